@@ -1,0 +1,38 @@
+# tests/FOLDER/**/NAME_test.c is one cmocka program; the other C files in that folder and in
+# tests/support are helpers. tests/e2e/*.bats drive the built program as a user does.
+
+DEBIAN_TEST += libcmocka-dev bats jq sqlite3
+
+TOOL_TEST_FOLDERS := $(wildcard tests/analyzer tests/tracer tests/viewer)
+suites_under = $(if $(1),$(patsubst %.c,$(BUILD)/%,$(call files_under,$(1),*_test.c)))
+helpers_under = $(if $(1),$(call objects_of,$(filter-out %_test.c,$(call files_under,$(1),*.c))))
+
+TOOL_SUITES := $(call suites_under,$(TOOL_TEST_FOLDERS))
+COLLECTOR_SUITES := $(call suites_under,$(wildcard tests/libgc))
+E2E_SUITES := $(wildcard tests/e2e/*.bats)
+
+$(BUILD)/tests/%.o: FOLDER_CFLAGS = $(TOOL_CFLAGS)
+
+$(BUILD)/tests/tool-helpers.a: $(call helpers_under,$(TOOL_TEST_FOLDERS) $(wildcard tests/support))
+	@mkdir -p $(@D) && rm -f $@
+	$(AR) rcs $@ $^
+
+$(TOOL_SUITES): %: %.o $(BUILD)/tests/tool-helpers.a $(TOOL_OBJECTS)
+	$(LINK) $(filter %.o,$^) $(filter %.a,$^) $(TOOL_LIBS) -lcmocka -o $@
+
+$(COLLECTOR_SUITES): %: %.o $(call helpers_under,$(wildcard tests/libgc)) $(LIBGC_OBJECTS)
+	$(LINK) $^ $(LIBGC_LIBS) -lcmocka -o $@
+
+# Programs that the end-to-end tests run; folders add theirs as prerequisites.
+.PHONY: run-tests test-programs
+test-programs: all
+
+# `make run/tests/e2e/NAME.bats` and `make run/tests/libgc/NAME_test` run one suite.
+run-tests: $(addprefix run/,$(E2E_SUITES) $(patsubst $(BUILD)/%,%,$(COLLECTOR_SUITES) $(TOOL_SUITES)))
+	@echo "All suites passed."
+
+run/%_test: $(BUILD)/%_test
+	@BUILD=$(abspath $(BUILD)) tests/run-suite $<
+
+run/%.bats: test-programs
+	@BUILD=$(abspath $(BUILD)) SANITIZER_FLAGS='$(SANITIZER_FLAGS)' tests/run-suite bats --tap $*.bats

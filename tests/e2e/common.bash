@@ -1,0 +1,13 @@
+# shellcheck shell=bash
+# Every end-to-end test runs in an empty folder with its own cache, and finds gcscope on PATH.
+bats_require_minimum_version 1.5.0
+
+export REPO="$BATS_TEST_DIRNAME/../.."
+export BUILD="${BUILD:-$REPO/build}"
+export FIXTURES="$REPO/tests/fixtures"
+export PATH="$BUILD:$PATH"
+
+setup() {
+    export XDG_CACHE_HOME="$BATS_TEST_TMPDIR/cache"
+    cd "$BATS_TEST_TMPDIR" || return
+}
