@@ -43,7 +43,7 @@ objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 .SECONDARY:
 all:
 
--include $(addsuffix /build.mk,libgc viewer viewer/* tracer tracer/* analyzer samples tests tests/*)
+-include $(addsuffix /build.mk,libgc viewer viewer/* tracer tracer/* analyzer samples samples/* tests tests/* tests/bench/*)
 
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
