@@ -1,0 +1,29 @@
+/* An input file as one range of read-only memory. A plain file is mapped. A gzipped or piped one
+ * is first unpacked into a temporary file that has no name. */
+#pragma once
+
+#include <stdint.h>
+
+#include "analyzer/base/error.h"
+
+#define INPUT_HEAD_BYTES 4096
+
+struct input {
+    char *name;          /* for messages */
+    const uint8_t *data; /* not terminated: never read past `size` */
+    size_t size;
+    bool truncated; /* the gzip stream ended early; the import is marked incomplete for it */
+    struct input_source *source;
+};
+
+/* "-" is standard input. Until input_load, `data` is only the first INPUT_HEAD_BYTES. */
+struct input *input_open(const char *path, GError **error);
+bool input_load(struct input *input, GError **error);
+void input_close(struct input *input);
+
+/* Takes a range that has been read out of the resident set; it stays readable. Call it every few
+ * megabytes, so that memory does not grow with the file. */
+void input_release(const struct input *input, size_t offset, size_t size);
+
+typedef struct input Input; /* for g_autoptr(Input) */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_close)

@@ -1,0 +1,27 @@
+/* Values and users' text as people read them. Nothing here depends on the locale. */
+#pragma once
+
+#include "viewer/table/table.h"
+
+/* Returned by value, so that format_bytes(n).text can stand in an argument list. */
+struct formatted {
+    char text[48];
+};
+
+struct formatted format_count(int64_t count); /* 12,345 */
+struct formatted format_bytes(int64_t bytes); /* 1.2 MB, in powers of 1,024 */
+struct formatted format_ms(double ms);        /* 310 us, 4.25 ms, 1.20 s */
+struct formatted format_share(double share);  /* 12.3% */
+
+/* A cell that holds no text, in the manner of its column. */
+struct formatted format_cell(enum column_kind kind, struct cell cell);
+
+/* Appends text as valid UTF-8 on one line, with controls, direction overrides and bytes that
+ * are not UTF-8 spelled out as \x1b or \u202e. */
+void format_append_visible(GString *out, const char *text);
+
+/* The same as a new string, with its middle left out if it is wider than `width` columns. */
+char *format_visible(const char *text, size_t width);
+
+/* The terminal columns that visible text takes. */
+size_t format_width(const char *text);
