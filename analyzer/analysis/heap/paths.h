@@ -1,0 +1,42 @@
+/* Retention paths: what keeps objects alive, from a root down. */
+#pragma once
+
+#include "analyzer/analysis/heap/select.h"
+
+struct heap_step {
+    uint32_t type;
+    uint32_t label; /* of the reference that leads here; in the first step, of the root */
+    uint32_t
+        repeat_label; /* by which a list or cycle folded into this step goes on, or HEAP_NONE */
+    uint32_t route;   /* equal in the steps that merged paths have in common */
+    uint32_t node;    /* the object, or the one of them that retains most */
+    uint64_t count;   /* objects folded into the step */
+    uint64_t retained_bytes;
+};
+
+struct heap_path {
+    GArray *steps; /* of struct heap_step, root first; the last is what was asked about */
+    enum heap_hold hold;
+    double share;      /* of the selection's retained bytes; NaN on a path to one object */
+    bool example_only; /* the steps are one object's, and stand for paths of many shapes */
+};
+
+/* Up to `limit` struct heap_path *. For types, the best paths of all their objects, merged by
+ * shape, largest first. For one object, a few that really differ, best first. An unreachable
+ * object has none. `total` may be NULL. */
+GPtrArray *heap_paths(struct heap *heap, const struct heap_selection *selection, uint64_t limit,
+                      uint64_t *total);
+
+struct heap_path *heap_path_to_node(struct heap *heap, uint32_t node);
+struct heap_path *heap_path_of_route(struct heap *heap, uint32_t route);
+void heap_path_free(struct heap_path *path);
+
+/* A label for people: "next", "[]", "static cache", "weak referent"; or NULL if nothing is known.
+ */
+char *heap_label_text(const struct heap *heap, uint32_t label);
+
+/* On one line: "static cache: Cache -> table: Entry[] -> []: Entry". */
+char *heap_path_text(const struct heap *heap, const struct heap_path *path);
+
+typedef struct heap_path HeapPath; /* for g_autoptr(HeapPath) */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeapPath, heap_path_free)

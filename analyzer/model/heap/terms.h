@@ -1,0 +1,129 @@
+/* The words in which every heap is described, whatever runtime it came from.
+ * The numbers of these enums are stored in recordings: append to them only. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Objects are numbered from 1. Node 0 stands above them all, and its references are the roots. */
+#define HEAP_ROOT 0u
+#define HEAP_NONE UINT32_MAX
+
+#define HEAP_MAX_OBJECTS 2000000000u
+#define HEAP_MAX_REFERENCES 4000000000u
+#define HEAP_MAX_OBJECT_BYTES (UINT64_C(1) << 44)
+#define HEAP_MAX_TYPES 10000000u
+
+/* What a reference or a root is. */
+enum heap_link {
+    LINK_FIELD,        /* a field or an array element */
+    LINK_STATIC,       /* a global or static variable */
+    LINK_STACK,        /* a local variable that the runtime knows to be a reference */
+    LINK_HANDLE,       /* a strong handle, a thread, a monitor or another root of the runtime */
+    LINK_PINNING,      /* a pinning handle */
+    LINK_DEPENDENT,    /* from an ephemeron's key to its value; a root if the key is unknown */
+    LINK_CLASS,        /* from an object to its type's anchor */
+    LINK_INTERNAL,     /* the runtime's bookkeeping, which points at much that the program owns */
+    LINK_CONSERVATIVE, /* a stack or register word that may be no reference at all */
+    LINK_FINALIZER,    /* to an object that waits for its finalizer */
+    LINK_SOFT,
+    LINK_WEAK, /* phantom too */
+    LINK_COUNT,
+};
+
+/* How firmly an object is held: by the weakest link of its best path. Certain owners come first:
+ * a path counts towards ownership only if the object has no firmer one. */
+enum heap_hold {
+    HOLD_STRONG,
+    HOLD_INTERNAL,
+    HOLD_CONSERVATIVE,
+    HOLD_FINALIZER,
+    HOLD_SOFT,
+    HOLD_WEAK,
+    HOLD_UNREACHABLE,
+    HOLD_COUNT,
+};
+
+enum heap_generation {
+    HEAP_GEN_UNKNOWN,
+    HEAP_GEN_0,
+    HEAP_GEN_1,
+    HEAP_GEN_2,
+    HEAP_GEN_LARGE,
+    HEAP_GEN_PINNED,
+    HEAP_GEN_FROZEN,
+    HEAP_GEN_COUNT,
+};
+
+enum heap_kind {
+    KIND_OBJECT,
+    KIND_ARRAY,
+    KIND_STRING,
+    KIND_BOXED,
+    KIND_CLOSURE,
+    KIND_UNTYPED, /* says nothing of its purpose, as a plain JavaScript object does */
+    KIND_SCOPE,   /* holds variables and owns nothing itself: a class, thread or global object */
+    KIND_GROUP,   /* a node that the dump made up; no object, so it is not counted */
+    KIND_COUNT,
+};
+
+/* Types of one `name` are counted together. They may differ in everything else. */
+struct heap_type {
+    const char *name;
+    const char *title; /* a closer name, as "class Main" for a java.lang.Class; or NULL */
+    enum heap_kind kind;
+    bool library;  /* belongs to the runtime or its standard library, not to the program */
+    double weight; /* objects that each one stands for in a sampled dump; 0 means 1 */
+};
+
+/* A reference's name and kind. `name` is "[]" for an array element, and NULL if not recorded. */
+struct heap_label {
+    const char *name;
+    enum heap_link link;
+};
+
+#define LABEL_UNNAMED 0u /* a field whose name was not recorded */
+#define LABEL_ELEMENT 1u
+#define LABEL_CLASS 2u
+#define LABEL_ANY 3u /* stands for many differently named fields */
+
+/* When a snapshot was taken, and what its source can tell. */
+struct heap_info {
+    int64_t unix_ns;     /* 0 if not recorded */
+    int64_t time_ns;     /* on its process's timeline; 0 if not recorded */
+    const char *trigger; /* a literal such as "exit", "oom" or "request"; or NULL */
+    bool has_generations, has_pins, has_field_names;
+    bool has_contents; /* equal strings and arrays can be found */
+    bool has_slots;    /* empty array slots can be counted */
+    bool sampled;      /* counts and bytes are estimates */
+    bool decimal_ids;  /* ids are serial numbers, shown as @123, and not addresses */
+};
+
+/* An object's hold, generation and pin share a byte. */
+#define STATE_HOLD_MASK 0x07u
+#define STATE_GENERATION_SHIFT 3
+#define STATE_PINNED 0x40u
+
+static inline enum heap_hold state_hold(unsigned state)
+{
+    return state & STATE_HOLD_MASK;
+}
+
+static inline enum heap_generation state_generation(unsigned state)
+{
+    return (state >> STATE_GENERATION_SHIFT) & 0x07u;
+}
+
+enum heap_hold heap_link_hold(enum heap_link link);
+
+/* Words for tables and SQL. An unknown generation is NULL. */
+const char *heap_link_name(enum heap_link link);
+const char *heap_hold_name(enum heap_hold hold);
+const char *heap_kind_name(enum heap_kind kind);
+const char *heap_generation_name(enum heap_generation generation);
+
+/* What to call an object of this type. */
+static inline const char *heap_type_title(const struct heap_type *type)
+{
+    return type->title ? type->title : type->name;
+}

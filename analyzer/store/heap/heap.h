@@ -1,0 +1,106 @@
+/* A stored snapshot, open for questions. Only the chunks that a question touches are read.
+ *
+ * Nodes are numbered in preorder of the dominator tree, so an object retains exactly the nodes
+ * from itself to heap_retained_end(). Unreachable objects come last, from `reachable_end`.
+ *
+ * Accessors do not fail. On a damaged file they give values that are in range and remember the
+ * error, so an analysis calls heap_check before it trusts its answer. One thread at a time. */
+#pragma once
+
+#include "analyzer/model/heap/terms.h"
+#include "analyzer/store/catalog.h"
+
+#define CAPABILITY_HEAP "heap"
+
+struct heap_amount {
+    uint64_t count, bytes;
+};
+
+struct heap_type_totals {
+    struct heap_amount live, unreachable;
+    /* Leaves out the objects that another of the same name retains, so nothing counts twice. */
+    uint64_t retained_bytes;
+    uint32_t first_instance; /* for heap_instance; the live ones come first */
+};
+
+struct heap {
+    struct store *store;
+    int64_t id;     /* snapshots.id */
+    int64_t number; /* N of FILE@N */
+    int64_t process;
+    struct heap_info info;
+    uint32_t node_count, reachable_end, edge_count, route_count;
+    struct heap_amount live;             /* all but the unreachable */
+    struct heap_amount held[HOLD_COUNT]; /* by how firmly */
+
+    uint32_t type_count, label_count;
+    struct heap_type *types;
+    struct heap_type_totals *totals; /* of each type; counts are not weighted */
+    struct heap_label *labels;
+    struct heap_reading *reading;
+};
+
+/* Opens the snapshot that the scope picks. `notes`, which may be NULL, is told what else there is
+ * to pick. Fails with ERROR_NOT_RECORDED if there is no snapshot. */
+struct heap *heap_open(const struct scope *scope, struct table *notes, GError **error);
+struct heap *heap_open_by_id(struct store *store, int64_t snapshot, GError **error);
+void heap_close(struct heap *heap);
+bool heap_check(struct heap *heap, GError **error);
+
+struct heap_id {
+    char text[24];
+};
+
+uint64_t heap_id(struct heap *heap, uint32_t node);
+struct heap_id heap_id_text(struct heap *heap, uint32_t node); /* "0x7f3a10" or "@123" */
+uint32_t heap_find_id(struct heap *heap, uint64_t id);         /* or HEAP_NONE */
+bool heap_parse_id(const char *text, uint64_t *id);
+
+uint32_t heap_type_of(struct heap *heap, uint32_t node);
+const char *heap_title(struct heap *heap, uint32_t node);
+uint64_t heap_bytes(struct heap *heap, uint32_t node);
+uint64_t heap_retained_bytes(struct heap *heap, uint32_t node);
+uint32_t heap_retained_end(struct heap *heap, uint32_t node);
+uint32_t heap_dominator(struct heap *heap, uint32_t node); /* HEAP_ROOT if no one object owns it */
+unsigned heap_state(struct heap *heap, uint32_t node);     /* see state_hold */
+
+/* The node before this one on its best path from the roots. */
+uint32_t heap_parent(struct heap *heap, uint32_t node);
+
+/* Objects in order of type; see heap_type_totals.first_instance. */
+uint32_t heap_instance(struct heap *heap, uint32_t position);
+
+/* References are numbered. Those from a node are a range; those to it, a range of positions for
+ * heap_incoming_edge, in ascending order of edge. The roots are the references from HEAP_ROOT. */
+struct heap_range {
+    uint32_t first, end;
+};
+
+struct heap_range heap_edges_from(struct heap *heap, uint32_t node);
+struct heap_range heap_edges_to(struct heap *heap, uint32_t node);
+uint32_t heap_incoming_edge(struct heap *heap, uint32_t position);
+uint32_t heap_edge_source(struct heap *heap, uint32_t edge);
+uint32_t heap_edge_target(struct heap *heap, uint32_t edge);
+uint32_t heap_edge_label(struct heap *heap, uint32_t edge);
+
+/* Objects whose best paths have the same types and names share a route. Route 0 is the root's. */
+struct heap_route {
+    uint32_t parent, label, type;
+    uint32_t repeat_label; /* by which a list or cycle comes back to this route, or HEAP_NONE */
+    bool in_cycle;         /* part of such a repetition */
+    bool elided;           /* merges paths too varied to keep apart; `parent` means nothing */
+    enum heap_hold hold;
+    struct heap_amount amount;
+    uint64_t retained_bytes; /* its part of its type's */
+    uint32_t example;        /* the node that retains most */
+};
+
+uint32_t heap_route_of(struct heap *heap, uint32_t node); /* 0 if unreachable */
+uint32_t heap_route_type(struct heap *heap, uint32_t route);
+struct heap_route heap_route(struct heap *heap, uint32_t route);
+
+/* The number of objects that `count` of this type stand for. */
+uint64_t heap_weighted_count(const struct heap *heap, uint32_t type, uint64_t count);
+
+typedef struct heap Heap; /* for g_autoptr(Heap) */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Heap, heap_close)
