@@ -1,0 +1,46 @@
+# libgcscope, static and shared, from one set of objects.
+
+LIBGC_ABI := 1
+LIBGC_OBJECTS := $(call objects_of,$(call files_under,libgc,*.c))
+LIBGC_LIBS := -lunwind -lm
+LIBGC_STATIC := $(BUILD)/libgcscope.a
+LIBGC_SHARED := $(BUILD)/libgcscope.so
+DEBIAN_BUILD += libunwind-dev systemtap-sdt-dev
+
+$(BUILD)/libgc/%.o: FOLDER_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition \
+                                    -ftls-model=initial-exec -fno-strict-aliasing
+
+
+# One object with its internal names made local, so that they cannot clash with a program's.
+$(LIBGC_STATIC): $(LIBGC_OBJECTS)
+	$(CC) -r -nostdlib $^ -o $(BUILD)/libgcscope.o
+	$(or $(OBJCOPY),objcopy) --localize-hidden $(BUILD)/libgcscope.o
+	rm -f $@
+	$(AR) rcs $@ $(BUILD)/libgcscope.o
+
+# Its threads and its signal handler outlive a dlclose. Lazy binding could need the loader's lock
+# while a stopped thread holds it.
+$(LIBGC_SHARED).$(VERSION): $(LIBGC_OBJECTS)
+	$(LINK) -shared -Wl,-soname,libgcscope.so.$(LIBGC_ABI) -Wl,-z,nodelete -Wl,-z,now \
+	    -Wl,-Bsymbolic-functions $^ $(LIBGC_LIBS) -o $@
+
+$(LIBGC_SHARED): $(LIBGC_SHARED).$(VERSION)
+	ln -sf $(<F) $@.$(LIBGC_ABI)
+	ln -sf $(<F) $@
+
+LIBDIR ?= $(PREFIX)/lib
+
+# Outside the loader's own folders, programs need a run path to start.
+comma := ,
+RUN_PATH = $(if $(filter /usr/lib% /lib%,$(LIBDIR)),,-Wl$(comma)-rpath$(comma)$${libdir})
+
+.PHONY: install-libgc
+install: install-libgc
+install-libgc: $(LIBGC_STATIC) $(LIBGC_SHARED)
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/include/gcscope' libgc/include/gcscope/*.h
+	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(LIBGC_STATIC) $(LIBGC_SHARED).$(VERSION)
+	cp -P $(LIBGC_SHARED) $(LIBGC_SHARED).$(LIBGC_ABI) '$(DESTDIR)$(LIBDIR)'
+	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
+	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
+	    -e 's|@RUN_PATH@|$(RUN_PATH)|' -e 's|@LIBS@|$(LIBGC_LIBS)|' packaging/gcscope.pc.in \
+	    >'$(DESTDIR)$(LIBDIR)/pkgconfig/gcscope.pc'

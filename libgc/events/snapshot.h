@@ -1,0 +1,66 @@
+/* The .gcsnap format: the reachable objects of one heap and their references, without contents.
+ *
+ * A file is a little-endian snapshot_header and then records, each a tag byte and its fields. `u`
+ * is an unsigned LEB128 number, `s` a zigzag one, and `text` a `u` length and that many bytes.
+ * A `word` is a payload's distance from heap_base, in units of 8 bytes. Types come first, then
+ * roots and handles, then segments and objects in address order, and SNAPSHOT_END last. Every
+ * `word` names an object in the file. */
+#ifndef LIBGC_EVENTS_SNAPSHOT_H
+#define LIBGC_EVENTS_SNAPSHOT_H
+
+#include <stdint.h>
+
+#define SNAPSHOT_MAGIC "\211GCSNAP\n"
+enum { SNAPSHOT_VERSION = 1 };
+
+enum snapshot_cause { SNAPSHOT_BY_PROGRAM, SNAPSHOT_BY_TOOL, SNAPSHOT_AT_EXIT, SNAPSHOT_AT_OOM };
+
+struct snapshot_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t header_bytes; /* records start here */
+    uint32_t pid;
+    uint32_t cause;
+    uint64_t unix_ns, monotonic_ns;
+    uint64_t heap_base;
+    uint64_t collections; /* the number of the latest one */
+    uint64_t objects;     /* SNAPSHOT_OBJECT records in a whole file */
+    char program[16];     /* the process's comm, NUL-padded */
+};
+
+enum snapshot_tag {
+    /* u id, text name, u gcs_type_kind, u snapshot_type_flags, u field count, text each field's
+     * name, u element field count, text each. A plain array of references has one element field,
+     * with an empty name. */
+    SNAPSHOT_TYPE = 1,
+    /* u snapshot_root_kind, text name, u index in a root range plus one (else 0), u word */
+    SNAPSHOT_ROOT = 2,
+    /* u key's word, u value's word. The value is in the file because the key is. */
+    SNAPSHOT_DEPENDENT = 3,
+    /* u word minus the previous object's (or 0), u type, u size in words (header included),
+     * u generation (as in schema.h) | snapshot_object_flags, [u stack if sampled], then for each
+     * reference u slot + 1 and s target's word minus this word, then u 0.
+     * Slots number the type's fields, then element 0's fields, then element 1's, and so on. */
+    SNAPSHOT_OBJECT = 4,
+    /* A committed segment: u space, u offset from heap_base in bytes, u bytes, u free bytes */
+    SNAPSHOT_SEGMENT = 5,
+    /* u references written, u unreachable objects (left out of the file), u their bytes */
+    SNAPSHOT_END = 6,
+};
+
+enum snapshot_type_flags { SNAPSHOT_TYPE_ARRAY = 1, SNAPSHOT_TYPE_FINALIZABLE = 2 };
+
+/* A sampled object's stack is an id among the process's event definitions, so it has a meaning
+ * only inside a recording. */
+enum snapshot_object_flags { SNAPSHOT_GENERATION_MASK = 7, SNAPSHOT_OBJECT_SAMPLED = 8 };
+
+enum snapshot_root_kind {
+    SNAPSHOT_ROOT_SLOT,  /* from gcs_add_root */
+    SNAPSHOT_ROOT_STACK, /* a conservative word; the name says which thread or fiber */
+    SNAPSHOT_ROOT_STRONG_HANDLE,
+    SNAPSHOT_ROOT_PINNED_HANDLE,
+    SNAPSHOT_ROOT_WEAK_HANDLE, /* keeps nothing alive; written if its target is reachable anyway */
+    SNAPSHOT_ROOT_FINALIZER_QUEUE,
+};
+
+#endif

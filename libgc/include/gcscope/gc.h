@@ -1,0 +1,268 @@
+/* libgcscope: a generational, moving garbage collector for C that is built to be observed.
+ *
+ * The heap is precise and its objects move. Stacks and registers are scanned conservatively, and
+ * whatever they point into (or just past) stays where it is, so local variables need no care.
+ * The rules:
+ *
+ *  - Write a reference into an object only with GCS_STORE, gcs_copy or gcs_compare_and_swap.
+ *  - A reference field or a root holds NULL, the address that an allocation returned, a pointer to
+ *    memory outside the heap, or a tagged integer: a word with any of its low three bits set.
+ *    Only stacks and registers may point into the middle of an object.
+ *  - A reference in a global, a thread-local or malloc memory needs gcs_add_root on its slot (and
+ *    gcs_remove_root before the slot goes away), or a handle in its place.
+ *  - Give a new thread, or any foreign code, a handle and not the object: pthread_create keeps its
+ *    argument where the collector does not look.
+ *  - A thread calls gcs_thread_attach before it touches the heap.
+ *
+ * A call that breaks a rule in a way that the library can see prints the cause and aborts. */
+#ifndef GCSCOPE_GC_H
+#define GCSCOPE_GC_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* ---- Start-up ---- */
+
+typedef enum gcs_mode { GCS_MODE_DEFAULT, GCS_MODE_WORKSTATION, GCS_MODE_SERVER } gcs_mode;
+typedef enum gcs_switch { GCS_DEFAULT, GCS_ON, GCS_OFF } gcs_switch;
+
+/* Zero means the default. The environment variable beside a field wins over it. */
+typedef struct gcs_config {
+    size_t size;           /* sizeof(gcs_config) */
+    gcs_mode mode;         /* GCS_MODE: server collects with several threads */
+    gcs_switch background; /* GCS_BACKGROUND: mark gen2 while the program runs; on */
+    size_t heap_limit;     /* GCS_HEAP_LIMIT: most bytes committed for objects */
+    size_t gen0_size;      /* GCS_GEN0_SIZE: bytes allocated between collections; adapts */
+    size_t loh_threshold;  /* GCS_LOH_THRESHOLD: smallest large object; 85,000 bytes */
+    size_t stress;         /* GCS_STRESS: collect every so many allocations */
+    int verify;            /* GCS_VERIFY: check the whole heap around each collection */
+    int suspend_signal;    /* GCS_SUSPEND_SIGNAL: stops threads; SIGPWR */
+    size_t workers;        /* GCS_WORKERS: collector threads in server mode; one a processor */
+} gcs_config;
+
+/* Starts the collector and attaches the calling thread. `config` may be NULL. Returns 0, or prints
+ * the cause and returns -1. A second call only attaches. */
+int gcs_init(const gcs_config *config);
+
+/* ---- Types ---- */
+
+typedef struct gcs_type gcs_type;
+
+typedef enum gcs_field_kind { GCS_FIELD_REFERENCE } gcs_field_kind;
+
+typedef struct gcs_field {
+    const char *name;
+    size_t offset;
+    gcs_field_kind kind;
+} gcs_field;
+
+// clang-format off
+#define GCS_FIELD(type, member) { #member, offsetof(type, member), GCS_FIELD_REFERENCE }
+// clang-format on
+
+/* What a type is for. Diagnoses use it; the collector does not. */
+typedef enum gcs_type_kind {
+    GCS_KIND_PLAIN,
+    GCS_KIND_STRING,
+    GCS_KIND_BOXED,
+    GCS_KIND_CLOSURE
+} gcs_type_kind;
+
+typedef struct gcs_type_spec {
+    size_t size; /* sizeof(gcs_type_spec) */
+    const char *name;
+    size_t object_size;      /* with a tail: the offset of the flexible array member */
+    const gcs_field *fields; /* the references before the tail */
+    size_t field_count;
+    const gcs_type *tail; /* element type of a flexible array member, or NULL */
+    gcs_type_kind kind;
+    void (*finalizer)(void *object); /* runs on the finalizer thread once an object is dead */
+} gcs_type_spec;
+
+/* Both copy their arguments; a type lasts as long as the process. A malformed type prints the
+ * cause and gives NULL. */
+const gcs_type *gcs_define_type(const char *name, size_t size, const gcs_field *fields,
+                                size_t field_count);
+const gcs_type *gcs_define_type_from(const gcs_type_spec *spec);
+
+/* Element types for arrays and tails: one reference, and one byte. */
+const gcs_type *gcs_reference_type(void);
+const gcs_type *gcs_byte_type(void);
+
+const gcs_type *gcs_type_of(const void *object);
+const char *gcs_type_name(const gcs_type *type);
+
+/* ---- Allocation ----
+ * Each returns zeroed memory, or NULL when the size overflows or memory has run out. */
+
+#define GCS_ALIGNMENT 8         /* of every object */
+#define GCS_PINNED_ALIGNMENT 16 /* of those from gcs_new_pinned */
+
+static inline void *gcs_new(const gcs_type *type);
+static inline void *gcs_new_array(const gcs_type *element, size_t length);
+static inline void *gcs_new_flexible(const gcs_type *type, size_t tail_length);
+static inline void **gcs_new_refs(size_t length);
+static inline void *gcs_new_bytes(size_t size);
+
+/* An array that never moves, for buffers that the kernel or foreign code holds. It lives only
+ * while it is reachable, like any other object. */
+void *gcs_new_pinned(const gcs_type *element, size_t length);
+
+/* The number of elements in an array or a tail; 0 for other objects. */
+size_t gcs_length(const void *object);
+
+/* 0, 1 or 2. Large and pinned-heap objects are in 2. -1 if `object` is not in the heap. */
+int gcs_generation_of(const void *object);
+
+/* A 25-bit number that stays the same when the object moves. */
+uint32_t gcs_identity_hash(const void *object);
+
+/* Keeps `object` alive and in place up to this point of the calling function. */
+static inline void gcs_keep_alive(const void *object);
+
+/* ---- Stores ---- */
+
+/* `lvalue = value`, with the write barrier. Evaluates `value` first. Harmless on a slot outside
+ * the heap. */
+#define GCS_STORE(lvalue, value) GCS_STORE_(lvalue, value)
+
+/* memmove for `count` elements that hold references. */
+void gcs_copy(void *to, const void *from, const gcs_type *element, size_t count);
+void gcs_copy_refs(void **to, void *const *from, size_t count);
+
+/* Atomically stores `desired` if the slot holds `expected`. Returns nonzero if it did. */
+int gcs_compare_and_swap(void *slot_address, void *expected, void *desired);
+
+/* ---- Roots ---- */
+
+/* Registers one slot, or `count` adjacent slots, outside the heap. Plain assignment writes them.
+ * Returns 0, or prints the cause and returns -1 if they overlap a different root. */
+int gcs_add_root(void *slot_address, const char *name);
+int gcs_add_root_range(void *first_slot, size_t count, const char *name);
+
+/* Takes the address that was registered. Returns 0, or -1 if it is not a root. */
+int gcs_remove_root(void *slot_address);
+
+/* ---- Handles ---- */
+
+typedef struct gcs_handle gcs_handle;
+
+typedef enum gcs_handle_kind {
+    GCS_HANDLE_STRONG,
+    GCS_HANDLE_PINNED,   /* strong, and the object does not move */
+    GCS_HANDLE_WEAK,     /* cleared once the object is dead, before its finalizer runs */
+    GCS_HANDLE_WEAK_LONG /* cleared only when no finalizer can bring it back */
+} gcs_handle_kind;
+
+/* Both return NULL when out of memory. A dependent handle (an ephemeron) keeps `value` alive for
+ * as long as something else keeps `key` alive; then both are cleared. */
+gcs_handle *gcs_handle_new(void *object, gcs_handle_kind kind);
+gcs_handle *gcs_handle_new_dependent(void *key, void *value);
+
+void *gcs_handle_get(const gcs_handle *handle);   /* the object, or the key */
+void *gcs_handle_value(const gcs_handle *handle); /* a dependent handle's value */
+void gcs_handle_set(gcs_handle *handle, void *object);
+void gcs_handle_free(gcs_handle *handle);
+
+/* ---- Finalization ---- */
+
+void gcs_suppress_finalizer(void *object);   /* what a Dispose function calls */
+void gcs_reregister_finalizer(void *object); /* undoes that, or re-arms one that has run */
+void gcs_wait_for_finalizers(void);          /* returns once those now queued have run */
+
+/* ---- Threads and fibers ---- */
+
+/* Returns 0, or -1. Calls nest. A thread that exits is detached for it. */
+int gcs_thread_attach(void);
+void gcs_thread_detach(void);
+
+/* Returns call(argument). Meanwhile the thread gets no suspend signal, so no EINTR from it. `call`
+ * must not use this API or any reference field; it may use the bytes of objects that its callers
+ * point to. */
+void *gcs_blocking(void *(*call)(void *), void *argument);
+
+typedef struct gcs_stack gcs_stack;
+
+/* Registers a fiber's stack, lowest address first. Returns NULL when out of memory. */
+gcs_stack *gcs_add_stack(void *base, size_t size);
+void gcs_remove_stack(gcs_stack *stack);
+
+/* Calls swap(argument), which leaves the current stack (swapcontext, say) and returns when the
+ * stack is resumed. Saves the registers where the collector sees them, and limits the scan of the
+ * idle stack to the part in use. */
+void gcs_switch_stack(void (*swap)(void *), void *argument);
+
+/* ---- Collection ---- */
+
+/* Collects `generation` (0 to 2) and those younger, and returns when that is done. */
+void gcs_collect(int generation);
+
+enum {
+    GCS_COLLECT_COMPACT = 1,       /* compact gen2, and give free memory back at once */
+    GCS_COLLECT_COMPACT_LARGE = 2, /* compact the large object heap too */
+    GCS_COLLECT_BACKGROUND = 4     /* only start it, if background collection is on */
+};
+void gcs_collect_full(unsigned flags);
+
+/* Declares native memory that objects own, so that its growth starts collections too. */
+void gcs_add_memory_pressure(size_t bytes);
+void gcs_remove_memory_pressure(size_t bytes);
+
+/* Between these, nothing collects until the process has allocated `bytes` more or asks for a
+ * collection. Begin returns -1 if that much is not available or a region is open; end returns -1
+ * if the region did not hold. */
+int gcs_no_gc_begin(size_t bytes);
+int gcs_no_gc_end(void);
+
+/* ---- Observation ---- */
+
+typedef struct gcs_stats {
+    uint64_t collections[3]; /* by the oldest generation collected, each counted once */
+    uint64_t background_collections, compacting_collections;
+    uint64_t pause_total_ns, pause_longest_ns;
+    uint64_t snapshot_pause_total_ns; /* not part of the two above */
+    uint64_t allocated_bytes;         /* since gcs_init, headers included */
+    uint64_t generation_bytes[3];     /* objects not yet found dead */
+    uint64_t large_bytes, pinned_bytes;
+    uint64_t committed_bytes;
+    uint64_t handles, finalizers_pending, finalizers_run, threads;
+} gcs_stats;
+
+/* `size` is sizeof *stats. */
+void gcs_get_stats(gcs_stats *stats, size_t size);
+
+/* Writes the heap's graph, without its contents, as a .gcsnap. Never overwrites. Returns 0, or -1
+ * with errno set. */
+int gcs_snapshot(const char *path);
+
+/* Put a moment, or a stretch of this thread's work, on a recording's timeline. Spans nest. */
+void gcs_marker(const char *name);
+void gcs_span_begin(const char *name);
+void gcs_span_end(void);
+
+typedef struct gcs_frame {
+    const char *function;
+    const char *file; /* or NULL */
+    uint32_t line;    /* or 0 */
+} gcs_frame;
+
+/* A language runtime's own stacks, for profiles. `walk` fills in the calling thread's frames,
+ * innermost first, and returns how many; 0 selects the native stack. It must not allocate from
+ * this heap. The strings are copied. */
+void gcs_set_frame_walker(size_t (*walk)(gcs_frame *frames, size_t capacity));
+
+#include <gcscope/inline.h>
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

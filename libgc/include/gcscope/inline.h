@@ -1,0 +1,153 @@
+/* The allocation and barrier fast paths. Part of <gcscope/gc.h>; nothing here is for direct use.
+ *
+ * This code compiles the heap's layout into programs. The symbols that it uses end in the layout's
+ * number, so a program built for another layout fails to link or load.
+ *
+ * A signal can stop a thread between any two instructions. The volatile accesses fix the order that
+ * makes this safe: see "Stopping anywhere" in docs/collector.md. */
+#ifndef GCSCOPE_INLINE_H
+#define GCSCOPE_INLINE_H
+
+#ifndef GCSCOPE_GC_H
+#error "include <gcscope/gc.h>"
+#endif
+
+/* An object is a header word and then its payload. Header, from bit 0: four flags, a map of the
+ * payload's references, the payload's size in bytes, the type's number. */
+#define GCS_HEADER_BY_TYPE_ 2 /* flag: the type, not the map, says where references are */
+#define GCS_HEADER_SIZE_SHIFT_ 29
+#define GCS_HEADER_TYPE_SHIFT_ 46
+#define GCS_TYPE_BYTES_ UINT64_C(2)
+#define GCS_TYPE_REFS_ UINT64_C(4)
+#define GCS_LINE_SHIFT_ 8
+#define GCS_INLINE_BYTES_ 4096 /* larger payloads go through the library */
+
+/* The start of every gcs_type. */
+struct gcs_type_layout_ {
+    uint64_t header;
+    uintptr_t footprint;   /* header and padded payload, or too much to fit any context */
+    size_t size;           /* the payload before any tail */
+    size_t element_size;   /* of the tail; over GCS_INLINE_BYTES_ if that cannot be inlined */
+    uint64_t array_header; /* of an empty array of this type; 0 until the first is made */
+};
+
+/* A thread's zeroed stretch of gen0. */
+struct gcs_context_ {
+    volatile uintptr_t next, limit;
+};
+
+/* One byte for each line of the heap, zero for gen0. Other addresses alias some line. */
+struct gcs_lines_ {
+    const volatile uint8_t *states;
+    uintptr_t mask;
+};
+
+extern __thread struct gcs_context_ gcs_context_v1 __attribute__((tls_model("initial-exec")));
+extern struct gcs_lines_ gcs_lines_v1;
+
+void *gcs_refill_v1(uint64_t header, uintptr_t footprint);
+void *gcs_new_array_v1(const gcs_type *element, size_t length);
+void *gcs_new_flexible_v1(const gcs_type *type, size_t tail_length);
+void gcs_store_v1(void *slot, uintptr_t value);
+
+#define GCS_UNLIKELY_(condition) __builtin_expect(!!(condition), 0)
+
+static inline const struct gcs_type_layout_ *gcs_layout_(const gcs_type *type)
+{
+    return (const struct gcs_type_layout_ *)(const void *)type;
+}
+
+static inline void *gcs_bump_(uint64_t header, uintptr_t footprint)
+{
+    uintptr_t start = gcs_context_v1.next, end = start + footprint;
+    gcs_context_v1.next = end;
+    if (GCS_UNLIKELY_(end > gcs_context_v1.limit))
+        return gcs_refill_v1(header, footprint);
+    /* The first keeps the object's own address in a register from before it has a header. */
+    uint64_t *object = (uint64_t *)start + 1;
+    __asm__ __volatile__("" : "+r"(object));
+    ((volatile uint64_t *)object)[-1] = header;
+    __asm__ __volatile__("" : "+r"(object));
+    return object;
+}
+
+static inline void *gcs_bump_sized_(uint64_t header, size_t added_bytes, size_t payload_bytes)
+{
+    return gcs_bump_(header + ((uint64_t)added_bytes << GCS_HEADER_SIZE_SHIFT_),
+                     (payload_bytes + !payload_bytes + 15) & ~(uintptr_t)7);
+}
+
+static inline void *gcs_new(const gcs_type *type)
+{
+    return gcs_bump_(gcs_layout_(type)->header, gcs_layout_(type)->footprint);
+}
+
+static inline void *gcs_new_array(const gcs_type *element, size_t length)
+{
+    uint64_t header = __atomic_load_n(&gcs_layout_(element)->array_header, __ATOMIC_ACQUIRE);
+    size_t bytes = 0;
+    if (GCS_UNLIKELY_(!header ||
+                      __builtin_mul_overflow(length, gcs_layout_(element)->size, &bytes) ||
+                      bytes > GCS_INLINE_BYTES_))
+        return gcs_new_array_v1(element, length);
+    return gcs_bump_sized_(header, bytes, bytes);
+}
+
+static inline void *gcs_new_flexible(const gcs_type *type, size_t tail_length)
+{
+    const struct gcs_type_layout_ *layout = gcs_layout_(type);
+    if (GCS_UNLIKELY_(tail_length > GCS_INLINE_BYTES_ || layout->element_size > GCS_INLINE_BYTES_))
+        return gcs_new_flexible_v1(type, tail_length);
+    size_t bytes = tail_length * layout->element_size;
+    if (GCS_UNLIKELY_(bytes > GCS_INLINE_BYTES_))
+        return gcs_new_flexible_v1(type, tail_length);
+    return gcs_bump_sized_(layout->header, bytes, layout->size + bytes);
+}
+
+static inline void **gcs_new_refs(size_t length)
+{
+    size_t bytes = length * sizeof(void *);
+    if (GCS_UNLIKELY_(length > GCS_INLINE_BYTES_ / sizeof(void *)))
+        return (void **)gcs_new_array_v1(gcs_reference_type(), length);
+    return (void **)gcs_bump_sized_(GCS_TYPE_REFS_ << GCS_HEADER_TYPE_SHIFT_ | GCS_HEADER_BY_TYPE_,
+                                    bytes, bytes);
+}
+
+static inline void *gcs_new_bytes(size_t size)
+{
+    if (GCS_UNLIKELY_(size > GCS_INLINE_BYTES_))
+        return gcs_new_array_v1(gcs_byte_type(), size);
+    return gcs_bump_sized_(GCS_TYPE_BYTES_ << GCS_HEADER_TYPE_SHIFT_, size, size);
+}
+
+static inline void gcs_keep_alive(const void *object)
+{
+    __asm__ __volatile__("" : : "r"(object) : "memory");
+}
+
+static inline int gcs_slot_is_old_(const volatile void *slot)
+{
+    return gcs_lines_v1.states[(uintptr_t)slot >> GCS_LINE_SHIFT_ & gcs_lines_v1.mask] != 0;
+}
+
+#ifdef __cplusplus
+#define GCS_CONVERT_(lvalue, value) ((__typeof__(lvalue))(value))
+#else
+#define GCS_CONVERT_(lvalue, value) (value)
+#endif
+
+/* The asm makes the value exist, in a register, before the slot's generation is read. */
+#define GCS_STORE_(lvalue, value)                                         \
+    __extension__({                                                       \
+        __typeof__(lvalue) gcs_value_ = GCS_CONVERT_(lvalue, value);      \
+        __typeof__(lvalue) *gcs_slot_ = &(lvalue);                        \
+        (void)sizeof(char[sizeof gcs_value_ == sizeof(void *) ? 1 : -1]); \
+        __asm__ __volatile__("" : "+r"(gcs_value_));                      \
+        if (GCS_UNLIKELY_(gcs_slot_is_old_(gcs_slot_)))                   \
+            gcs_store_v1((void *)gcs_slot_, (uintptr_t)gcs_value_);       \
+        else                                                              \
+            *(__typeof__(lvalue) volatile *)gcs_slot_ = gcs_value_;       \
+        (void)0;                                                          \
+    })
+
+#endif
