@@ -1,0 +1,35 @@
+# The gcscope program: every C file under analyzer/ and tracer/, and the viewer.
+
+DEBIAN_BUILD += libsqlite3-dev libzstd-dev zlib1g-dev
+TOOL_MODULES += sqlite3 libzstd zlib
+TOOL_OBJECTS += $(call objects_of,$(filter-out analyzer/cli/main.c %.bpf.c, \
+                                               $(call files_under,analyzer tracer,*.c)))
+
+$(BUILD)/gcscope: $(BUILD)/analyzer/cli/main.o $(TOOL_OBJECTS)
+	$(LINK) $^ $(TOOL_LIBS) -o $@
+all: $(BUILD)/gcscope
+
+# Its loops are written to be vectorised, which gcc's -O2 does only for fixed lengths.
+$(BUILD)/analyzer/store/codec.o: OWN_CFLAGS += -ftree-vectorize
+
+# Commands, importers and schema parts are known by their file names. The header is touched only
+# when a list changes.
+COMMANDS := $(sort $(basename $(notdir $(wildcard analyzer/cli/commands/*.c))))
+IMPORTERS := $(sort $(notdir $(patsubst %/,%,$(dir $(wildcard analyzer/import/*/*.c)))))
+SCHEMA_PARTS := $(sort $(patsubst %_schema.c,%,$(notdir $(wildcard analyzer/store/*_schema.c))))
+
+as_macros = $(foreach name,$(1),X($(name)))
+
+GENERATED += $(BUILD)/generated/registry.h
+.PHONY: always
+$(BUILD)/generated/registry.h: always
+	@mkdir -p $(@D)
+	@printf '#define EACH_%s(X) %s\n' COMMAND '$(call as_macros,$(COMMANDS))' \
+	    IMPORTER '$(call as_macros,$(IMPORTERS))' \
+	    SCHEMA_PART '$(call as_macros,$(SCHEMA_PARTS))' >$@.new
+	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+
+.PHONY: install-program
+install: install-program
+install-program: $(BUILD)/gcscope
+	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/gcscope"

@@ -10,3 +10,6 @@ bool import_file(struct store *store, const char *path, int64_t process, bool ke
 
 /* Opens a recording, or the cached import of a dump or trace, which is made on first use. */
 struct store *import_open(const char *path, bool keep_values, GError **error);
+
+/* Whether a file is a recording, dump or trace: something that cannot be made again. */
+bool import_recognises(const char *path);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/stat.h>
 
 #include "analyzer/base/error.h"
 
@@ -20,6 +21,14 @@ struct input {
 struct input *input_open(const char *path, GError **error);
 bool input_load(struct input *input, GError **error);
 void input_close(struct input *input);
+
+/* Instead of input_load: writes the unpacked content to a file, which lies in `folder`. */
+bool input_copy_to(struct input *input, int fd, const char *folder, GError **error);
+
+/* As the file was when it was opened; NULL for a pipe or standard input. */
+const struct stat *input_status(const struct input *input);
+bool input_is_plain(const struct input *input); /* a file with a name, and not gzipped */
+bool input_has_changed(const struct input *input);
 
 /* Takes a range that has been read out of the resident set; it stays readable. Call it every few
  * megabytes, so that memory does not grow with the file. */

@@ -42,6 +42,9 @@ struct column_key {
 bool column_write(struct store *store, struct column_key key, uint64_t first_row,
                   const void *values, uint64_t count, GError **error);
 
+bool chunks_delete_part(struct store *store, const struct chunk_table *table, int64_t part,
+                        GError **error);
+
 /* Appends to a part that is still empty, row by row. */
 struct row_writer *row_writer_new(struct store *store, const struct chunk_table *table,
                                   int64_t part);

@@ -47,3 +47,5 @@ bool store_integer(struct store *store, const char *sql, struct params params, i
  * query's, with units taken from their names (`bytes`, `x_bytes`, `x_ms`, `count`, `share`). */
 bool store_fill_table(struct store *store, const char *sql, struct params params, struct table *out,
                       GError **error);
+bool store_fill_table_from(struct store *store, sqlite3_stmt *query, struct table *out,
+                           GError **error);

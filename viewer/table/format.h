@@ -16,6 +16,15 @@ struct formatted format_share(double share);  /* 12.3% */
 /* A cell that holds no text, in the manner of its column. */
 struct formatted format_cell(enum column_kind kind, struct cell cell);
 
+/* A column's heading for people. Free it. */
+char *format_heading(const struct column *column);
+
+/* Appends a number in full, as JSON and CSV have it. */
+void format_append_exact(GString *out, struct cell number);
+
+/* Whether a character would act on a terminal, or reorder text, instead of showing itself. */
+bool format_is_control(gunichar c);
+
 /* Appends text as valid UTF-8 on one line, with controls, direction overrides and bytes that
  * are not UTF-8 spelled out as \x1b or \u202e. */
 void format_append_visible(GString *out, const char *text);

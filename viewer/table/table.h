@@ -144,6 +144,9 @@ int table_find_column(const struct table *table, const char *name);
 /* The cell in the named column, or null if there is no such column. */
 struct cell table_get(const struct table *table, size_t row, const char *column);
 
+/* Whether the rows' depths mean something. */
+bool table_is_tree(const struct table *table);
+
 static inline const struct cell *table_row(const struct table *table, size_t row)
 {
     return &g_array_index(table->cells, struct cell, row * table->column_count);

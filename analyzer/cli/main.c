@@ -1,0 +1,167 @@
+/* Finds the command, runs it, and turns the outcome into messages and an exit status. */
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analyzer/cli/options.h"
+#include "analyzer/cli/terminal.h"
+#include "registry.h"
+
+#define DECLARE(name) extern const struct command command_##name;
+#define ADDRESS(name) &command_##name,
+EACH_COMMAND(DECLARE)
+static const struct command *const commands[] = { EACH_COMMAND(ADDRESS) NULL };
+
+static int error_status = EXIT_ERROR;
+
+static void print_overview(FILE *stream)
+{
+    fputs("Usage: gcscope COMMAND [OPTIONS] [ARGUMENTS]\n\n"
+          "Shows why a garbage-collected program pauses, what allocates, and what keeps memory\n"
+          "alive. FILE is a recording, or a dump or trace from libgcscope, .NET, Java or V8.\n\n",
+          stream);
+    for (const struct command *const *command = commands; *command; command++)
+        fprintf(stream, "  %-12s %s\n", (*command)->name, (*command)->summary);
+    fputs("\n`gcscope COMMAND --help` gives a command's options and an example.\n", stream);
+}
+
+static const struct command *find_command(const char *name)
+{
+    for (const struct command *const *command = commands; *command; command++)
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+    cli_say("\"%s\" is not a command; gcscope --help lists them", name);
+    return NULL;
+}
+
+static void end_by_signal(int number)
+{
+    store_remove_unfinished();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void end_on_lost_mapping(int number G_GNUC_UNUSED)
+{
+    static const char message[] = "gcscope: a file shrank or became unreadable while in use\n";
+    store_remove_unfinished();
+    ssize_t written G_GNUC_UNUSED = write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(error_status);
+}
+
+static void do_nothing(int number G_GNUC_UNUSED)
+{
+}
+
+/* GLib reports an allocation that failed as a fatal message. */
+static void end_on_fatal_message(const char *domain G_GNUC_UNUSED,
+                                 GLogLevelFlags level G_GNUC_UNUSED, const char *message,
+                                 void *unused G_GNUC_UNUSED)
+{
+    const char *size = strstr(message, "failed to allocate");
+    store_remove_unfinished();
+    fprintf(stderr, "gcscope: %s%s\n", size ? "out of memory: " : "", size ? size : message);
+    _exit(error_status);
+}
+
+/* A signal that the caller ignores, as nohup does, stays ignored. */
+static void catch_unless_ignored(int number, void (*handler)(int))
+{
+    if (signal(number, handler) == SIG_IGN)
+        signal(number, SIG_IGN);
+}
+
+static void prepare_for_sudden_ends(void)
+{
+    catch_unless_ignored(SIGINT, end_by_signal);
+    catch_unless_ignored(SIGTERM, end_by_signal);
+    catch_unless_ignored(SIGHUP, end_by_signal);
+    catch_unless_ignored(SIGBUS, end_on_lost_mapping);
+    catch_unless_ignored(SIGXFSZ, do_nothing); /* the write fails instead, and says so */
+    GLogLevelFlags fatal = G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION;
+    g_log_set_handler("GLib", fatal, end_on_fatal_message, NULL);
+    g_log_set_handler(NULL, fatal, end_on_fatal_message, NULL);
+}
+
+static void close_scope(void *scope)
+{
+    store_close(((struct scope *)scope)->store);
+    g_free(scope);
+}
+
+/* A reader that has had enough, as head does, is no error. */
+static bool flush_results(GError **error)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE ||
+           FAIL(error, "cannot write the output: %s", g_strerror(errno));
+}
+
+static bool run(const struct command *command, struct invocation *call, GError **error)
+{
+    call->output = output_new(stdout, &call->style);
+    terminal_start_progress();
+    bool ok = command->run(call, error);
+    terminal_stop_progress();
+    if (ok) {
+        output_finish(call->output);
+        ok = flush_results(error);
+    }
+
+    const GArray *warnings = output_warnings(call->output);
+    for (guint i = 0; i < warnings->len; i++)
+        cli_say("warning: %s", g_array_index(warnings, struct table_warning, i).text);
+    if (ok && call->status < 0)
+        call->status = output_is_complete(call->output) ? EXIT_FINE : EXIT_INCOMPLETE;
+    output_free(call->output);
+    return ok;
+}
+
+static int invoke(const struct command *command, char **words)
+{
+    struct invocation call = { .status = -1,
+                               .scopes = g_ptr_array_new_with_free_func(close_scope) };
+    g_autoptr(GError) error = NULL;
+    if (command->error_status)
+        error_status = command->error_status;
+    prepare_for_sudden_ends();
+
+    if (!options_parse(command, words, &call, &error) || !run(command, &call, &error)) {
+        cli_say("%s", error->message);
+        if (call.status <= 0)
+            call.status = error_status;
+    }
+    g_ptr_array_unref(call.scopes);
+    g_strfreev(call.arguments);
+    return call.status;
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set: numbers and messages are the same everywhere. */
+    setlocale(LC_CTYPE, "");
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_ERROR;
+    }
+    if (g_strv_contains((const char *[]){ "--version", "-V", "version", NULL }, argv[1])) {
+        puts("gcscope " GCSCOPE_VERSION);
+        return EXIT_FINE;
+    }
+
+    bool wants_help = g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, argv[1]);
+    if (wants_help && argc == 2) {
+        print_overview(stdout);
+        return EXIT_FINE;
+    }
+    const struct command *command = find_command(argv[1 + wants_help]);
+    if (!command)
+        return EXIT_ERROR;
+    if (!wants_help)
+        return invoke(command, argv + 1);
+
+    g_autofree char *help = options_help(command);
+    fputs(help, stdout);
+    return EXIT_FINE;
+}

@@ -1,0 +1,14 @@
+/* A command's command line, and its --help. */
+#pragma once
+
+#include "analyzer/cli/command.h"
+
+/* Fills `call` from the words after the program's name, the command's name being the first. */
+bool options_parse(const struct command *command, char **words, struct invocation *call,
+                   GError **error);
+
+/* Free it. */
+char *options_help(const struct command *command);
+
+/* Every option of the command, shared ones included, as GOptionEntry, for reading only. */
+GArray *options_list(const struct command *command);

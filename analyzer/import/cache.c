@@ -1,0 +1,100 @@
+#include "analyzer/import/cache.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+#define ABANDONED_SECONDS 3600
+/* File times come from a clock that ticks every 10 ms at worst. */
+#define CLOCK_TICK_US 11000
+
+char *cache_folder(void)
+{
+    g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "gcscope", NULL);
+    struct stat status;
+    if (g_mkdir_with_parents(folder, 0700) != 0 || stat(folder, &status) != 0 ||
+        status.st_uid != geteuid() || access(folder, W_OK | X_OK) != 0 ||
+        ((status.st_mode & 077) && chmod(folder, 0700) != 0))
+        return NULL;
+    return g_steal_pointer(&folder);
+}
+
+static void add_identity(GChecksum *sum, const struct stat *file)
+{
+    int64_t fields[] = { file->st_dev,         file->st_ino,          file->st_size,
+                         file->st_mtim.tv_sec, file->st_mtim.tv_nsec, file->st_ctim.tv_sec,
+                         file->st_ctim.tv_nsec };
+    g_checksum_update(sum, (const guchar *)fields, sizeof fields);
+}
+
+/* A write in the same tick as the last one would not change the file's times. Once that tick is
+ * over, every later write does. */
+static void outwait_clock_tick(const struct stat *file)
+{
+    int64_t changed_us = file->st_ctim.tv_sec * G_USEC_PER_SEC + file->st_ctim.tv_nsec / 1000;
+    int64_t age_us = g_get_real_time() - changed_us;
+    if (age_us >= 0 && age_us < CLOCK_TICK_US)
+        g_usleep(CLOCK_TICK_US - age_us);
+}
+
+char *cache_entry(const char *folder, const struct input *input)
+{
+    const struct stat *file = input_status(input);
+    struct stat program;
+    if (!file || stat("/proc/self/exe", &program) != 0)
+        return NULL;
+    outwait_clock_tick(file);
+
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    add_identity(sum, file);
+    add_identity(sum, &program);
+    g_checksum_update(sum, input->data, (gssize)MIN(input->size, INPUT_HEAD_BYTES));
+    return g_strdup_printf("%s/%.32s.gcs", folder, g_checksum_get_string(sum));
+}
+
+bool cache_touch(const char *entry)
+{
+    return utimensat(AT_FDCWD, entry, NULL, 0) == 0;
+}
+
+struct entry {
+    char *path;
+    uint64_t bytes;
+    int64_t used_ns;
+};
+
+static int newest_first(const void *a, const void *b)
+{
+    int64_t x = ((const struct entry *)a)->used_ns, y = ((const struct entry *)b)->used_ns;
+    return (x < y) - (x > y);
+}
+
+void cache_trim(const char *folder, const char *kept, uint64_t bound_bytes)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct stat file;
+        if (lstat(path, &file) != 0 || !S_ISREG(file.st_mode))
+            continue;
+        if (g_str_has_suffix(name, ".gcs")) {
+            struct entry entry = { g_steal_pointer(&path), file.st_size,
+                                   file.st_mtim.tv_sec * 1000000000 + file.st_mtim.tv_nsec };
+            g_array_append_val(entries, entry);
+        } else if (g_pattern_match_simple("*.gcs.??????", name) &&
+                   time(NULL) - file.st_mtime > ABANDONED_SECONDS) {
+            unlink(path);
+        }
+    }
+
+    g_array_sort(entries, newest_first);
+    uint64_t total = 0;
+    for (guint i = 0; i < entries->len; i++) {
+        const struct entry *entry = &g_array_index(entries, struct entry, i);
+        total += entry->bytes;
+        if (total > bound_bytes && !g_str_equal(entry->path, kept))
+            unlink(entry->path);
+        g_free(entry->path);
+    }
+}

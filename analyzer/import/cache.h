@@ -1,0 +1,20 @@
+/* The private folder of imports, $XDG_CACHE_HOME/gcscope.
+ *
+ * An entry's name stands for one state of one file and one build of gcscope, and an entry gets that
+ * name only once it is whole. So an entry that exists is right, whatever else is running. */
+#pragma once
+
+#include "analyzer/import/input.h"
+
+/* Creates the folder if need be. NULL if it cannot be written, or is not the user's own. */
+char *cache_folder(void);
+
+/* Where the input's import belongs; NULL for input that cannot be told again, as from a pipe. */
+char *cache_entry(const char *folder, const struct input *input);
+
+/* Marks an entry as used; false if there is none. */
+bool cache_touch(const char *entry);
+
+/* Removes the least recently used entries, other than `kept`, until the folder fits its bound, and
+ * whatever killed imports have left behind. */
+void cache_trim(const char *folder, const char *kept, uint64_t bound_bytes);

@@ -1,0 +1,156 @@
+#include "analyzer/import/import.h"
+
+#include <unistd.h>
+
+#include "analyzer/base/progress.h"
+#include "analyzer/import/cache.h"
+#include "analyzer/import/importer.h"
+#include "libgc/events/quantity.h"
+#include "registry.h"
+
+#define DEFAULT_CACHE_BYTES (UINT64_C(4) << 30)
+
+struct format {
+    const char *name;
+    const struct importer *importer;
+};
+
+#define DECLARE(name) extern const struct importer importer_##name;
+#define ENTRY(name) { #name, &importer_##name },
+EACH_IMPORTER(DECLARE)
+static const struct format formats[] = { EACH_IMPORTER(ENTRY){ NULL, NULL } };
+
+static const struct format *find_format(const uint8_t *head, size_t size)
+{
+    for (const struct format *format = formats; format->name; format++)
+        if (format->importer->recognise(head, size))
+            return format;
+    return NULL;
+}
+
+static bool refuse_unknown(const struct input *input, GError **error)
+{
+    g_autoptr(GString) known = g_string_new("recording (.gcs)");
+    for (const struct format *format = formats; format->name; format++)
+        g_string_append_printf(known, ", %s", format->importer->description);
+    return FAIL(error, "%s is not a file that gcscope knows. It reads these, plain or gzipped: %s",
+                input->name, known->str);
+}
+
+bool import_recognises(const char *path)
+{
+    g_autoptr(Input) input = input_open(path, NULL);
+    return input &&
+           (store_recognise(input->data, input->size) || find_format(input->data, input->size));
+}
+
+static bool import_input(struct import *import, struct input *input, GError **error)
+{
+    if (store_recognise(input->data, input->size))
+        return FAIL(error, "%s is a recording already", input->name);
+    const struct format *format = find_format(input->data, input->size);
+    if (!format)
+        return refuse_unknown(input, error);
+
+    struct store *store = import->store;
+    g_autofree char *base_name = g_path_get_basename(input->name);
+    if (!input_load(input, error) ||
+        !catalog_put_process(store, &(struct process_info){ 0 }, &import->process, error) ||
+        !catalog_add_source(store, import->process, format->name, base_name, error))
+        return false;
+
+    import->input = input;
+    bool ok = format->importer->run(import, error);
+    progress_end();
+    if (!ok) {
+        g_prefix_error(error, "%s: %s", input->name,
+                       input->truncated ? "its gzip stream ends early, and " : "");
+        return false;
+    }
+    if (input_has_changed(input))
+        return FAIL(error, "%s changed while it was read; try again once it is whole", input->name);
+    return !input->truncated ||
+           catalog_warn(store, import->process, true, error,
+                        "the gzip stream is cut short, after %zu unpacked bytes", input->size);
+}
+
+bool import_file(struct store *store, const char *path, int64_t process, bool keep_values,
+                 GError **error)
+{
+    struct import import = { .store = store, .process = process, .keep_values = keep_values };
+    g_autoptr(Input) input = input_open(path, error);
+    return input && import_input(&import, input, error);
+}
+
+static struct store *import_and_open(struct input *input, const char *path, bool keep_values,
+                                     GError **error)
+{
+    struct import import = {
+        .store = store_create(path, STORE_BULK, true, error),
+        .keep_values = keep_values,
+    };
+    if (!import.store)
+        return NULL;
+    if (!import_input(&import, input, error)) {
+        store_discard(import.store);
+        return NULL;
+    }
+    return store_finish(import.store, error) ? store_open(path, input->name, error) : NULL;
+}
+
+/* The file loses its name as soon as it is open. */
+static struct store *open_temporary(struct input *input, bool keep_values, GError **error)
+{
+    g_autofree char *path = NULL;
+    int fd = g_file_open_tmp("gcscope-XXXXXX.gcs", &path, error);
+    if (fd < 0)
+        return NULL;
+
+    struct store *store = NULL;
+    if (!store_recognise(input->data, input->size)) {
+        unlink(path);
+        store = import_and_open(input, path, keep_values, error);
+    } else if (input_copy_to(input, fd, g_get_tmp_dir(), error)) {
+        if (input->truncated)
+            FAIL(error, "%s is cut short", input->name);
+        else
+            store = store_open(path, input->name, error);
+    }
+    unlink(path);
+    close(fd);
+    return store;
+}
+
+static bool read_cache_bound(uint64_t *bytes, GError **error)
+{
+    const char *setting = g_getenv("GCSCOPE_CACHE_SIZE");
+    *bytes = DEFAULT_CACHE_BYTES;
+    return !setting || !*setting || quantity_parse_bytes(setting, bytes) ||
+           FAIL(error, "GCSCOPE_CACHE_SIZE is \"%s\", which is not a size such as 2G", setting);
+}
+
+struct store *import_open(const char *path, bool keep_values, GError **error)
+{
+    g_autoptr(Input) input = input_open(path, error);
+    uint64_t cache_bytes;
+    if (!input || !read_cache_bound(&cache_bytes, error))
+        return NULL;
+    if (store_recognise(input->data, input->size))
+        return input_is_plain(input) ? store_open(path, path, error)
+                                     : open_temporary(input, false, error);
+    if (!find_format(input->data, input->size)) {
+        refuse_unknown(input, error);
+        return NULL;
+    }
+
+    g_autofree char *folder = keep_values || cache_bytes == 0 ? NULL : cache_folder();
+    g_autofree char *entry = folder ? cache_entry(folder, input) : NULL;
+    if (!entry)
+        return open_temporary(input, keep_values, error);
+
+    /* An entry that does not open, as after a power cut, is made again. */
+    struct store *store = cache_touch(entry) ? store_open(entry, input->name, NULL) : NULL;
+    if (!store && (store = import_and_open(input, entry, false, error)))
+        cache_trim(folder, entry, cache_bytes);
+    return store;
+}

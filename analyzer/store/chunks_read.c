@@ -1,0 +1,272 @@
+#include <string.h>
+
+#include "analyzer/base/parallel.h"
+#include "analyzer/store/chunks.h"
+#include "analyzer/store/codec.h"
+#include "analyzer/store/query.h"
+
+#define MOST_CACHED_CHUNKS 256 /* 32 MB for a reader */
+#define MOST_ROWS (UINT64_C(1) << 40)
+
+struct chunk {
+    int64_t id;
+    uint64_t first_row;
+    struct chunk_shape shape;
+    uint64_t *values; /* if cached */
+    bool sorted;      /* known once cached */
+};
+
+struct column_reader {
+    struct store *store;
+    struct column_key key;
+    const struct chunk_column *column;
+    struct chunk *chunks; /* in order, without gaps */
+    size_t chunk_count;
+    uint64_t rows;
+    bool ascending; /* no chunk's values lie below an earlier one's */
+
+    sqlite3_stmt *fetch;
+    GMutex fetch_lock;
+    struct chunk *recent;
+    GQueue cached;
+};
+
+static bool fail_damaged(const struct column_reader *reader, uint64_t row, GError **error)
+{
+    return FAIL(error, "%s is damaged: %s.%s cannot be read at row %" G_GUINT64_FORMAT,
+                reader->store->name, reader->key.table->name, reader->column->name, row);
+}
+
+static bool read_directory(struct column_reader *reader, GError **error)
+{
+    g_autoptr(sqlite3_stmt) query =
+        store_prepare(reader->store,
+                      "SELECT id, first_row, row_count, least, greatest FROM chunks"
+                      " WHERE name = ?1 AND part = ?2 AND field = ?3 ORDER BY first_row",
+                      PARAMS(cell_text(reader->key.table->name), cell_integer(reader->key.part),
+                             cell_text(reader->column->name)),
+                      error);
+    GArray *chunks = g_array_new(false, false, sizeof(struct chunk));
+    int64_t greatest = INT64_MIN;
+    bool ok = query;
+    while (ok && store_next(reader->store, query, &ok, error)) {
+        int64_t count = sqlite3_column_int64(query, 2);
+        struct chunk chunk = {
+            .id = sqlite3_column_int64(query, 0),
+            .first_row = sqlite3_column_int64(query, 1),
+            .shape = { count, sqlite3_column_int64(query, 3), sqlite3_column_int64(query, 4) },
+        };
+        if (chunk.first_row != reader->rows || count < 1 || count > CHUNK_ROWS ||
+            reader->rows > MOST_ROWS)
+            ok = fail_damaged(reader, reader->rows, error);
+        reader->rows += chunk.shape.row_count;
+        reader->ascending &= chunk.shape.least >= greatest;
+        greatest = chunk.shape.greatest;
+        g_array_append_val(chunks, chunk);
+    }
+    reader->chunk_count = chunks->len;
+    reader->chunks = (struct chunk *)(void *)g_array_free(chunks, false);
+    return ok;
+}
+
+struct column_reader *column_open(struct store *store, struct column_key key, GError **error)
+{
+    g_autoptr(ColumnReader) reader = g_new(struct column_reader, 1);
+    *reader = (struct column_reader){
+        .store = store,
+        .key = key,
+        .column = &key.table->columns[key.column],
+        .ascending = true,
+        .fetch = store_prepare(store, "SELECT data FROM chunks WHERE id = ?1", NO_PARAMS, error),
+    };
+    return reader->fetch && read_directory(reader, error) ? g_steal_pointer(&reader) : NULL;
+}
+
+void column_close(struct column_reader *reader)
+{
+    if (!reader)
+        return;
+    for (struct chunk *chunk; (chunk = g_queue_pop_head(&reader->cached));)
+        g_free(chunk->values);
+    sqlite3_finalize(reader->fetch);
+    g_free(reader->chunks);
+    g_free(reader);
+}
+
+uint64_t column_rows(const struct column_reader *reader)
+{
+    return reader->rows;
+}
+
+/* May run on several threads at once. */
+static bool decode(struct column_reader *reader, const struct chunk *chunk, void *values,
+                   unsigned width, GError **error)
+{
+    uint8_t data[CODEC_MOST_BYTES];
+    size_t size = 0;
+    bool ok = true;
+
+    g_mutex_lock(&reader->fetch_lock);
+    sqlite3_bind_int64(reader->fetch, 1, chunk->id);
+    if (store_next(reader->store, reader->fetch, &ok, error)) {
+        const void *blob = sqlite3_column_blob(reader->fetch, 0);
+        size_t blob_size = sqlite3_column_bytes(reader->fetch, 0);
+        if (blob && blob_size <= sizeof data)
+            memcpy(data, blob, size = blob_size);
+    }
+    sqlite3_reset(reader->fetch);
+    g_mutex_unlock(&reader->fetch_lock);
+
+    return ok && (codec_decode(reader->column, &chunk->shape, data, size, values, width) ||
+                  fail_damaged(reader, chunk->first_row, error));
+}
+
+static bool load(struct column_reader *reader, struct chunk *chunk, GError **error)
+{
+    if (chunk->values)
+        return true;
+    if (reader->cached.length == MOST_CACHED_CHUNKS) {
+        struct chunk *oldest = g_queue_pop_head(&reader->cached);
+        g_clear_pointer(&oldest->values, g_free);
+    }
+
+    g_autofree uint64_t *values = g_new(uint64_t, chunk->shape.row_count);
+    if (!decode(reader, chunk, values, 8, error))
+        return false;
+    size_t run = 1;
+    while (run < chunk->shape.row_count && (int64_t)values[run - 1] <= (int64_t)values[run])
+        run++;
+    chunk->sorted = run == chunk->shape.row_count;
+    chunk->values = g_steal_pointer(&values);
+    g_queue_push_tail(&reader->cached, chunk);
+    return true;
+}
+
+static uint64_t end_of(const struct chunk *chunk)
+{
+    return chunk->first_row + chunk->shape.row_count;
+}
+
+/* `row` exists. */
+static struct chunk *chunk_holding(struct column_reader *reader, uint64_t row)
+{
+    if (reader->recent && row >= reader->recent->first_row && row < end_of(reader->recent))
+        return reader->recent;
+    size_t low = 0, high = reader->chunk_count - 1;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (end_of(&reader->chunks[middle]) <= row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return reader->recent = &reader->chunks[low];
+}
+
+bool column_get(struct column_reader *reader, uint64_t row, uint64_t *value, GError **error)
+{
+    if (row >= reader->rows)
+        return fail_damaged(reader, row, error);
+    struct chunk *chunk = chunk_holding(reader, row);
+    if (!load(reader, chunk, error))
+        return false;
+    *value = chunk->values[row - chunk->first_row];
+    return true;
+}
+
+struct range_job {
+    struct column_reader *reader;
+    const struct chunk *first_chunk;
+    uint64_t first_row, end_row;
+    uint8_t *values;
+};
+
+static bool read_chunk(size_t index, void *context, GError **error)
+{
+    const struct range_job *job = context;
+    const struct chunk *chunk = job->first_chunk + index;
+    unsigned width = job->reader->column->width;
+    uint64_t start = MAX(chunk->first_row, job->first_row), end = MIN(end_of(chunk), job->end_row);
+    uint8_t *target = job->values + (start - job->first_row) * width;
+    if (end - start == chunk->shape.row_count)
+        return decode(job->reader, chunk, target, width, error);
+
+    g_autofree uint8_t *whole = g_malloc_n(chunk->shape.row_count, width);
+    if (!decode(job->reader, chunk, whole, width, error))
+        return false;
+    memcpy(target, whole + (start - chunk->first_row) * width, (end - start) * width);
+    return true;
+}
+
+bool column_read(struct column_reader *reader, uint64_t first_row, uint64_t count, void *values,
+                 GError **error)
+{
+    if (first_row > reader->rows || count > reader->rows - first_row)
+        return fail_damaged(reader, reader->rows, error);
+    if (count == 0)
+        return true;
+    const struct chunk *first = chunk_holding(reader, first_row);
+    const struct chunk *last = chunk_holding(reader, first_row + count - 1);
+    struct range_job job = { reader, first, first_row, first_row + count, values };
+    return parallel_for(last - first + 1, read_chunk, &job, error);
+}
+
+/* The first position from `start` on with a value in range, or the chunk's row count. */
+static size_t find_in_chunk(const struct chunk *chunk, size_t start, int64_t least,
+                            int64_t greatest)
+{
+    const int64_t *values = (const int64_t *)chunk->values;
+    size_t count = chunk->shape.row_count;
+    if (!chunk->sorted) {
+        uint64_t span = (uint64_t)greatest - (uint64_t)least;
+        while (start < count && (uint64_t)values[start] - (uint64_t)least > span)
+            start++;
+        return start;
+    }
+    for (size_t high = values[start] >= least ? start : count; start < high;) {
+        size_t middle = (start + high) / 2;
+        if (values[middle] < least)
+            start = middle + 1;
+        else
+            high = middle;
+    }
+    return start < count && values[start] <= greatest ? start : count;
+}
+
+static struct chunk *skip_lesser_chunks(struct chunk *low, struct chunk *high, int64_t least)
+{
+    while (low < high) {
+        struct chunk *middle = low + (high - low) / 2;
+        if (middle->shape.greatest < least)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool column_find(struct column_reader *reader, int64_t least, int64_t greatest, uint64_t *row,
+                 GError **error)
+{
+    uint64_t from = *row;
+    *row = reader->rows;
+    if (from >= reader->rows || least > greatest)
+        return true;
+
+    struct chunk *chunk = chunk_holding(reader, from), *end = reader->chunks + reader->chunk_count;
+    if (reader->ascending && chunk->shape.greatest < least)
+        chunk = skip_lesser_chunks(chunk, end, least);
+    for (; chunk < end && !(reader->ascending && chunk->shape.least > greatest); chunk++) {
+        if (chunk->shape.greatest < least || chunk->shape.least > greatest)
+            continue;
+        if (!load(reader, chunk, error))
+            return false;
+        size_t found =
+            find_in_chunk(chunk, MAX(from, chunk->first_row) - chunk->first_row, least, greatest);
+        if (found < chunk->shape.row_count) {
+            *row = chunk->first_row + found;
+            break;
+        }
+    }
+    return true;
+}

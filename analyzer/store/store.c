@@ -1,0 +1,255 @@
+#include "analyzer/store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analyzer/store/catalog.h"
+#include "analyzer/store/schema.h"
+
+#define LOCK_WAIT_MS 30000
+#define UNFINISHED "the recording is unfinished: its recorder is still running, or was killed"
+
+struct store_writing {
+    enum store_mode mode;
+    bool overwrite;
+    char *path; /* being written: a bulk store's is not its name yet */
+};
+
+static _Atomic(char *) unfinished_path;
+
+bool store_recognise(const uint8_t *head, size_t size)
+{
+    static const char magic[] = "SQLite format 3";
+    return size >= sizeof magic && memcmp(head, magic, sizeof magic) == 0;
+}
+
+bool store_fail(struct store *store, GError **error)
+{
+    int code = sqlite3_errcode(store->db), cause = sqlite3_system_errno(store->db);
+    if (code == SQLITE_FULL)
+        return FAIL(error, "cannot write %s: %s", store->writing ? store->name : "a temporary file",
+                    g_strerror(ENOSPC));
+    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause)
+        return FAIL(error, "cannot %s %s: %s", store->writing ? "write" : "read", store->name,
+                    g_strerror(cause));
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        return FAIL(error, "%s is damaged or cut short", store->name);
+    return FAIL(error, "%s: %s", store->name, sqlite3_errmsg(store->db));
+}
+
+static bool execute(struct store *store, const char *sql, GError **error)
+{
+    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK || store_fail(store, error);
+}
+
+static bool connect_to(struct store *store, const char *path, int flags, GError **error)
+{
+    /* SQLite reads a meaning into names such as ":memory:" and "file:x". */
+    g_autofree char *literal = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
+    if (sqlite3_open_v2(literal, &store->db, flags | SQLITE_OPEN_FULLMUTEX, NULL) != SQLITE_OK)
+        return store_fail(store, error);
+    sqlite3_busy_timeout(store->db, LOCK_WAIT_MS);
+    return true;
+}
+
+static bool refuse_path(const char *path, GError **error)
+{
+    if (errno == EEXIST)
+        return FAIL(error, "%s already exists; --force overwrites it", path);
+    return FAIL(error, "cannot create %s: %s", path, g_strerror(errno));
+}
+
+/* SQLite would play an earlier file's journal back into the new one. */
+static void remove_journal(const char *path)
+{
+    g_autofree char *journal = g_strconcat(path, "-journal", NULL);
+    unlink(journal);
+}
+
+static char *create_file(const char *path, enum store_mode mode, bool overwrite, GError **error)
+{
+    GStatBuf old;
+    bool exists = g_lstat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode) && !S_ISLNK(old.st_mode)) {
+        FAIL(error, "cannot create %s: it exists and is not a regular file", path);
+        return NULL;
+    }
+
+    g_autofree char *created = g_strconcat(path, mode == STORE_BULK ? ".XXXXXX" : "", NULL);
+    int fd = -1;
+    if (exists && !overwrite)
+        errno = EEXIST;
+    else if (mode == STORE_BULK)
+        fd = g_mkstemp_full(created, O_WRONLY | O_CLOEXEC, 0600);
+    else if (!exists || unlink(path) == 0)
+        fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        refuse_path(path, error);
+        return NULL;
+    }
+    close(fd);
+    remove_journal(created);
+    return g_steal_pointer(&created);
+}
+
+/* Nothing waits for the disk: a killed writer leaves its writes with the kernel, and a recorder
+ * that stalled would lose events. A write-ahead log is no choice either, since it would leave a
+ * killed recorder's data in a second file. With a journal, and a cache that holds a whole
+ * transaction, the file itself changes only in the instant of a commit. */
+static bool begin_writing(struct store *store, GError **error)
+{
+    if (store->writing->mode == STORE_BULK)
+        return execute(store,
+                       "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
+                       "PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE; BEGIN",
+                       error) &&
+               schema_create(store, error);
+
+    sqlite3_busy_timeout(store->db, 0);
+    return execute(store, "PRAGMA synchronous = OFF; PRAGMA cache_spill = 4096; BEGIN", error) &&
+           schema_create(store, error) && catalog_warn(store, 0, true, error, UNFINISHED) &&
+           store_commit(store, error);
+}
+
+struct store *store_create(const char *path, enum store_mode mode, bool overwrite, GError **error)
+{
+    char *created = create_file(path, mode, overwrite, error);
+    if (!created)
+        return NULL;
+    if (mode == STORE_BULK)
+        unfinished_path = created;
+
+    struct store *store = g_new0(struct store, 1);
+    store->name = g_strdup(path);
+    store->writing = g_new(struct store_writing, 1);
+    *store->writing = (struct store_writing){ mode, overwrite, created };
+    if (connect_to(store, created, SQLITE_OPEN_READWRITE, error) && begin_writing(store, error))
+        return store;
+    store_discard(store);
+    return NULL;
+}
+
+bool store_commit(struct store *store, GError **error)
+{
+    if (store->writing->mode == STORE_BULK)
+        return true;
+    int code = sqlite3_exec(store->db, "COMMIT; BEGIN", NULL, NULL, NULL);
+    return code == SQLITE_OK || code == SQLITE_BUSY || store_fail(store, error);
+}
+
+static bool take_final_name(struct store *store, GError **error)
+{
+    const struct store_writing *writing = store->writing;
+    if (!writing->overwrite) {
+        if (renameat2(AT_FDCWD, writing->path, AT_FDCWD, store->name, RENAME_NOREPLACE) == 0)
+            return true;
+        /* Some network file systems lack the flag. */
+        if (errno != EINVAL || link(writing->path, store->name) != 0)
+            return refuse_path(store->name, error);
+        return true;
+    }
+    return rename(writing->path, store->name) == 0 || refuse_path(store->name, error);
+}
+
+bool store_finish(struct store *store, GError **error)
+{
+    bool ok;
+    if (store->writing->mode == STORE_BULK) {
+        ok = execute(store, "COMMIT; PRAGMA locking_mode = NORMAL", error) &&
+             take_final_name(store, error);
+        if (ok)
+            remove_journal(store->name);
+    } else {
+        sqlite3_busy_timeout(store->db, G_MAXINT);
+        ok = store_run(store, "DELETE FROM warnings WHERE message = ?1",
+                       PARAMS(cell_text(UNFINISHED)), error) &&
+             execute(store, "COMMIT", error);
+    }
+    store_close(store);
+    return ok;
+}
+
+void store_discard(struct store *store)
+{
+    unlink(store->writing->path);
+    remove_journal(store->writing->path);
+    store_close(store);
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    sqlite3_close_v2(store->db);
+    if (store->writing) {
+        if (store->writing->mode == STORE_BULK) {
+            unlink(store->writing->path);
+            unfinished_path = NULL;
+        }
+        g_free(store->writing->path);
+        g_free(store->writing);
+    }
+    g_free(store->name);
+    g_free(store);
+}
+
+void store_remove_unfinished(void)
+{
+    const char *path = unfinished_path;
+    if (path)
+        unlink(path);
+}
+
+static void distrust(sqlite3 *db)
+{
+    static const char *kept_modules[] = { "json_each", "json_tree", NULL };
+    sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    sqlite3_enable_load_extension(db, 0);
+    sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);
+    sqlite3_drop_modules(db, kept_modules);
+}
+
+static bool read_header(sqlite3 *db)
+{
+    return sqlite3_exec(db, "PRAGMA schema_version", NULL, NULL, NULL) == SQLITE_OK;
+}
+
+/* A killed writer may leave a journal, and only a connection that can write undoes its half of a
+ * commit. */
+static bool recover(struct store *store, const char *path, GError **error)
+{
+    if (read_header(store->db))
+        return true;
+    if (sqlite3_extended_errcode(store->db) != SQLITE_READONLY_ROLLBACK)
+        return store_fail(store, error);
+
+    struct store writable = { .name = store->name };
+    bool ok = connect_to(&writable, path, SQLITE_OPEN_READWRITE, NULL) && read_header(writable.db);
+    sqlite3_close(writable.db);
+    return ok || FAIL(error,
+                      "the recorder of %s was killed, and repairing that needs write access: copy "
+                      "the file and its -journal to a folder of your own",
+                      store->name);
+}
+
+struct store *store_open(const char *path, const char *name, GError **error)
+{
+    g_autoptr(Store) store = g_new0(struct store, 1);
+    store->name = g_strdup(name);
+    if (!connect_to(store, path, SQLITE_OPEN_READONLY, error))
+        return NULL;
+    distrust(store->db);
+    if (!recover(store, path, error) || !execute(store, "PRAGMA cell_size_check = ON", error) ||
+        !schema_check(store, error))
+        return NULL;
+    return g_steal_pointer(&store);
+}

@@ -1,0 +1,249 @@
+#include "viewer/table/format.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static uint64_t magnitude_of(int64_t value)
+{
+    return value < 0 ? -(uint64_t)value : (uint64_t)value;
+}
+
+/* Writes backwards from `end` and returns the start. Whole tables pass through here, and printf
+ * would take most of their time. */
+static char *put_integer(char *end, int64_t value, bool grouped)
+{
+    uint64_t rest = magnitude_of(value);
+    unsigned digits = 0;
+    do {
+        if (grouped && digits > 0 && digits % 3 == 0)
+            *--end = ',';
+        *--end = (char)('0' + rest % 10);
+        digits++;
+    } while (rest /= 10);
+    if (value < 0)
+        *--end = '-';
+    return end;
+}
+
+static struct formatted format_integer(int64_t value, bool grouped)
+{
+    char buffer[32] = "";
+    struct formatted result;
+    g_strlcpy(result.text, put_integer(buffer + sizeof buffer - 1, value, grouped),
+              sizeof result.text);
+    return result;
+}
+
+static struct formatted format_with_unit(const char *pattern, double value, const char *unit)
+{
+    struct formatted result;
+    g_ascii_formatd(result.text, sizeof result.text - 8, pattern, value);
+    g_strlcat(result.text, unit, sizeof result.text);
+    return result;
+}
+
+struct formatted format_count(int64_t count)
+{
+    return format_integer(count, true);
+}
+
+struct formatted format_bytes(int64_t bytes)
+{
+    static const char *const units[] = { " KB", " MB", " GB", " TB", " PB", " EB" };
+    if (magnitude_of(bytes) < 1024) {
+        struct formatted result = format_integer(bytes, false);
+        g_strlcat(result.text, " B", sizeof result.text);
+        return result;
+    }
+    double value = (double)bytes / 1024;
+    size_t unit = 0;
+    for (; fabs(value) >= 1023.95 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        value /= 1024;
+    return format_with_unit("%.1f", value, units[unit]);
+}
+
+static struct formatted format_three_digits(double value, const char *unit)
+{
+    double size = fabs(value);
+    return format_with_unit(size < 9.995 ? "%.2f" : size < 99.95 ? "%.1f" : "%.0f", value, unit);
+}
+
+struct formatted format_ms(double ms)
+{
+    if (ms == 0)
+        return (struct formatted){ "0 ms" };
+    if (fabs(ms) < 0.9995)
+        return format_three_digits(ms * 1000, " us");
+    return fabs(ms) < 999.5 ? format_three_digits(ms, " ms") : format_three_digits(ms / 1000, " s");
+}
+
+struct formatted format_share(double share)
+{
+    if (share > 0 && share < 0.0005)
+        return (struct formatted){ "<0.1%" };
+    return format_with_unit("%.1f", share * 100, "%");
+}
+
+static struct formatted with_sign(int64_t value, struct formatted plain)
+{
+    struct formatted result = { "+" };
+    g_strlcat(result.text, plain.text, sizeof result.text);
+    return value > 0 ? result : plain;
+}
+
+static int64_t whole_number(struct cell cell)
+{
+    return cell.kind == CELL_INTEGER ? cell.integer : llround(CLAMP(cell.real, -9.2e18, 9.2e18));
+}
+
+struct formatted format_cell(enum column_kind kind, struct cell cell)
+{
+    if (cell.kind != CELL_INTEGER && cell.kind != CELL_REAL)
+        return (struct formatted){ "-" };
+
+    int64_t whole = whole_number(cell);
+    struct formatted id;
+    switch (kind) {
+    case COLUMN_ID:
+        g_snprintf(id.text, sizeof id.text, "0x%" PRIx64, (uint64_t)whole);
+        return id;
+    case COLUMN_COUNT:
+        return format_count(whole);
+    case COLUMN_BYTES:
+        return format_bytes(whole);
+    case COLUMN_COUNT_DELTA:
+        return with_sign(whole, format_count(whole));
+    case COLUMN_BYTES_DELTA:
+        return with_sign(whole, format_bytes(whole));
+    case COLUMN_MS:
+        return format_ms(cell_number(cell));
+    case COLUMN_TIME_MS:
+        return format_with_unit("%.3f", cell_number(cell) / 1000, " s");
+    case COLUMN_SHARE:
+        return format_share(cell_number(cell));
+    case COLUMN_FLAG:
+        return whole ? (struct formatted){ "yes" } : (struct formatted){ "no" };
+    default:
+        return cell.kind == CELL_INTEGER ? format_integer(whole, false)
+                                         : format_with_unit("%.10g", cell.real, "");
+    }
+}
+
+char *format_heading(const struct column *column)
+{
+    if (column->heading)
+        return g_strdup(column->heading);
+
+    char *heading = g_strdup(column->name);
+    if (g_str_has_suffix(heading, "_bytes") || g_str_has_suffix(heading, "_ms"))
+        *strrchr(heading, '_') = '\0';
+    return g_strdelimit(heading, "_", ' ');
+}
+
+/* Times are whole nanoseconds shown as milliseconds, so most reals have six decimals at most. */
+static bool append_millionths(GString *out, double value)
+{
+    int64_t millionths = fabs(value) < 1e9 ? llround(value * 1e6) : 0;
+    if ((double)millionths / 1e6 != value)
+        return false;
+
+    char buffer[32], *end = buffer + sizeof buffer;
+    int64_t size = (int64_t)magnitude_of(millionths);
+    char *point = put_integer(end, 1000000 + size % 1000000, false);
+    *point = '.';
+    char *start = put_integer(point, size / 1000000, false);
+    if (millionths < 0)
+        *--start = '-';
+    while (end[-1] == '0')
+        end--;
+    g_string_append_len(out, start, end - start - (end[-1] == '.'));
+    return true;
+}
+
+void format_append_exact(GString *out, struct cell number)
+{
+    char buffer[G_ASCII_DTOSTR_BUF_SIZE], *end = buffer + sizeof buffer;
+    if (number.kind == CELL_INTEGER) {
+        char *start = put_integer(end, number.integer, false);
+        g_string_append_len(out, start, end - start);
+    } else if (!append_millionths(out, number.real)) {
+        g_string_append(out, g_ascii_formatd(buffer, sizeof buffer, "%.15g", number.real));
+    }
+}
+
+bool format_is_control(gunichar c)
+{
+    return c < 0x20 || (c >= 0x7f && c < 0xa0) || c == 0x61c || c == 0x200e || c == 0x200f ||
+           (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) || c == 0xfeff ||
+           c == 0xfffe || c == 0xffff;
+}
+
+static size_t plain_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length;
+}
+
+void format_append_visible(GString *out, const char *text)
+{
+    for (;;) {
+        size_t plain = plain_length(text);
+        g_string_append_len(out, text, (gssize)plain);
+        text += plain;
+        if (!*text)
+            return;
+
+        gunichar c = g_utf8_get_char_validated(text, -1);
+        if (c < 0x80 || !g_unichar_validate(c)) {
+            g_string_append_printf(out, "\\x%02x", (unsigned char)*text++);
+            continue;
+        }
+        if (format_is_control(c))
+            g_string_append_printf(out, "\\u%04x", c);
+        else
+            g_string_append_unichar(out, c);
+        text = g_utf8_next_char(text);
+    }
+}
+
+static size_t character_width(const char *text)
+{
+    gunichar c = g_utf8_get_char(text);
+    return c < 0x80 ? 1 : g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
+}
+
+size_t format_width(const char *text)
+{
+    size_t width = plain_length(text);
+    for (text += width; *text; text = g_utf8_next_char(text))
+        width += character_width(text);
+    return width;
+}
+
+/* The longest start of visible text that fits in `width`. */
+static size_t bytes_within(const char *text, size_t width)
+{
+    const char *end = text;
+    for (size_t used = 0; *end && (used += character_width(end)) <= width;)
+        end = g_utf8_next_char(end);
+    return (size_t)(end - text);
+}
+
+char *format_visible(const char *text, size_t width)
+{
+    GString *out = g_string_new(NULL);
+    format_append_visible(out, text);
+    size_t whole = format_width(out->str);
+    if (whole > width && width > 2) {
+        size_t head = bytes_within(out->str, (width - 1) / 2);
+        size_t tail = bytes_within(out->str, whole - width / 2);
+        if (format_width(out->str + tail) > width / 2)
+            tail = (size_t)(g_utf8_next_char(out->str + tail) - out->str);
+        g_string_erase(out, (gssize)head, (gssize)(tail - head));
+        g_string_insert(out, (gssize)head, "…");
+    }
+    return g_string_free(out, false);
+}
