@@ -1,0 +1,227 @@
+#include "libgc/observe/control.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "libgc/observe/ring.h"
+
+enum { WATCH_NS = 200000000, HANDOVER_MS = 10000 };
+
+/* The program's own copy of a slot: what it acts on does not change under it. */
+struct session {
+    uint32_t number; /* 0 while there is no reader */
+    uint32_t snapshots_served;
+    _Atomic uint32_t flags;
+    struct ring_settings settings;
+};
+
+_Atomic uint32_t trace_keywords[2];
+
+static _Atomic uint64_t sample_interval = DEFAULT_SAMPLE_INTERVAL_BYTES;
+static const struct trace_host *host;
+static struct session sessions[RING_READERS];
+static pthread_mutex_t snapshot_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic bool starter_exited;
+
+uint64_t trace_sample_interval(void)
+{
+    return atomic_load_explicit(&sample_interval, memory_order_relaxed);
+}
+
+/* The collector produces what any reader wants; the rings filter it for each. */
+static void combine_settings(void)
+{
+    uint32_t keywords[2] = { 0 };
+    uint64_t interval = UINT64_MAX;
+
+    for (unsigned reader = 0; reader < RING_READERS; reader++) {
+        const struct ring_settings *settings = &sessions[reader].settings;
+        keywords[0] |= settings->keywords[0];
+        keywords[1] |= settings->keywords[1];
+        if (settings->keywords[0] & KEYWORD_ALLOCATION && settings->sample_interval < interval)
+            interval = settings->sample_interval;
+    }
+    sample_interval = interval == UINT64_MAX ? DEFAULT_SAMPLE_INTERVAL_BYTES : interval;
+    trace_keywords[0] = keywords[0];
+    trace_keywords[1] = keywords[1];
+}
+
+/* Returns whether there is any reader. */
+static bool update_sessions(void)
+{
+    unsigned changed = 0, joined = 0, present = 0;
+
+    for (unsigned reader = 0; reader < RING_READERS; reader++) {
+        struct ring_slot *slot = &ring_file.header->slots[reader];
+        struct session *session = &sessions[reader];
+        uint32_t number = slot->session;
+        if (number && !ring_reader_is_alive(reader))
+            number = 0;
+        present |= number;
+        if (number == session->number)
+            continue;
+        session->number = number;
+        session->settings = number ? slot->settings : (struct ring_settings){ 0 };
+        session->flags = session->settings.flags;
+        session->snapshots_served = 0;
+        ring_route(reader, number ? &session->settings : NULL);
+        changed |= 1u << reader;
+        joined |= number ? 1u << reader : 0;
+    }
+    if (changed) {
+        combine_settings();
+        ring_direct_rundown(joined);
+        host->session_changed(joined);
+        ring_direct_rundown(0);
+        for (unsigned reader = 0; reader < RING_READERS; reader++)
+            ring_file.header->slots[reader].session_accepted = sessions[reader].number;
+    }
+    return present;
+}
+
+/* On disk if at all possible: a file in memory counts against the program's limit. */
+static int open_unnamed_file(void)
+{
+    const char *folders[] = { secure_getenv("TMPDIR"), "/var/tmp", "/tmp" };
+
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
+        int fd = folders[i] ? open(folders[i], O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : -1;
+        if (fd >= 0)
+            return fd;
+    }
+    return memfd_create("gcscope-snapshot", MFD_CLOEXEC);
+}
+
+static void offer_snapshot(unsigned reader, enum snapshot_cause cause)
+{
+    struct ring_slot *slot = &ring_file.header->slots[reader];
+
+    pthread_mutex_lock(&snapshot_lock);
+    int fd = open_unnamed_file();
+    int failure = fd < 0 ? errno : host->write_snapshot(fd, cause);
+    slot->snapshot_fd = failure ? -failure : fd;
+    slot->snapshot_cause = cause;
+    uint32_t offered = ++slot->snapshots_offered;
+    for (int waited = 0; waited < HANDOVER_MS; waited++) {
+        if (slot->snapshots_taken == offered || !ring_reader_is_alive(reader))
+            break;
+        poll(NULL, 0, 1);
+    }
+    if (fd >= 0)
+        close(fd);
+    pthread_mutex_unlock(&snapshot_lock);
+}
+
+void control_offer_snapshots(uint32_t flag, enum snapshot_cause cause)
+{
+    int saved_errno = errno;
+
+    /* Once for each reader: a program that is out of memory tends to fail again and again. */
+    for (unsigned reader = 0; reader < RING_READERS; reader++) {
+        if (atomic_fetch_and(&sessions[reader].flags, ~flag) & flag && ring_reader_is_alive(reader))
+            offer_snapshot(reader, cause);
+    }
+    errno = saved_errno;
+}
+
+static void serve_snapshots(void)
+{
+    for (unsigned reader = 0; reader < RING_READERS; reader++) {
+        struct session *session = &sessions[reader];
+        struct ring_slot *slot = &ring_file.header->slots[reader];
+        uint32_t asked = slot->snapshots_asked;
+        if (session->number && session->number == slot->session &&
+            asked != session->snapshots_served) {
+            session->snapshots_served = asked;
+            offer_snapshot(reader, SNAPSHOT_BY_TOOL);
+        }
+    }
+}
+
+static bool is_live_program_thread(int tasks, const char *name)
+{
+    char path[300], stat[64] = "";
+    snprintf(path, sizeof path, "%s/stat", name);
+    int fd = openat(tasks, path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : read(fd, stat, sizeof stat - 1);
+    if (fd >= 0)
+        close(fd);
+    /* One that has just gone may have started another, which this pass would miss. */
+    return length <= 0 || !(strstr(stat, " (" TRACE_THREAD_PREFIX) || strstr(stat, ") Z "));
+}
+
+static bool program_has_threads(void)
+{
+    DIR *tasks = opendir("/proc/self/task");
+    bool found = !tasks;
+
+    for (struct dirent *task; !found && (task = readdir(tasks));)
+        found = task->d_name[0] != '.' && is_live_program_thread(dirfd(tasks), task->d_name);
+    if (tasks)
+        closedir(tasks);
+    return found;
+}
+
+static void *listen_for_tools(void *unused)
+{
+    (void)unused;
+    _Atomic uint32_t *doorbell = &ring_file.header->doorbell;
+
+    pthread_setname_np(pthread_self(), TRACE_THREAD_PREFIX "control");
+    for (;;) {
+        uint32_t rung = *doorbell;
+        bool watching = update_sessions() || starter_exited;
+        serve_snapshots();
+        /* What libc does when the last thread ends, which ours would otherwise prevent. */
+        if (starter_exited && !program_has_threads() && !program_has_threads())
+            exit(0);
+        syscall(SYS_futex, doorbell, FUTEX_WAIT, rung,
+                watching ? &(struct timespec){ .tv_nsec = WATCH_NS } : NULL);
+    }
+    return NULL;
+}
+
+static void note_starter_exit(void *unused)
+{
+    (void)unused;
+    starter_exited = true;
+    if (ring_file.header) {
+        ring_file.header->doorbell++;
+        syscall(SYS_futex, &ring_file.header->doorbell, FUTEX_WAKE, 1);
+    }
+}
+
+void control_start(const struct trace_host *collector)
+{
+    static pthread_key_t starter_key;
+    if (host || pthread_key_create(&starter_key, note_starter_exit) == 0)
+        pthread_setspecific(starter_key, &starter_key);
+    host = collector;
+    update_sessions();
+
+    sigset_t all, before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (pthread_create(&thread, NULL, listen_for_tools, NULL) == 0)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+const struct trace_host *control_reset(void)
+{
+    memset(sessions, 0, sizeof sessions);
+    pthread_mutex_init(&snapshot_lock, NULL);
+    starter_exited = false;
+    combine_settings();
+    return host;
+}

@@ -1,0 +1,112 @@
+/* Makes the shared file. All of it is mapped at once, since the program may close the descriptor,
+ * but without access until it is used, so that mlockall does not fill it. */
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "libgc/observe/ring.h"
+
+enum { FIRST_FD = 100 }; /* clear of the numbers that shells and daemons assign by hand */
+
+struct ring_file ring_file = { .fd = -1 };
+
+static uint64_t file_bytes(const struct ring_geometry *geometry)
+{
+    return ring_data_offset(geometry, RING_READERS, 0);
+}
+
+static bool shrink(struct ring_geometry *geometry)
+{
+    if (geometry->definition_bytes > 4 * RING_ALIGNMENT)
+        geometry->definition_bytes /= 2;
+    if (geometry->threads > RING_LARGE_RINGS)
+        geometry->threads /= 2;
+    else
+        geometry->ring_bytes /= 2;
+    return geometry->ring_bytes >= RING_MIN_BYTES;
+}
+
+/* Takes the largest layout that the limits on file size and address space leave room for. */
+static void *map_file(int fd, struct ring_geometry *geometry)
+{
+    struct rlimit file_limit = { 0 }, space_limit = { 0 };
+    getrlimit(RLIMIT_FSIZE, &file_limit);
+    getrlimit(RLIMIT_AS, &space_limit);
+    do {
+        uint64_t bytes = file_bytes(geometry);
+        if (bytes > file_limit.rlim_cur || bytes > space_limit.rlim_cur / 16 ||
+            ftruncate(fd, (off_t)bytes) != 0)
+            continue;
+        void *base = mmap(NULL, bytes, PROT_NONE, MAP_SHARED | MAP_NORESERVE, fd, 0);
+        if (base == MAP_FAILED)
+            continue;
+        madvise(base, bytes, MADV_DONTDUMP);
+        if (mprotect(base, ring_definitions_offset(geometry), PROT_READ | PROT_WRITE) == 0)
+            return base;
+        munmap(base, bytes);
+    } while (shrink(geometry));
+    return NULL;
+}
+
+static void create_file(struct ring_geometry geometry)
+{
+    ring_file = (struct ring_file){ .fd = -1 };
+    int fd = memfd_create(RING_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return;
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, FIRST_FD);
+    if (moved >= 0) {
+        close(fd);
+        fd = moved;
+    }
+
+    struct stat status;
+    struct ring_header *header = fstat(fd, &status) == 0 ? map_file(fd, &geometry) : NULL;
+    if (!header) {
+        close(fd);
+        return;
+    }
+    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
+    ring_lock(fd, RING_PROGRAM_LOCK, F_WRLCK);
+    header->version = RING_VERSION;
+    header->geometry = geometry;
+    prctl(PR_GET_NAME, header->program);
+    memcpy(header->library_version, GCSCOPE_VERSION, sizeof GCSCOPE_VERSION);
+    atomic_thread_fence(memory_order_release);
+    header->magic = RING_MAGIC;
+    ring_file = (struct ring_file){ header, geometry, fd, status.st_ino };
+}
+
+bool ring_open(void)
+{
+    static bool tried;
+    if (!tried)
+        create_file((struct ring_geometry){ RING_MAX_THREADS, RING_MAX_BYTES, 512 << 20 });
+    tried = true;
+    return ring_file.header;
+}
+
+bool ring_file_is_open(void)
+{
+    struct stat status;
+    return fstat(ring_file.fd, &status) == 0 && status.st_ino == ring_file.inode &&
+           (uint64_t)status.st_size == file_bytes(&ring_file.geometry);
+}
+
+void ring_replace_file(void)
+{
+    struct ring_file old = ring_file;
+    if (!old.header)
+        return;
+    if (ring_file_is_open())
+        close(old.fd);
+    create_file(old.geometry);
+    if (ring_file.header) {
+        ring_file.header->forked = true;
+        definitions_inherit((char *)old.header + ring_definitions_offset(&old.geometry));
+    }
+    munmap(old.header, file_bytes(&old.geometry));
+}

@@ -1,0 +1,118 @@
+/* Tells readers which file lies behind each address, so that they can name frames even after the
+ * library has been unloaded or the program has ended. */
+#include <gnu/libc-version.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "libgc/observe/ring.h"
+#include "libgc/observe/stack.h"
+
+struct load_counts {
+    unsigned long long loads, unloads;
+};
+
+struct listing {
+    size_t position;
+    size_t known; /* the loader appends, so so many at the head of its list are defined */
+};
+
+_Atomic uint32_t stack_epoch;
+
+static struct definition_module program, libc;
+
+static void read_build_id(const char *notes, size_t bytes, struct definition_module *module)
+{
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= bytes;) {
+        const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
+        size_t description = at + sizeof *note + ring_round_up(note->n_namesz, 4);
+        at = description + ring_round_up(note->n_descsz, 4);
+        if (at <= bytes && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+            note->n_descsz <= sizeof module->build_id) {
+            module->build_id_bytes = (uint8_t)note->n_descsz;
+            memcpy(module->build_id, notes + description, note->n_descsz);
+        }
+    }
+}
+
+static struct definition_module describe(const struct dl_phdr_info *info)
+{
+    struct definition_module module = { .start = UINT64_MAX };
+
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_NOTE)
+            read_build_id((const char *)start, segment->p_memsz, &module);
+        if (segment->p_type == PT_LOAD) {
+            module.start = start < module.start ? start : module.start;
+            module.end = start + segment->p_memsz;
+        }
+    }
+    return module;
+}
+
+static bool contains(const struct definition_module *module, uintptr_t address)
+{
+    return address >= module->start && address < module->end;
+}
+
+static int define_module(struct dl_phdr_info *info, size_t size, void *context)
+{
+    static char resolved[PATH_MAX];
+    struct listing *listing = context;
+    (void)size;
+
+    if (listing->position++ < listing->known)
+        return 0;
+    struct definition_module module = describe(info);
+    if (listing->position == 1)
+        program = module;
+    if (contains(&module, (uintptr_t)gnu_get_libc_version()))
+        libc = module;
+
+    const char *path = *info->dlpi_name ? info->dlpi_name : "/proc/thread-self/exe";
+    path = realpath(path, resolved) ? resolved : info->dlpi_name;
+    struct definition *definition =
+        definition_begin(DEFINITION_MODULE, sizeof module + strlen(path) + 1);
+    if (definition) {
+        definition->large = info->dlpi_addr;
+        memcpy(mempcpy(definition + 1, &module, sizeof module), path, strlen(path) + 1);
+        definition_publish(definition);
+    }
+    return 0;
+}
+
+static int read_counts(struct dl_phdr_info *info, size_t size, void *counts)
+{
+    (void)size;
+    *(struct load_counts *)counts = (struct load_counts){ info->dlpi_adds, info->dlpi_subs };
+    return 1;
+}
+
+void stack_modules_refresh(void)
+{
+    static struct load_counts seen;
+    static size_t known;
+    struct load_counts now = seen;
+
+    dl_iterate_phdr(read_counts, &now);
+    if (now.unloads != seen.unloads) {
+        known = 0;
+        stack_forget_all();
+        stack_forget_rules();
+        stack_epoch++;
+    } else if (now.loads == seen.loads) {
+        return;
+    }
+    struct listing listing = { .known = known };
+    dl_iterate_phdr(define_module, &listing);
+    known = listing.position;
+    seen = now;
+}
+
+bool stack_module_is_permanent(uintptr_t address)
+{
+    return contains(&program, address) || contains(&libc, address);
+}

@@ -1,0 +1,322 @@
+/* Follows an x86-64 stack in a few nanoseconds a frame, without frame pointers.
+ *
+ * libunwind is asked once for each return address how that frame leads to its caller's. Each
+ * thread also keeps its previous stack: from the first frame that the two share, the rest is only
+ * compared, and its place in the tree of stacks is known already. */
+#include "libgc/observe/stack.h"
+
+#ifdef __x86_64__
+
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+#include <stdlib.h>
+
+#include "libgc/observe/ring.h"
+
+/* The walk reads saved registers, which lie between the guard zones of sanitized frames. */
+#define READS_FRAMES __attribute__((no_sanitize("address")))
+
+enum { RULE_BITS = 16, RULE_SLOTS = 1 << RULE_BITS };
+
+enum rule_kind {
+    RULE_UNLEARNED,
+    RULE_FROM_SP, /* the caller's stack pointer is this frame's, plus `words` */
+    RULE_FROM_BP, /* it is two words above the frame pointer */
+    RULE_OUTERMOST,
+    RULE_OTHER, /* a signal frame, or a realigned one */
+};
+
+struct rule {
+    _Alignas(8) uint32_t words;
+    uint16_t saved_bp; /* words below the caller's stack pointer, or 0 if rbp is left alone */
+    uint8_t kind;
+    bool unloadable;
+};
+
+/* An address is never removed, so that a lookup takes no lock. */
+static struct rule_slot {
+    _Atomic uintptr_t address;
+    _Atomic struct rule rule;
+} rules[RULE_SLOTS];
+static unsigned rule_count;
+
+struct frame {
+    uintptr_t address;
+    const uintptr_t *sp, *bp;
+    const uintptr_t *bp_source; /* where the callee had saved `bp`, or NULL */
+    uint32_t stack;
+    bool from_bp;
+    bool any_from_bp, any_unloadable; /* of this frame and its callers */
+};
+
+struct walker {
+    uint32_t epoch;
+    int depth;
+    struct frame previous[STACK_MAX_FRAMES]; /* outermost first */
+    struct frame fresh[STACK_MAX_FRAMES];    /* innermost first */
+};
+
+static __thread struct walker *own_walker;
+static pthread_key_t walker_key;
+
+static inline struct rule_slot *slot_of(uintptr_t address)
+{
+    size_t at = address * 0x9e3779b97f4a7c15 >> (64 - RULE_BITS);
+    for (uintptr_t held; (held = rules[at].address) != address && held;)
+        at = (at + 1) % RULE_SLOTS;
+    return &rules[at];
+}
+
+/* The caller's stack pointer, or 0 if there is no caller. The other registers point at a decoy, so
+ * that a frame which depends on one of them gives an answer far from the stack. */
+static uintptr_t try_step(const struct frame *frame, uintptr_t sp, uintptr_t *saved_bp)
+{
+    static uintptr_t decoy[64];
+    unw_context_t context = { 0 };
+    unw_cursor_t cursor;
+    unw_proc_info_t procedure;
+    unw_save_loc_t saved;
+    unw_word_t caller_sp = 0;
+
+    for (int i = 0; i < REG_RIP; i++)
+        context.uc_mcontext.gregs[i] = (greg_t)&decoy[32];
+    context.uc_mcontext.gregs[REG_RIP] = (greg_t)frame->address;
+    context.uc_mcontext.gregs[REG_RSP] = (greg_t)sp;
+    context.uc_mcontext.gregs[REG_RBP] = (greg_t)frame->bp;
+    /* For code without unwind tables, libunwind makes up a procedure of one byte, and guesses. */
+    if (unw_init_local(&cursor, &context) < 0 || unw_get_proc_info(&cursor, &procedure) < 0 ||
+        procedure.end_ip - procedure.start_ip <= 1)
+        return 0;
+    if (unw_is_signal_frame(&cursor) > 0)
+        return (uintptr_t)decoy;
+    if (unw_step(&cursor) <= 0 && sp == (uintptr_t)frame->sp)
+        return 0;
+    unw_get_reg(&cursor, UNW_REG_SP, &caller_sp);
+    unw_get_save_loc(&cursor, UNW_X86_64_RBP, &saved);
+    bool in_frame = saved.type == UNW_SLT_MEMORY && saved.u.addr >= sp && saved.u.addr < caller_sp;
+    *saved_bp = in_frame ? saved.u.addr : 0;
+    return caller_sp;
+}
+
+/* A second step, from a stack pointer one word lower, shows which register the frame hangs on. */
+static struct rule work_out_rule(const struct frame *frame)
+{
+    uintptr_t sp = (uintptr_t)frame->sp, saved_bp = 0, unused;
+    uintptr_t caller_sp = try_step(frame, sp, &saved_bp);
+    struct rule rule = { .kind = caller_sp ? RULE_OTHER : RULE_OUTERMOST,
+                         .unloadable = !stack_module_is_permanent(frame->address) };
+
+    if (caller_sp <= sp || caller_sp - sp > INT32_MAX ||
+        (saved_bp && caller_sp - saved_bp > UINT16_MAX))
+        return rule;
+    rule.words = (uint32_t)((caller_sp - sp) / 8);
+    rule.saved_bp = saved_bp ? (uint16_t)((caller_sp - saved_bp) / 8) : 0;
+    if (try_step(frame, sp - 8, &unused) == caller_sp - 8)
+        rule.kind = RULE_FROM_SP;
+    else if (caller_sp == (uintptr_t)frame->bp + 16 && rule.saved_bp == 2)
+        rule.kind = RULE_FROM_BP;
+    return rule;
+}
+
+__attribute__((noinline)) static struct rule learn_rule(struct frame frame)
+{
+    struct rule rule = { .kind = RULE_OTHER };
+
+    pthread_mutex_lock(&definitions_lock);
+    stack_modules_refresh();
+    struct rule_slot *slot = slot_of(frame.address);
+    if (slot->address || rule_count < RULE_SLOTS / 4 * 3) {
+        rule_count += !slot->address;
+        rule = work_out_rule(&frame);
+        slot->address = frame.address;
+        slot->rule = rule;
+    }
+    pthread_mutex_unlock(&definitions_lock);
+    return rule;
+}
+
+static inline struct rule rule_for(const struct frame *frame)
+{
+    struct rule_slot *slot = slot_of(frame->address);
+    struct rule rule = slot->rule;
+    return rule.kind != RULE_UNLEARNED && slot->address == frame->address ? rule
+                                                                          : learn_rule(*frame);
+}
+
+void stack_forget_rules(void)
+{
+    for (size_t i = 0; i < RULE_SLOTS; i++) {
+        struct rule rule = rules[i].rule;
+        if (rule.unloadable)
+            rules[i].rule = (struct rule){ .kind = RULE_UNLEARNED };
+    }
+}
+
+READS_FRAMES static inline void step(struct frame *frame, struct rule rule)
+{
+    frame->sp = rule.kind == RULE_FROM_BP ? frame->bp + 2 : frame->sp + rule.words;
+    frame->address = frame->sp[-1];
+    frame->bp_source = rule.saved_bp ? frame->sp - rule.saved_bp : NULL;
+    if (rule.saved_bp)
+        frame->bp = (const uintptr_t *)*frame->bp_source;
+}
+
+/* Compares the callers of previous[shared] with the live stack, outwards: each frame that matches
+ * proves that the next one's words are there to be read. Returns the first that differs, or -1. */
+READS_FRAMES static inline int first_changed_caller(const struct frame *previous, int shared,
+                                                    const uintptr_t *bp)
+{
+    int i = shared;
+
+    for (; i > 0 && previous[i].any_from_bp; i--) {
+        const struct frame *caller = &previous[i - 1];
+        if ((previous[i].from_bp && previous[i].bp != bp) || caller->sp[-1] != caller->address)
+            return i - 1;
+        if (caller->bp_source)
+            bp = (const uintptr_t *)*caller->bp_source;
+    }
+    while (--i >= 0 && previous[i].sp[-1] == previous[i].address)
+        continue;
+    return i;
+}
+
+/* Interns the fresh frames on top of `kept` previous ones, and remembers the result. */
+static inline uint32_t finish(struct walker *walker, int kept, int fresh_count)
+{
+    static const struct frame none;
+    const struct frame *caller = kept ? &walker->previous[kept - 1] : &none;
+    uint32_t stack = caller->stack;
+
+    walker->depth = kept + fresh_count;
+    for (struct frame *frame = &walker->previous[kept]; fresh_count > 0; caller = frame++) {
+        const struct frame *fresh = &walker->fresh[--fresh_count];
+        stack = stack_extend(stack, fresh->address);
+        *frame =
+            (struct frame){ .address = fresh->address,
+                            .sp = fresh->sp,
+                            .bp = fresh->bp,
+                            .bp_source = fresh->bp_source,
+                            .stack = stack,
+                            .from_bp = fresh->from_bp,
+                            .any_from_bp = fresh->from_bp || caller->any_from_bp,
+                            .any_unloadable = fresh->any_unloadable || caller->any_unloadable };
+    }
+    return stack;
+}
+
+static uint32_t finish_truncated(struct walker *walker)
+{
+    uint32_t stack = stack_extend(0, STACK_TRUNCATED);
+
+    for (int i = STACK_MAX_FRAMES - 1; i >= 0; i--)
+        stack = stack_extend(stack, walker->fresh[i].address);
+    return stack;
+}
+
+/* Whether what is known about unloadable code still holds. Asks the loader once for each walk. */
+static inline bool still_loaded(struct walker *walker, bool *asked)
+{
+    if (!*asked) {
+        pthread_mutex_lock(&definitions_lock);
+        stack_modules_refresh();
+        pthread_mutex_unlock(&definitions_lock);
+        *asked = true;
+    }
+    return walker->epoch == stack_epoch;
+}
+
+static inline bool walk(struct walker *walker, struct frame frame, uint32_t *stack)
+{
+    const struct frame *previous = walker->previous;
+    int candidate = walker->depth - 1;
+    bool asked = false;
+
+    for (int count = 0; count < STACK_MAX_FRAMES; count++) {
+        while (candidate >= 0 && previous[candidate].sp < frame.sp)
+            candidate--;
+        if (candidate >= 0 && previous[candidate].sp == frame.sp &&
+            previous[candidate].address == frame.address && candidate + count < STACK_MAX_FRAMES) {
+            if (previous[candidate].any_unloadable && !still_loaded(walker, &asked))
+                return false;
+            int changed = first_changed_caller(previous, candidate, frame.bp);
+            if (changed < 0) {
+                walker->previous[candidate].bp_source = frame.bp_source;
+                *stack = finish(walker, candidate + 1, count);
+                return true;
+            }
+            candidate = changed;
+        }
+
+        struct rule rule = rule_for(&frame);
+        if (rule.kind == RULE_OTHER || (rule.unloadable && !still_loaded(walker, &asked)))
+            return false;
+        frame.from_bp = rule.kind == RULE_FROM_BP;
+        frame.any_unloadable = rule.unloadable;
+        walker->fresh[count] = frame;
+        if (rule.kind != RULE_OUTERMOST)
+            step(&frame, rule);
+        if (frame.sp <= walker->fresh[count].sp || frame.address == 0) {
+            *stack = finish(walker, 0, count + 1);
+            return true;
+        }
+    }
+    *stack = finish_truncated(walker);
+    return true;
+}
+
+static void free_walker(void *walker)
+{
+    own_walker = NULL;
+    free(walker);
+}
+
+static void make_walker_key(void)
+{
+    pthread_key_create(&walker_key, free_walker);
+}
+
+static struct walker *make_walker(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, make_walker_key);
+    own_walker = calloc(1, sizeof *own_walker);
+    pthread_setspecific(walker_key, own_walker);
+    return own_walker;
+}
+
+READS_FRAMES bool stack_walk_quickly(const void *frame_address, const void *return_address,
+                                     uint32_t *stack)
+{
+    struct walker *walker = own_walker ? own_walker : make_walker();
+    if (!walker)
+        return false;
+    if (walker->epoch != stack_epoch) {
+        walker->epoch = stack_epoch;
+        walker->depth = 0;
+    }
+
+    struct frame frame = { .bp = frame_address };
+    step(&frame, (struct rule){ .kind = RULE_FROM_BP, .saved_bp = 2 });
+    while (frame.address != (uintptr_t)return_address) {
+        struct rule rule = rule_for(&frame);
+        if (rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_BP)
+            return false;
+        step(&frame, rule);
+    }
+    return walk(walker, frame, stack);
+}
+
+#else
+
+bool stack_walk_quickly(const void *frame_address, const void *return_address, uint32_t *stack)
+{
+    (void)frame_address, (void)return_address, (void)stack;
+    return false;
+}
+
+void stack_forget_rules(void)
+{
+}
+
+#endif
