@@ -1,0 +1,80 @@
+/* A live source gets one runtime's, or the kernel's, events out of running processes. Each is a
+ * file that ends with LIVE_SOURCE(its_struct). `record` and `snapshot` offer every launch and every
+ * pid to all of them, so the user never names the runtime.
+ *
+ * Every call in either direction is made on the recorder's one thread, which owns the store. A
+ * source that must not fall behind, as during the import of a snapshot, reads on a thread of its
+ * own and hands the bytes over in `poll`. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "analyzer/store/timeline/writer.h"
+
+enum allocation_mode { ALLOCATIONS_OFF, ALLOCATIONS_SAMPLED, ALLOCATIONS_ALL };
+
+struct record_options {
+    enum allocation_mode allocations;
+    uint64_t sample_interval_bytes; /* 0: the source's default */
+    uint32_t keywords;              /* of enum event_keyword; all of them by default */
+    enum event_level level;
+    bool snapshot_at_exit, snapshot_at_oom;
+    uint64_t snapshot_every_ns; /* the recorder keeps the time, and calls `snapshot` */
+    bool snapshot_only;         /* `gcscope snapshot`: no keywords, and one snapshot */
+    uint64_t duration_ns, max_bytes;
+};
+
+struct recorded_process {
+    int64_t id; /* in the store */
+    pid_t pid;
+    struct timeline *timeline; /* flushed and closed by the recorder; NULL once it has ended */
+};
+
+struct recorder {
+    struct store *store;
+    const struct record_options *options;
+    int64_t origin_ns; /* CLOCK_MONOTONIC at time 0 of every process's timeline */
+    int64_t origin_unix_ns;
+    struct recorder_state *state;
+};
+
+/* Adds a process, or gives the one with that pid that has not ended, and fills in what it lacks.
+ * The recorder notes its memory and how it ends. The result lasts as long as the recorder. */
+struct recorded_process *recorder_add_process(struct recorder *recorder,
+                                              const struct process_info *info, GError **error);
+
+/* Its events are all in: it has exited, or replaced its program. */
+bool recorder_end_process(struct recorder *recorder, struct recorded_process *process,
+                          GError **error);
+
+/* To be called when a source has saved a snapshot, or with `failure` when it could not. */
+bool recorder_snapshot_done(struct recorder *recorder, struct recorded_process *process,
+                            const GError *failure, GError **error);
+
+/* Ends the wait before the next `poll`. May be called from any thread. */
+void recorder_wake(struct recorder *recorder);
+
+struct live_source {
+    const char *runtime; /* for "PID uses neither libgcscope nor .NET" */
+
+    /* Before a launch. May change the environment, with g_environ_setenv. Returns its state, or
+     * NULL: without an error to stay out of this recording. */
+    void *(*prepare)(struct recorder *recorder, char ***environment, GError **error);
+    /* The child exists, and runs its command once this returns. May be NULL. */
+    bool (*launched)(void *state, pid_t pid, GError **error);
+
+    /* For -p. Returns its state, or NULL: without an error if the process is none of its kind. */
+    void *(*attach)(struct recorder *recorder, pid_t pid, GError **error);
+
+    /* Takes in what has arrived, and returns soon. Called at least every 50 ms. */
+    bool (*poll)(void *state, GError **error);
+    /* Asks each of its processes for a snapshot, unless one is on its way. May be NULL. */
+    bool (*snapshot)(void *state, GError **error);
+    /* Leaves the processes running and untraced, takes in the rest, and frees the state, also on
+     * failure. It is called after an error too, and then `keep` is false: store nothing more. */
+    bool (*stop)(void *state, bool keep, GError **error);
+};
+
+#define LIVE_SOURCE(source)                                    \
+    static const struct live_source *const registered_##source \
+        __attribute__((used, section("live_sources"))) = &(source)

@@ -1,0 +1,54 @@
+/* What the files of the timeline writer share. */
+#pragma once
+
+#include "analyzer/model/timeline/estimate.h"
+#include "analyzer/store/timeline/columns.h"
+#include "analyzer/store/timeline/writer.h"
+
+struct timeline {
+    struct store *store;
+    int64_t process;
+    GError *error;
+    GHashTable *inserts; /* a table's name to its statement */
+    int64_t start_ns, end_ns;
+    uint64_t events, lost_events;
+    struct row_writer *allocations, *fates, *stacks, *raw_events;
+
+    GArray *locations;       /* of uint64_t */
+    GArray *named_locations; /* of bool, beside them */
+    GArray *stack_locations; /* of uint32_t, by stack */
+    GHashTable *interned;    /* of struct interned_step */
+
+    GHashTable *sites; /* of struct site */
+    struct site *recent_sites[256];
+    GHashTable *finalizers; /* type to struct finalizer_totals */
+
+    GHashTable *texts;
+    uint32_t event_kinds;
+};
+
+static inline void timeline_append(struct timeline *timeline, struct row_writer *writer,
+                                   const uint64_t *row)
+{
+    if (!timeline->error)
+        row_writer_add(writer, row, &timeline->error);
+}
+
+static inline void timeline_widen(struct timeline *timeline, int64_t time_ns)
+{
+    timeline->start_ns = MIN(timeline->start_ns, time_ns);
+    timeline->end_ns = MAX(timeline->end_ns, time_ns);
+}
+
+static inline void add_to_total(int64_t *total, int64_t part)
+{
+    if (part != UNRECORDED)
+        *total = *total == UNRECORDED ? part : (int64_t)((uint64_t)*total + (uint64_t)part);
+}
+
+void timeline_start_stacks(struct timeline *timeline);
+/* Gives each location that was never named a frame that holds only its address. */
+void timeline_finish_stacks(struct timeline *timeline);
+
+void timeline_start_totals(struct timeline *timeline);
+void timeline_flush_totals(struct timeline *timeline);

@@ -1,0 +1,110 @@
+/* Where a source puts one process's timeline. Memory grows with types and call sites, never with
+ * the number of events.
+ *
+ * The first error sticks and is returned by timeline_flush or timeline_close; until then further
+ * calls do nothing. A source declares its CAPABILITY_ words with timeline_declare. */
+#pragma once
+
+#include "analyzer/model/timeline/terms.h"
+#include "analyzer/store/catalog.h"
+
+struct timeline;
+
+/* The process exists already. Fails if it has a timeline. */
+struct timeline *timeline_new(struct store *store, int64_t process, GError **error);
+
+/* Stores whatever is held in memory, as before a commit. */
+bool timeline_flush(struct timeline *timeline, GError **error);
+
+/* Flushes, warns of lost events, and frees the timeline, also on failure. */
+bool timeline_close(struct timeline *timeline, GError **error);
+
+bool timeline_has_failed(const struct timeline *timeline);
+
+void timeline_declare(struct timeline *timeline, const char *capability);
+
+/* Widens the stretch of time that was observed. Events, allocations and pauses do so too. */
+void timeline_observe(struct timeline *timeline, int64_t time_ns);
+
+void timeline_count_lost(struct timeline *timeline, uint64_t events);
+
+/* A fact about the whole run; a later value replaces an earlier one. Analyses know "server" and
+ * "background" (0 or 1), "workers", "processors", "heap_limit_bytes", "loh_threshold_bytes",
+ * "sample_interval_bytes", and the runtime's exact counter as "allocated_bytes_at_start" and
+ * "allocated_bytes_at_exit". */
+void timeline_set_fact(struct timeline *timeline, const char *name, int64_t value);
+
+/* ---- Collections ---- */
+
+/* Each is added once, when all is known about it, in any order. */
+void timeline_add_collection(struct timeline *timeline, const struct collection *collection);
+void timeline_add_pause(struct timeline *timeline, const struct pause *pause);
+
+/* A row of any other plain table in timeline_schema.c: its columns after `process`, in order.
+ * `table` is a literal.
+ *
+ *     TIMELINE_ADD(timeline, "phases", cell_integer(7), cell_text("sweep"), ...);
+ */
+void timeline_add_row(struct timeline *timeline, const char *table, struct params cells);
+#define TIMELINE_ADD(timeline, table, ...) timeline_add_row(timeline, table, PARAMS(__VA_ARGS__))
+
+static inline struct cell cell_if_recorded(int64_t value)
+{
+    return value == UNRECORDED ? cell_null() : cell_integer(value);
+}
+
+/* For the id of a type, a stack or a thread. */
+static inline struct cell cell_unless_zero(int64_t value)
+{
+    return value ? cell_integer(value) : cell_null();
+}
+
+/* ---- Types and stacks ---- */
+
+struct timeline_type {
+    const char *name;
+    const char *kind; /* "string", "boxed", "closure", "plain", or NULL if unknown */
+    int64_t is_array, is_finalizable;
+};
+
+/* The source picks the ids, from 1 and below 2^24. It may define one after using it, or again. */
+void timeline_define_type(struct timeline *timeline, uint32_t id, const struct timeline_type *type);
+
+/* A location is a place in the code: one frame, or several if some were inlined. Each call makes
+ * a new one. Its frames may be added at any later time, innermost first from depth 0. */
+uint32_t timeline_add_location(struct timeline *timeline, uint64_t address);
+void timeline_add_frame(struct timeline *timeline, uint32_t location, unsigned depth,
+                        const struct frame *frame);
+
+/* A new stack: `location`, reached from the stack `caller`. Ids count up from 1. */
+uint32_t timeline_add_stack(struct timeline *timeline, uint32_t caller, uint32_t location);
+
+/* For a source that has whole stacks, innermost first: the same addresses give the same id, and
+ * each address becomes one location. */
+uint32_t timeline_intern_stack(struct timeline *timeline, const uint64_t *addresses, size_t count);
+
+/* Of uint64_t: the address of each location, at the index of its id. */
+const GArray *timeline_locations(const struct timeline *timeline);
+
+/* ---- Allocation and finalization, in order of time ---- */
+
+/* It also shows among the raw events, so a source does not add it there. */
+void timeline_add_allocation(struct timeline *timeline, const struct allocation *allocation);
+void timeline_add_fate(struct timeline *timeline, const struct fate *fate);
+
+/* Added to the type's totals. A figure that is never recorded stays null. */
+struct finalizer_counts {
+    int64_t queued, queued_bytes, run, run_ns, suppressed, reregistered;
+};
+void timeline_count_finalizers(struct timeline *timeline, uint32_t type,
+                               const struct finalizer_counts *counts);
+
+/* ---- Raw events, in order of time ---- */
+
+/* Gives a new kind of event. `fields` are up to EVENT_FIELDS names, split by spaces, and may be
+ * empty. A suffix says how the value reads: "address:hex", "type:type" and "stack:stack" (ids),
+ * "name:text" (from timeline_intern_text), or "reason:0=gc,6=background-end". */
+uint32_t timeline_define_event(struct timeline *timeline, const char *name, const char *fields);
+uint32_t timeline_intern_text(struct timeline *timeline, const char *text);
+void timeline_add_event(struct timeline *timeline, int64_t time_ns, int64_t thread, uint32_t kind,
+                        const uint64_t *values, size_t count);

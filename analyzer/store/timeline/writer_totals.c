@@ -1,0 +1,139 @@
+/* Allocations, fates and finalizers, and the running totals that are kept of them. */
+#include "analyzer/store/timeline/state.h"
+
+struct site {
+    int64_t key; /* the location, then the type */
+    bool changed, has_ticks;
+    struct estimate sum;
+};
+
+struct finalizer_totals {
+    struct finalizer_counts counts;
+    int64_t longest_ns;
+    bool changed;
+};
+
+static guint hash_site(const void *key)
+{
+    return (guint)(*(const uint64_t *)key * 0x9e3779b97f4a7c15 >> 32);
+}
+
+void timeline_start_totals(struct timeline *timeline)
+{
+    timeline->sites = g_hash_table_new_full(hash_site, g_int64_equal, g_free, NULL);
+    timeline->finalizers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+static struct site *site_of(struct timeline *timeline, const struct allocation *allocation)
+{
+    int64_t location = g_array_index(timeline->stack_locations, uint32_t, allocation->stack);
+    int64_t key = location << 32 | allocation->type;
+    struct site **recent =
+        &timeline->recent_sites[hash_site(&key) % G_N_ELEMENTS(timeline->recent_sites)];
+
+    if (*recent && (*recent)->key == key)
+        return *recent;
+    *recent = g_hash_table_lookup(timeline->sites, &key);
+    if (!*recent) {
+        *recent = g_new0(struct site, 1);
+        (*recent)->key = key;
+        g_hash_table_add(timeline->sites, *recent);
+    }
+    return *recent;
+}
+
+void timeline_add_allocation(struct timeline *timeline, const struct allocation *allocation)
+{
+    g_assert(allocation->stack < timeline->stack_locations->len);
+    struct site *site = site_of(timeline, allocation);
+    estimate_add(&site->sum, allocation);
+    site->changed = true;
+    site->has_ticks |= allocation->tick_bytes != UNRECORDED;
+
+    timeline->events++;
+    timeline_widen(timeline, allocation->time_ns);
+    timeline_append(
+        timeline, timeline->allocations,
+        (uint64_t[ALLOCATION_COLUMNS]){
+            [ALLOCATION_TIME] = allocation->time_ns,
+            [ALLOCATION_THREAD] = allocation->thread,
+            [ALLOCATION_TYPE] = allocation->type,
+            [ALLOCATION_STACK] = allocation->stack,
+            [ALLOCATION_SPACE] = allocation->space,
+            [ALLOCATION_BYTES] = allocation->bytes,
+            [ALLOCATION_UNSEEN_BYTES] = allocation->weight_bytes - MAX(allocation->bytes, 0),
+            [ALLOCATION_TICK_BYTES] = allocation->tick_bytes,
+            [ALLOCATION_FOLLOWED_BYTES] = allocation->followed_bytes,
+        });
+}
+
+void timeline_add_fate(struct timeline *timeline, const struct fate *fate)
+{
+    timeline_append(timeline, timeline->fates,
+                    (uint64_t[FATE_COLUMNS]){
+                        [FATE_TIME] = fate->time_ns,
+                        [FATE_AGE] = fate->time_ns - fate->born_ns,
+                        [FATE_TYPE] = fate->type,
+                        [FATE_STACK] = fate->stack,
+                        [FATE_FOLLOWED_BYTES] = fate->followed_bytes,
+                        [FATE_DIED] = fate->died,
+                        [FATE_GENERATION] = fate->generation,
+                        [FATE_COLLECTIONS] = fate->collections,
+                    });
+}
+
+void timeline_count_finalizers(struct timeline *timeline, uint32_t type,
+                               const struct finalizer_counts *counts)
+{
+    struct finalizer_totals *totals =
+        g_hash_table_lookup(timeline->finalizers, GUINT_TO_POINTER(type));
+
+    if (totals) {
+        add_to_total(&totals->counts.queued, counts->queued);
+        add_to_total(&totals->counts.queued_bytes, counts->queued_bytes);
+        add_to_total(&totals->counts.run, counts->run);
+        add_to_total(&totals->counts.run_ns, counts->run_ns);
+        add_to_total(&totals->counts.suppressed, counts->suppressed);
+        add_to_total(&totals->counts.reregistered, counts->reregistered);
+    } else {
+        totals = g_new(struct finalizer_totals, 1);
+        *totals = (struct finalizer_totals){ .counts = *counts, .longest_ns = UNRECORDED };
+        g_hash_table_insert(timeline->finalizers, GUINT_TO_POINTER(type), totals);
+    }
+    totals->longest_ns = MAX(totals->longest_ns, counts->run_ns);
+    totals->changed = true;
+}
+
+static void flush_site(void *key, void *value G_GNUC_UNUSED, void *timeline)
+{
+    struct site *site = key;
+    if (!site->changed)
+        return;
+    site->changed = false;
+    TIMELINE_ADD(timeline, "sites", cell_integer(site->key >> 32),
+                 cell_integer((uint32_t)site->key), cell_integer(site->sum.samples),
+                 cell_real(site->sum.count), cell_integer(site->sum.bytes),
+                 cell_real(site->sum.variance),
+                 site->has_ticks ? cell_integer(site->sum.tick_bytes) : cell_null(),
+                 cell_integer(site->sum.followed_bytes));
+}
+
+static void flush_finalizers(void *type, void *value, void *timeline)
+{
+    struct finalizer_totals *totals = value;
+    const struct finalizer_counts *counts = &totals->counts;
+    if (!totals->changed)
+        return;
+    totals->changed = false;
+    TIMELINE_ADD(timeline, "finalizers", cell_integer(GPOINTER_TO_UINT(type)),
+                 cell_if_recorded(counts->queued), cell_if_recorded(counts->queued_bytes),
+                 cell_if_recorded(counts->run), cell_if_recorded(counts->run_ns),
+                 cell_if_recorded(totals->longest_ns), cell_if_recorded(counts->suppressed),
+                 cell_if_recorded(counts->reregistered));
+}
+
+void timeline_flush_totals(struct timeline *timeline)
+{
+    g_hash_table_foreach(timeline->sites, flush_site, timeline);
+    g_hash_table_foreach(timeline->finalizers, flush_finalizers, timeline);
+}
