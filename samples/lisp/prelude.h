@@ -1,0 +1,32 @@
+/* The functions written in Lisp. None of them takes stack in proportion to a list's length. */
+#pragma once
+
+static const char prelude[] =
+    "(define (fold f result items)\n"
+    "  (if (null? items) result (fold f (f (car items) result) (cdr items))))\n"
+    "(define (for-each f items)\n"
+    "  (unless (null? items) (f (car items)) (for-each f (cdr items))))\n"
+    "(define (map f items)\n"
+    "  (let map ((items items) (done '()))\n"
+    "    (if (null? items) (reverse done) (map (cdr items) (cons (f (car items)) done)))))\n"
+    "(define (filter keep? items)\n"
+    "  (let filter ((items items) (kept '()))\n"
+    "    (cond ((null? items) (reverse kept))\n"
+    "          ((keep? (car items)) (filter (cdr items) (cons (car items) kept)))\n"
+    "          (else (filter (cdr items) kept)))))\n"
+    "(define (append front back) (fold cons back (reverse front)))\n"
+    "(define (range start end)\n"
+    "  (let range ((n (- end 1)) (items '()))\n"
+    "    (if (< n start) items (range (- n 1) (cons n items)))))\n"
+    "(define (list->vector items) (apply vector items))\n"
+    "(define (sort items before?)\n"
+    "  (define (merge a b done)\n"
+    "    (cond ((null? a) (fold cons b done))\n"
+    "          ((null? b) (fold cons a done))\n"
+    "          ((before? (car b) (car a)) (merge a (cdr b) (cons (car b) done)))\n"
+    "          (else (merge (cdr a) b (cons (car a) done)))))\n"
+    "  (define (sort-next n)\n"
+    "    (if (= n 1)\n"
+    "        (let ((item (car items))) (set! items (cdr items)) (list item))\n"
+    "        (merge (sort-next (quotient n 2)) (sort-next (- n (quotient n 2))) '())))\n"
+    "  (if (null? items) items (sort-next (length items))))\n";
