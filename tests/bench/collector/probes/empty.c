@@ -1,0 +1,5 @@
+/* The baseline for init.c. */
+int main(void)
+{
+    return 0;
+}
