@@ -38,6 +38,7 @@ struct scan {
 static int report(sqlite3_vtab *base, GError *error)
 {
     sqlite3_free(base->zErrMsg);
+    g_assert(error);
     base->zErrMsg = sqlite3_mprintf("%s", error->message);
     g_error_free(error);
     return SQLITE_ERROR;

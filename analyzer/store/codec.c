@@ -33,6 +33,9 @@ static struct workspace *thread_workspace(void)
             g_error("out of memory");
         ZSTD_CCtx_setParameter(space->compressor, ZSTD_c_compressionLevel, 1);
         ZSTD_CCtx_setParameter(space->compressor, ZSTD_c_checksumFlag, 1);
+        /* Short matches in a noisy plane cost time and save nothing. */
+        ZSTD_CCtx_setParameter(space->compressor, ZSTD_c_minMatch, 7);
+        ZSTD_CCtx_setParameter(space->compressor, ZSTD_c_hashLog, 10);
         g_private_set(&key, space);
     }
     return space;

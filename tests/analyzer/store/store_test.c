@@ -1,0 +1,143 @@
+#include <glib/gstdio.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "analyzer/store/catalog.h"
+
+static int enter_empty_folder(void **state)
+{
+    *state = g_dir_make_tmp(NULL, NULL);
+    return g_chdir(*state);
+}
+
+/* Fails if a test leaves anything but its recording behind. */
+static int remove_folder(void **state)
+{
+    g_autofree char *folder = *state;
+    g_unlink("a.gcs");
+    return g_rmdir(folder);
+}
+
+static void add_process(struct store *store, const char *name, int64_t pid)
+{
+    int64_t process = 0;
+    assert_true(catalog_put_process(store, &(struct process_info){ .pid = pid, .name = name },
+                                    &process, NULL));
+    assert_true(catalog_add_capability(store, process, name, NULL));
+}
+
+static int64_t count_rows(const char *table)
+{
+    int64_t count = -1;
+    g_autoptr(Store) store = store_open("a.gcs", "a.gcs", NULL);
+    g_autofree char *sql = g_strconcat("SELECT count(*) FROM ", table, NULL);
+    assert_true(store && store_integer(store, sql, NO_PARAMS, &count, NULL));
+    return count;
+}
+
+static void a_recording_is_private_and_kept_unless_forced(void **state G_GNUC_UNUSED)
+{
+    for (enum store_mode mode = STORE_LIVE; mode <= STORE_BULK; mode++) {
+        struct store *store = store_create("a.gcs", mode, true, NULL);
+        add_process(store, "app", 10);
+        assert_true(store_finish(store, NULL));
+
+        GStatBuf file;
+        g_autoptr(GError) error = NULL;
+        assert_null(store_create("a.gcs", mode, false, &error));
+        assert_string_equal(error->message, "a.gcs already exists; --force overwrites it");
+        assert_int_equal(g_stat("a.gcs", &file), 0);
+        assert_int_equal(file.st_mode & 0777, 0600);
+        assert_int_equal(count_rows("processes"), 1);
+        assert_int_equal(count_rows("warnings"), 0);
+    }
+}
+
+static void a_bulk_store_replaces_nothing_until_it_is_whole(void **state G_GNUC_UNUSED)
+{
+    struct store *late = store_create("a.gcs", STORE_BULK, false, NULL);
+    struct store *early = store_create("a.gcs", STORE_BULK, false, NULL);
+    add_process(early, "app", 10);
+    assert_true(store_finish(early, NULL));
+    assert_false(store_finish(late, NULL));
+    store_discard(store_create("a.gcs", STORE_BULK, true, NULL));
+    assert_int_equal(count_rows("processes"), 1);
+}
+
+static void a_killed_writer_leaves_its_last_commit(void **state G_GNUC_UNUSED)
+{
+    pid_t writer = fork();
+    if (writer == 0) {
+        struct store *store = store_create("a.gcs", STORE_LIVE, false, NULL);
+        add_process(store, "committed", 10);
+        store_commit(store, NULL);
+        add_process(store, "lost", 11);
+        sqlite3_db_cacheflush(store->db); /* as if killed halfway through a commit */
+        raise(SIGKILL);
+    }
+    assert_int_equal(waitpid(writer, NULL, 0), writer);
+    assert_true(g_file_test("a.gcs-journal", G_FILE_TEST_EXISTS));
+    assert_int_equal(count_rows("processes"), 1);
+    assert_int_equal(count_rows("warnings WHERE incomplete"), 1);
+}
+
+static void a_reader_never_holds_the_writer_up(void **state G_GNUC_UNUSED)
+{
+    struct store *writer = store_create("a.gcs", STORE_LIVE, false, NULL);
+    struct store *reader = store_open("a.gcs", "a.gcs", NULL);
+    assert_true(store_run(reader, "BEGIN", NO_PARAMS, NULL));
+    assert_true(store_run(reader, "SELECT * FROM processes", NO_PARAMS, NULL));
+    for (int pid = 1; pid <= 2; pid++) {
+        add_process(writer, "app", pid);
+        assert_true(store_commit(writer, NULL));
+    }
+    store_close(reader);
+    assert_true(store_commit(writer, NULL));
+    assert_int_equal(count_rows("processes"), 2);
+    assert_true(store_finish(writer, NULL));
+}
+
+static void processes_are_picked_by_what_they_have(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Store) store = store_create("a.gcs", STORE_BULK, false, NULL);
+    g_autoptr(Table) out = table_new(0);
+    g_autoptr(GError) error = NULL;
+    struct scope scope = { .store = store };
+    int64_t process;
+    add_process(store, "shell", 10);
+    add_process(store, "worker", 11);
+    add_process(store, "worker", 12);
+
+    assert_true(scope_pick_process(&scope, "worker", "work", out, &process, NULL));
+    assert_int_equal(process, 2);
+    assert_int_equal(out->warnings->len, 1);
+    assert_false(scope_pick_process(&scope, "heap", "snapshot", out, &process, &error));
+    assert_string_equal(error->message, "a.gcs has no snapshot");
+
+    assert_true(catalog_find_process(store, "12", &process, NULL) && process == 3);
+    assert_true(catalog_find_process(store, "#2", &process, NULL) && process == 2);
+    assert_true(catalog_find_process(store, "shell", &process, NULL) && process == 1);
+    assert_false(catalog_find_process(store, "worker", &process, NULL));
+    assert_false(catalog_find_process(store, "13", &process, NULL));
+}
+
+#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_empty_folder, remove_folder)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        IN_FOLDER(a_recording_is_private_and_kept_unless_forced),
+        IN_FOLDER(a_bulk_store_replaces_nothing_until_it_is_whole),
+        IN_FOLDER(a_killed_writer_leaves_its_last_commit),
+        IN_FOLDER(a_reader_never_holds_the_writer_up),
+        IN_FOLDER(processes_are_picked_by_what_they_have),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,2 @@
+DEBIAN_BUILD += libgraphviz-dev
+TOOL_MODULES += libgvc libcgraph
