@@ -16,9 +16,9 @@ $(BENCH)/$(1)/objects/%.o: %.c
 $(BENCH)/$(1)/objects/samples/lisp/%.o: LENGTHS := -DGCS_BOEHM_LENGTHS
 
 $(addprefix $(BENCH)/$(1)/,$(WORKLOAD_NAMES)): $(BENCH)/$(1)/%: $(BENCH)/$(1)/objects/tests/bench/workloads/%.o
-$(addprefix $(BENCH)/$(1)/,live young wide): $(BENCH)/$(1)/%: $(BENCH)/$(1)/objects/tests/bench/collector/probes/%.o
+$(addprefix $(BENCH)/$(1)/,live young wide snapshot): $(BENCH)/$(1)/%: $(BENCH)/$(1)/objects/tests/bench/collector/probes/%.o
 $(BENCH)/$(1)/lisp: $(patsubst %.c,$(BENCH)/$(1)/objects/%.o,$(call files_under,samples/lisp,*.c))
-$(addprefix $(BENCH)/$(1)/,$(WORKLOAD_NAMES) lisp live young wide): \
+$(addprefix $(BENCH)/$(1)/,$(WORKLOAD_NAMES) lisp live young wide snapshot): \
         $(patsubst %.c,$(BENCH)/$(1)/objects/%.o,tests/bench/collector/pauses.c $(3)) | $(4)
 	$$(LINK) $$^ $(5) -lm -o $$@
 endef
@@ -47,7 +47,7 @@ $(BENCH)/dotnet/%.dll: tests/bench/collector/dotnet/%.cs
 workloads: $(addprefix $(BENCH)/gcscope/,$(WORKLOAD_NAMES) lisp)
 
 bench-collector-programs: workloads $(BENCH)/measure $(BENCH)/empty \
-    $(addprefix $(BENCH)/gcscope/,live young wide init) $(BENCH)/boehm/live \
+    $(addprefix $(BENCH)/gcscope/,live young wide snapshot init) $(BENCH)/boehm/live \
     $(foreach side,boehm boehm-lists,$(addprefix $(BENCH)/$(side)/,$(WORKLOAD_NAMES) lisp)) \
     $(if $(BENCH_DOTNET),$(BENCH)/dotnet/Trees.dll $(BENCH)/dotnet/Lru.dll)
 

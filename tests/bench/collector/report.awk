@@ -140,6 +140,14 @@ function judge_probes(    target, a, b) {
     else
         skipped(target)
 
+    target = "snapshot of 1 GB: pause under 1/10 of a full collection"
+    a = median("snapshot", "gcscope", "full_ms")
+    b = median("snapshot", "gcscope", "snapshot_ms")
+    if (a && b)
+        verdict(a / b > 10, target, sprintf("1/%.1f (%.1f of %.0f ms)", a / b, b, a))
+    else
+        skipped(target)
+
     target = "loading and gcs_init: under 1 ms and 2 MB"
     if (!has("init", "gcscope"))
         return skipped(target)

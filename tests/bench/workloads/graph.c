@@ -30,6 +30,7 @@ static size_t vertex_count;
 
 static struct vertex *random_vertex(void)
 {
+    assert(vertex_count > 0);
     return vertices[next_random() % vertex_count];
 }
 
@@ -110,7 +111,6 @@ int main(int argc, char **argv)
     define_types();
     gcs_add_root(&vertices, "vertices");
     vertex_count = VERTICES >> halvings;
-    assert(vertex_count > 0);
     vertices = gcs_new_refs(vertex_count);
     for (size_t id = 0; id < vertex_count; id++) {
         struct vertex *vertex = gcs_new(vertex_type);
