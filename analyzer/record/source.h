@@ -28,6 +28,7 @@ struct recorded_process {
     int64_t id; /* in the store */
     pid_t pid;
     struct timeline *timeline; /* flushed and closed by the recorder; NULL once it has ended */
+    bool claimed;              /* set by a source that cannot share it with a later caller */
 };
 
 struct recorder {

@@ -1,6 +1,7 @@
 /* The timeline's tables; docs/sql-timeline.md explains each column. */
 #include "analyzer/store/schema.h"
 #include "analyzer/store/timeline/columns.h"
+#include "analyzer/store/timeline/stacks.h"
 
 static const struct chunk_column allocation_columns[ALLOCATION_COLUMNS] = {
     { .name = "time_ns", .width = 8, .delta = true },
@@ -153,4 +154,5 @@ const struct schema_part schema_timeline = {
     .chunk_tables = (const struct chunk_table *const[]){ &allocation_chunks, &fate_chunks,
                                                          &stack_chunks, &raw_event_chunks, NULL },
     .views = views,
+    .extend_sql = stacks_show_to_sql,
 };

@@ -73,7 +73,7 @@ struct ring_header {
     uint32_t version;
     uint32_t forked; /* the process began as a copy of its parent */
     struct ring_geometry geometry;
-    char program[16], library_version[16]; /* NUL-padded */
+    char program[64], library_version[16]; /* NUL-padded */
     _Atomic uint32_t doorbell;             /* a futex */
     _Atomic uint32_t threads_used;
     _Atomic uint64_t definitions_end;

@@ -1,8 +1,8 @@
 /* Makes the shared file. All of it is mapped at once, since the program may close the descriptor,
  * but without access until it is used, so that mlockall does not fill it. */
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -73,7 +73,8 @@ static void create_file(struct ring_geometry geometry)
     ring_lock(fd, RING_PROGRAM_LOCK, F_WRLCK);
     header->version = RING_VERSION;
     header->geometry = geometry;
-    prctl(PR_GET_NAME, header->program);
+    const char *program = (const char *)getauxval(AT_EXECFN);
+    strncpy(header->program, program ? basename(program) : "", sizeof header->program - 1);
     memcpy(header->library_version, GCSCOPE_VERSION, sizeof GCSCOPE_VERSION);
     atomic_thread_fence(memory_order_release);
     header->magic = RING_MAGIC;

@@ -98,6 +98,13 @@ struct frame {
 /* The most fields that a raw event keeps. */
 #define EVENT_FIELDS 10
 
+/* Either may be UNRECORDED. */
+static inline void add_to_total(int64_t *total, int64_t part)
+{
+    if (part != UNRECORDED)
+        *total = *total == UNRECORDED ? part : (int64_t)((uint64_t)*total + (uint64_t)part);
+}
+
 static inline struct collection collection_unrecorded(void)
 {
     struct collection collection;

@@ -40,12 +40,6 @@ static inline void timeline_widen(struct timeline *timeline, int64_t time_ns)
     timeline->end_ns = MAX(timeline->end_ns, time_ns);
 }
 
-static inline void add_to_total(int64_t *total, int64_t part)
-{
-    if (part != UNRECORDED)
-        *total = *total == UNRECORDED ? part : (int64_t)((uint64_t)*total + (uint64_t)part);
-}
-
 void timeline_start_stacks(struct timeline *timeline);
 /* Gives each location that was never named a frame that holds only its address. */
 void timeline_finish_stacks(struct timeline *timeline);

@@ -1,0 +1,16 @@
+/* Collections, one a row, and the parts of one collection's story. */
+#pragma once
+
+#include "analyzer/analysis/timeline/period.h"
+
+enum collection_order { COLLECTIONS_BY_NUMBER, COLLECTIONS_BY_PAUSE };
+
+bool collections_table(const struct period *period, enum collection_order order, struct table *out,
+                       GError **error);
+
+/* Narrows a period to one collection and its pauses. */
+bool collections_narrow(struct period *period, int64_t number, GError **error);
+
+/* For a narrowed period: sentences on what happened, as notes; and its generations' sizes. */
+bool collections_tell(const struct period *period, struct table *out, GError **error);
+bool collections_sizes_table(const struct period *period, struct table *out, GError **error);

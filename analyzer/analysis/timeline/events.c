@@ -1,0 +1,284 @@
+#include "analyzer/analysis/timeline/events.h"
+
+#include <string.h>
+
+#include "analyzer/store/timeline/scan.h"
+#include "analyzer/store/timeline/stacks.h"
+
+#define ALLOCATION_NAME "Allocation"
+
+struct field {
+    const char *name, *form;
+    GHashTable *labels; /* by value, or NULL */
+};
+
+struct kind {
+    const char *name;
+    bool wanted;
+    struct field fields[EVENT_FIELDS];
+};
+
+struct stream {
+    struct scan *scan;
+    size_t at;
+};
+
+struct listing {
+    const struct period *period;
+    GStringChunk *strings;
+    GHashTable *kinds, *texts, *types;
+    struct stacks *stacks;
+    struct stream raw, allocations;
+    GString *line;
+};
+
+static void free_kind(void *pointer)
+{
+    struct kind *kind = pointer;
+    for (size_t i = 0; i < EVENT_FIELDS; i++)
+        g_clear_pointer(&kind->fields[i].labels, g_hash_table_unref);
+    g_free(kind);
+}
+
+static void clear_listing(struct listing *listing)
+{
+    g_string_chunk_free(listing->strings);
+    g_hash_table_unref(listing->kinds);
+    g_hash_table_unref(listing->texts);
+    g_clear_pointer(&listing->types, g_hash_table_unref);
+    g_clear_pointer(&listing->stacks, stacks_close);
+    g_clear_pointer(&listing->raw.scan, scan_close);
+    g_clear_pointer(&listing->allocations.scan, scan_close);
+    g_string_free(listing->line, true);
+}
+
+static char *keep(struct listing *listing, sqlite3_stmt *query, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(query, column);
+    return g_string_chunk_insert_const(listing->strings, text ? text : "");
+}
+
+static bool matches(const char *pattern, const char *name)
+{
+    g_autofree char *folded_pattern = g_ascii_strdown(pattern ? pattern : "*", -1);
+    g_autofree char *folded_name = g_ascii_strdown(name, -1);
+    return g_pattern_match_simple(folded_pattern, folded_name);
+}
+
+static void read_kind_row(struct listing *listing, sqlite3_stmt *query, const char *pattern)
+{
+    void *id = (void *)sqlite3_column_int64(query, 0);
+    struct kind *kind = g_hash_table_lookup(listing->kinds, id);
+    unsigned position = (unsigned)sqlite3_column_int(query, 2);
+
+    if (!kind) {
+        kind = g_new0(struct kind, 1);
+        kind->name = keep(listing, query, 1);
+        kind->wanted = matches(pattern, kind->name);
+        g_hash_table_insert(listing->kinds, id, kind);
+    }
+    if (position >= EVENT_FIELDS || sqlite3_column_type(query, 3) == SQLITE_NULL)
+        return;
+    struct field *field = &kind->fields[position];
+    field->name = keep(listing, query, 3);
+    field->form = keep(listing, query, 4);
+    if (sqlite3_column_type(query, 6) == SQLITE_NULL)
+        return;
+    if (!field->labels)
+        field->labels = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(field->labels, (void *)sqlite3_column_int64(query, 5),
+                        keep(listing, query, 6));
+}
+
+static bool read_descriptions(struct listing *listing, const char *pattern, GError **error)
+{
+    const struct period *period = listing->period;
+    g_autoptr(sqlite3_stmt) kinds = store_prepare(
+        period->store,
+        "SELECT k.id, k.name, f.position, f.name, f.form, l.value, l.label FROM event_kinds k"
+        " LEFT JOIN event_kind_fields f ON f.process = ?1 AND f.kind = k.id"
+        " LEFT JOIN event_labels l ON l.process = ?1 AND l.kind = k.id AND l.position = f.position"
+        " WHERE k.process = ?1",
+        PERIOD_PARAMS(period), error);
+    g_autoptr(sqlite3_stmt) texts =
+        kinds ? store_prepare(period->store, "SELECT id, text FROM event_texts WHERE process = ?1",
+                              PERIOD_PARAMS(period), error)
+              : NULL;
+    bool ok = texts;
+
+    while (ok && store_next(period->store, kinds, &ok, error))
+        read_kind_row(listing, kinds, pattern);
+    while (ok && store_next(period->store, texts, &ok, error))
+        g_hash_table_insert(listing->texts, (void *)sqlite3_column_int64(texts, 0),
+                            keep(listing, texts, 1));
+    return ok && (listing->types = period_type_names(period, error)) &&
+           (listing->stacks = stacks_open(period->store, period->process, error));
+}
+
+/* printf would take most of the time of a long listing. */
+static void append_number(GString *line, uint64_t value)
+{
+    char digits[20], *start = digits + sizeof digits;
+    do
+        *--start = (char)('0' + value % 10);
+    while (value /= 10);
+    g_string_append_len(line, start, digits + sizeof digits - start);
+}
+
+static void append_field(struct listing *listing, const struct field *field, uint64_t value)
+{
+    GString *line = listing->line;
+    const char *form = field->form, *text = NULL;
+    bool is_id = *form && (strcmp(form, "type") == 0 || strcmp(form, "stack") == 0);
+
+    if (is_id && value == 0)
+        return;
+    if (field->labels)
+        text = g_hash_table_lookup(field->labels, (void *)value);
+    else if (is_id)
+        text = *form == 't' ? g_hash_table_lookup(listing->types, (void *)value)
+                            : stacks_site(listing->stacks, value)->label;
+    else if (*form && strcmp(form, "text") == 0)
+        text = g_hash_table_lookup(listing->texts, (void *)value);
+
+    if (line->len)
+        g_string_append_c(line, ' ');
+    g_string_append_c(g_string_append(line, field->name), '=');
+    if (text)
+        g_string_append(line, text);
+    else if (*form && strcmp(form, "hex") == 0)
+        g_string_append_printf(line, "0x%" G_GINT64_MODIFIER "x", value);
+    else
+        append_number(line, value);
+}
+
+static uint64_t value_at(const struct stream *stream, unsigned column)
+{
+    return stream->scan->values[column][stream->at];
+}
+
+/* Returns the event's name, or NULL if it is not wanted. */
+static const char *describe_raw(struct listing *listing)
+{
+    const struct kind *kind =
+        g_hash_table_lookup(listing->kinds, (void *)value_at(&listing->raw, RAW_KIND));
+    if (!kind || !kind->wanted)
+        return NULL;
+    for (unsigned i = 0; i < EVENT_FIELDS && kind->fields[i].name; i++)
+        append_field(listing, &kind->fields[i], value_at(&listing->raw, RAW_VALUES + i));
+    return kind->name;
+}
+
+static const char *describe_allocation(struct listing *listing)
+{
+    static const struct {
+        unsigned column;
+        struct field field;
+    } fields[] = {
+        { ALLOCATION_TYPE, { "type", "type", NULL } },
+        { ALLOCATION_BYTES, { "bytes", "", NULL } },
+        { ALLOCATION_TICK_BYTES, { "tick_bytes", "", NULL } },
+        { ALLOCATION_STACK, { "stack", "stack", NULL } },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        uint64_t value = value_at(&listing->allocations, fields[i].column);
+        if (value != CHUNK_NULL)
+            append_field(listing, &fields[i].field, value);
+    }
+    return ALLOCATION_NAME;
+}
+
+/* Whether the stream has a row at hand. */
+static bool fill(struct stream *stream, bool *ok, GError **error)
+{
+    if (!*ok || !stream->scan)
+        return false;
+    if (stream->at < stream->scan->count)
+        return true;
+    stream->at = 0;
+    if (!scan_next(stream->scan, ok, error))
+        g_clear_pointer(&stream->scan, scan_close);
+    return stream->scan;
+}
+
+/* Both tables start with the time and the thread. */
+static bool list_events(struct listing *listing, struct table *out, GError **error)
+{
+    struct stream *raw = &listing->raw, *allocations = &listing->allocations;
+
+    for (bool ok = true;;) {
+        bool has_raw = fill(raw, &ok, error), has_allocation = fill(allocations, &ok, error);
+        if (!ok || (!has_raw && !has_allocation))
+            return ok;
+        struct stream *next = !has_allocation || (has_raw && value_at(raw, RAW_TIME) <=
+                                                                 value_at(allocations, RAW_TIME))
+                                  ? raw
+                                  : allocations;
+        int64_t time_ns = (int64_t)value_at(next, RAW_TIME),
+                thread = (int64_t)value_at(next, RAW_THREAD);
+        const char *name = NULL;
+
+        g_string_truncate(listing->line, 0);
+        if (time_ns >= listing->period->from_ns && time_ns <= listing->period->to_ns)
+            name = next == raw ? describe_raw(listing) : describe_allocation(listing);
+        if (name && !TABLE_ADD(out, cell_from_ns(time_ns),
+                               thread == UNRECORDED ? cell_null() : cell_integer(thread),
+                               cell_text(name), cell_text(listing->line->str)))
+            return true;
+        next->at++;
+    }
+}
+
+static bool open_streams(struct listing *listing, const char *pattern, GError **error)
+{
+    const struct period *period = listing->period;
+    g_autoptr(GList) kinds = g_hash_table_get_values(listing->kinds);
+    bool allocations = matches(pattern, ALLOCATION_NAME), raw = false;
+
+    for (GList *item = kinds; item; item = item->next)
+        raw |= ((struct kind *)item->data)->wanted;
+    if (!raw && !allocations) {
+        g_autoptr(GString) names =
+            g_string_new(period_has(period, CAPABILITY_ALLOCATIONS) ? ALLOCATION_NAME : "");
+        for (GList *item = kinds; item; item = item->next)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                                   ((struct kind *)item->data)->name);
+        return FAIL(error, "%s has no event named %s; it has %s", period->store->name, pattern,
+                    names->len ? names->str : "none");
+    }
+    if (raw && !(listing->raw.scan = scan_open(period->store, &raw_event_chunks, period->process,
+                                               ~0u, period->from_ns, period->to_ns, error)))
+        return false;
+    return !allocations || (listing->allocations.scan =
+                                scan_open(period->store, &allocation_chunks, period->process, ~0u,
+                                          period->from_ns, period->to_ns, error));
+}
+
+bool events_table(const struct period *period, const char *pattern, struct table *out,
+                  GError **error)
+{
+    static const struct column columns[] = {
+        { .name = "time_ms", .kind = COLUMN_TIME_MS },
+        { .name = "thread", .kind = COLUMN_NUMBER },
+        { .name = "name", .kind = COLUMN_TEXT },
+        { .name = "fields", .kind = COLUMN_TEXT },
+    };
+    struct listing listing = {
+        .period = period,
+        .strings = g_string_chunk_new(4096),
+        .kinds = g_hash_table_new_full(NULL, NULL, NULL, free_kind),
+        .texts = g_hash_table_new(NULL, NULL),
+        .line = g_string_new(NULL),
+    };
+    int64_t total = 0;
+
+    table_set_columns(out, columns, G_N_ELEMENTS(columns));
+    bool ok = (pattern || !period->whole ||
+               store_integer(period->store, "SELECT events FROM timelines WHERE process = ?1",
+                             PERIOD_PARAMS(period), &total, error)) &&
+              read_descriptions(&listing, pattern, error) &&
+              open_streams(&listing, pattern, error) && list_events(&listing, out, error);
+    table_set_total(out, (uint64_t)total);
+    clear_listing(&listing);
+    return ok;
+}

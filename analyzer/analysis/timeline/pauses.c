@@ -1,0 +1,231 @@
+#include "analyzer/analysis/timeline/pauses.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define GROUP_OF_COLLECTION \
+    "CASE WHEN kind = 'background' THEN 3 WHEN generation IN (0, 1, 2) THEN generation ELSE 4 END"
+
+GArray *pauses_load(const struct period *period, GError **error)
+{
+    g_autoptr(GArray) stops = g_array_new(false, false, sizeof(struct stop));
+    g_autoptr(sqlite3_stmt) query =
+        store_prepare(period->store,
+                      "SELECT p.start_ns, p.duration_ns, " GROUP_OF_COLLECTION " FROM pauses p"
+                      " LEFT JOIN collections c ON c.process = ?1 AND c.number = p.collection"
+                      " WHERE p.process = ?1 AND p.start_ns BETWEEN ?2 AND ?3"
+                      " AND p.reason IS NOT '" PAUSE_FOR_SNAPSHOT "' ORDER BY p.start_ns",
+                      PERIOD_PARAMS(period), error);
+    struct stop stop = { 0 };
+    bool ok = query;
+
+    while (ok && store_next(period->store, query, &ok, error)) {
+        int64_t start_ns = CLAMP(sqlite3_column_int64(query, 0), 0, INT64_MAX / 2);
+        int64_t duration_ns = CLAMP(sqlite3_column_int64(query, 1), 0, INT64_MAX / 2);
+        stop.paused_before_ns += stop.end_ns - stop.start_ns;
+        /* A thread may ask for a pause while the one before is still ending. */
+        stop.start_ns = MAX(start_ns, stop.end_ns);
+        stop.end_ns = MAX(start_ns + duration_ns, stop.start_ns);
+        stop.group = (enum pause_group)sqlite3_column_int(query, 2);
+        g_array_append_val(stops, stop);
+    }
+    return ok ? g_steal_pointer(&stops) : NULL;
+}
+
+static int compare_durations(const void *first, const void *second)
+{
+    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
+    return (a > b) - (a < b);
+}
+
+static int64_t percentile(const int64_t *sorted, int64_t count, int percent)
+{
+    return count ? sorted[(count * percent + 99) / 100 - 1] : UNRECORDED;
+}
+
+struct pause_figures pauses_figures(const GArray *stops, enum pause_group group)
+{
+    g_autofree int64_t *durations = g_new(int64_t, stops->len + 1);
+    int64_t count = 0, total_ns = 0;
+
+    for (guint i = 0; i < stops->len; i++) {
+        const struct stop *stop = &g_array_index(stops, struct stop, i);
+        if (group == PAUSES_ALL || stop->group == group)
+            total_ns += durations[count++] = stop->end_ns - stop->start_ns;
+    }
+    qsort(durations, (size_t)count, sizeof *durations, compare_durations);
+    return (struct pause_figures){ count,
+                                   total_ns,
+                                   percentile(durations, count, 50),
+                                   percentile(durations, count, 90),
+                                   percentile(durations, count, 99),
+                                   percentile(durations, count, 100) };
+}
+
+static int64_t paused_until(const GArray *stops, int64_t time_ns)
+{
+    guint low = 0, high = stops->len;
+
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (g_array_index(stops, struct stop, middle).start_ns <= time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == 0)
+        return 0;
+    const struct stop *stop = &g_array_index(stops, struct stop, low - 1);
+    return stop->paused_before_ns + MIN(time_ns, stop->end_ns) - stop->start_ns;
+}
+
+int64_t pauses_between(const GArray *stops, int64_t from_ns, int64_t to_ns)
+{
+    return paused_until(stops, to_ns) - paused_until(stops, from_ns);
+}
+
+/* Some worst window starts with a pause, or else is the last one of the period. */
+double pauses_utilisation(const GArray *stops, int64_t from_ns, int64_t to_ns, int64_t window_ns)
+{
+    if (to_ns - from_ns < window_ns)
+        return NAN;
+    int64_t worst_ns = 0;
+
+    for (guint i = 0; i < stops->len; i++) {
+        int64_t start_ns = MIN(g_array_index(stops, struct stop, i).start_ns, to_ns - window_ns);
+        int64_t paused_ns = pauses_between(stops, start_ns, start_ns + window_ns);
+        worst_ns = MAX(worst_ns, paused_ns);
+    }
+    return 1 - (double)worst_ns / (double)window_ns;
+}
+
+static struct cell cell_of_duration(int64_t ns)
+{
+    return ns == UNRECORDED ? cell_null() : cell_from_ns(ns);
+}
+
+bool pauses_generations_table(const struct period *period, struct table *out, GError **error)
+{
+    static const char *const names[] = { "gen0", "gen1", "gen2", "background", "other", "all" };
+    static const struct column columns[] = {
+        { .name = "generation", .kind = COLUMN_TEXT },
+        { .name = "collections", .kind = COLUMN_COUNT },
+        { .name = "pauses", .kind = COLUMN_COUNT, .data_only = true },
+        { .name = "total_ms", .kind = COLUMN_MS, .heading = "paused" },
+        { .name = "p50_ms", .kind = COLUMN_MS, .heading = "median" },
+        { .name = "p90_ms", .kind = COLUMN_MS },
+        { .name = "p99_ms", .kind = COLUMN_MS },
+        { .name = "max_ms", .kind = COLUMN_MS, .heading = "longest" },
+        { .name = "promoted_bytes", .kind = COLUMN_BYTES, .heading = "survived" },
+    };
+    int64_t counts[PAUSES_ALL + 1] = { 0 }, promoted[PAUSES_ALL + 1];
+    g_autoptr(GArray) stops = pauses_load(period, error);
+    g_autoptr(sqlite3_stmt) query =
+        stops ? store_prepare(period->store,
+                              "SELECT " GROUP_OF_COLLECTION ", ifnull(promoted_bytes, -1)"
+                              " FROM collections WHERE" OF_COLLECTION("number"),
+                              PERIOD_PARAMS(period), error)
+              : NULL;
+    bool ok = query;
+
+    for (int group = 0; group <= PAUSES_ALL; group++)
+        promoted[group] = UNRECORDED;
+    while (ok && store_next(period->store, query, &ok, error)) {
+        int group = CLAMP(sqlite3_column_int(query, 0), 0, PAUSES_OTHER);
+        counts[group]++;
+        counts[PAUSES_ALL]++;
+        add_to_total(&promoted[group], sqlite3_column_int64(query, 1));
+        add_to_total(&promoted[PAUSES_ALL], sqlite3_column_int64(query, 1));
+    }
+    table_set_columns(out, columns, G_N_ELEMENTS(columns));
+    for (int group = 0; ok && group <= PAUSES_ALL; group++) {
+        struct pause_figures figures = pauses_figures(stops, group);
+        if (counts[group] || figures.count)
+            TABLE_ADD(out, cell_text(names[group]), cell_integer(counts[group]),
+                      cell_integer(figures.count), cell_from_ns(figures.total_ns),
+                      cell_of_duration(figures.p50_ns), cell_of_duration(figures.p90_ns),
+                      cell_of_duration(figures.p99_ns), cell_of_duration(figures.max_ns),
+                      promoted[group] == UNRECORDED ? cell_null() : cell_integer(promoted[group]));
+    }
+    if (ok && out->added_count == 0)
+        table_note(out, "There was no collection.");
+    return ok;
+}
+
+struct span_sum {
+    char *name;
+    int64_t count, interrupted;
+    double total_ns, paused_ns, worst_ns;
+};
+
+static void free_span_sum(void *sum)
+{
+    g_free(((struct span_sum *)sum)->name);
+    g_free(sum);
+}
+
+static int compare_span_sums(const void *first, const void *second)
+{
+    const struct span_sum *a = first, *b = second;
+    int order = (a->paused_ns < b->paused_ns) - (a->paused_ns > b->paused_ns);
+    return order ? order : g_strcmp0(a->name, b->name);
+}
+
+static void add_span(GHashTable *sums, const GArray *stops, sqlite3_stmt *span)
+{
+    const char *name = (const char *)sqlite3_column_text(span, 0);
+    int64_t start_ns = sqlite3_column_int64(span, 1), end_ns = sqlite3_column_int64(span, 2);
+    double paused_ns = (double)pauses_between(stops, start_ns, end_ns);
+    struct span_sum *sum = g_hash_table_lookup(sums, name);
+
+    if (!sum) {
+        sum = g_new0(struct span_sum, 1);
+        sum->name = g_strdup(name);
+        g_hash_table_insert(sums, sum->name, sum);
+    }
+    sum->count++;
+    sum->interrupted += paused_ns > 0;
+    sum->total_ns += (double)end_ns - (double)start_ns;
+    sum->paused_ns += paused_ns;
+    sum->worst_ns = MAX(sum->worst_ns, paused_ns);
+}
+
+bool pauses_spans_table(const struct period *period, struct table *out, GError **error)
+{
+    static const struct column columns[] = {
+        { .name = "span", .kind = COLUMN_TEXT },
+        { .name = "count", .kind = COLUMN_COUNT },
+        { .name = "interrupted", .kind = COLUMN_COUNT },
+        { .name = "total_ms", .kind = COLUMN_MS, .heading = "time" },
+        { .name = "pause_ms", .kind = COLUMN_MS, .heading = "paused" },
+        { .name = "pause_share", .kind = COLUMN_SHARE, .heading = "share" },
+        { .name = "max_pause_ms", .kind = COLUMN_MS, .heading = "most in one" },
+    };
+    g_autoptr(GHashTable) sums =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_span_sum);
+    g_autoptr(GArray) stops = pauses_load(period, error);
+    g_autoptr(sqlite3_stmt) query =
+        stops ? store_prepare(
+                    period->store,
+                    "SELECT ifnull(name, ''), max(start_ns, ?2), min(ifnull(end_ns, ?3), ?3)"
+                    " FROM spans WHERE process = ?1 AND start_ns <= ?3"
+                    " AND ifnull(end_ns, ?3) >= ?2",
+                    PERIOD_PARAMS(period), error)
+              : NULL;
+    bool ok = query;
+
+    while (ok && store_next(period->store, query, &ok, error))
+        add_span(sums, stops, query);
+    table_set_columns(out, columns, G_N_ELEMENTS(columns));
+    table_set_total(out, g_hash_table_size(sums));
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_values(sums), compare_span_sums);
+    for (GList *item = sorted; item; item = item->next) {
+        const struct span_sum *sum = item->data;
+        if (!TABLE_ADD(out, cell_text(sum->name), cell_integer(sum->count),
+                       cell_integer(sum->interrupted), cell_real(sum->total_ns / 1e6),
+                       cell_real(sum->paused_ns / 1e6), cell_real(sum->paused_ns / sum->total_ns),
+                       cell_real(sum->worst_ns / 1e6)))
+            break;
+    }
+    return ok;
+}

@@ -1,0 +1,36 @@
+/* How long and how often a program was stopped. Pauses for snapshots are kept apart throughout. */
+#pragma once
+
+#include "analyzer/analysis/timeline/period.h"
+
+/* The first three are the generations. */
+enum pause_group { PAUSES_BACKGROUND = 3, PAUSES_OTHER, PAUSES_ALL };
+
+struct stop {
+    int64_t start_ns, end_ns;
+    int64_t paused_before_ns; /* the sum of those before it */
+    enum pause_group group;
+};
+
+/* Of struct stop: the collector's pauses that start in the period, in order and apart. */
+GArray *pauses_load(const struct period *period, GError **error);
+
+struct pause_figures {
+    int64_t count, total_ns;
+    int64_t p50_ns, p90_ns, p99_ns, max_ns; /* by nearest rank; UNRECORDED if there is no pause */
+};
+
+struct pause_figures pauses_figures(const GArray *stops, enum pause_group group);
+
+/* The time paused between two moments. */
+int64_t pauses_between(const GArray *stops, int64_t from_ns, int64_t to_ns);
+
+/* Minimum mutator utilisation: the least share of any window of that length in which the program
+ * ran. NaN if the period is shorter than the window. */
+double pauses_utilisation(const GArray *stops, int64_t from_ns, int64_t to_ns, int64_t window_ns);
+
+/* Counts, percentiles and promotion for each generation, and for all. */
+bool pauses_generations_table(const struct period *period, struct table *out, GError **error);
+
+/* For each name of the program's spans, the pause time inside them. */
+bool pauses_spans_table(const struct period *period, struct table *out, GError **error);

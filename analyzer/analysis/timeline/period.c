@@ -1,0 +1,96 @@
+#include "analyzer/analysis/timeline/period.h"
+
+#include <string.h>
+
+#include "analyzer/store/timeline/stacks.h"
+
+static const char *describe_missing(const char *capability)
+{
+    static const char *const texts[][2] = {
+        { CAPABILITY_EVENTS, "events: those come from gcscope record or a .nettrace" },
+        { CAPABILITY_COLLECTIONS, "collections: those come from gcscope record or a .nettrace" },
+        { CAPABILITY_ALLOCATIONS, "allocations: gcscope record takes them unless they are turned "
+                                  "off, and a .nettrace has them at level 5" },
+        { CAPABILITY_SEGMENTS,
+          "segment events: gcscope record takes them unless they are turned off" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        if (strcmp(texts[i][0], capability) == 0)
+            return texts[i][1];
+    }
+    return capability;
+}
+
+static bool read_pair(const struct period *period, const char *sql, int64_t *first, int64_t *second,
+                      GError **error)
+{
+    g_autoptr(sqlite3_stmt) query = store_prepare(period->store, sql, PERIOD_PARAMS(period), error);
+    bool ok = query;
+
+    if (ok && store_next(period->store, query, &ok, error)) {
+        *first = sqlite3_column_int64(query, 0);
+        *second = sqlite3_column_int64(query, 1);
+    }
+    return ok;
+}
+
+bool period_open(const struct scope *scope, const char *capability, struct table *notes,
+                 struct period *period, GError **error)
+{
+    int64_t start_ns = 0, end_ns = 0;
+
+    *period = (struct period){ .store = scope->store, .last_collection = INT64_MAX };
+    if (!scope_pick_process(scope, capability, describe_missing(capability), notes,
+                            &period->process, error) ||
+        !read_pair(period, "SELECT start_ns, end_ns FROM timelines WHERE process = ?1", &start_ns,
+                   &end_ns, error))
+        return false;
+    period->from_ns = MAX(scope->from_ns, start_ns);
+    period->to_ns = MIN(scope->to_ns, end_ns);
+    period->whole = scope->from_ns <= start_ns && scope->to_ns >= end_ns;
+    if (period->whole)
+        return true;
+    if (period->from_ns > period->to_ns)
+        return FAIL(error, "%s covers only %.3f s to %.3f s", scope->store->name,
+                    (double)start_ns / 1e9, (double)end_ns / 1e9);
+    return read_pair(period,
+                     "SELECT ifnull(min(number), 1), ifnull(max(number), 0) FROM collections"
+                     " WHERE" AT_TIME("start_ns"),
+                     &period->first_collection, &period->last_collection, error);
+}
+
+bool period_has(const struct period *period, const char *capability)
+{
+    return catalog_has_capability(period->store, period->process, capability);
+}
+
+int64_t period_fact(const struct period *period, const char *name)
+{
+    int64_t value = UNRECORDED;
+    store_integer(period->store, "SELECT value FROM facts WHERE process = ?1 AND name = ?2",
+                  PARAMS(cell_integer(period->process), cell_text(name)), &value, NULL);
+    return value;
+}
+
+bool period_fill(const struct period *period, const struct column *columns, size_t count,
+                 const char *sql, struct table *out, GError **error)
+{
+    if (columns)
+        table_set_columns(out, columns, count);
+    return stacks_show_to_sql(period->store, error) &&
+           store_fill_table(period->store, sql, PERIOD_PARAMS(period), out, error);
+}
+
+GHashTable *period_type_names(const struct period *period, GError **error)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(sqlite3_stmt) query = store_prepare(
+        period->store, "SELECT id, name FROM timeline_types WHERE process = ?1 AND name NOT NULL",
+        PERIOD_PARAMS(period), error);
+    bool ok = query;
+
+    while (ok && store_next(period->store, query, &ok, error))
+        g_hash_table_insert(names, GUINT_TO_POINTER((uint32_t)sqlite3_column_int64(query, 0)),
+                            g_strdup((const char *)sqlite3_column_text(query, 1)));
+    return ok ? g_steal_pointer(&names) : NULL;
+}

@@ -1,0 +1,56 @@
+#include "analyzer/analysis/timeline/allocations.h"
+#include "analyzer/analysis/timeline/blame.h"
+#include "analyzer/analysis/timeline/pauses.h"
+#include "analyzer/analysis/timeline/summary.h"
+#include "analyzer/cli/sections.h"
+
+static bool sites_table(const struct period *period, struct table *out, GError **error)
+{
+    return allocations_table(period, PROFILE_BY_SITE, out, error);
+}
+
+static const struct {
+    struct section section;
+    uint64_t glimpse;
+} parts[] = {
+    { { "generations", NULL, CAPABILITY_COLLECTIONS, pauses_generations_table }, 0 },
+    { { "phases", "Longest phases (gcscope pauses)", CAPABILITY_COLLECTIONS, blame_phases_table },
+      3 },
+    { { "fields", "Old fields that point to young objects", CAPABILITY_BLAME, blame_fields_table },
+      1 },
+    { { "pins", "Pins that strand most", CAPABILITY_BLAME, blame_pins_table }, 1 },
+    { { "sites", "Most allocated (gcscope allocations)", CAPABILITY_ALLOCATIONS, sites_table }, 4 },
+};
+
+static bool report_timeline(struct invocation *call, const struct scope *scope, GError **error)
+{
+    struct table *out = cli_table(call, "summary", NULL);
+    struct period period;
+
+    if (!period_open(scope, CAPABILITY_EVENTS, out, &period, error) ||
+        !(call->style.format == OUTPUT_TEXT ? summary_lines_table
+                                            : summary_figures_table)(&period, out, error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (!cli_add_section(call, &period, &parts[i].section, parts[i].glimpse, error))
+            return false;
+    }
+    return true;
+}
+
+static bool run(struct invocation *call, GError **error)
+{
+    struct scope *scope = cli_open(call, call->arguments[0], error);
+    return scope && report_timeline(call, scope, error);
+}
+
+const struct command command_report = {
+    .name = "report",
+    .usage = "FILE",
+    .summary = "Sum up pauses, allocation and the heap on one screen",
+    .example = "gcscope report run.gcs",
+    .takes = TAKES_TABLE | TAKES_PROCESS | TAKES_TIME,
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .run = run,
+};

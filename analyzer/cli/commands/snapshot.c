@@ -1,0 +1,33 @@
+#include "analyzer/cli/recording.h"
+
+static char *pid_text;
+
+static const GOptionEntry options[] = {
+    { "pid", 'p', 0, G_OPTION_ARG_FILENAME, &pid_text, "The process to take it of", "PID" },
+    { NULL },
+};
+
+static bool run(struct invocation *call, GError **error)
+{
+    struct record_request request = { .options = { .snapshot_only = true, .level = LEVEL_INFO } };
+    struct record_outcome outcome;
+
+    if (!pid_text)
+        return FAIL(error, "snapshot needs -p PID; to take one of a command that it starts, use "
+                           "gcscope record --snapshot exit");
+    return cli_parse_pid(pid_text, &request.pid, error) &&
+           cli_record(call, &request, &outcome, error);
+}
+
+const struct command command_snapshot = {
+    .name = "snapshot",
+    .usage = "-p PID [-o FILE]",
+    .summary = "Capture the heap of a running process",
+    .details =
+        "The process pauses briefly and then carries on. The file holds the objects' types,\n"
+        "sizes and references, and none of their contents.",
+    .example = "gcscope snapshot -p 4711 -o before.gcs",
+    .takes = TAKES_OUTPUT,
+    .options = options,
+    .run = run,
+};

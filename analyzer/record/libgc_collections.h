@@ -1,0 +1,46 @@
+/* Puts libgcscope's events about pauses and collections together. */
+#pragma once
+
+#include "analyzer/record/libgc_names.h"
+
+#define EVENT_MEMBER(name, ...) struct event_##name name;
+
+struct libgc_event {
+    int64_t time_ns, thread;
+    unsigned id;
+    union {
+        uint64_t fields[EVENT_FIELDS];
+        EVENTS(EVENT_MEMBER)
+    };
+};
+
+/* The name of an enum's value, or NULL: `SCHEMA_NAME(GC_KINDS, kind)`. */
+#define SCHEMA_NAME_CASE(constant, value, name) named_ == (value) ? (name):
+#define SCHEMA_NAME(list, value)     \
+    ({                               \
+        uint64_t named_ = (value);   \
+        list(SCHEMA_NAME_CASE) NULL; \
+    })
+
+struct open_collection {
+    struct collection collection;
+    bool used, background;
+    int64_t charged_ns; /* in the present pause */
+};
+
+/* Starts as zeros, but for the first two. */
+struct libgc_collections {
+    struct timeline *timeline;
+    const struct libgc_names *names;
+    struct open_collection open[8];
+    int64_t first_number, latest_number;
+
+    bool paused;
+    struct pause pause;
+    struct open_collection *charged; /* the one that the pause is now spent on */
+    int64_t charged_from_ns;
+};
+
+/* Ignores events that are about something else. */
+void libgc_collections_read(struct libgc_collections *state, const struct libgc_event *event);
+void libgc_collections_finish(struct libgc_collections *state);

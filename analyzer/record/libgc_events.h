@@ -1,0 +1,15 @@
+/* Turns libgcscope's events into a timeline. Any of them may be missing or garbled. */
+#pragma once
+
+#include "analyzer/record/libgc_names.h"
+#include "libgc/events/ring.h"
+
+/* `settings` say what was asked for, and so what the timeline can tell. */
+struct libgc_events *libgc_events_new(struct timeline *timeline, const struct libgc_names *names,
+                                      const struct ring_settings *settings, int64_t origin_ns);
+
+/* Takes whole ring_records, in order of time. */
+void libgc_events_read(struct libgc_events *events, const uint8_t *records, size_t bytes);
+
+/* Adds the collections and spans that never ended, and frees the reader. */
+void libgc_events_close(struct libgc_events *events);

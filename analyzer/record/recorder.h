@@ -1,0 +1,28 @@
+/* Runs the live sources and writes what they find to one recording. */
+#pragma once
+
+#include "analyzer/record/source.h"
+
+struct record_request {
+    struct record_options options;
+    const char *path;
+    bool overwrite;
+    char **command; /* to launch, or else NULL and... */
+    pid_t pid;      /* ...a process to attach to */
+    /* For what the user should hear at once, since a recording can take long. */
+    void (*say)(const char *text);
+};
+
+struct record_outcome {
+    bool kept;       /* the file is there, even if there was an error */
+    pid_t child;     /* a launched command that still runs and is to be waited for, or 0 */
+    int wait_status; /* of the launched command, or of the signal that stopped the recorder */
+};
+
+/* Returns when the file is finished: the program has ended, a limit is reached, or a signal asks
+ * for it. A file with no process in it is an error, and is removed. */
+bool recorder_run(const struct record_request *request, struct record_outcome *outcome,
+                  GError **error);
+
+/* Waits for `outcome->child`, if there is one, passing signals on to it. */
+void recorder_await_child(struct record_outcome *outcome);

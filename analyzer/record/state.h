@@ -1,0 +1,51 @@
+/* What the recorder's own files share. */
+#pragma once
+
+#include "analyzer/record/recorder.h"
+#include "tracer/procfs.h"
+
+struct tracked_process {
+    struct recorded_process shown;
+    struct process_watch *watch; /* NULL once nothing more can be learned */
+    bool replaced;               /* by a later program with the same pid */
+    bool ended;
+};
+
+struct recorder_state {
+    const struct record_request *request;
+    GPtrArray *processes; /* all, of struct tracked_process */
+    GPtrArray *watched;   /* those that have a timeline or a watch */
+    unsigned snapshots, open_timelines;
+};
+
+int64_t recorder_now_ns(const struct recorder *recorder);
+
+/* Notes each process's memory, and how it ended if it has. */
+bool recorder_check_processes(struct recorder *recorder, GError **error);
+bool recorder_flush_processes(struct recorder *recorder, GError **error);
+
+/* Gives its status to the last process that had this pid. */
+bool recorder_set_exit(struct recorder *recorder, pid_t pid, int wait_status, GError **error);
+
+/* Closes the timelines that are still open. With `keep` false, only frees. */
+bool recorder_close_processes(struct recorder *recorder, bool keep, GError **error);
+
+/* ---- Signals ---- */
+
+struct interruption {
+    unsigned count;
+    int signal;
+    bool from_terminal; /* so the launched command has had it too */
+};
+
+/* From now on a request to end is noted, and passed on to `child` if that is not 0. */
+void interrupts_catch(pid_t child);
+/* Whether the command was started with the signal ignored, and so will not act on it. */
+bool interrupts_were_ignored(int signal);
+struct interruption interrupts_seen(void);
+
+/* Returns early on a signal, or on recorder_wake. */
+void interrupts_sleep(int ms);
+
+/* True once, when the child has ended. */
+bool interrupts_reap(pid_t child, int *wait_status);

@@ -1,0 +1,207 @@
+#include "analyzer/store/timeline/stacks.h"
+
+#include <string.h>
+
+#include "analyzer/store/timeline/columns.h"
+
+#define MOST_STACKS (1 << 28)
+#define MOST_LOCATIONS (1 << 26)
+#define MOST_FRAMES_SHOWN 4096
+
+static const struct named_frame unknown_frame = { .label = "(unknown)" };
+
+static const char *keep_text(struct stacks *stacks, const void *text)
+{
+    return text ? g_string_chunk_insert_const(stacks->texts, text) : NULL;
+}
+
+static const char *make_label(struct stacks *stacks, const struct named_frame *named)
+{
+    const struct frame *frame = &named->frame;
+    g_autoptr(GString) label = g_string_new(frame->function);
+
+    if (!frame->function && !frame->module && !named->address)
+        return unknown_frame.label;
+    if (!frame->function)
+        g_string_printf(label, "%s%s0x%" G_GINT64_MODIFIER "x", frame->module ? frame->module : "",
+                        frame->module ? "+" : "", named->address);
+    if (frame->file) {
+        const char *slash = strrchr(frame->file, '/');
+        g_string_append_printf(label, " (%s", slash ? slash + 1 : frame->file);
+        if (frame->line)
+            g_string_append_printf(label, ":%" G_GINT64_FORMAT, frame->line);
+        g_string_append_c(label, ')');
+    }
+    return keep_text(stacks, label->str);
+}
+
+static bool read_frames(struct stacks *stacks, struct store *store, int64_t process, GError **error)
+{
+    g_autoptr(sqlite3_stmt) query =
+        store_prepare(store,
+                      "SELECT location, function, file, module, line, address FROM frames"
+                      " WHERE process = ?1 AND location BETWEEN 1 AND ?2 ORDER BY location, depth",
+                      PARAMS(cell_integer(process), cell_integer(MOST_LOCATIONS)), error);
+    bool ok = query;
+
+    while (ok && store_next(store, query, &ok, error)) {
+        struct named_frame named = {
+            .frame = { keep_text(stacks, sqlite3_column_text(query, 1)),
+                       keep_text(stacks, sqlite3_column_text(query, 2)),
+                       keep_text(stacks, sqlite3_column_text(query, 3)),
+                       sqlite3_column_int64(query, 4) },
+            .address = (uint64_t)sqlite3_column_int64(query, 5),
+        };
+        named.label = make_label(stacks, &named);
+        while (stacks->first_frames->len <= MIN(sqlite3_column_int64(query, 0), MOST_LOCATIONS))
+            g_array_append_val(stacks->first_frames, stacks->frames->len);
+        g_array_append_val(stacks->frames, named);
+    }
+    g_array_append_val(stacks->first_frames, stacks->frames->len);
+    return ok;
+}
+
+static bool read_tree(struct stacks *stacks, struct store *store, int64_t process, GError **error)
+{
+    g_autoptr(ColumnReader) callers =
+        column_open(store, (struct column_key){ &stack_chunks, process, STACK_CALLER }, error);
+    g_autoptr(ColumnReader) locations =
+        callers ? column_open(store, (struct column_key){ &stack_chunks, process, STACK_LOCATION },
+                              error)
+                : NULL;
+    if (!locations)
+        return false;
+    uint64_t count = column_rows(callers);
+    if (count > MOST_STACKS || count != column_rows(locations))
+        return FAIL(error, "%s is damaged: its stacks do not add up", store->name);
+
+    stacks->count = (uint32_t)count;
+    stacks->callers = g_new0(uint32_t, count + 1);
+    stacks->locations = g_new0(uint32_t, count + 1);
+    if (!column_read(callers, 0, count, stacks->callers, error) ||
+        !column_read(locations, 0, count, stacks->locations, error))
+        return false;
+    for (uint32_t stack = 0; stack < count; stack++) {
+        if (stacks->callers[stack] >= MAX(stack, 1))
+            return FAIL(error, "%s is damaged: a stack calls itself", store->name);
+    }
+    return true;
+}
+
+struct stacks *stacks_open(struct store *store, int64_t process, GError **error)
+{
+    g_autoptr(Stacks) stacks = g_new(struct stacks, 1);
+    *stacks = (struct stacks){
+        .frames = g_array_new(false, false, sizeof(struct named_frame)),
+        .first_frames = g_array_new(false, false, sizeof(uint32_t)),
+        .texts = g_string_chunk_new(1 << 16),
+    };
+    return read_frames(stacks, store, process, error) && read_tree(stacks, store, process, error)
+               ? g_steal_pointer(&stacks)
+               : NULL;
+}
+
+void stacks_close(struct stacks *stacks)
+{
+    g_free(stacks->callers);
+    g_free(stacks->locations);
+    g_array_unref(stacks->frames);
+    g_array_unref(stacks->first_frames);
+    g_string_chunk_free(stacks->texts);
+    g_free(stacks);
+}
+
+const struct named_frame *stacks_frames(const struct stacks *stacks, uint64_t location,
+                                        size_t *count)
+{
+    const uint32_t *first = (const uint32_t *)(void *)stacks->first_frames->data;
+
+    *count = 1;
+    if (location >= stacks->first_frames->len - 1 || first[location] == first[location + 1])
+        return &unknown_frame;
+    *count = first[location + 1] - first[location];
+    return &g_array_index(stacks->frames, struct named_frame, first[location]);
+}
+
+const struct named_frame *stacks_site(const struct stacks *stacks, uint64_t stack)
+{
+    return stacks_frames(stacks, stacks_location(stacks, stack), &(size_t){ 0 });
+}
+
+char *stacks_describe(const struct stacks *stacks, uint64_t stack, size_t skip, size_t most)
+{
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    do {
+        size_t count;
+        const struct named_frame *frames =
+            stacks_frames(stacks, stacks_location(stacks, stack), &count);
+        for (size_t i = 0; i < count; i++)
+            g_ptr_array_add(labels, (char *)frames[i].label);
+    } while ((stack = stacks_caller(stacks, stack)) && labels->len < MOST_FRAMES_SHOWN);
+
+    GString *text = g_string_new(NULL);
+    for (size_t at = skip, end; at < labels->len; at = end) {
+        for (end = at + 1; end < labels->len && labels->pdata[end] == labels->pdata[at];)
+            end++;
+        g_string_append(text, at > skip ? " <- " : "");
+        if (most-- == 0) {
+            g_string_append(text, "...");
+            break;
+        }
+        g_string_append(text, labels->pdata[at]);
+        if (end - at > 1)
+            g_string_append_printf(text, " x%zu", end - at);
+    }
+    return g_string_free(text, false);
+}
+
+struct sql_stacks {
+    struct store *store;
+    size_t most_frames;
+    GHashTable *by_process;
+};
+
+static void free_sql_stacks(void *pointer)
+{
+    g_hash_table_unref(((struct sql_stacks *)pointer)->by_process);
+    g_free(pointer);
+}
+
+static void name_stack(sqlite3_context *call, int count G_GNUC_UNUSED, sqlite3_value **arguments)
+{
+    struct sql_stacks *cache = sqlite3_user_data(call);
+    int64_t process = sqlite3_value_int64(arguments[0]), stack = sqlite3_value_int64(arguments[1]);
+    struct stacks *stacks = g_hash_table_lookup(cache->by_process, (void *)process);
+    g_autoptr(GError) error = NULL;
+
+    if (stack == 0)
+        return;
+    if (!stacks && (stacks = stacks_open(cache->store, process, &error)))
+        g_hash_table_insert(cache->by_process, (void *)process, stacks);
+    if (!stacks)
+        sqlite3_result_error(call, error->message, -1);
+    else if (cache->most_frames == 1)
+        sqlite3_result_text(call, stacks_site(stacks, (uint64_t)stack)->label, -1,
+                            SQLITE_TRANSIENT);
+    else
+        sqlite3_result_text(call, stacks_describe(stacks, (uint64_t)stack, 0, SIZE_MAX), -1,
+                            g_free);
+}
+
+static bool add_function(struct store *store, const char *name, size_t most_frames, GError **error)
+{
+    struct sql_stacks cache = {
+        store, most_frames, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)stacks_close)
+    };
+    return sqlite3_create_function_v2(store->db, name, 2, SQLITE_UTF8,
+                                      g_memdup2(&cache, sizeof cache), name_stack, NULL, NULL,
+                                      free_sql_stacks) == SQLITE_OK ||
+           store_fail(store, error);
+}
+
+bool stacks_show_to_sql(struct store *store, GError **error)
+{
+    return store_run(store, "SELECT stack_text(0, 0)", NO_PARAMS, NULL) ||
+           (add_function(store, "stack_site", 1, error) &&
+            add_function(store, "stack_text", SIZE_MAX, error));
+}
