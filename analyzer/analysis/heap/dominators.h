@@ -17,7 +17,7 @@ GArray *heap_dominated(struct heap *heap, uint32_t node, uint64_t limit, uint64_
 /* All children, as struct heap_dominated_group, largest first. */
 GArray *heap_dominated_groups(struct heap *heap, uint32_t node);
 
-/* The largest branches under the root or under the selected objects (`selection` may be NULL),
- * `depth` levels deep; 0 lets the size of each branch decide. */
+/* The tree under the root or under the selected objects (`selection` may be NULL), at most `depth`
+ * levels deep unless that is 0. If the table cannot take it all, it gets the largest branches. */
 bool heap_dominators_table(struct heap *heap, const struct heap_selection *selection,
                            unsigned depth, struct table *out, GError **error);

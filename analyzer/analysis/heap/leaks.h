@@ -4,10 +4,13 @@
 #include "analyzer/analysis/heap/paths.h"
 
 struct heap_suspect {
-    uint32_t holder;         /* node: the program's own object that accumulates, if there is one */
-    uint64_t retained_bytes; /* the holder's, or the items' if others share them */
+    /* The program's own object that accumulates, or else the collection; HEAP_ROOT if roots hold
+     * the items directly. */
+    uint32_t holder;
+    uint64_t retained_bytes; /* the holder's; under the roots, the items' */
     uint32_t item_route;     /* of what accumulates */
     uint64_t item_count;
+    uint64_t reached_bytes; /* in the items and all that they lead to, shared or not; an estimate */
 };
 
 /* Of struct heap_suspect, worst first. */

@@ -38,5 +38,11 @@ char *heap_label_text(const struct heap *heap, uint32_t label);
 /* On one line: "static cache: Cache -> table: Entry[] -> []: Entry". */
 char *heap_path_text(const struct heap *heap, const struct heap_path *path);
 
+/* A sentence about what a path's hold means, or NULL for a strong one. */
+const char *heap_hold_caveat(enum heap_hold hold);
+
+bool heap_why_table(struct heap *heap, const struct heap_selection *selection, struct table *out,
+                    GError **error);
+
 typedef struct heap_path HeapPath; /* for g_autoptr(HeapPath) */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeapPath, heap_path_free)

@@ -5,7 +5,8 @@
 
 /* The live objects of all types with one name. */
 struct heap_type_sum {
-    uint32_t type; /* one of them */
+    uint32_t type;                   /* one of them */
+    enum heap_generation generation; /* if they are told apart */
     uint64_t count, bytes, retained_bytes;
 };
 
@@ -20,7 +21,7 @@ bool heap_types_table(struct heap *heap, const struct heap_selection *selection,
 
 /* A row for each type and generation. */
 bool heap_generations_table(struct heap *heap, const struct heap_selection *selection,
-                            struct table *out, GError **error);
+                            enum type_order order, struct table *out, GError **error);
 
 /* Notes the totals: live, held only weakly or conservatively, and unreachable. */
 void heap_note_totals(const struct heap *heap, struct table *out);

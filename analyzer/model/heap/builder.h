@@ -17,7 +17,7 @@
 #include "analyzer/model/heap/terms.h"
 
 enum heap_targets {
-    TARGETS_BY_ID,   /* 0 is null */
+    TARGETS_BY_ID,
     TARGETS_BY_NODE, /* by the number that heap_builder_add_object gave or will give: 1, 2... */
 };
 
@@ -27,6 +27,7 @@ enum heap_targets {
 struct heap_contents {
     uint64_t hash;
     uint32_t node;
+    uint32_t group; /* of equal ones, from 1; 0 if it is the only one */
 };
 
 struct heap_slots {
@@ -34,9 +35,33 @@ struct heap_slots {
     uint64_t length, used;
 };
 
-/* Importers set `info` and `read_value`; the rest is private to the model. */
+struct heap_site {
+    uint32_t node, stack;
+};
+
+/* A range of addresses that the runtime keeps objects in. */
+struct heap_segment {
+    uint64_t address, bytes;
+    const char *space; /* a literal: "soh", "loh" or "poh" */
+};
+
+struct late_edge {
+    uint64_t source, target;
+    uint32_t label;
+    bool is_root;
+};
+
+struct type_anchor {
+    uint64_t target;
+    uint32_t type;
+};
+
+/* Importers set the first four fields. One that learns types, sizes or labels only after the
+ * objects may rewrite those arrays in place. */
 struct heap_builder {
     struct heap_info info;
+    /* Owners may be missing, so what nothing reaches gets a LINK_UNKNOWN root, and is counted. */
+    bool lacks_roots;
     /* Set only if the user asked for values. Returns the text of an object given to
      * heap_builder_note_contents, as a new string, or NULL. `index` counts those calls from 0. */
     char *(*read_value)(void *context, size_t index);
@@ -52,7 +77,7 @@ struct heap_builder {
     size_t edge_count, edge_capacity;
     uint64_t *targets;
     uint32_t *labels;
-    GArray *huge_sizes, *late_edges, *contents, *slots, *sites;
+    GArray *huge_sizes, *late_edges, *contents, *slots, *sites, *segments;
     GArray *type_list, *anchors, *label_list;
     GHashTable *label_numbers[LINK_COUNT];
     GStringChunk *texts;
@@ -88,6 +113,8 @@ void heap_builder_note_slots(struct heap_builder *heap, uint32_t node, uint64_t 
 
 /* Where a sampled object was allocated: the id of a stack in its process's timeline. */
 void heap_builder_note_site(struct heap_builder *heap, uint32_t node, uint32_t stack);
+
+void heap_builder_add_segment(struct heap_builder *heap, struct heap_segment segment);
 
 /* Both are false at a limit. */
 bool heap_builder_grow_nodes(struct heap_builder *heap);

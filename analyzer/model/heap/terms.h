@@ -24,6 +24,7 @@ enum heap_link {
     LINK_DEPENDENT,    /* from an ephemeron's key to its value; a root if the key is unknown */
     LINK_CLASS,        /* from an object to its type's anchor */
     LINK_INTERNAL,     /* the runtime's bookkeeping, which points at much that the program owns */
+    LINK_UNKNOWN,      /* stands in for the root of what no root in the file leads to */
     LINK_CONSERVATIVE, /* a stack or register word that may be no reference at all */
     LINK_FINALIZER,    /* to an object that waits for its finalizer */
     LINK_SOFT,
@@ -36,6 +37,7 @@ enum heap_link {
 enum heap_hold {
     HOLD_STRONG,
     HOLD_INTERNAL,
+    HOLD_UNKNOWN,
     HOLD_CONSERVATIVE,
     HOLD_FINALIZER,
     HOLD_SOFT,
@@ -87,11 +89,23 @@ struct heap_label {
 #define LABEL_CLASS 2u
 #define LABEL_ANY 3u /* stands for many differently named fields */
 
+struct heap_amount {
+    uint64_t count, bytes;
+};
+
+struct heap_type_totals {
+    struct heap_amount live, unreachable;
+    /* Leaves out the objects that another of the same name retains, so nothing counts twice. */
+    uint64_t retained_bytes;
+    uint32_t first_instance; /* among the objects in order of type; the live ones come first */
+};
+
 /* When a snapshot was taken, and what its source can tell. */
 struct heap_info {
-    int64_t unix_ns;     /* 0 if not recorded */
-    int64_t time_ns;     /* on its process's timeline; 0 if not recorded */
-    const char *trigger; /* a literal such as "exit", "oom" or "request"; or NULL */
+    int64_t unix_ns;             /* 0 if not recorded */
+    int64_t time_ns;             /* on its process's timeline; 0 if not recorded */
+    const char *trigger;         /* a literal such as "exit", "oom" or "request"; or NULL */
+    struct heap_amount left_out; /* unreachable objects that the source only counted */
     bool has_generations, has_pins, has_field_names;
     bool has_contents; /* equal strings and arrays can be found */
     bool has_slots;    /* empty array slots can be counted */
@@ -121,6 +135,15 @@ const char *heap_link_name(enum heap_link link);
 const char *heap_hold_name(enum heap_hold hold);
 const char *heap_kind_name(enum heap_kind kind);
 const char *heap_generation_name(enum heap_generation generation);
+
+/* For each type, the first one with the same name. Free it with g_free. */
+uint32_t *heap_type_families(const struct heap_type *types, uint32_t count);
+
+/* Whether its one object is a class, and holds that class's static variables. */
+static inline bool heap_type_is_class(const struct heap_type *type)
+{
+    return type->kind == KIND_SCOPE && type->title;
+}
 
 /* What to call an object of this type. */
 static inline const char *heap_type_title(const struct heap_type *type)

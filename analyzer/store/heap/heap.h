@@ -12,17 +12,6 @@
 
 #define CAPABILITY_HEAP "heap"
 
-struct heap_amount {
-    uint64_t count, bytes;
-};
-
-struct heap_type_totals {
-    struct heap_amount live, unreachable;
-    /* Leaves out the objects that another of the same name retains, so nothing counts twice. */
-    uint64_t retained_bytes;
-    uint32_t first_instance; /* for heap_instance; the live ones come first */
-};
-
 struct heap {
     struct store *store;
     int64_t id;     /* snapshots.id */
@@ -36,6 +25,7 @@ struct heap {
     uint32_t type_count, label_count;
     struct heap_type *types;
     struct heap_type_totals *totals; /* of each type; counts are not weighted */
+    uint32_t *families;              /* of each type: the first one with its name */
     struct heap_label *labels;
     struct heap_reading *reading;
 };
@@ -46,6 +36,7 @@ struct heap *heap_open(const struct scope *scope, struct table *notes, GError **
 struct heap *heap_open_by_id(struct store *store, int64_t snapshot, GError **error);
 void heap_close(struct heap *heap);
 bool heap_check(struct heap *heap, GError **error);
+void heap_note_damage(struct heap *heap, const char *what); /* `what` is a plural noun */
 
 struct heap_id {
     char text[24];
@@ -91,12 +82,14 @@ struct heap_route {
     bool elided;           /* merges paths too varied to keep apart; `parent` means nothing */
     enum heap_hold hold;
     struct heap_amount amount;
-    uint64_t retained_bytes; /* its part of its type's */
+    uint64_t retained_bytes; /* by all its objects, with nothing counted twice */
+    uint64_t own_bytes;      /* of those, less what its type's objects on other routes retain */
     uint32_t example;        /* the node that retains most */
 };
 
 uint32_t heap_route_of(struct heap *heap, uint32_t node); /* 0 if unreachable */
 uint32_t heap_route_type(struct heap *heap, uint32_t route);
+bool heap_route_in_cycle(struct heap *heap, uint32_t route);
 struct heap_route heap_route(struct heap *heap, uint32_t route);
 
 /* The number of objects that `count` of this type stand for. */

@@ -1,0 +1,27 @@
+/* Cells that several heap tables show. */
+#pragma once
+
+#include "analyzer/store/heap/heap.h"
+
+static inline struct cell cell_heap_share(const struct heap *heap, uint64_t bytes)
+{
+    return cell_real((double)bytes / (double)heap->live.bytes);
+}
+
+static inline struct cell cell_generation(struct heap *heap, uint32_t node)
+{
+    if (!heap->info.has_generations)
+        return cell_null();
+    return cell_text(heap_generation_name(state_generation(heap_state(heap, node))));
+}
+
+/* Null for the usual holds, so that only what is held less firmly stands out. */
+static inline struct cell cell_held_only_by(enum heap_hold hold)
+{
+    return cell_text(hold > HOLD_INTERNAL ? heap_hold_name(hold) : NULL);
+}
+
+#define COLUMN_HELD_ONLY_BY                                                    \
+    {                                                                          \
+        .name = "held_only_by", .kind = COLUMN_TEXT, .heading = "held only by" \
+    }

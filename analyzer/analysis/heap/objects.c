@@ -1,0 +1,138 @@
+#include "analyzer/analysis/heap/objects.h"
+
+#include "analyzer/analysis/heap/cells.h"
+
+static struct heap_range reference_range(struct heap *heap, uint32_t node,
+                                         enum heap_direction direction)
+{
+    return direction == REFERENCES_OUT ? heap_edges_from(heap, node) : heap_edges_to(heap, node);
+}
+
+static uint32_t count_references(struct heap *heap, uint32_t node, enum heap_direction direction)
+{
+    struct heap_range range = reference_range(heap, node, direction);
+    return range.end - range.first;
+}
+
+GArray *heap_references(struct heap *heap, uint32_t node, enum heap_direction direction,
+                        uint64_t offset, uint64_t limit, uint64_t *total)
+{
+    GArray *references = g_array_new(false, false, sizeof(struct heap_reference));
+    struct heap_range range = reference_range(heap, node, direction);
+    uint32_t count = range.end - range.first;
+    for (uint64_t i = offset; i < count && references->len < limit; i++) {
+        bool out = direction == REFERENCES_OUT;
+        uint32_t edge = out ? range.first + i : heap_incoming_edge(heap, range.first + i);
+        struct heap_reference reference = {
+            out ? heap_edge_target(heap, edge) : heap_edge_source(heap, edge),
+            heap_edge_label(heap, edge),
+        };
+        g_array_append_val(references, reference);
+    }
+    if (total)
+        *total = count;
+    return references;
+}
+
+uint32_t heap_label_between(struct heap *heap, uint32_t source, uint32_t target)
+{
+    struct heap_range from = heap_edges_from(heap, source), to = heap_edges_to(heap, target);
+    uint32_t low = to.first;
+    for (uint32_t high = to.end; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (heap_incoming_edge(heap, middle) < from.first)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+
+    /* Links are numbered from the most telling to the weakest. */
+    uint32_t best = HEAP_NONE;
+    for (uint32_t edge; low < to.end && (edge = heap_incoming_edge(heap, low)) < from.end; low++) {
+        uint32_t label = heap_edge_label(heap, edge);
+        if (best == HEAP_NONE || heap->labels[label].link < heap->labels[best].link)
+            best = label;
+        if (heap->labels[best].link == LINK_FIELD)
+            break;
+    }
+    return best == HEAP_NONE ? LABEL_CLASS : best;
+}
+
+static struct cell cell_retained(struct heap *heap, uint32_t node)
+{
+    return node < heap->reachable_end ? cell_integer(heap_retained_bytes(heap, node)) : cell_null();
+}
+
+static bool add_object(struct heap *heap, uint32_t node, struct table *out)
+{
+    unsigned state = heap_state(heap, node);
+    uint32_t dominator = heap_dominator(heap, node);
+    return TABLE_ADD(
+        out, cell_text(heap_id_text(heap, node).text), cell_text(heap_title(heap, node)),
+        cell_integer(heap_bytes(heap, node)), cell_retained(heap, node),
+        cell_integer(count_references(heap, node, REFERENCES_IN)),
+        cell_integer(count_references(heap, node, REFERENCES_OUT)), cell_generation(heap, node),
+        heap->info.has_pins ? cell_integer(!!(state & STATE_PINNED)) : cell_null(),
+        cell_held_only_by(state_hold(state)),
+        cell_text(dominator == HEAP_ROOT ? NULL : heap_id_text(heap, dominator).text));
+}
+
+bool heap_objects_table(struct heap *heap, const struct heap_selection *selection,
+                        struct table *out, GError **error)
+{
+    static const struct column columns[] = {
+        { .name = "id", .kind = COLUMN_ID },
+        { .name = "type", .kind = COLUMN_TEXT },
+        { .name = "bytes", .kind = COLUMN_BYTES },
+        { .name = "retained_bytes", .kind = COLUMN_BYTES },
+        { .name = "references_in", .kind = COLUMN_COUNT, .heading = "refs in" },
+        { .name = "references_out", .kind = COLUMN_COUNT, .heading = "refs out" },
+        { .name = "generation", .kind = COLUMN_TEXT },
+        { .name = "pinned", .kind = COLUMN_FLAG },
+        COLUMN_HELD_ONLY_BY,
+        { .name = "dominator", .kind = COLUMN_ID, .data_only = true },
+    };
+    table_set_columns(out, columns, G_N_ELEMENTS(columns));
+    if (selection->node != HEAP_NONE) {
+        add_object(heap, selection->node, out);
+        return heap_check(heap, error);
+    }
+
+    uint64_t total;
+    g_autoptr(GArray) nodes = heap_selection_largest(heap, selection, false, out->limit, &total);
+    table_set_total(out, total);
+    for (unsigned i = 0; i < nodes->len; i++)
+        if (!add_object(heap, g_array_index(nodes, uint32_t, i), out))
+            break;
+    heap_note_unselected(selection, out);
+    return heap_check(heap, error);
+}
+
+bool heap_references_table(struct heap *heap, uint32_t node, enum heap_direction direction,
+                           struct table *out, GError **error)
+{
+    static const struct column columns[] = {
+        { .name = "via", .kind = COLUMN_TEXT },
+        { .name = "kind", .kind = COLUMN_TEXT },
+        { .name = "id", .kind = COLUMN_ID },
+        { .name = "type", .kind = COLUMN_TEXT },
+        { .name = "retained_bytes", .kind = COLUMN_BYTES },
+        COLUMN_HELD_ONLY_BY,
+    };
+    table_set_columns(out, columns, G_N_ELEMENTS(columns));
+    uint64_t total;
+    g_autoptr(GArray) references = heap_references(heap, node, direction, 0, out->limit, &total);
+    table_set_total(out, total);
+    for (unsigned i = 0; i < references->len; i++) {
+        struct heap_reference other = g_array_index(references, struct heap_reference, i);
+        const struct heap_label *label = &heap->labels[other.label];
+        bool is_root = other.node == HEAP_ROOT;
+        if (!TABLE_ADD(out, cell_text(label->name), cell_text(heap_link_name(label->link)),
+                       cell_text(is_root ? NULL : heap_id_text(heap, other.node).text),
+                       cell_text(heap_title(heap, other.node)),
+                       is_root ? cell_null() : cell_retained(heap, other.node),
+                       cell_held_only_by(state_hold(heap_state(heap, other.node)))))
+            break;
+    }
+    return heap_check(heap, error);
+}

@@ -1,0 +1,55 @@
+#include "analyzer/analysis/heap/ranking.h"
+
+#define SLACK 256
+
+struct entry {
+    uint64_t weight;
+    uint32_t item;
+};
+
+struct ranking ranking_new(uint64_t limit)
+{
+    return (struct ranking){ .limit = MIN(limit, UINT32_MAX),
+                             .entries = g_array_new(false, false, sizeof(struct entry)) };
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    const struct entry *left = a, *right = b;
+    return left->weight != right->weight ? COMPARE_DESCENDING(left->weight, right->weight)
+                                         : COMPARE_DESCENDING(right->item, left->item);
+}
+
+static void drop_lightest(struct ranking *ranking)
+{
+    g_array_sort(ranking->entries, compare_entries);
+    if (ranking->entries->len <= ranking->limit)
+        return;
+    /* Ties with the last one kept are turned away too, or equal items would all be sorted. */
+    size_t last = MAX(ranking->limit, 1) - 1;
+    ranking->least_weight = g_array_index(ranking->entries, struct entry, last).weight + 1;
+    g_array_set_size(ranking->entries, ranking->limit);
+}
+
+void ranking_offer(struct ranking *ranking, uint32_t item, uint64_t weight)
+{
+    ranking->offered++;
+    if (weight < ranking->least_weight)
+        return;
+    struct entry entry = { weight, item };
+    g_array_append_val(ranking->entries, entry);
+    if (ranking->entries->len >= 2 * ranking->limit + SLACK)
+        drop_lightest(ranking);
+}
+
+GArray *ranking_finish(struct ranking *ranking, uint64_t *offered)
+{
+    drop_lightest(ranking);
+    g_autoptr(GArray) entries = g_steal_pointer(&ranking->entries);
+    GArray *items = g_array_sized_new(false, false, sizeof(uint32_t), entries->len);
+    for (unsigned i = 0; i < entries->len; i++)
+        g_array_append_val(items, g_array_index(entries, struct entry, i).item);
+    if (offered)
+        *offered = ranking->offered;
+    return items;
+}

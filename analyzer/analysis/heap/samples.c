@@ -1,0 +1,118 @@
+#include "analyzer/analysis/heap/samples.h"
+
+/* Every so many nodes of a list remember where it hangs, so that no list is climbed twice. */
+#define WAYPOINT_SPACING 61
+
+struct sampler {
+    struct heap *heap;
+    GPtrArray *nodes;
+    GHashTable *by_node;
+    GHashTable *waypoints;
+    GArray *trail;
+};
+
+static bool is_in_cycle(struct heap *heap, uint32_t node)
+{
+    return heap_route_in_cycle(heap, heap_route_of(heap, node));
+}
+
+/* The nearest node above that is not part of the list or cycle. */
+static uint32_t leave_cycle(struct sampler *sampler, uint32_t node)
+{
+    struct heap *heap = sampler->heap;
+    g_autoptr(GPtrArray) passed = g_ptr_array_new();
+    uint32_t cycle_route = HEAP_NONE;
+    for (uint32_t left = heap->reachable_end; node != HEAP_ROOT; node = heap_parent(heap, node)) {
+        uint32_t route = heap_route_of(heap, node);
+        if (route != cycle_route && !heap_route_in_cycle(heap, route))
+            break;
+        cycle_route = route;
+        if (left-- == 0)
+            heap_note_damage(heap, "paths");
+        if (node % WAYPOINT_SPACING != 0)
+            continue;
+        void *known;
+        if (g_hash_table_lookup_extended(sampler->waypoints, GUINT_TO_POINTER(node), NULL,
+                                         &known)) {
+            node = GPOINTER_TO_UINT(known);
+            break;
+        }
+        g_ptr_array_add(passed, GUINT_TO_POINTER(node));
+    }
+    for (unsigned i = 0; i < passed->len; i++)
+        g_hash_table_insert(sampler->waypoints, passed->pdata[i], GUINT_TO_POINTER(node));
+    return node;
+}
+
+static struct sampled_node *add_node(struct sampler *sampler, uint32_t node,
+                                     struct sampled_node *parent)
+{
+    struct sampled_node *added = g_new(struct sampled_node, 1);
+    *added = (struct sampled_node){
+        .node = node,
+        .route = heap_route_of(sampler->heap, node),
+        .type = heap_type_of(sampler->heap, node),
+        .in_cycle = is_in_cycle(sampler->heap, node),
+        .parent = parent,
+        .next_sibling = parent ? parent->first_child : NULL,
+    };
+    if (parent)
+        parent->first_child = added;
+    g_ptr_array_add(sampler->nodes, added);
+    g_hash_table_insert(sampler->by_node, GUINT_TO_POINTER(node), added);
+    return added;
+}
+
+static void add_sample(struct sampler *sampler, uint32_t node)
+{
+    struct heap *heap = sampler->heap;
+    struct sampled_node *at;
+    g_array_set_size(sampler->trail, 0);
+    while (!(at = g_hash_table_lookup(sampler->by_node, GUINT_TO_POINTER(node)))) {
+        if (g_array_append_val(sampler->trail, node)->len > heap->reachable_end)
+            heap_note_damage(heap, "paths");
+        node = is_in_cycle(heap, node) ? leave_cycle(sampler, node) : heap_parent(heap, node);
+    }
+    for (unsigned i = sampler->trail->len; i-- > 0;)
+        at = add_node(sampler, g_array_index(sampler->trail, uint32_t, i), at);
+    at->own_samples++;
+}
+
+/* The middle of each stretch would fall on the same member of every record in a regular heap, so
+ * the place within it moves on by the golden ratio. */
+static uint64_t sample_offset(uint64_t total_bytes, unsigned sample)
+{
+    double within = (uint32_t)(sample * 0x9e3779b9u) / 4294967296.0;
+    return (uint64_t)((sample + within) / SAMPLE_COUNT * (double)total_bytes);
+}
+
+GPtrArray *heap_sample_paths(struct heap *heap)
+{
+    g_autoptr(GHashTable) by_node = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) waypoints = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) trail = g_array_new(false, false, sizeof(uint32_t));
+    struct sampler sampler = { heap, g_ptr_array_new_with_free_func(g_free), by_node, waypoints,
+                               trail };
+    add_node(&sampler, HEAP_ROOT, NULL);
+
+    uint64_t total = MIN(heap->live.bytes, INT64_MAX), passed = 0;
+    uint32_t node = HEAP_ROOT;
+    for (unsigned sample = 0; sample < SAMPLE_COUNT; sample++) {
+        uint64_t offset = sample_offset(total, sample);
+        for (uint64_t bytes; node < heap->reachable_end; node++, passed += bytes) {
+            bytes = heap_bytes(heap, node);
+            if (passed + bytes > offset) {
+                add_sample(&sampler, node);
+                break;
+            }
+        }
+    }
+
+    for (unsigned i = sampler.nodes->len; i-- > 0;) {
+        struct sampled_node *sampled = sampler.nodes->pdata[i];
+        sampled->samples += sampled->own_samples;
+        if (sampled->parent)
+            sampled->parent->samples += sampled->samples;
+    }
+    return sampler.nodes;
+}

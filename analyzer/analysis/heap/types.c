@@ -1,0 +1,154 @@
+#include "analyzer/analysis/heap/types.h"
+
+#include "analyzer/analysis/heap/cells.h"
+#include "analyzer/analysis/heap/ranking.h"
+#include "viewer/table/format.h"
+
+static uint64_t sort_key(const struct heap_type_sum *sum, enum type_order order)
+{
+    return order == TYPES_BY_BYTES   ? sum->bytes
+           : order == TYPES_BY_COUNT ? sum->count
+                                     : sum->retained_bytes;
+}
+
+static int compare_sums(const void *a, const void *b, void *order)
+{
+    return COMPARE_DESCENDING(sort_key(a, *(enum type_order *)order),
+                              sort_key(b, *(enum type_order *)order));
+}
+
+static bool is_listed(const struct heap *heap, const struct heap_selection *selection,
+                      uint32_t type)
+{
+    return heap->types[type].kind != KIND_GROUP && (!selection || selection->has_type[type]);
+}
+
+/* Takes an array with a sum for each family, or for each family and something else. */
+static GArray *sorted_sums(const struct heap_type_sum *all, size_t count, enum type_order order)
+{
+    GArray *sums = g_array_new(false, false, sizeof(struct heap_type_sum));
+    for (size_t i = 0; i < count; i++)
+        if (all[i].count)
+            g_array_append_val(sums, all[i]);
+    g_array_sort_with_data(sums, compare_sums, &order);
+    return sums;
+}
+
+static void add_to_sum(const struct heap *heap, struct heap_type_sum *sum, uint32_t type,
+                       struct heap_amount amount, uint64_t retained_bytes)
+{
+    sum->type = type;
+    sum->count += heap_weighted_count(heap, type, amount.count);
+    sum->bytes += amount.bytes;
+    sum->retained_bytes += retained_bytes;
+}
+
+GArray *heap_type_sums(const struct heap *heap, const struct heap_selection *selection,
+                       enum type_order order)
+{
+    g_autofree struct heap_type_sum *all = g_new0(struct heap_type_sum, heap->type_count);
+    for (uint32_t type = 0; type < heap->type_count; type++)
+        if (is_listed(heap, selection, type) && heap->totals[type].live.count)
+            add_to_sum(heap, &all[heap->families[type]], type, heap->totals[type].live,
+                       heap->totals[type].retained_bytes);
+    return sorted_sums(all, heap->type_count, order);
+}
+
+static bool add_sums(struct heap *heap, const GArray *sums, bool by_generation, struct table *out,
+                     GError **error)
+{
+    static const struct column columns[] = {
+        { .name = "name", .kind = COLUMN_TEXT, .heading = "type" },
+        { .name = "count", .kind = COLUMN_COUNT },
+        { .name = "bytes", .kind = COLUMN_BYTES },
+        { .name = "share", .kind = COLUMN_SHARE },
+        { .name = "retained_bytes", .kind = COLUMN_BYTES },
+        { .name = "generation", .kind = COLUMN_TEXT },
+    };
+    size_t column_count = G_N_ELEMENTS(columns) - !by_generation;
+    table_set_columns(out, columns, column_count);
+    table_set_total(out, sums->len);
+    for (unsigned i = 0; i < sums->len; i++) {
+        struct heap_type_sum sum = g_array_index(sums, struct heap_type_sum, i);
+        struct cell cells[] = {
+            cell_text(heap->types[sum.type].name),
+            cell_integer(sum.count),
+            cell_integer(sum.bytes),
+            cell_heap_share(heap, sum.bytes),
+            cell_integer(sum.retained_bytes),
+            cell_text(heap_generation_name(sum.generation)),
+        };
+        if (!table_add_row(out, 0, cells, column_count))
+            break;
+    }
+    heap_note_totals(heap, out);
+    return heap_check(heap, error);
+}
+
+bool heap_types_table(struct heap *heap, const struct heap_selection *selection,
+                      enum type_order order, struct table *out, GError **error)
+{
+    g_autoptr(GArray) sums = heap_type_sums(heap, selection, order);
+    return add_sums(heap, sums, false, out, error);
+}
+
+bool heap_generations_table(struct heap *heap, const struct heap_selection *selection,
+                            enum type_order order, struct table *out, GError **error)
+{
+    if (!heap->info.has_generations)
+        return FAIL_WITH(error, ERROR_NOT_RECORDED, "%s does not record generations",
+                         heap->store->name);
+    size_t count = (size_t)heap->type_count * HEAP_GEN_COUNT;
+    g_autofree struct heap_type_sum *all = g_new0(struct heap_type_sum, count);
+    g_autoptr(sqlite3_stmt) query = store_prepare(
+        heap->store,
+        "SELECT type, generation, count, bytes, retained_bytes FROM heap_generations"
+        " WHERE snapshot = ?1 AND type BETWEEN 0 AND ?2 - 1 AND typeof(type) = 'integer'",
+        PARAMS(cell_integer(heap->id), cell_integer(heap->type_count)), error);
+    bool ok = query;
+    while (ok && store_next(heap->store, query, &ok, error)) {
+        uint32_t type = sqlite3_column_int64(query, 0);
+        if (!is_listed(heap, selection, type))
+            continue;
+        int generation = HEAP_GEN_COUNT - 1;
+        while (generation && g_strcmp0(heap_generation_name(generation),
+                                       (const char *)sqlite3_column_text(query, 1)) != 0)
+            generation--;
+        struct heap_type_sum *sum =
+            &all[(size_t)heap->families[type] * HEAP_GEN_COUNT + generation];
+        struct heap_amount amount = { sqlite3_column_int64(query, 2),
+                                      sqlite3_column_int64(query, 3) };
+        sum->generation = generation;
+        add_to_sum(heap, sum, type, amount, sqlite3_column_int64(query, 4));
+    }
+    g_autoptr(GArray) sums = sorted_sums(all, count, order);
+    return ok && add_sums(heap, sums, true, out, error);
+}
+
+void heap_note_totals(const struct heap *heap, struct table *out)
+{
+    static const char *const holders[HOLD_COUNT] = {
+        [HOLD_UNKNOWN] = "has no root in the file",
+        [HOLD_CONSERVATIVE] = "is held only by conservative stack words",
+        [HOLD_FINALIZER] = "waits for finalizers",
+        [HOLD_SOFT] = "is held only by soft references",
+        [HOLD_WEAK] = "is held only by weak references",
+    };
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "In all: %s objects, %s", format_count(heap->live.count).text,
+                    format_bytes(heap->live.bytes).text);
+    const char *lead = ", of which";
+    for (int hold = 0; hold < HOLD_COUNT; hold++) {
+        if (!holders[hold] || !heap->held[hold].count)
+            continue;
+        g_string_append_printf(text, "%s %s %s", lead, format_bytes(heap->held[hold].bytes).text,
+                               holders[hold]);
+        lead = ",";
+    }
+    struct heap_amount unreachable = heap->held[HOLD_UNREACHABLE];
+    if (unreachable.count)
+        g_string_append_printf(text, ". Unreachable, and not counted: %s objects, %s",
+                               format_count(unreachable.count).text,
+                               format_bytes(unreachable.bytes).text);
+    table_note(out, "%s.", text->str);
+}

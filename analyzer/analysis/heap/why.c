@@ -1,0 +1,136 @@
+/* Retention paths in words and as a table. */
+#include <math.h>
+
+#include "analyzer/analysis/heap/cells.h"
+#include "analyzer/analysis/heap/paths.h"
+#include "viewer/table/format.h"
+
+char *heap_label_text(const struct heap *heap, uint32_t number)
+{
+    const struct heap_label *label = &heap->labels[number];
+    if (label->link == LINK_FIELD || label->link == LINK_CLASS)
+        return g_strdup(label->name);
+    return g_strjoin(" ", heap_link_name(label->link), label->name, NULL);
+}
+
+/* How the runtime holds one of the program's classes is of no interest, so a path starts there. */
+static unsigned first_telling_step(const struct heap *heap, const struct heap_path *path)
+{
+    for (unsigned i = 0; path->hold == HOLD_STRONG && i < path->steps->len; i++) {
+        const struct heap_type *type =
+            &heap->types[g_array_index(path->steps, struct heap_step, i).type];
+        if (!type->library)
+            return heap_type_is_class(type) ? i : 0;
+    }
+    return 0;
+}
+
+char *heap_path_text(const struct heap *heap, const struct heap_path *path)
+{
+    GString *text = g_string_new(NULL);
+    for (unsigned first = first_telling_step(heap, path), i = first; i < path->steps->len; i++) {
+        const struct heap_step *step = &g_array_index(path->steps, struct heap_step, i);
+        g_autofree char *via = first && i == first ? NULL : heap_label_text(heap, step->label);
+        g_string_append_printf(text, "%s%s%s%s", i > first ? " -> " : "", via ? via : "",
+                               via ? ": " : "", heap_type_title(&heap->types[step->type]));
+    }
+    return g_string_free(text, false);
+}
+
+const char *heap_hold_caveat(enum heap_hold hold)
+{
+    static const char *const caveats[HOLD_COUNT] = {
+        [HOLD_UNKNOWN] =
+            "No root in the file leads here: this is garbage, or its owner was not recorded.",
+        [HOLD_CONSERVATIVE] = "A conservative stack word: a local variable, or a stale value that "
+                              "looks like a pointer.",
+        [HOLD_FINALIZER] = "The finalizer queue: this is freed once its finalizer has run.",
+        [HOLD_SOFT] = "A soft reference: the collector clears it when memory is short.",
+        [HOLD_WEAK] = "A weak reference: it keeps nothing alive.",
+    };
+    return caveats[hold];
+}
+
+static char *step_note(const struct heap *heap, const struct heap_path *path, unsigned position)
+{
+    const struct heap_step *step = &g_array_index(path->steps, struct heap_step, position);
+    const char *caveat = heap_hold_caveat(heap_link_hold(heap->labels[step->label].link));
+    if (caveat)
+        return g_strdup(caveat);
+    if (path->example_only && position + 1 == path->steps->len)
+        return g_strdup("Their paths are too varied to merge; this is the largest one's.");
+    if (step->repeat_label == HEAP_NONE)
+        return NULL;
+    const char *name =
+        step->repeat_label == LABEL_ANY ? "several fields" : heap->labels[step->repeat_label].name;
+    return g_strdup_printf("A list or cycle%s%s, folded into one step.", name ? " through " : "",
+                           name ? name : "");
+}
+
+static bool add_path(struct heap *heap, const struct heap_path *path, unsigned number,
+                     struct table *out)
+{
+    for (unsigned i = 0; i < path->steps->len; i++) {
+        const struct heap_step *step = &g_array_index(path->steps, struct heap_step, i);
+        const struct heap_label *label = &heap->labels[step->label];
+        const char *kind = heap_link_name(label->link);
+        g_autofree char *note = step_note(heap, path, i);
+        bool repeats = step->repeat_label != HEAP_NONE;
+        if (!TABLE_ADD_AT_DEPTH(out, i, cell_integer(number), cell_integer(i),
+                                cell_text(i == 0 ? kind : NULL), cell_text(label->name),
+                                cell_text(heap_type_title(&heap->types[step->type])),
+                                cell_integer(step->count), cell_integer(step->retained_bytes),
+                                i + 1 == path->steps->len ? cell_real(path->share) : cell_null(),
+                                cell_text(heap_id_text(heap, step->node).text), cell_text(kind),
+                                cell_text(repeats ? heap->labels[step->repeat_label].name : NULL),
+                                cell_generation(heap, step->node),
+                                cell_text(heap_hold_name(path->hold)), cell_text(note)))
+            return false;
+    }
+    return true;
+}
+
+bool heap_why_table(struct heap *heap, const struct heap_selection *selection, struct table *out,
+                    GError **error)
+{
+    bool of_types = selection->node == HEAP_NONE;
+    const struct column columns[] = {
+        { .name = "path", .kind = COLUMN_NUMBER },
+        { .name = "step", .kind = COLUMN_NUMBER, .data_only = true },
+        { .name = "root", .kind = COLUMN_TEXT },
+        { .name = "via", .kind = COLUMN_TEXT },
+        { .name = "type", .kind = COLUMN_TREE },
+        { .name = "count", .kind = COLUMN_COUNT },
+        { .name = "retained_bytes", .kind = COLUMN_BYTES },
+        { .name = "share", .kind = COLUMN_SHARE },
+        { .name = "id", .kind = COLUMN_ID, .data_only = of_types },
+        { .name = "kind", .kind = COLUMN_TEXT, .data_only = true },
+        { .name = "repeats_via", .kind = COLUMN_TEXT, .data_only = true },
+        { .name = "generation", .kind = COLUMN_TEXT, .data_only = true },
+        { .name = "hold", .kind = COLUMN_TEXT, .data_only = true },
+        { .name = "note", .kind = COLUMN_PROSE },
+    };
+    table_set_columns(out, columns, G_N_ELEMENTS(columns));
+
+    uint64_t total, shown = 0;
+    double share_left = 1;
+    g_autoptr(GPtrArray) paths = heap_paths(heap, selection, out->limit, &total);
+    for (; shown < paths->len; shown++) {
+        const struct heap_path *path = paths->pdata[shown];
+        /* Half a path says nothing. */
+        if (shown && out->added_count + path->steps->len > out->limit)
+            break;
+        add_path(heap, path, shown + 1, out);
+        share_left -= path->share;
+    }
+
+    if (shown < total)
+        table_note(out, "Not shown: %s more path%s%s%s; raise --limit to see more.",
+                   format_count(total - shown).text, total - shown == 1 ? "" : "s",
+                   isnan(share_left) ? "" : ", with ",
+                   isnan(share_left) ? "" : format_share(MAX(share_left, 0)).text);
+    if (!heap->info.has_field_names && shown)
+        table_note(out, "This kind of dump does not record the names of fields.");
+    heap_note_unselected(selection, out);
+    return heap_check(heap, error);
+}

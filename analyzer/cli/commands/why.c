@@ -1,0 +1,23 @@
+#include "analyzer/analysis/heap/paths.h"
+#include "analyzer/cli/heap_question.h"
+
+static bool run(struct invocation *call, GError **error)
+{
+    g_auto(HeapQuestion) question = { 0 };
+    return heap_question_open(&question, call, error) &&
+           heap_why_table(question.heap, question.selection, question.out, error);
+}
+
+const struct command command_why = {
+    .name = "why",
+    .usage = "FILE SELECTOR",
+    .summary = "Show what keeps objects alive",
+    .details = "Each path leads from a root down to the objects. For a type, paths of one shape "
+               "are merged, with the share that each holds. For one object, a few different "
+               "paths are shown. " SELECTOR_HELP,
+    .example = "gcscope why app.gcdump Widget\ngcscope why app.hprof 0x7400d8558",
+    .takes = TAKES_TABLE | TAKES_PROCESS,
+    .min_arguments = 2,
+    .max_arguments = 2,
+    .run = run,
+};

@@ -1,0 +1,44 @@
+#include "analyzer/import/heap_import.h"
+
+#include "analyzer/base/progress.h"
+#include "analyzer/store/heap/save.h"
+
+struct read_pace read_pace_begin(const struct input *input)
+{
+    progress_begin("Reading objects", input->size);
+    return (struct read_pace){ .input = input };
+}
+
+void read_pace_catch_up(struct read_pace *pace, size_t offset)
+{
+    if (offset > pace->released)
+        input_release(pace->input, pace->released, offset - pace->released);
+    pace->released = offset;
+    progress_update(offset);
+}
+
+bool heap_import_warn(struct import *import, struct heap_builder *heap, GError **error,
+                      const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    heap->lacks_roots = true;
+    return catalog_warn(import->store, import->process, true, error, "%s", message);
+}
+
+bool heap_import_finish(struct import *import, const struct process_info *process,
+                        struct heap_builder *heap, GError **error)
+{
+    input_release(import->input, 0, import->input->size);
+    return catalog_put_process(import->store, process, &import->process, error) &&
+           heap_save(import->store, import->process, heap, error);
+}
+
+bool has_any_prefix(const char *text, const char *const *prefixes)
+{
+    while (*prefixes && !g_str_has_prefix(text, *prefixes))
+        prefixes++;
+    return *prefixes;
+}

@@ -1,0 +1,279 @@
+/* Java heap dumps: the records inside the heap segments, read in one pass. */
+#include <xxhash.h>
+
+#include "analyzer/import/heap_import.h"
+#include "analyzer/import/hprof/roots.h"
+#include "analyzer/import/hprof/sizes.h"
+#include "analyzer/import/hprof/values.h"
+
+enum heap_tag {
+    TAG_CLASS = 0x20,
+    TAG_INSTANCE = 0x21,
+    TAG_OBJECT_ARRAY = 0x22,
+    TAG_PRIMITIVE_ARRAY = 0x23,
+    TAG_ARRAY_WITHOUT_DATA = 0xc3, /* Android's, as is the next */
+    TAG_HEAP_NAME = 0xfe,
+};
+
+struct reader {
+    struct import *import;
+    const struct hprof_file *file;
+    struct heap_builder *heap;
+    struct java_classes *classes;
+    struct java_roots roots;
+    struct java_values *values; /* NULL unless asked for */
+    struct read_pace pace;
+    GArray *waiting; /* offsets of instances that came before their classes */
+    bool is_retry;
+    size_t classless_count;
+    size_t unknown_at, unknown_count; /* of records that could not be understood */
+};
+
+/* Each of these reads a record after its tag. It is false if the record is malformed, and adds
+ * nothing if the cursor overruns. `id_bytes` is a constant where they are inlined. */
+#define RECORD_READER static inline __attribute__((always_inline)) bool
+
+static inline uint64_t id_at(const uint8_t *bytes, unsigned id_bytes)
+{
+    struct cursor in = cursor_over(bytes, id_bytes);
+    return hprof_id(&in, id_bytes);
+}
+
+RECORD_READER read_instance(struct reader *reader, struct cursor *in, unsigned id_bytes)
+{
+    size_t start = in->offset;
+    uint64_t id = hprof_id(in, id_bytes);
+    cursor_be32(in); /* stack */
+    uint64_t class_id = hprof_id(in, id_bytes);
+    uint32_t value_bytes = cursor_be32(in);
+    const uint8_t *values = cursor_take(in, value_bytes);
+    if (in->overrun)
+        return true;
+
+    struct java_class *class = java_class_by_id(reader->classes, class_id);
+    if (G_UNLIKELY(!class->prepared) && !java_class_prepare(reader->classes, class)) {
+        if (reader->is_retry)
+            reader->classless_count++;
+        else
+            g_array_append_val(reader->waiting, start);
+        return true;
+    }
+    if (value_bytes < class->value_bytes)
+        return false;
+
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < class->reference_count; i++) {
+        uint64_t target = id_at(values + class->references[i].offset, id_bytes);
+        if (target) {
+            heap_builder_add_reference(reader->heap, target, class->references[i].label);
+            count++;
+        }
+    }
+    heap_builder_add_object(reader->heap, id, class->type, 0, count);
+    if (G_UNLIKELY(reader->values))
+        java_values_note_instance(reader->values, class, cursor_over(values, value_bytes));
+    return true;
+}
+
+RECORD_READER read_object_array(struct reader *reader, struct cursor *in, unsigned id_bytes)
+{
+    uint64_t id = hprof_id(in, id_bytes);
+    cursor_be32(in);
+    uint32_t length = cursor_be32(in), count = 0;
+    uint64_t class_id = hprof_id(in, id_bytes);
+    const uint8_t *elements = cursor_take_array(in, length, id_bytes);
+    if (in->overrun || length > INT32_MAX)
+        return in->overrun;
+
+    for (size_t i = 0; i < length; i++) {
+        uint64_t target = id_at(elements + i * id_bytes, id_bytes);
+        if (target) {
+            heap_builder_add_reference(reader->heap, target, LABEL_ELEMENT);
+            count++;
+        }
+    }
+    uint32_t type = java_class_by_id(reader->classes, class_id)->type;
+    g_array_index(reader->classes->types, struct java_type, type).form = JAVA_ARRAY;
+    uint32_t node = heap_builder_add_object(reader->heap, id, type, length, count);
+    heap_builder_note_slots(reader->heap, node, length, count, 0);
+    return true;
+}
+
+RECORD_READER read_primitive_array(struct reader *reader, struct cursor *in, unsigned id_bytes,
+                                   bool has_data)
+{
+    uint64_t id = hprof_id(in, id_bytes);
+    cursor_be32(in);
+    uint32_t length = cursor_be32(in);
+    unsigned element = cursor_u8(in), element_bytes = hprof_value_bytes(element, 0);
+    const uint8_t *data = cursor_take_array(in, has_data ? length : 0, element_bytes);
+    if (in->overrun || length > INT32_MAX || !element_bytes)
+        return in->overrun;
+
+    uint32_t node = heap_builder_add_object(
+        reader->heap, id, reader->classes->primitive_array_types[element], length, 0);
+    if (has_data && (element == HPROF_BYTE || element == HPROF_CHAR)) {
+        heap_builder_note_contents(reader->heap, node,
+                                   XXH3_64bits(data, (size_t)length * element_bytes));
+        if (G_UNLIKELY(reader->values))
+            java_values_note_array(reader->values, id, element, data, length);
+    }
+    return true;
+}
+
+/* Gets a copy of the cursor, so that the original can stay in registers. */
+static bool read_rare_record(struct reader *reader, uint8_t tag, struct cursor *in)
+{
+    switch (tag) {
+    case TAG_CLASS:
+        return java_class_read(reader->classes, in);
+    case TAG_ARRAY_WITHOUT_DATA:
+        return read_primitive_array(reader, in, reader->file->id_bytes, false);
+    case TAG_HEAP_NAME:
+        cursor_take(in, sizeof(uint32_t) + reader->file->id_bytes);
+        return true;
+    default:
+        if (java_root_read(&reader->roots, tag, in))
+            return true;
+        /* Records have no length, so the rest of the segment is lost. */
+        if (reader->unknown_count++ == 0)
+            reader->unknown_at = in->offset - 1;
+        in->offset = in->size;
+        return true;
+    }
+}
+
+RECORD_READER read_record(struct reader *reader, struct cursor *in, unsigned id_bytes)
+{
+    uint8_t tag = cursor_u8(in);
+    if (tag == TAG_INSTANCE)
+        return read_instance(reader, in, id_bytes);
+    if (tag == TAG_PRIMITIVE_ARRAY)
+        return read_primitive_array(reader, in, id_bytes, true);
+    if (tag == TAG_OBJECT_ARRAY)
+        return read_object_array(reader, in, id_bytes);
+    struct cursor copy = *in;
+    bool ok = read_rare_record(reader, tag, &copy);
+    *in = copy;
+    return ok;
+}
+
+static bool read_segment(struct reader *reader, const struct hprof_segment *segment, GError **error)
+{
+    struct cursor in = segment->body;
+    bool has_long_ids = reader->file->id_bytes == 8;
+    while (cursor_left(&in) > 0) {
+        size_t start = in.offset;
+        if (!(has_long_ids ? read_record(reader, &in, 8) : read_record(reader, &in, 4)))
+            return FAIL(error, "the dump is damaged: the record at byte %zu makes no sense", start);
+        if (in.overrun && !segment->cut)
+            return FAIL(error,
+                        "the dump is damaged: the record at byte %zu is longer than the heap "
+                        "segment that holds it",
+                        start);
+        read_pace_note(&reader->pace, in.offset);
+    }
+    return true;
+}
+
+static bool read_waiting(struct reader *reader, GError **error)
+{
+    const struct input *input = reader->file->input;
+    reader->is_retry = true;
+    for (unsigned i = 0; i < reader->waiting->len; i++) {
+        size_t start = g_array_index(reader->waiting, size_t, i);
+        struct cursor in = { .data = input->data, .offset = start, .size = input->size };
+        if (!read_instance(reader, &in, reader->file->id_bytes))
+            return FAIL(error, "the dump is damaged: the record at byte %zu makes no sense",
+                        start - 1);
+        read_pace_note(&reader->pace, start);
+    }
+    return true;
+}
+
+/* The boot loader is no Java object, but classes name it as their loader, with the id 0. */
+static void add_boot_loader(struct reader *reader)
+{
+    struct java_class *class = java_class_by_name(reader->classes, "java.lang.ClassLoader");
+    if (class && (class->prepared || java_class_prepare(reader->classes, class)))
+        heap_builder_add_object(reader->heap, 0, class->type, 0, 0);
+}
+
+static bool warn_if_partial(struct reader *reader, bool is_cut, GError **error)
+{
+    struct import *import = reader->import;
+    if (reader->heap->node_count == 1)
+        return FAIL(error, "the file ends at byte %zu with no object in it", import->input->size);
+    return (!is_cut || heap_import_warn(import, reader->heap, error,
+                                        "the dump is cut short at byte %zu, after %zu objects: "
+                                        "later objects are missing, and so may the roots be",
+                                        import->input->size, reader->heap->node_count - 1)) &&
+           (!reader->unknown_count ||
+            heap_import_warn(import, reader->heap, error,
+                             "the record at byte %zu is of an unknown kind, so the rest of its "
+                             "heap segment is missing (%zu segments in all)",
+                             reader->unknown_at, reader->unknown_count)) &&
+           (!reader->classless_count ||
+            heap_import_warn(import, reader->heap, error,
+                             "%zu objects are missing, because the dump lacks their classes",
+                             reader->classless_count));
+}
+
+/* Reads one dump, from segment `*next` on. */
+static bool read_dump(struct reader *reader, unsigned *next, GError **error)
+{
+    const GArray *segments = reader->file->segments;
+    for (bool ended = false; !ended; ++*next) {
+        const struct hprof_segment *segment = &g_array_index(segments, struct hprof_segment, *next);
+        if (!read_segment(reader, segment, error))
+            return false;
+        ended = segment->ends_dump;
+    }
+    if (!read_waiting(reader, error) ||
+        !warn_if_partial(reader, reader->file->cut && *next == segments->len, error))
+        return false;
+    add_boot_loader(reader);
+    java_roots_finish(&reader->roots);
+    java_classes_finish(reader->classes);
+    java_set_sizes(reader->classes);
+    return true;
+}
+
+static bool import_dump(struct import *import, const struct hprof_file *file, unsigned *next,
+                        GError **error)
+{
+    g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_ID);
+    g_autoptr(JavaClasses) classes = java_classes_new(file, heap);
+    g_autoptr(JavaValues) values = import->keep_values ? java_values_new(classes) : NULL;
+    struct reader reader = {
+        .import = import,
+        .file = file,
+        .heap = heap,
+        .classes = classes,
+        .values = values,
+        .pace = read_pace_begin(import->input),
+        .waiting = g_array_new(false, false, sizeof(size_t)),
+    };
+    heap->info = (struct heap_info){ .unix_ns = (int64_t)(file->unix_ms * 1000000),
+                                     .has_field_names = true,
+                                     .has_contents = true,
+                                     .has_slots = true };
+    java_roots_init(&reader.roots, classes);
+    bool ok = read_dump(&reader, next, error);
+    java_roots_clear(&reader.roots);
+    g_array_unref(reader.waiting);
+    return ok &&
+           heap_import_finish(import, &(struct process_info){ .runtime = "java" }, heap, error);
+}
+
+static bool run(struct import *import, GError **error)
+{
+    struct hprof_file file;
+    bool ok = hprof_file_read(&file, import->input, error);
+    for (unsigned next = 0; ok && next < file.segments->len;)
+        ok = import_dump(import, &file, &next, error);
+    hprof_file_clear(&file);
+    return ok;
+}
+
+const struct importer importer_hprof = { "Java heap dump (.hprof)", hprof_recognise, run };

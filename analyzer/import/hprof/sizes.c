@@ -1,0 +1,160 @@
+#include "analyzer/import/hprof/sizes.h"
+
+/* Objects are compared with their neighbours in blocks of addresses, spread over the heap. */
+#define VOTING_OBJECTS 50000
+#define BLOCK_SHIFT 16
+
+#define LEAST_ALIGNMENT 8
+#define GREATEST_ALIGNMENT 256
+
+struct layout {
+    unsigned reference_bytes, header_bytes, array_header_bytes;
+};
+
+static const struct layout layout_32_bit = { 4, 8, 12 };
+
+/* The first wins a tie. */
+static const struct layout layouts_64_bit[] = {
+    { 4, 12, 16 }, /* compressed references, the default */
+    { 8, 12, 16 }, /* without: ZGC, or a heap over 32 GB */
+    { 8, 16, 24 }, /* nor compressed class pointers, which went with them before JDK 15 */
+    { 4, 16, 24 }, { 8, 16, 20 }, /* the same two from JDK 22 on */
+    { 4, 16, 20 }, { 4, 8, 12 },  /* compact headers */
+    { 8, 8, 12 },
+};
+
+/* An object takes `fixed` bytes and `per_element` for each of its length, aligned. */
+struct size_rule {
+    uint64_t fixed;
+    unsigned per_element;
+};
+
+struct sizing {
+    const struct java_classes *classes;
+    unsigned alignment;
+    bool packs_fields; /* from JDK 15 on, a subclass's fields fill its superclass's padding */
+    struct size_rule *rules;
+};
+
+static uint64_t round_up(uint64_t bytes, unsigned unit)
+{
+    return (bytes + unit - 1) & -(uint64_t)unit;
+}
+
+static uint64_t field_bytes(struct field_sizes sizes, struct layout layout)
+{
+    return sizes.primitive_bytes + (uint64_t)sizes.reference_count * layout.reference_bytes;
+}
+
+static uint64_t instance_bytes(const struct sizing *sizing, const struct java_class *class,
+                               struct layout layout)
+{
+    if (sizing->classes->file->from_android)
+        return class->stated_bytes;
+    uint64_t bytes = layout.header_bytes;
+    if (!sizing->packs_fields)
+        bytes = round_up(bytes, layout.reference_bytes);
+    for (; class; class = java_superclass(sizing->classes, class))
+        bytes += round_up(field_bytes(class->own, layout),
+                          sizing->packs_fields ? 1 : layout.reference_bytes);
+    return bytes;
+}
+
+static void make_rules(const struct sizing *sizing, struct layout layout)
+{
+    const GArray *types = sizing->classes->types;
+    for (unsigned number = 0; number < types->len; number++) {
+        struct java_type type = g_array_index(types, struct java_type, number);
+        struct size_rule rule = { 0 };
+        if (type.form == JAVA_ARRAY)
+            rule = (struct size_rule){ layout.array_header_bytes,
+                                       hprof_value_bytes(type.element, layout.reference_bytes) };
+        else if (type.form == JAVA_CLASS_OBJECT)
+            rule.fixed = field_bytes(type.class->statics, layout);
+        else if (type.form == JAVA_INSTANCE && type.class->prepared)
+            rule.fixed = instance_bytes(sizing, type.class, layout);
+        sizing->rules[number] = rule;
+    }
+}
+
+static inline uint64_t object_bytes(const struct sizing *sizing, uint32_t node)
+{
+    const struct heap_builder *heap = sizing->classes->heap;
+    struct size_rule rule = sizing->rules[heap->types[node]];
+    return round_up(rule.fixed + (uint64_t)rule.per_element * heap->sizes[node], sizing->alignment);
+}
+
+static int compare_addresses(const void *a, const void *b, void *ids)
+{
+    uint64_t left = ((uint64_t *)ids)[*(const uint32_t *)a];
+    uint64_t right = ((uint64_t *)ids)[*(const uint32_t *)b];
+    return (left > right) - (left < right);
+}
+
+/* Also finds the alignment. */
+static GArray *pick_voters(struct sizing *sizing)
+{
+    const struct heap_builder *heap = sizing->classes->heap;
+    GArray *voters = g_array_new(false, false, sizeof(uint32_t));
+    uint64_t chance = UINT64_MAX / (heap->node_count / VOTING_OBJECTS + 1), bits = 0;
+    for (uint32_t node = 1; node < heap->node_count; node++) {
+        bits |= heap->ids[node];
+        if ((heap->ids[node] >> BLOCK_SHIFT) * UINT64_C(0x9e3779b97f4a7c15) <= chance)
+            g_array_append_val(voters, node);
+    }
+    sizing->alignment = CLAMP(bits & -bits, LEAST_ALIGNMENT, GREATEST_ALIGNMENT);
+    g_array_sort_with_data(voters, compare_addresses, heap->ids);
+    return voters;
+}
+
+/* An object that would overlap the next one counts against a layout. */
+static int64_t count_votes(const struct sizing *sizing, const GArray *voters)
+{
+    const uint64_t *ids = sizing->classes->heap->ids;
+    int64_t votes = 0;
+    for (unsigned i = 1; i < voters->len; i++) {
+        uint32_t node = g_array_index(voters, uint32_t, i - 1);
+        uint64_t gap = ids[g_array_index(voters, uint32_t, i)] - ids[node];
+        uint64_t bytes = object_bytes(sizing, node);
+        votes += (bytes == gap) - (bytes > gap);
+    }
+    return votes;
+}
+
+static struct layout find_layout(struct sizing *sizing)
+{
+    g_autoptr(GArray) voters = pick_voters(sizing);
+    if (sizing->classes->file->id_bytes == 4)
+        return layout_32_bit;
+
+    /* Where ids are not addresses, no layout gets a majority for it. */
+    struct layout best = layouts_64_bit[0];
+    int64_t best_votes = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(layouts_64_bit); i++) {
+        make_rules(sizing, layouts_64_bit[i]);
+        int64_t votes = count_votes(sizing, voters);
+        if (votes > best_votes) {
+            best = layouts_64_bit[i];
+            best_votes = votes;
+        }
+    }
+    return best;
+}
+
+void java_set_sizes(const struct java_classes *classes)
+{
+    struct heap_builder *heap = classes->heap;
+    g_autofree struct size_rule *rules = g_new(struct size_rule, classes->types->len);
+    struct sizing sizing = {
+        .classes = classes,
+        /* The JVM loads this class at start, ever since the release before it packed fields. */
+        .packs_fields = java_class_by_name(classes, "java.lang.Record"),
+        .rules = rules,
+    };
+    struct layout layout = find_layout(&sizing);
+    make_rules(&sizing, layout);
+    for (uint32_t node = 1; node < heap->node_count; node++)
+        heap_builder_set_size(heap, node, object_bytes(&sizing, node));
+    for (unsigned i = 0; i < heap->slots->len; i++)
+        g_array_index(heap->slots, struct heap_slots, i).slot_bytes = layout.reference_bytes;
+}

@@ -1,0 +1,83 @@
+#include "analyzer/import/hprof/values.h"
+
+#define SHOWN_CHARACTERS 1024
+#define CODER_UTF16 1
+
+struct array {
+    uint64_t id;
+    const uint8_t *data;
+    uint32_t length;
+    enum hprof_basic_type element;
+};
+
+struct java_values {
+    const struct hprof_file *file;
+    GArray *arrays;
+    GHashTable *utf16_arrays;
+};
+
+static char *read_value(void *context, size_t index)
+{
+    const struct java_values *values = context;
+    struct array array = g_array_index(values->arrays, struct array, index);
+    bool of_chars = array.element == HPROF_CHAR;
+    bool wide = of_chars || g_hash_table_contains(values->utf16_arrays, GSIZE_TO_POINTER(array.id));
+    struct cursor in = cursor_over(array.data, (size_t)array.length * (of_chars ? 2 : 1));
+
+    /* The dump has chars big-endian, but a String's bytes as they lay in memory. */
+    gunichar2 units[SHOWN_CHARACTERS];
+    long count = 0;
+    for (; count < SHOWN_CHARACTERS && cursor_left(&in) > wide; count++) {
+        gunichar2 unit = of_chars ? cursor_be16(&in) : wide ? cursor_le16(&in) : cursor_u8(&in);
+        units[count] = unit ? unit : 0x2400; /* the symbol for NUL */
+    }
+    long unused; /* lets it leave out a pair that was cut in two */
+    return g_utf16_to_utf8(units, count, &unused, NULL, NULL);
+}
+
+struct java_values *java_values_new(struct java_classes *classes)
+{
+    struct java_values *values = g_new(struct java_values, 1);
+    *values = (struct java_values){ classes->file, g_array_new(false, false, sizeof(struct array)),
+                                    g_hash_table_new(NULL, NULL) };
+    classes->heap->read_value = read_value;
+    classes->heap->value_context = values;
+    return values;
+}
+
+void java_values_free(struct java_values *values)
+{
+    g_array_unref(values->arrays);
+    g_hash_table_unref(values->utf16_arrays);
+    g_free(values);
+}
+
+void java_values_note_array(struct java_values *values, uint64_t id, enum hprof_basic_type element,
+                            const uint8_t *data, uint32_t length)
+{
+    struct array array = { id, data, length, element };
+    g_array_append_val(values->arrays, array);
+}
+
+/* String's only reference is its array, and its only byte the coder. */
+void java_values_note_instance(struct java_values *values, const struct java_class *class,
+                               struct cursor fields)
+{
+    if (!g_str_equal(class->name, "java.lang.String"))
+        return;
+    unsigned id_bytes = values->file->id_bytes;
+    uint64_t array = 0;
+    bool is_utf16 = false;
+    struct cursor declared = class->fields;
+    for (unsigned left = cursor_be16(&declared); left > 0; left--) {
+        hprof_id(&declared, id_bytes);
+        unsigned type = cursor_u8(&declared);
+        struct cursor value = cursor_slice(&fields, hprof_value_bytes(type, id_bytes));
+        if (type == HPROF_REFERENCE)
+            array = hprof_id(&value, id_bytes);
+        else if (type == HPROF_BYTE)
+            is_utf16 |= cursor_u8(&value) == CODER_UTF16;
+    }
+    if (is_utf16)
+        g_hash_table_add(values->utf16_arrays, GSIZE_TO_POINTER(array));
+}

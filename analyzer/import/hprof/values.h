@@ -1,0 +1,18 @@
+/* The text of byte and char arrays, for a user who asked to see values. */
+#pragma once
+
+#include "analyzer/import/hprof/classes.h"
+
+struct java_values *java_values_new(struct java_classes *classes);
+void java_values_free(struct java_values *values);
+
+/* For each array given to heap_builder_note_contents, in that order. */
+void java_values_note_array(struct java_values *values, uint64_t id, enum hprof_basic_type element,
+                            const uint8_t *data, uint32_t length);
+
+/* A String says whether its bytes are Latin-1 or UTF-16. Other instances are ignored. */
+void java_values_note_instance(struct java_values *values, const struct java_class *class,
+                               struct cursor fields);
+
+typedef struct java_values JavaValues; /* for g_autoptr(JavaValues) */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JavaValues, java_values_free)

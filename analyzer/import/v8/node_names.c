@@ -1,0 +1,182 @@
+/* Gives nodes the class names that DevTools shows. A string's or a regular expression's own name
+ * is its contents, so it is never used. */
+#include "analyzer/import/v8/snapshot.h"
+
+/* V8 cuts a string's name at 1,024 characters, so longer strings cannot be compared. */
+#define MAX_COMPARED_STRING_BYTES 1032
+#define RECENT_TYPES 4096
+
+struct namer {
+    struct v8_snapshot *snapshot;
+    GHashTable *by_key, *by_description;
+    struct {
+        uint64_t key;
+        uint32_t type; /* 0 if unused */
+    } recent[RECENT_TYPES];
+};
+
+static bool is_built_in(const char *name)
+{
+    static const char *const prefixes[] = { "system / ", "global", "Window", "Node / ", NULL };
+    static const char *const names[] = {
+        "Object",
+        "Array",
+        "Map",
+        "Set",
+        "WeakMap",
+        "WeakSet",
+        "WeakRef",
+        "FinalizationRegistry",
+        "Promise",
+        "Generator",
+        "AsyncGenerator",
+        "Proxy",
+        "ArrayBuffer",
+        "SharedArrayBuffer",
+        "DataView",
+        "Buffer",
+        "Date",
+        "Error",
+        "String",
+        "Number",
+        "Arguments",
+        "Module",
+        "BuiltinModule",
+        "NativeModule",
+        "process",
+        "EventEmitter",
+        "Timeout",
+        "TimersList",
+        "PriorityQueue",
+        "SafeMap",
+        "SafeSet",
+        "SafeWeakMap",
+        "FastBuffer",
+        NULL,
+    };
+    static const char *const typed_arrays[] = { "Int", "Uint", "Float", "BigInt", "BigUint", NULL };
+    return has_any_prefix(name, prefixes) || g_strv_contains(names, name) ||
+           (has_any_prefix(name, typed_arrays) && g_str_has_suffix(name, "Array"));
+}
+
+static enum heap_kind object_kind(const char *name)
+{
+    static const char *const scopes[] = { "system / Context", "system / NativeContext", "global /",
+                                          "Window /", NULL };
+    if (has_any_prefix(name, scopes) || g_str_equal(name, "global"))
+        return KIND_SCOPE;
+    return g_str_equal(name, "Array")    ? KIND_ARRAY
+           : g_str_equal(name, "Object") ? KIND_UNTYPED
+                                         : KIND_OBJECT;
+}
+
+/* An element is named with its attributes, which are contents: <div id="x"> becomes <div>. */
+static void drop_attributes(char *name)
+{
+    char *tag = g_str_has_prefix(name, "Detached <") ? name + strlen("Detached ") : name;
+    char *space = *tag == '<' ? strchr(tag, ' ') : NULL;
+    if (space)
+        memcpy(space, ">", 2);
+}
+
+/* The result may point into `name` and `*text`. */
+static struct heap_type describe(enum v8_node_type type, const char *type_name, char *name,
+                                 char **text)
+{
+    struct heap_type described = { .kind = KIND_UNTYPED, .library = true };
+    if (name && (type == V8_OBJECT || type == V8_NATIVE)) {
+        drop_attributes(name);
+        described.name = name;
+        described.kind = object_kind(name);
+        described.library = type == V8_NATIVE || is_built_in(name);
+    } else if (type == V8_CLOSURE) {
+        described = (struct heap_type){ "Function", .kind = KIND_CLOSURE, .library = true };
+        described.title = *text = name && *name ? g_strdup_printf("function %s", name) : NULL;
+    } else if (type == V8_HIDDEN || type == V8_CODE || type == V8_REGEXP) {
+        described.name = type == V8_HIDDEN ? "(system)"
+                         : type == V8_CODE ? "(compiled code)"
+                                           : "RegExp";
+        described.title = name && g_str_has_prefix(name, "system / ") ? name : NULL;
+        if (described.title)
+            described.kind = object_kind(name) == KIND_SCOPE ? KIND_SCOPE : KIND_UNTYPED;
+    } else {
+        described.name = *text = g_strdup_printf("(%s)", type_name);
+        described.title = type == V8_SYNTHETIC && name && *name ? name : NULL;
+        if (type == V8_STRING || type == V8_CONS_STRING || type == V8_SLICED_STRING)
+            described.kind = KIND_STRING;
+        else if (type == V8_ARRAY || type == V8_NUMBER || type == V8_SYNTHETIC)
+            described.kind = type == V8_ARRAY    ? KIND_ARRAY
+                             : type == V8_NUMBER ? KIND_BOXED
+                                                 : KIND_SCOPE;
+    }
+    return described;
+}
+
+static bool is_named_by_class(enum v8_node_type type)
+{
+    return type == V8_OBJECT || type == V8_NATIVE || type == V8_CLOSURE || type == V8_HIDDEN ||
+           type == V8_SYNTHETIC;
+}
+
+static uint32_t add_type(struct namer *namer, unsigned raw_type, uint32_t name_number, bool empty)
+{
+    const struct v8_meta *meta = &namer->snapshot->meta;
+    enum v8_node_type type = meta->node_types[raw_type];
+    g_autofree char *name =
+        is_named_by_class(type) ? v8_string(namer->snapshot, name_number) : NULL;
+    g_autofree char *text = NULL;
+    struct heap_type described = describe(type, meta->node_type_names[raw_type], name, &text);
+    if (empty) /* DevTools does not count those either */
+        described.kind = KIND_GROUP;
+
+    char *description =
+        g_strdup_printf("%d %s\n%s", described.kind, described.name, heap_type_title(&described));
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(namer->by_description, description));
+    if (!number)
+        number = heap_builder_add_type(namer->snapshot->heap, &described);
+    g_hash_table_insert(namer->by_description, description, GUINT_TO_POINTER(number));
+    return number;
+}
+
+static inline uint32_t type_for(struct namer *namer, unsigned raw_type, uint32_t name, bool empty)
+{
+    if (!is_named_by_class(namer->snapshot->meta.node_types[raw_type]))
+        name = 0;
+    uint64_t key = ((uint64_t)name * V8_MAX_TYPES + raw_type) * 2 + empty;
+    __auto_type recent = &namer->recent[key * UINT64_C(0x9e3779b97f4a7c15) >> 52];
+    if (G_LIKELY(recent->type && recent->key == key))
+        return recent->type;
+
+    uint32_t type = GPOINTER_TO_UINT(g_hash_table_lookup(namer->by_key, GSIZE_TO_POINTER(key)));
+    if (!type) {
+        type = add_type(namer, raw_type, name, empty);
+        g_hash_table_insert(namer->by_key, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(type));
+    }
+    recent->key = key;
+    return recent->type = type;
+}
+
+void v8_name_nodes(struct v8_snapshot *snapshot)
+{
+    struct heap_builder *heap = snapshot->heap;
+    g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_description =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct namer namer = { .snapshot = snapshot,
+                           .by_key = by_key,
+                           .by_description = by_description };
+    for (uint32_t node = V8_ROOT_NODE; node < heap->node_count; node++) {
+        uint32_t name = heap->types[node], size = heap->sizes[node];
+        unsigned raw_type = heap->states[node];
+        heap->types[node] = type_for(&namer, raw_type, name, size == 0);
+        heap->states[node] = 0;
+
+        /* The file lists each text once, so its number stands for it. */
+        if (snapshot->meta.node_types[raw_type] == V8_STRING && size > 0 &&
+            size <= MAX_COMPARED_STRING_BYTES) {
+            heap_builder_note_contents(heap, node, name);
+            if (snapshot->keep_values)
+                g_array_append_val(snapshot->content_names, name);
+        }
+    }
+}

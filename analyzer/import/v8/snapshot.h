@@ -1,0 +1,67 @@
+/* A V8 heap snapshot while it is read. Its strings come last, so nodes and edges go into the
+ * builder with raw types and string numbers, and are named afterwards. */
+#pragma once
+
+#include "analyzer/import/heap_import.h"
+
+#define V8_ROOT_NODE 1u /* the builder's number for the snapshot's first node */
+
+/* The node and edge types that are treated in their own way. */
+enum v8_node_type {
+    V8_OTHER_NODE,
+    V8_HIDDEN,
+    V8_ARRAY,
+    V8_STRING,
+    V8_CONS_STRING,
+    V8_SLICED_STRING,
+    V8_OBJECT,
+    V8_CODE,
+    V8_CLOSURE,
+    V8_REGEXP,
+    V8_NUMBER,
+    V8_NATIVE,
+    V8_SYNTHETIC,
+};
+
+enum v8_edge_type { V8_INTERNAL, V8_CONTEXT, V8_PROPERTY, V8_WEAK, V8_SHORTCUT, V8_INDEXED };
+
+/* A raw label is a string's number and an edge type. */
+#define V8_EDGE_TYPE_BITS 3
+#define V8_MAX_STRINGS (1u << (32 - V8_EDGE_TYPE_BITS))
+#define V8_MAX_TYPES 64
+
+struct v8_meta {
+    uint64_t node_count, edge_count;
+    unsigned node_width, edge_width;
+    /* Columns. */
+    unsigned node_type, node_name, node_id, node_size, node_edges;
+    unsigned edge_type, edge_name, edge_target;
+
+    unsigned node_type_count, edge_type_count;
+    char *node_type_names[V8_MAX_TYPES];
+    enum v8_node_type node_types[V8_MAX_TYPES];
+    enum v8_edge_type edge_types[V8_MAX_TYPES];
+};
+
+struct v8_snapshot {
+    const struct input *input;
+    bool keep_values;
+    struct v8_meta meta;
+    /* Until they are named, its `types` are name numbers, `states` raw types, and `labels` raw. */
+    struct heap_builder *heap;
+    GArray *string_offsets; /* of size_t */
+    GArray *content_names;  /* of uint32_t, for the values of duplicate strings */
+    uint32_t greatest_name;
+    const char *fault;
+};
+
+/* Parses the text of the "snapshot" member. Clear the result also after a failure. */
+bool v8_meta_parse(struct v8_meta *meta, const uint8_t *text, size_t size, GError **error);
+void v8_meta_clear(struct v8_meta *meta);
+
+/* New text; NULL if the file was cut before that string. */
+char *v8_string(const struct v8_snapshot *snapshot, uint32_t number);
+
+/* Name the edges first: that reads the nodes' raw names. */
+void v8_name_edges(struct v8_snapshot *snapshot);
+void v8_name_nodes(struct v8_snapshot *snapshot);

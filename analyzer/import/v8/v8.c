@@ -1,0 +1,206 @@
+/* Heap snapshots of Node and Chrome: one JSON object, read in a single pass. */
+#include "analyzer/import/v8/scan.h"
+#include "analyzer/import/v8/snapshot.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static void take_nodes(void *context, const uint64_t *row, size_t count)
+{
+    struct v8_snapshot *snapshot = context;
+    const struct v8_meta meta = snapshot->meta;
+    uint64_t greatest_name = snapshot->greatest_name;
+    for (; count > 0; count--, row += meta.node_width) {
+        if (row[meta.node_type] >= meta.node_type_count || row[meta.node_edges] > UINT32_MAX) {
+            snapshot->fault = "a node has an unknown type, or too many edges";
+            return;
+        }
+        greatest_name = MAX(greatest_name, row[meta.node_name]);
+        uint32_t node =
+            heap_builder_add_object(snapshot->heap, row[meta.node_id], row[meta.node_name],
+                                    row[meta.node_size], row[meta.node_edges]);
+        snapshot->heap->states[node] = row[meta.node_type];
+    }
+    snapshot->greatest_name = MIN(greatest_name, UINT32_MAX);
+}
+
+static void take_edges(void *context, const uint64_t *row, size_t count)
+{
+    struct v8_snapshot *snapshot = context;
+    const struct v8_meta meta = snapshot->meta;
+    uint64_t greatest_name = snapshot->greatest_name;
+    for (; count > 0; count--, row += meta.edge_width) {
+        uint64_t target = row[meta.edge_target] / meta.node_width;
+        if (row[meta.edge_type] >= meta.edge_type_count || target >= meta.node_count ||
+            target * meta.node_width != row[meta.edge_target]) {
+            snapshot->fault = "an edge has an unknown type, or leads to no node";
+            return;
+        }
+        enum v8_edge_type type = meta.edge_types[row[meta.edge_type]];
+        uint64_t name = type == V8_INDEXED ? 0 : row[meta.edge_name];
+        greatest_name = MAX(greatest_name, name);
+        heap_builder_add_reference(snapshot->heap, V8_ROOT_NODE + target,
+                                   name << V8_EDGE_TYPE_BITS | type);
+    }
+    snapshot->greatest_name = MIN(greatest_name, UINT32_MAX);
+}
+
+static bool read_strings(struct v8_snapshot *snapshot, struct cursor *in, struct read_pace *pace,
+                         GError **error)
+{
+    bool more = scan_take(in, '[');
+    while (more && scan_peek(in) == '"' && snapshot->string_offsets->len < V8_MAX_STRINGS) {
+        size_t start = in->offset;
+        scan_skip_string(in);
+        if (!in->overrun)
+            g_array_append_val(snapshot->string_offsets, start);
+        more = scan_take(in, ',');
+        read_pace_note(pace, in->offset);
+    }
+    return scan_take(in, ']') || in->overrun ||
+           CURSOR_FAIL(in, error, "the list of strings is malformed, or longer than 2^29");
+}
+
+char *v8_string(const struct v8_snapshot *snapshot, uint32_t number)
+{
+    if (number >= snapshot->string_offsets->len)
+        return NULL;
+    return scan_string_at(snapshot->input, g_array_index(snapshot->string_offsets, size_t, number));
+}
+
+/* Takes a member's name and its colon. NULL if something else is next. */
+static char *read_key(const struct input *input, struct cursor *in)
+{
+    if (scan_peek(in) != '"')
+        return NULL;
+    size_t start = in->offset;
+    scan_skip_string(in);
+    return scan_take(in, ':') ? scan_string_at(input, start) : NULL;
+}
+
+static bool read_member(struct v8_snapshot *snapshot, struct cursor *in, struct read_pace *pace,
+                        GError **error)
+{
+    g_autofree char *key = read_key(snapshot->input, in);
+    if (!key)
+        return in->overrun || CURSOR_FAIL(in, error, "the snapshot is not valid JSON");
+    if (g_str_equal(key, "strings"))
+        return read_strings(snapshot, in, pace, error);
+    if (g_str_equal(key, "nodes"))
+        return scan_rows(in, &(struct row_taker){ snapshot->meta.node_width, take_nodes, snapshot },
+                         pace, error);
+    if (g_str_equal(key, "edges"))
+        return scan_rows(in, &(struct row_taker){ snapshot->meta.edge_width, take_edges, snapshot },
+                         pace, error);
+    scan_skip_value(in);
+    return true;
+}
+
+/* Leaves the cursor at the value of "snapshot", which V8 writes first. */
+static bool enter_header(struct cursor *in)
+{
+    static const char key[] = "\"snapshot\"";
+    if (in->size >= 3 && memcmp(in->data, BYTE_ORDER_MARK, 3) == 0)
+        in->offset = 3;
+    const uint8_t *found =
+        scan_take(in, '{') && scan_peek(in) ? cursor_take(in, strlen(key)) : NULL;
+    return found && memcmp(found, key, strlen(key)) == 0 && scan_take(in, ':');
+}
+
+static bool read_header(struct v8_snapshot *snapshot, struct cursor *in, GError **error)
+{
+    enter_header(in);
+    size_t start = in->offset;
+    scan_skip_value(in);
+    if (!cursor_check(in, "the snapshot's header", error) ||
+        !v8_meta_parse(&snapshot->meta, in->data + start, in->offset - start, error))
+        return false;
+    if (snapshot->meta.node_count > HEAP_MAX_OBJECTS ||
+        snapshot->meta.edge_count > HEAP_MAX_REFERENCES)
+        return FAIL(error,
+                    "the snapshot claims %" PRIu64 " nodes and %" PRIu64 " edges, which is beyond "
+                    "gcscope's limit of 2,000,000,000 and 4,000,000,000",
+                    snapshot->meta.node_count, snapshot->meta.edge_count);
+    return true;
+}
+
+static bool check_whole(const struct v8_snapshot *snapshot, GError **error)
+{
+    const struct heap_builder *heap = snapshot->heap;
+    if (heap->node_count - 1 != snapshot->meta.node_count ||
+        heap->edge_count != snapshot->meta.edge_count || heap->claimed_edges != heap->edge_count)
+        return FAIL(error,
+                    "the snapshot is damaged: it claims %" PRIu64 " nodes and %" PRIu64
+                    " edges, but holds %zu nodes, which own %" PRIu64 " of its %zu edges",
+                    snapshot->meta.node_count, snapshot->meta.edge_count, heap->node_count - 1,
+                    heap->claimed_edges, heap->edge_count);
+    return snapshot->greatest_name < snapshot->string_offsets->len ||
+           FAIL(error, "the snapshot is damaged: a name is not among its strings");
+}
+
+static bool warn_of_cut(struct import *import, const struct v8_snapshot *snapshot, GError **error)
+{
+    struct heap_builder *heap = snapshot->heap;
+    return heap_import_warn(import, heap, error,
+                            "the snapshot is cut short at byte %zu: it holds %zu of %" PRIu64
+                            " nodes and %zu of %" PRIu64 " edges, and %s names are missing",
+                            import->input->size, heap->node_count - 1, snapshot->meta.node_count,
+                            heap->edge_count, snapshot->meta.edge_count,
+                            snapshot->string_offsets->len ? "some" : "all");
+}
+
+static bool read_snapshot(struct import *import, struct v8_snapshot *snapshot, GError **error)
+{
+    struct cursor in = cursor_over(import->input->data, import->input->size);
+    struct read_pace pace = read_pace_begin(import->input);
+    if (!read_header(snapshot, &in, error))
+        return false;
+    while (!snapshot->fault && scan_take(&in, ','))
+        if (!read_member(snapshot, &in, &pace, error))
+            return false;
+    if (snapshot->fault)
+        return FAIL(error, "the snapshot is damaged: %s", snapshot->fault);
+    if (!scan_take(&in, '}') && !in.overrun)
+        return CURSOR_FAIL(&in, error, "the snapshot is not valid JSON");
+    if (snapshot->heap->node_count <= V8_ROOT_NODE)
+        return FAIL(error, "the snapshot ends at byte %zu with no node in it", in.size);
+    return in.overrun ? warn_of_cut(import, snapshot, error) : check_whole(snapshot, error);
+}
+
+static char *read_value(void *context, size_t index)
+{
+    const struct v8_snapshot *snapshot = context;
+    return v8_string(snapshot, g_array_index(snapshot->content_names, uint32_t, index));
+}
+
+static bool run(struct import *import, GError **error)
+{
+    g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_NODE);
+    g_autoptr(GArray) string_offsets = g_array_new(false, false, sizeof(size_t));
+    g_autoptr(GArray) content_names = g_array_new(false, false, sizeof(uint32_t));
+    struct v8_snapshot snapshot = { .input = import->input,
+                                    .keep_values = import->keep_values,
+                                    .heap = heap,
+                                    .string_offsets = string_offsets,
+                                    .content_names = content_names };
+    heap->info =
+        (struct heap_info){ .has_field_names = true, .has_contents = true, .decimal_ids = true };
+    heap->read_value = import->keep_values ? read_value : NULL;
+    heap->value_context = &snapshot;
+
+    bool ok = read_snapshot(import, &snapshot, error);
+    if (ok) {
+        v8_name_edges(&snapshot);
+        v8_name_nodes(&snapshot);
+        ok = heap_import_finish(import, &(struct process_info){ .runtime = "v8" }, heap, error);
+    }
+    v8_meta_clear(&snapshot.meta);
+    return ok;
+}
+
+static bool recognise(const uint8_t *head, size_t size)
+{
+    struct cursor in = cursor_over(head, size);
+    return enter_header(&in);
+}
+
+const struct importer importer_v8 = { "V8 heap snapshot (.heapsnapshot)", recognise, run };

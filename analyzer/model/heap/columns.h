@@ -1,0 +1,63 @@
+/* The columns of a digested heap. Nodes are numbered in preorder of the dominator tree. */
+#pragma once
+
+#include "analyzer/base/error.h"
+#include "analyzer/model/heap/terms.h"
+
+enum heap_column {
+    /* A row for each node. */
+    NODE_TYPE,
+    NODE_STATE,
+    NODE_BYTES,
+    NODE_RETAINED,
+    NODE_EXTENT, /* how many nodes it dominates, itself included */
+    NODE_DOMINATOR,
+    NODE_PARENT,
+    NODE_ROUTE,
+    NODE_ID_RANK,
+    NODE_FIRST_EDGE,
+    NODE_FIRST_INCOMING,
+    NODE_BY_TYPE, /* the nodes in order of type */
+
+    /* A row for each reference, in order of source. */
+    EDGE_TARGET,
+    EDGE_LABEL,
+    EDGE_BY_TARGET, /* the references in order of target */
+
+    /* A row for each id, in ascending order. */
+    ID_VALUE,
+    ID_NODE,
+
+    /* A row for each route. */
+    ROUTE_PARENT,
+    ROUTE_LABEL,
+    ROUTE_TYPE,
+    ROUTE_REPEAT_LABEL,
+    ROUTE_FLAGS,
+    ROUTE_EXAMPLE,
+    ROUTE_COUNT,
+    ROUTE_BYTES,
+    ROUTE_RETAINED,
+    ROUTE_OWN_BYTES,
+
+    HEAP_COLUMN_COUNT,
+};
+
+/* ROUTE_FLAGS; the low bits are the hold. */
+#define ROUTE_HOLD_MASK STATE_HOLD_MASK
+#define ROUTE_IN_CYCLE 0x08u
+#define ROUTE_ELIDED 0x10u
+
+/* Takes each column once, as soon as it is known, so that they are never all in memory. It is
+ * called from several threads. NODE_STATE has 1 byte a value, ids and sums of bytes 8, others 4. */
+struct column_sink {
+    bool (*write)(void *context, enum heap_column column, const void *values, size_t count,
+                  GError **error);
+    void *context;
+};
+
+static inline bool sink_write(const struct column_sink *sink, enum heap_column column,
+                              const void *values, size_t count, GError **error)
+{
+    return sink->write(sink->context, column, values, count, error);
+}

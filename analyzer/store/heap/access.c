@@ -1,0 +1,209 @@
+/* Reads single values. Each is checked against what it refers to, so callers can index with it. */
+#include <inttypes.h>
+
+#include "analyzer/store/heap/reading.h"
+
+void heap_note_damage(struct heap *heap, const char *what)
+{
+    if (!heap->reading->error)
+        FAIL(&heap->reading->error, "%s is damaged: the %s of a heap snapshot make no sense",
+             heap->store->name, what);
+}
+
+bool heap_check(struct heap *heap, GError **error)
+{
+    if (heap->reading->error)
+        g_propagate_error(error, g_error_copy(heap->reading->error));
+    return !heap->reading->error;
+}
+
+struct column_reader *heap_reader(struct heap *heap, enum heap_column column)
+{
+    struct heap_reading *reading = heap->reading;
+    if (!reading->readers[column] && !reading->error)
+        reading->readers[column] =
+            column_open(heap->store, heap_column_key(column, heap->id), &reading->error);
+    return reading->error ? NULL : reading->readers[column];
+}
+
+static inline uint64_t get(struct heap *heap, enum heap_column column, uint32_t row)
+{
+    struct column_reader *reader = heap_reader(heap, column);
+    uint64_t value;
+    return reader && column_get(reader, row, &value, &heap->reading->error) ? value : 0;
+}
+
+static inline uint32_t get_below(struct heap *heap, enum heap_column column, uint32_t row,
+                                 uint64_t limit)
+{
+    uint64_t value = get(heap, column, row);
+    if (G_LIKELY(value < limit))
+        return value;
+    heap_note_damage(heap, "references");
+    return 0;
+}
+
+/* The first row of an ascending column whose value is above `value`. */
+static uint32_t first_above(struct heap *heap, enum heap_column column, uint32_t rows,
+                            uint64_t value)
+{
+    struct column_reader *reader = heap_reader(heap, column);
+    uint64_t row = 0;
+    if (reader)
+        column_find(reader, (int64_t)value + 1, INT64_MAX, &row, &heap->reading->error);
+    return MIN(row, rows);
+}
+
+uint64_t heap_id(struct heap *heap, uint32_t node)
+{
+    return get(heap, ID_VALUE, get(heap, NODE_ID_RANK, node));
+}
+
+struct heap_id heap_id_text(struct heap *heap, uint32_t node)
+{
+    struct heap_id id;
+    g_snprintf(id.text, sizeof id.text, heap->info.decimal_ids ? "@%" PRIu64 : "0x%" PRIx64,
+               heap_id(heap, node));
+    return id;
+}
+
+uint32_t heap_find_id(struct heap *heap, uint64_t id)
+{
+    struct column_reader *reader = heap_reader(heap, ID_VALUE);
+    uint64_t rank = 0;
+    if (!reader || !column_find(reader, (int64_t)id, (int64_t)id, &rank, &heap->reading->error) ||
+        rank >= heap->reading->id_count)
+        return HEAP_NONE;
+    return get_below(heap, ID_NODE, rank, heap->node_count);
+}
+
+bool heap_parse_id(const char *text, uint64_t *id)
+{
+    bool hexadecimal = g_ascii_strncasecmp(text, "0x", 2) == 0;
+    const char *digits = hexadecimal ? text + 2 : text + (*text == '@');
+    return g_ascii_string_to_unsigned(digits, hexadecimal ? 16 : 10, 0, UINT64_MAX, id, NULL);
+}
+
+uint32_t heap_type_of(struct heap *heap, uint32_t node)
+{
+    return get_below(heap, NODE_TYPE, node, heap->type_count);
+}
+
+const char *heap_title(struct heap *heap, uint32_t node)
+{
+    return heap_type_title(&heap->types[heap_type_of(heap, node)]);
+}
+
+uint64_t heap_bytes(struct heap *heap, uint32_t node)
+{
+    return get(heap, NODE_BYTES, node);
+}
+
+uint64_t heap_retained_bytes(struct heap *heap, uint32_t node)
+{
+    return get(heap, NODE_RETAINED, node);
+}
+
+uint32_t heap_retained_end(struct heap *heap, uint32_t node)
+{
+    uint32_t extent = get_below(heap, NODE_EXTENT, node, (uint64_t)heap->node_count - node + 1);
+    return node + MAX(extent, 1);
+}
+
+uint32_t heap_dominator(struct heap *heap, uint32_t node)
+{
+    return get_below(heap, NODE_DOMINATOR, node, MAX(node, 1));
+}
+
+unsigned heap_state(struct heap *heap, uint32_t node)
+{
+    unsigned state = get(heap, NODE_STATE, node);
+    if (state_hold(state) < HOLD_COUNT && state_generation(state) < HEAP_GEN_COUNT)
+        return state;
+    heap_note_damage(heap, "states");
+    return 0;
+}
+
+uint32_t heap_parent(struct heap *heap, uint32_t node)
+{
+    return get_below(heap, NODE_PARENT, node, heap->reachable_end);
+}
+
+uint32_t heap_instance(struct heap *heap, uint32_t position)
+{
+    return get_below(heap, NODE_BY_TYPE, position, heap->node_count);
+}
+
+static struct heap_range edge_range(struct heap *heap, enum heap_column firsts, uint32_t node)
+{
+    uint64_t limit = (uint64_t)heap->edge_count + 1;
+    uint32_t end =
+        node + 1 < heap->node_count ? get_below(heap, firsts, node + 1, limit) : heap->edge_count;
+    uint32_t first = get_below(heap, firsts, node, (uint64_t)end + 1);
+    return (struct heap_range){ heap->reading->error ? end : first, end };
+}
+
+struct heap_range heap_edges_from(struct heap *heap, uint32_t node)
+{
+    return edge_range(heap, NODE_FIRST_EDGE, node);
+}
+
+struct heap_range heap_edges_to(struct heap *heap, uint32_t node)
+{
+    return edge_range(heap, NODE_FIRST_INCOMING, node);
+}
+
+uint32_t heap_incoming_edge(struct heap *heap, uint32_t position)
+{
+    return get_below(heap, EDGE_BY_TARGET, position, heap->edge_count);
+}
+
+uint32_t heap_edge_source(struct heap *heap, uint32_t edge)
+{
+    uint32_t next = first_above(heap, NODE_FIRST_EDGE, heap->node_count, edge);
+    return next ? next - 1 : HEAP_ROOT;
+}
+
+uint32_t heap_edge_target(struct heap *heap, uint32_t edge)
+{
+    return get_below(heap, EDGE_TARGET, edge, heap->node_count);
+}
+
+uint32_t heap_edge_label(struct heap *heap, uint32_t edge)
+{
+    return get_below(heap, EDGE_LABEL, edge, heap->label_count);
+}
+
+uint32_t heap_route_of(struct heap *heap, uint32_t node)
+{
+    return get_below(heap, NODE_ROUTE, node, heap->route_count);
+}
+
+uint32_t heap_route_type(struct heap *heap, uint32_t route)
+{
+    return get_below(heap, ROUTE_TYPE, route, heap->type_count);
+}
+
+bool heap_route_in_cycle(struct heap *heap, uint32_t route)
+{
+    return get(heap, ROUTE_FLAGS, route) & ROUTE_IN_CYCLE;
+}
+
+struct heap_route heap_route(struct heap *heap, uint32_t route)
+{
+    unsigned flags = get(heap, ROUTE_FLAGS, route);
+    uint64_t repeat_label = get(heap, ROUTE_REPEAT_LABEL, route);
+    return (struct heap_route){
+        .parent = get_below(heap, ROUTE_PARENT, route, MAX(route, 1)),
+        .label = get_below(heap, ROUTE_LABEL, route, heap->label_count),
+        .type = heap_route_type(heap, route),
+        .repeat_label = repeat_label < heap->label_count ? repeat_label : HEAP_NONE,
+        .in_cycle = flags & ROUTE_IN_CYCLE,
+        .elided = flags & ROUTE_ELIDED,
+        .hold = MIN(flags & ROUTE_HOLD_MASK, HOLD_WEAK),
+        .amount = { get(heap, ROUTE_COUNT, route), get(heap, ROUTE_BYTES, route) },
+        .retained_bytes = get(heap, ROUTE_RETAINED, route),
+        .own_bytes = get(heap, ROUTE_OWN_BYTES, route),
+        .example = get_below(heap, ROUTE_EXAMPLE, route, heap->reachable_end),
+    };
+}

@@ -1,0 +1,15 @@
+/* What opening a snapshot and reading its columns share. */
+#pragma once
+
+#include "analyzer/store/heap/heap.h"
+#include "analyzer/store/heap/layout.h"
+
+struct heap_reading {
+    struct column_reader *readers[HEAP_COLUMN_COUNT]; /* opened on first use */
+    uint32_t id_count;
+    GStringChunk *texts;
+    GError *error; /* the first */
+};
+
+/* NULL once anything has failed. */
+struct column_reader *heap_reader(struct heap *heap, enum heap_column column);

@@ -1,0 +1,160 @@
+#include "analyzer/store/heap/sql_rows.h"
+
+/* NULL gives null. */
+static void give_text(sqlite3_context *result, const char *text)
+{
+    sqlite3_result_text(result, text, -1, SQLITE_STATIC);
+}
+
+static void give_id(sqlite3_context *result, struct heap *heap, uint32_t node)
+{
+    if (node != HEAP_ROOT)
+        sqlite3_result_text(result, heap_id_text(heap, node).text, -1, SQLITE_TRANSIENT);
+}
+
+static void give_type(sqlite3_context *result, struct heap *heap, uint32_t node)
+{
+    if (node != HEAP_ROOT)
+        give_text(result, heap->types[heap_type_of(heap, node)].name);
+}
+
+void heap_sql_object_column(struct heap *heap, uint32_t node, int column, sqlite3_context *result)
+{
+    bool live = node < heap->reachable_end;
+    switch (column) {
+    case OBJECT_ID:
+        return give_id(result, heap, node);
+    case OBJECT_TYPE:
+        return give_type(result, heap, node);
+    case OBJECT_TITLE:
+        return give_text(result, heap_title(heap, node));
+    case OBJECT_KIND:
+        return give_text(result, heap_kind_name(heap->types[heap_type_of(heap, node)].kind));
+    case OBJECT_BYTES:
+        return sqlite3_result_int64(result, heap_bytes(heap, node));
+    case OBJECT_RETAINED_BYTES:
+        return live ? sqlite3_result_int64(result, heap_retained_bytes(heap, node)) : (void)0;
+    case OBJECT_RETAINED_OBJECTS:
+        return live ? sqlite3_result_int64(result, heap_retained_end(heap, node) - node) : (void)0;
+    case OBJECT_DOMINATOR:
+        return give_id(result, heap, heap_dominator(heap, node));
+    case OBJECT_HOLD:
+        return give_text(result, heap_hold_name(state_hold(heap_state(heap, node))));
+    case OBJECT_GENERATION:
+        return give_text(result, heap_generation_name(state_generation(heap_state(heap, node))));
+    case OBJECT_PINNED:
+        return heap->info.has_pins
+                   ? sqlite3_result_int(result, !!(heap_state(heap, node) & STATE_PINNED))
+                   : (void)0;
+    case OBJECT_NODE:
+        return sqlite3_result_int64(result, node);
+    default:
+        return sqlite3_result_int64(result, heap->id);
+    }
+}
+
+void heap_sql_ref_column(struct heap *heap, uint32_t edge, int column, sqlite3_context *result)
+{
+    switch (column) {
+    case REF_SOURCE:
+        return give_id(result, heap, heap_edge_source(heap, edge));
+    case REF_TARGET:
+        return give_id(result, heap, heap_edge_target(heap, edge));
+    case REF_NAME:
+        return give_text(result, heap->labels[heap_edge_label(heap, edge)].name);
+    case REF_KIND:
+        return give_text(result, heap_link_name(heap->labels[heap_edge_label(heap, edge)].link));
+    case REF_SOURCE_TYPE:
+        return give_type(result, heap, heap_edge_source(heap, edge));
+    case REF_TARGET_TYPE:
+        return give_type(result, heap, heap_edge_target(heap, edge));
+    case REF_IS_ROOT:
+        return sqlite3_result_int(result, edge < heap_edges_from(heap, HEAP_ROOT).end);
+    default:
+        return sqlite3_result_int64(result, heap->id);
+    }
+}
+
+void walk_source_clear(struct walk_source *source)
+{
+    heap_close(source->heap);
+    g_clear_pointer(&source->first_of_name, g_hash_table_unref);
+    g_free(source->next_of_name);
+}
+
+static uint32_t first_type_named(struct walk_source *source, const char *name)
+{
+    const struct heap *heap = source->heap;
+    if (!source->first_of_name) {
+        source->first_of_name = g_hash_table_new(g_str_hash, g_str_equal);
+        source->next_of_name = g_new(uint32_t, heap->type_count);
+        /* Type 0 is the root's, which is no object. */
+        for (uint32_t type = heap->type_count - 1; type > 0; type--) {
+            char *key = (char *)heap->types[type].name;
+            source->next_of_name[type] =
+                GPOINTER_TO_UINT(g_hash_table_lookup(source->first_of_name, key));
+            g_hash_table_insert(source->first_of_name, key, GUINT_TO_POINTER(type + 1));
+        }
+    }
+    return name ? GPOINTER_TO_UINT(g_hash_table_lookup(source->first_of_name, name)) : 0;
+}
+
+static struct heap_range range_of_id(struct heap *heap, enum walk_kind kind, sqlite3_value *key)
+{
+    uint64_t id = sqlite3_value_int64(key);
+    bool is_id = sqlite3_value_type(key) == SQLITE_INTEGER ||
+                 (sqlite3_value_type(key) == SQLITE_TEXT &&
+                  heap_parse_id((const char *)sqlite3_value_text(key), &id));
+    uint32_t node = is_id ? heap_find_id(heap, id) : HEAP_NONE;
+    if (node == HEAP_NONE)
+        return (struct heap_range){ 0, 0 };
+    if (kind == WALK_EDGES_FROM)
+        return heap_edges_from(heap, node);
+    if (kind == WALK_EDGES_TO)
+        return heap_edges_to(heap, node);
+    return kind == WALK_ID ? (struct heap_range){ node, node + 1 }
+                           : (struct heap_range){ node + 1, heap_retained_end(heap, node) };
+}
+
+void walk_start(struct walk *walk, struct walk_source *source, enum walk_kind kind,
+                sqlite3_value *key)
+{
+    struct heap *heap = source->heap;
+    *walk = (struct walk){ .source = source, .kind = kind };
+    if (walk_takes_id(kind)) {
+        walk->left = range_of_id(heap, kind, key);
+    } else if (kind == WALK_INSTANCES) {
+        walk->next_type = first_type_named(source, (const char *)sqlite3_value_text(key));
+    } else if (kind == WALK_NODES) {
+        walk->left = (struct heap_range){ 1, heap->node_count };
+    } else if (kind == WALK_NODE_NUMBER) {
+        int64_t node = sqlite3_value_int64(key);
+        if (node > HEAP_ROOT && node < heap->node_count)
+            walk->left = (struct heap_range){ node, node + 1 };
+    } else if (kind == WALK_ROOTS && sqlite3_value_int64(key)) {
+        walk->left = heap_edges_from(heap, HEAP_ROOT);
+    } else {
+        walk->left = (struct heap_range){ 0, heap->edge_count };
+    }
+}
+
+bool walk_next(struct walk *walk)
+{
+    struct heap *heap = walk->source->heap;
+    while (walk->left.first >= walk->left.end) {
+        if (!walk->next_type)
+            return false;
+        const struct heap_type_totals *totals = &heap->totals[walk->next_type - 1];
+        walk->left.first = totals->first_instance;
+        walk->left.end = totals->first_instance + totals->live.count + totals->unreachable.count;
+        walk->next_type = walk->source->next_of_name[walk->next_type - 1];
+    }
+
+    uint32_t position = walk->left.first;
+    walk->left.first =
+        walk->kind == WALK_CHILDREN ? heap_retained_end(heap, position) : position + 1;
+    walk->row = walk->kind == WALK_INSTANCES  ? heap_instance(heap, position)
+                : walk->kind == WALK_EDGES_TO ? heap_incoming_edge(heap, position)
+                                              : position;
+    return true;
+}

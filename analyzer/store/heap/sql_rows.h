@@ -1,0 +1,79 @@
+/* The rows of the SQL tables `objects` and `refs`: which ones a look-up gives, and their values. */
+#pragma once
+
+#include "analyzer/store/heap/heap.h"
+
+#define OBJECTS_DECLARATION                                                                      \
+    "CREATE TABLE x(snapshot INTEGER, id TEXT, type TEXT, title TEXT, kind TEXT, bytes INTEGER," \
+    " retained_bytes INTEGER, retained_objects INTEGER, dominator TEXT, hold TEXT,"              \
+    " generation TEXT, pinned INTEGER, node INTEGER)"
+enum {
+    OBJECT_ID = 1,
+    OBJECT_TYPE,
+    OBJECT_TITLE,
+    OBJECT_KIND,
+    OBJECT_BYTES,
+    OBJECT_RETAINED_BYTES,
+    OBJECT_RETAINED_OBJECTS,
+    OBJECT_DOMINATOR,
+    OBJECT_HOLD,
+    OBJECT_GENERATION,
+    OBJECT_PINNED,
+    OBJECT_NODE,
+};
+
+#define REFS_DECLARATION                                                               \
+    "CREATE TABLE x(snapshot INTEGER, source TEXT, target TEXT, name TEXT, kind TEXT," \
+    " source_type TEXT, target_type TEXT, is_root INTEGER)"
+enum {
+    REF_SOURCE = 1,
+    REF_TARGET,
+    REF_NAME,
+    REF_KIND,
+    REF_SOURCE_TYPE,
+    REF_TARGET_TYPE,
+    REF_IS_ROOT,
+};
+
+void heap_sql_object_column(struct heap *heap, uint32_t node, int column, sqlite3_context *result);
+void heap_sql_ref_column(struct heap *heap, uint32_t edge, int column, sqlite3_context *result);
+
+enum walk_kind {
+    WALK_NODES,
+    WALK_NODE_NUMBER,
+    WALK_INSTANCES,
+    WALK_EDGES,
+    WALK_ROOTS,
+    /* Their key is an object's id. */
+    WALK_ID,
+    WALK_CHILDREN,
+    WALK_EDGES_FROM,
+    WALK_EDGES_TO,
+};
+
+static inline bool walk_takes_id(enum walk_kind kind)
+{
+    return kind >= WALK_ID;
+}
+
+struct walk_source {
+    struct heap *heap;
+    /* Made for the first look-up by type. Both give a type + 1, or 0. */
+    GHashTable *first_of_name;
+    uint32_t *next_of_name;
+};
+
+void walk_source_clear(struct walk_source *source);
+
+struct walk {
+    struct walk_source *source;
+    enum walk_kind kind;
+    struct heap_range left;
+    uint32_t next_type; /* + 1 */
+    uint32_t row;       /* the current node or edge */
+};
+
+/* Stands before the first row. */
+void walk_start(struct walk *walk, struct walk_source *source, enum walk_kind kind,
+                sqlite3_value *key);
+bool walk_next(struct walk *walk);

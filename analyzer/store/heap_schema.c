@@ -1,0 +1,39 @@
+/* Heap snapshots; docs/sql-heap.md describes each column. */
+#include "analyzer/store/heap/layout.h"
+#include "analyzer/store/heap/sql.h"
+#include "analyzer/store/schema.h"
+
+const struct schema_part schema_heap = {
+    .tables =
+        "CREATE TABLE snapshots (id INTEGER PRIMARY KEY AUTOINCREMENT, process INTEGER,"
+        " number INTEGER, unix_ns INTEGER, time_ns INTEGER, trigger TEXT, objects INTEGER,"
+        " bytes INTEGER, unreachable_objects INTEGER, unreachable_bytes INTEGER,"
+        " duplicate_bytes INTEGER, sparse_bytes INTEGER, has_generations INTEGER,"
+        " has_pins INTEGER, has_field_names INTEGER, sampled INTEGER, decimal_ids INTEGER,"
+        " reachable_nodes INTEGER);"
+        "CREATE TABLE snapshot_segments (snapshot INTEGER, address INTEGER, bytes INTEGER,"
+        " space TEXT);"
+        "CREATE TABLE heap_holds (snapshot INTEGER, hold TEXT, count INTEGER, bytes INTEGER);"
+        "CREATE TABLE heap_types (snapshot INTEGER, type INTEGER, name TEXT, title TEXT, kind TEXT,"
+        " library INTEGER, weight REAL, count INTEGER, bytes INTEGER, retained_bytes INTEGER,"
+        " unreachable_count INTEGER, unreachable_bytes INTEGER, PRIMARY KEY (snapshot, type))"
+        " WITHOUT ROWID;"
+        "CREATE TABLE heap_labels (snapshot INTEGER, label INTEGER, name TEXT, kind TEXT,"
+        " PRIMARY KEY (snapshot, label)) WITHOUT ROWID;"
+        "CREATE TABLE heap_generations (snapshot INTEGER, type INTEGER, generation TEXT,"
+        " count INTEGER, bytes INTEGER, retained_bytes INTEGER);"
+        "CREATE TABLE heap_waste (snapshot INTEGER, kind TEXT, type INTEGER, example INTEGER,"
+        " count INTEGER, wasted_bytes INTEGER, slots INTEGER, used_slots INTEGER, value TEXT);"
+        "CREATE TABLE heap_sites (snapshot INTEGER, node INTEGER, route INTEGER, stack INTEGER,"
+        " bytes INTEGER);",
+    .chunk_tables = heap_chunk_tables,
+    .extend_sql = heap_show_to_sql,
+    .views = "CREATE TEMP VIEW types AS SELECT snapshot, name,"
+             " CAST(sum(round(count * weight)) AS INTEGER) AS count, sum(bytes) AS bytes,"
+             " sum(retained_bytes) AS retained_bytes FROM heap_types"
+             " WHERE kind != 'group' AND count > 0 GROUP BY snapshot, name;"
+             "CREATE TEMP VIEW roots AS SELECT snapshot, name, kind, target AS id,"
+             " target_type AS type FROM refs WHERE is_root = 1;"
+             "CREATE TEMP VIEW dominators AS SELECT snapshot, id, type, dominator, retained_bytes,"
+             " retained_objects FROM objects WHERE hold != 'unreachable';",
+};

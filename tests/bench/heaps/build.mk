@@ -1,0 +1,2 @@
+DEBIAN_BUILD += libjson-c-dev libxxhash-dev
+TOOL_MODULES += json-c libxxhash
