@@ -10,6 +10,7 @@ DEBIAN_BUILD += libunwind-dev systemtap-sdt-dev
 $(BUILD)/libgc/%.o: FOLDER_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition \
                                     -ftls-model=initial-exec -fno-strict-aliasing
 
+all: $(LIBGC_STATIC) $(LIBGC_SHARED)
 
 # One object with its internal names made local, so that they cannot clash with a program's.
 $(LIBGC_STATIC): $(LIBGC_OBJECTS)

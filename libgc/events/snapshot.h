@@ -38,7 +38,8 @@ enum snapshot_tag {
     /* u key's word, u value's word. The value is in the file because the key is. */
     SNAPSHOT_DEPENDENT = 3,
     /* u word minus the previous object's (or 0), u type, u size in words (header included),
-     * u generation (as in schema.h) | snapshot_object_flags, [u stack if sampled], then for each
+     * u generation (as in schema.h) | snapshot_object_flags, [u length if an array],
+     * [u stack if sampled], [8 bytes of hash if hashed], then for each
      * reference u slot + 1 and s target's word minus this word, then u 0.
      * Slots number the type's fields, then element 0's fields, then element 1's, and so on. */
     SNAPSHOT_OBJECT = 4,
@@ -48,11 +49,18 @@ enum snapshot_tag {
     SNAPSHOT_END = 6,
 };
 
+/* A type with a flexible tail counts as an array. */
 enum snapshot_type_flags { SNAPSHOT_TYPE_ARRAY = 1, SNAPSHOT_TYPE_FINALIZABLE = 2 };
 
 /* A sampled object's stack is an id among the process's event definitions, so it has a meaning
- * only inside a recording. */
-enum snapshot_object_flags { SNAPSHOT_GENERATION_MASK = 7, SNAPSHOT_OBJECT_SAMPLED = 8 };
+ * only inside a recording. Strings and arrays without references are hashed, with a key that is not
+ * stored: within one file, equal hashes mean equal contents. */
+enum snapshot_object_flags {
+    SNAPSHOT_GENERATION_MASK = 7,
+    SNAPSHOT_OBJECT_SAMPLED = 8,
+    SNAPSHOT_OBJECT_HASHED = 16
+};
+enum { SNAPSHOT_LARGEST_HASHED = 1 << 20 };
 
 enum snapshot_root_kind {
     SNAPSHOT_ROOT_SLOT,  /* from gcs_add_root */

@@ -52,12 +52,15 @@ void gcs_store_v1(void *slot, uintptr_t value);
 
 #define GCS_UNLIKELY_(condition) __builtin_expect(!!(condition), 0)
 
+/* Also without optimisation, so that a profile names the caller. */
+#define GCS_INLINED_ __attribute__((always_inline))
+
 static inline const struct gcs_type_layout_ *gcs_layout_(const gcs_type *type)
 {
     return (const struct gcs_type_layout_ *)(const void *)type;
 }
 
-static inline void *gcs_bump_(uint64_t header, uintptr_t footprint)
+static inline GCS_INLINED_ void *gcs_bump_(uint64_t header, uintptr_t footprint)
 {
     uintptr_t start = gcs_context_v1.next, end = start + footprint;
     gcs_context_v1.next = end;
@@ -71,18 +74,19 @@ static inline void *gcs_bump_(uint64_t header, uintptr_t footprint)
     return object;
 }
 
-static inline void *gcs_bump_sized_(uint64_t header, size_t added_bytes, size_t payload_bytes)
+static inline GCS_INLINED_ void *gcs_bump_sized_(uint64_t header, size_t added_bytes,
+                                                 size_t payload_bytes)
 {
     return gcs_bump_(header + ((uint64_t)added_bytes << GCS_HEADER_SIZE_SHIFT_),
                      (payload_bytes + !payload_bytes + 15) & ~(uintptr_t)7);
 }
 
-static inline void *gcs_new(const gcs_type *type)
+static inline GCS_INLINED_ void *gcs_new(const gcs_type *type)
 {
     return gcs_bump_(gcs_layout_(type)->header, gcs_layout_(type)->footprint);
 }
 
-static inline void *gcs_new_array(const gcs_type *element, size_t length)
+static inline GCS_INLINED_ void *gcs_new_array(const gcs_type *element, size_t length)
 {
     uint64_t header = __atomic_load_n(&gcs_layout_(element)->array_header, __ATOMIC_ACQUIRE);
     size_t bytes = 0;
@@ -93,7 +97,7 @@ static inline void *gcs_new_array(const gcs_type *element, size_t length)
     return gcs_bump_sized_(header, bytes, bytes);
 }
 
-static inline void *gcs_new_flexible(const gcs_type *type, size_t tail_length)
+static inline GCS_INLINED_ void *gcs_new_flexible(const gcs_type *type, size_t tail_length)
 {
     const struct gcs_type_layout_ *layout = gcs_layout_(type);
     if (GCS_UNLIKELY_(tail_length > GCS_INLINE_BYTES_ || layout->element_size > GCS_INLINE_BYTES_))
@@ -104,7 +108,7 @@ static inline void *gcs_new_flexible(const gcs_type *type, size_t tail_length)
     return gcs_bump_sized_(layout->header, bytes, layout->size + bytes);
 }
 
-static inline void **gcs_new_refs(size_t length)
+static inline GCS_INLINED_ void **gcs_new_refs(size_t length)
 {
     size_t bytes = length * sizeof(void *);
     if (GCS_UNLIKELY_(length > GCS_INLINE_BYTES_ / sizeof(void *)))
@@ -113,7 +117,7 @@ static inline void **gcs_new_refs(size_t length)
                                     bytes, bytes);
 }
 
-static inline void *gcs_new_bytes(size_t size)
+static inline GCS_INLINED_ void *gcs_new_bytes(size_t size)
 {
     if (GCS_UNLIKELY_(size > GCS_INLINE_BYTES_))
         return gcs_new_array_v1(gcs_byte_type(), size);

@@ -1,0 +1,128 @@
+#include "libgc/collect/background.h"
+
+#include <pthread.h>
+
+#include "libgc/collect/phases.h"
+#include "libgc/collect/verify.h"
+#include "libgc/collect/workers.h"
+#include "libgc/heap/config.h"
+#include "libgc/observe/trace.h"
+#include "libgc/roots/thread.h"
+
+enum { STEP_OBJECTS = 1024 };
+
+/* Its holder owns `collection`. */
+static pthread_mutex_t marker_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct collection collection;
+static bool has_thread, has_work;
+static _Atomic bool wanted_elsewhere, ready;
+static _Atomic uint32_t wakeups;
+
+/* Returns whether there were any. */
+static bool take_unmarked(void)
+{
+    static struct words objects;
+
+    store_logs_take_unmarked(&objects);
+    for (size_t i = 0; i < objects.count; i++)
+        tracer_pin(&collection.tracer, objects.items[i]);
+    words_clear(&objects);
+    return collection.tracer.stack.count > 0;
+}
+
+static void mark_while_allowed(void)
+{
+    collection.phase_start_ns = os_now_ns();
+    while (has_work && !wanted_elsewhere)
+        has_work = tracer_step(&collection.tracer, STEP_OBJECTS) || take_unmarked();
+    collection_end_phase(&collection, PHASE_BACKGROUND_MARK);
+    ready = !has_work;
+}
+
+static void *run_marker(void *unused)
+{
+    (void)unused;
+    for (;;) {
+        uint32_t seen = wakeups;
+        pthread_mutex_lock(&marker_lock);
+        if (has_work)
+            mark_while_allowed();
+        pthread_mutex_unlock(&marker_lock);
+        os_wait(&wakeups, seen, 0);
+    }
+    return NULL;
+}
+
+void background_hold(void)
+{
+    wanted_elsewhere = true;
+    pthread_mutex_lock(&marker_lock);
+    wanted_elsewhere = false;
+}
+
+void background_release(bool in_child)
+{
+    if (in_child) {
+        has_thread = has_work = false;
+        ready = heap.marking;
+    }
+    bool wakes = has_work;
+    pthread_mutex_unlock(&marker_lock);
+    if (wakes) {
+        wakeups++;
+        os_wake_all(&wakeups);
+    }
+}
+
+bool background_prepare(void)
+{
+    if (!has_thread)
+        has_thread = os_start_thread(TRACE_THREAD_PREFIX "marker", run_marker, NULL);
+    return has_thread;
+}
+
+/* A thread may have been stopped between the barrier's test, which found the slot in gen0, and its
+ * plain store. What that store overwrites is not logged, so the slot's object is scanned now. */
+static void scan_pins_now(void)
+{
+    for (size_t i = 0; i < collection.pins.count; i++) {
+        uintptr_t object = collection.pins.items[i];
+        if (space_of(object) == SPACE_SMALL && (i == 0 || object != collection.pins.items[i - 1]))
+            object_visit_slots(object, tracer_visit, &collection.tracer);
+    }
+    collection_end_phase(&collection, PHASE_STACKS);
+}
+
+void background_begin(struct request request)
+{
+    background_hold();
+    collection_begin(&collection, request, KIND_BACKGROUND);
+    tracer_reset(&collection.tracer, heap.background, LINE_GEN2, LINE_GEN2);
+    phase_find_pins(&collection);
+    phase_trace_roots(&collection, false);
+    if (threads.count > 1)
+        scan_pins_now();
+    heap.marking = has_work = true;
+    background_release(false);
+}
+
+bool background_is_ready(void)
+{
+    return ready;
+}
+
+void background_finish(void)
+{
+    background_hold();
+    collection.phase_start_ns = os_now_ns();
+    if (config.verify)
+        verify_before(&collection);
+    phase_empty_logs(GEN0, NULL);
+    take_unmarked();
+    workers_drain(&collection.tracer);
+    collection.handles = handles_select(GEN2);
+    collection_end_phase(&collection, PHASE_REMARK);
+    phase_finish(&collection);
+    ready = has_work = false;
+    background_release(false);
+}

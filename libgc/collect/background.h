@@ -1,0 +1,25 @@
+/* Background collection of gen2. All calls need the heap lock.
+ *
+ * It begins when gen0 and gen1 are empty, and keeps whatever was reachable then. Later objects lie
+ * in lines that it ignores, and it moves nothing, so young collections need no word with it. The
+ * barrier reports references that are overwritten meanwhile. The last pause is made by a thread of
+ * the program, so a program with one thread never gets a signal. */
+#pragma once
+
+#include "libgc/collect/collection.h"
+
+/* Outside a pause. Returns false if there is no marker thread and none can be had. */
+bool background_prepare(void);
+
+/* In a pause, straight after a collection that tenured every survivor. */
+void background_begin(struct request request);
+
+/* Whether the marker has run out of work. */
+bool background_is_ready(void);
+
+/* In a pause. Does whatever marking is left. */
+void background_finish(void);
+
+/* Around fork: the marker is held between two steps. */
+void background_hold(void);
+void background_release(bool in_child);

@@ -1,0 +1,48 @@
+/* One collection: what was asked for, what happened, and the events that say so. */
+#pragma once
+
+#include "libgc/collect/tracer.h"
+#include "libgc/roots/handles.h"
+
+struct request {
+    enum generation generation;
+    enum gc_reason reason;
+    unsigned flags; /* GCS_COLLECT_... */
+    bool tenure;    /* all survivors go straight to gen2 */
+    uint32_t stack;
+};
+
+struct collection {
+    struct request request;
+    enum gc_kind kind;
+    uint64_t number;
+    struct tracer tracer;
+    const struct handle_selection *handles;
+    struct words pins; /* objects that stacks and pinned handles point to, perhaps repeated */
+
+    size_t size_before[GENERATION_COUNT];
+    size_t gen0_line_bytes;     /* before */
+    size_t promoted_line_bytes; /* of the lines that left gen0 */
+    size_t stack_bytes, pinned_objects, card_slots, useful_card_slots, cleared_handles;
+    unsigned compacted; /* as in the GCEnd event */
+
+    uint64_t phase_start_ns;
+    size_t phase_start_bytes;
+    struct {
+        uint64_t ns;
+        size_t bytes;
+    } phases[PHASE_COUNT];
+};
+
+extern struct collection_totals {
+    uint64_t started, of_generation[3], background, compacting;
+} collection_totals;
+
+/* Clears the record, but keeps its vectors' memory. */
+void collection_begin(struct collection *gc, struct request request, enum gc_kind kind);
+
+/* Charges `phase` with the time and the bytes since the previous call. */
+void collection_end_phase(struct collection *gc, enum gc_phase phase);
+
+void collection_end(struct collection *gc, const size_t budget_bytes[GENERATION_COUNT],
+                    size_t finalizers_pending);

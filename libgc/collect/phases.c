@@ -1,0 +1,112 @@
+#include "libgc/collect/phases.h"
+
+#include "libgc/collect/blame.h"
+#include "libgc/collect/compact.h"
+#include "libgc/collect/finalization.h"
+#include "libgc/collect/policy.h"
+#include "libgc/collect/sweep.h"
+#include "libgc/collect/verify.h"
+#include "libgc/collect/weak.h"
+#include "libgc/collect/workers.h"
+#include "libgc/heap/cards.h"
+#include "libgc/heap/config.h"
+#include "libgc/roots/roots.h"
+#include "libgc/roots/stacks.h"
+
+static void add_pin(uintptr_t object, const struct gcs_stack *stack, void *pins)
+{
+    (void)stack;
+    words_push(pins, object);
+}
+
+void phase_find_pins(struct collection *gc)
+{
+    gc->stack_bytes = stacks_visit(gc->request.generation, add_pin, &gc->pins);
+    collection_end_phase(gc, PHASE_STACKS);
+
+    gc->handles = handles_select(gc->request.generation);
+    const struct words *pinned = &gc->handles->of_kind[GCS_HANDLE_PINNED];
+    for (size_t i = 0; i < pinned->count; i++)
+        if (heap_holds(handle_at(pinned, i)->object))
+            words_push(&gc->pins, handle_at(pinned, i)->object);
+    collection_end_phase(gc, PHASE_HANDLES);
+}
+
+static void end_root_phase(struct collection *gc, enum gc_phase phase, bool drain)
+{
+    if (drain)
+        workers_drain(&gc->tracer);
+    collection_end_phase(gc, phase);
+}
+
+/* Pins come first: an object cannot be pinned once it has moved. */
+void phase_trace_roots(struct collection *gc, bool drain)
+{
+    struct tracer *tracer = &gc->tracer;
+    const struct words *strong = &gc->handles->of_kind[GCS_HANDLE_STRONG];
+
+    for (size_t i = 0; i < gc->pins.count; i++)
+        gc->pinned_objects += tracer_pin(tracer, gc->pins.items[i]);
+    end_root_phase(gc, PHASE_STACKS, drain);
+
+    roots_visit(tracer_visit, tracer);
+    end_root_phase(gc, PHASE_ROOTS, drain);
+
+    for (size_t i = 0; i < strong->count; i++)
+        tracer_visit(&handle_at(strong, i)->object, tracer);
+    end_root_phase(gc, PHASE_HANDLES, drain);
+
+    finalization_visit_queue(gc->request.generation, tracer_visit, tracer);
+    end_root_phase(gc, PHASE_FINALIZATION, drain);
+}
+
+void phase_empty_logs(enum generation oldest, struct words *slots)
+{
+    FOR_EACH_THREAD (thread)
+        store_log_empty(&thread->log, oldest, slots);
+}
+
+/* A background sweep frees objects whose slots are remembered, and objects that those point to. */
+static void forget_freed_slots(void)
+{
+    static struct words slots;
+
+    cards_take(GEN1, &slots);
+    for (size_t i = 0; i < slots.count; i++) {
+        uintptr_t slot = slots.items[i];
+        if (state_at(slot) < LINE_FREE && reference_age(*(uintptr_t *)slot) < reference_age(slot))
+            cards_remember(slot, reference_age(*(uintptr_t *)slot));
+    }
+    words_clear(&slots);
+}
+
+static void compact_if_it_pays(struct collection *gc)
+{
+    bool large = gc->request.flags & GCS_COLLECT_COMPACT_LARGE;
+    bool small = gc->request.flags & GCS_COLLECT_COMPACT || policy_wants_compaction();
+
+    collection_end_phase(gc, PHASE_PLAN);
+    if (small || large)
+        compact(gc, small, large);
+}
+
+void phase_finish(struct collection *gc)
+{
+    weak_finish_trace(gc);
+    sweep(gc);
+    if (gc->kind == KIND_BACKGROUND) {
+        heap.marking = false;
+        forget_freed_slots();
+    }
+    collection_end_phase(gc, PHASE_SWEEP);
+
+    if (gc->request.generation == GEN2) {
+        if (gc->kind != KIND_BACKGROUND)
+            compact_if_it_pays(gc);
+        blame_free_space(gc, policy_budgets()[GEN0]);
+    }
+    if (config.verify)
+        verify_after(gc);
+    policy_learn(gc);
+    collection_end(gc, policy_budgets(), finalization_pending());
+}

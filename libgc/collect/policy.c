@@ -1,0 +1,336 @@
+#include "libgc/collect/policy.h"
+
+#include "libgc/heap/config.h"
+#include "libgc/heap/segment.h"
+#include "libgc/observe/trace.h"
+#include "libgc/os/memory_load.h"
+#include "libgc/roots/pause.h"
+
+/* Gen0 stays within the last-level cache while little survives, and grows with the work that its
+ * collections do. The upper bound keeps their pauses to milliseconds. */
+#define GEN0_LEAST (4 * MB)
+#define GEN0_MOST (32 * MB)
+#define GEN0_PER_WORK 32
+#define GEN1_LEAST (2 * MB)
+#define GEN1_MOST (12 * MB)
+#define OLD_GROWTH_LEAST (12 * MB)
+#define SMALLEST_BUDGET (256 * KB)
+#define PRESSURE_LEAST (32 * MB)
+#define WORTH_COMPACTING (8 * MB)
+#define WORTH_BACKGROUND_NS 2e6
+#define TRIM_INTERVAL_NS (NS_PER_SECOND / 4)
+
+enum { TENURING_COLLECTIONS = 12, EVACUATING_COLLECTIONS = 8, FIRST_REVIEW_FACTOR = 16 };
+
+static struct {
+    size_t budgets[GENERATION_COUNT];
+    size_t wanted_gen0, wanted_gen1, wanted_growth; /* before the room is considered */
+    size_t old_live_bytes;                          /* in lines, after the latest gen2 collection */
+    bool tight, low_memory; /* the room cut gen2's budget; the machine's did */
+
+    double survival[2];
+    double mark_ns_per_byte;
+    size_t promoted_line_bytes;    /* by the latest collection of a full gen0 */
+    unsigned tenuring, evacuating; /* for this many more collections */
+    bool fragmented;
+
+    /* Gen2 can die without growing. It is reviewed once this many times its size are allocated. */
+    size_t review_factor;
+    uint64_t allocated_at_full;
+
+    size_t pressure_bytes, pressure_baseline;
+    size_t machine_ceiling, next_load_check_bytes;
+    uint64_t trimmed_ns;
+} policy;
+
+static size_t clamp(size_t value, size_t least, size_t most)
+{
+    return max_size(least, min_size(value, most));
+}
+
+static double share(size_t part, size_t whole)
+{
+    return whole ? (double)part / (double)whole : 0;
+}
+
+static size_t used_line_bytes(void)
+{
+    return heap.line_bytes[GEN0] + heap.line_bytes[GEN1] + heap.line_bytes[GEN2];
+}
+
+static size_t ceiling_bytes(void)
+{
+    return min_size(config.heap_limit, policy.machine_ceiling);
+}
+
+static void set_budgets(void)
+{
+    size_t room = excess(ceiling_bytes(), policy.old_live_bytes), *budgets = policy.budgets;
+
+    budgets[GEN0] =
+        config.gen0_size ? config.gen0_size : clamp(room / 4, SMALLEST_BUDGET, policy.wanted_gen0);
+    budgets[GEN1] = clamp(room / 8, SMALLEST_BUDGET, policy.wanted_gen1);
+    budgets[GEN2] = clamp(room / 2, max_size(SMALLEST_BUDGET, policy.old_live_bytes / 16),
+                          policy.wanted_growth);
+    budgets[GEN_LARGE] = budgets[GEN_PINNED] = budgets[GEN2]; /* the three share it */
+    policy.tight = budgets[GEN2] < policy.wanted_growth;
+    policy.low_memory = policy.tight && policy.machine_ceiling < config.heap_limit;
+}
+
+/* Leaves a sixteenth of the limit for the collector's tables and the rest of the program. */
+static void read_memory_load(void)
+{
+    struct memory_load load = memory_load_read("");
+    size_t spare = excess(load.limit_bytes - load.limit_bytes / 16, load.used_bytes);
+
+    policy.machine_ceiling = heap.committed_bytes + min_size(spare, SIZE_MAX / 2);
+    policy.next_load_check_bytes = heap.committed_bytes + clamp(spare / 4, SEGMENT_BYTES, 256 * MB);
+    if (load.limit_bytes != SIZE_MAX)
+        TRACE(MemoryLoad, load.used_bytes, load.limit_bytes);
+    set_budgets();
+}
+
+void policy_init(void)
+{
+    policy.wanted_gen0 = GEN0_LEAST;
+    policy.wanted_gen1 = GEN1_LEAST;
+    policy.wanted_growth = OLD_GROWTH_LEAST;
+    policy.mark_ns_per_byte = 0.5;
+    policy.review_factor = FIRST_REVIEW_FACTOR;
+    policy.machine_ceiling = SIZE_MAX;
+    policy.next_load_check_bytes = GEN0_LEAST;
+    set_budgets();
+}
+
+static size_t old_limit(void)
+{
+    return policy.old_live_bytes + policy.budgets[GEN2];
+}
+
+static struct request full_request(enum gc_reason reason)
+{
+    double pause_ns =
+        policy.mark_ns_per_byte * (double)(heap.object_bytes[GEN1] + heap.object_bytes[GEN2]);
+    bool in_background =
+        config.background && pause_ns > WORTH_BACKGROUND_NS && !policy.tight && !policy.fragmented;
+
+    return (struct request){ .generation = GEN2,
+                             .reason = policy.low_memory ? REASON_LOW_MEMORY : reason,
+                             .flags = in_background ? GCS_COLLECT_BACKGROUND : 0,
+                             .tenure = policy.tenuring > 0 };
+}
+
+static bool review_is_due(void)
+{
+    size_t old_bytes = heap.line_bytes[GEN1] + heap.line_bytes[GEN2];
+    return old_bytes > 2 * OLD_GROWTH_LEAST &&
+           (allocated_total_bytes - policy.allocated_at_full) / policy.review_factor > old_bytes;
+}
+
+static struct request request_when_gen0_is_full(void)
+{
+    bool collects_gen1 = policy.tenuring || heap.line_bytes[GEN1] >= policy.budgets[GEN1];
+    size_t arriving = policy.tenuring ? policy.promoted_line_bytes : 0;
+
+    if (collects_gen1)
+        arriving += (size_t)(policy.survival[GEN1] * (double)heap.line_bytes[GEN1]);
+    if (!heap.marking &&
+        (heap.line_bytes[GEN2] + arriving > old_limit() || policy.fragmented || review_is_due()))
+        return full_request(REASON_ALLOC_SMALL);
+    return (struct request){ .generation = collects_gen1 ? GEN1 : GEN0,
+                             .reason = REASON_ALLOC_SMALL,
+                             .tenure = policy.tenuring > 0 };
+}
+
+bool policy_wants_collection(enum space_id space, size_t bytes, struct request *request)
+{
+    if (UNLIKELY(heap.committed_bytes + bytes >= policy.next_load_check_bytes))
+        read_memory_load();
+    if (space == SPACE_SMALL) {
+        if (heap.line_bytes[GEN0] == 0 || heap.line_bytes[GEN0] + bytes <= policy.budgets[GEN0])
+            return false;
+        *request = request_when_gen0_is_full();
+        return true;
+    }
+    if (heap.marking || heap.line_bytes[GEN2] + bytes <= old_limit() || used_line_bytes() == 0)
+        return false;
+    *request = full_request(REASON_ALLOC_LARGE);
+    return true;
+}
+
+bool policy_background_is_overdue(size_t bytes)
+{
+    size_t allowance = min_size(policy.budgets[GEN2] + 2 * policy.budgets[GEN0],
+                                excess(ceiling_bytes(), old_limit()) / 2);
+    return heap.line_bytes[GEN2] + bytes > old_limit() + allowance;
+}
+
+bool policy_change_pressure(size_t added_bytes, size_t removed_bytes, struct request *request)
+{
+    size_t total = excess(policy.pressure_bytes, removed_bytes);
+
+    total += min_size(added_bytes, SIZE_MAX - total);
+    policy.pressure_bytes = total;
+    policy.pressure_baseline = min_size(policy.pressure_baseline, total);
+    TRACE(MemoryPressure, added_bytes, removed_bytes, total);
+
+    size_t budget =
+        max_size(PRESSURE_LEAST, policy.pressure_baseline / 2 + heap.object_bytes[GEN2] / 2);
+    if (added_bytes == 0 || total - policy.pressure_baseline <= budget)
+        return false;
+    *request = full_request(REASON_MEMORY_PRESSURE);
+    policy.pressure_baseline = total;
+    return true;
+}
+
+static bool is_sparse(size_t object_bytes, size_t line_bytes)
+{
+    return share(object_bytes, line_bytes) < 0.6;
+}
+
+/* Few survivors are copied, which keeps gen0 in one piece and the older generations dense. Many are
+ * promoted where they lie, unless that has been seen to waste their lines. */
+static size_t copy_budget(const struct collection *gc)
+{
+    if (config.stress || config.verify)
+        return SIZE_MAX;
+    if (config.workers > 1 && gc->request.generation == GEN2)
+        return 0;
+    if (policy.evacuating)
+        return SIZE_MAX;
+    return policy.survival[GEN0] < 0.15 ? max_size(MB, heap.line_bytes[GEN0] / 4) : 0;
+}
+
+void policy_plan_trace(struct collection *gc)
+{
+    struct tracer *tracer = &gc->tracer;
+    enum generation oldest = gc->request.generation;
+
+    tracer->destination[GEN0] = gc->request.tenure ? GEN2 : GEN1;
+    tracer->destination[GEN1] = oldest == GEN0 ? GEN1 : GEN2;
+    tracer->copy_budget_bytes = copy_budget(gc);
+    tracer->moves = tracer->copy_budget_bytes > 0;
+    tracer->oldest_moved = config.stress ? LINE_GEN2 : LINE_GEN1;
+    if (config.verify && config.workers > 1 && gc->number % 2 == 0)
+        tracer->copy_budget_bytes = 64 * KB; /* or the workers would never be checked */
+}
+
+bool policy_wants_compaction(void)
+{
+    size_t live = heap.object_bytes[GEN2];
+    size_t lines =
+        excess(heap.line_bytes[GEN2], heap.object_bytes[GEN_LARGE] + heap.object_bytes[GEN_PINNED]);
+    size_t spare = excess(heap.spaces[SPACE_SMALL].held_bytes, lines + heap.line_bytes[GEN1]);
+    size_t soon_used =
+        policy.budgets[GEN0] + policy.budgets[GEN1] + max_size(OLD_GROWTH_LEAST, lines);
+
+    /* Space within lines cannot be allocated; free lines can, but only so many will be needed. */
+    size_t wasted = excess(lines, live) + excess(spare, soon_used);
+    if (policy.tight)
+        return wasted > live / 8 && wasted > policy.budgets[GEN2] / 2;
+    return wasted > live * 3 / 4 + WORTH_COMPACTING;
+}
+
+static void learn_from_gen0(const struct collection *gc)
+{
+    size_t survived = gc->tracer.survived_bytes[GEN0];
+    size_t work =
+        survived + 2 * gc->stack_bytes + 16 * gc->card_slots + 32 * KB * (threads.count - 1);
+    size_t wanted =
+        clamp(work * GEN0_PER_WORK, GEN0_LEAST, GEN0_MOST * clamp(config.workers / 2, 1, 8));
+
+    policy.wanted_gen0 =
+        wanted > policy.wanted_gen0 ? wanted : (3 * policy.wanted_gen0 + wanted) / 4;
+    policy.wanted_gen1 = clamp(3 * gc->promoted_line_bytes, GEN1_LEAST, GEN1_MOST);
+    policy.survival[GEN0] = share(survived, gc->size_before[GEN0]);
+    policy.promoted_line_bytes = gc->promoted_line_bytes;
+    policy.evacuating -= policy.evacuating > 0;
+    if (!gc->tracer.moves && is_sparse(survived, gc->promoted_line_bytes))
+        policy.evacuating = EVACUATING_COLLECTIONS;
+}
+
+/* When nearly all of a large gen1 survives, stopping there only has it traced twice. */
+static void learn_from_gen1(const struct collection *gc)
+{
+    if (gc->request.tenure) {
+        policy.tenuring = policy.survival[GEN0] > 0.25 ? excess(policy.tenuring, 1) : 0;
+    } else if (gc->size_before[GEN1] > 0) {
+        policy.survival[GEN1] = share(gc->tracer.survived_bytes[GEN1], gc->size_before[GEN1]);
+        if (policy.survival[GEN1] > 0.8 && policy.survival[GEN0] > 0.5)
+            policy.tenuring = TENURING_COLLECTIONS;
+    }
+}
+
+static void learn_from_gen2(const struct collection *gc)
+{
+    size_t before = 0, survived = 0, now = 0;
+    uint64_t mark_ns = gc->phases[PHASE_BACKGROUND_MARK].ns + gc->phases[PHASE_REMARK].ns;
+
+    for (size_t generation = GEN2; generation < GENERATION_COUNT; generation++) {
+        before += gc->size_before[generation];
+        survived += gc->tracer.survived_bytes[generation];
+        now += heap.object_bytes[generation];
+    }
+    for (size_t phase = PHASE_STACKS; phase <= PHASE_WEAK; phase++)
+        mark_ns += gc->phases[phase].ns;
+    size_t traced = gc->tracer.survived_bytes[GEN0] + gc->tracer.survived_bytes[GEN1] +
+                    gc->tracer.survived_bytes[GEN2];
+    if (traced > MB)
+        policy.mark_ns_per_byte = share(mark_ns, traced);
+
+    /* What arrived during a background collection has not been shown to be alive. */
+    size_t unproven = gc->kind == KIND_BACKGROUND ? now - survived : 0;
+    double survival = share(survived, before);
+    policy.old_live_bytes = excess(heap.line_bytes[GEN2], unproven / 2);
+    policy.wanted_growth = max_size(
+        OLD_GROWTH_LEAST, (size_t)((double)policy.old_live_bytes * (0.5 + 0.25 * survival)));
+    policy.review_factor = survival > 0.75 && review_is_due()
+                               ? min_size(2 * policy.review_factor, 1024)
+                               : FIRST_REVIEW_FACTOR;
+    policy.allocated_at_full = allocated_total_bytes;
+    policy.pressure_baseline = policy.pressure_bytes;
+    policy.fragmented = gc->kind == KIND_BACKGROUND && policy_wants_compaction();
+}
+
+void policy_learn(const struct collection *gc)
+{
+    if (gc->kind != KIND_BACKGROUND && gc->gen0_line_bytes >= policy.budgets[GEN0] / 2) {
+        learn_from_gen0(gc);
+        if (gc->request.generation >= GEN1)
+            learn_from_gen1(gc);
+    }
+    if (gc->request.generation == GEN2)
+        learn_from_gen2(gc);
+    set_budgets();
+}
+
+void policy_trim(const struct request *request)
+{
+    bool is_full = request->generation == GEN2 && !heap.marking;
+    size_t kept_bytes = policy.budgets[GEN0] + policy.budgets[GEN1];
+
+    if (is_full && (request->flags & GCS_COLLECT_COMPACT || policy.low_memory)) {
+        segments_trim(TRIM_ALL, policy.low_memory ? kept_bytes : 0);
+    } else if (is_full && request->reason == REASON_INDUCED) {
+        segments_trim(TRIM_EMPTY, min_size(kept_bytes, 2 * GEN0_LEAST));
+    } else if (heap.clock_ns - policy.trimmed_ns > TRIM_INTERVAL_NS) {
+        segments_trim(TRIM_IDLE, kept_bytes + excess(old_limit(), heap.line_bytes[GEN2]));
+    } else {
+        return;
+    }
+    if (policy.low_memory || heap.clock_ns - policy.trimmed_ns > TRIM_INTERVAL_NS) {
+        policy.trimmed_ns = heap.clock_ns;
+        read_memory_load();
+    }
+}
+
+const size_t *policy_budgets(void)
+{
+    return policy.budgets;
+}
+
+size_t policy_room_bytes(void)
+{
+    read_memory_load();
+    return excess(ceiling_bytes(), used_line_bytes());
+}

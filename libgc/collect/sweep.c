@@ -1,0 +1,140 @@
+#include "libgc/collect/sweep.h"
+
+#include "libgc/heap/config.h"
+#include "libgc/heap/quarantine.h"
+#include "libgc/heap/space.h"
+
+#define QUARANTINE_BYTES (64 * MB)
+
+static void clear_objects(uint32_t *objects, struct line_run run)
+{
+    memset(objects + run.first, 0, (run.end - run.first) * sizeof *objects);
+}
+
+void sweep_clear_marks(enum generation oldest)
+{
+    if (oldest == GEN2) {
+        FOR_EACH_SEGMENT (index)
+            if (heap.segments[index].free_lines < SEGMENT_LINES &&
+                !segment_is_inside_one_object(index))
+                clear_objects(heap.live.objects, segment_lines(index));
+        return;
+    }
+    for (size_t age = GEN0; age <= oldest; age++)
+        for (size_t i = 0; i < runs_count(&heap.young_runs[age]); i++)
+            clear_objects(heap.live.objects, runs_at(&heap.young_runs[age], i));
+}
+
+static void free_run(struct line_run run)
+{
+    space_free(run);
+    if (UNLIKELY(quarantine_page_lines))
+        quarantine_add(run);
+}
+
+static void promote_run(struct line_run run, enum generation destination)
+{
+    size_t lines = run.end - run.first;
+
+    memset(heap.states + run.first, destination == GEN1 ? LINE_GEN1 : heap_old_state(), lines);
+    memset(heap.live.lines + run.first, 0, lines);
+    heap.line_bytes[destination] += lines * LINE_BYTES;
+    if (destination == GEN1)
+        runs_add(&heap.young_runs[GEN1], run);
+}
+
+/* Returns the bytes of the lines promoted. */
+static size_t sweep_young(enum generation age, const struct tracer *tracer)
+{
+    enum generation destination = tracer->destination[age];
+    size_t before = heap.line_bytes[destination];
+
+    for (size_t i = 0; i < runs_count(&heap.young_runs[age]); i++) {
+        struct line_run run = runs_at(&heap.young_runs[age], i);
+        for (size_t line = run.first; line < run.end;) {
+            size_t live = bytes_find(heap.live.lines, line, run.end, 1);
+            size_t dead = bytes_skip(heap.live.lines, live, run.end, 1);
+            if (line < live)
+                free_run((struct line_run){ line, live });
+            if (live < dead)
+                promote_run((struct line_run){ live, dead }, destination);
+            line = dead;
+        }
+    }
+    words_clear(&heap.young_runs[age]);
+    heap.line_bytes[age] = heap.object_bytes[age] = 0;
+    heap.object_bytes[destination] += tracer->survived_bytes[age];
+    return heap.line_bytes[destination] - before;
+}
+
+/* These loops have no branches, so that the compiler turns them into vector instructions. */
+static void adopt_marks(const uint8_t *restrict states, uint32_t *restrict live,
+                        uint32_t *restrict marked)
+{
+    for (size_t i = 0; i < SEGMENT_LINES; i++) {
+        uint32_t kept = states[i] == LINE_GEN2 ? 0 : UINT32_MAX;
+        live[i] = (live[i] & kept) | marked[i];
+        marked[i] = 0;
+    }
+}
+
+static void free_unmarked(uint8_t *restrict states, uint8_t *restrict marked)
+{
+    for (size_t i = 0; i < SEGMENT_LINES; i++) {
+        uint8_t is_old = states[i] == LINE_GEN2, is_new = states[i] == LINE_GEN2_NEW;
+        uint8_t is_dead = is_old & (marked[i] ^ 1);
+        states[i] += (uint8_t)(-is_dead & (LINE_FREE - LINE_GEN2)) - is_new;
+        marked[i] &= is_old ^ 1;
+    }
+}
+
+static void quarantine_unmarked(struct line_run lines, const uint8_t *marked)
+{
+    for (size_t line = lines.first; line < lines.end; line++) {
+        size_t first = line;
+        while (line < lines.end && heap.states[line] == LINE_GEN2 && !marked[line])
+            line++;
+        if (first < line)
+            free_run((struct line_run){ first, line });
+    }
+}
+
+static void sweep_old(const struct collection *gc)
+{
+    const struct marks *marks = &gc->tracer.marks;
+
+    FOR_EACH_SEGMENT (index) {
+        struct line_run lines = segment_lines(index);
+        if (heap.segments[index].free_lines == SEGMENT_LINES)
+            continue;
+        if (gc->kind == KIND_BACKGROUND && (config.stress || !segment_is_inside_one_object(index)))
+            adopt_marks(heap.states + lines.first, heap.live.objects + lines.first,
+                        marks->objects + lines.first);
+        if (UNLIKELY(quarantine_page_lines))
+            quarantine_unmarked(lines, marks->lines);
+        free_unmarked(heap.states + lines.first, marks->lines + lines.first);
+        if (heap.states[lines.first] >= LINE_FREE)
+            heap.segments[index].spanning = 0;
+    }
+    /* What joined these generations during a background collection stays counted. */
+    for (size_t generation = GEN2; generation < GENERATION_COUNT; generation++)
+        heap.object_bytes[generation] -=
+            gc->size_before[generation] - gc->tracer.survived_bytes[generation];
+}
+
+void sweep(struct collection *gc)
+{
+    enum generation oldest = gc->request.generation;
+
+    if (oldest == GEN2)
+        sweep_old(gc);
+    if (gc->kind != KIND_BACKGROUND) {
+        if (oldest >= GEN1)
+            sweep_young(GEN1, &gc->tracer);
+        gc->promoted_line_bytes = sweep_young(GEN0, &gc->tracer);
+    }
+    if (oldest == GEN2)
+        spaces_recount();
+    if (UNLIKELY(quarantine_page_lines))
+        quarantine_release(QUARANTINE_BYTES, space_free);
+}

@@ -1,0 +1,55 @@
+/* Tracing: the one loop behind every kind of collection, and behind snapshots.
+ *
+ * A reached object is marked where it lies, or evacuated while the copy budget lasts. Copies go to
+ * fresh lines of the object's own generation and are marked there, so the sweep that follows treats
+ * both alike. */
+#pragma once
+
+#include "libgc/heap/heap.h"
+
+struct tracer {
+    struct marks marks;
+    enum line_state youngest, oldest; /* lines in other states are left alone */
+
+    /* Where each generation's survivors will be. If one goes to gen1 and another to gen2, tracing
+     * fills the card table with the references between them. */
+    enum generation destination[3];
+
+    size_t copy_budget_bytes;
+    enum line_state oldest_moved; /* counts only if `moves` */
+    bool moves;
+    bool shared; /* other threads mark into the same tables */
+
+    /* If set: keys to look out for. Once one is reached, its value goes to `sighted`. */
+    const struct word_map *watched;
+    struct words *sighted;
+
+    struct copy_region {
+        uintptr_t next, end;
+    } regions[3];
+    struct words stack;
+    size_t survived_bytes[GENERATION_COUNT], moved_bytes;
+};
+
+/* A tracer that moves nothing and promotes nothing. Keeps the stack's memory. */
+void tracer_reset(struct tracer *tracer, struct marks marks, enum line_state youngest,
+                  enum line_state oldest);
+
+/* Keeps an object where it is. Must come before anything could have moved it. Returns whether the
+ * object was condemned and not yet marked. */
+bool tracer_pin(struct tracer *tracer, uintptr_t object);
+
+/* A slot_visitor, for slots outside the heap. */
+void tracer_visit(uintptr_t *slot, void *tracer);
+
+/* Slots from the card table. Those still of use afterwards go back into it. Leaves in `slots` the
+ * ones that led to a condemned object. */
+void tracer_visit_remembered(struct tracer *tracer, struct words *slots);
+
+/* Scans at most about `objects` from the stack. Returns whether any are left. */
+bool tracer_step(struct tracer *tracer, size_t objects);
+
+/* Where the reference's object is now, or 0 if it is condemned and has not been reached. */
+uintptr_t tracer_survivor(const struct tracer *tracer, uintptr_t reference);
+
+size_t tracer_total_bytes(const struct tracer *tracer);

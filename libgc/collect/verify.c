@@ -1,0 +1,177 @@
+#include "libgc/collect/verify.h"
+
+#include <stdio.h>
+
+#include "libgc/heap/cards.h"
+#include "libgc/heap/walk.h"
+#include "libgc/os/globals.h"
+#include "libgc/roots/roots.h"
+#include "libgc/roots/thread.h"
+
+/* Unregistered globals that held an object before the collection: pairs of address and type. */
+static struct words suspects;
+
+struct check {
+    const struct collection *gc;
+    uintptr_t object;
+    bool is_after;
+    size_t object_bytes[GENERATION_COUNT];
+};
+
+static bool is_object(uintptr_t reference)
+{
+    return segment_of_line(line_of(reference))->committed && marks_have(&heap.live, reference);
+}
+
+static const char *describe_bad_reference(uintptr_t reference)
+{
+    if (heap_find_object(reference))
+        return "which is inside an object: only stacks may hold interior pointers";
+    return "where no object is: it was kept where the collector does not look, or stored without "
+           "GCS_STORE";
+}
+
+static void name_slot(uintptr_t object, const uintptr_t *slot, char *name, size_t size)
+{
+    const struct gcs_type *type = object_type(object), *element = type->tail;
+    size_t index = type_slot_index(type, (uintptr_t)slot - object);
+
+    if (index < type->field_count) {
+        snprintf(name, size, "%s.%s", type->name, type->field_names[index]);
+        return;
+    }
+    index -= type->field_count;
+    const char *field = element->field_names[index % element->field_count];
+    snprintf(name, size, "element %zu of %s%s%s", index / element->field_count, type->name,
+             *field ? ", field " : "", field);
+}
+
+static void check_field(uintptr_t *slot, void *context)
+{
+    const struct check *check = context;
+    uintptr_t target = *slot;
+    char name[256];
+
+    if (!heap_holds(target))
+        return;
+    bool valid = is_object(target);
+    if (valid && (reference_age(target) >= reference_age(check->object) ||
+                  cards_have((uintptr_t)slot, reference_age(target))))
+        return;
+    name_slot(check->object, slot, name, sizeof name);
+    if (valid)
+        FATAL("missing write barrier: %s (gen%d) was given a %s (gen%d) without GCS_STORE", name,
+              reference_age(check->object), object_type(target)->name, reference_age(target));
+    if (check->is_after && check->gc->kind == KIND_BACKGROUND)
+        FATAL(
+            "missing write barrier: %s holds an object that a background collection did not find; "
+            "the field that held it before was overwritten without GCS_STORE",
+            name);
+    FATAL("%s holds %p, %s", name, (void *)target, describe_bad_reference(target));
+}
+
+static void check_object(uintptr_t object, void *context)
+{
+    struct check *check = context;
+    uint64_t header = object_header(object);
+    size_t id = header >> GCS_HEADER_TYPE_SHIFT_;
+    uintptr_t previous = check->object;
+
+    if (header & HEADER_FORWARDED || id == 0 || id >= type_count ||
+        object_size(object) < types[id]->layout.size || !heap_covers(object_end(object) - 1) ||
+        state_at(object_end(object) - 1) != state_at(object) || state_at(object) >= LINE_FREE ||
+        (previous && object_end(previous) > object - WORD_BYTES))
+        FATAL("the header of the object at %p is damaged: was there a write past the end of the %s "
+              "before it?",
+              (void *)object, previous ? object_type(previous)->name : "memory");
+    check->object = object;
+    check->object_bytes[object_generation(object)] += object_footprint(object);
+    object_visit_slots(object, check_field, check);
+}
+
+static void check_roots(void)
+{
+    FOR_EACH_RANGE (range, &roots) {
+        for (const uintptr_t *slot = (const uintptr_t *)range->low; (uintptr_t)slot < range->high;
+             slot++)
+            if (heap_holds(*slot) && !is_object(*slot))
+                FATAL("root '%s' holds %p, %s", ((const struct root *)range)->name, (void *)*slot,
+                      describe_bad_reference(*slot));
+    }
+}
+
+static void check_figures(const struct check *check)
+{
+    for (size_t generation = 0; generation < GENERATION_COUNT; generation++)
+        if (check->object_bytes[generation] != heap.object_bytes[generation])
+            FATAL("generation %zu holds %zu bytes of objects where %zu were counted: was there a "
+                  "write past the end of an object?",
+                  generation, check->object_bytes[generation], heap.object_bytes[generation]);
+    FOR_EACH_SEGMENT (index) {
+        size_t free_lines = 0;
+        for (size_t line = segment_lines(index).first; line < segment_lines(index).end; line++)
+            free_lines += heap.states[line] == LINE_FREE;
+        if (free_lines != heap.segments[index].free_lines)
+            FATAL("segment %zu has %zu free lines where %u were counted", index, free_lines,
+                  heap.segments[index].free_lines);
+    }
+}
+
+static void check_heap(const struct collection *gc, bool is_after)
+{
+    struct check check = { .gc = gc, .is_after = is_after };
+
+    FOR_EACH_THREAD (thread)
+        store_log_empty(&thread->log, GEN0, NULL);
+    heap_index_gen0();
+    heap_visit_objects(&heap.live, check_object, &check);
+    check_roots();
+    check_figures(&check);
+}
+
+static READS_ANY_MEMORY void list_suspects(uintptr_t low, uintptr_t high)
+{
+    for (; low + WORD_BYTES <= high; low += WORD_BYTES) {
+        uintptr_t word = *(const volatile uintptr_t *)low;
+        if (heap_holds(word) && is_object(word) && !ranges_find(&roots, low)) {
+            words_push(&suspects, low);
+            words_push(&suspects, object_type(word)->id);
+        }
+    }
+}
+
+/* A global may hold a pinned object. It is a mistake only once the object has moved or died. */
+static READS_ANY_MEMORY void check_suspects(void)
+{
+    for (size_t i = 0; i < suspects.count; i += 2) {
+        uintptr_t address = suspects.items[i], word = *(const volatile uintptr_t *)address;
+        const struct gcs_type *type = types[suspects.items[i + 1]];
+        char name[512];
+        if (!heap_holds(word) || (is_object(word) && object_type(word) == type))
+            continue;
+        globals_describe(address, name, sizeof name);
+        FATAL("unregistered root: %s holds a %s that has now moved or died; pass its address to "
+              "gcs_add_root",
+              name, type->name);
+    }
+}
+
+void verify_prepare(void)
+{
+    globals_locate();
+}
+
+void verify_before(struct collection *gc)
+{
+    check_heap(gc, false);
+    words_clear(&suspects);
+    globals_visit(list_suspects);
+    collection_end_phase(gc, PHASE_VERIFY);
+}
+
+void verify_after(struct collection *gc)
+{
+    check_heap(gc, true);
+    check_suspects();
+    collection_end_phase(gc, PHASE_VERIFY);
+}

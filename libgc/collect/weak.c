@@ -1,0 +1,74 @@
+#include "libgc/collect/weak.h"
+
+#include "libgc/collect/finalization.h"
+#include "libgc/collect/lifetimes.h"
+#include "libgc/collect/workers.h"
+#include "libgc/observe/trace.h"
+
+void weak_trace_dependents(struct tracer *tracer, const struct words *handles)
+{
+    static struct words ready; /* lists of handles whose key is alive */
+    struct word_map waiting = { 0 };
+
+    for (size_t i = 0; i < handles->count; i++) {
+        struct gcs_handle *handle = handle_at(handles, i);
+        if (tracer_survivor(tracer, handle->object)) {
+            handle->next = NULL;
+            words_push(&ready, (uintptr_t)handle);
+        } else {
+            uintptr_t *list = word_map_add(&waiting, handle->object);
+            handle->next = (struct gcs_handle *)*list;
+            *list = (uintptr_t)handle;
+        }
+    }
+    tracer->watched = waiting.count > 0 ? &waiting : NULL;
+    tracer->sighted = &ready;
+    while (ready.count > 0) {
+        while (ready.count > 0)
+            for (struct gcs_handle *handle = handle_at(&ready, --ready.count); handle;
+                 handle = handle->next)
+                tracer_visit(&handle->value, tracer);
+        workers_drain(tracer);
+    }
+    tracer->watched = NULL;
+    word_map_free(&waiting);
+    words_clear(&ready);
+}
+
+static void update_or_clear(struct collection *gc, unsigned kind)
+{
+    const struct words *handles = &gc->handles->of_kind[kind];
+
+    for (size_t i = 0; i < handles->count; i++) {
+        struct gcs_handle *handle = handle_at(handles, i);
+        handle->object = tracer_survivor(&gc->tracer, handle->object);
+        if (!handle->object) {
+            handle->value = 0;
+            gc->cleared_handles++;
+        }
+    }
+}
+
+void weak_finish_trace(struct collection *gc)
+{
+    const struct words *dependents = &gc->handles->of_kind[HANDLE_DEPENDENT];
+
+    weak_trace_dependents(&gc->tracer, dependents);
+    update_or_clear(gc, GCS_HANDLE_WEAK);
+    collection_end_phase(gc, PHASE_WEAK);
+
+    finalization_queue_dead(gc);
+    bool resurrects = gc->tracer.stack.count > 0;
+    workers_drain(&gc->tracer);
+    collection_end_phase(gc, PHASE_FINALIZATION);
+
+    if (resurrects)
+        weak_trace_dependents(&gc->tracer, dependents);
+    update_or_clear(gc, GCS_HANDLE_WEAK_LONG);
+    update_or_clear(gc, HANDLE_DEPENDENT);
+    collection_end_phase(gc, PHASE_WEAK);
+
+    lifetimes_update(gc);
+    if (TRACING(SampleDied))
+        collection_end_phase(gc, PHASE_PROFILE);
+}

@@ -1,0 +1,12 @@
+/* What happens once the strong roots have been traced. */
+#pragma once
+
+#include "libgc/collect/collection.h"
+
+/* Traces the values of the dependent handles whose keys are, or thereby become, reachable. Linear
+ * in the number of handles, however they are chained. */
+void weak_trace_dependents(struct tracer *tracer, const struct words *handles);
+
+/* Dependent handles, short weak handles, finalization, long weak handles, samples: in that order.
+ */
+void weak_finish_trace(struct collection *gc);

@@ -1,0 +1,23 @@
+/* The card table: which slots of older objects may point to younger ones.
+ *
+ * A card is a line. It has a bit for each of its slots, so a collection visits exactly the slots
+ * that were written and never has to find the objects around them. Above that are a bit for each
+ * card and a byte for each segment, kept apart for targets in gen0 and in gen1: a gen0 collection
+ * takes no longer for old data that nobody touches. */
+#pragma once
+
+#include "libgc/heap/heap.h"
+
+bool cards_init(void);
+
+/* Safe from several threads at once. `target` is GEN0 or GEN1. */
+void cards_remember(uintptr_t slot, enum generation target);
+void cards_prefetch(uintptr_t slot);
+bool cards_have(uintptr_t slot, enum generation target);
+
+/* Forgets the slots that may point to `oldest` or younger, and appends them to `slots` unless that
+ * is NULL. Neighbours that point to older objects may come with them. */
+void cards_take(enum generation oldest, struct words *slots);
+
+/* Gives back the table's pages for an empty segment. */
+void cards_discard(size_t segment);

@@ -1,0 +1,115 @@
+#include "libgc/heap/heap.h"
+
+#include <sys/sysinfo.h>
+
+#include "libgc/heap/cards.h"
+#include "libgc/heap/config.h"
+
+#define SMALLEST_RESERVATION (64 * MB)
+#define LARGEST_RESERVATION ((size_t)1 << 43)
+
+struct heap heap;
+
+/* Until gcs_init, the barrier sees every slot as young. */
+static const uint8_t no_lines[1];
+struct gcs_lines_ gcs_lines_v1 = { no_lines, 0 };
+
+static size_t line_count(void)
+{
+    return heap.bytes / LINE_BYTES;
+}
+
+bool marks_map(struct marks *marks)
+{
+    marks->objects = os_map(line_count() * (sizeof(uint32_t) + sizeof(uint8_t)));
+    marks->lines = marks->objects ? (uint8_t *)(marks->objects + line_count()) : NULL;
+    return marks->objects;
+}
+
+void marks_unmap(struct marks *marks)
+{
+    os_unmap(marks->objects, line_count() * (sizeof(uint32_t) + sizeof(uint8_t)));
+}
+
+static bool reserve(size_t bytes)
+{
+    size_t segment_table_bytes = bytes / SEGMENT_BYTES * sizeof(struct segment);
+
+    heap = (struct heap){ .base = (uintptr_t)os_reserve_aligned(bytes), .bytes = bytes };
+    heap.states = os_map(line_count());
+    heap.segments = os_map(segment_table_bytes);
+    if (heap.base && heap.states && heap.segments && marks_map(&heap.live) &&
+        marks_map(&heap.background) && cards_init())
+        return true;
+
+    marks_unmap(&heap.background);
+    marks_unmap(&heap.live);
+    os_unmap(heap.segments, segment_table_bytes);
+    os_unmap(heap.states, line_count());
+    os_unmap((void *)heap.base, bytes);
+    heap = (struct heap){ 0 };
+    return false;
+}
+
+/* Enough that any one space can fill the machine. */
+static size_t wanted_reservation(void)
+{
+    struct sysinfo system;
+    size_t usable = LARGEST_RESERVATION, bytes = 1024 * MB;
+
+    if (sysinfo(&system) == 0)
+        usable = (system.totalram + system.totalswap) * system.mem_unit;
+    if (config.heap_limit < usable)
+        usable = min_size(usable, 4 * config.heap_limit);
+    while (bytes / 4 < usable && bytes < LARGEST_RESERVATION)
+        bytes *= 2;
+    return bytes;
+}
+
+bool heap_init(void)
+{
+    static const size_t eighths[SPACE_COUNT + 1] = { 0, 3, 6, 8 };
+    size_t bytes = wanted_reservation();
+
+    while (!reserve(bytes)) {
+        bytes /= 2;
+        if (bytes < SMALLEST_RESERVATION) {
+            os_complain("cannot reserve addresses for the heap; is `ulimit -v` too low?");
+            return false;
+        }
+    }
+    size_t eighth = bytes / SEGMENT_BYTES / 8;
+    for (size_t id = 0; id < SPACE_COUNT; id++) {
+        size_t first = eighths[id] * eighth;
+        heap.spaces[id] = (struct space){ .first = first,
+                                          .end = first,
+                                          .limit = eighths[id + 1] * eighth,
+                                          .first_uncommitted = first };
+    }
+    heap.clock_ns = os_now_ns();
+    gcs_lines_v1.states = heap.states;
+    gcs_lines_v1.mask = line_count() - 1;
+    return true;
+}
+
+bool heap_next_segment(size_t *index)
+{
+    ++*index;
+    for (size_t id = 0; id < SPACE_COUNT; id++) {
+        const struct space *space = &heap.spaces[id];
+        for (*index = max_size(*index, space->first); *index < space->end; ++*index)
+            if (heap.segments[*index].committed)
+                return true;
+    }
+    return false;
+}
+
+void runs_add(struct words *runs, struct line_run run)
+{
+    if (runs->count > 0 && runs->items[runs->count - 1] == run.first) {
+        runs->items[runs->count - 1] = run.end;
+    } else {
+        words_push(runs, run.first);
+        words_push(runs, run.end);
+    }
+}

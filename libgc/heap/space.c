@@ -1,0 +1,158 @@
+#include "libgc/heap/space.h"
+
+#include "libgc/heap/quarantine.h"
+#include "libgc/heap/segment.h"
+
+static size_t size_class(size_t lines)
+{
+    return min_size(63 - __builtin_clzll(lines), SIZE_CLASSES - 1);
+}
+
+static void rewind_cursors(struct space *space, size_t line)
+{
+    for (size_t i = 0; i < SIZE_CLASSES; i++)
+        space->cursors[i] = min_size(space->cursors[i], line);
+}
+
+/* Where the free lines from `line` end, looking no further than `most` or committed memory. */
+static size_t free_run_end(size_t line, size_t most)
+{
+    size_t end = line + most;
+
+    while (line < end && segment_of_line(line)->committed) {
+        size_t stop = min_size(end, round_up(line + 1, SEGMENT_LINES));
+        line = bytes_skip(heap.states, line, stop, LINE_FREE);
+        if (line < stop)
+            break;
+    }
+    return line;
+}
+
+static struct line_run find_free(const struct space *space, size_t line, size_t least, size_t most)
+{
+    size_t end = space->end * SEGMENT_LINES;
+
+    for (line = max_size(line, space->first * SEGMENT_LINES); line < end;) {
+        const struct segment *segment = segment_of_line(line);
+        size_t segment_end = round_up(line + 1, SEGMENT_LINES);
+        if (!segment->committed || segment->free_lines == 0) {
+            line = segment_end;
+            continue;
+        }
+        line = bytes_find(heap.states, line, segment_end, LINE_FREE);
+        if (line == segment_end)
+            continue;
+        size_t run_end = free_run_end(line, min_size(most, end - line));
+        if (run_end - line >= least)
+            return (struct line_run){ line, run_end };
+        line = run_end;
+    }
+    return (struct line_run){ end, end };
+}
+
+static struct line_run find_or_grow(enum space_id id, size_t least, size_t most)
+{
+    struct space *space = &heap.spaces[id];
+    size_t *cursor = &space->cursors[size_class(least)];
+    struct line_run run = find_free(space, *cursor, least, most);
+
+    *cursor = run.end;
+    if (run.first < run.end)
+        return run;
+    size_t start = segments_grow(id, least);
+    /* The cursor may have passed a run that was too short only for another request of its class. */
+    if (start == SIZE_MAX)
+        return find_free(space, 0, least, most);
+    rewind_cursors(space, start);
+    return find_free(space, start, least, most);
+}
+
+static struct claim take(struct line_run run, enum line_state state)
+{
+    struct claim claim = { run, run.first };
+
+    memset(heap.states + run.first, state, run.end - run.first);
+    for (size_t line = run.first; line < run.end;) {
+        struct segment *segment = segment_of_line(line);
+        size_t first = line - line % SEGMENT_LINES, stop = min_size(run.end, first + SEGMENT_LINES);
+        if (first + segment->used_lines > line)
+            claim.zero_from = min_size(stop, first + segment->used_lines);
+        segment->used_lines = max_size(segment->used_lines, stop - first);
+        segment->free_lines -= stop - line;
+        segment->changed_ns = heap.clock_ns;
+        line = stop;
+    }
+    heap.line_bytes[state_age(state)] += (run.end - run.first) * LINE_BYTES;
+    if (state < LINE_GEN2)
+        runs_add(&heap.young_runs[state], run);
+    return claim;
+}
+
+/* Whole pages, so that the quarantine can close them when their objects have gone. */
+static struct line_run find_pages(enum space_id id, size_t least, size_t most)
+{
+    size_t page = quarantine_page_lines;
+    least = round_up(least, page);
+
+    struct line_run run = find_or_grow(id, least + page - 1, max_size(least, most) + page - 1);
+    if (run.first == run.end)
+        return run;
+    return (struct line_run){ round_up(run.first, page), run.end - run.end % page };
+}
+
+struct claim space_claim(enum space_id id, size_t least, size_t most, enum line_state state)
+{
+    struct line_run run = { 0, 0 };
+
+    if (UNLIKELY(quarantine_page_lines)) {
+        run = find_pages(id, least, most);
+        if (run.first == run.end)
+            quarantine_release(0, space_free);
+    }
+    if (run.first == run.end)
+        run = find_or_grow(id, least, most);
+    return run.first == run.end ? (struct claim){ run, 0 } : take(run, state);
+}
+
+void space_free(struct line_run run)
+{
+    memset(heap.states + run.first, LINE_FREE, run.end - run.first);
+    for (size_t line = run.first; line < run.end;) {
+        struct segment *segment = segment_of_line(line);
+        size_t stop = min_size(run.end, round_up(line + 1, SEGMENT_LINES));
+        segment->free_lines += stop - line;
+        if (line % SEGMENT_LINES == 0)
+            segment->spanning = 0;
+        line = stop;
+    }
+    rewind_cursors(&heap.spaces[space_of(line_address(run.first))], run.first);
+}
+
+void spaces_recount(void)
+{
+    heap.line_bytes[GEN2] = 0;
+    for (size_t id = 0; id < SPACE_COUNT; id++) {
+        heap.spaces[id].held_bytes = 0;
+        rewind_cursors(&heap.spaces[id], 0);
+    }
+    FOR_EACH_SEGMENT (index) {
+        const uint8_t *states = heap.states + index * SEGMENT_LINES;
+        uint16_t free_lines = 0, old_lines = 0;
+        for (size_t i = 0; i < SEGMENT_LINES; i++) {
+            free_lines += states[i] == LINE_FREE;
+            old_lines += states[i] == LINE_GEN2;
+        }
+        heap.segments[index].free_lines = free_lines;
+        heap.line_bytes[GEN2] += (size_t)old_lines * LINE_BYTES;
+        if (old_lines > 0)
+            heap.spaces[space_of(line_address(index * SEGMENT_LINES))].held_bytes += SEGMENT_BYTES;
+    }
+}
+
+void space_note_wide(uintptr_t object)
+{
+    size_t last = line_of(object_end(object) - 1);
+    for (size_t line = round_up(line_of(object) + 1, SEGMENT_LINES); line <= last;
+         line += SEGMENT_LINES)
+        segment_of_line(line)->spanning = object;
+}

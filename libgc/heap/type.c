@@ -1,0 +1,265 @@
+#include "libgc/heap/type.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "libgc/heap/config.h"
+#include "libgc/heap/object.h"
+#include "libgc/observe/trace.h"
+
+enum { BYTE_ID = 1, REFERENCE_ID = 3 };
+_Static_assert(GCS_TYPE_BYTES_ == BYTE_ID + 1 && GCS_TYPE_REFS_ == REFERENCE_ID + 1,
+               "see types_init");
+
+/* Never fits a context, and never wraps an address. */
+#define NOT_INLINE ((uintptr_t)1 << 62)
+#define MAX_TYPE_BYTES ((size_t)1 << 46)
+
+const struct gcs_type *types[MAX_TYPES];
+_Atomic uint32_t type_count = 1;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void types_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void types_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+static bool check_spec(const gcs_type_spec *spec)
+{
+    const char *problem = NULL;
+
+    if (!spec->name)
+        problem = "has no name";
+    else if (spec->object_size > MAX_TYPE_BYTES)
+        problem = "is larger than any heap";
+    else if (spec->field_count && !spec->fields)
+        problem = "has a field count but no fields";
+    else if (spec->field_count > spec->object_size / WORD_BYTES + 1)
+        problem = "has more reference fields than fit in it";
+    else if ((unsigned)spec->kind > GCS_KIND_CLOSURE)
+        problem = "has an unknown kind";
+    else if (spec->tail && (spec->tail->tail || spec->tail->finalizer || !spec->tail->layout.size))
+        problem = "cannot have elements that have a tail, a finalizer or no size";
+    else if (spec->tail && spec->tail->field_count &&
+             (spec->object_size | spec->tail->layout.size) % WORD_BYTES != 0)
+        problem = "has elements whose references would not be aligned to 8 bytes";
+    if (problem)
+        os_complain("type '%s' %s", spec->name ? spec->name : "", problem);
+    return !problem;
+}
+
+static int compare_fields(const void *a, const void *b)
+{
+    size_t left = ((const gcs_field *)a)->offset, right = ((const gcs_field *)b)->offset;
+    return (left > right) - (left < right);
+}
+
+static bool check_fields(const gcs_type_spec *spec, const gcs_field *sorted)
+{
+    for (size_t i = 0; i < spec->field_count; i++) {
+        const gcs_field *field = &sorted[i];
+        const char *problem = NULL;
+        if (spec->object_size < WORD_BYTES || field->offset > spec->object_size - WORD_BYTES)
+            problem = "lies outside the type";
+        else if (field->offset % WORD_BYTES != 0)
+            problem = "is not aligned to 8 bytes";
+        else if (i > 0 && field->offset == sorted[i - 1].offset)
+            problem = "is listed twice";
+        else if (field->kind != GCS_FIELD_REFERENCE)
+            problem = "has an unknown kind";
+        if (problem) {
+            os_complain("field '%s' at offset %zu of type '%s' (%zu bytes) %s",
+                        field->name ? field->name : "", field->offset, spec->name,
+                        spec->object_size, problem);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* One block holds the type, its two arrays and its strings. */
+static struct gcs_type *copy_spec(const gcs_type_spec *spec, const gcs_field *sorted)
+{
+    size_t count = spec->field_count, text_bytes = strlen(spec->name) + 1;
+    for (size_t i = 0; i < count; i++)
+        text_bytes += (sorted[i].name ? strlen(sorted[i].name) : 0) + 1;
+    struct gcs_type *type =
+        malloc(sizeof *type + count * (sizeof(size_t) + sizeof(char *)) + text_bytes);
+    if (!type)
+        return NULL;
+
+    *type = (struct gcs_type){ .layout.size = spec->object_size,
+                               .tail = spec->tail,
+                               .field_count = count,
+                               .offsets = (size_t *)(type + 1),
+                               .kind = spec->kind,
+                               .finalizer = spec->finalizer };
+    type->field_names = (const char **)(type->offsets + count);
+    char *text = (char *)(type->field_names + count);
+    for (size_t i = 0; i < count; i++) {
+        type->offsets[i] = sorted[i].offset;
+        type->field_names[i] = text;
+        text = stpcpy(text, sorted[i].name ? sorted[i].name : "") + 1;
+    }
+    type->name = text;
+    stpcpy(text, spec->name);
+    return type;
+}
+
+static void lay_out(struct gcs_type *type)
+{
+    struct gcs_type_layout_ *layout = &type->layout;
+    size_t count = type->field_count;
+    bool is_inline = layout->size <= GCS_INLINE_BYTES_ && !type->finalizer;
+
+    layout->header = (uint64_t)type->id << GCS_HEADER_TYPE_SHIFT_;
+    if ((type->tail && type->tail->field_count) ||
+        (count && type->offsets[count - 1] / WORD_BYTES >= HEADER_MAP_BITS))
+        layout->header |= HEADER_BY_TYPE;
+    else
+        for (size_t i = 0; i < count; i++)
+            layout->header |= (uint64_t)1 << (HEADER_MAP_SHIFT + type->offsets[i] / WORD_BYTES);
+    layout->header = header_with_size(layout->header, layout->size);
+    layout->footprint = is_inline ? payload_footprint(layout->size) : NOT_INLINE;
+    layout->element_size = is_inline && type->tail ? type->tail->layout.size : SIZE_MAX;
+}
+
+uint32_t type_snapshot_flags(const struct gcs_type *type)
+{
+    return (type->tail ? SNAPSHOT_TYPE_ARRAY : 0) |
+           (type->finalizer ? SNAPSHOT_TYPE_FINALIZABLE : 0);
+}
+
+static const struct gcs_type *define_locked(const gcs_type_spec *spec)
+{
+    if (!check_spec(spec))
+        return NULL;
+    if (type_count == MAX_TYPES) {
+        os_complain("type '%s' is one more than the limit of %d", spec->name, MAX_TYPES - 1);
+        return NULL;
+    }
+    gcs_field *sorted = malloc((spec->field_count + 1) * sizeof *sorted);
+    if (!sorted)
+        return NULL;
+    for (size_t i = 0; i < spec->field_count; i++)
+        sorted[i] = spec->fields[i];
+    qsort(sorted, spec->field_count, sizeof *sorted, compare_fields);
+    struct gcs_type *type = check_fields(spec, sorted) ? copy_spec(spec, sorted) : NULL;
+    free(sorted);
+    if (!type)
+        return NULL;
+
+    type->id = type_count;
+    lay_out(type);
+    types[type->id] = type;
+    type_count++;
+    trace_define_type(type->id, type->name, type->kind, type_snapshot_flags(type),
+                      type->field_names, type->field_count);
+    return type;
+}
+
+static const struct gcs_type *array_of_locked(struct gcs_type *element)
+{
+    char *name;
+    if (element->array || asprintf(&name, "%s[]", element->name) < 0)
+        return element->array;
+    const struct gcs_type *array =
+        define_locked(&(gcs_type_spec){ .name = name, .tail = element, .kind = element->kind });
+    free(name);
+    if (array) {
+        __atomic_store_n(&element->array, array, __ATOMIC_RELEASE);
+        __atomic_store_n(&element->layout.array_header, array->layout.header, __ATOMIC_RELEASE);
+    }
+    return array;
+}
+
+const struct gcs_type *type_array_of(const struct gcs_type *element)
+{
+    const struct gcs_type *array = __atomic_load_n(&element->array, __ATOMIC_ACQUIRE);
+    if (array)
+        return array;
+    types_lock();
+    array = array_of_locked((struct gcs_type *)element);
+    types_unlock();
+    return array;
+}
+
+static void define_built_in_types(void)
+{
+    static const gcs_field whole = { "", 0, GCS_FIELD_REFERENCE };
+    static const gcs_type_spec specs[] = {
+        { .name = "byte", .object_size = 1 },
+        { .name = "ref", .object_size = WORD_BYTES, .fields = &whole, .field_count = 1 },
+    };
+
+    for (size_t i = 0; i < sizeof specs / sizeof *specs; i++) {
+        const struct gcs_type *element = define_locked(&specs[i]);
+        if (!element || !array_of_locked((struct gcs_type *)element))
+            FATAL("no memory for the built-in types");
+    }
+}
+
+void types_init(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, define_built_in_types);
+}
+
+size_t type_slot_index(const struct gcs_type *type, size_t offset)
+{
+    if (offset >= type->layout.size && type->tail) {
+        size_t in_tail = offset - type->layout.size, element_bytes = type->tail->layout.size;
+        return type->field_count + in_tail / element_bytes * type->tail->field_count +
+               type_slot_index(type->tail, in_tail % element_bytes);
+    }
+    size_t low = 0, high = type->field_count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(type->offsets[middle] <= offset ? &low : &high) = middle;
+    }
+    return low;
+}
+
+const gcs_type *gcs_define_type_from(const gcs_type_spec *spec)
+{
+    gcs_type_spec own;
+    if (!config_copy_sized(&own, sizeof own, spec, "gcs_type_spec"))
+        return NULL;
+    types_init();
+    types_lock();
+    const gcs_type *type = define_locked(&own);
+    types_unlock();
+    return type;
+}
+
+const gcs_type *gcs_define_type(const char *name, size_t size, const gcs_field *fields,
+                                size_t field_count)
+{
+    return gcs_define_type_from(&(gcs_type_spec){
+        .name = name, .object_size = size, .fields = fields, .field_count = field_count });
+}
+
+const gcs_type *gcs_reference_type(void)
+{
+    types_init();
+    return types[REFERENCE_ID];
+}
+
+const gcs_type *gcs_byte_type(void)
+{
+    types_init();
+    return types[BYTE_ID];
+}
+
+const char *gcs_type_name(const gcs_type *type)
+{
+    return type->name;
+}

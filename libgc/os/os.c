@@ -1,0 +1,149 @@
+#include "libgc/os/os.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+void os_complain(const char *format, ...)
+{
+    char text[1024] = "gcscope: ";
+    size_t prefix = strlen(text);
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text + prefix, sizeof text - prefix - 1, format, arguments);
+    va_end(arguments);
+
+    /* Messages quote the program's names, which must not steer a terminal. */
+    size_t length = strlen(text);
+    for (size_t i = 0; i < length; i++)
+        if ((unsigned char)text[i] < ' ' || text[i] == 0x7f)
+            text[i] = '?';
+    text[length++] = '\n';
+    while (write(STDERR_FILENO, text, length) < 0 && errno == EINTR)
+        continue;
+}
+
+void os_abort(void)
+{
+    abort();
+}
+
+static void *map(size_t bytes, int protection)
+{
+    void *memory =
+        mmap(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void *os_reserve_aligned(size_t bytes)
+{
+    char *wide = map(2 * bytes, PROT_NONE);
+    if (!wide)
+        return NULL;
+    size_t before = round_up((uintptr_t)wide, bytes) - (uintptr_t)wide;
+    os_unmap(wide, before);
+    os_unmap(wide + before + bytes, bytes - before);
+    return wide + before;
+}
+
+void *os_map(size_t bytes)
+{
+    void *memory = map(bytes, PROT_READ | PROT_WRITE);
+    /* Tables are touched sparsely: where huge pages are the default, each touch would cost one. */
+    if (memory)
+        madvise(memory, bytes, MADV_NOHUGEPAGE);
+    return memory;
+}
+
+void *os_map_or_die(size_t bytes)
+{
+    void *memory = os_map(bytes);
+    if (!memory)
+        FATAL("the system refused %zu bytes of working memory for the collector", bytes);
+    return memory;
+}
+
+void os_unmap(void *memory, size_t bytes)
+{
+    if (memory && bytes)
+        munmap(memory, bytes);
+}
+
+bool os_protect(uintptr_t start, size_t bytes, bool accessible)
+{
+    return mprotect((void *)start, bytes, accessible ? PROT_READ | PROT_WRITE : PROT_NONE) == 0;
+}
+
+void os_discard(void *start, size_t bytes)
+{
+    /* The kernel refuses locked pages, and parts of a page. */
+    if (bytes % os_page_bytes() != 0 || madvise(start, bytes, MADV_DONTNEED) != 0)
+        memset(start, 0, bytes);
+}
+
+void os_prefer_huge_pages(uintptr_t start, size_t bytes)
+{
+    madvise((void *)start, bytes, MADV_HUGEPAGE);
+}
+
+size_t os_page_bytes(void)
+{
+    return getpagesize();
+}
+
+uint64_t os_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+unsigned os_processors(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return CPU_COUNT(&allowed);
+    return sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+void os_wait(_Atomic uint32_t *word, uint32_t value, uint64_t timeout_ns)
+{
+    struct timespec timeout = { timeout_ns / NS_PER_SECOND, timeout_ns % NS_PER_SECOND };
+    int saved_errno = errno;
+
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, timeout_ns ? &timeout : NULL);
+    errno = saved_errno;
+}
+
+void os_wake_all(_Atomic uint32_t *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+bool os_start_thread(const char *name, void *(*run)(void *), void *argument)
+{
+    sigset_t all, before;
+    pthread_t thread;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) {
+        pthread_setname_np(thread, name);
+        pthread_detach(thread);
+    }
+    return started;
+}

@@ -1,0 +1,199 @@
+#include "libgc/roots/pause.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/sdt.h>
+#include <unistd.h>
+
+#include "libgc/heap/config.h"
+#include "libgc/observe/trace.h"
+
+enum { RESEND_NS = 100000, SCRUBBED_STACK_BYTES = 2048 };
+#define PATIENCE_NS (10 * NS_PER_SECOND)
+
+struct pause_totals pause_totals;
+struct pause_usage pause_usage;
+
+static void on_suspend_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info;
+    struct thread *self = &thread_self;
+
+    if (self->state != THREAD_ASKED || self->critical)
+        return;
+    if (context_is_mid_allocation(&self->context)) {
+        /* It stops at its next allocation, or at the next signal. */
+        self->context.shared->limit = 0;
+        self->declined = true;
+        return;
+    }
+    const stack_t *alternate = &((const ucontext_t *)context)->uc_stack;
+    uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
+    int saved_errno = errno;
+
+    if (sp - (uintptr_t)alternate->ss_sp < alternate->ss_size)
+        self->signal_stack_top = (uintptr_t)alternate->ss_sp + alternate->ss_size;
+    self->interrupted = context;
+    thread_stop_here();
+    self->interrupted = NULL;
+    self->signal_stack_top = 0;
+    errno = saved_errno;
+}
+
+bool pause_init(void)
+{
+    struct sigaction action = { .sa_sigaction = on_suspend_signal,
+                                .sa_flags = SA_SIGINFO | SA_RESTART };
+    struct sigaction before;
+    int number = config.suspend_signal;
+    bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+                    number == SIGABRT;
+
+    /* The program's own handlers must not run on a stopped thread. */
+    sigfillset(&action.sa_mask);
+    if (!is_fault && sigaction(number, NULL, &before) == 0 &&
+        (before.sa_handler == SIG_DFL || before.sa_handler == SIG_IGN ||
+         before.sa_sigaction == on_suspend_signal) &&
+        sigaction(number, &action, NULL) == 0)
+        return true;
+    os_complain("signal %d has a handler already or cannot be used to stop threads: choose another "
+                "with GCS_SUSPEND_SIGNAL",
+                number);
+    return false;
+}
+
+static bool change_state(struct thread *thread, uint32_t from, uint32_t to)
+{
+    return atomic_compare_exchange_strong(&thread->state, &from, to);
+}
+
+static void send_signal(pid_t pid, struct thread *thread)
+{
+    thread->declined = false;
+    /* Real-time signals queue, and the user's queue can be full for a moment. */
+    if (tgkill(pid, thread->stack.tid, config.suspend_signal) != 0)
+        thread->declined = true;
+}
+
+static void ask_to_stop(pid_t pid, struct thread *thread)
+{
+    while (!change_state(thread, THREAD_SAFE, THREAD_HELD)) {
+        threads.awaited++;
+        if (change_state(thread, THREAD_RUNNING, THREAD_ASKED)) {
+            send_signal(pid, thread);
+            return;
+        }
+        threads.awaited--;
+    }
+}
+
+static void wait_for_threads(pid_t pid)
+{
+    uint64_t deadline_ns = heap.clock_ns + PATIENCE_NS;
+
+    for (uint32_t awaited; (awaited = threads.awaited) != 0;) {
+        os_wait(&threads.awaited, awaited, RESEND_NS);
+        bool overdue = os_now_ns() > deadline_ns;
+        FOR_EACH_THREAD (thread) {
+            if (thread->state != THREAD_ASKED)
+                continue;
+            if (thread->declined)
+                send_signal(pid, thread);
+            if (overdue)
+                os_complain("thread %d has not stopped for a collection after 10 seconds; does it "
+                            "block signal %d?",
+                            thread->stack.tid, config.suspend_signal);
+        }
+        deadline_ns = overdue ? UINT64_MAX : deadline_ns;
+    }
+}
+
+static bool has_other_threads(void)
+{
+    return threads.count > (thread_self.attachments > 0);
+}
+
+static void stop_others(void)
+{
+    threads.last_to_stop = 0;
+    if (!has_other_threads())
+        return;
+    pid_t pid = getpid();
+    FOR_EACH_THREAD (thread)
+        if (thread != &thread_self)
+            ask_to_stop(pid, thread);
+    wait_for_threads(pid);
+}
+
+static void restart_others(void)
+{
+    if (!has_other_threads())
+        return;
+    FOR_EACH_THREAD (thread)
+        if (thread != &thread_self)
+            thread->state = THREAD_SAFE;
+    threads.restarts++;
+    os_wake_all(&threads.restarts);
+}
+
+static void retire_contexts(void)
+{
+    pause_usage = (struct pause_usage){ 0 };
+    FOR_EACH_THREAD (thread) {
+        pause_usage.allocating_threads += thread->context.claimed_bytes > 0;
+        pause_usage.unused_context_bytes += context_retire(&thread->context);
+        thread->context.claimed_bytes = 0;
+    }
+}
+
+/* The work leaves addresses in dead frames, where a later frame's unwritten slots would show them
+ * to the next scan. */
+static NOINLINE READS_ANY_MEMORY void scrub_dead_stack(void)
+{
+    char dead[SCRUBBED_STACK_BYTES];
+    explicit_bzero(dead, sizeof dead);
+}
+
+struct pause {
+    enum suspend_reason reason;
+    void (*work)(void *);
+    void *argument;
+};
+
+static void run(void *data)
+{
+    const struct pause *pause = data;
+    int saved_errno = errno, cancel_state;
+
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    heap.clock_ns = os_now_ns();
+    STAP_PROBE1(gcscope, pause__begin, (int)pause->reason);
+    TRACE(SuspendBegin, pause->reason);
+    stop_others();
+    TRACE(SuspendEnd, threads.count, threads.last_to_stop);
+
+    retire_contexts();
+    pause->work(pause->argument);
+
+    /* Restarted threads may take this one's processor, and that time is theirs. */
+    TRACE(RestartEnd, pause->reason);
+    STAP_PROBE1(gcscope, pause__end, (int)pause->reason);
+    uint64_t pause_ns = os_now_ns() - heap.clock_ns;
+    restart_others();
+
+    if (pause->reason == SUSPEND_SNAPSHOT) {
+        pause_totals.snapshot_ns += pause_ns;
+    } else {
+        pause_totals.gc_ns += pause_ns;
+        pause_totals.longest_gc_ns = max_size(pause_totals.longest_gc_ns, pause_ns);
+    }
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved_errno;
+}
+
+void pause_run(enum suspend_reason reason, void (*work)(void *), void *argument)
+{
+    thread_publish_stack(run, &(struct pause){ reason, work, argument });
+    scrub_dead_stack();
+}

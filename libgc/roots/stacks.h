@@ -1,0 +1,10 @@
+/* Conservative roots: the stacks and registers of threads and fibers. */
+#pragma once
+
+#include "libgc/roots/thread.h"
+
+typedef void stack_visitor(uintptr_t object, const struct gcs_stack *stack, void *context);
+
+/* In a pause. Visits, perhaps repeatedly, each object of `oldest` or younger that a word points
+ * into or just past. Returns the bytes scanned. */
+size_t stacks_visit(enum generation oldest, stack_visitor *visit, void *context);

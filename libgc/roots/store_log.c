@@ -1,0 +1,73 @@
+#include "libgc/roots/store_log.h"
+
+#include <pthread.h>
+
+#include "libgc/heap/cards.h"
+
+enum { LOG_ENTRIES = 32 * 1024, PREFETCH_DISTANCE = 16 };
+
+/* A program's thread takes this only where it cannot be stopped. */
+static pthread_mutex_t unmarked_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct words unmarked;
+
+void store_logs_lock(void)
+{
+    pthread_mutex_lock(&unmarked_lock);
+}
+
+void store_logs_unlock(void)
+{
+    pthread_mutex_unlock(&unmarked_lock);
+}
+
+static void pass_to_marker(const struct store_log *log)
+{
+    store_logs_lock();
+    for (const uintptr_t *entry = log->start; entry < log->next; entry++)
+        if ((*entry & LOG_TAG_MASK) == LOG_NEEDS_MARKING)
+            words_push(&unmarked, *entry - LOG_NEEDS_MARKING);
+    store_logs_unlock();
+}
+
+void store_log_empty(struct store_log *log, enum generation oldest, struct words *slots)
+{
+    if (heap.marking)
+        pass_to_marker(log);
+    for (const uintptr_t *entry = log->start; entry < log->next; entry++) {
+        uintptr_t tag = *entry & LOG_TAG_MASK, slot = *entry - tag;
+        if (!slots && log->next - entry > PREFETCH_DISTANCE)
+            cards_prefetch(entry[PREFETCH_DISTANCE]);
+        if (tag == LOG_NEEDS_MARKING)
+            continue;
+        if (slots && tag <= oldest)
+            words_push(slots, slot);
+        else
+            cards_remember(slot, (enum generation)tag);
+    }
+    log->next = log->start;
+}
+
+void store_log_make_room(struct store_log *log)
+{
+    if (!log->start) {
+        log->next = log->start = os_map_or_die(LOG_ENTRIES * sizeof(uintptr_t));
+        log->end = log->start + LOG_ENTRIES;
+    }
+    store_log_empty(log, GEN0, NULL);
+}
+
+void store_log_free(struct store_log *log)
+{
+    store_log_empty(log, GEN0, NULL);
+    os_unmap(log->start, LOG_ENTRIES * sizeof(uintptr_t));
+    *log = (struct store_log){ 0 };
+}
+
+void store_logs_take_unmarked(struct words *objects)
+{
+    store_logs_lock();
+    struct words taken = unmarked;
+    unmarked = *objects;
+    store_logs_unlock();
+    *objects = taken;
+}

@@ -1,0 +1,50 @@
+/* What a thread's write barrier has seen since the latest pause.
+ *
+ * Appending costs no atomic operation and no cache miss. A pause reads the log directly; only a
+ * full one is moved to the card table, in one prefetched pass. */
+#pragma once
+
+#include "libgc/heap/heap.h"
+
+/* An entry is an address plus one of these. */
+enum log_tag {
+    LOG_SLOT_TO_GEN0 = GEN0,
+    LOG_SLOT_TO_GEN1 = GEN1,
+    LOG_NEEDS_MARKING, /* an object that the background marker might otherwise miss */
+    LOG_TAG_MASK = WORD_BYTES - 1,
+};
+
+struct store_log {
+    uintptr_t *next, *end, *start;
+};
+
+/* By its owner in a critical section, or by a pause. Slots go to the card table, but if `slots` is
+ * given, those that point to `oldest` or younger go there. */
+void store_log_empty(struct store_log *log, enum generation oldest, struct words *slots);
+void store_log_make_room(struct store_log *log);
+
+/* Empties it first. */
+void store_log_free(struct store_log *log);
+
+static inline void store_log_add(struct store_log *log, uintptr_t entry)
+{
+    if (UNLIKELY(log->next == log->end))
+        store_log_make_room(log);
+    *log->next++ = entry;
+}
+
+/* The background collection keeps all that was reachable when it began. So it must hear of a
+ * reference that is about to be overwritten, or that was read from a weak handle. */
+static inline void store_log_keep_for_marker(struct store_log *log, uintptr_t reference)
+{
+    if (heap.marking && heap_holds(reference) && state_at(reference) == LINE_GEN2 &&
+        !marks_have(&heap.background, reference))
+        store_log_add(log, reference + LOG_NEEDS_MARKING);
+}
+
+/* Swaps the objects that emptied logs have left for the marker with `objects`, which is empty. */
+void store_logs_take_unmarked(struct words *objects);
+
+/* Held across fork. */
+void store_logs_lock(void);
+void store_logs_unlock(void);

@@ -1,0 +1,103 @@
+/* Attached threads, and the heap lock.
+ *
+ * Whoever stops the world holds the heap lock throughout, so its holder is never stopped. Any other
+ * thread can be, anywhere outside a critical section. */
+#pragma once
+
+#include <stdatomic.h>
+#include <sys/types.h>
+#include <ucontext.h>
+
+#include "libgc/roots/context.h"
+#include "libgc/roots/ranges.h"
+#include "libgc/roots/store_log.h"
+
+/* A thread's own stack, or a fiber's. */
+struct gcs_stack {
+    struct range range;
+    uintptr_t idle_sp; /* while gcs_switch_stack is away from it, else 0 */
+    uintptr_t busy_sp; /* during a scan: where a thread is on it, else 0 */
+    void *fake_stack;  /* AddressSanitizer's, for the frames above either */
+    pid_t tid;         /* 0 for a fiber */
+};
+
+/* The stopping thread makes the moves marked (s); the thread itself makes the others.
+ *
+ *     RUNNING -(s)-> ASKED --> HELD -(s)-> SAFE --> RUNNING --> SAFE -(s)-> HELD */
+enum thread_state { THREAD_RUNNING, THREAD_ASKED, THREAD_SAFE, THREAD_HELD };
+
+struct thread {
+    volatile bool critical; /* not to be stopped: it will check when it leaves */
+    _Atomic uint32_t state;
+    struct store_log log;
+    struct context context;
+    unsigned attachments;
+    volatile bool holds_nothing; /* its stack need not be scanned */
+
+    /* Valid while SAFE or HELD. The registers are on the stack, above `sp`. */
+    uintptr_t sp;
+    void *fake_stack;
+    const ucontext_t *interrupted; /* if a signal stopped it */
+    uintptr_t signal_stack_top;    /* if it was on its alternate signal stack */
+
+    _Atomic bool declined; /* the signal came in the middle of an allocation: send another */
+    struct gcs_stack stack;
+    struct gcs_stack *fiber; /* the one it was last known to be on */
+    struct thread *next, *previous;
+};
+
+extern __thread struct thread thread_self;
+
+extern struct threads {
+    struct thread *first;
+    size_t count;
+    _Atomic uint32_t awaited;  /* threads in THREAD_ASKED */
+    _Atomic uint32_t restarts; /* what held threads sleep on */
+    _Atomic pid_t last_to_stop;
+} threads;
+
+#define FOR_EACH_THREAD(each) \
+    for (struct thread * (each) = threads.first; (each); (each) = (each)->next)
+
+/* Returns false if threads cannot be told of their exit. */
+bool threads_init(void);
+
+/* In the child of a fork, with the heap lock: the other threads are gone. */
+void threads_keep_only_self(void);
+
+/* Calls `call` with the caller's registers and stack pointer published for scanning. */
+void thread_publish_stack(void (*call)(void *), void *argument);
+
+/* Calls `call` while the thread counts as stopped. Does not return during a pause. */
+void thread_safely(void (*call)(void *), void *argument);
+
+/* Waits out the pause that the thread was asked to stop for. */
+void thread_stop_here(void);
+
+void heap_lock(void);
+void heap_unlock(void);
+
+/* `action` completes "a thread that is not attached ...". */
+static inline struct thread *thread_attached(const char *action)
+{
+    if (UNLIKELY(!thread_self.attachments))
+        FATAL("a thread that is not attached %s: call %s first", action,
+              heap.base ? "gcs_thread_attach" : "gcs_init");
+    return &thread_self;
+}
+
+/* A critical section is short, and does not take the heap lock. */
+static inline void critical_enter(struct thread *self)
+{
+    self->critical = true;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline void critical_leave(struct thread *self)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    self->critical = false;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (UNLIKELY(atomic_load_explicit(&self->state, memory_order_relaxed) == THREAD_ASKED))
+        thread_stop_here();
+}

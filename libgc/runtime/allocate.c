@@ -1,0 +1,306 @@
+/* The allocation slow path: refilling contexts, placing large objects, sampling, and running out.
+ */
+#include <math.h>
+
+#include "libgc/collect/collect.h"
+#include "libgc/collect/finalization.h"
+#include "libgc/collect/lifetimes.h"
+#include "libgc/collect/policy.h"
+#include "libgc/heap/config.h"
+#include "libgc/heap/space.h"
+#include "libgc/observe/trace.h"
+#include "libgc/roots/thread.h"
+
+enum {
+    ZEROING_BYTES = 8192, /* at a time: the program finds them still in the first-level cache */
+    SHORTEST_RUN_LINES = 2,
+    FIRST_RUN_BYTES = 16 * 1024,
+    LONGEST_RUN_BYTES = 256 * 1024,
+    WORTH_KEEPING_BYTES = 512, /* of a run, when an object does not fit in it */
+    STRESS_PAGE_EACH = 256,    /* up to this GCS_STRESS, no two new objects share a page */
+};
+
+#define NOT_SAMPLING UINT64_MAX
+
+struct allocation {
+    uint64_t header;
+    size_t payload_bytes;
+    enum space_id space;
+    const void *caller;
+};
+
+static __thread struct {
+    uint64_t interval; /* what context.until_sample was drawn for; 0 at first */
+    uint64_t random;
+} sampler;
+
+static void draw_sample_point(struct context *context)
+{
+    if (!sampler.random)
+        sampler.random = word_scramble(os_now_ns() ^ (uintptr_t)context);
+    sampler.random += 0x9e3779b97f4a7c15u;
+    double uniform = (double)((word_scramble(sampler.random) >> 11) + 1) * 0x1p-53;
+    context->until_sample =
+        (int64_t)(-log(uniform) * (double)min_size(sampler.interval, (size_t)1 << 50));
+}
+
+/* Returns the recorder's interval: 0 for every object, or NOT_SAMPLING. In a critical section. */
+static uint64_t follow_sample_interval(struct context *context)
+{
+    uint64_t interval = TRACING(Allocation) ? trace_sample_interval() : NOT_SAMPLING;
+    uint64_t spacing = interval ? interval : DEFAULT_SAMPLE_INTERVAL_BYTES;
+
+    if (UNLIKELY(spacing != sampler.interval)) {
+        sampler.interval = spacing;
+        draw_sample_point(context);
+    }
+    return interval;
+}
+
+struct placed {
+    uintptr_t object;
+    uint64_t interval;
+    bool sampled;
+};
+
+/* In a critical section, once the object is counted. Lets inline code run up to the next sample. */
+static ALWAYS_INLINE void reopen_context(struct context *context, struct placed *placed)
+{
+    placed->sampled = context->until_sample < 0;
+    if (placed->sampled)
+        draw_sample_point(context);
+    if (!context->run_end || placed->interval == 0 || config.stress)
+        context->limit = 0;
+    else
+        context->limit =
+            min_size(context->zeroed_end, context->counted_end + context->until_sample);
+    context->shared->limit = context->limit;
+}
+
+static ALWAYS_INLINE struct placed place_in_context(struct thread *self, uint64_t header,
+                                                    size_t footprint)
+{
+    struct context *context = &self->context;
+    struct placed placed = { 0 };
+
+    critical_enter(self);
+    uintptr_t start = context->shared->next, end = start + footprint;
+    if (context->run_end && end <= context->run_end) {
+        context_count_up_to(context, start);
+        placed.interval = follow_sample_interval(context);
+        if (end > context->zeroed_end) {
+            uintptr_t zeroed_end =
+                min_size(context->run_end, round_up(end + ZEROING_BYTES / 2, ZEROING_BYTES));
+            memset((void *)context->zeroed_end, 0, zeroed_end - context->zeroed_end);
+            context->zeroed_end = zeroed_end;
+        }
+        placed.object = start + WORD_BYTES;
+        *header_of(placed.object) = header;
+        marks_add(&heap.live, placed.object);
+        context->anchor = start;
+        context->shared->next = end;
+        context_count_up_to(context, end);
+        reopen_context(context, &placed);
+    }
+    critical_leave(self);
+    return placed;
+}
+
+static struct claim claim_or_collect(enum space_id space, size_t least, size_t most)
+{
+    collect_if_due(space, least * LINE_BYTES);
+    for (unsigned attempt = 0;; attempt++) {
+        enum line_state state = space == SPACE_SMALL ? LINE_GEN0 : heap_old_state();
+        struct claim claim = space_claim(space, least, most, state);
+        if (claim.lines.first < claim.lines.end || !collect_for_room(space, attempt))
+            return claim;
+    }
+}
+
+/* A thread's runs grow with its appetite, so hundreds of idle threads do not use up gen0. */
+static bool refill_context(struct context *context, size_t footprint)
+{
+    size_t least = max_size(lines_for(footprint), SHORTEST_RUN_LINES);
+
+    heap_lock();
+    size_t bytes = min_size(max_size(context->claimed_bytes / 2, FIRST_RUN_BYTES),
+                            min_size(policy_budgets()[GEN0] / 16, LONGEST_RUN_BYTES));
+    struct line_run run =
+        claim_or_collect(SPACE_SMALL, least, max_size(least, lines_for(bytes))).lines;
+    if (run.first < run.end)
+        context_install(context, run);
+    heap_unlock();
+    return run.first < run.end;
+}
+
+/* The object is made as bytes and gets its type once it is zeroed, so that neither the lock nor a
+ * critical section is held meanwhile. */
+static struct placed place_in_own_lines(struct thread *self, const struct allocation *wanted)
+{
+    struct context *context = &self->context;
+    bool is_wide = wanted->space != SPACE_SMALL || wanted->payload_bytes >= HEADER_WIDE;
+    size_t stated_bytes = is_wide ? HEADER_WIDE : wanted->payload_bytes;
+    size_t footprint = payload_footprint(wanted->payload_bytes), prefix = is_wide ? WORD_BYTES : 0;
+    struct placed placed = { 0 };
+
+    heap_lock();
+    size_t lines = lines_for(prefix + footprint);
+    struct claim claim = claim_or_collect(wanted->space, lines, lines);
+    if (claim.lines.first == claim.lines.end) {
+        heap_unlock();
+        return placed;
+    }
+    uintptr_t object = placed.object = line_address(claim.lines.first) + prefix + WORD_BYTES;
+    *(uint64_t *)line_address(claim.lines.first) = wanted->payload_bytes;
+    *header_of(object) = header_with_size(GCS_TYPE_BYTES_ << GCS_HEADER_TYPE_SHIFT_, stated_bytes);
+    uintptr_t end = object_end(object);
+    if (!is_wide && end < line_address(claim.lines.end))
+        *(uint64_t *)end = 0;
+    if (is_wide)
+        space_note_wide(object);
+    marks_add(&heap.live, object);
+    heap.object_bytes[object_generation(object)] += footprint;
+    allocated_total_bytes += footprint;
+
+    if (context->run_end)
+        context_count_up_to(context, context->shared->next);
+    placed.interval = follow_sample_interval(context);
+    context->allocated_bytes += footprint;
+    context->until_sample -= (int64_t)footprint;
+    reopen_context(context, &placed);
+    heap_unlock();
+
+    memset((void *)object, 0, excess(min_size(end, line_address(claim.zero_from)), object));
+    __atomic_store_n(header_of(object), header_with_size(wanted->header, stated_bytes),
+                     __ATOMIC_RELEASE);
+    gcs_keep_alive((void *)object);
+    return placed;
+}
+
+static NOINLINE struct placed place_elsewhere(struct thread *self, const struct allocation *wanted)
+{
+    struct context *context = &self->context;
+    size_t footprint = payload_footprint(wanted->payload_bytes);
+    struct placed placed = { 0 };
+
+    if (wanted->space != SPACE_SMALL || wanted->payload_bytes >= HEADER_WIDE ||
+        excess(context->run_end, context->shared->next) >= WORTH_KEEPING_BYTES ||
+        (config.stress && config.stress <= STRESS_PAGE_EACH))
+        return place_in_own_lines(self, wanted);
+    while (!placed.object && refill_context(context, footprint))
+        placed = place_in_context(self, wanted->header, footprint);
+    return placed;
+}
+
+/* Mostly young collections, as in .NET's stress mode, with every other kind now and then. */
+static NOINLINE void collect_for_stress(void)
+{
+    static _Atomic uint64_t allocations;
+    uint64_t count = ++allocations, round = count / config.stress;
+    if (count % config.stress != 0)
+        return;
+
+    struct request request = { .generation = round % 10 != 0   ? GEN0
+                                             : round % 50 != 0 ? GEN1
+                                                               : GEN2,
+                               .reason = REASON_STRESS };
+    if (request.generation == GEN2 && round % 100 != 0)
+        request.flags = GCS_COLLECT_BACKGROUND;
+    heap_lock();
+    if (!no_gc_forbids(0))
+        collect(request);
+    heap_unlock();
+}
+
+static NOINLINE void *run_out(const struct allocation *wanted)
+{
+    TRACE(OutOfMemory, header_type(wanted->header)->id, wanted->payload_bytes, heap.committed_bytes,
+          trace_stack(wanted->caller));
+    if (wanted->payload_bytes < heap.bytes)
+        trace_at_out_of_memory();
+    return NULL;
+}
+
+static ALWAYS_INLINE void report_sample(const struct allocation *wanted,
+                                        const struct placed *placed)
+{
+    uint32_t stack = trace_stack(wanted->caller);
+    uint64_t sample =
+        placed->sampled && TRACING(SampleDied) ? lifetimes_follow(placed->object, stack) : 0;
+
+    TRACE(Allocation, wanted->header >> GCS_HEADER_TYPE_SHIFT_,
+          payload_footprint(wanted->payload_bytes), stack, wanted->space, placed->interval, sample);
+}
+
+static ALWAYS_INLINE void *allocate(struct thread *self, struct allocation wanted)
+{
+    struct placed placed = { 0 };
+
+    if (UNLIKELY(wanted.payload_bytes >= heap.bytes))
+        return run_out(&wanted);
+    if (UNLIKELY(config.stress))
+        collect_for_stress();
+    if (wanted.space == SPACE_SMALL && wanted.payload_bytes >= config.loh_threshold)
+        wanted.space = SPACE_LARGE;
+    if (wanted.space == SPACE_SMALL && wanted.payload_bytes < HEADER_WIDE)
+        placed = place_in_context(self, wanted.header, payload_footprint(wanted.payload_bytes));
+    if (!placed.object)
+        placed = place_elsewhere(self, &wanted);
+    if (!placed.object)
+        return run_out(&wanted);
+
+    if (header_type(wanted.header)->finalizer)
+        finalization_register(placed.object);
+    if (placed.interval == 0 || (placed.sampled && placed.interval != NOT_SAMPLING))
+        report_sample(&wanted, &placed);
+    return (void *)placed.object;
+}
+
+void *gcs_refill_v1(uint64_t header, uintptr_t footprint)
+{
+    struct thread *self = thread_attached("allocated");
+    size_t bytes = header_size(header);
+
+    /* Undoes inline code's move. If a pause came between, the context is retired anyway. */
+    critical_enter(self);
+    self->context.shared->next -= footprint;
+    critical_leave(self);
+    if (UNLIKELY(bytes == HEADER_WIDE))
+        bytes = header_type(header)->layout.size;
+    return allocate(self,
+                    (struct allocation){ header, bytes, SPACE_SMALL, __builtin_return_address(0) });
+}
+
+static void *allocate_with_tail(const struct gcs_type *type, size_t length, enum space_id space,
+                                const void *caller)
+{
+    struct thread *self = thread_attached("allocated");
+    size_t bytes;
+
+    if (!type)
+        return NULL;
+    if (!type->tail)
+        FATAL("gcs_new_flexible: type '%s' was defined without a tail", type->name);
+    if (__builtin_mul_overflow(length, type->tail->layout.size, &bytes) ||
+        __builtin_add_overflow(bytes, type->layout.size, &bytes))
+        bytes = SIZE_MAX;
+    return allocate(self, (struct allocation){ header_with_size(type->layout.header, bytes), bytes,
+                                               space, caller });
+}
+
+void *gcs_new_array_v1(const gcs_type *element, size_t length)
+{
+    return allocate_with_tail(type_array_of(element), length, SPACE_SMALL,
+                              __builtin_return_address(0));
+}
+
+void *gcs_new_flexible_v1(const gcs_type *type, size_t tail_length)
+{
+    return allocate_with_tail(type, tail_length, SPACE_SMALL, __builtin_return_address(0));
+}
+
+void *gcs_new_pinned(const gcs_type *element, size_t length)
+{
+    return allocate_with_tail(type_array_of(element), length, SPACE_PINNED,
+                              __builtin_return_address(0));
+}

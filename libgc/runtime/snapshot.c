@@ -1,0 +1,128 @@
+#include "libgc/runtime/snapshot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "libgc/collect/collection.h"
+#include "libgc/collect/workers.h"
+#include "libgc/observe/trace.h"
+#include "libgc/os/memory_load.h"
+#include "libgc/roots/pause.h"
+#include "libgc/runtime/snapshot_file.h"
+
+struct job {
+    int fd;
+    struct snapshot_header header;
+    bool may_clone;
+    pid_t clone; /* or 0 */
+    int error;
+};
+
+/* The program may go on to write every page that it has, and each is then copied. */
+static bool has_room_for_clone(void)
+{
+    struct memory_load load = memory_load_read("");
+    size_t resident = memory_resident_bytes();
+    return resident > 0 &&
+           excess(load.limit_bytes, load.used_bytes) > resident + resident / 4 + 8 * MB;
+}
+
+/* Its copies of the program's pipes and sockets would keep them open. */
+static void run_clone(const struct job *job)
+{
+    if (job->fd > 0)
+        close_range(0, job->fd - 1, 0);
+    close_range(job->fd + 1, ~0u, 0);
+    prctl(PR_SET_NAME, TRACE_THREAD_PREFIX "snapshot");
+    workers_forget();
+    syscall(SYS_exit_group, snapshot_write(job->fd, job->header));
+}
+
+/* A clone with no exit signal raises no SIGCHLD, and the program's wait() does not see it. */
+static void capture(void *data)
+{
+    struct job *job = data;
+    struct timespec now;
+    sigset_t all, before;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    job->header.unix_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+    job->header.monotonic_ns = heap.clock_ns;
+    job->header.heap_base = heap.base;
+    job->header.collections = collection_totals.started;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    long clone = job->may_clone ? syscall(SYS_clone, 0, NULL, NULL, NULL, NULL) : -1;
+    if (clone == 0)
+        run_clone(job);
+    if (clone > 0)
+        job->clone = (pid_t)clone;
+    else
+        job->error = snapshot_write(job->fd, job->header);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void wait_for_clone(void *data)
+{
+    struct job *job = data;
+    int status;
+
+    while (waitpid(job->clone, &status, __WCLONE) < 0) {
+        if (errno != EINTR) {
+            job->error = errno;
+            return;
+        }
+    }
+    job->error = WIFEXITED(status) ? WEXITSTATUS(status) : ECANCELED;
+}
+
+static void read_program_name(char *name, size_t size)
+{
+    int fd = open("/proc/self/comm", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    ssize_t length = read(fd, name, size);
+    if (length > 0)
+        name[length - 1] = '\0'; /* the newline */
+    close(fd);
+}
+
+int snapshot_take(int fd, enum snapshot_cause cause)
+{
+    struct job job = { .fd = fd,
+                       .header = { .pid = getpid(), .cause = cause },
+                       .may_clone = has_room_for_clone() };
+
+    read_program_name(job.header.program, sizeof job.header.program);
+    heap_lock();
+    pause_run(SUSPEND_SNAPSHOT, capture, &job);
+    heap_unlock();
+    if (job.clone)
+        thread_safely(wait_for_clone, &job);
+    return job.error;
+}
+
+int gcs_snapshot(const char *path)
+{
+    if (!heap.base)
+        FATAL("gcs_snapshot was called before gcs_init");
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return -1;
+
+    int error = snapshot_take(fd, SNAPSHOT_BY_PROGRAM);
+    if (close(fd) != 0 && !error)
+        error = errno;
+    if (!error)
+        return 0;
+    unlink(path);
+    errno = error;
+    return -1;
+}

@@ -1,0 +1,297 @@
+#include "libgc/runtime/snapshot_file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "libgc/collect/finalization.h"
+#include "libgc/collect/lifetimes.h"
+#include "libgc/collect/phases.h"
+#include "libgc/collect/weak.h"
+#include "libgc/heap/walk.h"
+#include "libgc/roots/roots.h"
+#include "libgc/roots/stacks.h"
+
+enum { BUFFER_BYTES = 256 * 1024, LONGEST_NUMBER = 10 };
+
+struct writer {
+    int fd, error;
+    uint8_t *buffer, *next;
+    struct collection trace;
+    struct word_map sample_stacks;
+    struct word_map on_stack; /* for each object, the stack that it was last listed for */
+    uint64_t hash_key;
+    uintptr_t object; /* the latest written */
+    uint64_t references, unreachable_objects, unreachable_bytes;
+};
+
+static void flush(struct writer *out)
+{
+    for (const uint8_t *at = out->buffer; at < out->next && !out->error;) {
+        ssize_t written = write(out->fd, at, out->next - at);
+        if (written >= 0)
+            at += written;
+        else if (errno != EINTR)
+            out->error = errno;
+    }
+    out->next = out->buffer;
+}
+
+static inline void put_number(struct writer *out, uint64_t number)
+{
+    if (UNLIKELY(out->buffer + BUFFER_BYTES - out->next < LONGEST_NUMBER))
+        flush(out);
+    uint8_t *next = out->next;
+    for (; number >= 0x80; number >>= 7)
+        *next++ = number | 0x80;
+    *next = number;
+    out->next = next + 1;
+}
+
+static void put_bytes(struct writer *out, const void *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (out->next == out->buffer + BUFFER_BYTES)
+            flush(out);
+        *out->next++ = ((const uint8_t *)bytes)[i];
+    }
+}
+
+static void put_text(struct writer *out, const char *text)
+{
+    put_number(out, strlen(text));
+    put_bytes(out, text, strlen(text));
+}
+
+static void put_word(struct writer *out, uintptr_t object)
+{
+    put_number(out, (object - heap.base) / WORD_BYTES);
+}
+
+static void put_field_names(struct writer *out, const struct gcs_type *type)
+{
+    size_t count = type ? type->field_count : 0;
+
+    put_number(out, count);
+    for (size_t i = 0; i < count; i++)
+        put_text(out, type->field_names[i]);
+}
+
+static void put_types(struct writer *out)
+{
+    for (uint32_t id = 1; id < type_count; id++) {
+        put_number(out, SNAPSHOT_TYPE);
+        put_number(out, id);
+        put_text(out, types[id]->name);
+        put_number(out, types[id]->kind);
+        put_number(out, type_snapshot_flags(types[id]));
+        put_field_names(out, types[id]);
+        put_field_names(out, types[id]->tail);
+    }
+}
+
+static bool is_in_file(const struct writer *out, uintptr_t reference)
+{
+    return heap_holds(reference) && marks_have(&out->trace.tracer.marks, reference);
+}
+
+static void put_root(struct writer *out, enum snapshot_root_kind kind, const char *name,
+                     size_t position, uintptr_t object)
+{
+    if (!is_in_file(out, object))
+        return;
+    put_number(out, SNAPSHOT_ROOT);
+    put_number(out, kind);
+    put_text(out, name);
+    put_number(out, position);
+    put_word(out, object);
+}
+
+static void put_stack_root(uintptr_t object, const struct gcs_stack *stack, void *context)
+{
+    struct writer *out = context;
+    uintptr_t *listed_for = word_map_add(&out->on_stack, object);
+    char name[48];
+
+    if (*listed_for == (uintptr_t)stack)
+        return;
+    *listed_for = (uintptr_t)stack;
+    if (stack->tid)
+        snprintf(name, sizeof name, "thread %d", stack->tid);
+    else
+        snprintf(name, sizeof name, "fiber at %p", (void *)stack->range.low);
+    put_root(out, SNAPSHOT_ROOT_STACK, name, 0, object);
+}
+
+static void put_queued_root(uintptr_t *slot, void *out)
+{
+    put_root(out, SNAPSHOT_ROOT_FINALIZER_QUEUE, "finalizer queue", 0, *slot);
+}
+
+static void put_handles(struct writer *out)
+{
+    static const struct {
+        enum snapshot_root_kind kind;
+        const char *name;
+    } as_root[HANDLE_DEPENDENT] = {
+        [GCS_HANDLE_STRONG] = { SNAPSHOT_ROOT_STRONG_HANDLE, "strong handle" },
+        [GCS_HANDLE_PINNED] = { SNAPSHOT_ROOT_PINNED_HANDLE, "pinned handle" },
+        [GCS_HANDLE_WEAK] = { SNAPSHOT_ROOT_WEAK_HANDLE, "weak handle" },
+        [GCS_HANDLE_WEAK_LONG] = { SNAPSHOT_ROOT_WEAK_HANDLE, "long weak handle" },
+    };
+
+    for (size_t kind = 0; kind < HANDLE_KINDS; kind++) {
+        const struct words *handles = &out->trace.handles->of_kind[kind];
+        for (size_t i = 0; i < handles->count; i++) {
+            const struct gcs_handle *handle = handle_at(handles, i);
+            if (kind != HANDLE_DEPENDENT) {
+                put_root(out, as_root[kind].kind, as_root[kind].name, 0, handle->object);
+            } else if (!heap_holds(handle->object)) {
+                put_root(out, SNAPSHOT_ROOT_STRONG_HANDLE, "dependent handle", 0, handle->value);
+            } else if (is_in_file(out, handle->object) && is_in_file(out, handle->value)) {
+                put_number(out, SNAPSHOT_DEPENDENT);
+                put_word(out, handle->object);
+                put_word(out, handle->value);
+            }
+        }
+    }
+}
+
+static void put_roots(struct writer *out)
+{
+    FOR_EACH_RANGE (range, &roots) {
+        size_t count = (range->high - range->low) / WORD_BYTES;
+        for (size_t i = 0; i < count; i++)
+            put_root(out, SNAPSHOT_ROOT_SLOT, ((const struct root *)range)->name,
+                     count > 1 ? i + 1 : 0, ((const uintptr_t *)range->low)[i]);
+    }
+    stacks_visit(GEN2, put_stack_root, out);
+    finalization_visit_queue(GEN2, put_queued_root, out);
+    put_handles(out);
+}
+
+static void put_reference(uintptr_t *slot, void *context)
+{
+    struct writer *out = context;
+    if (!is_in_file(out, *slot))
+        return;
+    int64_t words = (int64_t)(*slot - out->object) / WORD_BYTES;
+
+    put_number(out, type_slot_index(object_type(out->object), (uintptr_t)slot - out->object) + 1);
+    put_number(out, (uint64_t)words << 1 ^ (uint64_t)(words >> 63));
+    out->references++;
+}
+
+/* Keyed with a secret that is thrown away, so that contents cannot be guessed from it. Padding is
+ * zero, so it can be read with the rest. */
+static uint64_t hash_contents(uintptr_t object, uint64_t key)
+{
+    uint64_t hash = word_scramble(key ^ object_size(object));
+    for (const uint64_t *word = (const uint64_t *)object; (uintptr_t)word < object_end(object);
+         word++)
+        hash = word_scramble(hash ^ *word) + key;
+    return hash;
+}
+
+static bool has_comparable_contents(const struct writer *out, const struct gcs_type *type)
+{
+    return out->hash_key && type->field_count == 0 &&
+           (type->tail ? type->tail->field_count == 0 : type->kind == GCS_KIND_STRING);
+}
+
+static void put_object(uintptr_t object, void *context)
+{
+    struct writer *out = context;
+
+    if (!is_in_file(out, object)) {
+        out->unreachable_objects++;
+        out->unreachable_bytes += object_footprint(object);
+        return;
+    }
+    const struct gcs_type *type = object_type(object);
+    const uintptr_t *stack = word_map_find(&out->sample_stacks, object);
+    bool is_hashed =
+        has_comparable_contents(out, type) && object_size(object) <= SNAPSHOT_LARGEST_HASHED;
+
+    put_number(out, SNAPSHOT_OBJECT);
+    put_number(out, (object - out->object) / WORD_BYTES);
+    put_number(out, type->id);
+    put_number(out, object_footprint(object) / WORD_BYTES);
+    put_number(out, object_generation(object) | (stack ? SNAPSHOT_OBJECT_SAMPLED : 0) |
+                        (is_hashed ? SNAPSHOT_OBJECT_HASHED : 0));
+    if (type->tail)
+        put_number(out, object_length(object));
+    if (stack)
+        put_number(out, *stack);
+    if (is_hashed)
+        put_bytes(out, &(uint64_t){ hash_contents(object, out->hash_key) }, sizeof(uint64_t));
+    out->object = object;
+    object_visit_slots(object, put_reference, out);
+    put_number(out, 0);
+}
+
+static void put_heap(struct writer *out)
+{
+    out->object = heap.base;
+    FOR_EACH_SEGMENT (index) {
+        put_number(out, SNAPSHOT_SEGMENT);
+        put_number(out, space_of(heap.base + index * SEGMENT_BYTES));
+        put_number(out, index * SEGMENT_BYTES);
+        put_number(out, SEGMENT_BYTES);
+        put_number(out, (size_t)heap.segments[index].free_lines * LINE_BYTES);
+        segment_visit_objects(index, &heap.live, put_object, out);
+    }
+    put_number(out, SNAPSHOT_END);
+    put_number(out, out->references);
+    put_number(out, out->unreachable_objects);
+    put_number(out, out->unreachable_bytes);
+}
+
+static void count_object(uintptr_t object, void *count)
+{
+    (void)object;
+    ++*(uint64_t *)count;
+}
+
+static void mark_reachable(struct collection *trace, struct marks marks)
+{
+    heap_index_gen0();
+    trace->request.generation = GEN2;
+    tracer_reset(&trace->tracer, marks, LINE_GEN0, LINE_GEN2_NEW);
+    phase_find_pins(trace);
+    phase_trace_roots(trace, true);
+    weak_trace_dependents(&trace->tracer, &trace->handles->of_kind[HANDLE_DEPENDENT]);
+}
+
+int snapshot_write(int fd, struct snapshot_header header)
+{
+    struct writer out = { .fd = fd };
+    struct marks marks;
+
+    if (!marks_map(&marks))
+        return ENOMEM;
+    out.next = out.buffer = os_map_or_die(BUFFER_BYTES);
+    if (getrandom(&out.hash_key, sizeof out.hash_key, GRND_NONBLOCK) != sizeof out.hash_key)
+        out.hash_key = 0;
+    mark_reachable(&out.trace, marks);
+    lifetimes_list_stacks(&out.sample_stacks);
+
+    memcpy(header.magic, SNAPSHOT_MAGIC, sizeof header.magic);
+    header.version = SNAPSHOT_VERSION;
+    header.header_bytes = sizeof header;
+    heap_visit_objects(&marks, count_object, &header.objects);
+    put_bytes(&out, &header, sizeof header);
+    put_types(&out);
+    put_roots(&out);
+    put_heap(&out);
+    flush(&out);
+
+    word_map_free(&out.sample_stacks);
+    word_map_free(&out.on_stack);
+    words_free(&out.trace.pins);
+    words_free(&out.trace.tracer.stack);
+    os_unmap(out.buffer, BUFFER_BYTES);
+    marks_unmap(&marks);
+    return out.error;
+}
