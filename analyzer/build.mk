@@ -1,9 +1,20 @@
 # The gcscope program: every C file under analyzer/ and tracer/, and the viewer.
 
-DEBIAN_BUILD += libsqlite3-dev libzstd-dev zlib1g-dev
-TOOL_MODULES += sqlite3 libzstd zlib
+DEBIAN_BUILD += libsqlite3-dev libzstd-dev zlib1g-dev libjson-c-dev libxxhash-dev
+TOOL_MODULES += sqlite3 libzstd zlib json-c libxxhash
 TOOL_OBJECTS += $(call objects_of,$(filter-out analyzer/cli/main.c %.bpf.c, \
                                                $(call files_under,analyzer tracer,*.c)))
+
+DEBIAN_BUILD += libprotobuf-c-dev protobuf-c-compiler
+TOOL_MODULES += libprotobuf-c
+TOOL_OBJECTS += $(BUILD)/generated/profile.pb-c.o
+GENERATED += $(BUILD)/generated/profile.pb-c.h
+
+$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: analyzer/export/%.proto
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+$(BUILD)/generated/%.pb-c.o: $(BUILD)/generated/%.pb-c.c
+	$(COMPILE) $(TOOL_CFLAGS) -c $< -o $@
 
 $(BUILD)/gcscope: $(BUILD)/analyzer/cli/main.o $(TOOL_OBJECTS)
 	$(LINK) $^ $(TOOL_LIBS) -o $@

@@ -54,19 +54,32 @@ struct table *cli_table(struct invocation *call, const char *name, const char *t
     return output_table(call->output, name, title);
 }
 
-bool cli_write_output(struct invocation *call, const void *data, size_t size, GError **error)
+FILE *cli_begin_output(const struct invocation *call, GError **error)
 {
     const char *path = call->output_path;
-    if (!path || strcmp(path, "-") == 0) {
-        fwrite(data, 1, size, stdout);
-        return true;
-    }
+    if (!path || strcmp(path, "-") == 0)
+        return stdout;
+    FILE *file = NULL;
     if (!call->force && g_file_test(path, G_FILE_TEST_IS_REGULAR) && import_recognises(path))
-        return FAIL(error, "%s is a recording, dump or trace; --force overwrites it", path);
+        FAIL(error, "%s is a recording, dump or trace; --force overwrites it", path);
+    else if (!(file = fopen(path, "we")))
+        FAIL(error, "cannot write %s: %s", path, g_strerror(errno));
+    return file;
+}
 
-    FILE *file = fopen(path, "we");
-    bool written = file && fwrite(data, 1, size, file) == size;
-    if (file && fclose(file) != 0)
-        written = false;
-    return written || FAIL(error, "cannot write %s: %s", path, g_strerror(errno));
+bool cli_end_output(const struct invocation *call, FILE *file, GError **error)
+{
+    if (file == stdout)
+        return true;
+    bool failed = ferror(file);
+    return (fclose(file) == 0 && !failed) ||
+           FAIL(error, "cannot write %s: %s", call->output_path, g_strerror(errno));
+}
+
+bool cli_write_output(struct invocation *call, const void *data, size_t size, GError **error)
+{
+    FILE *file = cli_begin_output(call, error);
+    if (file)
+        fwrite(data, 1, size, file);
+    return file && cli_end_output(call, file, error);
 }

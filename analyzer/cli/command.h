@@ -68,6 +68,9 @@ bool cli_parse_choice(const char *option, const char *text, const char *const *c
 /* Writes a picture, page or export to -o, or to stdout for "-". It replaces an older one, but
  * without --force never a recording, dump or trace. */
 bool cli_write_output(struct invocation *call, const void *data, size_t size, GError **error);
+/* The same in steps, for what is written as a stream. */
+FILE *cli_begin_output(const struct invocation *call, GError **error);
+bool cli_end_output(const struct invocation *call, FILE *file, GError **error);
 
 /* Prints "gcscope: ..." on stderr at once, made harmless, for commands that run for long. */
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

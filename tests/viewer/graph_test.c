@@ -68,7 +68,7 @@ static void names_read_as_they_are_in_every_place(void **state G_GNUC_UNUSED)
 static void long_names_lose_their_namespaces_first(void **state G_GNUC_UNUSED)
 {
     static const char *const cases[][2] = {
-        { "java.util.HashMap$Node[]", "java.util.HashMap$Node[]" },
+        { "java.lang.Object[]", "java.lang.Object[]" },
         { "static com.example.shop.Orders.pending", "static Orders.pending" },
         { "System.Collections.Generic.Dictionary<System.String,Shop.Order>",
           "Dictionary<String,Order>" },
@@ -97,9 +97,9 @@ static void the_legend_has_only_what_is_drawn(void **state G_GNUC_UNUSED)
     picture_add_arrow(picture, (struct arrow){ .to = 1, .style = ARROW_PINNED });
     g_autoptr(GPtrArray) texts = texts_of(picture);
     assert_int_equal(count_of(texts, "Widget ×2,000"), 1);
-    assert_int_equal(count_of(texts, "gen2"), 1);
-    assert_int_equal(count_of(texts, "──■ pins"), 1);
-    assert_int_equal(count_of(texts, "gen0") + count_of(texts, "root"), 0);
+    assert_int_equal(count_of(texts, "gen2\u2003\u2003"), 1);
+    assert_int_equal(count_of(texts, "pins\u2003\u2003thickness: retained size"), 1);
+    assert_int_equal(count_of(texts, "██\u00a0") + count_of(texts, "██ "), 1);
 }
 
 int main(void)

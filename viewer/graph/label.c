@@ -4,8 +4,11 @@
 
 #define WIDEST_TOOLTIP 1000
 
-static char *remove_matches(const char *pattern, const char *text)
+static char *drop_qualifiers(const char *text, const char *before, size_t width)
 {
+    if (format_width(text) <= width)
+        return g_strdup(text);
+    g_autofree char *pattern = g_strdup_printf("\\b(?:\\w++(?:\\.|::))+(?=%s)", before);
     g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
     char *rest = g_regex_replace_literal(regex, text, -1, 0, "", 0, NULL);
     return rest ? rest : g_strdup(text);
@@ -13,17 +16,11 @@ static char *remove_matches(const char *pattern, const char *text)
 
 char *label_shorten(const char *name, size_t width)
 {
-    static const char *const removals[] = {
-        /* All qualifiers but the last: "Cache.entries" still says whose field it is. */
-        "\\b(?:\\w++(?:\\.|::))+(?=\\w++(?:\\.|::)[A-Za-z_])",
-        "\\b\\w++(?:\\.|::)(?=[A-Za-z_])",
-    };
-    g_autofree char *text = format_visible(name, WIDEST_TOOLTIP);
-    for (size_t i = 0; i < G_N_ELEMENTS(removals) && format_width(text) > width; i++) {
-        g_autofree char *longer = text;
-        text = remove_matches(removals[i], longer);
-    }
-    return format_visible(text, width);
+    /* First those before a capital, so that "Cache.entries" still says whose field it is. */
+    g_autofree char *whole = format_visible(name, WIDEST_TOOLTIP);
+    g_autofree char *shorter = drop_qualifiers(whole, "[A-Z]", width * 2 / 3);
+    g_autofree char *shortest = drop_qualifiers(shorter, "[A-Za-z_]", width);
+    return format_visible(shortest, width);
 }
 
 void label_append(GString *html, const char *text, size_t width)

@@ -9,6 +9,7 @@
 #define FONT "DejaVu Sans,Verdana,sans-serif"
 #define INK "#1c2330"
 #define FAINT_INK "#566070"
+#define ROOT_FILL "#2b3648"
 #define SUBJECT_INK "#b3261e"
 #define NAME_WIDTH 36
 #define NOTE_WIDTH 110
@@ -109,7 +110,7 @@ static Agnode_t *add_node(Agraph_t *graph, const struct box *box, unsigned numbe
 
     bool omitted = box->role == BOX_OMITTED, subject = box->role == BOX_SUBJECT;
     set(node, "style", omitted ? "rounded,dashed" : "rounded,filled");
-    set(node, "fillcolor", box->role == BOX_ROOT ? "#2b3648" : shades[box->shade].fill);
+    set(node, "fillcolor", box->role == BOX_ROOT ? ROOT_FILL : shades[box->shade].fill);
     set(node, "color", subject ? SUBJECT_INK : omitted ? "#9aa3b0" : "#5b6675");
     set_number(node, "penwidth", subject ? 3 : 0.8);
     return node;
@@ -121,7 +122,8 @@ static void add_edge(Agraph_t *graph, Agnode_t **nodes, const struct arrow *arro
     set(edge, "color", arrow_looks[arrow->style].colour);
     set(edge, "style", arrow_looks[arrow->style].line);
     set(edge, "arrowhead", arrow_looks[arrow->style].head);
-    set_number(edge, "penwidth", 0.8 + 3.4 * emphasis(arrow->weight));
+    set_number(edge, "penwidth", 0.7 + 2.7 * emphasis(arrow->weight));
+    set_number(edge, "arrowsize", 0.75 - 0.3 * emphasis(arrow->weight)); /* it grows with the pen */
     set_number(edge, "weight", 1 + round(20 * emphasis(arrow->weight)));
     set_tooltip(edge, "tooltip", arrow->label ? arrow->label : " ");
     if (!arrow->label)
@@ -133,6 +135,12 @@ static void add_edge(Agraph_t *graph, Agnode_t **nodes, const struct arrow *arro
     append_line(html, text, 11, INK);
     set_label(edge, g_string_append(html, "</table>"));
     set_tooltip(edge, "labeltooltip", arrow->label);
+}
+
+static void append_key(GString *html, const char *colour, const char *sample, const char *meaning)
+{
+    g_string_append_printf(html, "<font color=\"%s\">%s </font>%s\u2003\u2003", colour, sample,
+                           meaning);
 }
 
 /* Explains only what the picture has. */
@@ -147,20 +155,16 @@ static void append_legend(GString *html, const struct picture *picture)
     for (guint i = 0; i < picture->arrows->len; i++)
         has_style[g_array_index(picture->arrows, struct arrow, i).style] = true;
 
-    g_string_append(html, "<tr><td><table border=\"0\" cellspacing=\"3\" cellpadding=\"2\"><tr>");
+    g_string_append(html, "<tr><td>");
     if (has_root)
-        g_string_append(html, "<td bgcolor=\"#2b3648\"><font color=\"white\">root</font></td>");
+        append_key(html, ROOT_FILL, "██", "root");
     for (int i = 0; i < SHADE_COUNT; i++)
         if (has_shade[i] && shades[i].name)
-            g_string_append_printf(html, "<td bgcolor=\"%s\">%s</td>", shades[i].fill,
-                                   shades[i].name);
+            append_key(html, shades[i].fill, "██", shades[i].name);
     for (int i = 0; i < ARROW_STYLE_COUNT; i++)
         if (has_style[i] && arrow_looks[i].name)
-            g_string_append_printf(html, "<td><font color=\"%s\">%s %s</font></td>",
-                                   arrow_looks[i].colour, arrow_looks[i].sample,
-                                   arrow_looks[i].name);
-    g_string_append_printf(html, "<td>thickness: %s</td></tr></table></td></tr>",
-                           picture->weight_is);
+            append_key(html, arrow_looks[i].colour, arrow_looks[i].sample, arrow_looks[i].name);
+    g_string_append_printf(html, "thickness: %s</td></tr>", picture->weight_is);
 }
 
 static void add_heading(Agraph_t *graph, const struct picture *picture)
@@ -189,11 +193,10 @@ static Agraph_t *build_graph(const struct picture *picture)
     } defaults[] = {
         { AGRAPH, "fontname", FONT },       { AGRAPH, "fontsize", "10" },
         { AGRAPH, "fontcolor", FAINT_INK }, { AGRAPH, "pad", "0.2" },
-        { AGRAPH, "nodesep", "0.2" },       { AGRAPH, "ranksep", "0.25" },
+        { AGRAPH, "nodesep", "0.2" },       { AGRAPH, "ranksep", "0.3" },
         { AGRAPH, "tooltip", " " },         { AGNODE, "fontname", FONT },
-        { AGNODE, "shape", "box" },         { AGNODE, "margin", "0.1,0.04" },
+        { AGNODE, "shape", "box" },         { AGNODE, "margin", "0.1,0.07" },
         { AGNODE, "height", "0.3" },        { AGEDGE, "fontname", FONT },
-        { AGEDGE, "arrowsize", "0.7" },
     };
     Agraph_t *graph = agopen("gcscope", Agdirected, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)

@@ -1,7 +1,5 @@
 #include "viewer/table/output.h"
 
-#include <string.h>
-
 #include "viewer/table/csv.h"
 #include "viewer/table/json.h"
 #include "viewer/table/text.h"
@@ -51,15 +49,12 @@ void output_free(struct output *output)
 
 void output_warn(struct output *output, bool incomplete, const char *text)
 {
-    GArray *warnings = output->remarks->warnings;
-    for (guint i = 0; i < warnings->len; i++) {
-        struct table_warning *known = &g_array_index(warnings, struct table_warning, i);
-        if (strcmp(known->text, text) == 0) {
-            known->incomplete |= incomplete;
-            return;
-        }
-    }
     table_warn(output->remarks, incomplete, "%s", text);
+}
+
+void output_take_warnings(struct output *output, const struct table *table)
+{
+    table_take_warnings(output->remarks, table->warnings);
 }
 
 const GArray *output_warnings(const struct output *output)
@@ -138,11 +133,7 @@ static void end_table(struct output *output)
 
     for (guint i = 0; i < table->notes->len; i++)
         table_note(output->remarks, "%s", (const char *)table->notes->pdata[i]);
-    for (guint i = 0; i < table->warnings->len; i++) {
-        const struct table_warning *warning =
-            &g_array_index(table->warnings, struct table_warning, i);
-        output_warn(output, warning->incomplete, warning->text);
-    }
+    output_take_warnings(output, table);
     output->tables_written++;
     drop_table(output);
 }

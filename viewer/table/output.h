@@ -27,6 +27,9 @@ struct table *output_table(struct output *output, const char *name, const char *
 /* A repeated warning is kept once. */
 void output_warn(struct output *output, bool incomplete, const char *text);
 
+/* For a table that is not one of the output's own. */
+void output_take_warnings(struct output *output, const struct table *table);
+
 /* Writes what is left. Errors of the stream are the caller's to check. */
 void output_finish(struct output *output);
 

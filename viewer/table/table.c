@@ -100,9 +100,26 @@ void table_warn(struct table *table, bool incomplete, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    struct table_warning warning = { g_strdup_vprintf(format, arguments), incomplete };
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+
+    for (guint i = 0; i < table->warnings->len; i++) {
+        struct table_warning *known = &g_array_index(table->warnings, struct table_warning, i);
+        if (strcmp(known->text, text) == 0) {
+            known->incomplete |= incomplete;
+            return;
+        }
+    }
+    struct table_warning warning = { g_steal_pointer(&text), incomplete };
     g_array_append_val(table->warnings, warning);
+}
+
+void table_take_warnings(struct table *table, const GArray *warnings)
+{
+    for (guint i = 0; i < warnings->len; i++) {
+        const struct table_warning *warning = &g_array_index(warnings, struct table_warning, i);
+        table_warn(table, warning->incomplete, "%s", warning->text);
+    }
 }
 
 int table_find_column(const struct table *table, const char *name)

@@ -135,8 +135,9 @@ void table_set_total(struct table *table, uint64_t row_count);
 /* A sentence that belongs to the answer: under the table in text, in "notes" in JSON. */
 void table_note(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* A sentence for stderr and "warnings". `incomplete` also makes the exit status 3. */
+/* A sentence for stderr and "warnings", kept once. `incomplete` also makes the exit status 3. */
 void table_warn(struct table *table, bool incomplete, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void table_take_warnings(struct table *table, const GArray *warnings);
 
 /* The column's position, or -1. */
 int table_find_column(const struct table *table, const char *name);

@@ -2,6 +2,7 @@
 #include "analyzer/analysis/timeline/blame.h"
 #include "analyzer/analysis/timeline/pauses.h"
 #include "analyzer/analysis/timeline/summary.h"
+#include "analyzer/cli/report_html.h"
 #include "analyzer/cli/sections.h"
 
 static bool sites_table(const struct period *period, struct table *out, GError **error)
@@ -38,18 +39,31 @@ static bool report_timeline(struct invocation *call, const struct scope *scope, 
     return true;
 }
 
+static bool write_page(struct invocation *call, GError **error)
+{
+    if (call->style.format != OUTPUT_TEXT)
+        return FAIL(error, "-o writes a page; for JSON or CSV, leave it out and redirect stdout");
+    g_autoptr(Heap) heap = NULL;
+    g_autoptr(GBytes) html = cli_report_html(call, false, &heap, error);
+    return html &&
+           cli_write_output(call, g_bytes_get_data(html, NULL), g_bytes_get_size(html), error);
+}
+
 static bool run(struct invocation *call, GError **error)
 {
+    if (call->output_path)
+        return write_page(call, error);
     struct scope *scope = cli_open(call, call->arguments[0], error);
     return scope && report_timeline(call, scope, error);
 }
 
 const struct command command_report = {
     .name = "report",
-    .usage = "FILE",
-    .summary = "Sum up pauses, allocation and the heap on one screen",
-    .example = "gcscope report run.gcs",
-    .takes = TAKES_TABLE | TAKES_PROCESS | TAKES_TIME,
+    .usage = "FILE [-o FILE.html]",
+    .summary = "Sum up pauses, allocation and the heap on one screen, or as a page",
+    .example = "gcscope report run.gcs\n"
+               "gcscope report run.gcs -o report.html",
+    .takes = TAKES_TABLE | TAKES_PROCESS | TAKES_TIME | TAKES_OUTPUT,
     .min_arguments = 1,
     .max_arguments = 1,
     .run = run,

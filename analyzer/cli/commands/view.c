@@ -1,0 +1,55 @@
+#include <signal.h>
+
+#include "analyzer/cli/report_html.h"
+#include "analyzer/present/explorer.h"
+
+static int port;
+
+static const GOptionEntry options[] = {
+    { "port", 0, 0, G_OPTION_ARG_INT, &port, "The port to listen on (default: any free one)", "N" },
+    { NULL },
+};
+
+static bool serve(GBytes *html, struct heap *heap, GError **error)
+{
+    /* Blocked before the server's thread starts, so that they all come here. */
+    sigset_t endings;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &endings, NULL);
+
+    struct web_server *server = web_server_start(port, html, explorer_answer, heap, error);
+    if (!server)
+        return false;
+    cli_say("open this address in a browser; Ctrl-C ends the server");
+    puts(web_server_address(server));
+    fflush(stdout);
+    sigwait(&endings, &(int){ 0 });
+    web_server_stop(server);
+    return true;
+}
+
+static bool run(struct invocation *call, GError **error)
+{
+    if (port < 0 || port > UINT16_MAX)
+        return FAIL(error, "--port takes a number up to %d", UINT16_MAX);
+    g_autoptr(Heap) heap = NULL;
+    g_autoptr(GBytes) html = cli_report_html(call, true, &heap, error);
+    return html && serve(html, heap, error);
+}
+
+const struct command command_view = {
+    .name = "view",
+    .usage = "FILE",
+    .summary = "Explore a recording or a dump in a browser",
+    .details =
+        "Serves the report, with drill-down over the whole heap, on this machine's loopback\n"
+        "address. From another machine, use `ssh -L 8080:127.0.0.1:8080` and --port 8080.",
+    .example = "gcscope view app.hprof",
+    .takes = TAKES_PROCESS | TAKES_TIME,
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,184 @@
+#include "analyzer/present/explorer.h"
+
+#include <string.h>
+
+#include "analyzer/analysis/heap/cells.h"
+#include "analyzer/analysis/heap/dominators.h"
+#include "analyzer/analysis/heap/objects.h"
+#include "analyzer/analysis/heap/types.h"
+#include "analyzer/present/pictures.h"
+#include "viewer/table/format.h"
+#include "viewer/web/page.h"
+
+#define USUAL_ROWS 300
+#define MOST_ROWS 50000
+
+struct question {
+    struct heap *heap;
+    const char *text;
+    struct heap_selection *selection; /* from `id` or `type`, or NULL */
+    const char *selector;
+    struct table *table; /* sent under the question's name */
+    struct page *page;
+};
+
+static bool answer_types(struct question *question, GError **error G_GNUC_UNUSED)
+{
+    static const struct column columns[] = {
+        { .name = "name", .kind = COLUMN_TEXT, .heading = "type" },
+        { .name = "count", .kind = COLUMN_COUNT },
+        { .name = "bytes", .kind = COLUMN_BYTES },
+        { .name = "retained_bytes", .kind = COLUMN_BYTES },
+        { .name = "number", .kind = COLUMN_NUMBER, .data_only = true },
+    };
+    table_set_columns(question->table, columns, G_N_ELEMENTS(columns));
+    g_autoptr(GArray) sums = heap_type_sums(question->heap, NULL, TYPES_BY_RETAINED);
+    for (guint i = 0; i < sums->len; i++) {
+        const struct heap_type_sum *sum = &g_array_index(sums, struct heap_type_sum, i);
+        const char *name = question->heap->types[sum->type].name;
+        if ((!question->text || strcasestr(name, question->text)) &&
+            !TABLE_ADD(question->table, cell_text(name), cell_integer(sum->count),
+                       cell_integer(sum->bytes), cell_integer(sum->retained_bytes),
+                       cell_integer(sum->type)))
+            break;
+    }
+    return true;
+}
+
+static bool answer_type(struct question *question, GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(GArray) sums = heap_type_sums(question->heap, question->selection, TYPES_BY_BYTES);
+    struct heap_type_sum sum =
+        sums->len ? g_array_index(sums, struct heap_type_sum, 0) : (struct heap_type_sum){ 0 };
+    g_autofree char *facts = g_strdup_printf(
+        "%s alive, taking %s and retaining %s", format_count((int64_t)sum.count).text,
+        format_bytes((int64_t)sum.bytes).text, format_bytes((int64_t)sum.retained_bytes).text);
+    page_add_text(question->page, "name", question->selector);
+    page_add_text(question->page, "facts", facts);
+    return true;
+}
+
+static bool answer_objects(struct question *question, GError **error)
+{
+    return heap_objects_table(question->heap, question->selection, question->table, error);
+}
+
+static bool answer_object(struct question *question, GError **error)
+{
+    struct heap *heap = question->heap;
+    uint32_t node = question->selection->node;
+    g_autofree char *type = g_strdup_printf("%u", heap_type_of(heap, node));
+    page_add_text(question->page, "name", heap_title(heap, node));
+    page_add_text(question->page, "type", type);
+    return answer_objects(question, error);
+}
+
+static bool answer_outgoing(struct question *question, GError **error)
+{
+    return heap_references_table(question->heap, question->selection->node, REFERENCES_OUT,
+                                 question->table, error);
+}
+
+static bool answer_incoming(struct question *question, GError **error)
+{
+    return heap_references_table(question->heap, question->selection->node, REFERENCES_IN,
+                                 question->table, error);
+}
+
+static bool answer_dominated(struct question *question, GError **error G_GNUC_UNUSED)
+{
+    static const struct column columns[] = {
+        { .name = "id", .kind = COLUMN_ID },
+        { .name = "type", .kind = COLUMN_TEXT },
+        { .name = "retained_bytes", .kind = COLUMN_BYTES },
+        { .name = "share", .kind = COLUMN_SHARE },
+        { .name = "owns", .kind = COLUMN_FLAG },
+    };
+    struct heap *heap = question->heap;
+    uint32_t owner = question->selection ? question->selection->node : HEAP_ROOT;
+    uint64_t total;
+    g_autoptr(GArray) nodes = heap_dominated(heap, owner, question->table->limit, &total);
+    table_set_columns(question->table, columns, G_N_ELEMENTS(columns));
+    table_set_total(question->table, total);
+    for (guint i = 0; i < nodes->len; i++) {
+        uint32_t node = g_array_index(nodes, uint32_t, i);
+        uint64_t bytes = heap_retained_bytes(heap, node);
+        TABLE_ADD(question->table, cell_text(heap_id_text(heap, node).text),
+                  cell_text(heap_title(heap, node)), cell_integer(bytes),
+                  cell_heap_share(heap, bytes),
+                  cell_integer(heap_retained_end(heap, node) > node + 1));
+    }
+    return true;
+}
+
+static bool answer_paths(struct question *question, GError **error)
+{
+    struct picture_request request = { question->heap, question->selection, question->selector,
+                                       PICTURE_DEFAULT_BOXES, true };
+    g_autoptr(Picture) picture = picture_of_paths(&request);
+    g_clear_pointer(&picture->title, g_free);
+    return page_add_picture(question->page, "paths", picture, error);
+}
+
+enum { ABOUT_NOTHING = 1, ABOUT_TYPE = 2, ABOUT_OBJECT = 4 };
+
+static const struct {
+    const char *name;
+    unsigned about;
+    bool (*answer)(struct question *question, GError **error);
+} questions[] = {
+    { "types", ABOUT_NOTHING, answer_types },
+    { "type", ABOUT_TYPE, answer_type },
+    { "objects", ABOUT_TYPE, answer_objects },
+    { "object", ABOUT_OBJECT, answer_object },
+    { "outgoing", ABOUT_OBJECT, answer_outgoing },
+    { "incoming", ABOUT_OBJECT, answer_incoming },
+    { "dominated", ABOUT_NOTHING | ABOUT_OBJECT, answer_dominated },
+    { "paths", ABOUT_TYPE | ABOUT_OBJECT, answer_paths },
+};
+
+static bool read_subject(struct question *question, const struct web_request *request,
+                         unsigned allowed, GError **error)
+{
+    struct heap *heap = question->heap;
+    const char *id = web_parameter(request, "id"), *type = web_parameter(request, "type");
+    guint64 number;
+    if (id && *id)
+        question->selector = id;
+    else if (type && g_ascii_string_to_unsigned(type, 10, 0, G_MAXUINT32, &number, NULL) &&
+             number < heap->type_count)
+        question->selector = heap->types[number].name;
+    if (question->selector && !(question->selection = heap_select(heap, question->selector, error)))
+        return false;
+
+    unsigned about = !question->selection                     ? ABOUT_NOTHING
+                     : question->selection->node == HEAP_NONE ? ABOUT_TYPE
+                                                              : ABOUT_OBJECT;
+    return about & allowed ||
+           FAIL(error, "that is not %s", allowed & ABOUT_OBJECT ? "an object's id" : "a type");
+}
+
+GBytes *explorer_answer(const char *name, const struct web_request *request, void *heap,
+                        GError **error)
+{
+    size_t chosen = 0;
+    while (chosen < G_N_ELEMENTS(questions) && strcmp(questions[chosen].name, name) != 0)
+        chosen++;
+    if (!heap || chosen == G_N_ELEMENTS(questions)) {
+        FAIL(error, heap ? "there is no such page" : "this file has no heap snapshot");
+        return NULL;
+    }
+
+    const char *limit = web_parameter(request, "limit");
+    guint64 rows = limit ? g_ascii_strtoull(limit, NULL, 10) : USUAL_ROWS;
+    g_autoptr(Table) table = table_new(CLAMP(rows, 1, MOST_ROWS));
+    g_autoptr(Page) page = page_new();
+    struct question question = {
+        .heap = heap, .text = web_parameter(request, "text"), .table = table, .page = page
+    };
+    bool ok = read_subject(&question, request, questions[chosen].about, error) &&
+              questions[chosen].answer(&question, error) && heap_check(heap, error);
+    heap_selection_free(question.selection);
+    page_add_table(page, name, table);
+    return ok ? page_json(page) : NULL;
+}

@@ -1,0 +1,253 @@
+/* The pictures that are made of retention paths, which share a box wherever they share a step. */
+#include <math.h>
+
+#include "analyzer/analysis/heap/diff.h"
+#include "analyzer/present/shapes.h"
+#include "viewer/table/format.h"
+
+#define LONGEST_PATH 14     /* in steps, unless more boxes than usual are asked for */
+#define SMALLEST_SHARE 0.01 /* of a path that is worth drawing */
+
+struct merger {
+    const struct picture_request *request;
+    struct picture *picture;
+    bool by_node;      /* the paths are those of single objects, not routes */
+    GHashTable *boxes; /* from a step's key, or a root's, to its box's number plus 1 */
+};
+
+static struct merger start_merger(const struct picture_request *request, bool by_node)
+{
+    return (struct merger){ request, picture_new(), by_node, g_hash_table_new(NULL, NULL) };
+}
+
+static struct picture *finish_merger(struct merger *merger)
+{
+    g_hash_table_unref(merger->boxes);
+    return merger->picture;
+}
+
+static const struct heap_step *step_at(const struct heap_path *path, unsigned position)
+{
+    return &g_array_index(path->steps, struct heap_step, position);
+}
+
+enum key_kind { KEY_ROUTE, KEY_NODE, KEY_ROOT, KEY_GAP };
+
+static void *key_of(enum key_kind kind, uint32_t number)
+{
+    return GSIZE_TO_POINTER((gsize)number << 2 | kind);
+}
+
+static void *step_key(const struct merger *merger, const struct heap_path *path, unsigned position)
+{
+    const struct heap_step *step = step_at(path, position);
+    return merger->by_node || path->example_only ? key_of(KEY_NODE, step->node)
+                                                 : key_of(KEY_ROUTE, step->route);
+}
+
+static unsigned box_for(struct merger *merger, void *key, struct box box)
+{
+    unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(merger->boxes, key));
+    if (!known) {
+        known = picture_add_box(merger->picture, box) + 1;
+        g_hash_table_insert(merger->boxes, key, GUINT_TO_POINTER(known));
+    }
+    return known - 1;
+}
+
+/* The middle of a long path, from `first` to before `end`, is one box. */
+struct gap {
+    unsigned first, end;
+};
+
+static struct gap gap_in(const struct merger *merger, const struct heap_path *path)
+{
+    unsigned most = merger->request->most_boxes, length = path->steps->len;
+    unsigned longest = most > PICTURE_DEFAULT_BOXES ? most / 2 : MIN(LONGEST_PATH, most - 1);
+    if (length <= longest)
+        return (struct gap){ length, length };
+    return (struct gap){ longest / 3, length - (longest - 1 - longest / 3) };
+}
+
+static bool path_fits(const struct merger *merger, const struct heap_path *path)
+{
+    struct gap gap = gap_in(merger, path);
+    unsigned needed =
+        !g_hash_table_contains(merger->boxes, key_of(KEY_ROOT, step_at(path, 0)->label));
+    for (unsigned i = 0; i < path->steps->len; i = i + 1 == gap.first ? gap.end : i + 1)
+        needed += !g_hash_table_contains(merger->boxes, step_key(merger, path, i));
+    return merger->picture->boxes->len + needed + (gap.first < gap.end) <=
+           merger->request->most_boxes;
+}
+
+static unsigned add_step(struct merger *merger, const struct heap_path *path, unsigned position)
+{
+    const struct heap_step *step = step_at(path, position);
+    struct box box = shape_objects(merger->request, merger->picture, step->node, step->count,
+                                   step->retained_bytes);
+    if (step->repeat_label != HEAP_NONE) {
+        g_autofree char *field = heap_label_text(merger->request->heap, step->repeat_label);
+        box.remark = field ? picture_text(merger->picture, "chained by %s", field) : "chained";
+    }
+    /* Objects under another of their type are counted with that one. */
+    if (step->retained_bytes == 0)
+        box.figure = NULL;
+    return box_for(merger, step_key(merger, path, position), box);
+}
+
+static unsigned add_gap(struct merger *merger, const struct heap_path *path, struct gap gap)
+{
+    struct box box = {
+        .role = BOX_OMITTED,
+        .name =
+            picture_text(merger->picture, "%s more steps", format_count(gap.end - gap.first).text),
+    };
+    return box_for(merger, key_of(KEY_GAP, step_at(path, gap.end - 1)->node), box);
+}
+
+/* Returns the last step's box. */
+static struct box *add_path(struct merger *merger, const struct heap_path *path, double weight)
+{
+    struct gap gap = gap_in(merger, path);
+    uint32_t root = step_at(path, 0)->label;
+    unsigned from =
+        box_for(merger, key_of(KEY_ROOT, root), shape_root(merger->request, merger->picture, root));
+
+    for (unsigned i = 0; i < path->steps->len; i = i == gap.first ? gap.end : i + 1) {
+        const struct heap_step *step = step_at(path, i);
+        struct arrow arrow =
+            shape_reference(merger->request, merger->picture, i ? step[-1].node : HEAP_ROOT,
+                            step->label, step->node);
+        arrow.from = from;
+        arrow.to = from = i == gap.first ? add_gap(merger, path, gap) : add_step(merger, path, i);
+        arrow.weight = weight;
+        picture_add_arrow(merger->picture, arrow);
+    }
+    return picture_box(merger->picture, from);
+}
+
+static void add_unreachable(struct merger *merger)
+{
+    const struct heap_selection *selection = merger->request->selection;
+    picture_note(merger->picture, "Nothing: no path leads there from a root.");
+    struct box box = { .name = merger->request->selector,
+                       .count = selection->unreachable.count,
+                       .figure = "unreachable" };
+    picture_add_box(merger->picture, box);
+}
+
+struct picture *picture_of_paths(const struct picture_request *request)
+{
+    bool one_object = request->selection->node != HEAP_NONE;
+    struct merger merger = start_merger(request, one_object);
+    struct picture *picture = merger.picture;
+    uint64_t total;
+    g_autoptr(GPtrArray) paths =
+        heap_paths(request->heap, request->selection, request->most_boxes / 4, &total);
+    picture->title = g_strdup_printf("What keeps %s alive", request->selector);
+    picture->weight_is = one_object ? "the best path" : "share of the retained size";
+
+    double shown_share = 0;
+    unsigned shown = 0;
+    for (; shown < paths->len && path_fits(&merger, paths->pdata[shown]); shown++) {
+        const struct heap_path *path = paths->pdata[shown];
+        if (shown >= 3 && path->share < SMALLEST_SHARE)
+            break;
+        struct box *end =
+            add_path(&merger, path, isnan(path->share) ? shown ? 0.01 : 0.5 : path->share);
+        end->role = BOX_SUBJECT;
+        if (one_object)
+            end->remark = picture_text(picture, "%s", request->selector);
+        else if (path->example_only)
+            end->remark = "one of many paths of other shapes";
+        else if (total > 1 && end->figure)
+            end->figure =
+                picture_text(picture, "%s, %s", end->figure, format_share(path->share).text);
+        shown_share += path->share;
+    }
+
+    if (paths->len == 0)
+        add_unreachable(&merger);
+    else if (shown < total && !isnan(shown_share))
+        picture_note(picture, "Left out: %s of %s paths, which hold %s.",
+                     format_count((int64_t)(total - shown)).text, format_count((int64_t)total).text,
+                     format_share(MAX(1 - shown_share, 0)).text);
+    else if (shown < total)
+        picture_note(picture, "Left out: %s more paths.",
+                     format_count((int64_t)(total - shown)).text);
+    return finish_merger(&merger);
+}
+
+struct picture *picture_of_suspect(const struct picture_request *request,
+                                   const struct heap_suspect *suspect)
+{
+    struct merger merger = start_merger(request, false);
+    g_autoptr(HeapPath) path = heap_path_of_route(request->heap, suspect->item_route);
+    if (path->steps->len == 0)
+        return finish_merger(&merger);
+
+    struct box *blamed =
+        add_path(&merger, path, shape_share_of_heap(request->heap, suspect->retained_bytes));
+    void *key = key_of(KEY_ROUTE, heap_route_of(request->heap, suspect->holder));
+    unsigned holder = GPOINTER_TO_UINT(g_hash_table_lookup(merger.boxes, key));
+    if (holder)
+        blamed = picture_box(merger.picture, holder - 1);
+    blamed->role = BOX_SUBJECT;
+    return finish_merger(&merger);
+}
+
+static int64_t grown_bytes(const struct heap_growth *growth)
+{
+    return (int64_t)(growth->amount_after.bytes - growth->amount_before.bytes);
+}
+
+static bool counts_as_growth(const struct picture_request *request,
+                             const struct heap_growth *growth)
+{
+    return grown_bytes(growth) > 0 &&
+           (!request->selection ||
+            request->selection->has_type[heap_route_type(request->heap, growth->after)]);
+}
+
+struct picture *picture_of_growth(const struct picture_request *request, struct heap *before)
+{
+    struct merger merger = start_merger(request, false);
+    struct picture *picture = merger.picture;
+    g_autoptr(GArray) changes = heap_growth(before, request->heap, DIFF_BY_PATH);
+    const struct heap_growth *growth = &g_array_index(changes, struct heap_growth, 0);
+    int64_t total = 0, left_bytes = 0, left_paths = 0;
+    for (guint i = 0; i < changes->len; i++)
+        total += counts_as_growth(request, &growth[i]) ? grown_bytes(&growth[i]) : 0;
+
+    for (guint i = 0; i < changes->len; i++) {
+        if (!counts_as_growth(request, &growth[i]))
+            continue;
+        int64_t bytes = grown_bytes(&growth[i]);
+        double share = (double)bytes / (double)total;
+        g_autoptr(HeapPath) path = share >= SMALLEST_SHARE / 2 || picture->boxes->len == 0
+                                       ? heap_path_of_route(request->heap, growth[i].after)
+                                       : NULL;
+        if (!path || path->steps->len == 0 || !path_fits(&merger, path)) {
+            left_bytes += bytes;
+            left_paths++;
+            continue;
+        }
+        int64_t count = (int64_t)(growth[i].amount_after.count - growth[i].amount_before.count);
+        struct box *end = add_path(&merger, path, share);
+        end->role = BOX_SUBJECT;
+        end->weight = share;
+        end->figure = picture_text(picture, "%s, %s objects",
+                                   format_cell(COLUMN_BYTES_DELTA, cell_integer(bytes)).text,
+                                   format_cell(COLUMN_COUNT_DELTA, cell_integer(count)).text);
+    }
+
+    picture->weight_is = "growth";
+    picture->title =
+        g_strdup_printf("%s: the heap went from %s to %s", total ? "What grew" : "Nothing grew",
+                        format_bytes((int64_t)before->live.bytes).text,
+                        format_bytes((int64_t)request->heap->live.bytes).text);
+    if (left_paths)
+        picture_note(picture, "Left out: %s paths that grew by %s in all.",
+                     format_count(left_paths).text, format_bytes(left_bytes).text);
+    return finish_merger(&merger);
+}

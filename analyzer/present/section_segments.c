@@ -1,0 +1,139 @@
+/* The segment map: each segment as a run of equal cells, and how much of each cell is alive. */
+#include "analyzer/present/sections.h"
+#include "viewer/table/format.h"
+
+#define WANTED_CELLS 2400
+#define MOST_SEGMENTS 4000 /* beyond this, neighbours are drawn as one */
+
+struct segment {
+    uint64_t address, bytes;
+    size_t first_cell;
+};
+
+struct map_cell {
+    uint64_t used_bytes, pins;
+    uint64_t bytes_in[HEAP_GEN_COUNT];
+};
+
+struct map {
+    GArray *segments; /* in order of address */
+    uint64_t cell_bytes;
+    struct map_cell *cells;
+    size_t cell_count;
+};
+
+static bool read_segments(struct heap *heap, GArray *segments, GError **error)
+{
+    g_autoptr(sqlite3_stmt) query =
+        store_prepare(heap->store,
+                      "SELECT min(address), max(address + bytes) - min(address) FROM (SELECT *,"
+                      " ntile(?2) OVER (ORDER BY address) AS tile FROM snapshot_segments"
+                      " WHERE snapshot = ?1 AND address >= 0 AND bytes BETWEEN 1 AND 1 << 48)"
+                      " GROUP BY tile ORDER BY 1",
+                      PARAMS(cell_integer(heap->id), cell_integer(MOST_SEGMENTS)), error);
+    bool ok = query;
+    while (ok && store_next(heap->store, query, &ok, error)) {
+        struct segment segment = { sqlite3_column_int64(query, 0), sqlite3_column_int64(query, 1),
+                                   0 };
+        segment.bytes = CLAMP(segment.bytes, 1, UINT64_C(1) << 48);
+        g_array_append_val(segments, segment);
+    }
+    return ok;
+}
+
+static void cut_into_cells(struct map *map)
+{
+    struct segment *segments = &g_array_index(map->segments, struct segment, 0);
+    uint64_t total = 0;
+    for (guint i = 0; i < map->segments->len; i++)
+        total += segments[i].bytes;
+    for (map->cell_bytes = 256; total / map->cell_bytes > WANTED_CELLS;)
+        map->cell_bytes *= 2;
+    for (guint i = 0; i < map->segments->len; i++) {
+        segments[i].first_cell = map->cell_count;
+        map->cell_count += (segments[i].bytes + map->cell_bytes - 1) / map->cell_bytes;
+    }
+    map->cells = g_new0(struct map_cell, map->cell_count);
+}
+
+/* The last segment that starts at or before the address, or else the first. */
+static const struct segment *segment_near(const struct map *map, uint64_t address)
+{
+    const struct segment *low = &g_array_index(map->segments, struct segment, 0);
+    for (size_t count = map->segments->len; count > 1; count -= count / 2)
+        low += low[count / 2].address <= address ? count / 2 : 0;
+    return low;
+}
+
+static void place_object(struct map *map, uint64_t address, uint64_t bytes, unsigned state)
+{
+    const struct segment *segment = segment_near(map, address);
+    uint64_t offset = address - segment->address;
+    if (offset >= segment->bytes)
+        return;
+    struct map_cell *cell = &map->cells[segment->first_cell + offset / map->cell_bytes];
+    cell->pins += !!(state & STATE_PINNED);
+    for (uint64_t end = offset + MIN(bytes, segment->bytes - offset); offset < end; cell++) {
+        uint64_t part = MIN(end, (offset | (map->cell_bytes - 1)) + 1) - offset;
+        cell->used_bytes += part;
+        cell->bytes_in[state_generation(state) % HEAP_GEN_COUNT] += part;
+        offset += part;
+    }
+}
+
+static enum heap_generation main_generation(const struct map_cell *cell)
+{
+    enum heap_generation most = HEAP_GEN_UNKNOWN;
+    for (int generation = 0; generation < HEAP_GEN_COUNT; generation++)
+        most = cell->bytes_in[generation] > cell->bytes_in[most] ? (enum heap_generation)generation
+                                                                 : most;
+    return most;
+}
+
+static void add_cells(const struct map *map, struct table *table)
+{
+    static const struct column columns[] = {
+        { .name = "segment", .kind = COLUMN_NUMBER },
+        { .name = "address", .kind = COLUMN_ID },
+        { .name = "bytes", .kind = COLUMN_BYTES },
+        { .name = "used_bytes", .kind = COLUMN_BYTES },
+        { .name = "generation", .kind = COLUMN_TEXT },
+        { .name = "pins", .kind = COLUMN_COUNT },
+    };
+    table_set_columns(table, columns, G_N_ELEMENTS(columns));
+    const struct map_cell *cell = map->cells;
+    for (guint i = 0; i < map->segments->len; i++) {
+        const struct segment *segment = &g_array_index(map->segments, struct segment, i);
+        for (uint64_t offset = 0; offset < segment->bytes; offset += map->cell_bytes, cell++)
+            TABLE_ADD(table, cell_integer(i), cell_integer(segment->address + offset),
+                      cell_integer(MIN(map->cell_bytes, segment->bytes - offset)),
+                      cell_integer(cell->used_bytes),
+                      cell_text(heap_generation_name(main_generation(cell))),
+                      cell_integer(cell->pins));
+    }
+    table_note(table,
+               "Each frame is a segment, and each stripe up to %s of it, filled as far as live "
+               "objects fill it.",
+               format_bytes((int64_t)map->cell_bytes).text);
+}
+
+bool section_add_segment_map(struct page *page, struct heap *heap, GError **error)
+{
+    g_autoptr(GArray) segments = g_array_new(false, false, sizeof(struct segment));
+    if (!read_segments(heap, segments, error))
+        return false;
+    /* The objects of a sampled dump would leave gaps that are not there. */
+    if (segments->len == 0 || heap->info.sampled)
+        return true;
+
+    struct map map = { .segments = segments };
+    cut_into_cells(&map);
+    for (uint32_t node = 1; node < heap->reachable_end; node++)
+        place_object(&map, heap_id(heap, node), heap_bytes(heap, node), heap_state(heap, node));
+
+    g_autoptr(Table) table = table_new(TABLE_UNLIMITED);
+    add_cells(&map, table);
+    page_add_table(page, "segments", table);
+    g_free(map.cells);
+    return heap_check(heap, error);
+}

@@ -1,0 +1,150 @@
+// What every part of the page uses. Text only ever enters the document as text nodes.
+"use strict";
+
+/** @typedef {{name: string, heading: string, kind: string, hidden: boolean}} Column */
+/**
+ * @typedef {object} Table
+ * @property {Column[]} columns
+ * @property {any[][]} cells
+ * @property {string[]} notes
+ * @property {boolean} cut
+ * @property {number} total  of a table that was cut; 0 if unknown
+ */
+/**
+ * @typedef {object} Page
+ * @property {string[]} warnings
+ * @property {Record<string, string>} texts
+ * @property {Record<string, Table>} tables
+ * @property {Record<string, string>} pictures
+ */
+/** @typedef {Record<string, any>} Row */
+/** @typedef {Node | string | false | null | undefined} Child */
+
+const SERVED = document.documentElement.hasAttribute("data-served");
+const GENERATIONS = ["gen0", "gen1", "gen2", "large", "pinned"];
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]> | string} [properties] or else its classes
+ * @param {Child[]} children
+ */
+function el(tag, properties = {}, ...children) {
+    const element = document.createElement(tag);
+    Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
+    fill(element, ...children);
+    return element;
+}
+
+/** @param {Element} element @param {Child[]} children */
+function fill(element, ...children) {
+    element.replaceChildren(...children.flatMap((child) => (child ? [child] : [])));
+}
+
+/** @param {Table | undefined} table @returns {Row[]} */
+function rowsOf(table) {
+    if (!table) return [];
+    return table.cells.map((cells) => {
+        /** @type {Row} */
+        const row = {};
+        table.columns.forEach((column, i) => (row[column.name] = cells[i]));
+        return row;
+    });
+}
+
+/** @param {number} value */
+function threeDigits(value) {
+    return value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
+}
+
+/**
+ * As viewer/table/format.c has them.
+ * @type {Record<string, (value: number) => string>}
+ */
+const FORMATS = {
+    count: (count) => Math.round(count).toLocaleString("en-US"),
+    bytes(bytes) {
+        let unit = 0;
+        for (; Math.abs(bytes) >= 1023.95 && unit < 5; unit++) bytes /= 1024;
+        return `${bytes.toFixed(unit ? 1 : 0)} ${["B", "KB", "MB", "GB", "TB", "PB"][unit]}`;
+    },
+    ms(ms) {
+        if (ms === 0) return "0 ms";
+        if (ms < 0.9995) return `${threeDigits(ms * 1000)} µs`;
+        return ms < 999.5 ? `${threeDigits(ms)} ms` : `${threeDigits(ms / 1000)} s`;
+    },
+    time: (ms) => `${(ms / 1000).toFixed(3)} s`,
+    share: (share) => (share > 0 && share < 0.0005 ? "<0.1%" : `${(share * 100).toFixed(1)}%`),
+    flag: (flag) => (flag ? "yes" : "no"),
+};
+
+/** @param {string} kind @param {any} value */
+function format(kind, value) {
+    if (value === null || value === undefined) return "–";
+    return typeof value !== "string" && kind in FORMATS ? FORMATS[kind](value) : String(value);
+}
+
+/**
+ * Drops namespaces, for where there is little room.
+ * @param {string} name
+ */
+function shortName(name) {
+    return name.replace(/\b(?:\w+(?:\.|::))+(?=[A-Za-z_])/g, "");
+}
+
+/** @param {string} name of one of page.css's colours */
+function colour(name) {
+    return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+}
+
+/** @param {number | null} generation */
+function generationColour(generation) {
+    return generation !== null && generation in GENERATIONS ? GENERATIONS[generation] : "other";
+}
+
+/** @param {[string, string][]} entries of a colour's name and what it stands for */
+function legend(entries) {
+    return el("div", "legend", ...entries.map(([name, meaning]) => {
+        const swatch = el("i");
+        swatch.style.background = `var(--${name})`;
+        return el("span", {}, swatch, meaning);
+    }));
+}
+
+/** @param {string} title @param {Child[]} children */
+function panel(title, ...children) {
+    return el("section", {}, el("h2", {}, title), ...children);
+}
+
+/** @param {string} purpose */
+function searchBox(purpose) {
+    return el("input", { type: "search", placeholder: purpose, ariaLabel: purpose });
+}
+
+/** @param {string[]} notes */
+function notesView(notes) {
+    return el("div", "notes", ...notes.map((note) => el("p", {}, note)));
+}
+
+/** @param {string | undefined} svg as Graphviz drew it */
+function pictureView(svg) {
+    if (!svg) return null;
+    return el("div", "picture", new DOMParser().parseFromString(svg, "image/svg+xml").firstChild);
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {(event: MouseEvent) => string[]} describe gives the lines to show at the pointer
+ */
+function addTooltip(element, describe) {
+    const tip = el("div", { className: "tooltip", hidden: true });
+    document.body.append(tip);
+    element.addEventListener("mouseleave", () => (tip.hidden = true));
+    element.addEventListener("mousemove", (event) => {
+        const lines = describe(event);
+        fill(tip, ...lines.map((line) => el("div", {}, line)));
+        tip.hidden = lines.length === 0;
+        tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
+        tip.style.top = `${Math.min(event.clientY + 16, innerHeight - tip.offsetHeight - 8)}px`;
+    });
+}

@@ -1,0 +1,122 @@
+// Lays the report out. A section without data is left out.
+
+/**
+ * @param {Table | undefined} table
+ * @param {(table: Table) => Child} view
+ * @param {string} [title]
+ */
+function part(table, view, title) {
+    return table && el("div", {}, title && el("h3", {}, title), view(table));
+}
+
+/** @param {Child} title @param {Child[]} lines */
+function findingView(title, ...lines) {
+    return el("div", "finding", el("h3", {}, title), ...lines.map((l) => l && el("p", {}, l)));
+}
+
+/** @param {Row} suspect */
+function suspectSentence(suspect) {
+    const items = suspect.item_count > 1 && suspect.item_type
+        ? `, in ${format("count", suspect.item_count)} × ${suspect.item_type}` : "";
+    return `${suspect.holder} holds ${format("bytes", suspect.retained_bytes)}${items}: ` +
+        `${format("share", suspect.share)} of the heap`;
+}
+
+/** @param {Page} page @returns {Child[]} */
+function findings({ tables }) {
+    return [
+        ...rowsOf(tables.findings).map((row) => findingView(row.rule, row.evidence, row.advice)),
+        ...rowsOf(tables.suspects).slice(0, 3).map((row) => findingView(
+            el("a", { href: "#suspects" }, suspectSentence(row)), row.path)),
+    ];
+}
+
+/**
+ * Each line is a word and then its sentence.
+ * @param {Table} table
+ */
+function summaryView(table) {
+    return el("dl", "summary", ...table.cells.flatMap(([line]) => {
+        const [, subject, sentence] = line.match(/^(\S*)\s*(.*)$/);
+        return [el("dt", {}, subject), el("dd", {}, sentence)];
+    }));
+}
+
+/** @param {Page} page @returns {Child[]} */
+function timeline(page) {
+    const { pauses, sizes, memory, markers } = page.tables;
+    const notes = [pauses, sizes, memory, markers].flatMap((table) => (table ? table.notes : []));
+    return pauses || sizes || memory ? [new Timeline(page).view(), notesView(notes)] : [];
+}
+
+/** @param {Page} page @returns {Child[]} */
+function suspects({ tables, pictures }) {
+    return rowsOf(tables.suspects).map((row, i) => el("details",
+        { className: "suspect", open: i === 0 },
+        el("summary", {}, suspectSentence(row), " ", SERVED && row.id && objectLink(row.id)),
+        row.note && notesView([row.note]),
+        pictureView(pictures[`suspect${i}`])));
+}
+
+/** @param {Page} page @returns {[string, string, Child[]][]} each with its id and its title */
+function sectionsOf(page) {
+    const { tables } = page;
+    return [
+        ["findings", "Findings", findings(page)],
+        ["summary", "Summary", [part(tables.summary, summaryView)]],
+        ["timeline", "Timeline", timeline(page)],
+        ["pauses", "Pauses", [
+            part(tables.distribution, histogramView),
+            part(tables.generations, tableView, "By generation"),
+            part(tables.longest, tableView, "Collections with the longest pauses"),
+            part(tables.reasons, tableView, "Why collections started"),
+            part(tables.phases, tableView, "Where the time went"),
+            part(tables.fields, tableView, "Old fields that pointed to young objects"),
+            part(tables.pins, tableView, "Pins, at their worst"),
+            part(tables.spans, tableView, "Pauses inside the program's spans"),
+        ]],
+        ["allocations", "Allocations", [
+            part(tables.flame, icicleView),
+            part(tables.sites, tableView, "By site"),
+        ]],
+        ["segments", "Segments", [part(tables.segments, segmentMapView)]],
+        ["dominators", "Dominators", [part(tables.owners, icicleView)]],
+        ["suspects", "Leak suspects", suspects(page)],
+        ["types", "Types", [part(tables.types, tableView)]],
+    ];
+}
+
+function themeButton() {
+    const button = el("button", { id: "theme" });
+    /** @param {boolean} dark */
+    function choose(dark) {
+        document.documentElement.classList.toggle("dark", dark);
+        button.textContent = dark ? "Light" : "Dark";
+        button.onclick = () => choose(!dark);
+        dispatchEvent(new Event("themechange"));
+    }
+    const preference = matchMedia("(prefers-color-scheme: dark)");
+    preference.onchange = () => choose(preference.matches);
+    choose(preference.matches);
+    return button;
+}
+
+/** @param {Page} page */
+function showReport(page) {
+    const sections = sectionsOf(page).filter(([, , parts]) => parts.some(Boolean));
+    const explorable = SERVED && "types" in page.tables;
+    const report = el("main", { id: "report" },
+        ...page.warnings.map((warning) => el("p", "warning", warning)),
+        ...sections.map(([id, title, parts]) => Object.assign(panel(title, ...parts), { id })));
+    const links = sections.map(([id, title]) => el("a", { href: `#${id}` }, title));
+    if (explorable) links.push(el("a", { href: "#explore", className: "explore" }, "Explore"));
+
+    document.title = `${page.texts.title} – gcscope`;
+    document.body.append(
+        el("header", {}, el("h1", {}, page.texts.title), el("nav", {}, ...links), themeButton()),
+        report);
+    if (explorable) document.body.append(explorerView(report));
+}
+
+const data = /** @type {HTMLScriptElement} */ (document.getElementById("data"));
+showReport(JSON.parse(data.text));

@@ -1,0 +1,186 @@
+#include "viewer/web/page.h"
+
+#include <string.h>
+
+#include "viewer/graph/render.h"
+#include "viewer/table/format.h"
+#include "viewer/table/json.h"
+
+/* With the callers' bounds on rows, these bound the size of a page. */
+#define WIDEST_NAME 300
+#define WIDEST_PROSE 2000
+
+#define ASSET(file) ".incbin \"viewer/web/assets/" file "\"\n"
+/* clang-format off */
+__asm__(".pushsection .rodata\n"
+        "page_style:\n" ASSET("page.css") ".byte 0\n"
+        "page_script:\n" ASSET("base.js") ASSET("table.js") ASSET("timeline.js") ASSET("icicle.js")
+                         ASSET("charts.js") ASSET("explorer.js") ASSET("report.js") ".byte 0\n"
+        ".popsection");
+/* clang-format on */
+extern const char page_style[] __attribute__((visibility("hidden")));
+extern const char page_script[] __attribute__((visibility("hidden")));
+
+struct page {
+    GString *texts, *tables, *pictures; /* the members of three JSON objects */
+    struct table *remarks;
+};
+
+struct page *page_new(void)
+{
+    struct page *page = g_new(struct page, 1);
+    *page =
+        (struct page){ g_string_new(NULL), g_string_new(NULL), g_string_new(NULL), table_new(0) };
+    return page;
+}
+
+void page_free(struct page *page)
+{
+    if (!page)
+        return;
+    g_string_free(page->texts, true);
+    g_string_free(page->tables, true);
+    g_string_free(page->pictures, true);
+    table_free(page->remarks);
+    g_free(page);
+}
+
+struct table *page_remarks(struct page *page)
+{
+    return page->remarks;
+}
+
+static GString *begin_member(GString *members, const char *name)
+{
+    json_append_string(g_string_append(members, members->len ? ",\n" : ""), name);
+    return g_string_append_c(members, ':');
+}
+
+static GString *begin_element(GString *out, size_t position)
+{
+    return position ? g_string_append_c(out, ',') : out;
+}
+
+static void append_text(GString *out, const char *text, size_t width)
+{
+    g_autofree char *visible = format_visible(text, width);
+    json_append_string(out, visible);
+}
+
+void page_add_text(struct page *page, const char *name, const char *text)
+{
+    append_text(begin_member(page->texts, name), text, WIDEST_PROSE);
+}
+
+static void append_columns(GString *out, const struct table *table)
+{
+    static const char *const kinds[] = {
+        [COLUMN_TEXT] = "text",   [COLUMN_TREE] = "text",         [COLUMN_PROSE] = "prose",
+        [COLUMN_ID] = "id",       [COLUMN_NUMBER] = "number",     [COLUMN_COUNT] = "count",
+        [COLUMN_BYTES] = "bytes", [COLUMN_COUNT_DELTA] = "count", [COLUMN_BYTES_DELTA] = "bytes",
+        [COLUMN_MS] = "ms",       [COLUMN_TIME_MS] = "time",      [COLUMN_SHARE] = "share",
+        [COLUMN_FLAG] = "flag",
+    };
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        g_autofree char *heading = format_heading(column);
+        json_append_string(g_string_append(begin_element(out, i), "{\"name\":"), column->name);
+        json_append_string(g_string_append(out, ",\"heading\":"), heading);
+        g_string_append_printf(out, ",\"kind\":\"%s\",\"hidden\":%s}", kinds[column->kind],
+                               column->data_only ? "true" : "false");
+    }
+}
+
+static void append_row(GString *out, const struct table *table, size_t row)
+{
+    g_string_append_c(out, '[');
+    for (size_t i = 0; i < table->column_count; i++) {
+        struct cell cell = table_row(table, row)[i];
+        enum column_kind kind = table->columns[i].kind;
+        if (cell.kind == CELL_TEXT)
+            append_text(begin_element(out, i), cell.text,
+                        kind == COLUMN_PROSE ? WIDEST_PROSE : WIDEST_NAME);
+        else
+            json_append_cell(begin_element(out, i), kind, cell);
+    }
+    g_string_append_c(out, ']');
+}
+
+void page_add_table(struct page *page, const char *name, const struct table *table)
+{
+    table_take_warnings(page->remarks, table->warnings);
+    if (table->row_count == 0)
+        return;
+
+    GString *out = begin_member(page->tables, name);
+    append_columns(g_string_append(out, "{\"columns\":["), table);
+    g_string_append(out, "],\"cells\":[");
+    for (size_t row = 0; row < table->row_count; row++)
+        append_row(begin_element(out, row), table, row);
+    g_string_append(out, "],\"notes\":[");
+    for (guint i = 0; i < table->notes->len; i++)
+        append_text(begin_element(out, i), table->notes->pdata[i], WIDEST_PROSE);
+    g_string_append_printf(out, "],\"cut\":%s,\"total\":%" G_GUINT64_FORMAT "}",
+                           table->cut ? "true" : "false", table->total_count);
+}
+
+bool page_add_picture(struct page *page, const char *name, const struct picture *picture,
+                      GError **error)
+{
+    g_autoptr(GBytes) svg = picture_render(picture, "svg", error);
+    if (!svg)
+        return false;
+    g_autofree char *text = g_strndup(g_bytes_get_data(svg, NULL), g_bytes_get_size(svg));
+    const char *element = strstr(text, "<svg");
+    json_append_string(begin_member(page->pictures, name), element ? element : "");
+    return true;
+}
+
+static GString *data_of(const struct page *page)
+{
+    const GArray *warnings = page->remarks->warnings;
+    GString *out = g_string_new("{\"warnings\":[");
+    for (guint i = 0; i < warnings->len; i++)
+        append_text(begin_element(out, i), g_array_index(warnings, struct table_warning, i).text,
+                    WIDEST_PROSE);
+    g_string_append_printf(out, "],\"texts\":{%s},\"tables\":{%s},\"pictures\":{%s}}",
+                           page->texts->str, page->tables->str, page->pictures->str);
+    return out;
+}
+
+GBytes *page_json(const struct page *page)
+{
+    return g_string_free_to_bytes(data_of(page));
+}
+
+static char *digest_of(const char *text)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    guint8 digest[32];
+    gsize size = sizeof digest;
+    g_checksum_update(sum, (const guchar *)text, -1);
+    g_checksum_get_digest(sum, digest, &size);
+    return g_base64_encode(digest, size);
+}
+
+GBytes *page_html(const struct page *page, bool served)
+{
+    /* Without a "<", no name can end the element that holds the data. */
+    g_autoptr(GString) data = data_of(page);
+    g_auto(GStrv) pieces = g_strsplit(data->str, "<", -1);
+    g_autofree char *inert = g_strjoinv("\\u003c", pieces);
+    g_autofree char *style_digest = digest_of(page_style), *script_digest = digest_of(page_script);
+
+    char *html = g_strdup_printf(
+        "<!DOCTYPE html>\n<html lang=\"en\"%s><head><meta charset=\"utf-8\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:;"
+        " base-uri 'none'; form-action 'none'; style-src 'sha256-%s'; script-src 'sha256-%s'%s\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<link rel=\"icon\" href=\"data:,\"><title>gcscope</title>\n<style>%s</style></head>\n"
+        "<body><noscript>This report is drawn by the script inside it.</noscript>\n"
+        "<script type=\"application/json\" id=\"data\">%s</script>\n"
+        "<script>%s</script></body></html>\n",
+        served ? " data-served" : "", style_digest, script_digest,
+        served ? "; connect-src 'self'" : "", page_style, inert, page_script);
+    return g_bytes_new_take(html, strlen(html));
+}

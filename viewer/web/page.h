@@ -1,0 +1,28 @@
+/* The report: named texts, tables and pictures, and the script that lays them out. The explorer's
+ * answers are pages too, sent as JSON alone. assets/report.js knows which names it can draw. */
+#pragma once
+
+#include "viewer/graph/picture.h"
+#include "viewer/table/table.h"
+
+struct page *page_new(void);
+void page_free(struct page *page);
+
+void page_add_text(struct page *page, const char *name, const char *text);
+
+/* A table without rows is left out. Its warnings go to page_remarks either way. */
+void page_add_table(struct page *page, const char *name, const struct table *table);
+
+bool page_add_picture(struct page *page, const char *name, const struct picture *picture,
+                      GError **error);
+
+/* Holds the warnings that head the page. */
+struct table *page_remarks(struct page *page);
+
+GBytes *page_json(const struct page *page);
+
+/* One file that loads nothing. A `served` page may ask its own server for more. */
+GBytes *page_html(const struct page *page, bool served);
+
+typedef struct page Page; /* for g_autoptr(Page) */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Page, page_free)

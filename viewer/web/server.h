@@ -1,0 +1,21 @@
+/* Serves pages to the user's own browser: on loopback only, under a random token that only the
+ * address reveals, and to GET requests that name a loopback host. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+struct web_request;
+
+/* A query parameter, decoded, or NULL. */
+const char *web_parameter(const struct web_request *request, const char *name);
+
+/* Returns JSON for /TOKEN/NAME; an error's message is sent instead. Called on one thread. */
+typedef GBytes *web_handler(const char *name, const struct web_request *request, void *context,
+                            GError **error);
+
+/* `front_page` is the HTML at /TOKEN/. Port 0 picks a free one. */
+struct web_server *web_server_start(uint16_t port, GBytes *front_page, web_handler *handler,
+                                    void *context, GError **error);
+const char *web_server_address(const struct web_server *server);
+void web_server_stop(struct web_server *server);
