@@ -1,0 +1,309 @@
+/* When collections happen, when they compact, and how much memory the heap holds. */
+#include "tests/libgc/api/fixture.h"
+
+#include <sys/resource.h>
+
+enum { NODE_BYTES = sizeof(struct node) + 8 };
+
+static size_t resident_bytes(void)
+{
+    char line[128];
+    FILE *file = fopen("/proc/self/statm", "r");
+    if (!file || !fgets(line, sizeof line, file))
+        abort();
+    fclose(file);
+    return strtoul(line + strcspn(line, " "), NULL, 10) * getpagesize();
+}
+
+static long page_faults(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_minflt;
+}
+
+static void garbage_is_collected_unasked_and_without_commit_churn(void)
+{
+    start();
+    churn(100 * MB);
+    long faults = page_faults();
+    churn(400 * MB);
+    assert_true(stats().collections[0] > 0);
+    assert_in_range(stats().committed_bytes, 1, 64 * MB);
+    assert_in_range(page_faults() - faults, 0, 100);
+}
+
+static void large_and_pinned_garbage_is_collected_unasked(void)
+{
+    start();
+    for (int i = 0; i < 1000; i++) {
+        assert_non_null(i < 500 ? gcs_new_bytes(MB) : gcs_new_pinned(gcs_byte_type(), MB));
+        assert_in_range(stats().committed_bytes, MB, 200 * MB);
+    }
+}
+
+static void middle_aged_garbage_is_collected_unasked(void)
+{
+    start();
+    for (int i = 0; i < 40; i++) {
+        roots[i % 2] = new_list(8 * MB / NODE_BYTES);
+        assert_in_range(stats().committed_bytes, MB, 200 * MB);
+    }
+}
+
+static void the_gen0_size_sets_the_pace(void)
+{
+    start_with(&(gcs_config){ .size = sizeof(gcs_config), .gen0_size = 2 * MB });
+    churn(100 * MB);
+    assert_in_range(collections(), 45, 55);
+}
+
+static void the_budget_follows_survival(void)
+{
+    start();
+    churn(128 * MB);
+    uint64_t while_all_died = collections();
+    roots[0] = new_list(128 * MB / NODE_BYTES);
+    assert_true(collections() - while_all_died < while_all_died);
+}
+
+enum { OLD_NODES = 1000000 };
+
+static void make_old_list(void)
+{
+    roots[0] = new_list(OLD_NODES);
+    gcs_collect(1);
+    gcs_collect(1);
+}
+
+static void keep_every_tenth(void)
+{
+    for (struct node *node = roots[0]; node; node = node->left) {
+        struct node *next = node;
+        for (int i = 0; i < 10; i++)
+            next = next->left;
+        node->number /= 10;
+        GCS_STORE(node->left, next);
+    }
+}
+
+static void a_dense_heap_is_swept_and_a_sparse_one_compacted(void)
+{
+    start();
+    apart(make_old_list);
+    gcs_collect(2);
+    uint64_t compactions = stats().compacting_collections;
+    gcs_collect(2);
+    assert_int_equal(stats().compacting_collections, compactions);
+
+    apart(keep_every_tenth);
+    gcs_collect(2);
+    gcs_collect(2);
+    assert_true(stats().compacting_collections > compactions);
+    assert_list(roots[0], OLD_NODES / 10);
+}
+
+static void compaction_gives_memory_back_at_once(void)
+{
+    start();
+    size_t resident = resident_bytes(), live = OLD_NODES / 10 * NODE_BYTES;
+    apart(make_old_list);
+    apart(keep_every_tenth);
+    gcs_collect_full(GCS_COLLECT_COMPACT);
+    assert_in_range(live_bytes(), live, live + live / 20);
+    assert_in_range(stats().committed_bytes, live, live + 8 * MB);
+    assert_in_range(resident_bytes(), 0, resident + live + 16 * MB);
+    assert_list(roots[0], OLD_NODES / 10);
+}
+
+static void make_a_spike(void)
+{
+    roots[0] = new_list(100 * MB / NODE_BYTES);
+    roots[1] = memset(gcs_new_bytes(50 * MB), 1, 50 * MB);
+}
+
+/* The program goes on with small, short-lived objects, and asks for nothing. */
+static void memory_goes_back_after_a_spike(void)
+{
+    start();
+    size_t resident = resident_bytes();
+    apart(make_a_spike);
+    assert_true(resident_bytes() > resident + 150 * MB);
+    roots[0] = roots[1] = NULL;
+    for (int i = 0; i < 1000 && resident_bytes() > resident + 64 * MB; i++) {
+        churn(16 * MB);
+        usleep(10000);
+    }
+    assert_in_range(resident_bytes(), 0, resident + 64 * MB);
+    assert_in_range(stats().committed_bytes, 0, 64 * MB);
+}
+
+/* Each pin is alone among 128 KB of garbage; what lies between them has to be used again. */
+static void a_pin_strands_only_what_it_must(void)
+{
+    start();
+    enum { PINS = 2000 };
+    static gcs_handle *pins[PINS];
+    static uintptr_t places[PINS];
+    for (int i = 0; i < PINS; i++) {
+        struct node *node = new_node(i, NULL);
+        pins[i] = gcs_handle_new(node, GCS_HANDLE_PINNED);
+        places[i] = hide(node);
+        churn(128 * KB);
+    }
+    collect_every_way();
+    assert_in_range(stats().committed_bytes, 0, 64 * MB);
+    for (int i = 0; i < PINS; i++) {
+        const struct node *node = gcs_handle_get(pins[i]);
+        assert_true(hide(node) == places[i] && node->number == i);
+    }
+}
+
+static void native_pressure_starts_collections(void)
+{
+    start();
+    for (int i = 0; i < 1000; i++) {
+        gcs_add_memory_pressure(100 * KB);
+        gcs_remove_memory_pressure(100 * KB);
+    }
+    assert_in_range(collections(), 0, 20);
+
+    for (int i = 0; i < 1000; i++) {
+        gcs_add_memory_pressure(4 * MB);
+        churn(1);
+    }
+    WAIT_UNTIL(stats().collections[2] > 0);
+    assert_in_range(collections(), 1, 200);
+}
+
+static void nothing_collects_in_a_no_gc_region(void)
+{
+    start();
+    assert_int_equal(gcs_no_gc_end(), -1);
+    assert_int_equal(gcs_no_gc_begin(64 * MB), 0);
+    assert_int_equal(gcs_no_gc_begin(MB), -1);
+    uint64_t before = collections();
+    churn(40 * MB);
+    for (int i = 0; i < 20; i++)
+        gcs_new_bytes(MB);
+    gcs_add_memory_pressure(1024 * MB);
+    assert_int_equal(collections(), before);
+    assert_int_equal(gcs_no_gc_end(), 0);
+    assert_int_equal(gcs_no_gc_end(), -1);
+
+    churn(100 * MB);
+    assert_true(collections() > before);
+}
+
+static void a_no_gc_region_says_when_it_did_not_hold(void)
+{
+    start();
+    assert_int_equal(gcs_no_gc_begin(MB), 0);
+    churn(100 * MB);
+    assert_true(collections() > 0);
+    assert_int_equal(gcs_no_gc_end(), -1);
+
+    assert_int_equal(gcs_no_gc_begin(MB), 0);
+    gcs_collect(0);
+    assert_int_equal(gcs_no_gc_end(), -1);
+
+    assert_int_equal(gcs_no_gc_begin(SIZE_MAX), -1);
+    assert_int_equal(gcs_no_gc_begin(MB), 0);
+    assert_int_equal(gcs_no_gc_end(), 0);
+}
+
+static void a_no_gc_region_respects_the_limit(void)
+{
+    start();
+    assert_int_equal(gcs_no_gc_begin(40 * MB), -1);
+    churn(20 * MB);
+    assert_int_equal(gcs_no_gc_begin(20 * MB), 0);
+    uint64_t before = collections();
+    churn(19 * MB);
+    assert_int_equal(collections(), before);
+    assert_int_equal(gcs_no_gc_end(), 0);
+}
+
+static void impossible_sizes_give_null(void)
+{
+    start();
+    const gcs_type *tailed = gcs_define_type_from(&(gcs_type_spec){
+        .size = sizeof(gcs_type_spec), .name = "tailed", .object_size = 16, .tail = node_type });
+    roots[0] = new_list(100);
+    const size_t sizes[] = {
+        SIZE_MAX,         SIZE_MAX - 7,      SIZE_MAX - 4096, SIZE_MAX / 2 + 1,
+        SIZE_MAX / 8 + 1, SIZE_MAX / 24 + 1, SIZE_MAX / 24,   (size_t)1 << 48
+    };
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        assert_null(gcs_new_bytes(sizes[i]));
+        assert_null(gcs_new_refs(sizes[i]));
+        assert_null(gcs_new_array(node_type, sizes[i]));
+        assert_null(gcs_new_flexible(tailed, sizes[i]));
+        assert_null(gcs_new_pinned(node_type, sizes[i]));
+    }
+    collect_every_way();
+    assert_list(roots[0], 100);
+}
+
+static size_t link_words, filled_bytes;
+
+static void fill_the_heap(void)
+{
+    filled_bytes = 0;
+    for (void **link; (link = gcs_new_refs(link_words)); roots[0] = link) {
+        GCS_STORE(link[0], roots[0]);
+        filled_bytes += 8 + link_words * sizeof(void *);
+    }
+}
+
+static void the_limit_gives_null_and_the_heap_stays_usable(void)
+{
+    start_with(&(gcs_config){ .size = sizeof(gcs_config), .heap_limit = 32 * MB });
+    roots[1] = new_list(1000);
+    const size_t sizes[] = { 3, 600, 30000, 3 };
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        uint64_t compactions = stats().compacting_collections;
+        link_words = sizes[i];
+        apart(fill_the_heap);
+        assert_in_range(filled_bytes, 26 * MB, 32 * MB);
+        assert_in_range(stats().committed_bytes, filled_bytes, 32 * MB);
+        assert_true(stats().compacting_collections > compactions);
+        assert_null(gcs_new_pinned(gcs_byte_type(), 8 * MB));
+        roots[0] = NULL;
+    }
+    churn(100 * MB);
+    assert_list(roots[1], 1000);
+}
+
+/* Live objects are spread through 32 MB of a 40 MB heap, so this needs them moved together. */
+static void the_last_collection_makes_room(void)
+{
+    start();
+    apart(make_old_list);
+    apart(keep_every_tenth);
+    assert_non_null(gcs_new_bytes(30 * MB));
+    assert_list(roots[0], OLD_NODES / 10);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ISOLATED(garbage_is_collected_unasked_and_without_commit_churn),
+        IN_EVERY_MODE(large_and_pinned_garbage_is_collected_unasked),
+        IN_EVERY_MODE(middle_aged_garbage_is_collected_unasked),
+        ISOLATED(the_gen0_size_sets_the_pace),
+        ISOLATED(the_budget_follows_survival),
+        IN_EVERY_MODE(a_dense_heap_is_swept_and_a_sparse_one_compacted),
+        IN_EVERY_MODE(compaction_gives_memory_back_at_once),
+        ISOLATED(memory_goes_back_after_a_spike),
+        ISOLATED(a_pin_strands_only_what_it_must),
+        IN_EVERY_MODE(native_pressure_starts_collections),
+        IN_EVERY_MODE(nothing_collects_in_a_no_gc_region),
+        ISOLATED(a_no_gc_region_says_when_it_did_not_hold),
+        ISOLATED(a_no_gc_region_respects_the_limit, .settings = "GCS_HEAP_LIMIT=32M"),
+        ISOLATED(impossible_sizes_give_null),
+        IN_EVERY_MODE(the_limit_gives_null_and_the_heap_stays_usable),
+        IN_EVERY_MODE(the_last_collection_makes_room, .settings = "GCS_HEAP_LIMIT=40M"),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
