@@ -6,3 +6,9 @@ $(filter-out %/lisp,$(SAMPLES)): %: %.o
 $(BUILD)/samples/lisp/lisp: $(call objects_of,$(call files_under,samples/lisp,*.c))
 $(SAMPLES): $(LIBGC_STATIC)
 	$(LINK) $(filter %.o,$^) $(LIBGC_STATIC) $(LIBGC_LIBS) -lm -o $@
+
+all: $(SAMPLES)
+
+.PHONY: run-demo
+run-demo: all
+	@samples/demo $(BUILD) $(BUILD)/demo

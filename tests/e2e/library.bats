@@ -1,0 +1,104 @@
+#!/usr/bin/env bats
+# The library as it is installed, used from outside the checkout.
+load common
+
+setup_file() {
+    export PREFIX="$BATS_FILE_TMPDIR/prefix"
+    install_into PREFIX="$PREFIX"
+    export PKG_CONFIG_PATH="$PREFIX/lib/pkgconfig"
+}
+
+# Everything is built already, so this needs none of the flags of the make that runs the tests.
+install_into() {
+    local folder=${BUILD#"$(realpath "$REPO")"/}
+    MAKEFLAGS='' make -s -C "$REPO" BUILD="$folder" "$@" install
+}
+
+# build_app COMPILER FLAG...: a sanitized library needs a sanitized program, and gcc's runtime.
+build_app() {
+    cp "$BATS_TEST_DIRNAME/programs/portable.c" app.c
+    # shellcheck disable=SC2046,SC2086 # lists of flags
+    {
+        "$@" -Wall -Wextra -Wshadow -Wconversion -pedantic -Werror -c app.c \
+            $(pkg-config --cflags gcscope)
+        gcc ${SANITIZER_FLAGS:-} ${LINK_FLAGS:-} app.o $(pkg-config --libs gcscope) -o app
+    }
+}
+
+app_works() {
+    [ "$(./app)" = "1500000 50" ]
+}
+
+@test "the documented command builds a program that runs" {
+    cp "$REPO/samples/hello.c" .
+    # shellcheck disable=SC2046,SC2086 # lists of flags
+    cc ${SANITIZER_FLAGS:-} hello.c $(pkg-config --cflags --libs gcscope)
+    [ "$(./a.out)" = "Hello from allocation 1000000" ]
+    ldd a.out | grep -F "$PREFIX/lib/libgcscope.so.1"
+}
+
+@test "the header is strict C11 under gcc and clang" {
+    build_app gcc -std=c11 -O3
+    app_works
+    build_app clang -std=c11 -O3
+    app_works
+}
+
+@test "the header is C++ under gcc and clang" {
+    build_app g++ -x c++ -std=c++11 -O2 -fno-exceptions
+    app_works
+    build_app clang++ -x c++ -std=c++20 -O0 -fno-exceptions
+    app_works
+}
+
+@test "a store into something that is no reference does not compile" {
+    echo '#include <gcscope/gc.h>
+        void set(TYPE *slot) { GCS_STORE(*slot, 0); }' >store.c
+    gcc -I"$PREFIX/include" -DTYPE='void *' -c store.c
+    run ! gcc -I"$PREFIX/include" -DTYPE=int -c store.c
+}
+
+@test "a program built with ASan keeps the objects on its fake stack, and leaks nothing" {
+    LINK_FLAGS=-fsanitize=address build_app gcc -O1 -fsanitize=address
+    ASAN_OPTIONS=detect_stack_use_after_return=1 run -0 ./app
+    [ "$output" = "1500000 50" ]
+}
+
+@test "the static library links" {
+    flags=$(pkg-config --static --cflags --libs gcscope)
+    # shellcheck disable=SC2086 # lists of flags
+    cc ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/programs/portable.c" ${flags/-lgcscope/-l:libgcscope.a} -o app
+    app_works
+    run ! grep libgcscope <(ldd app)
+}
+
+@test "both libraries export all that the header declares, and only gcs_ names" {
+    declared=$(cat "$PREFIX"/include/gcscope/*.h | grep -vE '^(static|#| )' |
+        grep -oE '\bgcs_[a-z0-9_]+\(' | tr -d '(' | sort -u)
+    [[ $declared == *gcs_init*gcs_store_v1* ]]
+    nm -D --defined-only -j "$PREFIX/lib/libgcscope.so" | sort >shared
+    nm -g --defined-only -j "$PREFIX/lib/libgcscope.a" | sort >static
+    for names in shared static; do
+        [ -z "$(comm -23 - "$names" <<<"$declared")" ]
+        # The sanitizer marks each exported variable, and debuggers look for the probes' base.
+        run ! grep -vE '^(gcs_|__odr_asan|_\.stapsdt\.base$)' "$names"
+    done
+}
+
+@test "a program built for another heap layout does not link" {
+    mkdir gcscope
+    for header in "$PREFIX"/include/gcscope/*.h; do
+        sed 's/_v1\b/_v0/g' "$header" >"gcscope/${header##*/}"
+    done
+    run ! build_app gcc -I.
+    [[ $output == *"undefined reference"*_v0* ]]
+}
+
+@test "DESTDIR stages an installation that names only PREFIX" {
+    install_into PREFIX=/usr DESTDIR="$PWD/stage dir"
+    for file in bin/gcscope include/gcscope/gc.h lib/libgcscope.{a,so,so.1} lib/pkgconfig/gcscope.pc; do
+        [ -e "stage dir/usr/$file" ]
+    done
+    grep -x prefix=/usr "stage dir/usr/lib/pkgconfig/gcscope.pc"
+    run ! grep -E 'stage|rpath' "stage dir/usr/lib/pkgconfig/gcscope.pc"
+}
