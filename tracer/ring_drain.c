@@ -101,7 +101,7 @@ static uint64_t look_at_ring(struct ring_reader *reader, unsigned thread, struct
 static void merge_rings(struct merge *merge)
 {
     struct ring_reader *reader = merge->reader;
-    g_autofree struct ring_view **heap = g_new(struct ring_view *, reader->views->len + 1);
+    struct ring_view **heap = g_new(struct ring_view *, reader->views->len + 1);
     size_t count = 0, bytes = 0;
 
     for (unsigned thread = 0; thread < reader->views->len; thread++) {
@@ -122,6 +122,7 @@ static void merge_rings(struct merge *merge)
         }
         sift_down(heap, count, 0);
     }
+    g_free((void *)heap);
 }
 
 static void read_definitions(struct ring_reader *reader, struct ring_batch *batch)

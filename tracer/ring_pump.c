@@ -82,10 +82,9 @@ static size_t batch_bytes(const struct ring_batch *batch)
 static void push(struct ring_pump *pump, struct ring_batch *batch)
 {
     bool urgent = batch->ended || batch->has_snapshot || batch->time_ns == 0;
-    size_t queued = pump->queued_bytes += batch_bytes(batch);
-
+    pump->queued_bytes += batch_bytes(batch);
     g_async_queue_push(pump->batches, batch);
-    if (urgent || queued > 8 * BUSY_BYTES)
+    if (urgent || pump->queued_bytes > 8 * BUSY_BYTES)
         pump->wake(pump->context);
 }
 

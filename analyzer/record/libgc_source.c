@@ -192,7 +192,8 @@ static bool take_batch(struct libgc_source *source, struct ring_batch *batch, GE
 
 static bool take_batches(struct libgc_source *source, int64_t until_us, GError **error)
 {
-    for (struct ring_batch *batch; (batch = ring_pump_take(source->pump));) {
+    for (struct ring_batch *batch;
+         !recorder_is_full(source->recorder) && (batch = ring_pump_take(source->pump));) {
         if (!take_batch(source, batch, error))
             return false;
         if (g_get_monotonic_time() > until_us) {
@@ -200,10 +201,12 @@ static bool take_batches(struct libgc_source *source, int64_t until_us, GError *
             break;
         }
     }
-    GError *failure = ring_pump_take_failure(source->pump);
-    if (failure)
-        g_propagate_error(error, failure);
-    return !failure;
+    /* One program that cannot be read does not end the recording of the others. */
+    g_autoptr(GError) failure = ring_pump_take_failure(source->pump);
+    if (failure && g_hash_table_size(source->programs) == 0)
+        return FAIL(error, "%s", failure->message);
+    return !failure ||
+           catalog_warn(source->recorder->store, 0, true, error, "%s", failure->message);
 }
 
 static bool poll_source(void *source, GError **error)

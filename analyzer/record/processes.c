@@ -84,7 +84,7 @@ static bool drop_old_snapshot(struct store *store, int64_t process, GError **err
                          " AND trigger IS NOT 'oom' ORDER BY number DESC LIMIT 1 OFFSET ?2",
                          PARAMS(cell_integer(process), cell_integer(RECENT_SNAPSHOTS)), &id,
                          error) &&
-           true;
+           (!id || heap_remove(store, id, error));
 }
 
 bool recorder_snapshot_done(struct recorder *recorder, struct recorded_process *process,
@@ -96,7 +96,7 @@ bool recorder_snapshot_done(struct recorder *recorder, struct recorded_process *
         state->snapshots++;
         return drop_old_snapshot(recorder->store, process->id, error);
     }
-    if (recorder->options->snapshot_only)
+    if (recorder->options->snapshot_only || state->rolled_back)
         return FAIL(error, "no snapshot of process %d: %s", process->pid, failure->message);
     g_autofree char *text = g_strdup_printf("a snapshot failed: %s", failure->message);
     state->request->say(text);

@@ -27,7 +27,7 @@ struct session {
     GArray *sources;
     struct process_watch *target; /* with -p */
     pid_t launched;
-    bool reaped, over;
+    bool reaped;
     bool committed; /* some process is in the file */
     int64_t next_memory_ns, next_commit_ns, next_snapshot_ns, give_up_ns;
 };
@@ -129,28 +129,17 @@ static bool ask_for_snapshots(struct session *session, GError **error)
     return true;
 }
 
-/* It stops a little early, to leave room for what the sources still hold. */
-static bool check_size(struct session *session, GError **error)
+/* It stops a little early, to leave room for the rows that are still in memory. */
+bool recorder_is_full(struct recorder *recorder)
 {
-    struct store *store = session->recorder.store;
-    uint64_t most_bytes = session->request->options.max_bytes;
+    uint64_t most_bytes = recorder->options->max_bytes;
     int64_t pages = 0, page_bytes = 0;
 
-    if (!most_bytes)
-        return true;
-    if (!store_integer(store, "PRAGMA page_count", NO_PARAMS, &pages, error) ||
-        !store_integer(store, "PRAGMA page_size", NO_PARAMS, &page_bytes, error))
-        return false;
-    if ((uint64_t)(pages * page_bytes) < most_bytes - most_bytes / 8)
-        return true;
-
-    g_autofree char *text =
-        g_strdup_printf("the recording stopped after %s, at its --max-size of %s",
-                        format_ms((double)recorder_now_ns(&session->recorder) / MS).text,
-                        format_bytes((int64_t)most_bytes).text);
-    session->request->say(text);
-    session->over = true;
-    return catalog_warn(store, 0, true, error, "%s", text);
+    if (most_bytes && !recorder->state->full &&
+        store_integer(recorder->store, "PRAGMA page_count", NO_PARAMS, &pages, NULL) &&
+        store_integer(recorder->store, "PRAGMA page_size", NO_PARAMS, &page_bytes, NULL))
+        recorder->state->full = (uint64_t)(pages * page_bytes) >= most_bytes - most_bytes / 8;
+    return recorder->state->full;
 }
 
 static bool is_due(int64_t *next_ns, int64_t now_ns, int64_t every_ns)
@@ -178,7 +167,7 @@ static bool keep_time(struct session *session, GError **error)
             return false;
         session->committed = recorder->state->processes->len > 0;
     }
-    return check_size(session, error);
+    return true;
 }
 
 /* A launched program gets a moment to shut down, so that its last events are in the recording. */
@@ -213,7 +202,8 @@ static bool is_over(struct session *session)
     if (session->target && (process_watch_has_exited(session->target) ||
                             (state->processes->len > 0 && state->open_timelines == 0)))
         return true;
-    return session->over || (options->snapshot_only && state->snapshots > 0) ||
+    return recorder_is_full(&session->recorder) ||
+           (options->snapshot_only && state->snapshots > 0) ||
            (options->duration_ns && now_ns >= (int64_t)options->duration_ns) ||
            was_interrupted(session, now_ns);
 }
@@ -245,6 +235,10 @@ static bool check_result(struct session *session, GError **error)
     if (request->options.snapshot_only && state->snapshots == 0)
         return FAIL(error, "no snapshot of process %d: %s", request->pid,
                     interrupts_seen().count ? "interrupted" : "it ended first");
+    if (state->full)
+        return catalog_warn(session->recorder.store, 0, true, error,
+                            "the recording stopped early, at its --max-size of %s",
+                            format_bytes((int64_t)request->options.max_bytes).text);
     if (session->reaped && state->open_timelines > 0 &&
         !catalog_warn(session->recorder.store, 0, false, error,
                       "the command left a process running, which was recorded only until then; "
@@ -281,6 +275,17 @@ static bool finish(struct session *session, bool ok, GError **error)
     return false;
 }
 
+/* A full disk can undo the open transaction. Rows that were stored after it would leave a gap. */
+static void note_rollback(void *state)
+{
+    ((struct recorder_state *)state)->rolled_back = true;
+}
+
+static int refuse_after_rollback(void *state)
+{
+    return ((struct recorder_state *)state)->rolled_back;
+}
+
 bool recorder_run(const struct record_request *request, struct record_outcome *outcome,
                   GError **error)
 {
@@ -309,6 +314,8 @@ bool recorder_run(const struct record_request *request, struct record_outcome *o
         .sources = sources,
         .next_snapshot_ns = (int64_t)request->options.snapshot_every_ns,
     };
+    sqlite3_rollback_hook(store->db, note_rollback, &state);
+    sqlite3_commit_hook(store->db, refuse_after_rollback, &state);
     bool ok = program ? launch(&session, program, error) : attach(&session, pid, error);
     ok = finish(&session, ok && follow(&session, error), error);
     g_clear_pointer(&session.target, process_watch_free);

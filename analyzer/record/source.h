@@ -42,7 +42,7 @@ struct recorder {
 /* Adds a process, or gives the one with that pid that has not ended, and fills in what it lacks.
  * The recorder notes its memory and how it ends. The result lasts as long as the recorder. */
 struct recorded_process *recorder_add_process(struct recorder *recorder,
-                                              const struct process_info *info, GError **error);
+                                              const struct process_info *given, GError **error);
 
 /* Its events are all in: it has exited, or replaced its program. */
 bool recorder_end_process(struct recorder *recorder, struct recorded_process *process,
@@ -51,6 +51,9 @@ bool recorder_end_process(struct recorder *recorder, struct recorded_process *pr
 /* To be called when a source has saved a snapshot, or with `failure` when it could not. */
 bool recorder_snapshot_done(struct recorder *recorder, struct recorded_process *process,
                             const GError *failure, GError **error);
+
+/* Whether --max-size is reached. The recording then ends, and a source should drop its backlog. */
+bool recorder_is_full(struct recorder *recorder);
 
 /* Ends the wait before the next `poll`. May be called from any thread. */
 void recorder_wake(struct recorder *recorder);

@@ -16,6 +16,7 @@ struct recorder_state {
     GPtrArray *processes; /* all, of struct tracked_process */
     GPtrArray *watched;   /* those that have a timeline or a watch */
     unsigned snapshots, open_timelines;
+    bool full, rolled_back;
 };
 
 int64_t recorder_now_ns(const struct recorder *recorder);

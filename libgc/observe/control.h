@@ -8,7 +8,7 @@
 void control_greet_launcher(void);
 
 /* Takes up the readers that are there, and starts the thread. */
-void control_start(const struct trace_host *host);
+void control_start(const struct trace_host *collector);
 
 /* In a forked child: forgets the parent's readers. Returns NULL if control never started. */
 const struct trace_host *control_reset(void);

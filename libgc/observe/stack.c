@@ -90,7 +90,7 @@ static uint32_t intern_frames(const uint64_t *innermost_first, size_t count)
 {
     uint32_t stack = 0;
 
-    if (count >= STACK_MAX_FRAMES) {
+    if (count > STACK_MAX_FRAMES) {
         count = STACK_MAX_FRAMES;
         stack = stack_extend(stack, STACK_TRUNCATED);
     }
@@ -102,12 +102,13 @@ static uint32_t intern_frames(const uint64_t *innermost_first, size_t count)
 /* Its own function, so that its arrays are on the stack only when they are needed. */
 __attribute__((noinline)) static uint32_t runtime_stack(void)
 {
-    gcs_frame frames[STACK_MAX_FRAMES];
-    uint64_t numbers[STACK_MAX_FRAMES];
+    enum { CAPACITY = STACK_MAX_FRAMES + 1 };
+    gcs_frame frames[CAPACITY];
+    uint64_t numbers[CAPACITY];
     size_t (*walk)(gcs_frame *, size_t) = frame_walker;
-    size_t count = walk ? walk(frames, STACK_MAX_FRAMES) : 0;
+    size_t count = walk ? walk(frames, CAPACITY) : 0;
 
-    count = count < STACK_MAX_FRAMES ? count : STACK_MAX_FRAMES;
+    count = count < CAPACITY ? count : CAPACITY;
     pthread_mutex_lock(&definitions_lock);
     for (size_t i = 0; i < count; i++) {
         numbers[i] = STACK_RUNTIME_FRAME | definition_intern(DEFINITION_FRAME, frames[i].line,

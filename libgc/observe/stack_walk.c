@@ -26,17 +26,20 @@ enum rule_kind {
     RULE_OTHER, /* a signal frame, or a realigned one */
 };
 
-struct rule {
-    _Alignas(8) uint32_t words;
-    uint16_t saved_bp; /* words below the caller's stack pointer, or 0 if rbp is left alone */
-    uint8_t kind;
-    bool unloadable;
+/* One word, so that it is read and written at once. */
+union rule {
+    struct {
+        uint64_t kind : 8, unloadable : 8;
+        uint64_t saved_bp : 16; /* words below the caller's stack pointer; 0 if rbp is left alone */
+        uint64_t words : 32;
+    };
+    uint64_t bits;
 };
 
 /* An address is never removed, so that a lookup takes no lock. */
 static struct rule_slot {
     _Atomic uintptr_t address;
-    _Atomic struct rule rule;
+    _Atomic uint64_t rule;
 } rules[RULE_SLOTS];
 static unsigned rule_count;
 
@@ -99,12 +102,12 @@ static uintptr_t try_step(const struct frame *frame, uintptr_t sp, uintptr_t *sa
 }
 
 /* A second step, from a stack pointer one word lower, shows which register the frame hangs on. */
-static struct rule work_out_rule(const struct frame *frame)
+static union rule work_out_rule(const struct frame *frame)
 {
     uintptr_t sp = (uintptr_t)frame->sp, saved_bp = 0, unused;
     uintptr_t caller_sp = try_step(frame, sp, &saved_bp);
-    struct rule rule = { .kind = caller_sp ? RULE_OTHER : RULE_OUTERMOST,
-                         .unloadable = !stack_module_is_permanent(frame->address) };
+    union rule rule = { .kind = caller_sp ? RULE_OTHER : RULE_OUTERMOST,
+                        .unloadable = !stack_module_is_permanent(frame->address) };
 
     if (caller_sp <= sp || caller_sp - sp > INT32_MAX ||
         (saved_bp && caller_sp - saved_bp > UINT16_MAX))
@@ -118,9 +121,11 @@ static struct rule work_out_rule(const struct frame *frame)
     return rule;
 }
 
-__attribute__((noinline)) static struct rule learn_rule(struct frame frame)
+__attribute__((noinline)) static union rule learn_rule(uintptr_t address, const uintptr_t *sp,
+                                                       const uintptr_t *bp)
 {
-    struct rule rule = { .kind = RULE_OTHER };
+    const struct frame frame = { .address = address, .sp = sp, .bp = bp };
+    union rule rule = { .kind = RULE_OTHER };
 
     pthread_mutex_lock(&definitions_lock);
     stack_modules_refresh();
@@ -129,35 +134,36 @@ __attribute__((noinline)) static struct rule learn_rule(struct frame frame)
         rule_count += !slot->address;
         rule = work_out_rule(&frame);
         slot->address = frame.address;
-        slot->rule = rule;
+        slot->rule = rule.bits;
     }
     pthread_mutex_unlock(&definitions_lock);
     return rule;
 }
 
-static inline struct rule rule_for(const struct frame *frame)
+static inline union rule rule_for(const struct frame *frame)
 {
     struct rule_slot *slot = slot_of(frame->address);
-    struct rule rule = slot->rule;
-    return rule.kind != RULE_UNLEARNED && slot->address == frame->address ? rule
-                                                                          : learn_rule(*frame);
+    union rule rule = { .bits = slot->rule };
+    return rule.kind != RULE_UNLEARNED && slot->address == frame->address
+               ? rule
+               : learn_rule(frame->address, frame->sp, frame->bp);
 }
 
 void stack_forget_rules(void)
 {
     for (size_t i = 0; i < RULE_SLOTS; i++) {
-        struct rule rule = rules[i].rule;
+        union rule rule = { .bits = rules[i].rule };
         if (rule.unloadable)
-            rules[i].rule = (struct rule){ .kind = RULE_UNLEARNED };
+            rules[i].rule = RULE_UNLEARNED;
     }
 }
 
-READS_FRAMES static inline void step(struct frame *frame, struct rule rule)
+READS_FRAMES static inline void step(struct frame *frame, union rule rule)
 {
     frame->sp = rule.kind == RULE_FROM_BP ? frame->bp + 2 : frame->sp + rule.words;
-    frame->address = frame->sp[-1];
+    frame->address = frame->sp[-1]; /* NOLINT: the rule vouches for these addresses */
     frame->bp_source = rule.saved_bp ? frame->sp - rule.saved_bp : NULL;
-    if (rule.saved_bp)
+    if (frame->bp_source)
         frame->bp = (const uintptr_t *)*frame->bp_source;
 }
 
@@ -180,6 +186,16 @@ READS_FRAMES static inline int first_changed_caller(const struct frame *previous
     return i;
 }
 
+/* Frames are copied word by word: a wider load would wait for the stores that it overlaps. */
+static inline void place_frame(volatile struct frame *frame, uintptr_t address, const uintptr_t *sp,
+                               const uintptr_t *bp, const uintptr_t *bp_source)
+{
+    frame->address = address;
+    frame->sp = sp;
+    frame->bp = bp;
+    frame->bp_source = bp_source;
+}
+
 /* Interns the fresh frames on top of `kept` previous ones, and remembers the result. */
 static inline uint32_t finish(struct walker *walker, int kept, int fresh_count)
 {
@@ -189,17 +205,12 @@ static inline uint32_t finish(struct walker *walker, int kept, int fresh_count)
 
     walker->depth = kept + fresh_count;
     for (struct frame *frame = &walker->previous[kept]; fresh_count > 0; caller = frame++) {
-        const struct frame *fresh = &walker->fresh[--fresh_count];
-        stack = stack_extend(stack, fresh->address);
-        *frame =
-            (struct frame){ .address = fresh->address,
-                            .sp = fresh->sp,
-                            .bp = fresh->bp,
-                            .bp_source = fresh->bp_source,
-                            .stack = stack,
-                            .from_bp = fresh->from_bp,
-                            .any_from_bp = fresh->from_bp || caller->any_from_bp,
-                            .any_unloadable = fresh->any_unloadable || caller->any_unloadable };
+        const volatile struct frame *fresh = &walker->fresh[--fresh_count];
+        place_frame(frame, fresh->address, fresh->sp, fresh->bp, fresh->bp_source);
+        frame->from_bp = fresh->from_bp;
+        frame->any_from_bp = fresh->from_bp || caller->any_from_bp;
+        frame->any_unloadable = fresh->any_unloadable || caller->any_unloadable;
+        frame->stack = stack = stack_extend(stack, frame->address);
     }
     return stack;
 }
@@ -247,12 +258,12 @@ static inline bool walk(struct walker *walker, struct frame frame, uint32_t *sta
             candidate = changed;
         }
 
-        struct rule rule = rule_for(&frame);
+        union rule rule = rule_for(&frame);
         if (rule.kind == RULE_OTHER || (rule.unloadable && !still_loaded(walker, &asked)))
             return false;
-        frame.from_bp = rule.kind == RULE_FROM_BP;
-        frame.any_unloadable = rule.unloadable;
-        walker->fresh[count] = frame;
+        place_frame(&walker->fresh[count], frame.address, frame.sp, frame.bp, frame.bp_source);
+        walker->fresh[count].from_bp = rule.kind == RULE_FROM_BP;
+        walker->fresh[count].any_unloadable = rule.unloadable;
         if (rule.kind != RULE_OUTERMOST)
             step(&frame, rule);
         if (frame.sp <= walker->fresh[count].sp || frame.address == 0) {
@@ -297,9 +308,9 @@ READS_FRAMES bool stack_walk_quickly(const void *frame_address, const void *retu
     }
 
     struct frame frame = { .bp = frame_address };
-    step(&frame, (struct rule){ .kind = RULE_FROM_BP, .saved_bp = 2 });
+    step(&frame, (union rule){ .kind = RULE_FROM_BP, .saved_bp = 2 });
     while (frame.address != (uintptr_t)return_address) {
-        struct rule rule = rule_for(&frame);
+        union rule rule = rule_for(&frame);
         if (rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_BP)
             return false;
         step(&frame, rule);

@@ -326,14 +326,9 @@ static void put_in_order(struct profile *profile, enum profile_key key)
     }
 }
 
-struct profile *profile_load(const struct period *period, enum profile_key key, GError **error)
+static bool gather(const struct period *period, enum profile_key key, struct profile *profile,
+                   GError **error)
 {
-    g_autoptr(Profile) profile = g_new0(struct profile, 1);
-    profile->entries = g_array_new(false, false, sizeof(struct profile_entry));
-    if (!(profile->type_names = period_type_names(period, error)) ||
-        !(profile->stacks = stacks_open(period->store, period->process, error)))
-        return NULL;
-
     g_autoptr(GHashTable) same_type = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) pairs = g_hash_table_new(hash_pair, NULL);
     struct gathering gathering = {
@@ -346,10 +341,22 @@ struct profile *profile_load(const struct period *period, enum profile_key key, 
               add_fates(&gathering, error);
     g_free(gathering.same_location);
     g_free(gathering.places);
-    if (!ok)
+    return ok;
+}
+
+struct profile *profile_load(const struct period *period, enum profile_key key, GError **error)
+{
+    struct profile *profile = g_new0(struct profile, 1);
+
+    profile->entries = g_array_new(false, false, sizeof(struct profile_entry));
+    if (!(profile->type_names = period_type_names(period, error)) ||
+        !(profile->stacks = stacks_open(period->store, period->process, error)) ||
+        !gather(period, key, profile, error)) {
+        profile_free(profile);
         return NULL;
+    }
     put_in_order(profile, key);
-    return g_steal_pointer(&profile);
+    return profile;
 }
 
 void profile_free(struct profile *profile)

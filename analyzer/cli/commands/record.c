@@ -3,7 +3,7 @@
 
 #include "analyzer/cli/recording.h"
 
-enum { RECORDER_FAILED = 125, LEAST_MAX_BYTES = 512 << 10 };
+enum { RECORDER_FAILED = 125, LEAST_MAX_BYTES = 256 << 10 };
 
 static struct {
     char *pid, *allocations, *interval, *events, *max_size, *duration;
@@ -126,7 +126,7 @@ static bool parse_options(struct record_options *wanted, GError **error)
         return FAIL(error,
                     "--sample-interval takes 1K to 1G; --allocations all records every object");
     if (given.max_size && wanted->max_bytes < LEAST_MAX_BYTES)
-        return FAIL(error, "--max-size needs at least 512K");
+        return FAIL(error, "--max-size needs at least 256K");
     return !given.duration || wanted->duration_ns > 0 ||
            FAIL(error, "--duration needs a time above 0");
 }

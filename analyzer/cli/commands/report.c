@@ -1,9 +1,13 @@
+#include "analyzer/analysis/heap/leaks.h"
+#include "analyzer/analysis/heap/types.h"
 #include "analyzer/analysis/timeline/allocations.h"
 #include "analyzer/analysis/timeline/blame.h"
 #include "analyzer/analysis/timeline/pauses.h"
 #include "analyzer/analysis/timeline/summary.h"
 #include "analyzer/cli/report_html.h"
 #include "analyzer/cli/sections.h"
+
+enum { TYPES_ALONE = 12, TYPES_AFTER_TIMELINE = 4, SUSPECTS = 2 };
 
 static bool sites_table(const struct period *period, struct table *out, GError **error)
 {
@@ -23,15 +27,18 @@ static const struct {
     { { "sites", "Most allocated (gcscope allocations)", CAPABILITY_ALLOCATIONS, sites_table }, 4 },
 };
 
-static bool report_timeline(struct invocation *call, const struct scope *scope, GError **error)
+/* Narrows the scope to the process that it reports on. */
+static bool report_timeline(struct invocation *call, struct scope *scope, const char *capability,
+                            GError **error)
 {
     struct table *out = cli_table(call, "summary", NULL);
     struct period period;
 
-    if (!period_open(scope, CAPABILITY_EVENTS, out, &period, error) ||
+    if (!period_open(scope, capability, out, &period, error) ||
         !(call->style.format == OUTPUT_TEXT ? summary_lines_table
                                             : summary_figures_table)(&period, out, error))
         return false;
+    scope->process = period.process;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (!cli_add_section(call, &period, &parts[i].section, parts[i].glimpse, error))
             return false;
@@ -49,12 +56,45 @@ static bool write_page(struct invocation *call, GError **error)
            cli_write_output(call, g_bytes_get_data(html, NULL), g_bytes_get_size(html), error);
 }
 
+static bool report_heap(struct invocation *call, const struct scope *scope, bool alone,
+                        GError **error)
+{
+    g_autoptr(Table) section = alone ? NULL : cli_begin_section(call, TYPES_AFTER_TIMELINE);
+    struct table *types = alone ? cli_table(call, "types", NULL) : section;
+    if (alone && call->style.format == OUTPUT_TEXT && types->limit != TABLE_UNLIMITED)
+        types->limit = MIN(types->limit, TYPES_ALONE);
+    g_autoptr(Heap) heap = heap_open(scope, types, error);
+    if (!heap || !heap_types_table(heap, NULL, TYPES_BY_BYTES, types, error))
+        return false;
+    if (section) {
+        g_autofree char *title =
+            g_strdup_printf("In snapshot %" G_GINT64_FORMAT " (gcscope types)", heap->number);
+        cli_end_section(call, "types", title, g_steal_pointer(&section));
+    }
+
+    section = cli_begin_section(call, SUSPECTS);
+    if (!heap_leaks_table(heap, section, error))
+        return false;
+    cli_end_section(call, "leaks", "Leak suspects (gcscope leaks)", g_steal_pointer(&section));
+    return true;
+}
+
 static bool run(struct invocation *call, GError **error)
 {
     if (call->output_path)
         return write_page(call, error);
     struct scope *scope = cli_open(call, call->arguments[0], error);
-    return scope && report_timeline(call, scope, error);
+    if (!scope)
+        return false;
+    struct store *store = scope->store;
+    bool events = catalog_has_capability(store, scope->process, CAPABILITY_EVENTS);
+
+    if (!events && !catalog_has_capability(store, scope->process, CAPABILITY_COLLECTIONS))
+        return report_heap(call, scope, true, error);
+    return report_timeline(call, scope, events ? CAPABILITY_EVENTS : CAPABILITY_COLLECTIONS,
+                           error) &&
+           (!catalog_has_capability(store, scope->process, CAPABILITY_HEAP) ||
+            report_heap(call, scope, false, error));
 }
 
 const struct command command_report = {

@@ -5,7 +5,7 @@
 struct scan *scan_open(struct store *store, const struct chunk_table *table, int64_t process,
                        uint32_t columns, int64_t from_ns, int64_t to_ns, GError **error)
 {
-    g_autoptr(Scan) scan = g_new0(struct scan, 1);
+    struct scan *scan = g_new0(struct scan, 1);
     bool first = true;
 
     scan->from_ns = from_ns;
@@ -14,18 +14,19 @@ struct scan *scan_open(struct store *store, const struct chunk_table *table, int
         if (!(columns >> i & 1))
             continue;
         scan->readers[i] = column_open(store, (struct column_key){ table, process, i }, error);
-        if (!scan->readers[i])
-            return NULL;
-        if (!first && column_rows(scan->readers[i]) != scan->rows) {
-            FAIL(error, "%s is damaged: the columns of %s differ in length", store->name,
-                 table->name);
+        bool even = scan->readers[i] && (first || column_rows(scan->readers[i]) == scan->rows);
+        if (!even) {
+            if (scan->readers[i])
+                FAIL(error, "%s is damaged: the columns of %s differ in length", store->name,
+                     table->name);
+            scan_close(scan);
             return NULL;
         }
         first = false;
         scan->rows = column_rows(scan->readers[i]);
         scan->values[i] = g_new(uint64_t, MIN(scan->rows, BLOCK_ROWS) + 1);
     }
-    return g_steal_pointer(&scan);
+    return scan;
 }
 
 void scan_close(struct scan *scan)

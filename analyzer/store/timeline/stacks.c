@@ -90,15 +90,15 @@ static bool read_tree(struct stacks *stacks, struct store *store, int64_t proces
 
 struct stacks *stacks_open(struct store *store, int64_t process, GError **error)
 {
-    g_autoptr(Stacks) stacks = g_new(struct stacks, 1);
+    struct stacks *stacks = g_new(struct stacks, 1);
     *stacks = (struct stacks){
         .frames = g_array_new(false, false, sizeof(struct named_frame)),
         .first_frames = g_array_new(false, false, sizeof(uint32_t)),
         .texts = g_string_chunk_new(1 << 16),
     };
-    return read_frames(stacks, store, process, error) && read_tree(stacks, store, process, error)
-               ? g_steal_pointer(&stacks)
-               : NULL;
+    if (!read_frames(stacks, store, process, error) || !read_tree(stacks, store, process, error))
+        g_clear_pointer(&stacks, stacks_close);
+    return stacks;
 }
 
 void stacks_close(struct stacks *stacks)

@@ -37,7 +37,7 @@ void timeline_set_fact(struct timeline *timeline, const char *name, int64_t valu
 /* ---- Collections ---- */
 
 /* Each is added once, when all is known about it, in any order. */
-void timeline_add_collection(struct timeline *timeline, const struct collection *collection);
+void timeline_add_collection(struct timeline *timeline, const struct collection *gc);
 void timeline_add_pause(struct timeline *timeline, const struct pause *pause);
 
 /* A row of any other plain table in timeline_schema.c: its columns after `process`, in order.

@@ -1,0 +1,202 @@
+#!/usr/bin/env bats
+# `record` and `snapshot` on real programs, and on bad days.
+# shellcheck disable=SC2030,SC2031 # teardown runs in the shell of its test
+load common
+
+SUBJECT="$BUILD/tests/recording/subject"
+
+teardown() {
+    for pid in ${server:-} ${recorder:-} ${second:-}; do
+        kill -KILL "$pid" 2>/dev/null || true
+    done
+}
+
+eventually() {
+    for _ in $(seq 500); do
+        "$@" && return
+        sleep 0.02
+    done
+    false
+}
+
+ask() {
+    sqlite3 -cmd '.timeout 5000' "$@"
+}
+
+has_rows() {
+    [ -s "$1" ] && [ "$(ask "$1" "SELECT count(*) FROM $2" 2>/dev/null || echo 0)" -ge "${3:-1}" ]
+}
+
+start_server() {
+    "$SUBJECT" serve "$1" >ready 3>&- &
+    server=$!
+    eventually test -s ready
+}
+
+# record_server OPTION...: launches a busy server under a recorder, in the background.
+record_server() {
+    gcscope record -o run.gcs "$@" -- "$SUBJECT" serve 1000 >ready 2>said 3>&- &
+    recorder=$!
+    eventually has_rows run.gcs collections
+    server=$(ask run.gcs 'SELECT pid FROM processes')
+}
+
+@test "a command keeps its streams and status, also behind a shell script" {
+    # shellcheck disable=SC2016
+    run -42 --separate-stderr gcscope record -o run.gcs -- \
+        sh -c 'cat; echo warned >&2; "$0" garbage 10; "$0" die 1; exit 42' "$SUBJECT" <<<typed
+    [ "$output" = typed ]
+    # shellcheck disable=SC2154
+    [[ $stderr == warned* ]]
+    [ "$(ask run.gcs 'SELECT name, runtime FROM processes')" = $'subject|libgc\nsubject|libgc' ]
+    [ "$(stat -c %a run.gcs)" = 600 ]
+}
+
+@test "after kill -9 of the program, the recording has every event and how it ended" {
+    run -137 gcscope record -o run.gcs -- "$SUBJECT" die 300
+    run -0 gcscope report run.gcs
+    [[ $output == *"killed by SIGKILL"* ]]
+    [ "$(ask run.gcs 'SELECT count(*), (SELECT name FROM markers) FROM collections')" = "300|last words" ]
+}
+
+@test "SIGINT and SIGTERM to the recorder finish the file" {
+    for signal in INT TERM; do
+        rm -f run.gcs
+        record_server
+        kill -"$signal" "$recorder"
+        status=0
+        wait "$recorder" || status=$?
+        [ "$status" = $((128 + $(kill -l "$signal"))) ]
+        gcscope collections run.gcs --format json | jq -e '.complete and (.rows | length) > 0'
+        kill -KILL "$server" 2>/dev/null || true
+    done
+}
+
+@test "after kill -9 of the recorder, the file opens and an exact run goes on" {
+    record_server --allocations all
+    kill -KILL "$recorder"
+    killed_ns=$(date +%s%N)
+    run -3 --separate-stderr gcscope collections run.gcs --format json
+    jq -e '(.rows | length) > 0 and (.warnings[0] | test("unfinished"))' <<<"$output"
+    missing_ms=$(ask run.gcs "SELECT ($killed_ns - start_unix_ns - end_ns) / 1000000 FROM processes, timelines")
+    [ "$missing_ms" -lt 1000 ] || echo "# the last $missing_ms ms are missing" >&3
+
+    gcscope record -o later.gcs -p "$server" --duration 60s 3>&- &
+    second=$!
+    eventually has_rows later.gcs collections 30
+}
+
+@test "two recorders share a running program, and leave it running" {
+    start_server 1000
+    gcscope record -o long.gcs -p "$server" 3>&- &
+    recorder=$!
+    eventually has_rows long.gcs collections
+    gcscope record -o short.gcs -p "$server" --events gc,segment --duration 300ms
+    kill -INT "$recorder"
+    wait "$recorder"
+    kill -0 "$server"
+
+    [ "$(ask long.gcs 'SELECT max(number) - min(number) + 1 - count(*) FROM collections')" = 0 ]
+    [ "$(gcscope events long.gcs RuntimeInfo --format json | jq '.rows | length')" = 1 ]
+    gcscope report short.gcs --format json |
+        jq -e '.rows[0] | .markers == null and .peak_resident_bytes > 0 and .peak_committed_bytes > 0'
+    run -2 gcscope allocations short.gcs
+    [[ $output == *"has no allocations"* ]]
+}
+
+@test "recording by pid ends with the program" {
+    start_server 1000
+    gcscope record -o run.gcs -p "$server" 3>&- &
+    recorder=$!
+    eventually has_rows run.gcs collections
+    kill -KILL "$server"
+    wait "$recorder"
+    run -0 gcscope report run.gcs
+    [[ $output == *"killed by SIGKILL"* || $output == *"ended without calling exit"* ]]
+}
+
+@test "an idle program gives a snapshot" {
+    start_server 0
+    gcscope snapshot -p "$server" -o heap.gcs
+    gcscope types heap.gcs --format json | jq -e '.rows[0] | .name == "Node" and .count == 1000'
+    run -0 gcscope report heap.gcs
+    [[ $output == *Node* ]]
+}
+
+@test "periodic snapshots keep the first and the last three" {
+    record_server --snapshot every=50ms
+    eventually has_rows run.gcs "pauses WHERE reason = 'snapshot'" 7
+    kill "$recorder"
+    wait "$recorder" || true
+    [ "$(ask run.gcs 'SELECT group_concat(number) FROM snapshots')" = 1,2,3,4 ]
+    [ "$(ask run.gcs "SELECT min(time_ns) < (SELECT start_ns FROM pauses WHERE reason = 'snapshot'
+        ORDER BY 1 LIMIT 1 OFFSET 1) FROM snapshots")" = 1 ]
+}
+
+@test "snapshots at exit and when memory runs out" {
+    GCS_HEAP_LIMIT=16M gcscope record -o run.gcs --snapshot oom --snapshot exit -- "$SUBJECT" exhaust 3
+    [ "$(ask run.gcs 'SELECT count(*) FROM snapshots')" = 2 ]
+    gcscope types run.gcs@1 --format json | jq -e '.rows[0].bytes > 4e6'
+    gcscope report run.gcs --format json |
+        jq -e '.rows[0] | .failed_allocations == 3 and (.failed_site | test("^exhaust"))'
+}
+
+@test "forks and execs are each a process, but for a child that does nothing" {
+    gcscope record -o run.gcs --allocations all -- "$SUBJECT" family 1000
+    [ "$(ask run.gcs 'SELECT group_concat(n) FROM (SELECT sum(samples) AS n FROM sites GROUP BY process)')" = 1000,2000,3 ]
+    [ "$(ask run.gcs 'SELECT count(DISTINCT pid), count(*) FROM processes')" = "2|3" ]
+    gcscope allocations run.gcs --process '#2' --by site --format json | jq -e '.rows[0].function == "inlined_maker"'
+}
+
+@test "five hundred threads lose nothing" {
+    gcscope record -o run.gcs -- "$SUBJECT" threads 500
+    [ "$(ask run.gcs 'SELECT count(DISTINCT thread) FROM markers')" = 500 ]
+}
+
+@test "the library's threads do not keep a process alive" {
+    run -0 timeout -s KILL 10 "$SUBJECT" leave-main 0
+    [ "$output" = "last thread" ]
+}
+
+@test "--max-size stops the recording and not the program" {
+    run -0 gcscope record -o run.gcs --allocations all --max-size 0.5mb -- "$SUBJECT" garbage 20000000
+    [[ $output == *"--max-size of 512"* ]]
+    [ "$(stat -c %s run.gcs)" -le $((512 * 1024)) ]
+    run -3 gcscope allocations run.gcs
+}
+
+@test "a recording is not overwritten unasked, and default names differ" {
+    echo precious >run.gcs
+    run -125 gcscope record -o run.gcs -- touch started
+    [[ $output == *"already exists"* && ! -e started && $(<run.gcs) == precious ]]
+    gcscope record -o run.gcs --force -- "$SUBJECT" garbage 1
+    gcscope record "$SUBJECT" garbage 1
+    gcscope record "$SUBJECT" garbage 1
+    [ "$(find . -name 'subject-*.gcs' | wc -l)" = 2 ]
+}
+
+@test "what cannot be recorded gets one message and leaves no file" {
+    refused() {
+        run "-$1" gcscope "${@:3}"
+        [[ ${#lines[@]} == 1 && $output == *"$2"* && -z $(find . -name '*.gcs*') ]]
+    }
+    refused 125 "true does not use libgcscope" record -- true
+    refused 125 "no such program" record -- ./absent
+    refused 125 "either -- COMMAND or -p PID" record
+    refused 125 "exit, oom or every=TIME" record --snapshot sometimes -- true
+    refused 125 "nonsense" record --events gc,nonsense -- true
+    refused 125 "cannot create" record -o absent/run.gcs -- true
+    refused 2 "there is no process" record -p 2147483647
+    refused 2 "one process id" snapshot -p server
+    sleep 30 3>&- &
+    server=$!
+    refused 2 "does not use libgcscope" record -p "$server"
+    refused 2 "does not use libgcscope" snapshot -p "$server"
+}
+
+@test "a file that cannot grow gets one message, and the program finishes" {
+    # shellcheck disable=SC2016
+    run -125 bash -c 'ulimit -S -f 400; exec gcscope record -o run.gcs --allocations all -- \
+        bash -c "ulimit -S -f unlimited; \"\$0\" garbage 20000000 && touch finished" "$0"' "$SUBJECT"
+    [[ ${#lines[@]} == 1 && $output == *"cannot write run.gcs"* && -e finished ]]
+}
