@@ -9,7 +9,13 @@
 #include <unistd.h>
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STAT_STATE = 3, STAT_START_TICKS = 22, STAT_EXIT_CODE = 52 };
+enum {
+    STAT_STATE = 3,
+    STAT_MINOR_FAULTS = 10,
+    STAT_MAJOR_FAULTS = 12,
+    STAT_START_TICKS = 22,
+    STAT_EXIT_CODE = 52
+};
 
 /* struct pidfd_info, for headers older than Linux 6.15. */
 struct exit_info {
@@ -26,7 +32,7 @@ struct exit_info {
 struct process_watch {
     pid_t pid;
     int fd; /* a pidfd, or -1 */
-    char *usage_path, *limit_path, *cpu_path;
+    char *usage_path, *limit_path, *details_path, *cpu_path;
 };
 
 static char *read_text(const char *path)
@@ -35,9 +41,9 @@ static char *read_text(const char *path)
     return path && g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
 }
 
-static char *read_entry(pid_t pid, const char *name)
+char *procfs_read(pid_t pid, const char *entry)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, entry);
     return read_text(path);
 }
 
@@ -84,7 +90,7 @@ static char *cgroup_mount(const char *controller)
 /* The process's folder for a controller, which version 1 takes from version 2 if it has it. */
 static char *cgroup_folder(pid_t pid, const char *controller, bool *version1)
 {
-    g_autofree char *text = read_entry(pid, "cgroup");
+    g_autofree char *text = procfs_read(pid, "cgroup");
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     g_autofree char *path = NULL;
 
@@ -127,6 +133,8 @@ static void find_memory_limit(struct process_watch *watch)
         tightest = limit;
         g_free(watch->limit_path);
         g_free(watch->usage_path);
+        g_free(watch->details_path);
+        watch->details_path = g_build_filename(folder, "memory.stat", NULL);
         watch->limit_path = g_steal_pointer(&path);
         watch->usage_path =
             g_build_filename(folder, version1 ? "memory.usage_in_bytes" : "memory.current", NULL);
@@ -162,6 +170,7 @@ void process_watch_free(struct process_watch *watch)
         close(watch->fd);
     g_free(watch->usage_path);
     g_free(watch->limit_path);
+    g_free(watch->details_path);
     g_free(watch->cpu_path);
     g_free(watch);
 }
@@ -170,14 +179,14 @@ bool process_watch_has_exited(const struct process_watch *watch)
 {
     if (watch->fd >= 0)
         return poll(&(struct pollfd){ watch->fd, POLLIN, 0 }, 1, 0) > 0;
-    g_autofree char *stat = read_entry(watch->pid, "stat");
+    g_autofree char *stat = procfs_read(watch->pid, "stat");
     const char *state = stat_field(stat, STAT_STATE);
     return !state || *state == 'Z';
 }
 
 int process_watch_status(const struct process_watch *watch)
 {
-    g_autofree char *stat = read_entry(watch->pid, "stat");
+    g_autofree char *stat = procfs_read(watch->pid, "stat");
     const char *state = stat_field(stat, STAT_STATE);
     struct exit_info info = { .mask = EXIT_INFO_MASK };
 
@@ -186,9 +195,27 @@ int process_watch_status(const struct process_watch *watch)
     return state && *state == 'Z' ? (int)number_after(stat_field(stat, STAT_EXIT_CODE), "") : -1;
 }
 
+/* Version 1 counts the cgroups below only in its "total_" lines. */
+static int64_t read_cache_bytes(const char *path)
+{
+    g_autofree char *text = read_text(path);
+    bool version1 = text && strstr(text, "\ntotal_active_file ");
+    int64_t active = number_after(text, version1 ? "\ntotal_active_file " : "\nactive_file ");
+    int64_t inactive = number_after(text, version1 ? "\ntotal_inactive_file " : "\ninactive_file ");
+    return active < 0 || inactive < 0 ? -1 : active + inactive;
+}
+
+static int64_t read_page_faults(pid_t pid)
+{
+    g_autofree char *stat = procfs_read(pid, "stat");
+    return stat ? number_after(stat_field(stat, STAT_MINOR_FAULTS), "") +
+                      number_after(stat_field(stat, STAT_MAJOR_FAULTS), "")
+                : -1;
+}
+
 bool process_watch_memory(const struct process_watch *watch, struct memory_reading *reading)
 {
-    g_autofree char *pages = read_entry(watch->pid, "statm");
+    g_autofree char *pages = procfs_read(watch->pid, "statm");
     g_autofree char *cpu = read_text(watch->cpu_path);
     int64_t resident = number_after(pages, " ");
     int64_t throttled_us = number_after(cpu, "throttled_usec ");
@@ -197,6 +224,8 @@ bool process_watch_memory(const struct process_watch *watch, struct memory_readi
         .resident_bytes = resident * getpagesize(),
         .cgroup_bytes = read_number(watch->usage_path),
         .limit_bytes = read_number(watch->limit_path),
+        .cache_bytes = read_cache_bytes(watch->details_path),
+        .page_faults = read_page_faults(watch->pid),
         .throttled_ns =
             throttled_us >= 0 ? throttled_us * 1000 : number_after(cpu, "throttled_time "),
     };
@@ -205,20 +234,25 @@ bool process_watch_memory(const struct process_watch *watch, struct memory_readi
 
 char *procfs_name(pid_t pid)
 {
-    char *name = read_entry(pid, "comm");
+    char *name = procfs_read(pid, "comm");
     return name ? g_strchomp(name) : NULL;
 }
 
 pid_t procfs_process_of(pid_t thread)
 {
-    g_autofree char *status = read_entry(thread, "status");
+    g_autofree char *status = procfs_read(thread, "status");
     return (pid_t)number_after(status, "\nTgid:");
+}
+
+int64_t procfs_start_ticks(pid_t pid)
+{
+    g_autofree char *stat = procfs_read(pid, "stat");
+    return number_after(stat_field(stat, STAT_START_TICKS), "");
 }
 
 int64_t procfs_age_ns(pid_t pid)
 {
-    g_autofree char *stat = read_entry(pid, "stat");
-    int64_t ticks = number_after(stat_field(stat, STAT_START_TICKS), "");
+    int64_t ticks = procfs_start_ticks(pid);
     struct timespec now;
 
     clock_gettime(CLOCK_BOOTTIME, &now);

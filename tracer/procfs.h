@@ -9,7 +9,9 @@
 struct memory_reading {
     int64_t resident_bytes;
     int64_t cgroup_bytes, limit_bytes; /* of the enclosing cgroup with the tightest limit */
-    int64_t throttled_ns;              /* for which its cgroup has been denied the CPU so far */
+    int64_t cache_bytes;  /* of cgroup_bytes: file pages, which the kernel can reclaim */
+    int64_t page_faults;  /* so far */
+    int64_t throttled_ns; /* for which its cgroup has been denied the CPU so far */
 };
 
 /* Holds on to one process, even if its pid is used again. */
@@ -25,10 +27,13 @@ int process_watch_status(const struct process_watch *watch);
 /* False once the process has gone. */
 bool process_watch_memory(const struct process_watch *watch, struct memory_reading *reading);
 
-/* NULL if there is no such process. */
+/* Both are NULL if there is no such process. `entry` is a file in /proc/PID. */
+char *procfs_read(pid_t pid, const char *entry);
 char *procfs_name(pid_t pid);
 
 /* The process that a thread belongs to. */
 pid_t procfs_process_of(pid_t thread);
 
+/* When it started, in clock ticks since boot. */
+int64_t procfs_start_ticks(pid_t pid);
 int64_t procfs_age_ns(pid_t pid);

@@ -1,7 +1,8 @@
 /* Merges a program's rings by time.
  *
  * The clock is read before the heads, and only older records are taken. Whatever led to such a
- * record was published before it was stamped, so no effect is ever delivered before its cause. */
+ * record was published before it was stamped, so no effect is delivered before its cause, unless
+ * they lie within the fraction of a microsecond by which a processor reads its counter early. */
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -14,14 +14,6 @@ struct libgc_event {
     };
 };
 
-/* The name of an enum's value, or NULL: `SCHEMA_NAME(GC_KINDS, kind)`. */
-#define SCHEMA_NAME_CASE(constant, value, name) named_ == (value) ? (name):
-#define SCHEMA_NAME(list, value)     \
-    ({                               \
-        uint64_t named_ = (value);   \
-        list(SCHEMA_NAME_CASE) NULL; \
-    })
-
 struct open_collection {
     struct collection collection;
     bool used, background;

@@ -21,7 +21,8 @@ static bool note_memory(struct recorder *recorder, struct tracked_process *proce
     timeline_observe(timeline, now_ns);
     TIMELINE_ADD(timeline, "memory", cell_integer(now_ns), cell_integer(reading.resident_bytes),
                  cell_if_recorded(reading.cgroup_bytes), cell_if_recorded(reading.limit_bytes),
-                 cell_if_recorded(reading.throttled_ns));
+                 cell_if_recorded(reading.throttled_ns), cell_if_recorded(reading.cache_bytes),
+                 cell_if_recorded(reading.page_faults));
     return true;
 }
 

@@ -94,7 +94,7 @@ static const char tables[] =
 
     TABLE("segments", "time_ns INTEGER, action TEXT, space TEXT, address INTEGER, bytes INTEGER")
     TABLE("memory", "time_ns INTEGER, resident_bytes INTEGER, cgroup_bytes INTEGER,"
-          " limit_bytes INTEGER, throttled_ns INTEGER")
+          " limit_bytes INTEGER, throttled_ns INTEGER, cache_bytes INTEGER, page_faults INTEGER")
     TABLE("memory_load", "time_ns INTEGER, used_bytes INTEGER, limit_bytes INTEGER")
     TABLE("memory_pressure", "time_ns INTEGER, added_bytes INTEGER, removed_bytes INTEGER,"
           " total_bytes INTEGER")

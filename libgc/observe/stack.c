@@ -118,6 +118,22 @@ __attribute__((noinline)) static uint32_t runtime_stack(void)
     return intern_frames(numbers, count);
 }
 
+/* unw_backtrace has a cache that nothing can flush, and so is wrong once code has been unloaded. */
+static int unwind(void **addresses, int capacity)
+{
+    unw_context_t context;
+    unw_cursor_t cursor;
+    int count = 0;
+
+    if (stack_epoch == 0)
+        return unw_backtrace(addresses, capacity);
+    if (unw_getcontext(&context) != 0 || unw_init_local(&cursor, &context) != 0)
+        return 0;
+    while (count < capacity && unw_step(&cursor) > 0)
+        unw_get_reg(&cursor, UNW_REG_IP, (unw_word_t *)&addresses[count++]);
+    return count;
+}
+
 __attribute__((noinline)) static uint32_t unwound_stack(const void *return_address)
 {
     void *addresses[LIBRARY_FRAMES + STACK_MAX_FRAMES];
@@ -125,7 +141,7 @@ __attribute__((noinline)) static uint32_t unwound_stack(const void *return_addre
     /* The lock keeps a fork from copying the loader's and the unwinder's locks while held. */
     pthread_mutex_lock(&definitions_lock);
     stack_modules_refresh();
-    int count = unw_backtrace(addresses, LIBRARY_FRAMES + STACK_MAX_FRAMES);
+    int count = unwind(addresses, LIBRARY_FRAMES + STACK_MAX_FRAMES);
     pthread_mutex_unlock(&definitions_lock);
 
     for (int first = 0; first < count && first < LIBRARY_FRAMES; first++) {

@@ -15,7 +15,7 @@ line_of() {
 }
 
 @test "sampling a periodic mix is within 5% for each type, and within its own margin" {
-    rounds=6000
+    rounds=24000
     gcscope record -o run.gcs -- "$PROGRAMS/subject" mix "$rounds"
     holds "{Small: 131072, Medium: 262144, Large: 131072} as \$each | (.rows | length) == 3 and
         all(.rows[]; (.bytes - \$each[.name] * $rounds | fabs) as \$off |

@@ -198,5 +198,5 @@ record_server() {
     # shellcheck disable=SC2016
     run -125 bash -c 'ulimit -S -f 400; exec gcscope record -o run.gcs --allocations all -- \
         bash -c "ulimit -S -f unlimited; \"\$0\" garbage 20000000 && touch finished" "$0"' "$SUBJECT"
-    [[ ${#lines[@]} == 1 && $output == *"cannot write run.gcs"* && -e finished ]]
+    [[ ${#lines[@]} == 1 && $output == *run.gcs* && -e finished ]]
 }

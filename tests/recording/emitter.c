@@ -125,6 +125,7 @@ static void *run_relay(void *turn)
     for (long next = (long)turn; next < relay_length; next += RELAY_THREADS) {
         while (baton != next)
             sched_yield();
+        sched_yield(); /* or the processor could read its counter before the baton */
         TRACE(MemoryLoad, .used_bytes = (uint64_t)next);
         baton++;
     }

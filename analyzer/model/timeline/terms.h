@@ -28,6 +28,14 @@
 #define CAPABILITY_MARKERS "markers"
 #define CAPABILITY_MEMORY "memory"
 
+/* The name of an enum's value, or NULL: `SCHEMA_NAME(GC_KINDS, kind)`. */
+#define SCHEMA_NAME_CASE(constant, value, name) named_ == (value) ? (name):
+#define SCHEMA_NAME(list, value)     \
+    ({                               \
+        uint64_t named_ = (value);   \
+        list(SCHEMA_NAME_CASE) NULL; \
+    })
+
 struct generation_sizes {
     int64_t before_bytes, after_bytes;
     int64_t promoted_bytes; /* that survived from this generation */

@@ -61,6 +61,17 @@ static bool read_frames(struct stacks *stacks, struct store *store, int64_t proc
     return ok;
 }
 
+/* Value by value: column_read uses other threads, which a SQL function would lock out. */
+static bool read_column(struct column_reader *reader, uint32_t *values, GError **error)
+{
+    for (uint64_t row = 0, rows = column_rows(reader), value; row < rows; row++) {
+        if (!column_get(reader, row, &value, error))
+            return false;
+        values[row] = (uint32_t)value;
+    }
+    return true;
+}
+
 static bool read_tree(struct stacks *stacks, struct store *store, int64_t process, GError **error)
 {
     g_autoptr(ColumnReader) callers =
@@ -78,8 +89,8 @@ static bool read_tree(struct stacks *stacks, struct store *store, int64_t proces
     stacks->count = (uint32_t)count;
     stacks->callers = g_new0(uint32_t, count + 1);
     stacks->locations = g_new0(uint32_t, count + 1);
-    if (!column_read(callers, 0, count, stacks->callers, error) ||
-        !column_read(locations, 0, count, stacks->locations, error))
+    if (!read_column(callers, stacks->callers, error) ||
+        !read_column(locations, stacks->locations, error))
         return false;
     for (uint32_t stack = 0; stack < count; stack++) {
         if (stacks->callers[stack] >= MAX(stack, 1))
