@@ -69,6 +69,15 @@ static struct string *read_script(const char *path)
     return script;
 }
 
+/* The stack alone would keep the text. As a root, it shows in a snapshot under the file's name. */
+static void run_script(const char *path)
+{
+    struct string *script = read_script(path);
+    gcs_add_root(&script, path);
+    run_text(path, script->bytes);
+    gcs_remove_root(&script);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2) {
@@ -86,10 +95,6 @@ int main(int argc, char **argv)
     define_globals(argv + 2, argc - 2);
 
     run_text("prelude", prelude);
-    run_text(argv[1], read_script(argv[1])->bytes);
-
-    /* The end of a program needs none of this; an embedded interpreter does, to become garbage. */
-    syntax_stop();
-    values_stop();
+    run_script(argv[1]);
     return 0;
 }

@@ -36,11 +36,6 @@ void syntax_start(void)
         keywords[i] = intern(forms[i].name, strlen(forms[i].name));
 }
 
-void syntax_stop(void)
-{
-    gcs_remove_root(keywords);
-}
-
 size_t list_length(value list)
 {
     size_t length = 0;

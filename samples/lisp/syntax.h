@@ -21,7 +21,6 @@ enum keyword {
 };
 
 void syntax_start(void);
-void syntax_stop(void);
 
 /* Fails unless `list` is a proper list. */
 size_t list_length(value list);

@@ -42,11 +42,6 @@ void values_start(void)
     symbols = new_table();
 }
 
-void values_stop(void)
-{
-    gcs_remove_root(&symbols);
-}
-
 value cons(value head, value tail)
 {
     struct pair *pair = allocated(gcs_new(pair_type));

@@ -109,7 +109,6 @@ static inline size_t string_length(const struct string *string)
 }
 
 void values_start(void);
-void values_stop(void);
 
 value cons(value head, value tail);
 value list_of(const value *items, size_t count);

@@ -35,8 +35,13 @@ END
     GCS_STRESS=7 GCS_VERIFY=1 lisp short.lisp | diff expected -
 }
 
-@test "the memo example finds the longest Collatz path below 100,000" {
-    [ "$(lisp "$REPO/samples/lisp/examples/memo.lisp")" = "77031 takes 350 steps" ]
+@test "a recording of the memo example speaks of Lisp functions, and finds the table" {
+    cp "$REPO/samples/lisp/examples/memo.lisp" .
+    run -0 --separate-stderr gcscope record -o memo.gcs --snapshot exit -- "$BUILD/samples/lisp/lisp" memo.lisp
+    [ "$output" = "77031 takes 350 steps" ]
+    gcscope allocations memo.gcs --by site --format csv | grep -F 'table-set! (memo.lisp:12)'
+    gcscope leaks memo.gcs --format json | jq -e '.rows[0].path | test("symbols.*closure.*table")'
+    gcscope events memo.gcs --format csv | grep -F 'search begins'
 }
 
 @test "special forms" {

@@ -2,6 +2,7 @@
 ;
 ;   gcscope record -o memo.gcs --snapshot exit -- build/samples/lisp/lisp samples/lisp/examples/memo.lisp
 ;   gcscope allocations memo.gcs --by site
+;   gcscope leaks memo.gcs
 
 (define (memoize f)
   (let ((known (make-table)))
