@@ -6,8 +6,9 @@
 #include "libgc/collect/verify.h"
 #include "libgc/collect/workers.h"
 #include "libgc/heap/config.h"
+#include "libgc/heap/walk.h"
 #include "libgc/observe/trace.h"
-#include "libgc/roots/thread.h"
+#include "libgc/roots/store_log.h"
 
 enum { STEP_OBJECTS = 1024 };
 
@@ -81,14 +82,15 @@ bool background_prepare(void)
     return has_thread;
 }
 
-/* A thread may have been stopped between the barrier's test, which found the slot in gen0, and its
- * plain store. What that store overwrites is not logged, so the slot's object is scanned now. */
-static void scan_pins_now(void)
+/* A plain store that a stopped thread is about to make logs nothing, so what it will overwrite is
+ * marked now. */
+static void mark_what_may_be_overwritten(void)
 {
-    for (size_t i = 0; i < collection.pins.count; i++) {
-        uintptr_t object = collection.pins.items[i];
-        if (space_of(object) == SPACE_SMALL && (i == 0 || object != collection.pins.items[i - 1]))
-            object_visit_slots(object, tracer_visit, &collection.tracer);
+    for (size_t i = 0; i < collection.store_targets.count; i++) {
+        uintptr_t slot = collection.store_targets.items[i];
+        uintptr_t word = heap_find_object(slot) ? *(const uintptr_t *)slot : 0;
+        if (word && heap_find_object(word) == word)
+            tracer_pin(&collection.tracer, word);
     }
     collection_end_phase(&collection, PHASE_STACKS);
 }
@@ -100,8 +102,7 @@ void background_begin(struct request request)
     tracer_reset(&collection.tracer, heap.background, LINE_GEN2, LINE_GEN2);
     phase_find_pins(&collection);
     phase_trace_roots(&collection, false);
-    if (threads.count > 1)
-        scan_pins_now();
+    mark_what_may_be_overwritten();
     heap.marking = has_work = true;
     background_release(false);
 }

@@ -10,6 +10,7 @@
 #include "libgc/collect/workers.h"
 #include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
+#include "libgc/heap/hot_cards.h"
 #include "libgc/observe/trace.h"
 #include "libgc/roots/pause.h"
 
@@ -17,6 +18,26 @@ static struct {
     bool open, broken;
     uint64_t end_bytes;
 } no_gc;
+
+/* Leaves in `targets` those on hot cards. */
+static void keep_hot_targets(struct words *targets)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < targets->count; i++)
+        if (state_at(targets->items[i]) != LINE_GEN0 &&
+            !heap.barrier_calls[line_of(targets->items[i])])
+            targets->items[kept++] = targets->items[i];
+    targets->count = kept;
+}
+
+/* A stopped thread that has found its card hot will store without the barrier, so the card must
+ * stay hot. After tenuring, what it stores is in gen2. */
+static void reheat_targets(const struct collection *gc)
+{
+    for (size_t i = 0; i < gc->store_targets.count && !gc->request.tenure; i++)
+        hot_cards_add(line_of(gc->store_targets.items[i]));
+}
 
 static void collect_blocking(struct request request)
 {
@@ -32,6 +53,8 @@ static void collect_blocking(struct request request)
     phase_find_pins(&gc);
 
     /* The table is emptied before tracing starts to refill it. */
+    keep_hot_targets(&gc.store_targets);
+    hot_cards_cool();
     phase_empty_logs(oldest, &slots);
     cards_take(oldest, oldest == GEN2 ? NULL : &slots);
     collection_end_phase(&gc, PHASE_CARDS);
@@ -49,6 +72,7 @@ static void collect_blocking(struct request request)
     }
     words_clear(&slots);
     phase_finish(&gc);
+    reheat_targets(&gc);
 }
 
 static void work_blocking(void *request)

@@ -10,11 +10,13 @@ struct collection_totals collection_totals;
 void collection_begin(struct collection *gc, struct request request, enum gc_kind kind)
 {
     words_clear(&gc->pins);
+    words_clear(&gc->store_targets);
     *gc = (struct collection){ .request = request,
                                .kind = kind,
                                .number = ++collection_totals.started,
                                .tracer.stack = gc->tracer.stack,
                                .pins = gc->pins,
+                               .store_targets = gc->store_targets,
                                .gen0_line_bytes = heap.line_bytes[GEN0] };
     memcpy(gc->size_before, heap.object_bytes, sizeof gc->size_before);
     STAP_PROBE4(gcscope, gc__start, gc->number, (int)request.generation, (int)request.reason,

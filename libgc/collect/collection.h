@@ -19,6 +19,7 @@ struct collection {
     struct tracer tracer;
     const struct handle_selection *handles;
     struct words pins; /* objects that stacks and pinned handles point to, perhaps repeated */
+    struct words store_targets; /* see stacks_visit */
 
     size_t size_before[GENERATION_COUNT];
     size_t gen0_line_bytes;     /* before */

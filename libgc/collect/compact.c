@@ -192,7 +192,7 @@ static void move_space(const struct plan *plan, const struct space *space)
             struct segment *segment = segment_of_line(line);
             segment->used_lines = max_size(segment->used_lines, line % SEGMENT_LINES + 1);
             heap.live.lines[line] = 0;
-            heap.states[line] = LINE_GEN2;
+            lines_assign((struct line_run){ line, line + 1 }, LINE_GEN2);
         } else if (heap.states[line] == LINE_GEN2) {
             heap.states[line] = LINE_FREE;
         }

@@ -21,7 +21,7 @@ static void add_pin(uintptr_t object, const struct gcs_stack *stack, void *pins)
 
 void phase_find_pins(struct collection *gc)
 {
-    gc->stack_bytes = stacks_visit(gc->request.generation, add_pin, &gc->pins);
+    gc->stack_bytes = stacks_visit(gc->request.generation, add_pin, &gc->pins, &gc->store_targets);
     collection_end_phase(gc, PHASE_STACKS);
 
     gc->handles = handles_select(gc->request.generation);

@@ -36,7 +36,7 @@ static void promote_run(struct line_run run, enum generation destination)
 {
     size_t lines = run.end - run.first;
 
-    memset(heap.states + run.first, destination == GEN1 ? LINE_GEN1 : heap_old_state(), lines);
+    lines_assign(run, destination == GEN1 ? LINE_GEN1 : heap_old_state());
     memset(heap.live.lines + run.first, 0, lines);
     heap.line_bytes[destination] += lines * LINE_BYTES;
     if (destination == GEN1)

@@ -5,7 +5,7 @@
 #include "libgc/heap/space.h"
 
 enum {
-    QUEUE_DEPTH = 8, /* objects between their prefetch and their scan */
+    QUEUE_DEPTH = 16, /* objects between their prefetch and their scan */
     COPY_REGION_LINES = 128,
     LARGEST_MOVED_BYTES = 8192, /* a larger object has its lines mostly to itself already */
     CHUNK_ELEMENTS = 2048,
@@ -230,7 +230,9 @@ static ALWAYS_INLINE void step_in_mode(struct tracer *tracer, size_t objects, un
     while (scanned < objects) {
         while (queued - scanned < QUEUE_DEPTH && hot.top > bottom) {
             uintptr_t entry = queue[queued++ % QUEUE_DEPTH] = *--hot.top;
-            __builtin_prefetch((const void *)(hot.base + entry - WORD_BYTES));
+            const char *header = (const char *)(hot.base + entry - WORD_BYTES);
+            __builtin_prefetch(header);
+            __builtin_prefetch(header + 64);
         }
         if (queued == scanned)
             break;

@@ -2,22 +2,26 @@
 
 enum { GROUP_LINES = 64, SEGMENT_GROUPS = SEGMENT_LINES / GROUP_LINES };
 
+/* The sets of cards: one for each young generation, and one more. */
+enum { WHOLE = GEN1 + 1, CARD_SETS };
+
 static uint32_t *slot_bits;
-static uint64_t *card_bits[2];
-static uint8_t *segment_flags[2];
+static uint64_t *card_bits[CARD_SETS];
+static uint8_t *segment_flags[CARD_SETS];
 
 bool cards_init(void)
 {
     size_t lines = heap.bytes / LINE_BYTES, groups = lines / GROUP_LINES;
     size_t segments = heap.bytes / SEGMENT_BYTES;
 
-    slot_bits = os_map(lines * sizeof(uint32_t) + 2 * groups * sizeof(uint64_t) + 2 * segments);
+    slot_bits =
+        os_map(lines * sizeof(uint32_t) + CARD_SETS * (groups * sizeof(uint64_t) + segments));
     if (!slot_bits)
         return false;
-    card_bits[GEN0] = (uint64_t *)(slot_bits + lines);
-    card_bits[GEN1] = card_bits[GEN0] + groups;
-    segment_flags[GEN0] = (uint8_t *)(card_bits[GEN1] + groups);
-    segment_flags[GEN1] = segment_flags[GEN0] + segments;
+    for (size_t set = 0; set < CARD_SETS; set++)
+        card_bits[set] = (uint64_t *)(slot_bits + lines) + set * groups;
+    for (size_t set = 0; set < CARD_SETS; set++)
+        segment_flags[set] = (uint8_t *)(card_bits[WHOLE] + groups) + set * segments;
     return true;
 }
 
@@ -33,13 +37,27 @@ static uint64_t card_bit(size_t line)
     return (uint64_t)1 << line % GROUP_LINES;
 }
 
+static void add_card(size_t set, size_t line)
+{
+    SET_BITS(&card_bits[set][line / GROUP_LINES], card_bit(line));
+    SET_BITS(&segment_flags[set][line / SEGMENT_LINES], 1);
+}
+
+static bool has_card(size_t set, size_t line)
+{
+    return card_bits[set][line / GROUP_LINES] & card_bit(line) &&
+           segment_flags[set][line / SEGMENT_LINES];
+}
+
 void cards_remember(uintptr_t slot, enum generation target)
 {
-    size_t line = line_of(slot);
+    SET_BITS(&slot_bits[line_of(slot)], word_bit(slot));
+    add_card(target, line_of(slot));
+}
 
-    SET_BITS(&slot_bits[line], word_bit(slot));
-    SET_BITS(&card_bits[target][line / GROUP_LINES], card_bit(line));
-    SET_BITS(&segment_flags[target][line / SEGMENT_LINES], 1);
+void cards_mark_whole(size_t line)
+{
+    add_card(WHOLE, line);
 }
 
 void cards_prefetch(uintptr_t slot)
@@ -50,49 +68,52 @@ void cards_prefetch(uintptr_t slot)
 bool cards_have(uintptr_t slot, enum generation target)
 {
     size_t line = line_of(slot);
-    bool found = false;
-
-    for (size_t age = GEN0; age <= target; age++)
-        found |= card_bits[age][line / GROUP_LINES] & card_bit(line) &&
-                 segment_flags[age][line / SEGMENT_LINES];
-    return found && slot_bits[line] & word_bit(slot);
+    return has_card(WHOLE, line) ||
+           (slot_bits[line] & word_bit(slot) && (has_card(GEN0, line) || has_card(target, line)));
 }
 
-static void take_group(size_t group, uint64_t cards, struct words *slots)
+static void take_card(size_t set, size_t line, struct words *taken)
 {
-    for (; cards; cards &= cards - 1) {
-        size_t line = group * GROUP_LINES + __builtin_ctzll(cards);
-        if (slots) {
-            words_reserve(slots, LINE_WORDS);
-            for (uint32_t bits = slot_bits[line]; bits; bits &= bits - 1)
-                slots->items[slots->count++] = first_word_address(line, bits);
-        }
-        slot_bits[line] = 0;
+    if (set == WHOLE) {
+        words_push(taken, line);
+        return;
     }
+    if (taken) {
+        words_reserve(taken, LINE_WORDS);
+        for (uint32_t bits = slot_bits[line]; bits; bits &= bits - 1)
+            taken->items[taken->count++] = first_word_address(line, bits);
+    }
+    slot_bits[line] = 0;
 }
 
-static void take_segment(size_t segment, enum generation target, struct words *slots)
+static void take_segment(size_t set, size_t segment, struct words *taken)
 {
-    uint64_t *groups = card_bits[target];
+    uint64_t *groups = card_bits[set];
 
-    segment_flags[target][segment] = 0;
-    for (size_t group = segment * SEGMENT_GROUPS; group < (segment + 1) * SEGMENT_GROUPS; group++) {
-        if (groups[group]) {
-            take_group(group, groups[group], slots);
-            groups[group] = 0;
-        }
+    segment_flags[set][segment] = 0;
+    for (size_t group = segment * SEGMENT_GROUPS; group < (segment + 1) * SEGMENT_GROUPS; group++)
+        for (; groups[group]; groups[group] &= groups[group] - 1)
+            take_card(set, group * GROUP_LINES + __builtin_ctzll(groups[group]), taken);
+}
+
+static void take_set(size_t set, struct words *taken)
+{
+    for (size_t id = 0; id < SPACE_COUNT; id++) {
+        size_t segment = heap.spaces[id].first, end = heap.spaces[id].end;
+        while ((segment = bytes_find(segment_flags[set], segment, end, 1)) < end)
+            take_segment(set, segment, taken);
     }
 }
 
 void cards_take(enum generation oldest, struct words *slots)
 {
-    for (size_t target = GEN0; target <= min_size(oldest, GEN1); target++) {
-        for (size_t id = 0; id < SPACE_COUNT; id++) {
-            size_t segment = heap.spaces[id].first, end = heap.spaces[id].end;
-            while ((segment = bytes_find(segment_flags[target], segment, end, 1)) < end)
-                take_segment(segment, target, slots);
-        }
-    }
+    for (size_t target = GEN0; target <= min_size(oldest, GEN1); target++)
+        take_set(target, slots);
+}
+
+void cards_take_whole(struct words *lines)
+{
+    take_set(WHOLE, lines);
 }
 
 void cards_discard(size_t segment)

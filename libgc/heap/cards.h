@@ -19,5 +19,9 @@ bool cards_have(uintptr_t slot, enum generation target);
  * is NULL. Neighbours that point to older objects may come with them. */
 void cards_take(enum generation oldest, struct words *slots);
 
+/* A card can also be dirty as a whole: see hot_cards.h. Taking gives the lines in order. */
+void cards_mark_whole(size_t line);
+void cards_take_whole(struct words *lines);
+
 /* Gives back the table's pages for an empty segment. */
 void cards_discard(size_t segment);

@@ -36,7 +36,8 @@ static bool reserve(size_t bytes)
     size_t segment_table_bytes = bytes / SEGMENT_BYTES * sizeof(struct segment);
 
     heap = (struct heap){ .base = (uintptr_t)os_reserve_aligned(bytes), .bytes = bytes };
-    heap.states = os_map(line_count());
+    heap.states = os_map(2 * line_count());
+    heap.barrier_calls = heap.states ? heap.states + line_count() : NULL;
     heap.segments = os_map(segment_table_bytes);
     if (heap.base && heap.states && heap.segments && marks_map(&heap.live) &&
         marks_map(&heap.background) && cards_init())
@@ -45,7 +46,7 @@ static bool reserve(size_t bytes)
     marks_unmap(&heap.background);
     marks_unmap(&heap.live);
     os_unmap(heap.segments, segment_table_bytes);
-    os_unmap(heap.states, line_count());
+    os_unmap(heap.states, 2 * line_count());
     os_unmap((void *)heap.base, bytes);
     heap = (struct heap){ 0 };
     return false;
@@ -87,7 +88,7 @@ bool heap_init(void)
                                           .first_uncommitted = first };
     }
     heap.clock_ns = os_now_ns();
-    gcs_lines_v1.states = heap.states;
+    gcs_lines_v1.needs_barrier = heap.barrier_calls;
     gcs_lines_v1.mask = line_count() - 1;
     return true;
 }

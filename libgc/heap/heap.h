@@ -20,6 +20,7 @@ enum {
     SEGMENT_BYTES = 2 << 20,
     SEGMENT_LINES = SEGMENT_BYTES / LINE_BYTES,
     SIZE_CLASSES = 16,
+    BARRIER_CALLS = 12,
 };
 
 enum line_state {
@@ -61,7 +62,8 @@ struct line_run {
 struct heap {
     uintptr_t base;
     size_t bytes;
-    uint8_t *states; /* an enum line_state for each line of a reserved segment */
+    uint8_t *states;        /* an enum line_state for each line of a reserved segment */
+    uint8_t *barrier_calls; /* left for each line: 0 for gen0 and for hot cards */
 
     /* Between collections, live.objects has every object of gen1 and older, and enough of gen0's to
      * walk to the rest; live.lines is clear. A blocking collection marks straight into it. */
@@ -158,6 +160,13 @@ static inline enum line_state heap_old_state(void)
 static inline enum generation state_age(enum line_state state)
 {
     return state < LINE_GEN2 ? (enum generation)state : GEN2;
+}
+
+static inline void lines_assign(struct line_run run, enum line_state state)
+{
+    memset(heap.states + run.first, state, run.end - run.first);
+    memset(heap.barrier_calls + run.first, state == LINE_GEN0 ? 0 : BARRIER_CALLS,
+           run.end - run.first);
 }
 
 /* GEN0, GEN1 or GEN2. What is not a reference counts as GEN2, since no collection affects it. */

@@ -71,7 +71,7 @@ static struct claim take(struct line_run run, enum line_state state)
 {
     struct claim claim = { run, run.first };
 
-    memset(heap.states + run.first, state, run.end - run.first);
+    lines_assign(run, state);
     for (size_t line = run.first; line < run.end;) {
         struct segment *segment = segment_of_line(line);
         size_t first = line - line % SEGMENT_LINES, stop = min_size(run.end, first + SEGMENT_LINES);

@@ -1,5 +1,7 @@
 #include "libgc/roots/context.h"
 
+#include <stdatomic.h>
+
 uint64_t allocated_total_bytes;
 
 static uintptr_t objects_end(const struct context *context)
@@ -11,29 +13,55 @@ static uintptr_t objects_end(const struct context *context)
     return header;
 }
 
-void context_install(struct context *context, struct line_run run)
+/* A zero header ends a run that is not full. Returns the bytes left. */
+static size_t close_run(uintptr_t end, uintptr_t run_end)
 {
+    if (end < run_end)
+        *(uint64_t *)end = 0;
+    return run_end - end;
+}
+
+bool context_advance(struct context *context)
+{
+    if (context->next_spare == context->spare_count) {
+        context->next_spare = context->spare_count = 0;
+        return false;
+    }
+    struct line_run run = context->spares[context->next_spare];
     uintptr_t start = line_address(run.first);
 
-    context->claimed_bytes += line_address(run.end) - start;
     if (start != context->run_end) {
-        context_retire(context);
+        if (context->run_end) {
+            context_count_up_to(context, context->shared->next);
+            close_run(context->shared->next, context->run_end);
+        }
+        /* In this order, the context is whole at every step, as a fork may find it. */
+        context->run_end = 0;
+        atomic_signal_fence(memory_order_seq_cst);
         context->anchor = context->zeroed_end = context->counted_end = start;
         context->shared->next = start;
+        context->shared->limit = context->limit = 0;
+        atomic_signal_fence(memory_order_seq_cst);
     }
     context->run_end = line_address(run.end);
+    if (++context->next_spare < context->spare_count)
+        __builtin_prefetch((void *)line_address(context->spares[context->next_spare].first), 1);
+    return true;
 }
 
 size_t context_retire(struct context *context)
 {
     size_t unused_bytes = 0;
 
+    for (size_t i = context->next_spare; i < context->spare_count; i++)
+        if (line_address(context->spares[i].end) != context->run_end)
+            unused_bytes += close_run(line_address(context->spares[i].first),
+                                      line_address(context->spares[i].end));
+    context->next_spare = context->spare_count = 0;
     if (context->run_end) {
         uintptr_t end = objects_end(context);
         context_count_up_to(context, end);
-        unused_bytes = context->run_end - end;
-        if (unused_bytes > 0)
-            *(uint64_t *)end = 0;
+        unused_bytes += close_run(end, context->run_end);
     }
     heap.object_bytes[GEN0] += context->unreported_bytes;
     allocated_total_bytes += context->unreported_bytes;

@@ -8,6 +8,8 @@
 
 #include "libgc/heap/heap.h"
 
+enum { SPARE_RUNS = 16 };
+
 struct context {
     struct gcs_context_ *shared; /* what inline code uses; its limit may be lowered to 0 */
     uintptr_t anchor;            /* the header of a recent object, or where the first will go */
@@ -18,6 +20,10 @@ struct context {
     uint64_t unreported_bytes; /* not yet in the heap's figures */
     int64_t until_sample;      /* bytes; negative once the sample point is passed */
     size_t claimed_bytes;      /* since the latest pause */
+
+    /* Claimed with the current run, so that short runs do not cost a lock each. */
+    uint32_t next_spare, spare_count;
+    struct line_run spares[SPARE_RUNS];
 };
 
 /* Since gcs_init, but for the contexts' unreported bytes. */
@@ -33,8 +39,16 @@ static inline void context_count_up_to(struct context *context, uintptr_t end)
     context->until_sample -= (int64_t)bytes;
 }
 
-/* With the heap lock. */
-void context_install(struct context *context, struct line_run run);
+/* With the heap lock, after context_advance has found none. */
+static inline void context_add_spare(struct context *context, struct line_run run)
+{
+    context->spares[context->spare_count++] = run;
+    context->claimed_bytes += (run.end - run.first) * LINE_BYTES;
+}
+
+/* By the owner, in a critical section, with `next` exact. Moves on to the next spare run, or
+ * returns false if there is none. */
+bool context_advance(struct context *context);
 
 /* With the heap lock, for the caller's context or a stopped thread's. Returns the unused bytes. */
 size_t context_retire(struct context *context);

@@ -18,6 +18,7 @@ struct scan {
     enum generation oldest;
     stack_visitor *visit;
     void *context;
+    struct words *store_targets;
     const struct gcs_stack *stack;
     size_t bytes;
 };
@@ -35,6 +36,9 @@ static uintptr_t visit_address(const struct scan *scan, uintptr_t address)
 static void visit_word(const struct scan *scan, uintptr_t word)
 {
     uintptr_t object = visit_address(scan, word);
+
+    if (scan->stack->interrupted && scan->store_targets && word % WORD_BYTES == 0)
+        words_push(scan->store_targets, word);
 
     /* A loop may hold only the address past its array's end, which is the next object's header. */
     if (word % WORD_BYTES == 0 && (!object || word < object))
@@ -95,6 +99,7 @@ static void scan_stack(struct scan *scan, struct gcs_stack *stack)
     scan->stack = stack;
     scan_words(scan, sp, stack->range.high, stack->fake_stack);
     stack->busy_sp = 0;
+    stack->interrupted = false;
 }
 
 static struct gcs_stack *stack_holding(struct thread *thread, uintptr_t sp)
@@ -113,18 +118,21 @@ static void scan_thread(struct scan *scan, struct thread *thread)
     if (thread->interrupted)
         scan_register_sums(scan, thread->interrupted);
     if (thread->signal_stack_top) {
+        thread->stack.interrupted = true;
         scan_words(scan, thread->sp, thread->signal_stack_top, thread->fake_stack);
     } else {
         struct gcs_stack *stack = stack_holding(thread, thread->sp);
         stack->busy_sp = thread->sp;
+        stack->interrupted = thread->interrupted;
         stack->fake_stack = thread->fake_stack;
     }
     scan_stack(scan, &thread->stack);
 }
 
-size_t stacks_visit(enum generation oldest, stack_visitor *visit, void *context)
+size_t stacks_visit(enum generation oldest, stack_visitor *visit, void *context,
+                    struct words *store_targets)
 {
-    struct scan scan = { oldest, visit, context, NULL, 0 };
+    struct scan scan = { oldest, visit, context, store_targets, NULL, 0 };
 
     FOR_EACH_THREAD (thread)
         if (!thread->holds_nothing)

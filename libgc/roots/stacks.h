@@ -6,5 +6,9 @@
 typedef void stack_visitor(uintptr_t object, const struct gcs_stack *stack, void *context);
 
 /* In a pause. Visits, perhaps repeatedly, each object of `oldest` or younger that a word points
- * into or just past. Returns the bytes scanned. */
-size_t stacks_visit(enum generation oldest, stack_visitor *visit, void *context);
+ * into or just past. Returns the bytes scanned.
+ *
+ * A thread may have been stopped between the barrier's test and a plain store. Every address that
+ * could be such a store's slot is added to `store_targets`, unless that is NULL. */
+size_t stacks_visit(enum generation oldest, stack_visitor *visit, void *context,
+                    struct words *store_targets);

@@ -18,6 +18,7 @@ struct gcs_stack {
     uintptr_t idle_sp; /* while gcs_switch_stack is away from it, else 0 */
     uintptr_t busy_sp; /* during a scan: where a thread is on it, else 0 */
     void *fake_stack;  /* AddressSanitizer's, for the frames above either */
+    bool interrupted;  /* during a scan: by a signal, so perhaps in the middle of a store */
     pid_t tid;         /* 0 for a fiber */
 };
 

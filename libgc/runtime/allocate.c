@@ -14,8 +14,8 @@
 enum {
     ZEROING_BYTES = 8192, /* at a time: the program finds them still in the first-level cache */
     SHORTEST_RUN_LINES = 2,
-    FIRST_RUN_BYTES = 16 * 1024,
-    LONGEST_RUN_BYTES = 256 * 1024,
+    FIRST_CLAIM_BYTES = 16 * 1024,
+    LARGEST_CLAIM_BYTES = 256 * 1024,
     WORTH_KEEPING_BYTES = 512, /* of a run, when an object does not fit in it */
     STRESS_PAGE_EACH = 256,    /* up to this GCS_STRESS, no two new objects share a page */
 };
@@ -77,6 +77,20 @@ static ALWAYS_INLINE void reopen_context(struct context *context, struct placed 
     context->shared->limit = context->limit;
 }
 
+static size_t room_in(const struct context *context)
+{
+    return context->run_end ? context->run_end - context->shared->next : 0;
+}
+
+/* Gives up a run only when little is left of it. */
+static ALWAYS_INLINE bool make_room(struct context *context, size_t footprint)
+{
+    while (room_in(context) < footprint)
+        if (room_in(context) >= WORTH_KEEPING_BYTES || !context_advance(context))
+            return false;
+    return true;
+}
+
 static ALWAYS_INLINE struct placed place_in_context(struct thread *self, uint64_t header,
                                                     size_t footprint)
 {
@@ -84,8 +98,8 @@ static ALWAYS_INLINE struct placed place_in_context(struct thread *self, uint64_
     struct placed placed = { 0 };
 
     critical_enter(self);
-    uintptr_t start = context->shared->next, end = start + footprint;
-    if (context->run_end && end <= context->run_end) {
+    if (make_room(context, footprint)) {
+        uintptr_t start = context->shared->next, end = start + footprint;
         context_count_up_to(context, start);
         placed.interval = follow_sample_interval(context);
         if (end > context->zeroed_end) {
@@ -117,20 +131,26 @@ static struct claim claim_or_collect(enum space_id space, size_t least, size_t m
     }
 }
 
-/* A thread's runs grow with its appetite, so hundreds of idle threads do not use up gen0. */
+/* A thread's claims grow with its appetite, so hundreds of idle threads do not use up gen0. */
 static bool refill_context(struct context *context, size_t footprint)
 {
     size_t least = max_size(lines_for(footprint), SHORTEST_RUN_LINES);
 
     heap_lock();
-    size_t bytes = min_size(max_size(context->claimed_bytes / 2, FIRST_RUN_BYTES),
-                            min_size(policy_budgets()[GEN0] / 16, LONGEST_RUN_BYTES));
-    struct line_run run =
-        claim_or_collect(SPACE_SMALL, least, max_size(least, lines_for(bytes))).lines;
-    if (run.first < run.end)
-        context_install(context, run);
+    size_t lines = lines_for(min_size(max_size(context->claimed_bytes / 2, FIRST_CLAIM_BYTES),
+                                      min_size(policy_budgets()[GEN0] / 16, LARGEST_CLAIM_BYTES)));
+    struct line_run run = claim_or_collect(SPACE_SMALL, least, max_size(least, lines)).lines;
+    bool refilled = run.first < run.end;
+
+    while (run.first < run.end) {
+        context_add_spare(context, run);
+        lines = excess(lines, run.end - run.first);
+        if (lines < SHORTEST_RUN_LINES || context->spare_count == SPARE_RUNS)
+            break;
+        run = space_claim(SPACE_SMALL, SHORTEST_RUN_LINES, lines, LINE_GEN0).lines;
+    }
     heap_unlock();
-    return run.first < run.end;
+    return refilled;
 }
 
 /* The object is made as bytes and gets its type once it is zeroed, so that neither the lock nor a
@@ -184,7 +204,7 @@ static NOINLINE struct placed place_elsewhere(struct thread *self, const struct 
     struct placed placed = { 0 };
 
     if (wanted->space != SPACE_SMALL || wanted->payload_bytes >= HEADER_WIDE ||
-        excess(context->run_end, context->shared->next) >= WORTH_KEEPING_BYTES ||
+        room_in(context) >= WORTH_KEEPING_BYTES ||
         (config.stress && config.stress <= STRESS_PAGE_EACH))
         return place_in_own_lines(self, wanted);
     while (!placed.object && refill_context(context, footprint))

@@ -1,19 +1,38 @@
 /* Stores into objects outside gen0. Each is one critical section, so that no pause comes between a
  * store and its log entry. The entry comes first, for the sake of a fork on another thread. */
+#include "libgc/heap/hot_cards.h"
 #include "libgc/roots/thread.h"
 
 /* Between chances to stop. */
 enum { COPY_STEP_BYTES = 16 * 1024 };
 
+/* The marker needs to hear only of stores to the objects that it began with. */
+static inline bool marker_watches(uintptr_t slot)
+{
+    return heap.marking && state_at(slot) == LINE_GEN2;
+}
+
 static ALWAYS_INLINE void log_store(struct thread *self, const uintptr_t *slot, uintptr_t value)
 {
-    if (UNLIKELY(heap.marking))
+    if (UNLIKELY(marker_watches((uintptr_t)slot)))
         store_log_keep_for_marker(&self->log, __atomic_load_n(slot, __ATOMIC_RELAXED));
     if (heap_holds(value)) {
         enum line_state target = state_at(value);
         if (target < LINE_GEN2 && target < state_at((uintptr_t)slot))
             store_log_add(&self->log, (uintptr_t)slot + target);
     }
+}
+
+/* Threads may race, which only makes the count inexact. */
+static ALWAYS_INLINE void count_call(uintptr_t slot)
+{
+    uint8_t *count = &heap.barrier_calls[line_of(slot)];
+    uint8_t left = __atomic_load_n(count, __ATOMIC_RELAXED);
+
+    if (LIKELY(left > 1))
+        __atomic_store_n(count, left - 1, __ATOMIC_RELAXED);
+    else if (left == 1 && !marker_watches(slot))
+        hot_cards_add(line_of(slot));
 }
 
 void gcs_store_v1(void *slot, uintptr_t value)
@@ -26,6 +45,7 @@ void gcs_store_v1(void *slot, uintptr_t value)
 
     critical_enter(self);
     log_store(self, slot, value);
+    count_call((uintptr_t)slot);
     __atomic_store_n((uintptr_t *)slot, value, __ATOMIC_RELAXED);
     critical_leave(self);
 }

@@ -166,7 +166,7 @@ static void put_roots(struct writer *out)
             put_root(out, SNAPSHOT_ROOT_SLOT, ((const struct root *)range)->name,
                      count > 1 ? i + 1 : 0, ((const uintptr_t *)range->low)[i]);
     }
-    stacks_visit(GEN2, put_stack_root, out);
+    stacks_visit(GEN2, put_stack_root, out, NULL);
     finalization_visit_queue(GEN2, put_queued_root, out);
     put_handles(out);
 }
@@ -290,6 +290,7 @@ int snapshot_write(int fd, struct snapshot_header header)
     word_map_free(&out.sample_stacks);
     word_map_free(&out.on_stack);
     words_free(&out.trace.pins);
+    words_free(&out.trace.store_targets);
     words_free(&out.trace.tracer.stack);
     os_unmap(out.buffer, BUFFER_BYTES);
     marks_unmap(&marks);

@@ -36,9 +36,10 @@ struct gcs_context_ {
     volatile uintptr_t next, limit;
 };
 
-/* One byte for each line of the heap, zero for gen0. Other addresses alias some line. */
+/* One byte for each line of the heap, zero where a plain store will do. Other addresses alias some
+ * line. */
 struct gcs_lines_ {
-    const volatile uint8_t *states;
+    const volatile uint8_t *needs_barrier;
     uintptr_t mask;
 };
 
@@ -129,9 +130,9 @@ static inline void gcs_keep_alive(const void *object)
     __asm__ __volatile__("" : : "r"(object) : "memory");
 }
 
-static inline int gcs_slot_is_old_(const volatile void *slot)
+static inline int gcs_needs_barrier_(const volatile void *slot)
 {
-    return gcs_lines_v1.states[(uintptr_t)slot >> GCS_LINE_SHIFT_ & gcs_lines_v1.mask] != 0;
+    return gcs_lines_v1.needs_barrier[(uintptr_t)slot >> GCS_LINE_SHIFT_ & gcs_lines_v1.mask] != 0;
 }
 
 #ifdef __cplusplus
@@ -140,14 +141,15 @@ static inline int gcs_slot_is_old_(const volatile void *slot)
 #define GCS_CONVERT_(lvalue, value) (value)
 #endif
 
-/* The asm makes the value exist, in a register, before the slot's generation is read. */
+/* The asm makes the value and the slot's address exist, where a scan finds them, before the test.
+ */
 #define GCS_STORE_(lvalue, value)                                         \
     __extension__({                                                       \
         __typeof__(lvalue) gcs_value_ = GCS_CONVERT_(lvalue, value);      \
         __typeof__(lvalue) *gcs_slot_ = &(lvalue);                        \
         (void)sizeof(char[sizeof gcs_value_ == sizeof(void *) ? 1 : -1]); \
-        __asm__ __volatile__("" : "+r"(gcs_value_));                      \
-        if (GCS_UNLIKELY_(gcs_slot_is_old_(gcs_slot_)))                   \
+        __asm__ __volatile__("" : "+r"(gcs_value_), "+r"(gcs_slot_));     \
+        if (GCS_UNLIKELY_(gcs_needs_barrier_(gcs_slot_)))                 \
             gcs_store_v1((void *)gcs_slot_, (uintptr_t)gcs_value_);       \
         else                                                              \
             *(__typeof__(lvalue) volatile *)gcs_slot_ = gcs_value_;       \

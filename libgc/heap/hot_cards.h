@@ -1,0 +1,14 @@
+/* Cards that are written often. The barrier calls the library for a line until the line's count of
+ * calls runs out. Then the whole card is dirty, and stores to it are as cheap as those to gen0
+ * until the next collection reads it. A sort or a tree rotation thus pays for a card once, while
+ * scattered stores cost a collection only their own slots. */
+#pragma once
+
+#include "libgc/heap/heap.h"
+
+/* In a pause, or by the barrier before it zeroes the count. */
+void hot_cards_add(size_t line);
+
+/* In a pause, while heap.live is whole: moves the hot cards' references to younger objects into the
+ * card table, and turns their barriers back on. */
+void hot_cards_cool(void);
