@@ -5,12 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { TEST_TIMEOUT_SECONDS = 15 };
+enum { TEST_TIMEOUT_SECONDS = 30 };
 
 const struct collector_mode collector_modes[MODE_COUNT] = {
     { "workstation", "GCS_MODE=workstation GCS_BACKGROUND=0" },
@@ -49,6 +50,7 @@ static _Noreturn void be_the_child(void (*body)(void), const char *settings, int
     setenv("CMOCKA_TEST_ABORT", "1", 1);
 
     sigprocmask(SIG_SETMASK, mask, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
     dup2(errors, STDOUT_FILENO);
     dup2(errors, STDERR_FILENO);

@@ -55,6 +55,7 @@ static void agrees_at_the_heap_limit(void)
 {
     options.seed = 4;
     options.exhaust_memory = true;
+    options.epochs = 3;
     assert_true(run_and_check_coverage()->refused > 0);
 }
 
@@ -104,7 +105,7 @@ int main(void)
         IN_EVERY_MODE(agrees_with_the_verifier_on, .settings = "GCS_VERIFY=1"),
         IN_EVERY_MODE(agrees_with_the_verifier_off, .settings = "GCS_GEN0_SIZE=256K"),
         IN_EVERY_MODE(agrees_under_stress, .settings = "GCS_VERIFY=1 GCS_STRESS=500"),
-        IN_EVERY_MODE(agrees_at_the_heap_limit, .settings = "GCS_VERIFY=1 GCS_HEAP_LIMIT=24M"),
+        IN_EVERY_MODE(agrees_at_the_heap_limit, .settings = "GCS_VERIFY=1 GCS_HEAP_LIMIT=16M"),
         IN_EVERY_MODE(miss_a_barrier, .settings = "GCS_VERIFY=1", .signal = SIGABRT,
                       .words = { "node.word" }),
         IN_EVERY_MODE(miss_a_root, .settings = "GCS_VERIFY=1", .signal = SIGABRT,

@@ -1,9 +1,6 @@
 # `make matrix` builds the collector, the workloads and the model-based test with each compiler and
 # level, and runs them under stress and the verifier. `make matrix-clang-O3` does one build.
 
-DEBIAN_TEST += clang g++ libclang-rt-dev
-test-programs: workloads
-
 MATRIX := $(foreach compiler,gcc clang,$(addprefix matrix-$(compiler)-,O0 O2 O3 asan))
 matrix_part = $(word $(1),$(subst -, ,$*))
 

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define KB ((size_t)1 << 10)
@@ -138,10 +139,26 @@ static inline void join(pthread_t thread)
     assert_int_equal(pthread_join(thread, NULL), 0);
 }
 
+/* The C library would hand the next thread this one's stack, stale words and all. */
+static inline void *on_a_new_stack(void *(*run)(void *), void *argument)
+{
+    void *stack = mmap(NULL, MB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    assert_int_equal(pthread_attr_setstack(&attributes, stack, MB), 0);
+    pthread_t thread;
+    void *result;
+    assert_int_equal(pthread_create(&thread, &attributes, run, argument), 0);
+    assert_int_equal(pthread_join(thread, &result), 0);
+    pthread_attr_destroy(&attributes);
+    munmap(stack, MB);
+    return result;
+}
+
 /* Runs `body` on a stack that is gone afterwards. */
 static inline void apart(void (*body)(void))
 {
-    join(spawn(body));
+    on_a_new_stack(run_attached, (void *)body);
 }
 
 #define WAIT_UNTIL(condition) \
@@ -157,11 +174,7 @@ static inline void *get_attached(void *handle)
 /* hide(gcs_handle_get(handle)), without leaving the address on this stack. */
 static inline uintptr_t hidden_target(gcs_handle *handle)
 {
-    pthread_t thread;
-    void *hidden;
-    assert_int_equal(pthread_create(&thread, NULL, get_attached, handle), 0);
-    assert_int_equal(pthread_join(thread, &hidden), 0);
-    return (uintptr_t)hidden;
+    return (uintptr_t)on_a_new_stack(get_attached, handle);
 }
 
 static inline bool is_cleared(gcs_handle *handle)

@@ -2,7 +2,7 @@
 #include "tests/libgc/api/fixture.h"
 
 #include <errno.h>
-#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -40,17 +40,21 @@ static void be_a_fiber(void)
     }
 }
 
+static void make_fiber(struct fiber *fiber)
+{
+    getcontext(&fiber->context);
+    void *base =
+        mmap(NULL, FIBER_STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    fiber->context.uc_stack = (stack_t){ .ss_sp = base, .ss_size = FIBER_STACK_BYTES };
+    makecontext(&fiber->context, be_a_fiber, 0);
+    fiber->stack = gcs_add_stack(base, FIBER_STACK_BYTES);
+    assert_non_null(fiber->stack);
+}
+
 static void make_fibers(void)
 {
-    for (struct fiber *fiber = fibers; fiber < fibers + FIBERS; fiber++) {
-        void *base = mmap(NULL, FIBER_STACK_BYTES, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        getcontext(&fiber->context);
-        fiber->context.uc_stack = (stack_t){ .ss_sp = base, .ss_size = FIBER_STACK_BYTES };
-        makecontext(&fiber->context, be_a_fiber, 0);
-        fiber->stack = gcs_add_stack(base, FIBER_STACK_BYTES);
-        assert_non_null(fiber->stack);
-    }
+    for (int i = 0; i < FIBERS; i++)
+        make_fiber(&fibers[i]);
 }
 
 /* The scheduler's own stack is idle while a fiber collects, and has to be scanned too. */
@@ -225,6 +229,7 @@ static void keep_the_heap_busy(void)
 
 static _Noreturn void go_on_in_the_child(const struct node *list)
 {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     collect_every_way();
     gcs_wait_for_finalizers();
     int before = finalized;
@@ -244,6 +249,8 @@ static void the_child_of_a_fork_keeps_working(void)
         .size = sizeof(gcs_type_spec), .name = "counted", .finalizer = count_finalized });
     roots[0] = new_list(50000);
     pthread_t threads[] = { spawn(collect_until_done), spawn(keep_the_heap_busy) };
+    /* Lets every thread start: a fork can leave ASan's own allocator locked. */
+    WAIT_UNTIL(finalized > 0 && stats().collections[2] > 1);
     for (int i = 0; i < 10; i++) {
         const struct node *list = new_list(1000);
         pid_t child = fork();

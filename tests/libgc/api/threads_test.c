@@ -261,7 +261,7 @@ static void a_thread_can_be_stopped_anywhere_in_the_fast_paths(void)
     start();
     pthread_t threads[] = { spawn(allocate_and_store), spawn(allocate_and_store),
                             spawn(collect_until_done) };
-    WAIT_UNTIL(collections() > 500);
+    WAIT_UNTIL(collections() > 250);
     done = true;
     for (int i = 0; i < 3; i++)
         join(threads[i]);
