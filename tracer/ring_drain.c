@@ -15,7 +15,7 @@ struct merge {
     struct ring_batch *batch;
     struct clock_pair now;
     uint64_t cutoff;
-    double ns_per_tick;
+    uint64_t tick_length; /* in 2^-32 ns */
 };
 
 static const struct ring_record *record_at_tail(const struct ring_view *view)
@@ -37,8 +37,9 @@ static uint64_t time_in_ns(const struct merge *merge, uint64_t time)
     struct ring_reader *reader = merge->reader;
 
     if (reader->ticks) {
-        double age_ns = (double)(int64_t)(merge->now.ticks - time) * merge->ns_per_tick;
-        time = merge->now.ns - (uint64_t)(int64_t)CLAMP(age_ns, 0, 1e18);
+        uint64_t age = merge->now.ticks - MIN(time, merge->now.ticks);
+        uint64_t age_ns = (uint64_t)((unsigned __int128)age * merge->tick_length >> 32);
+        time = merge->now.ns - MIN(age_ns, merge->now.ns);
     }
     return reader->last_ns = MAX(MIN(time, merge->now.ns), reader->last_ns);
 }
@@ -55,7 +56,13 @@ static void take_record(const struct merge *merge, struct ring_view *view)
         view->tail = view->head;
         return;
     }
-    struct ring_record *copy = memcpy(batch->records + batch->record_bytes, shared, bytes);
+    struct ring_record *copy = (void *)(batch->records + batch->record_bytes);
+    __builtin_prefetch((const char *)shared + 1024);
+    /* Word by word, since memcpy would become an instruction that is slow to start. */
+    for (size_t i = 0; i < field_count; i++)
+        copy->fields[i] = ((const volatile uint64_t *)shared->fields)[i];
+    copy->thread = shared->thread;
+    copy->id = shared->id;
     copy->field_count = field_count;
     copy->time = time_in_ns(merge, view->next_time);
     batch->record_bytes += bytes;
@@ -181,8 +188,8 @@ struct ring_batch *ring_reader_drain(struct ring_reader *reader)
 
     struct merge merge = { .reader = reader, .batch = &batch, .now = clock_pair_now() };
     merge.cutoff = batch.ended ? UINT64_MAX : reader->ticks ? merge.now.ticks : merge.now.ns;
-    merge.ns_per_tick = (double)(merge.now.ns - reader->clock.ns) /
-                        (double)MAX(merge.now.ticks - reader->clock.ticks, 1);
+    merge.tick_length = (uint64_t)(((unsigned __int128)(merge.now.ns - reader->clock.ns) << 32) /
+                                   MAX(merge.now.ticks - reader->clock.ticks, 1));
     reader->last_ns = reader->last_ns ? reader->last_ns : reader->clock.ns;
     reader->clock = merge.now;
     batch.time_ns = merge.now.ns;

@@ -8,6 +8,9 @@
 
 enum { POLL_BUDGET_US = 50000, ANSWER_PATIENCE_US = 5000000 };
 
+/* Close enough for a type with a twentieth of 4 GB to come out within 5%, nineteen times in twenty. */
+enum { RECORD_INTERVAL_BYTES = 96 << 10 };
+
 struct program {
     struct ring_reader *reader;
     /* NULL while this is a forked child that has done nothing: most only go on to exec. */
@@ -40,7 +43,7 @@ static struct ring_settings settings_for(const struct record_options *options)
                  (options->snapshot_at_oom ? RING_SNAPSHOT_AT_OOM : 0),
         .sample_interval = exact                            ? 0
                            : options->sample_interval_bytes ? options->sample_interval_bytes
-                                                            : DEFAULT_SAMPLE_INTERVAL_BYTES,
+                                                            : RECORD_INTERVAL_BYTES,
     };
 }
 

@@ -8,16 +8,32 @@
 
 enum { STACK_MAX_FRAMES = 256 };
 
-#define STACK_UNKNOWN UINT32_MAX /* the tree is full */
-
-/* The stack of `frame` called from `caller`, which is 0 for the outermost. */
-uint32_t stack_extend(uint32_t caller, uint64_t frame);
-
-/* Starts a new tree, since addresses have changed their meaning. Needs definitions_lock. */
-void stack_forget_all(void);
-
-/* Grows whenever a library has been unloaded. */
+/* Grows whenever a library has been unloaded, since addresses may then change their meaning. */
 extern _Atomic uint32_t stack_epoch;
+
+/* A stack is an array of these, outermost first. */
+struct stack_step {
+    uint64_t frame;
+    uint64_t hash; /* of the epoch, this frame and all its callers */
+};
+
+static inline uint64_t stack_empty_hash(void)
+{
+    return (stack_epoch + 1ull) * 0xd6e8feb86659fd93;
+}
+
+static inline struct stack_step stack_step_from(uint64_t caller_hash, uint64_t frame)
+{
+    unsigned __int128 product = (unsigned __int128)(caller_hash ^ frame) * 0x9e3779b97f4a7c15;
+    return (struct stack_step){ frame, (uint64_t)product ^ (uint64_t)(product >> 64) };
+}
+
+/* Both give a stack's id, or 0 if there is no room for it. A program tends to repeat its calls in
+ * the order that it first made them, so the ids after its `latest` are tried first. `hash` is
+ * that of the last step. */
+uint32_t stack_intern(uint64_t hash, const struct stack_step *steps, size_t count, uint32_t latest);
+/* Keeps the innermost STACK_MAX_FRAMES. */
+uint32_t stack_intern_frames(const uint64_t *innermost_first, size_t count);
 
 /* Defines the modules that were loaded since the last call. Needs definitions_lock. */
 void stack_modules_refresh(void);

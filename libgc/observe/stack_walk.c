@@ -2,7 +2,7 @@
  *
  * libunwind is asked once for each return address how that frame leads to its caller's. Each
  * thread also keeps its previous stack: from the first frame that the two share, the rest is only
- * compared, and its place in the tree of stacks is known already. */
+ * compared, and its hash is known already. */
 #include "libgc/observe/stack.h"
 
 #ifdef __x86_64__
@@ -47,16 +47,16 @@ struct frame {
     uintptr_t address;
     const uintptr_t *sp, *bp;
     const uintptr_t *bp_source; /* where the callee had saved `bp`, or NULL */
-    uint32_t stack;
     bool from_bp;
     bool any_from_bp, any_unloadable; /* of this frame and its callers */
 };
 
 struct walker {
-    uint32_t epoch;
+    uint32_t epoch, latest_stack;
     int depth;
-    struct frame previous[STACK_MAX_FRAMES]; /* outermost first */
-    struct frame fresh[STACK_MAX_FRAMES];    /* innermost first */
+    struct frame previous[STACK_MAX_FRAMES];   /* outermost first */
+    struct stack_step steps[STACK_MAX_FRAMES]; /* beside them */
+    struct frame fresh[STACK_MAX_FRAMES];      /* innermost first */
 };
 
 static __thread struct walker *own_walker;
@@ -201,7 +201,8 @@ static inline uint32_t finish(struct walker *walker, int kept, int fresh_count)
 {
     static const struct frame none;
     const struct frame *caller = kept ? &walker->previous[kept - 1] : &none;
-    uint32_t stack = caller->stack;
+    struct stack_step *steps = &walker->steps[kept];
+    uint64_t hash = kept ? steps[-1].hash : stack_empty_hash();
 
     walker->depth = kept + fresh_count;
     for (struct frame *frame = &walker->previous[kept]; fresh_count > 0; caller = frame++) {
@@ -210,18 +211,21 @@ static inline uint32_t finish(struct walker *walker, int kept, int fresh_count)
         frame->from_bp = fresh->from_bp;
         frame->any_from_bp = fresh->from_bp || caller->any_from_bp;
         frame->any_unloadable = fresh->any_unloadable || caller->any_unloadable;
-        frame->stack = stack = stack_extend(stack, frame->address);
+        struct stack_step next = stack_step_from(hash, fresh->address);
+ *steps++ = next;
+ hash = next.hash;
     }
-    return stack;
+    return walker->latest_stack =
+               stack_intern(hash, walker->steps, (size_t)walker->depth, walker->latest_stack);
 }
 
-static uint32_t finish_truncated(struct walker *walker)
+__attribute__((noinline)) static uint32_t finish_truncated(const struct walker *walker)
 {
-    uint32_t stack = stack_extend(0, STACK_TRUNCATED);
+    uint64_t addresses[STACK_MAX_FRAMES + 1] = { 0 };
 
-    for (int i = STACK_MAX_FRAMES - 1; i >= 0; i--)
-        stack = stack_extend(stack, walker->fresh[i].address);
-    return stack;
+    for (int i = 0; i < STACK_MAX_FRAMES; i++)
+        addresses[i] = walker->fresh[i].address;
+    return stack_intern_frames(addresses, STACK_MAX_FRAMES + 1);
 }
 
 /* Whether what is known about unloadable code still holds. Asks the loader once for each walk. */

@@ -19,10 +19,11 @@ struct gathering {
     uint32_t location_count;
     uint32_t *places;  /* by stack */
     GHashTable *pairs; /* a place and a type to an entry's position, plus one */
-    struct {
-        uint64_t pair;
-        uint32_t position;
-    } recent[1024];
+    /* The pairs last looked up. Places that are met in order find theirs in order. */
+    struct recent_pair {
+        uint32_t place, type, position;
+    } * recent;
+    uint32_t recent_mask;
 };
 
 static guint hash_pair(const void *pair)
@@ -122,14 +123,11 @@ static uint32_t add_entry(struct gathering *gathering, uint32_t place, uint32_t 
 static inline struct profile_entry *entry_for(struct gathering *gathering, uint32_t place,
                                               uint32_t type)
 {
-    uint64_t pair = (uint64_t)place << 32 | type;
-    __auto_type recent =
-        &gathering->recent[hash_pair((void *)pair) % G_N_ELEMENTS(gathering->recent)];
+    struct recent_pair *recent =
+        &gathering->recent[(place + type * 2654435761) & gathering->recent_mask];
 
-    if (recent->pair != pair || !recent->position) {
-        recent->pair = pair;
-        recent->position = add_entry(gathering, place, type);
-    }
+    if (recent->place != place || recent->type != type || !recent->position)
+        *recent = (struct recent_pair){ place, type, add_entry(gathering, place, type) };
     return &g_array_index(gathering->profile->entries, struct profile_entry, recent->position - 1);
 }
 
@@ -334,6 +332,9 @@ static bool gather(const struct period *period, enum profile_key key, struct pro
     struct gathering gathering = {
         .period = period, .key = key, .profile = profile, .same_type = same_type, .pairs = pairs
     };
+    gathering.recent_mask =
+        (1u << g_bit_storage(key < PROFILE_BY_STACK ? 4095 : profile->stacks->count | 4095)) - 1;
+    gathering.recent = g_new0(struct recent_pair, gathering.recent_mask + 1);
     match_types(&gathering);
     find_places(&gathering);
     bool ok = (period->whole && key < PROFILE_BY_STACK ? add_site_sums(&gathering, error)
@@ -341,6 +342,7 @@ static bool gather(const struct period *period, enum profile_key key, struct pro
               add_fates(&gathering, error);
     g_free(gathering.same_location);
     g_free(gathering.places);
+    g_free(gathering.recent);
     return ok;
 }
 

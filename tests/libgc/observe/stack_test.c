@@ -23,14 +23,8 @@ OUTLINED static void compare(void)
 {
     void *addresses[STACK_MAX_FRAMES + 2];
     int count = unw_backtrace(addresses, STACK_MAX_FRAMES + 2);
-    uint32_t expected = 0, quick;
+    uint32_t expected = stack_intern_frames((uint64_t *)addresses + 1, (size_t)count - 1), quick;
 
-    if (count == STACK_MAX_FRAMES + 2) {
-        expected = stack_extend(0, STACK_TRUNCATED);
-        count--;
-    }
-    while (count > 1)
-        expected = stack_extend(expected, (uintptr_t)addresses[--count]);
     walked_quickly +=
         stack_walk_quickly(__builtin_frame_address(0), __builtin_return_address(0), &quick);
     assert_int_equal(trace_stack(__builtin_return_address(0)), expected);
@@ -130,12 +124,26 @@ static void unusual_frames(void **state)
     raise(SIGUSR1);
 }
 
+static void each_stack_has_one_id_of_its_own(void **state)
+{
+    enum { STACKS = 100000 };
+    uint32_t first = stack_intern_frames((uint64_t[]){ 1000, 7 }, 2);
+    (void)state;
+
+    for (int round = 0; round < 2; round++) {
+        for (uint32_t i = 0; i < STACKS; i++)
+            assert_int_equal(stack_intern_frames((uint64_t[]){ 1000 + i, 7 }, 2), first + i);
+    }
+    assert_true(stack_intern_frames((uint64_t[]){ 7, 1000 }, 2) > first + STACKS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_call_trees),
         cmocka_unit_test(deep_stacks_keep_their_innermost_frames),
         cmocka_unit_test(unusual_frames),
+        cmocka_unit_test(each_stack_has_one_id_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
