@@ -30,8 +30,8 @@ static const char *const queries[] = {
     " max(g.after_bytes) FILTER (WHERE g.generation = 0) AS gen0,"
     " max(g.after_bytes) FILTER (WHERE g.generation = 1) AS gen1,"
     " max(g.after_bytes) FILTER (WHERE g.generation = 2) AS gen2,"
-    " max(g.after_bytes) FILTER (WHERE g.generation = 3) AS large,"
-    " max(g.after_bytes) FILTER (WHERE g.generation = 4) AS pinned, committed_bytes AS committed"
+    " max(g.after_bytes) FILTER (WHERE g.generation = 3) AS loh,"
+    " max(g.after_bytes) FILTER (WHERE g.generation = 4) AS poh, committed_bytes AS committed"
     " FROM collections c JOIN generations g ON g.process = ?1 AND collection = number"
     " WHERE c.process = ?1 AND start_ns BETWEEN ?2 AND ?3 AND end_ns NOT NULL GROUP BY number",
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/heap/ownership.h"
 #include "analyzer/analysis/timeline/profile.h"
+#include "analyzer/base/pair.h"
 #include "viewer/table/format.h"
 
 #define WIDEST_NAME 1000
@@ -28,18 +29,13 @@ static gboolean equal_frames(const void *first, const void *second)
            a->is_type == b->is_type;
 }
 
-static guint hash_callee(const void *key)
-{
-    return GPOINTER_TO_SIZE(key) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-}
-
 static struct builder start_tree(void)
 {
     struct builder builder = {
         .tree = g_new0(struct call_tree, 1),
         .calls = g_array_set_size(g_array_new(false, true, sizeof(struct call)), 1),
         .frame_numbers = g_hash_table_new(hash_frame, equal_frames),
-        .callees = g_hash_table_new(hash_callee, NULL),
+        .callees = g_hash_table_new(pair_hash, NULL),
     };
     builder.tree->frames = g_ptr_array_new_with_free_func(g_free);
     builder.tree->texts = g_string_chunk_new(4096);
@@ -85,7 +81,7 @@ static uint32_t number_frame(struct builder *builder, struct call_frame frame)
 
 static uint32_t callee_of(struct builder *builder, uint32_t caller, uint32_t frame)
 {
-    void *key = GSIZE_TO_POINTER((gsize)caller << 32 | frame);
+    void *key = pair_key(caller, frame);
     uint32_t call = GPOINTER_TO_UINT(g_hash_table_lookup(builder->callees, key));
     if (!call) {
         call = builder->calls->len;

@@ -1,4 +1,5 @@
 #include "analyzer/analysis/heap/objects.h"
+#include "analyzer/base/pair.h"
 #include "analyzer/present/shapes.h"
 #include "viewer/table/format.h"
 
@@ -6,7 +7,6 @@
 
 /* References with one name, whose other ends have one type. */
 struct bundle {
-    uint64_t key;
     uint32_t label, largest, latest;
     uint32_t covered_end; /* nodes come in order, and those before this one are counted already */
     uint64_t references, objects, retained_bytes, largest_bytes;
@@ -48,7 +48,7 @@ static GPtrArray *bundle_references(struct heap *heap, uint32_t node, enum heap_
 {
     g_autoptr(GArray) references =
         heap_references(heap, node, direction, 0, MOST_REFERENCES_READ, total);
-    g_autoptr(GHashTable) known = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) known = g_hash_table_new(pair_hash, NULL);
     GPtrArray *bundles = g_ptr_array_new_with_free_func(g_free);
     g_array_sort(references, by_node);
 
@@ -56,12 +56,12 @@ static GPtrArray *bundle_references(struct heap *heap, uint32_t node, enum heap_
         struct heap_reference reference = g_array_index(references, struct heap_reference, i);
         uint32_t type =
             reference.node == HEAP_ROOT ? HEAP_NONE : heap_type_of(heap, reference.node);
-        uint64_t key = (uint64_t)reference.label * (HEAP_MAX_TYPES + 1) + (uint32_t)(type + 1);
-        struct bundle *bundle = g_hash_table_lookup(known, &key);
+        void *key = pair_key(reference.label, type);
+        struct bundle *bundle = g_hash_table_lookup(known, key);
         if (!bundle) {
             bundle = g_new(struct bundle, 1);
-            *bundle = (struct bundle){ .key = key, .label = reference.label };
-            g_hash_table_add(known, bundle);
+            *bundle = (struct bundle){ .label = reference.label };
+            g_hash_table_insert(known, key, bundle);
             g_ptr_array_add(bundles, bundle);
         }
         add_to_bundle(heap, bundle, reference.node);
@@ -115,14 +115,15 @@ static void add_side(struct neighbourhood *view, uint32_t node, enum heap_direct
         *(out ? &arrow.to : &arrow.from) = box_of(view, bundle);
         if (out && heap_dominator(heap, other) == node)
             arrow.weight = (double)bundle->retained_bytes / whole;
-        else if (!out && heap_dominator(heap, node) == other && heap_parent(heap, node) == other)
+        else if (!out && heap_dominator(heap, node) == other && heap_parent(heap, node) == other &&
+                 heap_label_between(heap, other, node) == bundle->label)
             arrow.weight = 1;
         picture_add_arrow(view->picture, arrow);
         left -= bundle->references;
     }
     if (left > 0) {
         const char *name =
-            picture_text(view->picture, "%s more references", format_count((int64_t)left).text);
+            picture_text(view->picture, "%s", format_counted((int64_t)left, "more reference").text);
         unsigned rest = shape_add_omitted(view->picture, name, NULL);
         picture_add_arrow(view->picture,
                           (struct arrow){ .from = out ? 0 : rest, .to = out ? rest : 0 });
@@ -135,7 +136,7 @@ struct picture *picture_of_object(const struct picture_request *request, uint32_
     g_autoptr(GHashTable) boxes = g_hash_table_new(NULL, NULL);
     struct neighbourhood view = { request, picture_new(), boxes };
     view.picture->sideways = true;
-    view.picture->weight_is = "what the reference alone keeps alive";
+    view.picture->weight_is = "what is owned through it";
     view.picture->title =
         g_strdup_printf("References to and from %s", heap_id_text(heap, node).text);
 

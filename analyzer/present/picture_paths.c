@@ -160,21 +160,22 @@ struct picture *picture_of_paths(const struct picture_request *request)
             end->remark = picture_text(picture, "%s", request->selector);
         else if (path->example_only)
             end->remark = "one of many paths of other shapes";
-        else if (total > 1 && end->figure)
-            end->figure =
-                picture_text(picture, "%s, %s", end->figure, format_share(path->share).text);
+        else if (total > 1)
+            end->remark =
+                picture_text(picture, "%s%s%s by this path", end->remark ? end->remark : "",
+                             end->remark ? "; " : "", format_share(path->share).text);
         shown_share += path->share;
     }
 
     if (paths->len == 0)
         add_unreachable(&merger);
     else if (shown < total && !isnan(shown_share))
-        picture_note(picture, "Left out: %s of %s paths, which hold %s.",
+        picture_note(picture, "Left out: %s of %s paths, with %s of the bytes.",
                      format_count((int64_t)(total - shown)).text, format_count((int64_t)total).text,
                      format_share(MAX(1 - shown_share, 0)).text);
     else if (shown < total)
-        picture_note(picture, "Left out: %s more paths.",
-                     format_count((int64_t)(total - shown)).text);
+        picture_note(picture, "Left out: %s.",
+                     format_counted((int64_t)(total - shown), "more path").text);
     return finish_merger(&merger);
 }
 
@@ -247,7 +248,7 @@ struct picture *picture_of_growth(const struct picture_request *request, struct 
                         format_bytes((int64_t)before->live.bytes).text,
                         format_bytes((int64_t)request->heap->live.bytes).text);
     if (left_paths)
-        picture_note(picture, "Left out: %s paths that grew by %s in all.",
-                     format_count(left_paths).text, format_bytes(left_bytes).text);
+        picture_note(picture, "Left out: %s that grew by %s in all.",
+                     format_counted(left_paths, "path").text, format_bytes(left_bytes).text);
     return finish_merger(&merger);
 }

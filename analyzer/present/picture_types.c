@@ -163,8 +163,8 @@ struct picture *picture_of_types(const struct picture_request *request)
     graph.picture->title =
         g_strdup_printf("Which types hold %s", selection ? request->selector : "which");
     if (left_types)
-        picture_note(graph.picture, "Left out: %s types with %s, and each type's lesser holders.",
-                     format_count(left_types).text, format_bytes(left_bytes).text);
+        picture_note(graph.picture, "Left out: %s with %s, and each type's lesser holders.",
+                     format_counted(left_types, "type").text, format_bytes(left_bytes).text);
     g_free(graph.kinds);
     g_free(graph.kind_of_type);
     return graph.picture;

@@ -100,8 +100,8 @@ static const struct thinning thinnings[] = {
       " WHERE process = ?1 AND start_ns BETWEEN ?2 AND ?3 AND after_bytes NOT NULL",
       "SELECT c.number, c.start_ns / 1e6 AS start_ms, ifnull(c.end_ns, c.start_ns) / 1e6 AS end_ms,"
       " c.committed_bytes, c.before_bytes AS heap_before, c.after_bytes AS heap_after"
-      SIZES_OF("gen0", 0) SIZES_OF("gen1", 1) SIZES_OF("gen2", 2) SIZES_OF("large", 3)
-      SIZES_OF("pinned", 4) " FROM collections c"
+      SIZES_OF("gen0", 0) SIZES_OF("gen1", 1) SIZES_OF("gen2", 2) SIZES_OF("loh", 3)
+      SIZES_OF("poh", 4) " FROM collections c"
       " LEFT JOIN generations g ON g.process = ?1 AND g.collection = c.number"
       " WHERE c.process = ?1 AND c.number IN " CHOSEN " GROUP BY c.number ORDER BY end_ms",
       MOST_SIZES },

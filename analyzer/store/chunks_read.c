@@ -6,6 +6,7 @@
 #include "analyzer/store/query.h"
 
 #define MOST_CACHED_CHUNKS 256 /* 32 MB for a reader */
+#define BATCH_CHUNKS 128
 #define MOST_ROWS (UINT64_C(1) << 40)
 
 struct chunk {
@@ -26,8 +27,10 @@ struct column_reader {
     bool ascending; /* no chunk's values lie below an earlier one's */
 
     sqlite3_stmt *fetch;
-    GMutex fetch_lock;
     struct chunk *recent;
+    /* The chunk that was last asked for a value, while it is cached. */
+    uint64_t hot_first_row, hot_rows;
+    const uint64_t *hot_values;
     GQueue cached;
 };
 
@@ -98,27 +101,25 @@ uint64_t column_rows(const struct column_reader *reader)
     return reader->rows;
 }
 
-/* May run on several threads at once. */
-static bool decode(struct column_reader *reader, const struct chunk *chunk, void *values,
-                   unsigned width, GError **error)
+/* A chunk that is missing or too long comes back empty, and so fails to decode. */
+static GBytes *fetch(struct column_reader *reader, const struct chunk *chunk, GError **error)
 {
-    uint8_t data[CODEC_MOST_BYTES];
-    size_t size = 0;
     bool ok = true;
-
-    g_mutex_lock(&reader->fetch_lock);
     sqlite3_bind_int64(reader->fetch, 1, chunk->id);
-    if (store_next(reader->store, reader->fetch, &ok, error)) {
-        const void *blob = sqlite3_column_blob(reader->fetch, 0);
-        size_t blob_size = sqlite3_column_bytes(reader->fetch, 0);
-        if (blob && blob_size <= sizeof data)
-            memcpy(data, blob, size = blob_size);
-    }
+    bool found = store_next(reader->store, reader->fetch, &ok, error);
+    const void *blob = found ? sqlite3_column_blob(reader->fetch, 0) : NULL;
+    size_t size = blob ? sqlite3_column_bytes(reader->fetch, 0) : 0;
+    GBytes *data = ok ? g_bytes_new(blob, size <= CODEC_MOST_BYTES ? size : 0) : NULL;
     sqlite3_reset(reader->fetch);
-    g_mutex_unlock(&reader->fetch_lock);
+    return data;
+}
 
-    return ok && (codec_decode(reader->column, &chunk->shape, data, size, values, width) ||
-                  fail_damaged(reader, chunk->first_row, error));
+static bool decode(const struct column_reader *reader, const struct chunk *chunk, GBytes *data,
+                   void *values, unsigned width, GError **error)
+{
+    return codec_decode(reader->column, &chunk->shape, g_bytes_get_data(data, NULL),
+                        g_bytes_get_size(data), values, width) ||
+           fail_damaged(reader, chunk->first_row, error);
 }
 
 static bool load(struct column_reader *reader, struct chunk *chunk, GError **error)
@@ -128,10 +129,12 @@ static bool load(struct column_reader *reader, struct chunk *chunk, GError **err
     if (reader->cached.length == MOST_CACHED_CHUNKS) {
         struct chunk *oldest = g_queue_pop_head(&reader->cached);
         g_clear_pointer(&oldest->values, g_free);
+        reader->hot_rows = 0;
     }
 
     g_autofree uint64_t *values = g_new(uint64_t, chunk->shape.row_count);
-    if (!decode(reader, chunk, values, 8, error))
+    g_autoptr(GBytes) data = fetch(reader, chunk, error);
+    if (!data || !decode(reader, chunk, data, values, 8, error))
         return false;
     size_t run = 1;
     while (run < chunk->shape.row_count && (int64_t)values[run - 1] <= (int64_t)values[run])
@@ -152,7 +155,9 @@ static struct chunk *chunk_holding(struct column_reader *reader, uint64_t row)
 {
     if (reader->recent && row >= reader->recent->first_row && row < end_of(reader->recent))
         return reader->recent;
-    size_t low = 0, high = reader->chunk_count - 1;
+    /* No chunk is longer than CHUNK_ROWS, and most columns have no shorter one but the last. */
+    size_t low = row / CHUNK_ROWS,
+           high = row < end_of(&reader->chunks[low]) ? low : reader->chunk_count - 1;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (end_of(&reader->chunks[middle]) <= row)
@@ -163,14 +168,26 @@ static struct chunk *chunk_holding(struct column_reader *reader, uint64_t row)
     return reader->recent = &reader->chunks[low];
 }
 
-bool column_get(struct column_reader *reader, uint64_t row, uint64_t *value, GError **error)
+static __attribute__((noinline)) bool
+get_from_other_chunk(struct column_reader *reader, uint64_t row, uint64_t *value, GError **error)
 {
     if (row >= reader->rows)
         return fail_damaged(reader, row, error);
     struct chunk *chunk = chunk_holding(reader, row);
     if (!load(reader, chunk, error))
         return false;
+    reader->hot_first_row = chunk->first_row;
+    reader->hot_rows = chunk->shape.row_count;
+    reader->hot_values = chunk->values;
     *value = chunk->values[row - chunk->first_row];
+    return true;
+}
+
+bool column_get(struct column_reader *reader, uint64_t row, uint64_t *value, GError **error)
+{
+    if (row - reader->hot_first_row >= reader->hot_rows)
+        return get_from_other_chunk(reader, row, value, error);
+    *value = reader->hot_values[row - reader->hot_first_row];
     return true;
 }
 
@@ -179,6 +196,7 @@ struct range_job {
     const struct chunk *first_chunk;
     uint64_t first_row, end_row;
     uint8_t *values;
+    GPtrArray *fetched; /* of GBytes, from the first chunk on */
 };
 
 static bool read_chunk(size_t index, void *context, GError **error)
@@ -189,10 +207,10 @@ static bool read_chunk(size_t index, void *context, GError **error)
     uint64_t start = MAX(chunk->first_row, job->first_row), end = MIN(end_of(chunk), job->end_row);
     uint8_t *target = job->values + (start - job->first_row) * width;
     if (end - start == chunk->shape.row_count)
-        return decode(job->reader, chunk, target, width, error);
+        return decode(job->reader, chunk, job->fetched->pdata[index], target, width, error);
 
     g_autofree uint8_t *whole = g_malloc_n(chunk->shape.row_count, width);
-    if (!decode(job->reader, chunk, whole, width, error))
+    if (!decode(job->reader, chunk, job->fetched->pdata[index], whole, width, error))
         return false;
     memcpy(target, whole + (start - chunk->first_row) * width, (end - start) * width);
     return true;
@@ -207,8 +225,22 @@ bool column_read(struct column_reader *reader, uint64_t first_row, uint64_t coun
         return true;
     const struct chunk *first = chunk_holding(reader, first_row);
     const struct chunk *last = chunk_holding(reader, first_row + count - 1);
-    struct range_job job = { reader, first, first_row, first_row + count, values };
-    return parallel_for(last - first + 1, read_chunk, &job, error);
+
+    /* Only this thread talks to SQLite, whose lock it may hold already, as in an SQL function. */
+    for (; first <= last; first += MIN(BATCH_CHUNKS, last - first + 1)) {
+        g_autoptr(GPtrArray) fetched =
+            g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+        while (fetched->len < BATCH_CHUNKS && first + fetched->len <= last) {
+            GBytes *data = fetch(reader, first + fetched->len, error);
+            if (!data)
+                return false;
+            g_ptr_array_add(fetched, data);
+        }
+        struct range_job job = { reader, first, first_row, first_row + count, values, fetched };
+        if (!parallel_for(fetched->len, read_chunk, &job, error))
+            return false;
+    }
+    return true;
 }
 
 /* The first position from `start` on with a value in range, or the chunk's row count. */

@@ -9,7 +9,7 @@ enum { CODING_DISTANCE, CODING_STEP };
 struct workspace {
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
-    uint64_t values[CHUNK_ROWS], codes[CHUNK_ROWS];
+    uint32_t low[CHUNK_ROWS], high[CHUNK_ROWS]; /* the halves of each code */
     uint8_t planes[CHUNK_ROWS * 8];
 };
 
@@ -41,77 +41,109 @@ static struct workspace *thread_workspace(void)
     return space;
 }
 
+/* Each function marked so is compiled once for every width, with no test left in its loops. */
+#define PER_WIDTH static inline __attribute__((always_inline))
+#define FOR_WIDTH(width, function, ...)        \
+    ((width) == 8   ? function(8, __VA_ARGS__) \
+     : (width) == 4 ? function(4, __VA_ARGS__) \
+     : (width) == 2 ? function(2, __VA_ARGS__) \
+                    : function(1, __VA_ARGS__))
+
 static uint64_t all_ones(unsigned width)
 {
     return UINT64_MAX >> (64 - 8 * width);
 }
 
-static void widen(const struct chunk_column *column, const void *from, uint64_t *restrict to,
-                  size_t count)
+/* Adding `nullable` before widening turns all ones into 0, and so into CHUNK_NULL. */
+PER_WIDTH uint64_t load(unsigned width, const void *values, size_t i, unsigned nullable)
 {
-    if (column->width == 8)
-        memcpy(to, from, count * 8);
-    for (size_t i = 0; column->width == 4 && i < count; i++)
-        to[i] = ((const uint32_t *)from)[i];
-    for (size_t i = 0; column->width == 2 && i < count; i++)
-        to[i] = ((const uint16_t *)from)[i];
-    for (size_t i = 0; column->width == 1 && i < count; i++)
-        to[i] = ((const uint8_t *)from)[i];
-
-    uint64_t null = all_ones(column->width);
-    for (size_t i = 0; column->nullable && i < count; i++)
-        to[i] = to[i] == null ? CHUNK_NULL : to[i];
+    if (width == 8)
+        return ((const uint64_t *)values)[i];
+    uint32_t value = width == 4   ? ((const uint32_t *)values)[i] + nullable
+                     : width == 2 ? (uint16_t)(((const uint16_t *)values)[i] + nullable)
+                                  : (uint8_t)(((const uint8_t *)values)[i] + nullable);
+    return (uint64_t)value - nullable;
 }
 
-static void narrow(const uint64_t *restrict from, void *to, unsigned width, size_t count)
+PER_WIDTH void store(unsigned width, void *values, size_t i, uint64_t value)
 {
-    for (size_t i = 0; width == 4 && i < count; i++)
-        ((uint32_t *)to)[i] = (uint32_t)from[i];
-    for (size_t i = 0; width == 2 && i < count; i++)
-        ((uint16_t *)to)[i] = (uint16_t)from[i];
-    for (size_t i = 0; width == 1 && i < count; i++)
-        ((uint8_t *)to)[i] = (uint8_t)from[i];
+    if (width == 8)
+        ((uint64_t *)values)[i] = value;
+    else if (width == 4)
+        ((uint32_t *)values)[i] = (uint32_t)value;
+    else if (width == 2)
+        ((uint16_t *)values)[i] = (uint16_t)value;
+    else
+        ((uint8_t *)values)[i] = (uint8_t)value;
 }
 
-static struct chunk_shape shape_of(const uint64_t *values, unsigned count)
+PER_WIDTH struct chunk_shape shape_of(unsigned width, const void *values, unsigned count,
+                                      unsigned nullable)
 {
-    struct chunk_shape shape = { count, INT64_MAX, INT64_MIN };
-    for (size_t i = 0; i < count; i++) {
-        shape.least = MIN(shape.least, (int64_t)values[i]);
-        shape.greatest = MAX(shape.greatest, (int64_t)values[i]);
+    int64_t least = INT64_MAX, greatest = INT64_MIN;
+    for (size_t i = 0; width == 8 && i < count; i++) {
+        least = MIN(least, (int64_t)load(8, values, i, 0));
+        greatest = MAX(greatest, (int64_t)load(8, values, i, 0));
     }
-    return shape;
+    if (width == 8)
+        return (struct chunk_shape){ count, least, greatest };
+
+    uint32_t low = UINT32_MAX, high = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t value = (uint32_t)(load(width, values, i, nullable) + nullable);
+        low = MIN(low, value);
+        high = MAX(high, value);
+    }
+    return (struct chunk_shape){ count, (int64_t)low - nullable, (int64_t)high - nullable };
 }
 
-/* Returns the number of planes that the codes need. */
-static unsigned make_codes(const uint64_t *restrict values, uint64_t *restrict codes, size_t count,
-                           uint64_t least, bool steps)
+static uint32_t zigzag32(uint32_t step)
 {
-    uint64_t bits = 0;
-    for (size_t i = 0; !steps && i < count; i++)
-        codes[i] = values[i] - least;
-    for (size_t i = 1; steps && i < count; i++)
-        codes[i] = values[i] - values[i - 1];
-    codes[0] = values[0] - least;
-    for (size_t i = 0; steps && i < count; i++)
-        codes[i] = codes[i] << 1 ^ -(codes[i] >> 63);
-    for (size_t i = 0; i < count; i++)
-        bits |= codes[i];
-    return bits ? (71 - __builtin_clzll(bits)) / 8 : 0;
+    return step << 1 ^ -(step >> 31);
 }
 
-static void take_plane(const uint64_t *restrict codes, uint8_t *restrict plane, size_t count,
+/* Returns all the codes' bits together. Values that lie close, as most do, need only 32-bit
+ * arithmetic, of which every processor does twice as much at a time. */
+PER_WIDTH uint64_t make_codes(unsigned width, const struct chunk_column *column,
+                              const void *restrict values, const struct chunk_shape *shape,
+                              struct workspace *restrict space)
+{
+    size_t count = shape->row_count;
+    unsigned nullable = column->nullable;
+    uint64_t base = (uint64_t)shape->least, range = (uint64_t)shape->greatest - base;
+    if (range <= INT32_MAX && !column->delta) {
+        for (size_t i = 0; i < count; i++)
+            space->low[i] = (uint32_t)load(width, values, i, nullable) - (uint32_t)base;
+        return range;
+    }
+    if (range <= INT32_MAX) {
+        uint32_t bits = space->low[0] =
+            zigzag32((uint32_t)(load(width, values, 0, nullable) - base));
+        for (size_t i = 1; i < count; i++)
+            bits |= space->low[i] = zigzag32((uint32_t)load(width, values, i, nullable) -
+                                             (uint32_t)load(width, values, i - 1, nullable));
+        return bits;
+    }
+
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t code = load(width, values, i, nullable) - base;
+        if (column->delta) {
+            base += code;
+            code = code << 1 ^ -(code >> 63);
+        }
+        space->low[i] = (uint32_t)code;
+        space->high[i] = (uint32_t)(code >> 32);
+        bits |= code;
+    }
+    return bits;
+}
+
+static void take_plane(const uint32_t *restrict half, uint8_t *restrict plane, size_t count,
                        unsigned shift)
 {
     for (size_t i = 0; i < count; i++)
-        plane[i] = (uint8_t)(codes[i] >> shift);
-}
-
-static void put_plane(uint64_t *restrict codes, const uint8_t *restrict plane, size_t count,
-                      unsigned shift)
-{
-    for (size_t i = 0; i < count; i++)
-        codes[i] |= (uint64_t)plane[i] << shift;
+        plane[i] = (uint8_t)(half[i] >> shift);
 }
 
 size_t codec_encode(const struct chunk_column *column, const void *values,
@@ -119,10 +151,12 @@ size_t codec_encode(const struct chunk_column *column, const void *values,
 {
     struct workspace *space = thread_workspace();
     size_t count = shape->row_count;
-    widen(column, values, space->values, count);
-    *shape = shape_of(space->values, count);
-    unsigned planes =
-        make_codes(space->values, space->codes, count, (uint64_t)shape->least, column->delta);
+    unsigned width = column->width;
+    bool constant = memcmp(values, (const uint8_t *)values + width, (count - 1) * width) == 0;
+    *shape = FOR_WIDTH(width, shape_of, values, constant ? 1 : count, column->nullable);
+    shape->row_count = count;
+    uint64_t bits = constant ? 0 : FOR_WIDTH(width, make_codes, column, values, shape, space);
+    unsigned planes = bits ? (71 - __builtin_clzll(bits)) / 8 : 0;
     data[0] = column->delta ? CODING_STEP : CODING_DISTANCE;
     data[1] = (uint8_t)planes;
     if (planes == 0)
@@ -131,7 +165,7 @@ size_t codec_encode(const struct chunk_column *column, const void *values,
     ZSTD_outBuffer out = { data, CODEC_MOST_BYTES, HEADER_BYTES };
     ZSTD_CCtx_setPledgedSrcSize(space->compressor, planes * count);
     for (unsigned plane = 0; plane < planes; plane++) {
-        take_plane(space->codes, space->planes, count, 8 * plane);
+        take_plane(plane < 4 ? space->low : space->high, space->planes, count, plane % 4 * 8);
         ZSTD_inBuffer in = { space->planes, count, 0 };
         size_t left = ZSTD_compressStream2(space->compressor, &out, &in,
                                            plane + 1 < planes ? ZSTD_e_flush : ZSTD_e_end);
@@ -141,10 +175,60 @@ size_t codec_encode(const struct chunk_column *column, const void *values,
     return out.pos;
 }
 
+/* Joins four planes from `first` on, of which those past the chunk's own are zero. */
+static void join_planes(const uint8_t *planes, unsigned first, unsigned plane_count, size_t count,
+                        uint32_t *restrict half)
+{
+    static const uint8_t zeros[CHUNK_ROWS];
+    const uint8_t *from[4];
+    for (unsigned i = 0; i < 4; i++)
+        from[i] = first + i < plane_count ? planes + (first + i) * count : zeros;
+    for (size_t i = 0; i < count; i++)
+        half[i] = from[0][i] | from[1][i] << 8 | from[2][i] << 16 | (uint32_t)from[3][i] << 24;
+}
+
+/* Both return whether the values have the shape's bounds, which lie outside the checksum and on
+ * which searches rely. */
+PER_WIDTH bool restore_close(unsigned width, uint32_t *restrict codes, bool steps,
+                             const struct chunk_shape *shape, void *restrict values)
+{
+    size_t count = shape->row_count;
+    uint32_t distance = 0;
+    for (size_t i = 0; steps && i < count; i++)
+        codes[i] = codes[i] >> 1 ^ -(codes[i] & 1);
+    for (size_t i = 0; steps && i < count; i++)
+        codes[i] = distance += codes[i];
+
+    int32_t least = INT32_MAX, greatest = INT32_MIN;
+    for (size_t i = 0; i < count; i++) {
+        least = MIN(least, (int32_t)codes[i]);
+        greatest = MAX(greatest, (int32_t)codes[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        store(width, values, i, (uint64_t)shape->least + codes[i]);
+    return least == 0 && greatest == shape->greatest - shape->least;
+}
+
+PER_WIDTH bool restore_far(unsigned width, const struct workspace *space, bool steps,
+                           const struct chunk_shape *shape, void *values)
+{
+    uint64_t value = (uint64_t)shape->least;
+    int64_t least = INT64_MAX, greatest = INT64_MIN;
+    for (size_t i = 0; i < shape->row_count; i++) {
+        uint64_t code = (uint64_t)space->high[i] << 32 | space->low[i];
+        value = steps ? value + (code >> 1 ^ -(code & 1)) : (uint64_t)shape->least + code;
+        least = MIN(least, (int64_t)value);
+        greatest = MAX(greatest, (int64_t)value);
+        store(width, values, i, value);
+    }
+    return least == shape->least && greatest == shape->greatest;
+}
+
 static bool fits_column(const struct chunk_column *column, const struct chunk_shape *shape)
 {
-    return column->width == 8 || (shape->least >= (column->nullable ? -1 : 0) &&
-                                  shape->greatest <= (int64_t)all_ones(column->width));
+    return shape->least <= shape->greatest &&
+           (column->width == 8 || (shape->least >= (column->nullable ? -1 : 0) &&
+                                   shape->greatest <= (int64_t)all_ones(column->width)));
 }
 
 bool codec_decode(const struct chunk_column *column, const struct chunk_shape *shape,
@@ -159,20 +243,10 @@ bool codec_decode(const struct chunk_column *column, const struct chunk_shape *s
                             size - HEADER_BYTES) != planes * count)
         return false;
 
-    uint64_t *wide = width == 8 ? values : space->values;
-    memset(wide, 0, count * 8);
-    for (unsigned plane = 0; plane < planes; plane++)
-        put_plane(wide, space->planes + plane * count, count, 8 * plane);
-
-    uint64_t base = (uint64_t)shape->least;
     bool steps = data[0] == CODING_STEP;
-    for (size_t i = 0; !steps && i < count; i++)
-        wide[i] += base;
-    for (size_t i = 0; steps && i < count; i++)
-        wide[i] = base += wide[i] >> 1 ^ -(wide[i] & 1);
-
-    /* The bounds lie outside the checksum, and searches rely on them. */
-    struct chunk_shape found = shape_of(wide, count);
-    narrow(wide, values, width, count);
-    return found.least == shape->least && found.greatest == shape->greatest;
+    join_planes(space->planes, 0, planes, count, space->low);
+    if ((uint64_t)shape->greatest - (uint64_t)shape->least <= INT32_MAX)
+        return planes <= 4 && FOR_WIDTH(width, restore_close, space->low, steps, shape, values);
+    join_planes(space->planes, 4, planes, count, space->high);
+    return FOR_WIDTH(width, restore_far, space, steps, shape, values);
 }

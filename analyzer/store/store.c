@@ -36,6 +36,11 @@ bool store_fail(struct store *store, GError **error)
     if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause)
         return FAIL(error, "cannot %s %s: %s", store->writing ? "write" : "read", store->name,
                     g_strerror(cause));
+    if (code == SQLITE_IOERR && store->writing)
+        return FAIL(
+            error,
+            "cannot write %s: the disk is full or failing, or a limit on file size is reached",
+            store->name);
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         return FAIL(error, "%s is damaged or cut short", store->name);
     return FAIL(error, "%s: %s", store->name, sqlite3_errmsg(store->db));

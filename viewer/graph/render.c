@@ -23,9 +23,12 @@ const char *const picture_formats[] = { "svg", "png", "pdf", "dot", NULL };
 static const struct {
     const char *name, *fill;
 } shades[SHADE_COUNT] = {
-    [SHADE_NONE] = { NULL, "#f1f3f6" },       [SHADE_GEN0] = { "gen0", "#f9f3a6" },
-    [SHADE_GEN1] = { "gen1", "#f2c46d" },     [SHADE_GEN2] = { "gen2", "#b4dcf5" },
-    [SHADE_LARGE] = { "large", "#dba3c3" },   [SHADE_PINNED] = { "pinned heap", "#6cc7ae" },
+    [SHADE_NONE] = { NULL, "#f1f3f6" },
+    [SHADE_GEN0] = { "gen0", "#f9f3a6" },
+    [SHADE_GEN1] = { "gen1", "#f2c46d" },
+    [SHADE_GEN2] = { "gen2", "#b4dcf5" },
+    [SHADE_LARGE] = { "large objects", "#dba3c3" },
+    [SHADE_PINNED] = { "pinned objects", "#6cc7ae" },
     [SHADE_FROZEN] = { "frozen", "#cfcfcf" },
 };
 
@@ -193,15 +196,16 @@ static Agraph_t *build_graph(const struct picture *picture)
     } defaults[] = {
         { AGRAPH, "fontname", FONT },       { AGRAPH, "fontsize", "10" },
         { AGRAPH, "fontcolor", FAINT_INK }, { AGRAPH, "pad", "0.2" },
-        { AGRAPH, "nodesep", "0.2" },       { AGRAPH, "ranksep", "0.3" },
-        { AGRAPH, "tooltip", " " },         { AGNODE, "fontname", FONT },
-        { AGNODE, "shape", "box" },         { AGNODE, "margin", "0.1,0.07" },
-        { AGNODE, "height", "0.3" },        { AGEDGE, "fontname", FONT },
+        { AGRAPH, "nodesep", "0.2" },       { AGRAPH, "tooltip", " " },
+        { AGNODE, "fontname", FONT },       { AGNODE, "shape", "box" },
+        { AGNODE, "margin", "0.1,0.07" },   { AGNODE, "height", "0.3" },
+        { AGEDGE, "fontname", FONT },
     };
     Agraph_t *graph = agopen("gcscope", Agdirected, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
         agattr(graph, defaults[i].kind, defaults[i].name, defaults[i].value);
     set(graph, "rankdir", picture->sideways ? "LR" : "TB");
+    set(graph, "ranksep", picture->sideways ? "0.6" : "0.3");
     if (picture->arrows->len > MOST_CURVED_ARROWS) {
         set(graph, "nslimit", "2");
         set(graph, "mclimit", "0.2");

@@ -48,6 +48,14 @@ struct formatted format_count(int64_t count)
     return format_integer(count, true);
 }
 
+struct formatted format_counted(int64_t count, const char *noun)
+{
+    struct formatted result;
+    g_snprintf(result.text, sizeof result.text, "%s %s%s", format_count(count).text, noun,
+               count == 1 ? "" : "s");
+    return result;
+}
+
 struct formatted format_bytes(int64_t bytes)
 {
     static const char *const units[] = { " KB", " MB", " GB", " TB", " PB", " EB" };

@@ -13,6 +13,9 @@ struct formatted format_bytes(int64_t bytes); /* 1.2 MB, in powers of 1,024 */
 struct formatted format_ms(double ms);        /* 310 us, 4.25 ms, 1.20 s */
 struct formatted format_share(double share);  /* 12.3% */
 
+/* "1 path" or "2,000 paths", for a short noun whose plural ends in s. */
+struct formatted format_counted(int64_t count, const char *noun);
+
 /* A cell that holds no text, in the manner of its column. */
 struct formatted format_cell(enum column_kind kind, struct cell cell);
 

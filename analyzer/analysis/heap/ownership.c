@@ -1,51 +1,43 @@
+/* One pass over the nodes, which are in preorder of the dominator tree. */
 #include "analyzer/analysis/heap/ownership.h"
 
+#include "analyzer/base/pair.h"
+#include "analyzer/store/heap/reading.h"
+
+#define BLOCK_NODES (16 * CHUNK_ROWS)
+#define DEEPEST 200
+/* Past this many groups, only those large enough to be listed get more under them. The others'
+ * sizes stay exact, but less of what is in them is named. */
+#define PLENTY_OF_GROUPS 250000
+
 struct group {
-    struct heap_owner owner;
+    struct heap_owner owner; /* with the sizes of all its children in unlisted_bytes */
     uint64_t largest_bytes;
-    GArray *members; /* nodes, ascending, of which none owns another */
+    bool closed;           /* what it owns is not looked at */
+    uint32_t recent_child; /* a group, or 0 */
+};
+
+struct block {
+    uint32_t first, end;
+    uint32_t types[BLOCK_NODES], extents[BLOCK_NODES];
+    uint64_t retained[BLOCK_NODES];
 };
 
 struct folding {
     struct heap *heap;
-    GArray *owners;
-    GSequence *candidates; /* of struct group *, largest first */
-    uint64_t least_bytes;
+    GArray *groups;
+    GHashTable *children;   /* from a group and a name to the group under it */
     uint32_t *name_of_type; /* the first type with the same title */
-    struct group **open;    /* for each name, while one owner's children are sorted into groups */
+    uint64_t least_bytes;
+    unsigned depth;
+    struct {
+        uint32_t group, end;
+    } owners[DEEPEST + 1]; /* of the current node, outermost first */
 };
 
-static void free_group(void *group)
+static struct group *group_at(const struct folding *folding, uint32_t number)
 {
-    g_array_unref(((struct group *)group)->members);
-    g_free(group);
-}
-
-static struct group *new_group(unsigned parent, uint32_t type)
-{
-    struct group *group = g_new0(struct group, 1);
-    group->owner = (struct heap_owner){ .parent = parent, .type = type };
-    group->members = g_array_new(false, false, sizeof(uint32_t));
-    return group;
-}
-
-static void join(struct heap *heap, struct group *group, uint32_t node)
-{
-    uint64_t bytes = heap_retained_bytes(heap, node);
-    if (group->owner.count++ == 0 || bytes > group->largest_bytes) {
-        group->owner.largest = node;
-        group->largest_bytes = bytes;
-    }
-    group->owner.retained_bytes += bytes;
-    g_array_append_val(group->members, node);
-}
-
-static int largest_first(const void *a, const void *b, void *unused G_GNUC_UNUSED)
-{
-    const struct heap_owner *x = a, *y = b;
-    if (x->retained_bytes != y->retained_bytes)
-        return x->retained_bytes < y->retained_bytes ? 1 : -1;
-    return (x->largest > y->largest) - (x->largest < y->largest);
+    return &g_array_index(folding->groups, struct group, number);
 }
 
 static uint32_t *name_types(const struct heap *heap)
@@ -62,108 +54,180 @@ static uint32_t *name_types(const struct heap *heap)
     return names;
 }
 
-/* Nodes are in preorder: stepping to the next one enters an object's subtree, and a jump to its
- * retained end leaves the subtree to the object's own group. */
-static void sort_children(struct folding *folding, struct heap_owner *owner, uint32_t member,
-                          GPtrArray *children)
+static bool read_block(struct heap *heap, struct block *block, uint32_t first, uint32_t end)
 {
-    struct heap *heap = folding->heap;
-    uint32_t end = member == HEAP_ROOT ? heap->reachable_end : heap_retained_end(heap, member);
-    for (uint32_t node = member + 1; node < end;) {
-        uint32_t name = folding->name_of_type[heap_type_of(heap, node)];
-        if (name == owner->type) {
-            owner->count++;
-            owner->chained = true;
-            node++;
-            continue;
-        }
-        if (!folding->open[name])
-            g_ptr_array_add(children, folding->open[name] = new_group(folding->owners->len, name));
-        join(heap, folding->open[name], node);
-        node = MAX(heap_retained_end(heap, node), node + 1);
+    const enum heap_column columns[] = { NODE_TYPE, NODE_EXTENT, NODE_RETAINED };
+    void *arrays[] = { block->types, block->extents, block->retained };
+    block->first = first;
+    block->end = MIN(end, first - first % CHUNK_ROWS + BLOCK_NODES);
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        struct column_reader *reader = heap_reader(heap, columns[i]);
+        if (!reader ||
+            !column_read(reader, first, block->end - first, arrays[i], &heap->reading->error))
+            return false;
     }
+    return true;
 }
 
-/* A chain that alternates between types would otherwise fill the whole picture. */
-static bool repeats_an_ancestor(const struct folding *folding, const struct heap_owner *owner)
+/* A chain that alternates between types would otherwise go on for ever. */
+static bool repeats_an_ancestor(const struct folding *folding, uint32_t parent, uint32_t name)
 {
-    const struct heap_owner *owners = &g_array_index(folding->owners, struct heap_owner, 0);
     unsigned repeats = 0;
-    for (unsigned above = owner->parent; above != 0; above = owners[above].parent)
-        repeats += owners[above].type == owner->type &&
-                   owners[owners[above].parent].type == owners[owner->parent].type;
+    for (uint32_t above = parent; above != 0;) {
+        const struct heap_owner *owner = &group_at(folding, above)->owner;
+        above = owner->parent;
+        repeats += owner->type == name &&
+                   group_at(folding, above)->owner.type == group_at(folding, parent)->owner.type;
+    }
     return repeats >= 2;
 }
 
-static void list_group(struct folding *folding, struct group *group)
+/* 0 if there is no room for it. */
+static uint32_t child_group(struct folding *folding, uint32_t parent, uint32_t name)
 {
-    struct heap_owner *owner = &group->owner;
-    g_autoptr(GPtrArray) children = g_ptr_array_new();
-    for (guint i = 0; i < group->members->len; i++)
-        sort_children(folding, owner, g_array_index(group->members, uint32_t, i), children);
+    struct group *above = group_at(folding, parent);
+    if (above->recent_child && group_at(folding, above->recent_child)->owner.type == name)
+        return above->recent_child;
 
-    bool deeper = !repeats_an_ancestor(folding, owner);
-    for (guint i = 0; i < children->len; i++) {
-        struct group *child = children->pdata[i];
-        folding->open[child->owner.type] = NULL;
-        owner->unlisted_bytes += child->owner.retained_bytes;
-        if (deeper && child->owner.retained_bytes >= folding->least_bytes)
-            g_sequence_insert_sorted(folding->candidates, child, largest_first, NULL);
-        else
-            free_group(child);
-    }
-    if (folding->owners->len > 0)
-        g_array_index(folding->owners, struct heap_owner, owner->parent).unlisted_bytes -=
-            owner->retained_bytes;
-    g_array_append_val(folding->owners, *owner);
+    void *key = pair_key(parent, name);
+    above->recent_child = GPOINTER_TO_UINT(g_hash_table_lookup(folding->children, key));
+    if (above->recent_child || (folding->groups->len >= PLENTY_OF_GROUPS &&
+                                above->owner.retained_bytes < folding->least_bytes))
+        return above->recent_child;
+
+    uint32_t number = above->recent_child = folding->groups->len;
+    struct group group = {
+        .owner = { .parent = parent, .type = name },
+        .closed = folding->depth == DEEPEST || repeats_an_ancestor(folding, parent, name),
+    };
+    g_array_append_val(folding->groups, group);
+    g_hash_table_insert(folding->children, key, GUINT_TO_POINTER(number));
+    return number;
 }
 
-static struct group *top_group(struct folding *folding, const struct heap_selection *selection)
+static void join(struct group *group, uint32_t node, uint64_t bytes)
+{
+    if (group->owner.count++ == 0 || bytes > group->largest_bytes) {
+        group->owner.largest = node;
+        group->largest_bytes = bytes;
+    }
+    group->owner.retained_bytes += bytes;
+}
+
+static void enter(struct folding *folding, uint32_t group, uint32_t end)
+{
+    folding->owners[folding->depth].group = group;
+    folding->owners[folding->depth++].end = end;
+}
+
+/* Returns the next node to look at. */
+static uint32_t fold_node(struct folding *folding, const struct heap_selection *selection,
+                          const struct block *block, uint32_t node)
+{
+    uint32_t type = block->types[node - block->first];
+    uint32_t end = node + MAX(block->extents[node - block->first], 1);
+    uint64_t bytes = block->retained[node - block->first];
+    if (type >= folding->heap->type_count || end <= node) {
+        heap_note_damage(folding->heap, "dominators");
+        return HEAP_NONE;
+    }
+    while (folding->depth > 0 && node >= folding->owners[folding->depth - 1].end)
+        folding->depth--;
+
+    uint32_t name = folding->name_of_type[type];
+    if (folding->depth == 0) {
+        struct group *top = group_at(folding, 0);
+        if (selection && selection->has_type[type]) {
+            top->owner.type = top->owner.count == 0 || top->owner.type == name ? name : HEAP_NONE;
+            join(top, node, bytes);
+            enter(folding, 0, end);
+        }
+        return node + 1;
+    }
+
+    uint32_t parent = folding->owners[folding->depth - 1].group;
+    struct heap_owner *owner = &group_at(folding, parent)->owner;
+    if (name == owner->type) {
+        owner->count++;
+        owner->chained = true;
+        return node + 1;
+    }
+    owner->unlisted_bytes += bytes;
+    uint32_t child = child_group(folding, parent, name);
+    if (child)
+        join(group_at(folding, child), node, bytes);
+    if (!child || group_at(folding, child)->closed || end == node + 1)
+        return end;
+    enter(folding, child, end);
+    return node + 1;
+}
+
+static void fold(struct folding *folding, const struct heap_selection *selection)
 {
     struct heap *heap = folding->heap;
-    struct group *top = new_group(0, HEAP_NONE);
-    if (!selection) {
-        join(heap, top, HEAP_ROOT);
-        return top;
+    uint32_t node = 1, end = heap->reachable_end;
+    if (!selection || selection->node != HEAP_NONE) {
+        uint32_t top = selection ? selection->node : HEAP_ROOT;
+        if (top >= end)
+            return;
+        node = top + 1;
+        end = selection ? heap_retained_end(heap, top) : end;
+        join(group_at(folding, 0), top, heap_retained_bytes(heap, top));
+        enter(folding, 0, end);
     }
-    if (selection->node != HEAP_NONE) {
-        join(heap, top, selection->node);
-        return top;
+
+    g_autofree struct block *block = g_malloc(sizeof *block);
+    while (node < end && read_block(heap, block, node, end))
+        while (node < block->end)
+            node = fold_node(folding, selection, block, node);
+}
+
+/* A group retains no less than those under it, and so comes before them. */
+static int largest_first(const void *first, const void *second, void *folding)
+{
+    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    uint64_t x = group_at(folding, a)->owner.retained_bytes,
+             y = group_at(folding, b)->owner.retained_bytes;
+    return x != y ? (x < y) - (x > y) : (a > b) - (a < b);
+}
+
+static GArray *list_largest(struct folding *folding, unsigned limit, double least_share)
+{
+    double least = MAX(least_share * (double)group_at(folding, 0)->owner.retained_bytes, 1);
+    g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t number = 1; number < folding->groups->len; number++)
+        if ((double)group_at(folding, number)->owner.retained_bytes >= least)
+            g_array_append_val(order, number);
+    g_array_sort_with_data(order, largest_first, folding);
+
+    GArray *owners = g_array_new(false, false, sizeof(struct heap_owner));
+    g_autofree uint32_t *positions = g_new0(uint32_t, folding->groups->len);
+    g_array_append_val(owners, group_at(folding, 0)->owner);
+    for (guint i = 0; i < order->len && owners->len < limit; i++) {
+        uint32_t number = g_array_index(order, uint32_t, i);
+        struct heap_owner owner = group_at(folding, number)->owner;
+        positions[number] = owners->len;
+        owner.parent = positions[owner.parent];
+        g_array_index(owners, struct heap_owner, owner.parent).unlisted_bytes -=
+            owner.retained_bytes;
+        g_array_append_val(owners, owner);
     }
-    for (uint32_t node = 1; node < heap->reachable_end; node++) {
-        uint32_t type = heap_type_of(heap, node);
-        if (selection->has_type[type]) {
-            bool alike = !top->owner.count || top->owner.type == folding->name_of_type[type];
-            top->owner.type = alike ? folding->name_of_type[type] : HEAP_NONE;
-            join(heap, top, node);
-            node = MAX(heap_retained_end(heap, node) - 1, node);
-        }
-    }
-    return top;
+    return owners;
 }
 
 GArray *heap_owners(struct heap *heap, const struct heap_selection *selection, unsigned limit,
                     double least_share)
 {
+    g_autoptr(GArray) groups = g_array_new(false, false, sizeof(struct group));
+    g_autoptr(GHashTable) children = g_hash_table_new(pair_hash, NULL);
+    g_autofree uint32_t *names = name_types(heap);
     struct folding folding = {
         .heap = heap,
-        .owners = g_array_new(false, false, sizeof(struct heap_owner)),
-        .candidates = g_sequence_new(free_group),
-        .name_of_type = name_types(heap),
-        .open = g_new0(struct group *, heap->type_count),
+        .groups = g_array_append_vals(groups, &(struct group){ .owner.type = HEAP_NONE }, 1),
+        .children = children,
+        .name_of_type = names,
+        .least_bytes = (uint64_t)(least_share * (double)heap->live.bytes),
     };
-    struct group *top = top_group(&folding, selection);
-    folding.least_bytes = MAX(least_share * (double)top->owner.retained_bytes, 1);
-    list_group(&folding, top);
-    free_group(top);
-
-    while (folding.owners->len < limit && !g_sequence_is_empty(folding.candidates)) {
-        GSequenceIter *next = g_sequence_get_begin_iter(folding.candidates);
-        list_group(&folding, g_sequence_get(next));
-        g_sequence_remove(next);
-    }
-    g_sequence_free(folding.candidates);
-    g_free(folding.name_of_type);
-    g_free(folding.open);
-    return folding.owners;
+    fold(&folding, selection);
+    return list_largest(&folding, limit, least_share);
 }

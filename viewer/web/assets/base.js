@@ -21,7 +21,7 @@
 /** @typedef {Node | string | false | null | undefined} Child */
 
 const SERVED = document.documentElement.hasAttribute("data-served");
-const GENERATIONS = ["gen0", "gen1", "gen2", "large", "pinned"];
+const GENERATIONS = ["gen0", "gen1", "gen2", "loh", "poh"];
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -102,12 +102,23 @@ function generationColour(generation) {
     return generation !== null && generation in GENERATIONS ? GENERATIONS[generation] : "other";
 }
 
-/** @param {[string, string][]} entries of a colour's name and what it stands for */
-function legend(entries) {
-    return el("div", "legend", ...entries.map(([name, meaning]) => {
-        const swatch = el("i");
+/**
+ * What colours stand for, where their names do not say.
+ * @type {Record<string, string>}
+ */
+const MEANINGS = {
+    loh: "large objects",
+    poh: "pinned objects",
+    other: "other pauses",
+    pin: "has a pinned object",
+};
+
+/** @param {Iterable<string>} colours */
+function legend(colours) {
+    return el("div", "legend", ...[...new Set(colours)].map((name) => {
+        const swatch = el("i", name);
         swatch.style.background = `var(--${name})`;
-        return el("span", {}, swatch, meaning);
+        return el("span", {}, swatch, MEANINGS[name] || name);
     }));
 }
 

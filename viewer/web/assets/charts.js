@@ -26,10 +26,9 @@ function histogramView(table) {
         return el("div", { title }, count > 0 && el("b", {}, `×${format("count", count)}`),
             ...pieces, el("span", {}, format("ms", bin[0].from_ms).replace(/\.0+ /, " ")));
     });
-    const names = new Set(
-        rows.flatMap((row) => (row.count ? generationColour(row.generation) : [])));
+    const names = rows.filter((row) => row.count).map((row) => generationColour(row.generation));
     return el("div", {},
-        el("div", "tools", legend([...names].sort().map((name) => [name, name])),
+        el("div", "tools", legend(names.sort()),
             el("span", "range", "Height: the time spent in pauses of each length.")),
         el("div", "scroll", el("div", "histogram", ...bars)));
 }
@@ -62,10 +61,8 @@ function segmentMapView(table) {
             row.pins ? `${format("count", row.pins)} pinned` : ""];
     });
 
-    /** @type {[string, string][]} */
-    const entries = GENERATIONS.filter((name) => rows.some((row) => row.generation === name))
-        .map((name) => [name, name]);
-    entries.push(["free", "free"]);
-    if (rows.some((row) => row.pins)) entries.push(["alarm", "has a pinned object"]);
-    return el("div", {}, el("div", "tools", legend(entries)), map, notesView(table.notes));
+    const names = GENERATIONS.filter((name) => rows.some((row) => row.generation === name));
+    names.push("free");
+    if (rows.some((row) => row.pins)) names.push("pin");
+    return el("div", {}, el("div", "tools", legend(names)), map, notesView(table.notes));
 }

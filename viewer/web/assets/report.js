@@ -25,9 +25,11 @@ function suspectSentence(suspect) {
 /** @param {Page} page @returns {Child[]} */
 function findings({ tables }) {
     return [
-        ...rowsOf(tables.findings).map((row) => findingView(row.rule, row.evidence, row.advice)),
+        ...rowsOf(tables.findings).map((row) => findingView(
+            row.blame ? `${row.title}: ${row.blame}` : row.title, row.evidence, row.advice)),
         ...rowsOf(tables.suspects).slice(0, 3).map((row) => findingView(
-            el("a", { href: "#suspects" }, suspectSentence(row)), row.path)),
+            el("a", { href: "#suspects" }, suspectSentence(row)),
+            row.path.replace(/ -> /g, " → "))),
     ];
 }
 

@@ -1,6 +1,6 @@
 // A table that sorts and filters.
 
-const FIRST_ROWS = 12;
+const FIRST_ROWS = 10;
 
 /** @param {any} a @param {any} b null sorts below everything */
 function compareCells(a, b) {
@@ -71,7 +71,7 @@ function tableView(table, options = {}) {
     };
     draw();
     return el("div", "table",
-        filter && rows.length > 1 && search,
+        filter && rows.length > FIRST_ROWS && search,
         el("div", "scroll", el("table", {}, el("thead", {}, el("tr", {}, ...headings)), body)),
         el("div", "foot", more, status),
         notesView(table.notes));

@@ -21,7 +21,7 @@ function roundStep(range, parts) {
 function heapLayers(sizes) {
     /** @type {Series[]} */
     const layers = [];
-    for (const name of ["pinned", "large", "gen2", "gen1", "gen0", "heap"]) {
+    for (const name of ["poh", "loh", "gen2", "gen1", "gen0", "heap"]) {
         if (name === "heap" && layers.length) break;
         if (!sizes.some((row) => row[`${name}_after`])) continue;
         const under = layers.length ? layers[0].points : null;
@@ -158,7 +158,7 @@ class Timeline {
      */
     panel(kind, top, height, most) {
         const unit = kind === "bytes" ? 1024 ** Math.floor(Math.log2(most) / 10) : 1;
-        const step = roundStep(most / unit, height / 40) * unit;
+        const step = roundStep(most / unit, height / 30) * unit;
         /** @param {number} value */
         const y = (value) => top + height * (1 - value / (most * 1.08));
         for (let value = 0; value <= most * 1.08; value += step) {
@@ -268,11 +268,9 @@ class Timeline {
     }
 
     view() {
-        const names = new Set([...this.layers, ...this.lines].map((series) => series.name));
-        for (const pause of this.pauses) names.add(generationColour(pause.generation));
-        return el("div", {},
-            el("div", "tools", legend([...names].map((name) => [name, name])), this.range,
-                this.reset),
+        const names = [...this.layers, ...this.lines].map((series) => series.name)
+            .concat(this.pauses.map((pause) => generationColour(pause.generation)));
+        return el("div", {}, el("div", "tools", legend(names), this.range, this.reset),
             this.canvas);
     }
 }

@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+load common
+load ../pages/common
+
+start_explorer() {
+    mkfifo address
+    gcscope view "$ZOO/zoo.gcs" >address 3>&- &
+    server=$!
+    read -r EXPLORER <address
+    export EXPLORER
+}
+
+teardown() {
+    [ -z "${server:-}" ] || { kill "$server" && wait "$server"; }
+}
+
+status_of() {
+    curl --silent --noproxy '*' --output /dev/null --write-out '%{http_code}' "$@"
+}
+
+@test "the report and the explorer work in a browser, without an error on its console" {
+    cp "$ZOO/zoo.gcs" long.gcs
+    sqlite3 -cmd '.parameter set :count 100000' long.gcs <"$REPO/tests/pages/many-collections.sql"
+    gcscope report long.gcs -o long.html
+    [ "$(stat -c %s long.html)" -lt 5000000 ]
+    gcscope report "$ZOO/zoo.gcs" -o zoo.html
+    gcscope report "$ZOO/after.gcsnap" -o heap.html
+    start_explorer
+    /usr/bin/python3 -B "$REPO/tests/pages/click_through.py"
+}
+
+@test "the explorer answers only on loopback, to its token, its host and GET" {
+    before=$(cksum <"$ZOO/zoo.gcs")
+    start_explorer
+    [[ $EXPLORER =~ ^(http://127.0.0.1:([0-9]+))/[0-9a-f]{32}/$ ]]
+    origin=${BASH_REMATCH[1]} port=${BASH_REMATCH[2]}
+    grep -q " 0100007F:$(printf %04X "$port") 00000000:0000 0A " /proc/net/tcp
+
+    [ "$(status_of "$EXPLORER")" = 200 ]
+    [ "$(status_of -H 'Host: localhost:8080' "${EXPLORER}types")" = 200 ]
+    [ "$(status_of "$origin/")" = 403 ]
+    [ "$(status_of "$origin/$(printf %032d 0)/types")" = 403 ]
+    [ "$(status_of -H 'Host: localhost.example' "$EXPLORER")" = 403 ]
+    [ "$(status_of -X POST "${EXPLORER}types")" = 405 ]
+    for question in nothing object 'object?id=0x1' 'object?id=Job' 'type?type=99999' 'paths?id=%ff'; do
+        [ "$(status_of "$EXPLORER$question")" = 400 ]
+    done
+
+    run -2 gcscope view "$ZOO/zoo.gcs" --port "$port"
+    [[ $output == *'Address already in use'* ]]
+    [ "$(cksum <"$ZOO/zoo.gcs")" = "$before" ]
+}
+
+@test "a page of incomplete input says so, as does the status" {
+    gzip <"$ZOO/after.gcsnap" | head -c -4 >cut.gz
+    run -3 gcscope report cut.gz -o cut.html
+    grep -q '"warnings":\["cut.gz: the gzip stream is cut short' cut.html
+}

@@ -1,0 +1,145 @@
+"""Uses the report and the explorer as a person does. Run by tests/e2e/page.bats, in a folder with
+zoo.html, heap.html and long.html, and with the explorer's address in EXPLORER."""
+
+import os
+import pathlib
+import unittest
+
+from selenium.webdriver import ActionChains
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.ui import WebDriverWait
+
+from browser import open_browser
+
+HOSTILE = "</script><img onerror=alert(1)>"
+
+
+class PageTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = open_browser()
+        cls.addClassCleanup(cls.browser.quit)
+
+    def tearDown(self):
+        self.assertEqual(self.browser.get_log("browser"), [])
+        self.assertEqual(self.all("img"), [])
+        self.browser.get("about:blank")
+
+    def open(self, name):
+        self.browser.get(pathlib.Path(name).resolve().as_uri())
+
+    def all(self, selector):
+        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+
+    def find(self, selector, text=""):
+        """Waits for a visible element that holds the text, and brings it into view."""
+        return WebDriverWait(self.browser, 10, 0.02).until(lambda browser: browser.execute_script(
+            """const found = [...document.querySelectorAll(arguments[0])].find(
+                   (e) => e.getClientRects().length && e.textContent.includes(arguments[1]));
+               if (found) found.scrollIntoView({ block: "center" });
+               return found;""", selector, text), f"no {selector} with {text}")
+
+    def texts(self, selector):
+        return self.browser.execute_script(
+            "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)", selector)
+
+    def point_at(self, element, x=0, y=0):
+        return ActionChains(self.browser, duration=0).move_to_element_with_offset(element, x, y)
+
+    def test_findings_come_first_and_nothing_is_loaded(self):
+        self.open("zoo.html")
+        self.assertEqual(self.texts("nav a"), [
+            "Findings", "Summary", "Timeline", "Pauses", "Allocations", "Segments", "Dominators",
+            "Leak suspects", "Types"])
+        self.find("#findings a", "Queue holds 3.0 MB").click()
+        self.find("#suspects svg text", "static the_queue")
+        self.assertEqual(
+            self.browser.execute_script("return performance.getEntriesByType('resource')"), [])
+
+    def test_sections_without_data_are_left_out(self):
+        self.open("heap.html")
+        self.assertEqual(self.texts("nav a"),
+                         ["Findings", "Segments", "Dominators", "Leak suspects", "Types"])
+        self.assertTrue(self.all("#segments .pin"))
+
+    def test_tables_sort_and_filter(self):
+        self.open("heap.html")
+        names = "#types td:first-child"
+        self.find("#types th button", "retained").click()
+        self.assertEqual(self.texts(names)[:3], ["byte[]", "Queue", "Job"])
+        self.find("#types th button", "retained").click()
+        self.assertEqual(set(self.texts(names)[:2]), {"Child", "Pinned"})
+        self.find("#types .foot button").click()
+        self.assertLessEqual({HOSTILE, "<!--<script>", "\\x1b[2J\\x07\\x0d\\x0a"}, set(self.texts(names)))
+        self.assertLessEqual(max(map(len, self.texts(names))), 300)
+        self.find("#types input").send_keys("ZI")
+        self.assertEqual(self.texts(names), ["Zig"])
+
+    def test_flame_graph_and_dominators_zoom(self):
+        self.open("zoo.html")
+        for section, name, child in (("#allocations", "add_named", "byte[]"),
+                                     ("#dominators", "Zig", "Zag")):
+            bar = self.find(f"{section} .icicle button", name)
+            chart = self.find(f"{section} .icicle")
+            self.assertLess(bar.rect["width"], chart.rect["width"] / 5)
+            bar.click()
+            self.assertGreater(self.find(f"{section} .icicle button", child).rect["width"],
+                               chart.rect["width"] * 0.9)
+            self.find(f"{section} .tools button", "Show all").click()
+            self.find(f"{section} .icicle button", "Job" if name == "Zig" else "add_jobs")
+
+    def test_thinning_keeps_the_longest_pause_and_the_timeline_zooms(self):
+        self.open("long.html")
+        canvas = self.find("canvas")
+        middle = 26  # of the time axis, from that of the canvas
+        self.point_at(canvas, middle, 120).perform()
+        self.find(".tooltip", "777 ms pause at 50.000 s")
+        self.find("#timeline .notes", "Of 100,000 pauses, the longest")
+
+        self.point_at(canvas, middle - 60).click_and_hold().move_by_offset(120, 0).release().perform()
+        start, _, _, end, _ = self.find("#timeline .range", " to ").text.split()
+        self.assertTrue(44 < float(start) < 46 and 54 < float(end) < 56, (start, end))
+        self.find("#timeline button", "Show all").click()
+        self.find("#timeline .range", "Drag")
+
+    def test_the_theme_changes(self):
+        self.open("zoo.html")
+        before = self.find("body").value_of_css_property("background-color")
+        self.find("#theme").click()
+        self.assertNotEqual(self.find("body").value_of_css_property("background-color"), before)
+
+    def test_explorer_goes_from_a_type_to_its_owners_and_back(self):
+        self.browser.get(os.environ["EXPLORER"])
+        self.find("nav a", "Explore").click()
+        self.find("#explorer input").send_keys("job")
+        WebDriverWait(self.browser, 10, 0.02).until(lambda _: self.texts(".types a") == ["Job"])
+        self.find(".types a", "Job").click()
+        self.find("#explorer svg text", "Job ×3,000")
+        self.find(".objects .fetch", "3,000").click()
+        self.find(".objects .foot", "first 500 of 3,000")
+
+        self.find(".objects td a").click()
+        self.find(".outgoing td", "byte[]")
+        self.find(".incoming td", "Queue")
+        self.find(".incoming td a").click()
+        self.find(".subject", "Queue")
+        self.find(".incoming td", "the_queue")
+        self.browser.back()
+        self.find(".subject", "Job")
+        self.find("#explorer svg .node", "Queue").click()
+        self.find(".subject", "Queue")
+
+    def test_explorer_opens_dominators_and_hostile_types(self):
+        self.browser.get(os.environ["EXPLORER"] + "#explore")
+        self.find(".dominated summary .name", "Queue").click()
+        self.find(".dominated .dominated summary .name", "Job").click()
+        self.find(".dominated .dominated .leaf", "byte[]")
+        self.find("#explorer input").send_keys("onerror")
+        WebDriverWait(self.browser, 10, 0.02).until(lambda _: self.texts(".types a") == [HOSTILE])
+        self.find(".types a").click()
+        self.find(".subject", HOSTILE)
+        self.find("#explorer svg text", HOSTILE)
+
+
+if __name__ == "__main__":
+    unittest.main()
