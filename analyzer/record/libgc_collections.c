@@ -62,8 +62,10 @@ static void end_pause(struct libgc_collections *state, const struct libgc_event 
     charge_until(state, event->time_ns);
     for (size_t i = 0; i < G_N_ELEMENTS(state->open); i++) {
         struct open_collection *open = &state->open[i];
-        if (open->used && open->charged_ns > most_ns) {
-            most_ns = open->charged_ns;
+        /* A background collection has a pause of its own at its end. */
+        int64_t claim_ns = open->background ? MIN(open->charged_ns, 1) : open->charged_ns;
+        if (open->used && claim_ns > most_ns) {
+            most_ns = claim_ns;
             state->pause.collection = open->collection.number;
         }
         if (open->used && (!open->background || open->collection.end_ns != UNRECORDED))

@@ -74,7 +74,7 @@ static int define_module(struct dl_phdr_info *info, size_t size, void *context)
     if (contains(&module, (uintptr_t)gnu_get_libc_version()))
         libc = module;
 
-    const char *path = *info->dlpi_name ? info->dlpi_name : "/proc/thread-self/exe";
+    const char *path = *info->dlpi_name ? info->dlpi_name : "/proc/self/exe";
     path = realpath(path, resolved) ? resolved : info->dlpi_name;
     struct definition *definition =
         definition_begin(DEFINITION_MODULE, sizeof module + strlen(path) + 1);

@@ -37,7 +37,8 @@ answers() {
 
 @test "the report mentions them all" {
     run -0 gcscope report "$RECORDING"
-    for word in background finalizer handle pinned pressure no-GC 'out of memory'; do
+    for word in background finalizer handle pinned pressure no-GC 'out of memory' \
+        'large objects' 'pinned heap' compacted AllocLarge; do
         grep -qi "$word" <<<"$output" || { echo "no '$word' in: $output" && false; }
     done
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "analyzer/base/pair.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/store/timeline/scan.h"
 
@@ -25,11 +26,6 @@ struct gathering {
     } * recent;
     uint32_t recent_mask;
 };
-
-static guint hash_pair(const void *pair)
-{
-    return (guint)((uint64_t)pair * 0x9e3779b97f4a7c15 >> 32);
-}
 
 /* The value that `key` was first given. */
 static uint32_t first_with(GHashTable *seen, const void *key, uint32_t value)
@@ -84,7 +80,7 @@ static uint32_t place_of_location(const struct gathering *gathering, uint64_t lo
 static void find_places(struct gathering *gathering)
 {
     const struct stacks *stacks = gathering->profile->stacks;
-    g_autoptr(GHashTable) seen = g_hash_table_new(hash_pair, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(pair_hash, NULL);
 
     gathering->places = g_new0(uint32_t, stacks->count + 1);
     if (gathering->key == PROFILE_BY_TYPE)
@@ -289,7 +285,7 @@ static int compare_entries(const void *first, const void *second)
 /* The entries are in order, so the first of a place has its chief type. */
 static void fold_types(GArray *entries)
 {
-    g_autoptr(GHashTable) positions = g_hash_table_new(hash_pair, NULL);
+    g_autoptr(GHashTable) positions = g_hash_table_new(pair_hash, NULL);
     struct profile_entry *all = (void *)entries->data;
     uint32_t kept = 0;
 
@@ -328,7 +324,7 @@ static bool gather(const struct period *period, enum profile_key key, struct pro
                    GError **error)
 {
     g_autoptr(GHashTable) same_type = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) pairs = g_hash_table_new(hash_pair, NULL);
+    g_autoptr(GHashTable) pairs = g_hash_table_new(pair_hash, NULL);
     struct gathering gathering = {
         .period = period, .key = key, .profile = profile, .same_type = same_type, .pairs = pairs
     };

@@ -33,6 +33,14 @@ static const struct {
       "  ORDER BY pause_ns DESC LIMIT 1) AS longest_collection"
       " FROM collections WHERE" OF_COLLECTION("number") },
     { CAPABILITY_COLLECTIONS,
+      "SELECT group_concat(reason || ' ' || n, ', ') AS reasons FROM (SELECT reason, count(*) AS n"
+      " FROM collections WHERE" OF_COLLECTION("number") "GROUP BY reason ORDER BY n DESC)" },
+    { CAPABILITY_COLLECTIONS,
+      "SELECT max(iif(generation = 3, most, NULL)) AS peak_large_bytes,"
+      " max(iif(generation = 4, most, NULL)) AS peak_pinned_heap_bytes"
+      " FROM (SELECT generation, max(ifnull(before_bytes, 0), after_bytes) AS most"
+      " FROM generations WHERE" OF_COLLECTION("collection") "AND generation > 2)" },
+    { CAPABILITY_COLLECTIONS,
       "SELECT sum(promoted_bytes) AS promoted_bytes,"
       " CAST(sum(promoted_bytes) * 1e9 / (?3 - ?2) AS INTEGER) AS promoted_per_second_bytes"
       " FROM generations WHERE" OF_COLLECTION("collection") "AND generation < 2" },
@@ -91,12 +99,16 @@ static const char *const lines[][2] = {
                 "{max_pause_ms}[; profiling took {profiling_ms} of it all]" },
     { "Running", "{?any_pauses}for at least {mmu_10ms_share} of any 10 ms[, {mmu_100ms_share} of any 100 ms]"
              "[, {mmu_1s_share} of any second]" },
+    { "Reasons", "{reasons}[{?any_compacting_collections}; {compacting_collections} compacted]" },
     { "Snapshots", "{?any_snapshot_pauses}{snapshot_pauses}, which paused it for {snapshot_pause_ms} "
                    "besides" },
     { "Allocated", "[{about}]{allocated_bytes}[, {allocated_per_second_bytes}/s]"
                    "[; promoted {promoted_bytes}, {promoted_per_second_bytes}/s]" },
     { "Heap", "{peak_heap_bytes} at most, {final_heap_bytes} after the last collection"
               "[; limit {heap_limit_bytes}][{?any_free_gaps}; {free_gap_bytes} free in {free_gaps} gaps]" },
+    { "Large", "{?any_peak_large_bytes}{peak_large_bytes} of large objects at most" },
+    { "Pinned", "{?any_pinning}[{peak_pinned_heap_bytes} in the pinned heap and ]"
+                "{peak_pinned_objects} pinned objects at most" },
     { "Committed", "{peak_committed_bytes} at most; {commit_bytes} taken and {decommit_bytes} given back" },
     { "Memory", "{peak_resident_bytes} resident at most"
                 "[; its cgroup used {peak_cgroup_bytes} of {cgroup_limit_bytes}]"
@@ -105,7 +117,6 @@ static const char *const lines[][2] = {
     { "Failed", "allocations out of memory: {failed_allocations}; the first asked for "
                 "{failed_bytes}[ of {failed_type}][ at {failed_site}]" },
     { "Pressure", "{peak_pressure_bytes} of native memory declared at most" },
-    { "Induced", "{?any_induced_collections}{induced_collections} of the {collections} collections" },
     { "No-GC", "regions begun: {no_gc_regions}; broken: {broken_no_gc_regions}" },
     { "Handles", "{strong_handles} strong, {pinned_handles} pinned, {weak_handles} weak, "
                  "{dependent_handles} dependent" },
@@ -276,6 +287,8 @@ static void add_wording(const struct period *period, const struct table *found, 
     }
     put(&figures, "ending", COLUMN_TEXT, cell_text(ending));
     put(&figures, "about", COLUMN_TEXT, cell_text(NUMBER("allocated_is_exact") ? NULL : "about "));
+    put(&figures, "any_pinning", COLUMN_FLAG,
+        if_positive(NUMBER("peak_pinned_heap_bytes") + NUMBER("pinned_handles")));
     put(&figures, "any_marks", COLUMN_FLAG, if_positive(NUMBER("markers") + NUMBER("spans")));
     put(&figures, "any_finalization", COLUMN_FLAG,
         if_positive(NUMBER("finalizers_queued") + NUMBER("finalizers_run") +

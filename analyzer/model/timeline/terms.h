@@ -70,7 +70,7 @@ struct collection {
 struct pause {
     int64_t start_ns, duration_ns, suspend_ns;
     const char *reason; /* "gc", "background-end"..., or PAUSE_FOR_SNAPSHOT, which is kept apart */
-    int64_t collection; /* the number of the one that took most of it */
+    int64_t collection; /* the number of the one that it was chiefly for */
     int64_t thread;     /* that stopped the others */
     int64_t threads, last_thread;
 };
