@@ -10,7 +10,7 @@
 #include "libgc/observe/trace.h"
 #include "libgc/roots/store_log.h"
 
-enum { STEP_OBJECTS = 1024 };
+enum { STEP_OBJECTS = 1024, UNCLAIMED_NS = 20000000 };
 
 /* Its holder owns `collection`. */
 static pthread_mutex_t marker_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -18,6 +18,7 @@ static struct collection collection;
 static bool has_thread, has_work;
 static _Atomic bool wanted_elsewhere, ready;
 static _Atomic uint32_t wakeups;
+static void (*finish_unclaimed)(void);
 
 /* Returns whether there were any. */
 static bool take_unmarked(void)
@@ -34,9 +35,11 @@ static bool take_unmarked(void)
 static void mark_while_allowed(void)
 {
     collection.phase_start_ns = os_now_ns();
+    workers_share_processors = true;
     while (has_work && !wanted_elsewhere)
         has_work = tracer_step(&collection.tracer, STEP_OBJECTS) || take_unmarked();
     collection_end_phase(&collection, PHASE_BACKGROUND_MARK);
+    workers_share_processors = false;
     ready = !has_work;
 }
 
@@ -49,6 +52,10 @@ static void *run_marker(void *unused)
         if (has_work)
             mark_while_allowed();
         pthread_mutex_unlock(&marker_lock);
+        if (ready)
+            os_wait(&wakeups, seen, UNCLAIMED_NS);
+        if (ready)
+            finish_unclaimed();
         os_wait(&wakeups, seen, 0);
     }
     return NULL;
@@ -75,8 +82,9 @@ void background_release(bool in_child)
     }
 }
 
-bool background_prepare(void)
+bool background_prepare(void (*on_unclaimed)(void))
 {
+    finish_unclaimed = on_unclaimed;
     if (!has_thread)
         has_thread = os_start_thread(TRACE_THREAD_PREFIX "marker", run_marker, NULL);
     return has_thread;
@@ -110,6 +118,11 @@ void background_begin(struct request request)
 bool background_is_ready(void)
 {
     return ready;
+}
+
+bool background_was_induced(void)
+{
+    return collection.request.reason == REASON_INDUCED_NOT_FORCED;
 }
 
 void background_finish(void)

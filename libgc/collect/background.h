@@ -2,20 +2,23 @@
  *
  * It begins when gen0 and gen1 are empty, and keeps whatever was reachable then. Later objects lie
  * in lines that it ignores, and it moves nothing, so young collections need no word with it. The
- * barrier reports references that are overwritten meanwhile. The last pause is made by a thread of
- * the program, so a program with one thread never gets a signal. */
+ * barrier reports references that are overwritten meanwhile. The last pause is made by the next
+ * thread to claim lines. */
 #pragma once
 
 #include "libgc/collect/collection.h"
 
-/* Outside a pause. Returns false if there is no marker thread and none can be had. */
-bool background_prepare(void);
+/* Outside a pause. Returns false if there is no marker thread and none can be had. The marker calls
+ * `on_unclaimed`, without the heap lock, if it has been ready for a while and the collection is
+ * still not finished. */
+bool background_prepare(void (*on_unclaimed)(void));
 
 /* In a pause, straight after a collection that tenured every survivor. */
 void background_begin(struct request request);
 
 /* Whether the marker has run out of work. */
 bool background_is_ready(void);
+bool background_was_induced(void);
 
 /* In a pause. Does whatever marking is left. */
 void background_finish(void);

@@ -115,6 +115,17 @@ static void finish_background(void)
                   &(struct request){ .generation = GEN2 });
 }
 
+/* A program with one thread does not expect EINTR. Unless it asked for this collection, or is in
+ * gcs_blocking, the end waits for its next allocation. */
+static void finish_for_idle_program(void)
+{
+    heap_lock();
+    if (background_is_ready() &&
+        (background_was_induced() || threads.count != 1 || threads.first->state == THREAD_SAFE))
+        finish_background();
+    heap_unlock();
+}
+
 void collect(struct request request)
 {
     bool in_background = request.flags & GCS_COLLECT_BACKGROUND && config.background &&
@@ -123,7 +134,8 @@ void collect(struct request request)
     if (request.generation == GEN2)
         finish_background();
     run_pause(SUSPEND_GC,
-              in_background && background_prepare() ? work_background_begin : work_blocking,
+              in_background && background_prepare(finish_for_idle_program) ? work_background_begin
+                                                                           : work_blocking,
               &request);
 }
 

@@ -190,12 +190,11 @@ static bool is_sparse(size_t object_bytes, size_t line_bytes)
 
 /* Few survivors are copied, which keeps gen0 in one piece and the older generations dense. Many are
  * promoted where they lie, unless that has been seen to waste their lines. */
-static size_t copy_budget(const struct collection *gc)
+static size_t copy_budget(void)
 {
     if (config.stress || config.verify)
         return SIZE_MAX;
-    if (config.workers > 1 && gc->request.generation == GEN2)
-        return 0;
+
     if (policy.evacuating)
         return SIZE_MAX;
     return policy.survival[GEN0] < 0.15 ? max_size(MB, heap.line_bytes[GEN0] / 4) : 0;
@@ -208,11 +207,11 @@ void policy_plan_trace(struct collection *gc)
 
     tracer->destination[GEN0] = gc->request.tenure ? GEN2 : GEN1;
     tracer->destination[GEN1] = oldest == GEN0 ? GEN1 : GEN2;
-    tracer->copy_budget_bytes = copy_budget(gc);
+    tracer->copy_budget_bytes = copy_budget();
     tracer->moves = tracer->copy_budget_bytes > 0;
     tracer->oldest_moved = config.stress ? LINE_GEN2 : LINE_GEN1;
-    if (config.verify && config.workers > 1 && gc->number % 2 == 0)
-        tracer->copy_budget_bytes = 64 * KB; /* or the workers would never be checked */
+    if (config.verify && !config.stress && gc->number % 4 == 0)
+        tracer->copy_budget_bytes = 64 * KB; /* so that promotion in place is checked too */
 }
 
 bool policy_wants_compaction(void)

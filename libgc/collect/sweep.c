@@ -67,24 +67,25 @@ static size_t sweep_young(enum generation age, const struct tracer *tracer)
     return heap.line_bytes[destination] - before;
 }
 
-/* These loops have no branches, so that the compiler turns them into vector instructions. */
-static void adopt_marks(const uint8_t *restrict states, uint32_t *restrict live,
-                        uint32_t *restrict marked)
+static void adopt_marks(const uint8_t *states, uint32_t *live, uint32_t *marked)
 {
-    for (size_t i = 0; i < SEGMENT_LINES; i++) {
-        uint32_t kept = states[i] == LINE_GEN2 ? 0 : UINT32_MAX;
-        live[i] = (live[i] & kept) | marked[i];
-        marked[i] = 0;
+    for (size_t line = 0;
+         (line = bytes_find(states, line, SEGMENT_LINES, LINE_GEN2)) < SEGMENT_LINES;) {
+        size_t end = bytes_skip(states, line, SEGMENT_LINES, LINE_GEN2);
+        memcpy(live + line, marked + line, (end - line) * sizeof *live);
+        line = end;
     }
+    memset(marked, 0, SEGMENT_LINES * sizeof *marked);
 }
 
-static void free_unmarked(uint8_t *restrict states, uint8_t *restrict marked)
+static void free_unmarked(uint8_t *states, uint8_t *marked)
 {
-    for (size_t i = 0; i < SEGMENT_LINES; i++) {
-        uint8_t is_old = states[i] == LINE_GEN2, is_new = states[i] == LINE_GEN2_NEW;
-        uint8_t is_dead = is_old & (marked[i] ^ 1);
-        states[i] += (uint8_t)(-is_dead & (LINE_FREE - LINE_GEN2)) - is_new;
-        marked[i] &= is_old ^ 1;
+    for (size_t i = 0; i < SEGMENT_LINES; i += sizeof(byte_vector)) {
+        byte_vector *state = (byte_vector *)(states + i), *mark = (byte_vector *)(marked + i);
+        byte_vector is_old = *state == LINE_GEN2, is_new = *state == LINE_GEN2_NEW;
+        *state += (is_old & (*mark == 0) & (LINE_FREE - LINE_GEN2)) -
+                  (is_new & (LINE_GEN2_NEW - LINE_GEN2));
+        *mark &= ~is_old;
     }
 }
 

@@ -1,18 +1,31 @@
 #include "libgc/collect/tracer.h"
 
+#include <pthread.h>
+
 #include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
 #include "libgc/heap/space.h"
+#include "libgc/os/cpu.h"
 
 enum {
-    QUEUE_DEPTH = 16, /* objects between their prefetch and their scan */
+    QUEUE_DEPTH = 16, /* entries between their prefetch and their scan */
+    NEAR_BYTES = 128, /* an entry this soon after the latest object is in the cache already */
     COPY_REGION_LINES = 128,
     LARGEST_MOVED_BYTES = 8192, /* a larger object has its lines mostly to itself already */
-    CHUNK_ELEMENTS = 2048,
+    CHUNK_ELEMENTS = 512,
 
-    /* A stack entry is an object's offset in the heap, and above that which chunk of its tail. */
-    CHUNK_SHIFT = 43,
+    /* A stack entry is an offset in the heap, plus the state of the object's line. It stands for a
+     * marked object, and above CHUNK_SHIFT which chunk of its tail; or, with ENTRY_SLOT, for a slot
+     * whose object may have to move. */
+    ENTRY_STATE = 3,
+    ENTRY_SLOT = 4,
+    CHUNK_SHIFT = 41,
 };
+
+#define ENTRY_OFFSET (((uintptr_t)1 << CHUNK_SHIFT) - WORD_BYTES)
+
+/* The header of an object whose fate a worker is deciding. */
+#define HEADER_BUSY HEADER_FORWARDED
 
 /* The loop is compiled for each combination that matters for speed. */
 enum mode { IN_PLACE = 0, MOVING = 1, SHARED = 2, WATCHING = 4 };
@@ -26,8 +39,9 @@ struct hot {
     const uint8_t *states;
     uint32_t *marked;
     uintptr_t *top;
-    uint8_t youngest, span;
-    uint8_t remember_below; /* LINE_GEN1 while scanning an object bound for gen2, if that matters */
+    unsigned youngest, span;
+    unsigned
+        remember_below; /* LINE_GEN1 while scanning an object bound for gen2, if that matters */
 };
 
 static ALWAYS_INLINE struct hot hot_open(struct tracer *tracer, unsigned mode)
@@ -54,16 +68,42 @@ static unsigned mode_of(const struct tracer *tracer)
            (tracer->watched ? WATCHING : 0);
 }
 
+static ALWAYS_INLINE bool is_marked(const struct hot *hot, uintptr_t offset)
+{
+    return __atomic_load_n(&hot->marked[offset >> LINE_SHIFT], __ATOMIC_RELAXED) & word_bit(offset);
+}
+
+/* Returns false if another worker was first. */
+static ALWAYS_INLINE bool mark(const struct hot *hot, uintptr_t offset, bool contended)
+{
+    uint32_t *word = &hot->marked[offset >> LINE_SHIFT], bit = word_bit(offset);
+
+    if (contended)
+        return !(__atomic_fetch_or(word, bit, __ATOMIC_RELAXED) & bit);
+    *word |= bit;
+    return true;
+}
+
+static NOINLINE void note_if_watched(const struct tracer *tracer, uintptr_t object)
+{
+    const uintptr_t *value = word_map_find(tracer->watched, object);
+    if (value)
+        words_push(tracer->sighted, *value);
+}
+
 static NOINLINE bool refill_region(struct tracer *tracer, enum line_state state, size_t size)
 {
-    size_t footprint = payload_footprint(size);
+    static pthread_mutex_t workers_lock = PTHREAD_MUTEX_INITIALIZER;
     struct copy_region *region = &tracer->regions[state];
 
     if (size == HEADER_WIDE || (size > LARGEST_MOVED_BYTES && !config.stress))
         return false;
-    size_t least = lines_for(footprint);
+    size_t least = lines_for(payload_footprint(size));
+    pthread_mutex_lock(&workers_lock);
     struct line_run run =
         space_claim(SPACE_SMALL, least, max_size(least, COPY_REGION_LINES), state).lines;
+    pthread_mutex_unlock(&workers_lock);
+
     size_t bytes = (run.end - run.first) * LINE_BYTES;
     tracer->copy_budget_bytes = bytes ? excess(tracer->copy_budget_bytes, bytes) : 0;
     if (bytes == 0)
@@ -75,8 +115,8 @@ static NOINLINE bool refill_region(struct tracer *tracer, enum line_state state,
 }
 
 /* Returns the copy, or the object itself if it stays. */
-static ALWAYS_INLINE uintptr_t evacuate(struct tracer *tracer, uintptr_t object, uint64_t header,
-                                        enum line_state state)
+static ALWAYS_INLINE uintptr_t copy_object(struct tracer *tracer, uintptr_t object, uint64_t header,
+                                           enum line_state state)
 {
     struct copy_region *region = &tracer->regions[state];
     size_t footprint = payload_footprint(header_size(header));
@@ -88,62 +128,70 @@ static ALWAYS_INLINE uintptr_t evacuate(struct tracer *tracer, uintptr_t object,
     const char *from = (const char *)header_of(object);
     region->next += footprint;
     tracer->moved_bytes += footprint;
-    if (footprint <= 32) {
-        memcpy(to, from, 16);
-        memcpy(to + footprint - 16, from + footprint - 16, 16);
-    } else {
-        memcpy(to, from, footprint);
-    }
-    *header_of(object) = (uintptr_t)to + WORD_BYTES + HEADER_FORWARDED;
+    for (size_t at = 0; at + 16 < footprint; at += 16)
+        memcpy(to + at, from + at, 16);
+    memcpy(to + footprint - 16, from + footprint - 16, 16);
+    memcpy(to, &header, sizeof header);
     return (uintptr_t)to + WORD_BYTES;
 }
 
-static NOINLINE void note_if_watched(const struct tracer *tracer, uintptr_t object)
+static uint64_t settled_header(uintptr_t object)
 {
-    const uintptr_t *value = word_map_find(tracer->watched, object);
-    if (value)
-        words_push(tracer->sighted, *value);
+    uint64_t header;
+    while ((header = __atomic_load_n(header_of(object), __ATOMIC_ACQUIRE)) == HEADER_BUSY)
+        cpu_relax();
+    return header;
+}
+
+/* Moves or marks the slot's object, and updates the slot. Returns the object's entry, or 0 if it
+ * had been reached already. Workers take turns through the header. */
+static ALWAYS_INLINE uintptr_t evacuate(struct hot *hot, uintptr_t *slot, enum line_state state)
+{
+    uintptr_t object = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+    uint64_t header;
+
+    do {
+        header = hot->mode & SHARED ? settled_header(object) : object_header(object);
+        if (header & HEADER_FORWARDED) {
+            __atomic_store_n(slot, header - HEADER_FORWARDED, __ATOMIC_RELEASE);
+            return 0;
+        }
+        if (is_marked(hot, object - hot->base))
+            return 0;
+    } while (hot->mode & SHARED &&
+             !__atomic_compare_exchange_n(header_of(object), &header, HEADER_BUSY, false,
+                                          __ATOMIC_ACQUIRE, __ATOMIC_RELAXED));
+
+    bool was_kept = hot->mode & SHARED && is_marked(hot, object - hot->base);
+    uintptr_t copy = was_kept ? object : copy_object(hot->tracer, object, header, state);
+    mark(hot, copy - hot->base, hot->mode & SHARED && copy == object);
+    __atomic_store_n(header_of(object), copy == object ? header : copy + HEADER_FORWARDED,
+                     __ATOMIC_RELEASE);
+    __atomic_store_n(slot, copy, __ATOMIC_RELEASE);
+    if (hot->mode & WATCHING)
+        note_if_watched(hot->tracer, object);
+    return was_kept ? 0 : copy - hot->base + state;
 }
 
 /* The stack has room for one more. Returns the state of the target's line, or LINE_FREE. */
-static ALWAYS_INLINE uint8_t visit(struct hot *hot, uintptr_t *slot)
+static ALWAYS_INLINE unsigned visit(struct hot *hot, uintptr_t *slot)
 {
     uintptr_t object = __atomic_load_n(slot, __ATOMIC_RELAXED), offset = object - hot->base;
     if (!offset_is_reference(offset, hot->heap_words))
         return LINE_FREE;
-    uint8_t state = hot->states[offset >> LINE_SHIFT];
-    if ((uint8_t)(state - hot->youngest) > hot->span)
+    unsigned state = hot->states[offset >> LINE_SHIFT];
+    if (state - hot->youngest > hot->span)
         return state;
     if (UNLIKELY(state < hot->remember_below))
         cards_remember((uintptr_t)slot, GEN1);
 
-    uint32_t *word = &hot->marked[offset >> LINE_SHIFT], bit = word_bit(offset);
-    uint32_t bits = __atomic_load_n(word, __ATOMIC_RELAXED);
-    if (bits & bit)
-        return state;
-
     if (hot->mode & MOVING && state <= hot->tracer->oldest_moved) {
-        uint64_t header = object_header(object);
-        if (header & HEADER_FORWARDED) {
-            __atomic_store_n(slot, header - HEADER_FORWARDED, __ATOMIC_RELAXED);
-            return state;
-        }
-        if (!(hot->mode & SHARED)) {
-            uintptr_t copy = evacuate(hot->tracer, object, header, state);
-            __atomic_store_n(slot, copy, __ATOMIC_RELAXED);
-            offset = copy - hot->base;
-            word = &hot->marked[offset >> LINE_SHIFT];
-            bit = word_bit(offset);
-            bits = *word;
-        }
+        *hot->top++ = (uintptr_t)slot - hot->base + ENTRY_SLOT + state;
+    } else if (!is_marked(hot, offset) && mark(hot, offset, hot->mode & SHARED)) {
+        if (hot->mode & WATCHING)
+            note_if_watched(hot->tracer, object);
+        *hot->top++ = offset + state;
     }
-    if (!(hot->mode & SHARED))
-        __atomic_store_n(word, bits | bit, __ATOMIC_RELAXED);
-    else if (__atomic_fetch_or(word, bit, __ATOMIC_RELAXED) & bit)
-        return state;
-    if (hot->mode & WATCHING)
-        note_if_watched(hot->tracer, object);
-    *hot->top++ = offset;
     return state;
 }
 
@@ -153,131 +201,159 @@ static ALWAYS_INLINE void mark_lines(uint8_t *lines, uintptr_t offset, size_t fo
     size_t last = (offset - WORD_BYTES + footprint - 1) >> LINE_SHIFT;
 
     lines[first] = lines[last] = 1;
-    if (UNLIKELY(last - first > 1))
-        memset(lines + first, 1, last - first);
+    if (UNLIKELY(footprint > LINE_BYTES)) {
+        lines[first + 1] = lines[last - 1] = 1;
+        if (last - first > 3)
+            memset(lines + first, 1, last - first);
+    }
 }
 
-static uint8_t remember_below(const struct tracer *tracer, enum generation owner)
+static unsigned remember_below(const struct tracer *tracer, unsigned owner_state)
 {
-    return tracer->destination[GEN0] == GEN1 && tracer->destination[owner] == GEN2 ? LINE_GEN1 : 0;
+    return tracer->destination[GEN0] == GEN1 && tracer->destination[state_age(owner_state)] == GEN2
+               ? LINE_GEN1
+               : 0;
 }
 
+/* Slots are visited last to first, so that the stack gives them back in order. */
 static ALWAYS_INLINE void visit_type(struct hot *hot, uintptr_t start, const struct gcs_type *type)
 {
-    for (size_t i = 0; i < type->field_count; i++)
+    for (size_t i = type->field_count; i-- > 0;)
         visit(hot, (uintptr_t *)(start + type->offsets[i]));
 }
 
 /* An object that its header does not describe. A long tail is scanned a chunk at a time, which
  * bounds the stack and lets workers share it. */
-static ALWAYS_INLINE void scan_by_type_in_mode(struct tracer *tracer, uintptr_t entry,
-                                               unsigned mode)
+static ALWAYS_INLINE void scan_by_type(struct tracer *tracer, uintptr_t entry, unsigned mode)
 {
-    size_t chunk = entry >> CHUNK_SHIFT;
-    uintptr_t offset = entry - (chunk << CHUNK_SHIFT), object = heap.base + offset;
-    const struct gcs_type *type = object_type(object), *element = type->tail;
-    size_t element_fields = element ? element->field_count : 0;
-    size_t first = chunk * CHUNK_ELEMENTS, count = 0, more = 0;
+    uintptr_t object = heap.base + (entry & ENTRY_OFFSET);
+    uint64_t header = settled_header(object);
+    const struct gcs_type *type = header_type(header), *element = type->tail;
+    size_t size = header_size(header) == HEADER_WIDE ? header_of(object)[-1] : header_size(header);
+    size_t chunk = entry >> CHUNK_SHIFT, element_fields = element ? element->field_count : 0;
 
-    if (element_fields) {
-        more = object_length(object) - first;
-        count = min_size(more, CHUNK_ELEMENTS);
-        more -= count;
-    }
-    words_reserve(&tracer->stack, type->field_count + count * element_fields + 1);
+    words_reserve(&tracer->stack, type->field_count + CHUNK_ELEMENTS * element_fields + 1);
     struct hot hot = hot_open(tracer, mode);
-    hot.remember_below = remember_below(tracer, state_age(state_at(object)));
-    if (more)
-        *hot.top++ = entry + ((uintptr_t)1 << CHUNK_SHIFT);
-    if (chunk == 0) {
-        mark_lines(tracer->marks.lines, offset, object_footprint(object));
-        tracer->survived_bytes[object_generation(object)] += object_footprint(object);
-        visit_type(&hot, object, type);
-    }
-    if (count > 0) {
+    hot.remember_below = remember_below(tracer, entry & ENTRY_STATE);
+    if (element_fields) {
         size_t bytes = element->layout.size;
-        uintptr_t at = object + type->layout.size + first * bytes, end = at + count * bytes;
+        uintptr_t start = object + type->layout.size + chunk * CHUNK_ELEMENTS * bytes;
+        uintptr_t at = min_size(object + size, start + CHUNK_ELEMENTS * bytes);
+        if (at < object + size)
+            *hot.top++ = entry + ((uintptr_t)1 << CHUNK_SHIFT);
         if (bytes == element_fields * WORD_BYTES)
-            for (; at < end; at += WORD_BYTES)
-                visit(&hot, (uintptr_t *)at);
-        for (; at < end; at += bytes)
-            visit_type(&hot, at, element);
+            while (at > start)
+                visit(&hot, (uintptr_t *)(at -= WORD_BYTES));
+        while (at > start)
+            visit_type(&hot, at -= bytes, element);
+    }
+    if (chunk == 0) {
+        mark_lines(tracer->marks.lines, entry & ENTRY_OFFSET, payload_footprint(size));
+        tracer->survived_bytes[object_generation(object)] += payload_footprint(size);
+        visit_type(&hot, object, type);
     }
     hot_close(&hot);
 }
 
-static NOINLINE void scan_by_type(struct tracer *tracer, uintptr_t entry)
+/* Entries wait in a queue while their objects are prefetched, unless they lie just ahead. */
+static ALWAYS_INLINE void step(struct tracer *tracer, size_t budget, unsigned mode,
+                               void (*scan_complex)(struct tracer *, uintptr_t))
 {
-    if (mode_of(tracer) == IN_PLACE)
-        scan_by_type_in_mode(tracer, entry, IN_PLACE);
-    else
-        scan_by_type_in_mode(tracer, entry, mode_of(tracer));
-}
-
-static ALWAYS_INLINE void step_in_mode(struct tracer *tracer, size_t objects, unsigned mode)
-{
-    const size_t room = objects * HEADER_MAP_BITS + QUEUE_DEPTH;
-    const uint8_t old_remember_below = remember_below(tracer, GEN1);
-    const uintptr_t offset_mask = ((uintptr_t)1 << CHUNK_SHIFT) - 1;
+    const size_t room = budget * HEADER_MAP_BITS + QUEUE_DEPTH;
+    const unsigned old_remember_below = remember_below(tracer, LINE_GEN1);
     uint8_t *lines = tracer->marks.lines;
-    uintptr_t queue[QUEUE_DEPTH];
-    size_t queued = 0, scanned = 0;
+    uintptr_t queue[QUEUE_DEPTH], latest = 0;
+    size_t survived[ENTRY_STATE + 1] = { 0 };
+    unsigned queued = 0, taken = 0;
 
     words_reserve(&tracer->stack, room);
     struct hot hot = hot_open(tracer, mode);
     uintptr_t *bottom = tracer->stack.items;
 
-    while (scanned < objects) {
-        while (queued - scanned < QUEUE_DEPTH && hot.top > bottom) {
-            uintptr_t entry = queue[queued++ % QUEUE_DEPTH] = *--hot.top;
-            const char *header = (const char *)(hot.base + entry - WORD_BYTES);
-            __builtin_prefetch(header);
-            __builtin_prefetch(header + 64);
-        }
-        if (queued == scanned)
+    while (budget > 0) {
+        uintptr_t entry;
+        if (hot.top > bottom) {
+            entry = *--hot.top;
+            uintptr_t target = hot.base + (entry & ENTRY_OFFSET);
+            if (mode & MOVING && entry & ENTRY_SLOT)
+                target = __atomic_load_n((uintptr_t *)target, __ATOMIC_RELAXED);
+            if (target - latest > NEAR_BYTES) {
+                __builtin_prefetch((const char *)target - WORD_BYTES);
+                __builtin_prefetch((const char *)target + 56);
+                queue[queued++ % QUEUE_DEPTH] = entry;
+                if (queued - taken < QUEUE_DEPTH)
+                    continue;
+                entry = queue[taken++ % QUEUE_DEPTH];
+            }
+        } else if (queued != taken) {
+            entry = queue[taken++ % QUEUE_DEPTH];
+        } else {
             break;
-        uintptr_t offset = queue[scanned++ % QUEUE_DEPTH],
-                  object = hot.base + (offset & offset_mask);
+        }
+        budget--;
+        latest = hot.base + (entry & ENTRY_OFFSET);
+        if (mode & MOVING && entry & ENTRY_SLOT) {
+            uintptr_t *slot = (uintptr_t *)latest;
+            latest = __atomic_load_n(slot, __ATOMIC_RELAXED);
+            entry = evacuate(&hot, slot, entry & ENTRY_STATE);
+            if (!entry)
+                continue;
+        }
+        __builtin_prefetch((const char *)latest + 3 * NEAR_BYTES);
+
+        uintptr_t offset = entry & ENTRY_OFFSET, object = hot.base + offset;
         uint64_t header = object_header(object);
         size_t size = header_size(header);
-
-        if (UNLIKELY(header & HEADER_BY_TYPE || size == HEADER_WIDE)) {
+        if (UNLIKELY(header & (HEADER_BY_TYPE | HEADER_BUSY) || size == HEADER_WIDE)) {
             hot_close(&hot);
-            scan_by_type(tracer, offset);
+            scan_complex(tracer, entry);
             words_reserve(&tracer->stack, room);
             bottom = tracer->stack.items;
             hot.top = bottom + tracer->stack.count;
             continue;
         }
-        uint8_t state = hot.states[offset >> LINE_SHIFT];
         mark_lines(lines, offset, payload_footprint(size));
-        tracer->survived_bytes[state_age(state)] += payload_footprint(size);
-        hot.remember_below = state == LINE_GEN0 ? 0 : old_remember_below;
-        for (uint32_t map = header_map(header); map; map &= map - 1)
-            visit(&hot, (uintptr_t *)object + __builtin_ctz(map));
+        survived[entry & ENTRY_STATE] += payload_footprint(size);
+        hot.remember_below = entry & ENTRY_STATE ? old_remember_below : 0;
+        for (uint32_t map = header_map(header); map;) {
+            unsigned word = 31 - __builtin_clz(map);
+            map ^= 1u << word;
+            visit(&hot, (uintptr_t *)object + word);
+        }
     }
-    while (queued > scanned)
+    while (queued != taken)
         *hot.top++ = queue[--queued % QUEUE_DEPTH];
     hot_close(&hot);
+    for (unsigned state = 0; state <= ENTRY_STATE; state++)
+        tracer->survived_bytes[state_age(state)] += survived[state];
 }
+
+#define DEFINE_MODE(name, mode)                                              \
+    static NOINLINE void scan_##name(struct tracer *tracer, uintptr_t entry) \
+    {                                                                        \
+        scan_by_type(tracer, entry, mode);                                   \
+    }                                                                        \
+    static void step_##name(struct tracer *tracer, size_t budget)            \
+    {                                                                        \
+        step(tracer, budget, mode, scan_##name);                             \
+    }
+
+DEFINE_MODE(in_place, IN_PLACE)
+DEFINE_MODE(moving, MOVING)
+DEFINE_MODE(shared, SHARED)
+DEFINE_MODE(shared_moving, SHARED | MOVING)
+DEFINE_MODE(watching, mode_of(tracer))
 
 bool tracer_step(struct tracer *tracer, size_t objects)
 {
-    if (tracer->stack.count == 0)
-        return false;
-    switch (mode_of(tracer)) {
-    case IN_PLACE:
-        step_in_mode(tracer, objects, IN_PLACE);
-        break;
-    case MOVING:
-        step_in_mode(tracer, objects, MOVING);
-        break;
-    case SHARED:
-        step_in_mode(tracer, objects, SHARED);
-        break;
-    default:
-        step_in_mode(tracer, objects, mode_of(tracer));
-    }
+    static void (*const steps[])(struct tracer *, size_t) = {
+        [IN_PLACE] = step_in_place, [MOVING] = step_moving,
+        [SHARED] = step_shared,     [SHARED | MOVING] = step_shared_moving,
+        [WATCHING] = step_watching,
+    };
+
+    if (tracer->stack.count > 0)
+        steps[min_size(mode_of(tracer), WATCHING)](tracer, objects);
     return tracer->stack.count > 0;
 }
 
@@ -303,7 +379,7 @@ bool tracer_pin(struct tracer *tracer, uintptr_t object)
     if (!is_condemned(tracer, object) || marks_have(&tracer->marks, object))
         return false;
     marks_add(&tracer->marks, object);
-    words_push(&tracer->stack, object - heap.base);
+    words_push(&tracer->stack, object - heap.base + state_at(object));
     return true;
 }
 
@@ -315,7 +391,13 @@ void tracer_visit(uintptr_t *slot, void *context)
         return;
     words_reserve(&tracer->stack, 1);
     struct hot hot = hot_open(tracer, mode_of(tracer));
-    visit(&hot, slot);
+    /* An entry cannot name a slot outside the heap. */
+    if (tracer->moves && state_at(*slot) <= tracer->oldest_moved) {
+        *hot.top = evacuate(&hot, slot, state_at(*slot));
+        hot.top += *hot.top != 0;
+    } else {
+        visit(&hot, slot);
+    }
     hot_close(&hot);
 }
 
@@ -330,10 +412,10 @@ void tracer_visit_remembered(struct tracer *tracer, struct words *slots)
     for (size_t i = 0; i < count; i++) {
         if (i + DISTANCE < count)
             __builtin_prefetch((const void *)items[i + DISTANCE]);
-        uint8_t owner = state_at(items[i]);
+        unsigned owner = state_at(items[i]);
         if (owner <= tracer->oldest)
             continue;
-        uint8_t target = visit(&hot, (uintptr_t *)items[i]);
+        unsigned target = visit(&hot, (uintptr_t *)items[i]);
         if (target < LINE_GEN2 && owner >= LINE_GEN2 && tracer->destination[target] == GEN1)
             cards_remember(items[i], GEN1);
         if (target <= tracer->oldest)

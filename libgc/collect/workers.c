@@ -12,13 +12,18 @@ enum {
     IDLE_SPINS = 4000,
 };
 
+_Atomic bool workers_share_processors;
+
 /* Work that one thread has given up for the others. */
 static struct pool {
     pthread_mutex_t lock;
     struct words entries;
     struct tracer settings;
-    size_t survived_bytes[GENERATION_COUNT];
+    struct tracer *helping[MAX_WORKERS]; /* those that have joined this trace */
+    size_t helping_count;
+    uint64_t trace;
     unsigned helpers, sleepers;
+    unsigned wanted; /* at work at once, the collecting thread included */
     _Atomic unsigned busy;
     _Atomic bool has_work;
     _Atomic uint32_t changes;
@@ -71,7 +76,8 @@ static void give_half(struct words *stack)
 
 static void take_share(struct words *stack)
 {
-    size_t idle = pool.helpers + 1 - pool.busy, count = (pool.entries.count + idle - 1) / idle;
+    size_t idle = max_size(1, excess(pool.wanted, pool.busy)),
+           count = (pool.entries.count + idle - 1) / idle;
 
     pool.entries.count -= count;
     words_append(stack, pool.entries.items + pool.entries.count, count);
@@ -82,33 +88,34 @@ static void take_share(struct words *stack)
 static void work(struct tracer *tracer)
 {
     while (tracer_step(tracer, STEP_OBJECTS))
-        if (pool.busy <= pool.helpers && !pool.has_work && tracer->stack.count > 1)
+        if (pool.busy < pool.wanted && !pool.has_work && tracer->stack.count > 1)
             give_half(&tracer->stack);
 }
 
 static void *help(void *unused)
 {
     (void)unused;
-    struct words stack = { 0 };
+    struct tracer tracer = { 0 };
+    uint64_t trace = 0;
 
+    pthread_mutex_lock(&pool.lock);
     for (;;) {
-        pthread_mutex_lock(&pool.lock);
-        while (!pool.has_work)
+        while (!pool.has_work || pool.busy >= pool.wanted)
             wait_for_change();
-        struct tracer tracer = pool.settings;
-        tracer.stack = stack;
+        if (trace != pool.trace) {
+            struct words stack = tracer.stack;
+            trace = pool.trace;
+            tracer = pool.settings;
+            tracer.stack = stack;
+            pool.helping[pool.helping_count++] = &tracer;
+        }
         take_share(&tracer.stack);
         pthread_mutex_unlock(&pool.lock);
-
         work(&tracer);
-        stack = tracer.stack;
-        words_clear(&stack);
-
         pthread_mutex_lock(&pool.lock);
-        for (size_t generation = 0; generation < GENERATION_COUNT; generation++)
-            pool.survived_bytes[generation] += tracer.survived_bytes[generation];
         pool.busy--;
         unlock_and_announce();
+        pthread_mutex_lock(&pool.lock);
     }
     return NULL;
 }
@@ -125,14 +132,42 @@ void workers_forget(void)
     pool = (struct pool){ .lock = PTHREAD_MUTEX_INITIALIZER, .entries = pool.entries };
 }
 
-static void drain_together(struct tracer *tracer)
+static void open_pool(struct tracer *tracer, unsigned wanted)
 {
     tracer->shared = true;
-    pthread_mutex_lock(&pool.lock);
+    tracer->copy_budget_bytes /= wanted;
     pool.settings = *tracer;
+    pool.settings.moved_bytes = 0;
     memset(pool.settings.survived_bytes, 0, sizeof pool.settings.survived_bytes);
     memset(pool.settings.regions, 0, sizeof pool.settings.regions);
+    pool.trace++;
+    pool.helping_count = 0;
+    pool.wanted = wanted;
     pool.busy = 1;
+}
+
+static void close_pool(struct tracer *tracer)
+{
+    size_t unclaimed_budget =
+        pool.settings.copy_budget_bytes * excess(pool.wanted - 1, pool.helping_count);
+
+    for (size_t i = 0; i < pool.helping_count; i++) {
+        struct tracer *helper = pool.helping[i];
+        for (size_t generation = 0; generation < GENERATION_COUNT; generation++)
+            tracer->survived_bytes[generation] += helper->survived_bytes[generation];
+        tracer->moved_bytes += helper->moved_bytes;
+        unclaimed_budget += helper->copy_budget_bytes;
+        words_clear(&helper->stack);
+    }
+    tracer->copy_budget_bytes += unclaimed_budget;
+    tracer->shared = false;
+    words_clear(&pool.entries);
+}
+
+static void drain_together(struct tracer *tracer, unsigned wanted)
+{
+    pthread_mutex_lock(&pool.lock);
+    open_pool(tracer, wanted);
     for (;;) {
         pthread_mutex_unlock(&pool.lock);
         work(tracer);
@@ -144,20 +179,17 @@ static void drain_together(struct tracer *tracer)
             break;
         take_share(&tracer->stack);
     }
-    for (size_t generation = 0; generation < GENERATION_COUNT; generation++)
-        tracer->survived_bytes[generation] += pool.survived_bytes[generation];
-    memset(pool.survived_bytes, 0, sizeof pool.survived_bytes);
-    words_clear(&pool.entries);
+    close_pool(tracer);
     pthread_mutex_unlock(&pool.lock);
-    tracer->shared = false;
 }
 
 void workers_drain(struct tracer *tracer)
 {
-    bool may_share = pool.helpers > 0 && !tracer->watched;
+    unsigned wanted = pool.helpers + 1;
 
+    if (workers_share_processors && wanted == config.processors)
+        wanted--;
     for (size_t steps = 0; tracer_step(tracer, STEP_OBJECTS); steps++)
-        if (may_share && steps >= STEPS_ALONE && tracer->copy_budget_bytes == 0 &&
-            tracer->stack.count > 1)
-            drain_together(tracer);
+        if (wanted > 1 && !tracer->watched && steps >= STEPS_ALONE && tracer->stack.count > 1)
+            drain_together(tracer, wanted);
 }

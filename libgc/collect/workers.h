@@ -1,5 +1,4 @@
-/* Finishing a trace, in server mode with the help of other threads. They only mark in place: while
- * a tracer still evacuates there is little to do, and it works alone. */
+/* Finishing a trace, in server mode with the help of other threads. */
 #pragma once
 
 #include "libgc/collect/tracer.h"
@@ -9,6 +8,9 @@ void workers_start(void);
 
 /* In a new process, which has none. */
 void workers_forget(void);
+
+/* Set while the background marker runs, which takes one worker's processor. */
+extern _Atomic bool workers_share_processors;
 
 /* Returns when the tracer's stack is empty. */
 void workers_drain(struct tracer *tracer);

@@ -103,8 +103,8 @@ bool config_load(const gcs_config *given)
 
 #define RESOLVE(value, ...) resolve((struct setting){ __VA_ARGS__ }, value, &valid)
     config = (struct config){
-        .server = RESOLVE(own.mode, "GCS_MODE", parse_mode, 1, 2, "workstation or server") ==
-                  GCS_MODE_SERVER,
+        .server = RESOLVE(own.mode, "GCS_MODE", parse_mode, 1, 2, "workstation or server") !=
+                  GCS_MODE_WORKSTATION,
         .background =
             RESOLVE(own.background, "GCS_BACKGROUND", parse_switch, 1, 2, "0 or 1") != GCS_OFF,
         .verify = RESOLVE(own.verify && own.verify != GCS_OFF ? GCS_ON : GCS_OFF, "GCS_VERIFY",
@@ -131,6 +131,6 @@ bool config_load(const gcs_config *given)
     if (!config.server)
         config.workers = 1;
     else if (!config.workers)
-        config.workers = min_size(config.processors, MAX_WORKERS);
+        config.workers = min_size(config.processors, DEFAULT_MOST_WORKERS);
     return valid;
 }

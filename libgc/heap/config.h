@@ -5,7 +5,7 @@
 #include <gcscope/gc.h>
 #include <stdbool.h>
 
-enum { MAX_WORKERS = 64 };
+enum { MAX_WORKERS = 64, DEFAULT_MOST_WORKERS = 8 };
 
 struct config {
     bool server, background, verify;

@@ -6,7 +6,7 @@
 #include "libgc/heap/config.h"
 
 #define SMALLEST_RESERVATION (64 * MB)
-#define LARGEST_RESERVATION ((size_t)1 << 43)
+#define LARGEST_RESERVATION ((size_t)1 << 41) /* see CHUNK_SHIFT in the tracer */
 
 struct heap heap;
 

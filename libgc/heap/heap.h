@@ -190,6 +190,9 @@ static inline enum generation object_generation(uintptr_t object)
     return space == SPACE_SMALL ? reference_age(object) : (enum generation)(GEN2 + space);
 }
 
+/* A comparison gives -1 where it holds. A segment's part of each table is aligned for these. */
+typedef signed char byte_vector __attribute__((vector_size(16)));
+
 /* The first index from `at` whose byte is not `value`, or `end`. */
 static inline size_t bytes_skip(const uint8_t *bytes, size_t at, size_t end, uint8_t value)
 {

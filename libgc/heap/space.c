@@ -128,6 +128,22 @@ void space_free(struct line_run run)
     rewind_cursors(&heap.spaces[space_of(line_address(run.first))], run.first);
 }
 
+static size_t count_lines(size_t segment, signed char state)
+{
+    enum { BATCH = 64 }; /* vectors, few enough that no lane overflows */
+    const byte_vector *states = (const byte_vector *)(heap.states + segment * SEGMENT_LINES);
+    size_t count = 0;
+
+    for (size_t first = 0; first < SEGMENT_LINES / sizeof *states; first += BATCH) {
+        byte_vector sums = { 0 };
+        for (size_t i = first; i < first + BATCH; i++)
+            sums -= states[i] == state;
+        for (size_t lane = 0; lane < sizeof sums; lane++)
+            count += sums[lane];
+    }
+    return count;
+}
+
 void spaces_recount(void)
 {
     heap.line_bytes[GEN2] = 0;
@@ -136,14 +152,9 @@ void spaces_recount(void)
         rewind_cursors(&heap.spaces[id], 0);
     }
     FOR_EACH_SEGMENT (index) {
-        const uint8_t *states = heap.states + index * SEGMENT_LINES;
-        uint16_t free_lines = 0, old_lines = 0;
-        for (size_t i = 0; i < SEGMENT_LINES; i++) {
-            free_lines += states[i] == LINE_FREE;
-            old_lines += states[i] == LINE_GEN2;
-        }
-        heap.segments[index].free_lines = free_lines;
-        heap.line_bytes[GEN2] += (size_t)old_lines * LINE_BYTES;
+        size_t old_lines = count_lines(index, LINE_GEN2);
+        heap.segments[index].free_lines = count_lines(index, LINE_FREE);
+        heap.line_bytes[GEN2] += old_lines * LINE_BYTES;
         if (old_lines > 0)
             heap.spaces[space_of(line_address(index * SEGMENT_LINES))].held_bytes += SEGMENT_BYTES;
     }

@@ -45,6 +45,16 @@ static bool change_state(uint32_t from, uint32_t to)
     return atomic_compare_exchange_strong(&thread_self.state, &from, to);
 }
 
+static void wait_while_held(void)
+{
+    uint32_t restarts = threads.restarts;
+
+    if (thread_self.state == THREAD_HELD)
+        os_wait(&threads.restarts, restarts, 0);
+}
+
+/* If the thread was asked to stop, it sits that pause out first: the signal may still be on its
+ * way, and must not interrupt what the thread does next. */
 static void become_safe(void)
 {
     while (!change_state(THREAD_RUNNING, THREAD_SAFE)) {
@@ -52,6 +62,8 @@ static void become_safe(void)
             threads.last_to_stop = thread_self.stack.tid;
             if (--threads.awaited == 0)
                 os_wake_all(&threads.awaited);
+            while (thread_self.state == THREAD_HELD)
+                wait_while_held();
             return;
         }
     }
@@ -59,12 +71,8 @@ static void become_safe(void)
 
 static void become_running(void)
 {
-    for (;;) {
-        uint32_t restarts = threads.restarts;
-        if (change_state(THREAD_SAFE, THREAD_RUNNING))
-            return;
-        os_wait(&threads.restarts, restarts, 0);
-    }
+    while (!change_state(THREAD_SAFE, THREAD_RUNNING))
+        wait_while_held();
 }
 
 static void run_safely(void *data)

@@ -84,6 +84,8 @@ static inline struct thread *thread_attached(const char *action)
     if (UNLIKELY(!thread_self.attachments))
         FATAL("a thread that is not attached %s: call %s first", action,
               heap.base ? "gcs_thread_attach" : "gcs_init");
+    if (UNLIKELY(atomic_load_explicit(&thread_self.state, memory_order_relaxed) >= THREAD_SAFE))
+        FATAL("a thread inside gcs_blocking %s", action);
     return &thread_self;
 }
 

@@ -35,7 +35,7 @@ typedef enum gcs_switch { GCS_DEFAULT, GCS_ON, GCS_OFF } gcs_switch;
 /* Zero means the default. The environment variable beside a field wins over it. */
 typedef struct gcs_config {
     size_t size;           /* sizeof(gcs_config) */
-    gcs_mode mode;         /* GCS_MODE: server collects with several threads */
+    gcs_mode mode;         /* GCS_MODE: server, the default, collects with several threads */
     gcs_switch background; /* GCS_BACKGROUND: mark gen2 while the program runs; on */
     size_t heap_limit;     /* GCS_HEAP_LIMIT: most bytes committed for objects */
     size_t gen0_size;      /* GCS_GEN0_SIZE: bytes allocated between collections; adapts */
@@ -43,7 +43,7 @@ typedef struct gcs_config {
     size_t stress;         /* GCS_STRESS: collect every so many allocations */
     int verify;            /* GCS_VERIFY: check the whole heap around each collection */
     int suspend_signal;    /* GCS_SUSPEND_SIGNAL: stops threads; SIGPWR */
-    size_t workers;        /* GCS_WORKERS: collector threads in server mode; one a processor */
+    size_t workers;        /* GCS_WORKERS: threads in server mode; one a processor, up to 8 */
 } gcs_config;
 
 /* Starts the collector and attaches the calling thread. `config` may be NULL. Returns 0, or prints
