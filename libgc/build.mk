@@ -2,10 +2,10 @@
 
 LIBGC_ABI := 1
 LIBGC_OBJECTS := $(call objects_of,$(call files_under,libgc,*.c))
-LIBGC_LIBS := -lunwind -lm
+LIBGC_LIBS := -lm
 LIBGC_STATIC := $(BUILD)/libgcscope.a
 LIBGC_SHARED := $(BUILD)/libgcscope.so
-DEBIAN_BUILD += libunwind-dev systemtap-sdt-dev
+DEBIAN_BUILD += systemtap-sdt-dev
 
 $(BUILD)/libgc/%.o: FOLDER_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition \
                                     -ftls-model=initial-exec -fno-strict-aliasing

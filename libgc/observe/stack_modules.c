@@ -1,8 +1,6 @@
 /* Tells readers which file lies behind each address, so that they can name frames even after the
  * library has been unloaded or the program has ended. */
-#define UNW_LOCAL_ONLY
 #include <gnu/libc-version.h>
-#include <libunwind.h>
 #include <limits.h>
 #include <link.h>
 #include <stdlib.h>
@@ -102,7 +100,6 @@ void stack_modules_refresh(void)
     dl_iterate_phdr(read_counts, &now);
     if (now.unloads != seen.unloads) {
         known = 0;
-        unw_flush_cache(unw_local_addr_space, 0, 0);
         stack_forget_rules();
         stack_epoch++;
     } else if (now.loads == seen.loads) {

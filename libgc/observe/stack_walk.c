@@ -1,40 +1,21 @@
 /* Follows an x86-64 stack in a few nanoseconds a frame, without frame pointers.
  *
- * libunwind is asked once for each return address how that frame leads to its caller's. Each
+ * The unwind tables are read once for each return address, and give a rule for that frame. Each
  * thread also keeps its previous stack: from the first frame that the two share, the rest is only
  * compared, and its hash is known already. */
 #include "libgc/observe/stack.h"
 
 #ifdef __x86_64__
 
-#define UNW_LOCAL_ONLY
-#include <libunwind.h>
 #include <stdlib.h>
 
 #include "libgc/observe/ring.h"
+#include "libgc/observe/stack_rule.h"
 
 /* The walk reads saved registers, which lie between the guard zones of sanitized frames. */
 #define READS_FRAMES __attribute__((no_sanitize("address")))
 
 enum { RULE_BITS = 16, RULE_SLOTS = 1 << RULE_BITS };
-
-enum rule_kind {
-    RULE_UNLEARNED,
-    RULE_FROM_SP, /* the caller's stack pointer is this frame's, plus `words` */
-    RULE_FROM_BP, /* it is two words above the frame pointer */
-    RULE_OUTERMOST,
-    RULE_OTHER, /* a signal frame, or a realigned one */
-};
-
-/* One word, so that it is read and written at once. */
-union rule {
-    struct {
-        uint64_t kind : 8, unloadable : 8;
-        uint64_t saved_bp : 16; /* words below the caller's stack pointer; 0 if rbp is left alone */
-        uint64_t words : 32;
-    };
-    uint64_t bits;
-};
 
 /* An address is never removed, so that a lookup takes no lock. */
 static struct rule_slot {
@@ -70,83 +51,27 @@ static inline struct rule_slot *slot_of(uintptr_t address)
     return &rules[at];
 }
 
-/* The caller's stack pointer, or 0 if there is no caller. The other registers point at a decoy, so
- * that a frame which depends on one of them gives an answer far from the stack. */
-static uintptr_t try_step(const struct frame *frame, uintptr_t sp, uintptr_t *saved_bp)
+__attribute__((noinline)) static union rule learn_rule(uintptr_t address)
 {
-    static uintptr_t decoy[64];
-    unw_context_t context = { 0 };
-    unw_cursor_t cursor;
-    unw_proc_info_t procedure;
-    unw_save_loc_t saved;
-    unw_word_t caller_sp = 0;
-
-    for (int i = 0; i < REG_RIP; i++)
-        context.uc_mcontext.gregs[i] = (greg_t)&decoy[32];
-    context.uc_mcontext.gregs[REG_RIP] = (greg_t)frame->address;
-    context.uc_mcontext.gregs[REG_RSP] = (greg_t)sp;
-    context.uc_mcontext.gregs[REG_RBP] = (greg_t)frame->bp;
-    /* For code without unwind tables, libunwind makes up a procedure of one byte, and guesses. */
-    if (unw_init_local(&cursor, &context) < 0 || unw_get_proc_info(&cursor, &procedure) < 0 ||
-        procedure.end_ip - procedure.start_ip <= 1)
-        return 0;
-    if (unw_is_signal_frame(&cursor) > 0)
-        return (uintptr_t)decoy;
-    if (unw_step(&cursor) <= 0 && sp == (uintptr_t)frame->sp)
-        return 0;
-    unw_get_reg(&cursor, UNW_REG_SP, &caller_sp);
-    unw_get_save_loc(&cursor, UNW_X86_64_RBP, &saved);
-    bool in_frame = saved.type == UNW_SLT_MEMORY && saved.u.addr >= sp && saved.u.addr < caller_sp;
-    *saved_bp = in_frame ? saved.u.addr : 0;
-    return caller_sp;
-}
-
-/* A second step, from a stack pointer one word lower, shows which register the frame hangs on. */
-static union rule work_out_rule(const struct frame *frame)
-{
-    uintptr_t sp = (uintptr_t)frame->sp, saved_bp = 0, unused;
-    uintptr_t caller_sp = try_step(frame, sp, &saved_bp);
-    union rule rule = { .kind = caller_sp ? RULE_OTHER : RULE_OUTERMOST,
-                        .unloadable = !stack_module_is_permanent(frame->address) };
-
-    if (caller_sp <= sp || caller_sp - sp > INT32_MAX ||
-        (saved_bp && caller_sp - saved_bp > UINT16_MAX))
-        return rule;
-    rule.words = (uint32_t)((caller_sp - sp) / 8);
-    rule.saved_bp = saved_bp ? (uint16_t)((caller_sp - saved_bp) / 8) : 0;
-    if (try_step(frame, sp - 8, &unused) == caller_sp - 8)
-        rule.kind = RULE_FROM_SP;
-    else if (caller_sp == (uintptr_t)frame->bp + 16 && rule.saved_bp == 2)
-        rule.kind = RULE_FROM_BP;
-    return rule;
-}
-
-__attribute__((noinline)) static union rule learn_rule(uintptr_t address, const uintptr_t *sp,
-                                                       const uintptr_t *bp)
-{
-    const struct frame frame = { .address = address, .sp = sp, .bp = bp };
-    union rule rule = { .kind = RULE_OTHER };
-
     pthread_mutex_lock(&definitions_lock);
     stack_modules_refresh();
-    struct rule_slot *slot = slot_of(frame.address);
+    struct rule_slot *slot = slot_of(address);
+    union rule rule = stack_rule_at(address);
+    rule.unloadable = !stack_module_is_permanent(address);
     if (slot->address || rule_count < RULE_SLOTS / 4 * 3) {
         rule_count += !slot->address;
-        rule = work_out_rule(&frame);
-        slot->address = frame.address;
+        slot->address = address;
         slot->rule = rule.bits;
     }
     pthread_mutex_unlock(&definitions_lock);
     return rule;
 }
 
-static inline union rule rule_for(const struct frame *frame)
+static inline union rule rule_for(uintptr_t address)
 {
-    struct rule_slot *slot = slot_of(frame->address);
+    struct rule_slot *slot = slot_of(address);
     union rule rule = { .bits = slot->rule };
-    return rule.kind != RULE_UNLEARNED && slot->address == frame->address
-               ? rule
-               : learn_rule(frame->address, frame->sp, frame->bp);
+    return rule.kind != RULE_UNLEARNED && slot->address == address ? rule : learn_rule(address);
 }
 
 void stack_forget_rules(void)
@@ -160,7 +85,7 @@ void stack_forget_rules(void)
 
 READS_FRAMES static inline void step(struct frame *frame, union rule rule)
 {
-    frame->sp = rule.kind == RULE_FROM_BP ? frame->bp + 2 : frame->sp + rule.words;
+    frame->sp = (rule.kind == RULE_FROM_BP ? frame->bp : frame->sp) + rule.words;
     frame->address = frame->sp[-1]; /* NOLINT: the rule vouches for these addresses */
     frame->bp_source = rule.saved_bp ? frame->sp - rule.saved_bp : NULL;
     if (frame->bp_source)
@@ -212,8 +137,8 @@ static inline uint32_t finish(struct walker *walker, int kept, int fresh_count)
         frame->any_from_bp = fresh->from_bp || caller->any_from_bp;
         frame->any_unloadable = fresh->any_unloadable || caller->any_unloadable;
         struct stack_step next = stack_step_from(hash, fresh->address);
- *steps++ = next;
- hash = next.hash;
+        *steps++ = next;
+        hash = next.hash;
     }
     return walker->latest_stack =
                stack_intern(hash, walker->steps, (size_t)walker->depth, walker->latest_stack);
@@ -262,7 +187,7 @@ static inline bool walk(struct walker *walker, struct frame frame, uint32_t *sta
             candidate = changed;
         }
 
-        union rule rule = rule_for(&frame);
+        union rule rule = rule_for(frame.address);
         if (rule.kind == RULE_OTHER || (rule.unloadable && !still_loaded(walker, &asked)))
             return false;
         place_frame(&walker->fresh[count], frame.address, frame.sp, frame.bp, frame.bp_source);
@@ -312,9 +237,9 @@ READS_FRAMES bool stack_walk_quickly(const void *frame_address, const void *retu
     }
 
     struct frame frame = { .bp = frame_address };
-    step(&frame, (union rule){ .kind = RULE_FROM_BP, .saved_bp = 2 });
+    step(&frame, (union rule){ .kind = RULE_FROM_BP, .saved_bp = 2, .words = 2 });
     while (frame.address != (uintptr_t)return_address) {
-        union rule rule = rule_for(&frame);
+        union rule rule = rule_for(frame.address);
         if (rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_BP)
             return false;
         step(&frame, rule);

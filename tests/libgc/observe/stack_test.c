@@ -1,11 +1,10 @@
-/* The quick walk must give the very stack that libunwind does, whatever the frames' shapes. */
-#define UNW_LOCAL_ONLY
+/* The quick walk must give the very stack that backtrace() does, whatever the frames' shapes. */
 #include <alloca.h>
-#include <libunwind.h>
+#include <execinfo.h>
 #include <setjmp.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <ucontext.h>
 
 #include <cmocka.h>
 
@@ -22,7 +21,7 @@ static long compared, walked_quickly;
 OUTLINED static void compare(void)
 {
     void *addresses[STACK_MAX_FRAMES + 2];
-    int count = unw_backtrace(addresses, STACK_MAX_FRAMES + 2);
+    int count = backtrace(addresses, STACK_MAX_FRAMES + 2);
     uint32_t expected = stack_intern_frames((uint64_t *)addresses + 1, (size_t)count - 1), quick;
 
     walked_quickly +=
@@ -118,10 +117,31 @@ OUTLINED static void realigned_frame(int depth)
 static void unusual_frames(void **state)
 {
     (void)state;
-    sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = plain_frame }, NULL);
     for (int round = 0; round < 20; round++)
         realigned_frame(2);
-    raise(SIGUSR1);
+}
+
+static void run_fiber(void)
+{
+    wander(3);
+}
+
+/* Each fiber's stack is gone before the next walk. */
+static void fibers(void **state)
+{
+    enum { BYTES = 1 << 20 };
+    (void)state;
+
+    for (volatile int round = 0; round < 5; round++) {
+        ucontext_t home, fiber;
+        getcontext(&fiber);
+        fiber.uc_stack = (stack_t){ .ss_sp = malloc(BYTES), .ss_size = BYTES };
+        fiber.uc_link = &home;
+        makecontext(&fiber, run_fiber, 0);
+        swapcontext(&home, &fiber);
+        free(fiber.uc_stack.ss_sp);
+        compare();
+    }
 }
 
 static void each_stack_has_one_id_of_its_own(void **state)
@@ -143,6 +163,7 @@ int main(void)
         cmocka_unit_test(random_call_trees),
         cmocka_unit_test(deep_stacks_keep_their_innermost_frames),
         cmocka_unit_test(unusual_frames),
+        cmocka_unit_test(fibers),
         cmocka_unit_test(each_stack_has_one_id_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

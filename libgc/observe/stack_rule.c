@@ -1,0 +1,213 @@
+/* The compiler's runtime finds a function's entry in .eh_frame. This runs the entry's instructions
+ * (DWARF 5, section 6.4.2) for the three things that a plain frame needs: the frame's top, the
+ * saved rbp and the return address. Anything else is left to the runtime's own unwinder.
+ *
+ * libunwind would not do here. Linking it replaces the C++ runtime's unwinder, which breaks
+ * pthread_exit, and it reads and writes a pipe whose descriptors the program may have reused. */
+#include "libgc/observe/stack_rule.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+enum { REGISTER_BP = 6, REGISTER_SP = 7, REGISTER_RETURN = 16, REMEMBERED_ROWS = 8 };
+
+enum instruction {
+    NOP = 0x00,
+    ADVANCE_1 = 0x02,
+    ADVANCE_2,
+    ADVANCE_4,
+    OFFSET_EXTENDED,
+    RESTORE_EXTENDED,
+    UNDEFINED,
+    SAME_VALUE,
+    REMEMBER_STATE = 0x0a,
+    RESTORE_STATE,
+    DEFINE_TOP,
+    DEFINE_TOP_REGISTER,
+    DEFINE_TOP_OFFSET,
+    ARGUMENTS_SIZE = 0x2e,
+    ADVANCE = 0x40, /* these three have an operand in their low six bits */
+    OFFSET = 0x80,
+    RESTORE = 0xc0,
+};
+
+struct function_bases {
+    void *text, *data, *function;
+};
+
+const uint8_t *_Unwind_Find_FDE(void *address, struct function_bases *bases);
+
+/* Saved registers lie so many words below the top; 0 means not saved. */
+struct row {
+    uint64_t top_register, top_offset, saved_bp, saved_return;
+};
+
+struct machine {
+    const uint8_t *at;
+    uintptr_t address, target;
+    struct row row, initial, remembered[REMEMBERED_ROWS];
+    unsigned remembered_count;
+};
+
+static uint64_t read_fixed(const uint8_t **at, size_t bytes)
+{
+    uint64_t value = 0;
+    memcpy(&value, *at, bytes);
+    *at += bytes;
+    return value;
+}
+
+static uint64_t read_number(const uint8_t **at)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0;; shift += 7) {
+        uint8_t byte = *(*at)++;
+        value |= (uint64_t)(byte & 0x7f) << shift % 64;
+        if (byte < 0x80)
+            return value;
+    }
+}
+
+static void set_saved(struct row *row, uint64_t number, uint64_t words)
+{
+    if (number == REGISTER_BP)
+        row->saved_bp = words;
+    else if (number == REGISTER_RETURN)
+        row->saved_return = words;
+}
+
+static bool run_instruction(struct machine *machine)
+{
+    const uint8_t **at = &machine->at;
+    struct row *row = &machine->row;
+    uint8_t byte = *(*at)++, code = byte < ADVANCE ? byte : byte & RESTORE;
+    bool has_number = (code >= OFFSET_EXTENDED && code <= SAME_VALUE) || code == ARGUMENTS_SIZE ||
+                      (code >= DEFINE_TOP && code <= DEFINE_TOP_OFFSET);
+    uint64_t operand = has_number ? read_number(at) : byte & ~RESTORE;
+
+    switch (code) {
+    case ADVANCE_1:
+    case ADVANCE_2:
+    case ADVANCE_4:
+    case ADVANCE:
+        machine->address += code == ADVANCE ? operand : read_fixed(at, 1u << (code - ADVANCE_1));
+        return true;
+    case OFFSET:
+    case OFFSET_EXTENDED:
+        set_saved(row, operand, read_number(at));
+        return true;
+    case RESTORE:
+    case RESTORE_EXTENDED:
+        set_saved(row, operand,
+                  operand == REGISTER_BP ? machine->initial.saved_bp
+                                         : machine->initial.saved_return);
+        return true;
+    case UNDEFINED:
+    case SAME_VALUE:
+        set_saved(row, operand, 0);
+        return true;
+    case REMEMBER_STATE:
+        machine->remembered[machine->remembered_count++ % REMEMBERED_ROWS] = *row;
+        return machine->remembered_count <= REMEMBERED_ROWS;
+    case RESTORE_STATE:
+        *row = machine->remembered[--machine->remembered_count % REMEMBERED_ROWS];
+        return machine->remembered_count < REMEMBERED_ROWS;
+    case DEFINE_TOP:
+        row->top_offset = read_number(at);
+        __attribute__((fallthrough));
+    case DEFINE_TOP_REGISTER:
+        row->top_register = operand;
+        return true;
+    case DEFINE_TOP_OFFSET:
+        row->top_offset = operand;
+        return true;
+    default:
+        return code == NOP || code == ARGUMENTS_SIZE;
+    }
+}
+
+static bool run_until(struct machine *machine, const uint8_t *end)
+{
+    while (machine->at < end && machine->address <= machine->target) {
+        if (!run_instruction(machine))
+            return false;
+    }
+    return true;
+}
+
+/* Of a pointer in one of the DW_EH_PE encodings; 0 if it has no fixed size. */
+static size_t encoded_bytes(uint8_t encoding)
+{
+    static const uint8_t sizes[8] = { 8, 0, 2, 4, 8 };
+    return sizes[encoding & 7];
+}
+
+static const uint8_t *entry_end(const uint8_t *entry)
+{
+    uint64_t length = read_fixed(&entry, 4);
+    return entry + length;
+}
+
+/* Moves to the instructions of a common entry. Gives the size of its functions' addresses, or 0 if
+ * it is not of the usual form: version 1, code in bytes, data in words, and no signal frame. */
+static size_t read_common_entry(const uint8_t **at)
+{
+    static const uint8_t usual[] = { 1, 0x78, REGISTER_RETURN };
+    const char *letters = (const char *)*at + 9;
+    size_t address_bytes = 8;
+
+    *at = (const uint8_t *)letters + strlen(letters) + 1;
+    if (letters[-1] != 1 || *letters != 'z' || letters[strspn(letters, "zPLR")] ||
+        memcmp(*at, usual, sizeof usual) != 0)
+        return 0;
+    *at += sizeof usual;
+    uint64_t data_bytes = read_number(at);
+    const uint8_t *data = *at;
+    *at += data_bytes;
+    while (*++letters) {
+        size_t bytes = encoded_bytes(*data++);
+        if (bytes == 0 && *letters != 'L')
+            return 0;
+        data += *letters == 'P' ? bytes : 0;
+        address_bytes = *letters == 'R' ? bytes : address_bytes;
+    }
+    return address_bytes;
+}
+
+static bool find_row(const uint8_t *entry, struct machine *machine)
+{
+    const uint8_t *at = entry + 4;
+    const uint8_t *common = entry + 4 - read_fixed(&at, 4);
+
+    machine->at = common;
+    size_t address_bytes = read_common_entry(&machine->at);
+    if (!address_bytes || !run_until(machine, entry_end(common)))
+        return false;
+    machine->initial = machine->row;
+    at += 2 * address_bytes;
+    uint64_t data_bytes = read_number(&at);
+    machine->at = at + data_bytes;
+    return run_until(machine, entry_end(entry));
+}
+
+union rule stack_rule_at(uintptr_t return_address)
+{
+    struct function_bases bases;
+    const uint8_t *entry = _Unwind_Find_FDE((void *)(return_address - 1), &bases);
+    if (!entry)
+        return (union rule){ .kind = RULE_OUTERMOST };
+    struct machine machine = { .address = (uintptr_t)bases.function, .target = return_address - 1 };
+    const struct row *row = &machine.row;
+
+    if (!find_row(entry, &machine))
+        return (union rule){ .kind = RULE_OTHER };
+    if (row->saved_return == 0)
+        return (union rule){ .kind = RULE_OUTERMOST };
+    if (row->saved_return != 1 || row->saved_bp > UINT16_MAX || row->top_offset % 8 ||
+        row->top_offset > UINT32_MAX ||
+        (row->top_register != REGISTER_SP && row->top_register != REGISTER_BP))
+        return (union rule){ .kind = RULE_OTHER };
+    return (union rule){ .kind = row->top_register == REGISTER_SP ? RULE_FROM_SP : RULE_FROM_BP,
+                         .saved_bp = row->saved_bp,
+                         .words = row->top_offset / 8 };
+}
