@@ -1,5 +1,6 @@
 #include "analyzer/analysis/heap/objects.h"
 #include "analyzer/analysis/heap/ownership.h"
+#include "analyzer/base/parallel.h"
 #include "analyzer/present/shapes.h"
 #include "viewer/table/format.h"
 
@@ -47,7 +48,7 @@ static const char *size_and_share(struct picture *picture, uint64_t bytes, doubl
 
 static bool is_suspect(const GArray *suspects, uint32_t node)
 {
-    for (guint i = 0; i < suspects->len; i++)
+    for (guint i = 0; suspects && i < suspects->len; i++)
         if (g_array_index(suspects, struct heap_suspect, i).holder == node)
             return true;
     return false;
@@ -70,13 +71,37 @@ static unsigned add_owner(const struct picture_request *request, struct picture 
     return arrow.to;
 }
 
+struct survey {
+    const struct picture_request *request;
+    double smallest_share;
+    GArray *owners, *suspects;
+};
+
+/* Both halves read the whole heap, so they run side by side, each with a reader of its own. */
+static bool survey_heap(size_t half, void *context, GError **error G_GNUC_UNUSED)
+{
+    struct survey *survey = context;
+    const struct picture_request *request = survey->request;
+    if (half == 0) {
+        survey->owners = heap_owners(request->heap, request->selection, request->most_boxes - 1,
+                                     survey->smallest_share);
+        return true;
+    }
+    g_autoptr(Heap) heap = heap_open_by_id(request->heap->store, request->heap->id, NULL);
+    g_autoptr(GArray) suspects = heap ? heap_suspects(heap) : NULL;
+    if (heap && heap_check(heap, NULL))
+        survey->suspects = g_steal_pointer(&suspects);
+    return true;
+}
+
 struct picture *picture_of_dominators(const struct picture_request *request)
 {
     struct picture *picture = picture_new();
     double smallest = SMALLEST_SHARE * PICTURE_DEFAULT_BOXES / request->most_boxes;
-    g_autoptr(GArray) suspects = heap_suspects(request->heap);
-    g_autoptr(GArray) list =
-        heap_owners(request->heap, request->selection, request->most_boxes - 1, smallest);
+    struct survey survey = { .request = request, .smallest_share = smallest };
+    parallel_for(2, survey_heap, &survey, NULL);
+    g_autoptr(GArray) suspects = survey.suspects;
+    g_autoptr(GArray) list = survey.owners;
     const struct heap_owner *owners = &g_array_index(list, struct heap_owner, 0);
     g_autofree unsigned *boxes = g_new0(unsigned, list->len), *depths = g_new0(unsigned, list->len);
     double whole = (double)MAX(owners[0].retained_bytes, 1);
@@ -108,6 +133,8 @@ struct picture *picture_of_dominators(const struct picture_request *request)
     picture->title = request->selection ? g_strdup_printf("What %s owns", request->selector)
                                         : g_strdup("Who owns the heap");
     picture_note(picture, "Freeing a box would free everything under it.");
+    if (!suspects)
+        picture_note(picture, "Leak suspects are not marked: `gcscope leaks` says why.");
     if (deeper_bytes)
         picture_note(picture, "Counted in their owners, but not drawn: %s of further objects.",
                      format_bytes((int64_t)deeper_bytes).text);

@@ -6,6 +6,8 @@
 #include "analyzer/store/query.h"
 
 #define MOST_CACHED_CHUNKS 256 /* 32 MB for a reader */
+#define SHORTEST_SCAN 12       /* in chunks */
+#define SCAN_BUFFERS 3
 #define BATCH_CHUNKS 128
 #define MOST_ROWS (UINT64_C(1) << 40)
 
@@ -13,8 +15,8 @@ struct chunk {
     int64_t id;
     uint64_t first_row;
     struct chunk_shape shape;
-    uint64_t *values; /* if cached */
-    bool sorted;      /* known once cached */
+    uint64_t *values;     /* if cached */
+    unsigned sorted_rows; /* at its start; 0 until a search asks */
 };
 
 struct column_reader {
@@ -31,7 +33,9 @@ struct column_reader {
     /* The chunk that was last asked for a value, while it is cached. */
     uint64_t hot_first_row, hot_rows;
     const uint64_t *hot_values;
-    GQueue cached;
+    GQueue cached; /* oldest first */
+    unsigned scan_length;
+    bool scans_forward;
 };
 
 static bool fail_damaged(const struct column_reader *reader, uint64_t row, GError **error)
@@ -122,27 +126,44 @@ static bool decode(const struct column_reader *reader, const struct chunk *chunk
            fail_damaged(reader, chunk->first_row, error);
 }
 
+/* Misses that keep going one way are a scan, which will not come back: it reuses a few buffers,
+ * which stay in the processor's cache, and leaves the other chunks where they are. */
+static struct chunk *choose_victim(struct column_reader *reader, const struct chunk *wanted)
+{
+    const struct chunk *previous = g_queue_peek_tail(&reader->cached);
+    bool forward = !previous || wanted > previous;
+    reader->scan_length = forward == reader->scans_forward ? reader->scan_length + 1 : 0;
+    reader->scans_forward = forward;
+    if (reader->scan_length >= SHORTEST_SCAN)
+        return g_queue_pop_nth(&reader->cached, reader->cached.length - SCAN_BUFFERS);
+    return reader->cached.length == MOST_CACHED_CHUNKS ? g_queue_pop_head(&reader->cached) : NULL;
+}
+
 static bool load(struct column_reader *reader, struct chunk *chunk, GError **error)
 {
     if (chunk->values)
         return true;
-    if (reader->cached.length == MOST_CACHED_CHUNKS) {
-        struct chunk *oldest = g_queue_pop_head(&reader->cached);
-        g_clear_pointer(&oldest->values, g_free);
-        reader->hot_rows = 0;
-    }
+    struct chunk *victim = choose_victim(reader, chunk);
+    g_autofree uint64_t *values =
+        g_renew(uint64_t, victim ? g_steal_pointer(&victim->values) : NULL, chunk->shape.row_count);
+    reader->hot_rows = 0;
 
-    g_autofree uint64_t *values = g_new(uint64_t, chunk->shape.row_count);
     g_autoptr(GBytes) data = fetch(reader, chunk, error);
     if (!data || !decode(reader, chunk, data, values, 8, error))
         return false;
-    size_t run = 1;
-    while (run < chunk->shape.row_count && (int64_t)values[run - 1] <= (int64_t)values[run])
-        run++;
-    chunk->sorted = run == chunk->shape.row_count;
     chunk->values = g_steal_pointer(&values);
     g_queue_push_tail(&reader->cached, chunk);
     return true;
+}
+
+static bool is_sorted(struct chunk *chunk)
+{
+    const int64_t *values = (const int64_t *)chunk->values;
+    if (chunk->sorted_rows == 0)
+        for (chunk->sorted_rows = 1; chunk->sorted_rows < chunk->shape.row_count &&
+                                     values[chunk->sorted_rows - 1] <= values[chunk->sorted_rows];)
+            chunk->sorted_rows++;
+    return chunk->sorted_rows == chunk->shape.row_count;
 }
 
 static uint64_t end_of(const struct chunk *chunk)
@@ -244,12 +265,11 @@ bool column_read(struct column_reader *reader, uint64_t first_row, uint64_t coun
 }
 
 /* The first position from `start` on with a value in range, or the chunk's row count. */
-static size_t find_in_chunk(const struct chunk *chunk, size_t start, int64_t least,
-                            int64_t greatest)
+static size_t find_in_chunk(struct chunk *chunk, size_t start, int64_t least, int64_t greatest)
 {
     const int64_t *values = (const int64_t *)chunk->values;
     size_t count = chunk->shape.row_count;
-    if (!chunk->sorted) {
+    if (!is_sorted(chunk)) {
         uint64_t span = (uint64_t)greatest - (uint64_t)least;
         while (start < count && (uint64_t)values[start] - (uint64_t)least > span)
             start++;

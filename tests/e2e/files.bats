@@ -152,7 +152,7 @@ fails_with() {
             head -n 2 | grep -x 1
         [ ! -s errors ]
     done
-    run -2 sh -c 'gcscope types "$0" >/dev/full' "$ZOO/zoo.gcs"
+    run -2 sh -c "gcscope types '$ZOO/zoo.gcs' >/dev/full"
     [[ $output == *'No space left'* ]]
 }
 

@@ -13,8 +13,7 @@
 struct group {
     struct heap_owner owner; /* with the sizes of all its children in unlisted_bytes */
     uint64_t largest_bytes;
-    bool closed;           /* what it owns is not looked at */
-    uint32_t recent_child; /* a group, or 0 */
+    bool closed; /* what it owns is not looked at */
 };
 
 struct block {
@@ -26,8 +25,9 @@ struct block {
 struct folding {
     struct heap *heap;
     GArray *groups;
-    GHashTable *children;   /* from a group and a name to the group under it */
-    uint32_t *name_of_type; /* the first type with the same title */
+    GHashTable *children;           /* from a group and a name to the group under it */
+    uint32_t *name_of_type;         /* the first type with the same title */
+    uint32_t recent_children[1024]; /* spares most nodes the hash table */
     uint64_t least_bytes;
     unsigned depth;
     struct {
@@ -85,17 +85,19 @@ static bool repeats_an_ancestor(const struct folding *folding, uint32_t parent, 
 /* 0 if there is no room for it. */
 static uint32_t child_group(struct folding *folding, uint32_t parent, uint32_t name)
 {
-    struct group *above = group_at(folding, parent);
-    if (above->recent_child && group_at(folding, above->recent_child)->owner.type == name)
-        return above->recent_child;
-
     void *key = pair_key(parent, name);
-    above->recent_child = GPOINTER_TO_UINT(g_hash_table_lookup(folding->children, key));
-    if (above->recent_child || (folding->groups->len >= PLENTY_OF_GROUPS &&
-                                above->owner.retained_bytes < folding->least_bytes))
-        return above->recent_child;
+    uint32_t *recent =
+        &folding->recent_children[pair_hash(key) % G_N_ELEMENTS(folding->recent_children)];
+    const struct heap_owner *likely = &group_at(folding, *recent)->owner;
+    if (*recent && likely->parent == parent && likely->type == name)
+        return *recent;
 
-    uint32_t number = above->recent_child = folding->groups->len;
+    *recent = GPOINTER_TO_UINT(g_hash_table_lookup(folding->children, key));
+    if (*recent || (folding->groups->len >= PLENTY_OF_GROUPS &&
+                    group_at(folding, parent)->owner.retained_bytes < folding->least_bytes))
+        return *recent;
+
+    uint32_t number = *recent = folding->groups->len;
     struct group group = {
         .owner = { .parent = parent, .type = name },
         .closed = folding->depth == DEEPEST || repeats_an_ancestor(folding, parent, name),

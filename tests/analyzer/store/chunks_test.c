@@ -209,6 +209,26 @@ static void sql_agrees_with_a_plain_table(void **state G_GNUC_UNUSED)
         digest("plain", "owner IN (SELECT row FROM plain WHERE part = 1 AND kind = 3)"));
 }
 
+/* Chunks of ten rows, so that there are more of them than a reader keeps. */
+static void values_survive_scans_and_eviction(void **state G_GNUC_UNUSED)
+{
+    enum { COUNT = 6000 };
+    g_autofree char *other = g_build_filename(folder, "small.gcs", NULL);
+    g_autoptr(Store) small = store_create(other, STORE_BULK, false, NULL);
+    for (uint64_t row = 0; row < COUNT; row += 10)
+        assert_true(column_write(small, key(1, NOISE), row, noise + row, 10, NULL));
+
+    g_autoptr(ColumnReader) reader = column_open(small, key(1, NOISE), NULL);
+    for (uint64_t i = 0, value; i < 4 * COUNT; i++) {
+        uint64_t row = (i / COUNT % 2 ? noise[i] : i < COUNT ? i : 4 * COUNT - 1 - i) % COUNT;
+        assert_true(column_get(reader, row, &value, NULL));
+        assert_int_equal(value, noise[row]);
+    }
+    static uint64_t back[COUNT];
+    assert_true(column_read(reader, 5, COUNT - 5, back, NULL));
+    assert_memory_equal(back, noise + 5, (COUNT - 5) * 8);
+}
+
 static void a_missing_chunk_is_reported(void **state G_GNUC_UNUSED)
 {
     g_autofree char *other = g_build_filename(folder, "gap.gcs", NULL);
@@ -228,6 +248,7 @@ int main(void)
         cmocka_unit_test(ranges_and_single_values_are_read),
         cmocka_unit_test(search_agrees_with_a_scan),
         cmocka_unit_test(sql_agrees_with_a_plain_table),
+        cmocka_unit_test(values_survive_scans_and_eviction),
         cmocka_unit_test(a_missing_chunk_is_reported),
     };
     return cmocka_run_group_tests(tests, write_store, remove_store);

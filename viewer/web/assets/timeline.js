@@ -1,6 +1,6 @@
 // Memory above and pauses below, over one time axis that zooms.
 
-const PLOT = { left: 64, right: 12, top: 22, memory: 220, gap: 30, pauses: 120, axis: 26 };
+const PLOT = { left: 64, right: 24, top: 22, memory: 220, gap: 30, pauses: 120, axis: 26 };
 
 /** @typedef {{name: string, points: [number, number][]}} Series */
 
@@ -23,7 +23,7 @@ function heapLayers(sizes) {
     const layers = [];
     for (const name of ["poh", "loh", "gen2", "gen1", "gen0", "heap"]) {
         if (name === "heap" && layers.length) break;
-        if (!sizes.some((row) => row[`${name}_after`])) continue;
+        if (!sizes.some((row) => row[`${name}_before`] || row[`${name}_after`])) continue;
         const under = layers.length ? layers[0].points : null;
         /** @type {[number, number][]} */
         const points = sizes.flatMap((row) => {
