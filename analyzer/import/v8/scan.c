@@ -165,7 +165,7 @@ bool scan_rows(struct cursor *in, const struct row_taker *taker, struct read_pac
     if (!scan_take(in, '['))
         return in->overrun || CURSOR_FAIL(in, error, "a list of numbers is missing");
     size_t stride = taker->width + PIECE_VALUES, carried = 0;
-    g_autofree uint64_t *buffer = FLAT_NEW(uint64_t, PIECES * stride);
+    FLAT_AUTO uint64_t *buffer = FLAT_NEW(uint64_t, PIECES * stride);
     g_autofree uint64_t *carry = g_new(uint64_t, taker->width);
     struct piece pieces[PIECES];
     for (size_t i = 0; i < PIECES; i++)

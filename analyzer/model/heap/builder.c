@@ -38,7 +38,7 @@ void heap_builder_free(struct heap_builder *heap)
     void *flats[] = { heap->ids,    heap->types,   heap->sizes, heap->first_edges,
                       heap->states, heap->targets, heap->labels };
     for (size_t i = 0; i < G_N_ELEMENTS(flats); i++)
-        g_free(flats[i]);
+        flat_free(flats[i]);
     GArray *arrays[] = { heap->huge_sizes, heap->late_edges, heap->contents,
                          heap->slots,      heap->sites,      heap->segments,
                          heap->type_list,  heap->anchors,    heap->label_list };
@@ -48,6 +48,7 @@ void heap_builder_free(struct heap_builder *heap)
         g_hash_table_unref(heap->label_numbers[link]);
     g_string_chunk_free(heap->texts);
     g_free(heap);
+    flat_release_kept();
 }
 
 static const char *keep_text(struct heap_builder *heap, const char *text)
@@ -141,18 +142,36 @@ static size_t doubled(size_t capacity, size_t limit)
     return MIN(MAX(2 * capacity, FIRST_CAPACITY), limit);
 }
 
+static void resize_nodes(struct heap_builder *heap, size_t capacity)
+{
+    heap->node_capacity = capacity;
+    FLAT_RESIZE(heap->ids, capacity);
+    FLAT_RESIZE(heap->types, capacity);
+    FLAT_RESIZE(heap->sizes, capacity);
+    FLAT_RESIZE(heap->first_edges, capacity + 1);
+    FLAT_RESIZE(heap->states, capacity);
+}
+
+static void resize_edges(struct heap_builder *heap, size_t capacity)
+{
+    heap->edge_capacity = capacity;
+    FLAT_RESIZE(heap->targets, capacity);
+    FLAT_RESIZE(heap->labels, capacity);
+}
+
+void heap_builder_fit(struct heap_builder *heap)
+{
+    resize_nodes(heap, heap->node_count);
+    resize_edges(heap, heap->edge_count);
+}
+
 bool heap_builder_grow_nodes(struct heap_builder *heap)
 {
     if (heap->node_capacity > HEAP_MAX_OBJECTS) {
         heap->passed_limit = "2,000,000,000 objects";
         return false;
     }
-    heap->node_capacity = doubled(heap->node_capacity, (size_t)HEAP_MAX_OBJECTS + 1);
-    FLAT_RESIZE(heap->ids, heap->node_capacity);
-    FLAT_RESIZE(heap->types, heap->node_capacity);
-    FLAT_RESIZE(heap->sizes, heap->node_capacity);
-    FLAT_RESIZE(heap->first_edges, heap->node_capacity + 1);
-    FLAT_RESIZE(heap->states, heap->node_capacity);
+    resize_nodes(heap, doubled(heap->node_capacity, (size_t)HEAP_MAX_OBJECTS + 1));
     return true;
 }
 
@@ -162,9 +181,7 @@ bool heap_builder_grow_edges(struct heap_builder *heap)
         heap->passed_limit = "4,000,000,000 references";
         return false;
     }
-    heap->edge_capacity = doubled(heap->edge_capacity, HEAP_MAX_REFERENCES);
-    FLAT_RESIZE(heap->targets, heap->edge_capacity);
-    FLAT_RESIZE(heap->labels, heap->edge_capacity);
+    resize_edges(heap, doubled(heap->edge_capacity, HEAP_MAX_REFERENCES));
     return true;
 }
 

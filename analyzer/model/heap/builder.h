@@ -116,6 +116,9 @@ void heap_builder_note_site(struct heap_builder *heap, uint32_t node, uint32_t s
 
 void heap_builder_add_segment(struct heap_builder *heap, struct heap_segment segment);
 
+/* Gives back the room that was not needed. */
+void heap_builder_fit(struct heap_builder *heap);
+
 /* Both are false at a limit. */
 bool heap_builder_grow_nodes(struct heap_builder *heap);
 bool heap_builder_grow_edges(struct heap_builder *heap);

@@ -56,7 +56,7 @@ static bool find_holds(struct work *work, GError **error G_GNUC_UNUSED)
 
 static bool write_ids(struct work *work, GError **error)
 {
-    g_autofree uint64_t *ids = g_steal_pointer(&work->graph.sorted_ids);
+    FLAT_AUTO uint64_t *ids = g_steal_pointer(&work->graph.sorted_ids);
     return sink_write(work->sink, ID_VALUE, ids, work->graph.id_count, error);
 }
 
@@ -103,7 +103,7 @@ static bool write_paths(struct work *work, GError **error)
 
 static bool write_id_ranks(struct work *work, GError **error)
 {
-    g_autofree uint32_t *old_ranks = g_steal_pointer(&work->graph.id_ranks);
+    FLAT_AUTO uint32_t *old_ranks = g_steal_pointer(&work->graph.id_ranks);
     uint32_t *ranks = work->spare, *node_of_rank = old_ranks;
     flat_gather(ranks, old_ranks, work->tree.nodes, work->graph.node_count);
     for (uint32_t node = work->graph.node_count - 1; node != HEAP_ROOT; node--)
@@ -246,10 +246,10 @@ bool heap_digest_make(struct heap_digest *digest, struct heap_builder *builder,
     heap_reach_clear(&work.reach);
     dominator_tree_clear(&work.tree);
     g_clear_pointer(&work.routes, g_array_unref);
-    g_free(work.node_routes);
-    g_free(work.spare);
-    g_free(work.states);
-    g_free(work.bytes_before);
+    flat_free(work.node_routes);
+    flat_free(work.spare);
+    flat_free(work.states);
+    flat_free(work.bytes_before);
     return ok;
 }
 

@@ -107,7 +107,7 @@ static void mark_rooted(struct solver *solver)
 
 static void search_depth_first(struct solver *solver)
 {
-    g_autofree struct frame *stack = FLAT_NEW(struct frame, solver->graph->node_count);
+    FLAT_AUTO struct frame *stack = FLAT_RESERVE(struct frame, solver->graph->node_count);
     size_t depth = 0;
     mark_rooted(solver);
     struct frame frame = enter(solver, HEAP_ROOT, 0);
@@ -119,6 +119,7 @@ static void search_depth_first(struct solver *solver)
         } else if (depth > 0) {
             frame = stack[--depth];
         } else {
+            FLAT_RESIZE(stack, 0);
             return;
         }
     }
@@ -244,10 +245,11 @@ void dominator_tree_build(struct dominator_tree *tree, const struct heap_graph *
         .scratch = FLAT_NEW(union scratch, count),
         .semis = FLAT_NEW(uint32_t, count),
         /* Each vertex is entered by one reference, which makes up for its anchor. */
-        .predecessors = FLAT_NEW(struct predecessor, (size_t)graph->edge_count + 2),
+        .predecessors = FLAT_RESERVE(struct predecessor, (size_t)graph->edge_count + 2),
     };
     search_depth_first(&solver);
     find_semidominators(&solver);
+    FLAT_RESIZE(solver.predecessors, solver.predecessor_count);
     FLAT_FREE(solver.predecessors);
     find_dominators(&solver);
     number_in_preorder(&solver);
@@ -263,8 +265,8 @@ void dominator_tree_build(struct dominator_tree *tree, const struct heap_graph *
     tree->positions = FLAT_NEW(uint32_t, count);
     flat_for_ranges(solver.vertex_count, place_nodes, &placement);
     place_unreachable(tree, graph);
-    g_free(solver.nodes);
-    g_free(solver.semis);
+    flat_free(solver.nodes);
+    flat_free(solver.semis);
 }
 
 void dominator_tree_clear(struct dominator_tree *tree)

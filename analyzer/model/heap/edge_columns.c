@@ -60,8 +60,8 @@ bool heap_edge_columns_write(struct heap_graph *graph, const struct dominator_tr
                              const struct column_sink *sink, GError **error)
 {
     uint32_t node_count = graph->node_count, edge_count = graph->edge_count;
-    g_autofree uint32_t *firsts = FLAT_NEW(uint32_t, node_count + 1);
-    g_autofree uint32_t *values = FLAT_NEW(uint32_t, edge_count);
+    FLAT_AUTO uint32_t *firsts = FLAT_NEW(uint32_t, node_count + 1);
+    FLAT_AUTO uint32_t *values = FLAT_NEW(uint32_t, edge_count);
     struct reordering job = { graph, tree->nodes, firsts, graph->labels, values };
     firsts[0] = 0;
     flat_for_ranges(node_count, count_edges, &job);
@@ -80,7 +80,7 @@ bool heap_edge_columns_write(struct heap_graph *graph, const struct dominator_tr
         !sink_write(sink, NODE_FIRST_EDGE, firsts, node_count, error))
         return false;
 
-    g_autofree uint32_t *by_target = g_steal_pointer(&graph->targets);
+    FLAT_AUTO uint32_t *by_target = g_steal_pointer(&graph->targets);
     sort_by_target(values, edge_count, node_count, firsts, by_target);
     return sink_write(sink, NODE_FIRST_INCOMING, firsts, node_count, error) &&
            sink_write(sink, EDGE_BY_TARGET, by_target, edge_count, error);

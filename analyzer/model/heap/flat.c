@@ -1,32 +1,160 @@
 #include "analyzer/model/heap/flat.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "analyzer/base/parallel.h"
 
-#define HUGE_PAGE_BYTES (2u << 20)
-#define RANGE_LENGTH (1u << 18)
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+#define MAX_KEPT 16
+#define RANGE_LENGTH (1u << 17)
 
-/* The advice covers whole pages, so a block that malloc mapped stays one mapping and can still
- * grow without a copy. It changes no contents, and may be refused. */
-static void *prefer_huge_pages(void *array, size_t bytes)
+struct block {
+    char *start;
+    size_t bytes; /* whole huge pages, in one mapping; 0 for a small block from malloc */
+};
+
+/* Lies just before each array. */
+struct header {
+    struct block block;
+    size_t array_bytes, padding;
+};
+
+static GMutex lock;
+static struct block kept[MAX_KEPT];
+
+static struct header *header_of(void *array)
 {
-    if (bytes >= 2 * HUGE_PAGE_BYTES) {
-        size_t lead = (uintptr_t)array % (size_t)getpagesize();
-        madvise((char *)array - lead, lead + bytes, MADV_HUGEPAGE);
-    }
-    return array;
+    return (struct header *)array - 1;
 }
 
-void *flat_resize(void *array, size_t count, size_t width)
+static size_t whole_pages(size_t bytes)
 {
-    return prefer_huge_pages(g_realloc_n(array, MAX(count, 1), width), count * width);
+    return (bytes + HUGE_PAGE_BYTES - 1) & -HUGE_PAGE_BYTES;
+}
+
+/* Moves a block, or none, to a larger one. Both are aligned, so its huge pages stay whole. */
+static struct block grow_block(struct block old, size_t bytes)
+{
+    char *area = mmap(NULL, bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    size_t lead = -(uintptr_t)area % HUGE_PAGE_BYTES;
+    if (area == MAP_FAILED ||
+        (old.bytes && mremap(old.start, old.bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
+                             area + lead) == MAP_FAILED))
+        g_error("failed to allocate %zu bytes", bytes);
+    if (lead)
+        munmap(area, lead);
+    munmap(area + lead + bytes, HUGE_PAGE_BYTES - lead);
+    madvise(area + lead, bytes, MADV_HUGEPAGE);
+    return (struct block){ area + lead, bytes };
+}
+
+/* Cuts up to `bytes` from the kept block that fits best. */
+static struct block take_kept(size_t bytes)
+{
+    g_mutex_lock(&lock);
+    struct block *best = kept;
+    for (struct block *block = kept; block < kept + MAX_KEPT; block++)
+        if (best->bytes < bytes ? block->bytes > best->bytes
+                                : block->bytes >= bytes && block->bytes < best->bytes)
+            best = block;
+    best->bytes -= bytes = MIN(bytes, best->bytes);
+    struct block taken = { bytes ? best->start + best->bytes : NULL, bytes };
+    g_mutex_unlock(&lock);
+    return taken;
+}
+
+static void release_kept(size_t bytes)
+{
+    for (struct block block; bytes && (block = take_kept(bytes)).bytes; bytes -= block.bytes)
+        munmap(block.start, block.bytes);
+}
+
+void flat_release_kept(void)
+{
+    release_kept(SIZE_MAX);
+}
+
+static void keep(struct block block)
+{
+    g_mutex_lock(&lock);
+    struct block *slot = kept;
+    while (slot < kept + MAX_KEPT && slot->bytes)
+        slot++;
+    if (slot < kept + MAX_KEPT)
+        *slot = block;
+    else
+        munmap(block.start, block.bytes);
+    g_mutex_unlock(&lock);
+}
+
+static void *place_array(struct block block, size_t offset, size_t bytes)
+{
+    *header_of(block.start + offset) = (struct header){ .block = block, .array_bytes = bytes };
+    return block.start + offset;
+}
+
+static void *allocate(size_t bytes, gboolean will_be_filled)
+{
+    if (bytes < HUGE_PAGE_BYTES)
+        return place_array((struct block){ g_malloc(sizeof(struct header) + bytes), 0 },
+                           sizeof(struct header), bytes);
+
+    /* Arrays that are walked side by side should not all fall into the same cache sets. */
+    static int serial;
+    size_t offset = 64 * (1 + 5 * ((unsigned)g_atomic_int_add(&serial, 1) % 64));
+    size_t needed = whole_pages(offset + bytes);
+    struct block block = take_kept(will_be_filled ? needed : 0);
+    if (block.bytes < needed) {
+        release_kept(will_be_filled ? needed - block.bytes : 0);
+        block = grow_block(block, needed);
+    }
+    return place_array(block, offset, bytes);
+}
+
+void *flat_new(size_t count, size_t width)
+{
+    return allocate(count * width, TRUE);
 }
 
 void *flat_zeroed(size_t count, size_t width)
 {
-    return prefer_huge_pages(g_malloc0_n(MAX(count, 1), width), count * width);
+    return memset(flat_new(count, width), 0, count * width);
+}
+
+void *flat_resize(void *array, size_t count, size_t width)
+{
+    size_t bytes = count * width;
+    struct header old = array ? *header_of(array) : (struct header){ 0 };
+    if (!old.block.bytes) {
+        void *resized = allocate(bytes, FALSE);
+        if (array)
+            memcpy(resized, array, MIN(bytes, old.array_bytes));
+        flat_free(array);
+        return resized;
+    }
+    size_t offset = (char *)array - old.block.start, needed = whole_pages(offset + bytes);
+    if (needed < old.block.bytes)
+        munmap(old.block.start + needed, old.block.bytes - needed);
+    return place_array(needed > old.block.bytes ? grow_block(old.block, needed)
+                                                : (struct block){ old.block.start, needed },
+                       offset, bytes);
+}
+
+void flat_free(void *array)
+{
+    if (array && header_of(array)->block.bytes)
+        keep(header_of(array)->block);
+    else if (array)
+        g_free(header_of(array)->block.start);
+}
+
+void flat_clear_pointer(void *pointer)
+{
+    void *array;
+    memcpy(&array, pointer, sizeof array);
+    memset(pointer, 0, sizeof array);
+    flat_free(array);
 }
 
 struct ranges {

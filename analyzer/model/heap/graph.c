@@ -108,7 +108,7 @@ static void merge_edges(struct heap_graph *graph, struct heap_builder *builder)
 static void resolve_anchors(const struct resolver *resolver)
 {
     const GArray *anchors = resolver->builder->anchors;
-    resolver->graph->anchors = g_new0(uint32_t, resolver->graph->type_count);
+    resolver->graph->anchors = FLAT_NEW0(uint32_t, resolver->graph->type_count);
     for (unsigned i = 0; i < anchors->len; i++) {
         const struct type_anchor *anchor = &g_array_index(anchors, struct type_anchor, i);
         resolver->graph->anchors[anchor->type] = resolve(resolver, anchor->target);
@@ -125,6 +125,7 @@ bool heap_graph_build(struct heap_graph *graph, struct heap_builder *builder, GE
     if (builder->passed_limit)
         return FAIL(error, "the heap is beyond gcscope's limit of %s", builder->passed_limit);
 
+    heap_builder_fit(builder);
     *graph = (struct heap_graph){
         .node_count = builder->node_count,
         .types = g_steal_pointer(&builder->types),
@@ -132,7 +133,7 @@ bool heap_graph_build(struct heap_graph *graph, struct heap_builder *builder, GE
         .states = g_steal_pointer(&builder->states),
         .first_edges = g_steal_pointer(&builder->first_edges),
         .type_count = builder->type_list->len,
-        .label_holds = g_new(uint8_t, builder->label_list->len),
+        .label_holds = FLAT_NEW(uint8_t, builder->label_list->len),
         .type_list = (const struct heap_type *)builder->type_list->data,
         .label_list = (const struct heap_label *)builder->label_list->data,
         .huge_sizes = (const uint64_t *)builder->huge_sizes->data,
@@ -146,7 +147,7 @@ bool heap_graph_build(struct heap_graph *graph, struct heap_builder *builder, GE
     resolve_late_edges(&resolver);
     resolve_anchors(&resolver);
     id_index_clear(&resolver.index);
-    g_free(resolver.node_of_rank);
+    flat_free(resolver.node_of_rank);
     merge_edges(graph, builder);
     if (builder->lacks_roots)
         heap_graph_adopt_orphans(graph, orphan_label);
@@ -159,6 +160,6 @@ void heap_graph_clear(struct heap_graph *graph)
                        graph->targets,  graph->labels,    graph->anchors, graph->label_holds,
                        graph->id_ranks, graph->sorted_ids };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-        g_free(arrays[i]);
+        flat_free(arrays[i]);
     *graph = (struct heap_graph){ 0 };
 }

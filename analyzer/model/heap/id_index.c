@@ -9,7 +9,7 @@
 /* There is room for half as many pages as there are slots. */
 static void hash_pages(struct id_index *index, unsigned slot_bits)
 {
-    g_free(index->slots);
+    flat_free(index->slots);
     index->slots = FLAT_NEW0(uint32_t, (size_t)1 << slot_bits);
     index->slot_shift = 64 - slot_bits;
     index->slot_mask = ((size_t)1 << slot_bits) - 1;

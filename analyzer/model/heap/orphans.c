@@ -22,8 +22,8 @@ static void flood(const struct heap_graph *graph, uint8_t *marks, uint32_t *stac
 
 static GArray *find_orphans(const struct heap_graph *graph)
 {
-    g_autofree uint8_t *marks = FLAT_NEW0(uint8_t, graph->node_count);
-    g_autofree uint32_t *stack = FLAT_NEW(uint32_t, graph->node_count);
+    FLAT_AUTO uint8_t *marks = FLAT_NEW0(uint8_t, graph->node_count);
+    FLAT_AUTO uint32_t *stack = FLAT_NEW(uint32_t, graph->node_count);
     for (uint32_t edge = 0; edge < graph->edge_count; edge++)
         marks[graph->targets[edge]] = REFERRED_TO;
     flood(graph, marks, stack, HEAP_ROOT);

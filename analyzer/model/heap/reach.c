@@ -4,7 +4,7 @@
 
 /* Strong links take the first two stages, and each weaker hold one more. */
 #define STAGE_COUNT HOLD_COUNT
-#define PREFETCH_DISTANCE 16
+#define PREFETCH_DISTANCE 32
 
 struct deferred_edge {
     uint32_t parent, node, label;
@@ -58,6 +58,11 @@ static inline void prefetch_ahead(const struct search *search, uint32_t position
         return;
     uint32_t far = search->reach->nodes[position + PREFETCH_DISTANCE];
     uint32_t near = search->reach->nodes[position + PREFETCH_DISTANCE / 2];
+    uint32_t next = search->reach->nodes[position + PREFETCH_DISTANCE / 4];
+    for (uint32_t edge = graph->first_edges[next],
+                  end = MIN(graph->first_edges[next + 1], edge + 4);
+         edge < end; edge++)
+        __builtin_prefetch(&graph->states[graph->targets[edge]]);
     __builtin_prefetch(&graph->first_edges[far]);
     __builtin_prefetch(&graph->types[far]);
     __builtin_prefetch(&graph->targets[graph->first_edges[near]]);
@@ -71,8 +76,11 @@ static void expand_from(struct search *search, uint32_t position)
         prefetch_ahead(search, position);
         uint32_t node = search->reach->nodes[position], type = graph->types[node];
         for (uint32_t edge = graph->first_edges[node], end = graph->first_edges[node + 1];
-             edge < end; edge++)
+             edge < end; edge++) {
+            if (end - edge > PREFETCH_DISTANCE)
+                __builtin_prefetch(&graph->states[graph->targets[edge + PREFETCH_DISTANCE]]);
             follow(search, position, graph->targets[edge], graph->labels[edge]);
+        }
         /* The first instance found is the most firmly held, so the others add nothing. */
         if (!search->anchor_seen[type]) {
             search->anchor_seen[type] = true;

@@ -41,7 +41,7 @@ static void memo_add(struct router *router, struct memo_entry entry)
 {
     size_t size = router->memo_mask + 1;
     if (++router->memo_count > size / 2) {
-        g_autofree struct memo_entry *old = router->memo;
+        FLAT_AUTO struct memo_entry *old = router->memo;
         router->memo = FLAT_NEW0(struct memo_entry, 2 * size);
         router->memo_mask = 2 * size - 1;
         for (size_t i = 0; i < size; i++)
@@ -178,7 +178,7 @@ GArray *heap_routes_find(const struct heap_graph *graph, struct heap_reach *reac
         uint32_t route = memo_find(&router, parent, label, type)->route;
         routes[i] = G_LIKELY(route) ? route : route_for_new_step(&router, parent, label, type);
     }
-    g_free(router.memo);
-    g_free(router.elided);
+    flat_free(router.memo);
+    flat_free(router.elided);
     return router.routes;
 }

@@ -132,7 +132,7 @@ static bool write_instances(struct heap_digest *digest, const struct ordered_hea
         next[type] = totals->first_instance = position;
         position += totals->live.count + totals->unreachable.count;
     }
-    g_autofree uint32_t *instances = FLAT_NEW(uint32_t, heap->node_count);
+    FLAT_AUTO uint32_t *instances = FLAT_NEW(uint32_t, heap->node_count);
     for (uint32_t node = 0; node < heap->node_count; node++)
         instances[next[heap->types[node]]++] = node;
     return sink_write(sink, NODE_BY_TYPE, instances, heap->node_count, error);
@@ -141,7 +141,7 @@ static bool write_instances(struct heap_digest *digest, const struct ordered_hea
 static bool write_field(const struct column_sink *sink, enum heap_column column, const void *first,
                         size_t width, size_t stride, size_t count, GError **error)
 {
-    g_autofree char *values = flat_resize(NULL, count, width);
+    FLAT_AUTO char *values = flat_new(count, width);
     for (size_t i = 0; i < count; i++)
         memcpy(values + i * width, (const char *)first + i * stride, width);
     return sink_write(sink, column, values, count, error);
@@ -164,7 +164,7 @@ static bool write_routes(const struct route_step *steps, const struct route_tota
 bool heap_totals_make(struct heap_digest *digest, const struct ordered_heap *heap,
                       const GArray *routes, const struct column_sink *sink, GError **error)
 {
-    g_autofree struct route_totals *route_totals = FLAT_NEW0(struct route_totals, routes->len);
+    FLAT_AUTO struct route_totals *route_totals = FLAT_NEW0(struct route_totals, routes->len);
     g_autofree uint32_t *families = heap_type_families(heap->type_list, heap->type_count);
     g_autofree uint32_t *innermost = g_new0(uint32_t, heap->type_count);
     g_autoptr(GArray) enclosing = g_array_new(false, false, sizeof(struct enclosing));

@@ -20,7 +20,7 @@ uint32_t heap_waste_group_contents(struct heap_builder *builder, const struct he
     size_t count = builder->contents->len;
     unsigned slot_bits = g_bit_storage(count + count / 2);
     size_t mask = ((size_t)1 << slot_bits) - 1;
-    g_autofree uint32_t *slots = FLAT_NEW0(uint32_t, mask + 1); /* a position in `all` + 1 */
+    FLAT_AUTO uint32_t *slots = FLAT_NEW0(uint32_t, mask + 1); /* a position in `all` + 1 */
     uint32_t group_count = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -88,7 +88,7 @@ static struct heap_waste *add_row(struct heap_digest *digest, const struct order
 static void find_duplicates(struct heap_digest *digest, const struct ordered_heap *heap,
                             const struct heap_builder *builder, uint32_t group_count)
 {
-    g_autofree struct pile *piles = FLAT_NEW0(struct pile, 2 * (size_t)group_count);
+    FLAT_AUTO struct pile *piles = FLAT_NEW0(struct pile, 2 * (size_t)group_count);
     for (uint32_t i = 0; i < builder->contents->len; i++) {
         struct heap_contents contents = g_array_index(builder->contents, struct heap_contents, i);
         if (!contents.group)
@@ -117,8 +117,8 @@ static void find_duplicates(struct heap_digest *digest, const struct ordered_hea
 static void find_sparse_arrays(struct heap_digest *digest, const struct ordered_heap *heap,
                                const GArray *arrays, uint32_t route_count)
 {
-    g_autofree struct pile *piles = FLAT_NEW0(struct pile, route_count);
-    g_autofree struct heap_slots *sums = FLAT_NEW0(struct heap_slots, route_count);
+    FLAT_AUTO struct pile *piles = FLAT_NEW0(struct pile, route_count);
+    FLAT_AUTO struct heap_slots *sums = FLAT_NEW0(struct heap_slots, route_count);
     for (uint32_t i = 0; i < arrays->len; i++) {
         struct heap_slots slots = g_array_index(arrays, struct heap_slots, i);
         uint32_t node = heap->positions[slots.node], route = heap->routes[node];
