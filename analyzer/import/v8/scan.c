@@ -38,9 +38,20 @@ void scan_skip_string(struct cursor *in)
     }
 }
 
+/* Steps over whole blocks that hold no bracket, brace or quote. */
+static void skip_numbers(struct cursor *in)
+{
+    enum { BLOCK = 64 };
+    for (uint8_t found = 0; !found && cursor_left(in) >= BLOCK; in->offset += found ? 0 : BLOCK)
+        for (int i = 0; i < BLOCK; i++)
+            found |= (in->data[in->offset + i] >= '[') | (in->data[in->offset + i] == '"');
+}
+
 void scan_skip_value(struct cursor *in)
 {
     for (size_t depth = 0; !in->overrun;) {
+        if (depth > 0)
+            skip_numbers(in);
         uint8_t next = scan_peek(in);
         bool closes = next == ']' || next == '}';
         if (depth == 0 && (closes || next == ','))

@@ -1,6 +1,7 @@
 #include "analyzer/model/heap/builder.h"
 
 #define FIRST_CAPACITY 1024
+#define SMALL_CAPACITY (1 << 19)
 
 /* An array counts as sparse from this length, if at most half of it is used. */
 #define SPARSE_MIN_LENGTH 8
@@ -137,32 +138,36 @@ void heap_builder_add_segment(struct heap_builder *heap, struct heap_segment seg
     g_array_append_val(heap->segments, segment);
 }
 
-static size_t doubled(size_t capacity, size_t limit)
+/* Arrays grow in small steps, and are always one step longer than their capacity: that part is
+ * made ready in the background while the importer fills the rest. */
+static size_t next_step(size_t capacity)
 {
-    return MIN(MAX(2 * capacity, FIRST_CAPACITY), limit);
+    return capacity + capacity / (capacity < SMALL_CAPACITY ? 1 : 8) + FIRST_CAPACITY;
 }
 
-static void resize_nodes(struct heap_builder *heap, size_t capacity)
+#define RESIZE(array, capacity, room) (FLAT_RESIZE(array, room), FLAT_WARM(array, capacity))
+
+static void resize_nodes(struct heap_builder *heap, size_t capacity, size_t room)
 {
     heap->node_capacity = capacity;
-    FLAT_RESIZE(heap->ids, capacity);
-    FLAT_RESIZE(heap->types, capacity);
-    FLAT_RESIZE(heap->sizes, capacity);
-    FLAT_RESIZE(heap->first_edges, capacity + 1);
-    FLAT_RESIZE(heap->states, capacity);
+    RESIZE(heap->ids, capacity, room);
+    RESIZE(heap->types, capacity, room);
+    RESIZE(heap->sizes, capacity, room);
+    RESIZE(heap->first_edges, capacity, room + 1);
+    RESIZE(heap->states, capacity, room);
 }
 
-static void resize_edges(struct heap_builder *heap, size_t capacity)
+static void resize_edges(struct heap_builder *heap, size_t capacity, size_t room)
 {
     heap->edge_capacity = capacity;
-    FLAT_RESIZE(heap->targets, capacity);
-    FLAT_RESIZE(heap->labels, capacity);
+    RESIZE(heap->targets, capacity, room);
+    RESIZE(heap->labels, capacity, room);
 }
 
 void heap_builder_fit(struct heap_builder *heap)
 {
-    resize_nodes(heap, heap->node_count);
-    resize_edges(heap, heap->edge_count);
+    resize_nodes(heap, heap->node_count, heap->node_count);
+    resize_edges(heap, heap->edge_count, heap->edge_count);
 }
 
 bool heap_builder_grow_nodes(struct heap_builder *heap)
@@ -171,7 +176,8 @@ bool heap_builder_grow_nodes(struct heap_builder *heap)
         heap->passed_limit = "2,000,000,000 objects";
         return false;
     }
-    resize_nodes(heap, doubled(heap->node_capacity, (size_t)HEAP_MAX_OBJECTS + 1));
+    size_t capacity = MIN(next_step(heap->node_capacity), (size_t)HEAP_MAX_OBJECTS + 1);
+    resize_nodes(heap, capacity, next_step(capacity));
     return true;
 }
 
@@ -181,7 +187,8 @@ bool heap_builder_grow_edges(struct heap_builder *heap)
         heap->passed_limit = "4,000,000,000 references";
         return false;
     }
-    resize_edges(heap, doubled(heap->edge_capacity, HEAP_MAX_REFERENCES));
+    size_t capacity = MIN(next_step(heap->edge_capacity), HEAP_MAX_REFERENCES);
+    resize_edges(heap, capacity, next_step(capacity));
     return true;
 }
 

@@ -1,4 +1,6 @@
-/* The columns of a digested heap. Nodes are numbered in preorder of the dominator tree. */
+/* The columns of a digested heap. Nodes are numbered in preorder of the dominator tree. An
+ * object's place is its number in the source's own order: what is stored by place does not have to
+ * wait for the dominators. */
 #pragma once
 
 #include "analyzer/base/error.h"
@@ -14,19 +16,23 @@ enum heap_column {
     NODE_DOMINATOR,
     NODE_PARENT,
     NODE_ROUTE,
-    NODE_ID_RANK,
-    NODE_FIRST_EDGE,
-    NODE_FIRST_INCOMING,
+    NODE_PLACE,
     NODE_BY_TYPE, /* the nodes in order of type */
 
-    /* A row for each reference, in order of source. */
-    EDGE_TARGET,
+    /* A row for each place. */
+    PLACE_NODE,
+    PLACE_ID_RANK,
+    PLACE_FIRST_EDGE,
+    PLACE_FIRST_INCOMING,
+
+    /* A row for each reference, in order of its source's place. */
+    EDGE_TARGET, /* a place */
     EDGE_LABEL,
     EDGE_BY_TARGET, /* the references in order of target */
 
     /* A row for each id, in ascending order. */
     ID_VALUE,
-    ID_NODE,
+    ID_PLACE,
 
     /* A row for each route. */
     ROUTE_PARENT,
@@ -52,12 +58,13 @@ enum heap_column {
  * called from several threads. NODE_STATE has 1 byte a value, ids and sums of bytes 8, others 4. */
 struct column_sink {
     bool (*write)(void *context, enum heap_column column, const void *values, size_t count,
-                  GError **error);
+                  bool on_one_core, GError **error);
     void *context;
+    bool on_one_core; /* the others are busy with more urgent work */
 };
 
 static inline bool sink_write(const struct column_sink *sink, enum heap_column column,
                               const void *values, size_t count, GError **error)
 {
-    return sink->write(sink->context, column, values, count, error);
+    return sink->write(sink->context, column, values, count, sink->on_one_core, error);
 }

@@ -4,7 +4,8 @@
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/base/progress.h"
-#include "analyzer/model/heap/edge_columns.h"
+#include "analyzer/model/heap/dominator_tree.h"
+#include "analyzer/model/heap/incoming.h"
 #include "analyzer/model/heap/routes.h"
 #include "analyzer/model/heap/totals.h"
 #include "analyzer/model/heap/waste.h"
@@ -15,15 +16,17 @@
 struct work {
     struct heap_digest *digest;
     struct heap_builder *builder;
-    const struct column_sink *sink;
+    struct column_sink sink, background_sink;
+    int written_columns;
     struct heap_graph graph;
     struct heap_reach reach;
     struct dominator_tree tree;
     GArray *routes;
     uint32_t content_groups;
+    uint32_t *parent_places, *place_routes;
 
     /* In the final order. */
-    uint32_t *node_routes, *spare;
+    uint32_t *types, *node_routes;
     uint8_t *states;
     uint64_t *bytes_before;
 };
@@ -56,8 +59,20 @@ static bool find_holds(struct work *work, GError **error G_GNUC_UNUSED)
 
 static bool write_ids(struct work *work, GError **error)
 {
+    const struct heap_graph *graph = &work->graph;
+    const struct column_sink *sink = &work->background_sink;
     FLAT_AUTO uint64_t *ids = g_steal_pointer(&work->graph.sorted_ids);
-    return sink_write(work->sink, ID_VALUE, ids, work->graph.id_count, error);
+    FLAT_AUTO uint32_t *ranks = g_steal_pointer(&work->graph.id_ranks);
+    FLAT_AUTO uint32_t *nodes = g_steal_pointer(&work->graph.node_of_rank);
+    return sink_write(sink, ID_VALUE, ids, graph->id_count, error) &&
+           sink_write(sink, ID_PLACE, nodes, graph->id_count, error) &&
+           sink_write(sink, PLACE_ID_RANK, ranks, graph->node_count, error);
+}
+
+static bool write_ids_and_incoming(struct work *work, GError **error)
+{
+    return write_ids(work, error) &&
+           heap_incoming_write(&work->graph, &work->background_sink, error);
 }
 
 static bool find_dominators(struct work *work, GError **error G_GNUC_UNUSED)
@@ -66,61 +81,67 @@ static bool find_dominators(struct work *work, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-static bool find_routes_and_copies(struct work *work, GError **error G_GNUC_UNUSED)
+static void find_paths(struct work *work)
 {
-    work->content_groups = heap_waste_group_contents(work->builder, &work->graph);
-    work->routes = heap_routes_find(&work->graph, &work->reach);
-    return true;
+    struct heap_reach *reach = &work->reach;
+    work->routes = heap_routes_find(&work->graph, reach);
+    work->place_routes = FLAT_NEW0(uint32_t, work->graph.node_count);
+    for (size_t i = 0, count = reach->count; i < count; i++)
+        work->place_routes[reach->nodes[i]] = reach->labels[i];
+    FLAT_FREE(reach->labels);
+    work->parent_places = FLAT_NEW0(uint32_t, work->graph.node_count);
+    for (size_t i = 0, count = reach->count; i < count; i++)
+        work->parent_places[reach->nodes[i]] = reach->nodes[reach->parents[i]];
+    heap_reach_clear(reach);
+}
+
+static bool find_paths_and_write_edges(struct work *work, GError **error)
+{
+    const struct heap_graph *graph = &work->graph;
+    const struct column_sink *sink = &work->background_sink;
+    find_paths(work);
+    work->content_groups = heap_waste_group_contents(work->builder, graph);
+    return sink_write(sink, PLACE_FIRST_EDGE, graph->first_edges, graph->node_count, error) &&
+           sink_write(sink, EDGE_TARGET, graph->targets, graph->edge_count, error) &&
+           sink_write(sink, EDGE_LABEL, graph->labels, graph->edge_count, error);
 }
 
 static bool write_nodes(struct work *work, enum heap_column column, const void *values,
                         GError **error)
 {
-    return sink_write(work->sink, column, values, work->graph.node_count, error);
+    bool ok = sink_write(&work->sink, column, values, work->graph.node_count, error);
+    progress_update(g_atomic_int_add(&work->written_columns, 1) + 1);
+    return ok;
 }
 
-static void place_paths(void *context, size_t first, size_t end)
+static void order_range(void *context, size_t first, size_t end)
 {
-    const struct work *work = context;
-    const struct heap_reach reach = work->reach;
-    for (size_t i = first; i < end; i++) {
-        work->spare[reach.nodes[i]] = reach.nodes[reach.parents[i]];
-        work->node_routes[reach.nodes[i]] = reach.labels[i];
+    const struct work work = *(const struct work *)context;
+    for (size_t node = first; node < end; node++) {
+        uint32_t place = work.tree.nodes[node];
+        work.types[node] = work.graph.types[place];
+        work.node_routes[node] = work.place_routes[place];
+        work.states[node] = work.graph.states[place];
+        work.bytes_before[node + 1] = heap_graph_bytes(&work.graph, place);
     }
 }
 
-static bool write_paths(struct work *work, GError **error)
+/* For now, `bytes_before` holds the nodes' own sizes, from its second element on. */
+static void order_objects(struct work *work)
 {
-    struct heap_reach *reach = &work->reach;
-    work->spare = FLAT_NEW0(uint32_t, work->graph.node_count);
-    work->node_routes = FLAT_NEW0(uint32_t, work->graph.node_count);
-    flat_gather(reach->nodes, work->tree.positions, reach->nodes, reach->count);
-    flat_for_ranges(reach->count, place_paths, work);
-    heap_reach_clear(reach);
-    return write_nodes(work, NODE_PARENT, work->spare, error) &&
-           write_nodes(work, NODE_ROUTE, work->node_routes, error);
-}
-
-static bool write_id_ranks(struct work *work, GError **error)
-{
-    FLAT_AUTO uint32_t *old_ranks = g_steal_pointer(&work->graph.id_ranks);
-    uint32_t *ranks = work->spare, *node_of_rank = old_ranks;
-    flat_gather(ranks, old_ranks, work->tree.nodes, work->graph.node_count);
-    for (uint32_t node = work->graph.node_count - 1; node != HEAP_ROOT; node--)
-        node_of_rank[ranks[node]] = node;
-    return write_nodes(work, NODE_ID_RANK, ranks, error) &&
-           sink_write(work->sink, ID_NODE, node_of_rank, work->graph.id_count, error);
-}
-
-static void place_objects(void *context, size_t first, size_t end)
-{
-    const struct work *work = context;
-    for (size_t i = first; i < end; i++) {
-        uint32_t node = work->tree.nodes[i];
-        work->spare[i] = work->graph.types[node];
-        work->states[i] = work->graph.states[node];
-        work->bytes_before[i + 1] = heap_graph_bytes(&work->graph, node);
-    }
+    size_t count = work->graph.node_count;
+    FLAT_FREE(work->graph.first_edges);
+    FLAT_FREE(work->graph.targets);
+    FLAT_FREE(work->graph.labels);
+    work->bytes_before = FLAT_NEW(uint64_t, count + 1);
+    work->types = FLAT_NEW(uint32_t, count);
+    work->node_routes = FLAT_NEW(uint32_t, count);
+    work->states = FLAT_NEW(uint8_t, count);
+    flat_for_ranges(count, order_range, work);
+    FLAT_FREE(work->graph.types);
+    FLAT_FREE(work->graph.states);
+    FLAT_FREE(work->graph.sizes);
+    FLAT_FREE(work->place_routes);
 }
 
 static void list_sampled(struct heap_digest *digest, const struct ordered_heap *heap,
@@ -143,7 +164,7 @@ static bool write_totals(struct work *work, GError **error)
         .type_count = work->graph.type_count,
         .type_list = work->graph.type_list,
         .positions = work->tree.positions,
-        .types = work->spare,
+        .types = work->types,
         .routes = work->node_routes,
         .extents = work->tree.extents,
         .dominators = work->tree.dominators,
@@ -154,7 +175,7 @@ static bool write_totals(struct work *work, GError **error)
         work->digest->generations = g_malloc0_n(heap.type_count, sizeof *work->digest->generations);
     heap_waste_find(work->digest, &heap, work->builder, work->content_groups, work->routes->len);
     list_sampled(work->digest, &heap, work->builder->sites);
-    if (!heap_totals_make(work->digest, &heap, work->routes, work->sink, error))
+    if (!heap_totals_make(work->digest, &heap, work->routes, &work->sink, error))
         return false;
 
     /* In place: a node's retained size needs only the sums from its own on. */
@@ -163,31 +184,31 @@ static bool write_totals(struct work *work, GError **error)
     return write_nodes(work, NODE_RETAINED, work->bytes_before, error);
 }
 
-static bool write_objects(struct work *work, GError **error)
+static bool write_sizes_and_totals(struct work *work, GError **error)
 {
-    struct heap_graph *graph = &work->graph;
-    work->states = FLAT_NEW(uint8_t, graph->node_count);
-    work->bytes_before = FLAT_NEW(uint64_t, graph->node_count + 1);
-    flat_for_ranges(graph->node_count, place_objects, work);
-    FLAT_FREE(graph->types);
-    FLAT_FREE(graph->states);
-    FLAT_FREE(graph->sizes);
-    if (!write_nodes(work, NODE_TYPE, work->spare, error) ||
-        !write_nodes(work, NODE_STATE, work->states, error) ||
-        !write_nodes(work, NODE_BYTES, work->bytes_before + 1, error))
+    uint64_t *sums = work->bytes_before;
+    if (!write_nodes(work, NODE_BYTES, sums + 1, error))
         return false;
-
-    work->bytes_before[0] = 0;
-    for (uint32_t node = 0; node < graph->node_count; node++)
-        work->bytes_before[node + 1] += work->bytes_before[node];
+    sums[0] = 0;
+    for (size_t node = 0, count = work->graph.node_count; node < count; node++)
+        sums[node + 1] += sums[node];
     return write_totals(work, error);
 }
 
-static bool write_references_and_tree(struct work *work, GError **error)
+static bool write_tree(struct work *work, GError **error)
 {
-    return heap_edge_columns_write(&work->graph, &work->tree, work->sink, error) &&
-           write_nodes(work, NODE_EXTENT, work->tree.extents, error) &&
-           write_nodes(work, NODE_DOMINATOR, work->tree.dominators, error);
+    const struct dominator_tree *tree = &work->tree;
+    FLAT_AUTO uint32_t *parents = FLAT_NEW(uint32_t, work->graph.node_count);
+    flat_gather(parents, work->parent_places, tree->nodes, work->graph.node_count);
+    flat_gather(parents, tree->positions, parents, work->graph.node_count);
+    return write_nodes(work, NODE_PARENT, parents, error) &&
+           write_nodes(work, NODE_TYPE, work->types, error) &&
+           write_nodes(work, NODE_STATE, work->states, error) &&
+           write_nodes(work, NODE_ROUTE, work->node_routes, error) &&
+           write_nodes(work, NODE_EXTENT, tree->extents, error) &&
+           write_nodes(work, NODE_DOMINATOR, tree->dominators, error) &&
+           write_nodes(work, NODE_PLACE, tree->nodes, error) &&
+           write_nodes(work, PLACE_NODE, tree->positions, error);
 }
 
 static bool run_steps(struct work *work, GError **error)
@@ -196,33 +217,17 @@ static bool run_steps(struct work *work, GError **error)
     if (!heap_graph_build(&work->graph, work->builder, error))
         return false;
     progress_begin("Finding paths", work->graph.node_count);
-    if (!run_both(work, find_holds, write_ids, error))
+    if (!run_both(work, find_holds, write_ids_and_incoming, error))
         return false;
     progress_begin("Finding owners", work->reach.count);
-    if (!run_both(work, find_dominators, find_routes_and_copies, error))
+    if (!run_both(work, find_dominators, find_paths_and_write_edges, error))
         return false;
 
     work->digest->node_count = work->graph.node_count;
     work->digest->reachable_count = work->tree.reachable_count;
-    progress_begin("Storing the heap", ROUTE_PARENT - 1); /* the long columns that are left */
-    ;
-    return write_paths(work, error) && write_id_ranks(work, error) &&
-           run_both(work, write_objects, write_references_and_tree, error);
-}
-
-struct counting_sink {
-    const struct column_sink *next;
-    int written;
-};
-
-static bool write_and_count(void *context, enum heap_column column, const void *values,
-                            size_t count, GError **error)
-{
-    struct counting_sink *sink = context;
-    bool ok = sink_write(sink->next, column, values, count, error);
-    if (column != ID_VALUE && column < ROUTE_PARENT)
-        progress_update(g_atomic_int_add(&sink->written, 1) + 1);
-    return ok;
+    progress_begin("Storing the heap", PLACE_NODE); /* as many columns as are left */
+    order_objects(work);
+    return run_both(work, write_sizes_and_totals, write_tree, error);
 }
 
 static void clear_waste(void *row)
@@ -238,8 +243,10 @@ bool heap_digest_make(struct heap_digest *digest, struct heap_builder *builder,
         .sampled = g_array_new(false, false, sizeof(struct sampled_object)),
     };
     g_array_set_clear_func(digest->waste, clear_waste);
-    struct column_sink counting = { write_and_count, &(struct counting_sink){ .next = sink } };
-    struct work work = { .digest = digest, .builder = builder, .sink = &counting };
+    struct work work = {
+        .digest = digest, .builder = builder, .sink = *sink, .background_sink = *sink
+    };
+    work.background_sink.on_one_core = true;
     bool ok = run_steps(&work, error);
 
     heap_graph_clear(&work.graph);
@@ -247,7 +254,9 @@ bool heap_digest_make(struct heap_digest *digest, struct heap_builder *builder,
     dominator_tree_clear(&work.tree);
     g_clear_pointer(&work.routes, g_array_unref);
     flat_free(work.node_routes);
-    flat_free(work.spare);
+    flat_free(work.types);
+    flat_free(work.parent_places);
+    flat_free(work.place_routes);
     flat_free(work.states);
     flat_free(work.bytes_before);
     return ok;

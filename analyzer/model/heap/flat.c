@@ -107,7 +107,11 @@ static void *allocate(size_t bytes, gboolean will_be_filled)
     struct block block = take_kept(will_be_filled ? needed : 0);
     if (block.bytes < needed) {
         release_kept(will_be_filled ? needed - block.bytes : 0);
-        block = grow_block(block, needed);
+        size_t ready = block.bytes;
+        void *array = place_array(grow_block(block, needed), offset, bytes);
+        if (will_be_filled)
+            flat_warm(array, ready + HUGE_PAGE_BYTES, 1);
+        return array;
     }
     return place_array(block, offset, bytes);
 }
@@ -139,6 +143,28 @@ void *flat_resize(void *array, size_t count, size_t width)
     return place_array(needed > old.block.bytes ? grow_block(old.block, needed)
                                                 : (struct block){ old.block.start, needed },
                        offset, bytes);
+}
+
+/* The array may have moved since. That does no harm, as populating changes no contents. */
+static void populate(void *pointer, void *unused G_GNUC_UNUSED)
+{
+    g_autofree struct block *block = pointer;
+    for (size_t offset = 0; offset < block->bytes; offset += HUGE_PAGE_BYTES)
+        if (madvise(block->start + offset, HUGE_PAGE_BYTES, MADV_POPULATE_WRITE) != 0)
+            return;
+}
+
+void flat_warm(void *array, size_t first, size_t width)
+{
+    static GThreadPool *warmer;
+    struct block block = header_of(array)->block;
+    size_t skipped = whole_pages(first * width);
+    if (block.bytes <= skipped || g_get_num_processors() == 1)
+        return;
+    if (g_once_init_enter(&warmer))
+        g_once_init_leave(&warmer, g_thread_pool_new(populate, NULL, 1, FALSE, NULL));
+    block = (struct block){ block.start + skipped, block.bytes - skipped };
+    g_thread_pool_push(warmer, g_memdup2(&block, sizeof block), NULL);
 }
 
 void flat_free(void *array)

@@ -20,6 +20,10 @@ void *flat_resize(void *array, size_t count, size_t width);
 #define FLAT_RESIZE(array, count) ((array) = flat_resize(array, count, sizeof *(array)))
 #define FLAT_RESERVE(type, count) ((type *)flat_resize(NULL, count, sizeof(type)))
 
+/* Has another thread get the pages of an array ready, from element `first` on. */
+void flat_warm(void *array, size_t first, size_t width);
+#define FLAT_WARM(array, first) flat_warm(array, first, sizeof *(array))
+
 void flat_free(void *array);
 void flat_clear_pointer(void *pointer);
 #define FLAT_FREE(array) flat_clear_pointer(&(array))

@@ -1,22 +1,24 @@
 #include "analyzer/model/heap/graph.h"
 
+#include "analyzer/model/heap/edge_order.h"
 #include "analyzer/model/heap/id_index.h"
 #include "analyzer/model/heap/orphans.h"
+
+#define BATCH 128
 
 struct resolver {
     struct heap_builder *builder;
     struct heap_graph *graph;
     struct id_index index;
-    uint32_t *node_of_rank; /* NULL if targets are nodes already */
 };
 
 /* HEAP_ROOT, at which nothing points, stands for an object that is not there. */
 static inline uint32_t resolve(const struct resolver *resolver, uint64_t target)
 {
-    if (!resolver->node_of_rank)
+    if (resolver->builder->targets_are == TARGETS_BY_NODE)
         return target < resolver->graph->node_count ? target : HEAP_ROOT;
     uint32_t rank = id_index_rank(&resolver->index, target);
-    return rank == HEAP_NONE ? HEAP_ROOT : resolver->node_of_rank[rank];
+    return rank == HEAP_NONE ? HEAP_ROOT : resolver->graph->node_of_rank[rank];
 }
 
 static void rank_ids(void *context, size_t first, size_t end)
@@ -38,20 +40,35 @@ static void index_ids(struct resolver *resolver)
     graph->sorted_ids = g_steal_pointer(&builder->ids);
     id_index_list(&resolver->index, graph->sorted_ids);
 
-    if (builder->targets_are == TARGETS_BY_ID) {
-        resolver->node_of_rank = FLAT_NEW(uint32_t, graph->id_count);
-        /* Backwards, so that the first object with an id keeps it. */
-        for (uint32_t node = graph->node_count - 1; node != HEAP_ROOT; node--)
-            resolver->node_of_rank[graph->id_ranks[node]] = node;
-    }
+    graph->node_of_rank = FLAT_NEW(uint32_t, graph->id_count);
+    /* Backwards, so that the first object with an id keeps it. */
+    for (uint32_t node = graph->node_count - 1; node != HEAP_ROOT; node--)
+        graph->node_of_rank[graph->id_ranks[node]] = node;
 }
 
-static void resolve_targets(void *context, size_t first, size_t end)
+/* In batches, a step at a time, so that the cache misses of many look-ups overlap. */
+static void resolve_ids(void *context, size_t first, size_t end)
 {
     const struct resolver *resolver = context;
-    uint64_t *targets = resolver->builder->targets;
-    for (size_t edge = first; edge < end; edge++)
-        targets[edge] = resolve(resolver, targets[edge]);
+    const uint32_t *node_of_rank = resolver->graph->node_of_rank;
+    const struct id_index index = resolver->index;
+    for (; first < end; first += BATCH) {
+        uint64_t *targets = resolver->builder->targets + first;
+        size_t count = MIN(end - first, BATCH);
+        uint32_t found[BATCH];
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(id_index_first_slot(&index, id_index_key(&index, targets[i])));
+        for (size_t i = 0; i < count; i++) {
+            found[i] = id_index_slot(&index, id_index_key(&index, targets[i]))->page;
+            __builtin_prefetch(&index.pages[found[i]]);
+        }
+        for (size_t i = 0; i < count; i++) {
+            found[i] = id_index_rank_in(&index, found[i], targets[i]);
+            __builtin_prefetch(&node_of_rank[found[i] == HEAP_NONE ? 0 : found[i]]);
+        }
+        for (size_t i = 0; i < count; i++)
+            targets[i] = found[i] == HEAP_NONE ? HEAP_ROOT : node_of_rank[found[i]];
+    }
 }
 
 static int compare_sources(const void *a, const void *b)
@@ -83,16 +100,18 @@ static void merge_edges(struct heap_graph *graph, struct heap_builder *builder)
     size_t late_count = builder->late_edges->len, next_late = 0, next = 0;
     uint32_t *targets = graph->targets = FLAT_NEW(uint32_t, builder->edge_count + late_count);
     uint32_t *labels = graph->labels = FLAT_NEW(uint32_t, builder->edge_count + late_count);
-    uint32_t *first_edges = graph->first_edges, kept = 0;
+    uint32_t *first_edges = graph->first_edges, kept = 0, node_count = graph->node_count;
+    const uint64_t *found_targets = builder->targets;
+    const uint32_t *found_labels = builder->labels;
 
-    first_edges[graph->node_count] = MIN(builder->claimed_edges, builder->edge_count);
-    for (uint32_t node = 0; node < graph->node_count; node++) {
+    first_edges[node_count] = MIN(builder->claimed_edges, builder->edge_count);
+    for (uint32_t node = 0; node < node_count; node++) {
         size_t end = MIN(first_edges[node + 1], builder->edge_count);
         first_edges[node] = kept;
         for (; next < end; next++) {
-            targets[kept] = builder->targets[next];
-            labels[kept] = builder->labels[next];
-            kept += builder->targets[next] != HEAP_ROOT;
+            targets[kept] = found_targets[next];
+            labels[kept] = found_labels[next];
+            kept += found_targets[next] != HEAP_ROOT && found_targets[next] < node_count;
         }
         for (; next_late < late_count && late[next_late].source == node; next_late++) {
             targets[kept] = late[next_late].target;
@@ -143,12 +162,14 @@ bool heap_graph_build(struct heap_graph *graph, struct heap_builder *builder, GE
 
     struct resolver resolver = { .builder = builder, .graph = graph };
     index_ids(&resolver);
-    flat_for_ranges(builder->edge_count, resolve_targets, &resolver);
+    if (builder->targets_are == TARGETS_BY_ID)
+        flat_for_ranges(builder->edge_count, resolve_ids, &resolver);
     resolve_late_edges(&resolver);
     resolve_anchors(&resolver);
     id_index_clear(&resolver.index);
-    flat_free(resolver.node_of_rank);
+
     merge_edges(graph, builder);
+    heap_graph_order_edges(graph);
     if (builder->lacks_roots)
         heap_graph_adopt_orphans(graph, orphan_label);
     return true;
@@ -156,9 +177,9 @@ bool heap_graph_build(struct heap_graph *graph, struct heap_builder *builder, GE
 
 void heap_graph_clear(struct heap_graph *graph)
 {
-    void *arrays[] = { graph->types,    graph->sizes,     graph->states,  graph->first_edges,
-                       graph->targets,  graph->labels,    graph->anchors, graph->label_holds,
-                       graph->id_ranks, graph->sorted_ids };
+    void *arrays[] = { graph->types,    graph->sizes,      graph->states,      graph->first_edges,
+                       graph->targets,  graph->labels,     graph->anchors,     graph->label_holds,
+                       graph->id_ranks, graph->sorted_ids, graph->node_of_rank };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         flat_free(arrays[i]);
     *graph = (struct heap_graph){ 0 };

@@ -10,6 +10,7 @@ struct heap_graph {
     uint32_t *first_edges; /* a node's references end where the next one's begin */
     uint32_t *targets, *labels;
     uint32_t *id_ranks; /* of each node, in `sorted_ids` */
+    uint32_t *node_of_rank;
     uint64_t *sorted_ids;
 
     uint32_t type_count;

@@ -1,7 +1,7 @@
 /* The rank of each id in a set, without sorting the ids.
  *
- * Ids are addresses or serial numbers, so they crowd together. Each occupied page of 512 possible
- * ids has a bitmap, and a rank is a count of bits. For a real heap that takes about a byte an
+ * Ids are addresses or serial numbers, so they crowd together. Each occupied page of 256 possible
+ * ids has a bitmap, and a rank is a count of bits. For a real heap that takes a few bytes an
  * object, little enough for the cache, in whatever order the ids came. */
 #pragma once
 
@@ -9,14 +9,19 @@
 
 #include "analyzer/model/heap/terms.h"
 
-#define ID_PAGE_WORDS 8
-#define ID_PAGE_SHIFT 9
+#define ID_PAGE_WORDS 4
+#define ID_PAGE_SHIFT 8
 
+/* One cache line. */
 struct id_page {
-    uint64_t key;
-    uint32_t first_rank;
-    uint16_t bits_before[ID_PAGE_WORDS];
     uint64_t words[ID_PAGE_WORDS];
+    uint32_t first_ranks[ID_PAGE_WORDS];
+    uint64_t key, padding;
+};
+
+struct id_slot {
+    uint64_t key;
+    uint32_t page; /* 0, which is always empty, if the slot is free */
 };
 
 struct id_index {
@@ -24,7 +29,7 @@ struct id_index {
     uint64_t low_bits; /* and their value */
     struct id_page *pages;
     size_t page_count;
-    uint32_t *slots; /* open addressing: a page's position + 1, or 0 */
+    struct id_slot *slots; /* open addressing */
     unsigned slot_shift;
     size_t slot_mask;
     uint32_t id_count; /* without repeats */
@@ -36,26 +41,36 @@ void id_index_clear(struct id_index *index);
 /* Writes the `id_count` ids in ascending order. */
 void id_index_list(const struct id_index *index, uint64_t *ids);
 
-static inline uint32_t *id_index_slot(const struct id_index *index, uint64_t key)
+static inline uint64_t id_index_key(const struct id_index *index, uint64_t id)
 {
-    size_t slot = key * UINT64_C(0x9e3779b97f4a7c15) >> index->slot_shift;
-    while (index->slots[slot] && index->pages[index->slots[slot] - 1].key != key)
-        slot = (slot + 1) & index->slot_mask;
-    return &index->slots[slot];
+    return id >> index->shift >> ID_PAGE_SHIFT;
+}
+
+static inline struct id_slot *id_index_first_slot(const struct id_index *index, uint64_t key)
+{
+    return &index->slots[key * UINT64_C(0x9e3779b97f4a7c15) >> index->slot_shift];
+}
+
+static inline struct id_slot *id_index_slot(const struct id_index *index, uint64_t key)
+{
+    struct id_slot *slot = id_index_first_slot(index, key);
+    while (slot->key != key && slot->page)
+        slot = &index->slots[(slot - index->slots + 1) & index->slot_mask];
+    return slot;
+}
+
+static inline uint32_t id_index_rank_in(const struct id_index *index, uint32_t page, uint64_t id)
+{
+    uint64_t unit = id >> index->shift;
+    unsigned word = unit / 64 % ID_PAGE_WORDS;
+    uint64_t up_to_id = index->pages[page].words[word] << (63 - unit % 64);
+    if (!(up_to_id >> 63) || (unit << index->shift | index->low_bits) != id)
+        return HEAP_NONE;
+    return index->pages[page].first_ranks[word] + __builtin_popcountll(up_to_id) - 1;
 }
 
 /* HEAP_NONE if the id is not in the set. */
 static inline uint32_t id_index_rank(const struct id_index *index, uint64_t id)
 {
-    uint64_t unit = id >> index->shift;
-    uint32_t slot = *id_index_slot(index, unit >> ID_PAGE_SHIFT);
-    if (!slot || (unit << index->shift | index->low_bits) != id)
-        return HEAP_NONE;
-
-    const struct id_page *page = &index->pages[slot - 1];
-    unsigned word = unit / 64 % ID_PAGE_WORDS;
-    uint64_t up_to_id = page->words[word] << (63 - unit % 64);
-    if (!(up_to_id >> 63))
-        return HEAP_NONE;
-    return page->first_rank + page->bits_before[word] + __builtin_popcountll(up_to_id) - 1;
+    return id_index_rank_in(index, id_index_slot(index, id_index_key(index, id))->page, id);
 }

@@ -54,9 +54,19 @@ static uint32_t first_above(struct heap *heap, enum heap_column column, uint32_t
     return MIN(row, rows);
 }
 
+static uint32_t place_of(struct heap *heap, uint32_t node)
+{
+    return get_below(heap, NODE_PLACE, node, heap->node_count);
+}
+
+static uint32_t node_at(struct heap *heap, uint32_t place)
+{
+    return get_below(heap, PLACE_NODE, place, heap->node_count);
+}
+
 uint64_t heap_id(struct heap *heap, uint32_t node)
 {
-    return get(heap, ID_VALUE, get(heap, NODE_ID_RANK, node));
+    return get(heap, ID_VALUE, get(heap, PLACE_ID_RANK, place_of(heap, node)));
 }
 
 struct heap_id heap_id_text(struct heap *heap, uint32_t node)
@@ -74,7 +84,7 @@ uint32_t heap_find_id(struct heap *heap, uint64_t id)
     if (!reader || !column_find(reader, (int64_t)id, (int64_t)id, &rank, &heap->reading->error) ||
         rank >= heap->reading->id_count)
         return HEAP_NONE;
-    return get_below(heap, ID_NODE, rank, heap->node_count);
+    return node_at(heap, get(heap, ID_PLACE, rank));
 }
 
 bool heap_parse_id(const char *text, uint64_t *id)
@@ -137,20 +147,21 @@ uint32_t heap_instance(struct heap *heap, uint32_t position)
 static struct heap_range edge_range(struct heap *heap, enum heap_column firsts, uint32_t node)
 {
     uint64_t limit = (uint64_t)heap->edge_count + 1;
+    uint32_t place = place_of(heap, node);
     uint32_t end =
-        node + 1 < heap->node_count ? get_below(heap, firsts, node + 1, limit) : heap->edge_count;
-    uint32_t first = get_below(heap, firsts, node, (uint64_t)end + 1);
+        place + 1 < heap->node_count ? get_below(heap, firsts, place + 1, limit) : heap->edge_count;
+    uint32_t first = get_below(heap, firsts, place, (uint64_t)end + 1);
     return (struct heap_range){ heap->reading->error ? end : first, end };
 }
 
 struct heap_range heap_edges_from(struct heap *heap, uint32_t node)
 {
-    return edge_range(heap, NODE_FIRST_EDGE, node);
+    return edge_range(heap, PLACE_FIRST_EDGE, node);
 }
 
 struct heap_range heap_edges_to(struct heap *heap, uint32_t node)
 {
-    return edge_range(heap, NODE_FIRST_INCOMING, node);
+    return edge_range(heap, PLACE_FIRST_INCOMING, node);
 }
 
 uint32_t heap_incoming_edge(struct heap *heap, uint32_t position)
@@ -160,13 +171,13 @@ uint32_t heap_incoming_edge(struct heap *heap, uint32_t position)
 
 uint32_t heap_edge_source(struct heap *heap, uint32_t edge)
 {
-    uint32_t next = first_above(heap, NODE_FIRST_EDGE, heap->node_count, edge);
-    return next ? next - 1 : HEAP_ROOT;
+    uint32_t next = first_above(heap, PLACE_FIRST_EDGE, heap->node_count, edge);
+    return next ? node_at(heap, next - 1) : HEAP_ROOT;
 }
 
 uint32_t heap_edge_target(struct heap *heap, uint32_t edge)
 {
-    return get_below(heap, EDGE_TARGET, edge, heap->node_count);
+    return node_at(heap, get(heap, EDGE_TARGET, edge));
 }
 
 uint32_t heap_edge_label(struct heap *heap, uint32_t edge)

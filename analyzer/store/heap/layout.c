@@ -18,17 +18,20 @@ static const struct chunk_column columns[HEAP_COLUMN_COUNT] = {
     [NODE_DOMINATOR] = DELTA("dominator", 4),
     [NODE_PARENT] = DELTA("parent", 4),
     [NODE_ROUTE] = PLAIN("route", 4),
-    [NODE_ID_RANK] = DELTA("id_rank", 4),
-    [NODE_FIRST_EDGE] = DELTA("first_edge", 4),
-    [NODE_FIRST_INCOMING] = DELTA("first_incoming", 4),
+    [NODE_PLACE] = DELTA("place", 4),
     [NODE_BY_TYPE] = DELTA("by_type", 4),
+
+    [PLACE_NODE] = DELTA("node", 4),
+    [PLACE_ID_RANK] = DELTA("id_rank", 4),
+    [PLACE_FIRST_EDGE] = DELTA("first_edge", 4),
+    [PLACE_FIRST_INCOMING] = DELTA("first_incoming", 4),
 
     [EDGE_TARGET] = DELTA("target", 4),
     [EDGE_LABEL] = PLAIN("label", 4),
     [EDGE_BY_TARGET] = DELTA("by_target", 4),
 
     [ID_VALUE] = DELTA("id", 8),
-    [ID_NODE] = DELTA("node", 4),
+    [ID_PLACE] = DELTA("place", 4),
 
     [ROUTE_PARENT] = DELTA("parent", 4),
     [ROUTE_LABEL] = PLAIN("label", 4),
@@ -49,7 +52,8 @@ static const struct chunk_column columns[HEAP_COLUMN_COUNT] = {
     }
 
 const struct chunk_table *const heap_chunk_tables[] = {
-    TABLE("heap_nodes", "node", NODE_TYPE, EDGE_TARGET),
+    TABLE("heap_nodes", "node", NODE_TYPE, PLACE_NODE),
+    TABLE("heap_places", "place", PLACE_NODE, EDGE_TARGET),
     TABLE("heap_edges", "edge", EDGE_TARGET, ID_VALUE),
     TABLE("heap_ids", "rank", ID_VALUE, ROUTE_PARENT),
     TABLE("heap_routes", "route", ROUTE_PARENT, HEAP_COLUMN_COUNT),

@@ -24,11 +24,16 @@ static const struct heap_type *type_at(const struct saving *saving, uint32_t typ
 }
 
 static bool write_column(void *context, enum heap_column column, const void *values, size_t count,
-                         GError **error)
+                         bool on_one_core, GError **error)
 {
     const struct saving *saving = context;
-    return column_write(saving->store, heap_column_key(column, saving->snapshot), 0, values, count,
-                        error);
+    struct column_key key = heap_column_key(column, saving->snapshot);
+    size_t width = key.table->columns[key.column].width, step = on_one_core ? CHUNK_ROWS : count;
+    bool ok = true;
+    for (size_t row = 0; ok && row < count; row += step)
+        ok = column_write(saving->store, key, row, (const char *)values + row * width,
+                          MIN(step, count - row), error);
+    return ok;
 }
 
 static bool add_snapshot(struct saving *saving, int64_t process, GError **error)
@@ -182,7 +187,7 @@ bool heap_save(struct store *store, int64_t process, struct heap_builder *builde
     struct saving saving = { .store = store, .builder = builder };
     if (!add_snapshot(&saving, process, error))
         return false;
-    struct column_sink sink = { write_column, &saving };
+    struct column_sink sink = { .write = write_column, .context = &saving };
     bool ok = heap_digest_make(&saving.digest, builder, &sink, error) &&
               write_tables(&saving, error) && complete_snapshot(&saving, error) &&
               catalog_add_capability(store, process, CAPABILITY_HEAP, error);

@@ -1,0 +1,8 @@
+/* The order of a large array's elements tells nothing about ownership, and in a hash table it is
+ * random. Sorted, they lead every later pass through memory from front to back. */
+#pragma once
+
+#include "analyzer/model/heap/graph.h"
+
+/* Sorts each long run of one node's references with one label by target. */
+void heap_graph_order_edges(struct heap_graph *graph);
