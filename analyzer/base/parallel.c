@@ -2,6 +2,8 @@
 
 #include <stdatomic.h>
 
+#include "analyzer/base/thread.h"
+
 #define MOST_THREADS 8 /* the work is bound by memory well before that */
 
 struct job {
@@ -28,16 +30,15 @@ bool parallel_for(size_t count, bool (*work)(size_t index, void *context, GError
                   void *context, GError **error)
 {
     struct job job = { .work = work, .context = context, .count = count, .error = error };
-    GThread *helpers[MOST_THREADS];
+    pthread_t helpers[MOST_THREADS];
     size_t wanted = count > 1 ? MIN(MIN(count, MOST_THREADS), g_get_num_processors()) : 1;
     size_t started = 0;
 
     /* A thread that cannot be started only leaves more for the others. */
-    while (started + 1 < wanted &&
-           (helpers[started] = g_thread_try_new("worker", take_work, &job, NULL)))
+    while (started + 1 < wanted && thread_start_elsewhere(&helpers[started], take_work, &job))
         started++;
     take_work(&job);
     while (started > 0)
-        g_thread_join(helpers[--started]);
+        pthread_join(helpers[--started], NULL);
     return !job.failed;
 }

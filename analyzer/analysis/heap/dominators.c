@@ -11,9 +11,14 @@
 GArray *heap_dominated(struct heap *heap, uint32_t node, uint64_t limit, uint64_t *total)
 {
     struct ranking ranking = ranking_new(limit);
-    for (uint32_t child = node + 1, end = heap_retained_end(heap, node); child < end;
-         child = heap_retained_end(heap, child))
+    uint32_t end = heap_retained_end(heap, node);
+    for (uint32_t child = node + 1; child < end; child = heap_retained_end(heap, child)) {
+        /* Unless they must be counted, light children are passed over. What comes first of the
+         * heavy enough is a child too, since its dominator is heavier still. */
+        if (!total && (child = heap_next_retaining(heap, child, ranking.least_weight)) >= end)
+            break;
         ranking_offer(&ranking, child, heap_retained_bytes(heap, child));
+    }
     return ranking_finish(&ranking, total);
 }
 

@@ -59,6 +59,10 @@ static uint32_t label_for(struct labeller *labeller, enum v8_edge_type type, uin
                           uint32_t source)
 {
     struct heap_builder *heap = labeller->snapshot->heap;
+    if (type == V8_INTERNAL && v8_string_is_number(labeller->snapshot, number)) {
+        labeller->known[type][number] = LABEL_ELEMENT + 1;
+        return LABEL_ELEMENT;
+    }
     g_autofree char *name = v8_string(labeller->snapshot, number);
 
     /* Both the table and the key have an edge to the value, under one name. The key owns it. */

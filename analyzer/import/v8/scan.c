@@ -4,11 +4,12 @@
 
 #include "analyzer/base/parallel.h"
 
-#define PIECE_BYTES (256u << 10)
+#define PIECE_BYTES (128u << 10)
 #define PIECE_SLACK 4096 /* in which a comma must follow */
 #define PIECE_VALUES ((PIECE_BYTES + PIECE_SLACK) / 2 + 1)
-#define PIECES 16
+#define PIECES 24
 #define MAX_DIGITS 19
+#define BLOCK_BYTES 64
 
 uint8_t scan_peek(struct cursor *in)
 {
@@ -97,42 +98,79 @@ static inline const uint8_t *skip_space(const uint8_t *at, const uint8_t *end)
     return at;
 }
 
-/* Reads a number of up to seven digits with no branch on its length, which is unpredictable. */
-static inline size_t read_short_number(const uint8_t *at, uint64_t *value)
+static inline uint64_t load_word(const uint8_t *at)
 {
-    uint64_t digits;
-    memcpy(&digits, at, sizeof digits);
-    digits = le64toh(digits) ^ UINT64_C(0x3030303030303030);
-    uint64_t others =
-        (digits | (digits + UINT64_C(0x0606060606060606))) & UINT64_C(0xf0f0f0f0f0f0f0f0);
-    size_t length = others ? __builtin_ctzll(others) / 8 : 0;
-    digits <<= (64 - 8 * length) % 64;
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return le64toh(word);
+}
+
+#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
+
+/* A bit for each of BLOCK_BYTES that is no digit. */
+static inline uint64_t find_non_digits(const uint8_t *block)
+{
+    uint64_t mask = 0;
+#pragma GCC unroll 8
+    for (int i = 0; i < BLOCK_BYTES; i += 8) {
+        uint64_t word = load_word(block + i) ^ EACH_BYTE('0');
+        uint64_t high_bits =
+            (((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x80 - 10)) | word) & EACH_BYTE(0x80);
+        mask |= high_bits * UINT64_C(0x0002040810204081) >> 56 << i;
+    }
+    return mask;
+}
+
+/* Converts one to eight digits at once. */
+static inline uint64_t short_number(const uint8_t *at, size_t length)
+{
+    uint64_t digits = (load_word(at) ^ EACH_BYTE('0')) << (64 - 8 * length);
     digits = (digits * 10 + (digits >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
     digits = (digits * 100 + (digits >> 16)) & UINT64_C(0x0000ffff0000ffff);
-    *value = (uint32_t)(digits * 10000 + (digits >> 32));
-    return length;
+    return (uint32_t)(digits * 10000 + (digits >> 32));
+}
+
+/* Reads the list as V8 writes it: short numbers, each followed by a comma or by a line break and a
+ * comma. With the separators of a block found first, no number has to wait for the one before.
+ * Returns where the first number that it left begins. */
+static inline const uint8_t *parse_plain(const uint8_t *at, const uint8_t *end, uint64_t **values)
+{
+    uint64_t *next = *values;
+    for (const uint8_t *block = at; end - block >= BLOCK_BYTES + 8; block += BLOCK_BYTES) {
+        for (uint64_t marks = find_non_digits(block); marks; marks &= marks - 1) {
+            const uint8_t *mark = block + __builtin_ctzll(marks);
+            if (*mark == '\n' && mark[1] == ',')
+                continue;
+            size_t length = mark - at - (mark[-1] == '\n');
+            if (G_UNLIKELY(*mark != ',' || length - 1 >= 8)) {
+                *values = next;
+                return at;
+            }
+            *next++ = short_number(at, length);
+            at = mark + 1;
+        }
+    }
+    *values = next;
+    return at;
 }
 
 static inline size_t read_number(const uint8_t *at, const uint8_t *end, uint64_t *value)
 {
-    size_t length = end - at >= 8 ? read_short_number(at, value) : 0;
-    if (G_LIKELY(length))
-        return length;
+    size_t length = 0;
     for (*value = 0; at + length < end && length < MAX_DIGITS && g_ascii_isdigit(at[length]);
          length++)
         *value = *value * 10 + (at[length] - '0');
     return length;
 }
 
-static bool parse_piece(size_t index, void *pieces, GError **error G_GNUC_UNUSED)
+static void parse_piece(struct piece *piece)
 {
-    struct piece *piece = (struct piece *)pieces + index;
     const uint8_t *at = piece->text, *end = piece->end;
     uint64_t *next = piece->values;
-    while ((at = skip_space(at, end)) < end) {
+    while ((at = skip_space(parse_plain(at, end, &next), end)) < end) {
         size_t length = read_number(at, end, next);
         at = skip_space(at + length, end);
-        if (G_UNLIKELY(length == 0 || at == end || *at != ',')) {
+        if (length == 0 || at == end || *at != ',') {
             next += length > 0 && at < end; /* a number at the very end may be cut */
             break;
         }
@@ -141,7 +179,6 @@ static bool parse_piece(size_t index, void *pieces, GError **error G_GNUC_UNUSED
     }
     piece->stop = at;
     piece->count = next - piece->values;
-    return true;
 }
 
 static size_t cut_pieces(const struct cursor *in, struct piece *pieces)
@@ -159,15 +196,38 @@ static size_t cut_pieces(const struct cursor *in, struct piece *pieces)
     return count;
 }
 
-/* Rows may straddle pieces, so each piece has room before its values for the start of a row. */
-static size_t hand_over(const struct piece *piece, const struct row_taker *taker, uint64_t *carry,
-                        size_t carried)
+/* While one window of pieces is parsed, the one before it is handed over. */
+struct pipeline {
+    const struct row_taker *taker;
+    struct piece *parsing, *parsed;
+    size_t parsed_count;
+    uint64_t *carry; /* the start of a row that goes on in the next piece */
+    size_t carried;
+};
+
+/* Each piece has room for the carry before its values. */
+static void hand_over(struct pipeline *line)
 {
-    uint64_t *values = memcpy(piece->values - carried, carry, carried * sizeof *carry);
-    size_t count = carried + piece->count, left = count % taker->width;
-    taker->take(taker->context, values, count / taker->width);
-    memcpy(carry, values + count - left, left * sizeof *carry);
-    return left;
+    size_t width = line->taker->width;
+    for (const struct piece *piece = line->parsed; piece < line->parsed + line->parsed_count;
+         piece++) {
+        size_t count = line->carried + piece->count;
+        uint64_t *values = piece->values - line->carried;
+        memcpy(values, line->carry, line->carried * sizeof *values);
+        line->taker->take(line->taker->context, values, count / width);
+        line->carried = count % width;
+        memcpy(line->carry, values + count - line->carried, line->carried * sizeof *values);
+    }
+}
+
+static bool run_stage(size_t index, void *context, GError **error G_GNUC_UNUSED)
+{
+    struct pipeline *line = context;
+    if (index == 0)
+        hand_over(line);
+    else
+        parse_piece(&line->parsing[index - 1]);
+    return true;
 }
 
 bool scan_rows(struct cursor *in, const struct row_taker *taker, struct read_pace *pace,
@@ -175,22 +235,27 @@ bool scan_rows(struct cursor *in, const struct row_taker *taker, struct read_pac
 {
     if (!scan_take(in, '['))
         return in->overrun || CURSOR_FAIL(in, error, "a list of numbers is missing");
-    size_t stride = taker->width + PIECE_VALUES, carried = 0;
-    FLAT_AUTO uint64_t *buffer = FLAT_NEW(uint64_t, PIECES * stride);
+    size_t stride = taker->width + PIECE_VALUES;
+    FLAT_AUTO uint64_t *buffer = flat_new_partial(2 * PIECES * stride, sizeof *buffer);
     g_autofree uint64_t *carry = g_new(uint64_t, taker->width);
-    struct piece pieces[PIECES];
-    for (size_t i = 0; i < PIECES; i++)
+    struct piece pieces[2 * PIECES];
+    for (size_t i = 0; i < 2 * PIECES; i++)
         pieces[i].values = buffer + i * stride + taker->width;
+    struct pipeline line = { taker, pieces, pieces + PIECES, .carry = carry };
 
     for (bool stopped = false; !stopped && cursor_left(in) > 0; read_pace_note(pace, in->offset)) {
-        size_t count = cut_pieces(in, pieces);
-        parallel_for(count, parse_piece, pieces, NULL);
-        for (size_t i = 0; i < count && !stopped; i++) {
-            carried = hand_over(&pieces[i], taker, carry, carried);
-            in->offset = pieces[i].stop - in->data;
-            stopped = pieces[i].stop < pieces[i].end || pieces[i].end[-1] != ',';
+        size_t count = cut_pieces(in, line.parsing);
+        parallel_for(1 + count, run_stage, &line, NULL);
+        struct piece *free_pieces = line.parsed;
+        line.parsed = line.parsing;
+        line.parsing = free_pieces;
+        for (line.parsed_count = 0; line.parsed_count < count && !stopped;) {
+            const struct piece *piece = &line.parsed[line.parsed_count++];
+            in->offset = piece->stop - in->data;
+            stopped = piece->stop < piece->end || piece->end[-1] != ',';
         }
     }
-    return (scan_take(in, ']') && carried == 0) || in->overrun ||
+    hand_over(&line);
+    return (scan_take(in, ']') && line.carried == 0) || in->overrun ||
            CURSOR_FAIL(in, error, "a list of numbers is malformed");
 }

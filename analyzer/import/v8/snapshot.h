@@ -62,6 +62,9 @@ void v8_meta_clear(struct v8_meta *meta);
 /* New text; NULL if the file was cut before that string. */
 char *v8_string(const struct v8_snapshot *snapshot, uint32_t number);
 
+/* Whether a string is all digits, as are the names of a large table's millions of slots. */
+bool v8_string_is_number(const struct v8_snapshot *snapshot, uint32_t number);
+
 /* Name the edges first: that reads the nodes' raw names. */
 void v8_name_edges(struct v8_snapshot *snapshot);
 void v8_name_nodes(struct v8_snapshot *snapshot);

@@ -67,6 +67,18 @@ char *v8_string(const struct v8_snapshot *snapshot, uint32_t number)
     return scan_string_at(snapshot->input, g_array_index(snapshot->string_offsets, size_t, number));
 }
 
+bool v8_string_is_number(const struct v8_snapshot *snapshot, uint32_t number)
+{
+    if (number >= snapshot->string_offsets->len)
+        return false;
+    const uint8_t *first =
+        snapshot->input->data + g_array_index(snapshot->string_offsets, size_t, number) + 1;
+    const uint8_t *end = first;
+    while (g_ascii_isdigit(*end))
+        end++;
+    return end > first && *end == '"';
+}
+
 /* Takes a member's name and its colon. NULL if something else is next. */
 static char *read_key(const struct input *input, struct cursor *in)
 {

@@ -1,5 +1,5 @@
-/* The steps run two at a time, and each array is freed after its last use: that order is what
- * keeps the peak below 80 bytes an object. */
+/* The steps run in groups, side by side, and each array is freed after its last use: that order is
+ * what keeps the peak below 80 bytes an object. */
 #include "analyzer/model/heap/digest.h"
 
 #include "analyzer/base/parallel.h"
@@ -33,22 +33,27 @@ struct work {
 
 typedef bool step_function(struct work *work, GError **error);
 
-struct pair {
+struct step_group {
     struct work *work;
-    step_function *steps[2];
+    step_function *const *steps;
 };
 
 static bool run_step(size_t index, void *context, GError **error)
 {
-    const struct pair *pair = context;
-    return pair->steps[index](pair->work, error);
+    const struct step_group *group = context;
+    return group->steps[index](group->work, error);
 }
 
-static bool run_both(struct work *work, step_function *one, step_function *other, GError **error)
+/* The longest should come first. */
+static bool run_together(struct work *work, step_function *const *steps, size_t count,
+                         GError **error)
 {
-    if (work->graph.node_count < SMALL_HEAP_NODES)
-        return one(work, error) && other(work, error);
-    return parallel_for(2, run_step, &(struct pair){ work, { one, other } }, error);
+    if (work->graph.node_count >= SMALL_HEAP_NODES)
+        return parallel_for(count, run_step, &(struct step_group){ work, steps }, error);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = steps[i](work, error);
+    return ok;
 }
 
 static bool find_holds(struct work *work, GError **error G_GNUC_UNUSED)
@@ -69,10 +74,9 @@ static bool write_ids(struct work *work, GError **error)
            sink_write(sink, PLACE_ID_RANK, ranks, graph->node_count, error);
 }
 
-static bool write_ids_and_incoming(struct work *work, GError **error)
+static bool write_incoming(struct work *work, GError **error)
 {
-    return write_ids(work, error) &&
-           heap_incoming_write(&work->graph, &work->background_sink, error);
+    return heap_incoming_write(&work->graph, &work->background_sink, error);
 }
 
 static bool find_dominators(struct work *work, GError **error G_GNUC_UNUSED)
@@ -213,21 +217,24 @@ static bool write_tree(struct work *work, GError **error)
 
 static bool run_steps(struct work *work, GError **error)
 {
+    static step_function *const first[] = { write_incoming, find_holds, write_ids };
+    static step_function *const second[] = { find_dominators, find_paths_and_write_edges };
+    static step_function *const third[] = { write_sizes_and_totals, write_tree };
     progress_begin("Linking objects", 0);
     if (!heap_graph_build(&work->graph, work->builder, error))
         return false;
     progress_begin("Finding paths", work->graph.node_count);
-    if (!run_both(work, find_holds, write_ids_and_incoming, error))
+    if (!run_together(work, first, G_N_ELEMENTS(first), error))
         return false;
     progress_begin("Finding owners", work->reach.count);
-    if (!run_both(work, find_dominators, find_paths_and_write_edges, error))
+    if (!run_together(work, second, G_N_ELEMENTS(second), error))
         return false;
 
     work->digest->node_count = work->graph.node_count;
     work->digest->reachable_count = work->tree.reachable_count;
     progress_begin("Storing the heap", PLACE_NODE); /* as many columns as are left */
     order_objects(work);
-    return run_both(work, write_sizes_and_totals, write_tree, error);
+    return run_together(work, third, G_N_ELEMENTS(third), error);
 }
 
 static void clear_waste(void *row)

@@ -2,7 +2,7 @@
 
 #include "analyzer/base/progress.h"
 
-/* A "vertex" is a node's number in depth-first order. In `vertex_of`, this bit marks what a root
+/* A "vertex" is a node's number in depth-first order. During the search, this bit marks what a root
  * holds: that has no other dominator, so references to it need not be kept. */
 #define ROOTED 0x80000000u
 #define PREFETCH_DISTANCE 16
@@ -20,30 +20,26 @@ union scratch {
     };
 };
 
-/* A reference that is not in the depth-first tree. */
+/* A reference from a vertex. */
 struct predecessor {
     uint32_t vertex;
     union {
-        uint32_t target; /* while searching */
-        uint32_t next;   /* of the same target */
+        uint32_t node;   /* its target, while it waits on the search's stack */
+        uint32_t target; /* as a vertex, once it is known to be no part of the depth-first tree */
     };
-};
-
-struct frame {
-    uint32_t vertex, edge, end;
 };
 
 struct solver {
     const struct heap_graph *graph;
     uint32_t vertex_count;
-    uint32_t *vertex_of; /* of each node */
     uint32_t *nodes, *parents;
     union scratch *scratch;
-    uint32_t *semis; /* at first the head of the vertex's predecessors, from 1 */
+    uint32_t *semis, *sources;
     struct predecessor *predecessors;
     uint32_t predecessor_count;
 };
 
+/* Whether a reference lies on a path as firm as its target's best. */
 static inline bool edge_counts(const struct heap_graph *graph, enum heap_hold source_hold,
                                enum heap_hold link_hold, uint32_t target)
 {
@@ -51,162 +47,196 @@ static inline bool edge_counts(const struct heap_graph *graph, enum heap_hold so
     return G_LIKELY(hold == HOLD_STRONG) || hold <= state_hold(graph->states[target]);
 }
 
-static inline void prefetch_node(const struct solver *solver, uint32_t node)
+/* The search stacks references, not nodes: it reads a node's references once, and knows early what
+ * it will need next. On a large heap nearly all its time is cache misses. */
+struct search {
+    struct heap_graph graph;
+    uint32_t *vertex_of;
+    struct predecessor *top, *last_predecessor;
+};
+
+static inline void note_predecessor(struct search *search, uint32_t vertex, uint32_t seen_as)
 {
-    __builtin_prefetch(&solver->vertex_of[node], 1);
-    __builtin_prefetch(&solver->graph->first_edges[node]);
+    search->last_predecessor[1] = (struct predecessor){ .vertex = vertex, .target = seen_as };
+    search->last_predecessor += !(seen_as & ROOTED);
 }
 
-static inline struct frame enter(struct solver *solver, uint32_t node, uint32_t parent)
+static inline void prefetch_node(const struct search *search, uint32_t node)
 {
-    const struct heap_graph *graph = solver->graph;
-    uint32_t vertex = solver->vertex_count++;
-    struct frame frame = { vertex, graph->first_edges[node], graph->first_edges[node + 1] };
-    __builtin_prefetch(&graph->labels[frame.edge]);
-    __builtin_prefetch(&graph->types[node]);
-    for (uint32_t edge = frame.edge; edge < frame.end && edge < frame.edge + PREFETCH_DISTANCE;
-         edge++)
-        prefetch_node(solver, graph->targets[edge]);
-
-    solver->scratch[vertex].ancestor = solver->parents[vertex] = parent;
-    solver->scratch[vertex].least = solver->vertex_of[node] & ROOTED ? 0 : parent;
-    solver->nodes[vertex] = node;
-    solver->vertex_of[node] |= vertex;
-    if (vertex % 65536 == 0)
-        progress_update(vertex);
-    return frame;
+    flat_prefetch(&search->vertex_of[node]);
+    flat_prefetch(&search->graph.first_edges[node]);
+    flat_prefetch(&search->graph.types[node]);
+    flat_prefetch(&search->graph.states[node]);
 }
 
-/* Goes on through a vertex's references, and then its type's anchor, until one leads to an unseen
- * node. Returns that, or HEAP_ROOT at the end. */
-static inline uint32_t next_unseen(struct solver *solver, struct frame *frame)
+static inline void push(struct search *search, uint32_t vertex, uint32_t node)
 {
-    const struct heap_graph *graph = solver->graph;
-    uint32_t node = solver->nodes[frame->vertex];
+    prefetch_node(search, node);
+    *search->top++ = (struct predecessor){ .vertex = vertex, .node = node };
+}
+
+static inline __attribute__((always_inline)) void push_references(struct search *search,
+                                                                  uint32_t vertex, uint32_t node)
+{
+    const struct heap_graph *graph = &search->graph;
     enum heap_hold hold = state_hold(graph->states[node]);
-    while (frame->edge <= frame->end) {
-        uint32_t edge = frame->edge++;
-        if (frame->end - edge > PREFETCH_DISTANCE)
-            prefetch_node(solver, graph->targets[edge + PREFETCH_DISTANCE]);
-        bool is_anchor = edge == frame->end;
-        uint32_t target = is_anchor ? graph->anchors[graph->types[node]] : graph->targets[edge];
-        enum heap_hold link = is_anchor ? HOLD_STRONG : graph->label_holds[graph->labels[edge]];
-        if (target == HEAP_ROOT || !edge_counts(graph, hold, link, target))
-            continue;
-        uint32_t seen_as = solver->vertex_of[target];
-        if ((seen_as & ~ROOTED) == 0)
-            return target;
-        solver->predecessors[solver->predecessor_count + 1] =
-            (struct predecessor){ .vertex = frame->vertex, .target = seen_as };
-        solver->predecessor_count += !(seen_as & ROOTED);
+    uint32_t anchor = graph->anchors[graph->types[node]];
+    if (anchor != HEAP_ROOT && edge_counts(graph, hold, HOLD_STRONG, anchor)) {
+        if (G_LIKELY(search->vertex_of[anchor] & ~ROOTED))
+            note_predecessor(search, vertex, search->vertex_of[anchor]);
+        else
+            push(search, vertex, anchor);
     }
-    return HEAP_ROOT;
+    for (uint32_t edge = graph->first_edges[node + 1], first = graph->first_edges[node];
+         edge-- > first;)
+        if (edge_counts(graph, hold, graph->label_holds[graph->labels[edge]], graph->targets[edge]))
+            push(search, vertex, graph->targets[edge]);
 }
 
-static void mark_rooted(struct solver *solver)
+/* While the elements of a large array wait on the stack, starts on those to come: first on the
+ * objects, then on their references, and then on where those lead. */
+static inline void prefetch_siblings(const struct search *search)
+{
+    const struct heap_graph *graph = &search->graph;
+    uint32_t far = search->top[-PREFETCH_DISTANCE].node,
+             near = search->top[-PREFETCH_DISTANCE / 2].node;
+    prefetch_node(search, far);
+    flat_prefetch(&graph->targets[graph->first_edges[near]]);
+    flat_prefetch(&graph->labels[graph->first_edges[near]]);
+
+    uint32_t next = search->top[-PREFETCH_DISTANCE / 4].node, first = graph->first_edges[next];
+    for (uint32_t edge = first; edge < MIN(graph->first_edges[next + 1], first + 4); edge++)
+        prefetch_node(search, graph->targets[edge]);
+}
+
+static void search_depth_first(struct solver *solver)
 {
     const struct heap_graph *graph = solver->graph;
-    for (uint32_t edge = 0; edge < graph->first_edges[HEAP_ROOT + 1]; edge++) {
-        uint32_t target = graph->targets[edge];
-        if (edge_counts(graph, HOLD_STRONG, graph->label_holds[graph->labels[edge]], target))
-            solver->vertex_of[target] = ROOTED;
+    FLAT_AUTO uint32_t *vertex_of = FLAT_NEW0(uint32_t, graph->node_count);
+    FLAT_AUTO struct predecessor *stack =
+        FLAT_RESERVE(struct predecessor, (size_t)graph->edge_count + graph->node_count);
+    struct search search = { *graph, vertex_of, stack, solver->predecessors };
+    uint32_t *nodes = solver->nodes, *parents = solver->parents, count = 1;
+    nodes[0] = parents[0] = 0;
+    push_references(&search, 0, HEAP_ROOT);
+    for (const struct predecessor *root = stack; root < search.top; root++)
+        vertex_of[root->node] = ROOTED;
+
+    while (search.top > stack) {
+        struct predecessor edge = *--search.top;
+        if (search.top - stack >= PREFETCH_DISTANCE) {
+            if (search.top[-PREFETCH_DISTANCE].vertex == edge.vertex)
+                prefetch_siblings(&search);
+            else
+                flat_prefetch(&vertex_of[search.top[-PREFETCH_DISTANCE].node]);
+        }
+        uint32_t seen_as = vertex_of[edge.node];
+        if (seen_as & ~ROOTED) {
+            note_predecessor(&search, edge.vertex, seen_as);
+            continue;
+        }
+        uint32_t vertex = count++;
+        vertex_of[edge.node] = seen_as | vertex;
+        nodes[vertex] = edge.node;
+        parents[vertex] = edge.vertex | seen_as;
+        push_references(&search, vertex, edge.node);
+        if (vertex % 65536 == 0)
+            progress_update(vertex);
+    }
+    solver->vertex_count = count;
+    solver->predecessor_count = search.last_predecessor - solver->predecessors;
+    FLAT_RESIZE(stack, 0); /* most of it was never used, so it is not worth keeping */
+}
+
+static void plant_forest(struct solver *solver)
+{
+    union scratch *forest = solver->scratch = FLAT_NEW(union scratch, solver->vertex_count);
+    for (uint32_t vertex = 0, end = solver->vertex_count; vertex < end; vertex++) {
+        uint32_t marked = solver->parents[vertex],
+                 parent = solver->parents[vertex] = marked & ~ROOTED;
+        forest[vertex] =
+            (union scratch){ .ancestor = parent, .least = marked & ROOTED ? 0 : parent };
     }
 }
 
-static G_GNUC_NO_INLINE void search_depth_first(struct solver *solver)
+/* A reference from an earlier vertex bounds the semidominator directly. The sources of the others
+ * are sorted by target; each vertex's start at its entry in `semis`. */
+static void sort_predecessors(struct solver *solver)
 {
-    FLAT_AUTO struct frame *stack = FLAT_RESERVE(struct frame, solver->graph->node_count);
-    size_t depth = 0;
-    mark_rooted(solver);
-    struct frame frame = enter(solver, HEAP_ROOT, 0);
-    for (;;) {
-        uint32_t target = next_unseen(solver, &frame);
-        if (target != HEAP_ROOT) {
-            stack[depth++] = frame;
-            frame = enter(solver, target, frame.vertex);
-        } else if (depth > 0) {
-            frame = stack[--depth];
-        } else {
-            FLAT_RESIZE(stack, 0);
-            return;
-        }
+    FLAT_AUTO struct predecessor *all = g_steal_pointer(&solver->predecessors);
+    uint32_t *starts = solver->semis = FLAT_NEW0(uint32_t, solver->vertex_count);
+    uint32_t count = 0;
+    for (uint32_t i = 1; i <= solver->predecessor_count; i++) {
+        struct predecessor edge = all[i];
+        if (G_UNLIKELY(edge.vertex < edge.target))
+            solver->scratch[edge.target].least =
+                MIN(solver->scratch[edge.target].least, edge.vertex);
+        all[count] = edge;
+        count += edge.vertex > edge.target;
     }
-}
+    for (uint32_t i = 0; i < count; i++)
+        starts[all[i].target]++;
+    for (uint32_t vertex = 1, end = solver->vertex_count; vertex < end; vertex++)
+        starts[vertex] += starts[vertex - 1];
 
-/* A reference from an earlier vertex bounds the semidominator directly. The others are chained by
- * target, apart from the search so that these cache misses can overlap. */
-static G_GNUC_NO_INLINE void chain_predecessors(struct solver *solver)
-{
-    struct predecessor *all = solver->predecessors;
-    uint32_t *heads = solver->semis = FLAT_NEW0(uint32_t, solver->vertex_count);
-    all[0] = (struct predecessor){ 0 }; /* ends each chain */
-    for (uint32_t i = 1, count = solver->predecessor_count; i <= count; i++) {
-        if (i + 2 * PREFETCH_DISTANCE <= count)
-            __builtin_prefetch(&heads[all[i + 2 * PREFETCH_DISTANCE].target], 1);
-        uint32_t source = all[i].vertex, target = all[i].target;
-        if (source > target) {
-            all[i].next = heads[target];
-            heads[target] = i;
-        } else if (source < target) {
-            solver->scratch[target].least = MIN(solver->scratch[target].least, source);
+    uint32_t *sources = solver->sources = FLAT_NEW(uint32_t, count);
+    for (uint32_t i = count; i-- > 0;) {
+        if (i >= 2 * PREFETCH_DISTANCE) {
+            flat_prefetch(&starts[all[i - 2 * PREFETCH_DISTANCE].target]);
+            flat_prefetch(&sources[starts[all[i - PREFETCH_DISTANCE].target]]);
         }
+        sources[--starts[all[i].target]] = all[i].vertex;
     }
+    solver->predecessor_count = count;
+    FLAT_RESIZE(all, count);
 }
 
 /* The least semidominator on the tree path from `vertex` up to the last vertex after `current`.
- * The path is reversed on the way up, so that it can be compressed on the way down with no stack.
- */
+ * Halves the path as it goes, which needs no stack. */
 static inline uint32_t evaluate(union scratch *forest, uint32_t vertex, uint32_t current)
 {
-    uint32_t below = 0;
-    while (forest[vertex].ancestor > current) {
-        uint32_t above = forest[vertex].ancestor;
-        forest[vertex].ancestor = below;
-        below = vertex;
-        vertex = above;
+    uint32_t least = UINT32_MAX;
+    while (vertex > current) {
+        union scratch *at = &forest[vertex];
+        if (at->ancestor > current) {
+            at->least = MIN(at->least, forest[at->ancestor].least);
+            at->ancestor = forest[at->ancestor].ancestor;
+        }
+        least = MIN(least, at->least);
+        vertex = at->ancestor;
     }
-    union scratch top = forest[vertex];
-    while (below) {
-        vertex = below;
-        below = forest[vertex].ancestor;
-        top.least = MIN(top.least, forest[vertex].least);
-        forest[vertex] = top;
-    }
-    return top.least;
+    return least;
 }
 
-static inline void prefetch_predecessors(const struct solver *solver, uint32_t vertex)
+/* Starts on the first three steps of the evaluations to come. */
+static inline void prefetch_paths(const union scratch *forest, const uint32_t *source)
 {
-    if (vertex <= 2 * PREFETCH_DISTANCE)
-        return;
-    const struct predecessor *all = solver->predecessors;
-    const struct predecessor *first = &all[solver->semis[vertex - PREFETCH_DISTANCE]];
-    const struct predecessor *second =
-        &all[all[solver->semis[vertex - PREFETCH_DISTANCE / 2]].next];
-    __builtin_prefetch(&all[solver->semis[vertex - 2 * PREFETCH_DISTANCE]]);
-    __builtin_prefetch(&solver->scratch[first->vertex]);
-    __builtin_prefetch(&all[first->next]);
-    __builtin_prefetch(&solver->scratch[second->vertex]);
-    __builtin_prefetch(&all[second->next]);
+    flat_prefetch(&forest[source[-3 * PREFETCH_DISTANCE]]);
+    flat_prefetch(&forest[forest[source[-2 * PREFETCH_DISTANCE]].ancestor]);
+    flat_prefetch(&forest[forest[forest[source[-PREFETCH_DISTANCE]].ancestor].ancestor]);
 }
 
-static G_GNUC_NO_INLINE void find_semidominators(struct solver *solver)
+static void find_semidominators(struct solver *solver)
 {
+    FLAT_AUTO uint32_t *sources = g_steal_pointer(&solver->sources);
+    union scratch *forest = solver->scratch;
+    uint32_t *semis = solver->semis, next = solver->predecessor_count;
     for (uint32_t vertex = solver->vertex_count - 1; vertex > 0; vertex--) {
-        prefetch_predecessors(solver, vertex);
-        uint32_t semi = solver->scratch[vertex].least;
-        for (uint32_t i = solver->semis[vertex]; i && semi; i = solver->predecessors[i].next) {
-            uint32_t least = evaluate(solver->scratch, solver->predecessors[i].vertex, vertex);
+        uint32_t semi = forest[vertex].least;
+        for (uint32_t start = semis[vertex]; next > start;) {
+            if (--next >= 3 * PREFETCH_DISTANCE)
+                prefetch_paths(forest, &sources[next]);
+            uint32_t least = evaluate(forest, sources[next], vertex);
             semi = MIN(semi, least);
         }
-        solver->semis[vertex] = solver->scratch[vertex].least = semi;
+        semis[vertex] = forest[vertex].least = semi;
     }
 }
 
 /* Turns `parents` into immediate dominators: the nearest dominator of the parent that is not after
  * the semidominator. Climbing one step at a time is quadratic on a list whose items have a second
  * owner, so each vertex also has a jump, spaced as in a skew-binary list. */
-static G_GNUC_NO_INLINE void find_dominators(struct solver *solver)
+static void find_dominators(struct solver *solver)
 {
     union scratch *tree = solver->scratch;
     tree[0] = (union scratch){ .depth = 0, .jump = 0 };
@@ -225,7 +255,7 @@ static G_GNUC_NO_INLINE void find_dominators(struct solver *solver)
 
 /* A dominator precedes what it dominates, so two plain passes give the preorder. It replaces
  * `semis`. */
-static G_GNUC_NO_INLINE void number_in_preorder(struct solver *solver)
+static void number_in_preorder(struct solver *solver)
 {
     union scratch *tree = solver->scratch;
     const uint32_t *dominators = solver->parents;
@@ -288,20 +318,19 @@ void dominator_tree_build(struct dominator_tree *tree, const struct heap_graph *
     size_t count = graph->node_count;
     struct solver solver = {
         .graph = graph,
-        .vertex_of = FLAT_NEW0(uint32_t, count),
+
         .nodes = FLAT_NEW(uint32_t, count),
         .parents = FLAT_NEW(uint32_t, count),
-        .scratch = FLAT_NEW(union scratch, count),
 
         /* Each vertex is entered by one reference, which makes up for its anchor. */
-        .predecessors = FLAT_RESERVE(struct predecessor, (size_t)graph->edge_count + 2),
+        .predecessors = flat_new_partial((size_t)graph->edge_count + 2, sizeof(struct predecessor)),
     };
     search_depth_first(&solver);
-    FLAT_FREE(solver.vertex_of);
-    chain_predecessors(&solver);
+
+    plant_forest(&solver);
+    sort_predecessors(&solver);
     find_semidominators(&solver);
-    FLAT_RESIZE(solver.predecessors, solver.predecessor_count);
-    FLAT_FREE(solver.predecessors);
+
     find_dominators(&solver);
     number_in_preorder(&solver);
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "analyzer/base/parallel.h"
+#include "analyzer/base/thread.h"
 
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 #define MAX_KEPT 16
@@ -94,7 +95,9 @@ static void *place_array(struct block block, size_t offset, size_t bytes)
     return block.start + offset;
 }
 
-static void *allocate(size_t bytes, gboolean will_be_filled)
+enum use { WILL_BE_FILLED, WILL_BE_PART_FILLED, MAY_STAY_EMPTY };
+
+static void *allocate(size_t bytes, enum use use)
 {
     if (bytes < HUGE_PAGE_BYTES)
         return place_array((struct block){ g_malloc(sizeof(struct header) + bytes), 0 },
@@ -104,21 +107,24 @@ static void *allocate(size_t bytes, gboolean will_be_filled)
     static int serial;
     size_t offset = 64 * (1 + 5 * ((unsigned)g_atomic_int_add(&serial, 1) % 64));
     size_t needed = whole_pages(offset + bytes);
-    struct block block = take_kept(will_be_filled ? needed : 0);
-    if (block.bytes < needed) {
-        release_kept(will_be_filled ? needed - block.bytes : 0);
-        size_t ready = block.bytes;
-        void *array = place_array(grow_block(block, needed), offset, bytes);
-        if (will_be_filled)
-            flat_warm(array, ready + HUGE_PAGE_BYTES, 1);
-        return array;
-    }
-    return place_array(block, offset, bytes);
+    struct block block = take_kept(use == MAY_STAY_EMPTY ? 0 : needed);
+    if (block.bytes == needed)
+        return place_array(block, offset, bytes);
+    release_kept(use == WILL_BE_FILLED ? needed - block.bytes : 0);
+    void *array = place_array(grow_block(block, needed), offset, bytes);
+    if (use == WILL_BE_FILLED)
+        flat_warm(array, block.bytes + HUGE_PAGE_BYTES, 1);
+    return array;
+}
+
+void *flat_new_partial(size_t count, size_t width)
+{
+    return allocate(count * width, WILL_BE_PART_FILLED);
 }
 
 void *flat_new(size_t count, size_t width)
 {
-    return allocate(count * width, TRUE);
+    return allocate(count * width, WILL_BE_FILLED);
 }
 
 void *flat_zeroed(size_t count, size_t width)
@@ -131,7 +137,7 @@ void *flat_resize(void *array, size_t count, size_t width)
     size_t bytes = count * width;
     struct header old = array ? *header_of(array) : (struct header){ 0 };
     if (!old.block.bytes) {
-        void *resized = allocate(bytes, FALSE);
+        void *resized = allocate(bytes, MAY_STAY_EMPTY);
         if (array)
             memcpy(resized, array, MIN(bytes, old.array_bytes));
         flat_free(array);
@@ -146,25 +152,28 @@ void *flat_resize(void *array, size_t count, size_t width)
 }
 
 /* The array may have moved since. That does no harm, as populating changes no contents. */
-static void populate(void *pointer, void *unused G_GNUC_UNUSED)
+static void *populate(void *pointer)
 {
     g_autofree struct block *block = pointer;
     for (size_t offset = 0; offset < block->bytes; offset += HUGE_PAGE_BYTES)
         if (madvise(block->start + offset, HUGE_PAGE_BYTES, MADV_POPULATE_WRITE) != 0)
-            return;
+            break;
+    return NULL;
 }
 
 void flat_warm(void *array, size_t first, size_t width)
 {
-    static GThreadPool *warmer;
     struct block block = header_of(array)->block;
     size_t skipped = whole_pages(first * width);
-    if (block.bytes <= skipped || g_get_num_processors() == 1)
+    if (block.bytes <= skipped)
         return;
-    if (g_once_init_enter(&warmer))
-        g_once_init_leave(&warmer, g_thread_pool_new(populate, NULL, 1, FALSE, NULL));
     block = (struct block){ block.start + skipped, block.bytes - skipped };
-    g_thread_pool_push(warmer, g_memdup2(&block, sizeof block), NULL);
+    void *copy = g_memdup2(&block, sizeof block);
+    pthread_t thread;
+    if (thread_start_elsewhere(&thread, populate, copy))
+        pthread_detach(thread);
+    else
+        g_free(copy);
 }
 
 void flat_free(void *array)

@@ -12,6 +12,9 @@
 void *flat_new(size_t count, size_t width);
 #define FLAT_NEW(type, count) ((type *)flat_new(count, sizeof(type)))
 
+/* One of which a good part will be filled, from the front. */
+void *flat_new_partial(size_t count, size_t width);
+
 void *flat_zeroed(size_t count, size_t width);
 #define FLAT_NEW0(type, count) ((type *)flat_zeroed(count, sizeof(type)))
 
@@ -31,6 +34,13 @@ void flat_clear_pointer(void *pointer);
 
 /* Gives the kept pages back to the system. */
 void flat_release_kept(void);
+
+/* Without the empty statement, gcc drops calls to a function that only prefetches. */
+static inline void flat_prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
 
 /* Calls `work` for ranges that together cover 0 to `count`, on all cores if it is large. */
 void flat_for_ranges(size_t count, void (*work)(void *context, size_t first, size_t end),

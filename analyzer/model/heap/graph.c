@@ -57,14 +57,14 @@ static void resolve_ids(void *context, size_t first, size_t end)
         size_t count = MIN(end - first, BATCH);
         uint32_t found[BATCH];
         for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(id_index_first_slot(&index, id_index_key(&index, targets[i])));
+            flat_prefetch(id_index_first_slot(&index, id_index_key(&index, targets[i])));
         for (size_t i = 0; i < count; i++) {
             found[i] = id_index_slot(&index, id_index_key(&index, targets[i]))->page;
-            __builtin_prefetch(&index.pages[found[i]]);
+            flat_prefetch(&index.pages[found[i]]);
         }
         for (size_t i = 0; i < count; i++) {
             found[i] = id_index_rank_in(&index, found[i], targets[i]);
-            __builtin_prefetch(&node_of_rank[found[i] == HEAP_NONE ? 0 : found[i]]);
+            flat_prefetch(&node_of_rank[found[i] == HEAP_NONE ? 0 : found[i]]);
         }
         for (size_t i = 0; i < count; i++)
             targets[i] = found[i] == HEAP_NONE ? HEAP_ROOT : node_of_rank[found[i]];

@@ -16,8 +16,8 @@ bool heap_incoming_write(const struct heap_graph *graph, const struct column_sin
         starts[node] += starts[node - 1];
     for (uint32_t edge = edge_count; edge-- > 0;) {
         if (edge >= PREFETCH_DISTANCE) {
-            __builtin_prefetch(&starts[targets[edge - PREFETCH_DISTANCE]]);
-            __builtin_prefetch(&edges[starts[targets[edge - PREFETCH_DISTANCE / 2]]], 1);
+            flat_prefetch(&starts[targets[edge - PREFETCH_DISTANCE]]);
+            flat_prefetch(&edges[starts[targets[edge - PREFETCH_DISTANCE / 2]]]);
         }
         edges[--starts[targets[edge]]] = edge;
     }

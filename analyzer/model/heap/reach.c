@@ -15,6 +15,7 @@ struct search {
     struct heap_reach *reach;
     unsigned stage;
     GArray *deferred[STAGE_COUNT];
+    bool has_anchors;
     bool *anchor_seen; /* of each type */
 };
 
@@ -38,7 +39,8 @@ static inline void visit(struct search *search, uint32_t parent, uint32_t node, 
     reach->labels[reach->count++] = label;
 }
 
-static inline void follow(struct search *search, uint32_t parent, uint32_t node, uint32_t label)
+static inline __attribute__((always_inline)) void follow(struct search *search, uint32_t parent,
+                                                         uint32_t node, uint32_t label)
 {
     if (is_found(search, node))
         return;
@@ -51,7 +53,8 @@ static inline void follow(struct search *search, uint32_t parent, uint32_t node,
     }
 }
 
-static inline void prefetch_ahead(const struct search *search, uint32_t position)
+static inline __attribute__((always_inline)) void prefetch_ahead(const struct search *search,
+                                                                 uint32_t position)
 {
     const struct heap_graph *graph = search->graph;
     if (position + PREFETCH_DISTANCE >= search->reach->count)
@@ -62,26 +65,33 @@ static inline void prefetch_ahead(const struct search *search, uint32_t position
     for (uint32_t edge = graph->first_edges[next],
                   end = MIN(graph->first_edges[next + 1], edge + 4);
          edge < end; edge++)
-        __builtin_prefetch(&graph->states[graph->targets[edge]]);
-    __builtin_prefetch(&graph->first_edges[far]);
-    __builtin_prefetch(&graph->types[far]);
-    __builtin_prefetch(&graph->targets[graph->first_edges[near]]);
-    __builtin_prefetch(&graph->labels[graph->first_edges[near]]);
+        flat_prefetch(&graph->states[graph->targets[edge]]);
+    flat_prefetch(&graph->first_edges[far]);
+    if (search->has_anchors)
+        flat_prefetch(&graph->types[far]);
+    flat_prefetch(&graph->targets[graph->first_edges[near]]);
+    flat_prefetch(&graph->labels[graph->first_edges[near]]);
 }
 
-static void expand_from(struct search *search, uint32_t position)
+/* Works on copies, which stores to the states cannot alias, so they stay in registers. */
+static void expand_from(const struct search *shared, uint32_t position)
 {
-    const struct heap_graph *graph = search->graph;
+    struct heap_graph own_graph = *shared->graph, *graph = &own_graph;
+    struct heap_reach reach = *shared->reach;
+    struct search own = *shared, *search = &own;
+    own.graph = graph;
+    own.reach = &reach;
     for (; position < search->reach->count; position++) {
         prefetch_ahead(search, position);
-        uint32_t node = search->reach->nodes[position], type = graph->types[node];
+        uint32_t node = search->reach->nodes[position];
         for (uint32_t edge = graph->first_edges[node], end = graph->first_edges[node + 1];
              edge < end; edge++) {
             if (end - edge > PREFETCH_DISTANCE)
-                __builtin_prefetch(&graph->states[graph->targets[edge + PREFETCH_DISTANCE]]);
+                flat_prefetch(&graph->states[graph->targets[edge + PREFETCH_DISTANCE]]);
             follow(search, position, graph->targets[edge], graph->labels[edge]);
         }
         /* The first instance found is the most firmly held, so the others add nothing. */
+        uint32_t type = search->has_anchors ? graph->types[node] : 0;
         if (!search->anchor_seen[type]) {
             search->anchor_seen[type] = true;
             follow(search, position, graph->anchors[type], LABEL_CLASS);
@@ -89,6 +99,7 @@ static void expand_from(struct search *search, uint32_t position)
         if (position % 65536 == 0)
             progress_update(position);
     }
+    shared->reach->count = reach.count;
 }
 
 void heap_reach_find(struct heap_reach *reach, struct heap_graph *graph)
@@ -100,6 +111,8 @@ void heap_reach_find(struct heap_reach *reach, struct heap_graph *graph)
     };
     g_autofree bool *anchor_seen = g_new0(bool, graph->type_count);
     struct search search = { .graph = graph, .reach = reach, .anchor_seen = anchor_seen };
+    for (uint32_t type = 0; type < graph->type_count; type++)
+        search.has_anchors |= graph->anchors[type] != HEAP_ROOT;
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         search.deferred[stage] = g_array_new(false, false, sizeof(struct deferred_edge));
     for (uint32_t node = 0; node < graph->node_count; node++)

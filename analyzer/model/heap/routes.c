@@ -172,7 +172,7 @@ GArray *heap_routes_find(const struct heap_graph *graph, struct heap_reach *reac
     routes[0] = 0;
     for (uint32_t i = 1; i < reach->count; i++) {
         if (i + PREFETCH_DISTANCE < reach->count)
-            __builtin_prefetch(&graph->types[reach->nodes[i + PREFETCH_DISTANCE]]);
+            flat_prefetch(&graph->types[reach->nodes[i + PREFETCH_DISTANCE]]);
         uint32_t parent = routes[reach->parents[i]], label = reach->labels[i];
         uint32_t type = graph->types[reach->nodes[i]];
         uint32_t route = memo_find(&router, parent, label, type)->route;

@@ -25,7 +25,7 @@ uint32_t heap_waste_group_contents(struct heap_builder *builder, const struct he
 
     for (size_t i = 0; i < count; i++) {
         if (i + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(&slots[first_slot(all[i + PREFETCH_DISTANCE].hash, slot_bits)]);
+            flat_prefetch(&slots[first_slot(all[i + PREFETCH_DISTANCE].hash, slot_bits)]);
         if (state_hold(graph->states[all[i].node]) == HOLD_UNREACHABLE)
             continue;
         size_t slot = first_slot(all[i].hash, slot_bits);

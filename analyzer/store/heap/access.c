@@ -43,15 +43,13 @@ static inline uint32_t get_below(struct heap *heap, enum heap_column column, uin
     return 0;
 }
 
-/* The first row of an ascending column whose value is above `value`. */
-static uint32_t first_above(struct heap *heap, enum heap_column column, uint32_t rows,
-                            uint64_t value)
+/* The first row from `row` on whose value is at least `least`, or `node_count`. */
+static uint32_t find_node_row(struct heap *heap, enum heap_column column, uint64_t row,
+                              uint64_t least)
 {
     struct column_reader *reader = heap_reader(heap, column);
-    uint64_t row = 0;
-    if (reader)
-        column_find(reader, (int64_t)value + 1, INT64_MAX, &row, &heap->reading->error);
-    return MIN(row, rows);
+    bool ok = reader && column_find(reader, (int64_t)least, INT64_MAX, &row, &heap->reading->error);
+    return ok ? MIN(row, heap->node_count) : heap->node_count;
 }
 
 static uint32_t place_of(struct heap *heap, uint32_t node)
@@ -120,6 +118,11 @@ uint32_t heap_retained_end(struct heap *heap, uint32_t node)
     return node + MAX(extent, 1);
 }
 
+uint32_t heap_next_retaining(struct heap *heap, uint32_t node, uint64_t bytes)
+{
+    return find_node_row(heap, NODE_RETAINED, node, bytes);
+}
+
 uint32_t heap_dominator(struct heap *heap, uint32_t node)
 {
     return get_below(heap, NODE_DOMINATOR, node, MAX(node, 1));
@@ -171,7 +174,7 @@ uint32_t heap_incoming_edge(struct heap *heap, uint32_t position)
 
 uint32_t heap_edge_source(struct heap *heap, uint32_t edge)
 {
-    uint32_t next = first_above(heap, PLACE_FIRST_EDGE, heap->node_count, edge);
+    uint32_t next = find_node_row(heap, PLACE_FIRST_EDGE, 0, (uint64_t)edge + 1);
     return next ? node_at(heap, next - 1) : HEAP_ROOT;
 }
 

@@ -52,6 +52,8 @@ const char *heap_title(struct heap *heap, uint32_t node);
 uint64_t heap_bytes(struct heap *heap, uint32_t node);
 uint64_t heap_retained_bytes(struct heap *heap, uint32_t node);
 uint32_t heap_retained_end(struct heap *heap, uint32_t node);
+/* The first node from `node` on that retains at least `bytes`, or `node_count`. It skips fast. */
+uint32_t heap_next_retaining(struct heap *heap, uint32_t node, uint64_t bytes);
 uint32_t heap_dominator(struct heap *heap, uint32_t node); /* HEAP_ROOT if no one object owns it */
 unsigned heap_state(struct heap *heap, uint32_t node);     /* see state_hold */
 
