@@ -7,8 +7,11 @@ LIBGC_STATIC := $(BUILD)/libgcscope.a
 LIBGC_SHARED := $(BUILD)/libgcscope.so
 DEBIAN_BUILD += systemtap-sdt-dev
 
+# gcc tests a thread-local's address with the flags of an instruction that the linker replaces.
+LIBGC_SANITIZER_FLAGS := $(if $(SANITIZE),-fno-sanitize=null)
+
 $(BUILD)/libgc/%.o: FOLDER_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition \
-                                    -ftls-model=initial-exec -fno-strict-aliasing
+                                    -ftls-model=initial-exec -fno-strict-aliasing $(LIBGC_SANITIZER_FLAGS)
 
 all: $(LIBGC_STATIC) $(LIBGC_SHARED)
 

@@ -11,6 +11,7 @@
 #include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
 #include "libgc/heap/hot_cards.h"
+#include "libgc/heap/prefault.h"
 #include "libgc/observe/trace.h"
 #include "libgc/roots/pause.h"
 
@@ -101,6 +102,7 @@ static void run_pause(enum suspend_reason reason, void (*work)(void *), struct r
         TRACE(NoGCRegion, NO_GC_BROKEN, excess(no_gc.end_bytes, allocated_bytes_so_far()));
     }
     workers_start();
+    prefault_start();
     if (config.verify)
         verify_prepare();
     pause_run(reason, work, request);

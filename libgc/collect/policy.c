@@ -8,19 +8,21 @@
 
 /* Gen0 stays within the last-level cache while little survives, and grows with the work that its
  * collections do. The upper bound keeps their pauses to milliseconds. */
+#define YOUNG_ALLOWANCE (30 * MB) /* for gen0 and gen1 together */
 #define GEN0_LEAST (4 * MB)
 #define GEN0_MOST (32 * MB)
-#define GEN0_PER_WORK 32
+#define GEN0_PER_WORK 24
 #define GEN1_LEAST (2 * MB)
 #define GEN1_MOST (12 * MB)
 #define OLD_GROWTH_LEAST (12 * MB)
+#define TENURING_BYTES (512 * MB)
 #define SMALLEST_BUDGET (256 * KB)
 #define PRESSURE_LEAST (32 * MB)
 #define WORTH_COMPACTING (8 * MB)
 #define WORTH_BACKGROUND_NS 2e6
 #define TRIM_INTERVAL_NS (NS_PER_SECOND / 4)
 
-enum { TENURING_COLLECTIONS = 12, EVACUATING_COLLECTIONS = 8, FIRST_REVIEW_FACTOR = 16 };
+enum {  EVACUATING_COLLECTIONS = 16, FIRST_REVIEW_FACTOR = 16 };
 
 static struct {
     size_t budgets[GENERATION_COUNT];
@@ -30,8 +32,11 @@ static struct {
 
     double survival[2];
     double mark_ns_per_byte;
-    size_t promoted_line_bytes;    /* by the latest collection of a full gen0 */
-    unsigned tenuring, evacuating; /* for this many more collections */
+    size_t promoted_line_bytes, moved_bytes; /* by the latest collection of a full gen0 */
+    size_t tenuring; /* for this many more bytes of gen0 */
+ bool all_survives;
+ unsigned evacuating; /* for this many more collections */
+    unsigned evacuating_next; /* how many, the next time that promotion in place proves sparse */
     bool fragmented;
 
     /* Gen2 can die without growing. It is reviewed once this many times its size are allocated. */
@@ -63,16 +68,27 @@ static size_t ceiling_bytes(void)
     return min_size(config.heap_limit, policy.machine_ceiling);
 }
 
+static size_t gen0_scale(void)
+{
+    return clamp(config.workers / 2, 1, 8);
+}
+
 static void set_budgets(void)
 {
     size_t room = excess(ceiling_bytes(), policy.old_live_bytes), *budgets = policy.budgets;
 
-    budgets[GEN0] =
-        config.gen0_size ? config.gen0_size : clamp(room / 4, SMALLEST_BUDGET, policy.wanted_gen0);
     budgets[GEN1] = clamp(room / 8, SMALLEST_BUDGET, policy.wanted_gen1);
     budgets[GEN2] = clamp(room / 2, max_size(SMALLEST_BUDGET, policy.old_live_bytes / 16),
                           policy.wanted_growth);
     budgets[GEN_LARGE] = budgets[GEN_PINNED] = budgets[GEN2]; /* the three share it */
+
+    /* Gen0 gives way as the older generations fill, so that the heap's peak is not the sum of all.
+     */
+    size_t taken = heap.line_bytes[GEN1] + heap.line_bytes[GEN2] + policy.moved_bytes;
+    size_t left =
+        excess(policy.old_live_bytes + budgets[GEN2] + YOUNG_ALLOWANCE * gen0_scale(), taken);
+    size_t gen0 = min_size(policy.wanted_gen0, max_size(left, 2 * GEN0_LEAST));
+    budgets[GEN0] = config.gen0_size ? config.gen0_size : clamp(room / 4, SMALLEST_BUDGET, gen0);
     policy.tight = budgets[GEN2] < policy.wanted_growth;
     policy.low_memory = policy.tight && policy.machine_ceiling < config.heap_limit;
 }
@@ -96,6 +112,7 @@ void policy_init(void)
     policy.wanted_gen1 = GEN1_LEAST;
     policy.wanted_growth = OLD_GROWTH_LEAST;
     policy.mark_ns_per_byte = 0.5;
+    policy.evacuating_next = EVACUATING_COLLECTIONS;
     policy.review_factor = FIRST_REVIEW_FACTOR;
     policy.machine_ceiling = SIZE_MAX;
     policy.next_load_check_bytes = GEN0_LEAST;
@@ -185,7 +202,7 @@ bool policy_change_pressure(size_t added_bytes, size_t removed_bytes, struct req
 
 static bool is_sparse(size_t object_bytes, size_t line_bytes)
 {
-    return share(object_bytes, line_bytes) < 0.6;
+    return share(object_bytes, line_bytes) < 0.7;
 }
 
 /* Few survivors are copied, which keeps gen0 in one piece and the older generations dense. Many are
@@ -195,7 +212,7 @@ static size_t copy_budget(void)
     if (config.stress || config.verify)
         return SIZE_MAX;
 
-    if (policy.evacuating)
+    if (policy.evacuating && policy.survival[GEN0] < 0.7)
         return SIZE_MAX;
     return policy.survival[GEN0] < 0.15 ? max_size(MB, heap.line_bytes[GEN0] / 4) : 0;
 }
@@ -235,29 +252,40 @@ static void learn_from_gen0(const struct collection *gc)
     size_t survived = gc->tracer.survived_bytes[GEN0];
     size_t work =
         survived + 2 * gc->stack_bytes + 16 * gc->card_slots + 32 * KB * (threads.count - 1);
-    size_t wanted =
-        clamp(work * GEN0_PER_WORK, GEN0_LEAST, GEN0_MOST * clamp(config.workers / 2, 1, 8));
+    size_t wanted = clamp(work * GEN0_PER_WORK, GEN0_LEAST, GEN0_MOST * gen0_scale());
 
     policy.wanted_gen0 =
         wanted > policy.wanted_gen0 ? wanted : (3 * policy.wanted_gen0 + wanted) / 4;
     policy.wanted_gen1 = clamp(3 * gc->promoted_line_bytes, GEN1_LEAST, GEN1_MOST);
     policy.survival[GEN0] = share(survived, gc->size_before[GEN0]);
     policy.promoted_line_bytes = gc->promoted_line_bytes;
+    policy.moved_bytes = min_size(gc->tracer.moved_bytes, survived);
     policy.evacuating -= policy.evacuating > 0;
-    if (!gc->tracer.moves && is_sparse(survived, gc->promoted_line_bytes))
-        policy.evacuating = EVACUATING_COLLECTIONS;
+    if (gc->tracer.moved_bytes > survived / 2)
+        return;
+    if (is_sparse(survived, gc->promoted_line_bytes)) {
+        policy.evacuating = policy.evacuating_next;
+        policy.evacuating_next = min_size(4 * policy.evacuating_next, 1024);
+    } else {
+        policy.evacuating_next = EVACUATING_COLLECTIONS;
+    }
 }
 
-/* When nearly all of a large gen1 survives, stopping there only has it traced twice. */
+/* When nearly all of a large gen1 survives, stopping there only has it traced twice. When nearly
+ * all of a large gen0 does too, its size only lengthens the pause. Either is tried again later. */
 static void learn_from_gen1(const struct collection *gc)
 {
     if (gc->request.tenure) {
-        policy.tenuring = policy.survival[GEN0] > 0.25 ? excess(policy.tenuring, 1) : 0;
+        policy.tenuring = policy.survival[GEN0] > 0.25 ? excess(policy.tenuring, gc->gen0_line_bytes) : 0;
     } else if (gc->size_before[GEN1] > 0) {
         policy.survival[GEN1] = share(gc->tracer.survived_bytes[GEN1], gc->size_before[GEN1]);
-        if (policy.survival[GEN1] > 0.8 && policy.survival[GEN0] > 0.5)
-            policy.tenuring = TENURING_COLLECTIONS;
+        if (policy.survival[GEN1] > 0.8 && policy.survival[GEN0] > 0.5) {
+            policy.tenuring = TENURING_BYTES;
+            policy.all_survives = policy.survival[GEN0] > 0.9;
+        }
     }
+    if (policy.tenuring && policy.all_survives && policy.survival[GEN0] > 0.9)
+        policy.wanted_gen0 = 2 * GEN0_LEAST;
 }
 
 static void learn_from_gen2(const struct collection *gc)
@@ -280,9 +308,9 @@ static void learn_from_gen2(const struct collection *gc)
     /* What arrived during a background collection has not been shown to be alive. */
     size_t unproven = gc->kind == KIND_BACKGROUND ? now - survived : 0;
     double survival = share(survived, before);
-    policy.old_live_bytes = excess(heap.line_bytes[GEN2], unproven / 2);
-    policy.wanted_growth = max_size(
-        OLD_GROWTH_LEAST, (size_t)((double)policy.old_live_bytes * (0.5 + 0.25 * survival)));
+    policy.old_live_bytes = excess(heap.line_bytes[GEN2], unproven);
+    policy.wanted_growth =
+        max_size(OLD_GROWTH_LEAST, (size_t)((double)(now - unproven) * (0.5 + 0.25 * survival)));
     policy.review_factor = survival > 0.75 && review_is_due()
                                ? min_size(2 * policy.review_factor, 1024)
                                : FIRST_REVIEW_FACTOR;

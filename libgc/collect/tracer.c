@@ -9,7 +9,6 @@
 
 enum {
     QUEUE_DEPTH = 16, /* entries between their prefetch and their scan */
-    NEAR_BYTES = 128, /* an entry this soon after the latest object is in the cache already */
     COPY_REGION_LINES = 128,
     LARGEST_MOVED_BYTES = 8192, /* a larger object has its lines mostly to itself already */
     CHUNK_ELEMENTS = 512,
@@ -255,14 +254,25 @@ static ALWAYS_INLINE void scan_by_type(struct tracer *tracer, uintptr_t entry, u
     hot_close(&hot);
 }
 
-/* Entries wait in a queue while their objects are prefetched, unless they lie just ahead. */
+/* Two lines, for an object that straddles them and for the next one, often its child. */
+static ALWAYS_INLINE void prefetch_entry(const struct hot *hot, uintptr_t entry)
+{
+    uintptr_t object = hot->base + (entry & ENTRY_OFFSET);
+
+    if (hot->mode & MOVING && entry & ENTRY_SLOT)
+        object = __atomic_load_n((uintptr_t *)object, __ATOMIC_RELAXED);
+    __builtin_prefetch((const char *)object - WORD_BYTES);
+    __builtin_prefetch((const char *)object - WORD_BYTES + 64);
+}
+
+/* Entries wait in a queue while their objects are prefetched. */
 static ALWAYS_INLINE void step(struct tracer *tracer, size_t budget, unsigned mode,
                                void (*scan_complex)(struct tracer *, uintptr_t))
 {
     const size_t room = budget * HEADER_MAP_BITS + QUEUE_DEPTH;
     const unsigned old_remember_below = remember_below(tracer, LINE_GEN1);
     uint8_t *lines = tracer->marks.lines;
-    uintptr_t queue[QUEUE_DEPTH], latest = 0;
+    uintptr_t queue[QUEUE_DEPTH];
     size_t survived[ENTRY_STATE + 1] = { 0 };
     unsigned queued = 0, taken = 0;
 
@@ -270,40 +280,22 @@ static ALWAYS_INLINE void step(struct tracer *tracer, size_t budget, unsigned mo
     struct hot hot = hot_open(tracer, mode);
     uintptr_t *bottom = tracer->stack.items;
 
-    while (budget > 0) {
-        uintptr_t entry;
-        if (hot.top > bottom) {
-            entry = *--hot.top;
-            uintptr_t target = hot.base + (entry & ENTRY_OFFSET);
-            if (mode & MOVING && entry & ENTRY_SLOT)
-                target = __atomic_load_n((uintptr_t *)target, __ATOMIC_RELAXED);
-            if (target - latest > NEAR_BYTES) {
-                __builtin_prefetch((const char *)target - WORD_BYTES);
-                __builtin_prefetch((const char *)target + 56);
-                queue[queued++ % QUEUE_DEPTH] = entry;
-                if (queued - taken < QUEUE_DEPTH)
-                    continue;
-                entry = queue[taken++ % QUEUE_DEPTH];
-            }
-        } else if (queued != taken) {
-            entry = queue[taken++ % QUEUE_DEPTH];
-        } else {
+    for (; budget > 0; budget--) {
+        while (queued - taken < QUEUE_DEPTH && hot.top > bottom)
+            prefetch_entry(&hot, queue[queued++ % QUEUE_DEPTH] = *--hot.top);
+        if (queued == taken)
             break;
-        }
-        budget--;
-        latest = hot.base + (entry & ENTRY_OFFSET);
+        uintptr_t entry = queue[taken++ % QUEUE_DEPTH];
         if (mode & MOVING && entry & ENTRY_SLOT) {
-            uintptr_t *slot = (uintptr_t *)latest;
-            latest = __atomic_load_n(slot, __ATOMIC_RELAXED);
-            entry = evacuate(&hot, slot, entry & ENTRY_STATE);
+            entry = evacuate(&hot, (uintptr_t *)(hot.base + (entry & ENTRY_OFFSET)),
+                             entry & ENTRY_STATE);
             if (!entry)
                 continue;
         }
-        __builtin_prefetch((const char *)latest + 3 * NEAR_BYTES);
-
         uintptr_t offset = entry & ENTRY_OFFSET, object = hot.base + offset;
         uint64_t header = object_header(object);
         size_t size = header_size(header);
+        __builtin_prefetch((const char *)object + 128);
         if (UNLIKELY(header & (HEADER_BY_TYPE | HEADER_BUSY) || size == HEADER_WIDE)) {
             hot_close(&hot);
             scan_complex(tracer, entry);

@@ -4,8 +4,10 @@
 
 #include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
+#include "libgc/heap/prefault.h"
 #include "libgc/observe/trace.h"
 
+enum { SEGMENTS_AHEAD = 3 };
 #define IDLE_NS NS_PER_SECOND
 #define WANTED_BACK_NS (10 * NS_PER_SECOND)
 
@@ -127,6 +129,19 @@ static bool fit_under_limit(size_t first, size_t end)
     return heap.committed_bytes <= allowed_bytes;
 }
 
+static void commit_ahead(struct space *space, size_t first)
+{
+    size_t end = first + min_size(SEGMENTS_AHEAD, heap.committed_bytes / SEGMENT_BYTES / 4);
+
+    if (end == first || end > space->limit || config.heap_limit / 2 < heap.committed_bytes ||
+        !reserve_up_to(space, end))
+        return;
+    for (size_t index = first; index < end; index++)
+        if (!heap.segments[index].committed)
+            commit(index);
+    prefault_segments(first, end);
+}
+
 size_t segments_grow(enum space_id id, size_t lines)
 {
     struct space *space = &heap.spaces[id];
@@ -140,6 +155,8 @@ size_t segments_grow(enum space_id id, size_t lines)
     for (size_t index = first; index < end; index++)
         if (!heap.segments[index].committed)
             commit(index);
+    if (id == SPACE_SMALL && prefault_is_available())
+        commit_ahead(space, end);
     return start;
 }
 

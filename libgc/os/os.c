@@ -98,6 +98,11 @@ void os_prefer_huge_pages(uintptr_t start, size_t bytes)
     madvise((void *)start, bytes, MADV_HUGEPAGE);
 }
 
+void os_populate(uintptr_t start, size_t bytes)
+{
+    madvise((void *)start, bytes, MADV_POPULATE_WRITE);
+}
+
 size_t os_page_bytes(void)
 {
     return getpagesize();

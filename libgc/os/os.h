@@ -57,6 +57,8 @@ bool os_protect(uintptr_t start, size_t bytes, bool accessible);
 /* Gives the pages back. They read as zero afterwards. */
 void os_discard(void *start, size_t bytes);
 void os_prefer_huge_pages(uintptr_t start, size_t bytes);
+/* Takes the page faults now, without changing the contents. Does nothing before Linux 5.14. */
+void os_populate(uintptr_t start, size_t bytes);
 size_t os_page_bytes(void);
 
 uint64_t os_now_ns(void);

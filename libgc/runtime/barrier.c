@@ -35,17 +35,17 @@ static ALWAYS_INLINE void count_call(uintptr_t slot)
         hot_cards_add(line_of(slot));
 }
 
-void gcs_store_v1(void *slot, uintptr_t value)
+void gcs_store_v1(uintptr_t slot, uintptr_t value)
 {
-    if (UNLIKELY(!heap_covers((uintptr_t)slot))) {
+    if (UNLIKELY(!heap_covers(slot))) {
         *(uintptr_t *)slot = value;
         return;
     }
     struct thread *self = thread_attached("stored a reference");
 
     critical_enter(self);
-    log_store(self, slot, value);
-    count_call((uintptr_t)slot);
+    log_store(self, (const uintptr_t *)slot, value);
+    count_call(slot);
     __atomic_store_n((uintptr_t *)slot, value, __ATOMIC_RELAXED);
     critical_leave(self);
 }

@@ -9,6 +9,7 @@
 #include "libgc/collect/policy.h"
 #include "libgc/collect/workers.h"
 #include "libgc/heap/config.h"
+#include "libgc/heap/prefault.h"
 #include "libgc/heap/quarantine.h"
 #include "libgc/heap/segment.h"
 #include "libgc/observe/trace.h"
@@ -46,6 +47,7 @@ static void unlock_after_fork(bool in_child)
     if (in_child) {
         threads_keep_only_self();
         workers_forget();
+        prefault_forget_thread();
         finalization_forget_thread();
     }
     heap_unlock();

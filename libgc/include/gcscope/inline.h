@@ -49,7 +49,7 @@ extern struct gcs_lines_ gcs_lines_v1;
 void *gcs_refill_v1(uint64_t header, uintptr_t footprint);
 void *gcs_new_array_v1(const gcs_type *element, size_t length);
 void *gcs_new_flexible_v1(const gcs_type *type, size_t tail_length);
-void gcs_store_v1(void *slot, uintptr_t value);
+void gcs_store_v1(uintptr_t slot, uintptr_t value);
 
 #define GCS_UNLIKELY_(condition) __builtin_expect(!!(condition), 0)
 
@@ -146,13 +146,13 @@ static inline int gcs_needs_barrier_(const volatile void *slot)
 #define GCS_STORE_(lvalue, value)                                         \
     __extension__({                                                       \
         __typeof__(lvalue) gcs_value_ = GCS_CONVERT_(lvalue, value);      \
-        __typeof__(lvalue) *gcs_slot_ = &(lvalue);                        \
+        __typeof__(lvalue) volatile *gcs_slot_ = &(lvalue);               \
         (void)sizeof(char[sizeof gcs_value_ == sizeof(void *) ? 1 : -1]); \
         __asm__ __volatile__("" : "+r"(gcs_value_), "+r"(gcs_slot_));     \
         if (GCS_UNLIKELY_(gcs_needs_barrier_(gcs_slot_)))                 \
-            gcs_store_v1((void *)gcs_slot_, (uintptr_t)gcs_value_);       \
+            gcs_store_v1((uintptr_t)gcs_slot_, (uintptr_t)gcs_value_);    \
         else                                                              \
-            *(__typeof__(lvalue) volatile *)gcs_slot_ = gcs_value_;       \
+            *gcs_slot_ = gcs_value_;                                      \
         (void)0;                                                          \
     })
 
