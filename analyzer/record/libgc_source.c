@@ -8,7 +8,8 @@
 
 enum { POLL_BUDGET_US = 50000, ANSWER_PATIENCE_US = 5000000 };
 
-/* Close enough for a type with a twentieth of 4 GB to come out within 5%, nineteen times in twenty. */
+/* Close enough for a type with a twentieth of 4 GB to come out within 5%, nineteen times in twenty.
+ */
 enum { RECORD_INTERVAL_BYTES = 96 << 10 };
 
 struct program {
@@ -131,7 +132,11 @@ static bool import_snapshot(struct recorder *recorder, struct program *program, 
     g_autoptr(GError) failure = NULL;
 
     program->snapshot_asked = false;
-    if (fd < 0)
+    if (fd == -ESRCH)
+        return true; /* the program ended first */
+    if (fd == -ETIMEDOUT)
+        FAIL(&failure, "the recorder was too slow to take it over");
+    else if (fd < 0)
         FAIL(&failure, "the program could not write it to its temporary folder: %s",
              g_strerror(-fd));
     else

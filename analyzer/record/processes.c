@@ -140,6 +140,18 @@ bool recorder_flush_processes(struct recorder *recorder, GError **error)
     return true;
 }
 
+bool recorder_has_survivors(const struct recorder *recorder)
+{
+    const GPtrArray *watched = recorder->state->watched;
+
+    for (guint i = 0; i < watched->len; i++) {
+        const struct tracked_process *process = watched->pdata[i];
+        if (process->shown.timeline && process->watch && !process_watch_has_exited(process->watch))
+            return true;
+    }
+    return false;
+}
+
 bool recorder_set_exit(struct recorder *recorder, pid_t pid, int wait_status, GError **error)
 {
     GPtrArray *processes = recorder->state->processes;

@@ -239,7 +239,7 @@ static bool check_result(struct session *session, GError **error)
         return catalog_warn(session->recorder.store, 0, true, error,
                             "the recording stopped early, at its --max-size of %s",
                             format_bytes((int64_t)request->options.max_bytes).text);
-    if (session->reaped && state->open_timelines > 0 &&
+    if (session->reaped && recorder_has_survivors(&session->recorder) &&
         !catalog_warn(session->recorder.store, 0, false, error,
                       "the command left a process running, which was recorded only until then; "
                       "record -p PID follows such a one"))

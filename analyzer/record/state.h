@@ -25,6 +25,9 @@ int64_t recorder_now_ns(const struct recorder *recorder);
 bool recorder_check_processes(struct recorder *recorder, GError **error);
 bool recorder_flush_processes(struct recorder *recorder, GError **error);
 
+/* Whether a process that is being recorded still runs. */
+bool recorder_has_survivors(const struct recorder *recorder);
+
 /* Gives its status to the last process that had this pid. */
 bool recorder_set_exit(struct recorder *recorder, pid_t pid, int wait_status, GError **error);
 

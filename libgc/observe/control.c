@@ -116,6 +116,7 @@ static void offer_snapshot(unsigned reader, enum snapshot_cause cause)
             break;
         poll(NULL, 0, 1);
     }
+    slot->snapshot_fd = -ETIMEDOUT; /* for a reader that comes too late */
     if (fd >= 0)
         close(fd);
     pthread_mutex_unlock(&snapshot_lock);
