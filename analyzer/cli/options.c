@@ -72,7 +72,7 @@ bool cli_parse_choice(const char *option, const char *text, const char *const *c
     return FAIL(error, "%s takes %s, not \"%s\"", option, list->str, text);
 }
 
-GArray *options_list(const struct command *command)
+static GArray *list_options(const struct command *command)
 {
     GArray *entries = g_array_new(true, true, sizeof(GOptionEntry));
     for (const GOptionEntry *entry = command->options; entry && entry->long_name; entry++)
@@ -85,7 +85,7 @@ GArray *options_list(const struct command *command)
 
 static GOptionContext *new_context(const struct command *command)
 {
-    g_autoptr(GArray) entries = options_list(command);
+    g_autoptr(GArray) entries = list_options(command);
     GOptionContext *context = g_option_context_new(command->usage);
     g_option_context_add_main_entries(context, (GOptionEntry *)(void *)entries->data, NULL);
     g_option_context_set_strict_posix(context, command->takes & TAKES_PROGRAM);

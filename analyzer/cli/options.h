@@ -9,6 +9,3 @@ bool options_parse(const struct command *command, char **words, struct invocatio
 
 /* Free it. */
 char *options_help(const struct command *command);
-
-/* Every option of the command, shared ones included, as GOptionEntry, for reading only. */
-GArray *options_list(const struct command *command);

@@ -1,0 +1,11 @@
+# `make bench-viewer DUMP=FILE` times a dump of your own in place of the generated heap.
+
+BENCHMARKS += bench-viewer
+DEBIAN_BENCH += chromium chromium-driver python3-selenium sqlite3
+
+$(BUILD)/tests/bench/viewer/shop: $(BUILD)/tests/bench/viewer/shop.o $(LIBGC_STATIC)
+	$(LINK) $^ $(LIBGC_LIBS) -o $@
+
+.PHONY: bench-viewer
+bench-viewer: $(BUILD)/gcscope $(BUILD)/tests/bench/viewer/shop
+	@BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/pages /usr/bin/python3 -B tests/bench/viewer/run.py $(DUMP)
