@@ -96,10 +96,9 @@ static bool answer_dominated(struct question *question, GError **error G_GNUC_UN
     };
     struct heap *heap = question->heap;
     uint32_t owner = question->selection ? question->selection->node : HEAP_ROOT;
-    uint64_t total;
-    g_autoptr(GArray) nodes = heap_dominated(heap, owner, question->table->limit, &total);
+    /* One more than fits tells that there are more; counting them all would take longer. */
+    g_autoptr(GArray) nodes = heap_dominated(heap, owner, question->table->limit + 1, NULL);
     table_set_columns(question->table, columns, G_N_ELEMENTS(columns));
-    table_set_total(question->table, total);
     for (guint i = 0; i < nodes->len; i++) {
         uint32_t node = g_array_index(nodes, uint32_t, i);
         uint64_t bytes = heap_retained_bytes(heap, node);

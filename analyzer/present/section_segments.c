@@ -1,5 +1,6 @@
 /* The segment map: each segment as a run of equal cells, and how much of each cell is alive. */
 #include "analyzer/present/sections.h"
+#include "analyzer/store/heap/by_address.h"
 #include "viewer/table/format.h"
 
 #define WANTED_CELLS 2400
@@ -16,8 +17,8 @@ struct map_cell {
 };
 
 struct map {
-    GArray *segments; /* in order of address */
-    uint64_t cell_bytes;
+    GArray *segments;    /* in order of address */
+    uint64_t cell_bytes; /* a power of two */
     struct map_cell *cells;
     size_t cell_count;
 };
@@ -65,13 +66,15 @@ static const struct segment *segment_near(const struct map *map, uint64_t addres
     return low;
 }
 
-static void place_object(struct map *map, uint64_t address, uint64_t bytes, unsigned state)
+static void place_object(void *context, uint64_t address, uint64_t bytes, unsigned state)
 {
+    struct map *map = context;
     const struct segment *segment = segment_near(map, address);
     uint64_t offset = address - segment->address;
     if (offset >= segment->bytes)
         return;
-    struct map_cell *cell = &map->cells[segment->first_cell + offset / map->cell_bytes];
+    struct map_cell *cell =
+        &map->cells[segment->first_cell + (offset >> __builtin_ctzll(map->cell_bytes))];
     cell->pins += !!(state & STATE_PINNED);
     for (uint64_t end = offset + MIN(bytes, segment->bytes - offset); offset < end; cell++) {
         uint64_t part = MIN(end, (offset | (map->cell_bytes - 1)) + 1) - offset;
@@ -128,12 +131,11 @@ bool section_add_segment_map(struct page *page, struct heap *heap, GError **erro
 
     struct map map = { .segments = segments };
     cut_into_cells(&map);
-    for (uint32_t node = 1; node < heap->reachable_end; node++)
-        place_object(&map, heap_id(heap, node), heap_bytes(heap, node), heap_state(heap, node));
+    bool ok = heap_visit_by_address(heap, place_object, &map, error);
 
     g_autoptr(Table) table = table_new(TABLE_UNLIMITED);
     add_cells(&map, table);
     page_add_table(page, "segments", table);
     g_free(map.cells);
-    return heap_check(heap, error);
+    return ok;
 }

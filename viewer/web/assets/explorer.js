@@ -48,7 +48,7 @@ function growingList(name, parameters, view) {
             const table = page.tables[name];
             if (!table) return [el("p", "notes", "None.")];
             const more = el("button", { className: "fetch", onclick: () => load(limit * 10) },
-                `Fetch more of the ${format("count", table.total)}`);
+                table.total ? `Fetch more of the ${format("count", table.total)}` : "Fetch more");
             return [view(table), table.cut && table.cells.length === limit && more];
         });
     }
