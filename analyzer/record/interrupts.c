@@ -75,7 +75,8 @@ void interrupts_sleep(int ms)
 bool interrupts_reap(pid_t child, int *wait_status)
 {
     siginfo_t info = { 0 };
-    if (waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == 0)
+    if (waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == 0 ||
+        info.si_code == CLD_TRAPPED) /* held for a moment by --kernel */
         return false;
     forward_to = 0;
     return waitpid(child, wait_status, 0) == child;

@@ -3,7 +3,9 @@
 
 #include "analyzer/record/state.h"
 #include "libgc/events/ring.h"
+#include "tracer/bpf/runtimes.h"
 #include "tracer/launch.h"
+#include "tracer/privileges.h"
 #include "viewer/table/format.h"
 
 #define MS INT64_C(1000000)
@@ -37,7 +39,7 @@ static struct running_source *source_at(struct session *session, guint index)
     return &g_array_index(session->sources, struct running_source, index);
 }
 
-static bool fail_for_runtime(const char *what, GError **error)
+static bool fail_for_runtime(const struct session *session, const char *what, GError **error)
 {
     g_autoptr(GString) runtimes = g_string_new(NULL);
 
@@ -45,13 +47,17 @@ static bool fail_for_runtime(const char *what, GError **error)
         if ((*s)->runtime)
             g_string_append_printf(runtimes, "%s%s", runtimes->len ? " or " : "", (*s)->runtime);
     }
-    return FAIL(error, "nothing was recorded: %s does not use %s", what, runtimes->str);
+    return FAIL(error, "nothing was recorded: %s does not use %s%s", what, runtimes->str,
+                session->request->options.kernel ? ", nor " PROBED_RUNTIMES
+                                                 : "; --kernel also records " PROBED_RUNTIMES);
 }
 
-/* Offers the launch or the pid to every source. */
-static bool gather_sources(struct session *session, char ***environment, pid_t pid, GError **error)
+static bool offer(struct session *session, bool to_last, char ***environment, pid_t pid,
+                  GError **error)
 {
     for (const struct live_source *const *s = __start_live_sources; s < __stop_live_sources; s++) {
+        if ((*s)->comes_last != to_last)
+            continue;
         GError *failure = NULL;
         struct running_source running = {
             *s, environment ? (*s)->prepare(&session->recorder, environment, &failure)
@@ -59,12 +65,20 @@ static bool gather_sources(struct session *session, char ***environment, pid_t p
         };
         if (running.state)
             g_array_append_val(session->sources, running);
+        session->recorder.source_count = session->sources->len;
         if (failure) {
             g_propagate_error(error, failure);
             return false;
         }
     }
     return true;
+}
+
+/* Offers the launch or the pid to every source. */
+static bool gather_sources(struct session *session, char ***environment, pid_t pid, GError **error)
+{
+    return offer(session, false, environment, pid, error) &&
+           offer(session, true, environment, pid, error);
 }
 
 /* Each process takes a few descriptors. The command keeps the limit that it was given. */
@@ -114,7 +128,7 @@ static bool attach(struct session *session, pid_t pid, GError **error)
             return true;
         if (procfs_age_ns(pid) > START_UP_NS) {
             g_autofree char *what = g_strdup_printf("process %d (%s)", pid, name ? name : "?");
-            return fail_for_runtime(what, error);
+            return fail_for_runtime(session, what, error);
         }
     }
 }
@@ -231,7 +245,8 @@ static bool check_result(struct session *session, GError **error)
     const struct record_request *request = session->request;
 
     if (state->processes->len == 0)
-        return fail_for_runtime(request->command ? request->command[0] : "the process", error);
+        return fail_for_runtime(session, request->command ? request->command[0] : "the process",
+                                error);
     if (request->options.snapshot_only && state->snapshots == 0)
         return FAIL(error, "no snapshot of process %d: %s", request->pid,
                     interrupts_seen().count ? "interrupted" : "it ended first");
@@ -290,6 +305,8 @@ bool recorder_run(const struct record_request *request, struct record_outcome *o
                   GError **error)
 {
     *outcome = (struct record_outcome){ 0 };
+    if (!privileges_become_sudo_user(error))
+        return false;
     g_autofree char *program = request->command ? launch_find(request->command[0], error) : NULL;
     pid_t pid = request->command ? 0 : procfs_process_of(request->pid);
     if (request->command ? !program : pid <= 0)
@@ -308,7 +325,7 @@ bool recorder_run(const struct record_request *request, struct record_outcome *o
                                     .watched = watched };
     struct session session = {
         .recorder = { store, &request->options, (int64_t)ring_monotonic_ns(),
-                      g_get_real_time() * 1000, &state },
+                      g_get_real_time() * 1000, &state, 0 },
         .request = request,
         .outcome = outcome,
         .sources = sources,

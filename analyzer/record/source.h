@@ -22,6 +22,7 @@ struct record_options {
     uint64_t snapshot_every_ns; /* the recorder keeps the time, and calls `snapshot` */
     bool snapshot_only;         /* `gcscope snapshot`: no keywords, and one snapshot */
     uint64_t duration_ns, max_bytes;
+    bool kernel;
 };
 
 struct recorded_process {
@@ -37,6 +38,7 @@ struct recorder {
     int64_t origin_ns; /* CLOCK_MONOTONIC at time 0 of every process's timeline */
     int64_t origin_unix_ns;
     struct recorder_state *state;
+    unsigned source_count; /* that have joined the recording so far */
 };
 
 /* Adds a process, or gives the one with that pid that has not ended, and fills in what it lacks.
@@ -60,6 +62,7 @@ void recorder_wake(struct recorder *recorder);
 
 struct live_source {
     const char *runtime; /* for "PID uses neither libgcscope nor .NET" */
+    bool comes_last;     /* in every round of calls, since it builds on what the others store */
 
     /* Before a launch. May change the environment, with g_environ_setenv. Returns its state, or
      * NULL: without an error to stay out of this recording. */

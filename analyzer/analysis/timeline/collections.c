@@ -3,11 +3,15 @@
 #include "analyzer/analysis/timeline/sentences.h"
 
 // clang-format off
+#define KERNEL_COSTS \
+    "(SELECT collection, sum(cpu_ns) / 1e6 AS cpu_ms, sum(runqueue_ns) / 1e6 AS runqueue_ms," \
+    " sum(blocked_ns) / 1e6 AS blocked_ms, sum(page_faults) AS page_faults" \
+    " FROM kernel_pauses WHERE" OF_COLLECTION("collection") "GROUP BY collection) k"
 #define COLLECTION_ROWS \
     "SELECT number, generation, reason, kind, start_ns / 1e6, pause_ns / 1e6, suspend_ns / 1e6," \
     " (end_ns - start_ns) / 1e6, before_bytes, after_bytes, promoted_bytes, committed_bytes," \
-    " compacted > 0, pinned_objects, finalizers_queued" \
-    " FROM collections WHERE" OF_COLLECTION("number")
+    " compacted > 0, pinned_objects, finalizers_queued, cpu_ms, runqueue_ms, blocked_ms," \
+    " page_faults FROM collections LEFT JOIN " KERNEL_COSTS " ON collection = number WHERE" OF_COLLECTION("number")
 // clang-format on
 
 bool collections_table(const struct period *period, enum collection_order order, struct table *out,
@@ -29,6 +33,10 @@ bool collections_table(const struct period *period, enum collection_order order,
         { .name = "compacted", .kind = COLUMN_FLAG, .data_only = true },
         { .name = "pinned_objects", .kind = COLUMN_COUNT, .data_only = true },
         { .name = "finalizers_queued", .kind = COLUMN_COUNT, .data_only = true },
+        { .name = "cpu_ms", .kind = COLUMN_MS },
+        { .name = "runqueue_ms", .kind = COLUMN_MS },
+        { .name = "blocked_ms", .kind = COLUMN_MS, .data_only = true },
+        { .name = "page_faults", .kind = COLUMN_COUNT, .heading = "faults" },
     };
     int64_t count = 0;
 
@@ -93,14 +101,17 @@ static const char story_sql[] =
     "  WHEN 3 THEN 'gen2 and the large object heap' END AS compacted_what,"
     " nullif(card_slots, 0) AS cards, nullif(pinned_objects, 0) AS pins,"
     " nullif(finalizers_queued, 0) AS queued, h.strong, h.pinned, h.weak + h.weak_long AS weak,"
-    " h.dependent, h.cleared"
-    " FROM collections c LEFT JOIN handles h ON h.process = ?1 AND h.collection = ?4"
+    " h.dependent, h.cleared, k.cpu_ms, k.runqueue_ms, k.blocked_ms, k.page_faults"
+    " FROM collections c LEFT JOIN " KERNEL_COSTS " ON k.collection = ?4"
+    " LEFT JOIN handles h ON h.process = ?1 AND h.collection = ?4"
     " WHERE c.process = ?1 AND c.number = ?4";
 
 static const char *const story[] = {
     "It came {since_ms} after the one before[, in which time {since_bytes} were allocated].",
     "It was asked for at {caller}.",
     "It stopped the program for {pause_ms}, which ranks {rank} of {total}.",
+    "The kernel saw {cpu_ms} on a CPU, {runqueue_ms} waiting for one and {blocked_ms} blocked.",
+    "Page faults: {page_faults}.",
     "Waiting for threads to stop took {suspend_ms}[; thread {#last_thread} was the last].",
     "It ran beside the program for {background_ms}.",
     "{?unfinished}The recording ends before it does.",

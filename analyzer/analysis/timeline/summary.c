@@ -6,6 +6,7 @@
 #include "analyzer/analysis/timeline/profile.h"
 #include "analyzer/analysis/timeline/segments.h"
 #include "analyzer/analysis/timeline/sentences.h"
+#include "analyzer/model/timeline/kernel.h"
 
 #define FACT(name) "(SELECT value FROM facts WHERE process = ?1 AND name = '" name "')"
 #define LAST_COLLECTION_IN(table) \
@@ -79,6 +80,18 @@ static const struct {
       "SELECT nullif(count(*), 0) AS failed_allocations, min(time_ns) / 1e6 AS first_failure_ms,"
       " bytes AS failed_bytes, " TYPE_NAME("o.type") " AS failed_type,"
       " stack_site(?1, stack) AS failed_site FROM out_of_memory o WHERE" AT_TIME("time_ns") },
+    { CAPABILITY_KERNEL,
+      "SELECT sum(cpu_ns) / 1e6 AS pause_cpu_ms, sum(runqueue_ns) / 1e6 AS pause_runqueue_ms,"
+      " sum(blocked_ns) / 1e6 AS pause_blocked_ms, sum(page_faults) AS pause_page_faults,"
+      " sum(major_faults) AS pause_major_faults FROM kernel_pauses JOIN pauses"
+      " USING (process, start_ns) WHERE" AT_TIME("start_ns")
+      "AND reason IS NOT '" PAUSE_FOR_SNAPSHOT "'" },
+    { CAPABILITY_KERNEL,
+      "SELECT count(*) AS memory_calls,"
+      " CAST(total(iif(effect = 'commit', bytes, 0)) AS INTEGER) AS mapped_bytes,"
+      " CAST(total(iif(effect = 'release', bytes, 0)) AS INTEGER) AS unmapped_bytes,"
+      " CAST(total(iif(effect = 'decommit', bytes, 0)) AS INTEGER) AS discarded_bytes"
+      " FROM memory_calls WHERE" AT_TIME("time_ns") },
     { CAPABILITY_FINALIZERS,
       "SELECT sum(queued) AS finalizers_queued, ifnull(sum(run), 0) AS finalizers_run,"
       " sum(run_ns) / 1e6 AS finalizer_ms, sum(suppressed) AS finalizers_suppressed,"
@@ -97,6 +110,9 @@ static const char *const lines[][2] = {
                  "[; {ending}]" },
     { "Paused", "{?any_pauses}{pause_ms}, {pause_share} of the time; the longest pause took "
                 "{max_pause_ms}[; profiling took {profiling_ms} of it all]" },
+    { "In pauses", "{pause_cpu_ms} on a CPU, {pause_runqueue_ms} waiting for one, {pause_blocked_ms} "
+                   "blocked; page faults: {pause_page_faults}"
+                   "[{?any_pause_major_faults}, {pause_major_faults} from disk]" },
     { "Running", "{?any_pauses}for at least {mmu_10ms_share} of any 10 ms[, {mmu_100ms_share} of any 100 ms]"
              "[, {mmu_1s_share} of any second]" },
     { "Reasons", "{reasons}[{?any_compacting_collections}; {compacting_collections} compacted]" },
@@ -113,6 +129,8 @@ static const char *const lines[][2] = {
     { "Memory", "{peak_resident_bytes} resident at most"
                 "[; its cgroup used {peak_cgroup_bytes} of {cgroup_limit_bytes}]"
                 "[; load reached {peak_load_share}]" },
+    { "Mappings", "{?any_memory_calls}{mapped_bytes} mapped, {unmapped_bytes} unmapped and "
+                  "{discarded_bytes} discarded; calls: {memory_calls}" },
     { "Throttled", "{?any_throttled_ms}its cgroup was denied the CPU for {throttled_ms}" },
     { "Failed", "allocations out of memory: {failed_allocations}; the first asked for "
                 "{failed_bytes}[ of {failed_type}][ at {failed_site}]" },

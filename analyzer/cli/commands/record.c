@@ -8,6 +8,7 @@ enum { RECORDER_FAILED = 125, LEAST_MAX_BYTES = 256 << 10 };
 static struct {
     char *pid, *allocations, *interval, *events, *max_size, *duration;
     char **snapshots;
+    gboolean kernel;
 } given;
 
 #define KEYWORD_NAME(constant, value, name) name,
@@ -27,6 +28,9 @@ static const GOptionEntry options[] = {
       "KEYWORDS[:LEVEL]" },
     { "snapshot", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.snapshots,
       "Capture the heap at exit, at oom, or every=10s; may be repeated", "WHEN" },
+    { "kernel", 0, 0, G_OPTION_ARG_NONE, &given.kernel,
+      "Add the kernel's view of each pause; also records Java, Python, Node, Ruby and Boehm",
+      NULL },
     { "duration", 0, 0, G_OPTION_ARG_FILENAME, &given.duration, "Stop recording after this long",
       "TIME" },
     { "max-size", 0, 0, G_OPTION_ARG_FILENAME, &given.max_size,
@@ -109,9 +113,9 @@ static bool parse_options(struct record_options *wanted, GError **error)
 
     if (!cli_parse_choice("--allocations", given.allocations, modes, &mode, error))
         return false;
-    *wanted = (struct record_options){ .allocations = mode,
-                                       .keywords = ALL_KEYWORDS,
-                                       .level = LEVEL_INFO };
+    *wanted = (struct record_options){
+        .allocations = mode, .keywords = ALL_KEYWORDS, .level = LEVEL_INFO, .kernel = given.kernel
+    };
     if (!parse_events(given.events, wanted, error) || !parse_snapshots(wanted, error) ||
         !cli_parse_bytes("--sample-interval", given.interval, &wanted->sample_interval_bytes,
                          error) ||
@@ -177,7 +181,8 @@ const struct command command_record = {
     .details = "A command keeps its own streams and exit status; 125 means that the recording\n"
                "failed. The processes that it starts are recorded too.",
     .example = "gcscope record -o run.gcs --snapshot exit -- ./server --port 8080\n"
-               "gcscope record -p 4711 --duration 30s",
+               "gcscope record -p 4711 --duration 30s\n"
+               "sudo gcscope record --kernel -- java -jar app.jar",
     .takes = TAKES_OUTPUT | TAKES_PROGRAM,
     .max_arguments = ANY_NUMBER,
     .options = options,

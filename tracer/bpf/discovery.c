@@ -1,0 +1,334 @@
+#include "tracer/bpf/discovery.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <sys/ptrace.h>
+#include <unistd.h>
+
+#include "libgc/events/ring.h"
+#include "tracer/procfs.h"
+
+enum {
+    FORK_PATIENCE_US = 2000, /* most children go on to exec, and need no probes before that */
+    PRIORITY = 40,           /* below the kernel's interrupt threads */
+    HOLD_ATTEMPTS = 10,
+    HOLD_RETRY_US = 100,
+};
+
+struct discovery {
+    struct programs *programs;
+    struct file_cache *files;
+    int64_t clock_offset_ns;
+    struct ring_buffer *notices;
+    int stop_event;
+    GThread *listener;
+
+    GMutex lock; /* of the rest, and of each suspect's first four fields */
+    GCond changed;
+    GHashTable *suspects; /* by pid */
+    GQueue findings;
+    unsigned examiners;
+    bool listening;
+};
+
+/* A process has at most one examiner at a time: a thread that lives until nothing is new. */
+struct suspect {
+    struct notice pending; /* the first since the examiner last looked; its pid is 0 if none */
+    bool has_examiner, replaced, gone;
+
+    struct discovery *discovery;
+    pid_t pid;
+    GHashTable *examined; /* identities of the files in its present program */
+    GHashTable *probed;   /* of struct runtime_file; links outlast an exec */
+    GPtrArray *links;
+    pid_t held;
+    int64_t held_ns;
+};
+
+static struct suspect *new_suspect(struct discovery *discovery, pid_t pid)
+{
+    struct suspect *suspect = g_new(struct suspect, 1);
+    *suspect = (struct suspect){
+        .discovery = discovery,
+        .pid = pid,
+        .examined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .probed = g_hash_table_new(NULL, NULL),
+        .links = g_ptr_array_new(),
+    };
+    g_hash_table_insert(discovery->suspects, GINT_TO_POINTER(pid), suspect);
+    return suspect;
+}
+
+/* Under the lock. If it has an examiner, that one comes back here when it is done. */
+static void dismiss(void *pointer)
+{
+    struct suspect *suspect = pointer;
+
+    suspect->gone = true;
+    if (suspect->has_examiner)
+        return;
+    if (suspect->links->len > 0)
+        uprobes_detach(programs_uprobes(suspect->discovery->programs), suspect->links);
+    g_ptr_array_unref(suspect->links);
+    g_hash_table_unref(suspect->examined);
+    g_hash_table_unref(suspect->probed);
+    g_free(suspect);
+}
+
+/* ---- Examining one process ---- */
+
+/* It is let go when the calling thread ends. The examiner before may still be doing that. */
+static void hold(struct suspect *suspect, pid_t task)
+{
+    for (int attempt = 0; task && suspect->held != task && attempt < HOLD_ATTEMPTS; attempt++) {
+        if (ptrace(PTRACE_SEIZE, task, 0, 0) == 0) {
+            ptrace(PTRACE_INTERRUPT, task, 0, 0);
+            suspect->held = task;
+            suspect->held_ns = (int64_t)ring_monotonic_ns();
+        } else if (errno == EPERM) {
+            g_usleep(HOLD_RETRY_US);
+        } else {
+            return;
+        }
+    }
+}
+
+static void report(struct suspect *suspect, const struct notice *notice,
+                   const struct runtime *runtime, char *problem)
+{
+    struct discovery *discovery = suspect->discovery;
+    struct finding finding = { .pid = suspect->pid,
+                               .runtime = runtime,
+                               .program = procfs_name(suspect->pid),
+                               .problem = problem,
+                               .forked = notice->kind == KERNEL_FORK };
+
+    g_mutex_lock(&discovery->lock);
+    finding.time_ns = (int64_t)ring_monotonic_ns();
+    if (notice->task && !finding.forked)
+        finding.unseen_ns = (suspect->held ? suspect->held_ns : finding.time_ns) -
+                            (int64_t)notice->time_ns - discovery->clock_offset_ns;
+    g_queue_push_tail(&discovery->findings, g_memdup2(&finding, sizeof finding));
+    g_mutex_unlock(&discovery->lock);
+}
+
+static bool put_probes_in(struct suspect *suspect, int fd, const GArray *sites, GError **error)
+{
+    g_autofree struct uprobe *list = g_new(struct uprobe, sites->len);
+
+    for (guint i = 0; i < sites->len; i++)
+        list[i] = g_array_index(sites, struct site, i).uprobe;
+    return uprobes_attach(programs_uprobes(suspect->discovery->programs), fd, suspect->pid, list,
+                          sites->len, suspect->links, error);
+}
+
+static void examine_file(struct suspect *suspect, const struct notice *notice,
+                         const struct mapping *mapping)
+{
+    g_autoptr(GError) failure = NULL;
+    const struct runtime_file *file = file_cache_read(suspect->discovery->files, mapping, &failure);
+    bool is_new = file && g_hash_table_add(suspect->probed, (void *)file);
+
+    if (failure)
+        report(suspect, notice, NULL, g_strdup(failure->message));
+    for (guint i = 0; file && i < file->runtimes->len; i++) {
+        const struct runtime_sites *found = &g_array_index(file->runtimes, struct runtime_sites, i);
+        const struct runtime *runtime = found->runtime;
+        uint32_t flags = FOLLOW_RUNTIME | (runtime->probes ? 0 : FOLLOW_THROUGHOUT);
+
+        g_clear_error(&failure);
+        if (programs_mark(suspect->discovery->programs, suspect->pid, flags, &failure) &&
+            found->sites && is_new)
+            put_probes_in(suspect, file->fd, found->sites, &failure);
+        if (!found->sites && !failure)
+            TRACER_FAIL(&failure, "%s has no probes: %s", mapping->path, runtime->lacking);
+        report(suspect, notice, runtime, failure ? g_strdup(failure->message) : NULL);
+    }
+}
+
+static void examine(struct suspect *suspect, const struct notice *notice)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GArray) mappings =
+        file_cache_candidates(suspect->discovery->files, suspect->pid, &failure);
+
+    if (failure && g_hash_table_add(suspect->examined, g_strdup("")))
+        report(suspect, notice, NULL, g_strdup(failure->message));
+    for (guint i = 0; mappings && i < mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        if (g_hash_table_add(suspect->examined, g_strdup(mapping->identity))) {
+            hold(suspect, (pid_t)notice->task);
+            examine_file(suspect, notice, mapping);
+        }
+    }
+}
+
+/* Under the lock. */
+static bool next_notice(struct suspect *suspect, struct notice *notice)
+{
+    struct discovery *discovery = suspect->discovery;
+    int64_t deadline_us = g_get_monotonic_time() + FORK_PATIENCE_US;
+
+    while (suspect->pending.kind == KERNEL_FORK && !suspect->gone &&
+           g_cond_wait_until(&discovery->changed, &discovery->lock, deadline_us))
+        continue;
+    if (suspect->replaced)
+        g_hash_table_remove_all(suspect->examined);
+    suspect->replaced = false;
+    *notice = suspect->pending;
+    suspect->pending = (struct notice){ 0 };
+    return notice->pid && !suspect->gone;
+}
+
+static void *run_examiner(void *pointer)
+{
+    struct suspect *suspect = pointer;
+    struct discovery *discovery = suspect->discovery;
+
+    g_mutex_lock(&discovery->lock);
+    for (struct notice notice; next_notice(suspect, &notice);) {
+        g_mutex_unlock(&discovery->lock);
+        examine(suspect, &notice);
+        g_mutex_lock(&discovery->lock);
+    }
+    suspect->held = 0;
+    suspect->has_examiner = false;
+    if (suspect->gone)
+        dismiss(suspect);
+    discovery->examiners--;
+    g_cond_broadcast(&discovery->changed);
+    g_mutex_unlock(&discovery->lock);
+    return NULL;
+}
+
+/* ---- Listening ---- */
+
+static int take_notice(void *context, void *data, size_t size G_GNUC_UNUSED)
+{
+    struct discovery *discovery = context;
+    const struct notice *notice = data;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&discovery->lock);
+    struct suspect *suspect =
+        g_hash_table_lookup(discovery->suspects, GINT_TO_POINTER(notice->pid));
+
+    g_cond_broadcast(&discovery->changed);
+    if (notice->kind == KERNEL_EXIT) {
+        g_hash_table_remove(discovery->suspects, GINT_TO_POINTER(notice->pid));
+        return 0;
+    }
+    if (!suspect)
+        suspect = new_suspect(discovery, (pid_t)notice->pid);
+    if (!suspect->pending.pid || notice->kind == KERNEL_EXEC)
+        suspect->pending = *notice;
+    suspect->replaced |= notice->kind == KERNEL_EXEC;
+
+    GThread *examiner =
+        suspect->has_examiner ? NULL : g_thread_try_new("examiner", run_examiner, suspect, NULL);
+    if (examiner) {
+        g_thread_unref(examiner);
+        suspect->has_examiner = true;
+        discovery->examiners++;
+    }
+    return 0;
+}
+
+static void *run_listener(void *pointer)
+{
+    struct discovery *discovery = pointer;
+    struct pollfd files[] = { { discovery->stop_event, POLLIN, 0 },
+                              { ring_buffer__epoll_fd(discovery->notices), POLLIN, 0 } };
+
+    /* Examiners inherit it. Where it is not allowed, a late hold is reported. */
+    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = PRIORITY });
+    g_mutex_lock(&discovery->lock);
+    discovery->listening = true;
+    g_cond_broadcast(&discovery->changed);
+    g_mutex_unlock(&discovery->lock);
+
+    while (!files[0].revents) {
+        poll(files, G_N_ELEMENTS(files), -1);
+        ring_buffer__consume(discovery->notices);
+    }
+    return NULL;
+}
+
+struct discovery *discovery_new(struct programs *programs)
+{
+    struct discovery *discovery = g_new0(struct discovery, 1);
+    discovery->programs = programs;
+    discovery->files = file_cache_new(programs);
+    discovery->clock_offset_ns = programs_clock_offset_ns();
+    discovery->stop_event = eventfd(0, EFD_CLOEXEC);
+    discovery->suspects = g_hash_table_new_full(NULL, NULL, NULL, dismiss);
+    return discovery;
+}
+
+void discovery_examine(struct discovery *discovery, pid_t pid)
+{
+    g_assert(!discovery->listener);
+    examine(new_suspect(discovery, pid), &(struct notice){ .kind = KERNEL_MAPPED });
+}
+
+bool discovery_start(struct discovery *discovery, GError **error)
+{
+    discovery->notices = ring_buffer__new(programs_map(discovery->programs, "notices"), take_notice,
+                                          discovery, NULL);
+    if (!discovery->notices || discovery->stop_event < 0)
+        return TRACER_FAIL(error, "cannot read from the kernel: %s", g_strerror(errno));
+
+    g_mutex_lock(&discovery->lock);
+    discovery->listener = g_thread_new("listener", run_listener, discovery);
+    while (!discovery->listening)
+        g_cond_wait(&discovery->changed, &discovery->lock);
+    g_mutex_unlock(&discovery->lock);
+    return true;
+}
+
+void discovery_stop(struct discovery *discovery)
+{
+    if (discovery->listener) {
+        eventfd_write(discovery->stop_event, 1);
+        g_thread_join(g_steal_pointer(&discovery->listener));
+    }
+    g_mutex_lock(&discovery->lock);
+    g_hash_table_remove_all(discovery->suspects);
+    while (discovery->examiners > 0)
+        g_cond_wait(&discovery->changed, &discovery->lock);
+    g_mutex_unlock(&discovery->lock);
+}
+
+void discovery_free(struct discovery *discovery)
+{
+    discovery_stop(discovery);
+    g_queue_clear_full(&discovery->findings, (GDestroyNotify)finding_free);
+    g_hash_table_unref(discovery->suspects);
+    ring_buffer__free(discovery->notices);
+    close(discovery->stop_event);
+    file_cache_free(discovery->files);
+    g_free(discovery);
+}
+
+struct finding *discovery_take(struct discovery *discovery, int64_t until_ns)
+{
+    g_mutex_lock(&discovery->lock);
+    struct finding *finding = g_queue_peek_head(&discovery->findings);
+    finding =
+        finding && finding->time_ns <= until_ns ? g_queue_pop_head(&discovery->findings) : NULL;
+    g_mutex_unlock(&discovery->lock);
+    return finding;
+}
+
+void finding_free(struct finding *finding)
+{
+    g_free(finding->program);
+    g_free(finding->problem);
+    g_free(finding);
+}
+
+const struct site *discovery_site(const struct discovery *discovery, unsigned cookie)
+{
+    return file_cache_site(discovery->files, cookie);
+}
