@@ -8,14 +8,17 @@
 #include <string.h>
 #include <sys/wait.h>
 
-static struct model_options options = {
-    .seed = 1, .threads = 4, .epochs = 4, .steps = 4000, .live_bytes = 1 << 20
-};
+static struct model_options options = { .seed = 1,
+                                        .threads = 4,
+                                        .epochs = 4,
+                                        .steps = 4000,
+                                        .steps_a_collection = 1000,
+                                        .live_bytes = 512 << 10 };
 
 static const struct model_counts *run_and_check_coverage(void)
 {
     const struct model_counts *counts = model_run(&options);
-    assert_true(counts->checked > 1000);
+    assert_true(counts->checked > 5000u * options.epochs);
     assert_true(counts->moved > 0);
     assert_true(counts->freed > 100);
     assert_true(counts->finalized > 10);
@@ -40,14 +43,16 @@ static void agrees_with_the_verifier_on(void)
 static void agrees_with_the_verifier_off(void)
 {
     options.seed = 2;
-    options.steps = 15000;
+    options.steps = 8000;
+    options.live_bytes = 2 << 20;
     assert_int_equal(run_and_check_coverage()->refused, 0);
 }
 
 static void agrees_under_stress(void)
 {
     options.seed = 3;
-    options.steps = 1500;
+    options.steps = 1000;
+    options.steps_a_collection = 300;
     run_and_check_coverage();
 }
 

@@ -24,7 +24,7 @@ static const struct variant {
     { "GCS_STRESS=500", 15000, 1 << 20 },
     { "GCS_HEAP_LIMIT=48M", 40000, 8 << 20 },
     { "GCS_GEN0_SIZE=256K GCS_WORKERS=3", 100000, 4 << 20 },
-    { "", 200000, 32 << 20 },
+    { "", 400000, 16 << 20 },
 };
 
 static struct model_options options;
@@ -44,6 +44,7 @@ static bool passes(const struct collector_mode *mode, uint64_t seed)
         .threads = threads,
         .epochs = 8,
         .steps = variant->steps / threads,
+        .steps_a_collection = variant->steps / (model_random(2) ? 40 : 2),
         .live_bytes = variant->live_bytes,
         .exhaust_memory = strstr(variant->settings, "GCS_HEAP_LIMIT"),
     };

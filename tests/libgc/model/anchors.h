@@ -7,6 +7,10 @@
 /* The first few are always slots of one root range; the others change their kind. */
 enum { ROOT_RANGE_ANCHORS = 48, ANCHORS = 192 };
 
+/* The last one stays a root, and holds the shelf: an array of lists, which is most of the live
+ * data. Random stores alone lose objects as fast as they link them. */
+enum { SHELF_ANCHOR = ANCHORS - 1 };
+
 void anchors_start(void);
 
 void anchor_set(size_t index, struct pair target);

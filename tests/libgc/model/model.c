@@ -154,6 +154,7 @@ const struct model_counts *model_run(const struct model_options *options)
     shadow_define_types();
     anchors_start();
     for (int epoch = 0; epoch < options->epochs; epoch++) {
+        on_threads(1, model_stock_shelf);
         on_threads(options->threads, model_work);
         collect_all_garbage();
         on_threads(1, compare_everything);

@@ -18,6 +18,7 @@ struct model_options {
     uint64_t seed;
     int threads, epochs;
     int steps;                /* of each thread, in each epoch */
+    int steps_a_collection;   /* that a thread asks for, on average */
     size_t live_bytes;        /* roughly what stays reachable */
     bool exhaust_memory;      /* now and then, allocate until that fails; needs a heap limit */
     enum model_fault planted; /* a mistake to make on purpose */

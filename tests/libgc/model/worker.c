@@ -3,9 +3,10 @@
 #include "tests/libgc/model/anchors.h"
 
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { HAND_SIZE = 6, LARGE_WORDS = 85000 / sizeof(uintptr_t) };
+enum { HAND_SIZE = 6, LARGE_WORDS = 85000 / sizeof(uintptr_t), BYTES_A_SHELF_SLOT = 1024 };
 
 /* The objects that a thread holds, each by an address anywhere from its start to just past its end.
  * They are on its stack, so nothing else keeps them alive or in place. */
@@ -106,22 +107,67 @@ static void load(struct hand *hand, struct pair holder)
         hold(hand, shadow_load(holder, word));
 }
 
-/* Hangs a list of new nodes on an object, so that live data builds up. */
-static void grow(struct hand *hand, struct pair holder)
+/* Puts new nodes in front of `list`, some of them pointing to what is at hand. */
+static struct pair lengthen(struct hand *hand, struct pair list)
 {
-    (void)hand;
-    size_t word = any_word(holder.shadow);
-    if (!word || !shadow_is_reference(holder.shadow, word))
-        return;
-    struct pair list = shadow_load(holder, word);
-    for (uint64_t count = model_random(40); count > 0; count--) {
+    for (uint64_t count = 1 + model_random(40); count > 0; count--) {
         struct pair node = shadow_allocate(SHAPE_NODE, 0);
         if (!node.shadow)
             break;
-        shadow_store(node, model_random(2) ? 1 : 3, list);
+        size_t link = model_random(2) ? 1 : 3;
+        shadow_store(node, link, list);
+        if (model_random(16) == 0)
+            write_word(hand, node, 4 - link);
         list = node;
     }
-    shadow_store(holder, word, list);
+    return list;
+}
+
+static void grow(struct hand *hand, struct pair holder)
+{
+    size_t word = any_word(holder.shadow);
+    if (word && shadow_is_reference(holder.shadow, word))
+        shadow_store(holder, word, lengthen(hand, shadow_load(holder, word)));
+}
+
+static void on_shelf(struct hand *hand, void (*act)(struct hand *hand, struct pair locked))
+{
+    struct pair shelf = anchor_get(SHELF_ANCHOR, false);
+    pthread_mutex_lock(&shelf.shadow->lock);
+    act(hand, shelf);
+    pthread_mutex_unlock(&shelf.shadow->lock);
+}
+
+static void replace_list(struct hand *hand, struct pair holder)
+{
+    shadow_store(holder, any_word(holder.shadow), lengthen(hand, any_held(hand)));
+}
+
+static void put_on_shelf(struct hand *hand)
+{
+    on_shelf(hand, replace_list);
+}
+
+static void take_from_shelf(struct hand *hand)
+{
+    on_shelf(hand, load);
+}
+
+void model_stock_shelf(void)
+{
+    struct hand hand = { 0 };
+    struct pair shelf = anchor_get(SHELF_ANCHOR, false);
+    if (!shelf.shadow)
+        shelf = shadow_allocate(SHAPE_REFS, 2 + model_options->live_bytes / BYTES_A_SHELF_SLOT);
+    if (!shelf.shadow)
+        abort();
+    anchor_set(SHELF_ANCHOR, shelf);
+    for (size_t word = 1; word < shelf.shadow->word_count; word++) {
+        if (shadow_load(shelf, word).shadow)
+            continue;
+        create(&hand);
+        shadow_store(shelf, word, lengthen(&hand, any_held(&hand)));
+    }
 }
 
 static void swap(struct hand *hand, struct pair holder)
@@ -193,12 +239,12 @@ static void toggle_finalizer(struct hand *hand, struct pair pair)
 
 static void take_from_anchor(struct hand *hand)
 {
-    hold(hand, anchor_get(model_random(ANCHORS), true));
+    hold(hand, anchor_get(model_random(SHELF_ANCHOR), true));
 }
 
 static void put_in_anchor(struct hand *hand)
 {
-    (model_random(2) ? anchor_set : anchor_replace)(model_random(ANCHORS), any_held(hand));
+    (model_random(2) ? anchor_set : anchor_replace)(model_random(SHELF_ANCHOR), any_held(hand));
 }
 
 /* With no lock and no shadow, so that other threads stop this one inside the inline code. */
@@ -233,10 +279,11 @@ static void block(struct hand *hand)
     gcs_blocking(yield, NULL);
 }
 
-static void collect(struct hand *hand)
+/* Any twenty in a row are of every kind. */
+static void collect(void)
 {
-    (void)hand;
-    uint64_t choice = model_random(20);
+    static _Atomic uint64_t turn;
+    uint64_t choice = turn++ * 7 % 20;
     if (choice < 13)
         gcs_collect(choice < 9 ? 0 : 1);
     else if (choice < 17)
@@ -252,9 +299,12 @@ static void exhaust_memory(struct hand *hand)
     (void)hand;
     if (!model_options->exhaust_memory)
         return;
-    size_t length = model_random(2) ? 2000 : 3 * LARGE_WORDS;
-    for (void **hoard = NULL, **more; (more = gcs_new_refs(length)); hoard = more)
+    size_t size = model_random(2) ? 16000 : 250000;
+    void **hoard = NULL, **more;
+    for (void *bytes; (bytes = gcs_new_bytes(size)) && (more = gcs_new_refs(2)); hoard = more) {
         GCS_STORE(more[0], hoard);
+        GCS_STORE(more[1], bytes);
+    }
     model_counts.refused++;
 }
 
@@ -264,11 +314,12 @@ static const struct step {
     void (*on_object)(struct hand *hand, struct pair locked);
 } steps[] = {
     { 2000, .alone = create },
-    { 1500, .alone = take_from_anchor },
+    { 700, .alone = take_from_anchor },
     { 150, .alone = put_in_anchor },
     { 30, .alone = make_garbage },
     { 10, .alone = block },
-    { 10, .alone = collect },
+    { 100, .alone = put_on_shelf },
+    { 800, .alone = take_from_shelf },
     { 1, .alone = exhaust_memory },
     { 2000, .on_object = store },
     { 3000, .on_object = load },
@@ -295,6 +346,8 @@ void model_work(void)
 {
     struct hand hand = { 0 };
     for (int i = 0; i < model_options->steps; i++) {
+        if (model_random(model_options->steps_a_collection) == 0)
+            collect();
         const struct step *step = any_step();
         struct pair pair = step->alone ? (struct pair){ 0 } : any_held(&hand);
         if (step->alone) {
