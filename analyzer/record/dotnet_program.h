@@ -1,0 +1,43 @@
+/* One .NET process in a recording: its main trace, and the short ones for names and snapshots. */
+#pragma once
+
+#include "analyzer/import/nettrace/decoder.h"
+#include "analyzer/record/source.h"
+#include "tracer/dotnet/trace.h"
+
+struct dotnet_program {
+    struct recorder *recorder;
+    struct dotnet_runtime *runtime;
+    struct recorded_process *process;
+    struct clr_names *names;
+
+    /* Both are NULL for `gcscope snapshot`. */
+    struct dotnet_trace *trace;
+    struct nettrace_decoder *decoder;
+    int64_t heard_ns; /* when the trace last had something */
+
+    int64_t next_rundown_ns, rundown_gap_ns;
+    size_t unnamed_frames; /* after the last rundown */
+};
+
+/* Refuses options that .NET cannot serve. */
+bool dotnet_check_options(const struct record_options *options, GError **error);
+
+/* Starts to trace. The runtime stays the caller's. */
+struct dotnet_program *dotnet_program_begin(struct recorder *recorder,
+                                            struct dotnet_runtime *runtime, GError **error);
+void dotnet_program_free(struct dotnet_program *program);
+
+/* Takes in what has arrived. Once `trace->closed`, the program is to be finished. */
+bool dotnet_program_poll(struct dotnet_program *program, GError **error);
+
+/* Stops the trace unless it has ended, and stores the rest. */
+bool dotnet_program_finish(struct dotnet_program *program, GError **error);
+
+/* Returns when it is saved, or has failed and recorder_snapshot_done has been told. */
+bool dotnet_program_snapshot(struct dotnet_program *program, GError **error);
+
+/* Runs a trace from start to stop at once. Returns its decoder, which is not finished yet. */
+struct nettrace_decoder *dotnet_program_run_trace(struct dotnet_program *program,
+                                                  const struct dotnet_trace_request *request,
+                                                  unsigned parts, GError **error);

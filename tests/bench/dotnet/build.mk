@@ -1,0 +1,13 @@
+# Importing a .NET trace against md5sum, and a live snapshot against reading its raw stream.
+
+BENCHMARKS += bench-dotnet
+DEBIAN_BENCH += jq
+
+$(BENCH)/dotnet/raw_dump: $(BENCH)/dotnet/raw_dump.o \
+    $(call objects_of,$(wildcard tracer/dotnet/*.c) tracer/procfs.c)
+	$(LINK) $^ $(TOOL_LIBS) -o $@
+
+.PHONY: bench-dotnet
+bench-dotnet: $(BUILD)/gcscope $(BENCH)/measure $(BENCH)/dotnet/raw_dump \
+    $(if $(DOTNET_SDK),$(BUILD)/tests/dotnet/Subject.dll)
+	@BUILD=$(abspath $(BUILD)) DOTNET_ROOT=$(DOTNET_SDK) tests/bench/dotnet/run

@@ -1,0 +1,222 @@
+#!/usr/bin/env bats
+# Live .NET processes, against the runtime's own figures.
+load common
+
+SUBJECT=$BUILD/tests/dotnet/Subject.dll
+export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 PATH=${DOTNET_ROOT:+$DOTNET_ROOT:}$PATH
+
+setup() {
+    if ! command -v dotnet >/dev/null || [ ! -f "$SUBJECT" ]; then
+        skip "no .NET SDK; set DOTNET_ROOT"
+    fi
+    mkdir "$BATS_TEST_TMPDIR/t"
+    export XDG_CACHE_HOME=$BATS_TEST_TMPDIR/cache TMPDIR=$BATS_TEST_TMPDIR/t
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+    [ -z "${held:-}" ] || { kill -KILL "$held" && wait "$held"; } 2>/dev/null || true
+}
+
+rows() {
+    gcscope "$@" --format json | jq .rows
+}
+
+await() {
+    for _ in {1..400}; do
+        "$@" && return
+        sleep 0.05
+    done
+    return 1
+}
+
+# hold [WRAPPER...]: starts a program that keeps 20,000 customers and obeys `order`, as $held.
+hold() {
+    mkfifo orders
+    exec 7<>orders
+    "$@" dotnet "$SUBJECT" hold 20000 <orders >answers 3>&- 7>&- &
+    held=$!
+    await grep -q ready answers
+}
+
+order() {
+    echo "$1" >&7
+    await grep -q "^$1 " answers
+}
+
+# The program says whether its runtime's events are on.
+is_traced() {
+    order "ask$((++asked))"
+    tail -n 1 answers | grep -q "$1"
+}
+
+@test "collections and pauses are the runtime's, in each mode of its collector" {
+    for mode in gcConcurrent=0 gcConcurrent=1 gcServer=1; do
+        env "DOTNET_$mode" DOTNET_GCgen0size=400000 DOTNET_GCDynamicAdaptationMode=0 \
+            gcscope record --force -o run.gcs -- dotnet "$SUBJECT" churn >truth.json
+        rows collections run.gcs | jq -e --slurpfile truth truth.json '
+            map(.number) == [range(1; $truth[0].collections + 1)]
+            and ((map(.pause_ms) | add) * 1000 / $truth[0].pause_us - 1 | fabs) < 0.07'
+    done
+    [ -z "$(ls -A t)" ]
+}
+
+@test "a small type is not charged for its large neighbours" {
+    gcscope record -o run.gcs -- dotnet "$SUBJECT" between 60000 >truth.json
+    rows allocations run.gcs | jq -e --slurpfile truth truth.json '
+        ((map(.bytes) | add) / $truth[0].allocated_bytes - 1 | fabs) < 0.04
+        and (map(select(.name == "Item").bytes) | add // 0) < $truth[0].item_bytes + 1200000'
+}
+
+@test "the estimate from ticks alone meets known totals" {
+    DOTNET_EnableEventPipe=1 DOTNET_EventPipeOutputPath=run.nettrace \
+        DOTNET_EventPipeConfig=Microsoft-Windows-DotNETRuntime:0x1:5 dotnet "$SUBJECT" mix >truth.json
+    rows allocations run.nettrace --by site | jq -e --slurpfile truth truth.json '
+        ((map(.bytes) | add) / $truth[0].allocated_bytes - 1 | fabs) < 0.005
+        and (map(select(.name == "Subject.MakeItems"))[0].bytes / $truth[0].item_bytes - 1 | fabs) < 0.06'
+}
+
+@test "lifetimes, pins, finalizers, pressure and a failed allocation are recorded" {
+    DOTNET_GCgen0size=400000 gcscope record -o run.gcs --events all:verbose -- dotnet "$SUBJECT" habits
+    rows allocations run.gcs | jq -e 'INDEX(.name) | .Kept.alive_share == 1 and .Item.died_gen0_share > 0.95'
+    rows sql run.gcs "SELECT
+        (SELECT run FROM finalizers JOIN timeline_types t ON t.id = type WHERE name = 'Unclosed') AS run,
+        (SELECT max(count) FROM pin_blame JOIN timeline_types t ON t.id = type
+         WHERE name = 'System.Int16[]') AS pins,
+        (SELECT max(added_bytes) FROM memory_pressure) AS pressure,
+        (SELECT count(*) FROM out_of_memory) AS failures" |
+        jq -e '. == [{run: 500, pins: 7, pressure: 12345, failures: 1}]'
+}
+
+@test "the programs that a script starts are recorded, and its status is passed on" {
+    # shellcheck disable=SC2016
+    run -7 gcscope record -o run.gcs -- sh -c 'dotnet "$0" exit 0; dotnet "$0" exit 7' "$SUBJECT"
+    rows sql run.gcs "SELECT name FROM processes" | jq -e 'map(.name) == ["Subject.dll", "Subject.dll"]'
+}
+
+@test "a program that starts after the recording has ended still runs" {
+    # shellcheck disable=SC2016
+    gcscope record -o run.gcs -- sh -c 'dotnet "$0" exit 0
+        (until [ -f go ]; do sleep 0.05; done; dotnet "$0" none >late.json) &' "$SUBJECT" 3>&-
+    touch go
+    await test -s late.json
+    await sh -c '! ls t | grep -q gcscope'
+}
+
+@test "record -p names methods, and leaves the target running and untraced" {
+    hold
+    gcscope record -o run.gcs -p "$held" 3>&- &
+    local recorder=$!
+    await is_traced True
+    order work
+    kill -INT "$recorder"
+    wait "$recorder"
+    is_traced False
+    rows allocations run.gcs --by site | jq -e '.[0].name == "Subject.MakeItems"'
+    rows collections run.gcs | jq -e '.[-1].reason == "Induced"'
+}
+
+@test "a snapshot has generations, statics and dependent handles, and says its pause" {
+    mkdir own
+    hold env TMPDIR="$PWD/own"
+    run -0 gcscope snapshot -o heap.gcs -p "$held"
+    [[ $output == *"paused process $held for "* ]]
+    rows types heap.gcs | jq -e 'INDEX(.name) | .Customer.count == 20000 and .Account.count == 20000'
+    rows why heap.gcs 'Customer[]' | jq -e '.[0].via == "customers"'
+    rows why heap.gcs Attachment | jq -e '.[-1].via == "dependent handle"'
+    rows objects heap.gcs 'Customer[]' | jq -e '.[0].generation == "loh"'
+    rows objects heap.gcs Key | jq -e 'all(.generation | test("^gen[12]$"))'
+}
+
+@test "a snapshot beside a recording has its names" {
+    hold
+    gcscope record -o run.gcs -p "$held" 3>&- &
+    local recorder=$!
+    await is_traced True
+    for _ in 1 2; do
+        gcscope snapshot --force -o heap.gcs -p "$held"
+        rows types heap.gcs | jq -e 'any(.name == "Customer") and all(.name | startswith("(type") | not)'
+    done
+    kill -INT "$recorder"
+    wait "$recorder"
+}
+
+@test "a target in its own mount and pid namespaces is found" {
+    local unshare=(unshare --mount --pid --mount-proc --kill-child)
+    [ "$EUID" = 0 ] || unshare+=(--map-root-user)
+    "${unshare[@]}" true || skip "namespaces cannot be made here"
+    # shellcheck disable=SC2016
+    hold "${unshare[@]}" sh -c 'mount -t tmpfs none "$TMPDIR" && exec "$@"' -
+    [ -z "$(ls -A t)" ]
+    gcscope snapshot -o heap.gcs -p "$(pgrep -P "$held")"
+    rows types heap.gcs | jq -e 'INDEX(.name).Customer.count == 20000'
+}
+
+@test "periodic snapshots show the sample's leak, and their pauses are kept apart" {
+    gcscope record -o leak.gcs --snapshot every=500ms -- dotnet "$BUILD/samples/dotnet/Leak.dll" 1.8
+    rows diff leak.gcs@1 leak.gcs | jq -e 'INDEX(.name).Session.count_delta > 0'
+    rows why leak.gcs Session | jq -e '.[0].via == "lobby"'
+    rows sql leak.gcs "SELECT (SELECT count(*) FROM snapshots) AS taken,
+        (SELECT count(*) FROM pauses WHERE reason = 'snapshot') AS paused" |
+        jq -e '.[0] | .taken >= 2 and .paused >= .taken'
+}
+
+@test "the pause sample's full collections are blamed on its buffers" {
+    gcscope record -o pauses.gcs -- dotnet "$BUILD/samples/dotnet/Pauses.dll"
+    rows collections pauses.gcs | jq -e 'map(select(.reason == "AllocLarge")) | length > 10'
+    rows allocations pauses.gcs --by site | jq -e '.[0].name == "Pauses.Render"'
+}
+
+@test "what .NET cannot do is refused before the program runs" {
+    for option in --snapshot=exit --snapshot=oom --allocations=all; do
+        run -125 gcscope record -o run.gcs "$option" -- dotnet "$SUBJECT" none
+        [[ $output == *.NET*cannot* && $output != *collections* && ! -e run.gcs ]]
+    done
+}
+
+@test "disabled diagnostics are named" {
+    hold env DOTNET_EnableDiagnostics=0
+    run -2 gcscope snapshot -p "$held"
+    [[ $output == *"diagnostics disabled"*DOTNET_EnableDiagnostics=0* ]]
+    DOTNET_EnableDiagnostics=0 run -125 gcscope record -- dotnet "$SUBJECT" mix
+    [[ $output == *"DOTNET_EnableDiagnostics=0 disables"* ]]
+}
+
+@test "a stale socket and a missing one are told apart" {
+    dotnet "$SUBJECT" hold 1 < <(sleep 5 3>&-) >first 3>&- &
+    await grep -q ready first
+    kill -KILL $!
+    mv t/dotnet-diagnostic-* dead-socket
+    hold
+    local socket=(t/dotnet-diagnostic-"$held"-*)
+    mv dead-socket "${socket[0]}"
+    run -2 gcscope snapshot -p "$held"
+    [[ $output == *"socket of process $held is stale"* ]]
+    rm "${socket[0]}"
+    run -2 gcscope snapshot -p "$held"
+    [[ $output == *"has no diagnostics socket"* ]]
+}
+
+@test "another user's process is named as such" {
+    [ "$EUID" = 0 ] || skip "only root can act as another user"
+    hold env -u TMPDIR
+    # The other user may be unable to reach this folder, or the program, by name.
+    run -2 setpriv --reuid=65534 --regid=65534 --clear-groups \
+        /proc/self/fd/8 snapshot -o "/tmp/gcscope-test-$held.gcs" -p "$held" 8<"$BUILD/gcscope"
+    exec 7>&-
+    wait "$held"
+    [[ $output == *"belongs to another user"* ]]
+}
+
+@test "a target that is killed midway leaves a recording that says so" {
+    hold
+    gcscope record -o run.gcs -p "$held" 2>said 3>&- &
+    local recorder=$!
+    await is_traced True
+    order work
+    sleep 0.5
+    kill -KILL "$held"
+    wait "$recorder" || true
+    run -3 gcscope collections run.gcs
+    [[ $output == *Induced* && $output == *"crashed or was killed"* ]]
+}

@@ -1,0 +1,174 @@
+#include "tracer/dotnet/locate.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "tracer/procfs.h"
+
+#define START_UP_NS INT64_C(1000000000)
+
+struct search {
+    pid_t pid;
+    char *prefix;   /* of the sockets that bear its pid */
+    char *own_name; /* the one that also bears its start time */
+    char *stale;    /* one that nobody listens on */
+    bool stale_is_own, denied;
+};
+
+char **dotnet_read_list(pid_t pid, const char *entry)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, entry);
+    g_autofree char *text = NULL;
+    size_t size;
+
+    if (!g_file_get_contents(path, &text, &size, NULL))
+        return NULL;
+    g_autoptr(GStrvBuilder) list = g_strv_builder_new();
+    for (const char *item = text; item < text + size; item += strlen(item) + 1)
+        g_strv_builder_add(list, item);
+    return g_strv_builder_end(list);
+}
+
+bool dotnet_is_loaded(pid_t pid)
+{
+    g_autofree char *maps = procfs_read(pid, "maps");
+    return maps && strstr(maps, "/libcoreclr.so");
+}
+
+const char *dotnet_disabling_variable(char **environment)
+{
+    static const char *const names[] = { "DOTNET_EnableDiagnostics", "COMPlus_EnableDiagnostics",
+                                         "DOTNET_EnableDiagnostics_IPC",
+                                         "COMPlus_EnableDiagnostics_IPC" };
+
+    for (size_t i = 0; environment && i < G_N_ELEMENTS(names); i++)
+        if (g_strcmp0(g_environ_getenv(environment, names[i]), "0") == 0)
+            return names[i];
+    return NULL;
+}
+
+/* The last of its pids is the one in its own namespace. */
+static int64_t own_pid(pid_t pid)
+{
+    g_autofree char *status = procfs_read(pid, "status");
+    char *line = status ? strstr(status, "\nNSpid:\t") : NULL;
+
+    if (!line)
+        return pid;
+    *strchrnul(line + 1, '\n') = '\0';
+    return g_ascii_strtoll(strrchr(line, '\t'), NULL, 10);
+}
+
+/* Links such as /var/tmp -> /tmp must resolve within the process's root, and not ours. */
+static int open_as_process(pid_t pid, const char *folder)
+{
+    g_autofree char *start = g_strdup_printf("/proc/%d/%s", pid, *folder == '/' ? "root" : "cwd");
+    g_autofree char *whole = g_build_filename(start, folder, NULL);
+    struct open_how how = { .flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
+                            .resolve = RESOLVE_IN_ROOT };
+    int root = *folder == '/' ? open(start, O_PATH | O_CLOEXEC) : -1;
+    int fd = root < 0 ? -1 : (int)syscall(SYS_openat2, root, folder, &how, sizeof how);
+
+    if (root >= 0)
+        close(root);
+    return fd >= 0 ? fd : open(whole, (int)how.flags);
+}
+
+/* Pids repeat, over time and between containers, so the kernel is asked who listens. */
+static bool is_served_by_process(struct search *search, int socket_file, const char *name)
+{
+    int connection = dotnet_connect_to(socket_file);
+    bool is_own = g_str_equal(name, search->own_name);
+    struct ucred peer = { 0 };
+
+    if (connection >= 0) {
+        getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer });
+        close(connection);
+    } else if (errno == EACCES) {
+        search->denied |= is_own;
+    } else if (!search->stale_is_own) {
+        g_free(search->stale);
+        search->stale = g_strdup(name);
+        search->stale_is_own = is_own;
+    }
+    return peer.pid == search->pid;
+}
+
+/* Takes over `folder`. Returns an O_PATH descriptor, or -1. */
+static int search_folder(struct search *search, int folder)
+{
+    DIR *entries = folder < 0 ? NULL : fdopendir(folder);
+    int found = -1;
+
+    for (struct dirent *entry; entries && found < 0 && (entry = readdir(entries));) {
+        if (!g_str_has_prefix(entry->d_name, search->prefix))
+            continue;
+        found = openat(folder, entry->d_name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+        if (found >= 0 && !is_served_by_process(search, found, entry->d_name)) {
+            close(found);
+            found = -1;
+        }
+    }
+    if (entries)
+        closedir(entries);
+    return found;
+}
+
+static void explain(const struct search *search, char **environment, const char *folder,
+                    GError **error)
+{
+    const char *variable = dotnet_disabling_variable(environment);
+    pid_t pid = search->pid;
+
+    if (search->denied)
+        TRACER_FAIL(error, "process %d belongs to another user; run gcscope as that user, or root",
+                    pid);
+    else if ((!search->stale_is_own && !dotnet_is_loaded(pid)) ||
+             (!variable && procfs_age_ns(pid) < START_UP_NS))
+        return;
+    else if (variable)
+        TRACER_FAIL(error, "process %d has .NET's diagnostics disabled: restart it without %s=0",
+                    pid, variable);
+    else if (search->stale)
+        TRACER_FAIL(error,
+                    "the diagnostics socket of process %d is stale: it does not listen on %s in %s",
+                    pid, search->stale, folder);
+    else
+        TRACER_FAIL(error,
+                    "process %d runs .NET but has no diagnostics socket in %s: it was removed or "
+                    "could not be made, or runtimeconfig.json disables diagnostics",
+                    pid, folder);
+}
+
+struct dotnet_runtime *dotnet_locate(pid_t pid, GError **error)
+{
+    g_auto(GStrv) environment = dotnet_read_list(pid, "environ");
+    const char *variable = environment ? g_environ_getenv(environment, "TMPDIR") : NULL;
+    const char *folder = variable && *variable ? variable : "/tmp";
+    g_autofree char *prefix =
+        g_strdup_printf("dotnet-diagnostic-%" G_GINT64_FORMAT "-", own_pid(pid));
+    g_autofree char *own_name =
+        g_strdup_printf("%s%" G_GINT64_FORMAT "-socket", prefix, procfs_start_ticks(pid));
+    struct search search = { .pid = pid, .prefix = prefix, .own_name = own_name };
+
+    /* A process with capabilities of its own is closed to /proc, while its socket is not. */
+    int found = search_folder(&search, environment ? open_as_process(pid, folder)
+                                                   : open(folder, O_DIRECTORY | O_CLOEXEC));
+    if (found < 0)
+        explain(&search, environment, folder, error);
+    g_free(search.stale);
+    struct dotnet_runtime runtime = { .pid = pid, .socket_file = found, .connection = -1 };
+    return found < 0 ? NULL : g_memdup2(&runtime, sizeof runtime);
+}
+
+void dotnet_runtime_free(struct dotnet_runtime *runtime)
+{
+    close(runtime->socket_file);
+    g_free(runtime);
+}

@@ -1,0 +1,19 @@
+/* Finds the diagnostics socket of a running process, in its own temporary folder and as its own
+ * mount and pid namespaces have it. */
+#pragma once
+
+#include "tracer/dotnet/runtime.h"
+
+/* NULL without an error if the process is no .NET program, or has only just started. */
+struct dotnet_runtime *dotnet_locate(pid_t pid, GError **error);
+void dotnet_runtime_free(struct dotnet_runtime *runtime);
+
+/* Whether the process has loaded the runtime as a library. One that is compiled in does not show.
+ */
+bool dotnet_is_loaded(pid_t pid);
+
+/* The variable that turns diagnostics off in this environment, or NULL. */
+const char *dotnet_disabling_variable(char **environment);
+
+/* "environ" or "cmdline" of /proc/PID, or NULL. */
+char **dotnet_read_list(pid_t pid, const char *entry);
