@@ -7,7 +7,7 @@ SUBJECT="$BUILD/tests/recording/subject"
 
 teardown() {
     for pid in ${server:-} ${recorder:-} ${second:-}; do
-        kill -KILL "$pid" 2>/dev/null || true
+        { kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
     done
 }
 

@@ -6,27 +6,52 @@
 #define GROUP_OF_COLLECTION \
     "CASE WHEN kind = 'background' THEN 3 WHEN generation IN (0, 1, 2) THEN generation ELSE 4 END"
 
-GArray *pauses_load(const struct period *period, GError **error)
+static int64_t bounded(int64_t ns)
 {
-    g_autoptr(GArray) stops = g_array_new(false, false, sizeof(struct stop));
+    return CLAMP(ns, 0, INT64_MAX / 2);
+}
+
+/* By number, the groups of the few collections that are not of gen0. A join takes twice as long. */
+static bool read_older_groups(const struct period *period, GHashTable *groups, GError **error)
+{
     g_autoptr(sqlite3_stmt) query =
         store_prepare(period->store,
-                      "SELECT p.start_ns, p.duration_ns, " GROUP_OF_COLLECTION " FROM pauses p"
-                      " LEFT JOIN collections c ON c.process = ?1 AND c.number = p.collection"
-                      " WHERE p.process = ?1 AND p.start_ns BETWEEN ?2 AND ?3"
-                      " AND p.reason IS NOT '" PAUSE_FOR_SNAPSHOT "' ORDER BY p.start_ns",
+                      "SELECT number, " GROUP_OF_COLLECTION " FROM collections"
+                      " WHERE process = ?1 AND generation IS NOT 0",
                       PERIOD_PARAMS(period), error);
+    bool ok = query;
+
+    while (ok && store_next(period->store, query, &ok, error))
+        g_hash_table_insert(groups, (void *)sqlite3_column_int64(query, 0),
+                            GINT_TO_POINTER(sqlite3_column_int(query, 1)));
+    return ok;
+}
+
+GArray *pauses_load(const struct period *period, GError **error)
+{
+    g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
+    if (!read_older_groups(period, groups, error))
+        return NULL;
+    g_hash_table_insert(groups, (void *)UNRECORDED, GINT_TO_POINTER(PAUSES_OTHER));
+
+    g_autoptr(GArray) stops = g_array_new(false, false, sizeof(struct stop));
+    g_autoptr(sqlite3_stmt) query = store_prepare(
+        period->store,
+        "SELECT start_ns, duration_ns, ifnull(collection, -1) FROM pauses WHERE" AT_TIME(
+            "start_ns") "AND reason IS NOT '" PAUSE_FOR_SNAPSHOT "' ORDER BY start_ns",
+        PERIOD_PARAMS(period), error);
     struct stop stop = { 0 };
     bool ok = query;
 
     while (ok && store_next(period->store, query, &ok, error)) {
-        int64_t start_ns = CLAMP(sqlite3_column_int64(query, 0), 0, INT64_MAX / 2);
-        int64_t duration_ns = CLAMP(sqlite3_column_int64(query, 1), 0, INT64_MAX / 2);
+        int64_t start_ns = bounded(sqlite3_column_int64(query, 0));
+        int64_t duration_ns = bounded(sqlite3_column_int64(query, 1));
         stop.paused_before_ns += stop.end_ns - stop.start_ns;
         /* A thread may ask for a pause while the one before is still ending. */
         stop.start_ns = MAX(start_ns, stop.end_ns);
         stop.end_ns = MAX(start_ns + duration_ns, stop.start_ns);
-        stop.group = (enum pause_group)sqlite3_column_int(query, 2);
+        stop.group =
+            GPOINTER_TO_INT(g_hash_table_lookup(groups, (void *)sqlite3_column_int64(query, 2)));
         g_array_append_val(stops, stop);
     }
     return ok ? g_steal_pointer(&stops) : NULL;
@@ -131,7 +156,7 @@ bool pauses_generations_table(const struct period *period, struct table *out, GE
     for (int group = 0; group <= PAUSES_ALL; group++)
         promoted[group] = UNRECORDED;
     while (ok && store_next(period->store, query, &ok, error)) {
-        int group = CLAMP(sqlite3_column_int(query, 0), 0, PAUSES_OTHER);
+        int group = sqlite3_column_int(query, 0);
         counts[group]++;
         counts[PAUSES_ALL]++;
         add_to_total(&promoted[group], sqlite3_column_int64(query, 1));

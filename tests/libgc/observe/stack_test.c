@@ -20,10 +20,13 @@ static long compared, walked_quickly;
 
 OUTLINED static void compare(void)
 {
-    void *addresses[STACK_MAX_FRAMES + 2];
-    int count = backtrace(addresses, STACK_MAX_FRAMES + 2);
-    uint32_t expected = stack_intern_frames((uint64_t *)addresses + 1, (size_t)count - 1), quick;
+    void *addresses[STACK_MAX_FRAMES + 4];
+    int count = backtrace(addresses, STACK_MAX_FRAMES + 4), first = 0;
 
+    while (first < count && addresses[first] != __builtin_return_address(0))
+        first++;
+    uint32_t expected = stack_intern_frames((uint64_t *)addresses + first, (size_t)(count - first)),
+             quick;
     walked_quickly +=
         stack_walk_quickly(__builtin_frame_address(0), __builtin_return_address(0), &quick);
     assert_int_equal(trace_stack(__builtin_return_address(0)), expected);
@@ -133,7 +136,7 @@ static void fibers(void **state)
     (void)state;
 
     for (volatile int round = 0; round < 5; round++) {
-        ucontext_t home, fiber;
+        static ucontext_t home, fiber;
         getcontext(&fiber);
         fiber.uc_stack = (stack_t){ .ss_sp = malloc(BYTES), .ss_size = BYTES };
         fiber.uc_link = &home;
