@@ -26,7 +26,8 @@ build_app() {
 }
 
 app_works() {
-    [ "$(./app)" = "1500000 50" ]
+    run -0 ./app
+    [ "$output" = "1500000 50" ]
 }
 
 @test "the documented command builds a program that runs" {
@@ -60,8 +61,7 @@ app_works() {
 
 @test "a program built with ASan keeps the objects on its fake stack, and leaks nothing" {
     LINK_FLAGS=-fsanitize=address build_app gcc -O1 -fsanitize=address
-    ASAN_OPTIONS=detect_stack_use_after_return=1 run -0 ./app
-    [ "$output" = "1500000 50" ]
+    ASAN_OPTIONS=detect_stack_use_after_return=1 app_works
 }
 
 @test "the static library links" {
@@ -70,6 +70,21 @@ app_works() {
     cc ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/programs/portable.c" ${flags/-lgcscope/-l:libgcscope.a} -o app
     app_works
     run ! grep libgcscope <(ldd app)
+}
+
+@test "a plug-in can bring the library into a program that has none, and be unloaded" {
+    echo '#include <dlfcn.h>
+        int main(void) {
+            void *plugin = dlopen("./plugin.so", RTLD_NOW);
+            return ((int (*)(void))dlsym(plugin, "run"))() || dlclose(plugin);
+        }' >host.c
+    # shellcheck disable=SC2046,SC2086 # lists of flags
+    {
+        cc -O2 -shared -fPIC -Dmain=run "$BATS_TEST_DIRNAME/programs/portable.c" \
+            $(pkg-config --cflags --libs gcscope) -o plugin.so
+        cc ${SANITIZER_FLAGS:-} host.c -o app
+    }
+    app_works
 }
 
 @test "both libraries export all that the header declares, and only gcs_ names" {

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <ucontext.h>
 
-enum { FIBERS = 50, FIBER_STACK_BYTES = 256 * KB, TURNS = 4 };
+enum { FIBERS = 50, FIBER_STACK_BYTES = 64 * KB, TURNS = 4 };
 
 static struct fiber {
     ucontext_t context;
@@ -82,6 +82,14 @@ static void fibers_hold_objects_until_their_stacks_are_removed(void)
     gcs_collect(2);
     for (struct fiber *fiber = fibers; fiber < fibers + FIBERS; fiber++)
         assert_true(is_cleared(fiber->watched));
+}
+
+static void an_unregistered_stack_is_named(void)
+{
+    start();
+    make_fibers();
+    gcs_remove_stack(fibers[0].stack);
+    schedule();
 }
 
 static _Atomic bool done;
@@ -320,6 +328,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_EVERY_MODE(fibers_hold_objects_until_their_stacks_are_removed, .words = { "" }),
         IN_EVERY_MODE(fibers_switch_while_another_thread_collects, .words = { "" }),
+        ISOLATED(an_unregistered_stack_is_named, .signal = SIGABRT, .words = { "gcs_add_stack" }),
         ISOLATED(the_suspend_signal_can_be_chosen),
         ISOLATED(the_suspend_signal_can_be_named, .settings = "GCS_SUSPEND_SIGNAL=SIGUSR2"),
         ISOLATED(the_suspend_signal_can_be_named, .settings = "GCS_SUSPEND_SIGNAL=12"),
