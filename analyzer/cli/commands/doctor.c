@@ -1,0 +1,46 @@
+#include "analyzer/rules/doctor.h"
+#include "analyzer/cli/command.h"
+
+static gboolean all;
+
+static const GOptionEntry options[] = {
+    { "all", 0, 0, G_OPTION_ARG_NONE, &all,
+      "Show the evidence for every rule, as JSON and CSV always do", NULL },
+    { 0 },
+};
+
+static bool run(struct invocation *call, GError **error)
+{
+    bool two_files = call->argument_count == 2;
+    const struct scope *first = cli_open(call, call->arguments[0], error);
+    const struct scope *last =
+        first && two_files ? cli_open(call, call->arguments[1], error) : first;
+    if (!last)
+        return false;
+
+    struct table *out = cli_table(call, "rows", NULL);
+    g_autoptr(Diagnosis) diagnosis = diagnosis_make(last, two_files ? first : NULL, out, error);
+    if (!diagnosis)
+        return false;
+    bool only_found = call->style.format == OUTPUT_TEXT && !all;
+    if (all)
+        out->limit = TABLE_UNLIMITED;
+    diagnosis_table(diagnosis, only_found, out);
+    if (only_found)
+        diagnosis_note_rest(diagnosis, out);
+    return true;
+}
+
+const struct command command_doctor = {
+    .name = "doctor",
+    .usage = "[EARLIER] FILE",
+    .summary = "Find known problems, with their cost, culprit and remedy",
+    .details = "Each rule is found, clear or unknown; findings come first, costliest at the top.\n"
+               "An EARLIER dump of the same program shows whether the heap grows.",
+    .example = "gcscope doctor run.gcs\ngcscope doctor monday.hprof tuesday.hprof",
+    .takes = TAKES_TABLE | TAKES_PROCESS | TAKES_TIME,
+    .min_arguments = 1,
+    .max_arguments = 2,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,169 @@
+/* All that the rules know about one process. A figure that was not recorded is NaN, which fails
+ * every comparison, and a name that was not is NULL. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+
+/* A site, type, field or thread, and its part of the figure beside it. */
+struct culprit {
+    const char *name;
+    double amount;
+};
+
+/* The lowest value in each fifth of a run. Lows ignore the sawtooth of collection. */
+#define TREND_PARTS 5
+struct trend {
+    double lows[TREND_PARTS];
+};
+
+struct pause_evidence {
+    double count, total_ns, longest_ns, p99_ns;
+    double busiest_share, busiest_window_ns;
+    double over_limit_count, over_limit_ns; /* pauses longer than LONG_PAUSE_NS */
+    const char *longest_collection, *longest_phase;
+    struct culprit costliest_kind; /* ns */
+
+    double longest_suspension_ns, slow_suspensions, slow_suspension_ns;
+    struct culprit last_thread; /* slow suspensions */
+
+    double compared, stalls, stalled_ns; /* pauses far longer than their work explains */
+    struct culprit worst_stall;          /* ns */
+    double watched_ns, runqueue_ns, blocked_ns, page_faults; /* as the kernel saw the pauses */
+    double throttled_ns;
+};
+
+struct collection_evidence {
+    double count, young_count, young_ns, gen1_count;
+    double full_count, full_ns, blocking_full_count, blocking_full_ns;
+    double allocation_ns; /* in collections that allocation started */
+    struct culprit full_reason;
+    double induced_count, induced_ns;
+    struct culprit inducer;
+    double large_count, large_ns; /* started by large allocations */
+
+    double gen0_bytes, gen0_survived_bytes; /* sums over collections */
+    double died_in_gen1_bytes, died_in_gen2_bytes, mean_gen2_bytes;
+    double large_bytes, died_large_bytes;
+
+    double card_ns, card_bytes, young_survived_bytes, mean_card_slots;
+    struct culprit card_field; /* share */
+    double compacting_ns, relocate_ns;
+
+    double threads, unused_context_bytes, gen0_budget_bytes; /* means */
+};
+
+struct space_evidence {
+    double live_bytes;
+    double idle_bytes; /* free, beyond what the program fills and empties in every cycle */
+    double largest_gap_bytes, median_gap_bytes;
+    const char *survivor;
+};
+
+struct fragmentation_evidence {
+    struct space_evidence small, large;
+    double heap_bytes, pins, stranded_bytes;
+    const char *pinner;
+    double request_bytes; /* half of all small bytes are in objects no larger */
+    const char *requester;
+};
+
+struct finalizer_evidence {
+    double finalized, suppressed, finalized_bytes, run_ns; /* of the type most often forgotten */
+    const char *forgotten_type;
+    double backlog, earlier_backlog, least_recent_backlog, backlog_bytes; /* over collections */
+    double waiting, waiting_bytes;                                        /* in a snapshot */
+    const char *waiting_type;
+};
+
+/* Arrays or strings from one stack, each larger than the one before. */
+struct sequence_evidence {
+    const char *site, *type;
+    double runs, longest_run, discarded_bytes;
+};
+
+struct kind_evidence {
+    double bytes;
+    const char *type, *site;
+};
+
+struct allocation_evidence {
+    bool exact, has_every_large_object;
+    double bytes, resizable_bytes; /* the latter from stacks whose objects vary in size */
+    struct culprit hottest, hottest_large, temporaries, held, tenured; /* bytes */
+    const char *hottest_type;
+    double followed_bytes;
+    struct kind_evidence boxed, closures;
+    struct sequence_evidence appended, doubled;
+    double threads; /* most that were sampled in one second */
+};
+
+struct growth_evidence {
+    struct trend heap;
+    double last_collection_share; /* how far into the run it came */
+    double rising_full_count, rising_from_bytes, rising_to_bytes;
+    double snapshots; /* compared: two or three */
+    double earlier_bytes, previous_bytes;
+    const char *grower;
+};
+
+struct memory_evidence {
+    double peak_bytes; /* the best measure of the program's size */
+    double peak_heap_bytes, mean_after_bytes, peak_gen0_bytes, peak_live_bytes;
+    double peak_committed_bytes, recommitted_bytes, remapped_bytes;
+    const char *releaser;
+    struct trend native;
+    double resident_bytes; /* at the end */
+    double peak_resident_bytes, heap_limit_bytes, limit_bytes, load;
+    double low_memory_count, failures;
+    const char *failure_site;
+};
+
+struct heap_evidence {
+    double bytes, objects, references;
+    struct culprit most_connected; /* references */
+    struct culprit suspect;        /* bytes */
+    double suspect_items;
+    const char *suspect_item_type, *suspect_path;
+    double duplicate_bytes, sparse_bytes;
+    const char *waster;
+    struct culprit boxed; /* bytes of all boxes, and their chief type */
+    double young_objects, old_to_young;
+    struct culprit old_field;
+};
+
+enum runtime { RUNTIME_OTHER, RUNTIME_LIBGC, RUNTIME_DOTNET, RUNTIME_JAVA, RUNTIME_V8, RUNTIMES };
+
+struct evidence {
+    enum runtime runtime;
+    bool incomplete; /* events were lost, or the file is cut short */
+    double elapsed_ns, processors;
+    struct pause_evidence pauses;
+    struct collection_evidence collections;
+    struct fragmentation_evidence fragmentation;
+    struct finalizer_evidence finalizers;
+    struct allocation_evidence allocations;
+    struct growth_evidence growth;
+    struct memory_evidence memory;
+    struct heap_evidence heap;
+};
+
+#define MS 1e6
+#define SECOND 1e9
+#define MB (1024.0 * 1024.0)
+
+/* The thresholds that decide what is counted. Those that decide a verdict stand in its rule. */
+#define LONG_PAUSE_NS (100 * MS)
+#define SLOW_SUSPENSION_NS (20 * MS)
+#define STALL_NS (10 * MS)
+#define STALL_FACTOR 5
+#define APPENDED_STEPS 16
+#define DOUBLED_STEPS 4
+#define DENSE_REFERENCES 12 /* for each object */
+#define LEAST_FINALIZED 100
+
+/* Knows nothing. */
+struct evidence evidence_none(void);
+
+/* How much the lows rose, if they did in each of the later parts; else 0, or NaN with too few. */
+double trend_rise(const struct trend *trend);

@@ -1,0 +1,231 @@
+/* Which sites and types allocate, and what becomes of their objects. */
+#include "analyzer/analysis/timeline/profile.h"
+#include "analyzer/rules/gather/gather.h"
+#include "analyzer/rules/gather/samples.h"
+
+/* Without a stack, the type is the best that can be blamed. */
+static const char *name_of(struct gatherer *gatherer, const struct profile *profile,
+                           const struct profile_entry *entry)
+{
+    return gather_keep(gatherer,
+                       entry->location ? profile_site(profile, entry)->label : entry->type_name);
+}
+
+static const char *site_of(struct gatherer *gatherer, const struct profile *profile, uint32_t stack)
+{
+    return stack ? gather_keep(gatherer, stacks_site(profile->stacks, stack)->label) : NULL;
+}
+
+static bool is_large(const struct gatherer *gatherer, const struct profile_entry *entry)
+{
+    double threshold = gather_fact(gatherer, "loh_threshold_bytes");
+    return (double)entry->sum.bytes / entry->sum.count >= (isnan(threshold) ? 85000 : threshold);
+}
+
+/* Each of these gives a site's bytes of one sort. */
+typedef double site_measure(const struct gatherer *gatherer, const struct profile_entry *entry);
+
+static double died_in(const struct profile_entry *entry, enum generation generation)
+{
+    return entry->lifetimes ? (double)entry->lifetimes->died_bytes[generation] : 0;
+}
+
+static double all_bytes(const struct gatherer *gatherer, const struct profile_entry *entry)
+{
+    (void)gatherer;
+    return (double)entry->sum.bytes;
+}
+
+static double temporary_bytes(const struct gatherer *gatherer, const struct profile_entry *entry)
+{
+    const struct lifetimes *lifetimes = entry->lifetimes;
+    if (!lifetimes || lifetimes->ages->len < 30)
+        return 0;
+    double survived = (double)MAX(lifetimes->promoted_bytes[GEN1], lifetimes->promoted_bytes[GEN2]);
+    return died_in(entry, GEN0) > 99 * survived ? all_bytes(gatherer, entry) : 0;
+}
+
+static double tenured_bytes(const struct gatherer *gatherer, const struct profile_entry *entry)
+{
+    return is_large(gatherer, entry) ? 0 : died_in(entry, GEN2);
+}
+
+static double held_bytes(const struct gatherer *gatherer, const struct profile_entry *entry)
+{
+    return died_in(entry, GEN1) + tenured_bytes(gatherer, entry);
+}
+
+/* Leaves out what has yet to meet a collection. */
+static double alive_bytes(const struct gatherer *gatherer, const struct profile_entry *entry)
+{
+    if (is_large(gatherer, entry))
+        return (double)entry->sum.followed_bytes - died_in(entry, GEN2);
+    const int64_t *promoted = entry->lifetimes ? entry->lifetimes->promoted_bytes : NULL;
+    return promoted ? fmax((double)promoted[GEN1] - died_in(entry, GEN1), (double)promoted[GEN2]) -
+                          died_in(entry, GEN2)
+                    : 0;
+}
+
+static double alive_large_bytes(const struct gatherer *gatherer, const struct profile_entry *entry)
+{
+    return is_large(gatherer, entry) ? alive_bytes(gatherer, entry) : 0;
+}
+
+static struct culprit worst_site(struct gatherer *gatherer, const struct profile *profile,
+                                 site_measure *measure)
+{
+    const struct profile_entry *worst = NULL;
+    double most = 0;
+
+    for (guint i = 0; i < profile->entries->len; i++) {
+        const struct profile_entry *entry =
+            &g_array_index(profile->entries, struct profile_entry, i);
+        double amount = measure(gatherer, entry);
+        if (amount > most) {
+            most = amount;
+            worst = entry;
+        }
+    }
+    return (struct culprit){ worst ? name_of(gatherer, profile, worst) : NULL, most };
+}
+
+static void gather_kind(struct gatherer *gatherer, const struct profile *types,
+                        const struct profile *sites, const char *name, struct kind_evidence *kind)
+{
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT name, kind = '%s' FROM timeline_types WHERE process = ?1 AND kind NOT NULL", name);
+    g_autoptr(sqlite3_stmt) query = gather_query(gatherer, sql);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    while (gather_next(gatherer, query)) {
+        kind->bytes = 0;
+        if (sqlite3_column_int(query, 1) && sqlite3_column_text(query, 0))
+            g_hash_table_add(names, g_strdup((const char *)sqlite3_column_text(query, 0)));
+    }
+    for (guint i = 0; i < types->entries->len; i++) {
+        const struct profile_entry *entry = &g_array_index(types->entries, struct profile_entry, i);
+        if (!g_hash_table_contains(names, entry->type_name))
+            continue;
+        kind->bytes += (double)entry->sum.bytes;
+        kind->type = kind->type ? kind->type : gather_keep(gatherer, entry->type_name);
+    }
+    for (guint i = 0; kind->type && !kind->site && i < sites->entries->len; i++) {
+        const struct profile_entry *entry = &g_array_index(sites->entries, struct profile_entry, i);
+        if (g_hash_table_contains(names, entry->type_name))
+            kind->site = name_of(gatherer, sites, entry);
+    }
+}
+
+static void add_runs(struct run_totals *sum, const struct run_totals *part)
+{
+    sum->runs += part->runs;
+    sum->longest_run = MAX(sum->longest_run, part->longest_run);
+    sum->discarded_bytes += part->discarded_bytes;
+    sum->type = part->runs ? part->type : sum->type;
+}
+
+/* The runs of a site, from its stack that wastes most: the site itself is usually inside a list or
+ * string class, and its callers are what the user can change. */
+static struct sequence_evidence worst_runs(struct gatherer *gatherer, const struct profile *profile,
+                                           const struct stack_totals *totals, bool doubled)
+{
+    const struct stacks *stacks = profile->stacks;
+    struct run_totals sum = { 0 };
+    uint32_t worst = 0;
+#define RUNS(stack) (doubled ? &totals[stack].doubled : &totals[stack].appended)
+
+    for (uint32_t stack = 1; stack < stacks->count; stack++)
+        worst = RUNS(stack)->discarded_bytes > RUNS(worst)->discarded_bytes ? stack : worst;
+    for (uint32_t stack = 0; stack < MAX(stacks->count, 1); stack++) {
+        if (RUNS(stack)->runs && stacks_location(stacks, stack) == stacks_location(stacks, worst))
+            add_runs(&sum, RUNS(stack));
+    }
+    g_autofree char *site = worst ? stacks_describe(stacks, worst, 0, 3) : NULL;
+    const char *type = g_hash_table_lookup(profile->type_names, GUINT_TO_POINTER(sum.type));
+    return (struct sequence_evidence){ gather_keep(gatherer, site ? site : type),
+                                       gather_keep(gatherer, type ? type : "array"),
+                                       (double)sum.runs, (double)sum.longest_run,
+                                       (double)sum.discarded_bytes };
+}
+
+static void gather_requests(struct gatherer *gatherer, const struct profile *profile,
+                            const struct sample_totals *totals)
+{
+    struct fragmentation_evidence *holes = &gatherer->evidence->fragmentation;
+    int64_t all = 0, below = 0;
+
+    for (int i = 0; i < SIZE_CLASSES; i++)
+        all += totals->sizes[i].bytes;
+    for (int i = 0; i < SIZE_CLASSES && below < all - below; i++) {
+        below += totals->sizes[i].bytes;
+        holes->request_bytes = (double)totals->sizes[i].largest_bytes;
+        holes->requester = site_of(gatherer, profile, totals->sizes[i].stack);
+    }
+}
+
+static void gather_samples(struct gatherer *gatherer, const struct profile *profile)
+{
+    struct allocation_evidence *all = &gatherer->evidence->allocations;
+    struct sample_totals totals;
+    uint32_t largest = 0;
+
+    samples_add_up(&gatherer->period, profile->stacks->count, &totals, &gatherer->error);
+    for (uint32_t stack = 0; stack < MAX(profile->stacks->count, 1); stack++) {
+        all->resizable_bytes += (double)totals.stacks[stack].resized_bytes;
+        if (totals.stacks[stack].large_bytes > totals.stacks[largest].large_bytes)
+            largest = stack;
+    }
+    all->hottest_large = (struct culprit){ site_of(gatherer, profile, largest),
+                                           (double)totals.stacks[largest].large_bytes };
+    all->appended = worst_runs(gatherer, profile, totals.stacks, false);
+    all->doubled = worst_runs(gatherer, profile, totals.stacks, true);
+    all->threads = all->exact ? NAN : (double)totals.threads;
+    gather_requests(gatherer, profile, &totals);
+    g_free(totals.stacks);
+}
+
+/* What was built at start-up lives on too, so only the rest of the run counts. */
+static void gather_grower(struct gatherer *gatherer)
+{
+    struct period later = gatherer->period;
+    later.from_ns += (later.to_ns - later.from_ns) / 3;
+    later.whole = false;
+
+    g_autoptr(Profile) profile = profile_load(&later, PROFILE_BY_SITE, &gatherer->error);
+    if (profile)
+        gatherer->evidence->growth.grower = worst_site(gatherer, profile, alive_bytes).name;
+}
+
+void gather_allocations(struct gatherer *gatherer)
+{
+    const struct period *period = &gatherer->period;
+    struct evidence *evidence = gatherer->evidence;
+    struct allocation_evidence *all = &evidence->allocations;
+    g_autoptr(Profile) sites = profile_load(period, PROFILE_BY_SITE, &gatherer->error);
+    g_autoptr(Profile) types =
+        sites ? profile_load(period, PROFILE_BY_TYPE, &gatherer->error) : NULL;
+    if (!types)
+        return;
+
+    all->exact = period_has(period, CAPABILITY_EXACT_ALLOCATIONS);
+    all->has_every_large_object = period_has(period, CAPABILITY_ALLOCATION_TICKS);
+    all->bytes = (double)sites->total.bytes;
+    all->hottest = worst_site(gatherer, sites, all_bytes);
+    if (sites->entries->len)
+        all->hottest_type =
+            gather_keep(gatherer, g_array_index(sites->entries, struct profile_entry, 0).type_name);
+    gather_kind(gatherer, types, sites, "boxed", &all->boxed);
+    gather_kind(gatherer, types, sites, "closure", &all->closures);
+    if (!gatherer->error)
+        gather_samples(gatherer, sites);
+    if (!period_has(period, CAPABILITY_LIFETIMES))
+        return;
+
+    all->followed_bytes = (double)sites->total.followed_bytes;
+    all->temporaries = worst_site(gatherer, sites, temporary_bytes);
+    all->held = worst_site(gatherer, sites, held_bytes);
+    all->tenured = worst_site(gatherer, sites, tenured_bytes);
+    evidence->fragmentation.large.survivor = worst_site(gatherer, sites, alive_large_bytes).name;
+    if (trend_rise(&evidence->growth.heap) > 0 && !gatherer->error)
+        gather_grower(gatherer);
+}

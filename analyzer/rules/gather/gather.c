@@ -1,0 +1,184 @@
+#include "analyzer/rules/gather/gather.h"
+
+#include "analyzer/store/timeline/stacks.h"
+
+sqlite3_stmt *gather_query(struct gatherer *gatherer, const char *sql)
+{
+    const struct period *period = &gatherer->period;
+    return gatherer->error
+               ? NULL
+               : store_prepare(period->store, sql, PERIOD_PARAMS(period), &gatherer->error);
+}
+
+bool gather_next(struct gatherer *gatherer, sqlite3_stmt *query)
+{
+    bool ok = true;
+    return !gatherer->error && store_next(gatherer->period.store, query, &ok, &gatherer->error);
+}
+
+double gather_column(sqlite3_stmt *query, int column)
+{
+    return sqlite3_column_type(query, column) == SQLITE_NULL ? NAN
+                                                             : sqlite3_column_double(query, column);
+}
+
+void gather_row(struct gatherer *gatherer, const char *sql, const char **name,
+                double *const *figures)
+{
+    g_autoptr(sqlite3_stmt) query = gather_query(gatherer, sql);
+    bool has_row = gather_next(gatherer, query);
+
+    if (name)
+        *name = has_row ? gather_keep(gatherer, (const char *)sqlite3_column_text(query, 0)) : NULL;
+    for (int i = 0; figures[i]; i++)
+        *figures[i] = has_row ? gather_column(query, i + (name != NULL)) : NAN;
+}
+
+void gather_trend(struct gatherer *gatherer, const char *rows, struct trend *trend)
+{
+    g_autofree char *sql =
+        g_strdup_printf("WITH points AS MATERIALIZED (%s), span AS MATERIALIZED"
+                        " (SELECT min(at) AS first, max(at) - min(at) + 1.0 AS length FROM points)"
+                        " SELECT CAST((at - first) / length * %d AS INTEGER), min(value) FROM "
+                        "span, points GROUP BY 1",
+                        rows, TREND_PARTS);
+    g_autoptr(sqlite3_stmt) query = gather_query(gatherer, sql);
+
+    while (gather_next(gatherer, query))
+        trend->lows[CLAMP(sqlite3_column_int(query, 0), 0, TREND_PARTS - 1)] =
+            gather_column(query, 1);
+}
+
+struct culprit gather_worst(struct gatherer *gatherer,
+                            bool (*fill)(const struct period *, struct table *, GError **),
+                            const char *name_column, const char *amount_column)
+{
+    g_autoptr(Table) rows = table_new(1);
+    if (gatherer->error || !fill(&gatherer->period, rows, &gatherer->error) || !rows->row_count)
+        return (struct culprit){ NULL, NAN };
+    struct cell name = table_get(rows, 0, name_column);
+    return (struct culprit){ name.kind == CELL_TEXT ? gather_keep(gatherer, name.text) : NULL,
+                             cell_number(table_get(rows, 0, amount_column)) };
+}
+
+double gather_fact(const struct gatherer *gatherer, const char *name)
+{
+    int64_t value = period_fact(&gatherer->period, name);
+    return value > 0 ? (double)value : NAN;
+}
+
+const char *gather_keep(struct gatherer *gatherer, const char *name)
+{
+    return name ? g_string_chunk_insert(gatherer->names, name) : NULL;
+}
+
+const char *gather_name(struct gatherer *gatherer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *name = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return gather_keep(gatherer, name);
+}
+
+static void gather_process(struct gatherer *gatherer)
+{
+    static const char *const runtimes[RUNTIMES] = { [RUNTIME_LIBGC] = "libgc",
+                                                    [RUNTIME_DOTNET] = "dotnet",
+                                                    [RUNTIME_JAVA] = "java",
+                                                    [RUNTIME_V8] = "v8" };
+    const char *runtime;
+    double incomplete;
+
+    ASK_NAMED(gatherer,
+              "SELECT runtime, EXISTS (SELECT 1 FROM warnings WHERE incomplete"
+              " AND ifnull(process, ?1) = ?1) FROM processes WHERE id = ?1",
+              &runtime, &incomplete);
+    gatherer->evidence->incomplete = incomplete > 0;
+    for (int i = RUNTIME_LIBGC; i < RUNTIMES; i++) {
+        if (g_strcmp0(runtime, runtimes[i]) == 0)
+            gatherer->evidence->runtime = i;
+    }
+}
+
+static void gather_timeline(struct gatherer *gatherer)
+{
+    const struct period *period = &gatherer->period;
+
+    gatherer->evidence->elapsed_ns = (double)period->to_ns - (double)period->from_ns;
+    gatherer->evidence->processors = gather_fact(gatherer, "processors");
+    if (period_has(period, CAPABILITY_COLLECTIONS)) {
+        gather_pauses(gatherer);
+        gather_collections(gatherer);
+        gather_memory(gatherer);
+    }
+    if (period_has(period, CAPABILITY_ALLOCATIONS) && !gatherer->error)
+        gather_allocations(gatherer);
+}
+
+static struct heap *open_snapshot_before(struct gatherer *gatherer, const struct heap *later)
+{
+    int64_t id = 0;
+    if (!later || gatherer->error ||
+        !store_integer(later->store,
+                       "SELECT id FROM snapshots WHERE process = ?1 AND number < ?2"
+                       " ORDER BY number DESC",
+                       PARAMS(cell_integer(later->process), cell_integer(later->number)), &id,
+                       &gatherer->error))
+        return NULL;
+    return id ? heap_open_by_id(later->store, id, &gatherer->error) : NULL;
+}
+
+static void gather_snapshots(struct gatherer *gatherer, const struct scope *scope,
+                             const struct scope *baseline)
+{
+    g_autoptr(Heap) heap = heap_open(scope, NULL, &gatherer->error);
+    if (!heap)
+        return;
+    g_autoptr(Heap) previous = baseline ? heap_open(baseline, NULL, &gatherer->error)
+                                        : open_snapshot_before(gatherer, heap);
+    g_autoptr(Heap) earlier = baseline ? NULL : open_snapshot_before(gatherer, previous);
+
+    gather_heap(gatherer, heap);
+    gather_heap_layout(gatherer, heap);
+    gather_heap_growth(gatherer, earlier, previous, heap);
+    struct heap *const all[] = { heap, previous, earlier };
+    for (size_t i = 0; i < G_N_ELEMENTS(all) && all[i] && !gatherer->error; i++)
+        heap_check(all[i], &gatherer->error);
+}
+
+/* The first process with a timeline, or failing that with a heap. */
+static bool pick_process(struct gatherer *gatherer, const struct scope *scope, struct table *notes)
+{
+    static const char *const timelines[] = { CAPABILITY_COLLECTIONS, CAPABILITY_ALLOCATIONS };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(timelines); i++) {
+        if (period_open(scope, timelines[i], notes, &gatherer->period, &gatherer->error))
+            return stacks_show_to_sql(scope->store, &gatherer->error);
+        if (gatherer->error->code != ERROR_NOT_RECORDED)
+            return false;
+        g_clear_error(&gatherer->error);
+    }
+    scope_pick_process(scope, CAPABILITY_HEAP, "collections, allocations or heap snapshots", notes,
+                       &gatherer->period.process, &gatherer->error);
+    return false;
+}
+
+bool evidence_gather(const struct scope *scope, const struct scope *earlier, struct table *notes,
+                     GStringChunk *names, struct evidence *evidence, GError **error)
+{
+    struct gatherer gatherer = { .evidence = evidence, .names = names };
+    struct scope picked = *scope;
+
+    *evidence = evidence_none();
+    if (pick_process(&gatherer, scope, notes))
+        gather_timeline(&gatherer);
+    gather_process(&gatherer);
+    picked.process = gatherer.period.process;
+    if (!gatherer.error &&
+        (earlier || scope->snapshot || period_has(&gatherer.period, CAPABILITY_HEAP)))
+        gather_snapshots(&gatherer, &picked, earlier);
+    if (gatherer.error)
+        g_propagate_error(error, gatherer.error);
+    return !gatherer.error;
+}

@@ -1,0 +1,66 @@
+/* Fills in the evidence from a recording. The first error sticks, and later questions do nothing.
+ */
+#pragma once
+
+#include "analyzer/analysis/timeline/period.h"
+#include "analyzer/rules/evidence.h"
+#include "analyzer/store/heap/heap.h"
+
+/* `earlier`, which may be NULL, has an older snapshot of the same program. The evidence's names
+ * are kept in `names`. `notes` hears of other processes. */
+bool evidence_gather(const struct scope *scope, const struct scope *earlier, struct table *notes,
+                     GStringChunk *names, struct evidence *evidence, GError **error);
+
+/* ---- For the files of this folder ---- */
+
+struct gatherer {
+    struct period period;
+    struct evidence *evidence;
+    GStringChunk *names;
+    GError *error;
+};
+
+/* Puts the columns of a query's first row into the doubles, with NaN for null or no row. The query
+ * gets the period's parameters. ASK_NAMED takes the first column as a name. */
+#define ASK(gatherer, sql, ...) ASK_NAMED(gatherer, sql, NULL, __VA_ARGS__)
+#define ASK_NAMED(gatherer, sql, name, ...) \
+    gather_row(gatherer, sql, name, (double *const[]){ __VA_ARGS__, NULL })
+#define ASK_CULPRIT(gatherer, sql, culprit) \
+    ASK_NAMED(gatherer, sql, &(culprit)->name, &(culprit)->amount)
+void gather_row(struct gatherer *gatherer, const char *sql, const char **name,
+                double *const *figures);
+
+/* For queries of many rows: `while (gather_next(gatherer, query))`. */
+sqlite3_stmt *gather_query(struct gatherer *gatherer, const char *sql);
+bool gather_next(struct gatherer *gatherer, sqlite3_stmt *query);
+double gather_column(sqlite3_stmt *query, int column);
+
+/* `rows` is a query with the columns `at` and `value`. */
+void gather_trend(struct gatherer *gatherer, const char *rows, struct trend *trend);
+
+/* The first row of one of the timeline's own tables. */
+struct culprit gather_worst(struct gatherer *gatherer,
+                            bool (*fill)(const struct period *, struct table *, GError **),
+                            const char *name_column, const char *amount_column);
+
+double gather_fact(const struct gatherer *gatherer, const char *name);
+const char *gather_name(struct gatherer *gatherer, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *gather_keep(struct gatherer *gatherer, const char *name); /* NULL stays NULL */
+
+/* The program's own collections: one that a tool forced to take a snapshot is not. */
+#define OWN_COLLECTIONS                                                               \
+    " FROM collections WHERE" OF_COLLECTION(                                          \
+        "number") "AND number NOT IN (SELECT collection"                              \
+                  " FROM pauses WHERE process = ?1 AND reason = '" PAUSE_FOR_SNAPSHOT \
+                  "' AND collection NOT NULL) "
+
+void gather_pauses(struct gatherer *gatherer);
+void gather_collections(struct gatherer *gatherer);
+void gather_memory(struct gatherer *gatherer);
+void gather_allocations(struct gatherer *gatherer);
+
+/* These add to what the timeline told. `earlier` and `previous` may be NULL. */
+void gather_heap(struct gatherer *gatherer, struct heap *heap);
+void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct heap *previous,
+                        struct heap *heap);
+void gather_heap_layout(struct gatherer *gatherer, struct heap *heap);

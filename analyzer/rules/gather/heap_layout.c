@@ -1,0 +1,205 @@
+/* The holes between a snapshot's objects, for sources whose ids are addresses within known
+ * segments. A snapshot leaves garbage out, so all of it is taken off every figure of free space. */
+#include "analyzer/rules/gather/gather.h"
+
+#define LINE_BYTES 256
+#define MOST_EXTENT_BYTES (UINT64_C(1) << 40)
+#define WORTH_A_LOOK_BYTES (8 * MB)
+
+enum { LINE_USED = 1, LINE_OLD = 2, LINE_PINNED = 4 };
+
+struct segment {
+    uint64_t address, bytes;
+};
+
+struct space_map {
+    GArray *segments;
+    uint64_t base, end;
+    double committed_bytes, live_bytes;
+    uint8_t *lines;
+};
+
+static void load_segments(struct gatherer *gatherer, const struct heap *heap, const char *space,
+                          struct space_map *map)
+{
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT address, bytes FROM snapshot_segments WHERE snapshot = %" G_GINT64_FORMAT
+        " AND space = '%s' AND address >= 0 AND bytes > 0 ORDER BY address",
+        heap->id, space);
+    g_autoptr(sqlite3_stmt) query = gather_query(gatherer, sql);
+
+    *map = (struct space_map){ .segments = g_array_new(false, false, sizeof(struct segment)) };
+    while (gather_next(gatherer, query)) {
+        struct segment segment = { sqlite3_column_int64(query, 0), sqlite3_column_int64(query, 1) };
+        map->base = map->segments->len ? map->base : segment.address;
+        if (segment.address < map->end ||
+            segment.address + segment.bytes - map->base > MOST_EXTENT_BYTES)
+            continue;
+        map->end = segment.address + segment.bytes;
+        map->committed_bytes += (double)segment.bytes;
+        g_array_append_val(map->segments, segment);
+    }
+}
+
+static void mark(struct space_map *map, uint64_t address, uint64_t bytes, uint8_t flags)
+{
+    uint64_t offset = address - map->base, end = offset + MIN(bytes, map->end - address);
+    for (uint64_t line = offset / LINE_BYTES; line * LINE_BYTES < end; line++)
+        map->lines[line] |= flags;
+}
+
+static bool holds(const struct space_map *map, uint64_t address)
+{
+    return address >= map->base && address < map->end;
+}
+
+/* Also finds the size of the usual request, going by the objects that are still young. */
+static void mark_objects(struct heap *heap, struct space_map *small, struct space_map *large,
+                         double *young_bytes_by_bits)
+{
+    for (uint32_t node = 1; node < heap->reachable_end; node++) {
+        uint64_t address = heap_id(heap, node), bytes = heap_bytes(heap, node);
+        struct space_map *map = holds(large, address) ? large : small;
+        bool old = state_generation(heap_state(heap, node)) >= HEAP_GEN_2;
+        if (!holds(map, address))
+            continue;
+        mark(map, address, bytes, LINE_USED | (old ? LINE_OLD : 0));
+        map->live_bytes += old ? (double)bytes : 0;
+        young_bytes_by_bits[g_bit_storage(bytes) % 64] += old ? 0 : (double)bytes;
+    }
+}
+
+static void mark_pins(struct gatherer *gatherer, struct heap *heap, struct space_map *map)
+{
+    struct fragmentation_evidence *holes = &gatherer->evidence->fragmentation;
+    struct heap_range roots = heap_edges_from(heap, HEAP_ROOT);
+    g_autofree uint32_t *pins = g_new0(uint32_t, heap->type_count);
+    uint32_t commonest = 0;
+
+    holes->pins = 0;
+    for (uint32_t edge = roots.first; edge < roots.end; edge++) {
+        uint32_t node = heap_edge_target(heap, edge), type = heap_type_of(heap, node);
+        if (heap->labels[heap_edge_label(heap, edge)].link != LINK_PINNING ||
+            !holds(map, heap_id(heap, node)))
+            continue;
+        mark(map, heap_id(heap, node), 1, LINE_PINNED);
+        holes->pins++;
+        commonest = ++pins[type] > pins[commonest] ? type : commonest;
+    }
+    if (holes->pins > 0 && !holes->pinner)
+        holes->pinner = gather_keep(gatherer, heap->types[commonest].name);
+}
+
+static int compare_gaps(const void *first, const void *second)
+{
+    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
+    return (a > b) - (a < b);
+}
+
+/* Only segments with old objects count: the others are the nursery, or can be given back. Returns
+ * the free bytes of those that are mostly empty and hold a pin. */
+static double measure(const struct space_map *map, double garbage_bytes,
+                      struct space_evidence *space)
+{
+    g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(uint64_t));
+    double held_bytes = 0, stranded_bytes = 0;
+
+    for (guint i = 0; i < map->segments->len; i++) {
+        struct segment segment = g_array_index(map->segments, struct segment, i);
+        const uint8_t *lines = map->lines + (segment.address - map->base) / LINE_BYTES;
+        uint64_t count = segment.bytes / LINE_BYTES, free_bytes = 0, gap = 0;
+        uint8_t flags = 0;
+        for (uint64_t line = 0; line < count; line++)
+            flags |= lines[line];
+        for (uint64_t line = 0; flags & LINE_OLD && line <= count; line++) {
+            bool is_free = line < count && !lines[line];
+            if (!is_free && gap)
+                g_array_append_val(gaps, gap);
+            gap = is_free ? gap + LINE_BYTES : 0;
+            free_bytes += is_free ? LINE_BYTES : 0;
+        }
+        held_bytes += flags & LINE_OLD ? (double)segment.bytes : 0;
+        stranded_bytes +=
+            flags & LINE_PINNED && free_bytes > segment.bytes / 2 ? (double)free_bytes : 0;
+    }
+    g_array_sort(gaps, compare_gaps);
+    space->live_bytes = map->live_bytes;
+    space->idle_bytes = fmax(held_bytes - map->live_bytes - garbage_bytes, 0);
+    space->median_gap_bytes =
+        gaps->len ? (double)g_array_index(gaps, uint64_t, gaps->len / 2) : NAN;
+    space->largest_gap_bytes =
+        gaps->len ? (double)g_array_index(gaps, uint64_t, gaps->len - 1) : NAN;
+    return fmax(stranded_bytes - garbage_bytes, 0);
+}
+
+static double usual_request_bytes(const double *bytes_by_bits)
+{
+    double all = 0, below = 0;
+    int bits = 0;
+
+    for (int i = 0; i < 64; i++)
+        all += bytes_by_bits[i];
+    while (below < all / 2)
+        below += bytes_by_bits[bits++];
+    return all > 0 ? ldexp(1, bits - 2) : NAN;
+}
+
+static const char *chief_type(struct gatherer *gatherer, const struct heap *heap,
+                              enum heap_generation generation)
+{
+    g_autofree char *sql =
+        g_strdup_printf("SELECT name FROM heap_generations g JOIN heap_types USING (snapshot, "
+                        "type) WHERE snapshot ="
+                        " %" G_GINT64_FORMAT " AND generation = '%s' ORDER BY g.bytes DESC",
+                        heap->id, heap_generation_name(generation));
+    const char *name;
+    ASK_NAMED(gatherer, sql, &name, NULL);
+    return name;
+}
+
+static void examine(struct gatherer *gatherer, struct heap *heap, struct space_map *small,
+                    struct space_map *large)
+{
+    struct fragmentation_evidence *holes = &gatherer->evidence->fragmentation;
+    double garbage_bytes = (double)heap->info.left_out.bytes, young_bytes_by_bits[64] = { 0 };
+
+    holes->heap_bytes = small->committed_bytes + large->committed_bytes;
+    if (holes->heap_bytes - (double)heap->live.bytes - garbage_bytes <
+        fmax(WORTH_A_LOOK_BYTES, holes->heap_bytes / 10)) {
+        holes->small.idle_bytes = holes->large.idle_bytes = holes->stranded_bytes = 0;
+        return;
+    }
+    small->lines = g_malloc0((small->end - small->base) / LINE_BYTES + 1);
+    large->lines = g_malloc0((large->end - large->base) / LINE_BYTES + 1);
+    mark_objects(heap, small, large, young_bytes_by_bits);
+    mark_pins(gatherer, heap, small);
+    holes->stranded_bytes = measure(small, garbage_bytes, &holes->small);
+    measure(large, garbage_bytes, &holes->large);
+    holes->small.survivor = chief_type(gatherer, heap, HEAP_GEN_2);
+    holes->large.survivor = chief_type(gatherer, heap, HEAP_GEN_LARGE);
+    if (isnan(holes->request_bytes)) {
+        holes->request_bytes = usual_request_bytes(young_bytes_by_bits);
+        holes->requester = chief_type(gatherer, heap, HEAP_GEN_0);
+    }
+}
+
+void gather_heap_layout(struct gatherer *gatherer, struct heap *heap)
+{
+    struct evidence *evidence = gatherer->evidence;
+    struct space_map small, large;
+
+    /* A full collection's own account is exact. */
+    if (!isnan(evidence->fragmentation.small.idle_bytes))
+        return;
+    load_segments(gatherer, heap, "soh", &small);
+    load_segments(gatherer, heap, "loh", &large);
+    if (small.segments->len + large.segments->len > 0) {
+        examine(gatherer, heap, &small, &large);
+        evidence->memory.peak_bytes =
+            fmax(evidence->memory.peak_bytes, evidence->fragmentation.heap_bytes);
+    }
+    g_array_unref(small.segments);
+    g_array_unref(large.segments);
+    g_free(small.lines);
+    g_free(large.lines);
+}

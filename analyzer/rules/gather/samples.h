@@ -1,0 +1,33 @@
+/* What only the allocation samples themselves show, found in one pass over them. */
+#pragma once
+
+#include "analyzer/analysis/timeline/period.h"
+
+/* Runs of ever larger objects of one type, from one stack on one thread. */
+struct run_totals {
+    int64_t runs, longest_run;
+    int64_t discarded_bytes; /* in all but the last of each run */
+    uint32_t type;
+};
+
+struct stack_totals {
+    int64_t large_bytes;
+    int64_t resized_bytes; /* in objects whose size differs from the one before */
+    struct run_totals appended, doubled;
+};
+
+#define SIZE_CLASSES 64
+
+struct sample_totals {
+    struct stack_totals *stacks; /* by id; free it with g_free */
+    /* Small objects, by the number of bits in their size. */
+    struct {
+        int64_t bytes, largest_bytes;
+        uint32_t stack; /* of the latest */
+    } sizes[SIZE_CLASSES];
+    unsigned threads; /* most in any second, unless the samples are exact */
+};
+
+/* Stack ids from `stack_count` on count as 0. */
+bool samples_add_up(const struct period *period, uint32_t stack_count, struct sample_totals *totals,
+                    GError **error);

@@ -1,0 +1,203 @@
+/* Rules about what the program allocates. */
+#include "analyzer/rules/judge/judge.h"
+
+/* Below this, a share of the allocation means little and is estimated badly. */
+#define LEAST_ALLOCATED_BYTES (16 * MB)
+
+/* Allocation is paid for in the pauses that it brings on. */
+static double pause_for(const struct evidence *evidence, double bytes)
+{
+    return evidence->collections.allocation_ns * fmin(bytes / evidence->allocations.bytes, 1);
+}
+
+/* Short-lived garbage is what a generational collector is for: it is a fault only if it hurts. */
+static bool allocation_hurts(const struct evidence *evidence)
+{
+    return has_many_collections(evidence) &&
+           is_costly(evidence, evidence->collections.allocation_ns, HIGH_PAUSE_SHARE);
+}
+
+static void say_pauses(const struct evidence *evidence, struct finding *finding)
+{
+    SAY(finding, " The collections that allocation brings on take %s of the run.",
+        SHARE(evidence->collections.allocation_ns, evidence->elapsed_ns));
+}
+
+static enum verdict judge_hot_allocation(const struct evidence *evidence, struct finding *finding)
+{
+    const struct allocation_evidence *all = &evidence->allocations;
+    if (isnan(all->bytes))
+        return lacking(finding, NEED_ALLOCATIONS);
+    if (isnan(evidence->collections.count))
+        return lacking(finding, NEED_COLLECTIONS);
+
+    SAY(finding, "The busiest site allocates %s/s, %s of all bytes",
+        BYTES(all->hottest.amount * SECOND / evidence->elapsed_ns),
+        SHARE(all->hottest.amount, all->bytes));
+    SAY(finding, "%s%s.", all->hottest_type ? ", chiefly as " : "",
+        all->hottest_type ? all->hottest_type : "");
+    say_pauses(evidence, finding);
+    finding->blame = all->hottest.name;
+    finding->cost_ns = pause_for(evidence, all->hottest.amount);
+    return found_if(all->hottest.amount > 0.2 * all->bytes && allocation_hurts(evidence));
+}
+
+const struct rule rule_hot_allocation = {
+    "hot-allocation",
+    "One site drives the collections",
+    judge_hot_allocation,
+    { "Take the allocation out of the loop: make the object once and reuse it, or pool it. "
+      "`gcscope "
+      "allocations --by stack` shows the callers.",
+      [RUNTIME_DOTNET] = "Take the allocation out of the loop: reuse or pool the object, make it a "
+                         "struct, or work on a Span<T>. `gcscope allocations --by stack` shows the "
+                         "callers." },
+};
+
+static enum verdict judge_temporaries(const struct evidence *evidence, struct finding *finding)
+{
+    const struct allocation_evidence *all = &evidence->allocations;
+    if (isnan(all->followed_bytes) || isnan(evidence->collections.count))
+        return lacking(finding, NEED_LIFETIMES);
+
+    SAY(finding,
+        "%s, %s of all bytes, come from one site whose objects all but never outlive gen0.",
+        BYTES(all->temporaries.amount), SHARE(all->temporaries.amount, all->bytes));
+    say_pauses(evidence, finding);
+    finding->blame = all->temporaries.name;
+    finding->cost_ns = pause_for(evidence, all->temporaries.amount);
+    return found_if(all->temporaries.amount > 0.2 * all->bytes && allocation_hurts(evidence));
+}
+
+const struct rule rule_temporaries = {
+    "temporaries",
+    "Temporaries need not be on the heap",
+    judge_temporaries,
+    { "These objects hardly outlive the call that makes them. Put them on the stack, pass them by "
+      "value, or reuse one." },
+};
+
+static enum verdict judge_kind(const struct evidence *evidence, const struct kind_evidence *kind,
+                               const char *plural, struct finding *finding)
+{
+    double all_bytes = evidence->allocations.bytes;
+    if (isnan(kind->bytes))
+        return lacking(finding, NEED_ALLOCATIONS);
+
+    SAY(finding, "%s take %s, %s of all allocation", plural, BYTES(kind->bytes),
+        SHARE(kind->bytes, all_bytes));
+    SAY(finding, "%s%s.", kind->type ? ", chiefly as " : "", kind->type ? kind->type : "");
+    finding->blame = kind->site ? kind->site : kind->type;
+    finding->cost_ns = pause_for(evidence, kind->bytes);
+    return found_if(kind->bytes > 0.2 * all_bytes && kind->bytes >= LEAST_ALLOCATED_BYTES);
+}
+
+static enum verdict judge_boxing(const struct evidence *evidence, struct finding *finding)
+{
+    const struct heap_evidence *heap = &evidence->heap;
+    bool heap_is_boxes = heap->boxed.amount > 0.1 * heap->bytes && heap->boxed.amount >= MB;
+
+    if (!heap_is_boxes && (!isnan(evidence->allocations.boxed.bytes) || isnan(heap->boxed.amount)))
+        return judge_kind(evidence, &evidence->allocations.boxed, "Boxed values", finding);
+    SAY(finding, "Boxed values take %s, %s of the heap.", BYTES(heap->boxed.amount),
+        SHARE(heap->boxed.amount, heap->bytes));
+    finding->blame = heap->boxed.name;
+    finding->cost_bytes = heap->boxed.amount;
+    return found_if(heap_is_boxes);
+}
+
+const struct rule rule_boxing = {
+    "boxing",
+    "Values are boxed",
+    judge_boxing,
+    { "Keep small values unboxed: as tagged integers, as plain fields, or in an array of the value "
+      "type.",
+      [RUNTIME_DOTNET] = "Use generic collections and methods, so that structs are not passed as "
+                         "object or as an interface; give struct keys IEquatable<T>.",
+      [RUNTIME_JAVA] = "Use primitive arrays, primitive streams, or a collection made for "
+                       "primitives, in place of collections of wrappers." },
+};
+
+static enum verdict judge_closures(const struct evidence *evidence, struct finding *finding)
+{
+    return judge_kind(evidence, &evidence->allocations.closures, "Closures", finding);
+}
+
+const struct rule rule_closures = {
+    "closures",
+    "Closures are made on a hot path",
+    judge_closures,
+    { "Make the closure once, outside the loop, or pass what it captures as an argument.",
+      [RUNTIME_DOTNET] = "Make the lambda static and pass what it captures as an argument, cache "
+                         "the delegate, or replace LINQ with a loop here." },
+};
+
+/* A run among samples is real, since chance does not sort sizes. The lack of one proves little. */
+static enum verdict judge_runs(const struct evidence *evidence,
+                               const struct sequence_evidence *runs, double least_runs,
+                               bool samples_suffice, struct finding *finding)
+{
+    const struct allocation_evidence *all = &evidence->allocations;
+    double least_bytes = fmax(0.2 * all->bytes, LEAST_ALLOCATED_BYTES / 2);
+
+    finding->blame = runs->site;
+    finding->cost_ns = pause_for(evidence, runs->discarded_bytes);
+    if (runs->runs >= least_runs && runs->discarded_bytes > least_bytes) {
+        SAY(finding, " The outgrown copies take %s, %s of all allocation.",
+            BYTES(runs->discarded_bytes), SHARE(runs->discarded_bytes, all->bytes));
+        return VERDICT_FOUND;
+    }
+    g_string_truncate(finding->evidence, 0);
+    SAY(finding,
+        "Sites whose objects vary in size allocate %s of all bytes, and outgrown copies "
+        "were seen to take %s.",
+        SHARE(all->resizable_bytes, all->bytes), SHARE(runs->discarded_bytes, all->bytes));
+    return all->exact || samples_suffice || all->resizable_bytes < least_bytes / 2
+               ? VERDICT_CLEAR
+               : lacking(finding, NEED_EXACT_ALLOCATIONS);
+}
+
+static enum verdict judge_string_concatenation(const struct evidence *evidence,
+                                               struct finding *finding)
+{
+    const struct sequence_evidence *runs = &evidence->allocations.appended;
+    if (isnan(evidence->allocations.bytes))
+        return lacking(finding, NEED_ALLOCATIONS);
+
+    SAY(finding, "One site makes each %s a little longer than the last, up to %s%s times in a row.",
+        runs->type, evidence->allocations.exact ? "" : "at least ", COUNT(runs->longest_run));
+    return judge_runs(evidence, runs, 1, false, finding);
+}
+
+const struct rule rule_string_concatenation = {
+    "string-concatenation",
+    "A string is built by copying",
+    judge_string_concatenation,
+    { "Each append copies all that came before. Use a builder: a buffer with room to spare, and "
+      "one "
+      "copy at the end.",
+      [RUNTIME_DOTNET] =
+          "Each += copies all that came before. Use a StringBuilder, or string.Join." },
+};
+
+static enum verdict judge_growth_by_doubling(const struct evidence *evidence,
+                                             struct finding *finding)
+{
+    const struct sequence_evidence *runs = &evidence->allocations.doubled;
+    if (isnan(evidence->allocations.bytes))
+        return lacking(finding, NEED_ALLOCATIONS);
+
+    SAY(finding, "One site grew a %s by doubling %s times over, through up to %s sizes.",
+        runs->type, COUNT(runs->runs), COUNT(runs->longest_run));
+    /* Doubling is the right way to grow once to a size that nobody knew. */
+    return judge_runs(evidence, runs, 3, evidence->allocations.has_every_large_object, finding);
+}
+
+const struct rule rule_growth_by_doubling = {
+    "growth-by-doubling",
+    "Arrays are regrown from small",
+    judge_growth_by_doubling,
+    { "Presize the array to its final length, or keep it and reset its count for the next use.",
+      [RUNTIME_DOTNET] = "Presize the collection (a capacity argument, or EnsureCapacity), or keep "
+                         "it and Clear it for the next use." },
+};

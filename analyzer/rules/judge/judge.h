@@ -1,0 +1,68 @@
+/* What the rules share: the words of a finding, and the thresholds that several use. */
+#pragma once
+
+#include "analyzer/rules/rule.h"
+#include "viewer/table/format.h"
+
+#define LEAST_COLLECTIONS 10
+#define HIGH_PAUSE_SHARE 0.10
+/* Less is not worth anyone's time, whatever share of a short run it is. */
+#define LEAST_COST_NS (20 * MS)
+
+static inline int64_t whole(double figure)
+{
+    return fabs(figure) < 0x1p62 ? llround(figure) : 0;
+}
+
+#define BYTES(figure) format_bytes(whole(figure)).text
+#define COUNT(figure) format_count(whole(figure)).text
+#define TIME(ns) format_ms((ns) / MS).text
+#define SHARE(part, all) format_share((all) > 0 ? (part) / (double)(all) : 0).text
+
+/* Adds to the finding's evidence. */
+#define SAY(finding, ...) g_string_append_printf((finding)->evidence, __VA_ARGS__)
+
+static inline enum verdict found_if(bool found)
+{
+    return found ? VERDICT_FOUND : VERDICT_CLEAR;
+}
+
+static inline enum verdict lacking(struct finding *finding, enum need need)
+{
+    finding->need = need;
+    return VERDICT_UNKNOWN;
+}
+
+/* For a rule that reads collections, when one of their figures is missing. */
+static inline enum verdict lacking_details(const struct evidence *evidence, struct finding *finding)
+{
+    bool tells = evidence->runtime == RUNTIME_LIBGC || evidence->runtime == RUNTIME_DOTNET;
+    return lacking(finding, isnan(evidence->collections.count) && tells ? NEED_COLLECTIONS
+                            : evidence->collections.count == 0          ? NEED_MORE_COLLECTIONS
+                                                                        : NEED_DETAILS);
+}
+
+/* A program that ran for long and hardly collected has no trouble with its collections. */
+static inline enum verdict with_few_collections(const struct evidence *evidence,
+                                                struct finding *finding)
+{
+    if (isnan(evidence->collections.count))
+        return lacking(finding, NEED_COLLECTIONS);
+    SAY(finding, "Collections in %s: %s.", TIME(evidence->elapsed_ns),
+        COUNT(evidence->collections.count));
+    return evidence->elapsed_ns >= 5 * SECOND &&
+                   evidence->pauses.total_ns < evidence->elapsed_ns / 100
+               ? VERDICT_CLEAR
+               : lacking(finding, NEED_MORE_COLLECTIONS);
+}
+
+static inline bool has_many_collections(const struct evidence *evidence)
+{
+    return evidence->collections.count >= LEAST_COLLECTIONS;
+}
+
+/* Whether `ns` is more than `share` of the run. */
+static inline bool is_costly(const struct evidence *evidence, double ns, double share)
+{
+    return ns >= LEAST_COST_NS && ns > share * evidence->elapsed_ns;
+}

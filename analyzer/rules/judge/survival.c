@@ -1,0 +1,280 @@
+/* Rules about what outlives a collection, and what that makes the collector do. */
+#include "analyzer/rules/judge/judge.h"
+
+static void name_site(struct finding *finding, struct culprit site)
+{
+    if (site.name)
+        SAY(finding, " About %s of it came from %s.", BYTES(site.amount), site.name);
+    finding->blame = site.name;
+}
+
+static enum verdict judge_mid_life(const struct evidence *evidence, struct finding *finding)
+{
+    const struct collection_evidence *all = &evidence->collections;
+    if (!has_many_collections(evidence))
+        return with_few_collections(evidence, finding);
+    if (isnan(all->gen0_bytes))
+        return lacking_details(evidence, finding);
+
+    SAY(finding, "%s reached gen2 and died there, %s of all small objects.",
+        BYTES(all->died_in_gen2_bytes), SHARE(all->died_in_gen2_bytes, all->gen0_bytes));
+    name_site(finding, evidence->allocations.tenured);
+    SAY(finding, " There were %s gen1 and %s gen2 collections.", COUNT(all->gen1_count),
+        COUNT(all->full_count));
+    finding->cost_ns =
+        all->full_ns + all->young_ns * fmin(1, all->died_in_gen2_bytes / all->gen0_survived_bytes);
+    /* Gen2 must turn over again and again: dropping one large structure is no crisis. */
+    return found_if(all->full_count >= 4 && all->died_in_gen2_bytes > 0.1 * all->gen0_bytes &&
+                    all->died_in_gen2_bytes > fmax(3 * all->mean_gen2_bytes, 32 * MB));
+}
+
+const struct rule rule_mid_life = {
+    "mid-life",
+    "Objects die soon after reaching gen2",
+    judge_mid_life,
+    { "These objects live just long enough to need a full collection. Pool them, or overwrite the "
+      "old entry in place of making a new one; or let go of them sooner.",
+      [RUNTIME_DOTNET] = "These objects live just long enough to need a full collection. Pool them "
+                         "(ObjectPool, ArrayPool), or keep such entries as structs in an array; or "
+                         "let go of them sooner." },
+};
+
+static enum verdict judge_held_too_long(const struct evidence *evidence, struct finding *finding)
+{
+    const struct collection_evidence *all = &evidence->collections;
+    if (!has_many_collections(evidence))
+        return with_few_collections(evidence, finding);
+    if (isnan(all->gen0_bytes))
+        return lacking_details(evidence, finding);
+
+    /* What survives for good is the program's data, and no fault. */
+    double wasted_bytes =
+        fmin(all->died_in_gen1_bytes + all->died_in_gen2_bytes, all->gen0_survived_bytes);
+    SAY(finding,
+        "%s of gen0 survives its first collection. %s, %s of gen0, did so only to die later.",
+        SHARE(all->gen0_survived_bytes, all->gen0_bytes), BYTES(wasted_bytes),
+        SHARE(wasted_bytes, all->gen0_bytes));
+    name_site(finding, evidence->allocations.held);
+    finding->cost_ns = all->young_ns * wasted_bytes / all->gen0_survived_bytes;
+    return found_if(wasted_bytes > 0.2 * all->gen0_bytes && wasted_bytes > 32 * MB &&
+                    !(wasted_bytes < 2 * all->mean_gen2_bytes));
+}
+
+const struct rule rule_held_too_long = {
+    "held-too-long",
+    "References are held too long",
+    judge_held_too_long,
+    { "Whatever is still referenced at a collection is copied. Handle items as they come in place "
+      "of gathering a batch, and clear a field or slot once its object is finished with.",
+      [RUNTIME_DOTNET] = "Whatever is still referenced at a collection is copied. Stream items "
+                         "(IEnumerable, Channel) in place of gathering a List, and clear a field "
+                         "once its object is finished with, above all before an await." },
+};
+
+static enum verdict judge_loh_churn(const struct evidence *evidence, struct finding *finding)
+{
+    const struct collection_evidence *all = &evidence->collections;
+    if (!has_many_collections(evidence))
+        return with_few_collections(evidence, finding);
+    if (isnan(all->large_count))
+        return lacking_details(evidence, finding);
+
+    SAY(finding, "Large allocations started %s of %s collections.", COUNT(all->large_count),
+        COUNT(all->count));
+    if (all->died_large_bytes > 0) {
+        SAY(finding, " These found %s of large objects dead, %s of what they met.",
+            BYTES(all->died_large_bytes), SHARE(all->died_large_bytes, all->large_bytes));
+        name_site(finding, evidence->allocations.hottest_large);
+    }
+    finding->cost_ns = all->large_ns;
+    return found_if(all->large_count >= 5 && all->large_count > all->full_count / 2 &&
+                    all->large_count > all->count / 10 &&
+                    !(all->died_large_bytes < 0.25 * all->large_bytes));
+}
+
+const struct rule rule_loh_churn = {
+    "loh-churn",
+    "Large objects are short-lived",
+    judge_loh_churn,
+    { "Only a full collection frees a large object. Keep one buffer and reuse it, pool them, or "
+      "split the array into pieces under 85,000 bytes.",
+      [RUNTIME_DOTNET] = "Only a full collection frees a large object. Rent buffers from "
+                         "ArrayPool<T>.Shared, stream the data, or split the array into pieces "
+                         "under 85,000 bytes." },
+};
+
+static enum verdict judge_cards(const struct evidence *evidence, struct finding *finding)
+{
+    const struct collection_evidence *all = &evidence->collections;
+
+    finding->blame = all->card_field.name;
+    if (isnan(all->card_ns)) {
+        SAY(finding,
+            "%s of what survives young collections is reached from old objects, %s each time.",
+            SHARE(all->card_bytes, all->young_survived_bytes),
+            BYTES(all->card_bytes / all->young_count));
+        finding->cost_ns = all->young_ns * fmin(all->card_bytes / all->young_survived_bytes, 1);
+        /* Bytes alone cannot tell many old fields from one that leads to a growing structure. */
+        return found_if(all->card_bytes > 0.5 * all->young_survived_bytes &&
+                        all->card_bytes > MB * all->young_count &&
+                        all->died_in_gen1_bytes + all->died_in_gen2_bytes > all->card_bytes / 4 &&
+                        is_costly(evidence, finding->cost_ns, HIGH_PAUSE_SHARE));
+    }
+    SAY(finding, "A young collection visits %s fields of old objects, which takes %s of its pause.",
+        COUNT(all->mean_card_slots), SHARE(all->card_ns, all->young_ns));
+    if (all->card_field.name)
+        SAY(finding, " %s of them are %s.", SHARE(all->card_field.amount, 1), all->card_field.name);
+    finding->cost_ns = all->card_ns;
+    return found_if(all->card_ns > 0.3 * all->young_ns && all->mean_card_slots >= 10000 &&
+                    is_costly(evidence, all->card_ns, HIGH_PAUSE_SHARE / 2));
+}
+
+static enum verdict judge_old_to_young(const struct evidence *evidence, struct finding *finding)
+{
+    const struct collection_evidence *all = &evidence->collections;
+    const struct heap_evidence *heap = &evidence->heap;
+
+    if (has_many_collections(evidence) && !isnan(all->card_bytes))
+        return judge_cards(evidence, finding);
+    if (isnan(heap->old_to_young) && !has_many_collections(evidence))
+        return with_few_collections(evidence, finding);
+    if (isnan(heap->old_to_young))
+        return all->young_count == 0 && all->full_count == all->count
+                   ? (SAY(finding, "There was no young collection."), VERDICT_CLEAR)
+                   : lacking_details(evidence, finding);
+    SAY(finding, "%s fields of old objects point to the %s young ones.", COUNT(heap->old_to_young),
+        COUNT(heap->young_objects));
+    finding->blame = heap->old_field.name;
+    finding->cost_bytes = heap->old_to_young * sizeof(void *);
+    return found_if(heap->old_to_young >= 50000 && heap->old_to_young > 0.3 * heap->young_objects);
+}
+
+const struct rule rule_old_to_young = {
+    "old-to-young",
+    "Old objects point to many young ones",
+    judge_old_to_young,
+    { "Every young collection has to visit each such field, and keeps its object alive. Change the "
+      "old object's value in place, or store it inline, in place of pointing it to a new one.",
+      [RUNTIME_DOTNET] =
+          "Every young collection has to visit each such field, and keeps its object "
+          "alive. Mutate the old object, or hold the value as a struct, in place of "
+          "pointing it to a new one." },
+};
+
+static enum verdict judge_connectivity(const struct evidence *evidence, struct finding *finding)
+{
+    const struct collection_evidence *all = &evidence->collections;
+    const struct heap_evidence *heap = &evidence->heap;
+    bool found = false;
+
+    if (isnan(all->relocate_ns) && isnan(heap->bytes))
+        return lacking(finding, NEED_SNAPSHOT);
+    if (all->relocate_ns > 0) {
+        SAY(finding, "Updating references takes %s of the pauses that compact. ",
+            SHARE(all->relocate_ns, all->compacting_ns));
+        found = all->relocate_ns > 0.4 * all->compacting_ns &&
+                is_costly(evidence, all->relocate_ns, HIGH_PAUSE_SHARE / 2);
+        finding->cost_ns = all->relocate_ns;
+    } else if (isnan(heap->bytes)) {
+        SAY(finding, "No collection had to update references. ");
+    }
+    if (!isnan(heap->bytes)) {
+        SAY(finding, "%s objects hold %s references, %.1f each. ", COUNT(heap->objects),
+            COUNT(heap->references), heap->references / fmax(heap->objects, 1));
+        found = heap->references >= fmax(DENSE_REFERENCES * heap->objects, 500000);
+        finding->cost_bytes = isnan(finding->cost_ns) ? heap->references * sizeof(uint32_t) : NAN;
+    }
+    if (heap->most_connected.name)
+        SAY(finding, "%s of them are in %s. ", SHARE(heap->most_connected.amount, heap->references),
+            heap->most_connected.name);
+    g_string_truncate(finding->evidence, finding->evidence->len - 1);
+    finding->blame = heap->most_connected.name;
+    return found_if(found);
+}
+
+const struct rule rule_connectivity = {
+    "connectivity",
+    "Objects are densely linked",
+    judge_connectivity,
+    { "Every reference is followed in a full collection, and rewritten when objects move. Number "
+      "the objects, and keep the links as integers in arrays, which the collector skips.",
+      [RUNTIME_V8] = "Every reference is followed in a full collection, and rewritten when objects "
+                     "move. Number the objects, and keep the links in an Int32Array." },
+};
+
+static enum verdict judge_missed_dispose(const struct evidence *evidence, struct finding *finding)
+{
+    const struct finalizer_evidence *all = &evidence->finalizers;
+
+    if (isnan(all->finalized)) {
+        if (isnan(all->waiting))
+            return lacking(finding, NEED_FINALIZERS);
+        SAY(finding, "%s dead objects wait for their finalizers, and keep %s alive.",
+            COUNT(all->waiting), BYTES(all->waiting_bytes));
+        finding->blame = all->waiting_type;
+        finding->cost_bytes = all->waiting_bytes;
+        return found_if(all->waiting >= LEAST_FINALIZED);
+    }
+    if (!all->forgotten_type || all->finalized == 0) {
+        SAY(finding, "%s objects were left to their finalizers.", COUNT(all->finalized));
+        return VERDICT_CLEAR;
+    }
+    SAY(finding, "%s of %s were left to their finalizer", COUNT(all->finalized),
+        all->forgotten_type);
+    if (!isnan(all->suppressed))
+        SAY(finding, ", and %s were disposed of", COUNT(all->suppressed));
+    SAY(finding, ".");
+    finding->blame = all->forgotten_type;
+    finding->cost_ns = all->run_ns;
+    finding->cost_bytes = isnan(all->run_ns) ? all->finalized_bytes : NAN;
+    return found_if(all->finalized >= LEAST_FINALIZED && !(9 * all->finalized <= all->suppressed));
+}
+
+const struct rule rule_missed_dispose = {
+    "missed-dispose",
+    "Objects are left to their finalizers",
+    judge_missed_dispose,
+    { "Such an object holds its resource until some later collection, and survives one more. "
+      "Dispose of it on every path, and call gcs_suppress_finalizer when you do.",
+      [RUNTIME_DOTNET] = "Such an object holds its resource until some later collection, and "
+                         "survives one more. Dispose of it with `using`, and call "
+                         "GC.SuppressFinalize in Dispose.",
+      [RUNTIME_JAVA] =
+          "Such an object holds its resource until some later collection, and survives "
+          "one more. Close it with try-with-resources, and replace finalize() with a "
+          "Cleaner." },
+};
+
+static enum verdict judge_blocked_finalizer(const struct evidence *evidence,
+                                            struct finding *finding)
+{
+    const struct finalizer_evidence *all = &evidence->finalizers;
+
+    finding->blame = all->waiting_type;
+    if (!isnan(all->backlog)) {
+        SAY(finding, "The last collection found %s finalizers still waiting from earlier ones",
+            COUNT(all->backlog));
+        SAY(finding, ", against %s halfway through.", COUNT(all->earlier_backlog));
+        finding->cost_bytes = fmax(all->backlog_bytes, all->waiting > 0 ? all->waiting_bytes : NAN);
+        return found_if(all->least_recent_backlog > 0 && all->backlog >= LEAST_FINALIZED &&
+                        all->backlog > 1.25 * all->earlier_backlog);
+    }
+    if (isnan(all->waiting))
+        return lacking(finding, NEED_FINALIZERS);
+    SAY(finding, "%s dead objects wait for their finalizers, and keep %s alive.",
+        COUNT(all->waiting), BYTES(all->waiting_bytes));
+    finding->cost_bytes = all->waiting_bytes;
+    return found_if(all->waiting >= 10 * LEAST_FINALIZED);
+}
+
+const struct rule rule_blocked_finalizer = {
+    "blocked-finalizer",
+    "The finalizer queue is not draining",
+    judge_blocked_finalizer,
+    { "One thread runs every finalizer, so one that waits holds up the rest, with all that they "
+      "refer to. Take locks, sleeps and I/O out of finalizers, and dispose of objects so that "
+      "fewer need one.",
+      [RUNTIME_JAVA] = "One thread runs every finalizer, so one that waits holds up the rest. Look "
+                       "at the Finalizer thread with `jcmd PID Thread.print`, and take locks, "
+                       "sleeps and I/O out of finalize()." },
+};

@@ -1,0 +1,108 @@
+#include "analyzer/rules/rule.h"
+
+#define RULE_ADDRESS(name) &rule_##name,
+const struct rule *const all_rules[] = { EACH_RULE(RULE_ADDRESS) NULL };
+
+static const char *const needs[NEED_COUNT][RUNTIMES] = {
+    [NEED_COLLECTIONS] = {
+        "Record the running program with `gcscope record --kernel`.",
+        [RUNTIME_LIBGC] = "Record the running program with `gcscope record`.",
+        [RUNTIME_DOTNET] = "Record the running program with `gcscope record`, or give a .nettrace.",
+    },
+    [NEED_MORE_COLLECTIONS] = { "Record for longer, under load: ten collections are needed." },
+    [NEED_DETAILS] = {
+        "Only libgcscope and .NET record what this needs.",
+        [RUNTIME_LIBGC] = "Record with `gcscope record` and all its --events, until there have "
+                          "been collections.",
+        [RUNTIME_DOTNET] = "Record with `gcscope record`, or trace the GC keyword at level 5.",
+    },
+    [NEED_FULL_COLLECTION] = {
+        "Only libgcscope and .NET record what this needs.",
+        [RUNTIME_LIBGC] = "Record until there has been a full collection, or add --snapshot exit.",
+        [RUNTIME_DOTNET] = "Record until there has been a full collection.",
+    },
+    [NEED_ALLOCATIONS] = {
+        "Only libgcscope and .NET record what this needs.",
+        [RUNTIME_LIBGC] = "Record with `gcscope record`, and leave --allocations on.",
+        [RUNTIME_DOTNET] = "Record with `gcscope record`, or trace the GC keyword at level 5.",
+    },
+    [NEED_EXACT_ALLOCATIONS] = {
+        "Only libgcscope can record every allocation, which this needs.",
+        [RUNTIME_LIBGC] = "Record with --allocations all.",
+    },
+    [NEED_LIFETIMES] = {
+        "Only libgcscope records what this needs.",
+        [RUNTIME_LIBGC] = "Record with `gcscope record` and all its --events, until there have "
+                          "been collections.",
+    },
+    [NEED_FINALIZERS] = {
+        "Only libgcscope and .NET record what this needs.",
+        [RUNTIME_LIBGC] = "Record for longer, with all --events, or add --snapshot exit.",
+        [RUNTIME_DOTNET] = "Record with `gcscope record --snapshot every=10s`.",
+    },
+    [NEED_SNAPSHOT] = {
+        "Give a heap dump.",
+        [RUNTIME_LIBGC] = "Take a snapshot: `gcscope record --snapshot exit`, or "
+                          "`gcscope snapshot -p PID`.",
+        [RUNTIME_DOTNET] = "Take a snapshot with `gcscope snapshot -p PID`, or give a .gcdump.",
+        [RUNTIME_JAVA] = "Give a heap dump, from `jcmd PID GC.heap_dump FILE`.",
+    },
+    [NEED_CONTENTS] = { "This kind of dump does not hold the contents of objects." },
+    [NEED_GROWTH] = {
+        "Take a later dump too, and run `gcscope doctor EARLIER LATER`.",
+        [RUNTIME_LIBGC] = "Record for longer, or with --snapshot every=10s, or run "
+                          "`gcscope doctor EARLIER LATER` on two snapshots.",
+        [RUNTIME_DOTNET] = "Record for longer, or run `gcscope doctor EARLIER LATER` on two dumps.",
+    },
+    [NEED_LIVE_RECORDING] = {
+        "Only libgcscope and .NET record what this needs.",
+        [RUNTIME_LIBGC] = "Record the running program with `gcscope record`, for a second or more.",
+        [RUNTIME_DOTNET] = "Record the running program with `gcscope record`, for a second or more.",
+    },
+    [NEED_COMPLETE_INPUT] = { "Nothing showed in what was kept, but some input is missing: record "
+                              "again." },
+};
+
+const struct rule *rule_named(const char *id)
+{
+    const struct rule *const *rule = all_rules;
+    while (*rule && g_ascii_strcasecmp((*rule)->id, id) != 0)
+        rule++;
+    return *rule;
+}
+
+struct finding rule_apply(const struct rule *rule, const struct evidence *evidence)
+{
+    struct finding finding = {
+        .rule = rule, .evidence = g_string_new(NULL), .cost_ns = NAN, .cost_bytes = NAN
+    };
+
+    finding.verdict = rule->judge(evidence, &finding);
+    if (finding.verdict == VERDICT_CLEAR && evidence->incomplete) {
+        finding.verdict = VERDICT_UNKNOWN;
+        finding.need = NEED_COMPLETE_INPUT;
+    }
+    if (finding.verdict != VERDICT_FOUND) {
+        finding.blame = NULL;
+        finding.cost_ns = finding.cost_bytes = NAN;
+    }
+    finding.cost_share = fmax(finding.cost_ns / evidence->elapsed_ns,
+                              finding.cost_bytes / evidence->memory.peak_bytes);
+    if (finding.cost_share > 1)
+        finding.cost_share = 1;
+    return finding;
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+    return verdict == VERDICT_FOUND ? "found" : verdict == VERDICT_CLEAR ? "clear" : "unknown";
+}
+
+const char *finding_advice(const struct finding *finding, enum runtime runtime)
+{
+    if (finding->verdict == VERDICT_CLEAR)
+        return NULL;
+    const char *const *texts =
+        finding->verdict == VERDICT_FOUND ? finding->rule->remedies : needs[finding->need];
+    return texts[runtime] ? texts[runtime] : texts[RUNTIME_OTHER];
+}
