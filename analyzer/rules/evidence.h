@@ -43,7 +43,8 @@ struct collection_evidence {
     double large_count, large_ns; /* started by large allocations */
 
     double gen0_bytes, gen0_survived_bytes; /* sums over collections */
-    double died_in_gen1_bytes, died_in_gen2_bytes, mean_gen2_bytes;
+    double died_in_gen1_bytes, died_in_gen2_bytes;
+    double most_kept_bytes; /* by any collection */
     double large_bytes, died_large_bytes;
 
     double card_ns, card_bytes, young_survived_bytes, mean_card_slots;

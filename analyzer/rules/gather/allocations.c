@@ -137,7 +137,8 @@ static struct sequence_evidence worst_runs(struct gatherer *gatherer, const stru
     for (uint32_t stack = 1; stack < stacks->count; stack++)
         worst = RUNS(stack)->discarded_bytes > RUNS(worst)->discarded_bytes ? stack : worst;
     for (uint32_t stack = 0; stack < MAX(stacks->count, 1); stack++) {
-        if (RUNS(stack)->runs && stacks_location(stacks, stack) == stacks_location(stacks, worst))
+        if (RUNS(stack)->runs &&
+            stacks_site(stacks, stack)->label == stacks_site(stacks, worst)->label)
             add_runs(&sum, RUNS(stack));
     }
     g_autofree char *site = worst ? stacks_describe(stacks, worst, 0, 3) : NULL;
@@ -169,7 +170,7 @@ static void gather_samples(struct gatherer *gatherer, const struct profile *prof
     struct sample_totals totals;
     uint32_t largest = 0;
 
-    samples_add_up(&gatherer->period, profile->stacks->count, &totals, &gatherer->error);
+    samples_add_up(&gatherer->period, profile->stacks, &totals, &gatherer->error);
     for (uint32_t stack = 0; stack < MAX(profile->stacks->count, 1); stack++) {
         all->resizable_bytes += (double)totals.stacks[stack].resized_bytes;
         if (totals.stacks[stack].large_bytes > totals.stacks[largest].large_bytes)

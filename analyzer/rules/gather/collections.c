@@ -40,7 +40,7 @@ static void gather_survival(struct gatherer *gatherer)
 
     ASK(gatherer,
         "SELECT nullif(total" OF(0, BEFORE) ", 0), total" OF(0, "g.promoted_bytes") ","
-        " total" OF(1, DIED) ", total" OF(2, DIED) ", avg" OF(2, "g.promoted_bytes") ","
+        " total" OF(1, DIED) ", total" OF(2, DIED) ", max(c.after_bytes),"
         " total" OF(3, BEFORE) ", total" OF(3, DIED) ","
         " total(g.promoted_bytes * (c.generation < 2)), max" OF(0, BEFORE) ","
         " avg" OF(0, "g.budget_bytes")
@@ -48,7 +48,7 @@ static void gather_survival(struct gatherer *gatherer)
         " WHERE g.process = ?1 AND collection BETWEEN ?4 AND ?5"
         " AND min(g.generation, 2) <= c.generation AND (kind IS NOT 'background' OR g.generation > 1)",
         &all->gen0_bytes, &all->gen0_survived_bytes, &all->died_in_gen1_bytes,
-        &all->died_in_gen2_bytes, &all->mean_gen2_bytes, &all->large_bytes, &all->died_large_bytes,
+        &all->died_in_gen2_bytes, &all->most_kept_bytes, &all->large_bytes, &all->died_large_bytes,
         &all->young_survived_bytes, &gatherer->evidence->memory.peak_gen0_bytes,
         &all->gen0_budget_bytes);
 }

@@ -135,6 +135,7 @@ static void gather_limits(struct gatherer *gatherer)
     ASK(gatherer, "SELECT max(1.0 * used_bytes / limit_bytes), min(iif(limit_bytes > 1e6, limit_bytes,"
         " NULL)) FROM memory_load WHERE" AT_TIME("time_ns"), &memory->load, &machine_bytes);
     memory->limit_bytes = fmin(cgroup_bytes, machine_bytes);
+    memory->load = fmax(memory->load, gather_fact(gatherer, "peak_memory_load_percent") / 100);
     ASK(gatherer, "SELECT max(max(ifnull(before_bytes, 0), after_bytes)), avg(after_bytes),"
         " max(iif(generation = 2 AND kind IS NOT 'background', after_bytes, NULL)),"
         " total(reason LIKE 'LowMemory%') FROM collections WHERE" OF_COLLECTION("number"),

@@ -24,6 +24,7 @@ struct pass {
     const struct period *period;
     struct sample_totals *totals;
     uint32_t stack_count;
+    const uint32_t *same_stack;
     /* A stream that loses its place here only has its run cut in two. */
     struct stream streams[1 << STREAM_BITS];
     GHashTable *threads; /* seen in this second */
@@ -115,7 +116,7 @@ static void add_block(struct pass *pass, const struct scan *scan)
         int64_t weight_bytes =
             bytes + CLAMP((int64_t)values[ALLOCATION_UNSEEN_BYTES][row], -bytes, MOST_BYTES);
         uint64_t id = values[ALLOCATION_STACK][row];
-        uint32_t stack = id < pass->stack_count ? (uint32_t)id : 0;
+        uint32_t stack = id < pass->stack_count ? pass->same_stack[id] : 0;
 
         if (values[ALLOCATION_SPACE][row] == SPACE_LARGE) {
             totals->stacks[stack].large_bytes += weight_bytes;
@@ -132,8 +133,30 @@ static void add_block(struct pass *pass, const struct scan *scan)
     }
 }
 
-bool samples_add_up(const struct period *period, uint32_t stack_count, struct sample_totals *totals,
-                    GError **error)
+/* Inline allocation calls the library from one address for small sizes and another for larger. */
+static uint32_t *match_stacks(const struct stacks *stacks)
+{
+    uint32_t *same = g_new0(uint32_t, stacks->count + 1);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+    g_autofree uint64_t *keys = g_new(uint64_t, stacks->count + 1);
+
+    for (uint32_t stack = 1; stack < stacks->count; stack++) {
+        size_t count, site = 0;
+        const struct named_frame *frames = stacks_frames(stacks, stacks->locations[stack], &count);
+        for (size_t i = 0; i < count; i++)
+            site = site * 31 + (size_t)frames[i].label;
+        keys[stack] = site * UINT64_C(0x9e3779b97f4a7c15) + stacks->callers[stack];
+        const uint64_t *first = g_hash_table_lookup(seen, &keys[stack]);
+        if (!first)
+            g_hash_table_add(seen, &keys[stack]);
+        same[stack] = first ? (uint32_t)(first - keys) : stack;
+    }
+    return same;
+}
+
+bool samples_add_up(const struct period *period, const struct stacks *stacks,
+                    struct sample_totals *totals, GError **error)
 {
     bool sampled = !period_has(period, CAPABILITY_EXACT_ALLOCATIONS);
     uint32_t columns = 1 << ALLOCATION_THREAD | 1 << ALLOCATION_TYPE | 1 << ALLOCATION_STACK |
@@ -144,12 +167,14 @@ bool samples_add_up(const struct period *period, uint32_t stack_count, struct sa
                                      period->from_ns, period->to_ns, error);
     g_autoptr(GHashTable) threads = sampled ? g_hash_table_new(NULL, NULL) : NULL;
     g_autofree struct pass *pass = g_new0(struct pass, 1);
+    g_autofree uint32_t *same_stack = match_stacks(stacks);
     bool ok = scan;
 
-    *totals = (struct sample_totals){ .stacks = g_new0(struct stack_totals, stack_count + 1) };
+    *totals = (struct sample_totals){ .stacks = g_new0(struct stack_totals, stacks->count + 1) };
     pass->period = period;
     pass->totals = totals;
-    pass->stack_count = stack_count;
+    pass->stack_count = stacks->count;
+    pass->same_stack = same_stack;
     pass->threads = threads;
     progress_begin("Examining allocations", scan ? scan->rows : 0);
     while (ok && scan_next(scan, &ok, error)) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/timeline/period.h"
+#include "analyzer/store/timeline/stacks.h"
 
 /* Runs of ever larger objects of one type, from one stack on one thread. */
 struct run_totals {
@@ -28,6 +29,6 @@ struct sample_totals {
     unsigned threads; /* most in any second, unless the samples are exact */
 };
 
-/* Stack ids from `stack_count` on count as 0. */
-bool samples_add_up(const struct period *period, uint32_t stack_count, struct sample_totals *totals,
-                    GError **error);
+/* Of stacks that differ only in the address within one line, the first gets the totals. */
+bool samples_add_up(const struct period *period, const struct stacks *stacks,
+                    struct sample_totals *totals, GError **error);

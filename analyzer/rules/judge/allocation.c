@@ -4,23 +4,31 @@
 /* Below this, a share of the allocation means little and is estimated badly. */
 #define LEAST_ALLOCATED_BYTES (16 * MB)
 
-/* Allocation is paid for in the pauses that it brings on. */
+/* Allocation is paid for in the pauses that it brings on, less what has another explanation. */
+static double allocation_pause_ns(const struct evidence *evidence)
+{
+    const struct pause_evidence *pauses = &evidence->pauses;
+    double stalled_ns = fmax(pauses->stalled_ns, pauses->runqueue_ns + pauses->blocked_ns);
+    double other_ns = fmax(pauses->slow_suspension_ns + stalled_ns, pauses->over_limit_ns);
+    return fmax(evidence->collections.allocation_ns - other_ns, 0);
+}
+
 static double pause_for(const struct evidence *evidence, double bytes)
 {
-    return evidence->collections.allocation_ns * fmin(bytes / evidence->allocations.bytes, 1);
+    return allocation_pause_ns(evidence) * fmin(bytes / evidence->allocations.bytes, 1);
 }
 
 /* Short-lived garbage is what a generational collector is for: it is a fault only if it hurts. */
 static bool allocation_hurts(const struct evidence *evidence)
 {
     return has_many_collections(evidence) &&
-           is_costly(evidence, evidence->collections.allocation_ns, HIGH_PAUSE_SHARE);
+           is_costly(evidence, allocation_pause_ns(evidence), HIGH_PAUSE_SHARE);
 }
 
 static void say_pauses(const struct evidence *evidence, struct finding *finding)
 {
     SAY(finding, " The collections that allocation brings on take %s of the run.",
-        SHARE(evidence->collections.allocation_ns, evidence->elapsed_ns));
+        SHARE(allocation_pause_ns(evidence), evidence->elapsed_ns));
 }
 
 static enum verdict judge_hot_allocation(const struct evidence *evidence, struct finding *finding)

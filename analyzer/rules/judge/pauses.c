@@ -222,27 +222,21 @@ const struct rule rule_induced_gc = {
 static enum verdict judge_too_many_threads(const struct evidence *evidence, struct finding *finding)
 {
     const struct collection_evidence *all = &evidence->collections;
-    double processors = evidence->processors, sampled = evidence->allocations.threads;
-
-    if (isnan(processors) || (isnan(all->threads) && isnan(sampled)))
+    double processors = evidence->processors;
+    double threads = isnan(all->threads) ? evidence->allocations.threads : all->threads;
+    double unused_share = all->unused_context_bytes / all->gen0_budget_bytes;
+    if (isnan(processors) || isnan(threads))
         return lacking_details(evidence, finding);
-    if (isnan(all->threads)) {
-        SAY(finding, "%s threads allocated within one second, on %s processors.", COUNT(sampled),
-            COUNT(processors));
-        finding->blame = evidence->allocations.hottest.name;
-        finding->cost_ns = evidence->pauses.total_ns;
-        /* With no figure for the waste, only a far larger crowd is sure to be one. */
-        return found_if(sampled > fmax(16 * processors, 64));
-    }
-    SAY(finding,
-        "%s threads allocate between collections, on %s processors, and leave %s of gen0 unused.",
-        COUNT(all->threads), COUNT(processors),
-        SHARE(all->unused_context_bytes, all->gen0_budget_bytes));
-    finding->blame = evidence->allocations.hottest.name;
-    finding->cost_ns =
-        evidence->pauses.total_ns * all->unused_context_bytes / all->gen0_budget_bytes;
-    return found_if(all->threads > 4 * processors &&
-                    all->unused_context_bytes > 0.1 * all->gen0_budget_bytes);
+
+    SAY(finding, "Threads that allocate at a time: %s; processors: %s.", COUNT(threads),
+        COUNT(processors));
+    finding->blame = "the number of threads";
+    finding->cost_ns = evidence->pauses.total_ns * fmin(unused_share, 1);
+    /* With no figure for the waste, only a far larger crowd is sure to be one. */
+    if (isnan(unused_share))
+        return found_if(threads > fmax(8 * processors, 32));
+    SAY(finding, " They leave %s of gen0 unused.", SHARE(unused_share, 1));
+    return found_if(threads > 4 * processors && unused_share > 0.1);
 }
 
 const struct rule rule_too_many_threads = {

@@ -25,7 +25,7 @@ static enum verdict judge_mid_life(const struct evidence *evidence, struct findi
         all->full_ns + all->young_ns * fmin(1, all->died_in_gen2_bytes / all->gen0_survived_bytes);
     /* Gen2 must turn over again and again: dropping one large structure is no crisis. */
     return found_if(all->full_count >= 4 && all->died_in_gen2_bytes > 0.1 * all->gen0_bytes &&
-                    all->died_in_gen2_bytes > fmax(3 * all->mean_gen2_bytes, 32 * MB));
+                    all->died_in_gen2_bytes > fmax(2 * all->most_kept_bytes, 32 * MB));
 }
 
 const struct rule rule_mid_life = {
@@ -47,7 +47,7 @@ static enum verdict judge_held_too_long(const struct evidence *evidence, struct 
     if (isnan(all->gen0_bytes))
         return lacking_details(evidence, finding);
 
-    /* What survives for good is the program's data, and no fault. */
+    /* What survives for good is the program's data, and one batch that is dropped is no habit. */
     double wasted_bytes =
         fmin(all->died_in_gen1_bytes + all->died_in_gen2_bytes, all->gen0_survived_bytes);
     SAY(finding,
@@ -56,8 +56,8 @@ static enum verdict judge_held_too_long(const struct evidence *evidence, struct 
         SHARE(wasted_bytes, all->gen0_bytes));
     name_site(finding, evidence->allocations.held);
     finding->cost_ns = all->young_ns * wasted_bytes / all->gen0_survived_bytes;
-    return found_if(wasted_bytes > 0.2 * all->gen0_bytes && wasted_bytes > 32 * MB &&
-                    !(wasted_bytes < 2 * all->mean_gen2_bytes));
+    return found_if(wasted_bytes > 0.2 * all->gen0_bytes &&
+                    wasted_bytes > fmax(2 * all->most_kept_bytes, 32 * MB));
 }
 
 const struct rule rule_held_too_long = {
@@ -108,7 +108,7 @@ static enum verdict judge_cards(const struct evidence *evidence, struct finding 
     const struct collection_evidence *all = &evidence->collections;
 
     finding->blame = all->card_field.name;
-    if (isnan(all->card_ns)) {
+    if (isnan(all->mean_card_slots)) {
         SAY(finding,
             "%s of what survives young collections is reached from old objects, %s each time.",
             SHARE(all->card_bytes, all->young_survived_bytes),

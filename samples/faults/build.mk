@@ -1,0 +1,10 @@
+# One lesson for each of the doctor's rules.
+
+FAULTS := $(patsubst %.c,$(BUILD)/%,$(wildcard samples/faults/*.c))
+
+$(FAULTS): %: %.o $(LIBGC_STATIC)
+	$(LINK) $< $(LIBGC_STATIC) $(LIBGC_LIBS) -o $@
+
+.PHONY: faults
+faults: $(FAULTS)
+test-programs: faults

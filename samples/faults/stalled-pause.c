@@ -1,0 +1,45 @@
+/* A batch job's threads share the server's one processor, so a pause that needs a millisecond can
+ * take tens of them. The repair runs the job afterwards. */
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "lesson.h"
+
+enum { SESSIONS = 400000, WORKERS = 10 };
+static void *sessions[SESSIONS];
+static atomic_bool done;
+
+static void *run_batch_job(void *unused)
+{
+    while (!done)
+        continue;
+    return unused;
+}
+
+static void answer_bursts(void)
+{
+    for (int burst = 0; burst < 4; burst++) {
+        for (int i = 0; i < 16 * 1024; i++)
+            gcs_keep_alive(gcs_new_bytes(KB));
+        usleep(150000);
+    }
+    done = true;
+}
+
+int main(int argc, char **argv)
+{
+    bool fixed = is_fixed(argc, argv);
+    pthread_t workers[WORKERS];
+    use_one_processor();
+    start((gcs_config){ .gen0_size = MB });
+    gcs_add_root_range(sessions, SESSIONS, "sessions");
+
+    if (fixed)
+        answer_bursts();
+    for (int i = 0; i < WORKERS; i++)
+        pthread_create(&workers[i], NULL, run_batch_job, NULL);
+    if (!fixed)
+        answer_bursts();
+    for (int i = 0; i < WORKERS; i++)
+        pthread_join(workers[i], NULL);
+}
