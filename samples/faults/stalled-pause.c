@@ -5,7 +5,7 @@
 
 #include "lesson.h"
 
-enum { SESSIONS = 400000, WORKERS = 10 };
+enum { SESSIONS = 200000, WORKERS = 10 };
 static void *sessions[SESSIONS];
 static atomic_bool done;
 

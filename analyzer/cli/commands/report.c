@@ -6,8 +6,9 @@
 #include "analyzer/analysis/timeline/summary.h"
 #include "analyzer/cli/report_html.h"
 #include "analyzer/cli/sections.h"
+#include "analyzer/rules/doctor.h"
 
-enum { TYPES_ALONE = 12, TYPES_AFTER_TIMELINE = 4, SUSPECTS = 2 };
+enum { TYPES_ALONE = 12, TYPES_AFTER_TIMELINE = 4, SUSPECTS = 2, FINDINGS = 3 };
 
 static bool sites_table(const struct period *period, struct table *out, GError **error)
 {
@@ -79,13 +80,22 @@ static bool report_heap(struct invocation *call, const struct scope *scope, bool
     return true;
 }
 
-static bool run(struct invocation *call, GError **error)
+static bool report_findings(struct invocation *call, const struct scope *scope, GError **error)
 {
-    if (call->output_path)
-        return write_page(call, error);
-    struct scope *scope = cli_open(call, call->arguments[0], error);
-    if (!scope)
+    g_autoptr(Table) rows = cli_begin_section(call, FINDINGS);
+    if (!doctor_findings_table(scope, rows, error))
         return false;
+    /* One screen has no room for the remedies. */
+    int advice = table_find_column(rows, "advice");
+    if (advice >= 0)
+        rows->columns[advice].data_only = true;
+    cli_end_section(call, "findings", "Worst findings (gcscope doctor has the remedies)",
+                    g_steal_pointer(&rows));
+    return true;
+}
+
+static bool report_figures(struct invocation *call, struct scope *scope, GError **error)
+{
     struct store *store = scope->store;
     bool events = catalog_has_capability(store, scope->process, CAPABILITY_EVENTS);
 
@@ -95,6 +105,22 @@ static bool run(struct invocation *call, GError **error)
                            error) &&
            (!catalog_has_capability(store, scope->process, CAPABILITY_HEAP) ||
             report_heap(call, scope, false, error));
+}
+
+static bool run(struct invocation *call, GError **error)
+{
+    if (call->output_path)
+        return write_page(call, error);
+    struct scope *scope = cli_open(call, call->arguments[0], error);
+    if (!scope)
+        return false;
+
+    /* People read the findings first. In JSON the first table is "rows", and that is the summary.
+     */
+    if (call->style.format == OUTPUT_TEXT)
+        return report_findings(call, scope, error) && report_figures(call, scope, error);
+    return report_figures(call, scope, error) &&
+           (call->style.format == OUTPUT_CSV || report_findings(call, scope, error));
 }
 
 const struct command command_report = {

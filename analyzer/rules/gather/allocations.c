@@ -42,7 +42,7 @@ static double temporary_bytes(const struct gatherer *gatherer, const struct prof
     if (!lifetimes || lifetimes->ages->len < 30)
         return 0;
     double survived = (double)MAX(lifetimes->promoted_bytes[GEN1], lifetimes->promoted_bytes[GEN2]);
-    return died_in(entry, GEN0) > 99 * survived ? all_bytes(gatherer, entry) : 0;
+    return died_in(entry, GEN0) > 19 * survived ? all_bytes(gatherer, entry) : 0;
 }
 
 static double tenured_bytes(const struct gatherer *gatherer, const struct profile_entry *entry)

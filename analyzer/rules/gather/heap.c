@@ -98,16 +98,15 @@ static void gather_boxes(struct gatherer *gatherer, const struct heap *heap)
 static void gather_connections(struct gatherer *gatherer, struct heap *heap)
 {
     struct heap_evidence *found = &gatherer->evidence->heap;
-    if (heap->reachable_end < 2)
-        return;
-    found->objects = heap->reachable_end - 1;
-    found->references =
-        (double)heap_edges_from(heap, heap->reachable_end - 1).end - heap_edges_from(heap, 1).first;
-    if (found->references < DENSE_REFERENCES * found->objects)
+    struct heap_range roots = heap_edges_from(heap, HEAP_ROOT);
+
+    found->objects = (double)heap->node_count - 1;
+    found->references = (double)heap->edge_count - (roots.end - roots.first);
+    if (found->references <= DENSE_REFERENCES * found->objects)
         return;
 
     g_autofree uint64_t *references = g_new0(uint64_t, heap->type_count);
-    for (uint32_t node = 1; node < heap->reachable_end; node++) {
+    for (uint32_t node = 1; node < heap->node_count; node++) {
         struct heap_range edges = heap_edges_from(heap, node);
         references[heap_type_of(heap, node)] += edges.end - edges.first;
     }

@@ -93,7 +93,7 @@ static enum verdict judge_leak_suspect(const struct evidence *evidence, struct f
     g_string_free(leak.evidence, true);
     if (leak.verdict == VERDICT_CLEAR)
         SAY(finding, " The heap is not growing.");
-    return found_if(leak.verdict != VERDICT_CLEAR && heap->suspect.amount >= MB);
+    return found_if(leak.verdict != VERDICT_CLEAR && heap->suspect.amount >= MB / 2);
 }
 
 const struct rule rule_leak_suspect = {
@@ -122,7 +122,9 @@ static enum verdict judge_wasted_space(const struct evidence *evidence, struct f
         SAY(finding, " %s in empty slots.", BYTES(heap->sparse_bytes));
     finding->blame = heap->waster;
     finding->cost_bytes = wasted_bytes;
-    return found_if(wasted_bytes > 0.1 * heap->bytes && wasted_bytes >= 2 * MB);
+    /* A runtime's own start-up leaves about a sixth of a small heap like this. */
+    double least_share = wasted_bytes >= 2 * MB ? 0.1 : 0.25;
+    return found_if(wasted_bytes > least_share * heap->bytes && wasted_bytes >= MB / 2);
 }
 
 const struct rule rule_wasted_space = {
