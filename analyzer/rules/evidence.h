@@ -111,8 +111,8 @@ struct growth_evidence {
 struct memory_evidence {
     double peak_bytes; /* the best measure of the program's size */
     double peak_heap_bytes, mean_after_bytes, peak_gen0_bytes, peak_live_bytes;
-    double peak_committed_bytes, recommitted_bytes, remapped_bytes;
-    const char *releaser;
+    double peak_committed_bytes, recommitted_bytes;
+    double remapped_bytes; /* by the whole process, as the kernel saw it */
     struct trend native;
     double resident_bytes; /* at the end */
     double peak_resident_bytes, heap_limit_bytes, limit_bytes, load;

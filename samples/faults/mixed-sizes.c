@@ -3,7 +3,7 @@
 #include "lesson.h"
 
 enum { PACKETS = 20000 };
-static void *packets[PACKETS];
+static void *packets[PACKETS], *latest_frame;
 
 static void make_header(int number)
 {
@@ -14,7 +14,7 @@ static void make_header(int number)
 
 static NAMED void render_frame(void)
 {
-    gcs_keep_alive(gcs_new_bytes(32 * KB));
+    latest_frame = gcs_new_bytes(32 * KB);
     usleep(1);
 }
 
@@ -23,6 +23,7 @@ int main(int argc, char **argv)
     bool fixed = is_fixed(argc, argv);
     start((gcs_config){ .background = GCS_OFF });
     gcs_add_root_range(packets, PACKETS, "packets");
+    gcs_add_root(&latest_frame, "latest_frame");
 
     for (int i = 0; fixed && i < PACKETS; i++)
         make_header(i);

@@ -1,6 +1,7 @@
 /* How large the heap and the process were over time, and how much of that was holes. */
 #include "analyzer/analysis/timeline/blame.h"
 #include "analyzer/analysis/timeline/segments.h"
+#include "analyzer/model/timeline/kernel.h"
 #include "analyzer/rules/gather/gather.h"
 
 // clang-format off
@@ -124,6 +125,18 @@ static void gather_native(struct gatherer *gatherer, const char *committed)
         &memory->resident_bytes);
 }
 
+/* A mapping that was never touched costs nothing to give back, so the faults bound the figure. */
+static void gather_mappings(struct gatherer *gatherer)
+{
+    double returned_bytes, faults;
+
+    ASK(gatherer, "SELECT total(bytes) FROM memory_calls WHERE" AT_TIME("time_ns")
+        "AND effect IN ('decommit', 'release')", &returned_bytes);
+    ASK(gatherer, "SELECT max(page_faults) - min(page_faults) FROM memory WHERE" AT_TIME("time_ns"),
+        &faults);
+    gatherer->evidence->memory.remapped_bytes = fmin(returned_bytes, faults * 4096);
+}
+
 static void gather_limits(struct gatherer *gatherer)
 {
     struct memory_evidence *memory = &gatherer->evidence->memory;
@@ -159,6 +172,8 @@ void gather_memory(struct gatherer *gatherer)
     gather_commits(gatherer, committed);
     gather_native(gatherer, committed);
     gather_limits(gatherer);
+    if (period_has(&gatherer->period, CAPABILITY_KERNEL))
+        gather_mappings(gatherer);
     memory->peak_bytes = fmax(fmax(memory->peak_resident_bytes, memory->peak_committed_bytes),
                               memory->peak_heap_bytes);
 }

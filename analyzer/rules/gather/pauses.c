@@ -1,4 +1,5 @@
 #include "analyzer/analysis/timeline/pauses.h"
+#include "analyzer/model/timeline/kernel.h"
 #include "analyzer/rules/gather/gather.h"
 
 #define OWN_PAUSES \
@@ -150,6 +151,13 @@ void gather_pauses(struct gatherer *gatherer)
     gather_longest(gatherer);
     gather_suspensions(gatherer);
     gather_stalls(gatherer);
+    /* Waiting for other threads to stop is blocked time too, and has a rule of its own. */
+    if (period_has(&gatherer->period, CAPABILITY_KERNEL))
+        ASK(gatherer,
+            "SELECT total(duration_ns), total(runqueue_ns),"
+            " total(max(blocked_ns - ifnull(suspend_ns, 0), 0)), total(page_faults)"
+            " FROM (SELECT *" OWN_PAUSES ") JOIN kernel_pauses USING (process, start_ns)",
+            &pauses->watched_ns, &pauses->runqueue_ns, &pauses->blocked_ns, &pauses->page_faults);
     ASK(gatherer,
         "SELECT max(throttled_ns) - min(throttled_ns) FROM memory WHERE" AT_TIME("time_ns"),
         &pauses->throttled_ns);
