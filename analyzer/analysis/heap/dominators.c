@@ -22,39 +22,6 @@ GArray *heap_dominated(struct heap *heap, uint32_t node, uint64_t limit, uint64_
     return ranking_finish(&ranking, total);
 }
 
-static int compare_groups(const void *a, const void *b)
-{
-    return COMPARE_DESCENDING(((const struct heap_dominated_group *)a)->retained_bytes,
-                              ((const struct heap_dominated_group *)b)->retained_bytes);
-}
-
-GArray *heap_dominated_groups(struct heap *heap, uint32_t node)
-{
-    GArray *groups = g_array_new(false, true, sizeof(struct heap_dominated_group));
-    g_autoptr(GArray) largest_bytes = g_array_new(false, true, sizeof(uint64_t));
-    g_autofree uint32_t *group_of_family = g_new0(uint32_t, heap->type_count); /* + 1 */
-    for (uint32_t child = node + 1, end = heap_retained_end(heap, node); child < end;
-         child = heap_retained_end(heap, child)) {
-        uint32_t type = heap_type_of(heap, child), *slot = &group_of_family[heap->families[type]];
-        if (!*slot) {
-            *slot = g_array_set_size(groups, groups->len + 1)->len;
-            g_array_set_size(largest_bytes, groups->len);
-        }
-        struct heap_dominated_group *group =
-            &g_array_index(groups, struct heap_dominated_group, *slot - 1);
-        uint64_t bytes = heap_retained_bytes(heap, child);
-        uint64_t *largest = &g_array_index(largest_bytes, uint64_t, *slot - 1);
-        if (group->count++ == 0 || bytes > *largest) {
-            group->type = type;
-            group->largest = child;
-            *largest = bytes;
-        }
-        group->retained_bytes += bytes;
-    }
-    g_array_sort(groups, compare_groups);
-    return groups;
-}
-
 /* The name by which the dominator holds the node, if it does so directly. */
 static const char *via_dominator(struct heap *heap, uint32_t node)
 {

@@ -3,6 +3,7 @@
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/analysis/heap/ranking.h"
 #include "analyzer/analysis/heap/samples.h"
+#include "analyzer/analysis/heap/sites.h"
 #include "viewer/table/format.h"
 
 #define SUSPECT_SAMPLES (SAMPLE_COUNT / 10)
@@ -155,6 +156,38 @@ static bool involves_program(struct heap *heap, uint32_t number)
     return false;
 }
 
+static bool is_shared(const struct heap_suspect *suspect)
+{
+    return suspect->retained_bytes < suspect->reached_bytes / 2;
+}
+
+static uint32_t count_instances_before(struct heap *heap, uint32_t type, uint32_t node)
+{
+    uint32_t low = 0;
+    for (uint32_t high = heap->totals[type].live.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (heap_instance(heap, heap->totals[type].first_instance + middle) < node)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* A route may run through many holders, and a list be reached from both its ends, so the items are
+ * those that the holder retains, unless it has to share them. */
+static uint64_t count_items(struct heap *heap, const struct heap_suspect *suspect,
+                            const struct heap_route *items)
+{
+    uint64_t count = items->amount.count;
+    if (suspect->holder != HEAP_ROOT && !is_shared(suspect) && count > 1) {
+        uint64_t retained = count_instances_before(heap, items->type, heap_retained_end(heap, suspect->holder)) -
+                count_instances_before(heap, items->type, suspect->holder);
+        count = retained >= MIN_BRANCHES && !heap->types[items->type].library ? retained : count;
+    }
+    return heap_weighted_count(heap, items->type, count);
+}
+
 static bool examine(struct heap *heap, const struct sampled_node *container,
                     struct heap_suspect *suspect)
 {
@@ -170,13 +203,14 @@ static bool examine(struct heap *heap, const struct sampled_node *container,
     *suspect = (struct heap_suspect){
         .holder = find_holder(heap, container, crowd),
         .item_route = route ? route : container->route,
-        .item_count = heap_weighted_count(heap, items.type, items.amount.count),
+        
         .reached_bytes = heap->live.bytes / SAMPLE_COUNT * crowd.samples,
     };
     suspect->retained_bytes = suspect->holder == HEAP_ROOT
                                   ? items.retained_bytes
                                   : heap_retained_bytes(heap, suspect->holder);
-    return items.hold < HOLD_SOFT &&
+    suspect->item_count = count_items(heap, suspect, &items);
+ return items.hold < HOLD_SOFT &&
            suspect->reached_bytes >=
                (involves_program(heap, suspect->item_route) ? MIN_BYTES : MIN_LIBRARY_BYTES);
 }
@@ -219,7 +253,7 @@ GArray *heap_suspects(struct heap *heap)
 static char *suspect_note(struct heap *heap, const struct heap_suspect *suspect,
                           enum heap_hold hold)
 {
-    if (heap_hold_caveat(hold) || suspect->retained_bytes >= suspect->reached_bytes / 2)
+    if (heap_hold_caveat(hold) || !is_shared(suspect))
         return g_strdup(heap_hold_caveat(hold));
     return g_strdup_printf("It leads to about %s, but has to share most of that: `gcscope why "
                            "FILE %s` shows who else holds one of the items.",
@@ -227,18 +261,21 @@ static char *suspect_note(struct heap *heap, const struct heap_suspect *suspect,
                            heap_id_text(heap, heap_route(heap, suspect->item_route).example).text);
 }
 
-static bool add_row(struct heap *heap, const struct heap_suspect *suspect, struct table *out)
+static bool add_row(struct heap *heap, struct heap_sites *sites, const struct heap_suspect *suspect,
+                    struct table *out)
 {
     g_autoptr(HeapPath) path = heap_path_of_route(heap, suspect->item_route);
     g_autofree char *path_text = heap_path_text(heap, path);
     g_autofree char *note = suspect_note(heap, suspect, path->hold);
+    g_autofree char *site = heap_sites_of_route(sites, suspect->item_route);
     bool is_root = suspect->holder == HEAP_ROOT;
     return TABLE_ADD(
         out, cell_text(heap_title(heap, suspect->holder)), cell_integer(suspect->retained_bytes),
         cell_heap_share(heap, suspect->retained_bytes), cell_integer(suspect->item_count),
         cell_text(heap->types[heap_route_type(heap, suspect->item_route)].name),
         cell_text(is_root ? NULL : heap_id_text(heap, suspect->holder).text),
-        cell_integer(suspect->reached_bytes), cell_text(path_text), cell_text(note));
+        cell_integer(suspect->reached_bytes), cell_text(path_text), cell_text(site),
+        cell_text(note));
 }
 
 bool heap_leaks_table(struct heap *heap, struct table *out, GError **error)
@@ -252,13 +289,17 @@ bool heap_leaks_table(struct heap *heap, struct table *out, GError **error)
         { .name = "id", .kind = COLUMN_ID },
         { .name = "reached_bytes", .kind = COLUMN_BYTES, .data_only = true },
         { .name = "path", .kind = COLUMN_PROSE },
+        { .name = "allocated_at", .kind = COLUMN_PROSE },
         { .name = "note", .kind = COLUMN_PROSE },
     };
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
+    g_autoptr(HeapSites) sites = heap_sites_open(heap, error);
+    if (!sites)
+        return false;
     g_autoptr(GArray) suspects = heap_suspects(heap);
     table_set_total(out, suspects->len);
     for (unsigned i = 0; i < suspects->len; i++)
-        if (!add_row(heap, &g_array_index(suspects, struct heap_suspect, i), out))
+        if (!add_row(heap, sites, &g_array_index(suspects, struct heap_suspect, i), out))
             break;
     table_note(out,
                suspects->len

@@ -3,12 +3,23 @@
 
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/analysis/heap/paths.h"
+#include "analyzer/analysis/heap/sites.h"
 #include "viewer/table/format.h"
+
+static bool speaks_for_itself(const struct heap_label *label)
+{
+    if (label->link == LINK_FIELD || label->link == LINK_CLASS)
+        return true;
+    /* A variable's name is one word; "weak handle" and "system class" are descriptions. */
+    bool is_description = label->name && strchr(label->name, ' ');
+    return is_description && (heap_link_hold(label->link) == HOLD_STRONG ||
+                              strcasestr(label->name, heap_link_name(label->link)));
+}
 
 char *heap_label_text(const struct heap *heap, uint32_t number)
 {
     const struct heap_label *label = &heap->labels[number];
-    if (label->link == LINK_FIELD || label->link == LINK_CLASS)
+    if (speaks_for_itself(label))
         return g_strdup(label->name);
     return g_strjoin(" ", heap_link_name(label->link), label->name, NULL);
 }
@@ -68,23 +79,23 @@ static char *step_note(const struct heap *heap, const struct heap_path *path, un
 }
 
 static bool add_path(struct heap *heap, const struct heap_path *path, unsigned number,
-                     struct table *out)
+                     const char *site, struct table *out)
 {
     for (unsigned i = 0; i < path->steps->len; i++) {
         const struct heap_step *step = &g_array_index(path->steps, struct heap_step, i);
         const struct heap_label *label = &heap->labels[step->label];
         const char *kind = heap_link_name(label->link);
         g_autofree char *note = step_note(heap, path, i);
-        bool repeats = step->repeat_label != HEAP_NONE;
-        if (!TABLE_ADD_AT_DEPTH(out, i, cell_integer(number), cell_integer(i),
-                                cell_text(i == 0 ? kind : NULL), cell_text(label->name),
-                                cell_text(heap_type_title(&heap->types[step->type])),
-                                cell_integer(step->count), cell_integer(step->retained_bytes),
-                                i + 1 == path->steps->len ? cell_real(path->share) : cell_null(),
-                                cell_text(heap_id_text(heap, step->node).text), cell_text(kind),
-                                cell_text(repeats ? heap->labels[step->repeat_label].name : NULL),
-                                cell_generation(heap, step->node),
-                                cell_text(heap_hold_name(path->hold)), cell_text(note)))
+        bool is_last = i + 1 == path->steps->len, repeats = step->repeat_label != HEAP_NONE;
+        if (!TABLE_ADD_AT_DEPTH(
+                out, i, cell_integer(number), cell_integer(i), cell_text(i == 0 ? kind : NULL),
+                cell_text(label->name), cell_text(heap_type_title(&heap->types[step->type])),
+                cell_integer(step->count), cell_integer(step->retained_bytes),
+                is_last ? cell_real(path->share) : cell_null(),
+                cell_text(heap_id_text(heap, step->node).text), cell_text(kind),
+                cell_text(repeats ? heap->labels[step->repeat_label].name : NULL),
+                cell_generation(heap, step->node), cell_text(heap_hold_name(path->hold)),
+                cell_text(note), cell_text(is_last ? site : NULL)))
             return false;
     }
     return true;
@@ -109,9 +120,13 @@ bool heap_why_table(struct heap *heap, const struct heap_selection *selection, s
         { .name = "generation", .kind = COLUMN_TEXT, .data_only = true },
         { .name = "hold", .kind = COLUMN_TEXT, .data_only = true },
         { .name = "note", .kind = COLUMN_PROSE },
+        { .name = "allocated_at", .kind = COLUMN_PROSE },
     };
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
 
+    g_autoptr(HeapSites) sites = heap_sites_open(heap, error);
+    if (!sites)
+        return false;
     uint64_t total, shown = 0;
     double share_left = 1;
     g_autoptr(GPtrArray) paths = heap_paths(heap, selection, out->limit, &total);
@@ -120,7 +135,13 @@ bool heap_why_table(struct heap *heap, const struct heap_selection *selection, s
         /* Half a path says nothing. */
         if (shown && out->added_count + path->steps->len > out->limit)
             break;
-        add_path(heap, path, shown + 1, out);
+        g_autofree char *site =
+            of_types && path->steps->len
+                ? heap_sites_of_route(
+                      sites,
+                      g_array_index(path->steps, struct heap_step, path->steps->len - 1).route)
+                : heap_site_of_node(sites, selection->node);
+        add_path(heap, path, shown + 1, site, out);
         share_left -= path->share;
     }
 

@@ -5,7 +5,6 @@
 #include "libgc/events/snapshot.h"
 
 #define WORD_BYTES 8
-#define OBJECT_HASHED 16
 
 struct snapshot_type {
     uint32_t number; /* in the builder */
@@ -147,7 +146,7 @@ static inline bool read_object(struct reader *reader, GError **error)
 
     uint64_t length = type->has_length ? cursor_varint(in) : 0;
     uint64_t stack = flags & SNAPSHOT_OBJECT_SAMPLED ? cursor_varint(in) : 0;
-    uint64_t hash = flags & OBJECT_HASHED ? cursor_le64(in) : 0;
+    uint64_t hash = flags & SNAPSHOT_OBJECT_HASHED ? cursor_le64(in) : 0;
     uint64_t references = 0, elements = 0;
     for (uint64_t slot; (slot = cursor_varint(in)) != 0; references++) {
         uint64_t zigzag = cursor_varint(in), target = word + (zigzag >> 1 ^ -(zigzag & 1));
@@ -166,7 +165,7 @@ static inline bool read_object(struct reader *reader, GError **error)
     heap_builder_place(reader->heap, node, generation, generation == HEAP_GEN_PINNED);
     if (stack)
         heap_builder_note_site(reader->heap, node, stack);
-    if (flags & OBJECT_HASHED)
+    if (flags & SNAPSHOT_OBJECT_HASHED)
         heap_builder_note_contents(reader->heap, node, hash);
     /* Where a slot may hold a tagged integer, only an array of plain references tells. */
     if (type->field_count == 0 && type->element_field_count == 1 &&

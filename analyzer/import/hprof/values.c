@@ -1,6 +1,6 @@
 #include "analyzer/import/hprof/values.h"
 
-#define SHOWN_CHARACTERS 1024
+#define SHOWN_CHARACTERS 200
 #define CODER_UTF16 1
 
 struct array {

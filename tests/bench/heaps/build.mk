@@ -1,2 +1,0 @@
-DEBIAN_BUILD += libjson-c-dev libxxhash-dev
-TOOL_MODULES += json-c libxxhash

@@ -1,0 +1,26 @@
+/* Small dumps written by hand, for the variants of each format that no fixture has. Each holds an
+ * Owner, kept by a root, which alone keeps an array of DUMP_ITEMS objects of type Item. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define DUMP_ITEMS 20
+
+struct hprof_variant {
+    char version; /* '1' to '3' */
+    unsigned id_bytes;
+    bool classes_last;
+    bool unknown_record;
+    bool overlong_array;
+};
+
+GByteArray *write_hprof(struct hprof_variant variant);
+
+/* `item_weight` above 1 makes it a sampled dump. `filler_nodes` are empty. */
+GByteArray *write_gcdump(float item_weight, unsigned filler_nodes);
+
+/* With columns and types in another order than Node's, and `space` after each separator. */
+GByteArray *write_heapsnapshot(const char *space);
+
+GByteArray *write_gcsnap(void);
