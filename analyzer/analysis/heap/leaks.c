@@ -181,8 +181,9 @@ static uint64_t count_items(struct heap *heap, const struct heap_suspect *suspec
 {
     uint64_t count = items->amount.count;
     if (suspect->holder != HEAP_ROOT && !is_shared(suspect) && count > 1) {
-        uint64_t retained = count_instances_before(heap, items->type, heap_retained_end(heap, suspect->holder)) -
-                count_instances_before(heap, items->type, suspect->holder);
+        uint64_t retained =
+            count_instances_before(heap, items->type, heap_retained_end(heap, suspect->holder)) -
+            count_instances_before(heap, items->type, suspect->holder);
         count = retained >= MIN_BRANCHES && !heap->types[items->type].library ? retained : count;
     }
     return heap_weighted_count(heap, items->type, count);
@@ -203,14 +204,14 @@ static bool examine(struct heap *heap, const struct sampled_node *container,
     *suspect = (struct heap_suspect){
         .holder = find_holder(heap, container, crowd),
         .item_route = route ? route : container->route,
-        
+
         .reached_bytes = heap->live.bytes / SAMPLE_COUNT * crowd.samples,
     };
     suspect->retained_bytes = suspect->holder == HEAP_ROOT
                                   ? items.retained_bytes
                                   : heap_retained_bytes(heap, suspect->holder);
     suspect->item_count = count_items(heap, suspect, &items);
- return items.hold < HOLD_SOFT &&
+    return items.hold < HOLD_SOFT &&
            suspect->reached_bytes >=
                (involves_program(heap, suspect->item_route) ? MIN_BYTES : MIN_LIBRARY_BYTES);
 }

@@ -156,7 +156,7 @@ static inline bool read_object(struct reader *reader, GError **error)
     }
     if (in->overrun)
         return true;
-    if (words > HEAP_MAX_OBJECT_BYTES / WORD_BYTES || length > words * WORD_BYTES)
+    if (words > HEAP_MAX_OBJECT_BYTES / WORD_BYTES)
         return CURSOR_FAIL(in, error, "an object has an impossible size");
 
     uint32_t node = heap_builder_add_object(reader->heap, address_of(reader, word), type->number,
@@ -169,7 +169,7 @@ static inline bool read_object(struct reader *reader, GError **error)
         heap_builder_note_contents(reader->heap, node, hash);
     /* Where a slot may hold a tagged integer, only an array of plain references tells. */
     if (type->field_count == 0 && type->element_field_count == 1 &&
-        type->labels[0] == LABEL_ELEMENT)
+        type->labels[0] == LABEL_ELEMENT && length <= words)
         heap_builder_note_slots(reader->heap, node, length, elements, WORD_BYTES);
     reader->object_count++;
     reader->reference_count += references;

@@ -22,9 +22,11 @@ static bool looks_like_field(const char *name)
 {
     static const char *const accessors[] = { "get ", "set ", NULL };
     if (g_str_has_prefix(name, "<symbol ") && g_str_has_suffix(name, ">")) {
- g_autofree char *description = g_strndup(name + strlen("<symbol "), strlen(name) - strlen("<symbol >"));
- return !strchr(description, '<') && looks_like_field(g_strdelimit(description, ".", '_')); }
- name += has_any_prefix(name, accessors) ? strlen("get ") : 0;
+        g_autofree char *description =
+            g_strndup(name + strlen("<symbol "), strlen(name) - strlen("<symbol >"));
+        return !strchr(description, '<') && looks_like_field(g_strdelimit(description, ".", '_'));
+    }
+    name += has_any_prefix(name, accessors) ? strlen("get ") : 0;
     size_t digits = 0, length = 0;
     for (; name[length]; length++) {
         char letter = name[length];

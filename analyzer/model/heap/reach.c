@@ -21,7 +21,9 @@ struct search {
 
 static unsigned link_stage(enum heap_link link)
 {
-    return link == LINK_FIELD || link == LINK_STATIC || link == LINK_HANDLE ? 0 : 1 + heap_link_hold(link);
+    return link == LINK_FIELD || link == LINK_STATIC || link == LINK_HANDLE
+               ? 0
+               : 1 + heap_link_hold(link);
 }
 
 static inline bool is_found(const struct search *search, uint32_t node)

@@ -1,8 +1,8 @@
 /* Finds how firmly each object is held, and its best path from the roots.
  *
  * The search is breadth-first, in stages. It follows a stack slot or a pin only when globals and
- * handles lead to nothing new, since those name an owner better, and a weaker link only when no firmer
- * one is left. So the best path has the firmest hold, and is short. */
+ * handles lead to nothing new, since those name an owner better, and a weaker link only when no
+ * firmer one is left. So the best path has the firmest hold, and is short. */
 #pragma once
 
 #include "analyzer/model/heap/graph.h"

@@ -98,8 +98,12 @@ static void find_duplicates(struct heap_digest *digest, const struct ordered_hea
                          heap->type_list[heap->types[owner]].kind == KIND_STRING;
         struct pile *pile = &piles[2 * (size_t)(contents.group - 1) + in_string];
         /* The first copy is often the original, so the example is from the later half. */
- if ((pile->count & (pile->count - 1)) == 0) { pile->example = in_string ? owner : node; pile->source = i; }
- if (pile->count > 0) pile->wasted_bytes +=
+        if ((pile->count & (pile->count - 1)) == 0) {
+            pile->example = in_string ? owner : node;
+            pile->source = i;
+        }
+        if (pile->count > 0)
+            pile->wasted_bytes +=
                 ordered_bytes(heap, node) + (in_string ? ordered_bytes(heap, owner) : 0);
         pile->count++;
     }

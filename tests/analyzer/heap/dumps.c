@@ -22,12 +22,14 @@ static void put_little(GByteArray *out, uint64_t value, unsigned bytes)
 }
 
 /* Writes numbers by a pattern: a digit is that many bytes, and 'i' an id. */
-static void put_fields(GByteArray *out, unsigned id_bytes, const char *pattern, const uint64_t *values)
+static void put_fields(GByteArray *out, unsigned id_bytes, const char *pattern,
+                       const uint64_t *values)
 {
     for (; *pattern; pattern++)
         put_big(out, *values++, *pattern == 'i' ? id_bytes : (unsigned)(*pattern - '0'));
 }
-#define FIELDS(out, pattern, ...) put_fields(out, variant.id_bytes, pattern, (const uint64_t[]){ __VA_ARGS__ })
+#define FIELDS(out, pattern, ...) \
+    put_fields(out, variant.id_bytes, pattern, (const uint64_t[]){ __VA_ARGS__ })
 
 static void put_record(GByteArray *out, uint8_t tag, GByteArray *body)
 {
@@ -41,7 +43,8 @@ enum { OWNER_ID = 0x1008, ARRAY_ID = 0x2000, ITEM_IDS = 0x3000, ITEMS_NAME = 9 }
 
 static void put_names(GByteArray *out, struct hprof_variant variant)
 {
-    const char *names[] = { "java/lang/Object", "Owner", "Item", variant.version == '3' ? "Item[]" : "[LItem;", "items" };
+    const char *names[] = { "java/lang/Object", "Owner", "Item",
+                            variant.version == '3' ? "Item[]" : "[LItem;", "items" };
     g_autoptr(GByteArray) body = g_byte_array_new();
     for (uint64_t i = 0; i < G_N_ELEMENTS(names); i++) {
         FIELDS(body, "i", i < 4 ? i + 1 : ITEMS_NAME);
@@ -56,7 +59,8 @@ static void put_classes(GByteArray *body, struct hprof_variant variant)
 {
     for (uint64_t id = ARRAY_CLASS; id > 0; id -= OBJECT_CLASS) {
         bool has_field = id == OWNER_CLASS || id == ITEM_CLASS;
-        FIELDS(body, "1i4iiiiii4222", 0x20, id, 0, id == OBJECT_CLASS ? 0 : OBJECT_CLASS, 0, 0, 0, 0, 0, 16, 0, 0, has_field);
+        FIELDS(body, "1i4iiiiii4222", 0x20, id, 0, id == OBJECT_CLASS ? 0 : OBJECT_CLASS, 0, 0, 0,
+               0, 0, 16, 0, 0, has_field);
         if (has_field)
             FIELDS(body, "i1", ITEMS_NAME, id == OWNER_CLASS ? 2 : 10);
     }
@@ -71,7 +75,8 @@ static void put_objects(GByteArray *body, struct hprof_variant variant)
     for (uint64_t i = DUMP_ITEMS; i-- > 0;)
         FIELDS(body, "1i4i44", 0x21, ITEM_IDS + 16 * i, 0, ITEM_CLASS, 4, i);
     FIELDS(body, "1i4i4i", 0x21, OWNER_ID, 0, OWNER_CLASS, variant.id_bytes, ARRAY_ID);
-    FIELDS(body, "1i44i", 0x22, ARRAY_ID, 0, variant.overlong_array ? 0x7ffffff0 : DUMP_ITEMS, ARRAY_CLASS);
+    FIELDS(body, "1i44i", 0x22, ARRAY_ID, 0, variant.overlong_array ? 0x7ffffff0 : DUMP_ITEMS,
+           ARRAY_CLASS);
     for (uint64_t i = 0; i < DUMP_ITEMS; i++)
         FIELDS(body, "i", ITEM_IDS + 16 * i);
     if (variant.unknown_record)
@@ -143,7 +148,10 @@ static void put_nodes(GByteArray *out, unsigned filler_nodes)
 
 GByteArray *write_gcdump(float item_weight, unsigned filler_nodes)
 {
-    static const char *const types[] = { "UNDEFINED", "[.NET Roots]", "[static var App.owner]", "Owner", "Item[] (Bytes > 1K)", "Item" };
+    static const char *const types[] = {
+        "UNDEFINED", "[.NET Roots]",        "[static var App.owner]",
+        "Owner",     "Item[] (Bytes > 1K)", "Item"
+    };
     GByteArray *out = g_byte_array_new();
     put_string(out, "!FastSerialization.1");
     put_object_header(out, 10, 8, "GCHeapDump");
@@ -168,15 +176,18 @@ GByteArray *write_gcdump(float item_weight, unsigned filler_nodes)
 GByteArray *write_heapsnapshot(const char *space)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text,
-        "{\"snapshot\":{\"meta\":{\"node_fields\":[\"id\",\"edge_count\",\"type\",\"name\",\"self_size\"],"
+    g_string_printf(
+        text,
+        "{\"snapshot\":{\"meta\":{\"node_fields\":[\"id\",\"edge_count\",\"type\",\"name\",\"self_"
+        "size\"],"
         "\"node_types\":[\"number\",\"number\",[\"object\",\"synthetic\"],\"string\",\"number\"],"
         "\"edge_fields\":[\"to_node\",\"type\",\"name_or_index\"],"
         "\"edge_types\":[\"node\",[\"shortcut\",\"element\",\"property\"],\"number\"]},"
         "\"node_count\":%d,\"edge_count\":%d},\"nodes\":[1,1,1,0,0\n,3,1,0,1,16\n,5,%d,0,2,16",
         3 + DUMP_ITEMS, 2 + DUMP_ITEMS, DUMP_ITEMS);
     for (int i = 0; i < DUMP_ITEMS; i++)
-        g_string_append_printf(text, "\n,%" G_GUINT64_FORMAT ",0,0,3,16", UINT64_C(7) << (2 * i + 1) | 1);
+        g_string_append_printf(text, "\n,%" G_GUINT64_FORMAT ",0,0,3,16",
+                               UINT64_C(7) << (2 * i + 1) | 1);
     g_string_append(text, "],\"locations\":[[1,\"]\"],{}],\"edges\":[5,0,0,10,2,4");
     for (int i = 0; i < DUMP_ITEMS; i++)
         g_string_append_printf(text, "\n,%d,1,%d", 15 + 5 * i, i);
@@ -190,11 +201,18 @@ GByteArray *write_heapsnapshot(const char *space)
 GByteArray *write_gcsnap(void)
 {
     GByteArray *out = g_byte_array_new();
-    struct snapshot_header header = { .version = SNAPSHOT_VERSION, .header_bytes = sizeof header, .heap_base = 0x1000, .objects = 2 + DUMP_ITEMS };
+    struct snapshot_header header = { .version = SNAPSHOT_VERSION,
+                                      .header_bytes = sizeof header,
+                                      .heap_base = 0x1000,
+                                      .objects = 2 + DUMP_ITEMS };
     memcpy(header.magic, SNAPSHOT_MAGIC, sizeof header.magic);
     put_bytes(out, &header, sizeof header);
-    static const char start[] = "\1\1\5Owner\0\0\1\5items\0" "\1\2\6Item[]\0\1\0\1\0" "\1\3\4Item\0\0\0\0"
-                                "\2\0\5owner\0\2" "\4\2\1\2\0\1\4\0" "\4\2\2\2\0\24";
+    static const char start[] = "\1\1\5Owner\0\0\1\5items\0"
+                                "\1\2\6Item[]\0\1\0\1\0"
+                                "\1\3\4Item\0\0\0\0"
+                                "\2\0\5owner\0\2"
+                                "\4\2\1\2\0\1\4\0"
+                                "\4\2\2\2\0\24";
     put_bytes(out, start, sizeof start - 1);
     for (int i = 1; i <= DUMP_ITEMS; i++)
         put_bytes(out, (uint8_t[]){ i, 4 * i }, 2);

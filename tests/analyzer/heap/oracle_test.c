@@ -35,7 +35,8 @@ struct model {
 
 static enum heap_link random_link(GRand *random)
 {
-    enum heap_link link = g_rand_int_range(random, 0, 4) ? LINK_FIELD : g_rand_int_range(random, 0, LINK_COUNT);
+    enum heap_link link =
+        g_rand_int_range(random, 0, 4) ? LINK_FIELD : g_rand_int_range(random, 0, LINK_COUNT);
     return link == LINK_CLASS ? LINK_FIELD : link;
 }
 
@@ -63,7 +64,8 @@ static void add_object(struct model *model, struct heap_builder *builder, GRand 
         if (way != 1)
             add_edge(model, node, target, link);
     }
-    heap_builder_add_object(builder, model->ids[node], 1 + model->types[node], model->bytes[node], count);
+    heap_builder_add_object(builder, model->ids[node], 1 + model->types[node], model->bytes[node],
+                            count);
 }
 
 static struct heap_builder *make_heap(struct model *model, GRand *random)
@@ -71,13 +73,16 @@ static struct heap_builder *make_heap(struct model *model, GRand *random)
     struct heap_builder *builder = heap_builder_new(TARGETS_BY_ID);
     model->node_count = g_rand_int_range(random, 2, MAX_NODES);
     for (int node = 1; node < model->node_count; node++) {
-        model->ids[node] = ((uint64_t)g_rand_int(random) << g_rand_int_range(random, 0, 33) & ~0xfffu) + node * 8;
+        model->ids[node] =
+            ((uint64_t)g_rand_int(random) << g_rand_int_range(random, 0, 33) & ~0xfffu) + node * 8;
         model->bytes[node] = (uint64_t)g_rand_int_range(random, 0, 100) << (node % 17 ? 0 : 32);
         model->types[node] = g_rand_int_range(random, 0, TYPES);
     }
     for (int type = 0; type < TYPES; type++) {
         char name[] = { (char)('A' + type % NAMES), 0 };
-        uint32_t number = heap_builder_add_type(builder, &(struct heap_type){ .name = name, .kind = type % 2 ? KIND_ARRAY : KIND_OBJECT });
+        uint32_t number = heap_builder_add_type(
+            builder,
+            &(struct heap_type){ .name = name, .kind = type % 2 ? KIND_ARRAY : KIND_OBJECT });
         if (g_rand_int_range(random, 0, 4))
             continue;
         int anchor = g_rand_int_range(random, 1, model->node_count);
@@ -89,7 +94,8 @@ static struct heap_builder *make_heap(struct model *model, GRand *random)
     for (int left = g_rand_int_range(random, 1, 5); left > 0; left--) {
         add_edge(model, 0, g_rand_int_range(random, 1, model->node_count), random_link(random));
         struct model_edge root = model->edges[model->edge_count - 1];
-        heap_builder_add_root(builder, model->ids[root.target], heap_builder_label(builder, "root", root.link));
+        heap_builder_add_root(builder, model->ids[root.target],
+                              heap_builder_label(builder, "root", root.link));
     }
     int most_edges = g_rand_int_range(random, 2, 6);
     for (int node = 1; node < model->node_count; node++)
@@ -107,20 +113,24 @@ static void solve(struct model *model)
     for (int node = 1; node < model->node_count; node++)
         model->holds[node] = HOLD_UNREACHABLE;
     for (int pass = 0; pass < model->node_count; pass++)
-        for (struct model_edge *edge = model->edges; edge < model->edges + model->edge_count; edge++)
-            model->holds[edge->target] = MIN(model->holds[edge->target], hold_through(model, *edge));
+        for (struct model_edge *edge = model->edges; edge < model->edges + model->edge_count;
+             edge++)
+            model->holds[edge->target] =
+                MIN(model->holds[edge->target], hold_through(model, *edge));
 
     for (int removed = 1; removed < model->node_count; removed++) {
         bool reached[MAX_NODES] = { true };
         for (bool more = true; more;) {
             more = false;
-            for (struct model_edge *edge = model->edges; edge < model->edges + model->edge_count; edge++)
+            for (struct model_edge *edge = model->edges; edge < model->edges + model->edge_count;
+                 edge++)
                 if (reached[edge->source] && !reached[edge->target] && edge->target != removed &&
                     hold_through(model, *edge) == model->holds[edge->target])
                     more = reached[edge->target] = true;
         }
         for (int node = 1; node < model->node_count; node++)
-            model->retains[removed][node] = !reached[node] && model->holds[node] != HOLD_UNREACHABLE;
+            model->retains[removed][node] =
+                !reached[node] && model->holds[node] != HOLD_UNREACHABLE;
     }
 }
 
@@ -157,15 +167,18 @@ static void check_owners(const struct model *model, struct heap *heap, const uin
 static void check_references(const struct model *model, struct heap *heap, const uint32_t *nodes)
 {
     int balance[2][MAX_NODES][MAX_NODES] = { 0 };
-    for (const struct model_edge *edge = model->edges; edge < model->edges + model->edge_count; edge++)
+    for (const struct model_edge *edge = model->edges; edge < model->edges + model->edge_count;
+         edge++)
         for (int direction = 0; edge->link != LINK_CLASS && direction < 2; direction++)
             balance[direction][nodes[edge->source]][nodes[edge->target]] += 1 + edge->link;
     for (uint32_t node = 0; node < heap->node_count; node++) {
         for (int in = 0; in < 2; in++) {
-            g_autoptr(GArray) references = heap_references(heap, node, in, 0, TABLE_UNLIMITED, NULL);
+            g_autoptr(GArray) references =
+                heap_references(heap, node, in, 0, TABLE_UNLIMITED, NULL);
             for (unsigned i = 0; i < references->len; i++) {
                 struct heap_reference other = g_array_index(references, struct heap_reference, i);
-                balance[in][in ? other.node : node][in ? node : other.node] -= 1 + heap->labels[other.label].link;
+                balance[in][in ? other.node : node][in ? node : other.node] -=
+                    1 + heap->labels[other.label].link;
             }
         }
     }
@@ -183,12 +196,15 @@ static void check_paths(const struct model *model, struct heap *heap, const uint
             continue;
         for (unsigned i = 0; i < paths->len; i++) {
             const struct heap_path *path = paths->pdata[i];
-            assert_int_equal(g_array_index(path->steps, struct heap_step, path->steps->len - 1).node, one.node);
+            assert_int_equal(
+                g_array_index(path->steps, struct heap_step, path->steps->len - 1).node, one.node);
             assert_in_range(path->hold, model->holds[target], i ? HOLD_WEAK : model->holds[target]);
         }
         bool has_edge = false;
-        for (const struct model_edge *edge = model->edges; edge < model->edges + model->edge_count; edge++)
-            has_edge |= edge->target == target && nodes[edge->source] == heap_parent(heap, one.node) &&
+        for (const struct model_edge *edge = model->edges; edge < model->edges + model->edge_count;
+             edge++)
+            has_edge |= edge->target == target &&
+                        nodes[edge->source] == heap_parent(heap, one.node) &&
                         hold_through(model, *edge) == model->holds[target];
         assert_true(has_edge);
     }
@@ -209,7 +225,8 @@ static void check_type(const struct model *model, struct heap *heap, int name)
     }
     g_autoptr(HeapSelection) selection = heap_select(heap, (char[]){ (char)('A' + name), 0 }, NULL);
     g_autoptr(GArray) sums = heap_type_sums(heap, selection, TYPES_BY_BYTES);
-    struct heap_type_sum found = sums->len ? g_array_index(sums, struct heap_type_sum, 0) : (struct heap_type_sum){ 0 };
+    struct heap_type_sum found =
+        sums->len ? g_array_index(sums, struct heap_type_sum, 0) : (struct heap_type_sum){ 0 };
     assert_int_equal(found.count, expected.count);
     assert_int_equal(found.bytes, expected.bytes);
     assert_int_equal(found.retained_bytes, expected.retained_bytes);

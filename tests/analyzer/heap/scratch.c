@@ -10,8 +10,8 @@ int scratch_store_setup(void **state)
     scratch->folder = g_dir_make_tmp("gcscope-heap-XXXXXX", NULL);
     scratch->path = g_build_filename(scratch->folder, "test.gcs", NULL);
     scratch->store = store_create(scratch->path, STORE_BULK, false, NULL);
-    return !scratch->store ||
-           !catalog_put_process(scratch->store, &(struct process_info){ 0 }, &scratch->process, NULL);
+    return !scratch->store || !catalog_put_process(scratch->store, &(struct process_info){ 0 },
+                                                   &scratch->process, NULL);
 }
 
 int scratch_store_teardown(void **state)
@@ -41,9 +41,10 @@ struct heap *scratch_import(struct scratch_store *scratch, const void *data, siz
 {
     g_autofree char *path = g_build_filename(scratch->folder, "input", NULL);
     struct scope scope = { .store = scratch->store };
-    bool ok = g_file_set_contents_full(path, data, size, G_FILE_SET_CONTENTS_NONE, 0600, error) &&
-              catalog_put_process(scope.store, &(struct process_info){ 0 }, &scope.process, error) &&
-              import_file(scope.store, path, scope.process, false, error);
+    bool ok =
+        g_file_set_contents_full(path, data, size, G_FILE_SET_CONTENTS_NONE, 0600, error) &&
+        catalog_put_process(scope.store, &(struct process_info){ 0 }, &scope.process, error) &&
+        import_file(scope.store, path, scope.process, false, error);
     g_unlink(path);
     return ok ? heap_open(&scope, NULL, error) : NULL;
 }

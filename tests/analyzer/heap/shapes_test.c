@@ -1,4 +1,5 @@
-/* Heaps large enough for threads, mapped arrays and many chunks, in shapes whose answers are known. */
+/* Heaps large enough for threads, mapped arrays and many chunks, in shapes whose answers are known.
+ */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -31,12 +32,12 @@ static char *only_path(struct heap *heap, const char *selector, struct heap_step
     return heap_path_text(heap, path);
 }
 
-#define assert_path(heap, selector, expected_text, expected_count)  \
-    do {                                                            \
-        struct heap_step last;                                      \
-        g_autofree char *text = only_path(heap, selector, &last);   \
-        assert_string_equal(text, expected_text);                   \
-        assert_int_equal(last.count, expected_count);               \
+#define assert_path(heap, selector, expected_text, expected_count) \
+    do {                                                           \
+        struct heap_step last;                                     \
+        g_autofree char *text = only_path(heap, selector, &last);  \
+        assert_string_equal(text, expected_text);                  \
+        assert_int_equal(last.count, expected_count);              \
     } while (0)
 
 /* Climbing the dominator tree a step at a time would take 10^11 steps here. */
@@ -44,7 +45,8 @@ static void a_long_list_whose_items_are_also_in_a_table(void **state)
 {
     enum { LENGTH = 400000, OWNER = 1, TABLE, LINKS = 10, ITEMS = LINKS + LENGTH };
     struct heap_builder *builder = heap_builder_new(TARGETS_BY_ID);
-    uint32_t link = add_type(builder, "Link", KIND_OBJECT), item = add_type(builder, "Item", KIND_OBJECT);
+    uint32_t link = add_type(builder, "Link", KIND_OBJECT),
+             item = add_type(builder, "Item", KIND_OBJECT);
     uint32_t next = heap_builder_label(builder, "next", LINK_FIELD);
     add_root(builder, OWNER, "owner");
     heap_builder_add_reference(builder, LINKS, heap_builder_label(builder, "head", LINK_FIELD));
@@ -66,7 +68,8 @@ static void a_long_list_whose_items_are_also_in_a_table(void **state)
     assert_int_equal(heap_retained_bytes(heap, table), 8);
     for (uint64_t i = 0; i < LENGTH; i += 997) {
         uint32_t node = heap_find_id(heap, ITEMS + i);
-        assert_int_equal(heap_retained_bytes(heap, heap_find_id(heap, LINKS + i)), 24 * (LENGTH - i));
+        assert_int_equal(heap_retained_bytes(heap, heap_find_id(heap, LINKS + i)),
+                         24 * (LENGTH - i));
         assert_int_equal(heap_dominator(heap, node), owner);
         assert_int_equal(heap_label_between(heap, table, node), LABEL_ELEMENT);
     }
@@ -81,22 +84,29 @@ static void a_long_list_whose_items_are_also_in_a_table(void **state)
 /* A map in a map is no cycle: folding it would lose the object between them. */
 static void nested_containers_are_not_folded(void **state)
 {
-    static const char *const types[] = { "Map", "Slot[]", "Entry", "User", "Map", "Slot[]", "Entry", "Order" };
-    static const char *const fields[] = { "slots", "[]", "value", "orders", "slots", "[]", "value" };
+    static const char *const types[] = { "Map", "Slot[]", "Entry", "User",
+                                         "Map", "Slot[]", "Entry", "Order" };
+    static const char *const fields[] = {
+        "slots", "[]", "value", "orders", "slots", "[]", "value"
+    };
     struct heap_builder *builder = heap_builder_new(TARGETS_BY_NODE);
     uint32_t numbers[G_N_ELEMENTS(types)];
     add_root(builder, 1, "users");
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
         bool is_last = i == G_N_ELEMENTS(fields);
-        numbers[i] = i >= 4 && !is_last ? numbers[i - 4] : add_type(builder, types[i], i == 1 ? KIND_ARRAY : KIND_OBJECT);
+        numbers[i] = i >= 4 && !is_last
+                         ? numbers[i - 4]
+                         : add_type(builder, types[i], i == 1 ? KIND_ARRAY : KIND_OBJECT);
         if (!is_last)
-            heap_builder_add_reference(builder, i + 2, heap_builder_label(builder, fields[i], LINK_FIELD));
+            heap_builder_add_reference(builder, i + 2,
+                                       heap_builder_label(builder, fields[i], LINK_FIELD));
         heap_builder_add_object(builder, i + 1, numbers[i], 8, !is_last);
     }
     g_autoptr(Heap) heap = scratch_save(*state, builder);
     assert_path(heap, "Order",
                 "static users: Map -> slots: Slot[] -> []: Entry -> value: User -> orders: Map -> "
-                "slots: Slot[] -> []: Entry -> value: Order", 1);
+                "slots: Slot[] -> []: Entry -> value: Order",
+                1);
 }
 
 /* Each object of this tree has a path of its own, so they outnumber the routes. */
@@ -127,7 +137,8 @@ static void paths_beyond_the_limit_still_account_for_every_object(void **state)
     const struct heap_path *largest = paths->pdata[0];
     assert_true(largest->example_only);
     assert_int_equal(largest->steps->len, 4);
-    assert_int_equal(g_array_index(largest->steps, struct heap_step, 3).count + total - 1, FAN * FAN * FAN);
+    assert_int_equal(g_array_index(largest->steps, struct heap_step, 3).count + total - 1,
+                     FAN * FAN * FAN);
 }
 
 static void an_object_beyond_the_limit_is_refused_and_leaves_no_snapshot(void **state)
@@ -155,13 +166,16 @@ static void removing_a_snapshot_renumbers_the_later_ones(void **state)
         ids[i] = heap->id;
     }
     assert_true(heap_remove(scratch->store, ids[1], NULL));
-    g_autoptr(Heap) second = heap_open(&(struct scope){ .store = scratch->store, .snapshot = 2 }, NULL, NULL);
+    g_autoptr(Heap) second =
+        heap_open(&(struct scope){ .store = scratch->store, .snapshot = 2 }, NULL, NULL);
     assert_int_equal(second->live.bytes, 102);
-    store_integer(scratch->store, "SELECT count(*) FROM chunks WHERE part = ?1", PARAMS(cell_integer(ids[1])), &left, NULL);
+    store_integer(scratch->store, "SELECT count(*) FROM chunks WHERE part = ?1",
+                  PARAMS(cell_integer(ids[1])), &left, NULL);
     assert_int_equal(left, 0);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_store_setup, scratch_store_teardown)
+#define TEST(name) \
+    cmocka_unit_test_setup_teardown(name, scratch_store_setup, scratch_store_teardown)
 
 int main(void)
 {
