@@ -40,6 +40,23 @@ static void reheat_targets(const struct collection *gc)
         hot_cards_add(line_of(gc->store_targets.items[i]));
 }
 
+/* In batches, which bounds the tracer's stack. Leaves the useful slots in `slots`. */
+static void trace_remembered(struct collection *gc, struct words *slots)
+{
+    enum { BATCH = 128 * 1024 };
+
+    gc->card_slots = slots->count;
+    slots->count = 0;
+    for (size_t first = 0; first < gc->card_slots; first += BATCH) {
+        tracer_visit_remembered(&gc->tracer, slots->items + first,
+                                min_size(BATCH, gc->card_slots - first), slots);
+        workers_drain(&gc->tracer);
+    }
+    gc->useful_card_slots = slots->count;
+    collection_end_phase(gc, PHASE_CARDS);
+    blame_cards(gc, slots);
+}
+
 static void collect_blocking(struct request request)
 {
     static struct collection gc;
@@ -55,7 +72,7 @@ static void collect_blocking(struct request request)
 
     /* The table is emptied before tracing starts to refill it. */
     keep_hot_targets(&gc.store_targets);
-    hot_cards_cool();
+    hot_cards_cool(oldest, &slots);
     phase_empty_logs(oldest, &slots);
     cards_take(oldest, oldest == GEN2 ? NULL : &slots);
     collection_end_phase(&gc, PHASE_CARDS);
@@ -63,14 +80,8 @@ static void collect_blocking(struct request request)
     collection_end_phase(&gc, PHASE_SWEEP);
 
     phase_trace_roots(&gc, true);
-    if (oldest < GEN2) {
-        gc.card_slots = slots.count;
-        tracer_visit_remembered(&gc.tracer, &slots);
-        gc.useful_card_slots = slots.count;
-        workers_drain(&gc.tracer);
-        collection_end_phase(&gc, PHASE_CARDS);
-        blame_cards(&gc, &slots);
-    }
+    if (oldest < GEN2)
+        trace_remembered(&gc, &slots);
     words_clear(&slots);
     phase_finish(&gc);
     reheat_targets(&gc);

@@ -1,5 +1,7 @@
 #include "libgc/collect/lifetimes.h"
 
+#include <pthread.h>
+
 #include "libgc/collect/tracked.h"
 #include "libgc/observe/trace.h"
 #include "libgc/roots/thread.h"
@@ -8,12 +10,29 @@
 static struct tracked followed;
 static uint32_t latest_id;
 
+/* Not the heap lock, which would make threads queue. A program's thread holds this one only where
+ * it cannot be stopped, so a pause needs none. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void lifetimes_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void lifetimes_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
 uint64_t lifetimes_follow(uintptr_t object, uint32_t stack)
 {
-    heap_lock();
+    critical_enter(&thread_self);
+    lifetimes_lock();
     uint32_t id = latest_id = latest_id % UINT32_MAX + 1;
     tracked_add(&followed, object, (uintptr_t)stack << 32 | id);
-    heap_unlock();
+    lifetimes_unlock();
+    critical_leave(&thread_self);
+    gcs_keep_alive((void *)object);
     return id;
 }
 
@@ -51,6 +70,8 @@ void lifetimes_list_stacks(struct word_map *stacks)
 
 void lifetimes_forget(void)
 {
+    lifetimes_lock();
     for (size_t age = GEN0; age <= GEN2; age++)
         words_clear(&followed.of_age[age]);
+    lifetimes_unlock();
 }

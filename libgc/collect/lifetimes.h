@@ -1,4 +1,4 @@
-/* Follows sampled objects until they die. Guarded by the heap lock. */
+/* Follows sampled objects until they die. */
 #pragma once
 
 #include "libgc/collect/collection.h"
@@ -14,5 +14,9 @@ void lifetimes_visit(slot_visitor *visit, void *context);
 /* Adds each followed object and its allocation's stack. */
 void lifetimes_list_stacks(struct word_map *stacks);
 
-/* When nobody is listening any more. */
+/* With the heap lock, when nobody is listening any more. */
 void lifetimes_forget(void);
+
+/* Held across fork. */
+void lifetimes_lock(void);
+void lifetimes_unlock(void);

@@ -8,7 +8,7 @@
 
 /* Gen0 stays within the last-level cache while little survives, and grows with the work that its
  * collections do. The upper bound keeps their pauses to milliseconds. */
-#define YOUNG_ALLOWANCE (30 * MB) /* for gen0 and gen1 together */
+#define YOUNG_ALLOWANCE (28 * MB) /* for gen0 and gen1 together */
 #define GEN0_LEAST (4 * MB)
 #define GEN0_MOST (32 * MB)
 #define GEN0_PER_WORK 24
@@ -22,7 +22,7 @@
 #define WORTH_BACKGROUND_NS 2e6
 #define TRIM_INTERVAL_NS (NS_PER_SECOND / 4)
 
-enum {  EVACUATING_COLLECTIONS = 16, FIRST_REVIEW_FACTOR = 16 };
+enum { EVACUATING_COLLECTIONS = 16, FIRST_REVIEW_FACTOR = 16 };
 
 static struct {
     size_t budgets[GENERATION_COUNT];
@@ -33,11 +33,11 @@ static struct {
     double survival[2];
     double mark_ns_per_byte;
     size_t promoted_line_bytes, moved_bytes; /* by the latest collection of a full gen0 */
-    size_t tenuring; /* for this many more bytes of gen0 */
- bool all_survives;
- unsigned evacuating; /* for this many more collections */
+    size_t tenuring;                         /* for this many more bytes of gen0 */
+    unsigned evacuating;                     /* for this many more collections */
     unsigned evacuating_next; /* how many, the next time that promotion in place proves sparse */
     bool fragmented;
+    size_t old_before_marking; /* in lines, when the background collection began */
 
     /* Gen2 can die without growing. It is reviewed once this many times its size are allocated. */
     size_t review_factor;
@@ -73,6 +73,22 @@ static size_t gen0_scale(void)
     return clamp(config.workers / 2, 1, 8);
 }
 
+/* Gen0 gives way as the older generations fill, so that the heap's peak is not the sum of all. But
+ * it may use what is committed anyway, apart from what was committed ahead. */
+static size_t affordable_gen0(void)
+{
+    size_t other_spaces = heap.committed_bytes - heap.spaces[SPACE_SMALL].committed_bytes;
+    size_t idle_elsewhere =
+        excess(other_spaces, heap.object_bytes[GEN_LARGE] + heap.object_bytes[GEN_PINNED]);
+    size_t taken =
+        heap.line_bytes[GEN1] + heap.line_bytes[GEN2] + policy.moved_bytes + idle_elsewhere;
+    size_t planned = policy.old_live_bytes + policy.budgets[GEN2] + YOUNG_ALLOWANCE * gen0_scale();
+    size_t left = excess(
+        max_size(planned, excess(heap.committed_bytes, heap.committed_bytes / 8 + 8 * MB)), taken);
+
+    return min_size(policy.wanted_gen0, max_size(left, 2 * GEN0_LEAST));
+}
+
 static void set_budgets(void)
 {
     size_t room = excess(ceiling_bytes(), policy.old_live_bytes), *budgets = policy.budgets;
@@ -82,13 +98,8 @@ static void set_budgets(void)
                           policy.wanted_growth);
     budgets[GEN_LARGE] = budgets[GEN_PINNED] = budgets[GEN2]; /* the three share it */
 
-    /* Gen0 gives way as the older generations fill, so that the heap's peak is not the sum of all.
-     */
-    size_t taken = heap.line_bytes[GEN1] + heap.line_bytes[GEN2] + policy.moved_bytes;
-    size_t left =
-        excess(policy.old_live_bytes + budgets[GEN2] + YOUNG_ALLOWANCE * gen0_scale(), taken);
-    size_t gen0 = min_size(policy.wanted_gen0, max_size(left, 2 * GEN0_LEAST));
-    budgets[GEN0] = config.gen0_size ? config.gen0_size : clamp(room / 4, SMALLEST_BUDGET, gen0);
+    budgets[GEN0] =
+        config.gen0_size ? config.gen0_size : clamp(room / 4, SMALLEST_BUDGET, affordable_gen0());
     policy.tight = budgets[GEN2] < policy.wanted_growth;
     policy.low_memory = policy.tight && policy.machine_ceiling < config.heap_limit;
 }
@@ -177,9 +188,11 @@ bool policy_wants_collection(enum space_id space, size_t bytes, struct request *
 
 bool policy_background_is_overdue(size_t bytes)
 {
-    size_t allowance = min_size(policy.budgets[GEN2] + 2 * policy.budgets[GEN0],
-                                excess(ceiling_bytes(), old_limit()) / 2);
-    return heap.line_bytes[GEN2] + bytes > old_limit() + allowance;
+    size_t start = max_size(old_limit(), policy.old_before_marking);
+    size_t allowance =
+        min_size(policy.budgets[GEN2] / 2 + GEN0_MOST, excess(ceiling_bytes(), start) / 2);
+
+    return heap.line_bytes[GEN2] + bytes > start + allowance;
 }
 
 bool policy_change_pressure(size_t added_bytes, size_t removed_bytes, struct request *request)
@@ -222,6 +235,8 @@ void policy_plan_trace(struct collection *gc)
     struct tracer *tracer = &gc->tracer;
     enum generation oldest = gc->request.generation;
 
+    if (!heap.marking)
+        policy.old_before_marking = heap.line_bytes[GEN2] + heap.line_bytes[GEN1];
     tracer->destination[GEN0] = gc->request.tenure ? GEN2 : GEN1;
     tracer->destination[GEN1] = oldest == GEN0 ? GEN1 : GEN2;
     tracer->copy_budget_bytes = copy_budget();
@@ -261,7 +276,7 @@ static void learn_from_gen0(const struct collection *gc)
     policy.promoted_line_bytes = gc->promoted_line_bytes;
     policy.moved_bytes = min_size(gc->tracer.moved_bytes, survived);
     policy.evacuating -= policy.evacuating > 0;
-    if (gc->tracer.moved_bytes > survived / 2)
+    if (gc->tracer.moved_bytes > survived / 2 || survived < MB)
         return;
     if (is_sparse(survived, gc->promoted_line_bytes)) {
         policy.evacuating = policy.evacuating_next;
@@ -272,20 +287,25 @@ static void learn_from_gen0(const struct collection *gc)
 }
 
 /* When nearly all of a large gen1 survives, stopping there only has it traced twice. When nearly
- * all of a large gen0 does too, its size only lengthens the pause. Either is tried again later. */
+ * all of gen0 does too, and lives far longer, gen0's size only lengthens the pause. Both are tried
+ * again after a while. */
 static void learn_from_gen1(const struct collection *gc)
 {
-    if (gc->request.tenure) {
-        policy.tenuring = policy.survival[GEN0] > 0.25 ? excess(policy.tenuring, gc->gen0_line_bytes) : 0;
+    bool all_survives = policy.survival[GEN0] > 0.9 && heap.line_bytes[GEN2] > 3 * GEN0_MOST;
+
+    if (gc->request.tenure && policy.tenuring) {
+        bool is_retrial = all_survives && gc->gen0_line_bytes > GEN0_MOST / 2;
+        policy.tenuring =
+            is_retrial ? TENURING_BYTES : excess(policy.tenuring, gc->gen0_line_bytes);
+        if (policy.survival[GEN0] < 0.25)
+            policy.tenuring = 0;
+        if (all_survives && policy.tenuring > GEN0_MOST)
+            policy.wanted_gen0 = 2 * GEN0_LEAST;
     } else if (gc->size_before[GEN1] > 0) {
         policy.survival[GEN1] = share(gc->tracer.survived_bytes[GEN1], gc->size_before[GEN1]);
-        if (policy.survival[GEN1] > 0.8 && policy.survival[GEN0] > 0.5) {
+        if (policy.survival[GEN1] > 0.8 && policy.survival[GEN0] > 0.5)
             policy.tenuring = TENURING_BYTES;
-            policy.all_survives = policy.survival[GEN0] > 0.9;
-        }
     }
-    if (policy.tenuring && policy.all_survives && policy.survival[GEN0] > 0.9)
-        policy.wanted_gen0 = 2 * GEN0_LEAST;
 }
 
 static void learn_from_gen2(const struct collection *gc)

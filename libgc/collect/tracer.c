@@ -296,7 +296,7 @@ static ALWAYS_INLINE void step(struct tracer *tracer, size_t budget, unsigned mo
         uint64_t header = object_header(object);
         size_t size = header_size(header);
         __builtin_prefetch((const char *)object + 128);
-        if (UNLIKELY(header & (HEADER_BY_TYPE | HEADER_BUSY) || size == HEADER_WIDE)) {
+        if (UNLIKELY(header & (HEADER_BY_TYPE | HEADER_BUSY))) {
             hot_close(&hot);
             scan_complex(tracer, entry);
             words_reserve(&tracer->stack, room);
@@ -304,14 +304,11 @@ static ALWAYS_INLINE void step(struct tracer *tracer, size_t budget, unsigned mo
             hot.top = bottom + tracer->stack.count;
             continue;
         }
+        hot.remember_below = entry & ENTRY_STATE ? old_remember_below : 0;
+        for (uint32_t map = header_map(header); map; map &= map - 1)
+            visit(&hot, (uintptr_t *)object + (unsigned)__builtin_ctz(map));
         mark_lines(lines, offset, payload_footprint(size));
         survived[entry & ENTRY_STATE] += payload_footprint(size);
-        hot.remember_below = entry & ENTRY_STATE ? old_remember_below : 0;
-        for (uint32_t map = header_map(header); map;) {
-            unsigned word = 31 - __builtin_clz(map);
-            map ^= 1u << word;
-            visit(&hot, (uintptr_t *)object + word);
-        }
     }
     while (queued != taken)
         *hot.top++ = queue[--queued % QUEUE_DEPTH];
@@ -393,28 +390,29 @@ void tracer_visit(uintptr_t *slot, void *context)
     hot_close(&hot);
 }
 
-void tracer_visit_remembered(struct tracer *tracer, struct words *slots)
+void tracer_visit_remembered(struct tracer *tracer, const uintptr_t *slots, size_t count,
+                             struct words *useful)
 {
     enum { DISTANCE = 24 };
-    uintptr_t *items = slots->items;
-    size_t count = slots->count, useful = 0;
+    uintptr_t *next_useful = useful->items + useful->count;
 
     words_reserve(&tracer->stack, count + 1);
     struct hot hot = hot_open(tracer, mode_of(tracer));
     for (size_t i = 0; i < count; i++) {
+        uintptr_t slot = slots[i];
         if (i + DISTANCE < count)
-            __builtin_prefetch((const void *)items[i + DISTANCE]);
-        unsigned owner = state_at(items[i]);
+            __builtin_prefetch((const void *)slots[i + DISTANCE]);
+        unsigned owner = state_at(slot);
         if (owner <= tracer->oldest)
             continue;
-        unsigned target = visit(&hot, (uintptr_t *)items[i]);
+        unsigned target = visit(&hot, (uintptr_t *)slot);
         if (target < LINE_GEN2 && owner >= LINE_GEN2 && tracer->destination[target] == GEN1)
-            cards_remember(items[i], GEN1);
-        if (target <= tracer->oldest)
-            items[useful++] = items[i];
+            cards_remember(slot, GEN1);
+        *next_useful = slot;
+        next_useful += target <= tracer->oldest;
     }
     hot_close(&hot);
-    slots->count = useful;
+    useful->count = next_useful - useful->items;
 }
 
 uintptr_t tracer_survivor(const struct tracer *tracer, uintptr_t reference)

@@ -42,9 +42,10 @@ bool tracer_pin(struct tracer *tracer, uintptr_t object);
 /* A slot_visitor, for slots outside the heap. */
 void tracer_visit(uintptr_t *slot, void *tracer);
 
-/* Slots from the card table. Those still of use afterwards go back into it. Leaves in `slots` the
- * ones that led to a condemned object. */
-void tracer_visit_remembered(struct tracer *tracer, struct words *slots);
+/* Slots from the card table. Those still of use afterwards go back into it. Those that led to a
+ * condemned object are added to `useful`, which has room and may be the same memory. */
+void tracer_visit_remembered(struct tracer *tracer, const uintptr_t *slots, size_t count,
+                             struct words *useful);
 
 /* Scans at most about `objects` from the stack. Returns whether any are left. */
 bool tracer_step(struct tracer *tracer, size_t objects);

@@ -14,7 +14,7 @@ struct tracked_callbacks {
     void *context;
 };
 
-/* With the heap lock. */
+/* Where no pause can come. */
 void tracked_add(struct tracked *list, uintptr_t object, uintptr_t data);
 
 /* After a trace, before its sweep: drops the dead and follows the survivors. */

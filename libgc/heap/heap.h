@@ -50,7 +50,8 @@ struct segment {
 /* In segments, counted from the heap's base. Those before `end` are reserved. */
 struct space {
     size_t first, end, limit;
-    size_t first_uncommitted;     /* a lower bound */
+    size_t first_uncommitted; /* a lower bound */
+    size_t committed_bytes;
     size_t held_bytes;            /* in segments with gen2 lines, after the latest gen2 sweep */
     size_t cursors[SIZE_CLASSES]; /* by log2 of a request in lines: the line to search from */
 };

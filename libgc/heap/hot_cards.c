@@ -9,57 +9,81 @@ void hot_cards_add(size_t line)
     __atomic_store_n(&heap.barrier_calls[line], 0, __ATOMIC_RELAXED);
 }
 
-static inline void remember_if_in_line(uintptr_t *slot, void *context)
-{
-    size_t line = *(const size_t *)context;
+struct card_scan {
+    size_t line;
+    enum generation oldest;
+    struct words *slots; /* with room for a card's */
+};
 
-    if (line_of((uintptr_t)slot) == line && reference_age(*slot) < state_age(heap.states[line]))
-        cards_remember((uintptr_t)slot, reference_age(*slot));
+/* Without a branch on the target's age, which would be unpredictable. */
+static inline void note_slot(uintptr_t *slot, void *context)
+{
+    const struct card_scan *scan = context;
+    if (line_of((uintptr_t)slot) != scan->line || !heap_holds(*slot))
+        return;
+    enum line_state target = state_at(*slot);
+
+    scan->slots->items[scan->slots->count] = (uintptr_t)slot;
+    scan->slots->count += target <= (enum line_state)scan->oldest;
+    if (scan->oldest == GEN0 && heap.states[scan->line] != LINE_GEN1 && target == LINE_GEN1)
+        cards_remember((uintptr_t)slot, GEN1);
 }
 
 /* Of a long array, only the elements that touch the line. */
-static void scan_in_line(uintptr_t object, size_t line)
+static __attribute__((flatten)) void scan_object(uintptr_t object, struct card_scan scan)
 {
     const struct gcs_type *type = object_type(object);
 
-    if (!type->tail) {
-        object_visit_slots(object, remember_if_in_line, &line);
+    if (!(object_header(object) & HEADER_BY_TYPE) || !type->tail) {
+        object_visit_slots(object, note_slot, &scan);
         return;
     }
     uintptr_t tail = object + type->layout.size;
     size_t bytes = type->tail->layout.size;
-    size_t first = excess(line_address(line), tail) / bytes;
-    size_t end =
-        min_size(object_length(object), (excess(line_address(line + 1), tail) + bytes - 1) / bytes);
+    size_t first = excess(line_address(scan.line), tail) / bytes;
+    size_t end = min_size(object_length(object),
+                          (excess(line_address(scan.line + 1), tail) + bytes - 1) / bytes);
 
-    visit_fields(object, type, remember_if_in_line, &line);
-    visit_elements(tail + first * bytes, type->tail, excess(end, first), remember_if_in_line,
-                   &line);
+    visit_fields(object, type, note_slot, &scan);
+    visit_elements(tail + first * bytes, type->tail, excess(end, first), note_slot, &scan);
 }
 
-void hot_cards_cool(void)
+/* `object` is the last one of an earlier card, which often reaches into this. Returns this card's.
+ */
+static uintptr_t scan_card(struct card_scan scan, uintptr_t object)
 {
+    uintptr_t start = line_address(scan.line);
+
+    words_reserve(scan.slots, LINE_WORDS + 1);
+    if (!object || object_end(object) <= start)
+        object = heap_find_object(start);
+    if (object && object < start)
+        scan_object(object, scan);
+    for (uint32_t bits = heap.live.objects[scan.line]; bits; bits &= bits - 1) {
+        object = first_word_address(scan.line, bits);
+        scan_object(object, scan);
+    }
+    return object;
+}
+
+void hot_cards_cool(enum generation oldest, struct words *slots)
+{
+    enum { AHEAD = 4 };
     static struct words lines;
-    uintptr_t object = 0; /* the latest scanned, which often reaches into the next card */
+    uintptr_t object = 0;
 
     cards_take_whole(&lines);
     for (size_t i = 0; i < lines.count; i++) {
         size_t line = lines.items[i];
-        if (i + 4 < lines.count)
-            for (size_t at = 0; at < LINE_BYTES; at += 64)
-                __builtin_prefetch((const char *)line_address(lines.items[i + 4]) + at);
         /* A background collection may have freed it. */
         if (heap.states[line] == LINE_GEN0 || heap.states[line] >= LINE_FREE)
             continue;
         heap.barrier_calls[line] = BARRIER_CALLS;
-        if (!object || object_end(object) <= line_address(line))
-            object = heap_find_object(line_address(line));
-        if (object && object < line_address(line))
-            scan_in_line(object, line);
-        for (uint32_t bits = heap.live.objects[line]; bits; bits &= bits - 1) {
-            object = first_word_address(line, bits);
-            scan_in_line(object, line);
-        }
+        if (state_age(heap.states[line]) <= oldest)
+            continue;
+        for (size_t at = 0; i + AHEAD < lines.count && at < LINE_BYTES; at += 64)
+            __builtin_prefetch((const char *)line_address(lines.items[i + AHEAD]) + at);
+        object = scan_card((struct card_scan){ line, oldest, slots }, object);
     }
     words_clear(&lines);
 }

@@ -9,6 +9,7 @@
 /* In a pause, or by the barrier before it zeroes the count. */
 void hot_cards_add(size_t line);
 
-/* In a pause, while heap.live is whole: moves the hot cards' references to younger objects into the
- * card table, and turns their barriers back on. */
-void hot_cards_cool(void);
+/* In a pause, while heap.live is whole, before a collection of `oldest`: turns the hot cards'
+ * barriers back on. Their slots that point to `oldest` or younger go to `slots`, and others that
+ * point to younger objects go to the card table. A gen2 collection needs neither. */
+void hot_cards_cool(enum generation oldest, struct words *slots);

@@ -5,7 +5,8 @@
  * size; and the type's id. Most objects can thus be traced without looking at their type.
  *
  * A "wide" object has HEADER_WIDE for its size, and the true size in a word before the header. It
- * starts a line and shares none. Large and pinned-heap objects are always wide. */
+ * starts a line, shares none and has HEADER_BY_TYPE. Large and pinned-heap objects are always wide.
+ */
 #pragma once
 
 #include "libgc/heap/type.h"
@@ -45,8 +46,16 @@ static inline size_t header_size(uint64_t header)
     return header >> GCS_HEADER_SIZE_SHIFT_ & HEADER_WIDE;
 }
 
+static inline uint64_t header_without_map(uint64_t header)
+{
+    return (header & ~((uint64_t)HEADER_MAP_MASK << HEADER_MAP_SHIFT)) | HEADER_BY_TYPE;
+}
+
+/* For a new object. */
 static inline uint64_t header_with_size(uint64_t header, size_t payload_bytes)
 {
+    if (payload_bytes >= HEADER_WIDE)
+        header = header_without_map(header);
     return (header & ~((uint64_t)HEADER_WIDE << GCS_HEADER_SIZE_SHIFT_)) |
            min_size(payload_bytes, HEADER_WIDE) << GCS_HEADER_SIZE_SHIFT_;
 }

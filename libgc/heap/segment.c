@@ -59,6 +59,7 @@ static void commit(size_t index)
         segment->changed_ns && heap.clock_ns < segment->changed_ns + WANTED_BACK_NS;
     segment->changed_ns = heap.clock_ns;
     heap.committed_bytes += SEGMENT_BYTES;
+    heap.spaces[space_of(segment_address(index))].committed_bytes += SEGMENT_BYTES;
     report(SEGMENT_COMMIT, index);
 }
 
@@ -75,6 +76,7 @@ static void decommit(size_t index)
     *segment = (struct segment){ .free_lines = SEGMENT_LINES, .changed_ns = heap.clock_ns };
     space->first_uncommitted = min_size(space->first_uncommitted, index);
     heap.committed_bytes -= SEGMENT_BYTES;
+    space->committed_bytes -= SEGMENT_BYTES;
     report(SEGMENT_DECOMMIT, index);
 }
 
@@ -131,7 +133,7 @@ static bool fit_under_limit(size_t first, size_t end)
 
 static void commit_ahead(struct space *space, size_t first)
 {
-    size_t end = first + min_size(SEGMENTS_AHEAD, heap.committed_bytes / SEGMENT_BYTES / 4);
+    size_t end = first + min_size(SEGMENTS_AHEAD, heap.committed_bytes / SEGMENT_BYTES / 8);
 
     if (end == first || end > space->limit || config.heap_limit / 2 < heap.committed_bytes ||
         !reserve_up_to(space, end))

@@ -1,5 +1,6 @@
 /* Stores into objects outside gen0. Each is one critical section, so that no pause comes between a
  * store and its log entry. The entry comes first, for the sake of a fork on another thread. */
+#include "libgc/heap/cards.h"
 #include "libgc/heap/hot_cards.h"
 #include "libgc/roots/thread.h"
 
@@ -65,26 +66,49 @@ int gcs_compare_and_swap(void *slot_address, void *expected, void *desired)
     return swapped;
 }
 
-struct copy {
-    struct thread *self;
-    ptrdiff_t source_distance;
-};
-
-static inline void log_copied_slot(uintptr_t *slot, void *context)
+static inline void keep_overwritten(uintptr_t *slot, void *log)
 {
-    const struct copy *copy = context;
-    log_store(copy->self, slot, *(const uintptr_t *)((char *)slot + copy->source_distance));
+    store_log_keep_for_marker(log, __atomic_load_n(slot, __ATOMIC_RELAXED));
 }
 
-/* Word by word: other threads, and the marker, must never see half a reference. */
-static void copy_words(uintptr_t *to, const uintptr_t *from, size_t count)
+/* Whole words at a time: other threads, and the marker, must never see half a reference. */
+static ALWAYS_INLINE void copy_words(uintptr_t to, uintptr_t from, size_t bytes)
 {
-    if ((uintptr_t)to - (uintptr_t)from >= count * WORD_BYTES)
-        for (size_t i = 0; i < count; i++)
-            __atomic_store_n(&to[i], from[i], __ATOMIC_RELAXED);
-    else
-        for (size_t i = count; i-- > 0;)
-            __atomic_store_n(&to[i], from[i], __ATOMIC_RELAXED);
+    typedef uintptr_t pair __attribute__((vector_size(16), aligned(8)));
+    size_t paired = bytes - bytes % sizeof(pair);
+
+    if (to - from >= bytes) {
+        for (size_t at = 0; at < paired; at += sizeof(pair))
+            *(volatile pair *)(to + at) = *(const pair *)(from + at);
+        if (paired < bytes)
+            *(uintptr_t *)(to + paired) = *(const uintptr_t *)(from + paired);
+    } else {
+        if (paired < bytes)
+            *(uintptr_t *)(to + paired) = *(const uintptr_t *)(from + paired);
+        for (size_t at = paired; at > 0; at -= sizeof(pair))
+            *((volatile pair *)(to + at) - 1) = *((const pair *)(from + at) - 1);
+    }
+}
+
+static NOINLINE void log_copy(struct thread *self, uintptr_t to, const gcs_type *element,
+                              size_t count)
+{
+    bool watched = marker_watches(to);
+
+    if (watched)
+        visit_elements(to, element, count, keep_overwritten, &self->log);
+    for (size_t line = line_of(to); line <= line_of(to + count * element->layout.size - 1); line++)
+        (watched ? cards_mark_whole : hot_cards_add)(line);
+}
+
+static ALWAYS_INLINE void copy_step(struct thread *self, uintptr_t to, uintptr_t from,
+                                    const gcs_type *element, size_t count)
+{
+    critical_enter(self);
+    if (heap_covers(to) && state_at(to) != LINE_GEN0 && count > 0)
+        log_copy(self, to, element, count);
+    copy_words(to, from, count * element->layout.size);
+    critical_leave(self);
 }
 
 void gcs_copy(void *to, const void *from, const gcs_type *element, size_t count)
@@ -104,14 +128,7 @@ void gcs_copy(void *to, const void *from, const gcs_type *element, size_t count)
     for (size_t done = 0; done < count; done += step) {
         size_t elements = min_size(step, count - done);
         size_t offset = (backwards ? count - done - elements : done) * size;
-        uintptr_t target = (uintptr_t)to + offset, source = (uintptr_t)from + offset;
-
-        critical_enter(self);
-        if (heap_covers(target) && state_at(target) != LINE_GEN0)
-            visit_elements(target, element, elements, log_copied_slot,
-                           &(struct copy){ self, source - target });
-        copy_words((uintptr_t *)target, (const uintptr_t *)source, elements * size / WORD_BYTES);
-        critical_leave(self);
+        copy_step(self, (uintptr_t)to + offset, (uintptr_t)from + offset, element, elements);
         gcs_keep_alive(to);
         gcs_keep_alive(from);
     }
@@ -119,5 +136,11 @@ void gcs_copy(void *to, const void *from, const gcs_type *element, size_t count)
 
 void gcs_copy_refs(void **to, void *const *from, size_t count)
 {
-    gcs_copy(to, from, types[GCS_TYPE_REFS_]->tail, count);
+    const gcs_type *reference = types[GCS_TYPE_REFS_ - 1];
+
+    if (count <= COPY_STEP_BYTES / WORD_BYTES)
+        copy_step(thread_attached("copied references"), (uintptr_t)to, (uintptr_t)from, reference,
+                  count);
+    else
+        gcs_copy(to, from, reference, count);
 }

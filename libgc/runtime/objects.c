@@ -37,8 +37,7 @@ uint32_t gcs_identity_hash(const void *address)
 
     uint64_t header = object_header(object);
     while (!(header & HEADER_BY_TYPE) || header_map(header) == 0) {
-        uint64_t hashed = (header & ~((uint64_t)HEADER_MAP_MASK << HEADER_MAP_SHIFT)) |
-                          (uint64_t)next_hash() << HEADER_MAP_SHIFT | HEADER_BY_TYPE;
+        uint64_t hashed = header_without_map(header) | (uint64_t)next_hash() << HEADER_MAP_SHIFT;
         if (__atomic_compare_exchange_n(header_of(object), &header, hashed, false, __ATOMIC_RELAXED,
                                         __ATOMIC_RELAXED))
             header = hashed;

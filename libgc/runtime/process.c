@@ -37,11 +37,13 @@ static void before_fork(void)
     heap_lock();
     background_hold();
     store_logs_lock();
+    lifetimes_lock();
     trace_before_fork();
 }
 
 static void unlock_after_fork(bool in_child)
 {
+    lifetimes_unlock();
     store_logs_unlock();
     background_release(in_child);
     if (in_child) {
