@@ -229,11 +229,12 @@ bool dotnet_program_finish(struct dotnet_program *program, GError **error)
 
     if (!program->trace)
         return true;
-    if (!stop_and_drain(program->trace, program->decoder, &stalled, error) ||
+    bool drops_backlog = recorder_is_full(recorder);
+    if ((!drops_backlog && !stop_and_drain(program->trace, program->decoder, &stalled, error)) ||
         !nettrace_decoder_finish(program->decoder, error))
         return false;
     clr_names_resolve_frames(program->names);
-    if (nettrace_decoder_facts(program->decoder)->ended)
+    if (drops_backlog || nettrace_decoder_facts(program->decoder)->ended)
         return true;
     if (stalled)
         return catalog_warn(recorder->store, program->process->id, true, error,

@@ -44,6 +44,10 @@ order() {
     await grep -q "^$1 " answers
 }
 
+need_namespaces() {
+    unshare --mount --pid --mount-proc --kill-child true || skip "only root can make namespaces"
+}
+
 # The program says whether its runtime's events are on.
 is_traced() {
     order "ask$((++asked))"
@@ -142,11 +146,10 @@ is_traced() {
 }
 
 @test "a target in its own mount and pid namespaces is found" {
-    local unshare=(unshare --mount --pid --mount-proc --kill-child)
-    [ "$EUID" = 0 ] || unshare+=(--map-root-user)
-    "${unshare[@]}" true || skip "namespaces cannot be made here"
+    need_namespaces
     # shellcheck disable=SC2016
-    hold "${unshare[@]}" sh -c 'mount -t tmpfs none "$TMPDIR" && exec "$@"' -
+    hold unshare --mount --pid --mount-proc --kill-child \
+        sh -c 'mount -t tmpfs none "$TMPDIR" && exec "$@"' -
     [ -z "$(ls -A t)" ]
     gcscope snapshot -o heap.gcs -p "$(pgrep -P "$held")"
     rows types heap.gcs | jq -e 'INDEX(.name).Customer.count == 20000'
@@ -219,4 +222,22 @@ is_traced() {
     wait "$recorder" || true
     run -3 gcscope collections run.gcs
     [[ $output == *Induced* && $output == *"crashed or was killed"* ]]
+}
+
+@test "a target that ends before its snapshot leaves no file" {
+    hold
+    kill -STOP "$held"
+    (sleep 0.5 && kill -KILL "$held") 3>&- &
+    run -2 gcscope snapshot -o heap.gcs -p "$held"
+    [[ $output == *"process $held ended before it answered"* && ! -e heap.gcs ]]
+}
+
+@test "a snapshot that would not fit in memory is refused, and the target is left alone" {
+    need_namespaces
+    hold
+    printf 'MemTotal: 8000000 kB\nMemAvailable: 4096 kB\n' >meminfo
+    # shellcheck disable=SC2016
+    run -2 unshare --mount sh -c 'mount --bind meminfo /proc/meminfo && exec gcscope snapshot -p "$0"' "$held"
+    [[ $output == *"only 4.0 MB can be spared"* ]]
+    is_traced False
 }

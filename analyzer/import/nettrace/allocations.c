@@ -2,7 +2,7 @@
 
 #include "analyzer/model/timeline/estimate.h"
 
-enum { INTERVAL_BYTES = 102400, SMOOTHING_TICKS = 8 };
+enum { INTERVAL_BYTES = 102400, SMOOTHING_TICKS = 8, CONTEXT_BYTES = 8192, FEW_TICKS = 20 };
 
 /* A tick's own amount is too much for a big object, which overshoots the line, and too little for
  * a small one. An object's chance of crossing goes with its size, so each stands for the mean
@@ -14,6 +14,8 @@ static int64_t weigh_tick(struct clr_allocations *state, const struct allocation
 
     if (tick->bytes == UNRECORDED && tick->space != SPACE_SMALL)
         return tick->tick_bytes;
+    if (tick->space == SPACE_SMALL)
+        ++*(tick->bytes < CONTEXT_BYTES ? &state->small_ticks : &state->medium_ticks);
     *unclaimed += tick->tick_bytes - weight;
     if (tick->bytes < INTERVAL_BYTES) {
         int64_t share = MIN(*unclaimed / SMOOTHING_TICKS, INTERVAL_BYTES);
@@ -74,4 +76,11 @@ uint64_t clr_allocations_read(struct clr_allocations *state, struct clr_names *n
     add_to_total(&state->total_bytes, sample->weight_bytes);
     add_unseen(state, sample);
     return object[ADDRESS];
+}
+
+/* The runtime counts bytes as it hands a thread an allocation context. A small object that follows
+ * a bigger array can take a whole one, and leave nearly all of it to the next array. */
+bool clr_allocations_are_doubtful(const struct clr_allocations *state)
+{
+    return state->small_ticks > FEW_TICKS && state->medium_ticks > state->small_ticks;
 }

@@ -344,6 +344,7 @@ bool nettrace_read_block(struct nettrace_stream *stream, enum block_kind kind, s
     case BLOCK_END:
         stream->facts.ended = true;
         nettrace_stream_flush(stream);
+        event_order_clear(&stream->order);
         break;
     case BLOCK_EVENTS:
         ok = read_records(stream, in, false);

@@ -120,7 +120,8 @@ static void finish_collection(void *context, struct clr_collection *gc)
 /* A loss shows only at the next event of its thread, so a dump is kept until more has been read. */
 static void save_dump(struct nettrace_decoder *decoder)
 {
-    if (decoder->dump && !decoder->error)
+    if (decoder->dump && !decoder->error &&
+        timeline_flush(decoder->setup.timeline, &decoder->error))
         clr_heap_dump_save(decoder->dump, decoder->setup.store, decoder->setup.process,
                            decoder->facts->lost_events - decoder->losses_before_dump,
                            &decoder->error);
@@ -265,6 +266,11 @@ bool nettrace_decoder_finish(struct nettrace_decoder *decoder, GError **error)
     if (decoder->setup.parts & DECODE_TIMELINE && decoder->has_begun)
         timeline_observe(decoder->setup.timeline, decoder->offset_ns + decoder->facts->end_ns);
     save_dump(decoder);
+    if (!decoder->error && clr_allocations_are_doubtful(&decoder->allocations))
+        catalog_warn(decoder->setup.store, decoder->setup.process, false, &decoder->error,
+                     "most allocation ticks fell on arrays of over 8 KB, and a small type that is "
+                     "allocated between those can look far larger than it is; gcscope record on "
+                     ".NET 10 or later takes samples that have no such bias");
     return report(decoder, error);
 }
 

@@ -58,7 +58,7 @@ static bool decode(struct import *import, const struct decoder_setup *setup, GEr
     g_autoptr(GError) damage = NULL;
 
     if (!read_blocks(import->input, decoder, &damage, error) ||
-        !nettrace_decoder_finish(decoder, error))
+        !nettrace_decoder_finish(decoder, error) || !timeline_flush(setup->timeline, error))
         return false;
 
     size_t unnamed = clr_names_resolve_frames(setup->names);
@@ -77,6 +77,7 @@ static bool run(struct import *import, GError **error)
     struct timeline *timeline = timeline_new(import->store, import->process, error);
     if (!timeline)
         return false;
+    timeline_queue_rows(timeline);
     struct decoder_setup setup = { .store = import->store,
                                    .process = import->process,
                                    .timeline = timeline,

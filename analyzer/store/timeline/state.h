@@ -10,6 +10,7 @@ struct timeline {
     int64_t process;
     GError *error;
     GHashTable *inserts; /* a table's name to its statement */
+    struct row_queue *queue; /* NULL unless rows are queued */
     int64_t start_ns, end_ns;
     uint64_t events, lost_events;
     struct row_writer *allocations, *fates, *stacks, *raw_events;

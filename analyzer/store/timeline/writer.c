@@ -1,3 +1,4 @@
+#include "analyzer/store/timeline/row_queue.h"
 #include "analyzer/store/timeline/state.h"
 #include "viewer/table/format.h"
 
@@ -34,6 +35,11 @@ struct timeline *timeline_new(struct store *store, int64_t process, GError **err
     return timeline;
 }
 
+void timeline_queue_rows(struct timeline *timeline)
+{
+    timeline->queue = row_queue_new(timeline->store);
+}
+
 bool timeline_has_failed(const struct timeline *timeline)
 {
     return timeline->error;
@@ -49,6 +55,8 @@ bool timeline_flush(struct timeline *timeline, GError **error)
     TIMELINE_ADD(timeline, "timelines", cell_integer(MIN(timeline->start_ns, timeline->end_ns)),
                  cell_integer(timeline->end_ns), cell_integer(timeline->events),
                  cell_integer(timeline->lost_events));
+    if (timeline->queue)
+        row_queue_drain(timeline->queue, timeline->error ? NULL : &timeline->error);
     if (timeline->error)
         g_propagate_error(error, g_error_copy(timeline->error));
     return !timeline->error;
@@ -63,6 +71,7 @@ bool timeline_close(struct timeline *timeline, GError **error)
                             "%s events were lost, so counts and totals are too low",
                             format_count((int64_t)timeline->lost_events).text));
 
+    g_clear_pointer(&timeline->queue, row_queue_free);
     row_writer_free(timeline->allocations);
     row_writer_free(timeline->fates);
     row_writer_free(timeline->stacks);
@@ -97,7 +106,9 @@ void timeline_add_row(struct timeline *timeline, const char *table, struct param
     sqlite3_stmt *insert = g_hash_table_lookup(timeline->inserts, table);
     if (!insert && (insert = prepare_insert(timeline, table, cells.count)))
         g_hash_table_insert(timeline->inserts, (char *)table, insert);
-    if (insert)
+    if (insert && timeline->queue)
+        row_queue_add(timeline->queue, insert, cells);
+    else if (insert)
         store_rerun(timeline->store, insert, cells, &timeline->error);
 }
 

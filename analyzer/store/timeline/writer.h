@@ -19,6 +19,10 @@ bool timeline_flush(struct timeline *timeline, GError **error);
 /* Flushes, warns of lost events, and frees the timeline, also on failure. */
 bool timeline_close(struct timeline *timeline, GError **error);
 
+/* For a source with much to add at once: plain rows are then inserted by another thread, and are
+ * in the store only after a flush. Flush before any other use of the store that adds rows. */
+void timeline_queue_rows(struct timeline *timeline);
+
 bool timeline_has_failed(const struct timeline *timeline);
 
 void timeline_declare(struct timeline *timeline, const char *capability);
