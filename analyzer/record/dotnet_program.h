@@ -16,6 +16,7 @@ struct dotnet_program {
     struct nettrace_decoder *decoder;
     int64_t heard_ns; /* when the trace last had something */
 
+    int64_t rested_ns; /* when it has run for as long as its last snapshot took */
     int64_t next_rundown_ns, rundown_gap_ns;
     size_t unnamed_frames; /* after the last rundown */
 };

@@ -86,8 +86,13 @@ static bool capture(struct dotnet_program *program, GError **error)
 bool dotnet_program_snapshot(struct dotnet_program *program, GError **error)
 {
     g_autoptr(GError) failure = NULL;
+    int64_t start_ns = recorder_now_ns(program->recorder);
 
-    if (!capture(program, &failure) && program->trace) {
+    if (start_ns < program->rested_ns)
+        return true;
+    bool captured = capture(program, &failure);
+    program->rested_ns = 2 * recorder_now_ns(program->recorder) - start_ns;
+    if (!captured && program->trace) {
         /* A program that has come to its end in the meantime has not failed. */
         if (!dotnet_program_poll(program, error))
             return false;
