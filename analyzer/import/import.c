@@ -107,6 +107,7 @@ static struct store *open_temporary(struct input *input, bool keep_values, GErro
         return NULL;
 
     struct store *store = NULL;
+    store_mark_unfinished(path);
     if (!store_recognise(input->data, input->size)) {
         unlink(path);
         store = import_and_open(input, path, keep_values, error);
@@ -117,6 +118,7 @@ static struct store *open_temporary(struct input *input, bool keep_values, GErro
             store = store_open(path, input->name, error);
     }
     unlink(path);
+    store_mark_unfinished(NULL);
     close(fd);
     return store;
 }

@@ -10,8 +10,9 @@
 #include "viewer/table/format.h"
 #include "viewer/web/page.h"
 
-#define USUAL_ROWS 300
+#define FIRST_ROWS 50
 #define MOST_ROWS 50000
+#define MANY_OBJECTS 500000
 
 struct question {
     struct heap *heap;
@@ -136,20 +137,11 @@ static const struct {
     { "paths", ABOUT_TYPE | ABOUT_OBJECT, answer_paths },
 };
 
-static bool read_subject(struct question *question, const struct web_request *request,
-                         unsigned allowed, GError **error)
+static bool select_subject(struct question *question, unsigned allowed, GError **error)
 {
-    struct heap *heap = question->heap;
-    const char *id = web_parameter(request, "id"), *type = web_parameter(request, "type");
-    guint64 number;
-    if (id && *id)
-        question->selector = id;
-    else if (type && g_ascii_string_to_unsigned(type, 10, 0, G_MAXUINT32, &number, NULL) &&
-             number < heap->type_count)
-        question->selector = heap->types[number].name;
-    if (question->selector && !(question->selection = heap_select(heap, question->selector, error)))
+    if (question->selector &&
+        !(question->selection = heap_select(question->heap, question->selector, error)))
         return false;
-
     unsigned about = !question->selection                     ? ABOUT_NOTHING
                      : question->selection->node == HEAP_NONE ? ABOUT_TYPE
                                                               : ABOUT_OBJECT;
@@ -157,27 +149,78 @@ static bool read_subject(struct question *question, const struct web_request *re
            FAIL(error, "that is not %s", allowed & ABOUT_OBJECT ? "an object's id" : "a type");
 }
 
-GBytes *explorer_answer(const char *name, const struct web_request *request, void *heap,
-                        GError **error)
+static GBytes *answer(const char *name, struct question question, uint64_t rows, GError **error)
 {
     size_t chosen = 0;
     while (chosen < G_N_ELEMENTS(questions) && strcmp(questions[chosen].name, name) != 0)
         chosen++;
-    if (!heap || chosen == G_N_ELEMENTS(questions)) {
-        FAIL(error, heap ? "there is no such page" : "this file has no heap snapshot");
+    if (chosen == G_N_ELEMENTS(questions)) {
+        FAIL(error, "there is no such page");
         return NULL;
     }
 
-    const char *limit = web_parameter(request, "limit");
-    guint64 rows = limit ? g_ascii_strtoull(limit, NULL, 10) : USUAL_ROWS;
-    g_autoptr(Table) table = table_new(CLAMP(rows, 1, MOST_ROWS));
-    g_autoptr(Page) page = page_new();
-    struct question question = {
-        .heap = heap, .text = web_parameter(request, "text"), .table = table, .page = page
-    };
-    bool ok = read_subject(&question, request, questions[chosen].about, error) &&
-              questions[chosen].answer(&question, error) && heap_check(heap, error);
+    g_autoptr(Table) table = question.table = table_new(rows);
+    g_autoptr(Page) page = question.page = page_new();
+    bool ok = select_subject(&question, questions[chosen].about, error) &&
+              questions[chosen].answer(&question, error) && heap_check(question.heap, error);
     heap_selection_free(question.selection);
     page_add_table(page, name, table);
     return ok ? page_json(page) : NULL;
+}
+
+struct explorer {
+    struct heap *heap;
+    /* From a type's name to the first rows of its objects, if they are too many to rank within a
+     * click. Ranking all such types costs one pass over the heap. */
+    GHashTable *ranked;
+};
+
+struct explorer *explorer_new(struct heap *heap)
+{
+    struct explorer *explorer = g_new(struct explorer, 1);
+    explorer->heap = heap;
+    explorer->ranked =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_bytes_unref);
+    g_autoptr(GArray) sums = heap ? heap_type_sums(heap, NULL, TYPES_BY_COUNT) : NULL;
+    for (guint i = 0; sums && i < sums->len; i++) {
+        const struct heap_type_sum *sum = &g_array_index(sums, struct heap_type_sum, i);
+        if (sum->count < MANY_OBJECTS)
+            break;
+        const char *name = heap->types[sum->type].name;
+        GBytes *rows = answer("objects", (struct question){ .heap = heap, .selector = name },
+                              FIRST_ROWS, NULL);
+        g_hash_table_insert(explorer->ranked, (char *)name, rows);
+    }
+    return explorer;
+}
+
+void explorer_free(struct explorer *explorer)
+{
+    g_hash_table_unref(explorer->ranked);
+    g_free(explorer);
+}
+
+GBytes *explorer_answer(const char *name, const struct web_request *request, void *context,
+                        GError **error)
+{
+    const struct explorer *explorer = context;
+    struct question question = { .heap = explorer->heap, .text = web_parameter(request, "text") };
+    if (!question.heap) {
+        FAIL(error, "this file has no heap snapshot");
+        return NULL;
+    }
+
+    const char *id = web_parameter(request, "id"), *type = web_parameter(request, "type");
+    const char *limit = web_parameter(request, "limit");
+    guint64 rows = limit ? g_ascii_strtoull(limit, NULL, 10) : FIRST_ROWS, number;
+    if (id && *id)
+        question.selector = id;
+    else if (type && g_ascii_string_to_unsigned(type, 10, 0, G_MAXUINT32, &number, NULL) &&
+             number < question.heap->type_count)
+        question.selector = question.heap->types[number].name;
+
+    GBytes *ranked = question.selector && !limit && strcmp(name, "objects") == 0
+                         ? g_hash_table_lookup(explorer->ranked, question.selector)
+                         : NULL;
+    return ranked ? g_bytes_ref(ranked) : answer(name, question, CLAMP(rows, 1, MOST_ROWS), error);
 }

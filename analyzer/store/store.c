@@ -19,7 +19,7 @@ struct store_writing {
     char *path; /* being written: a bulk store's is not its name yet */
 };
 
-static _Atomic(char *) unfinished_path;
+static _Atomic(const char *) unfinished_path;
 
 bool store_recognise(const uint8_t *head, size_t size)
 {
@@ -202,6 +202,11 @@ void store_close(struct store *store)
     g_free(store);
 }
 
+void store_mark_unfinished(const char *path)
+{
+    unfinished_path = path;
+}
+
 void store_remove_unfinished(void)
 {
     const char *path = unfinished_path;
@@ -246,6 +251,16 @@ static bool recover(struct store *store, const char *path, GError **error)
                       store->name);
 }
 
+/* SQLite notices missing pages, but fills up a last page that is cut short with zeros. */
+static bool check_length(struct store *store, const char *path, GError **error)
+{
+    int64_t page_bytes = 1;
+    GStatBuf file;
+    return store_integer(store, "PRAGMA page_size", NO_PARAMS, &page_bytes, error) &&
+           (g_stat(path, &file) != 0 || file.st_size % page_bytes == 0 ||
+            FAIL(error, "%s is damaged or cut short", store->name));
+}
+
 struct store *store_open(const char *path, const char *name, GError **error)
 {
     g_autoptr(Store) store = g_new0(struct store, 1);
@@ -253,8 +268,8 @@ struct store *store_open(const char *path, const char *name, GError **error)
     if (!connect_to(store, path, SQLITE_OPEN_READONLY, error))
         return NULL;
     distrust(store->db);
-    if (!recover(store, path, error) || !execute(store, "PRAGMA cell_size_check = ON", error) ||
-        !schema_check(store, error))
+    if (!recover(store, path, error) || !check_length(store, path, error) ||
+        !execute(store, "PRAGMA cell_size_check = ON", error) || !schema_check(store, error))
         return NULL;
     return g_steal_pointer(&store);
 }

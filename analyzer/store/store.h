@@ -42,7 +42,10 @@ struct store *store_open(const char *path, const char *name, GError **error);
 /* Frees a store. Of one that is being written, only a live one's commits remain. */
 void store_close(struct store *store);
 
-/* Removes the file of an unfinished bulk store. Safe in a signal handler. */
+/* Names a file for store_remove_unfinished, until NULL is given. A bulk store does so itself. */
+void store_mark_unfinished(const char *path);
+
+/* Safe in a signal handler. */
 void store_remove_unfinished(void);
 
 /* Whether a file's first bytes are those of a SQLite database. */

@@ -41,6 +41,7 @@ fails_with() {
     fails_with 'not a file that gcscope knows' types text
     fails_with 'not a gcscope recording' types other.db
     fails_with 'damaged or cut short' types short.gcs
+    fails_with 'damaged or cut short' types <(head -c -1 "$ZOO/zoo.gcs")
     fails_with 'damaged gzip file' types crc.gz
     [ "$(cached)" -eq 0 ]
 }

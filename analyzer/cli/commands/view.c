@@ -10,7 +10,7 @@ static const GOptionEntry options[] = {
     { NULL },
 };
 
-static bool serve(GBytes *html, struct heap *heap, GError **error)
+static bool serve(GBytes *html, struct explorer *explorer, GError **error)
 {
     /* Blocked before the server's thread starts, so that they all come here. */
     sigset_t endings;
@@ -19,7 +19,7 @@ static bool serve(GBytes *html, struct heap *heap, GError **error)
     sigaddset(&endings, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &endings, NULL);
 
-    struct web_server *server = web_server_start(port, html, explorer_answer, heap, error);
+    struct web_server *server = web_server_start(port, html, explorer_answer, explorer, error);
     if (!server)
         return false;
     cli_say("open this address in a browser; Ctrl-C ends the server");
@@ -36,7 +36,12 @@ static bool run(struct invocation *call, GError **error)
         return FAIL(error, "--port takes a number up to %d", UINT16_MAX);
     g_autoptr(Heap) heap = NULL;
     g_autoptr(GBytes) html = cli_report_html(call, true, &heap, error);
-    return html && serve(html, heap, error);
+    if (!html)
+        return false;
+    struct explorer *explorer = explorer_new(heap);
+    bool ok = serve(html, explorer, error);
+    explorer_free(explorer);
+    return ok;
 }
 
 const struct command command_view = {

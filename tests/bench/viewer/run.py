@@ -43,7 +43,7 @@ def time_clicks(address):
 
     def click(names, **parameters):
         start = time.perf_counter()
-        query = urllib.parse.urlencode({**parameters, "limit": 50})
+        query = urllib.parse.urlencode(parameters)
         pages = [json.load(opener.open(f"{address}{name}?{query}")) for name in names]
         clicks.append(((time.perf_counter() - start) * 1000, parameters))
         table = pages[0]["tables"][names[0]]

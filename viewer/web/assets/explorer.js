@@ -1,6 +1,8 @@
 // Drill-down over the whole heap, on a served page. The address's fragment says what is open, so
 // that links and the back button work.
 
+const MOST_FETCHED = 50000; // the server's limit
+
 /** @param {string} name @param {Record<string, string>} parameters @returns {Promise<Page>} */
 async function ask(name, parameters) {
     const response = await fetch(`${name}?${new URLSearchParams(parameters)}`);
@@ -42,17 +44,18 @@ function typeLink(row) {
  */
 function growingList(name, parameters, view) {
     const place = el("div", name);
-    /** @param {number} limit */
+    /** @param {Record<string, string>} limit */
     function load(limit) {
-        show(place, ask(name, { ...parameters, limit: String(limit) }), (page) => {
+        show(place, ask(name, { ...parameters, ...limit }), (page) => {
             const table = page.tables[name];
             if (!table) return [el("p", "notes", "None.")];
-            const more = el("button", { className: "fetch", onclick: () => load(limit * 10) },
+            const onclick = () => load({ limit: String(table.cells.length * 10) });
+            const more = el("button", { className: "fetch", onclick },
                 table.total ? `Fetch more of the ${format("count", table.total)}` : "Fetch more");
-            return [view(table), table.cut && table.cells.length === limit && more];
+            return [view(table), table.cut && table.cells.length < MOST_FETCHED && more];
         });
     }
-    load(50);
+    load({});
     return place;
 }
 
@@ -114,7 +117,8 @@ function objectPanels(id) {
 function startPanels() {
     const types = el("div", "types");
     const search = searchBox("Search types");
-    search.oninput = () => show(types, ask("types", { text: search.value }), ({ tables }) => [
+    const query = () => ({ text: search.value, limit: "500" });
+    search.oninput = () => show(types, ask("types", query()), ({ tables }) => [
         tables.types ? tableView(tables.types, { views: { name: typeLink }, filter: false })
             : el("p", "notes", "No type has that in its name."),
     ]);
