@@ -11,7 +11,7 @@ one_cpu() {
 # Each induced collection has no more faults than getrusage saw around it, and nearly as many.
 faults_agree() {
     gcscope collections run.gcs --format json |
-        jq '.rows[] | select(.reason == "Induced") | .page_faults' | paste - log | awk '
+        jq '.rows[] | select(.reason | startswith("Induced")) | .page_faults' | paste - log | awk '
             { print; ours += $1; theirs += $2; if ($1 !~ /^[0-9]+$/ || $1 > $2) wrong++ }
             END { exit wrong || theirs < 1000 || ours < theirs * 0.98 }'
 }
@@ -24,6 +24,29 @@ faults_agree() {
     same "$(ask 'SELECT runtime FROM processes')" libgc
     run -0 gcscope collections run.gcs --number 3
     [[ $output == *"The kernel saw"*"on a CPU"* ]]
+}
+
+@test "it works beside a .NET recording, in which no probe marks the pauses" {
+    needs_root
+    PATH=${DOTNET_ROOT:+$DOTNET_ROOT:}$PATH
+    [ -f "$BUILD/tests/kernel/Faults.dll" ] && command -v dotnet || skip "no .NET SDK; set DOTNET_ROOT"
+    DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 record dotnet "$BUILD/tests/kernel/Faults.dll" >log
+    faults_agree
+    costs_add_up
+    holds "count(*) > 0" "memory_calls JOIN processes ON id = process WHERE runtime = 'dotnet'"
+}
+
+@test "the manual's bpftrace command counts every pause, and the probes that it lists exist" {
+    needs_root
+    cp "$SUBJECT" program
+    sed -n '/^sudo bpftrace/,/^```/p' "$REPO/docs/kernel.md" | sed 's/^sudo //; $d' >one-liner
+    sh one-liner >histogram
+    record ./program >log
+    same "$(grep '^\[' histogram | cut -d '|' -f 1 | awk '{ total += $NF } END { print total }')" \
+        "$(ask 'SELECT count(*) FROM pauses')"
+    same "$(sed -n '/^## The collector.s probes/,/^## /p' "$REPO/docs/kernel.md" | grep '^| `' |
+        cut -d '|' -f 2 | grep -oE '[a-z_]+' | sort)" \
+        "$(readelf -n program | awk '$1 == "Name:" { print $2 }' | sort -u)"
 }
 
 @test "a helper's time and faults count while the pausing thread sleeps, also if it runs on" {

@@ -10,4 +10,4 @@ $(KERNEL_TESTS)/subject: $(KERNEL_TESTS)/subject.o $(LIBGC_STATIC)
 $(KERNEL_TESTS)/Churn.class: tests/kernel/Churn.java
 	javac -Xlint:all -Werror -d $(@D) $<
 
-test-programs: $(addprefix $(KERNEL_TESTS)/,subject Churn.class)
+test-programs: $(addprefix $(KERNEL_TESTS)/,subject Churn.class $(if $(DOTNET_SDK),Faults.dll))

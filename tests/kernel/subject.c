@@ -2,6 +2,7 @@
  *
  *   subject collect N    N full collections of a growing list; prints each one's page faults
  *   subject map N        N rounds of mmap, madvise and munmap of 12345 pages; prints the address
+ *   subject              the same as collect 5
  *   subject serve        collects until it is killed, and prints a line every 10 ms
  */
 #include <gcscope/gc.h>
@@ -67,15 +68,16 @@ static void map(int rounds)
 int main(int argc, char **argv)
 {
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); /* so that there are many faults to count */
-    if (argc < 2 || gcs_init(NULL) != 0 || gcs_add_root(&list, "list") != 0)
+    if (gcs_init(NULL) != 0 || gcs_add_root(&list, "list") != 0)
         return 2;
-    int rounds = argc > 2 ? atoi(argv[2]) : 0;
+    const char *mode = argc > 1 ? argv[1] : "collect";
+    int rounds = argc > 2 ? atoi(argv[2]) : 5;
 
-    if (strcmp(argv[1], "collect") == 0)
+    if (strcmp(mode, "collect") == 0)
         collect(rounds);
-    else if (strcmp(argv[1], "map") == 0)
+    else if (strcmp(mode, "map") == 0)
         map(rounds);
-    while (strcmp(argv[1], "serve") == 0) {
+    while (strcmp(mode, "serve") == 0) {
         gcs_collect(0);
         puts("alive");
         fflush(stdout);
