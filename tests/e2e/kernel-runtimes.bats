@@ -20,16 +20,21 @@ pauses_agree() {
     costs_add_up
 }
 
-# java_agrees COLLECTOR ROUNDS
-java_agrees() {
+# java_counts_agree COLLECTOR ROUNDS
+java_counts_agree() {
     needs_root
     record java "-XX:+Use$1" -Xmx64m -Xmn8m '-Xlog:gc,gc+phases:log' -cp "$BUILD/tests/kernel" Churn "$2"
     grep -E 'GC\([0-9]+\) Pause .*ms$' log >pauses
-    awk '{ print $NF * 1e6 }' pauses | pauses_agree
+    same "$(ask 'SELECT count(*) FROM pauses')" "$(wc -l <pauses)"
     same "$(ask 'SELECT count(*) FROM collections')" "$(grep -oE 'GC\([0-9]+\)' pauses | sort -u | wc -l)"
     same "$(ask "SELECT count(*) FROM collections WHERE generation = 0")" "$(grep -c 'Pause Young' pauses)"
     same "$(ask "SELECT count(*) FROM collections WHERE generation = 2 AND kind = 'blocking'")" \
         "$(grep -c 'Pause Full' pauses)"
+}
+
+java_agrees() {
+    java_counts_agree "$1" 200000
+    awk '{ print $NF * 1e6 }' pauses | pauses_agree
 }
 
 induced_agree() {
@@ -37,23 +42,27 @@ induced_agree() {
 }
 
 @test "OpenJDK's G1, whose workers do the work while the pausing thread sleeps" {
-    java_agrees G1GC 200000
+    java_agrees G1GC
     induced_agree 'System.gc()' pauses
     holds "sum(cpu_ns) > 4 * sum(blocked_ns)" kernel_pauses
 }
 
 @test "OpenJDK's Serial, with young and full collections back to back" {
-    java_agrees SerialGC 200000
+    java_agrees SerialGC
     grep -q 'Pause Full (Allocation Failure)' pauses
 }
 
 @test "OpenJDK's Parallel" {
-    java_agrees ParallelGC 200000
+    java_agrees ParallelGC
     induced_agree 'System.gc()' pauses
 }
 
 @test "OpenJDK's ZGC, with three pauses to a collection" {
-    java_agrees ZGC 200000
+    java_agrees ZGC
+}
+
+@test "OpenJDK's Shenandoah, whose log times less of each pause than its probes enclose" {
+    java_counts_agree ShenandoahGC 10000
 }
 
 # python_agrees FIRST: its log has the collections from that number on.

@@ -8,6 +8,10 @@ one_cpu() {
     awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status
 }
 
+diagnosis() {
+    gcscope doctor run.gcs --format json | jq -r --arg rule "$1" '.rows[] | select(.rule == $rule).verdict'
+}
+
 # Each induced collection has no more faults than getrusage saw around it, and nearly as many.
 faults_agree() {
     gcscope collections run.gcs --format json |
@@ -56,16 +60,18 @@ faults_agree() {
         "kernel_pauses ORDER BY start_ns DESC LIMIT 1"
 }
 
-@test "a program that shares its CPU with a busy loop waits for it, and alone it does not" {
+@test "a program that shares its CPU with a busy loop is stalled, and alone it is not" {
     needs_root
     record taskset -c "$(one_cpu)" "$SUBJECT" collect 40 >log
     holds "sum(runqueue_ns) < sum(cpu_ns) / 10" kernel_pauses
+    same "$(diagnosis stalled-pause)" clear
 
     taskset -c "$(one_cpu)" sh -c 'while :; do :; done' 3>&- &
     rival=$!
     gcscope record --kernel --force -o run.gcs -- taskset -c "$(one_cpu)" "$SUBJECT" collect 40 >log
     kill "$rival"
     holds "sum(runqueue_ns) > sum(cpu_ns) / 2" kernel_pauses
+    same "$(diagnosis stalled-pause)" found
     costs_add_up
 }
 

@@ -32,10 +32,10 @@ static const struct meaning hotspot_meanings[] = {
     { "op=ZMarkStart*", .kind = "background", .part = PART_FIRST },
     { "op=ZMarkEnd*", .part = PART_LATER },
     { "op=ZRelocateStart*", .part = PART_LATER },
-    { "op=ShenandoahInitMark", .kind = "background", .part = PART_FIRST },
-    { "op=ShenandoahInitUpdateRefs", .part = PART_LATER },
-    { "op=ShenandoahFinal*", .part = PART_LATER },
-    { "op=ShenandoahFullGC", TOLD_GEN2 },
+    { "op=Shenandoah Init Mark*", .kind = "background", .part = PART_FIRST },
+    { "op=Shenandoah Init Update*", .part = PART_LATER },
+    { "op=Shenandoah Final*", .part = PART_LATER },
+    { "op=Shenandoah Full*", TOLD_GEN2 },
     { 0 },
 };
 
