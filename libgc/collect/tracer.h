@@ -39,8 +39,8 @@ void tracer_reset(struct tracer *tracer, struct marks marks, enum line_state you
  * object was condemned and not yet marked. */
 bool tracer_pin(struct tracer *tracer, uintptr_t object);
 
-/* A slot_visitor, for slots outside the heap. */
-void tracer_visit(uintptr_t *slot, void *tracer);
+/* A slot_visitor for slots outside the heap. The context is the tracer. */
+void tracer_visit(uintptr_t *slot, void *context);
 
 /* Slots from the card table. Those still of use afterwards go back into it. Those that led to a
  * condemned object are added to `useful`, which has room and may be the same memory. */

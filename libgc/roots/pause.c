@@ -9,7 +9,7 @@
 #include "libgc/heap/config.h"
 #include "libgc/observe/trace.h"
 
-enum { RESEND_NS = 100000, SCRUBBED_STACK_BYTES = 2048 };
+enum { RESEND_NS = 100000 };
 #define PATIENCE_NS (10 * NS_PER_SECOND)
 
 struct pause_totals pause_totals;
@@ -147,14 +147,6 @@ static void retire_contexts(void)
     }
 }
 
-/* The work leaves addresses in dead frames, where a later frame's unwritten slots would show them
- * to the next scan. */
-static NOINLINE READS_ANY_MEMORY void scrub_dead_stack(void)
-{
-    char dead[SCRUBBED_STACK_BYTES];
-    explicit_bzero(dead, sizeof dead);
-}
-
 struct pause {
     enum suspend_reason reason;
     void (*work)(void *);
@@ -195,5 +187,5 @@ static void run(void *data)
 void pause_run(enum suspend_reason reason, void (*work)(void *), void *argument)
 {
     thread_publish_stack(run, &(struct pause){ reason, work, argument });
-    scrub_dead_stack();
+    thread_scrub_dead_stack();
 }

@@ -8,7 +8,7 @@
 #include "libgc/observe/trace.h"
 #include "libgc/os/cpu.h"
 
-enum { LOCK_SPINS = 40 };
+enum { LOCK_SPINS = 40, SCRUBBED_STACK_BYTES = 1536 };
 
 __thread struct gcs_context_ gcs_context_v1;
 __thread struct thread thread_self;
@@ -38,6 +38,12 @@ NOINLINE READS_ANY_MEMORY void thread_publish_stack(void (*call)(void *), void *
     __builtin_unwind_init();
     call_from_new_frame(call, argument);
     __asm__ __volatile__("");
+}
+
+NOINLINE READS_ANY_MEMORY void thread_scrub_dead_stack(void)
+{
+    char dead[SCRUBBED_STACK_BYTES];
+    explicit_bzero(dead, sizeof dead);
 }
 
 static bool change_state(uint32_t from, uint32_t to)

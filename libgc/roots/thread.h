@@ -72,6 +72,9 @@ void thread_publish_stack(void (*call)(void *), void *argument);
 /* Calls `call` while the thread counts as stopped. Does not return during a pause. */
 void thread_safely(void (*call)(void *), void *argument);
 
+/* Dead frames hold addresses, which the unwritten slots of later frames would show to a scan. */
+void thread_scrub_dead_stack(void);
+
 /* Waits out the pause that the thread was asked to stop for. */
 void thread_stop_here(void);
 

@@ -197,7 +197,7 @@ static struct placed place_in_own_lines(struct thread *self, const struct alloca
     return placed;
 }
 
-static NOINLINE struct placed place_elsewhere(struct thread *self, const struct allocation *wanted)
+static struct placed place_elsewhere(struct thread *self, const struct allocation *wanted)
 {
     struct context *context = &self->context;
     size_t footprint = payload_footprint(wanted->payload_bytes);
@@ -252,28 +252,47 @@ static ALWAYS_INLINE void report_sample(const struct allocation *wanted,
           payload_footprint(wanted->payload_bytes), stack, wanted->space, placed->interval, sample);
 }
 
-static ALWAYS_INLINE void *allocate(struct thread *self, struct allocation wanted)
+static ALWAYS_INLINE void *finish(const struct allocation *wanted, struct placed placed)
 {
-    struct placed placed = { 0 };
-
-    if (UNLIKELY(wanted.payload_bytes >= heap.bytes))
-        return run_out(&wanted);
-    if (UNLIKELY(config.stress))
-        collect_for_stress();
-    if (wanted.space == SPACE_SMALL && wanted.payload_bytes >= config.loh_threshold)
-        wanted.space = SPACE_LARGE;
-    if (wanted.space == SPACE_SMALL && wanted.payload_bytes < HEADER_WIDE)
-        placed = place_in_context(self, wanted.header, payload_footprint(wanted.payload_bytes));
-    if (!placed.object)
-        placed = place_elsewhere(self, &wanted);
-    if (!placed.object)
-        return run_out(&wanted);
-
-    if (header_type(wanted.header)->finalizer)
+    if (header_type(wanted->header)->finalizer)
         finalization_register(placed.object);
     if (placed.interval == 0 || (placed.sampled && placed.interval != NOT_SAMPLING))
-        report_sample(&wanted, &placed);
+        report_sample(wanted, &placed);
     return (void *)placed.object;
+}
+
+static NOINLINE void *allocate_in_context(struct thread *self, const struct allocation *wanted)
+{
+    struct placed placed =
+        place_in_context(self, wanted->header, payload_footprint(wanted->payload_bytes));
+    return placed.object ? finish(wanted, placed) : NULL;
+}
+
+static NOINLINE void *allocate_elsewhere(struct thread *self, const struct allocation *wanted)
+{
+    struct placed placed = place_elsewhere(self, wanted);
+    return placed.object ? finish(wanted, placed) : run_out(wanted);
+}
+
+/* This frame never holds an object's address. Those below it do, and are wiped before any that may
+ * collect: or the latest sample would always seem to survive. */
+static ALWAYS_INLINE void *allocate(struct thread *self, struct allocation wanted)
+{
+    if (UNLIKELY(wanted.payload_bytes >= heap.bytes))
+        return run_out(&wanted);
+    if (UNLIKELY(config.stress)) {
+        thread_scrub_dead_stack();
+        collect_for_stress();
+    }
+    if (wanted.space == SPACE_SMALL && wanted.payload_bytes >= config.loh_threshold)
+        wanted.space = SPACE_LARGE;
+    if (wanted.space == SPACE_SMALL && wanted.payload_bytes < HEADER_WIDE) {
+        void *object = allocate_in_context(self, &wanted);
+        if (object)
+            return object;
+    }
+    thread_scrub_dead_stack();
+    return allocate_elsewhere(self, &wanted);
 }
 
 void *gcs_refill_v1(uint64_t header, uintptr_t footprint)

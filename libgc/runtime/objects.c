@@ -29,17 +29,17 @@ static uint32_t next_hash(void)
 }
 
 /* The hash takes the place of the header's reference map, which the type can stand in for. */
-uint32_t gcs_identity_hash(const void *address)
+uint32_t gcs_identity_hash(const void *object)
 {
-    uintptr_t object = (uintptr_t)address;
-    if (!heap_holds(object))
-        return word_scramble(object) & HEADER_MAP_MASK;
+    uintptr_t address = (uintptr_t)object;
+    if (!heap_holds(address))
+        return word_scramble(address) & HEADER_MAP_MASK;
 
-    uint64_t header = object_header(object);
+    uint64_t header = object_header(address);
     while (!(header & HEADER_BY_TYPE) || header_map(header) == 0) {
         uint64_t hashed = header_without_map(header) | (uint64_t)next_hash() << HEADER_MAP_SHIFT;
-        if (__atomic_compare_exchange_n(header_of(object), &header, hashed, false, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED))
+        if (__atomic_compare_exchange_n(header_of(address), &header, hashed, false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
             header = hashed;
     }
     return header_map(header);

@@ -78,11 +78,11 @@ static void at_exit(void)
     trace_at_exit();
 }
 
-static bool start(const gcs_config *given)
+static bool start(const gcs_config *settings)
 {
     static const struct trace_host host = { on_session_changed, snapshot_take };
 
-    if (!config_load(given) || !pause_init() || !heap_init())
+    if (!config_load(settings) || !pause_init() || !heap_init())
         return false;
     if (!threads_init() || pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) ||
         atexit(at_exit))
@@ -95,12 +95,12 @@ static bool start(const gcs_config *given)
     return true;
 }
 
-int gcs_init(const gcs_config *given)
+int gcs_init(const gcs_config *settings)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
     pthread_mutex_lock(&lock);
-    bool started = heap.base || start(given);
+    bool started = heap.base || start(settings);
     pthread_mutex_unlock(&lock);
     return started ? gcs_thread_attach() : -1;
 }

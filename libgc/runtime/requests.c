@@ -15,6 +15,7 @@ static void lock_started_heap(const char *call)
 static void collect_for_caller(struct request request, const void *caller)
 {
     request.stack = TRACING(GCStart) ? trace_stack(caller) : 0;
+    thread_scrub_dead_stack();
     lock_started_heap("gcs_collect");
     collect(request);
     heap_unlock();

@@ -46,9 +46,9 @@ typedef struct gcs_config {
     size_t workers;        /* GCS_WORKERS: threads in server mode; one a processor, up to 8 */
 } gcs_config;
 
-/* Starts the collector and attaches the calling thread. `config` may be NULL. Returns 0, or prints
- * the cause and returns -1. A second call only attaches. */
-int gcs_init(const gcs_config *config);
+/* Starts the collector and attaches the calling thread. `settings` may be NULL. Returns 0, or
+ * prints the cause and returns -1. A second call only attaches. */
+int gcs_init(const gcs_config *settings);
 
 /* ---- Types ---- */
 
