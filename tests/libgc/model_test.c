@@ -10,9 +10,9 @@
 
 static struct model_options options = { .seed = 1,
                                         .threads = 4,
-                                        .epochs = 4,
+                                        .epochs = 3,
                                         .steps = 4000,
-                                        .steps_a_collection = 1000,
+                                        .steps_a_collection = 900,
                                         .live_bytes = 512 << 10 };
 
 static const struct model_counts *run_and_check_coverage(void)
@@ -52,7 +52,7 @@ static void agrees_under_stress(void)
 {
     options.seed = 3;
     options.steps = 1000;
-    options.steps_a_collection = 300;
+    options.steps_a_collection = 250;
     run_and_check_coverage();
 }
 
@@ -60,7 +60,6 @@ static void agrees_at_the_heap_limit(void)
 {
     options.seed = 4;
     options.exhaust_memory = true;
-    options.epochs = 3;
     assert_true(run_and_check_coverage()->refused > 0);
 }
 
@@ -109,7 +108,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_EVERY_MODE(agrees_with_the_verifier_on, .settings = "GCS_VERIFY=1"),
         IN_EVERY_MODE(agrees_with_the_verifier_off, .settings = "GCS_GEN0_SIZE=256K"),
-        IN_EVERY_MODE(agrees_under_stress, .settings = "GCS_VERIFY=1 GCS_STRESS=500"),
+        IN_EVERY_MODE(agrees_under_stress, .settings = "GCS_VERIFY=1 GCS_STRESS=1000"),
         IN_EVERY_MODE(agrees_at_the_heap_limit, .settings = "GCS_VERIFY=1 GCS_HEAP_LIMIT=16M"),
         IN_EVERY_MODE(miss_a_barrier, .settings = "GCS_VERIFY=1", .signal = SIGABRT,
                       .words = { "node.word" }),

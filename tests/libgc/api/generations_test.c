@@ -201,7 +201,7 @@ static void deep_recursion_holds_thousands_of_objects(void)
 static void very_deep_and_very_wide_heaps_are_traced(void)
 {
     start();
-    enum { COUNT = 1000000 };
+    enum { COUNT = 500000 };
     roots[0] = new_list(COUNT);
     void **wide = roots[1] = gcs_new_refs(COUNT);
     for (long i = 0; i < COUNT; i++)

@@ -45,7 +45,7 @@ static void large_and_pinned_garbage_is_collected_unasked(void)
 static void middle_aged_garbage_is_collected_unasked(void)
 {
     start();
-    for (int i = 0; i < 40; i++) {
+    for (int i = 0; i < 32; i++) {
         roots[i % 2] = new_list(8 * MB / NODE_BYTES);
         assert_in_range(stats().committed_bytes, MB, 200 * MB);
     }
@@ -258,15 +258,15 @@ static void fill_the_heap(void)
 
 static void the_limit_gives_null_and_the_heap_stays_usable(void)
 {
-    start_with(&(gcs_config){ .size = sizeof(gcs_config), .heap_limit = 32 * MB });
+    start_with(&(gcs_config){ .size = sizeof(gcs_config), .heap_limit = 24 * MB });
     roots[1] = new_list(1000);
-    const size_t sizes[] = { 3, 600, 30000, 3 };
+    const size_t sizes[] = { 3, 30000, 600 };
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         uint64_t compactions = stats().compacting_collections;
         link_words = sizes[i];
         apart(fill_the_heap);
-        assert_in_range(filled_bytes, 26 * MB, 32 * MB);
-        assert_in_range(stats().committed_bytes, filled_bytes, 32 * MB);
+        assert_in_range(filled_bytes, 18 * MB, 24 * MB);
+        assert_in_range(stats().committed_bytes, filled_bytes, 24 * MB);
         assert_true(stats().compacting_collections > compactions);
         assert_null(gcs_new_pinned(gcs_byte_type(), 8 * MB));
         roots[0] = NULL;

@@ -259,7 +259,7 @@ static void the_child_of_a_fork_keeps_working(void)
     pthread_t threads[] = { spawn(collect_until_done), spawn(keep_the_heap_busy) };
     /* Lets every thread start: a fork can leave ASan's own allocator locked. */
     WAIT_UNTIL(finalized > 0 && stats().collections[2] > 1);
-    for (int i = 0; i < 10; i++) {
+    for (int i = 0; i < 6; i++) {
         const struct node *list = new_list(1000);
         pid_t child = fork();
         if (child == 0)

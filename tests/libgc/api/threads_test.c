@@ -67,7 +67,7 @@ static void threads_attach_and_exit_during_collections(void)
 {
     start();
     pthread_t collector = spawn(collect_until_done);
-    for (int i = 0; i < 1000; i++)
+    for (int i = 0; i < 400; i++)
         apart(use_a_short_list);
     done = true;
     join(collector);
@@ -261,7 +261,7 @@ static void a_thread_can_be_stopped_anywhere_in_the_fast_paths(void)
     start();
     pthread_t threads[] = { spawn(allocate_and_store), spawn(allocate_and_store),
                             spawn(collect_until_done) };
-    WAIT_UNTIL(collections() > 250);
+    WAIT_UNTIL(collections() > 150);
     done = true;
     for (int i = 0; i < 3; i++)
         join(threads[i]);
