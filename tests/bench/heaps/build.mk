@@ -1,0 +1,14 @@
+# Heap dumps from file to answer: beside VisualVM and DevTools (./peers), and on hard shapes and
+# large sizes (./shapes).
+
+DEBIAN_BENCH += visualvm default-jdk-headless nodejs
+BENCHMARKS += bench-heap-peers bench-heap-shapes
+
+$(BENCH)/heaps/write_shape: $(BENCH)/heaps/write_shape.o
+	$(LINK) $^ -o $@
+
+.PHONY: bench-heap-programs bench-heap-peers bench-heap-shapes
+bench-heap-programs: $(BUILD)/gcscope $(BENCH)/measure $(BENCH)/heaps/write_shape \
+                     $(BUILD)/tests/heaps/compiled
+bench-heap-peers bench-heap-shapes: bench-heap-%: bench-heap-programs
+	@BUILD=$(BUILD) tests/bench/heaps/$*
