@@ -4,8 +4,9 @@
 #include "analyzer/present/shapes.h"
 #include "viewer/table/format.h"
 
-#define MOST_HOLDERS 3    /* of one type */
-#define SMALLEST_PART 0.1 /* of what a type retains, for any holder but its main one */
+#define MOST_HOLDERS 3         /* of one type */
+#define SMALLEST_PART 0.1      /* of what a type retains, for any holder but its main one */
+#define MOST_LESSER_HOLDERS 20 /* in all: arrows across the tree are what makes layout slow */
 #define SMALLEST_SHARE 0.01
 
 struct holding {
@@ -26,6 +27,7 @@ struct type_graph {
     const struct picture_request *request;
     struct picture *picture;
     struct kind *kinds;
+    unsigned lesser_holders;
     uint32_t *kind_of_type; /* HEAP_NONE for those with no live object */
 };
 
@@ -114,6 +116,8 @@ static void add_with_holders(struct type_graph *graph, struct kind *kind)
         const struct holding *holding = item->data;
         if (drawn &&
             (double)holding->retained_bytes < SMALLEST_PART * (double)kind->sum.retained_bytes)
+            break;
+        if (drawn && graph->lesser_holders++ >= MOST_LESSER_HOLDERS)
             break;
 
         struct arrow arrow = { .to = kind->box - 1,

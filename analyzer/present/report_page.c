@@ -7,6 +7,7 @@
 #include "analyzer/analysis/timeline/summary.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/present/sections.h"
+#include "analyzer/rules/doctor.h"
 
 #define MOST_ROWS 200
 
@@ -31,6 +32,8 @@ static const struct {
     { "phases", CAPABILITY_COLLECTIONS, blame_phases_table },
     { "fields", CAPABILITY_BLAME, blame_fields_table },
     { "pins", CAPABILITY_BLAME, blame_pins_table },
+    { "callers", CAPABILITY_COLLECTIONS, blame_callers_table },
+    { "finalizers", CAPABILITY_FINALIZERS, blame_finalizers_table },
     { "spans", CAPABILITY_MARKERS, pauses_spans_table },
     { "sites", CAPABILITY_ALLOCATIONS, sites_table },
 };
@@ -51,6 +54,14 @@ static bool add_period(struct page *page, const struct scope *scope, GError **er
             section_add_flame_graph(page, &period, error));
 }
 
+static bool add_findings(struct page *page, const struct scope *scope, GError **error)
+{
+    g_autoptr(Table) table = table_new(MOST_ROWS);
+    bool ok = doctor_findings_table(scope, table, error);
+    page_add_table(page, "findings", table);
+    return ok;
+}
+
 struct page *report_page(const struct scope *scope, struct heap *heap, bool links, GError **error)
 {
     g_autoptr(Page) page = page_new();
@@ -63,7 +74,8 @@ struct page *report_page(const struct scope *scope, struct heap *heap, bool link
     bool has_timeline = catalog_has_capability(scope->store, timeline.process, CAPABILITY_EVENTS);
 
     progress_begin("Making the report", 0);
-    bool ok = ((heap && !has_timeline) || add_period(page, &timeline, error)) &&
+    bool ok = add_findings(page, &timeline, error) &&
+              ((heap && !has_timeline) || add_period(page, &timeline, error)) &&
               (!heap || (section_add_heap(page, heap, links, error) &&
                          section_add_segment_map(page, heap, error)));
     progress_end();

@@ -51,7 +51,8 @@ class PageTest(unittest.TestCase):
         self.assertEqual(self.texts("nav a"), [
             "Findings", "Summary", "Timeline", "Pauses", "Allocations", "Segments", "Dominators",
             "Leak suspects", "Types"])
-        self.find("#findings a", "Queue holds 3.0 MB").click()
+        self.find("#findings a", "Queue").click()
+        self.find("#suspects summary", "Queue holds 3.0 MB")
         self.find("#suspects svg text", "static the_queue")
         self.assertEqual(
             self.browser.execute_script("return performance.getEntriesByType('resource')"), [])
@@ -101,6 +102,13 @@ class PageTest(unittest.TestCase):
         self.assertTrue(44 < float(start) < 46 and 54 < float(end) < 56, (start, end))
         self.find("#timeline button", "Show all").click()
         self.find("#timeline .range", "Drag")
+
+    def test_a_background_collection_does_not_fold_the_chart_back(self):
+        self.open("heap.html")
+        layers = self.browser.execute_script("return heapLayers(arguments[0])", [
+            {"start_ms": 2, "end_ms": 3, "gen0_before": 10, "gen0_after": 0},
+            {"start_ms": 1, "end_ms": 4, "gen0_before": 5, "gen0_after": 0}])
+        self.assertEqual(layers, [{"name": "gen0", "points": [[1, 5], [2, 10], [3, 0], [4, 0]]}])
 
     def test_the_theme_changes(self):
         self.open("zoo.html")

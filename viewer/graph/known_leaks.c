@@ -1,12 +1,26 @@
-/* Graphviz and fontconfig keep what they load until the process ends, and lose track of some of it.
- * These hooks tell LeakSanitizer so; in other builds nothing calls them. */
+#include "viewer/graph/known_leaks.h"
 
+void __lsan_disable(void) __attribute__((weak));
+void __lsan_enable(void) __attribute__((weak));
 const char *__lsan_default_suppressions(void);
 const char *__lsan_default_options(void);
 
+void known_leaks_begin(void)
+{
+    if (__lsan_disable)
+        __lsan_disable();
+}
+
+void known_leaks_end(void)
+{
+    if (__lsan_enable)
+        __lsan_enable();
+}
+
+/* Fonts are loaded on a thread of Pango's own. */
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libgvc.so\nleak:libgvplugin_\nleak:libfontconfig.so\nleak:libpango\n";
+    return "leak:libfontconfig.so\n";
 }
 
 const char *__lsan_default_options(void)

@@ -3,6 +3,7 @@
 #include <gvc.h>
 #include <math.h>
 
+#include "viewer/graph/known_leaks.h"
 #include "viewer/graph/label.h"
 #include "viewer/table/format.h"
 
@@ -14,8 +15,9 @@
 #define NAME_WIDTH 36
 #define NOTE_WIDTH 110
 #define PIXELS_PER_INCH 110
-#define MOST_PIXELS 6000.0     /* along either side of a PNG */
-#define MOST_CURVED_ARROWS 200 /* beyond this, careful layout can take minutes */
+#define MOST_PIXELS 6000.0 /* along either side of a PNG */
+/* Careful layout takes time in the arrows that a tree would not have, times the boxes. */
+#define MOST_CAREFUL_WORK 2000
 
 const char *const picture_formats[] = { "svg", "png", "pdf", "dot", NULL };
 
@@ -206,7 +208,8 @@ static Agraph_t *build_graph(const struct picture *picture)
         agattr(graph, defaults[i].kind, defaults[i].name, defaults[i].value);
     set(graph, "rankdir", picture->sideways ? "LR" : "TB");
     set(graph, "ranksep", picture->sideways ? "0.6" : "0.3");
-    if (picture->arrows->len > MOST_CURVED_ARROWS) {
+    if (((int)picture->arrows->len - (int)picture->boxes->len) * (int)picture->boxes->len >
+        MOST_CAREFUL_WORK) {
         set(graph, "nslimit", "2");
         set(graph, "mclimit", "0.2");
         set(graph, "splines", "line");
@@ -250,8 +253,10 @@ GBytes *picture_render(const struct picture *picture, const char *format, GError
     agseterr(AGMAX); /* keeps Graphviz from printing */
     agreseterrors();
     Agraph_t *graph = build_graph(picture);
+    known_leaks_begin();
     bool ok =
         g_str_equal(format, "dot") ? agwrite(graph, stream) == 0 : draw(graph, format, stream);
+    known_leaks_end();
     agclose(graph);
     fclose(stream);
 

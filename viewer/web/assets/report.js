@@ -9,11 +9,6 @@ function part(table, view, title) {
     return table && el("div", {}, title && el("h3", {}, title), view(table));
 }
 
-/** @param {Child} title @param {Child[]} lines */
-function findingView(title, ...lines) {
-    return el("div", "finding", el("h3", {}, title), ...lines.map((l) => l && el("p", {}, l)));
-}
-
 /** @param {Row} suspect */
 function suspectSentence(suspect) {
     const items = suspect.item_count > 1 && suspect.item_type
@@ -22,15 +17,24 @@ function suspectSentence(suspect) {
         `${format("share", suspect.share)} of the heap`;
 }
 
-/** @param {Page} page @returns {Child[]} */
-function findings({ tables }) {
-    return [
-        ...rowsOf(tables.findings).map((row) => findingView(
-            row.blame ? `${row.title}: ${row.blame}` : row.title, row.evidence, row.advice)),
-        ...rowsOf(tables.suspects).slice(0, 3).map((row) => findingView(
-            el("a", { href: "#suspects" }, suspectSentence(row)),
-            row.path.replace(/ -> /g, " → "))),
-    ];
+/**
+ * Sets the commands that a sentence quotes apart.
+ * @param {string} text
+ */
+function sentence(text) {
+    return text.split(/`(gcscope [^`]*)`/)
+        .map((piece, i) => (i % 2 ? el("code", {}, piece) : piece));
+}
+
+/** @param {Row} row */
+function findingView(row) {
+    const suspect = row.rule === "leak-suspect";
+    return el("div", "finding",
+        el("h3", {}, row.title, row.cost && el("span", {}, row.cost)),
+        el("p", {}, ...sentence(row.evidence)),
+        row.blame && el("p", {}, el("b", {}, "Blame: "),
+            suspect ? el("a", { href: "#suspects" }, row.blame) : row.blame),
+        el("p", "notes", ...sentence(row.advice || "")));
 }
 
 /**
@@ -39,8 +43,8 @@ function findings({ tables }) {
  */
 function summaryView(table) {
     return el("dl", "summary", ...table.cells.flatMap(([line]) => {
-        const [, subject, sentence] = line.match(/^(\S*)\s*(.*)$/);
-        return [el("dt", {}, subject), el("dd", {}, sentence)];
+        const [, subject, facts] = line.match(/^(\S*)\s*(.*)$/);
+        return [el("dt", {}, subject), el("dd", {}, facts)];
     }));
 }
 
@@ -56,7 +60,7 @@ function suspects({ tables, pictures }) {
     return rowsOf(tables.suspects).map((row, i) => el("details",
         { className: "suspect", open: i === 0 },
         el("summary", {}, suspectSentence(row), " ", SERVED && row.id && objectLink(row.id)),
-        row.note && notesView([row.note]),
+        notesView([row.path, row.note].filter(Boolean)),
         pictureView(pictures[`suspect${i}`])));
 }
 
@@ -64,7 +68,7 @@ function suspects({ tables, pictures }) {
 function sectionsOf(page) {
     const { tables } = page;
     return [
-        ["findings", "Findings", findings(page)],
+        ["findings", "Findings", rowsOf(tables.findings).map(findingView)],
         ["summary", "Summary", [part(tables.summary, summaryView)]],
         ["timeline", "Timeline", timeline(page)],
         ["pauses", "Pauses", [
@@ -75,7 +79,9 @@ function sectionsOf(page) {
             part(tables.phases, tableView, "Where the time went"),
             part(tables.fields, tableView, "Old fields that pointed to young objects"),
             part(tables.pins, tableView, "Pins, at their worst"),
+            part(tables.callers, tableView, "Induced collections"),
             part(tables.spans, tableView, "Pauses inside the program's spans"),
+            part(tables.finalizers, tableView, "Finalizers"),
         ]],
         ["allocations", "Allocations", [
             part(tables.flame, icicleView),

@@ -30,6 +30,7 @@ function heapLayers(sizes) {
             const before = row[`${name}_before`], after = row[`${name}_after`] || 0;
             return [[row.start_ms, before === null ? after : before], [row.end_ms, after]];
         });
+        points.sort((a, b) => a[0] - b[0]); // a background collection spans others
         if (under) points.forEach((point, i) => (point[1] += under[i][1]));
         layers.unshift({ name, points });
     }
