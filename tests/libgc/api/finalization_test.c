@@ -267,7 +267,7 @@ static void a_background_collection_finalizes_too(void)
 {
     start_finalizing(NULL);
     apart(root_a_resource);
-    apart(collect_every_way);
+    collect_every_way();
     roots[0] = NULL;
     gcs_collect_full(GCS_COLLECT_BACKGROUND);
     WAIT_UNTIL(finalized == 1);

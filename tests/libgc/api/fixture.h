@@ -31,6 +31,18 @@ static const gcs_type *node_type;
 enum { ROOTS = 8 };
 static void *roots[ROOTS];
 
+/* An earlier collection leaves addresses below the stack pointer, and the next call's frames may
+ * not overwrite them all: ASan's have wide gaps. */
+__attribute__((noinline, no_sanitize_address, unused)) static void clear_dead_stack(void)
+{
+    volatile uintptr_t words[1024];
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        words[i] = 0;
+}
+
+#define gcs_collect(generation) (clear_dead_stack(), gcs_collect(generation))
+#define gcs_collect_full(flags) (clear_dead_stack(), gcs_collect_full(flags))
+
 static inline void start_with(const gcs_config *config)
 {
     assert_int_equal(gcs_init(config), 0);
