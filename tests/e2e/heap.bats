@@ -22,14 +22,15 @@ by_name='map({ key: .name, value: [.count, .bytes] }) | from_entries'
     [ "$(query "$NODE" 'SELECT count(*) FROM objects')" = '[70692]' ]
 }
 
-@test "Java's counts are MAT's, and its sizes the JVM's wherever MAT's are not" {
+@test "Java's counts are MAT's, and its sizes the JVM's" {
     expected=$HEAPS/heapgen.hprof.expected.json
     ask .rows types "$JAVA" >types.json
     diff <(jq -S 'map([.name, .count]) | sort' types.json) <(jq -S '.types | map([.name, .count]) | sort' "$expected")
+    # MAT pads the fields of each superclass, which this JVM does not: it is wrong for ten classes.
     jq -e --slurpfile expected "$expected" "
         (\$expected[0].types | $by_name) as \$mat | (\$expected[0].live_types | $by_name) as \$jvm
-        | map(select(.bytes != \$mat[.name][1] and \$jvm[.name]) | .bytes / .count == \$jvm[.name][1] / \$jvm[.name][0])
-        | length > 0 and all" types.json
+        | (map(select(.bytes != \$mat[.name][1])) | length == 10) and
+          (map(select(.name | startswith(\"HeapGen\")) | [.count, .bytes] == \$jvm[.name]) | length > 15 and all)" types.json
     [ "$(query "$JAVA" 'SELECT objects, objects + unreachable_objects FROM snapshots')" = '[68808,70817]' ]
 }
 
