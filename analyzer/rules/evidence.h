@@ -89,7 +89,7 @@ struct kind_evidence {
 };
 
 struct allocation_evidence {
-    bool exact, has_every_large_object;
+    bool exact;
     double bytes, resizable_bytes; /* the latter from stacks whose objects vary in size */
     struct culprit hottest, hottest_large, temporaries, held, tenured; /* bytes */
     const char *hottest_type;

@@ -30,8 +30,10 @@ static const char *const needs[NEED_COUNT][RUNTIMES] = {
         "Only libgcscope can record every allocation, which this needs.",
         [RUNTIME_LIBGC] = "Record with --allocations all.",
     },
+    [NEED_GAPS] = { "Only libgcscope records the sizes of gaps." },
     [NEED_LIFETIMES] = {
-        "Only libgcscope records what this needs.",
+        "Only libgcscope and .NET record what this needs.",
+        [RUNTIME_DOTNET] = "Record with `gcscope record --events all:verbose`.",
         [RUNTIME_LIBGC] = "Record with `gcscope record` and all its --events, until there have "
                           "been collections.",
     },

@@ -8,3 +8,4 @@ $(FAULTS): %: %.o $(LIBGC_STATIC)
 .PHONY: faults
 faults: $(FAULTS)
 test-programs: faults
+test-programs: $(if $(DOTNET_SDK),$(BUILD)/samples/faults/dotnet/Faults.dll)

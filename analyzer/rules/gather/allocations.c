@@ -3,17 +3,21 @@
 #include "analyzer/rules/gather/gather.h"
 #include "analyzer/rules/gather/samples.h"
 
-/* Without a stack, the type is the best that can be blamed. */
+/* A site is named by its busiest stack, or failing that by its type. */
 static const char *name_of(struct gatherer *gatherer, const struct profile *profile,
                            const struct profile_entry *entry)
 {
-    return gather_keep(gatherer,
-                       entry->location ? profile_site(profile, entry)->label : entry->type_name);
-}
+    const struct stack_totals *totals = gatherer->stack_totals;
+    const char *label = profile_site(profile, entry)->label;
+    uint32_t busiest = 0;
 
-static const char *site_of(struct gatherer *gatherer, const struct profile *profile, uint32_t stack)
-{
-    return stack ? gather_keep(gatherer, stacks_site(profile->stacks, stack)->label) : NULL;
+    for (uint32_t stack = 1; stack < profile->stacks->count; stack++) {
+        if ((!busiest || totals[stack].bytes > totals[busiest].bytes) &&
+            stacks_site(profile->stacks, stack)->label == label)
+            busiest = stack;
+    }
+    const char *site = gather_site(gatherer, busiest);
+    return site ? site : gather_keep(gatherer, entry->type_name);
 }
 
 static bool is_large(const struct gatherer *gatherer, const struct profile_entry *entry)
@@ -141,7 +145,9 @@ static struct sequence_evidence worst_runs(struct gatherer *gatherer, const stru
             stacks_site(stacks, stack)->label == stacks_site(stacks, worst)->label)
             add_runs(&sum, RUNS(stack));
     }
-    g_autofree char *site = worst ? stacks_describe(stacks, worst, 0, 3) : NULL;
+    g_autofree char *site = gatherer->evidence->runtime == RUNTIME_LIBGC && worst
+                                ? stacks_describe(stacks, worst, 0, 3)
+                                : g_strdup(gather_site(gatherer, worst));
     const char *type = g_hash_table_lookup(profile->type_names, GUINT_TO_POINTER(sum.type));
     return (struct sequence_evidence){ gather_keep(gatherer, site ? site : type),
                                        gather_keep(gatherer, type ? type : "array"),
@@ -149,8 +155,7 @@ static struct sequence_evidence worst_runs(struct gatherer *gatherer, const stru
                                        (double)sum.discarded_bytes };
 }
 
-static void gather_requests(struct gatherer *gatherer, const struct profile *profile,
-                            const struct sample_totals *totals)
+static void gather_requests(struct gatherer *gatherer, const struct sample_totals *totals)
 {
     struct fragmentation_evidence *holes = &gatherer->evidence->fragmentation;
     int64_t all = 0, below = 0;
@@ -160,11 +165,12 @@ static void gather_requests(struct gatherer *gatherer, const struct profile *pro
     for (int i = 0; i < SIZE_CLASSES && below < all - below; i++) {
         below += totals->sizes[i].bytes;
         holes->request_bytes = (double)totals->sizes[i].largest_bytes;
-        holes->requester = site_of(gatherer, profile, totals->sizes[i].stack);
+        holes->requester = gather_site(gatherer, totals->sizes[i].stack);
     }
 }
 
-static void gather_samples(struct gatherer *gatherer, const struct profile *profile)
+/* Gives the totals of each stack, to be freed. */
+static struct stack_totals *gather_samples(struct gatherer *gatherer, const struct profile *profile)
 {
     struct allocation_evidence *all = &gatherer->evidence->allocations;
     struct sample_totals totals;
@@ -176,13 +182,13 @@ static void gather_samples(struct gatherer *gatherer, const struct profile *prof
         if (totals.stacks[stack].large_bytes > totals.stacks[largest].large_bytes)
             largest = stack;
     }
-    all->hottest_large = (struct culprit){ site_of(gatherer, profile, largest),
+    all->hottest_large = (struct culprit){ gather_site(gatherer, largest),
                                            (double)totals.stacks[largest].large_bytes };
     all->appended = worst_runs(gatherer, profile, totals.stacks, false);
     all->doubled = worst_runs(gatherer, profile, totals.stacks, true);
     all->threads = all->exact ? NAN : (double)totals.threads;
-    gather_requests(gatherer, profile, &totals);
-    g_free(totals.stacks);
+    gather_requests(gatherer, &totals);
+    return totals.stacks;
 }
 
 /* What was built at start-up lives on too, so only the rest of the run counts. */
@@ -209,7 +215,9 @@ void gather_allocations(struct gatherer *gatherer)
         return;
 
     all->exact = period_has(period, CAPABILITY_EXACT_ALLOCATIONS);
-    all->has_every_large_object = period_has(period, CAPABILITY_ALLOCATION_TICKS);
+
+    g_autofree struct stack_totals *totals = gather_samples(gatherer, sites);
+    gatherer->stack_totals = totals;
     all->bytes = (double)sites->total.bytes;
     all->hottest = worst_site(gatherer, sites, all_bytes);
     if (sites->entries->len)
@@ -217,8 +225,7 @@ void gather_allocations(struct gatherer *gatherer)
             gather_keep(gatherer, g_array_index(sites->entries, struct profile_entry, 0).type_name);
     gather_kind(gatherer, types, sites, "boxed", &all->boxed);
     gather_kind(gatherer, types, sites, "closure", &all->closures);
-    if (!gatherer->error)
-        gather_samples(gatherer, sites);
+
     if (!period_has(period, CAPABILITY_LIFETIMES))
         return;
 

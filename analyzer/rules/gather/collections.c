@@ -4,19 +4,20 @@
 
 // clang-format off
 #define COUNT_AND_TIME(test) " total(" test "), total(pause_ns * (" test "))"
+#define INDUCED "(reason LIKE 'Induced%' OR reason = '17')" /* .NET's aggressive one has no name */
 #define BLOCKING_FULL "generation = 2 AND kind IS NOT 'background'"
 
 static void gather_reasons(struct gatherer *gatherer)
 {
     struct collection_evidence *all = &gatherer->evidence->collections;
-    double with_reason;
+    double with_reason, stack;
 
     ASK(gatherer,
         "SELECT count(*), count(reason), total(generation = 1),"
         COUNT_AND_TIME("generation < 2") "," COUNT_AND_TIME("generation = 2") ","
-        COUNT_AND_TIME(BLOCKING_FULL) "," COUNT_AND_TIME("reason LIKE 'Induced%'") ","
+        COUNT_AND_TIME(BLOCKING_FULL) "," COUNT_AND_TIME(INDUCED) ","
         COUNT_AND_TIME("reason IN ('AllocLarge', 'OutOfSpaceLOH')") ","
-        " total(pause_ns * (ifnull(reason, '') NOT LIKE 'Induced%'))" OWN_COLLECTIONS,
+        " total(pause_ns * (NOT ifnull(" INDUCED ", 0)))" OWN_COLLECTIONS,
         &all->count, &with_reason, &all->gen1_count, &all->young_count, &all->young_ns,
         &all->full_count, &all->full_ns, &all->blocking_full_count, &all->blocking_full_ns,
         &all->induced_count, &all->induced_ns, &all->large_count, &all->large_ns,
@@ -26,8 +27,11 @@ static void gather_reasons(struct gatherer *gatherer)
     ASK_CULPRIT(gatherer,
                 "SELECT reason, count(*)" OWN_COLLECTIONS "AND " BLOCKING_FULL
                 " GROUP BY reason ORDER BY 2 DESC", &all->full_reason);
-    if (all->induced_count > 0)
-        all->inducer = gather_worst(gatherer, blame_callers_table, "site", "collections");
+    ASK(gatherer,
+        "SELECT stack, count(*)" OWN_COLLECTIONS "AND " INDUCED " AND stack NOT NULL"
+        " GROUP BY stack ORDER BY total(pause_ns) DESC", &stack, &all->inducer.amount);
+    if (stack > 0 && stack <= UINT32_MAX)
+        all->inducer.name = gather_site(gatherer, (uint32_t)stack);
 }
 
 /* A generation's figures mean something only in the collections that condemn it. */
@@ -66,7 +70,9 @@ static void gather_work(struct gatherer *gatherer)
     ASK(gatherer,
         "SELECT max(duration_ns), total(duration_ns * (phase = 'relocate')) FROM phases"
         " WHERE" OF_COLLECTION("collection"), &timed, &all->relocate_ns);
-    all->relocate_ns = isnan(timed) ? NAN : all->relocate_ns;
+    /* .NET's phase of that name also visits the cards, and so says little about the objects. */
+    if (isnan(timed) || gatherer->evidence->runtime != RUNTIME_LIBGC)
+        all->relocate_ns = NAN;
     ASK(gatherer,
         "SELECT avg(iif(generation < 2, card_slots, NULL)), total(pause_ns * (compacted > 0)),"
         " avg(allocating_threads), avg(unused_context_bytes)" OWN_COLLECTIONS,
@@ -90,8 +96,12 @@ static void gather_forgotten(struct gatherer *gatherer)
               &finalizers->finalized_bytes, &finalizers->run_ns);
     if (isnan(finalizers->finalized))
         finalizers->finalized = finalizers->suppressed = 0;
-    if (!has_suppressions)
-        finalizers->suppressed = NAN;
+    if (has_suppressions)
+        return;
+    /* Objects that still wait have not been named, and are most likely of the same type. */
+    double waiting = fmax(finalizers->backlog, 0);
+    finalizers->finalized += waiting;
+    finalizers->suppressed = NAN;
 }
 
 /* The backlog is what a collection found still waiting from earlier ones. */

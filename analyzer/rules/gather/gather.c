@@ -1,7 +1,5 @@
 #include "analyzer/rules/gather/gather.h"
 
-#include "analyzer/store/timeline/stacks.h"
-
 sqlite3_stmt *gather_query(struct gatherer *gatherer, const char *sql)
 {
     const struct period *period = &gatherer->period;
@@ -61,6 +59,28 @@ struct culprit gather_worst(struct gatherer *gatherer,
                              cell_number(table_get(rows, 0, amount_column)) };
 }
 
+static bool is_library(const struct named_frame *site)
+{
+    const char *function = site->frame.function;
+    return !function || g_str_has_prefix(function, "System.") ||
+           g_str_has_prefix(function, "Microsoft.");
+}
+
+const char *gather_site(struct gatherer *gatherer, uint32_t stack)
+{
+    const struct stacks *stacks = gatherer->stacks;
+    const struct named_frame *site = stacks_site(stacks, stack);
+    uint32_t own = stack;
+
+    while (own && is_library(stacks_site(stacks, own)))
+        own = stacks_caller(stacks, own);
+    if (!site->frame.function && (!stack || gatherer->evidence->runtime == RUNTIME_DOTNET))
+        return own ? gather_keep(gatherer, stacks_site(stacks, own)->label) : NULL;
+    return own && own != stack
+               ? gather_name(gatherer, "%s <- %s", site->label, stacks_site(stacks, own)->label)
+               : gather_keep(gatherer, site->label);
+}
+
 double gather_fact(const struct gatherer *gatherer, const char *name)
 {
     int64_t value = period_fact(&gatherer->period, name);
@@ -105,6 +125,11 @@ static void gather_timeline(struct gatherer *gatherer)
 {
     const struct period *period = &gatherer->period;
 
+    g_autoptr(Stacks) stacks =
+        gatherer->error ? NULL : stacks_open(period->store, period->process, &gatherer->error);
+    if (!stacks)
+        return;
+    gatherer->stacks = stacks;
     gatherer->evidence->elapsed_ns = (double)period->to_ns - (double)period->from_ns;
     gatherer->evidence->processors = gather_fact(gatherer, "processors");
     if (period_has(period, CAPABILITY_COLLECTIONS)) {
@@ -114,6 +139,7 @@ static void gather_timeline(struct gatherer *gatherer)
     }
     if (period_has(period, CAPABILITY_ALLOCATIONS) && !gatherer->error)
         gather_allocations(gatherer);
+    gatherer->stacks = NULL;
 }
 
 static struct heap *open_snapshot_before(struct gatherer *gatherer, const struct heap *later)
@@ -171,9 +197,10 @@ bool evidence_gather(const struct scope *scope, const struct scope *earlier, str
     struct scope picked = *scope;
 
     *evidence = evidence_none();
-    if (pick_process(&gatherer, scope, notes))
-        gather_timeline(&gatherer);
+    bool has_timeline = pick_process(&gatherer, scope, notes);
     gather_process(&gatherer);
+    if (has_timeline)
+        gather_timeline(&gatherer);
     picked.process = gatherer.period.process;
     if (!gatherer.error &&
         (earlier || scope->snapshot || period_has(&gatherer.period, CAPABILITY_HEAP)))

@@ -5,6 +5,7 @@
 #include "analyzer/analysis/timeline/period.h"
 #include "analyzer/rules/evidence.h"
 #include "analyzer/store/heap/heap.h"
+#include "analyzer/store/timeline/stacks.h"
 
 /* `earlier`, which may be NULL, has an older snapshot of the same program. The evidence's names
  * are kept in `names`. `notes` hears of other processes. */
@@ -15,6 +16,8 @@ bool evidence_gather(const struct scope *scope, const struct scope *earlier, str
 
 struct gatherer {
     struct period period;
+    struct stacks *stacks;
+    struct stack_totals *stack_totals; /* by stack, while allocations are gathered */
     struct evidence *evidence;
     GStringChunk *names;
     GError *error;
@@ -42,6 +45,10 @@ void gather_trend(struct gatherer *gatherer, const char *rows, struct trend *tre
 struct culprit gather_worst(struct gatherer *gatherer,
                             bool (*fill)(const struct period *, struct table *, GError **),
                             const char *name_column, const char *amount_column);
+
+/* A stack's site, and if that is in the runtime's library, the nearest caller that is not. NULL if
+ * the site has no name. */
+const char *gather_site(struct gatherer *gatherer, uint32_t stack);
 
 double gather_fact(const struct gatherer *gatherer, const char *name);
 const char *gather_name(struct gatherer *gatherer, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -16,8 +16,9 @@ static const char *field_name(struct gatherer *gatherer, const struct heap *heap
                               uint32_t label)
 {
     const char *title = heap_type_title(&heap->types[type]), *field = heap->labels[label].name;
-    return field && label != LABEL_ELEMENT ? gather_name(gatherer, "%s.%s", title, field)
-                                           : gather_keep(gatherer, title);
+    if (!field || label == LABEL_ELEMENT)
+        return gather_keep(gatherer, title);
+    return gather_name(gatherer, "%s.%s", title, field + (g_str_has_prefix(field, "[].") ? 3 : 0));
 }
 
 static uint32_t index_of_most(const uint64_t *amounts, uint32_t count)

@@ -118,6 +118,7 @@ static void add_block(struct pass *pass, const struct scan *scan)
         uint64_t id = values[ALLOCATION_STACK][row];
         uint32_t stack = id < pass->stack_count ? pass->same_stack[id] : 0;
 
+        totals->stacks[stack].bytes += weight_bytes;
         if (values[ALLOCATION_SPACE][row] == SPACE_LARGE) {
             totals->stacks[stack].large_bytes += weight_bytes;
         } else if (bytes > 0) {

@@ -12,7 +12,7 @@ struct run_totals {
 };
 
 struct stack_totals {
-    int64_t large_bytes;
+    int64_t bytes, large_bytes;
     int64_t resized_bytes; /* in objects whose size differs from the one before */
     struct run_totals appended, doubled;
 };

@@ -160,6 +160,8 @@ static enum verdict judge_runs(const struct evidence *evidence,
         "Sites whose objects vary in size allocate %s of all bytes, and outgrown copies "
         "were seen to take %s.",
         SHARE(all->resizable_bytes, all->bytes), SHARE(runs->discarded_bytes, all->bytes));
+    if (!all->exact)
+        SAY(finding, " Samples show such copies only of large objects.");
     return all->exact || samples_suffice || all->resizable_bytes < least_bytes / 2
                ? VERDICT_CLEAR
                : lacking(finding, NEED_EXACT_ALLOCATIONS);
@@ -197,8 +199,9 @@ static enum verdict judge_growth_by_doubling(const struct evidence *evidence,
 
     SAY(finding, "One site grew a %s by doubling %s times over, through up to %s sizes.",
         runs->type, COUNT(runs->runs), COUNT(runs->longest_run));
-    /* Doubling is the right way to grow once to a size that nobody knew. */
-    return judge_runs(evidence, runs, 3, evidence->allocations.has_every_large_object, finding);
+    /* Doubling is the right way to grow once to a size that nobody knew. .NET cannot record more
+     * than samples, which take in nearly every large array. */
+    return judge_runs(evidence, runs, 3, evidence->runtime == RUNTIME_DOTNET, finding);
 }
 
 const struct rule rule_growth_by_doubling = {

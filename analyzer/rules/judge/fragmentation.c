@@ -87,7 +87,7 @@ static enum verdict judge_mixed_sizes(const struct evidence *evidence, struct fi
         return VERDICT_CLEAR;
     }
     if (isnan(holes->small.median_gap_bytes))
-        return lacking(finding, NEED_LIFETIMES);
+        return lacking(finding, NEED_GAPS);
     if (isnan(holes->request_bytes))
         return lacking(finding, NEED_ALLOCATIONS);
 

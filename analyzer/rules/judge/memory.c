@@ -20,28 +20,34 @@ static enum verdict judge_snapshot_growth(const struct evidence *evidence, struc
     return found_if(rise >= fmax(MB, 0.1 * growth->earlier_bytes) && !levelled);
 }
 
-/* Young collections show the trend, but only full ones prove that what piles up is alive. */
+/* Young collections show the trend, but only a full one or a snapshot proves that what piles up is
+ * alive. */
 static enum verdict judge_trend(const struct evidence *evidence, struct finding *finding)
 {
     const struct growth_evidence *growth = &evidence->growth;
     const double *lows = growth->heap.lows;
-    double rise = trend_rise(&growth->heap), full_count = evidence->collections.full_count;
+    double rise = trend_rise(&growth->heap);
+    double alive_bytes = fmax(growth->rising_to_bytes, evidence->heap.bytes);
 
     if (!has_many_collections(evidence) || isnan(rise))
         return lacking(finding, NEED_GROWTH);
     SAY(finding, "The heap's lows went from %s to %s during the run.", BYTES(lows[1]),
         BYTES(lows[TREND_PARTS - 1]));
-    if (growth->last_collection_share < 0.5 || rise < fmax(MB, 0.1 * lows[1]))
+    if (growth->last_collection_share < 0.5 || rise < fmax(MB, 0.1 * lows[1]) ||
+        growth->rising_full_count < fmin(evidence->collections.full_count, 3) ||
+        evidence->heap.bytes < lows[1] + rise / 2)
         return VERDICT_CLEAR;
-    if (growth->rising_full_count < fmin(full_count, 3))
-        return VERDICT_CLEAR;
-    if (growth->rising_full_count < 3)
+    if (alive_bytes < lows[1] + rise / 2)
         return lacking(finding, NEED_GROWTH);
-    SAY(finding, " Each of the last %s full collections left more alive, from %s to %s.",
-        COUNT(growth->rising_full_count), BYTES(growth->rising_from_bytes),
-        BYTES(growth->rising_to_bytes));
-    finding->cost_bytes = growth->rising_to_bytes - growth->rising_from_bytes;
-    return found_if(finding->cost_bytes > fmax(MB, rise / 4));
+
+    if (growth->rising_full_count > 1)
+        SAY(finding, " Each of the last %s full collections left more alive, from %s to %s.",
+            COUNT(growth->rising_full_count), BYTES(growth->rising_from_bytes),
+            BYTES(growth->rising_to_bytes));
+    else
+        SAY(finding, " %s were shown to be alive.", BYTES(alive_bytes));
+    finding->cost_bytes = alive_bytes - lows[1];
+    return VERDICT_FOUND;
 }
 
 static enum verdict judge_leak(const struct evidence *evidence, struct finding *finding)

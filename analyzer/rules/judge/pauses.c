@@ -4,7 +4,8 @@
 static enum verdict judge_pause_share(const struct evidence *evidence, struct finding *finding)
 {
     const struct pause_evidence *pauses = &evidence->pauses;
-    if (!has_many_collections(evidence))
+    bool is_heavy = pauses->count >= 3 && pauses->total_ns > 10 * LEAST_COST_NS;
+    if (!has_many_collections(evidence) && !is_heavy)
         return with_few_collections(evidence, finding);
 
     SAY(finding, "%s pauses took %s, %s of the run", COUNT(pauses->count), TIME(pauses->total_ns),
@@ -223,8 +224,8 @@ static enum verdict judge_too_many_threads(const struct evidence *evidence, stru
 {
     const struct collection_evidence *all = &evidence->collections;
     double processors = evidence->processors;
-    double threads = isnan(all->threads) ? evidence->allocations.threads : all->threads;
     double unused_share = all->unused_context_bytes / all->gen0_budget_bytes;
+    double threads = fmax(all->threads, isnan(unused_share) ? evidence->allocations.threads : NAN);
     if (isnan(processors) || isnan(threads))
         return lacking_details(evidence, finding);
 

@@ -136,12 +136,15 @@ static enum verdict judge_old_to_young(const struct evidence *evidence, struct f
 
     if (has_many_collections(evidence) && !isnan(all->card_bytes))
         return judge_cards(evidence, finding);
-    if (isnan(heap->old_to_young) && !has_many_collections(evidence))
+    if (!has_many_collections(evidence) && (isnan(heap->old_to_young) || !isnan(all->count)))
         return with_few_collections(evidence, finding);
+    if (all->full_count == all->count) {
+        SAY(finding, "There was no young collection.");
+        return VERDICT_CLEAR;
+    }
     if (isnan(heap->old_to_young))
-        return all->young_count == 0 && all->full_count == all->count
-                   ? (SAY(finding, "There was no young collection."), VERDICT_CLEAR)
-                   : lacking_details(evidence, finding);
+        return lacking_details(evidence, finding);
+
     SAY(finding, "%s fields of old objects point to the %s young ones.", COUNT(heap->old_to_young),
         COUNT(heap->young_objects));
     finding->blame = heap->old_field.name;
@@ -227,7 +230,10 @@ static enum verdict judge_missed_dispose(const struct evidence *evidence, struct
     finding->blame = all->forgotten_type;
     finding->cost_ns = all->run_ns;
     finding->cost_bytes = isnan(all->run_ns) ? all->finalized_bytes : NAN;
-    return found_if(all->finalized >= LEAST_FINALIZED && !(9 * all->finalized <= all->suppressed));
+    /* .NET itself finalizes a few objects at every collection. */
+    bool is_habit = isnan(all->suppressed) ? all->finalized > 5 * evidence->collections.count
+                                           : 9 * all->finalized > all->suppressed;
+    return found_if(all->finalized >= LEAST_FINALIZED && is_habit);
 }
 
 const struct rule rule_missed_dispose = {
@@ -256,6 +262,7 @@ static enum verdict judge_blocked_finalizer(const struct evidence *evidence,
             COUNT(all->backlog));
         SAY(finding, ", against %s halfway through.", COUNT(all->earlier_backlog));
         finding->cost_bytes = fmax(all->backlog_bytes, all->waiting > 0 ? all->waiting_bytes : NAN);
+        finding->cost_ns = isnan(finding->cost_bytes) ? all->run_ns : NAN;
         return found_if(all->least_recent_backlog > 0 && all->backlog >= LEAST_FINALIZED &&
                         all->backlog > 1.25 * all->earlier_backlog);
     }

@@ -1,0 +1,124 @@
+/* The rules as pure functions, on evidence that no test program could produce at will. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "analyzer/rules/rule.h"
+
+static enum verdict verdict_of(const struct rule *rule, const struct evidence *evidence)
+{
+    struct finding finding = rule_apply(rule, evidence);
+    assert_null(strstr(finding.evidence->str, "nan"));
+    assert_null(strstr(finding.evidence->str, "(null)"));
+    g_string_free(finding.evidence, true);
+    return finding.verdict;
+}
+
+static struct evidence a_minute_of_collections(void)
+{
+    struct evidence evidence = evidence_none();
+    evidence.elapsed_ns = evidence.pauses.busiest_window_ns = 60 * SECOND;
+    evidence.collections.count = evidence.pauses.count = 1000;
+    evidence.pauses.total_ns = SECOND;
+    evidence.pauses.busiest_share = 1.0 / 60;
+    return evidence;
+}
+
+static void no_evidence_is_unknown_and_says_what_to_record(void **state)
+{
+    (void)state;
+    for (enum runtime runtime = RUNTIME_OTHER; runtime < RUNTIMES; runtime++) {
+        struct evidence evidence = evidence_none();
+        evidence.runtime = runtime;
+        for (const struct rule *const *rule = all_rules; *rule; rule++) {
+            struct finding finding = rule_apply(*rule, &evidence);
+            assert_int_equal(finding.verdict, VERDICT_UNKNOWN);
+            assert_non_null(finding_advice(&finding, runtime));
+            finding.verdict = VERDICT_FOUND;
+            assert_non_null(finding_advice(&finding, runtime));
+            g_string_free(finding.evidence, true);
+        }
+    }
+}
+
+static void lost_events_hide_no_finding_and_allow_no_pass(void **state)
+{
+    (void)state;
+    struct evidence evidence = a_minute_of_collections();
+    assert_int_equal(verdict_of(&rule_pause_share, &evidence), VERDICT_CLEAR);
+    evidence.incomplete = true;
+    assert_int_equal(verdict_of(&rule_pause_share, &evidence), VERDICT_UNKNOWN);
+    evidence.pauses.busiest_share = 0.11;
+    assert_int_equal(verdict_of(&rule_pause_share, &evidence), VERDICT_FOUND);
+}
+
+static void few_collections_are_enough_only_in_a_long_run(void **state)
+{
+    (void)state;
+    struct evidence evidence = a_minute_of_collections();
+    evidence.collections.count = evidence.pauses.count = 2;
+    evidence.pauses.total_ns = MS;
+    assert_int_equal(verdict_of(&rule_full_blocking, &evidence), VERDICT_CLEAR);
+    evidence.elapsed_ns = 50 * MS;
+    assert_int_equal(verdict_of(&rule_full_blocking, &evidence), VERDICT_UNKNOWN);
+}
+
+static void the_kernels_account_of_a_stall_comes_first(void **state)
+{
+    (void)state;
+    struct evidence evidence = a_minute_of_collections();
+    evidence.pauses.compared = 1000;
+    assert_int_equal(verdict_of(&rule_stalled_pause, &evidence), VERDICT_CLEAR);
+    evidence.pauses.watched_ns = SECOND;
+    evidence.pauses.runqueue_ns = SECOND / 2;
+    assert_int_equal(verdict_of(&rule_stalled_pause, &evidence), VERDICT_FOUND);
+}
+
+static void a_full_cgroup_is_pressure(void **state)
+{
+    (void)state;
+    struct evidence evidence = a_minute_of_collections();
+    evidence.memory.limit_bytes = 1000 * MB;
+    evidence.memory.peak_resident_bytes = 880 * MB;
+    assert_int_equal(verdict_of(&rule_memory_pressure, &evidence), VERDICT_CLEAR);
+    evidence.memory.peak_resident_bytes = 920 * MB;
+    assert_int_equal(verdict_of(&rule_memory_pressure, &evidence), VERDICT_FOUND);
+}
+
+static enum verdict leak_with(struct trend lows, double alive_mb)
+{
+    struct evidence evidence = a_minute_of_collections();
+    for (int part = 0; part < TREND_PARTS; part++)
+        evidence.growth.heap.lows[part] = lows.lows[part] * MB;
+    evidence.growth.last_collection_share = 1;
+    evidence.collections.full_count = evidence.growth.rising_full_count = alive_mb > 0;
+    evidence.growth.rising_to_bytes = alive_mb * MB;
+    return verdict_of(&rule_leak, &evidence);
+}
+
+static void only_growth_that_lasts_and_is_alive_is_a_leak(void **state)
+{
+    (void)state;
+    assert_int_equal(leak_with((struct trend){ { 1, 100, 200, 300, 400 } }, 390), VERDICT_FOUND);
+    assert_int_equal(leak_with((struct trend){ { 1, 100, 200, 300, 400 } }, 0), VERDICT_UNKNOWN);
+    assert_int_equal(leak_with((struct trend){ { 1, 100, 200, 300, 301 } }, 300), VERDICT_CLEAR);
+    assert_int_equal(leak_with((struct trend){ { 1, 400, 401, 402, 403 } }, 403), VERDICT_CLEAR);
+    assert_int_equal(leak_with((struct trend){ { 1, 100, 101, 300, 301 } }, 300), VERDICT_CLEAR);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_evidence_is_unknown_and_says_what_to_record),
+        cmocka_unit_test(lost_events_hide_no_finding_and_allow_no_pass),
+        cmocka_unit_test(few_collections_are_enough_only_in_a_long_run),
+        cmocka_unit_test(the_kernels_account_of_a_stall_comes_first),
+        cmocka_unit_test(a_full_cgroup_is_pressure),
+        cmocka_unit_test(only_growth_that_lasts_and_is_alive_is_a_leak),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

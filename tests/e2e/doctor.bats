@@ -1,0 +1,168 @@
+#!/usr/bin/env bats
+# `doctor` on the samples and on other runtimes' dumps, and `check`.
+load common
+load doctor
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    gcscope record -o leaky.gcs --snapshot exit -- "$BUILD/samples/service" >/dev/null
+    gcscope record -o sound.gcs --snapshot exit -- "$BUILD/samples/service" --fixed >/dev/null
+}
+
+LEAKY=$BATS_FILE_TMPDIR/leaky.gcs SOUND=$BATS_FILE_TMPDIR/sound.gcs
+TRACE=$FIXTURES/nettrace/workstation-verbose.nettrace.gz
+
+verdicts() {
+    jq -r '[.rows[] | "\(.budget) \(.verdict)"] | join(", ")' <<<"$output"
+}
+
+@test "the healthy samples have no finding" {
+    diagnose "$SOUND"
+    is_healthy
+    is leak clear
+    for program in hello "lisp/lisp $REPO/samples/lisp/examples/tour.lisp" "files $REPO/Makefile"; do
+        # shellcheck disable=SC2086 # a program and its argument
+        gcscope record --force -o run.gcs --snapshot exit -- "$BUILD"/samples/$program >/dev/null
+        diagnose run.gcs
+        is_healthy
+    done
+}
+
+@test "the leaking service is found out, and the report leads with that" {
+    diagnose "$LEAKY"
+    is leak found
+    is leak-suspect found '^event_bus\.listeners$'
+    jq -e '[.rows[] | select(.verdict == "found").cost_share] | . == (sort | reverse)' doctor.json
+    worst=$(jq -r '.rows[0].rule' doctor.json)
+
+    run -0 gcscope report "$LEAKY"
+    [[ ${lines[0]} == "Worst findings"* && ${lines[2]} == "$worst "* ]]
+    gcscope report "$LEAKY" --format json | jq -e --arg worst "$worst" '.findings[0].rule == $worst'
+}
+
+@test "text names every rule, and says what an unknown one needs" {
+    gcscope record -o run.gcs --allocations off -- "$BUILD/samples/hello"
+    diagnose run.gcs
+    is boxing unknown
+    run -0 gcscope doctor run.gcs
+    [[ $output == *"Unknown: "*"boxing"*"--allocations"* ]]
+    for rule in $(jq -r '.rows[].rule' doctor.json); do
+        [[ $output == *"$rule"* ]]
+    done
+    [ "$(gcscope doctor run.gcs --all | grep -cE '^[a-z0-9-]+ +(found|clear|unknown) ')" -eq 31 ]
+}
+
+@test "--from leaves out what came before" {
+    diagnose "$TRACE"
+    is loh-churn found '^Basics.ChurnLargeBuffers$'
+    is missed-dispose found '^NativeHandle$'
+    is induced-gc found
+    last=$(gcscope collections "$TRACE" --format json | jq '.rows[-1].start_ms - 0.01')
+    diagnose "$TRACE" --from "${last}ms"
+    is induced-gc clear
+}
+
+@test "the collection that makes a .NET heap dump is not the program's" {
+    diagnose "$FIXTURES/nettrace/leak-heap.nettrace.gz"
+    is leak-suspect found '^Publisher$'
+    [[ $(field induced-gc evidence) == "The program asked for 0 "* ]]
+}
+
+@test "Java dumps" {
+    command -v javac >/dev/null || skip "no JDK"
+    java "$REPO/tests/doctor/Faults.java"
+    diagnose before.hprof
+    jq -e 'all(.rows[]; .verdict != "found")' doctor.json
+    is leak unknown
+    is blocked-finalizer clear
+    is boxing clear
+
+    diagnose before.hprof after.hprof
+    is leak found 'Faults'
+    is blocked-finalizer found 'Stuck$'
+    is boxing found '^java.lang.Long$'
+    is wasted-space found 'names'
+    is connectivity found '^Faults\[\]$'
+    [[ $(field boxing advice) == *primitive* ]]
+    diagnose after.hprof after.hprof
+    is leak clear
+}
+
+@test "V8 snapshots" {
+    command -v node >/dev/null || skip "no Node.js"
+    node "$REPO/tests/doctor/faults.js"
+    diagnose before.heapsnapshot
+    jq -e 'all(.rows[]; .verdict != "found")' doctor.json
+
+    diagnose before.heapsnapshot after.heapsnapshot
+    is leak found 'Tracker -> visits'
+    is leak-suspect found '^Tracker\.visits$'
+    is wasted-space found 'Visit -> page'
+    is connectivity clear
+    is pause-share unknown
+}
+
+@test "pause budgets are kept or broken by the figures of the trace" {
+    expected=$FIXTURES/nettrace/workstation-verbose.expected.json
+    longest=$(jq '[.collections[].pause_ms] | max' "$expected")
+    run -0 gcscope check "$TRACE" --max-pause "$(jq -n "$longest * 1.01")ms" --max-pause-share 50%
+    run -1 gcscope check "$TRACE" --max-pause "$(jq -n "$longest * 0.99")ms" --max-pause-share '50 %' \
+        --max-p99-pause 1us --format json
+    [ "$(verdicts)" = "max-pause fail, max-p99-pause fail, max-pause-share pass" ]
+    run -1 gcscope check "$TRACE" --max-pause-share 0.1%
+}
+
+@test "allocation, counts, growth and findings" {
+    gcscope record -o hello.gcs -- "$BUILD/samples/hello" # a million objects of 1,024 bytes
+    run -0 gcscope check hello.gcs --max-allocated 1G
+    run -1 gcscope check hello.gcs --max-allocated 1024000000
+
+    run -0 gcscope check "$LEAKY" --max-count session=10000
+    run -1 gcscope check "$LEAKY" --max-count session=9999 --max-count 'shop = 1' --format json
+    [ "$(verdicts)" = "max-count session fail, max-count shop pass" ]
+
+    run -1 gcscope check "$LEAKY" --baseline "$SOUND" --max-growth 10%
+    run -0 gcscope check "$LEAKY" --baseline "$SOUND" --max-growth 100mb
+    run -0 gcscope check "$SOUND" --baseline "$LEAKY" --max-growth 0%
+
+    run -0 gcscope check "$SOUND" --fail-on leak,induced-gc
+    run -1 gcscope check "$LEAKY" --fail-on leak-suspect
+    [[ $output == *event_bus.listeners* ]]
+    run -1 gcscope check "$LEAKY" --fail-on any
+}
+
+@test "every process of a recording must keep the budgets" {
+    gcscope record -o run.gcs -- sh -c "$BUILD/samples/hello; $BUILD/samples/faults/induced-gc"
+    run -1 gcscope check run.gcs --fail-on induced-gc
+    run -0 gcscope check run.gcs --fail-on induced-gc --process hello
+}
+
+@test "nothing passes on data that is missing or incomplete" {
+    gcscope record -o bare.gcs --events marker -- "$BUILD/samples/hello"
+    for budget in --max-pause=1s --max-pause-share=99% --max-allocated=1T --max-count=x=1 \
+        --fail-on=leak --fail-on=any; do
+        run -2 gcscope check bare.gcs "$budget"
+    done
+    run -2 gcscope check "$TRACE" --baseline "$SOUND" --max-growth 1G
+    run -2 gcscope check "$TRACE" --fail-on wasted-space
+    run -2 gcscope check "$SOUND" --max-count sesion=0
+    [[ $output == *session* ]]
+
+    gzip -dc "$FIXTURES/nettrace/background.nettrace.gz" | head -c 150000 >cut.nettrace
+    run -3 --separate-stderr gcscope check cut.nettrace --max-pause 10s --fail-on loh-churn --format json
+    [ "$(verdicts)" = "max-pause unknown, loh-churn unknown" ]
+    run -1 gcscope check cut.nettrace --max-pause 1us
+    run -3 --separate-stderr gcscope doctor cut.nettrace --format json
+    jq -e 'all(.rows[]; .verdict != "clear")' <<<"$output"
+}
+
+@test "a budget that makes no sense is refused" {
+    run -2 gcscope check "$SOUND"
+    run -2 gcscope check "$SOUND" --max-pause 5
+    run -2 gcscope check "$SOUND" --max-pause-share 0.05
+    [[ $output == *"such as 5%"* ]]
+    run -2 gcscope check "$SOUND" --max-count session
+    run -2 gcscope check "$SOUND" --max-growth 5%
+    run -2 gcscope check "$SOUND" --fail-on leaks
+    run -2 gcscope check "$SOUND" --fail-on ''
+}
