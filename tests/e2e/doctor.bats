@@ -143,7 +143,7 @@ verdicts() {
         --fail-on=leak --fail-on=any; do
         run -2 gcscope check bare.gcs "$budget"
     done
-    run -2 gcscope check "$TRACE" --baseline "$SOUND" --max-growth 1G
+    run -2 gcscope check "$SOUND" --baseline bare.gcs --max-growth 1G
     run -2 gcscope check "$TRACE" --fail-on wasted-space
     run -2 gcscope check "$SOUND" --max-count sesion=0
     [[ $output == *session* ]]

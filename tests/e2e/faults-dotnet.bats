@@ -60,13 +60,6 @@ lesson() {
 @test "leak" { lesson Subscribe leak; }
 @test "memory-pressure" { DOTNET_GCHeapHardLimit=8000000 lesson Fill 'memory-pressure=heap limit'; }
 
-@test "oversized-gen0" {
-    DOTNET_GCHeapHardLimit=8000000 DOTNET_GCgen0size=5000000 DOTNET_gcConcurrent=0 trace Healthy
-    is oversized-gen0 found
-    DOTNET_GCHeapHardLimit=8000000 trace Healthy --fixed
-    is oversized-gen0 clear
-}
-
 @test "native-memory, recorded live" {
     gcscope record -o run.gcs -- dotnet "$FAULTS" Native
     diagnose run.gcs

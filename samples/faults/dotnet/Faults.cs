@@ -341,7 +341,4 @@ static class Faults
         GC.Collect();
         Serve(50);
     }
-
-    // Nothing is wrong here, unless DOTNET_GCgen0size is too large for the memory limit.
-    public static void Healthy() => Serve(200);
 }
