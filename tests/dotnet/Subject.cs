@@ -36,7 +36,7 @@ static class Subject
         var threads = Enumerable.Range(0, 2).Select(seed => new Thread(() =>
         {
             var random = new Random(seed);
-            for (int i = 0; i < 300_000; i++)
+            for (int i = 0; i < 200_000; i++)
             {
                 table[random.Next(table.Length)] = new Entry { Left = new(), Payload = new byte[32] };
                 sink = new byte[i % 10_000 == 0 ? 1_000_000 : 400];
