@@ -170,7 +170,8 @@ static struct trace_writer write_dump(struct trace_form form, enum loss loss)
 static void
 a_dump_that_lost_events_is_incomplete_and_has_no_wrong_reference(void **state G_GNUC_UNUSED)
 {
-    static const char *const references[] = { "0x100>0x200 0x200>0x300 0x300>0x400", "", "0x100>0x200",
+    static const char *const references[] = { "0x100>0x200 0x200>0x300 0x300>0x400", "",
+                                              "0x100>0x200",
                                               "0x100>0x200 0x200>0x300 0x300>0x400" };
 
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
