@@ -1,3 +1,4 @@
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -222,8 +223,20 @@ static bool is_over(struct session *session)
            was_interrupted(session, now_ns);
 }
 
+/* Storing can wait for a processor, and a collector's thread in a pause cannot. This lowers only
+ * the calling thread: those that read from the processes have started already. */
+static void give_way(const struct record_options *options)
+{
+    if (options->allocations == ALLOCATIONS_ALL || options->snapshot_only)
+        return;
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
+}
+
 static bool follow(struct session *session, GError **error)
 {
+    give_way(&session->request->options);
     if (session->request->options.snapshot_only && !ask_for_snapshots(session, error))
         return false;
     while (!is_over(session)) {
