@@ -81,6 +81,18 @@ static void sift_down(struct ring_view **heap, size_t count, size_t at)
     }
 }
 
+/* On the first lap, makes the pages that the program is about to write, so that it need not. */
+static void prepare_pages(struct ring_view *view)
+{
+    uint64_t end =
+        MIN(ring_round_up(view->head + MIN(view->head, 256 << 10), RING_ALIGNMENT), view->size);
+
+    if (view->head < RING_ALIGNMENT / 4 || end <= view->prepared)
+        return;
+    madvise((void *)(view->data + view->prepared), end - view->prepared, MADV_POPULATE_READ);
+    view->prepared = end;
+}
+
 /* Returns the bytes that wait in the ring. */
 static uint64_t look_at_ring(struct ring_reader *reader, unsigned thread, struct ring_batch *batch)
 {
@@ -103,6 +115,8 @@ static uint64_t look_at_ring(struct ring_reader *reader, unsigned thread, struct
         view->data = data;
     }
     view->head = head;
+    if (view->data)
+        prepare_pages(view);
     return head - view->tail;
 }
 

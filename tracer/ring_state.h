@@ -10,6 +10,7 @@ struct ring_view {
     uint64_t tail, head;
     uint64_t earlier_head; /* at the previous drain */
     uint64_t lost;         /* already counted */
+    uint64_t prepared;     /* bytes from the start that have their pages */
     uint64_t next_time;    /* of the record at the tail, while merging */
 };
 

@@ -40,6 +40,7 @@ static struct ring_settings settings_for(const struct record_options *options)
     return (struct ring_settings){
         .keywords = { keywords, options->level == LEVEL_VERBOSE ? keywords : 0 },
         .flags = ring_clock_flag() | (exact ? RING_WAIT : 0) |
+                 (exact || options->sample_interval_bytes ? 0 : RING_ELASTIC) |
                  (options->snapshot_at_exit ? RING_SNAPSHOT_AT_EXIT : 0) |
                  (options->snapshot_at_oom ? RING_SNAPSHOT_AT_OOM : 0),
         .sample_interval = exact                            ? 0

@@ -41,6 +41,7 @@ enum ring_flags {
     RING_TICKS = 2, /* times are ring_ticks(), not CLOCK_MONOTONIC */
     RING_SNAPSHOT_AT_EXIT = 4,
     RING_SNAPSHOT_AT_OOM = 8,
+    RING_ELASTIC = 16, /* the sample interval may grow, up to fourfold, if samples prove costly */
 };
 
 struct ring_settings {

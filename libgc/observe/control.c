@@ -13,7 +13,9 @@
 #include <unistd.h>
 
 #include "libgc/observe/ring.h"
+#include "libgc/observe/stack.h"
 
+enum { MANY_STACKS = 4096, NOT_ELASTIC = 0 };
 enum { WATCH_NS = 200000000, HANDOVER_MS = 10000 };
 
 /* The program's own copy of a slot: what it acts on does not change under it. */
@@ -27,14 +29,19 @@ struct session {
 _Atomic uint32_t trace_keywords[2];
 
 static _Atomic uint64_t sample_interval = DEFAULT_SAMPLE_INTERVAL_BYTES;
+static _Atomic uint32_t elastic_from =
+    NOT_ELASTIC; /* stack_next_id when the readers last changed */
 static const struct trace_host *host;
 static struct session sessions[RING_READERS];
 static pthread_mutex_t snapshot_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool starter_exited;
 
+/* A new stack costs several times what a known one does, and deep recursion makes them without
+ * end. Each sample carries its interval, so the estimates stay unbiased. */
 uint64_t trace_sample_interval(void)
 {
-    return atomic_load_explicit(&sample_interval, memory_order_relaxed);
+    uint32_t from = elastic_from, made = from == NOT_ELASTIC ? 0 : stack_next_id - from;
+    return sample_interval << ((made > MANY_STACKS) + (made > 2 * MANY_STACKS));
 }
 
 /* The collector produces what any reader wants; the rings filter it for each. */
@@ -42,14 +49,18 @@ static void combine_settings(void)
 {
     uint32_t keywords[2] = { 0 };
     uint64_t interval = UINT64_MAX;
+    bool elastic = true;
 
     for (unsigned reader = 0; reader < RING_READERS; reader++) {
         const struct ring_settings *settings = &sessions[reader].settings;
         keywords[0] |= settings->keywords[0];
         keywords[1] |= settings->keywords[1];
-        if (settings->keywords[0] & KEYWORD_ALLOCATION && settings->sample_interval < interval)
-            interval = settings->sample_interval;
+        if (!(settings->keywords[0] & KEYWORD_ALLOCATION))
+            continue;
+        interval = settings->sample_interval < interval ? settings->sample_interval : interval;
+        elastic = elastic && settings->flags & RING_ELASTIC;
     }
+    elastic_from = elastic ? stack_next_id : NOT_ELASTIC;
     sample_interval = interval == UINT64_MAX ? DEFAULT_SAMPLE_INTERVAL_BYTES : interval;
     trace_keywords[0] = keywords[0];
     trace_keywords[1] = keywords[1];

@@ -11,6 +11,8 @@ enum { STACK_MAX_FRAMES = 256 };
 /* Grows whenever a library has been unloaded, since addresses may then change their meaning. */
 extern _Atomic uint32_t stack_epoch;
 
+extern _Atomic uint32_t stack_next_id;
+
 /* A stack is an array of these, outermost first. */
 struct stack_step {
     uint64_t frame;

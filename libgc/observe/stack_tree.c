@@ -15,7 +15,7 @@ struct index {
 };
 
 static uint64_t *hashes[MAX_BLOCKS]; /* by id */
-static _Atomic uint32_t next_id = 1;
+_Atomic uint32_t stack_next_id = 1;
 static struct index *_Atomic current_index;
 
 static void *map_zeros(size_t bytes)
@@ -65,7 +65,7 @@ static bool grow_index(void)
         return false;
 
     index->mask = slots - 1;
-    for (uint32_t id = 1; id < next_id; id++) {
+    for (uint32_t id = 1; id < stack_next_id; id++) {
         uint32_t at = (uint32_t)(*hash_of(id) >> 32);
         while (index->slots[at & index->mask])
             at++;
@@ -82,7 +82,7 @@ static bool grow_index(void)
 /* Returns 0 if there is no room. */
 static uint32_t add(uint32_t caller, const struct stack_step *step)
 {
-    uint32_t id = next_id, block = id / BLOCK_STACKS, unused;
+    uint32_t id = stack_next_id, block = id / BLOCK_STACKS, unused;
 
     if (block == MAX_BLOCKS ||
         (!hashes[block] && !(hashes[block] = map_zeros(BLOCK_STACKS * sizeof(uint64_t)))) ||
@@ -97,7 +97,7 @@ static uint32_t add(uint32_t caller, const struct stack_step *step)
 
     *hash_of(id) = step->hash;
     atomic_store_explicit(slot_for(current_index, step->hash, &unused), id, memory_order_release);
-    atomic_store_explicit(&next_id, id + 1, memory_order_release);
+    atomic_store_explicit(&stack_next_id, id + 1, memory_order_release);
     return id;
 }
 
@@ -105,6 +105,11 @@ __attribute__((noinline)) static uint32_t add_missing(const struct stack_step *s
 {
     size_t known = count;
     uint32_t id = 0;
+
+    /* The lookups are apart from each other, so their cache misses can overlap. */
+    const struct index *index = current_index;
+    for (size_t i = count > GUESSES ? count - GUESSES : 0; index && i < count; i++)
+        __builtin_prefetch((const void *)&index->slots[steps[i].hash >> 32 & index->mask]);
 
     pthread_mutex_lock(&definitions_lock);
     while (known > 0 && !(id = find(steps[known - 1].hash)))
@@ -117,7 +122,7 @@ __attribute__((noinline)) static uint32_t add_missing(const struct stack_step *s
 
 uint32_t stack_intern(uint64_t hash, const struct stack_step *steps, size_t count, uint32_t latest)
 {
-    uint32_t end = atomic_load_explicit(&next_id, memory_order_acquire);
+    uint32_t end = atomic_load_explicit(&stack_next_id, memory_order_acquire);
 
     for (uint32_t id = latest + 1; id <= latest + GUESSES && id < end; id++) {
         if (*hash_of(id) == hash)

@@ -22,6 +22,13 @@ line_of() {
             \$off < 0.05 * .bytes and \$off < 2.5 * .error_bytes and .error_bytes < 0.03 * .bytes)" allocations
 }
 
+@test "ever new stacks are sampled less often, without bias, unless the interval is given" {
+    gcscope record -o run.gcs -- "$PROGRAMS/subject" branch 20
+    holds '.rows[0] | .samples < 9000 and (.bytes - 2147483648 | fabs) < 2.5 * .error_bytes' allocations
+    gcscope record -o run.gcs --force --sample-interval 96K -- "$PROGRAMS/subject" branch 20
+    holds '.rows[0].samples > 20000' allocations
+}
+
 @test "an exact recording counts every object, as the collector does" {
     gcscope record -o run.gcs --allocations all -- "$PROGRAMS/subject" mix 50
     holds '[.rows[] | [.name, .count, .error_bytes]] | sort ==

@@ -80,6 +80,17 @@ static void mix(long rounds)
     }
 }
 
+/* Every node has a stack of its own. */
+OUTLINED static void branch(long depth)
+{
+    sink = gcs_new_bytes(1016);
+    if (depth > 0) {
+        branch(depth - 1);
+        branch(depth - 1);
+    }
+    sink = NULL;
+}
+
 static void announce(const char *word)
 {
     puts(word);
@@ -264,6 +275,7 @@ int main(int argc, char **argv)
         { "misbehave", misbehave },
         { "leave-main", leave_main },
         { "script", script },
+        { "branch", branch },
     };
     const gcs_field fields[] = { GCS_FIELD(struct node, next), GCS_FIELD(struct node, latest) };
 

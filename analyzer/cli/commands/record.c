@@ -22,7 +22,7 @@ static const GOptionEntry options[] = {
     { "allocations", 0, 0, G_OPTION_ARG_FILENAME, &given.allocations,
       "off, sampled (the default) or all, which is exact and slows the program", "MODE" },
     { "sample-interval", 0, 0, G_OPTION_ARG_FILENAME, &given.interval,
-      "Mean bytes between allocation samples (96K)", "SIZE" },
+      "Mean bytes between allocation samples (96K, or up to 384K)", "SIZE" },
     { "events", 0, 0, G_OPTION_ARG_FILENAME, &given.events,
       "Only these of gc, segment, allocation, lifetime, finalizer, blame, thread, marker",
       "KEYWORDS[:LEVEL]" },
