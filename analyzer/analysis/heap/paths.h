@@ -28,12 +28,12 @@ GPtrArray *heap_paths(struct heap *heap, const struct heap_selection *selection,
                       uint64_t *total);
 
 struct heap_path *heap_path_to_node(struct heap *heap, uint32_t node);
-struct heap_path *heap_path_of_route(struct heap *heap, uint32_t route);
+struct heap_path *heap_path_of_route(struct heap *heap, uint32_t number);
 void heap_path_free(struct heap_path *path);
 
 /* A label for people: "next", "[]", "static cache", "weak referent"; or NULL if nothing is known.
  */
-char *heap_label_text(const struct heap *heap, uint32_t label);
+char *heap_label_text(const struct heap *heap, uint32_t number);
 
 /* On one line: "static cache: Cache -> table: Entry[] -> []: Entry". */
 char *heap_path_text(const struct heap *heap, const struct heap_path *path);

@@ -51,10 +51,8 @@ char *heap_path_text(const struct heap *heap, const struct heap_path *path)
 const char *heap_hold_caveat(enum heap_hold hold)
 {
     static const char *const caveats[HOLD_COUNT] = {
-        [HOLD_UNKNOWN] =
-            "No root in the file leads here: this is garbage, or its owner was not recorded.",
-        [HOLD_CONSERVATIVE] = "A conservative stack word: a local variable, or a stale value that "
-                              "looks like a pointer.",
+        [HOLD_UNKNOWN] = "No root in the file leads here: it is garbage, or its owner is missing.",
+        [HOLD_CONSERVATIVE] = "A conservative stack word: a local variable, or a stale value.",
         [HOLD_FINALIZER] = "The finalizer queue: this is freed once its finalizer has run.",
         [HOLD_SOFT] = "A soft reference: the collector clears it when memory is short.",
         [HOLD_WEAK] = "A weak reference: it keeps nothing alive.",

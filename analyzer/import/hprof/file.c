@@ -25,7 +25,7 @@ static bool read_header(struct hprof_file *file, struct cursor *in, GError **err
     const char *version = (const char *)cursor_take(in, sizeof MAGIC "1.0.2");
     file->id_bytes = cursor_be32(in);
     file->unix_ms = cursor_be64(in);
-    if (!cursor_check(in, "the dump's header", error))
+    if (!cursor_check(in, "the dump's header", error) || !version)
         return false;
     version += strlen(MAGIC);
     if (memcmp(version, "1.0.", 4) != 0 || version[4] < '1' || version[4] > '3' || version[5])

@@ -206,7 +206,7 @@ static bool warn_if_partial(struct reader *reader, bool is_cut, GError **error)
         return FAIL(error, "the file ends at byte %zu with no object in it", import->input->size);
     return (!is_cut || heap_import_warn(import, reader->heap, error,
                                         "the dump is cut short at byte %zu, after %zu objects: "
-                                        "later objects are missing, and so may the roots be",
+                                        "the rest are missing, and perhaps some roots",
                                         import->input->size, reader->heap->node_count - 1)) &&
            (!reader->unknown_count ||
             heap_import_warn(import, reader->heap, error,

@@ -19,7 +19,7 @@ uint8_t scan_peek(struct cursor *in)
     return in->overrun ? 0 : in->data[in->offset];
 }
 
-bool scan_take(struct cursor *in, char wanted)
+bool scan_take(struct cursor *in, uint8_t wanted)
 {
     return scan_peek(in) == wanted && cursor_u8(in);
 }

@@ -9,7 +9,7 @@
 uint8_t scan_peek(struct cursor *in);
 
 /* Takes the next byte if it is `wanted`. */
-bool scan_take(struct cursor *in, char wanted);
+bool scan_take(struct cursor *in, uint8_t wanted);
 
 /* Steps over a string, whose quote is next. */
 void scan_skip_string(struct cursor *in);

@@ -68,7 +68,7 @@ static GByteArray *edited(GByteArray *bytes, const char *old, const char *new)
 
 static void hprof_in_every_version_id_size_and_order(void **state)
 {
-    for (char version = '1'; version <= '3'; version++)
+    for (int version = '1'; version <= '3'; version++)
         for (unsigned id_bytes = 4; id_bytes <= 8; id_bytes += 4)
             for (int last = 0; last < 2; last++)
                 assert_whole(
