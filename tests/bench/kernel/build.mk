@@ -1,6 +1,6 @@
 # What `record --kernel` costs the program, and its start and end beside bpftrace's. See ./run.
 
-DEBIAN_BENCH += bpftrace
+DEBIAN_BENCH += bpftrace strace
 BENCHMARKS += bench-kernel
 
 $(BENCH)/kernel/costs: $(BENCH)/kernel/costs.o $(LIBGC_STATIC)
