@@ -28,6 +28,7 @@ struct session {
     const struct record_request *request;
     struct record_outcome *outcome;
     GArray *sources;
+    guint inner_sources;          /* they come first in that */
     struct process_watch *target; /* with -p */
     pid_t launched;
     bool reaped;
@@ -53,11 +54,12 @@ static bool fail_for_runtime(const struct session *session, const char *what, GE
                                                  : "; --kernel also records " PROBED_RUNTIMES);
 }
 
-static bool offer(struct session *session, bool to_last, char ***environment, pid_t pid,
+/* Offers the launch or the pid to the sources that surround the others, or to those others. */
+static bool offer(struct session *session, bool surrounding, char ***environment, pid_t pid,
                   GError **error)
 {
     for (const struct live_source *const *s = __start_live_sources; s < __stop_live_sources; s++) {
-        if ((*s)->comes_last != to_last)
+        if ((*s)->surrounds != surrounding)
             continue;
         GError *failure = NULL;
         struct running_source running = {
@@ -65,8 +67,8 @@ static bool offer(struct session *session, bool to_last, char ***environment, pi
                             : (*s)->attach(&session->recorder, pid, &failure)
         };
         if (running.state)
-            g_array_append_val(session->sources, running);
-        session->recorder.source_count = session->sources->len;
+            g_array_insert_val(session->sources, surrounding ? 0 : session->inner_sources++,
+                               running);
         if (failure) {
             g_propagate_error(error, failure);
             return false;
@@ -75,11 +77,13 @@ static bool offer(struct session *session, bool to_last, char ***environment, pi
     return true;
 }
 
-/* Offers the launch or the pid to every source. */
-static bool gather_sources(struct session *session, char ***environment, pid_t pid, GError **error)
+static bool poll_sources(struct session *session, GError **error)
 {
-    return offer(session, false, environment, pid, error) &&
-           offer(session, true, environment, pid, error);
+    for (guint i = 0; i < session->sources->len; i++) {
+        if (!source_at(session, i)->source->poll(source_at(session, i)->state, error))
+            return false;
+    }
+    return true;
 }
 
 /* Each process takes a few descriptors. The command keeps the limit that it was given. */
@@ -95,7 +99,8 @@ static bool launch(struct session *session, const char *program, GError **error)
     g_auto(GStrv) environment = g_get_environ();
     struct launch child;
 
-    if (!gather_sources(session, &environment, 0, error) ||
+    if (!offer(session, true, &environment, 0, error) ||
+        !offer(session, false, &environment, 0, error) ||
         !launch_begin(&child, program, session->request->command, environment, error))
         return false;
     interrupts_catch(child.pid);
@@ -120,12 +125,18 @@ static bool attach(struct session *session, pid_t pid, GError **error)
 
     interrupts_catch(0);
     session->target = process_watch_new(pid);
+    if (!offer(session, true, NULL, pid, error))
+        return false;
     for (;; interrupts_sleep(10)) {
         if (process_watch_has_exited(session->target))
             return FAIL(error, "process %d has ended", pid);
-        if (!gather_sources(session, NULL, pid, error))
+        if (!offer(session, false, NULL, pid, error))
             return false;
-        if (session->sources->len > 0)
+        if (session->inner_sources > 0)
+            return true;
+        if (!poll_sources(session, error))
+            return false;
+        if (session->recorder.state->processes->len > 0)
             return true;
         if (procfs_age_ns(pid) > START_UP_NS) {
             g_autofree char *what = g_strdup_printf("process %d (%s)", pid, name ? name : "?");
@@ -241,11 +252,7 @@ static bool follow(struct session *session, GError **error)
         return false;
     while (!is_over(session)) {
         interrupts_sleep(POLL_MS);
-        for (guint i = 0; i < session->sources->len; i++) {
-            if (!source_at(session, i)->source->poll(source_at(session, i)->state, error))
-                return false;
-        }
-        if (!keep_time(session, error))
+        if (!poll_sources(session, error) || !keep_time(session, error))
             return false;
     }
     return true;
@@ -338,7 +345,7 @@ bool recorder_run(const struct record_request *request, struct record_outcome *o
                                     .watched = watched };
     struct session session = {
         .recorder = { store, &request->options, (int64_t)ring_monotonic_ns(),
-                      g_get_real_time() * 1000, &state, 0 },
+                      g_get_real_time() * 1000, &state },
         .request = request,
         .outcome = outcome,
         .sources = sources,

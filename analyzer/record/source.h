@@ -38,7 +38,6 @@ struct recorder {
     int64_t origin_ns; /* CLOCK_MONOTONIC at time 0 of every process's timeline */
     int64_t origin_unix_ns;
     struct recorder_state *state;
-    unsigned source_count; /* that have joined the recording so far */
 };
 
 /* Adds a process, or gives the one with that pid that has not ended, and fills in what it lacks.
@@ -62,7 +61,8 @@ void recorder_wake(struct recorder *recorder);
 
 struct live_source {
     const char *runtime; /* for "PID uses neither libgcscope nor .NET" */
-    bool comes_last;     /* in every round of calls, since it builds on what the others store */
+    bool
+        surrounds; /* it adds to what the others store: it joins before them, and is called after */
 
     /* Before a launch. May change the environment, with g_environ_setenv. Returns its state, or
      * NULL: without an error to stay out of this recording. */

@@ -150,6 +150,8 @@ has_more_lines() {
     recorder=$!
     eventually has_rows kernel_pauses
     same "$(probe_byte "$server") $(probe_byte "$rival")" "cc 90"
+    # The kernel joins first, so it has the first pause too.
+    holds "min(start_ns) = (SELECT min(start_ns) FROM pauses)" kernel_pauses
 
     kill -KILL "$recorder"
     eventually probe_is_out "$server"

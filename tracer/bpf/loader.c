@@ -10,7 +10,7 @@
 #include "tracer/bpf/requirements.h"
 #include "tracer/bpf/uprobes.h"
 
-enum { DEFAULT_RING_BYTES = 8 << 20 };
+enum { DEFAULT_RING_BYTES = 4 << 20 };
 #define INITIAL_PID_NAMESPACE 0xeffffffcu
 
 __asm__(".pushsection .rodata\n"

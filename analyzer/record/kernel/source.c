@@ -1,27 +1,19 @@
 /* `record --kernel`: sorts the kernel's events by process. */
-#include <bpf/libbpf.h>
-#include <errno.h>
-
 #include "analyzer/record/kernel/traced.h"
-#include "libgc/events/ring.h"
+#include "tracer/bpf/pump.h"
 #include "viewer/table/format.h"
 
-/* An event has its time a moment before it can be read. */
-#define SETTLING_NS 10000000
+enum { POLL_BUDGET_US = 50000 };
 
 struct kernel_source {
     struct recorder *recorder;
     struct kernel_tables tables;
     struct programs *programs;
     struct discovery *discovery;
-    struct ring_buffer *events;
-    int64_t clock_offset_ns;
-    int64_t latest_ns;  /* of the events so far, by the recorder's CLOCK_MONOTONIC */
-    int64_t reading_ns; /* when this round of reading began */
-    GHashTable *living; /* of struct traced, by pid */
-    GPtrArray *exited;  /* that wait for another source */
-    bool has_own_runtime;
-    char *problem; /* the first with a process that could not be examined */
+    struct kernel_pump *pump; /* NULL until there is a process */
+    GHashTable *living;       /* of struct traced, by pid */
+    GPtrArray *exited;        /* that wait for another source */
+    char *problem;            /* the first with a process that could not be examined */
 };
 
 static void take_findings(struct kernel_source *source, int64_t until_ns)
@@ -39,32 +31,23 @@ static void take_findings(struct kernel_source *source, int64_t until_ns)
             traced = traced_new(source->recorder, &source->tables, finding->pid);
             g_hash_table_insert(source->living, key, traced);
         }
-        source->has_own_runtime |= !finding->runtime->reports_itself;
         traced_add_runtime(traced, finding->time_ns - source->recorder->origin_ns, finding);
     }
 }
 
-/* A negative result ends the round, which a busy process would otherwise keep going for ever. */
-static int take_event(void *context, void *data, size_t size G_GNUC_UNUSED)
+static void take_event(struct kernel_source *source, const struct kernel_event *event)
 {
-    struct kernel_source *source = context;
-    const struct kernel_event *event = data;
     void *key = GUINT_TO_POINTER(event->pid);
 
-    /* Two CPUs can take their places in the ring in one order, and read the clock in the other. */
-    source->latest_ns =
-        MAX(source->latest_ns + 1, (int64_t)event->time_ns + source->clock_offset_ns);
-    take_findings(source, source->latest_ns);
-
+    take_findings(source, (int64_t)event->time_ns);
     struct traced *traced = g_hash_table_lookup(source->living, key);
-    if (traced) {
-        traced_read(traced, source->latest_ns - source->recorder->origin_ns, event,
-                    event->kind == KERNEL_PROBE ? discovery_site(source->discovery, event->site)
-                                                : NULL);
-        if (event->kind == KERNEL_EXIT && g_hash_table_steal(source->living, key))
-            g_ptr_array_add(source->exited, traced);
-    }
-    return source->latest_ns > source->reading_ns ? -EAGAIN : 0;
+    if (!traced)
+        return;
+    traced_read(traced, (int64_t)event->time_ns - source->recorder->origin_ns, event,
+                event->kind == KERNEL_PROBE ? discovery_site(source->discovery, event->site)
+                                            : NULL);
+    if (event->kind == KERNEL_EXIT && g_hash_table_steal(source->living, key))
+        g_ptr_array_add(source->exited, traced);
 }
 
 static void catch_up(struct kernel_source *source, int64_t until_ns)
@@ -83,22 +66,29 @@ static void catch_up(struct kernel_source *source, int64_t until_ns)
     }
 }
 
-static bool read_events(struct kernel_source *source, int64_t settling_ns, GError **error)
+static bool take_batches(struct kernel_source *source, int64_t until_us, GError **error)
 {
-    source->reading_ns = (int64_t)ring_monotonic_ns();
-    if (!recorder_is_full(source->recorder)) {
-        ring_buffer__consume(source->events);
-        take_findings(source, source->reading_ns);
-        catch_up(source, source->reading_ns - settling_ns - source->recorder->origin_ns);
+    for (struct kernel_batch *batch; !source->tables.error && !recorder_is_full(source->recorder) &&
+                                     (batch = kernel_pump_take(source->pump));) {
+        for (size_t at = 0; at < batch->events->len;) {
+            const struct kernel_event *event = (const void *)(batch->events->data + at);
+            take_event(source, event);
+            at += kernel_event_bytes(event);
+        }
+        take_findings(source, batch->until_ns);
+        catch_up(source, batch->until_ns - source->recorder->origin_ns);
+        kernel_batch_free(batch);
+        if (g_get_monotonic_time() > until_us) {
+            recorder_wake(source->recorder);
+            break;
+        }
     }
-    if (source->tables.error)
-        return FAIL(error, "%s", source->tables.error->message);
-    return true;
+    return !source->tables.error || FAIL(error, "%s", source->tables.error->message);
 }
 
-static bool poll_source(void *state, GError **error)
+static bool poll_source(void *source, GError **error)
 {
-    return read_events(state, SETTLING_NS, error);
+    return take_batches(source, g_get_monotonic_time() + POLL_BUDGET_US, error);
 }
 
 static void finish(struct kernel_source *source)
@@ -129,13 +119,15 @@ static bool stop(void *state, bool keep, GError **error)
 
     /* The probes come out in the background, while the rest is stored. */
     discovery_stop(source->discovery);
-    if (keep && (ok = read_events(source, 0, error))) {
+    if (source->pump)
+        kernel_pump_stop(source->pump);
+    if (keep && source->pump && (ok = take_batches(source, INT64_MAX, error))) {
         finish(source);
         ok = !source->tables.error || FAIL(error, "%s", source->tables.error->message);
     }
     g_hash_table_unref(source->living);
     g_ptr_array_unref(source->exited);
-    ring_buffer__free(source->events);
+    g_clear_pointer(&source->pump, kernel_pump_free);
     discovery_free(source->discovery);
     programs_unload(source->programs);
     kernel_tables_close(&source->tables);
@@ -157,17 +149,11 @@ static struct kernel_source *new_source(struct recorder *recorder, bool follow_c
         .recorder = recorder,
         .programs = programs,
         .discovery = discovery_new(programs),
-        .events = ring_buffer__new(programs_map(programs, "events"), take_event, source, NULL),
-        .clock_offset_ns = programs_clock_offset_ns(),
         .living = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)traced_free),
         .exited = g_ptr_array_new_with_free_func((GDestroyNotify)traced_free),
     };
     kernel_tables_open(&source->tables, recorder->store);
-    if (source->events)
-        return source;
-    FAIL(error, "cannot map the kernel's ring of events");
-    stop(source, false, NULL);
-    return NULL;
+    return source;
 }
 
 static void *prepare(struct recorder *recorder, char ***environment G_GNUC_UNUSED, GError **error)
@@ -175,11 +161,16 @@ static void *prepare(struct recorder *recorder, char ***environment G_GNUC_UNUSE
     return new_source(recorder, true, error);
 }
 
+static bool follow(struct kernel_source *source, pid_t pid, GError **error)
+{
+    return programs_follow(source->programs, pid, error) &&
+           (source->pump = kernel_pump_start(source->programs, error));
+}
+
 static bool launched(void *state, pid_t pid, GError **error)
 {
     struct kernel_source *source = state;
-    return programs_follow(source->programs, pid, error) &&
-           discovery_start(source->discovery, error);
+    return follow(source, pid, error) && discovery_start(source->discovery, error);
 }
 
 static void *attach(struct recorder *recorder, pid_t pid, GError **error)
@@ -188,13 +179,12 @@ static void *attach(struct recorder *recorder, pid_t pid, GError **error)
     if (!source)
         return NULL;
 
-    if (programs_follow(source->programs, pid, error)) {
+    if (follow(source, pid, error)) {
         discovery_examine(source->discovery, pid);
         take_findings(source, INT64_MAX);
         if (source->problem)
             FAIL(error, "%s", source->problem);
-        else if ((source->has_own_runtime || recorder->source_count > 0) &&
-                 discovery_start(source->discovery, error))
+        else if (discovery_start(source->discovery, error))
             return source;
     }
     stop(source, false, NULL);
@@ -202,7 +192,7 @@ static void *attach(struct recorder *recorder, pid_t pid, GError **error)
 }
 
 static const struct live_source kernel_source = {
-    .comes_last = true,
+    .surrounds = true,
     .prepare = prepare,
     .launched = launched,
     .attach = attach,
