@@ -11,7 +11,8 @@ DEBIAN_BUILD += systemtap-sdt-dev
 LIBGC_SANITIZER_FLAGS := $(if $(SANITIZE),-fno-sanitize=null)
 
 $(BUILD)/libgc/%.o: FOLDER_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition \
-                                    -ftls-model=initial-exec -fno-strict-aliasing $(LIBGC_SANITIZER_FLAGS)
+                                    -ftls-model=initial-exec -fno-strict-aliasing -fexceptions \
+                                    -DGCS_KEEP_IVOPTS $(LIBGC_SANITIZER_FLAGS)
 
 all: $(LIBGC_STATIC) $(LIBGC_SHARED)
 

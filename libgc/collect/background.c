@@ -10,12 +10,13 @@
 #include "libgc/observe/trace.h"
 #include "libgc/roots/store_log.h"
 
-enum { STEP_OBJECTS = 1024, UNCLAIMED_NS = 20000000 };
+enum { STEP_OBJECTS = 1024, MOST_HAND_BACKS = 16, UNCLAIMED_NS = 20000000 };
 
 /* Its holder owns `collection`. */
 static pthread_mutex_t marker_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct collection collection;
 static bool has_thread, has_work;
+static unsigned hand_backs;
 static _Atomic bool wanted_elsewhere, ready;
 static _Atomic uint32_t wakeups;
 static void (*finish_unclaimed)(void);
@@ -112,6 +113,7 @@ void background_begin(struct request request)
     phase_trace_roots(&collection, false);
     mark_what_may_be_overwritten();
     heap.marking = has_work = true;
+    hand_backs = 0;
     background_release(false);
 }
 
@@ -125,18 +127,29 @@ bool background_was_induced(void)
     return collection.request.reason == REASON_INDUCED_NOT_FORCED;
 }
 
-void background_finish(void)
+/* What the threads' logs still held can lead to much. Returns whether the marking is complete. */
+static bool remark(bool may_hand_back)
+{
+    phase_empty_logs(GEN0, NULL);
+    take_unmarked();
+    if (may_hand_back && hand_backs++ < MOST_HAND_BACKS &&
+        tracer_step(&collection.tracer, 4 * STEP_OBJECTS))
+        return false;
+    workers_drain(&collection.tracer);
+    collection.handles = handles_select(GEN2);
+    return true;
+}
+
+void background_finish(bool may_hand_back)
 {
     background_hold();
     collection.phase_start_ns = os_now_ns();
     if (config.verify)
         verify_before(&collection);
-    phase_empty_logs(GEN0, NULL);
-    take_unmarked();
-    workers_drain(&collection.tracer);
-    collection.handles = handles_select(GEN2);
+    has_work = !remark(may_hand_back && has_thread);
     collection_end_phase(&collection, PHASE_REMARK);
-    phase_finish(&collection);
-    ready = has_work = false;
+    if (!has_work)
+        phase_finish(&collection);
+    ready = false;
     background_release(false);
 }

@@ -20,8 +20,9 @@ void background_begin(struct request request);
 bool background_is_ready(void);
 bool background_was_induced(void);
 
-/* In a pause. Does whatever marking is left. */
-void background_finish(void);
+/* In a pause. Does whatever marking is left, unless that is much and it may go back to the marker.
+ */
+void background_finish(bool may_hand_back);
 
 /* Around fork: the marker is held between two steps. */
 void background_hold(void);

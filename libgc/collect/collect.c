@@ -1,16 +1,12 @@
 #include "libgc/collect/collect.h"
 
 #include "libgc/collect/background.h"
-#include "libgc/collect/blame.h"
+#include "libgc/collect/blocking.h"
 #include "libgc/collect/finalization.h"
-#include "libgc/collect/phases.h"
 #include "libgc/collect/policy.h"
-#include "libgc/collect/sweep.h"
 #include "libgc/collect/verify.h"
 #include "libgc/collect/workers.h"
-#include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
-#include "libgc/heap/hot_cards.h"
 #include "libgc/heap/prefault.h"
 #include "libgc/observe/trace.h"
 #include "libgc/roots/pause.h"
@@ -19,73 +15,6 @@ static struct {
     bool open, broken;
     uint64_t end_bytes;
 } no_gc;
-
-/* Leaves in `targets` those on hot cards. */
-static void keep_hot_targets(struct words *targets)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < targets->count; i++)
-        if (state_at(targets->items[i]) != LINE_GEN0 &&
-            !heap.barrier_calls[line_of(targets->items[i])])
-            targets->items[kept++] = targets->items[i];
-    targets->count = kept;
-}
-
-/* A stopped thread that has found its card hot will store without the barrier, so the card must
- * stay hot. After tenuring, what it stores is in gen2. */
-static void reheat_targets(const struct collection *gc)
-{
-    for (size_t i = 0; i < gc->store_targets.count && !gc->request.tenure; i++)
-        hot_cards_add(line_of(gc->store_targets.items[i]));
-}
-
-/* In batches, which bounds the tracer's stack. Leaves the useful slots in `slots`. */
-static void trace_remembered(struct collection *gc, struct words *slots)
-{
-    enum { BATCH = 128 * 1024 };
-
-    gc->card_slots = slots->count;
-    slots->count = 0;
-    for (size_t first = 0; first < gc->card_slots; first += BATCH) {
-        tracer_visit_remembered(&gc->tracer, slots->items + first,
-                                min_size(BATCH, gc->card_slots - first), slots);
-        workers_drain(&gc->tracer);
-    }
-    gc->useful_card_slots = slots->count;
-    collection_end_phase(gc, PHASE_CARDS);
-    blame_cards(gc, slots);
-}
-
-static void collect_blocking(struct request request)
-{
-    static struct collection gc;
-    static struct words slots;
-    enum generation oldest = request.generation;
-
-    collection_begin(&gc, request, heap.marking ? KIND_FOREGROUND : KIND_BLOCKING);
-    if (config.verify)
-        verify_before(&gc);
-    tracer_reset(&gc.tracer, heap.live, LINE_GEN0, (enum line_state)oldest);
-    policy_plan_trace(&gc);
-    phase_find_pins(&gc);
-
-    /* The table is emptied before tracing starts to refill it. */
-    keep_hot_targets(&gc.store_targets);
-    hot_cards_cool(oldest, &slots);
-    phase_empty_logs(oldest, &slots);
-    cards_take(oldest, oldest == GEN2 ? NULL : &slots);
-    collection_end_phase(&gc, PHASE_CARDS);
-    sweep_clear_marks(oldest);
-    collection_end_phase(&gc, PHASE_SWEEP);
-
-    phase_trace_roots(&gc, true);
-    if (oldest < GEN2)
-        trace_remembered(&gc, &slots);
-    words_clear(&slots);
-    phase_finish(&gc);
-    reheat_targets(&gc);
-}
 
 static void work_blocking(void *request)
 {
@@ -96,14 +25,14 @@ static void work_background_begin(void *data)
 {
     const struct request *request = data;
 
-    collect_blocking((struct request){ GEN1, request->reason, 0, true, request->stack });
+    collect_blocking(
+        (struct request){ GEN1, request->reason, 0, true, request->stack, request->untraced });
     background_begin(*request);
 }
 
-static void work_background_finish(void *unused)
+static void work_background_finish(void *request)
 {
-    (void)unused;
-    background_finish();
+    background_finish(((const struct request *)request)->flags & GCS_COLLECT_BACKGROUND);
 }
 
 static void run_pause(enum suspend_reason reason, void (*work)(void *), struct request *request)
@@ -121,21 +50,31 @@ static void run_pause(enum suspend_reason reason, void (*work)(void *), struct r
     policy_trim(request);
 }
 
-static void finish_background(void)
+/* With GCS_COLLECT_BACKGROUND in `flags`, only if little marking is left. */
+static void finish_background(unsigned flags)
 {
     if (heap.marking)
         run_pause(SUSPEND_BACKGROUND_END, work_background_finish,
-                  &(struct request){ .generation = GEN2 });
+                  &(struct request){ .generation = GEN2, .flags = flags });
 }
 
-/* A program with one thread does not expect EINTR. Unless it asked for this collection, or is in
- * gcs_blocking, the end waits for its next allocation. */
+/* A program with one thread does not expect EINTR. */
+static bool pause_would_surprise(void)
+{
+    size_t program_threads = 0, running = 0;
+
+    FOR_EACH_THREAD (thread) {
+        program_threads += !thread->is_finalizer;
+        running += !thread->is_finalizer && thread->state != THREAD_SAFE;
+    }
+    return program_threads == 1 && running == 1;
+}
+
 static void finish_for_idle_program(void)
 {
     heap_lock();
-    if (background_is_ready() &&
-        (background_was_induced() || threads.count != 1 || threads.first->state == THREAD_SAFE))
-        finish_background();
+    if (background_is_ready() && (background_was_induced() || !pause_would_surprise()))
+        finish_background(GCS_COLLECT_BACKGROUND);
     heap_unlock();
 }
 
@@ -145,7 +84,7 @@ void collect(struct request request)
                          !(request.flags & (GCS_COLLECT_COMPACT | GCS_COLLECT_COMPACT_LARGE));
 
     if (request.generation == GEN2)
-        finish_background();
+        finish_background(0);
     run_pause(SUSPEND_GC,
               in_background && background_prepare(finish_for_idle_program) ? work_background_begin
                                                                            : work_blocking,
@@ -156,9 +95,10 @@ void collect_if_due(enum space_id space, size_t bytes)
 {
     struct request request;
 
-    if (heap.marking &&
-        (background_is_ready() || policy_background_is_overdue(space == SPACE_SMALL ? 0 : bytes)))
-        finish_background();
+    if (heap.marking && policy_background_is_overdue(space == SPACE_SMALL ? 0 : bytes))
+        finish_background(0);
+    else if (background_is_ready())
+        finish_background(GCS_COLLECT_BACKGROUND);
     if (policy_wants_collection(space, bytes, &request) && !no_gc_forbids(bytes))
         collect(request);
 }
@@ -172,11 +112,14 @@ bool collect_for_room(enum space_id space, unsigned attempt)
           .flags = GCS_COLLECT_COMPACT | GCS_COLLECT_COMPACT_LARGE,
           .tenure = true },
     };
+    enum { LAST = sizeof steps / sizeof *steps - 1, FINALIZER_ROUNDS = 3 };
+
     /* Only a gen2 collection frees large objects. */
     size_t step = attempt + (space != SPACE_SMALL);
-    if (step >= sizeof steps / sizeof *steps)
+    bool has_finalized = step > 0 && finalization_catch_up();
+    if (step > LAST + (has_finalized ? FINALIZER_ROUNDS : 0))
         return false;
-    struct request request = steps[step];
+    struct request request = steps[min_size(step, LAST)];
     request.reason = space == SPACE_SMALL ? REASON_OUT_OF_SPACE_SMALL : REASON_OUT_OF_SPACE_LARGE;
     collect(request);
     return true;
@@ -203,9 +146,12 @@ bool no_gc_begin(size_t bytes)
 {
     if (no_gc.open)
         return false;
-    finish_background();
+    finish_background(0);
     if (!has_room_for(bytes)) {
-        collect((struct request){ GEN2, REASON_NO_GC_REGION, GCS_COLLECT_COMPACT, true, 0 });
+        collect((struct request){ .generation = GEN2,
+                                  .reason = REASON_NO_GC_REGION,
+                                  .flags = GCS_COLLECT_COMPACT,
+                                  .tenure = true });
         if (!has_room_for(bytes))
             return false;
     }

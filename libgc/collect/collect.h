@@ -9,7 +9,8 @@ void collect(struct request request);
 /* Does what the policy wants done before `bytes` more are claimed in a space. */
 void collect_if_due(enum space_id space, size_t bytes);
 
-/* After a claim has failed: tries harder with each `attempt` from 0. False when nothing is left. */
+/* After a claim has failed: tries harder with each `attempt` from 0. False when nothing is left.
+ * May drop the lock to let finalizers run. */
 bool collect_for_room(enum space_id space, unsigned attempt);
 
 /* See gcs_no_gc_begin. */

@@ -10,6 +10,7 @@ struct request {
     unsigned flags; /* GCS_COLLECT_... */
     bool tenure;    /* all survivors go straight to gen2 */
     uint32_t stack;
+    bool untraced; /* a tenuring gen1 collection may take every object for alive */
 };
 
 struct collection {

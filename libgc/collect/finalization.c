@@ -1,10 +1,13 @@
 #include "libgc/collect/finalization.h"
 
+#include <signal.h>
 #include <sys/sdt.h>
 
 #include "libgc/collect/tracked.h"
 #include "libgc/observe/trace.h"
 #include "libgc/roots/thread.h"
+
+enum { LONG_QUEUE = 100000, STUCK_NS = 100000000 };
 
 static struct tracked registered;
 
@@ -18,7 +21,6 @@ static struct {
 static bool has_thread;
 static size_t waiters;
 static _Atomic uint32_t work_signal, progress_signal;
-static __thread bool is_finalizer_thread;
 
 static uint64_t change_flags(uintptr_t object, uint64_t set, uint64_t clear)
 {
@@ -133,18 +135,19 @@ static NOINLINE void finalize_next(void)
 struct wait {
     _Atomic uint32_t *signal;
     uint32_t seen;
+    uint64_t timeout_ns;
 };
 
 static void sleep_on(void *data)
 {
     const struct wait *wait = data;
-    os_wait(wait->signal, wait->seen, 0);
+    os_wait(wait->signal, wait->seen, wait->timeout_ns);
 }
 
 /* With the heap lock, which it drops meanwhile. */
-static void wait_for(_Atomic uint32_t *signal)
+static void wait_for(_Atomic uint32_t *signal, uint64_t timeout_ns)
 {
-    struct wait wait = { signal, *signal };
+    struct wait wait = { signal, *signal, timeout_ns };
 
     heap_unlock();
     thread_safely(sleep_on, &wait);
@@ -157,14 +160,27 @@ static void notify(_Atomic uint32_t *signal)
     os_wake_all(signal);
 }
 
+/* Finalizers are the program's code, and its handlers must see their faults. */
+static void allow_faults(void)
+{
+    static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT };
+    sigset_t set;
+
+    sigemptyset(&set);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigaddset(&set, faults[i]);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+}
+
 static void *run_finalizers(void *unused)
 {
     (void)unused;
-    is_finalizer_thread = true;
     if (gcs_thread_attach() != 0)
         FATAL("cannot attach the finalizer thread");
+    allow_faults();
 
     heap_lock();
+    thread_self.is_finalizer = true;
     for (;;) {
         /* Those who wait, wait for no more than was queued when they came. */
         for (size_t batch = finalization_pending(); batch > 0; batch--)
@@ -175,7 +191,7 @@ static void *run_finalizers(void *unused)
         /* Its dead frames must not keep the last object from its long-awaited end. */
         thread_self.holds_nothing = true;
         while (finalization_pending() == 0)
-            wait_for(&work_signal);
+            wait_for(&work_signal, 0);
         thread_self.holds_nothing = false;
     }
     return NULL;
@@ -191,9 +207,43 @@ void finalization_resume(void)
         has_thread = os_start_thread(TRACE_THREAD_PREFIX "finalizer", run_finalizers, NULL);
 }
 
+/* Gives up when a finalizer takes long, since it may be waiting for a lock that the caller holds.
+ */
+static void wait_while_progressing(uint64_t awaited)
+{
+    static uint64_t stuck_at = UINT64_MAX;
+
+    waiters++;
+    for (uint64_t deadline_ns = 0; has_thread && !thread_self.is_finalizer &&
+                                   queue.finished < awaited && queue.finished != stuck_at;) {
+        uint64_t before = queue.finished;
+        deadline_ns = deadline_ns ? deadline_ns : os_now_ns() + STUCK_NS;
+        wait_for(&progress_signal, STUCK_NS / 10);
+        if (queue.finished != before)
+            deadline_ns = 0;
+        else if (os_now_ns() > deadline_ns)
+            stuck_at = before;
+    }
+    waiters--;
+}
+
+bool finalization_catch_up(void)
+{
+    uint64_t before = queue.finished;
+
+    wait_while_progressing(queue.added);
+    return queue.finished != before;
+}
+
+void finalization_slow_down(void)
+{
+    if (UNLIKELY(finalization_pending() > LONG_QUEUE))
+        wait_while_progressing(queue.added - LONG_QUEUE);
+}
+
 void finalization_forget_thread(void)
 {
-    if (is_finalizer_thread)
+    if (thread_self.is_finalizer)
         return;
     has_thread = false;
     waiters = 0;
@@ -237,13 +287,13 @@ void gcs_reregister_finalizer(void *object)
 
 void gcs_wait_for_finalizers(void)
 {
-    if (is_finalizer_thread)
+    if (thread_self.is_finalizer)
         return;
     heap_lock();
     finalization_resume();
     waiters++;
     for (uint64_t awaited = queue.added; queue.finished < awaited && has_thread;)
-        wait_for(&progress_signal);
+        wait_for(&progress_signal, 0);
     waiters--;
     heap_unlock();
 }

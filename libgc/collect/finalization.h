@@ -18,5 +18,10 @@ void finalization_visit_registered(slot_visitor *visit, void *context);
 void finalization_resume(void);
 void finalization_forget_thread(void);
 
+/* Both drop the heap lock, and wait for as long as finalizers keep finishing. The first waits for
+ * those now queued, and returns whether any ran; the second, only while the queue is very long. */
+bool finalization_catch_up(void);
+void finalization_slow_down(void);
+
 size_t finalization_pending(void);
 uint64_t finalization_run_count(void);

@@ -5,6 +5,7 @@
 #include "libgc/observe/trace.h"
 #include "libgc/os/memory_load.h"
 #include "libgc/roots/pause.h"
+#include "libgc/roots/roots.h"
 
 /* Gen0 stays within the last-level cache while little survives, and grows with the work that its
  * collections do. The upper bound keeps their pauses to milliseconds. */
@@ -16,13 +17,19 @@
 #define GEN1_MOST (12 * MB)
 #define OLD_GROWTH_LEAST (12 * MB)
 #define TENURING_BYTES (512 * MB)
+#define SURVIVAL_MOST 0.6
 #define SMALLEST_BUDGET (256 * KB)
 #define PRESSURE_LEAST (32 * MB)
 #define WORTH_COMPACTING (8 * MB)
 #define WORTH_BACKGROUND_NS 2e6
 #define TRIM_INTERVAL_NS (NS_PER_SECOND / 4)
 
-enum { EVACUATING_COLLECTIONS = 16, FIRST_REVIEW_FACTOR = 16 };
+enum {
+    EVACUATING_COLLECTIONS = 16,
+    TRACED_ONE_IN = 8,
+    MOST_GEN0_IN_A_ROW = 64,
+    FIRST_REVIEW_FACTOR = 16
+};
 
 static struct {
     size_t budgets[GENERATION_COUNT];
@@ -34,9 +41,12 @@ static struct {
     double mark_ns_per_byte;
     size_t promoted_line_bytes, moved_bytes; /* by the latest collection of a full gen0 */
     size_t tenuring;                         /* for this many more bytes of gen0 */
+    bool most_survive;                       /* even a gen0 of full size */
+    _Atomic bool skips_trace;                /* in the next young collection */
     unsigned evacuating;                     /* for this many more collections */
     unsigned evacuating_next; /* how many, the next time that promotion in place proves sparse */
     bool fragmented;
+    unsigned gen0_in_a_row;
     size_t old_before_marking; /* in lines, when the background collection began */
 
     /* Gen2 can die without growing. It is reviewed once this many times its size are allocated. */
@@ -145,19 +155,24 @@ static struct request full_request(enum gc_reason reason)
     return (struct request){ .generation = GEN2,
                              .reason = policy.low_memory ? REASON_LOW_MEMORY : reason,
                              .flags = in_background ? GCS_COLLECT_BACKGROUND : 0,
-                             .tenure = policy.tenuring > 0 };
+                             .tenure = policy.tenuring > 0,
+                             .untraced = policy.skips_trace };
 }
 
 static bool review_is_due(void)
 {
     size_t old_bytes = heap.line_bytes[GEN1] + heap.line_bytes[GEN2];
-    return old_bytes > 2 * OLD_GROWTH_LEAST &&
-           (allocated_total_bytes - policy.allocated_at_full) / policy.review_factor > old_bytes;
+    uint64_t allocated = allocated_total_bytes - policy.allocated_at_full;
+
+    if (policy.low_memory)
+        return old_bytes > WORTH_COMPACTING && allocated / (policy.review_factor / 8) > old_bytes;
+    return old_bytes > 2 * OLD_GROWTH_LEAST && allocated / policy.review_factor > old_bytes;
 }
 
 static struct request request_when_gen0_is_full(void)
 {
-    bool collects_gen1 = policy.tenuring || heap.line_bytes[GEN1] >= policy.budgets[GEN1];
+    bool collects_gen1 = policy.tenuring || heap.line_bytes[GEN1] >= policy.budgets[GEN1] ||
+                         policy.gen0_in_a_row >= MOST_GEN0_IN_A_ROW;
     size_t arriving = policy.tenuring ? policy.promoted_line_bytes : 0;
 
     if (collects_gen1)
@@ -167,7 +182,8 @@ static struct request request_when_gen0_is_full(void)
         return full_request(REASON_ALLOC_SMALL);
     return (struct request){ .generation = collects_gen1 ? GEN1 : GEN0,
                              .reason = REASON_ALLOC_SMALL,
-                             .tenure = policy.tenuring > 0 };
+                             .tenure = policy.tenuring > 0,
+                             .untraced = policy.skips_trace };
 }
 
 bool policy_wants_collection(enum space_id space, size_t bytes, struct request *request)
@@ -265,8 +281,11 @@ bool policy_wants_compaction(void)
 static void learn_from_gen0(const struct collection *gc)
 {
     size_t survived = gc->tracer.survived_bytes[GEN0];
-    size_t work =
-        survived + 2 * gc->stack_bytes + 16 * gc->card_slots + 32 * KB * (threads.count - 1);
+    size_t handles = 0;
+    for (size_t kind = 0; kind < HANDLE_KINDS && gc->request.generation < GEN2; kind++)
+        handles += gc->handles->of_kind[kind].count;
+    size_t work = survived + 2 * gc->stack_bytes + roots.bytes + 16 * (gc->card_slots + handles) +
+                  32 * KB * excess(threads.count, 1);
     size_t wanted = clamp(work * GEN0_PER_WORK, GEN0_LEAST, GEN0_MOST * gen0_scale());
 
     policy.wanted_gen0 =
@@ -286,26 +305,38 @@ static void learn_from_gen0(const struct collection *gc)
     }
 }
 
-/* When nearly all of a large gen1 survives, stopping there only has it traced twice. When nearly
- * all of gen0 does too, and lives far longer, gen0's size only lengthens the pause. Both are tried
- * again after a while. */
+/* When nearly all of a large gen1 survives, stopping there only has it traced twice. */
 static void learn_from_gen1(const struct collection *gc)
 {
-    bool all_survives = policy.survival[GEN0] > 0.9 && heap.line_bytes[GEN2] > 3 * GEN0_MOST;
-
     if (gc->request.tenure && policy.tenuring) {
-        bool is_retrial = all_survives && gc->gen0_line_bytes > GEN0_MOST / 2;
         policy.tenuring =
-            is_retrial ? TENURING_BYTES : excess(policy.tenuring, gc->gen0_line_bytes);
-        if (policy.survival[GEN0] < 0.25)
-            policy.tenuring = 0;
-        if (all_survives && policy.tenuring > GEN0_MOST)
-            policy.wanted_gen0 = 2 * GEN0_LEAST;
+            policy.survival[GEN0] < 0.25 ? 0 : excess(policy.tenuring, gc->gen0_line_bytes);
     } else if (gc->size_before[GEN1] > 0) {
         policy.survival[GEN1] = share(gc->tracer.survived_bytes[GEN1], gc->size_before[GEN1]);
         if (policy.survival[GEN1] > 0.8 && policy.survival[GEN0] > 0.5)
             policy.tenuring = TENURING_BYTES;
     }
+}
+
+/* When most of a large gen0 survives too, tracing it finds little, and its size only lengthens the
+ * pause. A spare processor can find that little in the background. Some collections still trace,
+ * and at the end of the tenuring one of full size decides whether to go on. */
+static void choose_whether_to_trace(const struct collection *gc)
+{
+    bool is_high = policy.survival[GEN0] > SURVIVAL_MOST;
+
+    if (!gc->request.untraced && (gc->gen0_line_bytes > GEN0_MOST / 2 || !is_high)) {
+        policy.most_survive = is_high && gc->request.tenure;
+        if (policy.most_survive)
+            policy.tenuring = TENURING_BYTES;
+    }
+    bool applies = policy.most_survive && policy.tenuring > GEN0_MOST;
+    policy.skips_trace = applies && config.background && !policy.tight &&
+                         threads.count < config.processors &&
+                         word_scramble(gc->number) % TRACED_ONE_IN != 0;
+    policy.wanted_gen0 = applies               ? 2 * GEN0_LEAST
+                         : policy.most_survive ? GEN0_MOST
+                                               : policy.wanted_gen0;
 }
 
 static void learn_from_gen2(const struct collection *gc)
@@ -341,10 +372,14 @@ static void learn_from_gen2(const struct collection *gc)
 
 void policy_learn(const struct collection *gc)
 {
+    if (gc->kind != KIND_BACKGROUND)
+        policy.gen0_in_a_row = gc->request.generation == GEN0 ? policy.gen0_in_a_row + 1 : 0;
     if (gc->kind != KIND_BACKGROUND && gc->gen0_line_bytes >= policy.budgets[GEN0] / 2) {
-        learn_from_gen0(gc);
+        if (!gc->request.untraced)
+            learn_from_gen0(gc);
         if (gc->request.generation >= GEN1)
             learn_from_gen1(gc);
+        choose_whether_to_trace(gc);
     }
     if (gc->request.generation == GEN2)
         learn_from_gen2(gc);
@@ -369,6 +404,11 @@ void policy_trim(const struct request *request)
         policy.trimmed_ns = heap.clock_ns;
         read_memory_load();
     }
+}
+
+bool policy_skips_next_trace(void)
+{
+    return policy.skips_trace;
 }
 
 const size_t *policy_budgets(void)

@@ -25,6 +25,22 @@ void sweep_clear_marks(enum generation oldest)
             clear_objects(heap.live.objects, runs_at(&heap.young_runs[age], i));
 }
 
+void sweep_mark_all_young(struct collection *gc)
+{
+    for (size_t age = GEN0; age <= GEN1; age++) {
+        gc->tracer.survived_bytes[age] = heap.object_bytes[age];
+        for (size_t i = 0; i < runs_count(&heap.young_runs[age]); i++) {
+            struct line_run run = runs_at(&heap.young_runs[age], i);
+            memset(heap.live.lines + run.first, 1, run.end - run.first);
+            if (age != GEN0)
+                continue;
+            memset(heap.unindexed + run.first, 1, run.end - run.first);
+            for (size_t index = run.first / SEGMENT_LINES; index * SEGMENT_LINES < run.end; index++)
+                heap.segments[index].has_unindexed = true;
+        }
+    }
+}
+
 static void free_run(struct line_run run)
 {
     space_free(run);
@@ -89,6 +105,14 @@ static void free_unmarked(uint8_t *states, uint8_t *marked)
     }
 }
 
+/* The trace has indexed all but the lines that came during it. Returns whether any are left. */
+static bool forget_unindexed(const uint8_t *states, uint8_t *unindexed)
+{
+    for (size_t i = 0; i < SEGMENT_LINES; i += sizeof(byte_vector))
+        *(byte_vector *)(unindexed + i) &= *(const byte_vector *)(states + i) == LINE_GEN2_NEW;
+    return bytes_find(unindexed, 0, SEGMENT_LINES, 1) < SEGMENT_LINES;
+}
+
 static void quarantine_unmarked(struct line_run lines, const uint8_t *marked)
 {
     for (size_t line = lines.first; line < lines.end; line++) {
@@ -111,6 +135,9 @@ static void sweep_old(const struct collection *gc)
         if (gc->kind == KIND_BACKGROUND && (config.stress || !segment_is_inside_one_object(index)))
             adopt_marks(heap.states + lines.first, heap.live.objects + lines.first,
                         marks->objects + lines.first);
+        if (heap.segments[index].has_unindexed)
+            heap.segments[index].has_unindexed =
+                forget_unindexed(heap.states + lines.first, heap.unindexed + lines.first);
         if (UNLIKELY(quarantine_page_lines))
             quarantine_unmarked(lines, marks->lines);
         free_unmarked(heap.states + lines.first, marks->lines + lines.first);

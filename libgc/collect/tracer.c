@@ -359,7 +359,7 @@ void tracer_reset(struct tracer *tracer, struct marks marks, enum line_state you
 
 static bool is_condemned(const struct tracer *tracer, uintptr_t reference)
 {
-    return heap_holds(reference) && state_at(reference) >= tracer->youngest &&
+    return !tracer->keeps_all && heap_holds(reference) && state_at(reference) >= tracer->youngest &&
            state_at(reference) <= tracer->oldest;
 }
 

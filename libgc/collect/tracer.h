@@ -18,7 +18,8 @@ struct tracer {
     size_t copy_budget_bytes;
     enum line_state oldest_moved; /* counts only if `moves` */
     bool moves;
-    bool shared; /* other threads mark into the same tables */
+    bool keeps_all; /* nothing is traced, and nothing dies */
+    bool shared;    /* other threads mark into the same tables */
 
     /* If set: keys to look out for. Once one is reached, its value goes to `sighted`. */
     const struct word_map *watched;

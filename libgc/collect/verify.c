@@ -123,7 +123,7 @@ static void check_heap(const struct collection *gc, bool is_after)
 
     FOR_EACH_THREAD (thread)
         store_log_empty(&thread->log, GEN0, NULL);
-    heap_index_gen0();
+    heap_index_all();
     heap_visit_objects(&heap.live, check_object, &check);
     check_roots();
     check_figures(&check);

@@ -41,7 +41,9 @@ struct marks {
 struct segment {
     uint32_t free_lines;
     uint16_t used_lines; /* the lines from here on are still zero */
+    uint32_t too_long;   /* if not 0: no free run inside it has this many lines */
     bool committed;
+    bool has_unindexed;
     bool wanted_back;    /* it was committed again soon after a decommit */
     uint64_t changed_ns; /* its latest claim, or its decommit */
     uintptr_t spanning;  /* the wide object, begun earlier, that covers its first line */
@@ -63,11 +65,14 @@ struct line_run {
 struct heap {
     uintptr_t base;
     size_t bytes;
-    uint8_t *states;        /* an enum line_state for each line of a reserved segment */
+    uint8_t *states; /* an enum line_state for each line of a reserved segment */
+    uint8_t
+        *unindexed; /* 1 for a gen2 line that was promoted untraced, and has not been swept since */
     uint8_t *barrier_calls; /* left for each line: 0 for gen0 and for hot cards */
 
-    /* Between collections, live.objects has every object of gen1 and older, and enough of gen0's to
-     * walk to the rest; live.lines is clear. A blocking collection marks straight into it. */
+    /* Between collections, live.objects has every object, but for gen0 and unindexed lines only
+     * enough to walk to the rest; live.lines is clear. A blocking collection marks straight into
+     * it. */
     struct marks live;
     struct marks background; /* clear unless a background collection is running */
     struct segment *segments;

@@ -55,6 +55,7 @@ static uintptr_t scan_card(struct card_scan scan, uintptr_t object)
     uintptr_t start = line_address(scan.line);
 
     words_reserve(scan.slots, LINE_WORDS + 1);
+    heap_index_line(scan.line);
     if (!object || object_end(object) <= start)
         object = heap_find_object(start);
     if (object && object < start)

@@ -28,24 +28,43 @@ static size_t free_run_end(size_t line, size_t most)
     return line;
 }
 
+/* Of the runs that start from `line` to the end of its segment. Empty if none is long enough. */
+static struct line_run find_in_segment(size_t line, size_t space_end, size_t least, size_t most)
+{
+    struct segment *segment = segment_of_line(line);
+    size_t end = round_up(line + 1, SEGMENT_LINES), longest = 0;
+    bool sees_all = line % SEGMENT_LINES == 0;
+
+    if (!segment->committed || segment->free_lines == 0)
+        return (struct line_run){ end, end };
+    /* The run at the end is not covered, since it grows when the next segment changes. */
+    if (segment->too_long && least >= segment->too_long) {
+        size_t first = line;
+        for (line = end; line > first && heap.states[line - 1] == LINE_FREE;)
+            line--;
+        sees_all = false;
+    }
+    while (line < end && (line = bytes_find(heap.states, line, end, LINE_FREE)) < end) {
+        size_t run_end = free_run_end(line, min_size(most, space_end - line));
+        if (run_end - line >= least)
+            return (struct line_run){ line, run_end };
+        longest = run_end < end ? max_size(longest, run_end - line) : longest;
+        line = run_end;
+    }
+    if (sees_all)
+        segment->too_long = longest + 1;
+    return (struct line_run){ end, end };
+}
+
 static struct line_run find_free(const struct space *space, size_t line, size_t least, size_t most)
 {
     size_t end = space->end * SEGMENT_LINES;
 
     for (line = max_size(line, space->first * SEGMENT_LINES); line < end;) {
-        const struct segment *segment = segment_of_line(line);
-        size_t segment_end = round_up(line + 1, SEGMENT_LINES);
-        if (!segment->committed || segment->free_lines == 0) {
-            line = segment_end;
-            continue;
-        }
-        line = bytes_find(heap.states, line, segment_end, LINE_FREE);
-        if (line == segment_end)
-            continue;
-        size_t run_end = free_run_end(line, min_size(most, end - line));
-        if (run_end - line >= least)
-            return (struct line_run){ line, run_end };
-        line = run_end;
+        struct line_run run = find_in_segment(line, end, least, most);
+        if (run.first < run.end)
+            return run;
+        line = run.end;
     }
     return (struct line_run){ end, end };
 }
@@ -79,6 +98,8 @@ static struct claim take(struct line_run run, enum line_state state)
             claim.zero_from = min_size(stop, first + segment->used_lines);
         segment->used_lines = max_size(segment->used_lines, stop - first);
         segment->free_lines -= stop - line;
+        if (stop % SEGMENT_LINES == 0)
+            segment->too_long = 0;
         segment->changed_ns = heap.clock_ns;
         line = stop;
     }
@@ -121,6 +142,7 @@ void space_free(struct line_run run)
         struct segment *segment = segment_of_line(line);
         size_t stop = min_size(run.end, round_up(line + 1, SEGMENT_LINES));
         segment->free_lines += stop - line;
+        segment->too_long = 0;
         if (line % SEGMENT_LINES == 0)
             segment->spanning = 0;
         line = stop;
@@ -154,6 +176,7 @@ void spaces_recount(void)
     FOR_EACH_SEGMENT (index) {
         size_t old_lines = count_lines(index, LINE_GEN2);
         heap.segments[index].free_lines = count_lines(index, LINE_FREE);
+        heap.segments[index].too_long = 0;
         heap.line_bytes[GEN2] += old_lines * LINE_BYTES;
         if (old_lines > 0)
             heap.spaces[space_of(line_address(index * SEGMENT_LINES))].held_bytes += SEGMENT_BYTES;

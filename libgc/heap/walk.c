@@ -5,16 +5,21 @@ static bool is_in_use(size_t line)
     return segment_of_line(line)->committed && heap.states[line] < LINE_FREE;
 }
 
-/* The gen0 object after this one, or 0. */
-static uintptr_t next_in_run(uintptr_t object)
+static bool is_walkable(size_t line)
 {
-    uintptr_t header = object_end(object);
+    return is_in_use(line) && (heap.states[line] == LINE_GEN0 || heap.unindexed[line]);
+}
 
-    if (header % LINE_BYTES == 0 && (!is_in_use(line_of(header)) || state_at(header) != LINE_GEN0))
+/* The object after this one in walkable lines, or 0. */
+static ALWAYS_INLINE uintptr_t next_in_run(uintptr_t object)
+{
+    size_t size = header_size(object_header(object));
+    uintptr_t header = object - WORD_BYTES + payload_footprint(size);
+
+    if (size == HEADER_WIDE || (header % LINE_BYTES == 0 && !is_walkable(line_of(header))))
         return 0;
-    if (object_is_wide(object) || !*(uint64_t *)header)
-        return 0;
-    /* A wide object's first word is its size, which is too small for a header. */
+    /* Not if a zero ends the run, or a wide object's size follows, which is too small for a header.
+     */
     return *(uint64_t *)header >> GCS_HEADER_TYPE_SHIFT_ ? header + WORD_BYTES : 0;
 }
 
@@ -46,23 +51,36 @@ uintptr_t heap_find_object(uintptr_t address)
 
     object = marked_before(address);
     while (object && object_end(object) <= address) {
-        object = state_at(object) == LINE_GEN0 ? next_in_run(object) : 0;
+        object = is_walkable(line_of(object)) ? next_in_run(object) : 0;
         if (object)
             marks_add(&heap.live, object);
     }
     return object;
 }
 
-void heap_index_gen0(void)
+/* From the line's first known object, through the first that starts in a later line. */
+static void index_onwards(size_t line)
 {
-    for (size_t i = 0; i < runs_count(&heap.young_runs[GEN0]); i++) {
-        struct line_run run = runs_at(&heap.young_runs[GEN0], i);
-        for (size_t line = run.first; line < run.end; line++) {
-            for (uint32_t bits = heap.live.objects[line]; bits; bits &= bits - 1) {
-                uintptr_t object = first_word_address(line, bits);
-                while ((object = next_in_run(object)) && !marks_have(&heap.live, object))
-                    marks_add(&heap.live, object);
-            }
-        }
-    }
+    if (!heap.live.objects[line] || !is_walkable(line))
+        return;
+    uintptr_t object = first_word_address(line, heap.live.objects[line]);
+    while (line_of(object) == line && (object = next_in_run(object)))
+        marks_add(&heap.live, object);
+}
+
+void heap_index_line(size_t line)
+{
+    if (!is_walkable(line))
+        return;
+    uintptr_t object = heap_find_object(line_address(line));
+    if (object && object < line_address(line) && (object = next_in_run(object)))
+        marks_add(&heap.live, object);
+    index_onwards(line);
+}
+
+void heap_index_all(void)
+{
+    FOR_EACH_SEGMENT (index)
+        for (size_t line = segment_lines(index).first; line < segment_lines(index).end; line++)
+            index_onwards(line);
 }

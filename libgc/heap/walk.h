@@ -1,8 +1,8 @@
 /* Finding objects by address. Threads must be stopped and their contexts retired.
  *
  * Inline allocation records nothing, but the slow path marks the start of each object that it
- * places, a few kilobytes apart. From there, headers lead from one gen0 object to the next, up to
- * a zero header or the end of the run. */
+ * places, a few kilobytes apart. From there, headers lead from one object to the next, up to a
+ * zero header or the end of the run. That holds until the lines are first swept. */
 #pragma once
 
 #include "libgc/heap/heap.h"
@@ -10,8 +10,9 @@
 /* The object whose header or payload covers `address`, or 0. Takes any word. */
 uintptr_t heap_find_object(uintptr_t address);
 
-/* Adds every gen0 object to heap.live. */
-void heap_index_gen0(void);
+/* Both add objects that are not in heap.live yet: all, or those that start in one line. */
+void heap_index_all(void);
+void heap_index_line(size_t line);
 
 /* Visits the objects in `marks`, in address order. */
 static ALWAYS_INLINE void segment_visit_objects(size_t index, const struct marks *marks,

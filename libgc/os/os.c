@@ -103,6 +103,16 @@ void os_populate(uintptr_t start, size_t bytes)
     madvise((void *)start, bytes, MADV_POPULATE_WRITE);
 }
 
+uintptr_t os_skip_guard_pages(uintptr_t low, uintptr_t high)
+{
+    size_t page = os_page_bytes();
+
+    for (uintptr_t at = low & ~(page - 1); at < high; at += page)
+        if (madvise((void *)at, page, MADV_POPULATE_READ) == 0)
+            return max_size(at, low);
+    return low;
+}
+
 size_t os_page_bytes(void)
 {
     return getpagesize();

@@ -19,7 +19,8 @@ struct context {
     uint64_t allocated_bytes;
     uint64_t unreported_bytes; /* not yet in the heap's figures */
     int64_t until_sample;      /* bytes; negative once the sample point is passed */
-    size_t claimed_bytes;      /* since the latest pause */
+    size_t room_when_bypassed;
+    size_t claimed_bytes; /* since the latest pause */
 
     /* Claimed with the current run, so that short runs do not cost a lock each. */
     uint32_t next_spare, spare_count;

@@ -1,7 +1,7 @@
 #include "libgc/roots/pause.h"
 
 #include <errno.h>
-#include <pthread.h>
+
 #include <signal.h>
 #include <sys/sdt.h>
 #include <unistd.h>
@@ -156,9 +156,7 @@ struct pause {
 static void run(void *data)
 {
     const struct pause *pause = data;
-    int saved_errno = errno, cancel_state;
 
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     heap.clock_ns = os_now_ns();
     STAP_PROBE1(gcscope, pause__begin, (int)pause->reason);
     TRACE(SuspendBegin, pause->reason);
@@ -180,8 +178,6 @@ static void run(void *data)
         pause_totals.gc_ns += pause_ns;
         pause_totals.longest_gc_ns = max_size(pause_totals.longest_gc_ns, pause_ns);
     }
-    pthread_setcancelstate(cancel_state, NULL);
-    errno = saved_errno;
 }
 
 void pause_run(enum suspend_reason reason, void (*work)(void *), void *argument)

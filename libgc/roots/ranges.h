@@ -11,6 +11,7 @@ struct range {
 
 struct ranges {
     void *tree;
+    uintptr_t bytes;
     struct range *first, *last; /* in order of adding */
 };
 
@@ -20,6 +21,7 @@ struct ranges {
 /* Returns `range` if it was added, the member that it overlaps, or NULL when out of memory. */
 struct range *ranges_add(struct ranges *set, struct range *range);
 struct range *ranges_find(const struct ranges *set, uintptr_t address);
+struct range *ranges_find_overlap(const struct ranges *set, const struct range *range);
 void ranges_remove(struct ranges *set, struct range *range);
 
 static inline bool range_has(const struct range *range, uintptr_t address)

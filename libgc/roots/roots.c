@@ -47,6 +47,12 @@ int gcs_add_root(void *slot_address, const char *name)
     return gcs_add_root_range(slot_address, 1, name);
 }
 
+void roots_remove_within(const struct range *memory)
+{
+    for (struct range *root; (root = ranges_find_overlap(&roots, memory)); free(root))
+        ranges_remove(&roots, root);
+}
+
 int gcs_remove_root(void *slot_address)
 {
     heap_lock();

@@ -12,6 +12,8 @@ struct root {
 /* Of struct root. */
 extern struct ranges roots;
 
+void roots_remove_within(const struct range *memory);
+
 static ALWAYS_INLINE void roots_visit(slot_visitor *visit, void *context)
 {
     FOR_EACH_RANGE (root, &roots)

@@ -21,19 +21,29 @@ struct scan {
     struct words *store_targets;
     const struct gcs_stack *stack;
     size_t bytes;
+    uintptr_t latest, latest_end; /* the latest wide object found */
 };
 
-static uintptr_t visit_address(const struct scan *scan, uintptr_t address)
+static uintptr_t visit_address(struct scan *scan, uintptr_t address)
 {
     if (!heap_covers(address) || state_age(state_at(address)) > scan->oldest)
         return 0;
-    uintptr_t object = heap_find_object(address);
-    if (object)
-        scan->visit(object, scan->stack, scan->context);
+    /* Finding the start of a large object is slow, and a recursion has many words in the same one.
+     */
+    uintptr_t object = scan->latest;
+    if (address < object || address >= scan->latest_end)
+        object = heap_find_object(address);
+    if (!object)
+        return 0;
+    if (object_is_wide(object)) {
+        scan->latest = object;
+        scan->latest_end = object_end(object);
+    }
+    scan->visit(object, scan->stack, scan->context);
     return object;
 }
 
-static void visit_word(const struct scan *scan, uintptr_t word)
+static void visit_word(struct scan *scan, uintptr_t word)
 {
     uintptr_t object = visit_address(scan, word);
 
@@ -65,7 +75,7 @@ static READS_ANY_MEMORY void scan_words(struct scan *scan, uintptr_t low, uintpt
 
 /* Copy loops, glibc's memmove among them, may hold one address only as its distance from another.
  */
-static READS_ANY_MEMORY void scan_register_sums(const struct scan *scan, const ucontext_t *context)
+static READS_ANY_MEMORY void scan_register_sums(struct scan *scan, const ucontext_t *context)
 {
     const uintptr_t *registers = cpu_general_registers(context);
 
@@ -132,7 +142,9 @@ static void scan_thread(struct scan *scan, struct thread *thread)
 size_t stacks_visit(enum generation oldest, stack_visitor *visit, void *context,
                     struct words *store_targets)
 {
-    struct scan scan = { oldest, visit, context, store_targets, NULL, 0 };
+    struct scan scan = {
+        .oldest = oldest, .visit = visit, .context = context, .store_targets = store_targets
+    };
 
     FOR_EACH_THREAD (thread)
         if (!thread->holds_nothing)
@@ -150,11 +162,12 @@ static void retire_fiber(struct gcs_stack *stack)
 
 gcs_stack *gcs_add_stack(void *base, size_t size)
 {
+    uintptr_t low = os_skip_guard_pages((uintptr_t)base, (uintptr_t)base + size);
     heap_lock();
     struct gcs_stack *stack = spare_fibers ? spare_fibers : malloc(sizeof *stack);
     if (stack) {
         spare_fibers = spare_fibers ? (struct gcs_stack *)stack->range.next : NULL;
-        *stack = (struct gcs_stack){ .range = { (uintptr_t)base, (uintptr_t)base + size } };
+        *stack = (struct gcs_stack){ .range = { .low = low, .high = (uintptr_t)base + size } };
         struct range *added = size ? ranges_add(&fibers, &stack->range) : NULL;
         if (added && added != &stack->range)
             FATAL("gcs_add_stack: the stack at %p overlaps one that is still registered", base);

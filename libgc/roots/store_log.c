@@ -4,11 +4,12 @@
 
 #include "libgc/heap/cards.h"
 
-enum { LOG_ENTRIES = 32 * 1024, PREFETCH_DISTANCE = 16 };
+enum { LOG_ENTRIES = 32 * 1024, PREFETCH_DISTANCE = 16, PLAIN_UNMARKED = 256 * 1024 };
 
 /* A program's thread takes this only where it cannot be stopped. */
 static pthread_mutex_t unmarked_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct words unmarked;
+static struct word_map listed; /* those after the first PLAIN_UNMARKED */
 
 void store_logs_lock(void)
 {
@@ -20,11 +21,17 @@ void store_logs_unlock(void)
     pthread_mutex_unlock(&unmarked_lock);
 }
 
+/* A marker that has finished reads no more, and the program may go on naming the same objects. */
+static bool is_repeat(uintptr_t object)
+{
+    return unmarked.count > PLAIN_UNMARKED && (*word_map_add(&listed, object))++ > 0;
+}
+
 static void pass_to_marker(const struct store_log *log)
 {
     store_logs_lock();
     for (const uintptr_t *entry = log->start; entry < log->next; entry++)
-        if ((*entry & LOG_TAG_MASK) == LOG_NEEDS_MARKING)
+        if ((*entry & LOG_TAG_MASK) == LOG_NEEDS_MARKING && !is_repeat(*entry))
             words_push(&unmarked, *entry - LOG_NEEDS_MARKING);
     store_logs_unlock();
 }
@@ -68,6 +75,7 @@ void store_logs_take_unmarked(struct words *objects)
     store_logs_lock();
     struct words taken = unmarked;
     unmarked = *objects;
+    word_map_free(&listed);
     store_logs_unlock();
     *objects = taken;
 }

@@ -1,5 +1,6 @@
 #include "libgc/roots/thread.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
@@ -15,7 +16,11 @@ __thread struct thread thread_self;
 struct threads threads;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    int cancel_state, saved_errno;
+} holder;
 static pthread_key_t exit_key;
+static void (*on_stack_gone)(const struct range *stack);
 
 __attribute__((weak, visibility("default"))) void *__asan_get_current_fake_stack(void);
 
@@ -75,8 +80,9 @@ static void become_safe(void)
     }
 }
 
-static void become_running(void)
+static void become_running(void *unused)
 {
+    (void)unused;
     while (!change_state(THREAD_SAFE, THREAD_RUNNING))
         wait_while_held();
 }
@@ -86,9 +92,10 @@ static void run_safely(void *data)
     const struct closure *closure = data;
 
     become_safe();
+    pthread_cleanup_push(become_running, NULL);
     if (closure->call)
         closure->call(closure->argument);
-    become_running();
+    pthread_cleanup_pop(true);
 }
 
 void thread_safely(void (*call)(void *), void *argument)
@@ -112,19 +119,31 @@ static void wait_for_lock(void *unused)
     pthread_mutex_lock(&lock);
 }
 
-void heap_lock(void)
+static bool try_lock_briefly(void)
 {
     for (int spin = 0; spin < LOCK_SPINS && thread_self.state != THREAD_ASKED; spin++) {
         if (pthread_mutex_trylock(&lock) == 0)
-            return;
+            return true;
         cpu_relax();
     }
-    thread_safely(wait_for_lock, NULL);
+    return false;
+}
+
+void heap_lock(void)
+{
+    if (!try_lock_briefly())
+        thread_safely(wait_for_lock, NULL);
+    holder.saved_errno = errno;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holder.cancel_state);
 }
 
 void heap_unlock(void)
 {
+    int cancel_state = holder.cancel_state, saved_errno = holder.saved_errno;
+
     pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved_errno;
 }
 
 static void remove_thread(struct thread *thread)
@@ -137,10 +156,11 @@ static void remove_thread(struct thread *thread)
     threads.count--;
 }
 
-static void detach(void *unused)
+static void detach(bool is_exiting)
 {
-    (void)unused;
     heap_lock();
+    if (is_exiting)
+        on_stack_gone(&thread_self.stack.range);
     remove_thread(&thread_self);
     thread_self.attachments = 0;
     size_t count = threads.count;
@@ -149,16 +169,26 @@ static void detach(void *unused)
     TRACE(ThreadDetach, count, thread_self.context.allocated_bytes);
 }
 
-bool threads_init(void)
+static void detach_at_exit(void *unused)
 {
-    return pthread_key_create(&exit_key, detach) == 0;
+    (void)unused;
+    detach(true);
+}
+
+bool threads_init(void (*stack_gone)(const struct range *stack))
+{
+    on_stack_gone = stack_gone;
+    return pthread_key_create(&exit_key, detach_at_exit) == 0;
 }
 
 void threads_keep_only_self(void)
 {
-    FOR_EACH_THREAD (thread)
-        if (thread != &thread_self)
+    FOR_EACH_THREAD (thread) {
+        if (thread != &thread_self) {
+            on_stack_gone(&thread->stack.range);
             remove_thread(thread);
+        }
+    }
     thread_self.stack.tid = gettid();
 }
 
@@ -213,7 +243,7 @@ int gcs_thread_attach(void)
 void gcs_thread_detach(void)
 {
     if (thread_self.attachments == 1)
-        detach(NULL);
+        detach(false);
     else if (thread_self.attachments > 1)
         thread_self.attachments--;
 }

@@ -33,6 +33,7 @@ struct thread {
     struct store_log log;
     struct context context;
     unsigned attachments;
+    bool is_finalizer;
     volatile bool holds_nothing; /* its stack need not be scanned */
 
     /* Valid while SAFE or HELD. The registers are on the stack, above `sp`. */
@@ -60,8 +61,9 @@ extern struct threads {
 #define FOR_EACH_THREAD(each) \
     for (struct thread * (each) = threads.first; (each); (each) = (each)->next)
 
-/* Returns false if threads cannot be told of their exit. */
-bool threads_init(void);
+/* `stack_gone` is called with the heap lock when an attached thread vanishes, and with it its stack
+ * and thread-locals. Returns false if threads cannot be told of their exit. */
+bool threads_init(void (*stack_gone)(const struct range *stack));
 
 /* In the child of a fork, with the heap lock: the other threads are gone. */
 void threads_keep_only_self(void);
@@ -78,6 +80,7 @@ void thread_scrub_dead_stack(void);
 /* Waits out the pause that the thread was asked to stop for. */
 void thread_stop_here(void);
 
+/* The holder cannot be cancelled, and gets its errno back. */
 void heap_lock(void);
 void heap_unlock(void);
 

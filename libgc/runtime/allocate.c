@@ -82,11 +82,18 @@ static size_t room_in(const struct context *context)
     return context->run_end ? context->run_end - context->shared->next : 0;
 }
 
-/* Gives up a run only when little is left of it. */
+/* An object that does not fit goes around a run with room for others, unless no others are coming.
+ */
+static bool is_worth_keeping(const struct context *context, size_t footprint)
+{
+    return room_in(context) >= WORTH_KEEPING_BYTES &&
+           (footprint > ZEROING_BYTES || room_in(context) != context->room_when_bypassed);
+}
+
 static ALWAYS_INLINE bool make_room(struct context *context, size_t footprint)
 {
     while (room_in(context) < footprint)
-        if (room_in(context) >= WORTH_KEEPING_BYTES || !context_advance(context))
+        if (is_worth_keeping(context, footprint) || !context_advance(context))
             return false;
     return true;
 }
@@ -122,6 +129,7 @@ static ALWAYS_INLINE struct placed place_in_context(struct thread *self, uint64_
 
 static struct claim claim_or_collect(enum space_id space, size_t least, size_t most)
 {
+    finalization_slow_down();
     collect_if_due(space, least * LINE_BYTES);
     for (unsigned attempt = 0;; attempt++) {
         enum line_state state = space == SPACE_SMALL ? LINE_GEN0 : heap_old_state();
@@ -135,6 +143,7 @@ static struct claim claim_or_collect(enum space_id space, size_t least, size_t m
 static bool refill_context(struct context *context, size_t footprint)
 {
     size_t least = max_size(lines_for(footprint), SHORTEST_RUN_LINES);
+    size_t spare_least = room_in(context) >= WORTH_KEEPING_BYTES ? least : SHORTEST_RUN_LINES;
 
     heap_lock();
     size_t lines = lines_for(min_size(max_size(context->claimed_bytes / 2, FIRST_CLAIM_BYTES),
@@ -145,9 +154,9 @@ static bool refill_context(struct context *context, size_t footprint)
     while (run.first < run.end) {
         context_add_spare(context, run);
         lines = excess(lines, run.end - run.first);
-        if (lines < SHORTEST_RUN_LINES || context->spare_count == SPARE_RUNS)
+        if (lines < spare_least || context->spare_count == SPARE_RUNS)
             break;
-        run = space_claim(SPACE_SMALL, SHORTEST_RUN_LINES, lines, LINE_GEN0).lines;
+        run = space_claim(SPACE_SMALL, spare_least, lines, LINE_GEN0).lines;
     }
     heap_unlock();
     return refilled;
@@ -204,9 +213,11 @@ static struct placed place_elsewhere(struct thread *self, const struct allocatio
     struct placed placed = { 0 };
 
     if (wanted->space != SPACE_SMALL || wanted->payload_bytes >= HEADER_WIDE ||
-        room_in(context) >= WORTH_KEEPING_BYTES ||
-        (config.stress && config.stress <= STRESS_PAGE_EACH))
+        is_worth_keeping(context, footprint) ||
+        (config.stress && config.stress <= STRESS_PAGE_EACH)) {
+        context->room_when_bypassed = room_in(context);
         return place_in_own_lines(self, wanted);
+    }
     while (!placed.object && refill_context(context, footprint))
         placed = place_in_context(self, wanted->header, footprint);
     return placed;
@@ -226,6 +237,7 @@ static NOINLINE void collect_for_stress(void)
                                .reason = REASON_STRESS };
     if (request.generation == GEN2 && round % 100 != 0)
         request.flags = GCS_COLLECT_BACKGROUND;
+    request.tenure = request.untraced = round % 70 == 0;
     heap_lock();
     if (!no_gc_forbids(0))
         collect(request);
@@ -245,8 +257,9 @@ static ALWAYS_INLINE void report_sample(const struct allocation *wanted,
                                         const struct placed *placed)
 {
     uint32_t stack = trace_stack(wanted->caller);
-    uint64_t sample =
-        placed->sampled && TRACING(SampleDied) ? lifetimes_follow(placed->object, stack) : 0;
+    /* An object that will be promoted untraced would seem to live long. */
+    bool followed = placed->sampled && TRACING(SampleDied) && !policy_skips_next_trace();
+    uint64_t sample = followed ? lifetimes_follow(placed->object, stack) : 0;
 
     TRACE(Allocation, wanted->header >> GCS_HEADER_TYPE_SHIFT_,
           payload_footprint(wanted->payload_bytes), stack, wanted->space, placed->interval, sample);

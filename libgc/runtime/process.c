@@ -14,6 +14,7 @@
 #include "libgc/heap/segment.h"
 #include "libgc/observe/trace.h"
 #include "libgc/roots/pause.h"
+#include "libgc/roots/roots.h"
 #include "libgc/runtime/snapshot.h"
 
 static void on_session_changed(bool joined)
@@ -84,8 +85,8 @@ static bool start(const gcs_config *settings)
 
     if (!config_load(settings) || !pause_init() || !heap_init())
         return false;
-    if (!threads_init() || pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) ||
-        atexit(at_exit))
+    if (!threads_init(roots_remove_within) ||
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) || atexit(at_exit))
         FATAL("cannot register the collector's thread, fork and exit handlers");
     types_init();
     policy_init();

@@ -256,7 +256,7 @@ static void count_object(uintptr_t object, void *count)
 
 static void mark_reachable(struct collection *trace, struct marks marks)
 {
-    heap_index_gen0();
+    heap_index_all();
     trace->request.generation = GEN2;
     tracer_reset(&trace->tracer, marks, LINE_GEN0, LINE_GEN2_NEW);
     phase_find_pins(trace);

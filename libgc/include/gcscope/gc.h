@@ -1,8 +1,8 @@
 /* libgcscope: a generational, moving garbage collector for C that is built to be observed.
  *
  * The heap is precise and its objects move. Stacks and registers are scanned conservatively, and
- * whatever they point into (or just past) stays where it is, so local variables need no care.
- * The rules:
+ * whatever they point into (or just past) stays where it is, so local variables need no
+ * registration. The rules:
  *
  *  - Write a reference into an object only with GCS_STORE, gcs_copy or gcs_compare_and_swap.
  *  - A reference field or a root holds NULL, the address that an allocation returned, a pointer to
@@ -13,6 +13,9 @@
  *  - Give a new thread, or any foreign code, a handle and not the object: pthread_create keeps its
  *    argument where the collector does not look.
  *  - A thread calls gcs_thread_attach before it touches the heap.
+ *  - An optimiser may keep only `a - lo` through a loop over a[i - lo]. For gcc this header turns
+ *    that off. With other compilers, and around code built without this header, call
+ *    gcs_keep_alive(a) after such a loop.
  *
  * A call that breaks a rule in a way that the library can see prints the cause and aborts. */
 #ifndef GCSCOPE_GC_H
@@ -20,6 +23,10 @@
 
 #include <stddef.h>
 #include <stdint.h>
+
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(GCS_KEEP_IVOPTS)
+#pragma GCC optimize("no-ivopts")
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -184,12 +191,14 @@ void gcs_thread_detach(void);
 
 /* Returns call(argument). Meanwhile the thread gets no suspend signal, so no EINTR from it. `call`
  * must not use this API or any reference field; it may use the bytes of objects that its callers
- * point to. */
+ * point to. It may be cancelled or throw, but must not longjmp out. */
 void *gcs_blocking(void *(*call)(void *), void *argument);
 
 typedef struct gcs_stack gcs_stack;
 
-/* Registers a fiber's stack, lowest address first. Returns NULL when out of memory. */
+/* Registers a fiber's stack, lowest address first. Returns NULL when out of memory. Every pause
+ * scans the whole of a stack that has not started or has ended, so add it late and remove it early.
+ */
 gcs_stack *gcs_add_stack(void *base, size_t size);
 void gcs_remove_stack(gcs_stack *stack);
 

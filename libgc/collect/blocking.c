@@ -1,0 +1,104 @@
+#include "libgc/collect/blocking.h"
+
+#include "libgc/collect/blame.h"
+#include "libgc/collect/phases.h"
+#include "libgc/collect/policy.h"
+#include "libgc/collect/sweep.h"
+#include "libgc/collect/verify.h"
+#include "libgc/collect/workers.h"
+#include "libgc/heap/cards.h"
+#include "libgc/heap/config.h"
+#include "libgc/heap/hot_cards.h"
+
+/* Leaves in `targets` those on hot cards. */
+static void keep_hot_targets(struct words *targets)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < targets->count; i++)
+        if (state_at(targets->items[i]) != LINE_GEN0 &&
+            !heap.barrier_calls[line_of(targets->items[i])])
+            targets->items[kept++] = targets->items[i];
+    targets->count = kept;
+}
+
+/* A stopped thread that has found its card hot will store without the barrier, so the card must
+ * stay hot. After tenuring, what it stores is in gen2. */
+static void reheat_targets(const struct collection *gc)
+{
+    for (size_t i = 0; i < gc->store_targets.count && !gc->request.tenure; i++)
+        hot_cards_add(line_of(gc->store_targets.items[i]));
+}
+
+/* In batches, which bounds the tracer's stack. Leaves the useful slots in `slots`. */
+static void trace_remembered(struct collection *gc, struct words *slots)
+{
+    enum { BATCH = 128 * 1024 };
+
+    gc->card_slots = slots->count;
+    slots->count = 0;
+    for (size_t first = 0; first < gc->card_slots; first += BATCH) {
+        tracer_visit_remembered(&gc->tracer, slots->items + first,
+                                min_size(BATCH, gc->card_slots - first), slots);
+        workers_drain(&gc->tracer);
+    }
+    gc->useful_card_slots = slots->count;
+    collection_end_phase(gc, PHASE_CARDS);
+    blame_cards(gc, slots);
+}
+
+static void trace_condemned(struct collection *gc)
+{
+    static struct words slots;
+    enum generation oldest = gc->request.generation;
+
+    phase_find_pins(gc);
+
+    /* The table is emptied before tracing starts to refill it. */
+    keep_hot_targets(&gc->store_targets);
+    hot_cards_cool(oldest, &slots);
+    phase_empty_logs(oldest, &slots);
+    cards_take(oldest, oldest == GEN2 ? NULL : &slots);
+    collection_end_phase(gc, PHASE_CARDS);
+    sweep_clear_marks(oldest);
+    collection_end_phase(gc, PHASE_SWEEP);
+
+    phase_trace_roots(gc, true);
+    if (oldest < GEN2)
+        trace_remembered(gc, &slots);
+    words_clear(&slots);
+}
+
+static void keep_all_young(struct collection *gc)
+{
+    static struct words slots;
+
+    gc->handles = handles_select(GEN1);
+    hot_cards_cool(GEN2, NULL);
+    phase_empty_logs(GEN1, &slots);
+    cards_take(GEN1, NULL);
+    words_clear(&slots);
+    collection_end_phase(gc, PHASE_CARDS);
+
+    gc->tracer.keeps_all = true;
+    sweep_mark_all_young(gc);
+    collection_end_phase(gc, PHASE_SWEEP);
+}
+
+void collect_blocking(struct request request)
+{
+    static struct collection gc;
+
+    request.untraced &= request.generation == GEN1;
+    collection_begin(&gc, request, heap.marking ? KIND_FOREGROUND : KIND_BLOCKING);
+    if (config.verify)
+        verify_before(&gc);
+    tracer_reset(&gc.tracer, heap.live, LINE_GEN0, (enum line_state)request.generation);
+    policy_plan_trace(&gc);
+    if (request.untraced)
+        keep_all_young(&gc);
+    else
+        trace_condemned(&gc);
+    phase_finish(&gc);
+    reheat_targets(&gc);
+}
