@@ -46,7 +46,7 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *arg
     return unwinding->count > STACK_MAX_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
-/* Follows any frame on any processor, in some 150 ns each. */
+/* Follows any frame on any processor, but slowly. */
 __attribute__((noinline)) static uint32_t unwound_stack(const void *return_address)
 {
     struct unwinding unwinding = { .first = (uintptr_t)return_address };
