@@ -1,7 +1,8 @@
 # Programs that only the end-to-end tests run.
 
 DEBIAN_TEST += clang g++ libclang-rt-dev
-test-programs: workloads $(BUILD)/tests/e2e/programs/mechanisms
+E2E_PROGRAMS := $(addprefix $(BUILD)/tests/e2e/programs/,mechanisms low_memory)
+test-programs: workloads $(E2E_PROGRAMS)
 
-$(BUILD)/tests/e2e/programs/mechanisms: %: %.o $(LIBGC_STATIC)
+$(E2E_PROGRAMS): %: %.o $(LIBGC_STATIC)
 	$(LINK) $^ $(LIBGC_LIBS) -o $@

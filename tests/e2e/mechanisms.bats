@@ -42,3 +42,10 @@ answers() {
         grep -qi "$word" <<<"$output" || { echo "no '$word' in: $output" && false; }
     done
 }
+
+@test "low memory starts a full collection, though nothing is being promoted" {
+    printf 'MemTotal: 8000000 kB\nMemAvailable: 40000 kB\n' >meminfo
+    gcscope record -o low.gcs -- "$BUILD/tests/e2e/programs/low_memory" meminfo
+    RECORDING=low.gcs answers "select reason from collections where generation = 2
+                               order by number desc limit 1" LowMemory
+}
