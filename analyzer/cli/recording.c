@@ -60,11 +60,13 @@ bool cli_record(struct invocation *call, struct record_request *request,
     g_autofree char *path = call->output_path ? g_strdup(call->output_path) : unused_name(request);
 
     *outcome = (struct record_outcome){ 0 };
+    request->say = say;
+    if (request->watch && !call->output_path)
+        return recorder_run(request, outcome, error);
     if (strcmp(path, "-") == 0)
         return FAIL(error, "a recording cannot go to standard output; give -o a file's name");
     request->path = path;
     request->overwrite = call->force;
-    request->say = say;
     if (recorder_run(request, outcome, error))
         return announce(call, request, error);
     if (outcome->kept && error) {

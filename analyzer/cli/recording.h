@@ -6,6 +6,7 @@
 
 bool cli_parse_pid(const char *text, pid_t *pid, GError **error);
 
-/* Fills in the request's file from -o and --force, records, and says what was written. */
+/* Fills in the request's file from -o and --force, records, and says what was written. A request
+ * that is watched gets a file only with -o. */
 bool cli_record(struct invocation *call, struct record_request *request,
                 struct record_outcome *outcome, GError **error);

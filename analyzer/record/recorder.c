@@ -250,9 +250,12 @@ static bool follow(struct session *session, GError **error)
     give_way(&session->request->options);
     if (session->request->options.snapshot_only && !ask_for_snapshots(session, error))
         return false;
-    while (!is_over(session)) {
+    const struct record_request *request = session->request;
+    for (bool stop = false; !stop && !is_over(session);) {
         interrupts_sleep(POLL_MS);
-        if (!poll_sources(session, error) || !keep_time(session, error))
+        if (!poll_sources(session, error) || !keep_time(session, error) ||
+            (request->watch &&
+             !request->watch(&session->recorder, request->watch_context, &stop, error)))
             return false;
     }
     return true;
@@ -332,8 +335,10 @@ bool recorder_run(const struct record_request *request, struct record_outcome *o
     if (request->command ? !program : pid <= 0)
         return !request->command && FAIL(error, "there is no process %d", request->pid);
     struct store *store =
-        store_create(request->path, request->options.snapshot_only ? STORE_BULK : STORE_LIVE,
-                     request->overwrite, error);
+        !request->path
+            ? store_create_in_memory(error)
+            : store_create(request->path, request->options.snapshot_only ? STORE_BULK : STORE_LIVE,
+                           request->overwrite, error);
     if (!store)
         return false;
 

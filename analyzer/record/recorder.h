@@ -5,12 +5,15 @@
 
 struct record_request {
     struct record_options options;
-    const char *path;
+    const char *path; /* NULL keeps only running totals, in memory */
     bool overwrite;
     char **command; /* to launch, or else NULL and... */
     pid_t pid;      /* ...a process to attach to */
     /* For what the user should hear at once, since a recording can take long. */
     void (*say)(const char *text);
+    /* May be NULL. Called whenever the sources have been polled; `*stop` ends the recording. */
+    bool (*watch)(struct recorder *recorder, void *context, bool *stop, GError **error);
+    void *watch_context;
 };
 
 struct record_outcome {
@@ -26,3 +29,14 @@ bool recorder_run(const struct record_request *request, struct record_outcome *o
 
 /* Waits for `outcome->child`, if there is one, passing signals on to it. */
 void recorder_await_child(struct record_outcome *outcome);
+
+/* ---- For `watch` ---- */
+
+int64_t recorder_now_ns(const struct recorder *recorder);
+
+/* A new array of the struct recorded_process that still have a timeline. */
+GPtrArray *recorder_running_processes(const struct recorder *recorder);
+
+/* An SQL expression over the process's row of `processes`, as text to be freed; "" for null. */
+char *recorder_describe_process(const struct recorder *recorder,
+                                const struct recorded_process *process, const char *expression);

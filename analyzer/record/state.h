@@ -19,8 +19,6 @@ struct recorder_state {
     bool full, rolled_back;
 };
 
-int64_t recorder_now_ns(const struct recorder *recorder);
-
 /* Notes each process's memory, and how it ended if it has. */
 bool recorder_check_processes(struct recorder *recorder, GError **error);
 bool recorder_flush_processes(struct recorder *recorder, GError **error);

@@ -138,6 +138,24 @@ struct store *store_create(const char *path, enum store_mode mode, bool overwrit
     return NULL;
 }
 
+struct store *store_create_in_memory(GError **error)
+{
+    struct store *store = g_new0(struct store, 1);
+    store->name = g_strdup("the recording in memory");
+    store->writing = g_new0(struct store_writing, 1);
+    store->writing->mode = STORE_LIVE;
+    if (connect_to(store, "memory", SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY, error) &&
+        begin_writing(store, error))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+bool store_is_in_memory(const struct store *store)
+{
+    return store->writing && !store->writing->path;
+}
+
 bool store_commit(struct store *store, GError **error)
 {
     if (store->writing->mode == STORE_BULK)
@@ -180,8 +198,10 @@ bool store_finish(struct store *store, GError **error)
 
 void store_discard(struct store *store)
 {
-    unlink(store->writing->path);
-    remove_journal(store->writing->path);
+    if (!store_is_in_memory(store)) {
+        unlink(store->writing->path);
+        remove_journal(store->writing->path);
+    }
     store_close(store);
 }
 

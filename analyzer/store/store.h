@@ -26,6 +26,10 @@ struct store {
 
 struct store *store_create(const char *path, enum store_mode mode, bool overwrite, GError **error);
 
+/* A live store that has no file, and is lost when it is freed. */
+struct store *store_create_in_memory(GError **error);
+bool store_is_in_memory(const struct store *store);
+
 /* Makes what was written so far last. While a reader holds the file it does nothing, and never
  * waits: a later call catches up. */
 bool store_commit(struct store *store, GError **error);

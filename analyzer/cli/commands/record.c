@@ -2,11 +2,13 @@
 #include <sys/wait.h>
 
 #include "analyzer/cli/recording.h"
+#include "analyzer/live/metrics.h"
+#include "viewer/metrics/endpoint.h"
 
-enum { RECORDER_FAILED = 125, LEAST_MAX_BYTES = 256 << 10 };
+enum { RECORDER_FAILED = 125, LEAST_MAX_BYTES = 256 << 10, METRICS_EVERY_NS = 200000000 };
 
 static struct {
-    char *pid, *allocations, *interval, *events, *max_size, *duration;
+    char *pid, *allocations, *interval, *events, *max_size, *duration, *metrics;
     char **snapshots;
     gboolean kernel;
 } given;
@@ -35,6 +37,8 @@ static const GOptionEntry options[] = {
       "TIME" },
     { "max-size", 0, 0, G_OPTION_ARG_FILENAME, &given.max_size,
       "Stop recording when the file reaches this size", "SIZE" },
+    { "metrics", 0, 0, G_OPTION_ARG_FILENAME, &given.metrics,
+      "Serve OpenMetrics at this address; without -o, no file is written", "HOST:PORT" },
     { NULL },
 };
 
@@ -155,6 +159,37 @@ static bool record_command(struct invocation *call, struct record_request *reque
     return true;
 }
 
+static bool publish_metrics(struct recorder *recorder, void *endpoint, bool *stop G_GNUC_UNUSED,
+                            GError **error G_GNUC_UNUSED)
+{
+    static int64_t next_ns;
+    if (recorder_now_ns(recorder) >= next_ns) {
+        next_ns = recorder_now_ns(recorder) + METRICS_EVERY_NS;
+        endpoint_publish(endpoint, metrics_describe(recorder));
+    }
+    return true;
+}
+
+static bool start_metrics(const struct invocation *call, struct record_request *request,
+                          GError **error)
+{
+    if (!given.metrics)
+        return true;
+    if (!call->output_path) {
+        if (given.snapshots || given.kernel || given.max_size || given.allocations ||
+            given.interval || given.events)
+            return FAIL(error, "without -o, --metrics records nothing else; add -o FILE, or leave "
+                               "out the options that choose what is recorded");
+        request->options.keywords = KEYWORD_GC;
+        request->options.allocations = ALLOCATIONS_OFF;
+    }
+    if (!(request->watch_context = endpoint_start(given.metrics, error)))
+        return false;
+    request->watch = publish_metrics;
+    cli_say("serving %s", endpoint_url(request->watch_context));
+    return true;
+}
+
 static bool run(struct invocation *call, GError **error)
 {
     struct record_request request = { 0 };
@@ -162,14 +197,15 @@ static bool run(struct invocation *call, GError **error)
 
     if (!given.pid == !call->argument_count)
         return FAIL(error, "record takes either -- COMMAND or -p PID");
-    if (!given.pid)
-        return parse_options(&request.options, error) && record_command(call, &request, error);
+    bool ok = parse_options(&request.options, error) &&
+              (!given.pid || cli_parse_pid(given.pid, &request.pid, error)) &&
+              start_metrics(call, &request, error) &&
+              (given.pid ? cli_record(call, &request, &outcome, error)
+                         : record_command(call, &request, error));
+    g_clear_pointer(&request.watch_context, endpoint_stop);
 
     /* With no command whose status to pass on, the usual ones apply. */
-    bool ok = parse_options(&request.options, error) &&
-              cli_parse_pid(given.pid, &request.pid, error) &&
-              cli_record(call, &request, &outcome, error);
-    if (!ok)
+    if (!ok && given.pid)
         call->status = EXIT_ERROR;
     return ok;
 }
@@ -182,6 +218,7 @@ const struct command command_record = {
                "failed. The processes that it starts are recorded too.",
     .example = "gcscope record -o run.gcs --snapshot exit -- ./server --port 8080\n"
                "gcscope record -p 4711 --duration 30s\n"
+               "gcscope record -p 4711 --metrics 127.0.0.1:9464\n"
                "sudo gcscope record --kernel -- java -jar app.jar",
     .takes = TAKES_OUTPUT | TAKES_PROGRAM,
     .max_arguments = ANY_NUMBER,

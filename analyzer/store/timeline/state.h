@@ -9,10 +9,12 @@ struct timeline {
     struct store *store;
     int64_t process;
     GError *error;
-    GHashTable *inserts; /* a table's name to its statement */
+    GHashTable *inserts;     /* a table's name to its statement */
     struct row_queue *queue; /* NULL unless rows are queued */
     int64_t start_ns, end_ns;
     uint64_t events, lost_events;
+    struct tally tally;
+    bool keeps_history;
     struct row_writer *allocations, *fates, *stacks, *raw_events;
 
     GArray *locations;       /* of uint64_t */
@@ -31,7 +33,7 @@ struct timeline {
 static inline void timeline_append(struct timeline *timeline, struct row_writer *writer,
                                    const uint64_t *row)
 {
-    if (!timeline->error)
+    if (!timeline->error && (timeline->keeps_history || writer == timeline->stacks))
         row_writer_add(writer, row, &timeline->error);
 }
 

@@ -24,6 +24,8 @@ struct timeline *timeline_new(struct store *store, int64_t process, GError **err
         .process = process,
         .inserts = g_hash_table_new_full(NULL, NULL, NULL, finalize),
         .start_ns = INT64_MAX,
+        .tally = tally_empty(),
+        .keeps_history = !store_is_in_memory(store),
         .allocations = row_writer_new(store, &allocation_chunks, process),
         .fates = row_writer_new(store, &fate_chunks, process),
         .stacks = row_writer_new(store, &stack_chunks, process),
@@ -99,9 +101,16 @@ static sqlite3_stmt *prepare_insert(struct timeline *timeline, const char *table
     return store_prepare(timeline->store, sql->str, NO_PARAMS, &timeline->error);
 }
 
+static bool grows_with_time(const char *table)
+{
+    static const char *const bounded[] = { "timelines", "capabilities", "facts", "timeline_types",
+                                           "frames",    "sites",        NULL };
+    return !g_strv_contains(bounded, table);
+}
+
 void timeline_add_row(struct timeline *timeline, const char *table, struct params cells)
 {
-    if (timeline->error)
+    if (timeline->error || (!timeline->keeps_history && grows_with_time(table)))
         return;
     sqlite3_stmt *insert = g_hash_table_lookup(timeline->inserts, table);
     if (!insert && (insert = prepare_insert(timeline, table, cells.count)))
@@ -110,6 +119,11 @@ void timeline_add_row(struct timeline *timeline, const char *table, struct param
         row_queue_add(timeline->queue, insert, cells);
     else if (insert)
         store_rerun(timeline->store, insert, cells, &timeline->error);
+}
+
+struct tally *timeline_tally(struct timeline *timeline)
+{
+    return &timeline->tally;
 }
 
 void timeline_declare(struct timeline *timeline, const char *capability)
@@ -125,6 +139,7 @@ void timeline_observe(struct timeline *timeline, int64_t time_ns)
 void timeline_count_lost(struct timeline *timeline, uint64_t events)
 {
     timeline->lost_events += events;
+    timeline->tally.lost_events = (int64_t)timeline->lost_events;
 }
 
 void timeline_set_fact(struct timeline *timeline, const char *name, int64_t value)
@@ -156,6 +171,7 @@ void timeline_add_collection(struct timeline *timeline, const struct collection 
 {
     struct generation_sizes heap = add_generations(timeline, gc);
 
+    tally_add_collection(&timeline->tally, gc);
     TIMELINE_ADD(
         timeline, "collections", cell_integer(gc->number), cell_if_recorded(gc->generation),
         cell_text(gc->reason), cell_text(gc->kind), cell_if_recorded(gc->start_ns),
@@ -172,6 +188,7 @@ void timeline_add_collection(struct timeline *timeline, const struct collection 
 
 void timeline_add_pause(struct timeline *timeline, const struct pause *pause)
 {
+    tally_add_pause(&timeline->tally, pause);
     timeline_widen(timeline, pause->start_ns);
     timeline_widen(timeline, pause->start_ns + pause->duration_ns);
     TIMELINE_ADD(timeline, "pauses", cell_integer(pause->start_ns),

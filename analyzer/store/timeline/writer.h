@@ -5,12 +5,13 @@
  * calls do nothing. A source declares its CAPABILITY_ words with timeline_declare. */
 #pragma once
 
-#include "analyzer/model/timeline/terms.h"
+#include "analyzer/model/timeline/tally.h"
 #include "analyzer/store/catalog.h"
 
 struct timeline;
 
-/* The process exists already. Fails if it has a timeline. */
+/* The process exists already. Fails if it has a timeline. In a store that has no file, it keeps
+ * only names and totals. */
 struct timeline *timeline_new(struct store *store, int64_t process, GError **error);
 
 /* Stores whatever is held in memory, as before a commit. */
@@ -24,6 +25,8 @@ bool timeline_close(struct timeline *timeline, GError **error);
 void timeline_queue_rows(struct timeline *timeline);
 
 bool timeline_has_failed(const struct timeline *timeline);
+
+struct tally *timeline_tally(struct timeline *timeline);
 
 void timeline_declare(struct timeline *timeline, const char *capability);
 

@@ -47,6 +47,7 @@ void timeline_add_allocation(struct timeline *timeline, const struct allocation 
     g_assert(allocation->stack < timeline->stack_locations->len);
     struct site *site = site_of(timeline, allocation);
     estimate_add(&site->sum, allocation);
+    add_to_total(&timeline->tally.sampled_bytes, allocation->weight_bytes);
     site->changed = true;
     site->has_ticks |= allocation->tick_bytes != UNRECORDED;
 

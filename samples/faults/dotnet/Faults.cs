@@ -341,4 +341,7 @@ static class Faults
         GC.Collect();
         Serve(50);
     }
+
+    // No fault: a minute of healthy work, to watch with `gcscope top`.
+    public static void Steady() => Serve(50_000);
 }

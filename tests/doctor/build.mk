@@ -1,0 +1,5 @@
+$(BUILD)/tests/doctor/steady: %: %.o $(LIBGC_STATIC)
+	$(LINK) $< $(LIBGC_STATIC) $(LIBGC_LIBS) -o $@
+
+DEBIAN_TEST += procps
+test-programs: $(BUILD)/tests/doctor/steady

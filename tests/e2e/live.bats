@@ -1,0 +1,172 @@
+#!/usr/bin/env bats
+# `top` under tmux, and `record --metrics` read by curl, promtool and Prometheus.
+# shellcheck disable=SC2030,SC2031 # teardown runs in the shell of its test
+load common
+
+export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 PATH=${DOTNET_ROOT:+$DOTNET_ROOT:}$PATH
+export LC_ALL=C.UTF-8
+STEADY=$BUILD/tests/doctor/steady
+
+teardown() {
+    terminal kill-server 2>/dev/null || true
+    for pid in "${started[@]}"; do
+        { kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
+    done
+}
+
+start() {
+    "$@" 3>&- &
+    started+=($!)
+}
+
+await() {
+    for _ in {1..300}; do
+        "$@" && return
+        sleep 0.05
+    done
+    grep -hs . screen metrics
+    return 1
+}
+
+terminal() {
+    tmux -S "$BATS_TEST_TMPDIR/tmux" -f /dev/null "$@"
+}
+
+shows() {
+    terminal capture-pane -p >screen && grep -qE -- "$1" screen
+}
+
+watch_last() {
+    terminal new-session -d -x 100 -y 30 "stty -g >before; echo earlier text;
+        gcscope top -p ${started[-1]} --interval 200ms; echo status \$?; stty -g >after; sleep 60" 3>&-
+}
+
+is_restored() {
+    await shows "^status 0"
+    await test -s after
+    shows '^earlier text'
+    cmp before after
+}
+
+serve() {
+    start gcscope record --metrics 127.0.0.1:0 "$@" >out 2>messages
+    await grep -q serving messages
+    url=$(grep -o 'http://.*' messages)
+}
+
+has_metric() {
+    curl -fsS --noproxy '*' "$url" >metrics && grep -qE -- "$1" metrics
+}
+
+@test "top shows the heap, pauses, types and sites, resizes, takes a snapshot and quits" {
+    start "$STEADY" 100000
+    watch_last
+    await shows '^make_widget \(steady.c:[0-9]+\) +[0-9.]+ MB .*Widget'
+    shows '^ steady  pid [0-9]+  libgc'
+    shows '^Allocating [0-9.]+ MB/s'
+    await shows '^gen0 .* MB before the GC'
+    shows '^Recent pauses, up to '
+    shows '^Widget\\x1b\[31m '
+
+    terminal resize-window -x 50 -y 12
+    await shows '^ q quit'
+    await eval 'shows "^gen0" && tail -n 1 screen | grep -q "q quit"'
+    terminal resize-window -x 8 -y 2
+    terminal resize-window -x 120 -y 40
+    await eval 'shows ^make_widget && sed -n 40p screen | grep -q "q quit"'
+
+    terminal send-keys s
+    await shows 'wrote .*steady-.*\.gcs'
+    gcscope types steady-*.gcs | grep -q '^Widget'
+    terminal send-keys q
+    is_restored
+    kill -0 "${started[0]}"
+}
+
+@test "top gives the terminal back on Ctrl-C" {
+    start "$STEADY" 100000
+    terminal new-session -d -x 80 -y 24 "trap : INT; stty -g >before; echo earlier text;
+        gcscope top -p ${started[0]}; echo status \$?; stty -g >after; sleep 60" 3>&-
+    await shows '^Allocating'
+    terminal send-keys C-c
+    is_restored
+}
+
+@test "top runs beside record, and ends with the process" {
+    start "$STEADY" 100000
+    watch_last
+    await shows '^make_widget'
+    gcscope record -o run.gcs -p "${started[0]}" --duration 300ms
+    gcscope allocations run.gcs --by site | grep -q make_widget
+    kill "${started[0]}"
+    is_restored
+    shows 'has ended'
+}
+
+@test "top shows a .NET process" {
+    [ -f "$BUILD/samples/faults/dotnet/Faults.dll" ] && command -v dotnet >/dev/null ||
+        skip "no .NET SDK; set DOTNET_ROOT"
+    export TMPDIR=$BATS_TEST_TMPDIR
+    DOTNET_GCgen0size=400000 start dotnet "$BUILD/samples/faults/dotnet/Faults.dll" Steady
+    await compgen -G 'dotnet-diagnostic-*'
+    watch_last
+    await shows '^Faults.Serve +[0-9.]+ MB .*System.Byte\[\]'
+    await shows '^gen0 '
+    terminal send-keys s
+    await shows 'wrote .*\.gcs'
+    terminal send-keys q
+    is_restored
+}
+
+@test "top needs a terminal" {
+    run -2 gcscope top -p $$
+    [[ $output == *"needs a terminal"* ]]
+}
+
+@test "metrics equal the collector's own counters, and no file is written" {
+    cp "$STEADY" 'a"b\c'
+    serve -- './a"b\c' 300
+    await grep -q collections out
+    read -r _ gen0 gen1 gen2 pause_seconds <out
+    started+=("$(pgrep -P "${started[0]}")")
+    await has_metric "^gcscope_pause_seconds_count.* $((gen0 + gen1 + gen2))$"
+    grep -F "gcscope_collections_total{pid=\"${started[1]}\",program=\"a\\\"b\\\\c\",generation=\"gen0\"} $gen0" metrics
+    await has_metric "^gcscope_collections_total.*gen2.* $gen2$"
+    awk -v theirs="$pause_seconds" '/^gcscope_pause_seconds_sum/ { ours = $NF }
+        END { exit !(ours > theirs * 0.5 && ours < theirs * 1.5) }' metrics
+    promtool check metrics <metrics
+    [ "$(curl -s --noproxy '*' -o /dev/null -w '%{http_code}' "${url%metrics}other")" = 404 ]
+    run ! compgen -G '*.gcs'
+}
+
+@test "Prometheus scrapes OpenMetrics, beside a recording" {
+    start "$STEADY" 100000
+    serve -o run.gcs -p "${started[0]}"
+    curl -fsSi --noproxy '*' -H 'Accept: application/openmetrics-text' "$url" | grep -qi '^content-type: application/openmetrics-text'
+    address=${url#http://}
+    cat >prometheus.yml <<YAML
+scrape_configs:
+  - { job_name: gc, scrape_interval: 200ms, static_configs: [{ targets: ["${address%/metrics}"] }] }
+YAML
+    start prometheus --config.file prometheus.yml --storage.tsdb.path data \
+        --web.listen-address 127.0.0.1:0 2>prometheus.log
+    await grep -q 'Listening on' prometheus.log
+    server=http://$(grep 'Listening on' prometheus.log | grep -o '127.0.0.1:[1-9][0-9]*')
+    await eval "promtool query instant $server 'rate(gcscope_allocated_bytes_total[5s]) > 1e6 and
+        histogram_quantile(0.5, gcscope_pause_seconds_bucket) > 0' 2>&1 | grep -q steady"
+
+    kill -INT "${started[1]}"
+    wait "${started[1]}"
+    gcscope allocations run.gcs --by site | grep -q make_widget
+}
+
+@test "an address that cannot be used is refused before the program starts" {
+    start "$STEADY" 100000
+    serve -p "${started[0]}"
+    address=${url#http://}
+    run -125 gcscope record --metrics "${address%/metrics}" -- touch ran
+    [[ $output == *"cannot listen on"*"in use"* ]]
+    run -125 gcscope record --metrics 127.0.0.1:99999 -- touch ran
+    run -125 gcscope record --metrics 127.0.0.1:0 --snapshot exit -- touch ran
+    [ ! -e ran ]
+}

@@ -1,0 +1,1 @@
+DEBIAN_TEST += prometheus curl
