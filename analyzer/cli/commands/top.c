@@ -1,3 +1,4 @@
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -5,6 +6,7 @@
 #include "analyzer/live/dashboard.h"
 
 #define SECOND_NS INT64_C(1000000000)
+#define MESSAGE_START "gcscope: "
 #define KEYS " q quit   s snapshot   "
 
 static struct {
@@ -63,8 +65,8 @@ static bool finish_snapshot(struct top *top, bool wait)
     bool said = read(top->snapshot_messages, message, sizeof message - 1) > 0;
     close(top->snapshot_messages);
     top->snapshot = 0;
-    say(said ? g_strchomp(message + (g_str_has_prefix(message, "gcscope: ") ? 9 : 0))
-             : "the snapshot was interrupted");
+    const char *last = said ? g_strrstr(g_strchomp(message), MESSAGE_START) : NULL;
+    say(last ? last + strlen(MESSAGE_START) : "the snapshot was interrupted");
     return true;
 }
 
