@@ -134,7 +134,7 @@ has_metric() {
     await has_metric "^gcscope_collections_total.*gen2.* $gen2$"
     awk -v theirs="$pause_seconds" '/^gcscope_pause_seconds_sum/ { ours = $NF }
         END { exit !(ours > theirs * 0.5 && ours < theirs * 1.5) }' metrics
-    promtool check metrics <metrics
+    curl -fsS --noproxy '*' "$url" | promtool check metrics
     [ "$(curl -s --noproxy '*' -o /dev/null -w '%{http_code}' "${url%metrics}other")" = 404 ]
     run ! compgen -G '*.gcs'
 }
