@@ -151,9 +151,22 @@ static void report_pins(const struct collection *gc, size_t needed_bytes)
     word_map_free(&pins_in_segment);
 }
 
+/* Collections that allocation causes can come too fast to scan the line table for each. */
+static bool gaps_are_due(const struct collection *gc)
+{
+    static uint64_t reported_ns;
+    bool is_routine =
+        gc->request.reason == REASON_ALLOC_SMALL || gc->request.reason == REASON_ALLOC_LARGE;
+
+    if (is_routine && heap.clock_ns - reported_ns < NS_PER_SECOND / 20)
+        return false;
+    reported_ns = heap.clock_ns;
+    return true;
+}
+
 void blame_free_space(struct collection *gc, size_t needed_bytes)
 {
-    if (TRACING(FreeGaps))
+    if (TRACING(FreeGaps) && gaps_are_due(gc))
         for (size_t id = 0; id < SPACE_COUNT; id++)
             report_gaps(gc, id);
     if (TRACING(PinBlame))

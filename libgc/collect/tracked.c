@@ -14,12 +14,15 @@ void tracked_add(struct tracked *list, uintptr_t object, uintptr_t data)
 static void update_age(struct tracked *list, enum generation age, const struct tracer *tracer,
                        const struct tracked_callbacks *callbacks)
 {
+    enum { AHEAD = 16 };
     struct words *pairs = &list->of_age[age];
     enum generation destination = tracer->destination[age];
     size_t kept = 0;
 
     for (size_t i = 0; i < pairs->count; i += 2) {
         uintptr_t object = pairs->items[i], data = pairs->items[i + 1];
+        if (tracer->moves && i + AHEAD < pairs->count)
+            __builtin_prefetch(header_of(pairs->items[i + AHEAD]));
         uintptr_t survivor = tracer_survivor(tracer, object);
         if (!survivor) {
             callbacks->died(object, data, object_generation(object), callbacks->context);

@@ -137,7 +137,8 @@ enum no_gc_action { NO_GC_ACTIONS(SCHEMA_ENUMERATOR) };
     /* In a collection, if the program has ever made a handle. */ \
     X(HandleStats, 10, 1, KEYWORD_GC, LEVEL_INFO, \
       number, strong, pinned, weak, weak_long, dependent, cleared) \
-    /* After a gen2 collection: the wholly free stretches between the objects of one space. */ \
+    /* After a gen2 collection, at most 20 times a second unless it was asked for: the wholly \
+     * free stretches between the objects of one space. */ \
     X(FreeGaps, 11, 1, KEYWORD_GC, LEVEL_INFO, \
       number, space, gaps, bytes, median_bytes, largest_bytes) \
     X(Segment, 12, 1, KEYWORD_SEGMENT, LEVEL_INFO, action, space, address, bytes) \
