@@ -116,6 +116,7 @@ static void offer_snapshot(unsigned reader, enum snapshot_cause cause)
 {
     struct ring_slot *slot = &ring_file.header->slots[reader];
 
+    DEFER_CANCELLATION();
     pthread_mutex_lock(&snapshot_lock);
     int fd = open_unnamed_file();
     int failure = fd < 0 ? errno : host->write_snapshot(fd, cause);

@@ -113,6 +113,7 @@ static bool make_room(struct seat *seat, unsigned reader, size_t bytes)
             return true;
         if (!(reader_flags[reader] & RING_WAIT))
             break;
+        DEFER_CANCELLATION();
         if (ring_reader_is_alive(reader))
             poll(NULL, 0, 1);
         else

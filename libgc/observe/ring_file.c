@@ -53,6 +53,7 @@ static void *map_file(int fd, struct ring_geometry *geometry)
 
 static void create_file(struct ring_geometry geometry)
 {
+    DEFER_CANCELLATION();
     ring_file = (struct ring_file){ .fd = -1 };
     int fd = memfd_create(RING_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
@@ -102,6 +103,7 @@ void ring_replace_file(void)
     struct ring_file old = ring_file;
     if (!old.header)
         return;
+    DEFER_CANCELLATION();
     if (ring_file_is_open())
         close(old.fd);
     create_file(old.geometry);

@@ -105,6 +105,7 @@ void stack_modules_refresh(void)
     } else if (now.loads == seen.loads) {
         return;
     }
+    DEFER_CANCELLATION();
     struct listing listing = { .known = known };
     dl_iterate_phdr(define_module, &listing);
     known = listing.position;

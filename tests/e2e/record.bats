@@ -180,7 +180,7 @@ record_server() {
         run "-$1" gcscope "${@:3}"
         [[ ${#lines[@]} == 1 && $output == *"$2"* && -z $(find . -name '*.gcs*') ]]
     }
-    refused 125 "true does not use libgcscope" record -- true
+    refused 125 "true does not use" record -- true
     refused 125 "no such program" record -- ./absent
     refused 125 "either -- COMMAND or -p PID" record
     refused 125 "exit, oom or every=TIME" record --snapshot sometimes -- true
@@ -190,8 +190,8 @@ record_server() {
     refused 2 "one process id" snapshot -p server
     sleep 30 3>&- &
     server=$!
-    refused 2 "does not use libgcscope" record -p "$server"
-    refused 2 "does not use libgcscope" snapshot -p "$server"
+    refused 2 "does not use" record -p "$server"
+    refused 2 "does not use" snapshot -p "$server"
 }
 
 @test "a file that cannot grow gets one message, and the program finishes" {

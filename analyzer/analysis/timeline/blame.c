@@ -34,7 +34,8 @@ bool blame_phases_table(const struct period *period, struct table *out, GError *
         "  WHERE" OF_COLLECTION("collection") "GROUP BY phase"
         "  UNION ALL SELECT 'suspension', waited, longest, 0, 0 FROM stopped WHERE waited NOT NULL),"
         " parts AS (SELECT * FROM named UNION ALL SELECT 'the rest',"
-        "  ns - (SELECT total(ns) FROM named WHERE NOT concurrent), NULL, 0, 0 FROM stopped)"
+        "  ns - (SELECT total(ns) FROM named WHERE NOT concurrent), NULL, 0, 0 FROM stopped"
+        "  WHERE EXISTS (SELECT 1 FROM named))"
         " SELECT phase, ns / 1e6, iif(concurrent, NULL, ns / (SELECT ns FROM stopped)),"
         " longest / 1e6, bytes FROM parts WHERE ns > 0 ORDER BY concurrent, ns DESC");
 }

@@ -65,7 +65,8 @@ static const struct {
       SEGMENTS_COMMITTED " AS committed FROM segments WHERE process = ?1)"
       " WHERE time_ns BETWEEN ?2 AND ?3" },
     { CAPABILITY_MEMORY,
-      "SELECT max(resident_bytes) AS peak_resident_bytes, max(cgroup_bytes) AS peak_cgroup_bytes,"
+      "SELECT iif(count(*) > 1, max(resident_bytes), NULL) AS peak_resident_bytes,"
+      " max(cgroup_bytes) AS peak_cgroup_bytes,"
       " min(limit_bytes) AS cgroup_limit_bytes,"
       " (max(throttled_ns) - min(throttled_ns)) / 1e6 AS throttled_ms"
       " FROM memory WHERE" AT_TIME("time_ns") },
