@@ -142,8 +142,8 @@ python_agrees() {
 
 boehm_agrees() {
     needs_root
-    GC_PRINT_STATS=1 GC_LOG_FILE=log record "$@" >/dev/null
-    awk '/^Complete collection took/ { print $4 * 1e6 + $6 }' log | pauses_agree
+    GC_PRINT_STATS=1 GC_LOG_FILE=boehm.log record "$@" >/dev/null
+    awk '/^Complete collection took/ { print $4 * 1e6 + $6 }' boehm.log | pauses_agree
 }
 
 @test "guile, on Boehm's collector" {
@@ -157,10 +157,10 @@ boehm_agrees() {
 
 @test "Boehm's collector in incremental mode, and with collection disabled" {
     needs_root
-    GC_ENABLE_INCREMENTAL=1 GC_PRINT_STATS=1 GC_LOG_FILE=log \
+    GC_ENABLE_INCREMENTAL=1 GC_PRINT_STATS=1 GC_LOG_FILE=boehm.log \
         record guile-3.0 --no-auto-compile "$PROGRAMS/churn.scm"
-    same "$(ask 'SELECT count(*) FROM collections')" "$(grep -cE '^GC #[0-9]+ freed' log)"
+    same "$(ask 'SELECT count(*) FROM collections')" "$(grep -cE '^GC #[0-9]+ freed' boehm.log)"
 
-    GC_PRINT_STATS=1 GC_LOG_FILE=disabled record guile-3.0 -c '(gc-disable) (gc) (gc) (gc)'
-    same "$(ask 'SELECT count(*) FROM pauses')" "$(grep -cE '^GC #[0-9]+ freed' disabled)"
+    GC_PRINT_STATS=1 GC_LOG_FILE=boehm.log record guile-3.0 -c '(gc-disable) (gc) (gc) (gc)'
+    same "$(ask 'SELECT count(*) FROM pauses')" "$(grep -cE '^GC #[0-9]+ freed' boehm.log)"
 }

@@ -4,8 +4,8 @@
 #include "analyzer/record/kernel/probed.h"
 #include "viewer/table/format.h"
 
-/* Less than any runtime needs to start and then collect something of the program's. */
-#define HARMLESS_DELAY_NS 5000000
+/* Boehm's is the quickest to collect after it is mapped, and takes about this long. */
+#define HARMLESS_DELAY_NS 1000000
 
 /* A runtime that has no source of its own. */
 struct guest {
