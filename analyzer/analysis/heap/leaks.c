@@ -6,7 +6,7 @@
 #include "analyzer/analysis/heap/sites.h"
 #include "viewer/table/format.h"
 
-#define SUSPECT_SAMPLES (SAMPLE_COUNT / 10)
+#define SUSPECT_SAMPLES (HEAP_PICKS / 10)
 #define MIN_BRANCHES 3
 #define MIN_ITEMS 16
 #define MIN_BYTES (64 << 10)
@@ -205,7 +205,7 @@ static bool examine(struct heap *heap, const struct sampled_node *container,
         .holder = find_holder(heap, container, crowd),
         .item_route = route ? route : container->route,
 
-        .reached_bytes = heap->live.bytes / SAMPLE_COUNT * crowd.samples,
+        .reached_bytes = heap->live.bytes / HEAP_PICKS * crowd.samples,
     };
     suspect->retained_bytes = suspect->holder == HEAP_ROOT
                                   ? items.retained_bytes

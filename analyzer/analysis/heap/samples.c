@@ -16,6 +16,13 @@ static bool is_in_cycle(struct heap *heap, uint32_t node)
     return heap_route_in_cycle(heap, heap_route_of(heap, node));
 }
 
+/* A list's first member mostly retains the others, and then lies on their paths. */
+static uint32_t skip_to_first_member(struct heap *heap, uint32_t node, uint32_t route)
+{
+    uint32_t first = heap_route(heap, route).example;
+    return first < node && node < heap_retained_end(heap, first) ? first : node;
+}
+
 /* The nearest node above that is not part of the list or cycle. */
 static uint32_t leave_cycle(struct sampler *sampler, uint32_t node)
 {
@@ -26,6 +33,8 @@ static uint32_t leave_cycle(struct sampler *sampler, uint32_t node)
         uint32_t route = heap_route_of(heap, node);
         if (route != cycle_route && !heap_route_in_cycle(heap, route))
             break;
+        if (route != cycle_route)
+            node = skip_to_first_member(heap, node, route);
         cycle_route = route;
         if (left-- == 0)
             heap_note_damage(heap, "paths");
@@ -78,14 +87,6 @@ static void add_sample(struct sampler *sampler, uint32_t node)
     at->own_samples++;
 }
 
-/* The middle of each stretch would fall on the same member of every record in a regular heap, so
- * the place within it moves on by the golden ratio. */
-static uint64_t sample_offset(uint64_t total_bytes, unsigned sample)
-{
-    double within = (uint32_t)(sample * 0x9e3779b9u) / 4294967296.0;
-    return (uint64_t)((sample + within) / SAMPLE_COUNT * (double)total_bytes);
-}
-
 GPtrArray *heap_sample_paths(struct heap *heap)
 {
     g_autoptr(GHashTable) by_node = g_hash_table_new(NULL, NULL);
@@ -95,18 +96,8 @@ GPtrArray *heap_sample_paths(struct heap *heap)
                                trail };
     add_node(&sampler, HEAP_ROOT, NULL);
 
-    uint64_t total = MIN(heap->live.bytes, INT64_MAX), passed = 0;
-    uint32_t node = HEAP_ROOT;
-    for (unsigned sample = 0; sample < SAMPLE_COUNT; sample++) {
-        uint64_t offset = sample_offset(total, sample);
-        for (uint64_t bytes; node < heap->reachable_end; node++, passed += bytes) {
-            bytes = heap_bytes(heap, node);
-            if (passed + bytes > offset) {
-                add_sample(&sampler, node);
-                break;
-            }
-        }
-    }
+    for (uint32_t position = 0; position < HEAP_PICKS; position++)
+        add_sample(&sampler, heap_pick(heap, position));
 
     for (unsigned i = sampler.nodes->len; i-- > 0;) {
         struct sampled_node *sampled = sampler.nodes->pdata[i];

@@ -5,8 +5,6 @@
 
 #include "analyzer/store/heap/heap.h"
 
-#define SAMPLE_COUNT 1024
-
 struct sampled_node {
     uint32_t node, route, type;
     bool in_cycle;

@@ -61,8 +61,13 @@ static bool is_built_in(const char *name)
 
 static enum heap_kind object_kind(const char *name)
 {
-    static const char *const scopes[] = { "system / Context", "system / NativeContext", "global /",
-                                          "Window /", "Window [", "global [", NULL };
+    static const char *const scopes[] = { "system / Context",
+                                          "system / NativeContext",
+                                          "global /",
+                                          "Window /",
+                                          "Window [",
+                                          "global [",
+                                          NULL };
     if (has_any_prefix(name, scopes) || g_str_equal(name, "global"))
         return KIND_SCOPE;
     return g_str_equal(name, "Array")    ? KIND_ARRAY

@@ -46,6 +46,9 @@ enum heap_column {
     ROUTE_RETAINED,
     ROUTE_OWN_BYTES,
 
+    /* HEAP_PICKS rows. */
+    PICK_NODE,
+
     HEAP_COLUMN_COUNT,
 };
 

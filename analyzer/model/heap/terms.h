@@ -14,6 +14,9 @@
 #define HEAP_MAX_OBJECT_BYTES (UINT64_C(1) << 44)
 #define HEAP_MAX_TYPES 10000000u
 
+/* So many objects are picked at even steps through the live bytes, to stand for them all. */
+#define HEAP_PICKS 1024
+
 /* What a reference or a root is. */
 enum heap_link {
     LINK_FIELD,        /* a field or an array element */

@@ -138,6 +138,24 @@ static bool write_instances(struct heap_digest *digest, const struct ordered_hea
     return sink_write(sink, NODE_BY_TYPE, instances, heap->node_count, error);
 }
 
+static bool write_picks(const struct ordered_heap *heap, const struct column_sink *sink,
+                        GError **error)
+{
+    uint32_t picks[HEAP_PICKS];
+    double live_bytes = (double)heap->bytes_before[heap->reachable_count];
+    for (uint32_t pick = 0, low = 0; pick < HEAP_PICKS; picks[pick++] = low) {
+        /* The middle of each step would fall on the same member of every record in a regular heap,
+         * so the place within it moves on by the golden ratio. */
+        double within = (uint32_t)(pick * 0x9e3779b9u) / 4294967296.0;
+        uint64_t offset = (uint64_t)((pick + within) / HEAP_PICKS * live_bytes);
+        for (uint32_t high = heap->reachable_count; high - low > 1;) {
+            uint32_t middle = low + (high - low) / 2;
+            *(heap->bytes_before[middle] <= offset ? &low : &high) = middle;
+        }
+    }
+    return sink_write(sink, PICK_NODE, picks, HEAP_PICKS, error);
+}
+
 static bool write_field(const struct column_sink *sink, enum heap_column column, const void *first,
                         size_t width, size_t stride, size_t count, GError **error)
 {
@@ -172,7 +190,7 @@ bool heap_totals_make(struct heap_digest *digest, const struct ordered_heap *hea
     digest->types = g_new0(struct heap_type_totals, heap->type_count);
     tally_nodes(&(struct tally){ heap, digest, route_totals, families, innermost, enclosing, 0 });
 
-    return write_instances(digest, heap, sink, error) &&
+    return write_instances(digest, heap, sink, error) && write_picks(heap, sink, error) &&
            write_routes((const struct route_step *)routes->data, route_totals, routes->len, sink,
                         error);
 }

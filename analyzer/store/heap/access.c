@@ -142,6 +142,11 @@ uint32_t heap_parent(struct heap *heap, uint32_t node)
     return get_below(heap, NODE_PARENT, node, heap->reachable_end);
 }
 
+uint32_t heap_pick(struct heap *heap, uint32_t position)
+{
+    return get_below(heap, PICK_NODE, position, heap->reachable_end);
+}
+
 uint32_t heap_instance(struct heap *heap, uint32_t position)
 {
     return get_below(heap, NODE_BY_TYPE, position, heap->node_count);

@@ -60,6 +60,9 @@ unsigned heap_state(struct heap *heap, uint32_t node);     /* see state_hold */
 /* The node before this one on its best path from the roots. */
 uint32_t heap_parent(struct heap *heap, uint32_t node);
 
+/* One of HEAP_PICKS; a large object is picked several times. */
+uint32_t heap_pick(struct heap *heap, uint32_t position);
+
 /* Objects in order of type; see heap_type_totals.first_instance. */
 uint32_t heap_instance(struct heap *heap, uint32_t position);
 

@@ -43,6 +43,8 @@ static const struct chunk_column columns[HEAP_COLUMN_COUNT] = {
     [ROUTE_BYTES] = PLAIN("bytes", 8),
     [ROUTE_RETAINED] = PLAIN("retained_bytes", 8),
     [ROUTE_OWN_BYTES] = PLAIN("own_bytes", 8),
+
+    [PICK_NODE] = DELTA("node", 4),
 };
 
 #define TABLE(name, row_name, first, end)                            \
@@ -56,7 +58,8 @@ const struct chunk_table *const heap_chunk_tables[] = {
     TABLE("heap_places", "place", PLACE_NODE, EDGE_TARGET),
     TABLE("heap_edges", "edge", EDGE_TARGET, ID_VALUE),
     TABLE("heap_ids", "rank", ID_VALUE, ROUTE_PARENT),
-    TABLE("heap_routes", "route", ROUTE_PARENT, HEAP_COLUMN_COUNT),
+    TABLE("heap_routes", "route", ROUTE_PARENT, PICK_NODE),
+    TABLE("heap_picks", "pick", PICK_NODE, HEAP_COLUMN_COUNT),
     NULL,
 };
 
