@@ -22,7 +22,7 @@ endif
 DEBIAN_BUILD := gcc libc6-dev pkg-config # packages that `make` needs
 DEBIAN_TEST :=                           # and those that only `make test` needs
 DEBIAN_BENCH :=                          # or only `make bench`
-DEBIAN_LINT := clang-format clang-tidy shellcheck
+DEBIAN_LINT := clang-format clang-tidy shellcheck libgc-dev liblttng-ust-dev
 TOOL_MODULES :=                          # pkg-config modules of the gcscope program
 TOOL_OBJECTS :=                          # all of the program but its main()
 GENERATED :=                             # headers to write before anything is compiled
@@ -74,7 +74,7 @@ C_FILES = $(call files_under,$(SOURCE_FOLDERS),*.[ch])
 SCRIPTS = $(shell grep -rlIE '^\#!.*(sh|bats)$$|^\# shellcheck shell=' $(SOURCE_FOLDERS) packaging .ci)
 
 lint:
-	@packaging/install-packages $(DEBIAN_BUILD) $(DEBIAN_TEST) $(DEBIAN_BENCH) $(DEBIAN_LINT)
+	@packaging/install-packages $(DEBIAN_BUILD) $(DEBIAN_TEST) $(DEBIAN_LINT)
 	@+$(SUBMAKE) -s $(JOBS) run-lint
 
 .PHONY: run-lint
