@@ -12,9 +12,12 @@ static const gcs_type *reading_type;
 
 static void update(struct sensor *sensor, double value, bool in_place)
 {
-    if (!in_place || !sensor->reading)
-        GCS_STORE(sensor->reading, (double *)gcs_new(reading_type));
-    *sensor->reading = value;
+    double *reading = in_place ? sensor->reading : NULL;
+    if (!reading) {
+        reading = gcs_new(reading_type);
+        GCS_STORE(sensor->reading, reading);
+    }
+    *reading = value;
 }
 
 int main(int argc, char **argv)

@@ -7,9 +7,8 @@ static const char line[] = "<tr><td>one more row of the table</td></tr>\n";
 
 static NAMED char *concatenate(const char *text, const char *more)
 {
-    size_t length = strlen(text);
-    char *joined = gcs_new_bytes(length + strlen(more) + 1);
-    memcpy(mempcpy(joined, text, length), more, strlen(more));
+    char *joined = gcs_new_bytes(strlen(text) + strlen(more) + 1);
+    stpcpy(stpcpy(joined, text), more);
     return joined;
 }
 

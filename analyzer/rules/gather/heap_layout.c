@@ -123,10 +123,10 @@ static double measure(const struct space_map *map, double garbage_bytes,
             flags & LINE_PINNED && free_bytes > segment.bytes / 2 ? (double)free_bytes : 0;
     }
     g_array_sort(gaps, compare_gaps);
+    guint middle = gaps->len / 2;
     space->live_bytes = map->live_bytes;
     space->idle_bytes = fmax(held_bytes - map->live_bytes - garbage_bytes, 0);
-    space->median_gap_bytes =
-        gaps->len ? (double)g_array_index(gaps, uint64_t, gaps->len / 2) : NAN;
+    space->median_gap_bytes = gaps->len ? (double)g_array_index(gaps, uint64_t, middle) : NAN;
     space->largest_gap_bytes =
         gaps->len ? (double)g_array_index(gaps, uint64_t, gaps->len - 1) : NAN;
     return fmax(stranded_bytes - garbage_bytes, 0);
