@@ -47,7 +47,7 @@ struct collection_evidence {
     double most_kept_bytes; /* by any collection */
     double large_bytes, died_large_bytes;
 
-    double card_ns, card_bytes, young_survived_bytes, mean_card_slots;
+    double card_ns, card_bytes, young_survived_bytes, usual_card_slots;
     struct culprit card_field; /* share */
     double compacting_ns, relocate_ns;
 

@@ -117,6 +117,7 @@ verdicts() {
     run -0 gcscope check hello.gcs --max-allocated 1G
     run -1 gcscope check hello.gcs --max-allocated 1024000000
 
+    run -0 gcscope check "$SOUND" --max-count session=0
     run -0 gcscope check "$LEAKY" --max-count session=10000
     run -1 gcscope check "$LEAKY" --max-count session=9999 --max-count 'shop = 1' --format json
     [ "$(verdicts)" = "max-count session fail, max-count shop pass" ]
@@ -145,7 +146,7 @@ verdicts() {
     done
     run -2 gcscope check "$SOUND" --baseline bare.gcs --max-growth 1G
     run -2 gcscope check "$TRACE" --fail-on wasted-space
-    run -2 gcscope check "$SOUND" --max-count sesion=0
+    run -2 gcscope check "$LEAKY" --max-count sesion=0
     [[ $output == *session* ]]
 
     gzip -dc "$FIXTURES/nettrace/background.nettrace.gz" | head -c 150000 >cut.nettrace

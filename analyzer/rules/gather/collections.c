@@ -74,9 +74,15 @@ static void gather_work(struct gatherer *gatherer)
     if (isnan(timed) || gatherer->evidence->runtime != RUNTIME_LIBGC)
         all->relocate_ns = NAN;
     ASK(gatherer,
-        "SELECT avg(iif(generation < 2, card_slots, NULL)), total(pause_ns * (compacted > 0)),"
+        "SELECT total(pause_ns * (compacted > 0)),"
         " avg(allocating_threads), avg(unused_context_bytes)" OWN_COLLECTIONS,
-        &all->mean_card_slots, &all->compacting_ns, &all->threads, &all->unused_context_bytes);
+        &all->compacting_ns, &all->threads, &all->unused_context_bytes);
+    /* The median, since filling one large array is a single burst. */
+    ASK(gatherer,
+        "WITH young AS MATERIALIZED (SELECT card_slots" OWN_COLLECTIONS "AND generation < 2"
+        "  AND card_slots NOT NULL)"
+        " SELECT * FROM young ORDER BY 1 LIMIT 1 OFFSET (SELECT count(*) / 2 FROM young)",
+        &all->usual_card_slots);
     all->card_field = gather_worst(gatherer, blame_fields_table, "name", "share");
 }
 

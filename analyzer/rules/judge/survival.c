@@ -108,7 +108,7 @@ static enum verdict judge_cards(const struct evidence *evidence, struct finding 
     const struct collection_evidence *all = &evidence->collections;
 
     finding->blame = all->card_field.name;
-    if (isnan(all->mean_card_slots)) {
+    if (isnan(all->usual_card_slots)) {
         SAY(finding,
             "%s of what survives young collections is reached from old objects, %s each time.",
             SHARE(all->card_bytes, all->young_survived_bytes),
@@ -121,11 +121,11 @@ static enum verdict judge_cards(const struct evidence *evidence, struct finding 
                         is_costly(evidence, finding->cost_ns, HIGH_PAUSE_SHARE));
     }
     SAY(finding, "A young collection visits %s fields of old objects, which takes %s of its pause.",
-        COUNT(all->mean_card_slots), SHARE(all->card_ns, all->young_ns));
+        COUNT(all->usual_card_slots), SHARE(all->card_ns, all->young_ns));
     if (all->card_field.name)
         SAY(finding, " %s of them are %s.", SHARE(all->card_field.amount, 1), all->card_field.name);
     finding->cost_ns = all->card_ns;
-    return found_if(all->card_ns > 0.3 * all->young_ns && all->mean_card_slots >= 10000 &&
+    return found_if(all->card_ns > 0.3 * all->young_ns && all->usual_card_slots >= 10000 &&
                     is_costly(evidence, all->card_ns, HIGH_PAUSE_SHARE / 2));
 }
 
