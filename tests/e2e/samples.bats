@@ -25,8 +25,6 @@ load common
 }
 
 @test "the demo names the global and the fields, and can be run again" {
-    # Only whole stacks show LeakSanitizer that what Pango keeps is not ours.
-    export ASAN_OPTIONS=fast_unwind_on_malloc=0
     "$REPO/samples/demo" "$BUILD" demo
     run -0 "$REPO/samples/demo" "$BUILD" demo
     [[ $output == *"why demo/service.gcs session"*the_shop*price_changes*listeners*"session  10,000"* ]]
