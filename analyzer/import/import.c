@@ -1,5 +1,6 @@
 #include "analyzer/import/import.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "analyzer/base/progress.h"
@@ -28,8 +29,36 @@ static const struct format *find_format(const uint8_t *head, size_t size)
     return NULL;
 }
 
+/* What a dump is often sent in, or NULL. */
+static const char *find_wrapping(const struct input *input)
+{
+    static const struct {
+        size_t offset;
+        const char *mark, *name;
+    } wrappings[] = {
+        { 0, "PK\3\4", "a zip archive" },
+        { 0, "7z\xbc\xaf", "a 7z archive" },
+        { 257, "ustar", "a tar archive" },
+        { 0, "\3757zXZ", "packed with xz" },
+        { 0, "\x28\xb5\x2f\xfd", "packed with zstd" },
+        { 0, "BZh", "packed with bzip2" },
+        { 0, "\x1f\x8b", "gzipped twice" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(wrappings); i++) {
+        size_t offset = wrappings[i].offset, size = strlen(wrappings[i].mark);
+        if (input->size >= offset + size && !memcmp(input->data + offset, wrappings[i].mark, size))
+            return wrappings[i].name;
+    }
+    return NULL;
+}
+
 static bool refuse_unknown(const struct input *input, GError **error)
 {
+    const char *wrapping = find_wrapping(input);
+    if (wrapping)
+        return FAIL(error, "%s is %s; unpack it first, or pipe its content to gcscope as -",
+                    input->name, wrapping);
+
     g_autoptr(GString) known = g_string_new("recording (.gcs)");
     for (const struct format *format = formats; format->name; format++)
         g_string_append_printf(known, ", %s", format->importer->description);

@@ -177,3 +177,16 @@ fails_with() {
     [[ $(NO_COLOR='' on_terminal) == *$'\033['* ]]
     [[ $(NO_COLOR=1 on_terminal) != *$'\033['* ]]
 }
+
+@test "an archive, or a file that is packed in another way, is called that" {
+    echo text >dump
+    tar czf sent dump
+    run -2 gcscope types sent
+    [[ $output == *"sent is a tar archive; unpack it"* ]]
+    gzip <dump | gzip >sent
+    run -2 gcscope types sent
+    [[ $output == *"gzipped twice"* ]]
+    printf '\3757zXZ\0\0' >sent
+    run -2 gcscope types sent
+    [[ $output == *"packed with xz"* ]]
+}
