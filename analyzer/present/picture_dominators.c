@@ -67,7 +67,7 @@ static unsigned add_owner(const struct picture_request *request, struct picture 
     box.role = suspect ? BOX_SUBJECT : BOX_PLAIN;
     arrow.from = parent_box;
     arrow.to = picture_add_box(picture, box);
-    picture_add_arrow(picture, arrow);
+    shape_add_arrow(picture, arrow);
     return arrow.to;
 }
 

@@ -118,7 +118,7 @@ static void add_side(struct neighbourhood *view, uint32_t node, enum heap_direct
         else if (!out && heap_dominator(heap, node) == other && heap_parent(heap, node) == other &&
                  heap_label_between(heap, other, node) == bundle->label)
             arrow.weight = 1;
-        picture_add_arrow(view->picture, arrow);
+        shape_add_arrow(view->picture, arrow);
         left -= bundle->references;
     }
     if (left > 0) {

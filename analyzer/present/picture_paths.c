@@ -7,6 +7,7 @@
 
 #define LONGEST_PATH 14     /* in steps, unless more boxes than usual are asked for */
 #define SMALLEST_SHARE 0.01 /* of a path that is worth drawing */
+#define MARKED_PART 0.25    /* of the largest growth, for another to be marked too */
 
 struct merger {
     const struct picture_request *request;
@@ -121,7 +122,7 @@ static struct box *add_path(struct merger *merger, const struct heap_path *path,
         arrow.from = from;
         arrow.to = from = i == gap.first ? add_gap(merger, path, gap) : add_step(merger, path, i);
         arrow.weight = weight;
-        picture_add_arrow(merger->picture, arrow);
+        shape_add_arrow(merger->picture, arrow);
     }
     return picture_box(merger->picture, from);
 }
@@ -210,12 +211,64 @@ static bool counts_as_growth(const struct picture_request *request,
             request->selection->has_type[heap_route_type(request->heap, growth->after)]);
 }
 
+/* The names of the types that have more bytes than they had. */
+static GHashTable *grown_types(struct heap *before, struct heap *after)
+{
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GArray) changes = heap_growth(before, after, DIFF_BY_TYPE);
+    for (guint i = 0; i < changes->len; i++) {
+        const struct heap_growth *growth = &g_array_index(changes, struct heap_growth, i);
+        if (grown_bytes(growth) > 0)
+            g_hash_table_add(names, (char *)after->types[growth->after].name);
+    }
+    return names;
+}
+
+static void describe_growth(struct picture *picture, struct box *box,
+                            const struct heap_growth *growth, bool type_grew)
+{
+    int64_t count = (int64_t)(growth->amount_after.count - growth->amount_before.count);
+    struct formatted bytes = format_cell(COLUMN_BYTES_DELTA, cell_integer(grown_bytes(growth)));
+    box->count = growth->amount_after.count;
+    box->figure = count ? picture_text(picture, "%s, %s%s", bytes.text, count > 0 ? "+" : "",
+                                       format_counted(count, "object").text)
+                        : picture_text(picture, "%s", bytes.text);
+    if (!type_grew)
+        box->remark = "no growth of this type overall";
+}
+
+/* Of the boxes marked as grown, keeps the first on each heavy path: the rest only follow from it.
+ * An arrow comes after the one to its source, and weighs all the growth below it. */
+static void mark_origins(struct picture *picture, int64_t total_bytes)
+{
+    const struct arrow *arrows = (const struct arrow *)picture->arrows->data;
+    g_autofree bool *explained = g_new0(bool, picture->boxes->len);
+    double heaviest = 0;
+    for (guint i = 0; i < picture->arrows->len; i++)
+        if (picture_box(picture, arrows[i].to)->role == BOX_SUBJECT)
+            heaviest = MAX(heaviest, arrows[i].weight);
+
+    for (guint i = 0; i < picture->arrows->len; i++) {
+        struct box *box = picture_box(picture, arrows[i].to);
+        box->weight = arrows[i].weight;
+        if (box->role == BOX_SUBJECT &&
+            (explained[arrows[i].from] || box->weight < MARKED_PART * heaviest))
+            box->role = BOX_PLAIN;
+        if (box->role == BOX_SUBJECT)
+            box->remark =
+                picture_text(picture, "+%s from here down",
+                             format_bytes(llround(box->weight * (double)total_bytes)).text);
+        explained[arrows[i].to] = explained[arrows[i].from] || box->role == BOX_SUBJECT;
+    }
+}
+
 struct picture *picture_of_growth(const struct picture_request *request, struct heap *before)
 {
     struct merger merger = start_merger(request, false);
     struct picture *picture = merger.picture;
     g_autoptr(GArray) changes = heap_growth(before, request->heap, DIFF_BY_PATH);
     const struct heap_growth *growth = &g_array_index(changes, struct heap_growth, 0);
+    g_autoptr(GHashTable) grown = grown_types(before, request->heap);
     int64_t total = 0, left_bytes = 0, left_paths = 0;
     for (guint i = 0; i < changes->len; i++)
         total += counts_as_growth(request, &growth[i]) ? grown_bytes(&growth[i]) : 0;
@@ -233,15 +286,17 @@ struct picture *picture_of_growth(const struct picture_request *request, struct 
             left_paths++;
             continue;
         }
-        int64_t count = (int64_t)(growth[i].amount_after.count - growth[i].amount_before.count);
+        uint32_t type = heap_route_type(request->heap, growth[i].after);
+        bool type_grew = g_hash_table_contains(grown, request->heap->types[type].name);
+        bool multiplied = growth[i].amount_after.count > growth[i].amount_before.count + 1;
         struct box *end = add_path(&merger, path, share);
-        end->role = BOX_SUBJECT;
-        end->weight = share;
-        end->figure = picture_text(picture, "%s, %s objects",
-                                   format_cell(COLUMN_BYTES_DELTA, cell_integer(bytes)).text,
-                                   format_cell(COLUMN_COUNT_DELTA, cell_integer(count)).text);
+        describe_growth(picture, end, &growth[i], type_grew);
+        /* A collection's array grows too, but it is the items that a reader has to see. */
+        if (type_grew && (multiplied || share >= MARKED_PART))
+            end->role = BOX_SUBJECT;
     }
 
+    mark_origins(picture, total);
     picture->weight_is = "growth";
     picture->title =
         g_strdup_printf("%s: the heap went from %s to %s", total ? "What grew" : "Nothing grew",

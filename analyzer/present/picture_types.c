@@ -8,6 +8,7 @@
 #define SMALLEST_PART 0.1      /* of what a type retains, for any holder but its main one */
 #define MOST_LESSER_HOLDERS 20 /* in all: arrows across the tree are what makes layout slow */
 #define SMALLEST_SHARE 0.01
+#define MOST_SUSPECTS 3
 
 struct holding {
     uint32_t holder; /* a kind, or HEAP_NONE for a root */
@@ -28,7 +29,8 @@ struct type_graph {
     struct picture *picture;
     struct kind *kinds;
     unsigned lesser_holders;
-    uint32_t *kind_of_type; /* HEAP_NONE for those with no live object */
+    double smallest_holding; /* of the heap, for any holder but the main one */
+    uint32_t *kind_of_type;  /* HEAP_NONE for those with no live object */
 };
 
 static void index_kinds(struct type_graph *graph, const GArray *sums)
@@ -117,6 +119,9 @@ static void add_with_holders(struct type_graph *graph, struct kind *kind)
         if (drawn &&
             (double)holding->retained_bytes < SMALLEST_PART * (double)kind->sum.retained_bytes)
             break;
+        if (drawn &&
+            shape_share_of_heap(request->heap, holding->retained_bytes) < graph->smallest_holding)
+            break;
         if (drawn && graph->lesser_holders++ >= MOST_LESSER_HOLDERS)
             break;
 
@@ -139,6 +144,31 @@ static void add_with_holders(struct type_graph *graph, struct kind *kind)
     }
 }
 
+static void add_marked(struct type_graph *graph, uint32_t type, const char *remark)
+{
+    if (graph->kind_of_type[type] == HEAP_NONE)
+        return;
+    struct kind *kind = &graph->kinds[graph->kind_of_type[type]];
+    if (!kind->box && has_room(graph))
+        add_with_holders(graph, kind);
+    if (kind->box) {
+        picture_box(graph->picture, kind->box - 1)->role = BOX_SUBJECT;
+        picture_box(graph->picture, kind->box - 1)->remark = remark;
+    }
+}
+
+static void add_suspects(struct type_graph *graph)
+{
+    struct heap *heap = graph->request->heap;
+    g_autoptr(GArray) suspects = heap_suspects(heap);
+    for (guint i = 0; i < MIN(suspects->len, MOST_SUSPECTS); i++) {
+        const struct heap_suspect *suspect = &g_array_index(suspects, struct heap_suspect, i);
+        add_marked(graph, heap_route_type(heap, suspect->item_route), "piles up");
+        if (suspect->holder != HEAP_ROOT)
+            add_marked(graph, heap_type_of(heap, suspect->holder), "leak suspect");
+    }
+}
+
 struct picture *picture_of_types(const struct picture_request *request)
 {
     const struct heap_selection *selection = request->selection;
@@ -149,6 +179,10 @@ struct picture *picture_of_types(const struct picture_request *request)
     picture_add_box(graph.picture, (struct box){ .role = BOX_ROOT, .name = "roots" });
 
     double smallest = SMALLEST_SHARE * PICTURE_DEFAULT_BOXES / request->most_boxes;
+    if (!selection) {
+        graph.smallest_holding = 2 * smallest;
+        add_suspects(&graph);
+    }
     for (guint i = 0; i < sums->len && has_room(&graph); i++) {
         struct kind *kind = &graph.kinds[i];
         bool wanted =

@@ -2,6 +2,8 @@
 
 #include "viewer/table/format.h"
 
+#define GENERATION_SAMPLES 15
+
 double shape_share_of_heap(const struct heap *heap, uint64_t bytes)
 {
     return (double)bytes / (double)MAX(heap->live.bytes, 1);
@@ -17,6 +19,28 @@ static enum box_shade shade_of(enum heap_generation generation)
     return shades[generation];
 }
 
+/* Among equal objects the largest is any one, often the newest, so a box that holds most of a type
+ * goes by a sample of that type. */
+static enum heap_generation usual_generation(struct heap *heap, uint32_t node, uint64_t count)
+{
+    enum heap_generation usual = state_generation(heap_state(heap, node));
+    uint32_t type = heap_type_of(heap, node);
+    const struct heap_type_totals *all = &heap->totals[type];
+    if (!heap->info.has_generations || count <= 1 || all->live.count <= 1 ||
+        count < heap_weighted_count(heap, type, all->live.count) * 3 / 4)
+        return usual;
+
+    unsigned votes[8] = { 0 };
+    for (unsigned i = 0; i < GENERATION_SAMPLES; i++) {
+        uint32_t position = (uint32_t)(all->live.count * (2 * i + 1) / GENERATION_SAMPLES / 2);
+        uint32_t sample = heap_instance(heap, all->first_instance + position);
+        enum heap_generation generation = state_generation(heap_state(heap, sample));
+        if (++votes[generation] > votes[usual])
+            usual = generation;
+    }
+    return usual;
+}
+
 struct box shape_objects(const struct picture_request *request, struct picture *picture,
                          uint32_t node, uint64_t count, uint64_t retained_bytes)
 {
@@ -25,7 +49,7 @@ struct box shape_objects(const struct picture_request *request, struct picture *
     struct heap_id id = heap_id_text(heap, node);
     return (struct box){
         .name = heap_title(heap, node),
-        .shade = shade_of(state_generation(state)),
+        .shade = shade_of(usual_generation(heap, node, count)),
         .count = count,
         .figure = picture_text(picture, "retain%s %s", count > 1 ? "" : "s",
                                format_bytes((int64_t)retained_bytes).text),
@@ -81,6 +105,14 @@ struct arrow shape_reference(const struct picture_request *request, struct pictu
         .label = name ? picture_text(picture, "%s", name) : NULL,
         .style = style_of(request->heap, source, label, target),
     };
+}
+
+void shape_add_arrow(struct picture *picture, struct arrow arrow)
+{
+    enum box_shade shade = picture_box(picture, arrow.to)->shade;
+    if (arrow.style == ARROW_OLD_TO_YOUNG && shade != SHADE_GEN0 && shade != SHADE_GEN1)
+        arrow.style = ARROW_STRONG;
+    picture_add_arrow(picture, arrow);
 }
 
 unsigned shape_add_omitted(struct picture *picture, const char *name, const char *figure)

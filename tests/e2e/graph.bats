@@ -18,6 +18,11 @@ boxes() {
     grep -c 'class="node"' picture.svg
 }
 
+# The texts of the boxes with a red border.
+marked() {
+    xmllint --nonet --xpath '//*[*[@stroke="#b3261e"]]/*[local-name()="text"]/text()' picture.svg
+}
+
 @test "a path names its root and fields, and folds a list" {
     draw "$ZOO/after.gcsnap" Job
     shows 'static the_queue' Queue payload 'Job ×3,000' 'chained by next' gen2
@@ -44,16 +49,37 @@ boxes() {
 @test "the graph of types leads from the roots to the bytes" {
     draw "$ZOO/after.gcsnap" --view types
     shows 'static the_queue' 'Job ×3,000' 'byte[] ×3,012' 'Zig ×2,500'
+    output=$(marked)
+    shows Queue 'leak suspect' 'Job ×3,000' 'piles up'
+    [[ $output != *Zig* ]]
 }
 
 @test "growth is drawn between two files, and between the snapshots of one" {
     draw "$ZOO/after.gcsnap" --since "$ZOO/before.gcsnap"
     shows '+46.9 KB, +2,000 objects' '+1.9 MB, +2,000 objects'
+    output=$(marked)
+    shows 'Job ×3,000' '+2.0 MB from here down'
+    [[ $output != *byte* ]]
     gcscope import --one-process "$ZOO"/{before,after}.gcsnap -o both.gcs
     draw both.gcs --view growth
     shows '+1.9 MB, +2,000 objects'
     run -2 gcscope graph both.gcs@1 --view growth -o x.svg
     shows 'needs two snapshots'
+}
+
+@test "growth tells objects that only changed their path from new ones" {
+    "$BUILD/tests/pages/zoo" moved.gcsnap
+    draw moved.gcsnap --since "$ZOO/after.gcsnap"
+    shows 'Zag ×2,500' 'no growth of this type overall'
+    run marked
+    [[ $output != *Zag* ]]
+}
+
+@test "one young object does not colour a box of old ones" {
+    "$BUILD/tests/pages/zoo" moved.gcsnap
+    draw moved.gcsnap Job
+    shows 'Job ×3,001' gen2
+    [[ $output != *gen0* && $output != *'old to young'* ]]
 }
 
 @test "every view keeps to --nodes, and says what it left out" {

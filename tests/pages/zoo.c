@@ -1,5 +1,6 @@
-/* Builds a heap with every kind of edge and of hostile name, and writes before.gcsnap and
- * after.gcsnap. Between the two, the queue grows from 1,000 jobs to 3,000. */
+/* zoo [FILE]: builds a heap with every kind of edge and of hostile name, and writes before.gcsnap
+ * and after.gcsnap. Between the two, the queue grows from 1,000 jobs to 3,000. FILE is a third
+ * snapshot, with one more job, and the zigzag under another owner. */
 #include <gcscope/gc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,7 +53,7 @@ static __attribute__((noinline)) void add_handles(void)
     gcs_handle_new(queue, GCS_HANDLE_WEAK);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     static char huge_name[65536];
     gcs_init(NULL);
@@ -78,5 +79,13 @@ int main(void)
     for (int i = 0; i < 3; i++)
         gcs_collect(2);
     GCS_STORE(nursery->payload, gcs_new(link_type("Child")));
-    return gcs_snapshot("after.gcsnap") == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (gcs_snapshot("after.gcsnap") != 0)
+        return EXIT_FAILURE;
+    if (argc < 2)
+        return EXIT_SUCCESS;
+
+    add_jobs(job, 1);
+    GCS_STORE(nursery->next, zigzag);
+    zigzag = NULL;
+    return gcs_snapshot(argv[1]) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
