@@ -12,7 +12,7 @@
 #define MIN_BYTES (64 << 10)
 #define MIN_ARRAY_BYTES (1 << 20)
 /* A runtime's own tables fill much of a small heap, so what involves no type of the program has to
- * be larger than they are. */
+ * be larger than they are, or most of the heap. */
 #define MIN_LIBRARY_BYTES (4 << 20)
 #define MAX_OWNER_DISTANCE 8
 #define WRAPPER_BYTES 256
@@ -211,9 +211,10 @@ static bool examine(struct heap *heap, const struct sampled_node *container,
                                   ? items.retained_bytes
                                   : heap_retained_bytes(heap, suspect->holder);
     suspect->item_count = count_items(heap, suspect, &items);
-    return items.hold < HOLD_SOFT &&
-           suspect->reached_bytes >=
-               (involves_program(heap, suspect->item_route) ? MIN_BYTES : MIN_LIBRARY_BYTES);
+    uint64_t least_bytes = involves_program(heap, suspect->item_route) ? MIN_BYTES
+                           : crowd.samples > HEAP_PICKS / 2            ? MIN_LIBRARY_BYTES / 4
+                                                                       : MIN_LIBRARY_BYTES;
+    return items.hold < HOLD_SOFT && suspect->reached_bytes >= least_bytes;
 }
 
 static void add_suspect(GArray *suspects, struct heap_suspect found)
