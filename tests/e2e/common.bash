@@ -11,3 +11,12 @@ setup() {
     export XDG_CACHE_HOME="$BATS_TEST_TMPDIR/cache"
     cd "$BATS_TEST_TMPDIR" || return
 }
+
+# Tries a command for up to ten seconds.
+eventually() {
+    for _ in $(seq 500); do
+        "$@" && return
+        sleep 0.02
+    done
+    false
+}

@@ -18,14 +18,6 @@ teardown() {
     done
 }
 
-eventually() {
-    for _ in $(seq 500); do
-        "$@" && return
-        sleep 0.02
-    done
-    false
-}
-
 ask() {
     sqlite3 -cmd '.timeout 5000' -separator ' ' run.gcs "$1"
 }
