@@ -97,7 +97,7 @@ bool blame_callers_table(const struct period *period, struct table *out, GError 
     };
     return FILL("SELECT stack_site(?1, stack), count(*), sum(pause_ns) / 1e6,"
                 " stack_text(?1, min(stack)) FROM collections WHERE" OF_COLLECTION("number")
-                "AND reason LIKE 'Induced%' GROUP BY 1 ORDER BY 3 DESC");
+                "AND " SQL_IS_INDUCED " GROUP BY 1 ORDER BY 3 DESC");
 }
 
 bool blame_finalizers_table(const struct period *period, struct table *out, GError **error)

@@ -25,7 +25,7 @@ static const struct {
       " FROM processes JOIN timelines ON process = id WHERE id = ?1" },
     { CAPABILITY_COLLECTIONS,
       "SELECT count(*) AS collections, sum(compacted > 0) AS compacting_collections,"
-      " sum(reason LIKE 'Induced%') AS induced_collections,"
+      " sum(" SQL_IS_INDUCED ") AS induced_collections,"
       " max(max(ifnull(before_bytes, after_bytes), after_bytes)) AS peak_heap_bytes,"
       " max(pinned_objects) AS peak_pinned_objects,"
       " (SELECT after_bytes FROM collections WHERE" OF_COLLECTION("number")

@@ -13,6 +13,9 @@
 /* In any int64_t field below: the source cannot tell. It is stored as null. */
 #define UNRECORDED (-1)
 
+/* A condition on a row of `collections`. .NET's aggressive induced collection has no name. */
+#define SQL_IS_INDUCED "(reason LIKE 'Induced%' OR reason = '17')"
+
 /* What a source can tell, even if nothing of the kind happened. */
 #define CAPABILITY_EVENTS "events"
 #define CAPABILITY_COLLECTIONS "collections" /* with their pauses */

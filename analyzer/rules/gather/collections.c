@@ -4,7 +4,6 @@
 
 // clang-format off
 #define COUNT_AND_TIME(test) " total(" test "), total(pause_ns * (" test "))"
-#define INDUCED "(reason LIKE 'Induced%' OR reason = '17')" /* .NET's aggressive one has no name */
 #define BLOCKING_FULL "generation = 2 AND kind IS NOT 'background'"
 
 static void gather_reasons(struct gatherer *gatherer)
@@ -15,9 +14,9 @@ static void gather_reasons(struct gatherer *gatherer)
     ASK(gatherer,
         "SELECT count(*), count(reason), total(generation = 1),"
         COUNT_AND_TIME("generation < 2") "," COUNT_AND_TIME("generation = 2") ","
-        COUNT_AND_TIME(BLOCKING_FULL) "," COUNT_AND_TIME(INDUCED) ","
+        COUNT_AND_TIME(BLOCKING_FULL) "," COUNT_AND_TIME(SQL_IS_INDUCED) ","
         COUNT_AND_TIME("reason IN ('AllocLarge', 'OutOfSpaceLOH')") ","
-        " total(pause_ns * (NOT ifnull(" INDUCED ", 0)))" OWN_COLLECTIONS,
+        " total(pause_ns * (NOT ifnull(" SQL_IS_INDUCED ", 0)))" OWN_COLLECTIONS,
         &all->count, &with_reason, &all->gen1_count, &all->young_count, &all->young_ns,
         &all->full_count, &all->full_ns, &all->blocking_full_count, &all->blocking_full_ns,
         &all->induced_count, &all->induced_ns, &all->large_count, &all->large_ns,
@@ -28,7 +27,7 @@ static void gather_reasons(struct gatherer *gatherer)
                 "SELECT reason, count(*)" OWN_COLLECTIONS "AND " BLOCKING_FULL
                 " GROUP BY reason ORDER BY 2 DESC", &all->full_reason);
     ASK(gatherer,
-        "SELECT stack, count(*)" OWN_COLLECTIONS "AND " INDUCED " AND stack NOT NULL"
+        "SELECT stack, count(*)" OWN_COLLECTIONS "AND " SQL_IS_INDUCED " AND stack NOT NULL"
         " GROUP BY stack ORDER BY total(pause_ns) DESC", &stack, &all->inducer.amount);
     if (stack > 0 && stack <= UINT32_MAX)
         all->inducer.name = gather_site(gatherer, (uint32_t)stack);
