@@ -49,3 +49,13 @@ answers() {
     RECORDING=low.gcs answers "select reason from collections where generation = 2
                                order by number desc limit 1" LowMemory
 }
+
+@test "a snapshot is written in place when a clone would not fit" {
+    printf 'MemTotal: 8000000 kB\nMemAvailable: 40000 kB\n' >low
+    printf 'MemTotal: 8000000 kB\nMemAvailable: 4000000 kB\n' >ample
+    [ "$("$BUILD/tests/e2e/programs/low_memory" low low.gcsnap)" = "the program" ]
+    [ "$("$BUILD/tests/e2e/programs/low_memory" ample ample.gcsnap)" = "a clone" ]
+    for snapshot in low.gcsnap ample.gcsnap; do
+        RECORDING=$snapshot answers "select count from types where name = 'ref[]'" 60000
+    done
+}

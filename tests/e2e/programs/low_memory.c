@@ -1,8 +1,12 @@
 /* low_memory MEMINFO: leaves dead data in gen2, has the collector read that file in place of
- * /proc/meminfo, and makes only short-lived objects until gen2 has been collected. */
+ * /proc/meminfo, and makes only short-lived objects until gen2 has been collected.
+ *
+ * low_memory MEMINFO SNAPSHOT: takes a snapshot instead, and prints who wrote it. */
 #include <fcntl.h>
 #include <gcscope/gc.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static const char *_Atomic meminfo;
@@ -24,9 +28,20 @@ static uint64_t full_collections(void)
     return stats.collections[2];
 }
 
+static int take_snapshot(const char *path)
+{
+    struct rusage before, after;
+
+    getrusage(RUSAGE_CHILDREN, &before);
+    int status = gcs_snapshot(path);
+    getrusage(RUSAGE_CHILDREN, &after);
+    puts(after.ru_minflt > before.ru_minflt ? "a clone" : "the program");
+    return status != 0;
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 2 || gcs_init(NULL) != 0 || gcs_add_root(&list, "list") != 0)
+    if (argc < 2 || gcs_init(NULL) != 0 || gcs_add_root(&list, "list") != 0)
         return 2;
     for (int i = 0; i < 60000; i++) {
         void **link = gcs_new_refs(128);
@@ -34,8 +49,10 @@ int main(int argc, char **argv)
         list = link;
     }
     gcs_collect(2);
-    list = NULL;
     meminfo = argv[1];
+    if (argc > 2)
+        return take_snapshot(argv[2]);
+    list = NULL;
 
     uint64_t before = full_collections();
     for (int round = 0; round < 500 && full_collections() == before; round++) {
