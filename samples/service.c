@@ -106,6 +106,7 @@ static struct session *open_session(long request)
     struct session *session = checked(gcs_new(session_type));
     GCS_STORE(session->user, copy_text(user));
     GCS_STORE(session->receive_buffer, checked(gcs_new_bytes(BUFFER_BYTES)));
+    snprintf(session->receive_buffer, BUFFER_BYTES, "POST /checkout?user=%s", user);
 
     struct listener *listener = checked(gcs_new(listener_type));
     listener->notify = reprice_cart;

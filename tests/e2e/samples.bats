@@ -28,6 +28,7 @@ load common
     "$REPO/samples/demo" "$BUILD" demo
     run -0 "$REPO/samples/demo" "$BUILD" demo
     [[ $output == *"why demo/service.gcs session"*the_shop*price_changes*listeners*"session  10,000"* ]]
+    [[ $output != *wasted-space* ]]
     for name in the_shop price_changes listeners session; do
         grep -q "$name" demo/leak.svg
     done
