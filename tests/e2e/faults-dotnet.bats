@@ -51,7 +51,10 @@ lesson() {
 @test "loh-fragmentation" { lesson Interleave loh-fragmentation=Faults.Interleave; }
 @test "gen2-fragmentation" { lesson Sweep gen2-fragmentation; }
 @test "pinning" { lesson Pin pinning=System.Char; }
-@test "missed-dispose and blocked-finalizer" { lesson Forget 'missed-dispose=Log$' 'blocked-finalizer=Log$'; }
+# Without the type keywords, a finalized type has a name only if an allocation tick happens to hit it.
+@test "missed-dispose and blocked-finalizer" {
+    KEYWORDS=0x1080001 lesson Forget 'missed-dispose=Log$' 'blocked-finalizer=Log$'
+}
 @test "too-many-threads" { lesson Crowd too-many-threads; }
 @test "boxing" { lesson Box boxing=Faults.Box; }
 @test "closures" { lesson Capture closures=Faults.Below; }
