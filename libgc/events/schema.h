@@ -9,7 +9,8 @@
  *
  * A pause is SuspendBegin, SuspendEnd, then collections, then RestartEnd, all from one thread. A
  * background collection has its GCStart in one pause (after a gen1 collection that takes the rest
- * of it) and its GCEnd in a later one, perhaps after further pauses of its own. A collection's other events lie between those two. */
+ * of it) and its GCEnd in a later one, perhaps after further pauses of its own. A collection's
+ * other events lie between those two. */
 #ifndef LIBGC_EVENTS_SCHEMA_H
 #define LIBGC_EVENTS_SCHEMA_H
 
