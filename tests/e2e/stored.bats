@@ -25,7 +25,7 @@ same_tables() {
     gcscope why "$FIXTURES/stored/v1.gcs.gz" session --format json >why.json
     jq -e '.complete and [.rows[].via] == ["the_shop", "price_changes", "listeners", "[]", "session"]
            and .rows[-1].count == 500' why.json
-    gcscope report "$FIXTURES/stored/v1.gcs.gz" | grep 'open_session (service.c:)'
+    gcscope report "$FIXTURES/stored/v1.gcs.gz" | grep 'open_session (service.c:108)'
 }
 
 @test "a version 1 snapshot has every object and owner" {
