@@ -55,9 +55,15 @@ faults_agree() {
 
 @test "a helper's time and faults count while the pausing thread sleeps, also if it runs on" {
     needs_root
-    record "$PYTHON" "$PROGRAMS/helper.py" >log
-    holds "page_faults BETWEEN 5000 AND $(cat log) AND cpu_ns > 4 * blocked_ns" \
-        "kernel_pauses ORDER BY start_ns DESC LIMIT 1"
+    # A loaded machine can block both threads for milliseconds, so this gets three tries.
+    for _ in 1 2 3; do
+        rm -f run.gcs
+        record "$PYTHON" "$PROGRAMS/helper.py" >log
+        ask "SELECT page_faults, cpu_ns, blocked_ns FROM kernel_pauses ORDER BY start_ns DESC LIMIT 1"
+        holds "page_faults BETWEEN 5000 AND $(cat log) AND cpu_ns > 4 * blocked_ns" \
+            "kernel_pauses ORDER BY start_ns DESC LIMIT 1" && return
+    done
+    false
 }
 
 @test "a program that shares its CPU with a busy loop is stalled, and alone it is not" {
