@@ -206,7 +206,7 @@ bool policy_background_is_overdue(size_t bytes)
 {
     size_t start = max_size(old_limit(), policy.old_before_marking);
     size_t allowance =
-        min_size(policy.budgets[GEN2] / 2 + GEN0_MOST, excess(ceiling_bytes(), start) / 2);
+        min_size((policy.budgets[GEN2] + GEN0_MOST) / 2, excess(ceiling_bytes(), start) / 2);
 
     return heap.line_bytes[GEN2] + bytes > start + allowance;
 }

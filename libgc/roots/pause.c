@@ -8,8 +8,9 @@
 
 #include "libgc/heap/config.h"
 #include "libgc/observe/trace.h"
+#include "libgc/os/cpu.h"
 
-enum { RESEND_NS = 100000 };
+enum { RESEND_NS = 100000, WORK_STACK_BYTES = 6 * 1024 };
 #define PATIENCE_NS (10 * NS_PER_SECOND)
 
 struct pause_totals pause_totals;
@@ -180,8 +181,18 @@ static void run(void *data)
     }
 }
 
+/* The work leaves addresses deep in the dead stack and in registers, where a later scan of this
+ * thread would find them. */
+static NOINLINE READS_ANY_MEMORY void forget_work(void)
+{
+    char dead[WORK_STACK_BYTES];
+
+    explicit_bzero(dead, sizeof dead);
+    cpu_clear_vector_registers();
+}
+
 void pause_run(enum suspend_reason reason, void (*work)(void *), void *argument)
 {
     thread_publish_stack(run, &(struct pause){ reason, work, argument });
-    thread_scrub_dead_stack();
+    forget_work();
 }
