@@ -55,7 +55,8 @@ SUBMAKE = $(MAKE) --no-print-directory
 
 test:
 	@packaging/install-packages $(DEBIAN_BUILD) $(DEBIAN_TEST)
-	@+$(SUBMAKE) $(JOBS) run-tests
+	@+$(SUBMAKE) -s $(JOBS) build-tests
+	@+$(SUBMAKE) -s $(JOBS) run-tests
 
 sanitize:
 	@+$(SUBMAKE) SANITIZE=1 BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' test

@@ -24,8 +24,9 @@ $(COLLECTOR_SUITES): %: %.o $(call helpers_under,$(wildcard tests/libgc)) $(LIBG
 	$(LINK) $^ $(LIBGC_LIBS) -lcmocka -o $@
 
 # Programs that the end-to-end tests run; folders add theirs as prerequisites.
-.PHONY: run-tests test-programs
+.PHONY: build-tests run-tests test-programs
 test-programs: all
+build-tests: test-programs $(COLLECTOR_SUITES) $(TOOL_SUITES)
 
 # `make run/tests/e2e/NAME.bats` and `make run/tests/libgc/NAME_test` run one suite.
 run-tests: $(addprefix run/,$(E2E_SUITES) $(patsubst $(BUILD)/%,%,$(COLLECTOR_SUITES) $(TOOL_SUITES)))

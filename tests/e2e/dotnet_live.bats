@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Live .NET processes, against the runtime's own figures.
+# Runs alone.
 load common
 
 SUBJECT=$BUILD/tests/dotnet/Subject.dll

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # `record --kernel` on unmodified runtimes, against each one's own log.
 # shellcheck disable=SC2030,SC2031,SC2034 # teardown runs in the shell of its test
+# Runs alone.
 load common
 load ../kernel/common
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # `record --kernel` beside the collector's own events, and on bad days.
 # shellcheck disable=SC2030,SC2031,SC2034 # teardown runs in the shell of its test
+# Runs alone.
 load common
 load ../kernel/common
 
@@ -55,15 +56,10 @@ faults_agree() {
 
 @test "a helper's time and faults count while the pausing thread sleeps, also if it runs on" {
     needs_root
-    # A loaded machine can block both threads for milliseconds, so this gets three tries.
-    for _ in 1 2 3; do
-        rm -f run.gcs
-        record "$PYTHON" "$PROGRAMS/helper.py" >log
-        ask "SELECT page_faults, cpu_ns, blocked_ns FROM kernel_pauses ORDER BY start_ns DESC LIMIT 1"
-        holds "page_faults BETWEEN 5000 AND $(cat log) AND cpu_ns > 4 * blocked_ns" \
-            "kernel_pauses ORDER BY start_ns DESC LIMIT 1" && return
-    done
-    false
+    record "$PYTHON" "$PROGRAMS/helper.py" >log
+    ask "SELECT page_faults, cpu_ns, blocked_ns FROM kernel_pauses ORDER BY start_ns DESC LIMIT 1"
+    holds "page_faults BETWEEN 5000 AND $(cat log) AND cpu_ns > 4 * blocked_ns" \
+        "kernel_pauses ORDER BY start_ns DESC LIMIT 1"
 }
 
 @test "a program that shares its CPU with a busy loop is stalled, and alone it is not" {
