@@ -190,6 +190,7 @@ is_traced() {
     dotnet "$SUBJECT" hold 1 < <(sleep 5 3>&-) >first 3>&- &
     await grep -q ready first
     kill -KILL $!
+    wait $! || true # its socket accepts connections until it is gone
     mv t/dotnet-diagnostic-* dead-socket
     hold
     local socket=(t/dotnet-diagnostic-"$held"-*)
