@@ -17,7 +17,8 @@ setup() {
 
 trace() {
     DOTNET_EnableEventPipe=1 DOTNET_EventPipeOutputPath="$1$2.nettrace" \
-        DOTNET_EventPipeConfig=Microsoft-Windows-DotNETRuntime:0x1:5 dotnet "$FAULTS" "$@"
+        DOTNET_EventPipeConfig=Microsoft-Windows-DotNETRuntime:${KEYWORDS:-0x1}:5 \
+        dotnet "$FAULTS" "$@"
     diagnose "$1$2.nettrace"
 }
 
