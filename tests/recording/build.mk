@@ -20,3 +20,9 @@ $(RECORDING)/%-plugin.so: tests/recording/plugin.c
 	$(CC) -O2 -g -fPIC -shared $(PLUGIN_FLAGS) $< -o $@
 
 test-programs: $(addprefix $(RECORDING)/,emitter subject first-plugin.so second-plugin.so)
+
+# `make endurance SECONDS=600` records at full rate for that long, and fails if the recorder grows.
+# OPTIONS go to `gcscope record`.
+.PHONY: endurance
+endurance: $(BUILD)/gcscope $(RECORDING)/subject
+	@tests/recording/endurance $(abspath $(BUILD)) $(or $(SECONDS),600) $(OPTIONS)

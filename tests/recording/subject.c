@@ -229,6 +229,21 @@ static void misbehave(long count)
     gcs_wait_for_finalizers();
 }
 
+/* Every kind of event, without a break or an end, on a heap that does not grow. */
+static void endure(long count)
+{
+    for (;;) {
+        gcs_span_begin("round");
+        lifetimes(count);
+        kept = NULL;
+        open_files(400);
+        branch(6);
+        threads(4);
+        make_garbage(count * 10);
+        gcs_span_end();
+    }
+}
+
 static void *outlive_main(void *unused)
 {
     usleep(20000);
@@ -276,6 +291,7 @@ int main(int argc, char **argv)
         { "leave-main", leave_main },
         { "script", script },
         { "branch", branch },
+        { "endure", endure },
     };
     const gcs_field fields[] = { GCS_FIELD(struct node, next), GCS_FIELD(struct node, latest) };
 
