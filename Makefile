@@ -3,12 +3,14 @@
 #   make                 the program, both libraries and the samples
 #   make demo            record a leaking program and explain the leak
 #   make test            every test; `make sanitize` runs them under ASan and UBSan
-#   make lint, bench, install
+#   make lint, bench
+#   make deps            install the Debian packages that `make` needs
+#   make install, uninstall, dist, deb: see docs/install.md
 
 VERSION := 0.1.0
 BUILD ?= build
-PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
 
 OWN_CPPFLAGS := -D_GNU_SOURCE -DGCSCOPE_VERSION='"$(VERSION)"' -I. -Ilibgc/include \
                 -I$(BUILD)/generated
@@ -30,20 +32,21 @@ BENCHMARKS :=                            # targets that `make bench` runs, one a
 
 # Asked once, on first use, so that targets which install packages work without them.
 TOOL_CFLAGS = $(eval TOOL_CFLAGS := \
-    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(TOOL_MODULES))))$(TOOL_CFLAGS)
-TOOL_LIBS = $(eval TOOL_LIBS := $(shell pkg-config --libs $(TOOL_MODULES)) -lm)$(TOOL_LIBS)
+    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(TOOL_MODULES))))$(TOOL_CFLAGS)
+TOOL_LIBS = $(eval TOOL_LIBS := $(shell $(PKG_CONFIG) --libs $(TOOL_MODULES)) -lm)$(TOOL_LIBS)
 
 COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(SANITIZER_FLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(OWN_LDFLAGS) $(LDFLAGS)
 files_under = $(sort $(shell find $(1) -name '$(2)'))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: all install test sanitize demo bench lint format clean
+.PHONY: all deps test sanitize demo bench lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 all:
 
--include $(addsuffix /build.mk,libgc viewer viewer/* tracer tracer/* analyzer samples samples/* tests tests/* tests/bench/*)
+-include $(addsuffix /build.mk,libgc viewer viewer/* tracer tracer/* analyzer samples samples/* \
+                               packaging tests tests/* tests/bench/*)
 
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
@@ -53,6 +56,9 @@ $(addprefix $(BUILD)/,$(addsuffix /%.o,analyzer tracer viewer)): FOLDER_CFLAGS =
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE = $(MAKE) --no-print-directory
 
+deps:
+	@packaging/install-packages $(DEBIAN_BUILD)
+
 test:
 	@packaging/install-packages $(DEBIAN_BUILD) $(DEBIAN_TEST)
 	@+$(SUBMAKE) -s $(JOBS) build-tests
@@ -61,8 +67,7 @@ test:
 sanitize:
 	@+$(SUBMAKE) SANITIZE=1 BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' test
 
-demo:
-	@packaging/install-packages $(DEBIAN_BUILD)
+demo: deps
 	@+$(SUBMAKE) -s $(JOBS) run-demo
 
 bench:
@@ -95,4 +100,5 @@ format:
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -path $(BUILD)/sanitize -prune -o -name '*.d' -print 2>/dev/null)
+# Other builds, such as the sanitized one, lie in folders of their own.
+-include $(shell find $(addprefix $(BUILD)/,$(SOURCE_FOLDERS) generated) -name '*.d' 2>/dev/null)

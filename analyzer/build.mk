@@ -23,6 +23,9 @@ all: $(BUILD)/gcscope
 # Its loops are written to be vectorised, which gcc's -O2 does only for fixed lengths.
 $(BUILD)/analyzer/store/codec.o: OWN_CFLAGS += -ftree-vectorize
 
+# It embeds a file through the assembler, whose search path link-time optimisation loses.
+$(BUILD)/tracer/bpf/loader.o: private override CFLAGS += -fno-lto
+
 # Commands, importers and schema parts are known by their file names. The header is touched only
 # when a list changes.
 COMMANDS := $(sort $(basename $(notdir $(wildcard analyzer/cli/commands/*.c))))
@@ -39,8 +42,3 @@ $(BUILD)/generated/registry.h: always
 	    IMPORTER '$(call as_macros,$(IMPORTERS))' \
 	    SCHEMA_PART '$(call as_macros,$(SCHEMA_PARTS))' >$@.new
 	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
-
-.PHONY: install-program
-install: install-program
-install-program: $(BUILD)/gcscope
-	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/gcscope"

@@ -10,16 +10,17 @@ DEBIAN_BUILD += systemtap-sdt-dev
 # gcc tests a thread-local's address with the flags of an instruction that the linker replaces.
 LIBGC_SANITIZER_FLAGS := $(if $(SANITIZE),-fno-sanitize=null)
 
+# objcopy cannot make names local in the intermediate code of link-time optimisation.
 $(BUILD)/libgc/%.o: FOLDER_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition \
                                     -ftls-model=initial-exec -fno-strict-aliasing -fexceptions \
-                                    -DGCS_KEEP_IVOPTS $(LIBGC_SANITIZER_FLAGS)
+                                    -fno-lto -DGCS_KEEP_IVOPTS $(LIBGC_SANITIZER_FLAGS)
 
 all: $(LIBGC_STATIC) $(LIBGC_SHARED)
 
 # One object with its internal names made local, so that they cannot clash with a program's.
 $(LIBGC_STATIC): $(LIBGC_OBJECTS)
 	$(CC) -r -nostdlib $^ -o $(BUILD)/libgcscope.o
-	$(or $(OBJCOPY),objcopy) --localize-hidden $(BUILD)/libgcscope.o
+	$(or $(OBJCOPY),$(shell $(CC) -print-prog-name=objcopy)) --localize-hidden $(BUILD)/libgcscope.o
 	rm -f $@
 	$(AR) rcs $@ $(BUILD)/libgcscope.o
 
@@ -32,20 +33,3 @@ $(LIBGC_SHARED).$(VERSION): $(LIBGC_OBJECTS)
 $(LIBGC_SHARED): $(LIBGC_SHARED).$(VERSION)
 	ln -sf $(<F) $@.$(LIBGC_ABI)
 	ln -sf $(<F) $@
-
-LIBDIR ?= $(PREFIX)/lib
-
-# Outside the loader's own folders, programs need a run path to start.
-comma := ,
-RUN_PATH = $(if $(filter /usr/lib% /lib%,$(LIBDIR)),,-Wl$(comma)-rpath$(comma)$${libdir})
-
-.PHONY: install-libgc
-install: install-libgc
-install-libgc: $(LIBGC_STATIC) $(LIBGC_SHARED)
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/include/gcscope' libgc/include/gcscope/*.h
-	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(LIBGC_STATIC) $(LIBGC_SHARED).$(VERSION)
-	cp -P $(LIBGC_SHARED) $(LIBGC_SHARED).$(LIBGC_ABI) '$(DESTDIR)$(LIBDIR)'
-	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
-	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
-	    -e 's|@RUN_PATH@|$(RUN_PATH)|' -e 's|@LIBS@|$(LIBGC_LIBS)|' packaging/gcscope.pc.in \
-	    >'$(DESTDIR)$(LIBDIR)/pkgconfig/gcscope.pc'

@@ -23,7 +23,7 @@ struct invocation {
     char **arguments; /* after the command's name, without options; ends with NULL */
     int argument_count;
     char *output_path; /* -o, or NULL */
-    gboolean force, keep_values;
+    gboolean force, keep_values, wants_help;
     struct output_style style;
     struct output *output;
     /* A command may set this, as to EXIT_OVER_BUDGET or to its child's status. If it stays
@@ -45,7 +45,7 @@ struct command {
     unsigned takes;
     int min_arguments, max_arguments;
     /* Its own options; may be NULL. Take text as G_OPTION_ARG_FILENAME, which leaves the bytes
-     * alone in every locale. */
+     * alone in every locale. Shells complete a value whose placeholder is FILE, PID or "a|b|c". */
     const GOptionEntry *options;
     int error_status; /* for its failures, usage included, if not EXIT_ERROR */
     bool (*run)(struct invocation *call, GError **error);

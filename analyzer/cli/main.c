@@ -5,36 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analyzer/cli/command_list.h"
+#include "analyzer/cli/complete.h"
+#include "analyzer/cli/help.h"
 #include "analyzer/cli/options.h"
 #include "analyzer/cli/terminal.h"
-#include "registry.h"
-
-#define DECLARE(name) extern const struct command command_##name;
-#define ADDRESS(name) &command_##name,
-EACH_COMMAND(DECLARE)
-static const struct command *const commands[] = { EACH_COMMAND(ADDRESS) NULL };
 
 static int error_status = EXIT_ERROR;
-
-static void print_overview(FILE *stream)
-{
-    fputs("Usage: gcscope COMMAND [OPTIONS] [ARGUMENTS]\n\n"
-          "Shows why a garbage-collected program pauses, what allocates, and what keeps memory\n"
-          "alive. FILE is a recording, or a dump or trace from libgcscope, .NET, Java or V8.\n\n",
-          stream);
-    for (const struct command *const *command = commands; *command; command++)
-        fprintf(stream, "  %-12s %s\n", (*command)->name, (*command)->summary);
-    fputs("\n`gcscope COMMAND --help` gives a command's options and an example.\n", stream);
-}
-
-static const struct command *find_command(const char *name)
-{
-    for (const struct command *const *command = commands; *command; command++)
-        if (strcmp((*command)->name, name) == 0)
-            return *command;
-    cli_say("\"%s\" is not a command; gcscope --help lists them", name);
-    return NULL;
-}
 
 static void end_by_signal(int number)
 {
@@ -118,6 +95,13 @@ static bool run(const struct command *command, struct invocation *call, GError *
     return ok;
 }
 
+static bool show_help(const struct command *command, struct invocation *call, GError **error)
+{
+    help_write_command(stdout, command);
+    call->status = EXIT_FINE;
+    return flush_results(error);
+}
+
 static int invoke(const struct command *command, char **words)
 {
     struct invocation call = { .status = -1,
@@ -127,7 +111,8 @@ static int invoke(const struct command *command, char **words)
         error_status = command->error_status;
     prepare_for_sudden_ends();
 
-    if (!options_parse(command, words, &call, &error) || !run(command, &call, &error)) {
+    if (!options_parse(command, words, &call, &error) ||
+        !(call.wants_help ? show_help : run)(command, &call, &error)) {
         cli_say("%s", error->message);
         if (call.status <= 0)
             call.status = error_status;
@@ -137,31 +122,47 @@ static int invoke(const struct command *command, char **words)
     return call.status;
 }
 
+static bool asks_for_help(const char *word)
+{
+    return g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, word);
+}
+
+/* Returns false if the words are not about the program itself. */
+static bool describe_program(char **words)
+{
+    if (g_strv_contains((const char *[]){ "--version", "-V", "version", NULL }, words[0]))
+        puts("gcscope " GCSCOPE_VERSION);
+    else if (asks_for_help(words[0]) && !words[1])
+        help_write_overview(stdout);
+    else if (strcmp(words[0], "--manual") == 0)
+        help_write_manual(stdout);
+    else if (strcmp(words[0], "--complete") == 0)
+        complete_write(stdout, words + 1);
+    else
+        return false;
+    return true;
+}
+
 int main(int argc, char **argv)
 {
     /* Only the character set: numbers and messages are the same everywhere. */
     setlocale(LC_CTYPE, "");
     if (argc < 2) {
-        print_overview(stderr);
+        help_write_overview(stderr);
         return EXIT_ERROR;
     }
-    if (g_strv_contains((const char *[]){ "--version", "-V", "version", NULL }, argv[1])) {
-        puts("gcscope " GCSCOPE_VERSION);
-        return EXIT_FINE;
-    }
-
-    bool wants_help = g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, argv[1]);
-    if (wants_help && argc == 2) {
-        print_overview(stdout);
-        return EXIT_FINE;
-    }
-    const struct command *command = find_command(argv[1 + wants_help]);
-    if (!command)
+    if (describe_program(argv + 1)) {
+        g_autoptr(GError) error = NULL;
+        if (flush_results(&error))
+            return EXIT_FINE;
+        cli_say("%s", error->message);
         return EXIT_ERROR;
-    if (!wants_help)
-        return invoke(command, argv + 1);
+    }
 
-    g_autofree char *help = options_help(command);
-    fputs(help, stdout);
-    return EXIT_FINE;
+    char **words = asks_for_help(argv[1]) ? (char *[]){ argv[2], "--help", NULL } : argv + 1;
+    const struct command *command = command_named(words[0]);
+    if (command)
+        return invoke(command, words);
+    cli_say("\"%s\" is not a command; gcscope --help lists them", words[0]);
+    return EXIT_ERROR;
 }

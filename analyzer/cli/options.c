@@ -10,7 +10,7 @@
 
 static struct {
     char *format, *limit, *process, *from, *to, *output;
-    gboolean force, values;
+    gboolean force, values, help;
 } given;
 
 static const struct {
@@ -72,41 +72,30 @@ bool cli_parse_choice(const char *option, const char *text, const char *const *c
     return FAIL(error, "%s takes %s, not \"%s\"", option, list->str, text);
 }
 
-static GArray *list_options(const struct command *command)
+GOptionEntry *options_of(const struct command *command)
 {
+    const GOptionEntry help = { "help", 'h', 0, G_OPTION_ARG_NONE, &given.help, "Show this", NULL };
     GArray *entries = g_array_new(true, true, sizeof(GOptionEntry));
+
     for (const GOptionEntry *entry = command->options; entry && entry->long_name; entry++)
         g_array_append_val(entries, *entry);
     for (size_t i = 0; i < G_N_ELEMENTS(shared_options); i++)
         if (command->takes & shared_options[i].taken_by)
             g_array_append_val(entries, shared_options[i].entry);
-    return entries;
+    g_array_append_val(entries, help);
+    return (GOptionEntry *)(void *)g_array_free(entries, false);
 }
 
 static GOptionContext *new_context(const struct command *command)
 {
-    g_autoptr(GArray) entries = list_options(command);
-    GOptionContext *context = g_option_context_new(command->usage);
-    g_option_context_add_main_entries(context, (GOptionEntry *)(void *)entries->data, NULL);
+    g_autofree GOptionEntry *entries = options_of(command);
+    GOptionContext *context = g_option_context_new(NULL);
+
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_set_help_enabled(context, false);
     g_option_context_set_strict_posix(context, command->takes & TAKES_PROGRAM);
-
-    g_autofree char *summary = g_strconcat(command->summary, ".", command->details ? "\n\n" : NULL,
-                                           command->details, NULL);
-    g_autoptr(GString) example = g_string_new(command->example);
-    g_string_replace(g_string_prepend(example, "Example:\n"), "\n", "\n  ", 0);
-    g_option_context_set_summary(context, summary);
-    g_string_truncate(example, strlen(g_strchomp(example->str)));
-    g_option_context_set_description(context, g_string_append_c(example, '\n')->str);
-
-    g_autofree char *program = g_strconcat("gcscope ", command->name, NULL);
-    g_set_prgname(program);
+    g_set_prgname("gcscope");
     return context;
-}
-
-char *options_help(const struct command *command)
-{
-    g_autoptr(GOptionContext) context = new_context(command);
-    return g_option_context_get_help(context, true, NULL);
 }
 
 static bool read_style(struct output_style *style, GError **error)
@@ -160,6 +149,9 @@ bool options_parse(const struct command *command, char **words, struct invocatio
     g_autoptr(GError) problem = NULL;
     if (!g_option_context_parse_strv(context, &rest, &problem))
         return FAIL(error, "%s; see gcscope %s --help", problem->message, command->name);
+    call->wants_help = given.help;
+    if (call->wants_help)
+        return true;
 
     take_arguments(rest, command->takes & TAKES_PROGRAM, call);
     if (call->argument_count < command->min_arguments ||

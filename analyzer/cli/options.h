@@ -1,4 +1,4 @@
-/* A command's command line, and its --help. */
+/* A command's command line. */
 #pragma once
 
 #include "analyzer/cli/command.h"
@@ -7,5 +7,5 @@
 bool options_parse(const struct command *command, char **words, struct invocation *call,
                    GError **error);
 
-/* Free it. */
-char *options_help(const struct command *command);
+/* Its own options, the shared ones that it takes, --help and an empty entry. Free it. */
+GOptionEntry *options_of(const struct command *command);

@@ -20,3 +20,8 @@ eventually() {
     done
     false
 }
+
+# Everything is built already, so this needs none of the flags of the make that runs the tests.
+make_in_repo() {
+    MAKEFLAGS='' make -s -C "$REPO" BUILD="${BUILD#"$(realpath "$REPO")"/}" "$@"
+}

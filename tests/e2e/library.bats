@@ -4,14 +4,8 @@ load common
 
 setup_file() {
     export PREFIX="$BATS_FILE_TMPDIR/prefix"
-    install_into PREFIX="$PREFIX"
+    make_in_repo install PREFIX="$PREFIX"
     export PKG_CONFIG_PATH="$PREFIX/lib/pkgconfig"
-}
-
-# Everything is built already, so this needs none of the flags of the make that runs the tests.
-install_into() {
-    local folder=${BUILD#"$(realpath "$REPO")"/}
-    MAKEFLAGS='' make -s -C "$REPO" BUILD="$folder" "$@" install
 }
 
 # build_app COMPILER FLAG...: a sanitized library needs a sanitized program, and gcc's runtime.
@@ -110,7 +104,7 @@ app_works() {
 }
 
 @test "DESTDIR stages an installation that names only PREFIX" {
-    install_into PREFIX=/usr DESTDIR="$PWD/stage dir"
+    make_in_repo install PREFIX=/usr DESTDIR="$PWD/stage dir"
     for file in bin/gcscope include/gcscope/gc.h lib/libgcscope.{a,so,so.1} lib/pkgconfig/gcscope.pc; do
         [ -e "stage dir/usr/$file" ]
     done

@@ -4,7 +4,8 @@
 static char *by;
 
 static const GOptionEntry options[] = {
-    { "by", 0, 0, G_OPTION_ARG_FILENAME, &by, "type (the default), site or stack", "KEY" },
+    { "by", 0, 0, G_OPTION_ARG_FILENAME, &by, "What a row stands for (default: type)",
+      "type|site|stack" },
     { NULL },
 };
 

@@ -7,7 +7,7 @@ static char *number_text, *order_text;
 static const GOptionEntry options[] = {
     { "number", 'n', 0, G_OPTION_ARG_FILENAME, &number_text, "Tell one collection's story", "N" },
     { "sort", 0, 0, G_OPTION_ARG_FILENAME, &order_text,
-      "number (the default), or pause: longest first", "KEY" },
+      "In order (the default), or the longest first", "number|pause" },
     { NULL },
 };
 

@@ -11,8 +11,8 @@ static char *view_name, *since, *format_name;
 static int most_boxes = PICTURE_DEFAULT_BOXES;
 
 static const GOptionEntry options[] = {
-    { "view", 0, 0, G_OPTION_ARG_FILENAME, &view_name, "paths, dominators, object, types or growth",
-      "VIEW" },
+    { "view", 0, 0, G_OPTION_ARG_FILENAME, &view_name, "What to draw",
+      "paths|dominators|object|types|growth" },
     { "since", 0, 0, G_OPTION_ARG_FILENAME, &since,
       "Draw the growth since this snapshot (default: the first in FILE)", "FILE" },
     { "nodes", 0, 0, G_OPTION_ARG_INT, &most_boxes,
@@ -141,8 +141,8 @@ const struct command command_graph = {
     .usage = "FILE [SELECTOR] -o FILE.svg|png|pdf|dot",
     .summary = "Draw what keeps objects alive, or who owns the heap",
     .details = "Views:\n"
-               "  paths       from the roots to SELECTOR (the default with a selector)\n"
-               "  dominators  who owns the heap, or what SELECTOR owns (the default without one)\n"
+               "  paths       from the roots to SELECTOR (the default with one)\n"
+               "  dominators  who owns the heap (the default), or what SELECTOR owns\n"
                "  object      one object, with its references in and out\n"
                "  types       which types hold which\n"
                "  growth      where the heap grew between two snapshots",

@@ -5,9 +5,8 @@
 static char *by;
 
 static const GOptionEntry options[] = {
-    { "by", 0, 0, G_OPTION_ARG_FILENAME, &by,
-      "Only one table: generation, reason, phase, field, pin, thread, caller, span or finalizer",
-      "KEY" },
+    { "by", 0, 0, G_OPTION_ARG_FILENAME, &by, "Show only this table",
+      "generation|reason|phase|field|pin|thread|caller|span|finalizer" },
     { NULL },
 };
 

@@ -1,0 +1,1 @@
+DEBIAN_TEST += bash-completion zsh mandoc
