@@ -38,7 +38,6 @@ GENERATED += $(BUILD)/generated/registry.h
 .PHONY: always
 $(BUILD)/generated/registry.h: always
 	@mkdir -p $(@D)
-	@printf '#define EACH_%s(X) %s\n' COMMAND '$(call as_macros,$(COMMANDS))' \
-	    IMPORTER '$(call as_macros,$(IMPORTERS))' \
-	    SCHEMA_PART '$(call as_macros,$(SCHEMA_PARTS))' >$@.new
-	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+	@text=$$(printf '#define EACH_%s(X) %s\n' COMMAND '$(call as_macros,$(COMMANDS))' \
+	    IMPORTER '$(call as_macros,$(IMPORTERS))' SCHEMA_PART '$(call as_macros,$(SCHEMA_PARTS))'); \
+	    echo "$$text" | cmp -s - $@ || echo "$$text" >$@

@@ -53,10 +53,10 @@ END
 @test "the man page is well formed, and has each command's options and examples" {
     page="$PREFIX/share/man/man1/gcscope.1"
     mandoc -T lint -W warning "$page"
-    mandoc -T ascii -O width=200 "$page" | sed 's/.\x08//g' >page
-    grep -F "$(gcscope --version)" page
+    mandoc -T ascii -O width=200 "$page" | sed 's/.\x08//g' >text
+    grep -F "$(gcscope --version)" text
     for command in $(commands); do
-        sed -n "/^   gcscope $command /,/^   [a-z]\|^EXIT/p" page >section
+        sed -n "/^   gcscope $command /,/^   [a-z]\|^EXIT/p" text >section
         gcscope "$command" --help | grep -oE -- '^  (-., )?--[a-z-]+|^  (sudo )?gcscope .*' |
             grep -v -- --help >wanted
         grep -q "gcscope $command" wanted
