@@ -49,7 +49,14 @@ static bool geometry_is_sound(const struct ring_geometry *geometry, int fd)
 
 static bool check_header(int fd, pid_t pid, struct ring_header *header, GError **error)
 {
-    if (pread(fd, header, sizeof *header, 0) != sizeof *header)
+    ssize_t bytes = pread(fd, header, sizeof *header, 0);
+    if (bytes == 0)
+        return TRACER_FAIL(
+            error,
+            "process %d uses libgcscope, but its limit on file size (ulimit -f) or on "
+            "memory (ulimit -v) left no room for its events",
+            pid);
+    if (bytes != sizeof *header)
         header->magic = 0;
     if (header->magic == RING_MAGIC && header->version != RING_VERSION)
         return TRACER_FAIL(error,
@@ -143,9 +150,12 @@ static int open_ring_file(pid_t pid, GError **error)
         if (g_strcmp0(target, "/memfd:" RING_FILE_NAME " (deleted)") != 0)
             continue;
         int fd = open(path, O_RDWR | O_CLOEXEC);
-        if (fd >= 0)
+        if (fd < 0)
+            failure = errno;
+        else if (fcntl(fd, F_GET_SEALS) != 0)
             return fd;
-        failure = errno;
+        else
+            close(fd); /* it is still being made */
     }
     if (failure == EACCES || failure == EPERM)
         TRACER_FAIL(error, "process %d belongs to another user, or may not be traced; try sudo",

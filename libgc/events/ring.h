@@ -7,7 +7,9 @@
  * Each reader has a ring of its own for each thread, so a slow reader costs no other an event.
  * Definitions are a log that only grows, so they cannot be lost, and one is in place before any
  * event names it. Who is alive is told by open-file locks, which the kernel drops on death: a
- * reader locks the byte with its slot's number, and the program locks RING_PROGRAM_LOCK. */
+ * reader locks the byte with its slot's number, and the program locks RING_PROGRAM_LOCK.
+ *
+ * The seals come last. A sealed file that is empty says that the program had no room for more. */
 #pragma once
 
 #include <fcntl.h>

@@ -54,7 +54,7 @@ void control_greet_launcher(void)
     unsigned long socket_number, secret;
     uid_t owner;
 
-    if (!text ||
+    if (!text || ring_file.fd < 0 ||
         sscanf(text, RING_LAUNCH_FORMAT, &socket_number, &secret, &owner, &settings.keywords[0],
                &settings.keywords[1], &settings.flags, &settings.sample_interval) != 7)
         return;
@@ -67,7 +67,9 @@ void control_greet_launcher(void)
     snprintf(path, sizeof path, "/proc/thread-self/fd/%d", ring_file.fd);
     int fd = open(path, O_RDWR | O_CLOEXEC);
     if (fd >= 0) {
-        if (ring_lock(fd, 0, F_WRLCK)) {
+        if (!ring_file.header) {
+            send_file(connection, secret, fd);
+        } else if (ring_lock(fd, 0, F_WRLCK)) {
             ring_file.header->slots[0].settings = settings;
             ring_file.header->slots[0].session = 1;
             send_file(connection, secret, fd);

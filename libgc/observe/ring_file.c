@@ -51,6 +51,17 @@ static void *map_file(int fd, struct ring_geometry *geometry)
     return NULL;
 }
 
+static void fill_header(struct ring_header *header, struct ring_geometry geometry)
+{
+    const char *program = (const char *)getauxval(AT_EXECFN);
+
+    header->magic = RING_MAGIC;
+    header->version = RING_VERSION;
+    header->geometry = geometry;
+    strncpy(header->program, program ? basename(program) : "", sizeof header->program - 1);
+    memcpy(header->library_version, GCSCOPE_VERSION, sizeof GCSCOPE_VERSION);
+}
+
 static void create_file(struct ring_geometry geometry)
 {
     DEFER_CANCELLATION();
@@ -64,21 +75,16 @@ static void create_file(struct ring_geometry geometry)
         fd = moved;
     }
 
-    struct stat status;
+    struct stat status = { 0 };
     struct ring_header *header = fstat(fd, &status) == 0 ? map_file(fd, &geometry) : NULL;
-    if (!header) {
+    if (header) {
+        ring_lock(fd, RING_PROGRAM_LOCK, F_WRLCK);
+        fill_header(header, geometry);
+    } else if (ftruncate(fd, 0) != 0) {
         close(fd);
         return;
     }
     fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
-    ring_lock(fd, RING_PROGRAM_LOCK, F_WRLCK);
-    header->version = RING_VERSION;
-    header->geometry = geometry;
-    const char *program = (const char *)getauxval(AT_EXECFN);
-    strncpy(header->program, program ? basename(program) : "", sizeof header->program - 1);
-    memcpy(header->library_version, GCSCOPE_VERSION, sizeof GCSCOPE_VERSION);
-    atomic_thread_fence(memory_order_release);
-    header->magic = RING_MAGIC;
     ring_file = (struct ring_file){ header, geometry, fd, status.st_ino };
 }
 

@@ -19,10 +19,9 @@ void trace_start(const struct trace_host *host)
     pthread_mutex_lock(&definitions_lock);
     bool opened = ring_open();
     pthread_mutex_unlock(&definitions_lock);
-    if (opened) {
-        control_greet_launcher();
+    control_greet_launcher();
+    if (opened)
         control_start(host);
-    }
     errno = saved_errno;
 }
 

@@ -186,6 +186,16 @@ record_server() {
     refused 2 "does not use" snapshot -p "$server"
 }
 
+@test "a program with no room for its ring is told from one without libgcscope" {
+    run -125 gcscope record -o run.gcs -- prlimit --fsize=100000 "$SUBJECT" garbage 1
+    [[ ${#lines[@]} == 1 && $output == *"uses libgcscope, but"*"ulimit -f"* && ! -e run.gcs ]]
+    prlimit --fsize=100000 "$SUBJECT" serve 0 >ready 3>&- &
+    server=$!
+    eventually test -s ready
+    run -2 gcscope snapshot -p "$server"
+    [[ $output == *"process $server uses libgcscope, but"* ]]
+}
+
 @test "a file that cannot grow gets one message, and the program finishes" {
     # shellcheck disable=SC2016
     run -125 bash -c 'ulimit -S -f 400; exec gcscope record -o run.gcs --allocations all -- \
