@@ -10,6 +10,7 @@ enum error_code {
     ERROR_FAILED,
     ERROR_TRUNCATED,    /* the input ended early; what came before may still be used */
     ERROR_NOT_RECORDED, /* the input is sound, but cannot answer this question */
+    ERROR_NO_ROOM,      /* a write failed, and might succeed on another disk */
 };
 
 /* Both set the error and are false: `return FAIL(error, "no type is named %s", name);` */

@@ -181,7 +181,15 @@ struct store *import_open(const char *path, bool keep_values, GError **error)
 
     /* An entry that does not open, as after a power cut, is made again. */
     struct store *store = cache_touch(entry) ? store_open(entry, input->name, NULL) : NULL;
-    if (!store && (store = import_and_open(input, entry, false, error)))
+    GError *failure = NULL;
+    if (!store && (store = import_and_open(input, entry, false, &failure)))
         cache_trim(folder, entry, cache_bytes);
+    if (g_error_matches(failure, GCSCOPE_ERROR, ERROR_NO_ROOM)) {
+        g_error_free(failure);
+        g_autoptr(Input) again = input_open(path, error);
+        return again ? open_temporary(again, false, error) : NULL;
+    }
+    if (failure)
+        g_propagate_error(error, failure);
     return store;
 }

@@ -20,6 +20,9 @@ struct chunk_column {
     unsigned width; /* of an element in the caller's arrays: 1, 2, 4 or 8 bytes, unsigned */
     bool delta;     /* neighbours are close, as times, addresses and offsets are */
     bool nullable;
+    /* Of a table's first column: it is a time, and the table's oldest chunks may have been dropped.
+     * Rows then count from the first that is left. */
+    bool expires;
 };
 
 struct chunk_table {

@@ -55,12 +55,15 @@ static bool read_directory(struct column_reader *reader, GError **error)
                       error);
     GArray *chunks = g_array_new(false, false, sizeof(struct chunk));
     int64_t greatest = INT64_MIN;
+    uint64_t dropped_rows = 0;
     bool ok = query;
     while (ok && store_next(reader->store, query, &ok, error)) {
         int64_t count = sqlite3_column_int64(query, 2);
+        if (chunks->len == 0 && reader->key.table->columns[0].expires)
+            dropped_rows = sqlite3_column_int64(query, 1);
         struct chunk chunk = {
             .id = sqlite3_column_int64(query, 0),
-            .first_row = sqlite3_column_int64(query, 1),
+            .first_row = (uint64_t)sqlite3_column_int64(query, 1) - dropped_rows,
             .shape = { count, sqlite3_column_int64(query, 3), sqlite3_column_int64(query, 4) },
         };
         if (chunk.first_row != reader->rows || count < 1 || count > CHUNK_ROWS ||

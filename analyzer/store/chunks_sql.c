@@ -47,9 +47,11 @@ static int report(sqlite3_vtab *base, GError *error)
 static bool list_parts(struct virtual_table *self, GError **error)
 {
     struct store *store = self->binding.store;
-    g_autoptr(sqlite3_stmt) query = store_prepare(
-        store, "SELECT part, max(first_row + row_count) FROM chunks WHERE name = ?1 GROUP BY part",
-        PARAMS(cell_text(self->binding.table->name)), error);
+    g_autoptr(sqlite3_stmt) query =
+        store_prepare(store,
+                      "SELECT part, max(first_row + row_count) - min(first_row) FROM chunks"
+                      " WHERE name = ?1 GROUP BY part",
+                      PARAMS(cell_text(self->binding.table->name)), error);
     bool ok = query;
     while (ok && store_next(store, query, &ok, error)) {
         struct part part = { sqlite3_column_int64(query, 0), sqlite3_column_int64(query, 1), {} };

@@ -31,14 +31,16 @@ bool store_fail(struct store *store, GError **error)
 {
     int code = sqlite3_errcode(store->db), cause = sqlite3_system_errno(store->db);
     if (code == SQLITE_FULL)
-        return FAIL(error, "cannot write %s: %s", store->writing ? store->name : "a temporary file",
-                    g_strerror(ENOSPC));
+        return FAIL_WITH(error, ERROR_NO_ROOM, "cannot write %s: %s",
+                         store->writing ? store->name : "a temporary file", g_strerror(ENOSPC));
     if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause)
-        return FAIL(error, "cannot %s %s: %s", store->writing ? "write" : "read", store->name,
-                    g_strerror(cause));
-    if (code == SQLITE_IOERR && store->writing)
-        return FAIL(
-            error,
+        return FAIL_WITH(error, store->writing ? ERROR_NO_ROOM : ERROR_FAILED, "cannot %s %s: %s",
+                         store->writing ? "write" : "read", store->name, g_strerror(cause));
+    /* A commit is refused once another thread's write has failed. */
+    if (store->writing && (code == SQLITE_IOERR ||
+                           sqlite3_extended_errcode(store->db) == SQLITE_CONSTRAINT_COMMITHOOK))
+        return FAIL_WITH(
+            error, ERROR_NO_ROOM,
             "cannot write %s: the disk is full or failing, or a limit on file size is reached",
             store->name);
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
@@ -65,7 +67,7 @@ static bool refuse_path(const char *path, GError **error)
 {
     if (errno == EEXIST)
         return FAIL(error, "%s already exists; --force overwrites it", path);
-    return FAIL(error, "cannot create %s: %s", path, g_strerror(errno));
+    return FAIL_WITH(error, ERROR_NO_ROOM, "cannot create %s: %s", path, g_strerror(errno));
 }
 
 /* SQLite would play an earlier file's journal back into the new one. */
@@ -160,8 +162,11 @@ bool store_commit(struct store *store, GError **error)
 {
     if (store->writing->mode == STORE_BULK)
         return true;
+    sqlite3_mutex_enter(sqlite3_db_mutex(store->db));
     int code = sqlite3_exec(store->db, "COMMIT; BEGIN", NULL, NULL, NULL);
-    return code == SQLITE_OK || code == SQLITE_BUSY || store_fail(store, error);
+    bool ok = code == SQLITE_OK || code == SQLITE_BUSY || store_fail(store, error);
+    sqlite3_mutex_leave(sqlite3_db_mutex(store->db));
+    return ok;
 }
 
 static bool take_final_name(struct store *store, GError **error)

@@ -4,7 +4,7 @@
 #include "analyzer/store/timeline/stacks.h"
 
 static const struct chunk_column allocation_columns[ALLOCATION_COLUMNS] = {
-    { .name = "time_ns", .width = 8, .delta = true },
+    { .name = "time_ns", .width = 8, .delta = true, .expires = true },
     { .name = "thread", .width = 8, .nullable = true },
     { .name = "type", .width = 8 },
     { .name = "stack", .width = 8, .delta = true },
@@ -16,7 +16,7 @@ static const struct chunk_column allocation_columns[ALLOCATION_COLUMNS] = {
 };
 
 static const struct chunk_column fate_columns[FATE_COLUMNS] = {
-    { .name = "time_ns", .width = 8, .delta = true },
+    { .name = "time_ns", .width = 8, .delta = true, .expires = true },
     { .name = "age_ns", .width = 8 },
     { .name = "type", .width = 8 },
     { .name = "stack", .width = 8 },
@@ -36,7 +36,7 @@ static const struct chunk_column stack_columns[STACK_COLUMNS] = {
 // clang-format on
 
 static const struct chunk_column raw_event_columns[RAW_COLUMNS] = {
-    { .name = "time_ns", .width = 8, .delta = true },
+    { .name = "time_ns", .width = 8, .delta = true, .expires = true },
     { .name = "thread", .width = 8, .nullable = true },
     { .name = "kind", .width = 8 },
     VALUE(0),

@@ -45,9 +45,12 @@ bool period_open(const struct scope *scope, const char *capability, struct table
         !read_pair(period, "SELECT start_ns, end_ns FROM timelines WHERE process = ?1", &start_ns,
                    &end_ns, error))
         return false;
+    int64_t kept_from_ns = period_fact(period, FACT_KEPT_FROM);
+    start_ns = MAX(start_ns, kept_from_ns);
     period->from_ns = MAX(scope->from_ns, start_ns);
     period->to_ns = MIN(scope->to_ns, end_ns);
-    period->whole = scope->from_ns <= start_ns && scope->to_ns >= end_ns;
+    period->whole =
+        kept_from_ns == UNRECORDED && scope->from_ns <= start_ns && scope->to_ns >= end_ns;
     if (period->whole)
         return true;
     if (period->from_ns > period->to_ns)

@@ -28,7 +28,7 @@ struct nettrace_decoder {
 
     struct clr_heap_dump *dump;
     bool in_other_collection;
-    int64_t suspended_ns;
+    int64_t suspended_ns, started_collection;
     struct dump_outcome dumps;
 };
 
@@ -124,7 +124,7 @@ static void save_dump(struct nettrace_decoder *decoder)
         timeline_flush(decoder->setup.timeline, &decoder->error))
         clr_heap_dump_save(decoder->dump, decoder->setup.store, decoder->setup.process,
                            decoder->facts->lost_events - decoder->losses_before_dump,
-                           &decoder->error);
+                           decoder->setup.unsaved_heap, &decoder->error);
     if (decoder->dump)
         decoder->losses_before_dump = decoder->facts->lost_events;
     g_clear_pointer(&decoder->dump, clr_heap_dump_free);
@@ -144,6 +144,7 @@ static void read_for_dump(struct nettrace_decoder *decoder, struct clr_event *ev
         if (is_open)
             save_dump(decoder);
         decoder->in_other_collection = !may_dump;
+        decoder->started_collection = (int64_t)field[0];
     } else if (event->kind == CLR_GC_END) {
         if (is_open) {
             clr_heap_dump_end(decoder->dump, decoder->ranges);
@@ -156,6 +157,7 @@ static void read_for_dump(struct nettrace_decoder *decoder, struct clr_event *ev
         if (!is_open) {
             int64_t start_unix_ns = decoder->facts->start_unix_ns;
             save_dump(decoder);
+            decoder->dumps.begun_collection = decoder->started_collection;
             decoder->dump = clr_heap_dump_new(
                 decoder->setup.names, event->time_ns,
                 start_unix_ns ? start_unix_ns + event->time_ns - decoder->offset_ns : 0);

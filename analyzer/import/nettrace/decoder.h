@@ -3,6 +3,7 @@
 
 #include "analyzer/import/nettrace/names.h"
 #include "analyzer/import/nettrace/stream.h"
+#include "analyzer/model/heap/builder.h"
 
 /* A live process has a trace for each purpose, since they come and go while the first runs. */
 enum { DECODE_TIMELINE = 1, DECODE_HEAP_DUMPS = 2 };
@@ -19,11 +20,13 @@ struct decoder_setup {
      * its start far from `asked_ns`, as a time namespace does. */
     bool is_live;
     int64_t origin_ns, asked_ns;
+    struct heap_builder **unsaved_heap; /* if not NULL, the last heap is left there, not stored */
 };
 
 /* Of the latest heap dump that ran to its end; `collection` is 0 if none has. */
 struct dump_outcome {
     int64_t collection, pause_ns;
+    int64_t begun_collection; /* of the latest that has begun */
 };
 
 struct nettrace_decoder *nettrace_decoder_new(const struct decoder_setup *setup);

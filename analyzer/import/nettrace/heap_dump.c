@@ -44,7 +44,7 @@ struct clr_heap_dump *clr_heap_dump_new(struct clr_names *names, int64_t time_ns
 
 void clr_heap_dump_free(struct clr_heap_dump *dump)
 {
-    heap_builder_free(dump->heap);
+    g_clear_pointer(&dump->heap, heap_builder_free);
     g_hash_table_unref(dump->type_numbers);
     g_free(dump);
 }
@@ -232,7 +232,7 @@ static unsigned describe_types(struct clr_heap_dump *dump)
 }
 
 bool clr_heap_dump_save(struct clr_heap_dump *dump, struct store *store, int64_t process,
-                        uint64_t lost_events, GError **error)
+                        uint64_t lost_events, struct heap_builder **unsaved, GError **error)
 {
     struct heap_builder *heap = dump->heap;
     struct formatted objects = format_count((int64_t)heap->node_count - 1);
@@ -254,5 +254,9 @@ bool clr_heap_dump_save(struct clr_heap_dump *dump, struct store *store, int64_t
                           "%u types in the heap have no name: the runtime sends each name once "
                           "while any tool is tracing types",
                           unnamed);
-    return ok && heap_save(store, process, heap, error);
+    if (!ok || !unsaved)
+        return ok && heap_save(store, process, heap, error);
+    g_clear_pointer(unsaved, heap_builder_free);
+    *unsaved = g_steal_pointer(&dump->heap);
+    return true;
 }

@@ -16,6 +16,9 @@
 /* A condition on a row of `collections`. .NET's aggressive induced collection has no name. */
 #define SQL_IS_INDUCED "(reason LIKE 'Induced%' OR reason = '17')"
 
+/* A fact: record --max-size has dropped what came before this time. Totals still include it. */
+#define FACT_KEPT_FROM "kept_from_ns"
+
 /* What a source can tell, even if nothing of the kind happened. */
 #define CAPABILITY_EVENTS "events"
 #define CAPABILITY_COLLECTIONS "collections" /* with their pauses */

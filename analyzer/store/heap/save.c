@@ -36,23 +36,16 @@ static bool write_column(void *context, enum heap_column column, const void *val
     return ok;
 }
 
-static bool add_snapshot(struct saving *saving, int64_t process, GError **error)
+static bool choose_id(struct saving *saving, GError **error)
 {
-    const struct heap_info *info = &saving->builder->info;
-    return store_integer(
-        saving->store,
-        "INSERT INTO snapshots (process, number, unix_ns, time_ns, trigger, has_generations,"
-        " has_pins, has_field_names, sampled, decimal_ids) VALUES (?1, (SELECT count(*) + 1 FROM"
-        " snapshots WHERE process = ?1), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) RETURNING id",
-        PARAMS(cell_integer(process), if_known(info->unix_ns, info->unix_ns),
-               if_known(info->time_ns, info->time_ns), cell_text(info->trigger),
-               cell_integer(info->has_generations), cell_integer(info->has_pins),
-               cell_integer(info->has_field_names), cell_integer(info->sampled),
-               cell_integer(info->decimal_ids)),
-        &saving->snapshot, error);
+    saving->snapshot = 1;
+    return store_integer(saving->store,
+                         "SELECT seq + 1 FROM sqlite_sequence WHERE name = 'snapshots'", NO_PARAMS,
+                         &saving->snapshot, error);
 }
 
-static bool complete_snapshot(const struct saving *saving, GError **error)
+/* It comes last, so that a recorder that commits meanwhile never shows half a snapshot. */
+static bool add_snapshot(const struct saving *saving, int64_t process, GError **error)
 {
     const struct heap_info *info = &saving->builder->info;
     const struct heap_digest *digest = &saving->digest;
@@ -64,16 +57,19 @@ static bool complete_snapshot(const struct saving *saving, GError **error)
         live.bytes += digest->types[type].live.bytes;
     }
     return store_run(saving->store,
-                     "UPDATE snapshots SET objects = ?2, bytes = ?3, unreachable_objects = ?4,"
-                     " unreachable_bytes = ?5, duplicate_bytes = ?6, sparse_bytes = ?7,"
-                     " reachable_nodes = ?8 WHERE id = ?1",
-                     PARAMS(cell_integer(saving->snapshot), cell_integer(live.count),
-                            cell_integer(live.bytes),
+                     "INSERT INTO snapshots VALUES (?1, ?2, (SELECT count(*) + 1 FROM snapshots"
+                     " WHERE process = ?2), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     PARAMS(cell_integer(saving->snapshot), cell_integer(process),
+                            if_known(info->unix_ns, info->unix_ns),
+                            if_known(info->time_ns, info->time_ns), cell_text(info->trigger),
+                            cell_integer(live.count), cell_integer(live.bytes),
                             cell_integer(unreachable.count + info->left_out.count),
                             cell_integer(unreachable.bytes + info->left_out.bytes),
                             if_known(info->has_contents, digest->wasted_bytes[WASTE_DUPLICATES]),
                             if_known(info->has_slots, digest->wasted_bytes[WASTE_SPARSE]),
-                            cell_integer(digest->reachable_count)),
+                            cell_integer(info->has_generations), cell_integer(info->has_pins),
+                            cell_integer(info->has_field_names), cell_integer(info->sampled),
+                            cell_integer(info->decimal_ids), cell_integer(digest->reachable_count)),
                      error);
 }
 
@@ -185,11 +181,11 @@ static bool write_tables(const struct saving *saving, GError **error)
 bool heap_save(struct store *store, int64_t process, struct heap_builder *builder, GError **error)
 {
     struct saving saving = { .store = store, .builder = builder };
-    if (!add_snapshot(&saving, process, error))
+    if (!choose_id(&saving, error))
         return false;
     struct column_sink sink = { .write = write_column, .context = &saving };
     bool ok = heap_digest_make(&saving.digest, builder, &sink, error) &&
-              write_tables(&saving, error) && complete_snapshot(&saving, error) &&
+              write_tables(&saving, error) && add_snapshot(&saving, process, error) &&
               catalog_add_capability(store, process, CAPABILITY_HEAP, error);
     heap_digest_clear(&saving.digest);
     if (!ok) /* a live recording goes on without it */

@@ -4,7 +4,8 @@
 #include "analyzer/model/heap/builder.h"
 #include "analyzer/store/store.h"
 
-/* Also gives the process CAPABILITY_HEAP. It uses up the builder, which can then only be freed. */
+/* Also gives the process CAPABILITY_HEAP. It uses up the builder, which can then only be freed.
+ * A store takes one snapshot at a time. */
 bool heap_save(struct store *store, int64_t process, struct heap_builder *builder, GError **error);
 
 /* Removes a snapshot, given its `snapshots.id`. The process's later snapshots are renumbered. */
