@@ -4,6 +4,7 @@
 #include "../eval.h"
 #include "../table.h"
 
+#include <errno.h>
 #include <string.h>
 
 BUILTIN_FUNCTION(collect)
@@ -56,8 +57,21 @@ BUILTIN_FUNCTION(with_span)
     return result;
 }
 
+/* (snapshot path) */
+BUILTIN_FUNCTION(snapshot)
+{
+    const struct string *path = expect(arguments[0], STRING);
+    if (gcs_snapshot(path->bytes) != 0)
+        fail("cannot write %s: %s", path->bytes, strerror(errno));
+    return NOTHING;
+}
+
 const struct builtin collector_builtins[] = {
-    { BUILTIN, "gc", collect, 0, 1 },          { BUILTIN, "gc-generation", generation, 1, 1 },
-    { BUILTIN, "gc-stats", statistics, 0, 0 }, { BUILTIN, "marker", marker, 1, 1 },
-    { BUILTIN, "with-span", with_span, 2, 2 }, { 0 },
+    { BUILTIN, "gc", collect, 0, 1 },
+    { BUILTIN, "gc-generation", generation, 1, 1 },
+    { BUILTIN, "gc-stats", statistics, 0, 0 },
+    { BUILTIN, "marker", marker, 1, 1 },
+    { BUILTIN, "with-span", with_span, 2, 2 },
+    { BUILTIN, "snapshot", snapshot, 1, 1 },
+    { 0 },
 };
