@@ -62,12 +62,11 @@ static struct dotnet_trace_request main_request(const struct record_options *opt
     return request;
 }
 
-static struct nettrace_decoder *new_decoder(const struct dotnet_program *program, unsigned parts,
-                                            int64_t asked_ns)
+struct decoder_setup dotnet_program_setup(const struct dotnet_program *program, unsigned parts)
 {
     const struct recorder *recorder = program->recorder;
 
-    return nettrace_decoder_new(&(struct decoder_setup){
+    return (struct decoder_setup){
         .store = recorder->store,
         .process = program->process->id,
         .timeline = program->process->timeline,
@@ -76,8 +75,8 @@ static struct nettrace_decoder *new_decoder(const struct dotnet_program *program
         .follows_objects = parts == DECODE_TIMELINE && wants_lifetimes(recorder->options),
         .is_live = true,
         .origin_ns = recorder->origin_ns,
-        .asked_ns = asked_ns,
-    });
+        .asked_ns = recorder_now_ns(recorder),
+    };
 }
 
 static unsigned count_interruptions(void)
@@ -112,7 +111,9 @@ struct dotnet_program *dotnet_program_begin(struct recorder *recorder,
     program.next_rundown_ns = program.heard_ns + FIRST_RUNDOWN_NS;
     if (trace) {
         program.trace = runtime->lasting_trace = g_steal_pointer(&trace);
-        program.decoder = new_decoder(&program, DECODE_TIMELINE, program.heard_ns);
+        struct decoder_setup setup = dotnet_program_setup(&program, DECODE_TIMELINE);
+        setup.asked_ns = program.heard_ns;
+        program.decoder = nettrace_decoder_new(&setup);
         timeline_declare(program.process->timeline, CAPABILITY_COLLECTIONS);
         if (wants_allocations(recorder->options))
             timeline_declare(program.process->timeline, CAPABILITY_ALLOCATIONS);
@@ -125,13 +126,14 @@ struct dotnet_program *dotnet_program_begin(struct recorder *recorder,
 void dotnet_program_free(struct dotnet_program *program)
 {
     program->runtime->lasting_trace = NULL;
+    g_clear_pointer(&program->dump, dotnet_dump_free);
     g_clear_pointer(&program->trace, dotnet_trace_close);
     g_clear_pointer(&program->decoder, nettrace_decoder_free);
     clr_names_free(program->names);
     g_free(program);
 }
 
-static bool decode(struct dotnet_trace *trace, struct nettrace_decoder *decoder, GError **error)
+bool dotnet_decode(struct dotnet_trace *trace, struct nettrace_decoder *decoder, GError **error)
 {
     size_t taken;
     bool ok = nettrace_decoder_feed(decoder, trace->bytes, trace->size, SIZE_MAX, &taken, error);
@@ -149,7 +151,7 @@ static bool stop_and_drain(struct dotnet_trace *trace, struct nettrace_decoder *
 
     if (!trace->closed && !nettrace_decoder_facts(decoder)->ended)
         dotnet_trace_ask_to_stop(trace, NULL);
-    while (decode(trace, decoder, error)) {
+    while (dotnet_decode(trace, decoder, error)) {
         if (trace->closed || nettrace_decoder_facts(decoder)->ended)
             return true;
         if (dotnet_trace_receive(trace, WAIT_SLICE_MS))
@@ -160,20 +162,21 @@ static bool stop_and_drain(struct dotnet_trace *trace, struct nettrace_decoder *
     return false;
 }
 
-struct nettrace_decoder *dotnet_program_run_trace(struct dotnet_program *program,
-                                                  const struct dotnet_trace_request *request,
-                                                  unsigned parts, GError **error)
+bool dotnet_program_run_trace(struct dotnet_program *program,
+                              const struct dotnet_trace_request *request, GError **error)
 {
-    g_autoptr(NettraceDecoder) decoder =
-        new_decoder(program, parts, recorder_now_ns(program->recorder));
+    struct decoder_setup setup = dotnet_program_setup(program, 0);
+    g_autoptr(NettraceDecoder) decoder = nettrace_decoder_new(&setup);
     g_autoptr(DotnetTrace) trace = dotnet_trace_start(program->runtime, request, error);
     GError *stalled = NULL;
 
     if (!trace || !stop_and_drain(trace, decoder, &stalled, error))
-        return NULL;
+        return false;
     if (stalled)
         g_propagate_error(error, stalled);
-    return stalled ? NULL : g_steal_pointer(&decoder);
+    else
+        nettrace_decoder_flush(decoder);
+    return !stalled;
 }
 
 /* Methods that are precompiled, or older than the trace, are named only when a trace stops. A
@@ -188,9 +191,7 @@ static void name_frames(struct dotnet_program *program, int64_t now_ns)
     if (clr_names_resolve_frames(program->names) <= program->unnamed_frames ||
         now_ns < program->next_rundown_ns)
         return;
-    g_autoptr(NettraceDecoder) decoder = dotnet_program_run_trace(program, &request, 0, NULL);
-    if (decoder)
-        nettrace_decoder_flush(decoder);
+    dotnet_program_run_trace(program, &request, NULL);
     program->unnamed_frames = clr_names_resolve_frames(program->names);
     program->rundown_gap_ns *= 4;
     program->next_rundown_ns = now_ns + program->rundown_gap_ns;
@@ -199,15 +200,17 @@ static void name_frames(struct dotnet_program *program, int64_t now_ns)
 bool dotnet_program_poll(struct dotnet_program *program, GError **error)
 {
     struct dotnet_trace *trace = program->trace;
-    int64_t start_ns = recorder_now_ns(program->recorder);
 
-    if (!trace)
+    if (program->dump && !dotnet_dump_poll(program, error))
+        return false;
+    if (!trace || (program->dump && !dotnet_dump_has_begun(program->dump)))
         return true;
-    if (!decode(trace, program->decoder, error))
+    int64_t start_ns = recorder_now_ns(program->recorder);
+    if (!dotnet_decode(trace, program->decoder, error))
         return false;
     /* The socket holds little, so a runtime with more to send needs a moment to refill it. */
     for (int wait_ms = 0; dotnet_trace_receive(trace, wait_ms); wait_ms = BURST_GAP_MS) {
-        if (!decode(trace, program->decoder, error))
+        if (!dotnet_decode(trace, program->decoder, error))
             return false;
         program->heard_ns = recorder_now_ns(program->recorder);
         if (program->heard_ns - start_ns > POLL_BUDGET_NS) {
@@ -217,7 +220,7 @@ bool dotnet_program_poll(struct dotnet_program *program, GError **error)
     }
     if (start_ns - program->heard_ns > QUIET_NS && trace->size == 0)
         nettrace_decoder_flush(program->decoder);
-    if (!trace->closed && !nettrace_decoder_facts(program->decoder)->ended)
+    if (!program->dump && !trace->closed && !nettrace_decoder_facts(program->decoder)->ended)
         name_frames(program, start_ns);
     return true;
 }
@@ -227,9 +230,16 @@ bool dotnet_program_finish(struct dotnet_program *program, GError **error)
     struct recorder *recorder = program->recorder;
     g_autoptr(GError) stalled = NULL;
 
+    bool drops_backlog = recorder_is_full(recorder);
+    unsigned heeded = program->trace ? count_interruptions() : 0;
+
+    while (program->dump && !drops_backlog && count_interruptions() == heeded) {
+        if (!dotnet_dump_poll(program, error))
+            return false;
+    }
+    g_clear_pointer(&program->dump, dotnet_dump_free);
     if (!program->trace)
         return true;
-    bool drops_backlog = recorder_is_full(recorder);
     if ((!drops_backlog && !stop_and_drain(program->trace, program->decoder, &stalled, error)) ||
         !nettrace_decoder_finish(program->decoder, error))
         return false;

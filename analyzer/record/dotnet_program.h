@@ -16,7 +16,8 @@ struct dotnet_program {
     struct nettrace_decoder *decoder;
     int64_t heard_ns; /* when the trace last had something */
 
-    int64_t rested_ns; /* when it has run for as long as its last snapshot took */
+    struct dotnet_dump *dump; /* NULL unless a heap is on its way */
+    int64_t rested_ns;        /* when it has run for as long as its last snapshot took */
     int64_t next_rundown_ns, rundown_gap_ns;
     size_t unnamed_frames; /* after the last rundown */
 };
@@ -35,10 +36,21 @@ bool dotnet_program_poll(struct dotnet_program *program, GError **error);
 /* Stops the trace unless it has ended, and stores the rest. */
 bool dotnet_program_finish(struct dotnet_program *program, GError **error);
 
-/* Returns when it is saved, or has failed and recorder_snapshot_done has been told. */
+/* Returns when the runtime has made its collection. The heap comes with later polls. */
 bool dotnet_program_snapshot(struct dotnet_program *program, GError **error);
 
-/* Runs a trace from start to stop at once. Returns its decoder, which is not finished yet. */
-struct nettrace_decoder *dotnet_program_run_trace(struct dotnet_program *program,
-                                                  const struct dotnet_trace_request *request,
-                                                  unsigned parts, GError **error);
+/* ---- What the program and its dump share ---- */
+
+struct decoder_setup dotnet_program_setup(const struct dotnet_program *program, unsigned parts);
+bool dotnet_decode(struct dotnet_trace *trace, struct nettrace_decoder *decoder, GError **error);
+
+/* Runs a trace from start to stop at once, for its names or for its effect on the runtime. */
+bool dotnet_program_run_trace(struct dotnet_program *program,
+                              const struct dotnet_trace_request *request, GError **error);
+
+/* Takes in some of the heap. `program->dump` becomes NULL when that is over, well or badly. */
+bool dotnet_dump_poll(struct dotnet_program *program, GError **error);
+
+/* Until then the main trace must wait, or it would take the collection for an ordinary one. */
+bool dotnet_dump_has_begun(const struct dotnet_dump *dump);
+void dotnet_dump_free(struct dotnet_dump *dump);

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "analyzer/record/state.h"
 
@@ -63,6 +64,14 @@ struct interruption interrupts_seen(void)
 {
     unsigned count = signal_count;
     return (struct interruption){ count, last_signal, from_terminal };
+}
+
+void interrupts_obey(void)
+{
+    int number = last_signal;
+    signal(number, SIG_DFL);
+    raise(number);
+    _exit(128 + number);
 }
 
 void interrupts_sleep(int ms)

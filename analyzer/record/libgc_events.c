@@ -23,7 +23,7 @@ struct libgc_events {
     struct timeline *timeline;
     const struct libgc_names *names;
     int64_t origin_ns;
-    bool awaiting_rundown;
+    bool awaiting_rundown, saw_exit;
     struct libgc_raw raw;
     struct libgc_collections collections;
     GHashTable *followed; /* by sample */
@@ -262,6 +262,8 @@ static void read_event(struct libgc_events *events, const struct libgc_event *ev
         read_runtime_info(events->timeline, &event->RuntimeInfo);
         break;
     case EVENT_RuntimeExit:
+        events->saw_exit = true;
+        timeline_end_at(events->timeline, event->time_ns);
         timeline_set_fact(events->timeline, "allocated_bytes_at_exit",
                           (int64_t)event->RuntimeExit.allocated_bytes);
         break;
@@ -307,6 +309,11 @@ void libgc_events_read(struct libgc_events *events, const uint8_t *records, size
         if (libgc_raw_add(&events->raw, &event, record->field_count))
             read_event(events, &event);
     }
+}
+
+bool libgc_events_saw_exit(const struct libgc_events *events)
+{
+    return events->saw_exit;
 }
 
 void libgc_events_close(struct libgc_events *events)

@@ -13,3 +13,5 @@ void libgc_events_read(struct libgc_events *events, const uint8_t *records, size
 
 /* Adds the collections and spans that never ended, and frees the reader. */
 void libgc_events_close(struct libgc_events *events);
+
+bool libgc_events_saw_exit(const struct libgc_events *events);

@@ -1,5 +1,6 @@
 /* Programs that run on libgcscope. */
 #include <errno.h>
+#include <unistd.h>
 
 #include "analyzer/import/import.h"
 #include "analyzer/record/libgc_events.h"
@@ -126,27 +127,37 @@ static bool warn_of_gaps(struct store *store, const struct program *program, GEr
                 "the program had too many different stacks or names; later ones are unknown"));
 }
 
-static bool import_snapshot(struct recorder *recorder, struct program *program, int fd,
-                            GError **error)
+static bool import_snapshot(struct store *store, int64_t process, void *file, GError **error)
 {
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-    g_autoptr(GError) failure = NULL;
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", GPOINTER_TO_INT(file));
+    return import_file(store, path, process, false, error);
+}
 
-    program->snapshot_asked = false;
-    if (fd == -ESRCH)
-        return true; /* the program ended first */
-    if (fd == -ETIMEDOUT)
+static void close_snapshot(void *file)
+{
+    close(GPOINTER_TO_INT(file));
+}
+
+static bool take_snapshot(struct recorder *recorder, struct program *program,
+                          struct ring_batch *batch, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    int fd = batch->snapshot_fd;
+
+    program->snapshot_asked = batch->has_snapshot = false;
+    if (fd >= 0)
+        recorder_save_snapshot(recorder, program->process, import_snapshot, GINT_TO_POINTER(fd),
+                               close_snapshot);
+    else if (fd == -ETIMEDOUT)
         FAIL(&failure, "the recorder was too slow to take it over");
-    else if (fd < 0)
+    else if (fd != -ESRCH) /* the program ended first */
         FAIL(&failure, "the program could not write it to its temporary folder: %s",
              g_strerror(-fd));
-    else
-        import_file(recorder->store, path, program->process->id, false, &failure);
-    return recorder_snapshot_done(recorder, program->process, failure, error);
+    return !failure || recorder_snapshot_failed(recorder, program->process, failure, error);
 }
 
 static bool store_batch(struct libgc_source *source, struct program *program,
-                        const struct ring_batch *batch, GError **error)
+                        struct ring_batch *batch, GError **error)
 {
     struct timeline *timeline = program->process->timeline;
 
@@ -155,11 +166,11 @@ static bool store_batch(struct libgc_source *source, struct program *program,
         !libgc_names_read(program->names, batch->definitions, batch->definition_bytes);
     program->definitions_full |= batch->definitions_full;
     libgc_events_read(program->events, batch->records, batch->record_bytes);
+    program->process->exiting = libgc_events_saw_exit(program->events);
     timeline_count_lost(timeline, batch->lost_events);
     if (timeline_has_failed(timeline))
         return timeline_flush(timeline, error);
-    return !batch->has_snapshot ||
-           import_snapshot(source->recorder, program, batch->snapshot_fd, error);
+    return !batch->has_snapshot || take_snapshot(source->recorder, program, batch, error);
 }
 
 static bool shows_work(const struct ring_batch *batch)
@@ -203,7 +214,7 @@ static bool take_batches(struct libgc_source *source, int64_t until_us, GError *
 {
     for (struct ring_batch *batch;
          !recorder_is_full(source->recorder) && (batch = ring_pump_take(source->pump));) {
-        if (!take_batch(source, batch, error))
+        if (!take_batch(source, batch, error) || !recorder_make_room(source->recorder, error))
             return false;
         if (g_get_monotonic_time() > until_us) {
             recorder_wake(source->recorder);
@@ -297,7 +308,7 @@ static bool ask_for_snapshots(void *state, GError **error G_GNUC_UNUSED)
 
     for (GList *item = programs; item; item = item->next) {
         struct program *program = item->data;
-        if (program->process && !program->snapshot_asked) {
+        if (program->process && !program->snapshot_asked && !program->process->unsaved_snapshots) {
             program->snapshot_asked = true;
             ring_reader_ask_snapshot(program->reader);
         }

@@ -1,9 +1,8 @@
-/* The processes of a recording: their timelines, memory, snapshots and ends. */
+/* The processes of a recording: their timelines, memory and ends. */
 #include "analyzer/record/state.h"
-#include "analyzer/store/heap/save.h"
 #include "libgc/events/ring.h"
 
-enum { RECENT_SNAPSHOTS = 3, STATUS_PATIENCE_MS = 200 };
+enum { STATUS_PATIENCE_MS = 200 };
 
 int64_t recorder_now_ns(const struct recorder *recorder)
 {
@@ -15,7 +14,8 @@ static bool note_memory(struct recorder *recorder, struct tracked_process *proce
     struct timeline *timeline = process->shown.timeline;
     struct memory_reading reading;
 
-    if (!timeline || !process->watch || !process_watch_memory(process->watch, &reading))
+    if (!timeline || process->shown.exiting || !process->watch ||
+        !process_watch_memory(process->watch, &reading))
         return false;
     int64_t now_ns = recorder_now_ns(recorder);
     timeline_observe(timeline, now_ns);
@@ -71,38 +71,12 @@ bool recorder_end_process(struct recorder *recorder, struct recorded_process *pr
 {
     if (!process->timeline)
         return true;
-    ((struct tracked_process *)process)->ended = true;
+    struct tracked_process *tracked = (struct tracked_process *)process;
+    tracked->ended = true;
+    tracked->ended_ns = recorder_now_ns(recorder);
     recorder->state->open_timelines--;
     timeline_set_fact(process->timeline, "ended", 1);
     return timeline_close(g_steal_pointer(&process->timeline), error);
-}
-
-/* The first snapshot is the baseline for growth, so it stays. */
-static bool drop_old_snapshot(struct store *store, int64_t process, GError **error)
-{
-    int64_t id = 0;
-    return store_integer(store,
-                         "SELECT id FROM snapshots WHERE process = ?1 AND number > 1"
-                         " AND trigger IS NOT 'oom' ORDER BY number DESC LIMIT 1 OFFSET ?2",
-                         PARAMS(cell_integer(process), cell_integer(RECENT_SNAPSHOTS)), &id,
-                         error) &&
-           (!id || heap_remove(store, id, error));
-}
-
-bool recorder_snapshot_done(struct recorder *recorder, struct recorded_process *process,
-                            const GError *failure, GError **error)
-{
-    struct recorder_state *state = recorder->state;
-
-    if (!failure) {
-        state->snapshots++;
-        return drop_old_snapshot(recorder->store, process->id, error);
-    }
-    if (recorder->options->snapshot_only || state->rolled_back)
-        return FAIL(error, "no snapshot of process %d: %s", process->pid, failure->message);
-    g_autofree char *text = g_strdup_printf("a snapshot failed: %s", failure->message);
-    state->request->say(text);
-    return catalog_warn(recorder->store, process->id, true, error, "%s", text);
 }
 
 static bool collect_status(struct recorder *recorder, struct tracked_process *process,
@@ -218,5 +192,6 @@ bool recorder_close_processes(struct recorder *recorder, bool keep, GError **err
             ok = timeline_close(g_steal_pointer(&process->shown.timeline), ok ? error : NULL) && ok;
         g_clear_pointer(&process->watch, process_watch_free);
     }
+    g_ptr_array_set_size(watched, 0);
     return ok;
 }

@@ -3,7 +3,7 @@
  * pid to all of them, so the user never names the runtime.
  *
  * Every call in either direction is made on the recorder's one thread, which owns the store. A
- * source that must not fall behind, as during the import of a snapshot, reads on a thread of its
+ * source that must not fall behind, as while debug information is read, reads on a thread of its
  * own and hands the bytes over in `poll`. */
 #pragma once
 
@@ -30,6 +30,8 @@ struct recorded_process {
     pid_t pid;
     struct timeline *timeline; /* flushed and closed by the recorder; NULL once it has ended */
     bool claimed;              /* set by a source that cannot share it with a later caller */
+    bool exiting;              /* set by a source: what it does from here on is not its run */
+    unsigned unsaved_snapshots;
 };
 
 struct recorder {
@@ -49,12 +51,20 @@ struct recorded_process *recorder_add_process(struct recorder *recorder,
 bool recorder_end_process(struct recorder *recorder, struct recorded_process *process,
                           GError **error);
 
-/* To be called when a source has saved a snapshot, or with `failure` when it could not. */
-bool recorder_snapshot_done(struct recorder *recorder, struct recorded_process *process,
-                            const GError *failure, GError **error);
+/* Stores a snapshot on another thread, so that events go on being committed meanwhile. */
+typedef bool snapshot_saver(struct store *store, int64_t process, void *content, GError **error);
+void recorder_save_snapshot(struct recorder *recorder, struct recorded_process *process,
+                            snapshot_saver *save, void *content, GDestroyNotify free_content);
 
-/* Whether --max-size is reached. The recording then ends, and a source should drop its backlog. */
-bool recorder_is_full(struct recorder *recorder);
+/* Warns, unless the snapshot is all that was asked for: then it fails. */
+bool recorder_snapshot_failed(struct recorder *recorder, struct recorded_process *process,
+                              const GError *failure, GError **error);
+
+/* Keeps to --max-size by dropping what is oldest. A source with a backlog calls it as it goes. */
+bool recorder_make_room(struct recorder *recorder, GError **error);
+
+/* No more room can be made. The recording then ends, and a source should drop its backlog. */
+bool recorder_is_full(const struct recorder *recorder);
 
 /* Ends the wait before the next `poll`. May be called from any thread. */
 void recorder_wake(struct recorder *recorder);

@@ -9,6 +9,7 @@ struct tracked_process {
     struct process_watch *watch; /* NULL once nothing more can be learned */
     bool replaced;               /* by a later program with the same pid */
     bool ended;
+    int64_t ended_ns;
 };
 
 struct recorder_state {
@@ -16,7 +17,10 @@ struct recorder_state {
     GPtrArray *processes; /* all, of struct tracked_process */
     GPtrArray *watched;   /* those that have a timeline or a watch */
     unsigned snapshots, open_timelines;
-    bool full, rolled_back;
+    GQueue imports;       /* snapshots that are not stored yet; the first may be under way */
+    int64_t kept_from_ns; /* --max-size has dropped what came before */
+    bool full;
+    _Atomic bool rolled_back;
 };
 
 /* Notes each process's memory, and how it ended if it has. */
@@ -32,6 +36,19 @@ bool recorder_set_exit(struct recorder *recorder, pid_t pid, int wait_status, GE
 /* Closes the timelines that are still open. With `keep` false, only frees. */
 bool recorder_close_processes(struct recorder *recorder, bool keep, GError **error);
 
+/* ---- Snapshots ---- */
+
+/* Takes the result of the import that is over, and starts the next. */
+bool recorder_advance_snapshots(struct recorder *recorder, GError **error);
+
+/* Waits for the import that is under way, and drops the others. */
+void recorder_abandon_snapshots(struct recorder *recorder);
+
+/* Drops one that is not its process's first, nor one of its `recent` last, if there is such a one.
+ * Process 0 is any. */
+bool recorder_drop_snapshot(struct recorder *recorder, int64_t process, int recent, bool *dropped,
+                            GError **error);
+
 /* ---- Signals ---- */
 
 struct interruption {
@@ -45,6 +62,9 @@ void interrupts_catch(pid_t child);
 /* Whether the command was started with the signal ignored, and so will not act on it. */
 bool interrupts_were_ignored(int signal);
 struct interruption interrupts_seen(void);
+
+/* Ends this process by the last signal that it was sent. */
+G_NORETURN void interrupts_obey(void);
 
 /* Returns early on a signal, or on recorder_wake. */
 void interrupts_sleep(int ms);

@@ -150,18 +150,42 @@ record_server() {
     [ "$output" = "last thread" ]
 }
 
-@test "--max-size stops the recording and not the program" {
-    run -0 gcscope record -o run.gcs --allocations all --max-size 0.5mb -- "$SUBJECT" garbage 20000000
-    [[ $output == *"--max-size of 512"* ]]
-    [ "$(stat -c %s run.gcs)" -le $((512 * 1024)) ]
-    run -3 gcscope allocations run.gcs
+@test "--max-size keeps the end of a run, and answers for that part alone" {
+    # shellcheck disable=SC2016
+    gcscope record -o run.gcs --allocations all --max-size 0.75mb -- \
+        sh -c '"$0" misbehave 10 && "$0" garbage 3000000' "$SUBJECT"
+    [ "$(stat -c %s run.gcs)" -le $((768 * 1024)) ]
+    [ "$(ask run.gcs 'SELECT group_concat(process) FROM timelines')" = 2 ]
+    [ "$(ask run.gcs 'SELECT count(*) FROM spans UNION SELECT count(*) FROM pin_blame UNION
+        SELECT count(*) FROM phases WHERE collection < (SELECT min(number) FROM collections)')" = 0 ]
+
+    run -3 --separate-stderr gcscope sql run.gcs --format json "SELECT
+        (SELECT count(*) FROM allocation_rows
+         WHERE time_ns >= (SELECT value FROM facts WHERE name = 'kept_from_ns')) AS kept,
+        (SELECT json_extract(fields, '\$.committed_bytes') FROM events WHERE name = 'RuntimeExit') AS committed"
+    truth=$(jq -c '.rows[0]' <<<"$output")
+    run -3 --separate-stderr gcscope report run.gcs --format json
+    jq -e --argjson truth "$truth" '(.warnings[0] | test("dropped its first")) and $truth.kept < 3e6
+        and (.rows[0] | .allocated_bytes == $truth.kept * 32 and .exit_status == 0)' <<<"$output"
+    run -3 --separate-stderr gcscope segments run.gcs --format json
+    jq -e --argjson truth "$truth" '.rows[-1].committed_bytes == $truth.committed' <<<"$output"
+}
+
+@test "a run ends at its last event, however long its exit snapshot takes" {
+    gcscope record -o run.gcs --snapshot exit -- "$SUBJECT" lifetimes 300000
+    gcscope sql run.gcs --format json 'SELECT end_ns - max(time_ns) AS beyond,
+        (SELECT objects FROM snapshots) AS objects FROM timelines, events' |
+        jq -e '.rows[0] | .beyond == 0 and .objects >= 300000'
 }
 
 @test "a recording is not overwritten unasked, and default names differ" {
     echo precious >run.gcs
     run -125 gcscope record -o run.gcs -- touch started
     [[ $output == *"already exists"* && ! -e started && $(<run.gcs) == precious ]]
+    run -125 gcscope record -o run.gcs --force -- true
+    [[ $(<run.gcs) == precious ]]
     gcscope record -o run.gcs --force -- "$SUBJECT" garbage 1
+    [ "$(echo run.gcs*)" = run.gcs ]
     gcscope record "$SUBJECT" garbage 1
     gcscope record "$SUBJECT" garbage 1
     [ "$(find . -name 'subject-*.gcs' | wc -l)" = 2 ]

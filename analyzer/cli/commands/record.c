@@ -36,7 +36,7 @@ static const GOptionEntry options[] = {
     { "duration", 0, 0, G_OPTION_ARG_FILENAME, &given.duration, "Stop recording after this long",
       "TIME" },
     { "max-size", 0, 0, G_OPTION_ARG_FILENAME, &given.max_size,
-      "Stop recording when the file reaches this size", "SIZE" },
+      "Keep the file to this size, by dropping its oldest events", "SIZE" },
     { "metrics", 0, 0, G_OPTION_ARG_FILENAME, &given.metrics,
       "Serve OpenMetrics at this address; without -o, no file is written", "HOST:PORT" },
     { NULL },

@@ -78,6 +78,8 @@ static bool take_batches(struct kernel_source *source, int64_t until_us, GError 
         take_findings(source, batch->until_ns);
         catch_up(source, batch->until_ns - source->recorder->origin_ns);
         kernel_batch_free(batch);
+        if (!source->tables.error)
+            recorder_make_room(source->recorder, kernel_tables_error(&source->tables));
         if (g_get_monotonic_time() > until_us) {
             recorder_wake(source->recorder);
             break;

@@ -136,6 +136,11 @@ void timeline_observe(struct timeline *timeline, int64_t time_ns)
     timeline_widen(timeline, time_ns);
 }
 
+void timeline_end_at(struct timeline *timeline, int64_t time_ns)
+{
+    timeline->end_ns = time_ns;
+}
+
 void timeline_count_lost(struct timeline *timeline, uint64_t events)
 {
     timeline->lost_events += events;

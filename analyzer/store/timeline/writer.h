@@ -33,6 +33,9 @@ void timeline_declare(struct timeline *timeline, const char *capability);
 /* Widens the stretch of time that was observed. Events, allocations and pauses do so too. */
 void timeline_observe(struct timeline *timeline, int64_t time_ns);
 
+/* The run was over at this time, whatever has been observed since. */
+void timeline_end_at(struct timeline *timeline, int64_t time_ns);
+
 void timeline_count_lost(struct timeline *timeline, uint64_t events);
 
 /* A fact about the whole run; a later value replaces an earlier one. Analyses know "server" and

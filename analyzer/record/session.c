@@ -1,0 +1,138 @@
+#include "analyzer/record/session.h"
+
+#include <sys/resource.h>
+
+#include "tracer/bpf/runtimes.h"
+#include "tracer/launch.h"
+
+#define START_UP_NS 1000000000 /* a process this young may not have started its runtime */
+
+extern const struct live_source *const __start_live_sources[], *const __stop_live_sources[];
+
+static struct running_source *source_at(struct session *session, guint index)
+{
+    return &g_array_index(session->sources, struct running_source, index);
+}
+
+bool session_fail_for_runtime(const struct session *session, const char *what, GError **error)
+{
+    g_autoptr(GString) runtimes = g_string_new(NULL);
+
+    for (const struct live_source *const *s = __start_live_sources; s < __stop_live_sources; s++) {
+        if ((*s)->runtime)
+            g_string_append_printf(runtimes, "%s%s", runtimes->len ? " or " : "", (*s)->runtime);
+    }
+    return FAIL(error, "nothing was recorded: %s does not use %s%s", what, runtimes->str,
+                session->request->options.kernel ? ", nor " PROBED_RUNTIMES
+                                                 : "; --kernel also records " PROBED_RUNTIMES);
+}
+
+/* Offers the launch or the pid to the sources that surround the others, or to those others. */
+static bool offer(struct session *session, bool surrounding, char ***environment, pid_t pid,
+                  GError **error)
+{
+    for (const struct live_source *const *s = __start_live_sources; s < __stop_live_sources; s++) {
+        if ((*s)->surrounds != surrounding)
+            continue;
+        GError *failure = NULL;
+        struct running_source running = {
+            *s, environment ? (*s)->prepare(&session->recorder, environment, &failure)
+                            : (*s)->attach(&session->recorder, pid, &failure)
+        };
+        if (running.state)
+            g_array_insert_val(session->sources, surrounding ? 0 : session->inner_sources++,
+                               running);
+        if (failure) {
+            g_propagate_error(error, failure);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool session_poll(struct session *session, GError **error)
+{
+    for (guint i = 0; i < session->sources->len; i++) {
+        if (!source_at(session, i)->source->poll(source_at(session, i)->state, error))
+            return false;
+    }
+    return true;
+}
+
+/* Each process takes a few descriptors. The command keeps the limit that it was given. */
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+bool session_launch(struct session *session, const char *program, GError **error)
+{
+    g_auto(GStrv) environment = g_get_environ();
+    struct launch child;
+
+    if (!offer(session, true, &environment, 0, error) ||
+        !offer(session, false, &environment, 0, error) ||
+        !launch_begin(&child, program, session->request->command, environment, error))
+        return false;
+    interrupts_catch(child.pid);
+    allow_many_files();
+    for (guint i = 0; i < session->sources->len; i++) {
+        struct running_source *running = source_at(session, i);
+        if (running->source->launched &&
+            !running->source->launched(running->state, child.pid, error)) {
+            launch_cancel(&child);
+            return false;
+        }
+    }
+    if (!launch_release(&child, error))
+        return false;
+    session->launched = session->outcome->child = child.pid;
+    return true;
+}
+
+bool session_attach(struct session *session, pid_t pid, GError **error)
+{
+    g_autofree char *name = procfs_name(pid);
+
+    interrupts_catch(0);
+    session->target = process_watch_new(pid);
+    if (!offer(session, true, NULL, pid, error))
+        return false;
+    for (;; interrupts_sleep(10)) {
+        if (process_watch_has_exited(session->target))
+            return FAIL(error, "process %d has ended", pid);
+        if (!offer(session, false, NULL, pid, error))
+            return false;
+        if (session->inner_sources > 0)
+            return true;
+        if (!session_poll(session, error))
+            return false;
+        if (session->recorder.state->processes->len > 0)
+            return true;
+        if (procfs_age_ns(pid) > START_UP_NS) {
+            g_autofree char *what = g_strdup_printf("process %d (%s)", pid, name ? name : "?");
+            return session_fail_for_runtime(session, what, error);
+        }
+    }
+}
+
+bool session_ask_for_snapshots(struct session *session, GError **error)
+{
+    for (guint i = 0; i < session->sources->len; i++) {
+        struct running_source *running = source_at(session, i);
+        if (running->source->snapshot && !running->source->snapshot(running->state, error))
+            return false;
+    }
+    return true;
+}
+
+bool session_stop(struct session *session, bool ok, GError **error)
+{
+    for (guint i = 0; i < session->sources->len; i++) {
+        struct running_source *running = source_at(session, i);
+        ok = running->source->stop(running->state, ok, ok ? error : NULL) && ok;
+    }
+    return ok;
+}

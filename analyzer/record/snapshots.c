@@ -1,0 +1,112 @@
+/* Stores a recording's snapshots, one at a time, on a thread beside the recorder's own. */
+#include <stdatomic.h>
+
+#include "analyzer/record/state.h"
+#include "analyzer/store/heap/save.h"
+
+enum { RECENT_SNAPSHOTS = 3 };
+
+struct snapshot_import {
+    struct recorder *recorder;
+    struct recorded_process *process;
+    snapshot_saver *save;
+    void *content;
+    GDestroyNotify free_content;
+    GThread *thread;
+    GError *failure;
+    atomic_bool is_over;
+};
+
+static void *run_import(void *pointer)
+{
+    struct snapshot_import *import = pointer;
+
+    import->save(import->recorder->store, import->process->id, import->content, &import->failure);
+    import->is_over = true;
+    recorder_wake(import->recorder);
+    return NULL;
+}
+
+static void free_import(void *pointer)
+{
+    struct snapshot_import *import = pointer;
+
+    if (import->thread)
+        g_thread_join(import->thread);
+    import->process->unsaved_snapshots--;
+    import->free_content(import->content);
+    g_clear_error(&import->failure);
+    g_free(import);
+}
+
+void recorder_save_snapshot(struct recorder *recorder, struct recorded_process *process,
+                            snapshot_saver *save, void *content, GDestroyNotify free_content)
+{
+    struct snapshot_import *import = g_new(struct snapshot_import, 1);
+
+    *import = (struct snapshot_import){ .recorder = recorder,
+                                        .process = process,
+                                        .save = save,
+                                        .content = content,
+                                        .free_content = free_content };
+    process->unsaved_snapshots++;
+    g_queue_push_tail(&recorder->state->imports, import);
+}
+
+bool recorder_snapshot_failed(struct recorder *recorder, struct recorded_process *process,
+                              const GError *failure, GError **error)
+{
+    if (recorder->options->snapshot_only || recorder->state->rolled_back)
+        return FAIL(error, "no snapshot of process %d: %s", process->pid, failure->message);
+    g_autofree char *text = g_strdup_printf("a snapshot failed: %s", failure->message);
+    recorder->state->request->say(text);
+    return catalog_warn(recorder->store, process->id, true, error, "%s", text);
+}
+
+/* The first snapshot is the baseline for growth, so it stays. */
+bool recorder_drop_snapshot(struct recorder *recorder, int64_t process, int recent, bool *dropped,
+                            GError **error)
+{
+    int64_t id = 0;
+    bool ok =
+        store_integer(recorder->store,
+                      "SELECT min(id) FROM (SELECT id, row_number() OVER (PARTITION BY process"
+                      " ORDER BY number DESC) AS age FROM snapshots WHERE ?1 IN (0, process)"
+                      " AND number > 1 AND trigger IS NOT 'oom') WHERE age > ?2",
+                      PARAMS(cell_integer(process), cell_integer(recent)), &id, error);
+    *dropped = id;
+    return ok && (!id || heap_remove(recorder->store, id, error));
+}
+
+static bool take_result(struct recorder *recorder, const struct snapshot_import *import,
+                        GError **error)
+{
+    if (import->failure)
+        return recorder_snapshot_failed(recorder, import->process, import->failure, error);
+    recorder->state->snapshots++;
+    return recorder_drop_snapshot(recorder, import->process->id, RECENT_SNAPSHOTS, &(bool){ 0 },
+                                  error);
+}
+
+bool recorder_advance_snapshots(struct recorder *recorder, GError **error)
+{
+    GQueue *imports = &recorder->state->imports;
+
+    for (struct snapshot_import *import; (import = g_queue_peek_head(imports));) {
+        if (!import->thread &&
+            !(import->thread = g_thread_try_new("import", run_import, import, NULL)))
+            run_import(import);
+        if (!import->is_over)
+            return true;
+        bool ok = take_result(recorder, import, error);
+        free_import(g_queue_pop_head(imports));
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+void recorder_abandon_snapshots(struct recorder *recorder)
+{
+    g_queue_clear_full(&recorder->state->imports, free_import);
+}
