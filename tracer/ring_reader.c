@@ -14,7 +14,7 @@ uint32_t ring_clock_flag(void)
     g_autofree char *source = NULL;
     g_file_get_contents("/sys/devices/system/clocksource/clocksource0/current_clocksource", &source,
                         NULL, NULL);
-    return g_strcmp0(source, "tsc\n") == 0 ? RING_TICKS : 0;
+    return g_strcmp0(source, CPU_CLOCK_SOURCE "\n") == 0 ? RING_TICKS : 0;
 }
 
 /* The tightest of a few tries, in case this thread is interrupted between the two clocks. */

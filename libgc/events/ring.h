@@ -18,6 +18,8 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "libgc/os/cpu.h"
+
 #define RING_FILE_NAME "gcscope-events"
 #define RING_MAGIC 0x474e495253434721ull
 /* Set by a recorder for the programs that it launches; RING_LAUNCH_FORMAT gives its fields. */
@@ -189,9 +191,5 @@ static inline uint64_t ring_monotonic_ns(void)
 /* The processor's own counter, which is read in a third of the time of the kernel's clock. */
 static inline uint64_t ring_ticks(void)
 {
-#ifdef __x86_64__
-    return __builtin_ia32_rdtsc();
-#else
-    return ring_monotonic_ns();
-#endif
+    return cpu_ticks();
 }

@@ -1,6 +1,6 @@
 /* The compiler's runtime finds a function's entry in .eh_frame. This runs the entry's instructions
  * (DWARF 5, section 6.4.2) for the three things that a plain frame needs: the frame's top, the
- * saved rbp and the return address. Anything else is left to the runtime's own unwinder.
+ * saved frame pointer and the return address. Anything else is left to the runtime's own unwinder.
  *
  * libunwind would not do here. Linking it replaces the C++ runtime's unwinder, which breaks
  * pthread_exit, and it reads and writes a pipe whose descriptors the program may have reused. */
@@ -9,7 +9,9 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { REGISTER_BP = 6, REGISTER_SP = 7, REGISTER_RETURN = 16, REMEMBERED_ROWS = 8 };
+#include "libgc/os/cpu.h"
+
+enum { REMEMBERED_ROWS = 8 };
 
 enum instruction {
     NOP = 0x00,
@@ -25,7 +27,8 @@ enum instruction {
     DEFINE_TOP,
     DEFINE_TOP_REGISTER,
     DEFINE_TOP_OFFSET,
-    ARGUMENTS_SIZE = 0x2e,
+    TOGGLE_SIGNING = 0x2d, /* of the return address, which the walk strips in any case */
+    ARGUMENTS_SIZE,
     ADVANCE = 0x40, /* these three have an operand in their low six bits */
     OFFSET = 0x80,
     RESTORE = 0xc0,
@@ -37,7 +40,7 @@ struct function_bases {
 
 const uint8_t *_Unwind_Find_FDE(void *address, struct function_bases *bases);
 
-/* Saved registers lie so many words below the top; 0 means not saved. */
+/* Saved registers lie so many bytes below the top; 0 means not saved. */
 struct row {
     uint64_t top_register, top_offset, saved_bp, saved_return;
 };
@@ -45,6 +48,7 @@ struct row {
 struct machine {
     const uint8_t *at;
     uintptr_t address, target;
+    unsigned code_unit, data_unit; /* in bytes */
     struct row row, initial, remembered[REMEMBERED_ROWS];
     unsigned remembered_count;
 };
@@ -68,12 +72,12 @@ static uint64_t read_number(const uint8_t **at)
     }
 }
 
-static void set_saved(struct row *row, uint64_t number, uint64_t words)
+static void set_saved(struct row *row, uint64_t number, uint64_t bytes)
 {
-    if (number == REGISTER_BP)
-        row->saved_bp = words;
-    else if (number == REGISTER_RETURN)
-        row->saved_return = words;
+    if (number == CPU_DWARF_BP)
+        row->saved_bp = bytes;
+    else if (number == CPU_DWARF_RETURN)
+        row->saved_return = bytes;
 }
 
 static bool run_instruction(struct machine *machine)
@@ -90,17 +94,18 @@ static bool run_instruction(struct machine *machine)
     case ADVANCE_2:
     case ADVANCE_4:
     case ADVANCE:
-        machine->address += code == ADVANCE ? operand : read_fixed(at, 1u << (code - ADVANCE_1));
+        machine->address += machine->code_unit *
+                            (code == ADVANCE ? operand : read_fixed(at, 1u << (code - ADVANCE_1)));
         return true;
     case OFFSET:
     case OFFSET_EXTENDED:
-        set_saved(row, operand, read_number(at));
+        set_saved(row, operand, machine->data_unit * read_number(at));
         return true;
     case RESTORE:
     case RESTORE_EXTENDED:
         set_saved(row, operand,
-                  operand == REGISTER_BP ? machine->initial.saved_bp
-                                         : machine->initial.saved_return);
+                  operand == CPU_DWARF_BP ? machine->initial.saved_bp
+                                          : machine->initial.saved_return);
         return true;
     case UNDEFINED:
     case SAME_VALUE:
@@ -122,7 +127,7 @@ static bool run_instruction(struct machine *machine)
         row->top_offset = operand;
         return true;
     default:
-        return code == NOP || code == ARGUMENTS_SIZE;
+        return code == NOP || code == TOGGLE_SIGNING || code == ARGUMENTS_SIZE;
     }
 }
 
@@ -149,18 +154,20 @@ static const uint8_t *entry_end(const uint8_t *entry)
 }
 
 /* Moves to the instructions of a common entry. Gives the size of its functions' addresses, or 0 if
- * it is not of the usual form: version 1, code in bytes, data in words, and no signal frame. */
-static size_t read_common_entry(const uint8_t **at)
+ * it is not of the usual form: version 1, small units, data downwards, and no signal frame. */
+static size_t read_common_entry(struct machine *machine)
 {
-    static const uint8_t usual[] = { 1, 0x78, REGISTER_RETURN };
+    const uint8_t **at = &machine->at;
     const char *letters = (const char *)*at + 9;
+    const uint8_t *numbers = (const uint8_t *)letters + strlen(letters) + 1;
     size_t address_bytes = 8;
 
-    *at = (const uint8_t *)letters + strlen(letters) + 1;
     if (letters[-1] != 1 || *letters != 'z' || letters[strspn(letters, "zPLR")] ||
-        memcmp(*at, usual, sizeof usual) != 0)
+        numbers[0] >= 0x80 || (numbers[1] & 0xc0) != 0x40 || numbers[2] != CPU_DWARF_RETURN)
         return 0;
-    *at += sizeof usual;
+    machine->code_unit = numbers[0];
+    machine->data_unit = 0x80 - numbers[1]; /* a negative LEB128 of one byte */
+    *at = numbers + 3;
     uint64_t data_bytes = read_number(at);
     const uint8_t *data = *at;
     *at += data_bytes;
@@ -180,7 +187,7 @@ static bool find_row(const uint8_t *entry, struct machine *machine)
     const uint8_t *common = entry + 4 - read_fixed(&at, 4);
 
     machine->at = common;
-    size_t address_bytes = read_common_entry(&machine->at);
+    size_t address_bytes = read_common_entry(machine);
     if (!address_bytes || !run_until(machine, entry_end(common)))
         return false;
     machine->initial = machine->row;
@@ -188,6 +195,11 @@ static bool find_row(const uint8_t *entry, struct machine *machine)
     uint64_t data_bytes = read_number(&at);
     machine->at = at + data_bytes;
     return run_until(machine, entry_end(entry));
+}
+
+static bool fits(uint64_t bytes, unsigned bits_for_words)
+{
+    return bytes % 8 == 0 && bytes / 8 >> bits_for_words == 0;
 }
 
 union rule stack_rule_at(uintptr_t return_address)
@@ -203,11 +215,13 @@ union rule stack_rule_at(uintptr_t return_address)
         return (union rule){ .kind = RULE_OTHER };
     if (row->saved_return == 0)
         return (union rule){ .kind = RULE_OUTERMOST };
-    if (row->saved_return != 1 || row->saved_bp > UINT16_MAX || row->top_offset % 8 ||
-        row->top_offset > UINT32_MAX ||
-        (row->top_register != REGISTER_SP && row->top_register != REGISTER_BP))
+    if ((CPU_RETURN_WORDS != 0 && row->saved_return / 8 != CPU_RETURN_WORDS) ||
+        !fits(row->saved_return, SAVED_BITS) || !fits(row->saved_bp, SAVED_BITS) ||
+        !fits(row->top_offset, FRAME_BITS) ||
+        (row->top_register != CPU_DWARF_SP && row->top_register != CPU_DWARF_BP))
         return (union rule){ .kind = RULE_OTHER };
-    return (union rule){ .kind = row->top_register == REGISTER_SP ? RULE_FROM_SP : RULE_FROM_BP,
-                         .saved_bp = row->saved_bp,
+    return (union rule){ .kind = row->top_register == CPU_DWARF_SP ? RULE_FROM_SP : RULE_FROM_BP,
+                         .saved_bp = row->saved_bp / 8,
+                         .saved_return = row->saved_return / 8,
                          .words = row->top_offset / 8 };
 }

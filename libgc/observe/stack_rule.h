@@ -1,4 +1,4 @@
-/* How an x86-64 frame leads to its caller's, from the unwind tables that compilers emit. */
+/* How a frame leads to its caller's, from the unwind tables that compilers emit. */
 #pragma once
 
 #include <stdint.h>
@@ -11,12 +11,15 @@ enum rule_kind {
     RULE_OTHER, /* a signal frame, or a realigned one */
 };
 
+enum { SAVED_BITS = 14, FRAME_BITS = 20 }; /* larger frames are RULE_OTHER */
+
 /* One word, so that it is read and written at once. */
 union rule {
     struct {
         uint64_t kind : 8, unloadable : 8;
-        uint64_t saved_bp : 16; /* words below the caller's stack pointer; 0 if rbp is left alone */
-        uint64_t words : 32;
+        /* Words below the caller's stack pointer; 0 if the frame pointer is left alone. */
+        uint64_t saved_bp : SAVED_BITS, saved_return : SAVED_BITS;
+        uint64_t words : FRAME_BITS;
     };
     uint64_t bits;
 };

@@ -1,16 +1,15 @@
-/* Follows an x86-64 stack in a few nanoseconds a frame, without frame pointers.
+/* Follows a stack in a few nanoseconds a frame, without frame pointers.
  *
  * The unwind tables are read once for each return address, and give a rule for that frame. Each
  * thread also keeps its previous stack: from the first frame that the two share, the rest is only
  * compared, and its hash is known already. */
 #include "libgc/observe/stack.h"
 
-#ifdef __x86_64__
-
 #include <stdlib.h>
 
 #include "libgc/observe/ring.h"
 #include "libgc/observe/stack_rule.h"
+#include "libgc/os/cpu.h"
 
 /* The walk reads saved registers, which lie between the guard zones of sanitized frames. */
 #define READS_FRAMES __attribute__((no_sanitize("address")))
@@ -28,6 +27,7 @@ struct frame {
     uintptr_t address;
     const uintptr_t *sp, *bp;
     const uintptr_t *bp_source; /* where the callee had saved `bp`, or NULL */
+    uint32_t return_words;      /* how far below `sp` it had saved `address` */
     bool from_bp;
     bool any_from_bp, any_unloadable; /* of this frame and its callers */
 };
@@ -83,10 +83,18 @@ void stack_forget_rules(void)
     }
 }
 
+/* What the stack holds now where the frame's address was saved. */
+READS_FRAMES static inline uintptr_t saved_address(const struct frame *frame)
+{
+    ptrdiff_t words = CPU_RETURN_WORDS != 0 ? CPU_RETURN_WORDS : frame->return_words;
+    return cpu_code_address(frame->sp[-words]); /* NOLINT: the rule vouches for this address */
+}
+
 READS_FRAMES static inline void step(struct frame *frame, union rule rule)
 {
     frame->sp = (rule.kind == RULE_FROM_BP ? frame->bp : frame->sp) + rule.words;
-    frame->address = frame->sp[-1]; /* NOLINT: the rule vouches for these addresses */
+    frame->return_words = rule.saved_return;
+    frame->address = saved_address(frame);
     frame->bp_source = rule.saved_bp ? frame->sp - rule.saved_bp : NULL;
     if (frame->bp_source)
         frame->bp = (const uintptr_t *)*frame->bp_source;
@@ -101,24 +109,27 @@ READS_FRAMES static inline int first_changed_caller(const struct frame *previous
 
     for (; i > 0 && previous[i].any_from_bp; i--) {
         const struct frame *caller = &previous[i - 1];
-        if ((previous[i].from_bp && previous[i].bp != bp) || caller->sp[-1] != caller->address)
+        if ((previous[i].from_bp && previous[i].bp != bp) ||
+            saved_address(caller) != caller->address)
             return i - 1;
         if (caller->bp_source)
             bp = (const uintptr_t *)*caller->bp_source;
     }
-    while (--i >= 0 && previous[i].sp[-1] == previous[i].address)
+    while (--i >= 0 && saved_address(&previous[i]) == previous[i].address)
         continue;
     return i;
 }
 
 /* Frames are copied word by word: a wider load would wait for the stores that it overlaps. */
 static inline void place_frame(volatile struct frame *frame, uintptr_t address, const uintptr_t *sp,
-                               const uintptr_t *bp, const uintptr_t *bp_source)
+                               const uintptr_t *bp, const uintptr_t *bp_source,
+                               uint32_t return_words)
 {
     frame->address = address;
     frame->sp = sp;
     frame->bp = bp;
     frame->bp_source = bp_source;
+    frame->return_words = return_words;
 }
 
 /* Interns the fresh frames on top of `kept` previous ones, and remembers the result. */
@@ -132,7 +143,8 @@ static inline uint32_t finish(struct walker *walker, int kept, int fresh_count)
     walker->depth = kept + fresh_count;
     for (struct frame *frame = &walker->previous[kept]; fresh_count > 0; caller = frame++) {
         const volatile struct frame *fresh = &walker->fresh[--fresh_count];
-        place_frame(frame, fresh->address, fresh->sp, fresh->bp, fresh->bp_source);
+        place_frame(frame, fresh->address, fresh->sp, fresh->bp, fresh->bp_source,
+                    fresh->return_words);
         frame->from_bp = fresh->from_bp;
         frame->any_from_bp = fresh->from_bp || caller->any_from_bp;
         frame->any_unloadable = fresh->any_unloadable || caller->any_unloadable;
@@ -181,6 +193,7 @@ static inline bool walk(struct walker *walker, struct frame frame, uint32_t *sta
             int changed = first_changed_caller(previous, candidate, frame.bp);
             if (changed < 0) {
                 walker->previous[candidate].bp_source = frame.bp_source;
+                walker->previous[candidate].return_words = frame.return_words;
                 *stack = finish(walker, candidate + 1, count);
                 return true;
             }
@@ -190,7 +203,8 @@ static inline bool walk(struct walker *walker, struct frame frame, uint32_t *sta
         union rule rule = rule_for(frame.address);
         if (rule.kind == RULE_OTHER || (rule.unloadable && !still_loaded(walker, &asked)))
             return false;
-        place_frame(&walker->fresh[count], frame.address, frame.sp, frame.bp, frame.bp_source);
+        place_frame(&walker->fresh[count], frame.address, frame.sp, frame.bp, frame.bp_source,
+                    frame.return_words);
         walker->fresh[count].from_bp = rule.kind == RULE_FROM_BP;
         walker->fresh[count].any_unloadable = rule.unloadable;
         if (rule.kind != RULE_OUTERMOST)
@@ -236,8 +250,8 @@ READS_FRAMES bool stack_walk_quickly(const void *frame_address, const void *retu
         walker->depth = 0;
     }
 
-    struct frame frame = { .bp = frame_address };
-    step(&frame, (union rule){ .kind = RULE_FROM_BP, .saved_bp = 2, .words = 2 });
+    struct cpu_frame first = cpu_first_frame(frame_address);
+    struct frame frame = { .address = first.address, .sp = first.sp, .bp = first.bp };
     while (frame.address != (uintptr_t)return_address) {
         union rule rule = rule_for(frame.address);
         if (rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_BP)
@@ -246,17 +260,3 @@ READS_FRAMES bool stack_walk_quickly(const void *frame_address, const void *retu
     }
     return walk(walker, frame, stack);
 }
-
-#else
-
-bool stack_walk_quickly(const void *frame_address, const void *return_address, uint32_t *stack)
-{
-    (void)frame_address, (void)return_address, (void)stack;
-    return false;
-}
-
-void stack_forget_rules(void)
-{
-}
-
-#endif

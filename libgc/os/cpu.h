@@ -1,12 +1,40 @@
-/* All that the collector knows about particular processors. */
+/* All that the library knows about particular processors. It includes nothing of ours, so that any
+ * layer may use it. Each processor defines:
+ *
+ *   cpu_general_registers       those of a stopped thread that may hold an address
+ *   cpu_relax                   a pause in a spin loop
+ *   cpu_clear_scratch_registers copying leaves references there, which a signal would later put on
+ *                               the stack
+ *   cpu_ticks                   its counter, which is sound if CPU_CLOCK_SOURCE is the kernel's
+ *   CPU_DWARF_*                 registers' numbers in unwind tables
+ *   CPU_RETURN_WORDS            how far below the caller's stack pointer a return address is saved;
+ *                               0 if that differs between functions
+ *   cpu_first_frame             where a stack walk can start, given the frame address of the
+ *                               calling function or of one of its callers
+ *   cpu_code_address            a saved return address, without its signature */
 #pragma once
 
 #include <stdint.h>
 #include <ucontext.h>
 
+struct cpu_frame {
+    uintptr_t address;
+    const uintptr_t *sp, *bp;
+};
+
+#define CPU_INLINED static inline __attribute__((always_inline))
+
 #if defined(__x86_64__)
 
-enum { CPU_GENERAL_REGISTERS = REG_RCX + 1 }; /* those listed before the stack pointer */
+#define CPU_CLOCK_SOURCE "tsc"
+
+enum {
+    CPU_GENERAL_REGISTERS = REG_RCX + 1, /* those listed before the stack pointer */
+    CPU_DWARF_BP = 6,
+    CPU_DWARF_SP = 7,
+    CPU_DWARF_RETURN = 16,
+    CPU_RETURN_WORDS = 1,
+};
 
 static inline const uintptr_t *cpu_general_registers(const ucontext_t *context)
 {
@@ -18,8 +46,7 @@ static inline void cpu_relax(void)
     __builtin_ia32_pause();
 }
 
-/* Copying leaves references in these, which a signal would later put on the stack. */
-static inline void cpu_clear_vector_registers(void)
+static inline void cpu_clear_scratch_registers(void)
 {
     __asm__ __volatile__(
         ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n pxor %%xmm\\n, %%xmm\\n\n .endr" ::
@@ -27,9 +54,33 @@ static inline void cpu_clear_vector_registers(void)
               "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
 }
 
+static inline uint64_t cpu_ticks(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+CPU_INLINED struct cpu_frame cpu_first_frame(const uintptr_t *frame_address)
+{
+    return (struct cpu_frame){ frame_address[1], frame_address + 2,
+                               (const uintptr_t *)frame_address[0] };
+}
+
+static inline uintptr_t cpu_code_address(uintptr_t saved)
+{
+    return saved;
+}
+
 #elif defined(__aarch64__)
 
-enum { CPU_GENERAL_REGISTERS = 29 }; /* those before the frame pointer */
+#define CPU_CLOCK_SOURCE "arch_sys_counter"
+
+enum {
+    CPU_GENERAL_REGISTERS = 31,
+    CPU_DWARF_BP = 29,
+    CPU_DWARF_SP = 31,
+    CPU_DWARF_RETURN = 30,
+    CPU_RETURN_WORDS = 0,
+};
 
 static inline const uintptr_t *cpu_general_registers(const ucontext_t *context)
 {
@@ -41,10 +92,47 @@ static inline void cpu_relax(void)
     __asm__ __volatile__("yield");
 }
 
-static inline void cpu_clear_vector_registers(void)
+/* With so many general registers, some go unused for long, so those are cleared too. */
+static inline void cpu_clear_scratch_registers(void)
 {
-    __asm__ __volatile__(".irp n,0,1,2,3,4,5,6,7\n movi v\\n\\().16b, #0\n .endr" ::
-                             : "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7");
+    __asm__ __volatile__(".irp n,0,1,2,3,4,5,6,7,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+                         "movi v\\n\\().16b, #0\n .endr" ::
+                             : "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v16", "v17", "v18",
+                               "v19", "v20", "v21", "v22", "v23", "v24", "v25", "v26", "v27", "v28",
+                               "v29", "v30", "v31");
+    __asm__ __volatile__(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18\n"
+                         "mov x\\n, #0\n .endr" ::
+                             : "x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10",
+                               "x11", "x12", "x13", "x14", "x15", "x16", "x17", "x18");
+}
+
+/* Without the barrier the counter may be read ahead of earlier instructions. */
+static inline uint64_t cpu_ticks(void)
+{
+    uint64_t ticks;
+    __asm__ __volatile__("isb\n mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+}
+
+/* A frame record may lie anywhere in its frame, so it does not tell the caller's stack pointer. The
+ * walk starts here instead. Naming x30 makes sure that the return address has been saved. */
+CPU_INLINED struct cpu_frame cpu_first_frame(const uintptr_t *frame_address)
+{
+    struct cpu_frame here;
+    (void)frame_address;
+    __asm__ __volatile__("adr %0, 1f\n mov %1, sp\n mov %2, x29\n1:"
+                         : "=&r"(here.address), "=&r"(here.sp), "=&r"(here.bp)
+                         : "r"(__builtin_frame_address(0))
+                         : "x30", "memory");
+    return here;
+}
+
+/* xpaclri, which does nothing on a processor without pointer authentication. */
+static inline uintptr_t cpu_code_address(uintptr_t saved)
+{
+    register uintptr_t address __asm__("x30") = saved;
+    __asm__("hint #7" : "+r"(address));
+    return address;
 }
 
 #else

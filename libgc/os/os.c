@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -40,16 +41,16 @@ void os_abort(void)
     abort();
 }
 
-static void *map(size_t bytes, int protection)
+static void *map(void *hint, size_t bytes, int protection)
 {
     void *memory =
-        mmap(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        mmap(hint, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-void *os_reserve_aligned(size_t bytes)
+static void *reserve_by_trimming(size_t bytes)
 {
-    char *wide = map(2 * bytes, PROT_NONE);
+    char *wide = map(NULL, 2 * bytes, PROT_NONE);
     if (!wide)
         return NULL;
     size_t before = round_up((uintptr_t)wide, bytes) - (uintptr_t)wide;
@@ -58,9 +59,36 @@ void *os_reserve_aligned(size_t bytes)
     return wide + before;
 }
 
+/* Asks for the aligned addresses below the kernel's own choice, where it has mapped little yet. */
+static void *reserve_by_asking(size_t bytes)
+{
+    uintptr_t wanted = 0;
+
+    for (int tries = 0; tries < 8; tries++) {
+        char *given = map((void *)wanted, bytes, PROT_NONE);
+        if ((uintptr_t)given % bytes == 0)
+            return given;
+        os_unmap(given, bytes);
+        wanted = wanted ? wanted - bytes : (uintptr_t)given & ~(bytes - 1);
+    }
+    return NULL;
+}
+
+void *os_reserve_aligned(size_t bytes)
+{
+    struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+
+    /* Under `ulimit -v`, the program's stacks and malloc need their share. */
+    getrlimit(RLIMIT_AS, &limit);
+    if (bytes > limit.rlim_cur / 5 * 3)
+        return NULL;
+    void *memory = reserve_by_trimming(bytes);
+    return memory ? memory : reserve_by_asking(bytes);
+}
+
 void *os_map(size_t bytes)
 {
-    void *memory = map(bytes, PROT_READ | PROT_WRITE);
+    void *memory = map(NULL, bytes, PROT_READ | PROT_WRITE);
     /* Tables are touched sparsely: where huge pages are the default, each touch would cost one. */
     if (memory)
         madvise(memory, bytes, MADV_NOHUGEPAGE);

@@ -10,7 +10,7 @@
 #include "libgc/observe/trace.h"
 #include "libgc/os/cpu.h"
 
-enum { RESEND_NS = 100000, WORK_STACK_BYTES = 6 * 1024 };
+enum { RESEND_NS = 100000 };
 #define PATIENCE_NS (10 * NS_PER_SECOND)
 
 struct pause_totals pause_totals;
@@ -64,11 +64,6 @@ bool pause_init(void)
     return false;
 }
 
-static bool change_state(struct thread *thread, uint32_t from, uint32_t to)
-{
-    return atomic_compare_exchange_strong(&thread->state, &from, to);
-}
-
 static void send_signal(pid_t pid, struct thread *thread)
 {
     thread->declined = false;
@@ -79,9 +74,9 @@ static void send_signal(pid_t pid, struct thread *thread)
 
 static void ask_to_stop(pid_t pid, struct thread *thread)
 {
-    while (!change_state(thread, THREAD_SAFE, THREAD_HELD)) {
+    while (!thread_change_state(thread, THREAD_SAFE, THREAD_HELD)) {
         threads.awaited++;
-        if (change_state(thread, THREAD_RUNNING, THREAD_ASKED)) {
+        if (thread_change_state(thread, THREAD_RUNNING, THREAD_ASKED)) {
             send_signal(pid, thread);
             return;
         }
@@ -181,18 +176,10 @@ static void run(void *data)
     }
 }
 
-/* The work leaves addresses deep in the dead stack and in registers, where a later scan of this
- * thread would find them. */
-static NOINLINE READS_ANY_MEMORY void forget_work(void)
-{
-    char dead[WORK_STACK_BYTES];
-
-    explicit_bzero(dead, sizeof dead);
-    cpu_clear_vector_registers();
-}
-
 void pause_run(enum suspend_reason reason, void (*work)(void *), void *argument)
 {
     thread_publish_stack(run, &(struct pause){ reason, work, argument });
-    forget_work();
+    /* The work leaves addresses in both, where a later scan of this thread would find them. */
+    thread_scrub_stack(COLLECTION_STACK_BYTES);
+    cpu_clear_scratch_registers();
 }

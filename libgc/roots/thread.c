@@ -9,7 +9,7 @@
 #include "libgc/observe/trace.h"
 #include "libgc/os/cpu.h"
 
-enum { LOCK_SPINS = 40, SCRUBBED_STACK_BYTES = 1536 };
+enum { LOCK_SPINS = 40 };
 
 __thread struct gcs_context_ gcs_context_v1;
 __thread struct thread thread_self;
@@ -45,15 +45,10 @@ NOINLINE READS_ANY_MEMORY void thread_publish_stack(void (*call)(void *), void *
     __asm__ __volatile__("");
 }
 
-NOINLINE READS_ANY_MEMORY void thread_scrub_dead_stack(void)
+NOINLINE READS_ANY_MEMORY void thread_scrub_stack(size_t bytes)
 {
-    char dead[SCRUBBED_STACK_BYTES];
-    explicit_bzero(dead, sizeof dead);
-}
-
-static bool change_state(uint32_t from, uint32_t to)
-{
-    return atomic_compare_exchange_strong(&thread_self.state, &from, to);
+    char dead[COLLECTION_STACK_BYTES]; /* alloca would leave a gap above its block */
+    explicit_bzero(dead + sizeof dead - bytes, bytes);
 }
 
 static void wait_while_held(void)
@@ -68,8 +63,8 @@ static void wait_while_held(void)
  * way, and must not interrupt what the thread does next. */
 static void become_safe(void)
 {
-    while (!change_state(THREAD_RUNNING, THREAD_SAFE)) {
-        if (change_state(THREAD_ASKED, THREAD_HELD)) {
+    while (!thread_change_state(&thread_self, THREAD_RUNNING, THREAD_SAFE)) {
+        if (thread_change_state(&thread_self, THREAD_ASKED, THREAD_HELD)) {
             threads.last_to_stop = thread_self.stack.tid;
             if (--threads.awaited == 0)
                 os_wake_all(&threads.awaited);
@@ -83,7 +78,7 @@ static void become_safe(void)
 static void become_running(void *unused)
 {
     (void)unused;
-    while (!change_state(THREAD_SAFE, THREAD_RUNNING))
+    while (!thread_change_state(&thread_self, THREAD_SAFE, THREAD_RUNNING))
         wait_while_held();
 }
 

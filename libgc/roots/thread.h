@@ -61,6 +61,11 @@ extern struct threads {
 #define FOR_EACH_THREAD(each) \
     for (struct thread * (each) = threads.first; (each); (each) = (each)->next)
 
+static inline bool thread_change_state(struct thread *thread, uint32_t from, uint32_t to)
+{
+    return atomic_compare_exchange_strong(&thread->state, &from, to);
+}
+
 /* `stack_gone` is called with the heap lock when an attached thread vanishes, and with it its stack
  * and thread-locals. Returns false if threads cannot be told of their exit. */
 bool threads_init(void (*stack_gone)(const struct range *stack));
@@ -74,8 +79,16 @@ void thread_publish_stack(void (*call)(void *), void *argument);
 /* Calls `call` while the thread counts as stopped. Does not return during a pause. */
 void thread_safely(void (*call)(void *), void *argument);
 
+/* How deep the library's calls leave addresses. */
+enum { ALLOCATION_STACK_BYTES = 1536, COLLECTION_STACK_BYTES = 6 * 1024 };
+
 /* Dead frames hold addresses, which the unwritten slots of later frames would show to a scan. */
-void thread_scrub_dead_stack(void);
+void thread_scrub_stack(size_t bytes);
+
+static ALWAYS_INLINE void thread_scrub_dead_stack(void)
+{
+    thread_scrub_stack(ALLOCATION_STACK_BYTES);
+}
 
 /* Waits out the pause that the thread was asked to stop for. */
 void thread_stop_here(void);

@@ -87,7 +87,7 @@ static void random_call_trees(void **state)
     for (int round = 0; round < 200; round++)
         wander(7);
     assert_true(compared > 10000);
-#if defined __x86_64__ && !defined __SANITIZE_ADDRESS__
+#ifndef __SANITIZE_ADDRESS__
     assert_int_equal(walked_quickly, compared);
 #endif
 }
