@@ -200,18 +200,18 @@ void explorer_free(struct explorer *explorer)
     g_free(explorer);
 }
 
-GBytes *explorer_answer(const char *name, const struct web_request *request, void *context,
+GBytes *explorer_answer(const char *name, const struct http_request *request, void *context,
                         GError **error)
 {
     const struct explorer *explorer = context;
-    struct question question = { .heap = explorer->heap, .text = web_parameter(request, "text") };
+    struct question question = { .heap = explorer->heap, .text = http_parameter(request, "text") };
     if (!question.heap) {
         FAIL(error, "this file has no heap snapshot");
         return NULL;
     }
 
-    const char *id = web_parameter(request, "id"), *type = web_parameter(request, "type");
-    const char *limit = web_parameter(request, "limit");
+    const char *id = http_parameter(request, "id"), *type = http_parameter(request, "type");
+    const char *limit = http_parameter(request, "limit");
     guint64 rows = limit ? g_ascii_strtoull(limit, NULL, 10) : FIRST_ROWS, number;
     if (id && *id)
         question.selector = id;

@@ -9,5 +9,5 @@ struct explorer *explorer_new(struct heap *heap);
 void explorer_free(struct explorer *explorer);
 
 /* A web_handler whose context is an explorer. */
-GBytes *explorer_answer(const char *name, const struct web_request *request, void *context,
+GBytes *explorer_answer(const char *name, const struct http_request *request, void *context,
                         GError **error);

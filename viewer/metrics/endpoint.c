@@ -1,56 +1,33 @@
 #include "viewer/metrics/endpoint.h"
 
-#include <errno.h>
-#include <microhttpd.h>
 #include <netdb.h>
 #include <stdbool.h>
 #include <string.h>
 
-#define IDLE_SECONDS 120
-#define MOST_CONNECTIONS 64
-#define PLAIN_TEXT "text/plain; charset=utf-8"
+#include "viewer/http/http.h"
 
 struct endpoint {
-    struct MHD_Daemon *daemon;
+    struct http_server *http;
     char *url;
     GMutex lock;
     struct exposition metrics;
 };
 
-static enum MHD_Result send_text(struct MHD_Connection *connection, unsigned status,
-                                 const char *type, const char *text)
-{
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY);
-    if (!response)
-        return MHD_NO;
-    MHD_add_response_header(response, "Content-Type", type);
-    enum MHD_Result result = MHD_queue_response(connection, status, response);
-    MHD_destroy_response(response);
-    return result;
-}
-
-static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path,
-                              const char *method, const char *version G_GNUC_UNUSED,
-                              const char *upload G_GNUC_UNUSED, size_t *upload_size G_GNUC_UNUSED,
-                              void **state G_GNUC_UNUSED)
+static struct http_reply answer(const char *path, const struct http_request *request, void *context)
 {
     struct endpoint *endpoint = context;
-    const char *accept = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Accept");
-
     if (strcmp(path, "/metrics") != 0)
-        return send_text(connection, MHD_HTTP_NOT_FOUND, PLAIN_TEXT, "Metrics are at /metrics.\n");
-    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-        return send_text(connection, MHD_HTTP_METHOD_NOT_ALLOWED, PLAIN_TEXT, "Use GET.\n");
+        return http_text(HTTP_NOT_FOUND, "Metrics are at /metrics.\n");
 
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&endpoint->lock);
-    (void)locked;
-    if (accept && strstr(accept, "application/openmetrics-text"))
-        return send_text(connection, MHD_HTTP_OK,
-                         "application/openmetrics-text; version=1.0.0; charset=utf-8",
-                         endpoint->metrics.open_metrics->str);
-    return send_text(connection, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
-                     endpoint->metrics.prometheus->str);
+    const char *accept = http_header(request, "Accept");
+    bool open = accept && strstr(accept, "application/openmetrics-text");
+    g_mutex_lock(&endpoint->lock);
+    struct http_reply reply = http_text(
+        HTTP_OK, (open ? endpoint->metrics.open_metrics : endpoint->metrics.prometheus)->str);
+    g_mutex_unlock(&endpoint->lock);
+    reply.type = open ? "application/openmetrics-text; version=1.0.0; charset=utf-8"
+                      : "text/plain; version=0.0.4; charset=utf-8";
+    return reply;
 }
 
 /* Names are not looked up: what is listened on must be plain from the command line. */
@@ -85,23 +62,13 @@ struct endpoint *endpoint_start(const char *address, GError **error)
     g_mutex_init(&endpoint->lock);
     endpoint->metrics = exposition_begin();
     exposition_end(&endpoint->metrics);
-    endpoint->daemon =
-        MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC |
-                             (found->ai_family == AF_INET6 ? MHD_USE_IPv6 : 0),
-                         0, NULL, NULL, answer, endpoint, MHD_OPTION_SOCK_ADDR, found->ai_addr,
-                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_CONNECTION_LIMIT,
-                         MOST_CONNECTIONS, MHD_OPTION_END);
-    int cause = errno;
+    endpoint->http = http_start(found->ai_addr, address, answer, endpoint, error);
     freeaddrinfo(found);
-    if (!endpoint->daemon) {
-        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), "cannot listen on %s: %s",
-                    address, g_strerror(cause));
+    if (!endpoint->http) {
         endpoint_stop(endpoint);
         return NULL;
     }
-    endpoint->url =
-        g_strdup_printf("http://%s:%u/metrics", host,
-                        MHD_get_daemon_info(endpoint->daemon, MHD_DAEMON_INFO_BIND_PORT)->port);
+    endpoint->url = g_strdup_printf("http://%s:%u/metrics", host, http_port(endpoint->http));
     return endpoint;
 }
 
@@ -120,8 +87,7 @@ void endpoint_publish(struct endpoint *endpoint, struct exposition metrics)
 
 void endpoint_stop(struct endpoint *endpoint)
 {
-    if (endpoint->daemon)
-        MHD_stop_daemon(endpoint->daemon);
+    http_stop(endpoint->http);
     exposition_clear(&endpoint->metrics);
     g_mutex_clear(&endpoint->lock);
     g_free(endpoint->url);

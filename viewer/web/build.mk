@@ -1,6 +1,4 @@
-DEBIAN_BUILD += libmicrohttpd-dev
 DEBIAN_LINT += eslint node-typescript
-TOOL_MODULES += libmicrohttpd
 
 $(BUILD)/viewer/web/page.o: $(wildcard viewer/web/assets/*)
 

@@ -2,16 +2,10 @@
  * address reveals, and to GET requests that name a loopback host. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
-
-struct web_request;
-
-/* A query parameter, decoded, or NULL. */
-const char *web_parameter(const struct web_request *request, const char *name);
+#include "viewer/http/http.h"
 
 /* Returns JSON for /TOKEN/NAME; an error's message is sent instead. Called on one thread. */
-typedef GBytes *web_handler(const char *name, const struct web_request *request, void *context,
+typedef GBytes *web_handler(const char *name, const struct http_request *request, void *context,
                             GError **error);
 
 /* `front_page` is the HTML at /TOKEN/. Port 0 picks a free one. */

@@ -1,0 +1,2 @@
+DEBIAN_BUILD += libmicrohttpd-dev
+TOOL_MODULES += libmicrohttpd
