@@ -1,6 +1,5 @@
 #include "analyzer/cli/command.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "analyzer/import/import.h"
@@ -52,34 +51,4 @@ struct scope *cli_open(struct invocation *call, const char *argument, GError **e
 struct table *cli_table(struct invocation *call, const char *name, const char *title)
 {
     return output_table(call->output, name, title);
-}
-
-FILE *cli_begin_output(const struct invocation *call, GError **error)
-{
-    const char *path = call->output_path;
-    if (!path || strcmp(path, "-") == 0)
-        return stdout;
-    FILE *file = NULL;
-    if (!call->force && g_file_test(path, G_FILE_TEST_IS_REGULAR) && import_recognises(path))
-        FAIL(error, "%s is a recording, dump or trace; --force overwrites it", path);
-    else if (!(file = fopen(path, "we")))
-        FAIL(error, "cannot write %s: %s", path, g_strerror(errno));
-    return file;
-}
-
-bool cli_end_output(const struct invocation *call, FILE *file, GError **error)
-{
-    if (file == stdout)
-        return true;
-    bool failed = ferror(file);
-    return (fclose(file) == 0 && !failed) ||
-           FAIL(error, "cannot write %s: %s", call->output_path, g_strerror(errno));
-}
-
-bool cli_write_output(struct invocation *call, const void *data, size_t size, GError **error)
-{
-    FILE *file = cli_begin_output(call, error);
-    if (file)
-        fwrite(data, 1, size, file);
-    return file && cli_end_output(call, file, error);
 }

@@ -32,7 +32,7 @@ struct invocation {
     int status;
 
     int64_t from_ns, to_ns;
-    char *process;
+    char *process, *draft_path;
     GPtrArray *scopes;
 };
 
@@ -69,8 +69,10 @@ bool cli_parse_choice(const char *option, const char *text, const char *const *c
  * without --force never a recording, dump or trace. */
 bool cli_write_output(struct invocation *call, const void *data, size_t size, GError **error);
 /* The same in steps, for what is written as a stream. */
-FILE *cli_begin_output(const struct invocation *call, GError **error);
+FILE *cli_begin_output(struct invocation *call, GError **error);
 bool cli_end_output(const struct invocation *call, FILE *file, GError **error);
+/* After the command: if it went well, what it wrote takes its name. */
+bool cli_settle_output(struct invocation *call, bool ok, GError **error);
 
 /* Prints "gcscope: ..." on stderr at once, made harmless, for commands that run for long. */
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -1,7 +1,6 @@
 /* Finds the command, runs it, and turns the outcome into messages and an exit status. */
 #include <errno.h>
 #include <locale.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,58 +8,8 @@
 #include "analyzer/cli/complete.h"
 #include "analyzer/cli/help.h"
 #include "analyzer/cli/options.h"
+#include "analyzer/cli/sudden_ends.h"
 #include "analyzer/cli/terminal.h"
-
-static int error_status = EXIT_ERROR;
-
-static void end_by_signal(int number)
-{
-    store_remove_unfinished();
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-static void end_on_lost_mapping(int number G_GNUC_UNUSED)
-{
-    static const char message[] = "gcscope: a file shrank or became unreadable while in use\n";
-    store_remove_unfinished();
-    ssize_t written G_GNUC_UNUSED = write(STDERR_FILENO, message, sizeof message - 1);
-    _exit(error_status);
-}
-
-static void do_nothing(int number G_GNUC_UNUSED)
-{
-}
-
-/* GLib reports an allocation that failed as a fatal message. */
-static void end_on_fatal_message(const char *domain G_GNUC_UNUSED,
-                                 GLogLevelFlags level G_GNUC_UNUSED, const char *message,
-                                 void *unused G_GNUC_UNUSED)
-{
-    const char *size = strstr(message, "failed to allocate");
-    store_remove_unfinished();
-    fprintf(stderr, "gcscope: %s%s\n", size ? "out of memory: " : "", size ? size : message);
-    _exit(error_status);
-}
-
-/* A signal that the caller ignores, as nohup does, stays ignored. */
-static void catch_unless_ignored(int number, void (*handler)(int))
-{
-    if (signal(number, handler) == SIG_IGN)
-        signal(number, SIG_IGN);
-}
-
-static void prepare_for_sudden_ends(void)
-{
-    catch_unless_ignored(SIGINT, end_by_signal);
-    catch_unless_ignored(SIGTERM, end_by_signal);
-    catch_unless_ignored(SIGHUP, end_by_signal);
-    catch_unless_ignored(SIGBUS, end_on_lost_mapping);
-    catch_unless_ignored(SIGXFSZ, do_nothing); /* the write fails instead, and says so */
-    GLogLevelFlags fatal = G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION;
-    g_log_set_handler("GLib", fatal, end_on_fatal_message, NULL);
-    g_log_set_handler(NULL, fatal, end_on_fatal_message, NULL);
-}
 
 static void close_scope(void *scope)
 {
@@ -79,7 +28,7 @@ static bool run(const struct command *command, struct invocation *call, GError *
 {
     call->output = output_new(stdout, &call->style);
     terminal_start_progress();
-    bool ok = command->run(call, error);
+    bool ok = cli_settle_output(call, command->run(call, error), error);
     terminal_stop_progress();
     if (ok) {
         output_finish(call->output);
@@ -107,9 +56,8 @@ static int invoke(const struct command *command, char **words)
     struct invocation call = { .status = -1,
                                .scopes = g_ptr_array_new_with_free_func(close_scope) };
     g_autoptr(GError) error = NULL;
-    if (command->error_status)
-        error_status = command->error_status;
-    prepare_for_sudden_ends();
+    int error_status = command->error_status ? command->error_status : EXIT_ERROR;
+    sudden_ends_prepare(error_status);
 
     if (!options_parse(command, words, &call, &error) ||
         !(call.wants_help ? show_help : run)(command, &call, &error)) {

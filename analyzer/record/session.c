@@ -22,7 +22,9 @@ bool session_fail_for_runtime(const struct session *session, const char *what, G
         if ((*s)->runtime)
             g_string_append_printf(runtimes, "%s%s", runtimes->len ? " or " : "", (*s)->runtime);
     }
-    return FAIL(error, "nothing was recorded: %s does not use %s%s", what, runtimes->str,
+    bool failed = session->reaped && session->outcome->wait_status != 0;
+    return FAIL(error, "nothing was recorded: %s %sdoes not use %s%s", what,
+                failed ? "failed as it started, or " : "", runtimes->str,
                 session->request->options.kernel ? ", nor " PROBED_RUNTIMES
                                                  : "; --kernel also records " PROBED_RUNTIMES);
 }

@@ -1,6 +1,6 @@
 # Programs that only the end-to-end tests run.
 
-DEBIAN_TEST += clang g++ libclang-rt-dev
+DEBIAN_TEST += locales strace clang g++ libclang-rt-dev
 E2E_PROGRAMS := $(addprefix $(BUILD)/tests/e2e/programs/,mechanisms low_memory)
 test-programs: workloads $(E2E_PROGRAMS)
 

@@ -65,8 +65,9 @@ void row_queue_add(struct row_queue *queue, sqlite3_stmt *insert, struct params 
                 g_string_chunk_insert(batch->texts, cells.cells[i].text);
     batch->rows[batch->row_count++] = (struct queued_row){ insert, cells.count };
     queue->filling = batch->row_count < BATCH_ROWS ? batch : NULL;
-    if (!queue->filling)
-        g_thread_pool_push(queue->worker, batch, NULL);
+    GError *failure = NULL;
+    if (!queue->filling && !g_thread_pool_push(queue->worker, batch, &failure))
+        g_error("%s", failure->message); /* the batch would never come back */
 }
 
 /* The last batch is inserted here, so a small input starts no thread. */
