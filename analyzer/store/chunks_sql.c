@@ -47,15 +47,19 @@ static int report(sqlite3_vtab *base, GError *error)
 static bool list_parts(struct virtual_table *self, GError **error)
 {
     struct store *store = self->binding.store;
-    g_autoptr(sqlite3_stmt) query =
-        store_prepare(store,
-                      "SELECT part, max(first_row + row_count) - min(first_row) FROM chunks"
-                      " WHERE name = ?1 GROUP BY part",
-                      PARAMS(cell_text(self->binding.table->name)), error);
+    g_autoptr(sqlite3_stmt) query = store_prepare(
+        store,
+        "SELECT part, max(first_row + row_count) - min(first_row),"
+        " total(min(row_count, ?2)) FROM chunks WHERE name = ?1 GROUP BY part",
+        PARAMS(cell_text(self->binding.table->name), cell_integer(CHUNK_ROWS)), error);
     bool ok = query;
     while (ok && store_next(store, query, &ok, error)) {
         struct part part = { sqlite3_column_int64(query, 0), sqlite3_column_int64(query, 1), {} };
         g_array_append_val(self->parts, part);
+        /* A query that only counts rows reads no chunk, and would believe any number. */
+        if ((double)part.rows > sqlite3_column_double(query, 2))
+            ok = FAIL(error, "%s is damaged: %s claims more rows than it has", store->name,
+                      self->binding.table->name);
     }
     return ok;
 }

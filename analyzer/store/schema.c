@@ -47,6 +47,31 @@ static bool refuse_newer(struct store *store, int64_t version, GError **error)
                 store->name, (int)version, writer ? writer : "a newer gcscope", (int)VERSION);
 }
 
+/* SQLite keeps each table's statement as it was written. With ours in place, no query meets a
+ * missing column, and none runs a stranger's view or computed column. */
+static bool check_tables(struct store *store, GError **error)
+{
+    static const char opening[] = "CREATE TABLE ";
+    g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(sqlite3_stmt) query =
+        store_prepare(store, "SELECT sql FROM sqlite_schema WHERE sql NOT NULL", NO_PARAMS, error);
+    bool ok = query;
+    while (ok && store_next(store, query, &ok, error))
+        g_hash_table_add(found, g_strdup((const char *)sqlite3_column_text(query, 0)));
+
+    for (const struct schema_part *const *part = parts; ok && *part; part++) {
+        g_auto(GStrv) statements = g_strsplit((*part)->tables, ";", -1);
+        for (char **sql = statements; ok && *sql; sql++) {
+            if (!g_str_has_prefix(*sql, opening) || g_hash_table_contains(found, *sql))
+                continue;
+            const char *name = *sql + strlen(opening);
+            ok = FAIL(error, "%s is damaged: its table %.*s is missing or has been altered",
+                      store->name, (int)strcspn(name, " "), name);
+        }
+    }
+    return ok;
+}
+
 bool schema_check(struct store *store, GError **error)
 {
     int64_t application = 0, version = 0;
@@ -58,7 +83,7 @@ bool schema_check(struct store *store, GError **error)
     if (version > VERSION)
         return refuse_newer(store, version, error);
 
-    bool ok = true;
+    bool ok = version < VERSION || check_tables(store, error);
     for (; ok && version <= VERSION; version++)
         ok = run_script(store, upgrades[version - 1], error);
     return ok;

@@ -258,6 +258,18 @@ static bool read_header(sqlite3 *db)
     return sqlite3_exec(db, "PRAGMA schema_version", NULL, NULL, NULL) == SQLITE_OK;
 }
 
+/* A journal may end with the name of a "super-journal", a file that SQLite deletes after playing it
+ * back. None of ours does. */
+static bool journal_names_a_file(sqlite3 *db)
+{
+    static const uint8_t mark[] = { 0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7 };
+    const char *path = sqlite3_filename_journal(sqlite3_db_filename(db, "main"));
+    g_autoptr(GMappedFile) journal = g_mapped_file_new(path, false, NULL);
+    size_t size = journal ? g_mapped_file_get_length(journal) : 0;
+    return size >= sizeof mark &&
+           memcmp(g_mapped_file_get_contents(journal) + size - sizeof mark, mark, sizeof mark) == 0;
+}
+
 /* A killed writer may leave a journal, and only a connection that can write undoes its half of a
  * commit. */
 static bool recover(struct store *store, const char *path, GError **error)
@@ -266,6 +278,9 @@ static bool recover(struct store *store, const char *path, GError **error)
         return true;
     if (sqlite3_extended_errcode(store->db) != SQLITE_READONLY_ROLLBACK)
         return store_fail(store, error);
+    if (journal_names_a_file(store->db))
+        return FAIL(error, "%s has a -journal file beside it that gcscope did not write",
+                    store->name);
 
     struct store writable = { .name = store->name };
     bool ok = connect_to(&writable, path, SQLITE_OPEN_READWRITE, NULL) && read_header(writable.db);

@@ -126,7 +126,7 @@ fails_with() {
 
     sqlite3 x.gcs 'DROP TABLE warnings;
         CREATE VIEW warnings (process, incomplete, message) AS SELECT NULL, 0, 42'
-    fails_with 'view "warnings" prohibited' report x.gcs
+    fails_with 'its table warnings is missing or has been altered' report x.gcs
 }
 
 @test "sql lists its tables, and keeps both columns of one name" {

@@ -88,6 +88,26 @@ static void a_killed_writer_leaves_its_last_commit(void **state G_GNUC_UNUSED)
     assert_int_equal(count_rows("warnings WHERE incomplete"), 1);
 }
 
+/* The journal is empty, and ends with: a page number, a name, its length, its sum, and a mark. */
+static void a_strangers_journal_deletes_nothing(void **state G_GNUC_UNUSED)
+{
+#define MARK "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7"
+    static const char ending[] = "\0\4\0\1"
+                                 "b"
+                                 "\0\0\0\1"
+                                 "\0\0\0b" MARK;
+    char journal[512 + sizeof ending - 1] = "\1";
+    memcpy(journal + 512, ending, sizeof ending - 1);
+    assert_true(store_finish(store_create("a.gcs", STORE_BULK, false, NULL), NULL));
+    assert_true(g_file_set_contents("a.gcs-journal", journal, sizeof journal, NULL));
+    assert_true(g_file_set_contents("b", "precious", -1, NULL));
+
+    g_autoptr(Store) store = store_open("a.gcs", "a.gcs", NULL);
+    assert_int_equal(g_unlink("b"), 0);
+    assert_null(store);
+    assert_int_equal(g_unlink("a.gcs-journal"), 0);
+}
+
 static void a_reader_never_holds_the_writer_up(void **state G_GNUC_UNUSED)
 {
     struct store *writer = store_create("a.gcs", STORE_LIVE, false, NULL);
@@ -136,6 +156,7 @@ int main(void)
         IN_FOLDER(a_recording_is_private_and_kept_unless_forced),
         IN_FOLDER(a_bulk_store_replaces_nothing_until_it_is_whole),
         IN_FOLDER(a_killed_writer_leaves_its_last_commit),
+        IN_FOLDER(a_strangers_journal_deletes_nothing),
         IN_FOLDER(a_reader_never_holds_the_writer_up),
         IN_FOLDER(processes_are_picked_by_what_they_have),
     };
