@@ -166,14 +166,20 @@ static void read_definitions(struct ring_reader *reader, struct ring_batch *batc
     }
 }
 
-/* The number comes from the program, and could as well be that of a pipe or a device. */
+/* The number comes from the program, and could as well be that of a pipe or a device, or become
+ * one at any moment. */
 static int open_snapshot(pid_t pid, int number)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", pid, number);
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    int held = open(path, O_PATH | O_CLOEXEC);
+    if (held < 0)
         return -ESRCH;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    return fd < 0 ? -errno : fd;
+    g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", held);
+    int fd = -ESRCH;
+    if (g_file_test(same, G_FILE_TEST_IS_REGULAR) && (fd = open(same, O_RDONLY | O_CLOEXEC)) < 0)
+        fd = -errno;
+    close(held);
+    return fd;
 }
 
 static void take_snapshot(struct ring_reader *reader, struct ring_batch *batch)

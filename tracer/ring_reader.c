@@ -124,7 +124,7 @@ static void begin_session(struct ring_reader *reader, const struct ring_settings
     ring_reader_find_rings(reader);
     for (unsigned i = 0; i < reader->views->len; i++) {
         struct ring_view *view = &g_array_index(reader->views, struct ring_view, i);
-        view->cursor->tail = view->tail = view->head = view->cursor->head;
+        view->cursor->tail = view->tail = view->head = view->cursor->head & -sizeof(uint64_t);
         view->lost = view->cursor->lost;
     }
     reader->lost_without_ring = slot->lost_without_ring;

@@ -28,6 +28,13 @@ bool heap_import_warn(struct import *import, struct heap_builder *heap, GError *
     return catalog_warn(import->store, import->process, true, error, "%s", message);
 }
 
+bool import_warn_of_rest(struct import *import, size_t end, GError **error)
+{
+    return end == import->input->size ||
+           catalog_warn(import->store, import->process, true, error,
+                        "the file goes on after its end, at byte %zu; the rest was not read", end);
+}
+
 bool heap_import_finish(struct import *import, const struct process_info *process,
                         struct heap_builder *heap, GError **error)
 {

@@ -25,6 +25,9 @@ static inline void read_pace_note(struct read_pace *pace, size_t offset)
 bool heap_import_warn(struct import *import, struct heap_builder *heap, GError **error,
                       const char *format, ...) G_GNUC_PRINTF(4, 5);
 
+/* Says so if the file goes on after `end`, as when two were joined. */
+bool import_warn_of_rest(struct import *import, size_t end, GError **error);
+
 /* Describes the process and stores the heap. */
 bool heap_import_finish(struct import *import, const struct process_info *process,
                         struct heap_builder *heap, GError **error);

@@ -19,7 +19,8 @@ differing_collections() {
          WHERE collection = number) AS size_after FROM collections ORDER BY number" |
         jq -c --slurpfile expected "$TRACES/$1.expected.json" '
             def tidy: with_entries(if .key | endswith("_ms") then .value |= (. * 1e6 | round) else . end);
-            [map(.size_after |= fromjson), ($expected[0].collections | map(del(.reason_code)))]
+            def named: if .reason == "17" then .reason = "InducedAggressive" else . end;
+            [map(.size_after |= fromjson), ($expected[0].collections | map(del(.reason_code) | named))]
             | transpose | map(select((.[0] | tidy) != (.[1] | tidy)) | .[1].number)'
 }
 

@@ -106,8 +106,11 @@ static bool add_objects(struct conversion *job, GError **error)
     }
 
     uint64_t *targets = job->heap->targets;
-    for (size_t i = 0; i < job->heap->edge_count; i++)
+    for (size_t i = 0; i < job->heap->edge_count; i++) {
+        if (targets[i] >= dump->node_count && dump->addresses)
+            return FAIL(error, "the dump is damaged: a reference leads to no object");
         targets[i] = targets[i] < dump->node_count ? job->nodes[targets[i]] : HEAP_ROOT;
+    }
     return true;
 }
 

@@ -182,6 +182,9 @@ static bool read_end(struct reader *reader, GError **error)
     uint64_t references = cursor_varint(in), count = cursor_varint(in), bytes = cursor_varint(in);
     if (in->overrun)
         return true;
+    if (count > bytes || bytes > HEAP_MAX_OBJECT_BYTES)
+        return CURSOR_FAIL(in, error,
+                           "the snapshot is damaged: its garbage has an impossible size");
     reader->ended = true;
     reader->heap->info.left_out = (struct heap_amount){ count, bytes };
     return (references == reader->reference_count &&
@@ -283,7 +286,8 @@ static bool run(struct import *import, GError **error)
 
     g_autofree char *program = g_strndup(reader.header.program, sizeof reader.header.program);
     struct process_info process = { .pid = reader.header.pid, .name = program, .runtime = "libgc" };
-    return heap_import_finish(import, &process, heap, error);
+    return import_warn_of_rest(import, reader.in.offset, error) &&
+           heap_import_finish(import, &process, heap, error);
 }
 
 static bool recognise(const uint8_t *head, size_t size)

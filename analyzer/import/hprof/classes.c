@@ -51,6 +51,7 @@ struct java_class *java_class_look_up(struct java_classes *classes, uint64_t id)
     class = g_new0(struct java_class, 1);
     class->id = id;
     class->name = hprof_class_name(classes->file, id);
+    classes->nameless_count += !class->name;
     if (!class->name)
         class->name = g_strdup_printf("(class 0x%" PRIx64 ")", id);
     class->type = add_type(classes, (struct java_type){ JAVA_INSTANCE, class, HPROF_REFERENCE });

@@ -45,6 +45,7 @@ struct java_classes {
     struct heap_builder *heap;
     GHashTable *by_id;
     GPtrArray *all;
+    size_t nameless_count;
     GArray *types; /* of struct java_type */
     struct java_class *recent[RECENT_CLASSES];
     uint32_t primitive_array_types[HPROF_BASIC_TYPE_END];

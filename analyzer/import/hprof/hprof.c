@@ -25,13 +25,19 @@ struct reader {
     struct read_pace pace;
     GArray *waiting; /* offsets of instances that came before their classes */
     bool is_retry;
-    size_t classless_count;
+    size_t classless_count, shortened_count;
     size_t unknown_at, unknown_count; /* of records that could not be understood */
 };
 
 /* Each of these reads a record after its tag. It is false if the record is malformed, and adds
  * nothing if the cursor overruns. `id_bytes` is a constant where they are inlined. */
 #define RECORD_READER static inline __attribute__((always_inline)) bool
+
+/* HotSpot drops the end of an array that a record's 32-bit length cannot cover. */
+static inline bool was_shortened(uint32_t length, unsigned element_bytes, unsigned head_bytes)
+{
+    return (length + UINT64_C(1)) * element_bytes > UINT32_MAX - head_bytes;
+}
 
 static inline uint64_t id_at(const uint8_t *bytes, unsigned id_bytes)
 {
@@ -85,6 +91,7 @@ RECORD_READER read_object_array(struct reader *reader, struct cursor *in, unsign
     if (in->overrun || length > INT32_MAX)
         return in->overrun;
 
+    reader->shortened_count += was_shortened(length, id_bytes, 9 + 2 * id_bytes);
     for (size_t i = 0; i < length; i++) {
         uint64_t target = id_at(elements + i * id_bytes, id_bytes);
         if (target) {
@@ -110,6 +117,7 @@ RECORD_READER read_primitive_array(struct reader *reader, struct cursor *in, uns
     if (in->overrun || length > INT32_MAX || !element_bytes)
         return in->overrun;
 
+    reader->shortened_count += has_data && was_shortened(length, element_bytes, 10 + id_bytes);
     uint32_t node = heap_builder_add_object(
         reader->heap, id, reader->classes->primitive_array_types[element], length, 0);
     if (has_data && (element == HPROF_BYTE || element == HPROF_CHAR)) {
@@ -219,6 +227,20 @@ static bool warn_if_partial(struct reader *reader, bool is_cut, GError **error)
                              reader->classless_count));
 }
 
+static bool warn_if_vague(const struct reader *reader, GError **error)
+{
+    const struct import *import = reader->import;
+    size_t nameless_count = reader->classes->nameless_count;
+    return (!reader->shortened_count ||
+            catalog_warn(
+                import->store, import->process, true, error,
+                "the JVM wrote only the first 4 GB of %zu arrays, so they count for too little",
+                reader->shortened_count)) &&
+           (!nameless_count ||
+            catalog_warn(import->store, import->process, true, error,
+                         "the dump lacks the names of %zu classes", nameless_count));
+}
+
 /* Reads one dump, from segment `*next` on. */
 static bool read_dump(struct reader *reader, unsigned *next, GError **error)
 {
@@ -230,7 +252,8 @@ static bool read_dump(struct reader *reader, unsigned *next, GError **error)
         ended = segment->ends_dump;
     }
     if (!read_waiting(reader, error) ||
-        !warn_if_partial(reader, reader->file->cut && *next == segments->len, error))
+        !warn_if_partial(reader, reader->file->cut && *next == segments->len, error) ||
+        !warn_if_vague(reader, error))
         return false;
     add_boot_loader(reader);
     java_roots_finish(&reader->roots);

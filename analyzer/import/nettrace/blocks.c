@@ -79,7 +79,10 @@ static void release(struct nettrace_stream *stream, int64_t until_ns)
         event.thread = held->thread;
         event.stack = held->stack;
         event.rest = cursor_over(held + 1, held->payload_bytes);
-        stream->consume(stream->context, &event);
+        if (clr_event_parse(&event))
+            stream->consume(stream->context, &event);
+        else
+            stream->facts.unreadable_events++;
     }
 }
 
@@ -174,12 +177,14 @@ static void hold_event(struct nettrace_stream *stream, const struct record *reco
     count_lost(stream, recent->writer, record->sequence - 1);
     recent->writer->sequence = record->sequence;
 
+    void *kind = NULL;
+    stream->facts.unreadable_events += !g_hash_table_lookup_extended(
+        stream->kinds, GUINT_TO_POINTER(record->metadata_id), NULL, &kind);
     struct held_event event = {
         .time_ns = time_of(&stream->facts, record->ticks),
         .thread = recent->subject->id,
         .stack = record->stack,
-        .kind = GPOINTER_TO_UINT(
-            g_hash_table_lookup(stream->kinds, GUINT_TO_POINTER(record->metadata_id))),
+        .kind = GPOINTER_TO_UINT(kind),
         .payload_bytes = cursor_left(&record->payload),
     };
     stream->facts.end_ns = MAX(stream->facts.end_ns, event.time_ns);

@@ -3,18 +3,11 @@
 enum { MECHANISM_CONCURRENT = 1, MECHANISM_COMPACTION = 2 };
 enum { COMPACTED_CONDEMNED = 1, COMPACTED_LARGE = 2 };
 
-/* As PerfView has them, which is a number for the latest. */
+#define REASON_NAME(number, name) [number] = #name,
+
 static const char *reason_name(uint64_t reason)
 {
-    static const char *const names[] = {
-        "AllocSmall",        "Induced",
-        "LowMemory",         "Empty",
-        "AllocLarge",        "OutOfSpaceSOH",
-        "OutOfSpaceLOH",     "InducedNotForced",
-        "Internal",          "InducedLowMemory",
-        "InducedCompacting", "LowMemoryHost",
-        "PMFullGC",          "LowMemoryHostBlocking",
-    };
+    static const char *const names[] = { CLR_GC_REASONS(REASON_NAME) };
     char number[24];
 
     if (reason < G_N_ELEMENTS(names))

@@ -188,7 +188,7 @@ static void consume(void *context, struct clr_event *event)
     struct nettrace_decoder *decoder = context;
     const struct decoder_setup *setup = &decoder->setup;
 
-    if (decoder->error || !clr_event_parse(event))
+    if (decoder->error)
         return;
     event->time_ns += decoder->offset_ns;
     if (event->kind >= CLR_RUNTIME_START)
@@ -268,6 +268,10 @@ bool nettrace_decoder_finish(struct nettrace_decoder *decoder, GError **error)
     if (decoder->setup.parts & DECODE_TIMELINE && decoder->has_begun)
         timeline_observe(decoder->setup.timeline, decoder->offset_ns + decoder->facts->end_ns);
     save_dump(decoder);
+    if (!decoder->error && decoder->facts->unreadable_events > 0)
+        catalog_warn(decoder->setup.store, decoder->setup.process, true, &decoder->error,
+                     "the trace is damaged: %" PRIu64 " of its events cannot be read",
+                     decoder->facts->unreadable_events);
     if (!decoder->error && clr_allocations_are_doubtful(&decoder->allocations))
         catalog_warn(decoder->setup.store, decoder->setup.process, false, &decoder->error,
                      "most allocation ticks fell on arrays of over 8 KB, and a small type that is "

@@ -1,9 +1,7 @@
 #include "analyzer/import/nettrace/events.h"
 
-#define REASONS                                                                              \
-    "reason:0=AllocSmall,1=Induced,2=LowMemory,3=Empty,4=AllocLarge,5=OutOfSpaceSOH,"        \
-    "6=OutOfSpaceLOH,7=InducedNotForced,8=Internal,9=InducedLowMemory,10=InducedCompacting," \
-    "11=LowMemoryHost,12=PMFullGC,13=LowMemoryHostBlocking"
+#define LABEL(number, name) #number "=" #name ","
+#define REASONS "reason:" CLR_GC_REASONS(LABEL)
 
 // clang-format off
 const struct clr_layout clr_layouts[CLR_EVENT_KINDS] = {

@@ -55,6 +55,16 @@ enum clr_event_kind {
     CLR_EVENT_KINDS,
 };
 
+/* Up to 13 the names are PerfView's, which has only numbers for the rest. */
+// clang-format off
+#define CLR_GC_REASONS(X) \
+    X(0, AllocSmall) X(1, Induced) X(2, LowMemory) X(3, Empty) X(4, AllocLarge) \
+    X(5, OutOfSpaceSOH) X(6, OutOfSpaceLOH) X(7, InducedNotForced) X(8, Internal) \
+    X(9, InducedLowMemory) X(10, InducedCompacting) X(11, LowMemoryHost) X(12, PMFullGC) \
+    X(13, LowMemoryHostBlocking) X(14, BackgroundTuningSOH) X(15, BackgroundTuningLOH) \
+    X(16, BackgroundStepping) X(17, InducedAggressive)
+// clang-format on
+
 #define CLR_MOST_FIELDS 16
 
 /* UTF-16 within a payload, not aligned. */

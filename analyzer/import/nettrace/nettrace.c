@@ -41,11 +41,7 @@ static bool warn_of_gaps(struct import *import, const struct nettrace_facts *fac
             catalog_warn(store, process, false, error,
                          "the trace has several processes, and only %" PRId64 " was read",
                          facts->pid)) &&
-           (facts->bytes == import->input->size ||
-            catalog_warn(store, process, true, error,
-                         "the file goes on after the end of the trace, at byte %" PRIu64
-                         "; the rest was not read",
-                         facts->bytes)) &&
+           import_warn_of_rest(import, facts->bytes, error) &&
            (!lacks_names ||
             catalog_warn(store, process, false, error,
                          "stacks have no method names: the trace was recorded without a rundown"));

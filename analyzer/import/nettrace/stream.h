@@ -13,13 +13,14 @@ struct nettrace_facts {
     int64_t start_unix_ns;
     uint64_t start_ticks, ticks_per_second;
 
-    uint64_t bytes;       /* taken so far */
-    uint64_t lost_events; /* that the writer had no room for */
-    bool other_processes; /* only one is read */
-    int64_t end_ns;       /* the time of the latest event, of any kind */
+    uint64_t bytes;             /* taken so far */
+    uint64_t lost_events;       /* that the writer had no room for */
+    uint64_t unreadable_events; /* of a kind that was never defined, or too short for theirs */
+    bool other_processes;       /* only one is read */
+    int64_t end_ns;             /* the time of the latest event, of any kind */
 };
 
-/* An event's time counts from the start of the trace. Its fields are not parsed yet. */
+/* An event's time counts from the start of the trace. Its fields are parsed. */
 typedef void nettrace_consumer(void *context, struct clr_event *event);
 
 bool nettrace_recognise(const uint8_t *head, size_t size);

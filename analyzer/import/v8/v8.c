@@ -175,7 +175,10 @@ static bool read_snapshot(struct import *import, struct v8_snapshot *snapshot, G
         return CURSOR_FAIL(&in, error, "the snapshot is not valid JSON");
     if (snapshot->heap->node_count <= V8_ROOT_NODE)
         return FAIL(error, "the snapshot ends at byte %zu with no node in it", in.size);
-    return in.overrun ? warn_of_cut(import, snapshot, error) : check_whole(snapshot, error);
+    if (in.overrun)
+        return warn_of_cut(import, snapshot, error);
+    scan_peek(&in);
+    return check_whole(snapshot, error) && import_warn_of_rest(import, in.offset, error);
 }
 
 static char *read_value(void *context, size_t index)

@@ -83,6 +83,51 @@ static void put_objects(GByteArray *body, struct hprof_variant variant)
         FIELDS(body, "1i", 0x77, 0);
 }
 
+static void put_extras(GByteArray *out, struct hprof_variant variant)
+{
+    enum { STRING = 20, REFERENCE, WEAK, LOADER, CLASS, BYTES, REFERENT, VALUE, CODER, END };
+    enum { TEXT_ID = 0x8000, BYTES_ID = 0x8018, CHARS_ID = 0x8030, WEAK_ID = 0x8048 };
+    const char *names[] = { "java/lang/String",
+                            "java/lang/ref/Reference",
+                            "java/lang/ref/SoftReference",
+                            "java/lang/ClassLoader",
+                            "java/lang/Class",
+                            "[B",
+                            "referent",
+                            "value",
+                            "coder" };
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    for (uint64_t name = STRING; name < END; name++) {
+        FIELDS(body, "i", name);
+        put_bytes(body, names[name - STRING], strlen(names[name - STRING]));
+        put_record(out, 0x01, body);
+        FIELDS(body, "4i4i", name, name << 16, 0, name);
+        put_record(out, name <= BYTES ? 0x02 : 0x7f, body);
+    }
+    FIELDS(body, "iiii44", 7, VALUE, VALUE, VALUE, STRING, 1);
+    put_record(out, 0x04, body);
+    FIELDS(body, "444i", 1, 1, 1, 7);
+    put_record(out, 0x05, body);
+
+    for (uint64_t name = STRING; name <= BYTES; name++) {
+        FIELDS(body, "1i4iiiiii4", 0x20, name << 16, 0,
+               name == WEAK ? REFERENCE << 16 : OBJECT_CLASS, 0, 0, 0, 0, 0, 16);
+        FIELDS(body, "22142i1i", 1, 1, 10, 5, 1, VALUE, 2, WEAK_ID);
+        FIELDS(body, "2", name == STRING ? 2 : name == REFERENCE);
+        if (name == STRING)
+            FIELDS(body, "i1i1", VALUE, 2, CODER, 8);
+        if (name == REFERENCE)
+            FIELDS(body, "i1", REFERENT, 2);
+    }
+    FIELDS(body, "1i4i4i1", 0x21, TEXT_ID, 0, STRING << 16, variant.id_bytes + 1, BYTES_ID, 1);
+    FIELDS(body, "1i4i4i", 0x21, WEAK_ID, 0, WEAK << 16, variant.id_bytes, CHARS_ID);
+    for (uint64_t id = BYTES_ID; id <= BYTES_ID + 0x100; id += 0x100)
+        FIELDS(body, "1i44141i", 0x23, id, 0, 4, 8, 0x68006900, 0xff, id);
+    FIELDS(body, "1i4414", 0x23, CHARS_ID, 0, 2, 5, 0x00680069);
+    FIELDS(body, "1i441i441i", 0x08, WEAK_ID, 1, 1, 0x03, TEXT_ID, 1, 0, 0x05, STRING << 16);
+    put_record(out, 0x1c, body);
+}
+
 GByteArray *write_hprof(struct hprof_variant variant)
 {
     GByteArray *out = g_byte_array_new();
@@ -91,6 +136,8 @@ GByteArray *write_hprof(struct hprof_variant variant)
     FIELDS(out, "1148", variant.version, 0, variant.id_bytes, 0);
     if (!variant.classes_last)
         put_names(out, variant);
+    if (variant.with_extras)
+        put_extras(out, variant);
     for (int part = 0; part < 2; part++) {
         (part == variant.classes_last ? put_classes : put_objects)(body, variant);
         if (variant.version != '1' || part == 1)
@@ -146,7 +193,20 @@ static void put_nodes(GByteArray *out, unsigned filler_nodes)
     memset(out->data + start, 0, out->len - start);
 }
 
-GByteArray *write_gcdump(float item_weight, unsigned filler_nodes)
+/* One segment, in which the owner is in gen2, the array in gen1 and the items in gen0. */
+static void put_segments(GByteArray *out)
+{
+    const uint64_t addresses[] = { 0x1000, 0x20000, 0x20000, 0x4000, 0x3000, 0, 0 };
+    put_object_header(out, 0, 0, "DotNetHeapInfo");
+    put_little(out, 0, 8);
+    put_little(out, 1, 4);
+    put_object_header(out, 1, 0, "GCHeapDumpSegment");
+    for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++)
+        put_little(out, addresses[i], 8);
+    put_bytes(out, "\6\6", 2);
+}
+
+static GByteArray *write_any_gcdump(float item_weight, unsigned filler_nodes, bool with_segments)
 {
     static const char *const types[] = {
         "UNDEFINED", "[.NET Roots]",        "[static var App.owner]",
@@ -166,11 +226,23 @@ GByteArray *write_gcdump(float item_weight, unsigned filler_nodes)
     put_nodes(out, filler_nodes);
     put_bytes(out, "\10\1\6\1", 4);
     put_bytes(out, (float[]){ item_weight, item_weight }, 8);
-    put_bytes(out, "\1\1", 2);
+    put_bytes(out, "\1\1", 2 - with_segments);
+    if (with_segments)
+        put_segments(out);
     put_little(out, 0, 4 + 8 + 4 + 4 + 4 + 16);
     put_little(out, G_N_ELEMENTS(types), 4);
     put_bytes(out, (float[]){ 1, 1, 1, 1, 1, item_weight }, 24);
     return out;
+}
+
+GByteArray *write_gcdump(float item_weight, unsigned filler_nodes)
+{
+    return write_any_gcdump(item_weight, filler_nodes, false);
+}
+
+GByteArray *write_gcdump_with_segments(void)
+{
+    return write_any_gcdump(1, 0, true);
 }
 
 GByteArray *write_heapsnapshot(const char *space)
@@ -198,15 +270,58 @@ GByteArray *write_heapsnapshot(const char *space)
     return g_byte_array_append(g_byte_array_new(), (const uint8_t *)text->str, text->len);
 }
 
-GByteArray *write_gcsnap(void)
+GByteArray *write_varied_heapsnapshot(void)
+{
+    static const char text[] =
+        "{'snapshot':{'meta':{'node_fields':['type','name','id','self_size','edge_count'],"
+        "'node_types':[['hidden','array','string','object','code','closure','regexp','number',"
+        "'native','synthetic']],'edge_fields':['type','name_or_index','to_node'],"
+        "'edge_types':[['context','element','property','internal','hidden','shortcut','weak']]},"
+        "'node_count':11,'edge_count':12},'nodes':[9,0,1,0,2,9,1,3,0,1,3,2,5,24,7,8,3,7,32,0,"
+        "2,4,9,16,0,2,4,11,16,0,5,4,13,64,0,0,5,15,80,0,1,0,17,40,2,4,0,19,8,0,7,0,21,8,0],"
+        "'edges':[1,1,5,5,2,10,1,1,15,2,4,20,2,6,25,0,4,30,3,7,35,3,8,40,6,4,45,2,11,50,3,9,50,"
+        "3,10,20],'strings':['','(Document DOM trees)','global / x','Detached <a b>','name',"
+        "'system / Context','get a-b','map','12','1 / x pair in WeakMap (table @17)','2 / y',"
+        "'<symbol a.b>']}";
+    g_autofree char *quoted = g_strdelimit(g_strdup(text), "'", '"');
+    return g_byte_array_append(g_byte_array_new(), (const uint8_t *)quoted, sizeof text - 1);
+}
+
+static GByteArray *begin_gcsnap(uint64_t objects)
 {
     GByteArray *out = g_byte_array_new();
     struct snapshot_header header = { .version = SNAPSHOT_VERSION,
                                       .header_bytes = sizeof header,
                                       .heap_base = 0x1000,
-                                      .objects = 2 + DUMP_ITEMS };
+                                      .objects = objects };
     memcpy(header.magic, SNAPSHOT_MAGIC, sizeof header.magic);
     put_bytes(out, &header, sizeof header);
+    return out;
+}
+
+GByteArray *write_varied_gcsnap(void)
+{
+    GByteArray *out = begin_gcsnap(5);
+    static const char records[] = "\1\1\5Owner\0\2\1\5items\0"
+                                  "\1\2\6Item[]\0\1\0\1\0"
+                                  "\1\3\4Item\1\1\1\1a\2\1b\1c"
+                                  "\2\3\3pin\2\2"
+                                  "\2\1\5stack\0\30"
+                                  "\3\2\32"
+                                  "\5\0\0\177\0"
+                                  "\4\2\1\2\12\1\1\4\0"
+                                  "\4\2\2\22\3\20\1\44\0"
+                                  "\4\22\3\2\0\1\3\4\0"
+                                  "\4\2\3\2\31\1\1hashhash\0"
+                                  "\4\2\3\2\24\1hashhash\0"
+                                  "\6\3\1\20";
+    put_bytes(out, records, sizeof records - 1);
+    return out;
+}
+
+GByteArray *write_gcsnap(void)
+{
+    GByteArray *out = begin_gcsnap(2 + DUMP_ITEMS);
     static const char start[] = "\1\1\5Owner\0\0\1\5items\0"
                                 "\1\2\6Item[]\0\1\0\1\0"
                                 "\1\3\4Item\0\0\0\0"

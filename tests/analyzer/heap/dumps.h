@@ -13,14 +13,20 @@ struct hprof_variant {
     bool classes_last;
     bool unknown_record;
     bool overlong_array;
+    bool with_extras; /* a thread with a frame, a string, a weak reference and a static */
 };
 
 GByteArray *write_hprof(struct hprof_variant variant);
 
 /* `item_weight` above 1 makes it a sampled dump. `filler_nodes` are empty. */
 GByteArray *write_gcdump(float item_weight, unsigned filler_nodes);
+GByteArray *write_gcdump_with_segments(void);
 
 /* With columns and types in another order than Node's, and `space` after each separator. */
 GByteArray *write_heapsnapshot(const char *space);
 
 GByteArray *write_gcsnap(void);
+
+/* These hold something else: a little of every kind of record, node and edge. */
+GByteArray *write_varied_heapsnapshot(void);
+GByteArray *write_varied_gcsnap(void);

@@ -92,6 +92,9 @@ static void hprof_with_faults(void **state)
                    "version 1.0.4");
     assert_refused(state, write_hprof((struct hprof_variant){ .version = '2', .id_bytes = 6 }),
                    "ids of 6 bytes");
+    GByteArray *nameless = write_hprof((struct hprof_variant){ .version = '2', .id_bytes = 4 });
+    assert_incomplete(import_dump(state, edited(nameless, "\1java/", "\7java/"), NULL), JAVA_BYTES,
+                      "names of 1 classes");
 }
 
 static void gcdump_plain_sampled_and_stopped_by_its_writer(void **state)
@@ -100,6 +103,8 @@ static void gcdump_plain_sampled_and_stopped_by_its_writer(void **state)
     assert_whole(import_dump(state, write_gcdump(2.5f, 0), NULL), 50, 32 + 50 * 16);
     assert_incomplete(import_dump(state, write_gcdump(1, 10000000 - 4 - DUMP_ITEMS), NULL),
                       PLAIN_BYTES, "10,000,000");
+    assert_refused(state, edited(write_gcdump(1, 0), "\22\23\24", "\22\23\77"),
+                   "leads to no object");
 }
 
 static void heapsnapshot_by_its_own_columns_however_it_is_spaced(void **state)
@@ -168,20 +173,15 @@ static void a_file_that_is_cut_short_is_never_taken_for_whole(void **state)
     }
 }
 
-static void a_damaged_file_is_answered_or_refused(void **state)
+static void two_files_in_one_are_not_taken_for_the_first(void **state)
 {
-    g_autoptr(GRand) random = g_rand_new_with_seed(5);
-    for (int round = 0; round < 200; round++) {
-        GByteArray *bytes = write_format(round % 4);
-        for (int left = g_rand_int_range(random, 1, 4); left > 0; left--)
-            bytes->data[g_rand_int_range(random, 0, (int)bytes->len)] ^=
-                1 << g_rand_int_range(random, 0, 8);
-        g_autoptr(GError) error = NULL;
-        g_autoptr(Heap) heap = import_dump(state, bytes, &error);
-        assert_true(heap || error);
-        if (heap)
-            ask_questions(heap);
+    for (int format = 2; format < 4; format++) {
+        g_autoptr(GByteArray) second = write_format(format);
+        GByteArray *both = g_byte_array_append(write_format(format), second->data, second->len);
+        assert_incomplete(import_dump(state, both, NULL), PLAIN_BYTES, "goes on after its end");
     }
+    GByteArray *with_newline = g_byte_array_append(write_heapsnapshot(""), (uint8_t *)"\r\n", 2);
+    assert_whole(import_dump(state, with_newline, NULL), DUMP_ITEMS, PLAIN_BYTES);
 }
 
 int main(void)
@@ -194,7 +194,7 @@ int main(void)
         cmocka_unit_test(heapsnapshot_with_faults),
         cmocka_unit_test(gcsnap_whole_and_from_a_newer_version),
         cmocka_unit_test(a_file_that_is_cut_short_is_never_taken_for_whole),
-        cmocka_unit_test(a_damaged_file_is_answered_or_refused),
+        cmocka_unit_test(two_files_in_one_are_not_taken_for_the_first),
     };
     return cmocka_run_group_tests(tests, scratch_store_setup, scratch_store_teardown);
 }

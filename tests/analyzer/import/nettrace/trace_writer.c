@@ -3,9 +3,13 @@
 #include <string.h>
 
 #define START_TICKS 5000000
-#define PROVIDER "Microsoft-Windows-DotNETRuntime"
 
 enum { END, TRACE, EVENTS, METADATA, SEQUENCE_POINT, STACKS, THREADS, UNKNOWN_KIND = 99 };
+
+const char *const trace_providers[] = { "Microsoft-Windows-DotNETRuntime",
+                                        "Microsoft-Windows-DotNETRuntimeRundown",
+                                        "Microsoft-Windows-DotNETRuntimePrivate",
+                                        "Microsoft-DotNETCore-EventPipe", NULL };
 
 static void put(GByteArray *out, uint64_t value, unsigned bytes)
 {
@@ -192,19 +196,20 @@ static void put_record(const struct trace_form *form, GByteArray *block, struct 
 static void define(struct trace_writer *trace, uint32_t id)
 {
     g_autoptr(GByteArray) row = g_byte_array_new(), body = g_byte_array_new();
+    const char *provider = trace_providers[id / TRACE_PROVIDER_STEP];
 
     if (trace->form.version == 6) {
         put_varint(row, id);
-        put_utf8(row, PROVIDER);
-        put_varint(row, id);
+        put_utf8(row, provider);
+        put_varint(row, id % TRACE_PROVIDER_STEP);
         put(row, 0, 5); /* no name, fields or options */
         put(body, 2, 4);
         put(body, row->len, 2);
         move_bytes(body, row);
     } else {
         put(row, id, 4);
-        put_utf16(row, PROVIDER);
-        put(row, id, 4);
+        put_utf16(row, provider);
+        put(row, id % TRACE_PROVIDER_STEP, 4);
         put(row, 0, 22);
         if (trace->form.version == 5)
             put(row, UINT64_C(0x070100000001), 6); /* a tag with an opcode */

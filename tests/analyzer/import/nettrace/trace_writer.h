@@ -29,7 +29,11 @@ struct trace_writer trace_begin(struct trace_form form);
  * uint64_t or a text, and those in upper case are zeros. */
 void trace_put(struct trace_writer *trace, const char *fields, ...);
 
-/* Of the runtime's provider. Stack 1 has the addresses 0x1010 and 0x2010. */
+/* An event's id has this added for each place that its provider has in the list. */
+#define TRACE_PROVIDER_STEP 1000
+extern const char *const trace_providers[];
+
+/* Stack 1 has the addresses 0x1010 and 0x2010. */
 void trace_event(struct trace_writer *trace, unsigned thread, uint64_t us, uint32_t id,
                  uint32_t stack);
 

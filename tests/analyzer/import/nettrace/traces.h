@@ -1,0 +1,23 @@
+/* Small traces, which the caller may add to before it finishes them. */
+#pragma once
+
+#include "tests/analyzer/import/nettrace/trace_writer.h"
+
+#define U(value) ((uint64_t)(value))
+
+enum { GC_START = 1, GC_END, RESTART_END, HEAP_STATS, SUSPEND_END = 8, SUSPEND_BEGIN, TICK };
+enum { TYPES = 15, ROOTS, NODES = 18, EDGES, METHOD = 143, UNKNOWN_EVENT = 999 };
+enum loss { LOSE_NOTHING, LOSE_NODES, LOSE_EDGES, LOSE_ROOTS };
+
+#define TRACE_FORM_COUNT ((size_t)6)
+extern const struct trace_form trace_forms[TRACE_FORM_COUNT];
+
+/* As a server writes it: one thread suspends, and another, which comes first, collects. */
+struct trace_writer write_collection(struct trace_form form);
+
+/* A chain of four objects, from 0x100 to 0x400, with each object and reference in an event. */
+struct trace_writer write_dump(struct trace_form form, enum loss loss);
+
+/* Each event that gcscope knows, with small numbers, inside a blocking and a background collection.
+ */
+struct trace_writer write_every_event(struct trace_form form);
