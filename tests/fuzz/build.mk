@@ -1,0 +1,22 @@
+# The fuzz targets. `make test` gives each a few seeded changes. `make fuzz` builds them again with
+# clang and libFuzzer, and runs FUZZ_TARGETS, or all, for FUZZ_SECONDS of CPU time each.
+
+FUZZ_SECONDS ?= 300
+FUZZ_INPUTS = $(call objects_of,$(filter-out %/libfuzzer.c %_test.c,$(call files_under,tests/fuzz,*.c))) \
+              $(TOOL_OBJECTS) $(BUILD)/tests/tool-helpers.a
+FUZZ_LIBS = -Wl,--wrap=symbols_open $(TOOL_LIBS) -lcmocka
+
+$(BUILD)/tests/fuzz/quick_test: $(BUILD)/tests/fuzz/quick_test.o $(FUZZ_INPUTS)
+	$(LINK) $^ $(FUZZ_LIBS) -o $@
+build-tests: $(BUILD)/tests/fuzz/quick_test
+run-tests: run/tests/fuzz/quick_test
+
+$(BUILD)/tests/fuzz/libfuzzer: $(BUILD)/tests/fuzz/libfuzzer.o $(FUZZ_INPUTS)
+	$(LINK) -fsanitize=fuzzer $^ $(FUZZ_LIBS) -o $@
+
+.PHONY: fuzz
+fuzz:
+	@packaging/install-packages $(DEBIAN_BUILD) $(DEBIAN_TEST)
+	@+$(SUBMAKE) -s $(JOBS) CC=clang SANITIZE=1 CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' \
+	    BUILD=$(BUILD)/fuzz $(BUILD)/fuzz/tests/fuzz/libfuzzer
+	@tests/fuzz/run $(BUILD)/fuzz/tests/fuzz/libfuzzer $(FUZZ_SECONDS) $(FUZZ_TARGETS)

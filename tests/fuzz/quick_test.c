@@ -1,0 +1,83 @@
+/* For each fuzz target: its seeds are accepted, none that is cut short passes for whole, and a
+ * fixed series of changes to them does no harm. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "tests/fuzz/target.h"
+
+enum { CUTS = 300, LAST_BYTES_CUT = 8 };
+
+/* From a copy of just that size, so that a sanitizer sees a read past its end. */
+static bool run_copy(const struct fuzz_target *target, const uint8_t *data, size_t size)
+{
+    g_autofree uint8_t *copy = g_memdup2(data, size);
+    return target->run(copy, size);
+}
+
+static void cut_short(const struct fuzz_target *target, const GByteArray *seed, unsigned cuts)
+{
+    size_t step = seed->len / cuts + 1;
+    for (size_t lost = 1; lost < seed->len; lost += lost < LAST_BYTES_CUT ? 1 : step)
+        if (run_copy(target, seed->data, seed->len - lost))
+            fail_msg("%zu of %u bytes were taken for whole", seed->len - lost, seed->len);
+}
+
+static void change_somewhere(GRand *random, GByteArray *bytes)
+{
+    static const uint64_t extremes[] = { 0, 1, INT32_MAX, UINT32_MAX, INT64_MAX, UINT64_MAX };
+    int at = g_rand_int_range(random, 0, (int)bytes->len);
+    int length = g_rand_int_range(random, 1, 9);
+    length = MIN(length, (int)bytes->len - at);
+    switch (g_rand_int_range(random, 0, 4)) {
+    case 0:
+        bytes->data[at] ^= 1 << g_rand_int_range(random, 0, 8);
+        break;
+    case 1:
+        bytes->data[at] = g_rand_int(random);
+        break;
+    case 2:
+        memcpy(bytes->data + at, &extremes[g_rand_int(random) % G_N_ELEMENTS(extremes)], length);
+        break;
+    default:
+        memmove(bytes->data + at,
+                bytes->data + g_rand_int_range(random, 0, (int)bytes->len - length + 1), length);
+    }
+}
+
+static void try_target(void **state)
+{
+    const struct fuzz_target *target = *state;
+    g_autoptr(GPtrArray) seeds = fuzz_seeds(target);
+    for (guint i = 0; i < seeds->len; i++) {
+        const GByteArray *seed = seeds->pdata[i];
+        if (!run_copy(target, seed->data, seed->len))
+            fail_msg("seed %u is not accepted", i);
+        if (target->notices_cuts)
+            cut_short(target, seed, CUTS / seeds->len);
+    }
+
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (unsigned round = 0; round < target->quick_rounds; round++) {
+        const GByteArray *seed = seeds->pdata[round % seeds->len];
+        g_autoptr(GByteArray) changed =
+            g_byte_array_append(g_byte_array_new(), seed->data, seed->len);
+        for (unsigned left = 1u << g_rand_int_range(random, 0, 4); left > 0; left--)
+            change_somewhere(random, changed);
+        run_copy(target, changed->data, changed->len);
+    }
+}
+
+int main(void)
+{
+    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    g_autoptr(GArray) tests = g_array_new(false, false, sizeof(struct CMUnitTest));
+    for (const struct fuzz_target *const *target = fuzz_targets(); *target; target++) {
+        struct CMUnitTest test = { (*target)->name, try_target, .initial_state = (void *)*target };
+        g_array_append_val(tests, test);
+    }
+    return _cmocka_run_group_tests("targets", (void *)tests->data, tests->len, NULL, NULL);
+}
