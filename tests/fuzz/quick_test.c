@@ -52,6 +52,7 @@ static void try_target(void **state)
 {
     const struct fuzz_target *target = *state;
     g_autoptr(GPtrArray) seeds = fuzz_seeds(target);
+    assert_int_not_equal(seeds->len, 0);
     for (guint i = 0; i < seeds->len; i++) {
         const GByteArray *seed = seeds->pdata[i];
         if (!run_copy(target, seed->data, seed->len))
@@ -61,7 +62,7 @@ static void try_target(void **state)
     }
 
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (unsigned round = 0; round < target->quick_rounds; round++) {
+    for (unsigned round = 0; seeds->len > 0 && round < target->quick_rounds; round++) {
         const GByteArray *seed = seeds->pdata[round % seeds->len];
         g_autoptr(GByteArray) changed =
             g_byte_array_append(g_byte_array_new(), seed->data, seed->len);

@@ -45,8 +45,6 @@ static struct ring_cursor *cursor_of(const struct play *play, unsigned thread)
 
 static void add_record(struct play *play, unsigned thread, struct cursor bytes)
 {
-    if (cursor_left(&bytes) == 0)
-        return;
     struct ring_cursor *cursor = cursor_of(play, thread);
     uint8_t *ring = play->file + ring_data_offset(&geometry, 0, thread);
     memcpy(ring + cursor->head % ring_size(&geometry, thread), bytes.data + bytes.offset,
@@ -113,6 +111,8 @@ static void take_step(struct play *play, struct cursor *in)
 
 bool ring_script_play(struct store *store, const uint8_t *steps, size_t size)
 {
+    if (!steps)
+        return false;
     size_t file_bytes = ring_data_offset(&geometry, RING_READERS, 0);
     struct play play = { .fd = memfd_create(RING_FILE_NAME, MFD_ALLOW_SEALING),
                          .timeline = timeline_new(store, 1, NULL),
