@@ -1,5 +1,7 @@
 #include "analyzer/rules/evidence.h"
 
+#include <string.h>
+
 #define NO_TREND                    \
     {                               \
         {                           \
@@ -10,6 +12,11 @@
     {                         \
         NAN, NAN, NAN, NAN, 0 \
     }
+
+bool is_type_address(const char *name)
+{
+    return name && strstr(name, "(type 0x");
+}
 
 /* Only what a rule tests for having been recorded needs to be named here. */
 struct evidence evidence_none(void)
@@ -52,6 +59,30 @@ struct evidence evidence_none(void)
                   .boxed.amount = NAN,
                   .old_to_young = NAN },
     };
+}
+
+static double length_of(const struct trend_point *points, size_t count, double longest_gap)
+{
+    double length = 0;
+    for (size_t i = 1; i < count; i++)
+        length += fmin(points[i].at - points[i - 1].at, longest_gap);
+    return length;
+}
+
+/* A program that idles or is held up must not leave a part empty, so no gap between two points
+ * counts for more than a twentieth of the run. The run is measured with its gaps cut once, too. */
+struct trend trend_of(const struct trend_point *points, size_t count)
+{
+    struct trend trend = NO_TREND;
+    double longest_gap = length_of(points, count, length_of(points, count, INFINITY) / 20) / 20;
+    double length = length_of(points, count, longest_gap), at = 0;
+
+    for (size_t i = 0; i < count && length > 0; i++) {
+        at += i > 0 ? fmin(points[i].at - points[i - 1].at, longest_gap) : 0;
+        double *low = &trend.lows[(int)fmin(fmax(at / length * TREND_PARTS, 0), TREND_PARTS - 1)];
+        *low = fmin(*low, points[i].value);
+    }
+    return trend;
 }
 
 /* Start-up fills the first part, and one step may be a cache that warms up, so neither counts. */

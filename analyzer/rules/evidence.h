@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 /* A site, type, field or thread, and its part of the figure beside it. */
 struct culprit {
@@ -100,6 +101,7 @@ struct allocation_evidence {
 };
 
 struct growth_evidence {
+    bool watched; /* the program was recorded as it ran, and not only dumped */
     struct trend heap;
     double last_collection_share; /* how far into the run it came */
     double rising_full_count, rising_from_bytes, rising_to_bytes;
@@ -127,8 +129,8 @@ struct heap_evidence {
     double suspect_items;
     const char *suspect_item_type, *suspect_path;
     double duplicate_bytes, sparse_bytes;
-    const char *waster;
-    struct culprit boxed; /* bytes of all boxes, and their chief type */
+    struct culprit waster; /* bytes */
+    struct culprit boxed;  /* bytes of all boxes, and their chief type */
     double young_objects, old_to_young;
     struct culprit old_field;
 };
@@ -163,8 +165,18 @@ struct evidence {
 #define DENSE_REFERENCES 12 /* for each object */
 #define LEAST_FINALIZED 100
 
+/* A .NET trace without type events has only the address of a type. */
+bool is_type_address(const char *name);
+
 /* Knows nothing. */
 struct evidence evidence_none(void);
+
+struct trend_point {
+    double at, value;
+};
+
+/* The points are in order of time. */
+struct trend trend_of(const struct trend_point *points, size_t count);
 
 /* How much the lows rose, if they did in each of the later parts; else 0, or NaN with too few. */
 double trend_rise(const struct trend *trend);

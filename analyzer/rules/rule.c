@@ -63,7 +63,28 @@ static const char *const needs[NEED_COUNT][RUNTIMES] = {
     },
     [NEED_COMPLETE_INPUT] = { "Nothing showed in what was kept, but some input is missing: record "
                               "again." },
+    [NEED_BLAME] = {
+        "Only libgcscope records that.",
+        [RUNTIME_LIBGC] = "Record with `gcscope record` and all its --events.",
+    },
+    [NEED_TYPE_NAMES] = { "Record with `gcscope record`, or add the keywords 0x1080000 to the "
+                          "trace." },
 };
+
+static const char *for_runtime(const char *const texts[RUNTIMES], enum runtime runtime)
+{
+    return texts[runtime] ? texts[runtime] : texts[RUNTIME_OTHER];
+}
+
+static void ask_for_name(struct finding *finding, enum runtime runtime)
+{
+    if (is_type_address(finding->blame))
+        g_string_append_printf(finding->evidence, " The type's name was not recorded. %s",
+                               for_runtime(needs[NEED_TYPE_NAMES], runtime));
+    else if (!finding->blame && finding->need != NEED_NOTHING)
+        g_string_append_printf(finding->evidence, " What is to blame was not recorded. %s",
+                               for_runtime(needs[finding->need], runtime));
+}
 
 const struct rule *rule_named(const char *id)
 {
@@ -84,7 +105,9 @@ struct finding rule_apply(const struct rule *rule, const struct evidence *eviden
         finding.verdict = VERDICT_UNKNOWN;
         finding.need = NEED_COMPLETE_INPUT;
     }
-    if (finding.verdict != VERDICT_FOUND) {
+    if (finding.verdict == VERDICT_FOUND) {
+        ask_for_name(&finding, evidence->runtime);
+    } else {
         finding.blame = NULL;
         finding.cost_ns = finding.cost_bytes = NAN;
     }
@@ -104,7 +127,7 @@ const char *finding_advice(const struct finding *finding, enum runtime runtime)
 {
     if (finding->verdict == VERDICT_CLEAR)
         return NULL;
-    const char *const *texts =
-        finding->verdict == VERDICT_FOUND ? finding->rule->remedies : needs[finding->need];
-    return texts[runtime] ? texts[runtime] : texts[RUNTIME_OTHER];
+    return for_runtime(finding->verdict == VERDICT_FOUND ? finding->rule->remedies
+                                                         : needs[finding->need],
+                       runtime);
 }

@@ -8,8 +8,9 @@
 /* In the order in which they are listed. */
 enum verdict { VERDICT_FOUND, VERDICT_UNKNOWN, VERDICT_CLEAR };
 
-/* What an unknown verdict lacks. */
+/* What an unknown verdict lacks, or what would name the culprit of a finding that has none. */
 enum need {
+    NEED_NOTHING,
     NEED_COLLECTIONS,
     NEED_MORE_COLLECTIONS,
     NEED_DETAILS, /* of collections, which this runtime or trace does not give */
@@ -24,6 +25,8 @@ enum need {
     NEED_GROWTH,
     NEED_LIVE_RECORDING,
     NEED_COMPLETE_INPUT,
+    NEED_TYPE_NAMES,
+    NEED_BLAME, /* for a pause: the thread or the field */
     NEED_COUNT
 };
 

@@ -29,9 +29,20 @@ static bool is_large(const struct gatherer *gatherer, const struct profile_entry
 /* Each of these gives a site's bytes of one sort. */
 typedef double site_measure(const struct gatherer *gatherer, const struct profile_entry *entry);
 
+/* Not every sample is followed, and those that are stand for the rest. */
+static double scaled_up(const struct profile_entry *entry, int64_t bytes)
+{
+    return (double)bytes * (double)entry->sum.bytes / fmax((double)entry->sum.followed_bytes, 1);
+}
+
 static double died_in(const struct profile_entry *entry, enum generation generation)
 {
-    return entry->lifetimes ? (double)entry->lifetimes->died_bytes[generation] : 0;
+    return entry->lifetimes ? scaled_up(entry, entry->lifetimes->died_bytes[generation]) : 0;
+}
+
+static double promoted_to(const struct profile_entry *entry, enum generation generation)
+{
+    return entry->lifetimes ? scaled_up(entry, entry->lifetimes->promoted_bytes[generation]) : 0;
 }
 
 static double all_bytes(const struct gatherer *gatherer, const struct profile_entry *entry)
@@ -42,10 +53,11 @@ static double all_bytes(const struct gatherer *gatherer, const struct profile_en
 
 static double temporary_bytes(const struct gatherer *gatherer, const struct profile_entry *entry)
 {
-    const struct lifetimes *lifetimes = entry->lifetimes;
-    if (!lifetimes || lifetimes->ages->len < 30)
+    if (!entry->lifetimes || entry->lifetimes->ages->len < 30)
         return 0;
-    double survived = (double)MAX(lifetimes->promoted_bytes[GEN1], lifetimes->promoted_bytes[GEN2]);
+    /* Large objects die in gen2 without being promoted. */
+    double survived =
+        fmax(fmax(promoted_to(entry, GEN1), promoted_to(entry, GEN2)), died_in(entry, GEN2));
     return died_in(entry, GEN0) > 19 * survived ? all_bytes(gatherer, entry) : 0;
 }
 
@@ -63,11 +75,9 @@ static double held_bytes(const struct gatherer *gatherer, const struct profile_e
 static double alive_bytes(const struct gatherer *gatherer, const struct profile_entry *entry)
 {
     if (is_large(gatherer, entry))
-        return (double)entry->sum.followed_bytes - died_in(entry, GEN2);
-    const int64_t *promoted = entry->lifetimes ? entry->lifetimes->promoted_bytes : NULL;
-    return promoted ? fmax((double)promoted[GEN1] - died_in(entry, GEN1), (double)promoted[GEN2]) -
-                          died_in(entry, GEN2)
-                    : 0;
+        return scaled_up(entry, entry->sum.followed_bytes) - died_in(entry, GEN2);
+    return fmax(promoted_to(entry, GEN1) - died_in(entry, GEN1), promoted_to(entry, GEN2)) -
+           died_in(entry, GEN2);
 }
 
 static double alive_large_bytes(const struct gatherer *gatherer, const struct profile_entry *entry)
@@ -174,16 +184,16 @@ static struct stack_totals *gather_samples(struct gatherer *gatherer, const stru
 {
     struct allocation_evidence *all = &gatherer->evidence->allocations;
     struct sample_totals totals;
-    uint32_t largest = 0;
+    g_autoptr(GHashTable) large_sites = tally_new();
 
     samples_add_up(&gatherer->period, profile->stacks, &totals, &gatherer->error);
     for (uint32_t stack = 0; stack < MAX(profile->stacks->count, 1); stack++) {
         all->resizable_bytes += (double)totals.stacks[stack].resized_bytes;
-        if (totals.stacks[stack].large_bytes > totals.stacks[largest].large_bytes)
-            largest = stack;
+        if (totals.stacks[stack].large_bytes > 0)
+            tally_add(large_sites, gather_site(gatherer, stack),
+                      (double)totals.stacks[stack].large_bytes);
     }
-    all->hottest_large = (struct culprit){ gather_site(gatherer, largest),
-                                           (double)totals.stacks[largest].large_bytes };
+    all->hottest_large = tally_worst(gatherer, large_sites);
     all->appended = worst_runs(gatherer, profile, totals.stacks, false);
     all->doubled = worst_runs(gatherer, profile, totals.stacks, true);
     all->threads = all->exact ? NAN : (double)totals.threads;

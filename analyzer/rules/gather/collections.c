@@ -85,6 +85,11 @@ static void gather_work(struct gatherer *gatherer)
     all->card_field = gather_worst(gatherer, blame_fields_table, "name", "share");
 }
 
+/* .NET's own, which no program can dispose of. The first two come back after every collection. */
+#define RUNTIME_FINALIZERS \
+    "(SELECT id FROM timeline_types WHERE process = ?1 AND (name GLOB 'Container<*,*>'" \
+    " OR name GLOB '*Gen2GcCallback' OR name GLOB '*DynamicResolver' OR name GLOB '*DestroyScout'))"
+
 /* Finalizers are counted over the whole recording. Where suppressions are not told, every run
  * counts as a forgotten one. */
 static void gather_forgotten(struct gatherer *gatherer)
@@ -95,7 +100,8 @@ static void gather_forgotten(struct gatherer *gatherer)
     ASK_NAMED(gatherer,
               "SELECT " TYPE_NAME("f.type") ", finalized, ifnull(suppressed, 0), queued_bytes, run_ns"
               " FROM (SELECT *, max(ifnull(queued, 0), ifnull(run, 0)) AS finalized FROM finalizers"
-              "  WHERE process = ?1) f ORDER BY finalized >= " G_STRINGIFY(LEAST_FINALIZED)
+              "  WHERE process = ?1 AND (queued NOT NULL OR type NOT IN " RUNTIME_FINALIZERS ")) f"
+              " ORDER BY finalized >= " G_STRINGIFY(LEAST_FINALIZED)
               " AND 9.0 * finalized > ifnull(suppressed, 0) DESC, finalized DESC",
               &finalizers->forgotten_type, &finalizers->finalized, &finalizers->suppressed,
               &finalizers->finalized_bytes, &finalizers->run_ns);

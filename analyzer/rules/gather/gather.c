@@ -34,17 +34,15 @@ void gather_row(struct gatherer *gatherer, const char *sql, const char **name,
 
 void gather_trend(struct gatherer *gatherer, const char *rows, struct trend *trend)
 {
-    g_autofree char *sql =
-        g_strdup_printf("WITH points AS MATERIALIZED (%s), span AS MATERIALIZED"
-                        " (SELECT min(at) AS first, max(at) - min(at) + 1.0 AS length FROM points)"
-                        " SELECT CAST((at - first) / length * %d AS INTEGER), min(value) FROM "
-                        "span, points GROUP BY 1",
-                        rows, TREND_PARTS);
+    g_autofree char *sql = g_strdup_printf("SELECT at, value FROM (%s) ORDER BY at", rows);
     g_autoptr(sqlite3_stmt) query = gather_query(gatherer, sql);
+    g_autoptr(GArray) points = g_array_new(false, false, sizeof(struct trend_point));
 
-    while (gather_next(gatherer, query))
-        trend->lows[CLAMP(sqlite3_column_int(query, 0), 0, TREND_PARTS - 1)] =
-            gather_column(query, 1);
+    while (gather_next(gatherer, query)) {
+        struct trend_point point = { gather_column(query, 0), gather_column(query, 1) };
+        g_array_append_val(points, point);
+    }
+    *trend = trend_of((const void *)points->data, points->len);
 }
 
 struct culprit gather_worst(struct gatherer *gatherer,
@@ -57,6 +55,34 @@ struct culprit gather_worst(struct gatherer *gatherer,
     struct cell name = table_get(rows, 0, name_column);
     return (struct culprit){ name.kind == CELL_TEXT ? gather_keep(gatherer, name.text) : NULL,
                              cell_number(table_get(rows, 0, amount_column)) };
+}
+
+GHashTable *tally_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+}
+
+void tally_add(GHashTable *tally, const char *name, double amount)
+{
+    double *sum = name ? g_hash_table_lookup(tally, name) : NULL;
+    if (sum)
+        *sum += amount;
+    else if (name)
+        g_hash_table_insert(tally, (char *)name, g_memdup2(&amount, sizeof amount));
+}
+
+struct culprit tally_worst(struct gatherer *gatherer, GHashTable *tally)
+{
+    struct culprit worst = { 0 };
+    GHashTableIter entries;
+    void *name, *sum;
+
+    g_hash_table_iter_init(&entries, tally);
+    while (g_hash_table_iter_next(&entries, &name, &sum)) {
+        if (*(double *)sum > worst.amount)
+            worst = (struct culprit){ name, *(double *)sum };
+    }
+    return (struct culprit){ gather_keep(gatherer, worst.name), worst.amount };
 }
 
 static bool is_library(const struct named_frame *site)

@@ -46,6 +46,11 @@ struct culprit gather_worst(struct gatherer *gatherer,
                             bool (*fill)(const struct period *, struct table *, GError **),
                             const char *name_column, const char *amount_column);
 
+/* Amounts by name. A name has to outlast the tally, and NULL counts for nobody. */
+GHashTable *tally_new(void);
+void tally_add(GHashTable *tally, const char *name, double amount);
+struct culprit tally_worst(struct gatherer *gatherer, GHashTable *tally);
+
 /* A stack's site, and if that is in the runtime's library, the nearest caller that is not. NULL if
  * the site has no name. */
 const char *gather_site(struct gatherer *gatherer, uint32_t stack);

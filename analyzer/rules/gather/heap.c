@@ -62,19 +62,42 @@ static void gather_suspect(struct gatherer *gatherer, struct heap *heap)
     found->suspect_path = path_of_route(gatherer, heap, suspect->item_route);
 }
 
+/* Only the largest piles of each kind are listed. Those too small for that are taken to have the
+ * same holders, pile for pile. */
+static void add_up_holders(const struct table *piles, const char *kind, double all_bytes,
+                           GHashTable *holders)
+{
+    double count = 0, unlisted_bytes = all_bytes;
+
+    for (size_t row = 0; row < piles->row_count; row++) {
+        if (g_strcmp0(table_get(piles, row, "kind").text, kind) != 0)
+            continue;
+        count++;
+        unlisted_bytes -= cell_number(table_get(piles, row, "wasted_bytes"));
+    }
+    for (size_t row = 0; row < piles->row_count; row++) {
+        if (g_strcmp0(table_get(piles, row, "kind").text, kind) == 0)
+            tally_add(holders, table_get(piles, row, "held_by").text,
+                      cell_number(table_get(piles, row, "wasted_bytes")) + unlisted_bytes / count);
+    }
+}
+
 static void gather_waste(struct gatherer *gatherer, struct heap *heap)
 {
     struct heap_evidence *found = &gatherer->evidence->heap;
     g_autofree char *sql = g_strdup_printf(
         "SELECT duplicate_bytes, sparse_bytes FROM snapshots WHERE id = %" G_GINT64_FORMAT,
         heap->id);
-    g_autoptr(Table) rows = table_new(1);
+    g_autoptr(Table) piles = table_new(TABLE_UNLIMITED);
+    g_autoptr(GHashTable) holders = tally_new();
 
     ASK(gatherer, sql, &found->duplicate_bytes, &found->sparse_bytes);
     if (!(fmax(found->duplicate_bytes, found->sparse_bytes) > 0) ||
-        !heap_waste_table(heap, false, rows, &gatherer->error) || rows->row_count == 0)
+        !heap_waste_table(heap, false, piles, &gatherer->error))
         return;
-    found->waster = gather_keep(gatherer, table_get(rows, 0, "held_by").text);
+    add_up_holders(piles, "duplicates", found->duplicate_bytes, holders);
+    add_up_holders(piles, "sparse", found->sparse_bytes, holders);
+    found->waster = tally_worst(gatherer, holders);
 }
 
 /* V8 boxes numbers as it sees fit, and a .gcdump does not mark boxes. */

@@ -65,6 +65,9 @@ static void gather_growth(struct gatherer *gatherer)
     g_autoptr(sqlite3_stmt) query =
         gather_query(gatherer, "SELECT after_bytes" FULL_COLLECTIONS "ORDER BY number DESC");
 
+    /* A .NET dump is a trace too, of the one collection that makes it. */
+    growth->watched = gatherer->evidence->runtime != RUNTIME_DOTNET ||
+                      gatherer->evidence->collections.count > 0;
     while (gather_next(gatherer, query)) {
         double bytes = gather_column(query, 0);
         if (growth->rising_full_count == 0)
@@ -167,6 +170,10 @@ void gather_memory(struct gatherer *gatherer)
 
     gather_space(gatherer, GEN2, "soh", &evidence->fragmentation.small);
     gather_space(gatherer, GEN_LARGE, "loh", &evidence->fragmentation.large);
+    /* libgc has no nursery apart: gen0 fills the gaps in gen2. */
+    if (evidence->runtime == RUNTIME_LIBGC)
+        evidence->fragmentation.small.idle_bytes -=
+            fmin(fmax(memory->peak_gen0_bytes, 0), evidence->fragmentation.small.idle_bytes);
     gather_pins(gatherer);
     gather_growth(gatherer);
     gather_commits(gatherer, committed);

@@ -21,7 +21,7 @@ static double pause_for(const struct evidence *evidence, double bytes)
 /* Short-lived garbage is what a generational collector is for: it is a fault only if it hurts. */
 static bool allocation_hurts(const struct evidence *evidence)
 {
-    return has_many_collections(evidence) &&
+    return has_many_collections(evidence) && allocation_pause_ns(evidence) >= LEAST_PAUSED_NS &&
            is_costly(evidence, allocation_pause_ns(evidence), HIGH_PAUSE_SHARE);
 }
 

@@ -33,7 +33,8 @@ static enum verdict judge_loh_fragmentation(const struct evidence *evidence,
         return lacking(finding, NEED_FULL_COLLECTION);
 
     describe(space, "The large object heap", finding);
-    finding->blame = space->survivor ? space->survivor : evidence->allocations.hottest_large.name;
+    blame(finding, space->survivor ? space->survivor : evidence->allocations.hottest_large.name,
+          NEED_ALLOCATIONS);
     return found_if(is_fragmented(space, 0.5));
 }
 
@@ -59,10 +60,12 @@ static enum verdict judge_gen2_fragmentation(const struct evidence *evidence,
     describe(&holes->small, "Gen2", finding);
     if (holes->pins > 0)
         SAY(finding, " Pinned objects: %s.", COUNT(holes->pins));
-    finding->blame = holes->stranded_bytes > holes->small.idle_bytes / 2 && holes->pinner
-                         ? holes->pinner
-                     : holes->small.survivor ? holes->small.survivor
-                                             : evidence->allocations.tenured.name;
+    bool is_pinned = holes->stranded_bytes > holes->small.idle_bytes / 2 && holes->pinner;
+    blame(finding,
+          is_pinned               ? holes->pinner
+          : holes->small.survivor ? holes->small.survivor
+                                  : evidence->allocations.tenured.name,
+          NEED_LIFETIMES);
     return found_if(gen2_is_fragmented(evidence));
 }
 
@@ -120,7 +123,7 @@ static enum verdict judge_pinning(const struct evidence *evidence, struct findin
     if (holes->heap_bytes > 0)
         SAY(finding, ", %s of the heap", SHARE(holes->stranded_bytes, holes->heap_bytes));
     SAY(finding, ".");
-    finding->blame = holes->pinner;
+    blame(finding, holes->pinner, NEED_DETAILS);
     finding->cost_bytes = holes->stranded_bytes;
     return found_if(holes->stranded_bytes >= 8 * MB &&
                     holes->stranded_bytes > 0.1 * holes->heap_bytes);

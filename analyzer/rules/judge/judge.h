@@ -8,6 +8,8 @@
 #define HIGH_PAUSE_SHARE 0.10
 /* Less is not worth anyone's time, whatever share of a short run it is. */
 #define LEAST_COST_NS (20 * MS)
+/* Any program pauses for this long while it loads its data. */
+#define LEAST_PAUSED_NS (50 * MS)
 
 static inline int64_t whole(double figure)
 {
@@ -31,6 +33,13 @@ static inline enum verdict lacking(struct finding *finding, enum need need)
 {
     finding->need = need;
     return VERDICT_UNKNOWN;
+}
+
+/* `name` is NULL where the input lacks `need`. */
+static inline void blame(struct finding *finding, const char *name, enum need need)
+{
+    finding->blame = name;
+    finding->need = need;
 }
 
 /* For a rule that reads collections, when one of their figures is missing. */

@@ -52,7 +52,7 @@ static enum verdict judge_trend(const struct evidence *evidence, struct finding 
 
 static enum verdict judge_leak(const struct evidence *evidence, struct finding *finding)
 {
-    finding->blame = evidence->growth.grower;
+    blame(finding, evidence->growth.grower, NEED_LIFETIMES);
     if (evidence->growth.snapshots > 0 && judge_snapshot_growth(evidence, finding) == VERDICT_FOUND)
         return VERDICT_FOUND;
     if (evidence->growth.snapshots > 0 && !has_many_collections(evidence))
@@ -93,13 +93,21 @@ static enum verdict judge_leak_suspect(const struct evidence *evidence, struct f
     finding->blame = heap->suspect.name;
     finding->cost_bytes = heap->suspect.amount;
 
-    /* Most programs have one main structure. It is a suspect only until it is shown to be steady.
-     */
+    if (heap->suspect.amount < MB / 2)
+        return VERDICT_CLEAR;
+    if (!evidence->growth.watched && evidence->growth.snapshots == 0) {
+        SAY(finding, " One dump cannot show whether it grows.");
+        return VERDICT_FOUND;
+    }
+
+    /* Most programs have one main structure, so where time was recorded, it has to grow. */
     struct finding leak = rule_apply(&rule_leak, evidence);
     g_string_free(leak.evidence, true);
-    if (leak.verdict == VERDICT_CLEAR)
-        SAY(finding, " The heap is not growing.");
-    return found_if(leak.verdict != VERDICT_CLEAR && heap->suspect.amount >= MB / 2);
+    SAY(finding, leak.verdict == VERDICT_FOUND   ? " The heap is growing."
+                 : leak.verdict == VERDICT_CLEAR ? " The heap is not growing."
+                                                 : " Too little was recorded to tell if it grows.");
+    finding->need = leak.verdict == VERDICT_UNKNOWN ? leak.need : NEED_NOTHING;
+    return leak.verdict;
 }
 
 const struct rule rule_leak_suspect = {
@@ -126,7 +134,13 @@ static enum verdict judge_wasted_space(const struct evidence *evidence, struct f
             isnan(heap->sparse_bytes) ? "." : ", and");
     if (!isnan(heap->sparse_bytes))
         SAY(finding, " %s in empty slots.", BYTES(heap->sparse_bytes));
-    finding->blame = heap->waster;
+    if (heap->waster.amount >= 0.2 * wasted_bytes && heap->waster.name) {
+        SAY(finding, " About %s of it is held by %s.", BYTES(heap->waster.amount),
+            heap->waster.name);
+        finding->blame = heap->waster.name;
+    } else if (wasted_bytes > 0) {
+        SAY(finding, " No one holder has a fifth of it.");
+    }
     finding->cost_bytes = wasted_bytes;
     /* A runtime's own start-up leaves about a sixth of a small heap like this. */
     double least_share = wasted_bytes >= 2 * MB ? 0.1 : 0.25;

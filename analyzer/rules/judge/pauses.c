@@ -19,7 +19,8 @@ static enum verdict judge_pause_share(const struct evidence *evidence, struct fi
             SHARE(pauses->costliest_kind.amount, pauses->total_ns), pauses->costliest_kind.name);
     finding->blame = pauses->costliest_kind.name;
     finding->cost_ns = pauses->total_ns;
-    return found_if(pauses->busiest_share > HIGH_PAUSE_SHARE && pauses->total_ns >= LEAST_COST_NS);
+    return found_if(pauses->busiest_share > HIGH_PAUSE_SHARE &&
+                    pauses->total_ns >= LEAST_PAUSED_NS);
 }
 
 const struct rule rule_pause_share = {
@@ -80,7 +81,7 @@ static enum verdict judge_slow_suspension(const struct evidence *evidence, struc
     if (pauses->last_thread.name)
         SAY(finding, " In %s of them, %s was the last.", COUNT(pauses->last_thread.amount),
             pauses->last_thread.name);
-    finding->blame = pauses->last_thread.name;
+    blame(finding, pauses->last_thread.name, NEED_BLAME);
     finding->cost_ns = pauses->slow_suspension_ns;
     /* The scheduler alone can delay a thread now and then. */
     return found_if(pauses->longest_suspension_ns > LONG_PAUSE_NS ||

@@ -1,11 +1,12 @@
 /* Rules about what outlives a collection, and what that makes the collector do. */
 #include "analyzer/rules/judge/judge.h"
 
-static void name_site(struct finding *finding, struct culprit site)
+/* The site's figure is an estimate, and may exceed the exact one for all sites. */
+static void name_site(struct finding *finding, struct culprit site, double bytes, enum need need)
 {
     if (site.name)
-        SAY(finding, " About %s of it came from %s.", BYTES(site.amount), site.name);
-    finding->blame = site.name;
+        SAY(finding, " About %s of it came from %s.", BYTES(fmin(site.amount, bytes)), site.name);
+    blame(finding, site.name, need);
 }
 
 static enum verdict judge_mid_life(const struct evidence *evidence, struct finding *finding)
@@ -18,7 +19,7 @@ static enum verdict judge_mid_life(const struct evidence *evidence, struct findi
 
     SAY(finding, "%s reached gen2 and died there, %s of all small objects.",
         BYTES(all->died_in_gen2_bytes), SHARE(all->died_in_gen2_bytes, all->gen0_bytes));
-    name_site(finding, evidence->allocations.tenured);
+    name_site(finding, evidence->allocations.tenured, all->died_in_gen2_bytes, NEED_LIFETIMES);
     SAY(finding, " There were %s gen1 and %s gen2 collections.", COUNT(all->gen1_count),
         COUNT(all->full_count));
     finding->cost_ns =
@@ -54,7 +55,7 @@ static enum verdict judge_held_too_long(const struct evidence *evidence, struct 
         "%s of gen0 survives its first collection. %s, %s of gen0, did so only to die later.",
         SHARE(all->gen0_survived_bytes, all->gen0_bytes), BYTES(wasted_bytes),
         SHARE(wasted_bytes, all->gen0_bytes));
-    name_site(finding, evidence->allocations.held);
+    name_site(finding, evidence->allocations.held, wasted_bytes, NEED_LIFETIMES);
     finding->cost_ns = all->young_ns * wasted_bytes / all->gen0_survived_bytes;
     return found_if(wasted_bytes > 0.2 * all->gen0_bytes &&
                     wasted_bytes > fmax(2 * all->most_kept_bytes, 32 * MB));
@@ -84,7 +85,8 @@ static enum verdict judge_loh_churn(const struct evidence *evidence, struct find
     if (all->died_large_bytes > 0) {
         SAY(finding, " These found %s of large objects dead, %s of what they met.",
             BYTES(all->died_large_bytes), SHARE(all->died_large_bytes, all->large_bytes));
-        name_site(finding, evidence->allocations.hottest_large);
+        name_site(finding, evidence->allocations.hottest_large, all->died_large_bytes,
+                  NEED_ALLOCATIONS);
     }
     finding->cost_ns = all->large_ns;
     return found_if(all->large_count >= 5 && all->large_count > all->full_count / 2 &&
@@ -107,7 +109,7 @@ static enum verdict judge_cards(const struct evidence *evidence, struct finding 
 {
     const struct collection_evidence *all = &evidence->collections;
 
-    finding->blame = all->card_field.name;
+    blame(finding, all->card_field.name, NEED_BLAME);
     if (isnan(all->usual_card_slots)) {
         SAY(finding,
             "%s of what survives young collections is reached from old objects, %s each time.",
@@ -117,7 +119,8 @@ static enum verdict judge_cards(const struct evidence *evidence, struct finding 
         /* Bytes alone cannot tell many old fields from one that leads to a growing structure. */
         return found_if(all->card_bytes > 0.5 * all->young_survived_bytes &&
                         all->card_bytes > MB * all->young_count &&
-                        all->died_in_gen1_bytes + all->died_in_gen2_bytes > all->card_bytes / 4 &&
+                        all->died_in_gen1_bytes + all->died_in_gen2_bytes >
+                            fmax(all->card_bytes / 4, 2 * all->most_kept_bytes) &&
                         is_costly(evidence, finding->cost_ns, HIGH_PAUSE_SHARE));
     }
     SAY(finding, "A young collection visits %s fields of old objects, which takes %s of its pause.",
@@ -191,7 +194,7 @@ static enum verdict judge_connectivity(const struct evidence *evidence, struct f
         SAY(finding, "%s of them are in %s. ", SHARE(heap->most_connected.amount, heap->references),
             heap->most_connected.name);
     g_string_truncate(finding->evidence, finding->evidence->len - 1);
-    finding->blame = heap->most_connected.name;
+    blame(finding, heap->most_connected.name, NEED_SNAPSHOT);
     return found_if(found);
 }
 
@@ -230,9 +233,10 @@ static enum verdict judge_missed_dispose(const struct evidence *evidence, struct
     finding->blame = all->forgotten_type;
     finding->cost_ns = all->run_ns;
     finding->cost_bytes = isnan(all->run_ns) ? all->finalized_bytes : NAN;
-    /* .NET itself finalizes a few objects at every collection. */
-    bool is_habit = isnan(all->suppressed) ? all->finalized > 5 * evidence->collections.count
-                                           : 9 * all->finalized > all->suppressed;
+    /* .NET itself finalizes some objects at every collection, and only a name tells them apart. */
+    double usual = (is_type_address(all->forgotten_type) ? 40 : 5) * evidence->collections.count;
+    bool is_habit =
+        isnan(all->suppressed) ? all->finalized > usual : 9 * all->finalized > all->suppressed;
     return found_if(all->finalized >= LEAST_FINALIZED && is_habit);
 }
 
@@ -256,7 +260,7 @@ static enum verdict judge_blocked_finalizer(const struct evidence *evidence,
 {
     const struct finalizer_evidence *all = &evidence->finalizers;
 
-    finding->blame = all->waiting_type;
+    blame(finding, all->waiting_type, NEED_FINALIZERS);
     if (!isnan(all->backlog)) {
         SAY(finding, "The last collection found %s finalizers still waiting from earlier ones",
             COUNT(all->backlog));
