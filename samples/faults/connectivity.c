@@ -2,7 +2,7 @@
  * those links. The repair keeps the friends' numbers. */
 #include "lesson.h"
 
-enum { PEOPLE = 40000, FRIENDS = 40 };
+enum { PEOPLE = 50000, FRIENDS = 40 };
 static void **people;
 
 static void befriend(void *person, bool by_number)
@@ -28,9 +28,18 @@ int main(int argc, char **argv)
     gcs_add_root(&people, "people");
 
     people = gcs_new_refs(PEOPLE);
-    for (int i = 0; i < PEOPLE; i++)
+    void **forms = gcs_new_refs(PEOPLE);
+    for (int i = 0; i < PEOPLE; i++) {
         GCS_STORE(people[i], gcs_new_flexible(person, FRIENDS));
+        GCS_STORE(forms[i], gcs_new_bytes(100));
+    }
     for (int i = 0; i < PEOPLE; i++)
         befriend(people[i], fixed);
-    serve(1000);
+    /* The forms go in two rounds, and each time the people close ranks. */
+    for (int round = 0; round < 2; round++) {
+        for (int i = round; i < PEOPLE; i += 2)
+            GCS_STORE(forms[i], NULL);
+        gcs_collect_full(GCS_COLLECT_COMPACT);
+    }
+    serve(3000);
 }

@@ -2,7 +2,7 @@
  * this brings on add up. The repair makes the buffer once. */
 #include "lesson.h"
 
-enum { CONNECTIONS = 300000, SCRATCH_BYTES = 4000 };
+enum { CONNECTIONS = 500000, SCRATCH_BYTES = 4000 };
 static void *connections[CONNECTIONS];
 
 static NAMED int encode(int message, char *scratch)

@@ -1,11 +1,11 @@
-/* A batch job's threads share the server's one processor, so a pause that needs a millisecond can
- * take tens of them. The repair runs the job afterwards. */
+/* A batch job's threads share the server's one processor, so a pause that needs microseconds can
+ * take tens of milliseconds. The repair runs the job afterwards. */
 #include <pthread.h>
 #include <stdatomic.h>
 
 #include "lesson.h"
 
-enum { SESSIONS = 200000, WORKERS = 10 };
+enum { SESSIONS = 50000, WORKERS = 6 };
 static void *sessions[SESSIONS];
 static atomic_bool done;
 
@@ -19,9 +19,9 @@ static void *run_batch_job(void *unused)
 static void answer_bursts(void)
 {
     for (int burst = 0; burst < 4; burst++) {
-        for (int i = 0; i < 16 * 1024; i++)
+        for (int i = 0; i < 96 * 1024; i++)
             gcs_keep_alive(gcs_new_bytes(KB));
-        usleep(150000);
+        usleep(200000);
     }
     done = true;
 }

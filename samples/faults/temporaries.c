@@ -2,7 +2,7 @@
  * collections that this brings on add up. The repair puts it on the stack. */
 #include "lesson.h"
 
-enum { SHAPES = 300000, SIDE = 16 };
+enum { SHAPES = 500000, SIDE = 16 };
 static void *shapes[SHAPES];
 
 struct matrix {

@@ -3,3 +3,7 @@ $(BUILD)/tests/doctor/steady: %: %.o $(LIBGC_STATIC)
 
 DEBIAN_TEST += procps
 test-programs: $(BUILD)/tests/doctor/steady
+
+.PHONY: record-lessons
+record-lessons: test-programs
+	BUILD=$(BUILD) tests/doctor/record-lessons tests/fixtures/lessons/lessons.gcs.gz

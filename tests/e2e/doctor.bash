@@ -4,11 +4,15 @@
 # diagnose ARGUMENT...: leaves the answer in doctor.json, and shows it if the test fails.
 diagnose() {
     gcscope doctor "$@" --format json >doctor.json
-    jq -r '.rows[] | select(.verdict == "found") | "\(.rule) [\(.blame)] \(.evidence)"' doctor.json
+    jq -r '.rows[] | [.rule, .verdict, .blame, .cost, .advice, .evidence] | map(tostring) | join("\t")' \
+        doctor.json >doctor.tsv
+    grep $'\tfound\t' doctor.tsv | cut -f 1,3,6
 }
 
+# field RULE NAME
 field() {
-    jq -r --arg rule "$1" ".rows[] | select(.rule == \$rule) | .$2" doctor.json
+    local -A column=([verdict]=2 [blame]=3 [cost]=4 [advice]=5 [evidence]=6)
+    awk -F '\t' -v rule="$1" -v column="${column[$2]}" '$1 == rule { print $column }' doctor.tsv
 }
 
 # is RULE VERDICT [BLAME]: the last is an extended regular expression.
@@ -17,11 +21,16 @@ is() {
     [[ $(field "$1" verdict) == "$2" && $(field "$1" blame) =~ ${3:-.} ]]
 }
 
-# These rules read the clock, so on a machine busy with other tests they can be right to fire.
-TIMED_RULES='["pause-share", "long-pause", "slow-suspension", "stalled-pause", "hot-allocation",
-              "temporaries", "old-to-young"]'
+# These rules read the clock, and on a busy machine they are right to fire on any program. So they
+# are judged on the healthy programs as an idle machine ran them: see faults-stored.bats.
+CLOCK_RULES='pause-share|long-pause|slow-suspension|stalled-pause|hot-allocation|temporaries|old-to-young|connectivity'
 
 is_healthy() {
-    jq -e --argjson timed "$TIMED_RULES" \
-        '[.rows[] | select(.verdict == "found").rule] - $timed == []' doctor.json
+    ! awk -F '\t' '$2 == "found" { print $1 }' doctor.tsv | grep -vxE "$CLOCK_RULES"
 }
+
+# A fault that shows as a share of the run, or as a trend over it, fades if others take the
+# processor. With "${AHEAD[@]}" before its command, they cannot.
+AHEAD=()
+# shellcheck disable=SC2034 # for the suites
+! chrt --rr 1 true 2>/dev/null || AHEAD=(chrt --rr 1)

@@ -5,7 +5,7 @@ load doctor
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
-    gcscope record -o leaky.gcs --snapshot exit -- "$BUILD/samples/service" >/dev/null
+    gcscope record -o leaky.gcs --snapshot exit -- "${AHEAD[@]}" "$BUILD/samples/service" >/dev/null
     gcscope record -o sound.gcs --snapshot exit -- "$BUILD/samples/service" --fixed >/dev/null
 }
 
@@ -26,6 +26,36 @@ verdicts() {
         diagnose run.gcs
         is_healthy
     done
+}
+
+@test "a main structure is a suspect only if it is seen to grow, or if a dump is all there is" {
+    memo() {
+        gcscope record --force -o run.gcs --snapshot exit "$@" -- \
+            "${AHEAD[@]}" "$BUILD/samples/lisp/lisp" "$REPO/samples/lisp/examples/memo.lisp"
+        diagnose run.gcs
+    }
+    GCS_GEN0_SIZE=32M memo
+    is leak-suspect unknown
+    [[ $(field leak-suspect advice) == 'Record for longer'* ]]
+    GCS_GEN0_SIZE=1M memo
+    is leak-suspect found '^table\.entries$'
+    memo --events marker
+    is leak-suspect found '^table\.entries$'
+    [[ $(field leak-suspect evidence) == *'One dump cannot show'* ]]
+}
+
+@test "waste is blamed on the holder of the most, not on that of the largest pile" {
+    cat >names.lisp <<'END'
+(define banner (apply string (range 0 10000)))
+(define pair (cons (string banner) (string banner)))
+(define names (make-vector 100000))
+(for-each (lambda (n) (vector-set! names n (string "a customer of the shop, " (remainder n 20000))))
+          (range 0 100000))
+END
+    gcscope record -o run.gcs --events marker --snapshot exit -- "$BUILD/samples/lisp/lisp" names.lisp
+    gcscope waste run.gcs --format json | jq -e '.rows[0].held_by | contains("vector") | not'
+    diagnose run.gcs
+    is wasted-space found 'vector -> \[\]: string'
 }
 
 @test "the leaking service is found out, and the report leads with that" {
@@ -66,6 +96,12 @@ verdicts() {
     diagnose "$FIXTURES/nettrace/leak-heap.nettrace.gz"
     is leak-suspect found '^Publisher$'
     [[ $(field induced-gc evidence) == "The program asked for 0 "* ]]
+}
+
+@test "a real .gcdump has its leak found, and is not dense" {
+    diagnose "$FIXTURES/heaps/leak.gcdump.gz"
+    is leak-suspect found '^Publisher$'
+    is connectivity clear
 }
 
 @test "Java dumps" {

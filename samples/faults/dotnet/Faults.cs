@@ -121,6 +121,66 @@ static class Faults
         Serve(50);
     }
 
+    // Every collection, however young, visits each entry of such a table.
+    static void OpenSessions(int count)
+    {
+        var sessions = new ConditionalWeakTable<Item, Item>();
+        Item[] users = Enumerable.Range(0, count).Select(_ => new Item()).ToArray();
+        Array.ForEach(users, user => sessions.Add(user, user));
+        kept = (users, sessions);
+    }
+
+    // A scratch buffer is made for every message. Repair: put it on the stack.
+    public static void Encode()
+    {
+        OpenSessions(80_000);
+        for (int message = 0; message < 50_000; message++)
+            Format(message);
+        Serve(30);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Format(int message)
+    {
+        Span<byte> scratch = repaired ? stackalloc byte[4000] : (byte[])(sink = new byte[4000]);
+        message.TryFormat(scratch, out _);
+    }
+
+    [DllImport("libc", EntryPoint = "sched_getcpu")]
+    static extern int CurrentProcessor();
+
+    [DllImport("libc", EntryPoint = "sched_setaffinity")]
+    static extern int SetProcessors(int thread, nint bytes, byte[] mask);
+
+    [DllImport("libc", EntryPoint = "pthread_spin_lock")]
+    static extern int SpinOn(IntPtr spinLock);
+
+    [DllImport("libc", EntryPoint = "pthread_spin_init")]
+    static extern int MakeSpinLock(IntPtr spinLock, int shared);
+
+    // A native library's threads spin on the server's one processor, and go on while it collects.
+    // Repair: do without them.
+    public static void Stall()
+    {
+        var mask = new byte[128];
+        int processor = CurrentProcessor();
+        mask[processor / 8] = (byte)(1 << processor % 8);
+        SetProcessors(0, mask.Length, mask);
+        OpenSessions(15_000);
+
+        IntPtr busy = Marshal.AllocHGlobal(sizeof(int));
+        MakeSpinLock(busy, 0);
+        SpinOn(busy);
+        for (int i = 0; !repaired && i < 6; i++)
+            new Thread(() => SpinOn(busy)) { IsBackground = true }.Start();
+        for (int burst = 0; burst < 3; burst++)
+        {
+            for (int i = 0; i < 2000; i++)
+                sink = GC.AllocateUninitializedArray<byte>(80_000);
+            Thread.Sleep(repaired ? 250 : 0);
+        }
+    }
+
     // The heap is shrunk by force after each job. Repair: leave it to the collector.
     public static void Shrink()
     {
@@ -181,13 +241,19 @@ static class Faults
     // compact once.
     public static void Sweep()
     {
-        var records = Enumerable.Range(0, 64_000).Select(_ => new byte[1000]).ToList();
+        var records = Enumerable.Range(0, 52_000).Select(_ => new byte[1000]).ToList();
         GC.Collect();
         kept = records.Where((_, i) => i % 200 == 0).ToList();
         records.Clear();
+        long before = LastFullCollection();
         GC.Collect(2, GCCollectionMode.Forced, blocking: repaired, compacting: repaired);
-        Thread.Sleep(200);
+        while (LastFullCollection() == before)
+            Thread.Sleep(1);
+        Serve(300);
     }
+
+    static long LastFullCollection() =>
+        Math.Max(GC.GetGCMemoryInfo(GCKind.Background).Index, GC.GetGCMemoryInfo(GCKind.FullBlocking).Index);
 
     // Old sensors are pointed to a new reading on every tick. Repair: write the value in place.
     public static void Repoint()
@@ -340,6 +406,18 @@ static class Faults
         kept = Enumerable.Range(0, entries).Select(_ => new byte[1000]).ToArray();
         GC.Collect();
         Serve(50);
+    }
+
+    // A native library fills over half of a small container, and DOTNET_GCgen0size, which was set
+    // for a large machine, lets garbage take most of the rest. The repair is to lower that setting.
+    public static void Litter()
+    {
+        double limit = Math.Min(GC.GetGCMemoryInfo().TotalAvailableMemoryBytes, 256 * MB);
+        var pixels = new byte[MB];
+        for (long used = Environment.WorkingSet; used < 0.58 * limit; used += MB)
+            Marshal.Copy(pixels, 0, Marshal.AllocHGlobal(MB), MB);
+        Serve(130);
+        GC.Collect();
     }
 
     // No fault: a minute of healthy work, to watch with `gcscope top`.

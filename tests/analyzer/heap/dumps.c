@@ -166,7 +166,7 @@ static void put_object_header(GByteArray *out, int version, int least_version, c
 }
 
 /* Nodes: the root, a static variable, the owner, the array, the items, and the filler. */
-static void put_nodes(GByteArray *out, unsigned filler_nodes)
+static void put_nodes(GByteArray *out, unsigned filler_nodes, unsigned item_links)
 {
     g_autoptr(GByteArray) blob = g_byte_array_new();
     put_bytes(blob, "\0\0", 2);
@@ -175,7 +175,12 @@ static void put_nodes(GByteArray *out, unsigned filler_nodes)
         int children = node < 3 ? 1 : node == 3 ? DUMP_ITEMS : 0;
         put_little(out, blob->len, 4);
         put_little(blob, 2 * (1 + MIN(node, 4)), 1);
-        put_little(blob, children, 1);
+        unsigned links = node > 3 ? item_links : 0;
+        /* Seven bits a byte, the highest first. */
+        for (int shift = links ? 21 : 0; shift >= 0; shift -= 7)
+            put_little(blob, (((children + links) >> shift) & 0x7f) | (shift ? 0x80 : 0), 1);
+        for (unsigned link = 0; link < links; link++)
+            put_little(blob, (4 + (int)(link % DUMP_ITEMS) - node) & 0x7f, 1);
         for (int child = 1; child <= children; child++)
             put_little(blob, child, 1);
     }
@@ -206,7 +211,8 @@ static void put_segments(GByteArray *out)
     put_bytes(out, "\6\6", 2);
 }
 
-static GByteArray *write_any_gcdump(float item_weight, unsigned filler_nodes, bool with_segments)
+static GByteArray *write_any_gcdump(float item_weight, unsigned filler_nodes, unsigned item_links,
+                                    bool with_segments)
 {
     static const char *const types[] = {
         "UNDEFINED", "[.NET Roots]",        "[static var App.owner]",
@@ -223,7 +229,7 @@ static GByteArray *write_any_gcdump(float item_weight, unsigned filler_nodes, bo
         put_little(out, type < 3 ? 0 : 16, 4);
         put_little(out, UINT32_MAX, 4);
     }
-    put_nodes(out, filler_nodes);
+    put_nodes(out, filler_nodes, item_links);
     put_bytes(out, "\10\1\6\1", 4);
     put_bytes(out, (float[]){ item_weight, item_weight }, 8);
     put_bytes(out, "\1\1", 2 - with_segments);
@@ -237,12 +243,17 @@ static GByteArray *write_any_gcdump(float item_weight, unsigned filler_nodes, bo
 
 GByteArray *write_gcdump(float item_weight, unsigned filler_nodes)
 {
-    return write_any_gcdump(item_weight, filler_nodes, false);
+    return write_any_gcdump(item_weight, filler_nodes, 0, false);
 }
 
 GByteArray *write_gcdump_with_segments(void)
 {
-    return write_any_gcdump(1, 0, true);
+    return write_any_gcdump(1, 0, 0, true);
+}
+
+GByteArray *write_linked_gcdump(unsigned item_links)
+{
+    return write_any_gcdump(1, 0, item_links, false);
 }
 
 GByteArray *write_heapsnapshot(const char *space)

@@ -22,6 +22,9 @@ GByteArray *write_hprof(struct hprof_variant variant);
 GByteArray *write_gcdump(float item_weight, unsigned filler_nodes);
 GByteArray *write_gcdump_with_segments(void);
 
+/* Each item refers to the items, so many times in all. */
+GByteArray *write_linked_gcdump(unsigned item_links);
+
 /* With columns and types in another order than Node's, and `space` after each separator. */
 GByteArray *write_heapsnapshot(const char *space);
 

@@ -7,7 +7,9 @@
 
 #include <cmocka.h>
 
-#include "analyzer/rules/rule.h"
+#include "analyzer/rules/doctor.h"
+#include "tests/analyzer/heap/dumps.h"
+#include "tests/analyzer/heap/scratch.h"
 
 static enum verdict verdict_of(const struct rule *rule, const struct evidence *evidence)
 {
@@ -110,6 +112,72 @@ static void only_growth_that_lasts_and_is_alive_is_a_leak(void **state)
     assert_int_equal(leak_with((struct trend){ { 1, 100, 101, 300, 301 } }, 300), VERDICT_CLEAR);
 }
 
+/* A hundred collections a second apart, each of which leaves a megabyte more. */
+static double rise_with_wait(double wait_ns, int before_point)
+{
+    struct trend_point points[100];
+    for (int i = 0; i < 100; i++)
+        points[i] = (struct trend_point){ i * SECOND + (i >= before_point ? wait_ns : 0), i * MB };
+    struct trend trend = trend_of(points, G_N_ELEMENTS(points));
+    return trend_rise(&trend) / MB;
+}
+
+static void an_idle_stretch_does_not_hide_a_trend(void **state)
+{
+    (void)state;
+    assert_float_equal(rise_with_wait(0, 0), 60, 1);
+    for (int point = 1; point < 100; point++)
+        assert_in_range(rise_with_wait(300 * SECOND, point), 50, 70);
+}
+
+static void a_long_steady_stretch_outweighs_a_busy_start(void **state)
+{
+    (void)state;
+    struct trend_point points[220];
+    for (int i = 0; i < 220; i++)
+        points[i] = i < 200 ? (struct trend_point){ i * 50 * MS, i * MB }
+                            : (struct trend_point){ (i - 199) * 180 * SECOND, 200 * MB };
+    struct trend trend = trend_of(points, G_N_ELEMENTS(points));
+    assert_true(trend_rise(&trend) == 0);
+}
+
+static void waste_is_blamed_only_on_a_holder_of_much_of_it(void **state)
+{
+    (void)state;
+    struct evidence evidence = evidence_none();
+    evidence.heap.bytes = 100 * MB;
+    evidence.heap.duplicate_bytes = 20 * MB;
+    for (int held_mb = 1; held_mb <= 10; held_mb += 9) {
+        evidence.heap.waster = (struct culprit){ "Order -> terms", held_mb * MB };
+        struct finding finding = rule_apply(&rule_wasted_space, &evidence);
+        assert_int_equal(finding.verdict, VERDICT_FOUND);
+        assert_int_equal(finding.blame != NULL, held_mb == 10);
+        g_string_free(finding.evidence, true);
+    }
+}
+
+static void assert_connectivity(void **state, unsigned item_links, enum verdict verdict)
+{
+    g_autoptr(GByteArray) dump = write_linked_gcdump(item_links);
+    g_autoptr(Heap) heap = scratch_import(*state, dump->data, dump->len, NULL);
+    assert_non_null(heap);
+    struct scope scope = { .store = heap->store, .process = heap->process, .to_ns = INT64_MAX };
+    g_autoptr(Diagnosis) diagnosis = diagnosis_make(&scope, NULL, NULL, NULL);
+    assert_non_null(diagnosis);
+
+    struct finding finding = rule_apply(&rule_connectivity, &diagnosis->evidence);
+    assert_int_equal(finding.verdict, verdict);
+    if (verdict == VERDICT_FOUND)
+        assert_string_equal(finding.blame, "Item");
+    g_string_free(finding.evidence, true);
+}
+
+static void a_gcdump_shows_connectivity(void **state)
+{
+    assert_connectivity(state, 2, VERDICT_CLEAR);
+    assert_connectivity(state, 600000 / DUMP_ITEMS, VERDICT_FOUND);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +187,11 @@ int main(void)
         cmocka_unit_test(the_kernels_account_of_a_stall_comes_first),
         cmocka_unit_test(a_full_cgroup_is_pressure),
         cmocka_unit_test(only_growth_that_lasts_and_is_alive_is_a_leak),
+        cmocka_unit_test(an_idle_stretch_does_not_hide_a_trend),
+        cmocka_unit_test(a_long_steady_stretch_outweighs_a_busy_start),
+        cmocka_unit_test(waste_is_blamed_only_on_a_holder_of_much_of_it),
+        cmocka_unit_test_setup_teardown(a_gcdump_shows_connectivity, scratch_store_setup,
+                                        scratch_store_teardown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
