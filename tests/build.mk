@@ -33,7 +33,7 @@ run-tests: $(addprefix run/,$(E2E_SUITES) $(patsubst $(BUILD)/%,%,$(COLLECTOR_SU
 	@echo "All suites passed."
 
 run/%_test: $(BUILD)/%_test
-	@BUILD='$(abspath $(BUILD))' tests/run-suite $<
+	@BUILD='$(abspath $(BUILD))' tests/run-suite $(EMULATOR) $<
 
 run/%.bats: test-programs
 	@BUILD='$(abspath $(BUILD))' SANITIZER_FLAGS='$(SANITIZER_FLAGS)' tests/run-suite bats --tap $*.bats

@@ -131,14 +131,23 @@ void os_populate(uintptr_t start, size_t bytes)
     madvise((void *)start, bytes, MADV_POPULATE_WRITE);
 }
 
+/* The kernel reads the word to compare it, and there is nobody to wake. */
+static bool is_readable(uintptr_t word)
+{
+    return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, word, 0) == 0 ||
+           errno != EFAULT;
+}
+
 uintptr_t os_skip_guard_pages(uintptr_t low, uintptr_t high)
 {
     size_t page = os_page_bytes();
+    int saved_errno = errno;
+    uintptr_t at = low & ~(page - 1);
 
-    for (uintptr_t at = low & ~(page - 1); at < high; at += page)
-        if (madvise((void *)at, page, MADV_POPULATE_READ) == 0)
-            return max_size(at, low);
-    return low;
+    while (at < high && !is_readable(at))
+        at += page;
+    errno = saved_errno;
+    return at < high ? max_size(at, low) : low;
 }
 
 size_t os_page_bytes(void)

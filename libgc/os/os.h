@@ -59,7 +59,7 @@ void os_discard(void *start, size_t bytes);
 void os_prefer_huge_pages(uintptr_t start, size_t bytes);
 /* Takes the page faults now, without changing the contents. Does nothing before Linux 5.14. */
 void os_populate(uintptr_t start, size_t bytes);
-/* The first readable address of a stack, where the kernel can tell. */
+/* The first readable address of a stack. */
 uintptr_t os_skip_guard_pages(uintptr_t low, uintptr_t high);
 size_t os_page_bytes(void);
 

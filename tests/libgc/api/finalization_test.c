@@ -237,6 +237,7 @@ static void every_one_of_many_is_finalized(void)
     pthread_t other = spawn(drop_many);
     apart(drop_many);
     join(other);
+    gcs_wait_for_finalizers(); /* a busy finalizer thread's registers could hold one */
     assert_int_equal(finalized_after_collecting(2), 200000);
 }
 
