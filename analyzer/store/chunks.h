@@ -65,7 +65,7 @@ uint64_t column_rows(const struct column_reader *reader);
 bool column_read(struct column_reader *reader, uint64_t first_row, uint64_t count, void *values,
                  GError **error);
 
-/* One value. Decoded chunks are cached, up to a bound. */
+/* One value. Decoded chunks are cached: up to a bound, and for good if they keep being needed. */
 bool column_get(struct column_reader *reader, uint64_t row, uint64_t *value, GError **error);
 
 /* Moves `*row` forward to the first row whose value, taken as signed, lies in [least, greatest],

@@ -5,8 +5,9 @@
 #include "analyzer/store/codec.h"
 #include "analyzer/store/query.h"
 
-#define MOST_CACHED_CHUNKS 256 /* 32 MB for a reader */
-#define SHORTEST_SCAN 12       /* in chunks */
+#define MOST_CACHED_CHUNKS 256 /* 16 or 32 MB for a reader, besides those that it keeps */
+#define LOADS_TO_KEEP 3
+#define SHORTEST_SCAN 12 /* in chunks */
 #define SCAN_BUFFERS 3
 #define BATCH_CHUNKS 128
 #define MOST_ROWS (UINT64_C(1) << 40)
@@ -15,7 +16,8 @@ struct chunk {
     int64_t id;
     uint64_t first_row;
     struct chunk_shape shape;
-    uint64_t *values;     /* if cached */
+    void *values; /* if cached; see value_at */
+    unsigned loads;
     unsigned sorted_rows; /* at its start; 0 until a search asks */
 };
 
@@ -31,8 +33,7 @@ struct column_reader {
     sqlite3_stmt *fetch;
     struct chunk *recent;
     /* The chunk that was last asked for a value, while it is cached. */
-    uint64_t hot_first_row, hot_rows;
-    const uint64_t *hot_values;
+    struct chunk hot;
     GQueue cached; /* oldest first */
     unsigned scan_length;
     bool scans_forward;
@@ -96,8 +97,9 @@ void column_close(struct column_reader *reader)
 {
     if (!reader)
         return;
-    for (struct chunk *chunk; (chunk = g_queue_pop_head(&reader->cached));)
-        g_free(chunk->values);
+    for (size_t i = 0; i < reader->chunk_count; i++)
+        g_free(reader->chunks[i].values);
+    g_queue_clear(&reader->cached);
     sqlite3_finalize(reader->fetch);
     g_free(reader->chunks);
     g_free(reader);
@@ -142,29 +144,49 @@ static struct chunk *choose_victim(struct column_reader *reader, const struct ch
     return reader->cached.length == MOST_CACHED_CHUNKS ? g_queue_pop_head(&reader->cached) : NULL;
 }
 
+/* Fresh memory costs as much as decoding does, so values that lie close are cached as their low
+ * halves. */
+static inline bool is_narrow(const struct chunk *chunk)
+{
+    return (uint64_t)chunk->shape.greatest - (uint64_t)chunk->shape.least <= UINT32_MAX;
+}
+
+static inline int64_t value_at(const struct chunk *chunk, size_t position)
+{
+    if (!is_narrow(chunk))
+        return ((const int64_t *)chunk->values)[position];
+    uint32_t distance = ((const uint32_t *)chunk->values)[position] - (uint32_t)chunk->shape.least;
+    return chunk->shape.least + distance;
+}
+
+/* A chunk that is wanted again and again is kept for good. Reading a large column at random would
+ * otherwise decode a whole chunk for nearly every value. */
 static bool load(struct column_reader *reader, struct chunk *chunk, GError **error)
 {
     if (chunk->values)
         return true;
-    struct chunk *victim = choose_victim(reader, chunk);
-    g_autofree uint64_t *values =
-        g_renew(uint64_t, victim ? g_steal_pointer(&victim->values) : NULL, chunk->shape.row_count);
-    reader->hot_rows = 0;
+    bool keep = ++chunk->loads >= LOADS_TO_KEEP;
+    struct chunk *victim = keep ? NULL : choose_victim(reader, chunk);
+    unsigned width = is_narrow(chunk) ? 4 : 8;
+    g_autofree void *values = g_realloc_n(victim ? g_steal_pointer(&victim->values) : NULL,
+                                          chunk->shape.row_count, width);
+    reader->hot.shape.row_count = 0;
 
     g_autoptr(GBytes) data = fetch(reader, chunk, error);
-    if (!data || !decode(reader, chunk, data, values, 8, error))
+    if (!data || !decode(reader, chunk, data, values, width, error))
         return false;
     chunk->values = g_steal_pointer(&values);
-    g_queue_push_tail(&reader->cached, chunk);
+    if (!keep)
+        g_queue_push_tail(&reader->cached, chunk);
     return true;
 }
 
 static bool is_sorted(struct chunk *chunk)
 {
-    const int64_t *values = (const int64_t *)chunk->values;
     if (chunk->sorted_rows == 0)
-        for (chunk->sorted_rows = 1; chunk->sorted_rows < chunk->shape.row_count &&
-                                     values[chunk->sorted_rows - 1] <= values[chunk->sorted_rows];)
+        for (chunk->sorted_rows = 1;
+             chunk->sorted_rows < chunk->shape.row_count &&
+             value_at(chunk, chunk->sorted_rows - 1) <= value_at(chunk, chunk->sorted_rows);)
             chunk->sorted_rows++;
     return chunk->sorted_rows == chunk->shape.row_count;
 }
@@ -200,18 +222,16 @@ get_from_other_chunk(struct column_reader *reader, uint64_t row, uint64_t *value
     struct chunk *chunk = chunk_holding(reader, row);
     if (!load(reader, chunk, error))
         return false;
-    reader->hot_first_row = chunk->first_row;
-    reader->hot_rows = chunk->shape.row_count;
-    reader->hot_values = chunk->values;
-    *value = chunk->values[row - chunk->first_row];
+    reader->hot = *chunk;
+    *value = (uint64_t)value_at(chunk, row - chunk->first_row);
     return true;
 }
 
 bool column_get(struct column_reader *reader, uint64_t row, uint64_t *value, GError **error)
 {
-    if (row - reader->hot_first_row >= reader->hot_rows)
+    if (row - reader->hot.first_row >= reader->hot.shape.row_count)
         return get_from_other_chunk(reader, row, value, error);
-    *value = reader->hot_values[row - reader->hot_first_row];
+    *value = (uint64_t)value_at(&reader->hot, row - reader->hot.first_row);
     return true;
 }
 
@@ -270,22 +290,21 @@ bool column_read(struct column_reader *reader, uint64_t first_row, uint64_t coun
 /* The first position from `start` on with a value in range, or the chunk's row count. */
 static size_t find_in_chunk(struct chunk *chunk, size_t start, int64_t least, int64_t greatest)
 {
-    const int64_t *values = (const int64_t *)chunk->values;
     size_t count = chunk->shape.row_count;
     if (!is_sorted(chunk)) {
         uint64_t span = (uint64_t)greatest - (uint64_t)least;
-        while (start < count && (uint64_t)values[start] - (uint64_t)least > span)
+        while (start < count && (uint64_t)value_at(chunk, start) - (uint64_t)least > span)
             start++;
         return start;
     }
-    for (size_t high = values[start] >= least ? start : count; start < high;) {
+    for (size_t high = value_at(chunk, start) >= least ? start : count; start < high;) {
         size_t middle = (start + high) / 2;
-        if (values[middle] < least)
+        if (value_at(chunk, middle) < least)
             start = middle + 1;
         else
             high = middle;
     }
-    return start < count && values[start] <= greatest ? start : count;
+    return start < count && value_at(chunk, start) <= greatest ? start : count;
 }
 
 static struct chunk *skip_lesser_chunks(struct chunk *low, struct chunk *high, int64_t least)

@@ -100,7 +100,7 @@ static void every_width_and_range_comes_back(void **state G_GNUC_UNUSED)
     static uint8_t values[CHUNK_ROWS * 8], back[CHUNK_ROWS * 8], data[CODEC_MOST_BYTES];
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (unsigned round = 0; round < 600; round++) {
-        struct chunk_column column = { "x", 1u << round % 4, round & 4, round & 8 };
+        struct chunk_column column = { "x", 1u << round % 4, round & 4, round & 8, false };
         struct chunk_shape shape = { .row_count = round < 32 ? CHUNK_ROWS : 1 + round % 131 };
         unsigned bits = round < 16 ? 64 : g_rand_int_range(random, 0, 65);
         uint64_t base = round & 16 ? UINT64_MAX - 2 : random_bits(random, 64);
