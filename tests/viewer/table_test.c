@@ -162,9 +162,25 @@ static void hostile_names_are_spelled_out(void **state G_GNUC_UNUSED)
     }
 }
 
+static void long_names_lose_their_namespaces_before_their_middle(void **state G_GNUC_UNUSED)
+{
+    static const char *const cases[][2] = {
+        { "java.util.HashMap$Node[]", "java.util.HashMap$Node[]" },
+        { "Shop.Billing.Internal.Invoice.Print", "…Invoice.Print" },
+        { "System.Collections.Generic.Dictionary<System.String,Shop.Order>",
+          "…Dictionary<…String,…Order>" },
+        { "make_a_very_long_name at table.c:12", "make_a_very_lo…e at table.c:12" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *name = format_name(cases[i][0], 30);
+        assert_string_equal(name, cases[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(long_names_lose_their_namespaces_before_their_middle),
         cmocka_unit_test(one_table_in_each_format),
         cmocka_unit_test(text_says_that_it_was_cut),
         cmocka_unit_test(text_fits_the_terminal),

@@ -1,8 +1,9 @@
 #include "viewer/table/format.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
+
+#define LONGEST_NAME 1000
 
 static uint64_t magnitude_of(int64_t value)
 {
@@ -46,6 +47,17 @@ static struct formatted format_with_unit(const char *pattern, double value, cons
 struct formatted format_count(int64_t count)
 {
     return format_integer(count, true);
+}
+
+struct formatted format_id(uint64_t id, bool decimal)
+{
+    char buffer[32] = "", *start = buffer + sizeof buffer - 1;
+    do {
+        *--start = "0123456789abcdef"[decimal ? id % 10 : id % 16];
+    } while ((id = decimal ? id / 10 : id / 16));
+    struct formatted result;
+    stpcpy(stpcpy(result.text, decimal ? "@" : "0x"), start);
+    return result;
 }
 
 struct formatted format_counted(int64_t count, const char *noun)
@@ -111,11 +123,9 @@ struct formatted format_cell(enum column_kind kind, struct cell cell)
         return (struct formatted){ "-" };
 
     int64_t whole = whole_number(cell);
-    struct formatted id;
     switch (kind) {
     case COLUMN_ID:
-        g_snprintf(id.text, sizeof id.text, "0x%" PRIx64, (uint64_t)whole);
-        return id;
+        return format_id((uint64_t)whole, false);
     case COLUMN_COUNT:
         return format_count(whole);
     case COLUMN_BYTES:
@@ -254,4 +264,23 @@ char *format_visible(const char *text, size_t width)
         g_string_insert(out, (gssize)head, "…");
     }
     return g_string_free(out, false);
+}
+
+char *format_name(const char *text, size_t width)
+{
+    /* All qualifiers but the last, which may be a method's class; then that one too. */
+    static const char *const qualifiers[] = { "\\b(?:[A-Za-z_]\\w*+\\.)+(?=\\w++\\.\\w)",
+                                              "(?:…|\\b)(?:[A-Za-z_]\\w*+\\.)+(?=[A-Z])" };
+    g_autofree char *name = format_visible(text, MAX(width, LONGEST_NAME));
+    for (size_t i = 0; i < G_N_ELEMENTS(qualifiers) && format_width(name) > width; i++) {
+        static GRegex *compiled[G_N_ELEMENTS(qualifiers)];
+        if (g_once_init_enter(&compiled[i]))
+            g_once_init_leave(&compiled[i], g_regex_new(qualifiers[i], 0, 0, NULL));
+        char *shorter = g_regex_replace_literal(compiled[i], name, -1, 0, "…", 0, NULL);
+        if (shorter) {
+            g_free(name);
+            name = shorter;
+        }
+    }
+    return format_width(name) > width ? format_visible(name, width) : g_steal_pointer(&name);
 }

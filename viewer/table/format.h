@@ -13,6 +13,9 @@ struct formatted format_bytes(int64_t bytes); /* 1.2 MB, in powers of 1,024 */
 struct formatted format_ms(double ms);        /* 310 us, 4.25 ms, 1.20 s */
 struct formatted format_share(double share);  /* 12.3% */
 
+/* "@123" or "0x7b". */
+struct formatted format_id(uint64_t id, bool decimal);
+
 /* "1 path" or "2,000 paths", for a short noun whose plural ends in s. */
 struct formatted format_counted(int64_t count, const char *noun);
 
@@ -34,6 +37,9 @@ void format_append_visible(GString *out, const char *text);
 
 /* The same as a new string, with its middle left out if it is wider than `width` columns. */
 char *format_visible(const char *text, size_t width);
+
+/* The same for a qualified name, which loses its namespaces first: "…List<…Order>". */
+char *format_name(const char *text, size_t width);
 
 /* The terminal columns that visible text takes. */
 size_t format_width(const char *text);

@@ -40,7 +40,7 @@ static char *cell_shown(const struct table *table, size_t row, size_t column, si
 
     size_t indent = indent_of(table, row, column);
     g_autofree char *name =
-        format_visible(cell.text, MAX(widest_name, indent + NARROWEST_NAME / 2) - indent);
+        format_name(cell.text, MAX(widest_name, indent + NARROWEST_NAME / 2) - indent);
     return indent ? g_strdup_printf("%*s%s", (int)indent, "", name) : g_steal_pointer(&name);
 }
 

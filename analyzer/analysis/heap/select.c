@@ -41,7 +41,10 @@ static bool matches_ending(const struct heap_type *type, const char *selector,
 static bool select_types(const struct heap *heap, struct heap_selection *selection,
                          type_matcher *matches, const char *selector)
 {
-    g_autoptr(GPatternSpec) glob = g_pattern_spec_new(selector);
+    /* So that a name can be pasted from a table that had to shorten it. */
+    g_autoptr(GString) pattern = g_string_new(selector);
+    g_string_replace(pattern, "…", "*", 0);
+    g_autoptr(GPatternSpec) glob = g_pattern_spec_new(pattern->str);
     bool any = false;
     for (uint32_t type = 0; type < heap->type_count; type++) {
         selection->has_type[type] =

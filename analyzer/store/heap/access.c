@@ -1,7 +1,6 @@
 /* Reads single values. Each is checked against what it refers to, so callers can index with it. */
-#include <inttypes.h>
-
 #include "analyzer/store/heap/reading.h"
+#include "viewer/table/format.h"
 
 void heap_note_damage(struct heap *heap, const char *what)
 {
@@ -70,8 +69,7 @@ uint64_t heap_id(struct heap *heap, uint32_t node)
 struct heap_id heap_id_text(struct heap *heap, uint32_t node)
 {
     struct heap_id id;
-    g_snprintf(id.text, sizeof id.text, heap->info.decimal_ids ? "@%" PRIu64 : "0x%" PRIx64,
-               heap_id(heap, node));
+    g_strlcpy(id.text, format_id(heap_id(heap, node), heap->info.decimal_ids).text, sizeof id.text);
     return id;
 }
 
