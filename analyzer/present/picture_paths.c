@@ -198,43 +198,26 @@ struct picture *picture_of_suspect(const struct picture_request *request,
     return finish_merger(&merger);
 }
 
-static int64_t grown_bytes(const struct heap_growth *growth)
-{
-    return (int64_t)(growth->amount_after.bytes - growth->amount_before.bytes);
-}
-
 static bool counts_as_growth(const struct picture_request *request,
                              const struct heap_growth *growth)
 {
-    return grown_bytes(growth) > 0 &&
+    return growth_net_bytes(growth) > 0 &&
            (!request->selection ||
             request->selection->has_type[heap_route_type(request->heap, growth->after)]);
 }
 
-/* The names of the types that have more bytes than they had. */
-static GHashTable *grown_types(struct heap *before, struct heap *after)
-{
-    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GArray) changes = heap_growth(before, after, DIFF_BY_TYPE);
-    for (guint i = 0; i < changes->len; i++) {
-        const struct heap_growth *growth = &g_array_index(changes, struct heap_growth, i);
-        if (grown_bytes(growth) > 0)
-            g_hash_table_add(names, (char *)after->types[growth->after].name);
-    }
-    return names;
-}
-
 static void describe_growth(struct picture *picture, struct box *box,
-                            const struct heap_growth *growth, bool type_grew)
+                            const struct heap_growth *growth)
 {
-    int64_t count = (int64_t)(growth->amount_after.count - growth->amount_before.count);
-    struct formatted bytes = format_cell(COLUMN_BYTES_DELTA, cell_integer(grown_bytes(growth)));
+    int64_t count = growth_count(growth);
+    struct formatted bytes = format_cell(COLUMN_BYTES_DELTA, cell_integer(growth_bytes(growth)));
     box->count = growth->amount_after.count;
     box->figure = count ? picture_text(picture, "%s, %s%s", bytes.text, count > 0 ? "+" : "",
                                        format_counted(count, "object").text)
                         : picture_text(picture, "%s", bytes.text);
-    if (!type_grew)
-        box->remark = "no growth of this type overall";
+    if (growth->moved_bytes > growth_bytes(growth) / 10)
+        box->remark = picture_text(picture, "other paths lost %s of it",
+                                   format_bytes(growth->moved_bytes).text);
 }
 
 /* Of the boxes marked as grown, keeps the first on each heavy path: the rest only follow from it.
@@ -268,15 +251,14 @@ struct picture *picture_of_growth(const struct picture_request *request, struct 
     struct picture *picture = merger.picture;
     g_autoptr(GArray) changes = heap_growth(before, request->heap, DIFF_BY_PATH);
     const struct heap_growth *growth = &g_array_index(changes, struct heap_growth, 0);
-    g_autoptr(GHashTable) grown = grown_types(before, request->heap);
     int64_t total = 0, left_bytes = 0, left_paths = 0;
     for (guint i = 0; i < changes->len; i++)
-        total += counts_as_growth(request, &growth[i]) ? grown_bytes(&growth[i]) : 0;
+        total += counts_as_growth(request, &growth[i]) ? growth_net_bytes(&growth[i]) : 0;
 
     for (guint i = 0; i < changes->len; i++) {
         if (!counts_as_growth(request, &growth[i]))
             continue;
-        int64_t bytes = grown_bytes(&growth[i]);
+        int64_t bytes = growth_net_bytes(&growth[i]);
         double share = (double)bytes / (double)total;
         g_autoptr(HeapPath) path = share >= SMALLEST_SHARE / 2 || picture->boxes->len == 0
                                        ? heap_path_of_route(request->heap, growth[i].after)
@@ -286,13 +268,11 @@ struct picture *picture_of_growth(const struct picture_request *request, struct 
             left_paths++;
             continue;
         }
-        uint32_t type = heap_route_type(request->heap, growth[i].after);
-        bool type_grew = g_hash_table_contains(grown, request->heap->types[type].name);
         bool multiplied = growth[i].amount_after.count > growth[i].amount_before.count + 1;
         struct box *end = add_path(&merger, path, share);
-        describe_growth(picture, end, &growth[i], type_grew);
+        describe_growth(picture, end, &growth[i]);
         /* A collection's array grows too, but it is the items that a reader has to see. */
-        if (type_grew && (multiplied || share >= MARKED_PART))
+        if (multiplied || share >= MARKED_PART)
             end->role = BOX_SUBJECT;
     }
 

@@ -70,9 +70,10 @@ marked() {
 @test "growth tells objects that only changed their path from new ones" {
     "$BUILD/tests/pages/zoo" moved.gcsnap
     draw moved.gcsnap --since "$ZOO/after.gcsnap"
-    shows 'Zag ×2,500' 'no growth of this type overall'
-    run marked
     [[ $output != *Zag* ]]
+    gcscope diff "$ZOO/after.gcsnap" moved.gcsnap --by path --format json >diff.json
+    jq -e '[.rows[] | select(.name == "Zag")] | length > 1 and all(.moved_bytes == .bytes_delta)' diff.json
+    jq -e '.rows[0] | .name != "Zag" and .moved_bytes == 0' diff.json
 }
 
 @test "one young object does not colour a box of old ones" {

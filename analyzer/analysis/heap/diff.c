@@ -1,5 +1,6 @@
 #include "analyzer/analysis/heap/diff.h"
 
+#include <math.h>
 #include <xxhash.h>
 
 #include "analyzer/analysis/heap/paths.h"
@@ -61,19 +62,70 @@ static void add_routes(struct comparison *comparison, struct heap *heap, bool is
     }
 }
 
-static int64_t bytes_delta(const struct heap_growth *row)
+/* A route that changed its bytes. */
+struct change {
+    uint64_t type_key;
+    struct heap_growth *row;
+};
+
+/* By type, and then so that a gain and a loss of the same size are neighbours. */
+static int compare_changes(const void *a, const void *b)
 {
-    return (int64_t)(row->amount_after.bytes - row->amount_before.bytes);
+    const struct change *left = a, *right = b;
+    int order = COMPARE_DESCENDING(left->type_key, right->type_key);
+    return order ? order
+                 : COMPARE_DESCENDING(fabs((double)growth_bytes(left->row)),
+                                      fabs((double)growth_bytes(right->row)));
 }
 
-static int64_t count_delta(const struct heap_growth *row)
+/* Among the changes of one type, a loss cancels a gain of just its size first. What is left of the
+ * losses is spread over the other gains. */
+static void cancel_changes(const struct change *changes, size_t count)
 {
-    return (int64_t)(row->amount_after.count - row->amount_before.count);
+    double gained = 0, lost = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct heap_growth *row = changes[i].row;
+        if (i + 1 < count &&
+            (uint64_t)growth_bytes(row) == -(uint64_t)growth_bytes(changes[i + 1].row)) {
+            row->moved_bytes = growth_bytes(row);
+            row = changes[++i].row;
+            row->moved_bytes = growth_bytes(row);
+        } else {
+            *(growth_bytes(row) > 0 ? &gained : &lost) += fabs((double)growth_bytes(row));
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct heap_growth *row = changes[i].row;
+        double bytes = (double)growth_bytes(row);
+        if (!row->moved_bytes)
+            row->moved_bytes = llround(bytes * MIN(gained, lost) / (bytes > 0 ? gained : lost));
+    }
+}
+
+static void find_moves(GArray *rows, struct heap *before, struct heap *after)
+{
+    g_autoptr(GArray) list = g_array_new(false, false, sizeof(struct change));
+    for (unsigned i = 0; i < rows->len; i++) {
+        struct heap_growth *row = &g_array_index(rows, struct heap_growth, i);
+        struct heap *heap = row->after != HEAP_NONE ? after : before;
+        uint32_t type = heap_route_type(heap, row->after != HEAP_NONE ? row->after : row->before);
+        if (growth_bytes(row))
+            g_array_append_vals(list, &(struct change){ hash_text(heap->types[type].name, 0), row },
+                                1);
+    }
+    g_array_sort(list, compare_changes);
+    const struct change *changes = (const struct change *)list->data;
+    for (size_t first = 0, end = 0; first < list->len; first = end) {
+        while (end < list->len && changes[end].type_key == changes[first].type_key)
+            end++;
+        cancel_changes(changes + first, end - first);
+    }
 }
 
 static int compare_growth(const void *a, const void *b)
 {
-    return COMPARE_DESCENDING(bytes_delta(a), bytes_delta(b));
+    int order = COMPARE_DESCENDING(growth_net_bytes(a), growth_net_bytes(b));
+    return order ? order : COMPARE_DESCENDING(growth_bytes(a), growth_bytes(b));
 }
 
 GArray *heap_growth(struct heap *before, struct heap *after, enum diff_key key)
@@ -90,9 +142,12 @@ GArray *heap_growth(struct heap *before, struct heap *after, enum diff_key key)
     struct heap_growth *rows = (struct heap_growth *)comparison.rows->data;
     unsigned changed = 0;
     for (unsigned i = 0; i < comparison.rows->len; i++)
-        if (bytes_delta(&rows[i]) || count_delta(&rows[i]))
+        if (growth_bytes(&rows[i]) || growth_count(&rows[i]))
             rows[changed++] = rows[i];
-    g_array_sort(g_array_set_size(comparison.rows, changed), compare_growth);
+    g_array_set_size(comparison.rows, changed);
+    if (key == DIFF_BY_PATH)
+        find_moves(comparison.rows, before, after);
+    g_array_sort(comparison.rows, compare_growth);
     return comparison.rows;
 }
 
@@ -103,9 +158,13 @@ static bool add_row(struct heap *heap, uint32_t item, enum diff_key key,
     g_autofree char *path_text = path ? heap_path_text(heap, path) : NULL;
     uint32_t type = path ? heap_route_type(heap, item) : item;
     struct cell cells[] = {
-        cell_text(heap->types[type].name),     cell_integer(count_delta(row)),
-        cell_integer(bytes_delta(row)),        cell_integer(row->amount_after.count),
-        cell_integer(row->amount_after.bytes), cell_text(path_text),
+        cell_text(heap->types[type].name),
+        cell_integer(growth_count(row)),
+        cell_integer(growth_bytes(row)),
+        cell_integer(row->amount_after.count),
+        cell_integer(row->amount_after.bytes),
+        cell_integer(row->moved_bytes),
+        cell_text(path_text),
     };
     return table_add_row(out, 0, cells, out->column_count);
 }
@@ -119,10 +178,20 @@ bool heap_diff_table(struct heap *before, struct heap *after, enum diff_key key,
         { .name = "bytes_delta", .kind = COLUMN_BYTES_DELTA },
         { .name = "count", .kind = COLUMN_COUNT, .heading = "count now" },
         { .name = "bytes", .kind = COLUMN_BYTES, .heading = "bytes now" },
+        { .name = "moved_bytes", .kind = COLUMN_BYTES_DELTA, .data_only = true },
         { .name = "path", .kind = COLUMN_PROSE },
     };
-    table_set_columns(out, columns, G_N_ELEMENTS(columns) - (key == DIFF_BY_TYPE));
+    table_set_columns(out, columns, G_N_ELEMENTS(columns) - (key == DIFF_BY_TYPE ? 2 : 0));
     g_autoptr(GArray) rows = heap_growth(before, after, key);
+    bool moved = false;
+    for (unsigned i = 0; i < MIN(rows->len, out->limit); i++)
+        moved |= g_array_index(rows, struct heap_growth, i).moved_bytes != 0;
+    if (moved) {
+        out->columns[table_find_column(out, "moved_bytes")].data_only = false;
+        table_note(out,
+                   "\"moved\" is the part of a change that other paths to the type make up for, as "
+                   "when objects change their nearest owner. Rows are ranked without it.");
+    }
     table_set_total(out, rows->len);
     for (unsigned i = 0; i < rows->len; i++) {
         const struct heap_growth *row = &g_array_index(rows, struct heap_growth, i);

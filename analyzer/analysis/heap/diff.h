@@ -7,11 +7,29 @@ struct heap_growth {
     /* A type or a route in each heap; HEAP_NONE in the one that lacks it. */
     uint32_t before, after;
     struct heap_amount amount_before, amount_after;
+    /* Of a route's change in bytes, the part that other routes to its type make up for, as when
+     * objects change their nearest owner. It has the change's sign. */
+    int64_t moved_bytes;
 };
+
+static inline int64_t growth_bytes(const struct heap_growth *growth)
+{
+    return (int64_t)(growth->amount_after.bytes - growth->amount_before.bytes);
+}
+
+static inline int64_t growth_count(const struct heap_growth *growth)
+{
+    return (int64_t)(growth->amount_after.count - growth->amount_before.count);
+}
+
+static inline int64_t growth_net_bytes(const struct heap_growth *growth)
+{
+    return growth_bytes(growth) - growth->moved_bytes;
+}
 
 enum diff_key { DIFF_BY_TYPE, DIFF_BY_PATH };
 
-/* Of struct heap_growth: what changed, from most grown in bytes to most shrunk. */
+/* Of struct heap_growth: what changed, from most grown in net bytes to most shrunk. */
 GArray *heap_growth(struct heap *before, struct heap *after, enum diff_key key);
 
 bool heap_diff_table(struct heap *before, struct heap *after, enum diff_key key, struct table *out,
