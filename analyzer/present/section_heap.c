@@ -11,11 +11,11 @@
 static bool add_suspects(struct page *page, const struct picture_request *request, GError **error)
 {
     g_autoptr(Table) table = table_new(MOST_SUSPECTS);
-    if (!heap_leaks_table(request->heap, table, error))
+    g_autoptr(GArray) suspects = heap_suspects(request->heap);
+    if (!heap_suspects_table(request->heap, suspects, table, error))
         return false;
     page_add_table(page, "suspects", table);
 
-    g_autoptr(GArray) suspects = heap_suspects(request->heap);
     for (guint i = 0; i < table->row_count; i++) {
         g_autofree char *name = g_strdup_printf("suspect%u", i);
         g_autoptr(Picture) picture =

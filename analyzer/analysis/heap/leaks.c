@@ -115,6 +115,7 @@ static bool is_wrapper(struct heap *heap, const struct sampled_node *outer,
                        const struct sampled_node *inner)
 {
     return type_of(heap, outer)->kind == KIND_OBJECT && !outer->in_cycle &&
+           outer->samples <= inner->samples + 1 &&
            type_of(heap, outer->parent)->kind != KIND_ARRAY &&
            heap_retained_bytes(heap, outer->node) <=
                heap_retained_bytes(heap, inner->node) + WRAPPER_BYTES;
@@ -204,7 +205,6 @@ static bool examine(struct heap *heap, const struct sampled_node *container,
     *suspect = (struct heap_suspect){
         .holder = find_holder(heap, container, crowd),
         .item_route = route ? route : container->route,
-
         .reached_bytes = heap->live.bytes / HEAP_PICKS * crowd.samples,
     };
     suspect->retained_bytes = suspect->holder == HEAP_ROOT
@@ -214,7 +214,7 @@ static bool examine(struct heap *heap, const struct sampled_node *container,
     uint64_t least_bytes = involves_program(heap, suspect->item_route) ? MIN_BYTES
                            : crowd.samples > HEAP_PICKS / 2            ? MIN_LIBRARY_BYTES / 4
                                                                        : MIN_LIBRARY_BYTES;
-    return items.hold < HOLD_SOFT && suspect->reached_bytes >= least_bytes;
+    return suspect->reached_bytes >= least_bytes;
 }
 
 static void add_suspect(GArray *suspects, struct heap_suspect found)
@@ -280,7 +280,8 @@ static bool add_row(struct heap *heap, struct heap_sites *sites, const struct he
         cell_text(note));
 }
 
-bool heap_leaks_table(struct heap *heap, struct table *out, GError **error)
+bool heap_suspects_table(struct heap *heap, const GArray *suspects, struct table *out,
+                         GError **error)
 {
     static const struct column columns[] = {
         { .name = "holder", .kind = COLUMN_TEXT },
@@ -289,7 +290,7 @@ bool heap_leaks_table(struct heap *heap, struct table *out, GError **error)
         { .name = "item_count", .kind = COLUMN_COUNT, .heading = "items" },
         { .name = "item_type", .kind = COLUMN_TEXT, .heading = "of type" },
         { .name = "id", .kind = COLUMN_ID },
-        { .name = "reached_bytes", .kind = COLUMN_BYTES, .data_only = true },
+        { .name = "reached_bytes", .kind = COLUMN_BYTES, .heading = "leads to", .data_only = true },
         { .name = "path", .kind = COLUMN_PROSE },
         { .name = "allocated_at", .kind = COLUMN_PROSE },
         { .name = "note", .kind = COLUMN_PROSE },
@@ -298,7 +299,9 @@ bool heap_leaks_table(struct heap *heap, struct table *out, GError **error)
     g_autoptr(HeapSites) sites = heap_sites_open(heap, error);
     if (!sites)
         return false;
-    g_autoptr(GArray) suspects = heap_suspects(heap);
+    for (unsigned i = 0; i < MIN(suspects->len, out->limit); i++)
+        if (is_shared(&g_array_index(suspects, struct heap_suspect, i)))
+            out->columns[table_find_column(out, "reached_bytes")].data_only = false;
     table_set_total(out, suspects->len);
     for (unsigned i = 0; i < suspects->len; i++)
         if (!add_row(heap, sites, &g_array_index(suspects, struct heap_suspect, i), out))
@@ -308,4 +311,10 @@ bool heap_leaks_table(struct heap *heap, struct table *out, GError **error)
                    ? "One snapshot shows what is large; `gcscope diff` of two shows what grows."
                    : "No suspects: nothing of the program's piles up to a tenth of the heap.");
     return heap_check(heap, error);
+}
+
+bool heap_leaks_table(struct heap *heap, struct table *out, GError **error)
+{
+    g_autoptr(GArray) suspects = heap_suspects(heap);
+    return heap_suspects_table(heap, suspects, out, error);
 }

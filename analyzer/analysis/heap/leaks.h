@@ -16,4 +16,8 @@ struct heap_suspect {
 /* Of struct heap_suspect, worst first. */
 GArray *heap_suspects(struct heap *heap);
 
+bool heap_suspects_table(struct heap *heap, const GArray *suspects, struct table *out,
+                         GError **error);
+
+/* Both of the above. */
 bool heap_leaks_table(struct heap *heap, struct table *out, GError **error);

@@ -57,11 +57,12 @@ static struct sampled_node *add_node(struct sampler *sampler, uint32_t node,
                                      struct sampled_node *parent)
 {
     struct sampled_node *added = g_new(struct sampled_node, 1);
+    uint32_t route = heap_route_of(sampler->heap, node);
     *added = (struct sampled_node){
         .node = node,
-        .route = heap_route_of(sampler->heap, node),
-        .type = heap_type_of(sampler->heap, node),
-        .in_cycle = is_in_cycle(sampler->heap, node),
+        .route = route,
+        .type = heap_route_type(sampler->heap, route),
+        .in_cycle = heap_route_in_cycle(sampler->heap, route),
         .parent = parent,
         .next_sibling = parent ? parent->first_child : NULL,
     };
@@ -96,8 +97,11 @@ GPtrArray *heap_sample_paths(struct heap *heap)
                                trail };
     add_node(&sampler, HEAP_ROOT, NULL);
 
-    for (uint32_t position = 0; position < HEAP_PICKS; position++)
-        add_sample(&sampler, heap_pick(heap, position));
+    for (uint32_t position = 0; position < HEAP_PICKS; position++) {
+        uint32_t node = heap_pick(heap, position);
+        if (heap_route(heap, heap_route_of(heap, node)).hold < HOLD_SOFT)
+            add_sample(&sampler, node);
+    }
 
     for (unsigned i = sampler.nodes->len; i-- > 0;) {
         struct sampled_node *sampled = sampler.nodes->pdata[i];

@@ -1,6 +1,6 @@
 /* A small picture of where a heap's bytes hang: the best paths to objects picked at even steps
  * through the live bytes, merged into one tree. The members of a list or cycle all hang directly
- * from the object before it, as an array's do. */
+ * from the object before it, as an array's do. What is held only softly or weakly is left out. */
 #pragma once
 
 #include "analyzer/store/heap/heap.h"

@@ -57,10 +57,13 @@ static bool is_telling(const struct router *router, uint32_t type)
     return router->graph->type_list[type].kind == KIND_OBJECT;
 }
 
+/* A node's `left` and `right` are one step. Two maps of one owner are not, or what the second holds
+ * would seem to be in the first. */
 static bool same_step(const struct router *router, const struct route_step *a,
-                      const struct route_step *b)
+                      const struct route_step *b, size_t period)
 {
-    return a->type == b->type && (a->label == b->label || is_telling(router, a->type));
+    return a->type == b->type &&
+           (a->label == b->label || (period == 1 && is_telling(router, a->type)));
 }
 
 /* `trail` is a new step and then its ancestors. Returns how far back the step that it repeats
@@ -70,7 +73,7 @@ static size_t find_repetition(const struct router *router, const struct route_st
 {
     for (size_t period = 1; period <= LONGEST_PERIOD && 2 * period <= length; period++) {
         size_t same = 0;
-        while (same < period && same_step(router, trail[same], trail[same + period]))
+        while (same < period && same_step(router, trail[same], trail[same + period], period))
             same++;
         if (same == period)
             return period;

@@ -109,6 +109,60 @@ static void nested_containers_are_not_folded(void **state)
                 1);
 }
 
+static uint32_t field(struct heap_builder *builder, const char *name)
+{
+    return heap_builder_label(builder, name, LINK_FIELD);
+}
+
+/* Adds object `id`, with one reference to the next id. */
+static void add_link(struct heap_builder *builder, uint64_t id, uint32_t type, uint32_t label)
+{
+    heap_builder_add_reference(builder, id + 1, label);
+    heap_builder_add_object(builder, id, type, 16, 1);
+}
+
+static void two_maps_of_one_owner_are_not_folded(void **state)
+{
+    struct heap_builder *builder = heap_builder_new(TARGETS_BY_ID);
+    uint32_t node = add_type(builder, "Node", KIND_OBJECT),
+             map = add_type(builder, "Map", KIND_OBJECT);
+    uint32_t slots = add_type(builder, "Slot[]", KIND_ARRAY);
+    add_root(builder, 1, "trees");
+    add_link(builder, 1, add_type(builder, "Node[]", KIND_ARRAY), LABEL_ELEMENT);
+    for (uint64_t id = 2; id < 8; id += 3) {
+        add_link(builder, id, node, field(builder, id == 2 ? "children" : "edges"));
+        add_link(builder, id + 1, map, field(builder, "slots"));
+        add_link(builder, id + 2, slots, LABEL_ELEMENT);
+    }
+    heap_builder_add_object(builder, 8, add_type(builder, "Edge", KIND_OBJECT), 16, 0);
+    g_autoptr(Heap) heap = scratch_save(*state, builder);
+    assert_path(heap, "Edge",
+                "static trees: Node[] -> []: Node -> children: Map -> slots: Slot[] -> []: Node -> "
+                "edges: Map -> slots: Slot[] -> []: Edge",
+                1);
+}
+
+static void a_table_of_soft_references_is_no_suspect(void **state)
+{
+    enum { COUNT = 100 };
+    for (enum heap_link link = LINK_FIELD; link <= LINK_SOFT; link += LINK_SOFT) {
+        struct heap_builder *builder = heap_builder_new(TARGETS_BY_ID);
+        uint32_t entry = add_type(builder, "Entry", KIND_OBJECT),
+                 page = add_type(builder, "Page", KIND_OBJECT);
+        add_root(builder, 1, "cache");
+        for (uint64_t i = 1; i <= COUNT; i++)
+            heap_builder_add_reference(builder, 2 * i, LABEL_ELEMENT);
+        heap_builder_add_object(builder, 1, add_type(builder, "Entry[]", KIND_ARRAY), 800, COUNT);
+        for (uint64_t i = 1; i <= COUNT; i++) {
+            add_link(builder, 2 * i, entry, heap_builder_label(builder, "page", link));
+            heap_builder_add_object(builder, 2 * i + 1, page, 100000, 0);
+        }
+        g_autoptr(Heap) heap = scratch_save(*state, builder);
+        g_autoptr(GArray) suspects = heap_suspects(heap);
+        assert_int_equal(suspects->len, link == LINK_FIELD);
+    }
+}
+
 /* Each object of this tree has a path of its own, so they outnumber the routes. */
 static void paths_beyond_the_limit_still_account_for_every_object(void **state)
 {
@@ -182,6 +236,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_long_list_whose_items_are_also_in_a_table),
         TEST(nested_containers_are_not_folded),
+        TEST(two_maps_of_one_owner_are_not_folded),
+        TEST(a_table_of_soft_references_is_no_suspect),
         TEST(paths_beyond_the_limit_still_account_for_every_object),
         TEST(an_object_beyond_the_limit_is_refused_and_leaves_no_snapshot),
         TEST(removing_a_snapshot_renumbers_the_later_ones),
