@@ -10,13 +10,20 @@ struct section {
     bool (*fill)(const struct period *period, struct table *out, GError **error);
 };
 
-/* Adds a section to the answer. One that was not recorded is left out, and from text an empty one
- * is too. A CSV file has room for one table, and so gets no section. Unless `glimpse` is 0, text
- * shows no more than that many rows. */
-bool cli_add_section(struct invocation *call, const struct period *period,
-                     const struct section *section, uint64_t glimpse, GError **error);
-
-/* The same in two steps, for tables from elsewhere: fill the first, and the second frees it. */
+/* A table for a section's rows. With `glimpse` not 0, text shows only so many. */
 struct table *cli_begin_section(const struct invocation *call, uint64_t glimpse);
+
+/* Fills it, unless the period lacks the section's data or the format has no room for it. */
+bool cli_fill_section(const struct invocation *call, const struct period *period,
+                      const struct section *section, struct table *rows, GError **error);
+
+/* Writes it out. CSV has only an answer's main table, and text leaves out what is empty. */
 void cli_end_section(struct invocation *call, const char *name, const char *title,
-                     struct table *rows);
+                     const struct table *rows);
+
+/* All three steps, for several sections side by side. */
+bool cli_add_sections(struct invocation *call, const struct period *period,
+                      const struct section *sections, size_t count, GError **error);
+
+/* Writes out an answer's main table, whole. */
+void cli_add_table(struct invocation *call, const char *name, const struct table *rows);

@@ -5,6 +5,7 @@
 #include "analyzer/analysis/timeline/collections.h"
 #include "analyzer/analysis/timeline/pauses.h"
 #include "analyzer/analysis/timeline/summary.h"
+#include "analyzer/analysis/together.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/present/sections.h"
 #include "analyzer/rules/doctor.h"
@@ -38,28 +39,46 @@ static const struct {
     { "sites", CAPABILITY_ALLOCATIONS, sites_table },
 };
 
-static bool add_period(struct page *page, const struct scope *scope, GError **error)
-{
-    struct period period;
-    if (!period_open(scope, CAPABILITY_EVENTS, page_remarks(page), &period, error))
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        g_autoptr(Table) table = table_new(MOST_ROWS);
-        if (period_has(&period, tables[i].capability) && !tables[i].fill(&period, table, error))
-            return false;
-        page_add_table(page, tables[i].name, table);
-    }
-    return section_add_timeline(page, &period, error) &&
-           (!period_has(&period, CAPABILITY_ALLOCATIONS) ||
-            section_add_flame_graph(page, &period, error));
-}
+/* The slowest come first. The tables follow these. */
+enum part { PART_HEAP, PART_FINDINGS, PART_TIMELINE, PART_FLAME_GRAPH, PART_FIRST_TABLE };
 
-static bool add_findings(struct page *page, const struct scope *scope, GError **error)
+struct report {
+    struct heap *heap;
+    bool links;
+    struct period period; /* if there is a timeline */
+    struct page *parts[PART_FIRST_TABLE + G_N_ELEMENTS(tables)];
+};
+
+static bool make_part(size_t part, const struct scope *scope, void *context, GError **error)
 {
+    struct report *report = context;
+    struct page *page = report->parts[part] = page_new();
     g_autoptr(Table) table = table_new(MOST_ROWS);
-    bool ok = doctor_findings_table(scope, table, error);
-    page_add_table(page, "findings", table);
-    return ok;
+    struct period period = report->period;
+    period.store = scope->store;
+
+    switch (part) {
+    case PART_HEAP:
+        return !report->heap || (section_add_heap(page, report->heap, report->links, error) &&
+                                 section_add_segment_map(page, report->heap, error));
+    case PART_FINDINGS:
+        if (!doctor_findings_table(scope, table, error))
+            return false;
+        page_add_table(page, "findings", table);
+        return true;
+    case PART_TIMELINE:
+        return section_add_timeline(page, &period, error);
+    case PART_FLAME_GRAPH:
+        return !period_has(&period, CAPABILITY_ALLOCATIONS) ||
+               section_add_flame_graph(page, &period, error);
+    default:
+        part -= PART_FIRST_TABLE;
+        if (period_has(&period, tables[part].capability) &&
+            !tables[part].fill(&period, table, error))
+            return false;
+        page_add_table(page, tables[part].name, table);
+        return true;
+    }
 }
 
 struct page *report_page(const struct scope *scope, struct heap *heap, bool links, GError **error)
@@ -71,14 +90,21 @@ struct page *report_page(const struct scope *scope, struct heap *heap, bool link
     /* Both halves are about the same process. */
     struct scope timeline = *scope;
     timeline.process = heap ? heap->process : scope->process;
-    bool has_timeline = catalog_has_capability(scope->store, timeline.process, CAPABILITY_EVENTS);
+    bool heap_alone =
+        heap && !catalog_has_capability(scope->store, timeline.process, CAPABILITY_EVENTS);
+    struct report report = { .heap = heap, .links = links };
+    size_t count = heap_alone ? PART_TIMELINE : G_N_ELEMENTS(report.parts);
 
     progress_begin("Making the report", 0);
-    bool ok = add_findings(page, &timeline, error) &&
-              ((heap && !has_timeline) || add_period(page, &timeline, error)) &&
-              (!heap || (section_add_heap(page, heap, links, error) &&
-                         section_add_segment_map(page, heap, error)));
+    bool ok = (heap_alone || period_open(&timeline, CAPABILITY_EVENTS, page_remarks(page),
+                                         &report.period, error)) &&
+              ask_together(&timeline, count, make_part, &report, error);
     progress_end();
+    for (size_t part = 0; part < count; part++) {
+        if (ok)
+            page_add_all(page, report.parts[part]);
+        page_free(report.parts[part]);
+    }
     return ok ? g_steal_pointer(&page) : NULL;
 }
 

@@ -136,6 +136,19 @@ bool page_add_picture(struct page *page, const char *name, const struct picture 
     return true;
 }
 
+static void append_members(GString *members, const GString *more)
+{
+    g_string_append(g_string_append(members, members->len && more->len ? ",\n" : ""), more->str);
+}
+
+void page_add_all(struct page *page, const struct page *part)
+{
+    append_members(page->texts, part->texts);
+    append_members(page->tables, part->tables);
+    append_members(page->pictures, part->pictures);
+    table_take_warnings(page->remarks, part->remarks->warnings);
+}
+
 static GString *data_of(const struct page *page)
 {
     const GArray *warnings = page->remarks->warnings;

@@ -16,6 +16,9 @@ void page_add_table(struct page *page, const char *name, const struct table *tab
 bool page_add_picture(struct page *page, const char *name, const struct picture *picture,
                       GError **error);
 
+/* Copies what another page holds. */
+void page_add_all(struct page *page, const struct page *part);
+
 /* Holds the warnings that head the page. */
 struct table *page_remarks(struct page *page);
 

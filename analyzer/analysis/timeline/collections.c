@@ -47,11 +47,13 @@ bool collections_table(const struct period *period, enum collection_order order,
     table_set_total(out, (uint64_t)count);
     if (count == 0)
         table_note(out, "There was no collection.");
-    return period_fill(period, columns, G_N_ELEMENTS(columns),
-                       order == COLLECTIONS_BY_PAUSE ? COLLECTION_ROWS
-                           "ORDER BY pause_ns DESC, number"
-                                                     : COLLECTION_ROWS "ORDER BY number",
-                       out, error);
+    /* With a limit, SQLite keeps only the best rows as it sorts. One more shows that there are
+     * more. */
+    g_autofree char *sql =
+        g_strdup_printf(COLLECTION_ROWS "ORDER BY %snumber LIMIT %" G_GINT64_FORMAT,
+                        order == COLLECTIONS_BY_PAUSE ? "pause_ns DESC, " : "",
+                        out->limit < (uint64_t)count ? (int64_t)out->limit + 1 : -1);
+    return period_fill(period, columns, G_N_ELEMENTS(columns), sql, out, error);
 }
 
 bool collections_narrow(struct period *period, int64_t number, GError **error)

@@ -1,7 +1,6 @@
 #include "analyzer/analysis/timeline/pauses.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define GROUP_OF_COLLECTION \
     "CASE WHEN kind = 'background' THEN 3 WHEN generation IN (0, 1, 2) THEN generation ELSE 4 END"
@@ -57,34 +56,52 @@ GArray *pauses_load(const struct period *period, GError **error)
     return ok ? g_steal_pointer(&stops) : NULL;
 }
 
-static int compare_durations(const void *first, const void *second)
+/* Finds the value a byte at a time, from the top: a few passes, where a sort would take twenty. */
+static int64_t percentile(const int64_t *values, int64_t count, int64_t greatest, int percent)
 {
-    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    return (a > b) - (a < b);
-}
-
-static int64_t percentile(const int64_t *sorted, int64_t count, int percent)
-{
-    return count ? sorted[(count * percent + 99) / 100 - 1] : UNRECORDED;
+    if (count == 0)
+        return UNRECORDED;
+    int64_t rank = (count * percent + 99) / 100 - 1, found = 0;
+    for (int shift = (int)(g_bit_storage((gulong)greatest) - 1) / 8 * 8; shift >= 0; shift -= 8) {
+        int64_t counts[256] = { 0 };
+        for (int64_t i = 0; i < count; i++)
+            if (values[i] >> shift >> 8 == found)
+                counts[values[i] >> shift & 255]++;
+        int byte = 0;
+        for (; rank >= counts[byte]; byte++)
+            rank -= counts[byte];
+        found = found << 8 | byte;
+    }
+    return found;
 }
 
 struct pause_figures pauses_figures(const GArray *stops, enum pause_group group)
 {
     g_autofree int64_t *durations = g_new(int64_t, stops->len + 1);
-    int64_t count = 0, total_ns = 0;
+    int64_t count = 0, total_ns = 0, max_ns = UNRECORDED;
 
     for (guint i = 0; i < stops->len; i++) {
         const struct stop *stop = &g_array_index(stops, struct stop, i);
-        if (group == PAUSES_ALL || stop->group == group)
-            total_ns += durations[count++] = stop->end_ns - stop->start_ns;
+        if (group != PAUSES_ALL && stop->group != group)
+            continue;
+        total_ns += durations[count++] = stop->end_ns - stop->start_ns;
+        max_ns = MAX(max_ns, stop->end_ns - stop->start_ns);
     }
-    qsort(durations, (size_t)count, sizeof *durations, compare_durations);
     return (struct pause_figures){ count,
                                    total_ns,
-                                   percentile(durations, count, 50),
-                                   percentile(durations, count, 90),
-                                   percentile(durations, count, 99),
-                                   percentile(durations, count, 100) };
+                                   percentile(durations, count, max_ns, 50),
+                                   percentile(durations, count, max_ns, 90),
+                                   percentile(durations, count, max_ns, 99),
+                                   max_ns };
+}
+
+/* `begun` stops start no later than that time. */
+static int64_t paused_in_first(const GArray *stops, guint begun, int64_t time_ns)
+{
+    if (begun == 0)
+        return 0;
+    const struct stop *stop = &g_array_index(stops, struct stop, begun - 1);
+    return stop->paused_before_ns + MIN(time_ns, stop->end_ns) - stop->start_ns;
 }
 
 static int64_t paused_until(const GArray *stops, int64_t time_ns)
@@ -98,10 +115,7 @@ static int64_t paused_until(const GArray *stops, int64_t time_ns)
         else
             high = middle;
     }
-    if (low == 0)
-        return 0;
-    const struct stop *stop = &g_array_index(stops, struct stop, low - 1);
-    return stop->paused_before_ns + MIN(time_ns, stop->end_ns) - stop->start_ns;
+    return paused_in_first(stops, low, time_ns);
 }
 
 int64_t pauses_between(const GArray *stops, int64_t from_ns, int64_t to_ns)
@@ -114,11 +128,14 @@ double pauses_utilisation(const GArray *stops, int64_t from_ns, int64_t to_ns, i
 {
     if (to_ns - from_ns < window_ns)
         return NAN;
-    int64_t worst_ns = 0;
+    const struct stop *all = (const struct stop *)stops->data;
+    int64_t worst_ns = pauses_between(stops, to_ns - window_ns, to_ns);
 
-    for (guint i = 0; i < stops->len; i++) {
-        int64_t start_ns = MIN(g_array_index(stops, struct stop, i).start_ns, to_ns - window_ns);
-        int64_t paused_ns = pauses_between(stops, start_ns, start_ns + window_ns);
+    for (guint i = 0, begun = 0; i < stops->len && all[i].start_ns < to_ns - window_ns; i++) {
+        int64_t end_ns = all[i].start_ns + window_ns;
+        while (begun < stops->len && all[begun].start_ns <= end_ns)
+            begun++;
+        int64_t paused_ns = paused_in_first(stops, begun, end_ns) - all[i].paused_before_ns;
         worst_ns = MAX(worst_ns, paused_ns);
     }
     return 1 - (double)worst_ns / (double)window_ns;
@@ -228,19 +245,20 @@ bool pauses_spans_table(const struct period *period, struct table *out, GError *
     };
     g_autoptr(GHashTable) sums =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_span_sum);
-    g_autoptr(GArray) stops = pauses_load(period, error);
+    g_autoptr(GArray) stops = NULL;
     g_autoptr(sqlite3_stmt) query =
-        stops ? store_prepare(
-                    period->store,
-                    "SELECT ifnull(name, ''), max(start_ns, ?2), min(ifnull(end_ns, ?3), ?3)"
-                    " FROM spans WHERE process = ?1 AND start_ns <= ?3"
-                    " AND ifnull(end_ns, ?3) >= ?2",
-                    PERIOD_PARAMS(period), error)
-              : NULL;
+        store_prepare(period->store,
+                      "SELECT ifnull(name, ''), max(start_ns, ?2), min(ifnull(end_ns, ?3), ?3)"
+                      " FROM spans WHERE process = ?1 AND start_ns <= ?3"
+                      " AND ifnull(end_ns, ?3) >= ?2",
+                      PERIOD_PARAMS(period), error);
     bool ok = query;
 
-    while (ok && store_next(period->store, query, &ok, error))
+    while (ok && store_next(period->store, query, &ok, error)) {
+        if (!stops && !(stops = pauses_load(period, error)))
+            return false;
         add_span(sums, stops, query);
+    }
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     table_set_total(out, g_hash_table_size(sums));
     g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_values(sums), compare_span_sums);

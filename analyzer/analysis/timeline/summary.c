@@ -124,8 +124,8 @@ static const char *const lines[][2] = {
     { "Heap", "{peak_heap_bytes} at most, {final_heap_bytes} after the last collection"
               "[; limit {heap_limit_bytes}][{?any_free_gaps}; {free_gap_bytes} free in {free_gaps} gaps]" },
     { "Large", "{?any_peak_large_bytes}{peak_large_bytes} of large objects at most" },
-    { "Pinned", "{?any_pinning}[{peak_pinned_heap_bytes} in the pinned heap and ]"
-                "{peak_pinned_objects} pinned objects at most" },
+    { "Pinned", "{?any_pinning}[{peak_pinned_heap_bytes} in the pinned heap at most; ]"
+                "most objects pinned at once: {peak_pinned_objects}" },
     { "Committed", "{peak_committed_bytes} at most; {commit_bytes} taken and {decommit_bytes} given back" },
     { "Memory", "{peak_resident_bytes} resident at most"
                 "[; its cgroup used {peak_cgroup_bytes} of {cgroup_limit_bytes}]"

@@ -25,16 +25,10 @@ static bool tell_story(struct invocation *call, struct period *period, struct ta
     if (!g_ascii_string_to_signed(number_text + (*number_text == '#'), 10, 0, INT64_MAX, &number,
                                   NULL))
         return FAIL(error, "--number takes a collection's number, not \"%s\"", number_text);
-    if (!collections_narrow(period, number, error) ||
-        !collections_table(period, COLLECTIONS_BY_NUMBER, out, error) ||
-        !collections_tell(period, out, error))
-        return false;
-
-    for (size_t i = 0; i < G_N_ELEMENTS(story); i++) {
-        if (!cli_add_section(call, period, &story[i], 0, error))
-            return false;
-    }
-    return true;
+    return collections_narrow(period, number, error) &&
+           collections_table(period, COLLECTIONS_BY_NUMBER, out, error) &&
+           collections_tell(period, out, error) &&
+           cli_add_sections(call, period, story, G_N_ELEMENTS(story), error);
 }
 
 static bool run(struct invocation *call, GError **error)

@@ -39,11 +39,7 @@ static bool run(struct invocation *call, GError **error)
         !sections[key].fill(&period, out, error))
         return false;
 
-    for (size_t i = 1; !by && i < G_N_ELEMENTS(sections); i++) {
-        if (!cli_add_section(call, &period, &sections[i], 0, error))
-            return false;
-    }
-    return true;
+    return by || cli_add_sections(call, &period, sections + 1, G_N_ELEMENTS(sections) - 1, error);
 }
 
 const struct command command_pauses = {

@@ -4,6 +4,7 @@
 #include "analyzer/analysis/timeline/blame.h"
 #include "analyzer/analysis/timeline/pauses.h"
 #include "analyzer/analysis/timeline/summary.h"
+#include "analyzer/analysis/together.h"
 #include "analyzer/cli/report_html.h"
 #include "analyzer/cli/sections.h"
 #include "analyzer/rules/doctor.h"
@@ -18,7 +19,7 @@ static bool sites_table(const struct period *period, struct table *out, GError *
 static const struct {
     struct section section;
     uint64_t glimpse;
-} parts[] = {
+} sections[] = {
     { { "generations", NULL, CAPABILITY_COLLECTIONS, pauses_generations_table }, 0 },
     { { "phases", "Longest phases (gcscope pauses)", CAPABILITY_COLLECTIONS, blame_phases_table },
       3 },
@@ -27,25 +28,6 @@ static const struct {
     { { "pins", "Pins that strand most", CAPABILITY_BLAME, blame_pins_table }, 1 },
     { { "sites", "Most allocated (gcscope allocations)", CAPABILITY_ALLOCATIONS, sites_table }, 4 },
 };
-
-/* Narrows the scope to the process that it reports on. */
-static bool report_timeline(struct invocation *call, struct scope *scope, const char *capability,
-                            GError **error)
-{
-    struct table *out = cli_table(call, "summary", NULL);
-    struct period period;
-
-    if (!period_open(scope, capability, out, &period, error) ||
-        !(call->style.format == OUTPUT_TEXT ? summary_lines_table
-                                            : summary_figures_table)(&period, out, error))
-        return false;
-    scope->process = period.process;
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        if (!cli_add_section(call, &period, &parts[i].section, parts[i].glimpse, error))
-            return false;
-    }
-    return true;
-}
 
 static bool write_page(struct invocation *call, GError **error)
 {
@@ -57,54 +39,109 @@ static bool write_page(struct invocation *call, GError **error)
            cli_write_output(call, g_bytes_get_data(html, NULL), g_bytes_get_size(html), error);
 }
 
-static bool report_heap(struct invocation *call, const struct scope *scope, bool alone,
-                        GError **error)
-{
-    g_autoptr(Table) section = alone ? NULL : cli_begin_section(call, TYPES_AFTER_TIMELINE);
-    struct table *types = alone ? cli_table(call, "types", NULL) : section;
-    if (alone && call->style.format == OUTPUT_TEXT && types->limit != TABLE_UNLIMITED)
-        types->limit = MIN(types->limit, TYPES_ALONE);
-    g_autoptr(Heap) heap = heap_open(scope, types, error);
-    if (!heap || !heap_types_table(heap, NULL, TYPES_BY_BYTES, types, error))
-        return false;
-    if (section) {
-        g_autofree char *title =
-            g_strdup_printf("In snapshot %" G_GINT64_FORMAT " (gcscope types)", heap->number);
-        cli_end_section(call, "types", title, g_steal_pointer(&section));
-    }
+/* The slowest come first. The sections follow these. */
+enum part { PART_FINDINGS, PART_HEAP, PART_SUMMARY, PART_FIRST_SECTION };
 
-    section = cli_begin_section(call, SUSPECTS);
-    if (!heap_leaks_table(heap, section, error))
-        return false;
-    cli_end_section(call, "leaks", "Leak suspects (gcscope leaks)", g_steal_pointer(&section));
-    return true;
-}
+struct report {
+    const struct invocation *call;
+    bool has_timeline, has_heap;
+    struct period period;
+    int64_t snapshot;
+    struct table *findings, *summary, *types, *leaks, *sections[G_N_ELEMENTS(sections)];
+};
 
-static bool report_findings(struct invocation *call, const struct scope *scope, GError **error)
+static bool fill_findings(struct report *report, const struct scope *scope, GError **error)
 {
-    g_autoptr(Table) rows = cli_begin_section(call, FINDINGS);
-    if (!doctor_findings_table(scope, rows, error))
+    if (!doctor_findings_table(scope, report->findings, error))
         return false;
     /* One screen has no room for the remedies. */
-    int advice = table_find_column(rows, "advice");
+    int advice = table_find_column(report->findings, "advice");
     if (advice >= 0)
-        rows->columns[advice].data_only = true;
-    cli_end_section(call, "findings", "Worst findings (gcscope doctor has the remedies)",
-                    g_steal_pointer(&rows));
+        report->findings->columns[advice].data_only = true;
     return true;
 }
 
-static bool report_figures(struct invocation *call, struct scope *scope, GError **error)
+static bool fill_heap(struct report *report, const struct scope *scope, GError **error)
 {
-    struct store *store = scope->store;
-    bool events = catalog_has_capability(store, scope->process, CAPABILITY_EVENTS);
+    g_autoptr(Heap) heap = heap_open(scope, report->types, error);
+    if (!heap)
+        return false;
+    report->snapshot = heap->number;
+    return heap_types_table(heap, NULL, TYPES_BY_BYTES, report->types, error) &&
+           (report->call->style.format == OUTPUT_CSV ||
+            heap_leaks_table(heap, report->leaks, error));
+}
 
-    if (!events && !catalog_has_capability(store, scope->process, CAPABILITY_COLLECTIONS))
-        return report_heap(call, scope, true, error);
-    return report_timeline(call, scope, events ? CAPABILITY_EVENTS : CAPABILITY_COLLECTIONS,
-                           error) &&
-           (!catalog_has_capability(store, scope->process, CAPABILITY_HEAP) ||
-            report_heap(call, scope, false, error));
+static bool fill_part(size_t part, const struct scope *scope, void *context, GError **error)
+{
+    struct report *report = context;
+    enum output_format format = report->call->style.format;
+    struct period period = report->period;
+    period.store = scope->store;
+
+    switch (part) {
+    case PART_FINDINGS:
+        return format == OUTPUT_CSV || fill_findings(report, scope, error);
+    case PART_HEAP:
+        return !report->has_heap || fill_heap(report, scope, error);
+    case PART_SUMMARY:
+        return (format == OUTPUT_TEXT ? summary_lines_table
+                                      : summary_figures_table)(&period, report->summary, error);
+    default:
+        part -= PART_FIRST_SECTION;
+        return cli_fill_section(report->call, &period, &sections[part].section,
+                                report->sections[part], error);
+    }
+}
+
+/* Narrows the scope to the process that it reports on. */
+static bool fill_report(struct report *report, struct scope *scope, GError **error)
+{
+    const struct invocation *call = report->call;
+    bool events = catalog_has_capability(scope->store, scope->process, CAPABILITY_EVENTS);
+    report->has_timeline =
+        events || catalog_has_capability(scope->store, scope->process, CAPABILITY_COLLECTIONS);
+    report->findings = cli_begin_section(call, FINDINGS);
+    report->summary = cli_begin_section(call, 0);
+    report->types =
+        cli_begin_section(call, report->has_timeline ? TYPES_AFTER_TIMELINE : TYPES_ALONE);
+    report->leaks = cli_begin_section(call, SUSPECTS);
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+        report->sections[i] = cli_begin_section(call, sections[i].glimpse);
+
+    if (report->has_timeline) {
+        if (!period_open(scope, events ? CAPABILITY_EVENTS : CAPABILITY_COLLECTIONS,
+                         report->summary, &report->period, error))
+            return false;
+        scope->process = report->period.process;
+    }
+    report->has_heap = !report->has_timeline ||
+                       catalog_has_capability(scope->store, scope->process, CAPABILITY_HEAP);
+    return ask_together(
+        scope, report->has_timeline ? PART_FIRST_SECTION + G_N_ELEMENTS(sections) : PART_SUMMARY,
+        fill_part, report, error);
+}
+
+/* People read the findings first. In JSON the first table is "rows", and that is the summary. */
+static void write_report(struct invocation *call, const struct report *report)
+{
+    const char *findings_title = "Worst findings (gcscope doctor has the remedies)";
+    g_autofree char *types_title =
+        g_strdup_printf("In snapshot %" G_GINT64_FORMAT " (gcscope types)", report->snapshot);
+    if (call->style.format == OUTPUT_TEXT)
+        cli_end_section(call, "findings", findings_title, report->findings);
+    if (report->has_timeline) {
+        cli_add_table(call, "summary", report->summary);
+        for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+            cli_end_section(call, sections[i].section.name, sections[i].section.title,
+                            report->sections[i]);
+        cli_end_section(call, "types", types_title, report->types);
+    } else {
+        cli_add_table(call, "types", report->types);
+    }
+    cli_end_section(call, "leaks", "Leak suspects (gcscope leaks)", report->leaks);
+    if (call->style.format != OUTPUT_TEXT)
+        cli_end_section(call, "findings", findings_title, report->findings);
 }
 
 static bool run(struct invocation *call, GError **error)
@@ -115,12 +152,17 @@ static bool run(struct invocation *call, GError **error)
     if (!scope)
         return false;
 
-    /* People read the findings first. In JSON the first table is "rows", and that is the summary.
-     */
-    if (call->style.format == OUTPUT_TEXT)
-        return report_findings(call, scope, error) && report_figures(call, scope, error);
-    return report_figures(call, scope, error) &&
-           (call->style.format == OUTPUT_CSV || report_findings(call, scope, error));
+    struct report report = { .call = call };
+    bool ok = fill_report(&report, scope, error);
+    if (ok)
+        write_report(call, &report);
+    table_free(report.findings);
+    table_free(report.summary);
+    table_free(report.types);
+    table_free(report.leaks);
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+        table_free(report.sections[i]);
+    return ok;
 }
 
 const struct command command_report = {

@@ -89,7 +89,7 @@ SOURCES = {
     "gcsnap": ("a snapshot of the Lisp sample", make_gcsnap, "gcsnap", (10, 4000, 40000)),
     "nettrace": ("a trace of the C# compiler", make_nettrace, "nettrace", (0, 100, 1000)),
     "gcdump": ("a dump of the C# compiler", make_gcdump, "gcdump", (0, 100, 1000)),
-    "hprof": ("a dump of javac", make_hprof, "hprof", (0, 4000, 45000)),
+    "hprof": ("a dump of javac", make_hprof, "hprof", (0, 1500, 45000)),
     "v8": ("a snapshot of npm", make_v8, "heapsnapshot", (0, 40, 400)),
 }
 

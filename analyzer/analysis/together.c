@@ -1,0 +1,41 @@
+#include "analyzer/analysis/together.h"
+
+#include <stdatomic.h>
+
+#include "analyzer/base/parallel.h"
+
+#define MOST_CONNECTIONS 4
+
+struct parts {
+    const struct scope *scope;
+    const char *path;
+    size_t count;
+    part_asker *ask;
+    void *context;
+    atomic_size_t next;
+};
+
+/* A file that cannot be opened again, as a piped one's import, leaves all to the first lane. */
+static bool run_lane(size_t lane, void *context, GError **error)
+{
+    struct parts *parts = context;
+    struct scope scope = *parts->scope;
+    g_autoptr(Store) own = NULL;
+    if (lane > 0 && (parts->next >= parts->count ||
+                     !(scope.store = own = store_open(parts->path, scope.store->name, NULL))))
+        return true;
+    for (size_t index = lane ? parts->next++ : 0; index < parts->count; index = parts->next++)
+        if (!parts->ask(index, &scope, parts->context, error))
+            return false;
+    return true;
+}
+
+bool ask_together(const struct scope *scope, size_t count, part_asker *ask, void *context,
+                  GError **error)
+{
+    struct parts parts = { scope,   sqlite3_db_filename(scope->store->db, "main"),
+                           count,   ask,
+                           context, 1 };
+    return parallel_for(MIN(MIN(count, MOST_CONNECTIONS), g_get_num_processors()), run_lane, &parts,
+                        error);
+}

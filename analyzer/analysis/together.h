@@ -1,0 +1,12 @@
+/* Asks the parts of a report side by side. SQLite answers one question at a time on a connection,
+ * so each thread has its own. */
+#pragma once
+
+#include "analyzer/store/catalog.h"
+
+typedef bool part_asker(size_t index, const struct scope *scope, void *context, GError **error);
+
+/* Calls `ask` for each index below `count`, starting them in that order, with a scope on some
+ * connection to the file. Index 0 gets the caller's own, which nothing else uses meanwhile. */
+bool ask_together(const struct scope *scope, size_t count, part_asker *ask, void *context,
+                  GError **error);
