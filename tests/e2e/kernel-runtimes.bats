@@ -85,6 +85,22 @@ python_agrees() {
     [[ $output == *"on python"*"In pauses"*"on a CPU"* ]]
 }
 
+@test "a runtime is probed each time that it runs, among files that are known to have none" {
+    needs_root
+    cat >probed.py <<'END'
+import gc, os, sqlite3, time
+SEEN = "SELECT 1 FROM collections JOIN processes ON id = process WHERE pid = ?"
+for _ in range(500):
+    gc.collect()
+    if sqlite3.connect("run.gcs").execute(SEEN, [os.getpid()]).fetchall():
+        break
+    time.sleep(0.02)
+END
+    # shellcheck disable=SC2016
+    gcscope record --kernel -o run.gcs -- sh -c 'for _ in 1 2; do env "$0" -S probed.py; done' "$PYTHON"
+    holds "count(DISTINCT process) = 2" collections
+}
+
 @test "CPython's forked child is a process of its own" {
     needs_root
     record "$PYTHON" "$PROGRAMS/churn.py" 100000 fork >log

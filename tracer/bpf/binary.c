@@ -6,6 +6,7 @@
 
 #include "tracer/bpf/x86_64.h"
 
+#define NOTE_OWNER "stapsdt"
 enum { NOTE_STAPSDT = 3 };
 
 struct binary {
@@ -213,7 +214,8 @@ GArray *binary_usdt_sites(const struct binary *binary, const char *name)
 
     while (notes.data && (next = gelf_getnote(notes.data, next, &note, &name_at, &body_at))) {
         struct usdt_site site;
-        if (note.n_type == NOTE_STAPSDT &&
+        if (note.n_type == NOTE_STAPSDT && note.n_namesz == sizeof NOTE_OWNER &&
+            memcmp(notes.bytes + name_at, NOTE_OWNER, sizeof NOTE_OWNER) == 0 &&
             read_note(binary, notes.bytes + body_at, note.n_descsz, name, &site))
             g_array_append_val(sites, site);
     }

@@ -16,6 +16,7 @@ enum {
     PRIORITY = 40,           /* below the kernel's interrupt threads */
     HOLD_ATTEMPTS = 10,
     HOLD_RETRY_US = 100,
+    MOST_LISTENERS = 16, /* a notice wakes them all */
 };
 
 struct discovery {
@@ -24,17 +25,23 @@ struct discovery {
     int64_t clock_offset_ns;
     struct ring_buffer *notices;
     int stop_event;
-    GThread *listener;
+
+    /* The recorder's own thread takes only this lock, so that none of ours waits for it. */
+    GMutex findings_lock;
+    GQueue findings;
 
     GMutex lock; /* of the rest, and of each suspect's first four fields */
     GCond changed;
-    GHashTable *suspects; /* by pid */
-    GQueue findings;
-    unsigned examiners;
-    bool listening;
+    GHashTable *suspects;    /* by pid */
+    GHashTable *harmless;    /* the fingerprints of files that have no runtime */
+    struct suspect *claimed; /* by the listener that is reading notices */
+    _Atomic unsigned threads;
+    unsigned listeners;
+    bool stopping;
 };
 
-/* A process has at most one examiner at a time: a thread that lives until nothing is new. */
+/* A process has at most one examiner at a time: a thread that stays with it until nothing is new.
+ */
 struct suspect {
     struct notice pending; /* the first since the examiner last looked; its pid is 0 if none */
     bool has_examiner, replaced, gone;
@@ -106,13 +113,13 @@ static void report(struct suspect *suspect, const struct notice *notice,
                                .problem = problem,
                                .forked = notice->kind == KERNEL_FORK };
 
-    g_mutex_lock(&discovery->lock);
+    g_mutex_lock(&discovery->findings_lock);
     finding.time_ns = (int64_t)ring_monotonic_ns();
     if (notice->task && !finding.forked)
         finding.unseen_ns = (suspect->held ? suspect->held_ns : finding.time_ns) -
                             (int64_t)notice->time_ns - discovery->clock_offset_ns;
     g_queue_push_tail(&discovery->findings, g_memdup2(&finding, sizeof finding));
-    g_mutex_unlock(&discovery->lock);
+    g_mutex_unlock(&discovery->findings_lock);
 }
 
 static bool put_probes_in(struct suspect *suspect, int fd, const GArray *sites, GError **error)
@@ -183,34 +190,54 @@ static bool next_notice(struct suspect *suspect, struct notice *notice)
     return notice->pid && !suspect->gone;
 }
 
-static void *run_examiner(void *pointer)
-{
-    struct suspect *suspect = pointer;
-    struct discovery *discovery = suspect->discovery;
+/* ---- Listening ---- */
 
+static void *run_listener(void *pointer);
+
+static bool start_thread(struct discovery *discovery, GThreadFunc run)
+{
+    discovery->threads++;
+    GThread *thread = g_thread_try_new("listener", run, discovery, NULL);
+    if (thread)
+        g_thread_unref(thread);
+    else
+        discovery->threads--;
+    return thread;
+}
+
+/* Under the lock. The hold comes before all else: starting a thread, or even a look at the
+ * process's mappings, can wait for milliseconds behind threads that have no priority. */
+static void attend(struct suspect *suspect)
+{
+    struct discovery *discovery = suspect->discovery;
+    struct notice notice = suspect->pending;
+
+    g_mutex_unlock(&discovery->lock);
+    if (notice.kind != KERNEL_FORK)
+        hold(suspect, (pid_t)notice.task);
+    start_thread(discovery, run_listener); /* it inherits this one's processors and priority */
     g_mutex_lock(&discovery->lock);
-    for (struct notice notice; next_notice(suspect, &notice);) {
+
+    while (next_notice(suspect, &notice)) {
         g_mutex_unlock(&discovery->lock);
         examine(suspect, &notice);
+        bool is_harmless = suspect->held && notice.inode &&
+                           file_cache_lacks_runtime(discovery->files, notice.inode);
         g_mutex_lock(&discovery->lock);
+        if (is_harmless)
+            g_hash_table_add(discovery->harmless, GSIZE_TO_POINTER(notice.fingerprint));
     }
     suspect->held = 0;
     suspect->has_examiner = false;
     if (suspect->gone)
         dismiss(suspect);
-    discovery->examiners--;
-    g_cond_broadcast(&discovery->changed);
-    g_mutex_unlock(&discovery->lock);
-    return NULL;
 }
 
-/* ---- Listening ---- */
-
+/* Under the lock. A negative result ends the round, with a suspect for the caller to examine. */
 static int take_notice(void *context, void *data, size_t size G_GNUC_UNUSED)
 {
     struct discovery *discovery = context;
     const struct notice *notice = data;
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&discovery->lock);
     struct suspect *suspect =
         g_hash_table_lookup(discovery->suspects, GINT_TO_POINTER(notice->pid));
 
@@ -219,40 +246,70 @@ static int take_notice(void *context, void *data, size_t size G_GNUC_UNUSED)
         g_hash_table_remove(discovery->suspects, GINT_TO_POINTER(notice->pid));
         return 0;
     }
+    if (suspect && notice->kind == KERNEL_EXEC) {
+        suspect->pending = (struct notice){ 0 };
+        suspect->replaced = true;
+    }
+    if (g_hash_table_contains(discovery->harmless, GSIZE_TO_POINTER(notice->fingerprint)))
+        return 0;
     if (!suspect)
         suspect = new_suspect(discovery, (pid_t)notice->pid);
-    if (!suspect->pending.pid || notice->kind == KERNEL_EXEC)
+    if (!suspect->pending.pid)
         suspect->pending = *notice;
-    suspect->replaced |= notice->kind == KERNEL_EXEC;
-
-    GThread *examiner =
-        suspect->has_examiner ? NULL : g_thread_try_new("examiner", run_examiner, suspect, NULL);
-    if (examiner) {
-        g_thread_unref(examiner);
-        suspect->has_examiner = true;
-        discovery->examiners++;
-    }
-    return 0;
+    if (suspect->has_examiner)
+        return 0;
+    suspect->has_examiner = true;
+    discovery->claimed = suspect;
+    return -EAGAIN;
 }
 
+/* Listens until there is a process to examine, and ends once it has done that. */
 static void *run_listener(void *pointer)
 {
     struct discovery *discovery = pointer;
     struct pollfd files[] = { { discovery->stop_event, POLLIN, 0 },
-                              { ring_buffer__epoll_fd(discovery->notices), POLLIN, 0 } };
+                              { programs_map(discovery->programs, "notices"), POLLIN, 0 } };
+    struct suspect *suspect = NULL;
 
-    /* Examiners inherit it. Where it is not allowed, a late hold is reported. */
-    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = PRIORITY });
     g_mutex_lock(&discovery->lock);
-    discovery->listening = true;
+    while (!suspect && !discovery->stopping) {
+        g_mutex_unlock(&discovery->lock);
+        poll(files, G_N_ELEMENTS(files), -1);
+        g_mutex_lock(&discovery->lock);
+        if (!discovery->stopping)
+            ring_buffer__consume(discovery->notices);
+        suspect = g_steal_pointer(&discovery->claimed);
+    }
+    if (suspect)
+        attend(suspect);
+    discovery->threads--;
     g_cond_broadcast(&discovery->changed);
     g_mutex_unlock(&discovery->lock);
-
-    while (!files[0].revents) {
-        poll(files, G_N_ELEMENTS(files), -1);
-        ring_buffer__consume(discovery->notices);
-    }
     return NULL;
+}
+
+/* Each processor has a listener, which takes it from the thread that sent the notice. One on
+ * another processor may get to run only milliseconds later, as when a host has taken it away. */
+static void *run_first_listener(void *pointer)
+{
+    struct discovery *discovery = pointer;
+    cpu_set_t allowed, own;
+    unsigned rank = 0;
+
+    g_mutex_lock(&discovery->lock);
+    CPU_ZERO(&own);
+    bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    for (int cpu = 0; known && cpu < CPU_SETSIZE; cpu++) {
+        if (CPU_ISSET(cpu, &allowed) && rank++ % MOST_LISTENERS == discovery->listeners)
+            CPU_SET(cpu, &own);
+    }
+    /* Where these are not allowed, a late hold is reported. */
+    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = PRIORITY });
+    sched_setaffinity(0, sizeof own, &own);
+    discovery->listeners++;
+    g_cond_broadcast(&discovery->changed);
+    g_mutex_unlock(&discovery->lock);
+    return run_listener(discovery);
 }
 
 struct discovery *discovery_new(struct programs *programs)
@@ -263,12 +320,13 @@ struct discovery *discovery_new(struct programs *programs)
     discovery->clock_offset_ns = programs_clock_offset_ns();
     discovery->stop_event = eventfd(0, EFD_CLOEXEC);
     discovery->suspects = g_hash_table_new_full(NULL, NULL, NULL, dismiss);
+    discovery->harmless = g_hash_table_new(NULL, NULL);
     return discovery;
 }
 
 void discovery_examine(struct discovery *discovery, pid_t pid)
 {
-    g_assert(!discovery->listener);
+    g_assert(!discovery->notices);
     examine(new_suspect(discovery, pid), &(struct notice){ .kind = KERNEL_MAPPED });
 }
 
@@ -279,9 +337,13 @@ bool discovery_start(struct discovery *discovery, GError **error)
     if (!discovery->notices || discovery->stop_event < 0)
         return TRACER_FAIL(error, "cannot read from the kernel: %s", g_strerror(errno));
 
+    unsigned wanted = CLAMP(g_get_num_processors(), 1, MOST_LISTENERS);
+    for (unsigned i = 0; i < wanted; i++) {
+        if (!start_thread(discovery, run_first_listener))
+            return TRACER_FAIL(error, "cannot start a thread to listen to the kernel");
+    }
     g_mutex_lock(&discovery->lock);
-    discovery->listener = g_thread_new("listener", run_listener, discovery);
-    while (!discovery->listening)
+    while (discovery->listeners < wanted)
         g_cond_wait(&discovery->changed, &discovery->lock);
     g_mutex_unlock(&discovery->lock);
     return true;
@@ -289,13 +351,11 @@ bool discovery_start(struct discovery *discovery, GError **error)
 
 void discovery_stop(struct discovery *discovery)
 {
-    if (discovery->listener) {
-        eventfd_write(discovery->stop_event, 1);
-        g_thread_join(g_steal_pointer(&discovery->listener));
-    }
     g_mutex_lock(&discovery->lock);
+    discovery->stopping = true;
+    eventfd_write(discovery->stop_event, 1);
     g_hash_table_remove_all(discovery->suspects);
-    while (discovery->examiners > 0)
+    while (discovery->threads > 0)
         g_cond_wait(&discovery->changed, &discovery->lock);
     g_mutex_unlock(&discovery->lock);
 }
@@ -305,6 +365,7 @@ void discovery_free(struct discovery *discovery)
     discovery_stop(discovery);
     g_queue_clear_full(&discovery->findings, (GDestroyNotify)finding_free);
     g_hash_table_unref(discovery->suspects);
+    g_hash_table_unref(discovery->harmless);
     ring_buffer__free(discovery->notices);
     close(discovery->stop_event);
     file_cache_free(discovery->files);
@@ -313,11 +374,11 @@ void discovery_free(struct discovery *discovery)
 
 struct finding *discovery_take(struct discovery *discovery, int64_t until_ns)
 {
-    g_mutex_lock(&discovery->lock);
+    g_mutex_lock(&discovery->findings_lock);
     struct finding *finding = g_queue_peek_head(&discovery->findings);
     finding =
         finding && finding->time_ns <= until_ns ? g_queue_pop_head(&discovery->findings) : NULL;
-    g_mutex_unlock(&discovery->lock);
+    g_mutex_unlock(&discovery->findings_lock);
     return finding;
 }
 

@@ -1,9 +1,9 @@
 /* Finds the runtimes in the followed processes as they are loaded, and puts their probes in.
  *
  * A runtime can collect within a millisecond of being mapped, and a probe takes longer than that
- * to go in. So a real-time thread waits for the kernel's notices, and the thread that mapped new
- * code is held with ptrace meanwhile. Unlike SIGSTOP, that is hidden from the process's parent, and
- * ends by itself if the recorder dies. */
+ * to go in. So a real-time thread on each processor waits for the kernel's notices, and the thread
+ * that mapped code that may be a runtime is held with ptrace meanwhile. Unlike SIGSTOP, that is
+ * hidden from the process's parent, and ends by itself if the recorder dies. */
 #pragma once
 
 #include "tracer/bpf/files.h"

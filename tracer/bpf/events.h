@@ -45,6 +45,7 @@ struct operand {
     __u8 word;    /* the register's place in pt_regs */
     __u8 bytes;   /* of the value */
     __u8 is_text; /* the value points to a string */
+    __u32 is_signed;
     __s32 number; /* the constant, or the displacement from the register */
 };
 
@@ -100,4 +101,6 @@ struct notice {
     __u64 time_ns;
     __u32 kind, pid;
     __u32 task; /* the thread, as the recorder sees it */
+    /* Of the file that was run or mapped, or 0. The print tells it from others with that inode. */
+    __u64 inode, fingerprint;
 };

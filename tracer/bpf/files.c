@@ -11,6 +11,7 @@ struct file_cache {
     struct programs *programs;
     GMutex lock;
     GHashTable *by_identity; /* to a struct runtime_file, or to NULL if it has no runtime */
+    GHashTable *by_inode;    /* the same; NULL only if no file with that number has one */
     GPtrArray *files;
     unsigned site_count;
     const struct site *_Atomic sites[MOST_SITES];
@@ -29,6 +30,7 @@ struct file_cache *file_cache_new(struct programs *programs)
     struct file_cache *cache = g_new0(struct file_cache, 1);
     cache->programs = programs;
     cache->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    cache->by_inode = g_hash_table_new(NULL, NULL);
     cache->files = g_ptr_array_new_with_free_func(free_file);
     return cache;
 }
@@ -36,6 +38,7 @@ struct file_cache *file_cache_new(struct programs *programs)
 void file_cache_free(struct file_cache *cache)
 {
     g_hash_table_unref(cache->by_identity);
+    g_hash_table_unref(cache->by_inode);
     g_ptr_array_unref(cache->files);
     g_free(cache);
 }
@@ -51,6 +54,16 @@ static bool look_up(struct file_cache *cache, const char *identity, struct runti
     bool known = g_hash_table_lookup_extended(cache->by_identity, identity, NULL, (void **)file);
     g_mutex_unlock(&cache->lock);
     return known;
+}
+
+bool file_cache_lacks_runtime(struct file_cache *cache, uint64_t inode)
+{
+    void *file = NULL;
+    g_mutex_lock(&cache->lock);
+    bool known =
+        g_hash_table_lookup_extended(cache->by_inode, GSIZE_TO_POINTER(inode), NULL, &file);
+    g_mutex_unlock(&cache->lock);
+    return known && !file;
 }
 
 static void clear_mapping(void *pointer)
@@ -74,6 +87,7 @@ static void consider(struct file_cache *cache, pid_t pid, const char *line, GArr
         .pid = pid,
         .range = g_strdup_printf("%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x", start, end),
         .identity = g_strdup(device),
+        .inode = g_ascii_strtoull(strchrnul(device + 1, ' '), NULL, 10),
     };
     mapping.path = mapping.identity + (path - device);
     g_array_append_val(mappings, mapping);
@@ -161,5 +175,7 @@ const struct runtime_file *file_cache_read(struct file_cache *cache, const struc
             return NULL;
     }
     g_hash_table_insert(cache->by_identity, g_strdup(mapping->identity), file);
+    if (file || !g_hash_table_contains(cache->by_inode, GSIZE_TO_POINTER(mapping->inode)))
+        g_hash_table_insert(cache->by_inode, GSIZE_TO_POINTER(mapping->inode), file);
     return file;
 }

@@ -7,6 +7,7 @@
 
 struct mapping {
     pid_t pid;
+    uint64_t inode;
     char *range;    /* as in /proc/PID/maps */
     char *identity; /* device, inode and path */
     const char *path;
@@ -32,3 +33,6 @@ const struct runtime_file *file_cache_read(struct file_cache *cache, const struc
 
 /* By the cookie of an event. */
 const struct site *file_cache_site(const struct file_cache *cache, unsigned cookie);
+
+/* Whether files with this inode number have been read, and none had a runtime. */
+bool file_cache_lacks_runtime(struct file_cache *cache, uint64_t inode);

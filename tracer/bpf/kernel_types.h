@@ -32,11 +32,35 @@ struct signal_struct {
     atomic_t live;
 };
 
+struct inode {
+    unsigned long i_ino;
+    long long i_size;
+    __u32 i_generation;
+    struct super_block *i_sb;
+};
+
+struct file {
+    struct inode *f_inode;
+};
+
+struct fdtable {
+    struct file **fd;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
+};
+
+struct mm_struct {
+    struct file *exe_file;
+};
+
 struct task_struct {
     unsigned int __state;
     int pid, tgid;
     unsigned long min_flt, maj_flt;
     struct mm_struct *mm;
+    struct files_struct *files;
     struct task_struct *group_leader;
     struct pid *thread_pid;
     struct signal_struct *signal;

@@ -72,8 +72,10 @@ static bool load(struct programs *programs, bool follow_children, GError **error
     if (!object)
         return TRACER_FAIL(error, "cannot read the embedded BPF programs: %s", g_strerror(errno));
 
-    bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"), &settings,
-                               sizeof settings);
+    struct bpf_map *constants = bpf_object__find_map_by_name(object, ".rodata");
+    if (!constants || bpf_map__set_initial_value(constants, &settings, sizeof settings) != 0)
+        return TRACER_FAIL(
+            error, "the embedded BPF programs were built with other constants than their settings");
     bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "events"), ring_bytes());
     programs->uprobes = uprobes_new(program_named(programs, "on_probe"));
     return bpf_object__load(object) == 0 || requirements_explain_refusal(errno, error);

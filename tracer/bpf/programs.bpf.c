@@ -152,8 +152,26 @@ INLINE bool send_plain(struct subject who, const struct task_struct *task, __u16
     return true;
 }
 
-INLINE void send_notice(__u32 pid, const struct task_struct *task, __u32 kind)
+INLINE __u64 fingerprint_of(const struct inode *inode)
 {
+    const __u64 spread = 0x9e3779b97f4a7c15;
+    __u64 print = (__u64)BPF_CORE_READ(inode, i_sb) * spread + BPF_CORE_READ(inode, i_ino);
+    print = print * spread + BPF_CORE_READ(inode, i_generation);
+    return print * spread + BPF_CORE_READ(inode, i_size);
+}
+
+INLINE const struct file *open_file(const struct task_struct *task, __u32 number)
+{
+    const struct file *file = NULL;
+    bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(task, files, fdt, fd) + number);
+    return file;
+}
+
+/* `file` may be NULL. */
+INLINE void send_notice(__u32 pid, const struct task_struct *task, __u32 kind,
+                        const struct file *file)
+{
+    const struct inode *inode = file ? BPF_CORE_READ(file, f_inode) : NULL;
     struct notice *notice = bpf_ringbuf_reserve(&notices, sizeof *notice, 0);
     if (!notice) {
         count_strays(1);
@@ -164,6 +182,8 @@ INLINE void send_notice(__u32 pid, const struct task_struct *task, __u32 kind)
         .kind = kind,
         .pid = pid,
         .task = settings.pid_namespace ? number_for_recorder(task->thread_pid) : task->pid,
+        .inode = inode ? BPF_CORE_READ(inode, i_ino) : 0,
+        .fingerprint = inode ? fingerprint_of(inode) : 0,
     };
     bpf_ringbuf_submit(notice, BPF_RB_FORCE_WAKEUP);
 }
@@ -182,9 +202,13 @@ INLINE __u64 operand_value(const void *registers, const struct operand *operand)
     if (operand->kind != OPERAND_REGISTER && operand->kind != OPERAND_MEMORY)
         return operand->number;
     __u64 value = register_value(registers, operand->word);
+    __u32 bytes = ((operand->bytes - 1) & 7) + 1; /* in a form that the verifier can bound */
     if (operand->kind == OPERAND_MEMORY)
-        bpf_probe_read_user(&value, sizeof value, (const char *)value + operand->number);
-    return operand->bytes < 8 ? value & ((1ULL << 8 * operand->bytes) - 1) : value;
+        bpf_probe_read_user(&value, bytes, (const char *)value + operand->number);
+
+    __u32 unused_bits = 64 - 8 * bytes;
+    value <<= unused_bits;
+    return operand->is_signed ? (__u64)((__s64)value >> unused_bits) : value >> unused_bits;
 }
 
 /* A helper thread's faults are read when it leaves its CPU, which may be after the pause. */
@@ -305,7 +329,7 @@ int on_system_call(struct bpf_raw_tracepoint_args *context)
     bool maps = number == CALL_NUMBER_MMAP;
     __u32 how = register_value(registers, RDX), flags = register_value(registers, R10);
     if (maps && how & PROT_EXEC && (flags & (MAP_TYPE | MAP_ANONYMOUS)) == MAP_PRIVATE)
-        send_notice(who.pid, task, KERNEL_MAPPED);
+        send_notice(who.pid, task, KERNEL_MAPPED, open_file(task, register_value(registers, R8)));
     if (!(who.process->flags & FOLLOW_RUNTIME))
         return 0;
 
@@ -337,7 +361,7 @@ int on_fork(__u64 *arguments)
     if (bpf_map_update_elem(&processes, &pid, &(struct followed){ 0 }, BPF_ANY) != 0)
         count_strays(1);
     else if (who.process->flags & FOLLOW_RUNTIME && child->mm != parent->mm)
-        send_notice(pid, child, KERNEL_FORK);
+        send_notice(pid, child, KERNEL_FORK, NULL);
     return 0;
 }
 
@@ -353,7 +377,7 @@ int on_exec(__u64 *arguments)
         send_plain(who, task, KERNEL_EXEC);
     who.process->flags = 0;
     who.process->open_pauses = 0;
-    send_notice(who.pid, task, KERNEL_EXEC);
+    send_notice(who.pid, task, KERNEL_EXEC, BPF_CORE_READ(task, mm, exe_file));
     return 0;
 }
 
@@ -368,7 +392,7 @@ int on_exit(__u64 *arguments)
     /* Even without a runtime by now, it may have had one before an exec. */
     if (!send_plain(who, task, KERNEL_EXIT))
         count_strays(1);
-    send_notice(who.pid, task, KERNEL_EXIT);
+    send_notice(who.pid, task, KERNEL_EXIT, NULL);
     bpf_map_delete_elem(&processes, &(__u32){ who.pid });
     return 0;
 }

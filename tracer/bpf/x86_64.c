@@ -34,7 +34,9 @@ struct operand operand_from_note(const char *text)
 
     bool is_constant = *rest == '$';
     int64_t number = g_ascii_strtoll(rest + is_constant, &rest, 0);
-    struct operand operand = { .bytes = (__u8)ABS(signed_bytes), .number = (__s32)number };
+    struct operand operand = { .bytes = (__u8)ABS(signed_bytes),
+                               .is_signed = signed_bytes < 0,
+                               .number = (__s32)number };
     int word = 0;
 
     if (is_constant && !*rest) {

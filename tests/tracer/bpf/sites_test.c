@@ -21,12 +21,12 @@ static void operands_of_notes(void **state G_GNUC_UNUSED)
         const char *text;
         struct operand expected;
     } cases[] = {
-        { "8@%r12", { OPERAND_REGISTER, R12, 8, 0, 0 } },
-        { "1@%dil", { OPERAND_REGISTER, RDI, 1, 0, 0 } },
-        { "-4@112(%rsp)", { OPERAND_MEMORY, RSP, 4, 0, 112 } },
-        { "-4@-0x14(%rbp)", { OPERAND_MEMORY, RBP, 4, 0, -20 } },
-        { "2@(%rax)", { OPERAND_MEMORY, RAX, 2, 0, 0 } },
-        { "-4@$-2", { OPERAND_CONSTANT, 0, 4, 0, -2 } },
+        { "8@%r12", { OPERAND_REGISTER, R12, 8, 0, false, 0 } },
+        { "1@%dil", { OPERAND_REGISTER, RDI, 1, 0, false, 0 } },
+        { "-4@112(%rsp)", { OPERAND_MEMORY, RSP, 4, 0, true, 112 } },
+        { "-4@-0x14(%rbp)", { OPERAND_MEMORY, RBP, 4, 0, true, -20 } },
+        { "2@(%rax)", { OPERAND_MEMORY, RAX, 2, 0, false, 0 } },
+        { "-4@$-2", { OPERAND_CONSTANT, 0, 4, 0, true, -2 } },
     };
     static const char *const unreadable[] = {
         "", "8", "8@", "9@%rax", "8@%xmm0", "8@heap(%rip)", "8@8(%rax,%rbx,8)", "8@$4294967296"
