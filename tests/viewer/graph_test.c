@@ -89,6 +89,17 @@ static void a_huge_name_leaves_the_picture_small(void **state G_GNUC_UNUSED)
     assert_in_range(g_bytes_get_size(svg), 500, 8000);
 }
 
+static void marks_without_width_stay_within_what_graphviz_reads(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GString) name = g_string_new("e");
+    while (name->len < 65536)
+        g_string_append(name, "\u0301");
+    g_autoptr(Picture) picture = picture_new();
+    picture_add_box(picture, (struct box){ .name = name->str });
+    g_autoptr(GBytes) dot = picture_render(picture, "dot", NULL);
+    assert_in_range(g_bytes_get_size(dot), 500, 16000);
+}
+
 static void the_legend_has_only_what_is_drawn(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Picture) picture = picture_new();
@@ -108,6 +119,7 @@ int main(void)
         cmocka_unit_test(names_read_as_they_are_in_every_place),
         cmocka_unit_test(long_names_lose_their_namespaces_first),
         cmocka_unit_test(a_huge_name_leaves_the_picture_small),
+        cmocka_unit_test(marks_without_width_stay_within_what_graphviz_reads),
         cmocka_unit_test(the_legend_has_only_what_is_drawn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

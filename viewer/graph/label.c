@@ -4,6 +4,15 @@
 
 #define WIDEST_TOOLTIP 1000
 
+/* Combining marks have no width, and Graphviz reads no string of over 16 KB. */
+static char *visible_and_bounded(const char *text, size_t width)
+{
+    char *visible = format_visible(text, width);
+    if (g_utf8_strlen(visible, -1) > WIDEST_TOOLTIP)
+        *g_utf8_offset_to_pointer(visible, WIDEST_TOOLTIP) = '\0';
+    return visible;
+}
+
 static char *drop_qualifiers(const char *text, const char *before, size_t width)
 {
     if (format_width(text) <= width)
@@ -25,17 +34,18 @@ char *label_shorten(const char *name, size_t width)
 
 void label_append(GString *html, const char *text, size_t width)
 {
-    /* An element without text is a syntax error. */
-    g_autofree char *visible = format_visible(*text ? text : " ", width);
+    /* An element without text is a syntax error, and so is one with only closing brackets. */
+    g_autofree char *visible = visible_and_bounded(*text ? text : " ", width);
     g_autofree char *markup = g_markup_escape_text(visible, -1);
     g_autoptr(GString) escaped = g_string_new(markup);
     g_string_replace(escaped, "\\", "\\\\", 0);
+    g_string_replace(escaped, "]", "&#93;", 0);
     g_string_append(html, escaped->str);
 }
 
 char *label_tooltip(const char *text)
 {
-    g_autofree char *visible = format_visible(text, WIDEST_TOOLTIP);
+    g_autofree char *visible = visible_and_bounded(text, WIDEST_TOOLTIP);
     GString *escaped = g_string_new(visible);
     /* A tooltip has its backslashes resolved twice, and its entities once. */
     g_string_replace(escaped, "\\", "\\\\\\\\", 0);

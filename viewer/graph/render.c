@@ -129,7 +129,8 @@ static void add_edge(Agraph_t *graph, Agnode_t **nodes, const struct arrow *arro
     set(edge, "arrowhead", arrow_looks[arrow->style].head);
     set_number(edge, "penwidth", 0.7 + 2.7 * emphasis(arrow->weight));
     set_number(edge, "arrowsize", 0.75 - 0.3 * emphasis(arrow->weight)); /* it grows with the pen */
-    set_number(edge, "weight", 1 + round(20 * emphasis(arrow->weight)));
+    g_autofree char *weight = g_strdup_printf("%ld", 1 + lround(20 * emphasis(arrow->weight)));
+    set(edge, "weight", weight); /* dot takes only whole numbers */
     set_tooltip(edge, "tooltip", arrow->label ? arrow->label : " ");
     if (!arrow->label)
         return;
