@@ -30,7 +30,8 @@ static bool refuse(const struct dump_room *room, GError **error)
                 ".NET buffers the whole dump inside the process, which would take about %s, and "
                 "only %s can be spared %s, so it could be killed. Give it more memory, or take the "
                 "snapshot while its heap is smaller",
-                format_bytes(room->heap_bytes).text, format_bytes(room->spare_bytes).text, bound);
+                format_bytes(MIN(room->heap_bytes, (int64_t)DUMP_MOST_MB << 20)).text,
+                format_bytes(room->spare_bytes).text, bound);
 }
 
 /* While any other trace is open, the runtime keeps the keywords of one that has stopped: it goes on

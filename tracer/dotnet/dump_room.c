@@ -48,5 +48,7 @@ uint32_t dump_room_buffer_mb(const struct dump_room *room)
     int64_t usable_bytes = room->spare_bytes - room->spare_bytes / 10;
     int64_t worst_bytes = 3 * room->heap_bytes + 64 * MB;
 
-    return usable_bytes < room->heap_bytes ? 0 : (uint32_t)(MIN(worst_bytes, usable_bytes) / MB);
+    if (usable_bytes < MIN(room->heap_bytes, DUMP_MOST_MB * MB))
+        return 0;
+    return (uint32_t)MIN(MIN(worst_bytes, usable_bytes) / MB, DUMP_MOST_MB);
 }

@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#define DUMP_MOST_MB 4096 /* the runtime holds no more, whatever it is asked for */
+
 struct dump_room {
     int64_t heap_bytes;  /* all of its private memory, since the runtime cannot be asked */
     int64_t spare_bytes; /* that it can take on top */

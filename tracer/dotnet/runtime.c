@@ -13,6 +13,7 @@
 
 #define MAGIC "DOTNET_IPC_V1"
 #define UNKNOWN_COMMAND 0x80131385u
+#define FAILED 0x80004005u
 
 enum { REPLY_SET = 0xff, REPLY_OK = 0, WAIT_SLICE_MS = 5 };
 
@@ -147,9 +148,11 @@ bool dotnet_await_reply(struct dotnet_runtime *runtime, int connection, int pati
     *result = GUINT64_FROM_LE(number);
     if (header.command == REPLY_OK)
         return true;
-    if (*result != UNKNOWN_COMMAND)
-        return TRACER_FAIL(error, "the runtime of process %d refused, with error 0x%08x",
-                           runtime->pid, (unsigned)*result);
+    uint32_t code = (uint32_t)*result;
+    if (code != UNKNOWN_COMMAND)
+        return TRACER_FAIL(
+            error, "the runtime of process %d refused, with error 0x%08x%s", runtime->pid, code,
+            code == FAILED ? ": it may be shutting down, or have too many traces" : "");
     g_set_error(error, DOTNET_ERROR, DOTNET_ERROR_UNKNOWN_COMMAND,
                 "the runtime of process %d is too old to be traced", runtime->pid);
     return false;

@@ -15,7 +15,10 @@ static void the_buffer_holds_the_worst_heap_and_never_passes_the_limit(void **st
 {
     (void)state;
     /* Objects of 24 bytes with one reference, each a stretch of survivors: 32 + 12 + 24. */
-    assert_true(buffer_mb(24000, 1000000) >= 68000);
+    assert_true(buffer_mb(1200, 1000000) >= 3400);
+    assert_int_equal(buffer_mb(24000, 1000000), 4096);
+    assert_int_equal(buffer_mb(24000, 5000), 4096);
+    assert_int_equal(buffer_mb(24000, 4000), 0);
     assert_in_range(buffer_mb(1000, 1500), 1000, 1400);
     assert_int_equal(buffer_mb(1000, 1000), 0);
     assert_int_equal(buffer_mb(1000, 0), 0);
