@@ -1,6 +1,8 @@
 #include "analyzer/record/session.h"
 
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "tracer/bpf/runtimes.h"
 #include "tracer/launch.h"
@@ -22,6 +24,11 @@ bool session_fail_for_runtime(const struct session *session, const char *what, G
         if ((*s)->runtime)
             g_string_append_printf(runtimes, "%s%s", runtimes->len ? " or " : "", (*s)->runtime);
     }
+    if (session->changes_identity)
+        return FAIL(error,
+                    "nothing was recorded: %s is setuid or setgid, and such a program does not "
+                    "report to a recorder; start it, then use sudo gcscope record -p",
+                    what);
     bool failed = session->reaped && session->outcome->wait_status != 0;
     return FAIL(error, "nothing was recorded: %s %sdoes not use %s%s", what,
                 failed ? "failed as it started, or " : "", runtimes->str,
@@ -73,7 +80,11 @@ bool session_launch(struct session *session, const char *program, GError **error
 {
     g_auto(GStrv) environment = g_get_environ();
     struct launch child;
+    struct stat file;
 
+    session->changes_identity =
+        stat(program, &file) == 0 && ((file.st_mode & S_ISUID && file.st_uid != getuid()) ||
+                                      (file.st_mode & S_ISGID && file.st_gid != getgid()));
     if (!offer(session, true, &environment, 0, error) ||
         !offer(session, false, &environment, 0, error) ||
         !launch_begin(&child, program, session->request->command, environment, error))

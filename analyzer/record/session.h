@@ -16,7 +16,7 @@ struct session {
     guint inner_sources;          /* they come first in that */
     struct process_watch *target; /* with -p */
     pid_t launched;
-    bool reaped;
+    bool changes_identity, reaped;
     bool committed; /* some process is in the file */
     char *replaced; /* where the file that --force overwrites is kept until then, or NULL */
     int64_t next_memory_ns, next_commit_ns, next_snapshot_ns, give_up_ns;
