@@ -24,10 +24,15 @@ static bool run_lane(size_t lane, void *context, GError **error)
     if (lane > 0 && (parts->next >= parts->count ||
                      !(scope.store = own = store_open(parts->path, scope.store->name, NULL))))
         return true;
-    for (size_t index = lane ? parts->next++ : 0; index < parts->count; index = parts->next++)
-        if (!parts->ask(index, &scope, parts->context, error))
-            return false;
-    return true;
+
+    /* One read transaction spares each query the locking and checking of the file. */
+    bool ok = true, began = sqlite3_get_autocommit(scope.store->db) &&
+                            store_run(scope.store, "BEGIN", NO_PARAMS, NULL);
+    for (size_t index = lane ? parts->next++ : 0; ok && index < parts->count; index = parts->next++)
+        ok = parts->ask(index, &scope, parts->context, error);
+    if (began)
+        store_run(scope.store, "END", NO_PARAMS, NULL);
+    return ok;
 }
 
 bool ask_together(const struct scope *scope, size_t count, part_asker *ask, void *context,

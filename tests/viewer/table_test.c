@@ -147,6 +147,11 @@ static void exact_numbers_agree_with_printf(void **state G_GNUC_UNUSED)
         g_autofree char *expected = g_strdup_printf("%.15g", value);
         format_append_exact(text, cell_real(value));
         assert_string_equal(text->str, expected);
+
+        double tiny = value / g_rand_double_range(random, 1, 1e20);
+        g_autofree char *rounded = g_strdup_printf("%.15g", tiny);
+        format_append_exact(g_string_truncate(text, 0), cell_real(tiny));
+        assert_true(g_ascii_strtod(text->str, NULL) == g_ascii_strtod(rounded, NULL));
     }
 }
 

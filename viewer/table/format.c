@@ -159,23 +159,30 @@ char *format_heading(const struct column *column)
     return g_strdelimit(heading, "_", ' ');
 }
 
-/* Times are whole nanoseconds shown as milliseconds, so most reals have six decimals at most. */
-static bool append_millionths(GString *out, double value)
+/* Fifteen significant digits, without an exponent. printf would take a quarter of a whole table's
+ * time, so it gets only the extremes and what is too near a tie to round here. */
+static bool append_decimal(GString *out, double value)
 {
-    int64_t millionths = fabs(value) < 1e9 ? llround(value * 1e6) : 0;
-    if ((double)millionths / 1e6 != value)
+    long double scale = 1, size = fabs(value);
+    int decimals = 0;
+    if (size < 1e-12 || size >= 1e14)
         return false;
+    for (; size * scale < 1e14; decimals++)
+        scale *= 10;
+    int64_t digits = (int64_t)(size * scale + 0.5L);
+    if (fabsl(size * scale - digits) > 0.499)
+        return false;
+    for (; decimals > 0 && digits % 10 == 0; decimals--)
+        digits /= 10;
 
-    char buffer[32], *end = buffer + sizeof buffer;
-    int64_t size = (int64_t)magnitude_of(millionths);
-    char *point = put_integer(end, 1000000 + size % 1000000, false);
-    *point = '.';
-    char *start = put_integer(point, size / 1000000, false);
-    if (millionths < 0)
+    char buffer[40], *end = buffer + sizeof buffer, *start = put_integer(end, digits, false);
+    while (end - start <= decimals)
+        *--start = '0';
+    if (value < 0)
         *--start = '-';
-    while (end[-1] == '0')
-        end--;
-    g_string_append_len(out, start, end - start - (end[-1] == '.'));
+    g_string_append_len(out, start, end - start - decimals);
+    if (decimals)
+        g_string_append_len(g_string_append_c(out, '.'), end - decimals, decimals);
     return true;
 }
 
@@ -185,7 +192,7 @@ void format_append_exact(GString *out, struct cell number)
     if (number.kind == CELL_INTEGER) {
         char *start = put_integer(end, number.integer, false);
         g_string_append_len(out, start, end - start);
-    } else if (!append_millionths(out, number.real)) {
+    } else if (!append_decimal(out, number.real)) {
         g_string_append(out, g_ascii_formatd(buffer, sizeof buffer, "%.15g", number.real));
     }
 }

@@ -46,19 +46,20 @@ static bool is_in_crowd(const struct heap *heap, const struct sampled_node *chil
 
 static struct crowd largest_crowd(const struct heap *heap, const struct sampled_node *container)
 {
+    g_autoptr(GHashTable) crowds = g_hash_table_new_full(NULL, NULL, NULL, g_free); /* by family */
     struct crowd largest = { 0 };
     unsigned in_cycles = 0;
     for (const struct sampled_node *one = container->first_child; one; one = one->next_sibling) {
-        struct crowd crowd = { .family = heap->families[one->type] };
-        for (const struct sampled_node *other = one; other; other = other->next_sibling) {
-            if (is_in_crowd(heap, other, crowd.family)) {
-                crowd.samples += other->samples;
-                crowd.branches++;
-            }
-        }
+        uint32_t family = heap->families[one->type];
         in_cycles += one->in_cycle && one->samples < SUSPECT_SAMPLES ? one->samples : 0;
-        if (crowd.samples > largest.samples)
-            largest = crowd;
+        if (!is_in_crowd(heap, one, family))
+            continue;
+        struct crowd *crowd = g_hash_table_lookup(crowds, GUINT_TO_POINTER(family));
+        if (!crowd)
+            g_hash_table_insert(crowds, GUINT_TO_POINTER(family), crowd = g_new0(struct crowd, 1));
+        *crowd = (struct crowd){ family, crowd->samples + one->samples, crowd->branches + 1 };
+        if (crowd->samples > largest.samples)
+            largest = *crowd;
     }
     /* The types of a cycle make up one structure. */
     largest.samples = MAX(largest.samples, in_cycles) + container->own_samples;

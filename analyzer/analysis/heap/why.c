@@ -42,8 +42,11 @@ char *heap_path_text(const struct heap *heap, const struct heap_path *path)
     for (unsigned first = first_telling_step(heap, path), i = first; i < path->steps->len; i++) {
         const struct heap_step *step = &g_array_index(path->steps, struct heap_step, i);
         g_autofree char *via = first && i == first ? NULL : heap_label_text(heap, step->label);
-        g_string_append_printf(text, "%s%s%s%s", i > first ? " -> " : "", via ? via : "",
-                               via ? ": " : "", heap_type_title(&heap->types[step->type]));
+        if (i > first)
+            g_string_append(text, " -> ");
+        if (via)
+            g_string_append(g_string_append(text, via), ": ");
+        g_string_append(text, heap_type_title(&heap->types[step->type]));
     }
     return g_string_free(text, false);
 }

@@ -1,10 +1,9 @@
 """run.py [SOURCE...]: times every command and format on each source's three files, and lists what is
-slow or grows faster than its input.
+slow or grows faster than its input. The source "live" has the commands that take a process.
 
 INPUTS names a folder in which the files are kept between runs. ONLY is a regular expression that
 picks questions. With CLOCK=cpu, times are user plus system, for a machine that has other work."""
 
-import collections
 import json
 import os
 import pathlib
@@ -14,13 +13,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 
 from questions import QUESTIONS
-from sources import BUILD, GCSCOPE, SIZES, SOURCES, files_of, is_available
-
-CLOCK = os.environ.get("CLOCK", "wall") + "_ms"
-ROUNDS, ONE_ROUND_MS = 3, 100  # what takes longer is not repeated
+from sources import BOOKS, GCSCOPE, SIZES, SOURCES, files_of, is_available, lisp
+from timing import best_time
 
 # A question on a small file may take so many starts of an empty program; one that draws, more.
 SMALL_STARTS, SMALL_DRAWING_STARTS = 20, 150
@@ -28,43 +24,7 @@ SMALL_STARTS, SMALL_DRAWING_STARTS = 20, 150
 LARGE_MS, IMPORT_MS_PER_ITEM, OUTPUT_BYTES_PER_MS = 1000, 0.0005, 100_000
 MOST_GROWTH, NOISE_MS = 1.5, 100
 
-Timing = collections.namedtuple("Timing", "ms peak_mb output_bytes")
 IMPORT = "import FILE --force -o imported.gcs"
-
-
-def time_once(command):
-    with subprocess.Popen([BUILD / "tests/bench/measure", *command], stdout=subprocess.PIPE,
-                          stderr=subprocess.PIPE, bufsize=0) as process:
-        counted = subprocess.run(["wc", "-c"], stdin=process.stdout, capture_output=True, check=True)
-        messages = process.stderr.read().decode()
-    if process.returncode not in ((0, 1) if "check" in command else (0,)):
-        print(f"  status {process.returncode} from {shlex.join(map(str, command))}:",
-              messages.splitlines()[0])
-        if process.returncode != 3:
-            sys.exit(1)
-    figures = dict(re.findall(r"^(\w+)=([\d.]+)$", messages, re.MULTILINE))
-    return Timing(float(figures[CLOCK]), float(figures["peak_mb"]), int(counted.stdout))
-
-
-def time_server(command):
-    """Until it prints its address."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        if not server.stdout.readline():
-            sys.exit(f"{command} gave no address")
-        wall_ms = (time.perf_counter() - start) * 1000
-        server.terminate()
-        usage = os.wait4(server.pid, 0)[2]
-    cpu_ms = (usage.ru_utime + usage.ru_stime) * 1000
-    return Timing(cpu_ms if CLOCK == "cpu_ms" else wall_ms, usage.ru_maxrss / 1024, 0)
-
-
-def best_time(command):
-    timer = time_server if "view" in command else time_once
-    timings = [timer(command)]
-    while len(timings) < ROUNDS and timings[0].ms < ONE_ROUND_MS:
-        timings.append(timer(command))
-    return min(timings)
 
 
 def ask(path, query):
@@ -95,11 +55,20 @@ def command_for(question, words):
     return [GCSCOPE, *map(spell, shlex.split(question))]
 
 
+def growth_faults(timings, job_growth):
+    _, usual, large = timings
+    job = f"for {job_growth:.0f} times the job"
+    if large.ms > NOISE_MS and large.ms / usual.ms > MOST_GROWTH * job_growth:
+        yield f"{large.ms / usual.ms:.0f} times the time {job}"
+    if large.peak_mb / usual.peak_mb > MOST_GROWTH * job_growth:
+        yield f"{large.peak_mb / usual.peak_mb:.0f} times the memory {job}"
+
+
 def faults_of(question, timings, items, start_ms):
     small, usual, large = timings
     if question == IMPORT:
         small_ms = SMALL_STARTS * start_ms + IMPORT_MS_PER_ITEM * items[0]
-        large_ms = IMPORT_MS_PER_ITEM * items[2]
+        large_ms = max(LARGE_MS, IMPORT_MS_PER_ITEM * items[2])
     else:
         draws = re.match(r"graph|view|report.*-o", question)
         small_ms = (SMALL_DRAWING_STARTS if draws else SMALL_STARTS) * start_ms
@@ -108,11 +77,17 @@ def faults_of(question, timings, items, start_ms):
         yield f"{small.ms / start_ms:.0f} process starts on the small file"
     if large.ms > large_ms + large.output_bytes / OUTPUT_BYTES_PER_MS:
         yield f"{large.ms / 1000:.2f} s on the large file"
-    job_growth = max(items[2] / items[1], large.output_bytes / max(usual.output_bytes, 1))
-    if large.ms > NOISE_MS and large.ms / usual.ms > MOST_GROWTH * job_growth:
-        yield f"{large.ms / usual.ms:.0f} times the time for {job_growth:.0f} times the job"
-    if large.peak_mb / usual.peak_mb > MOST_GROWTH * job_growth:
-        yield f"{large.peak_mb / usual.peak_mb:.0f} times the memory for {job_growth:.0f} times the job"
+    yield from growth_faults(
+        timings, max(items[2] / items[1], large.output_bytes / max(usual.output_bytes, 1)))
+
+
+def show_heading():
+    print(f"  {'milliseconds':78}", *(f"{size:>8}" for size in SIZES), " peak MB  output MB")
+
+
+def show(question, timings):
+    print(f"  {question:78}", *(f"{timing.ms:8.1f}" for timing in timings),
+          f"{timings[-1].peak_mb:8.0f} {timings[-1].output_bytes / 1e6:10.1f}", flush=True)
 
 
 def time_source(source, folder, start_ms):
@@ -120,14 +95,34 @@ def time_source(source, folder, start_ms):
     print(f"\n{source}: {SOURCES[source][0]}")
     described = [describe(path, earlier) for path, earlier in zip(paths, paths[:1] + paths)]
     items = [count for _, count in described]
-    print(f"  {'milliseconds':72}", *(f"{size:>8}" for size in SIZES), " peak MB  output MB")
+    show_heading()
     for question in ([] if paths[0].suffix == ".gcs" else [IMPORT]) + QUESTIONS[source]:
         if re.search(os.environ.get("ONLY", ""), question):
             timings = [best_time(command_for(question, words)) for words, _ in described]
-            print(f"  {question:72}", *(f"{timing.ms:8.1f}" for timing in timings),
-                  f"{timings[-1].peak_mb:8.0f} {timings[-1].output_bytes / 1e6:10.1f}", flush=True)
-            for fault in faults_of(question, timings, items, start_ms):
-                yield f"{source}: {question}: {fault}"
+            show(question, timings)
+            yield question, list(faults_of(question, timings, items, start_ms))
+
+
+def time_live(books):
+    timings = {"the program alone": best_time(lisp(books)),
+               "record -- PROGRAM": best_time([GCSCOPE, "record", "--force", "-o", "live.gcs", "--",
+                                               *lisp(books)])}
+    with subprocess.Popen([*lisp(books), "wait"], stdout=subprocess.PIPE) as program:
+        program.stdout.read(1)
+        for question in ("snapshot -p PID --force -o live.gcs", "top -p PID"):
+            timings[question] = best_time(command_for(question, {"PID": program.pid}))
+        program.kill()
+    return timings
+
+
+def time_live_commands():
+    print("\nlive: the Lisp sample, running")
+    show_heading()
+    by_size = [time_live(books) for books in BOOKS]
+    for question in by_size[0]:
+        timings = [timings[question] for timings in by_size]
+        show(question, timings)
+        yield question, list(growth_faults(timings, BOOKS[2] / BOOKS[1]))
 
 
 def main():
@@ -139,11 +134,12 @@ def main():
         folder.mkdir(exist_ok=True)
         os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
         os.chdir(scratch)
-        for source in sys.argv[1:] or SOURCES:
-            if is_available(source):
-                faults += time_source(source, folder, start_ms)
-            else:
+        for source in sys.argv[1:] or [*SOURCES, "live"]:
+            if not is_available(source):
                 print(f"\nSkipping {source}: set DOTNET_ROOT to a .NET 10 SDK.")
+                continue
+            timed = time_live_commands() if source == "live" else time_source(source, folder, start_ms)
+            faults += [f"{source}: {question}: {'; '.join(found)}" for question, found in timed if found]
     print("\nSlow, or growing faster than the job:", *(faults or ["none"]), sep="\n  ")
 
 

@@ -15,6 +15,7 @@ REPOSITORY = SUBJECTS.parents[3]
 DOTNET_ROOT = os.environ.get("DOTNET_ROOT")
 DOTNET_SETTINGS = {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
 SIZES = ("small", "usual", "large")
+BOOKS = (10, 4000, 40000)
 
 
 def run(*command, settings=None, stdout=subprocess.DEVNULL):
@@ -84,9 +85,9 @@ def make_v8(path, trees):
 
 # For each: what it is, how to make it, its suffix, and the maker's argument for each size.
 SOURCES = {
-    "recording": ("a recording of the Lisp sample", make_recording, "gcs", (10, 4000, 40000)),
+    "recording": ("a recording of the Lisp sample", make_recording, "gcs", BOOKS),
     "calls": ("a recording of every call of the C API", make_calls, "gcs", (1000, 10, 1)),
-    "gcsnap": ("a snapshot of the Lisp sample", make_gcsnap, "gcsnap", (10, 4000, 40000)),
+    "gcsnap": ("a snapshot of the Lisp sample", make_gcsnap, "gcsnap", BOOKS),
     "nettrace": ("a trace of the C# compiler", make_nettrace, "nettrace", (0, 100, 1000)),
     "gcdump": ("a dump of the C# compiler", make_gcdump, "gcdump", (0, 100, 1000)),
     "hprof": ("a dump of javac", make_hprof, "hprof", (0, 1500, 45000)),

@@ -24,6 +24,7 @@ static class RoslynAtWork
                 model.GetOperation(node);
             models.Add(model);
         }
+        GC.Collect();
         Console.WriteLine("ready");
         Console.In.ReadToEnd();
     }

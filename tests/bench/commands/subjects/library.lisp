@@ -1,5 +1,5 @@
-; library.lisp BOOKS [SNAPSHOT]: indexes the words of generated books in a trie, and keeps each
-; book's outline.
+; library.lisp BOOKS [SNAPSHOT | wait]: indexes the words of generated books in a trie, and keeps
+; each book's outline. To wait, it prints more than a pipe holds.
 
 (define seed 7)
 (define (random n)
@@ -34,4 +34,7 @@
     book))
 
 (define shelf (map read-book (range 0 (string->number (car arguments)))))
-(if (pair? (cdr arguments)) (snapshot (car (cdr arguments))))
+
+(cond ((null? (cdr arguments)) 'done)
+      ((equal? (car (cdr arguments)) "wait") (print (range 0 100000)))
+      (else (snapshot (car (cdr arguments)))))
