@@ -40,7 +40,7 @@ LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(OWN_LDFLAGS) $(LDFLAGS)
 files_under = $(sort $(shell find $(1) -name '$(2)'))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: all deps test sanitize demo bench lint format clean
+.PHONY: all deps deps-ci test sanitize demo bench lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 all:
@@ -51,13 +51,18 @@ all:
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(COMPILE) $(FOLDER_CFLAGS) -c $< -o $@
-$(addprefix $(BUILD)/,$(addsuffix /%.o,analyzer tracer viewer)): FOLDER_CFLAGS = $(TOOL_CFLAGS)
+# A sanitizer's report needs only lines, and describing variables takes a quarter of the time.
+$(addprefix $(BUILD)/,$(addsuffix /%.o,analyzer tracer viewer)): \
+    FOLDER_CFLAGS = $(TOOL_CFLAGS) $(if $(SANITIZE),-g1)
 
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE = $(MAKE) --no-print-directory
 
 deps:
 	@packaging/install-packages $(DEBIAN_BUILD)
+
+deps-ci:
+	@packaging/install-packages $(DEBIAN_BUILD) $(DEBIAN_TEST) $(DEBIAN_LINT)
 
 test:
 	@packaging/install-packages $(DEBIAN_BUILD) $(DEBIAN_TEST)
@@ -79,8 +84,7 @@ SOURCE_FOLDERS := libgc tracer analyzer viewer samples tests
 C_FILES = $(call files_under,$(SOURCE_FOLDERS),*.[ch])
 SCRIPTS = $(shell grep -rlIE '^\#!.*(sh|bats)$$|^\# shellcheck shell=' $(SOURCE_FOLDERS) packaging .ci)
 
-lint:
-	@packaging/install-packages $(DEBIAN_BUILD) $(DEBIAN_TEST) $(DEBIAN_LINT)
+lint: deps-ci
 	@+$(SUBMAKE) -s $(JOBS) run-lint
 
 .PHONY: run-lint
