@@ -72,6 +72,7 @@ struct fragmentation_evidence {
 
 struct finalizer_evidence {
     double finalized, suppressed, finalized_bytes, run_ns; /* of the type most often forgotten */
+    double collections;                                    /* over which those were counted */
     const char *forgotten_type;
     double backlog, earlier_backlog, least_recent_backlog, backlog_bytes; /* over collections */
     double waiting, waiting_bytes;                                        /* in a snapshot */

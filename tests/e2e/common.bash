@@ -12,13 +12,13 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
-# Tries a command for up to ten seconds.
+# Waits for a command to succeed. The limit only ends a hang, so it is far beyond any busy machine.
 eventually() {
-    for _ in $(seq 500); do
-        "$@" && return
+    local deadline=$((SECONDS + 60))
+    until "$@"; do
+        ((SECONDS < deadline)) || return
         sleep 0.02
     done
-    false
 }
 
 # Everything is built already, so this needs none of the flags of the make that runs the tests.

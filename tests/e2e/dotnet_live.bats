@@ -23,12 +23,9 @@ rows() {
     gcscope "$@" --format json | jq .rows
 }
 
-await() {
-    for _ in {1..400}; do
-        "$@" && return
-        sleep 0.05
-    done
-    return 1
+# has FILE TABLES N: a recording that is still being made has that many rows.
+has() {
+    [ -s "$1" ] && [ "$(sqlite3 -cmd '.timeout 5000' "$1" "SELECT count(*) >= $3 FROM $2" 2>/dev/null)" = 1 ]
 }
 
 # hold [WRAPPER...]: starts a program that keeps 20,000 customers and obeys `order`, as $held.
@@ -37,12 +34,12 @@ hold() {
     exec 7<>orders
     "$@" dotnet "$SUBJECT" hold 20000 <orders >answers 3>&- 7>&- &
     held=$!
-    await grep -q ready answers
+    eventually grep -q ready answers
 }
 
 order() {
     echo "$1" >&7
-    await grep -q "^$1 " answers
+    eventually grep -q "^$1 " answers
 }
 
 need_namespaces() {
@@ -104,15 +101,15 @@ is_traced() {
     gcscope record -o run.gcs -- sh -c 'dotnet "$0" exit 0
         (until [ -f go ]; do sleep 0.05; done; dotnet "$0" none >late.json) &' "$SUBJECT" 3>&-
     touch go
-    await test -s late.json
-    await sh -c '! ls t | grep -q gcscope'
+    eventually test -s late.json
+    eventually sh -c '! ls t | grep -q gcscope'
 }
 
 @test "record -p names methods, and leaves the target running and untraced" {
     hold
     gcscope record -o run.gcs -p "$held" 3>&- &
     local recorder=$!
-    await is_traced True
+    eventually is_traced True
     order work
     kill -INT "$recorder"
     wait "$recorder"
@@ -137,7 +134,7 @@ is_traced() {
     hold
     gcscope record -o run.gcs -p "$held" 3>&- &
     local recorder=$!
-    await is_traced True
+    eventually is_traced True
     for _ in 1 2; do
         gcscope snapshot --force -o heap.gcs -p "$held"
         rows types heap.gcs | jq -e 'any(.name == "Customer") and all(.name | startswith("(type") | not)'
@@ -157,7 +154,14 @@ is_traced() {
 }
 
 @test "periodic snapshots show the sample's leak, and their pauses are kept apart" {
-    gcscope record -o leak.gcs --snapshot every=500ms -- dotnet "$BUILD/samples/dotnet/Leak.dll" 1.8
+    dotnet "$BUILD/samples/dotnet/Leak.dll" 600 3>&- &
+    held=$!
+    eventually compgen -G "t/dotnet-diagnostic-$held-*"
+    gcscope record -o leak.gcs --snapshot every=200ms -p "$held" 3>&- &
+    local recorder=$!
+    eventually has leak.gcs "(SELECT 1 FROM heap_types WHERE name = 'Session' GROUP BY count)" 2
+    kill -INT "$recorder"
+    wait "$recorder"
     rows diff leak.gcs@1 leak.gcs | jq -e 'INDEX(.name).Session.count_delta > 0'
     rows why leak.gcs Session | jq -e '.[0].via == "lobby"'
     rows sql leak.gcs "SELECT (SELECT count(*) FROM snapshots) AS taken,
@@ -187,8 +191,9 @@ is_traced() {
 }
 
 @test "a stale socket and a missing one are told apart" {
-    dotnet "$SUBJECT" hold 1 < <(sleep 5 3>&-) >first 3>&- &
-    await grep -q ready first
+    mkfifo silence
+    dotnet "$SUBJECT" hold 1 <>silence >first 3>&- &
+    eventually grep -q ready first
     kill -KILL $!
     wait $! || true # its socket accepts connections until it is gone
     mv t/dotnet-diagnostic-* dead-socket
@@ -217,9 +222,9 @@ is_traced() {
     hold
     gcscope record -o run.gcs -p "$held" 2>said 3>&- &
     local recorder=$!
-    await is_traced True
+    eventually is_traced True
     order work
-    sleep 0.5
+    eventually has run.gcs "collections WHERE reason = 'Induced'" 1
     kill -KILL "$held"
     wait "$recorder" || true
     run -3 gcscope collections run.gcs
@@ -229,7 +234,9 @@ is_traced() {
 @test "a target that ends before its snapshot leaves no file" {
     hold
     kill -STOP "$held"
-    (sleep 0.5 && kill -KILL "$held") 3>&- &
+    # A caller that is waiting shows as a second socket of the same name.
+    (eventually awk -v name="dotnet-diagnostic-$held-" 'index($0, name) { n++ } END { exit n < 2 }' /proc/net/unix
+        kill -KILL "$held") 3>&- &
     run -2 gcscope snapshot -o heap.gcs -p "$held"
     [[ $output == *"process $held ended before it answered"* && ! -e heap.gcs ]]
 }

@@ -82,10 +82,11 @@ faults_agree() {
     record "$PYTHON" -c 'if 1:
         import gc, time
         class Slow:
-            def __del__(self): time.sleep(0.05)
+            def __del__(self):
+                start = time.monotonic_ns(); time.sleep(0.05); print(time.monotonic_ns() - start)
         slow = Slow(); slow.cycle = slow; del slow
-        gc.collect()'
-    holds "sum(blocked_ns BETWEEN 49e6 AND 75e6) = 1 AND sum(blocked_ns > 1e6) = 1" kernel_pauses
+        gc.collect()' >slept
+    holds "sum(blocked_ns BETWEEN 49e6 AND $(cat slept) + 1e6) = 1 AND sum(blocked_ns > 1e6) = 1" kernel_pauses
 }
 
 @test "memory calls are recorded, but not those that failed or another process's" {

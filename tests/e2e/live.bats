@@ -20,12 +20,7 @@ start() {
 }
 
 await() {
-    for _ in {1..300}; do
-        "$@" && return
-        sleep 0.05
-    done
-    grep -hs . screen metrics
-    return 1
+    eventually "$@" || { grep -hs . screen metrics; false; }
 }
 
 terminal() {
@@ -62,11 +57,11 @@ has_metric() {
     start "$STEADY" 100000
     watch_last
     await shows '^make_widget \(steady.c:[0-9]+\) +[0-9.]+ MB .*Widget'
-    shows '^ steady  pid [0-9]+  libgc'
-    shows '^Allocating [0-9.]+ MB/s'
+    await shows '^ steady  pid [0-9]+  libgc'
+    await shows '^Allocating [0-9.]+ MB/s'
     await shows '^gen0 .* MB before the GC'
-    shows '^Recent pauses, up to '
-    shows '^Widget\\x1b\[31m '
+    await shows '^Recent pauses, up to '
+    await shows '^Widget\\x1b\[31m '
 
     terminal resize-window -x 50 -y 12
     await shows '^ q quit'

@@ -105,6 +105,9 @@ static void gather_forgotten(struct gatherer *gatherer)
               " AND 9.0 * finalized > ifnull(suppressed, 0) DESC, finalized DESC",
               &finalizers->forgotten_type, &finalizers->finalized, &finalizers->suppressed,
               &finalizers->finalized_bytes, &finalizers->run_ns);
+    ASK(gatherer,
+        "SELECT iif(EXISTS (SELECT 1 FROM facts WHERE process = ?1 AND name = '" FACT_KEPT_FROM "'),"
+        " max(number), count(*)) FROM collections WHERE process = ?1", &finalizers->collections);
     if (isnan(finalizers->finalized))
         finalizers->finalized = finalizers->suppressed = 0;
     if (has_suppressions)

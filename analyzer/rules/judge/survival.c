@@ -231,10 +231,10 @@ static enum verdict judge_missed_dispose(const struct evidence *evidence, struct
         SAY(finding, ", and %s were disposed of", COUNT(all->suppressed));
     SAY(finding, ".");
     finding->blame = all->forgotten_type;
-    finding->cost_ns = all->run_ns;
+    finding->cost_ns = all->run_ns * fmin(evidence->collections.count / all->collections, 1);
     finding->cost_bytes = isnan(all->run_ns) ? all->finalized_bytes : NAN;
     /* .NET itself finalizes some objects at every collection, and only a name tells them apart. */
-    double usual = (is_type_address(all->forgotten_type) ? 40 : 5) * evidence->collections.count;
+    double usual = (is_type_address(all->forgotten_type) ? 40 : 5) * all->collections;
     bool is_habit =
         isnan(all->suppressed) ? all->finalized > usual : 9 * all->finalized > all->suppressed;
     return found_if(all->finalized >= LEAST_FINALIZED && is_habit);
