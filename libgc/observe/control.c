@@ -16,6 +16,7 @@
 #include "libgc/observe/stack.h"
 
 enum { MANY_STACKS = 4096, NOT_ELASTIC = 0 };
+enum { FREE_STACKS = 1024, NS_PER_STACK = 500000, MOST_DOUBLINGS = 4 };
 enum { WATCH_NS = 200000000, HANDOVER_MS = 10000 };
 
 /* The program's own copy of a slot: what it acts on does not change under it. */
@@ -31,17 +32,36 @@ _Atomic uint32_t trace_keywords[2];
 static _Atomic uint64_t sample_interval = DEFAULT_SAMPLE_INTERVAL_BYTES;
 static _Atomic uint32_t elastic_from =
     NOT_ELASTIC; /* stack_next_id when the readers last changed */
+static _Atomic uint64_t elastic_since_ns;
 static const struct trace_host *host;
 static struct session sessions[RING_READERS];
 static pthread_mutex_t snapshot_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool starter_exited;
 
 /* A new stack costs several times what a known one does, and deep recursion makes them without
- * end. Each sample carries its interval, so the estimates stay unbiased. */
+ * end. So the interval grows with their number, and further while they come fast. */
+static unsigned doublings_for(uint32_t new_stacks)
+{
+    uint64_t allowed = FREE_STACKS + (ring_monotonic_ns() - elastic_since_ns) / NS_PER_STACK;
+    unsigned doublings = (new_stacks > MANY_STACKS) + (new_stacks > 2 * MANY_STACKS);
+
+    while (doublings < MOST_DOUBLINGS && new_stacks > allowed * (doublings + 1))
+        doublings++;
+    return doublings;
+}
+
+/* Each sample carries its interval, so the estimates stay unbiased. This runs for every few
+ * kilobytes, which is too often to read the clock. */
 uint64_t trace_sample_interval(void)
 {
+    static __thread unsigned calls, doublings;
     uint32_t from = elastic_from, made = from == NOT_ELASTIC ? 0 : stack_next_id - from;
-    return sample_interval << ((made > MANY_STACKS) + (made > 2 * MANY_STACKS));
+
+    if (made <= FREE_STACKS)
+        return sample_interval;
+    if (calls++ % 64 == 0)
+        doublings = doublings_for(made);
+    return sample_interval << doublings;
 }
 
 /* The collector produces what any reader wants; the rings filter it for each. */
@@ -60,6 +80,7 @@ static void combine_settings(void)
         interval = settings->sample_interval < interval ? settings->sample_interval : interval;
         elastic = elastic && settings->flags & RING_ELASTIC;
     }
+    elastic_since_ns = ring_monotonic_ns();
     elastic_from = elastic ? stack_next_id : NOT_ELASTIC;
     sample_interval = interval == UINT64_MAX ? DEFAULT_SAMPLE_INTERVAL_BYTES : interval;
     trace_keywords[0] = keywords[0];
