@@ -45,7 +45,12 @@ bool store_fail(struct store *store, GError **error)
             store->name);
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         return FAIL(error, "%s is damaged or cut short", store->name);
-    return FAIL(error, "%s: %s", store->name, sqlite3_errmsg(store->db));
+    /* Our virtual tables and functions have named the file already. */
+    const char *message = sqlite3_errmsg(store->db);
+    g_autofree char *damaged = g_strconcat(store->name, " is damaged", NULL);
+    if (g_str_has_prefix(message, damaged))
+        return FAIL(error, "%s", message);
+    return FAIL(error, "%s: %s", store->name, message);
 }
 
 static bool execute(struct store *store, const char *sql, GError **error)

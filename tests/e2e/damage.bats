@@ -82,7 +82,13 @@ ask() {
 @test "SQL does not count rows that a chunk only claims" {
     changed "UPDATE chunks SET row_count = 1 << 50 WHERE name = 'stacks'"
     run -2 timeout 60 gcscope sql x.gcs 'SELECT count(*) FROM stacks'
-    [[ $output == *"x.gcs is damaged"* ]]
+    [[ $output == "gcscope: x.gcs is damaged"* ]]
+}
+
+@test "a snapshot that has lost its number is called damaged" {
+    changed 'UPDATE snapshots SET number = 7'
+    ask types
+    [[ $status == 2 && $output == *"x.gcs is damaged"* ]]
 }
 
 @test "an array that the JVM could not write whole is not taken for whole" {

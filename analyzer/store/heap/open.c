@@ -170,6 +170,10 @@ struct heap *heap_open(const struct scope *scope, struct table *notes, GError **
     if (!store_integer(scope->store, "SELECT id FROM snapshots WHERE process = ?1 AND number = ?2",
                        PARAMS(cell_integer(process), cell_integer(number)), &snapshot, error))
         return NULL;
+    if (!snapshot && count > 0 && number <= count) {
+        FAIL(error, "%s is damaged: its snapshots are wrongly numbered", scope->store->name);
+        return NULL;
+    }
     if (!snapshot) {
         FAIL(error, "%s has no snapshot %" G_GINT64_FORMAT "; it has %" G_GINT64_FORMAT,
              scope->store->name, number, count);
