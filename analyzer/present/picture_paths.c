@@ -250,7 +250,7 @@ struct picture *picture_of_growth(const struct picture_request *request, struct 
     struct merger merger = start_merger(request, false);
     struct picture *picture = merger.picture;
     g_autoptr(GArray) changes = heap_growth(before, request->heap, DIFF_BY_PATH);
-    const struct heap_growth *growth = &g_array_index(changes, struct heap_growth, 0);
+    const struct heap_growth *growth = (const struct heap_growth *)changes->data;
     int64_t total = 0, left_bytes = 0, left_paths = 0;
     for (guint i = 0; i < changes->len; i++)
         total += counts_as_growth(request, &growth[i]) ? growth_net_bytes(&growth[i]) : 0;

@@ -85,10 +85,13 @@ ask() {
     [[ $output == "gcscope: x.gcs is damaged"* ]]
 }
 
-@test "a snapshot that has lost its number is called damaged" {
-    changed 'UPDATE snapshots SET number = 7'
-    ask types
-    [[ $status == 2 && $output == *"x.gcs is damaged"* ]]
+@test "rows that cannot be right are called damage" {
+    for change in 'snapshots SET number = 7' 'timelines SET end_ns = -1 << 63' \
+        'timelines SET end_ns = start_ns - 1' 'heap_types SET count = count + 1'; do
+        changed "UPDATE $change"
+        ask report
+        [[ $status == 2 && $output == *"x.gcs is damaged"* ]]
+    done
 }
 
 @test "an array that the JVM could not write whole is not taken for whole" {

@@ -45,6 +45,9 @@ bool period_open(const struct scope *scope, const char *capability, struct table
         !read_pair(period, "SELECT start_ns, end_ns FROM timelines WHERE process = ?1", &start_ns,
                    &end_ns, error))
         return false;
+    if (end_ns < MAX(start_ns, 0) || end_ns > INT64_MAX / 2)
+        return FAIL(error, "%s is damaged: its timeline ends at an impossible time",
+                    scope->store->name);
     int64_t kept_from_ns = period_fact(period, FACT_KEPT_FROM);
     start_ns = MAX(start_ns, kept_from_ns);
     period->from_ns = MAX(scope->from_ns, start_ns);

@@ -120,7 +120,7 @@ static inline struct profile_entry *entry_for(struct gathering *gathering, uint3
                                               uint32_t type)
 {
     struct recent_pair *recent =
-        &gathering->recent[(place + type * 2654435761) & gathering->recent_mask];
+        &gathering->recent[(place + type * 2654435761u) & gathering->recent_mask];
 
     if (recent->place != place || recent->type != type || !recent->position)
         *recent = (struct recent_pair){ place, type, add_entry(gathering, place, type) };
