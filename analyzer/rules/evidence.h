@@ -165,6 +165,7 @@ struct evidence {
 #define DOUBLED_STEPS 4
 #define DENSE_REFERENCES 12 /* for each object */
 #define LEAST_FINALIZED 100
+#define MANY_CARD_SLOTS 10000
 
 /* A .NET trace without type events has only the address of a type. */
 bool is_type_address(const char *name);

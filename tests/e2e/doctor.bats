@@ -136,6 +136,11 @@ END
     is wasted-space found 'Visit -> page'
     is connectivity clear
     is pause-share unknown
+
+    node -e 'globalThis.trees = Array.from({ length: 40000 }, (_, i) => new (globalThis.Tree ??= class Tree {})());
+        require("v8").writeHeapSnapshot("bare.heapsnapshot")'
+    diagnose bare.heapsnapshot
+    is leak-suspect found '\.trees$'
 }
 
 @test "pause budgets are kept or broken by the figures of the trace" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Live .NET processes, against the runtime's own figures.
+# shellcheck disable=SC2030,SC2031 # teardown runs in the shell of its test
 # Runs alone.
 load common
 
@@ -234,9 +235,10 @@ is_traced() {
 @test "a target that ends before its snapshot leaves no file" {
     hold
     kill -STOP "$held"
-    # A caller that is waiting shows as a second socket of the same name.
-    (eventually awk -v name="dotnet-diagnostic-$held-" 'index($0, name) { n++ } END { exit n < 2 }' /proc/net/unix
-        kill -KILL "$held") 3>&- &
+    is_called() { # a caller that waits shows as a second socket of the same name
+        [ "$(grep -c "dotnet-diagnostic-$held-" /proc/net/unix)" -gt 1 ]
+    }
+    (eventually is_called && kill -KILL "$held") 3>&- &
     run -2 gcscope snapshot -o heap.gcs -p "$held"
     [[ $output == *"process $held ended before it answered"* && ! -e heap.gcs ]]
 }

@@ -22,8 +22,7 @@ static const char *name_of(struct gatherer *gatherer, const struct profile *prof
 
 static bool is_large(const struct gatherer *gatherer, const struct profile_entry *entry)
 {
-    double threshold = gather_fact(gatherer, "loh_threshold_bytes");
-    return (double)entry->sum.bytes / entry->sum.count >= (isnan(threshold) ? 85000 : threshold);
+    return (double)entry->sum.bytes / entry->sum.count >= gatherer->large_bytes;
 }
 
 /* Each of these gives a site's bytes of one sort. */
@@ -224,6 +223,8 @@ void gather_allocations(struct gatherer *gatherer)
     if (!types)
         return;
 
+    double threshold = gather_fact(gatherer, "loh_threshold_bytes");
+    gatherer->large_bytes = isnan(threshold) ? 85000 : threshold;
     all->exact = period_has(period, CAPABILITY_EXACT_ALLOCATIONS);
 
     g_autofree struct stack_totals *totals = gather_samples(gatherer, sites);

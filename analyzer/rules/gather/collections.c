@@ -82,7 +82,8 @@ static void gather_work(struct gatherer *gatherer)
         "  AND card_slots NOT NULL)"
         " SELECT * FROM young ORDER BY 1 LIMIT 1 OFFSET (SELECT count(*) / 2 FROM young)",
         &all->usual_card_slots);
-    all->card_field = gather_worst(gatherer, blame_fields_table, "name", "share");
+    if (all->usual_card_slots >= MANY_CARD_SLOTS)
+        all->card_field = gather_worst(gatherer, blame_fields_table, "name", "share");
 }
 
 /* .NET's own, which no program can dispose of. The first two come back after every collection. */

@@ -18,6 +18,7 @@ struct gatherer {
     struct period period;
     struct stacks *stacks;
     struct stack_totals *stack_totals; /* by stack, while allocations are gathered */
+    double large_bytes;                /* the least size of a large object, likewise */
     struct evidence *evidence;
     GStringChunk *names;
     GError *error;

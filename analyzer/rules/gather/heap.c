@@ -21,6 +21,12 @@ static const char *field_name(struct gatherer *gatherer, const struct heap *heap
     return gather_name(gatherer, "%s.%s", title, field + (g_str_has_prefix(field, "[].") ? 3 : 0));
 }
 
+static const char *root_name(struct gatherer *gatherer, struct heap *heap, uint32_t label)
+{
+    g_autofree char *text = heap_label_text(heap, label);
+    return gather_keep(gatherer, text);
+}
+
 static uint32_t index_of_most(const uint64_t *amounts, uint32_t count)
 {
     uint32_t most = 0;
@@ -29,20 +35,27 @@ static uint32_t index_of_most(const uint64_t *amounts, uint32_t count)
     return most;
 }
 
-/* The holder's field through which the items are reached. */
+/* The holder's field through which the items are reached. A library's container has no field that
+ * the user knows, so it goes by the field or variable that refers to it. */
 static const char *holder_name(struct gatherer *gatherer, struct heap *heap,
                                const struct heap_suspect *suspect)
 {
     g_autoptr(HeapPath) path = heap_path_of_route(heap, suspect->item_route);
     const struct heap_step *steps = (const void *)path->steps->data;
 
-    if (suspect->holder == HEAP_ROOT) {
-        g_autofree char *root = path->steps->len ? heap_label_text(heap, steps[0].label) : NULL;
-        return gather_keep(gatherer, root);
-    }
+    if (suspect->holder == HEAP_ROOT)
+        return path->steps->len ? root_name(gatherer, heap, steps[0].label) : NULL;
+
     uint32_t type = heap_type_of(heap, suspect->holder), label = LABEL_UNNAMED;
-    for (guint i = 1; i < path->steps->len; i++)
-        label = steps[i - 1].route == heap_route_of(heap, suspect->holder) ? steps[i].label : label;
+    for (guint i = 0; i < path->steps->len; i++) {
+        if (steps[i].route != heap_route_of(heap, suspect->holder))
+            continue;
+        if (heap->types[type].library && steps[i].label != LABEL_ELEMENT &&
+            heap->labels[steps[i].label].name)
+            return i > 0 ? field_name(gatherer, heap, steps[i - 1].type, steps[i].label)
+                         : root_name(gatherer, heap, steps[0].label);
+        label = i + 1 < path->steps->len ? steps[i + 1].label : label;
+    }
     return field_name(gatherer, heap, type, label);
 }
 

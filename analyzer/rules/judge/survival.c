@@ -128,7 +128,8 @@ static enum verdict judge_cards(const struct evidence *evidence, struct finding 
     if (all->card_field.name)
         SAY(finding, " %s of them are %s.", SHARE(all->card_field.amount, 1), all->card_field.name);
     finding->cost_ns = all->card_ns;
-    return found_if(all->card_ns > 0.3 * all->young_ns && all->usual_card_slots >= 10000 &&
+    return found_if(all->card_ns > 0.3 * all->young_ns &&
+                    all->usual_card_slots >= MANY_CARD_SLOTS &&
                     is_costly(evidence, all->card_ns, HIGH_PAUSE_SHARE / 2));
 }
 
