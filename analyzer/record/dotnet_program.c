@@ -11,7 +11,7 @@
 #define METHOD_RUNDOWN \
     (DOTNET_GC | DOTNET_LOADER | DOTNET_JIT | DOTNET_PRECOMPILED | DOTNET_END_RUNDOWN)
 
-enum { BUFFER_MB = 256, WAIT_SLICE_MS = 5, BURST_GAP_MS = 2 };
+enum { BUFFER_MB = 256, WAIT_SLICE_MS = 5, BURST_GAP_MS = 2, DECODE_STEP_BYTES = 32 << 10 };
 
 bool dotnet_check_options(const struct record_options *options, GError **error)
 {
@@ -133,25 +133,32 @@ void dotnet_program_free(struct dotnet_program *program)
     g_free(program);
 }
 
-bool dotnet_decode(struct dotnet_trace *trace, struct nettrace_decoder *decoder, GError **error)
+bool dotnet_decode(struct recorder *recorder, struct dotnet_trace *trace,
+                   struct nettrace_decoder *decoder, GError **error)
 {
-    size_t taken;
-    bool ok = nettrace_decoder_feed(decoder, trace->bytes, trace->size, SIZE_MAX, &taken, error);
+    size_t done = 0, taken = DECODE_STEP_BYTES;
+    bool ok = true;
 
-    dotnet_trace_consume(trace, taken);
+    while (ok && done < trace->size && taken >= DECODE_STEP_BYTES) {
+        ok = nettrace_decoder_feed(decoder, trace->bytes + done, trace->size - done,
+                                   DECODE_STEP_BYTES, &taken, error) &&
+             recorder_make_room(recorder, error);
+        done += taken;
+    }
+    dotnet_trace_consume(trace, done);
     return ok;
 }
 
 /* A process that is exiting cannot be asked any more, but still has the rest to send. */
-static bool stop_and_drain(struct dotnet_trace *trace, struct nettrace_decoder *decoder,
-                           GError **stalled, GError **error)
+static bool stop_and_drain(struct recorder *recorder, struct dotnet_trace *trace,
+                           struct nettrace_decoder *decoder, GError **stalled, GError **error)
 {
     unsigned interruptions = dotnet_interruptions(trace->runtime);
     int64_t deadline_us = g_get_monotonic_time() + DOTNET_PATIENCE_MS * 1000;
 
     if (!trace->closed && !nettrace_decoder_facts(decoder)->ended)
         dotnet_trace_ask_to_stop(trace, NULL);
-    while (dotnet_decode(trace, decoder, error)) {
+    while (dotnet_decode(recorder, trace, decoder, error)) {
         if (trace->closed || nettrace_decoder_facts(decoder)->ended)
             return true;
         if (dotnet_trace_receive(trace, WAIT_SLICE_MS))
@@ -170,7 +177,7 @@ bool dotnet_program_run_trace(struct dotnet_program *program,
     g_autoptr(DotnetTrace) trace = dotnet_trace_start(program->runtime, request, error);
     GError *stalled = NULL;
 
-    if (!trace || !stop_and_drain(trace, decoder, &stalled, error))
+    if (!trace || !stop_and_drain(program->recorder, trace, decoder, &stalled, error))
         return false;
     if (stalled)
         g_propagate_error(error, stalled);
@@ -206,11 +213,11 @@ bool dotnet_program_poll(struct dotnet_program *program, GError **error)
     if (!trace || (program->dump && !dotnet_dump_has_begun(program->dump)))
         return true;
     int64_t start_ns = recorder_now_ns(program->recorder);
-    if (!dotnet_decode(trace, program->decoder, error))
+    if (!dotnet_decode(program->recorder, trace, program->decoder, error))
         return false;
     /* The socket holds little, so a runtime with more to send needs a moment to refill it. */
     for (int wait_ms = 0; dotnet_trace_receive(trace, wait_ms); wait_ms = BURST_GAP_MS) {
-        if (!dotnet_decode(trace, program->decoder, error))
+        if (!dotnet_decode(program->recorder, trace, program->decoder, error))
             return false;
         program->heard_ns = recorder_now_ns(program->recorder);
         if (program->heard_ns - start_ns > POLL_BUDGET_NS) {
@@ -240,7 +247,8 @@ bool dotnet_program_finish(struct dotnet_program *program, GError **error)
     g_clear_pointer(&program->dump, dotnet_dump_free);
     if (!program->trace)
         return true;
-    if ((!drops_backlog && !stop_and_drain(program->trace, program->decoder, &stalled, error)) ||
+    if ((!drops_backlog &&
+         !stop_and_drain(recorder, program->trace, program->decoder, &stalled, error)) ||
         !nettrace_decoder_finish(program->decoder, error))
         return false;
     clr_names_resolve_frames(program->names);

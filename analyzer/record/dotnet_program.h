@@ -42,7 +42,8 @@ bool dotnet_program_snapshot(struct dotnet_program *program, GError **error);
 /* ---- What the program and its dump share ---- */
 
 struct decoder_setup dotnet_program_setup(const struct dotnet_program *program, unsigned parts);
-bool dotnet_decode(struct dotnet_trace *trace, struct nettrace_decoder *decoder, GError **error);
+bool dotnet_decode(struct recorder *recorder, struct dotnet_trace *trace,
+                   struct nettrace_decoder *decoder, GError **error);
 
 /* Runs a trace from start to stop at once, for its names or for its effect on the runtime. */
 bool dotnet_program_run_trace(struct dotnet_program *program,

@@ -37,10 +37,10 @@ static bool refuse(const struct dump_room *room, GError **error)
 /* While any other trace is open, the runtime keeps the keywords of one that has stopped: it goes on
  * listing survivors, and takes the types that it has sent to be known. A trace that starts makes it
  * look again. */
-static bool reset_keywords(struct dotnet_program *program, GError **error)
+static bool reset_keywords(struct dotnet_program *program, int patience_ms, GError **error)
 {
-    static const struct dotnet_trace_request request = {
-        1, 0, DOTNET_PATIENCE_MS, { { PROVIDER_RUNTIME, DOTNET_GC, LEVEL_INFO } }
+    struct dotnet_trace_request request = {
+        1, 0, patience_ms, { { PROVIDER_RUNTIME, DOTNET_GC, LEVEL_INFO } }
     };
     return dotnet_program_run_trace(program, &request, error);
 }
@@ -71,7 +71,8 @@ static bool begin(struct dotnet_program *program, struct dotnet_dump *dump, GErr
     };
     if (request.buffer_mb == 0)
         return refuse(&room, error);
-    if (!reset_keywords(program, error))
+    /* The runtime serves one request at a time, and may be at another tool's snapshot. */
+    if (!reset_keywords(program, request.patience_ms, error))
         return false;
 
     struct decoder_setup setup =
@@ -97,7 +98,7 @@ static bool receive(struct dotnet_program *program, struct dotnet_dump *dump, GE
     while (!is_whole(dump) && g_get_monotonic_time() < until_us) {
         if (dotnet_trace_receive(dump->trace, WAIT_SLICE_MS))
             dump->heard_us = g_get_monotonic_time();
-        if (!dotnet_decode(dump->trace, dump->decoder, error) ||
+        if (!dotnet_decode(program->recorder, dump->trace, dump->decoder, error) ||
             !dotnet_may_wait(program->runtime, dump->heard_us + DOTNET_PATIENCE_MS * INT64_C(1000),
                              UINT_MAX, error))
             return false;
@@ -120,7 +121,7 @@ static bool hand_over(struct dotnet_program *program, struct dotnet_dump *dump, 
     const struct nettrace_facts *facts = nettrace_decoder_facts(dump->decoder);
     struct dump_outcome outcome = nettrace_decoder_dumps(dump->decoder);
 
-    reset_keywords(program, NULL);
+    reset_keywords(program, DOTNET_PATIENCE_MS, NULL);
     if (!outcome.collection && !facts->ended)
         return FAIL(error, "it ended before it had sent its heap");
     if (facts->lost_events)

@@ -13,6 +13,7 @@
 
 #define MS INT64_C(1000000)
 #define POLL_MS 50
+#define READER_PATIENCE_MS (10 * POLL_MS)
 #define MEMORY_EVERY_NS (100 * MS)
 #define COMMIT_EVERY_NS (400 * MS)
 #define SHUTDOWN_GRACE_NS (3000 * MS) /* for a program that was told to end to do so */
@@ -142,7 +143,7 @@ static bool check_result(struct session *session, bool stopped_early, GError **e
                             "the recording stopped early: its snapshots, stacks and names leave "
                             "too little of its --max-size of %s",
                             format_bytes((int64_t)request->options.max_bytes).text);
-    return !request->options.snapshot_at_exit || state->snapshots > 0 ||
+    return !request->options.snapshot_at_exit || state->snapshots + state->failed_snapshots > 0 ||
            catalog_warn(
                session->recorder.store, 0, false, error,
                "there is no snapshot at exit: the program did not call exit or return from "
@@ -160,8 +161,18 @@ static bool note_ending(struct session *session, GError **error)
                          "record -p PID follows such a one"));
 }
 
-/* An import cannot be called off, so a user who will not wait for it ends the recorder. All else is
- * in the file by then. */
+/* An import cannot be called off, so a user who will not wait ends the recorder itself. */
+static void sleep_or_give_up(struct store *store, unsigned heeded_interruptions)
+{
+    if (interrupts_seen().count > heeded_interruptions) {
+        sqlite3_mutex_enter(sqlite3_db_mutex(store->db));
+        store_commit(store, NULL);
+        store_remove_unfinished();
+        interrupts_obey();
+    }
+    interrupts_sleep(POLL_MS);
+}
+
 static bool await_snapshots(struct session *session, GError **error)
 {
     struct recorder *recorder = &session->recorder;
@@ -171,16 +182,29 @@ static bool await_snapshots(struct session *session, GError **error)
     while (
         ok &&
         (ok = recorder_advance_snapshots(recorder, error) && recorder_make_room(recorder, error)) &&
-        !g_queue_is_empty(&recorder->state->imports)) {
-        if (interrupts_seen().count > heeded) {
-            sqlite3_mutex_enter(sqlite3_db_mutex(recorder->store->db));
-            store_commit(recorder->store, NULL);
-            store_remove_unfinished();
-            interrupts_obey();
-        }
-        interrupts_sleep(POLL_MS);
-    }
+        !g_queue_is_empty(&recorder->state->imports))
+        sleep_or_give_up(recorder->store, heeded);
     return ok;
+}
+
+/* A query that is under way, as one whose output waits in a pager, keeps commits out. */
+static bool await_readers(struct session *session, GError **error)
+{
+    struct store *store = session->recorder.store;
+    unsigned heeded = interrupts_seen().count;
+
+    for (int waited_ms = 0; !session->request->options.snapshot_only; waited_ms += POLL_MS) {
+        if (!store_commit(store, error))
+            return false;
+        if (sqlite3_txn_state(store->db, NULL) != SQLITE_TXN_WRITE)
+            break;
+        if (waited_ms == READER_PATIENCE_MS)
+            session->request->say(
+                "waiting for a command that is reading the recording; Ctrl-C gives up all "
+                "that came since it began");
+        sleep_or_give_up(store, heeded);
+    }
+    return true;
 }
 
 static bool finish(struct session *session, bool ok, GError **error)
@@ -191,7 +215,8 @@ static bool finish(struct session *session, bool ok, GError **error)
     ok = session_stop(session, ok, error) && (!session->reaped || note_ending(session, error));
     ok = recorder_close_processes(recorder, ok, ok ? error : NULL);
     bool stopped_early = recorder->state->full;
-    ok = ok && await_snapshots(session, error) && check_result(session, stopped_early, error);
+    ok = ok && await_snapshots(session, error) && check_result(session, stopped_early, error) &&
+         await_readers(session, error);
     recorder_abandon_snapshots(recorder);
 
     outcome->kept = ok || (session->committed && !recorder->options->snapshot_only);

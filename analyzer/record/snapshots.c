@@ -59,6 +59,7 @@ bool recorder_snapshot_failed(struct recorder *recorder, struct recorded_process
     if (recorder->options->snapshot_only || recorder->state->rolled_back)
         return FAIL(error, "no snapshot of process %d: %s", process->pid, failure->message);
     g_autofree char *text = g_strdup_printf("a snapshot failed: %s", failure->message);
+    recorder->state->failed_snapshots++;
     recorder->state->request->say(text);
     return catalog_warn(recorder->store, process->id, true, error, "%s", text);
 }

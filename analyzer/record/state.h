@@ -16,7 +16,7 @@ struct recorder_state {
     const struct record_request *request;
     GPtrArray *processes; /* all, of struct tracked_process */
     GPtrArray *watched;   /* those that have a timeline or a watch */
-    unsigned snapshots, open_timelines;
+    unsigned snapshots, failed_snapshots, open_timelines;
     GQueue imports;       /* snapshots that are not stored yet; the first may be under way */
     int64_t kept_from_ns; /* --max-size has dropped what came before */
     bool full;

@@ -119,6 +119,23 @@ is_traced() {
     rows collections run.gcs | jq -e '.[-1].reason == "Induced"'
 }
 
+@test "two recorders share a process, and leave it untraced" {
+    hold
+    local recorders=()
+    for name in one two; do
+        gcscope record -o $name.gcs -p "$held" 3>&- &
+        recorders+=($!)
+        eventually sh -c "sqlite3 $name.gcs 'SELECT runtime FROM processes' 2>&1 | grep -q dotnet"
+    done
+    order work
+    kill -INT "${recorders[@]}"
+    wait "${recorders[0]}"
+    wait "${recorders[1]}"
+    is_traced False
+    last='.[-1] | select(.reason == "Induced") | .number'
+    [ "$(rows collections one.gcs | jq "$last")" -eq "$(rows collections two.gcs | jq "$last")" ]
+}
+
 @test "a snapshot has generations, statics and dependent handles, and says its pause" {
     mkdir own
     hold env TMPDIR="$PWD/own"

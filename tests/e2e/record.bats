@@ -220,6 +220,28 @@ record_server() {
     [[ $output == *"process $server uses libgcscope, but"* ]]
 }
 
+@test "a snapshot that the program cannot write is said to have failed, and the program lives" {
+    run -0 gcscope record -o run.gcs --snapshot exit -- prlimit --fsize=5500000 "$SUBJECT" lifetimes 1500000
+    [[ $output == *"snapshot failed"*"File too large"* && $output != *"did not call exit"* ]]
+}
+
+@test "a recorder says that it waits for a reader, and then finishes its file" {
+    start_server 0
+    gcscope record -o run.gcs -p "$server" 2>said 3>&- &
+    recorder=$!
+    eventually has_rows run.gcs processes
+    mkfifo queries
+    ask run.gcs <queries >answers 3>&- &
+    exec 7>queries
+    echo 'BEGIN; SELECT count(*) FROM processes;' >&7
+    eventually test -s answers
+    kill "$recorder"
+    eventually grep -q "waiting for a command" said
+    exec 7>&-
+    wait "$recorder"
+    run -0 gcscope report run.gcs
+}
+
 @test "a file that cannot grow gets one message, and the program finishes" {
     # shellcheck disable=SC2016
     run -125 bash -c 'ulimit -S -f 400; exec gcscope record -o run.gcs --allocations all -- \
