@@ -1,6 +1,6 @@
 #include "analyzer/analysis/heap/objects.h"
 #include "analyzer/analysis/heap/ownership.h"
-#include "analyzer/base/parallel.h"
+#include "analyzer/analysis/together.h"
 #include "analyzer/present/shapes.h"
 #include "viewer/table/format.h"
 
@@ -78,7 +78,7 @@ struct survey {
 };
 
 /* Both halves read the whole heap, so they run side by side, each with a reader of its own. */
-static bool survey_heap(size_t half, void *context, GError **error G_GNUC_UNUSED)
+static bool survey_heap(size_t half, const struct scope *scope, void *context, GError **error G_GNUC_UNUSED)
 {
     struct survey *survey = context;
     const struct picture_request *request = survey->request;
@@ -87,7 +87,7 @@ static bool survey_heap(size_t half, void *context, GError **error G_GNUC_UNUSED
                                      survey->smallest_share);
         return true;
     }
-    g_autoptr(Heap) heap = heap_open_by_id(request->heap->store, request->heap->id, NULL);
+    g_autoptr(Heap) heap = heap_open_by_id(scope->store, request->heap->id, NULL);
     g_autoptr(GArray) suspects = heap ? heap_suspects(heap) : NULL;
     if (heap && heap_check(heap, NULL))
         survey->suspects = g_steal_pointer(&suspects);
@@ -99,7 +99,7 @@ struct picture *picture_of_dominators(const struct picture_request *request)
     struct picture *picture = picture_new();
     double smallest = SMALLEST_SHARE * PICTURE_DEFAULT_BOXES / request->most_boxes;
     struct survey survey = { .request = request, .smallest_share = smallest };
-    parallel_for(2, survey_heap, &survey, NULL);
+    ask_together(&(struct scope){ .store = request->heap->store }, 2, survey_heap, &survey, NULL);
     g_autoptr(GArray) suspects = survey.suspects;
     g_autoptr(GArray) list = survey.owners;
     const struct heap_owner *owners = &g_array_index(list, struct heap_owner, 0);

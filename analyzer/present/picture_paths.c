@@ -215,7 +215,7 @@ static void describe_growth(struct picture *picture, struct box *box,
     box->figure = count ? picture_text(picture, "%s, %s%s", bytes.text, count > 0 ? "+" : "",
                                        format_counted(count, "object").text)
                         : picture_text(picture, "%s", bytes.text);
-    if (growth->moved_bytes > growth_bytes(growth) / 10)
+    if (growth_is_much_moved(growth))
         box->remark = picture_text(picture, "other paths lost %s of it",
                                    format_bytes(growth->moved_bytes).text);
 }

@@ -12,11 +12,6 @@
 
 #define MOST_ROWS 200
 
-static bool sites_table(const struct period *period, struct table *out, GError **error)
-{
-    return allocations_table(period, PROFILE_BY_SITE, out, error);
-}
-
 static bool longest_table(const struct period *period, struct table *out, GError **error)
 {
     return collections_table(period, COLLECTIONS_BY_PAUSE, out, error);
@@ -36,7 +31,7 @@ static const struct {
     { "callers", CAPABILITY_COLLECTIONS, blame_callers_table },
     { "finalizers", CAPABILITY_FINALIZERS, blame_finalizers_table },
     { "spans", CAPABILITY_MARKERS, pauses_spans_table },
-    { "sites", CAPABILITY_ALLOCATIONS, sites_table },
+    { "sites", CAPABILITY_ALLOCATIONS, allocations_sites_table },
 };
 
 /* The slowest come first. The tables follow these. */

@@ -185,7 +185,7 @@ bool heap_diff_table(struct heap *before, struct heap *after, enum diff_key key,
     g_autoptr(GArray) rows = heap_growth(before, after, key);
     bool moved = false;
     for (unsigned i = 0; i < MIN(rows->len, out->limit); i++)
-        moved |= g_array_index(rows, struct heap_growth, i).moved_bytes != 0;
+        moved |= growth_is_much_moved(&g_array_index(rows, struct heap_growth, i));
     if (moved) {
         out->columns[table_find_column(out, "moved_bytes")].data_only = false;
         table_note(out,

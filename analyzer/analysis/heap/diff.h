@@ -1,6 +1,8 @@
 /* Growth between two snapshots, which are matched by names alone, since objects move. */
 #pragma once
 
+#include <math.h>
+
 #include "analyzer/store/heap/heap.h"
 
 struct heap_growth {
@@ -25,6 +27,12 @@ static inline int64_t growth_count(const struct heap_growth *growth)
 static inline int64_t growth_net_bytes(const struct heap_growth *growth)
 {
     return growth_bytes(growth) - growth->moved_bytes;
+}
+
+/* Whether that is worth telling. */
+static inline bool growth_is_much_moved(const struct heap_growth *growth)
+{
+    return fabs((double)growth->moved_bytes) > fabs((double)growth_bytes(growth)) / 10;
 }
 
 enum diff_key { DIFF_BY_TYPE, DIFF_BY_PATH };

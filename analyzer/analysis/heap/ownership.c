@@ -2,6 +2,7 @@
 #include "analyzer/analysis/heap/ownership.h"
 
 #include "analyzer/base/pair.h"
+#include "analyzer/base/parallel.h"
 #include "analyzer/store/heap/reading.h"
 
 #define BLOCK_NODES (16 * CHUNK_ROWS)
@@ -122,17 +123,15 @@ static void enter(struct folding *folding, uint32_t group, uint32_t end)
     folding->owners[folding->depth++].end = end;
 }
 
-/* Returns the next node to look at. */
+/* Returns the next node to look at, or HEAP_NONE if the file is damaged. */
 static uint32_t fold_node(struct folding *folding, const struct heap_selection *selection,
                           const struct block *block, uint32_t node)
 {
     uint32_t type = block->types[node - block->first];
     uint32_t end = node + MAX(block->extents[node - block->first], 1);
     uint64_t bytes = block->retained[node - block->first];
-    if (type >= folding->heap->type_count || end <= node) {
-        heap_note_damage(folding->heap, "dominators");
+    if (type >= folding->heap->type_count || end <= node || end > folding->heap->reachable_end)
         return HEAP_NONE;
-    }
     while (folding->depth > 0 && node >= folding->owners[folding->depth - 1].end)
         folding->depth--;
 
@@ -164,6 +163,27 @@ static uint32_t fold_node(struct folding *folding, const struct heap_selection *
     return node + 1;
 }
 
+struct pass {
+    struct folding *folding;
+    const struct heap_selection *selection;
+    struct block *current, *next;
+    uint32_t node, end;
+};
+
+/* One half folds a block while the other, which alone touches the file, reads the next. */
+static bool fold_or_read(size_t half, void *context, GError **error G_GNUC_UNUSED)
+{
+    struct pass *pass = context;
+    const struct block *block = pass->current;
+    if (half == 1)
+        return read_block(pass->folding->heap, pass->next, block->end, pass->end);
+    uint32_t node = pass->node;
+    while (node < block->end)
+        node = fold_node(pass->folding, pass->selection, block, node);
+    pass->node = node;
+    return true;
+}
+
 static void fold(struct folding *folding, const struct heap_selection *selection)
 {
     struct heap *heap = folding->heap;
@@ -178,10 +198,18 @@ static void fold(struct folding *folding, const struct heap_selection *selection
         enter(folding, 0, end);
     }
 
-    g_autofree struct block *block = g_malloc(sizeof *block);
-    while (node < end && read_block(heap, block, node, end))
-        while (node < block->end)
-            node = fold_node(folding, selection, block, node);
+    g_autofree struct block *blocks = g_new(struct block, 2);
+    struct pass pass = { folding, selection, &blocks[0], &blocks[1], node, end };
+    for (blocks[0].end = 0; pass.node < end;) {
+        struct block *folded = pass.current;
+        if ((pass.node >= folded->end && !read_block(heap, folded, pass.node, end)) ||
+            !parallel_for(folded->end < end ? 2 : 1, fold_or_read, &pass, NULL))
+            return;
+        pass.current = pass.next;
+        pass.next = folded;
+    }
+    if (pass.node == HEAP_NONE)
+        heap_note_damage(heap, "dominators");
 }
 
 /* A group retains no less than those under it, and so comes before them. */

@@ -123,3 +123,8 @@ bool allocations_table(const struct period *period, enum profile_key key, struct
     note_totals(&layout, &profile->total, out);
     return true;
 }
+
+bool allocations_sites_table(const struct period *period, struct table *out, GError **error)
+{
+    return allocations_table(period, PROFILE_BY_SITE, out, error);
+}

@@ -11,11 +11,6 @@
 
 enum { TYPES_ALONE = 12, TYPES_AFTER_TIMELINE = 4, SUSPECTS = 2, FINDINGS = 3 };
 
-static bool sites_table(const struct period *period, struct table *out, GError **error)
-{
-    return allocations_table(period, PROFILE_BY_SITE, out, error);
-}
-
 static const struct {
     struct section section;
     uint64_t glimpse;
@@ -26,7 +21,9 @@ static const struct {
     { { "fields", "Old fields that point to young objects", CAPABILITY_BLAME, blame_fields_table },
       1 },
     { { "pins", "Pins that strand most", CAPABILITY_BLAME, blame_pins_table }, 1 },
-    { { "sites", "Most allocated (gcscope allocations)", CAPABILITY_ALLOCATIONS, sites_table }, 4 },
+    { { "sites", "Most allocated (gcscope allocations)", CAPABILITY_ALLOCATIONS,
+        allocations_sites_table },
+      4 },
 };
 
 static bool write_page(struct invocation *call, GError **error)

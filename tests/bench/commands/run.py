@@ -42,9 +42,9 @@ def describe(path, earlier):
     counts = {"objects": ask(path, "SELECT total(objects + unreachable_objects) FROM snapshots"),
               "references": ask(path, "SELECT count(*) FROM heap_edges"),
               "events": ask(path, "SELECT total(events) FROM timelines")}
-    collections_count = ask(path, "SELECT count(*) FROM collections")
-    listed = [f"{count:,.0f} {noun}" for noun, count
-              in (counts | {"collections": collections_count}).items() if count]
+    others = {"collections": ask(path, "SELECT count(*) FROM collections"),
+              "events lost": ask(path, "SELECT total(lost_events) FROM timelines")}
+    listed = [f"{count:,.0f} {noun}" for noun, count in (counts | others).items() if count]
     print(f"  {path.name}: {path.stat().st_size / 1e6:.1f} MB, {', '.join(listed)}")
     return words, sum(counts.values())
 

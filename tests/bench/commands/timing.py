@@ -21,11 +21,8 @@ def time_once(command):
                           stderr=subprocess.PIPE) as process:
         counted = subprocess.run(["wc", "-c"], stdin=process.stdout, capture_output=True, check=True)
         messages = process.stderr.read().decode()
-    if process.returncode not in ((0, 1) if "check" in command else (0,)):
-        print(f"  status {process.returncode} from {shlex.join(map(str, command))}:",
-              messages.splitlines()[0])
-        if process.returncode != 3:
-            sys.exit(1)
+    if process.returncode not in ((0, 1, 3) if "check" in command else (0, 3)):
+        sys.exit(f"status {process.returncode} from {shlex.join(map(str, command))}:\n{messages}")
     figures = dict(re.findall(r"^(\w+)=([\d.]+)$", messages, re.MULTILINE))
     return Timing(float(figures[CLOCK]), float(figures["peak_mb"]), int(counted.stdout))
 
