@@ -132,7 +132,7 @@ static double bin_start_ms(unsigned bin)
 
 static bool add_distribution(struct page *page, const struct period *period, GError **error)
 {
-    g_autoptr(GArray) stops = pauses_load(period, error);
+    g_autoptr(GArray) stops = pauses_load_grouped(period, error);
     if (!stops)
         return false;
     double starts[BIN_COUNT + 1], total_ms[BIN_COUNT][OTHER_PAUSES + 1] = { 0 };

@@ -10,29 +10,10 @@ static int64_t bounded(int64_t ns)
     return CLAMP(ns, 0, INT64_MAX / 2);
 }
 
-/* By number, the groups of the few collections that are not of gen0. A join takes twice as long. */
-static bool read_older_groups(const struct period *period, GHashTable *groups, GError **error)
+/* `groups`, which may be NULL, has by number the few collections that are not of gen0. A join takes
+ * twice as long. */
+static GArray *load(const struct period *period, GHashTable *groups, GError **error)
 {
-    g_autoptr(sqlite3_stmt) query =
-        store_prepare(period->store,
-                      "SELECT number, " GROUP_OF_COLLECTION " FROM collections"
-                      " WHERE process = ?1 AND generation IS NOT 0",
-                      PERIOD_PARAMS(period), error);
-    bool ok = query;
-
-    while (ok && store_next(period->store, query, &ok, error))
-        g_hash_table_insert(groups, (void *)sqlite3_column_int64(query, 0),
-                            GINT_TO_POINTER(sqlite3_column_int(query, 1)));
-    return ok;
-}
-
-GArray *pauses_load(const struct period *period, GError **error)
-{
-    g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
-    if (!read_older_groups(period, groups, error))
-        return NULL;
-    g_hash_table_insert(groups, (void *)UNRECORDED, GINT_TO_POINTER(PAUSES_OTHER));
-
     g_autoptr(GArray) stops = g_array_new(false, false, sizeof(struct stop));
     g_autoptr(sqlite3_stmt) query = store_prepare(
         period->store,
@@ -49,11 +30,34 @@ GArray *pauses_load(const struct period *period, GError **error)
         /* A thread may ask for a pause while the one before is still ending. */
         stop.start_ns = MAX(start_ns, stop.end_ns);
         stop.end_ns = MAX(start_ns + duration_ns, stop.start_ns);
-        stop.group =
-            GPOINTER_TO_INT(g_hash_table_lookup(groups, (void *)sqlite3_column_int64(query, 2)));
+        int64_t number = groups ? sqlite3_column_int64(query, 2) : UNRECORDED;
+        stop.group = number == UNRECORDED
+                         ? PAUSES_OTHER
+                         : GPOINTER_TO_INT(g_hash_table_lookup(groups, (void *)number));
         g_array_append_val(stops, stop);
     }
     return ok ? g_steal_pointer(&stops) : NULL;
+}
+
+GArray *pauses_load(const struct period *period, GError **error)
+{
+    return load(period, NULL, error);
+}
+
+GArray *pauses_load_grouped(const struct period *period, GError **error)
+{
+    g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
+    g_autoptr(sqlite3_stmt) query =
+        store_prepare(period->store,
+                      "SELECT number, " GROUP_OF_COLLECTION " FROM collections"
+                      " WHERE process = ?1 AND generation IS NOT 0",
+                      PERIOD_PARAMS(period), error);
+    bool ok = query;
+
+    while (ok && store_next(period->store, query, &ok, error))
+        g_hash_table_insert(groups, (void *)sqlite3_column_int64(query, 0),
+                            GINT_TO_POINTER(sqlite3_column_int(query, 1)));
+    return ok ? load(period, groups, error) : NULL;
 }
 
 /* Finds the value a byte at a time, from the top: a few passes, where a sort would take twenty. */
@@ -161,7 +165,7 @@ bool pauses_generations_table(const struct period *period, struct table *out, GE
         { .name = "promoted_bytes", .kind = COLUMN_BYTES, .heading = "survived" },
     };
     int64_t counts[PAUSES_ALL + 1] = { 0 }, promoted[PAUSES_ALL + 1];
-    g_autoptr(GArray) stops = pauses_load(period, error);
+    g_autoptr(GArray) stops = pauses_load_grouped(period, error);
     g_autoptr(sqlite3_stmt) query =
         stops ? store_prepare(period->store,
                               "SELECT " GROUP_OF_COLLECTION ", ifnull(promoted_bytes, -1)"

@@ -12,8 +12,10 @@ struct stop {
     enum pause_group group;
 };
 
-/* Of struct stop: the collector's pauses that start in the period, in order and apart. */
+/* Of struct stop: the collector's pauses that start in the period, in order and apart. Only the
+ * second tells their groups, which takes a pass over the collections. */
 GArray *pauses_load(const struct period *period, GError **error);
+GArray *pauses_load_grouped(const struct period *period, GError **error);
 
 struct pause_figures {
     int64_t count, total_ns;

@@ -257,8 +257,11 @@ bool summary_figures_table(const struct period *period, struct table *out, GErro
 
     for (size_t i = 0; ok && i < G_N_ELEMENTS(queries); i++) {
         g_autoptr(Table) found = table_new(1);
-        ok = period_fill(period, NULL, 0, queries[i].sql, found, error);
-        put_row(&figures, found, i == 0 || period_has(period, queries[i].capability));
+        bool known = i == 0 || period_has(period, queries[i].capability);
+        /* No process has the id 0, so that gives the columns and reads nothing. */
+        ok = period_fill(known ? period : &(struct period){ .store = period->store }, NULL, 0,
+                         queries[i].sql, found, error);
+        put_row(&figures, found, known);
         if (i == 0)
             ok =
                 ok && put_pauses(&figures, period, error) && put_allocated(&figures, period, error);
