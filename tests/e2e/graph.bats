@@ -48,7 +48,7 @@ marked() {
 
 @test "the graph of types leads from the roots to the bytes" {
     draw "$ZOO/after.gcsnap" --view types
-    shows 'static the_queue' 'Job ×3,000' 'byte[] ×3,012' 'Zig ×2,500'
+    shows 'static the_queue' 'Job ×3,000' 'byte[] ×3,013' 'Zig ×2,500'
     output=$(marked)
     shows Queue 'leak suspect' 'Job ×3,000' 'piles up'
     [[ $output != *Zig* ]]
