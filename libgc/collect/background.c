@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "libgc/collect/phases.h"
+#include "libgc/collect/sweep.h"
 #include "libgc/collect/verify.h"
 #include "libgc/collect/workers.h"
 #include "libgc/heap/config.h"
@@ -10,13 +11,13 @@
 #include "libgc/observe/trace.h"
 #include "libgc/roots/store_log.h"
 
-enum { STEP_OBJECTS = 1024, MOST_HAND_BACKS = 16, UNCLAIMED_NS = 20000000 };
+enum { STEP_OBJECTS = 1024, UNCLAIMED_NS = 20000000 };
 
 /* Its holder owns `collection`. */
 static pthread_mutex_t marker_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct collection collection;
 static bool has_thread, has_work;
-static unsigned hand_backs;
+
 static _Atomic bool wanted_elsewhere, ready;
 static _Atomic uint32_t wakeups;
 static void (*finish_unclaimed)(void);
@@ -52,6 +53,8 @@ static void *run_marker(void *unused)
         pthread_mutex_lock(&marker_lock);
         if (has_work)
             mark_while_allowed();
+        while (!wanted_elsewhere && sweep_clear_some_stale_marks())
+            ;
         pthread_mutex_unlock(&marker_lock);
         if (ready)
             os_wait(&wakeups, seen, UNCLAIMED_NS);
@@ -75,7 +78,7 @@ void background_release(bool in_child)
         has_thread = has_work = false;
         ready = heap.marking;
     }
-    bool wakes = has_work;
+    bool wakes = has_work || sweep_has_stale_marks();
     pthread_mutex_unlock(&marker_lock);
     if (wakes) {
         wakeups++;
@@ -107,13 +110,15 @@ static void mark_what_may_be_overwritten(void)
 void background_begin(struct request request)
 {
     background_hold();
+    while (sweep_clear_some_stale_marks())
+        ;
     collection_begin(&collection, request, KIND_BACKGROUND);
     tracer_reset(&collection.tracer, heap.background, LINE_GEN2, LINE_GEN2);
     phase_find_pins(&collection);
     phase_trace_roots(&collection, false);
     mark_what_may_be_overwritten();
     heap.marking = has_work = true;
-    hand_backs = 0;
+
     background_release(false);
 }
 
@@ -128,25 +133,24 @@ bool background_was_induced(void)
 }
 
 /* What the threads' logs still held can lead to much. Returns whether the marking is complete. */
-static bool remark(bool may_hand_back)
+static bool remark(uint64_t deadline_ns)
 {
     phase_empty_logs(GEN0, NULL);
     take_unmarked();
-    if (may_hand_back && hand_backs++ < MOST_HAND_BACKS &&
-        tracer_step(&collection.tracer, 4 * STEP_OBJECTS))
+    workers_drain_until(&collection.tracer, deadline_ns);
+    if (collection.tracer.stack.count > 0)
         return false;
-    workers_drain(&collection.tracer);
     collection.handles = handles_select(GEN2);
     return true;
 }
 
-void background_finish(bool may_hand_back)
+void background_finish(uint64_t most_ns)
 {
     background_hold();
     collection.phase_start_ns = os_now_ns();
     if (config.verify)
         verify_before(&collection);
-    has_work = !remark(may_hand_back && has_thread);
+    has_work = !remark(most_ns && has_thread ? os_now_ns() + most_ns : 0);
     collection_end_phase(&collection, PHASE_REMARK);
     if (!has_work)
         phase_finish(&collection);

@@ -20,9 +20,9 @@ void background_begin(struct request request);
 bool background_is_ready(void);
 bool background_was_induced(void);
 
-/* In a pause. Does whatever marking is left, unless that is much and it may go back to the marker.
- */
-void background_finish(bool may_hand_back);
+/* In a pause. Does whatever marking is left; or, if `most_ns` is not 0, hands back to the marker
+ * what is left after so long. */
+void background_finish(uint64_t most_ns);
 
 /* Around fork: the marker is held between two steps. */
 void background_hold(void);

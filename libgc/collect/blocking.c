@@ -74,7 +74,8 @@ static void keep_all_young(struct collection *gc)
     static struct words slots;
 
     gc->handles = handles_select(GEN1);
-    hot_cards_cool(GEN2, NULL);
+    if (gc->request.flags & GCS_COLLECT_BACKGROUND)
+        hot_cards_cool(GEN2, NULL);
     phase_empty_logs(GEN1, &slots);
     cards_take(GEN1, NULL);
     words_clear(&slots);

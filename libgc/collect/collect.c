@@ -11,6 +11,9 @@
 #include "libgc/observe/trace.h"
 #include "libgc/roots/pause.h"
 
+/* The longest marking in one pause: when the marker seems done, and when it has fallen behind. */
+enum { REMARK_NS = 500000, CATCH_UP_NS = 6000000 };
+
 static struct {
     bool open, broken;
     uint64_t end_bytes;
@@ -25,14 +28,18 @@ static void work_background_begin(void *data)
 {
     const struct request *request = data;
 
-    collect_blocking(
-        (struct request){ GEN1, request->reason, 0, true, request->stack, request->untraced });
+    collect_blocking((struct request){ .generation = GEN1,
+                                       .reason = request->reason,
+                                       .flags = GCS_COLLECT_BACKGROUND,
+                                       .tenure = true,
+                                       .stack = request->stack,
+                                       .untraced = request->untraced });
     background_begin(*request);
 }
 
 static void work_background_finish(void *request)
 {
-    background_finish(((const struct request *)request)->flags & GCS_COLLECT_BACKGROUND);
+    background_finish(((const struct request *)request)->most_ns);
 }
 
 static void run_pause(enum suspend_reason reason, void (*work)(void *), struct request *request)
@@ -50,12 +57,11 @@ static void run_pause(enum suspend_reason reason, void (*work)(void *), struct r
     policy_trim(request);
 }
 
-/* With GCS_COLLECT_BACKGROUND in `flags`, only if little marking is left. */
-static void finish_background(unsigned flags)
+static void finish_background(uint64_t most_ns)
 {
     if (heap.marking)
         run_pause(SUSPEND_BACKGROUND_END, work_background_finish,
-                  &(struct request){ .generation = GEN2, .flags = flags });
+                  &(struct request){ .generation = GEN2, .most_ns = most_ns });
 }
 
 /* A program with one thread does not expect EINTR. */
@@ -74,7 +80,7 @@ static void finish_for_idle_program(void)
 {
     heap_lock();
     if (background_is_ready() && (background_was_induced() || !pause_would_surprise()))
-        finish_background(GCS_COLLECT_BACKGROUND);
+        finish_background(REMARK_NS);
     heap_unlock();
 }
 
@@ -96,9 +102,9 @@ void collect_if_due(enum space_id space, size_t bytes)
     struct request request;
 
     if (heap.marking && policy_background_is_overdue(space == SPACE_SMALL ? 0 : bytes))
-        finish_background(0);
+        finish_background(policy_grant_grace(bytes) ? CATCH_UP_NS : 0);
     else if (background_is_ready())
-        finish_background(GCS_COLLECT_BACKGROUND);
+        finish_background(REMARK_NS);
     if (policy_wants_collection(space, bytes, &request) && !no_gc_forbids(bytes))
         collect(request);
 }
@@ -127,12 +133,12 @@ bool collect_for_room(enum space_id space, unsigned attempt)
 
 uint64_t allocated_bytes_so_far(void)
 {
-    const struct context *own = &thread_self.context;
+
     uint64_t bytes = allocated_total_bytes;
 
     FOR_EACH_THREAD (thread)
         bytes += __atomic_load_n(&thread->context.unreported_bytes, __ATOMIC_RELAXED);
-    return bytes + (own->run_end ? own->shared->next - own->counted_end : 0);
+    return bytes + context_uncounted_bytes(&thread_self.context);
 }
 
 /* With a margin for the ends of runs, which objects do not fill. */

@@ -10,7 +10,8 @@ struct request {
     unsigned flags; /* GCS_COLLECT_... */
     bool tenure;    /* all survivors go straight to gen2 */
     uint32_t stack;
-    bool untraced; /* a tenuring gen1 collection may take every object for alive */
+    bool untraced;    /* a tenuring gen1 collection may take every object for alive */
+    uint64_t most_ns; /* for background_finish */
 };
 
 struct collection {

@@ -230,5 +230,5 @@ void compact(struct collection *gc, bool small_space, bool large_space)
     collection_end_phase(gc, PHASE_COMPACT);
     gc->phases[PHASE_COMPACT].bytes = plan.moved_bytes;
     gc->tracer.moved_bytes += plan.moved_bytes;
-    gc->compacted = small_space | large_space << 1;
+    gc->compacted |= small_space | large_space << 1;
 }

@@ -1,5 +1,6 @@
 #include "libgc/collect/policy.h"
 
+#include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
 #include "libgc/heap/segment.h"
 #include "libgc/observe/trace.h"
@@ -9,19 +10,23 @@
 
 /* Gen0 stays within the last-level cache while little survives, and grows with the work that its
  * collections do. The upper bound keeps their pauses to milliseconds. */
-#define YOUNG_ALLOWANCE (28 * MB) /* for gen0 and gen1 together */
+#define YOUNG_ALLOWANCE (32 * MB) /* for gen0 and gen1 together */
 #define GEN0_LEAST (4 * MB)
 #define GEN0_MOST (32 * MB)
+#define WORK_MOST (20 * MB) /* up to twice GEN0_MOST is allowed if it brings no more */
 #define GEN0_PER_WORK 24
 #define GEN1_LEAST (2 * MB)
 #define GEN1_MOST (12 * MB)
 #define OLD_GROWTH_LEAST (12 * MB)
+#define GRACE_BYTES (8 * MB)
 #define TENURING_BYTES (512 * MB)
 #define SURVIVAL_MOST 0.6
 #define SMALLEST_BUDGET (256 * KB)
 #define PRESSURE_LEAST (32 * MB)
 #define WORTH_COMPACTING (8 * MB)
 #define WORTH_BACKGROUND_NS 2e6
+#define CARD_SLOT_NS 16
+#define MOST_EVACUATED (24 * MB)
 #define TRIM_INTERVAL_NS (NS_PER_SECOND / 4)
 
 enum {
@@ -46,7 +51,9 @@ static struct {
     unsigned evacuating;                     /* for this many more collections */
     unsigned evacuating_next; /* how many, the next time that promotion in place proves sparse */
     bool fragmented;
+    bool evacuates_old; /* in the next blocking gen2 collection */
     unsigned gen0_in_a_row;
+    size_t grace_bytes;
     size_t old_before_marking; /* in lines, when the background collection began */
 
     /* Gen2 can die without growing. It is reviewed once this many times its size are allocated. */
@@ -110,6 +117,8 @@ static void set_budgets(void)
 
     budgets[GEN0] =
         config.gen0_size ? config.gen0_size : clamp(room / 4, SMALLEST_BUDGET, affordable_gen0());
+    heap.expected_bytes = heap.line_bytes[GEN1] + heap.line_bytes[GEN2] + budgets[GEN0] +
+                          policy.moved_bytes + (policy.tenuring ? 2 * GEN0_LEAST : 0);
     policy.tight = budgets[GEN2] < policy.wanted_growth;
     policy.low_memory = policy.tight && policy.machine_ceiling < config.heap_limit;
 }
@@ -145,12 +154,23 @@ static size_t old_limit(void)
     return policy.old_live_bytes + policy.budgets[GEN2];
 }
 
+static double old_marking_ns(void)
+{
+    return policy.mark_ns_per_byte * (double)(heap.object_bytes[GEN1] + heap.object_bytes[GEN2]);
+}
+
+/* Large arrays that are filled and dropped leave many cards, which a blocking gen2 collection need
+ * not read. */
+static bool cards_cost_more_than_marking(void)
+{
+    double cards_ns = (double)cards_whole_count() * LINE_WORDS * CARD_SLOT_NS;
+    return cards_ns > WORTH_BACKGROUND_NS && cards_ns > old_marking_ns() && !policy.skips_trace;
+}
+
 static struct request full_request(enum gc_reason reason)
 {
-    double pause_ns =
-        policy.mark_ns_per_byte * (double)(heap.object_bytes[GEN1] + heap.object_bytes[GEN2]);
-    bool in_background =
-        config.background && pause_ns > WORTH_BACKGROUND_NS && !policy.tight && !policy.fragmented;
+    bool in_background = config.background && old_marking_ns() > WORTH_BACKGROUND_NS &&
+                         !policy.tight && !policy.fragmented && !cards_cost_more_than_marking();
 
     return (struct request){ .generation = GEN2,
                              .reason = policy.low_memory ? REASON_LOW_MEMORY : reason,
@@ -177,8 +197,8 @@ static struct request request_when_gen0_is_full(void)
 
     if (collects_gen1)
         arriving += (size_t)(policy.survival[GEN1] * (double)heap.line_bytes[GEN1]);
-    if (!heap.marking &&
-        (heap.line_bytes[GEN2] + arriving > old_limit() || policy.fragmented || review_is_due()))
+    if (!heap.marking && (heap.line_bytes[GEN2] + arriving > old_limit() || policy.fragmented ||
+                          review_is_due() || cards_cost_more_than_marking()))
         return full_request(REASON_ALLOC_SMALL);
     return (struct request){ .generation = collects_gen1 ? GEN1 : GEN0,
                              .reason = REASON_ALLOC_SMALL,
@@ -208,7 +228,15 @@ bool policy_background_is_overdue(size_t bytes)
     size_t allowance =
         min_size((policy.budgets[GEN2] + GEN0_MOST) / 2, excess(ceiling_bytes(), start) / 2);
 
-    return heap.line_bytes[GEN2] + bytes > start + allowance;
+    return heap.line_bytes[GEN2] + bytes > start + allowance + policy.grace_bytes;
+}
+
+bool policy_grant_grace(size_t bytes)
+{
+    policy.skips_trace = false; /* perhaps it has fallen behind on garbage */
+    policy.grace_bytes += GRACE_BYTES;
+    return bytes <= GRACE_BYTES && policy.grace_bytes <= policy.budgets[GEN2] + GEN0_MOST &&
+           used_line_bytes() < ceiling_bytes() / 2;
 }
 
 bool policy_change_pressure(size_t added_bytes, size_t removed_bytes, struct request *request)
@@ -255,18 +283,31 @@ void policy_plan_trace(struct collection *gc)
         policy.old_before_marking = heap.line_bytes[GEN2] + heap.line_bytes[GEN1];
     tracer->destination[GEN0] = gc->request.tenure ? GEN2 : GEN1;
     tracer->destination[GEN1] = oldest == GEN0 ? GEN1 : GEN2;
-    tracer->copy_budget_bytes = copy_budget();
+    bool evacuates_old = oldest == GEN2 && policy.evacuates_old && !policy.tight;
+    tracer->copy_budget_bytes = evacuates_old ? SIZE_MAX : copy_budget();
+    gc->compacted = evacuates_old;
     tracer->moves = tracer->copy_budget_bytes > 0;
-    tracer->oldest_moved = config.stress ? LINE_GEN2 : LINE_GEN1;
+    tracer->oldest_moved = config.stress || evacuates_old ? LINE_GEN2 : LINE_GEN1;
     if (config.verify && !config.stress && gc->number % 4 == 0)
         tracer->copy_budget_bytes = 64 * KB; /* so that promotion in place is checked too */
 }
 
-bool policy_wants_compaction(void)
+static size_t small_old_line_bytes(void)
+{
+    return excess(heap.line_bytes[GEN2],
+                  heap.object_bytes[GEN_LARGE] + heap.object_bytes[GEN_PINNED]);
+}
+
+/* Copying is some three times as fast as sliding, but needs room for what is live. */
+static bool is_worth_evacuating(void)
 {
     size_t live = heap.object_bytes[GEN2];
-    size_t lines =
-        excess(heap.line_bytes[GEN2], heap.object_bytes[GEN_LARGE] + heap.object_bytes[GEN_PINNED]);
+    return live <= MOST_EVACUATED && small_old_line_bytes() > live + live / 2 + MB;
+}
+
+bool policy_wants_compaction(void)
+{
+    size_t live = heap.object_bytes[GEN2], lines = small_old_line_bytes();
     size_t spare = excess(heap.spaces[SPACE_SMALL].held_bytes, lines + heap.line_bytes[GEN1]);
     size_t soon_used =
         policy.budgets[GEN0] + policy.budgets[GEN1] + max_size(OLD_GROWTH_LEAST, lines);
@@ -286,11 +327,16 @@ static void learn_from_gen0(const struct collection *gc)
         handles += gc->handles->of_kind[kind].count;
     size_t work = survived + 2 * gc->stack_bytes + roots.bytes + 16 * (gc->card_slots + handles) +
                   32 * KB * excess(threads.count, 1);
-    size_t wanted = clamp(work * GEN0_PER_WORK, GEN0_LEAST, GEN0_MOST * gen0_scale());
+    size_t most = clamp((size_t)(share(gc->size_before[GEN0], work + 1) * WORK_MOST), GEN0_MOST,
+                        2 * GEN0_MOST);
+    size_t wanted = clamp(work * GEN0_PER_WORK, GEN0_LEAST, most * gen0_scale());
 
     policy.wanted_gen0 =
         wanted > policy.wanted_gen0 ? wanted : (3 * policy.wanted_gen0 + wanted) / 4;
-    policy.wanted_gen1 = clamp(3 * gc->promoted_line_bytes, GEN1_LEAST, GEN1_MOST);
+    /* A gen1 that is mostly dead costs little to collect, and its room is better given to gen0. */
+    policy.wanted_gen1 = policy.survival[GEN1] < 0.25
+                             ? GEN1_LEAST
+                             : clamp(3 * gc->promoted_line_bytes, GEN1_LEAST, GEN1_MOST);
     policy.survival[GEN0] = share(survived, gc->size_before[GEN0]);
     policy.promoted_line_bytes = gc->promoted_line_bytes;
     policy.moved_bytes = min_size(gc->tracer.moved_bytes, survived);
@@ -353,7 +399,7 @@ static void learn_from_gen2(const struct collection *gc)
         mark_ns += gc->phases[phase].ns;
     size_t traced = gc->tracer.survived_bytes[GEN0] + gc->tracer.survived_bytes[GEN1] +
                     gc->tracer.survived_bytes[GEN2];
-    if (traced > MB)
+    if (traced > MB && !gc->compacted)
         policy.mark_ns_per_byte = share(mark_ns, traced);
 
     /* What arrived during a background collection has not been shown to be alive. */
@@ -366,7 +412,9 @@ static void learn_from_gen2(const struct collection *gc)
                                ? min_size(2 * policy.review_factor, 1024)
                                : FIRST_REVIEW_FACTOR;
     policy.allocated_at_full = allocated_total_bytes;
+    policy.grace_bytes = 0;
     policy.pressure_baseline = policy.pressure_bytes;
+    policy.evacuates_old = is_worth_evacuating();
     policy.fragmented = gc->kind == KIND_BACKGROUND && policy_wants_compaction();
 }
 

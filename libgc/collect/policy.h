@@ -12,6 +12,9 @@ bool policy_wants_collection(enum space_id space, size_t bytes, struct request *
 /* Whether the program has outrun the background marker, and must wait for it. */
 bool policy_background_is_overdue(size_t bytes);
 
+/* If there is room, lets the heap grow a little before it is overdue again. */
+bool policy_grant_grace(size_t bytes);
+
 /* Notes a change in declared native memory. Returns whether that calls for a collection. */
 bool policy_change_pressure(size_t added_bytes, size_t removed_bytes, struct request *request);
 

@@ -83,15 +83,38 @@ static size_t sweep_young(enum generation age, const struct tracer *tracer)
     return heap.line_bytes[destination] - before;
 }
 
-static void adopt_marks(const uint8_t *states, uint32_t *live, uint32_t *marked)
+/* Segments whose part of heap.background.objects is left over from its time as heap.live's. */
+static struct words stale_segments;
+
+bool sweep_has_stale_marks(void)
 {
-    for (size_t line = 0;
-         (line = bytes_find(states, line, SEGMENT_LINES, LINE_GEN2)) < SEGMENT_LINES;) {
-        size_t end = bytes_skip(states, line, SEGMENT_LINES, LINE_GEN2);
-        memcpy(live + line, marked + line, (end - line) * sizeof *live);
-        line = end;
+    return stale_segments.count > 0;
+}
+
+bool sweep_clear_some_stale_marks(void)
+{
+    if (!sweep_has_stale_marks())
+        return false;
+    clear_objects(heap.background.objects,
+                  segment_lines(stale_segments.items[--stale_segments.count]));
+    return true;
+}
+
+/* Adds to the background marks the objects of the lines that they do not cover. */
+static void complete_marks(size_t index)
+{
+    struct line_run lines = segment_lines(index);
+
+    for (size_t first = lines.first; first < lines.end; first += sizeof(byte_vector)) {
+        byte_vector states = *(const byte_vector *)(heap.states + first);
+        byte_vector uncovered = (states != LINE_GEN2) & (states < LINE_FREE);
+        if (bytes_skip((const uint8_t *)&uncovered, 0, sizeof uncovered, 0) == sizeof uncovered)
+            continue;
+        for (size_t i = 0; i < sizeof uncovered; i++)
+            heap.background.objects[first + i] |=
+                heap.live.objects[first + i] & (uint32_t)uncovered[i];
     }
-    memset(marked, 0, SEGMENT_LINES * sizeof *marked);
+    words_push(&stale_segments, index);
 }
 
 static void free_unmarked(uint8_t *states, uint8_t *marked)
@@ -133,8 +156,7 @@ static void sweep_old(const struct collection *gc)
         if (heap.segments[index].free_lines == SEGMENT_LINES)
             continue;
         if (gc->kind == KIND_BACKGROUND && (config.stress || !segment_is_inside_one_object(index)))
-            adopt_marks(heap.states + lines.first, heap.live.objects + lines.first,
-                        marks->objects + lines.first);
+            complete_marks(index);
         if (heap.segments[index].has_unindexed)
             heap.segments[index].has_unindexed =
                 forget_unindexed(heap.states + lines.first, heap.unindexed + lines.first);
@@ -143,6 +165,11 @@ static void sweep_old(const struct collection *gc)
         free_unmarked(heap.states + lines.first, marks->lines + lines.first);
         if (heap.states[lines.first] >= LINE_FREE)
             heap.segments[index].spanning = 0;
+    }
+    if (gc->kind == KIND_BACKGROUND) {
+        uint32_t *stale = heap.live.objects;
+        heap.live.objects = heap.background.objects;
+        heap.background.objects = stale;
     }
     /* What joined these generations during a background collection stays counted. */
     for (size_t generation = GEN2; generation < GENERATION_COUNT; generation++)

@@ -12,3 +12,8 @@ void sweep_mark_all_young(struct collection *gc);
 /* Frees the unmarked lines of the condemned generations, promotes the rest, and updates the heap's
  * figures. A background collection's marks become heap.live's. */
 void sweep(struct collection *gc);
+
+/* The table that was heap.live's before that must be cleared for the next background collection.
+ * With the marker held, or by it: clears a part, or returns false if none is left. */
+bool sweep_clear_some_stale_marks(void);
+bool sweep_has_stale_marks(void);

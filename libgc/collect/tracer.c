@@ -1,23 +1,17 @@
 #include "libgc/collect/tracer.h"
 
-#include <pthread.h>
-
+#include "libgc/collect/copy.h"
 #include "libgc/heap/cards.h"
-#include "libgc/heap/config.h"
-#include "libgc/heap/space.h"
-#include "libgc/os/cpu.h"
 
 enum {
-    QUEUE_DEPTH = 16, /* entries between their prefetch and their scan */
-    COPY_REGION_LINES = 128,
-    LARGEST_MOVED_BYTES = 8192, /* a larger object has its lines mostly to itself already */
+    BATCH_ENTRIES = 12, /* more would overlap more misses, but stray further from address order */
     CHUNK_ELEMENTS = 512,
 
     /* A stack entry is an offset in the heap, plus the state of the object's line. It stands for a
-     * marked object, and above CHUNK_SHIFT which chunk of its tail; or, with ENTRY_SLOT, for a slot
-     * whose object may have to move. */
+     * marked object, and above CHUNK_SHIFT which chunk of its tail. With ENTRY_PENDING, the object
+     * is still to be marked; or, if the tracer moves, the offset is that of a slot. */
     ENTRY_STATE = 3,
-    ENTRY_SLOT = 4,
+    ENTRY_PENDING = 4,
     CHUNK_SHIFT = 41,
 };
 
@@ -27,7 +21,7 @@ enum {
 #define HEADER_BUSY HEADER_FORWARDED
 
 /* The loop is compiled for each combination that matters for speed. */
-enum mode { IN_PLACE = 0, MOVING = 1, SHARED = 2, WATCHING = 4 };
+enum mode { IN_PLACE = 0, SHARED = 1, SPLITTING = 2, MOVING = 4, WATCHING = 8 };
 
 /* Copies of what the loop reads, which the compiler can keep in registers. */
 struct hot {
@@ -38,13 +32,17 @@ struct hot {
     const uint8_t *states;
     uint32_t *marked;
     uintptr_t *top;
-    unsigned youngest, span;
+    unsigned moved_states; /* how many, from LINE_GEN0 */
+    unsigned kept_states;  /* a bit for each other condemned one */
     unsigned
         remember_below; /* LINE_GEN1 while scanning an object bound for gen2, if that matters */
 };
 
 static ALWAYS_INLINE struct hot hot_open(struct tracer *tracer, unsigned mode)
 {
+    unsigned moved_states = mode & MOVING ? min_size(tracer->oldest_moved, tracer->oldest) + 1 : 0;
+    unsigned first_kept = max_size(moved_states, tracer->youngest);
+
     return (struct hot){ .tracer = tracer,
                          .mode = mode,
                          .base = heap.base,
@@ -52,8 +50,8 @@ static ALWAYS_INLINE struct hot hot_open(struct tracer *tracer, unsigned mode)
                          .states = heap.states,
                          .marked = tracer->marks.objects,
                          .top = tracer->stack.items + tracer->stack.count,
-                         .youngest = tracer->youngest,
-                         .span = tracer->oldest - tracer->youngest };
+                         .moved_states = moved_states,
+                         .kept_states = (2u << tracer->oldest) - (1u << first_kept) };
 }
 
 static ALWAYS_INLINE void hot_close(const struct hot *hot)
@@ -61,10 +59,23 @@ static ALWAYS_INLINE void hot_close(const struct hot *hot)
     hot->tracer->stack.count = hot->top - hot->tracer->stack.items;
 }
 
+/* Whether some survivors go to gen1 and others to gen2. */
+static bool splits_generations(const struct tracer *tracer)
+{
+    return tracer->destination[GEN0] == GEN1 && tracer->oldest > LINE_GEN0;
+}
+
 static unsigned mode_of(const struct tracer *tracer)
 {
-    return (tracer->moves ? MOVING : 0) | (tracer->shared ? SHARED : 0) |
-           (tracer->watched ? WATCHING : 0);
+    return (tracer->moves                ? MOVING
+            : splits_generations(tracer) ? SPLITTING
+                                         : 0) |
+           (tracer->shared ? SHARED : 0) | (tracer->watched ? WATCHING : 0);
+}
+
+static ALWAYS_INLINE bool shares_in_place(unsigned mode)
+{
+    return (mode & (SHARED | MOVING)) == SHARED;
 }
 
 static ALWAYS_INLINE bool is_marked(const struct hot *hot, uintptr_t offset)
@@ -88,50 +99,6 @@ static NOINLINE void note_if_watched(const struct tracer *tracer, uintptr_t obje
     const uintptr_t *value = word_map_find(tracer->watched, object);
     if (value)
         words_push(tracer->sighted, *value);
-}
-
-static NOINLINE bool refill_region(struct tracer *tracer, enum line_state state, size_t size)
-{
-    static pthread_mutex_t workers_lock = PTHREAD_MUTEX_INITIALIZER;
-    struct copy_region *region = &tracer->regions[state];
-
-    if (size == HEADER_WIDE || (size > LARGEST_MOVED_BYTES && !config.stress))
-        return false;
-    size_t least = lines_for(payload_footprint(size));
-    pthread_mutex_lock(&workers_lock);
-    struct line_run run =
-        space_claim(SPACE_SMALL, least, max_size(least, COPY_REGION_LINES), state).lines;
-    pthread_mutex_unlock(&workers_lock);
-
-    size_t bytes = (run.end - run.first) * LINE_BYTES;
-    tracer->copy_budget_bytes = bytes ? excess(tracer->copy_budget_bytes, bytes) : 0;
-    if (bytes == 0)
-        return false;
-    if (line_address(run.first) != region->end)
-        region->next = line_address(run.first);
-    region->end = line_address(run.end);
-    return true;
-}
-
-/* Returns the copy, or the object itself if it stays. */
-static ALWAYS_INLINE uintptr_t copy_object(struct tracer *tracer, uintptr_t object, uint64_t header,
-                                           enum line_state state)
-{
-    struct copy_region *region = &tracer->regions[state];
-    size_t footprint = payload_footprint(header_size(header));
-
-    if (UNLIKELY(footprint > region->end - region->next) &&
-        (tracer->copy_budget_bytes == 0 || !refill_region(tracer, state, header_size(header))))
-        return object;
-    char *to = (char *)region->next;
-    const char *from = (const char *)header_of(object);
-    region->next += footprint;
-    tracer->moved_bytes += footprint;
-    for (size_t at = 0; at + 16 < footprint; at += 16)
-        memcpy(to + at, from + at, 16);
-    memcpy(to + footprint - 16, from + footprint - 16, 16);
-    memcpy(to, &header, sizeof header);
-    return (uintptr_t)to + WORD_BYTES;
 }
 
 static uint64_t settled_header(uintptr_t object)
@@ -179,14 +146,20 @@ static ALWAYS_INLINE unsigned visit(struct hot *hot, uintptr_t *slot)
     if (!offset_is_reference(offset, hot->heap_words))
         return LINE_FREE;
     unsigned state = hot->states[offset >> LINE_SHIFT];
-    if (state - hot->youngest > hot->span)
-        return state;
-    if (UNLIKELY(state < hot->remember_below))
+    if (hot->mode & (SPLITTING | MOVING) && UNLIKELY(state < hot->remember_below))
         cards_remember((uintptr_t)slot, GEN1);
 
-    if (hot->mode & MOVING && state <= hot->tracer->oldest_moved) {
-        *hot->top++ = (uintptr_t)slot - hot->base + ENTRY_SLOT + state;
-    } else if (!is_marked(hot, offset) && mark(hot, offset, hot->mode & SHARED)) {
+    /* Without a branch on the age, which is unpredictable. */
+    if (hot->mode & MOVING) {
+        *hot->top = (uintptr_t)slot - hot->base + ENTRY_PENDING + state;
+        hot->top += state < hot->moved_states;
+    }
+    if (!(hot->kept_states >> state & 1) || is_marked(hot, offset))
+        return state;
+    /* An atomic write stalls until its cache line is here, so it waits for a prefetch. */
+    if (shares_in_place(hot->mode)) {
+        *hot->top++ = offset + state + ENTRY_PENDING;
+    } else if (mark(hot, offset, hot->mode & SHARED)) {
         if (hot->mode & WATCHING)
             note_if_watched(hot->tracer, object);
         *hot->top++ = offset + state;
@@ -194,12 +167,15 @@ static ALWAYS_INLINE unsigned visit(struct hot *hot, uintptr_t *slot)
     return state;
 }
 
-static ALWAYS_INLINE void mark_lines(uint8_t *lines, uintptr_t offset, size_t footprint)
+/* Workers would take the table's cache lines from each other by writing what is there already. */
+static ALWAYS_INLINE void mark_lines(uint8_t *lines, uintptr_t offset, size_t footprint,
+                                     bool contended)
 {
     size_t first = (offset - WORD_BYTES) >> LINE_SHIFT;
     size_t last = (offset - WORD_BYTES + footprint - 1) >> LINE_SHIFT;
 
-    lines[first] = lines[last] = 1;
+    if (!contended || !(lines[first] & lines[last]))
+        lines[first] = lines[last] = 1;
     if (UNLIKELY(footprint > LINE_BYTES)) {
         lines[first + 1] = lines[last - 1] = 1;
         if (last - first > 3)
@@ -209,9 +185,7 @@ static ALWAYS_INLINE void mark_lines(uint8_t *lines, uintptr_t offset, size_t fo
 
 static unsigned remember_below(const struct tracer *tracer, unsigned owner_state)
 {
-    return tracer->destination[GEN0] == GEN1 && tracer->destination[state_age(owner_state)] == GEN2
-               ? LINE_GEN1
-               : 0;
+    return splits_generations(tracer) && owner_state != LINE_GEN0 ? LINE_GEN1 : 0;
 }
 
 /* Slots are visited last to first, so that the stack gives them back in order. */
@@ -221,9 +195,9 @@ static ALWAYS_INLINE void visit_type(struct hot *hot, uintptr_t start, const str
         visit(hot, (uintptr_t *)(start + type->offsets[i]));
 }
 
-/* An object that its header does not describe. A long tail is scanned a chunk at a time, which
+/* A long tail is scanned a chunk at a time, which
  * bounds the stack and lets workers share it. */
-static ALWAYS_INLINE void scan_by_type(struct tracer *tracer, uintptr_t entry, unsigned mode)
+static ALWAYS_INLINE void scan_long(struct tracer *tracer, uintptr_t entry, unsigned mode)
 {
     uintptr_t object = heap.base + (entry & ENTRY_OFFSET);
     uint64_t header = settled_header(object);
@@ -247,97 +221,133 @@ static ALWAYS_INLINE void scan_by_type(struct tracer *tracer, uintptr_t entry, u
             visit_type(&hot, at -= bytes, element);
     }
     if (chunk == 0) {
-        mark_lines(tracer->marks.lines, entry & ENTRY_OFFSET, payload_footprint(size));
+        mark_lines(tracer->marks.lines, entry & ENTRY_OFFSET, payload_footprint(size), false);
         tracer->survived_bytes[object_generation(object)] += payload_footprint(size);
         visit_type(&hot, object, type);
     }
     hot_close(&hot);
 }
 
-/* Two lines, for an object that straddles them and for the next one, often its child. */
+/* Two cache lines, for an object that straddles them and for the next one, often its child. */
 static ALWAYS_INLINE void prefetch_entry(const struct hot *hot, uintptr_t entry)
 {
     uintptr_t object = hot->base + (entry & ENTRY_OFFSET);
 
-    if (hot->mode & MOVING && entry & ENTRY_SLOT)
+    if (hot->mode & MOVING && entry & ENTRY_PENDING) {
         object = __atomic_load_n((uintptr_t *)object, __ATOMIC_RELAXED);
-    __builtin_prefetch((const char *)object - WORD_BYTES);
-    __builtin_prefetch((const char *)object - WORD_BYTES + 64);
+        __builtin_prefetch(&hot->marked[(object - hot->base) >> LINE_SHIFT]);
+        cpu_prefetch_for_write(header_of(object));
+    } else {
+        __builtin_prefetch(header_of(object));
+    }
+    __builtin_prefetch((const char *)header_of(object) + 64);
+    if (shares_in_place(hot->mode))
+        cpu_prefetch_for_write(&hot->marked[(entry & ENTRY_OFFSET) >> LINE_SHIFT]);
 }
 
-/* Entries wait in a queue while their objects are prefetched. */
-static ALWAYS_INLINE void step(struct tracer *tracer, size_t budget, unsigned mode,
-                               void (*scan_complex)(struct tracer *, uintptr_t))
+/* Returns the entry of a marked object to scan, or 0. */
+static ALWAYS_INLINE uintptr_t resolve_pending(struct hot *hot, uintptr_t entry)
 {
-    const size_t room = budget * HEADER_MAP_BITS + QUEUE_DEPTH;
+    if (hot->mode & MOVING)
+        return evacuate(hot, (uintptr_t *)(hot->base + (entry & ENTRY_OFFSET)),
+                        entry & ENTRY_STATE);
+    return mark(hot, entry, true) ? entry - ENTRY_PENDING : 0;
+}
+
+/* The stack has room for their children. Returns the first entry that needs scan_long, or `end`.
+ */
+static ALWAYS_INLINE uintptr_t *scan_short(struct tracer *tracer, uintptr_t *entries,
+                                           const uintptr_t *end, unsigned mode)
+{
     const unsigned old_remember_below = remember_below(tracer, LINE_GEN1);
     uint8_t *lines = tracer->marks.lines;
-    uintptr_t queue[QUEUE_DEPTH];
-    size_t survived[ENTRY_STATE + 1] = { 0 };
-    unsigned queued = 0, taken = 0;
-
-    words_reserve(&tracer->stack, room);
     struct hot hot = hot_open(tracer, mode);
-    uintptr_t *bottom = tracer->stack.items;
 
-    for (; budget > 0; budget--) {
-        while (queued - taken < QUEUE_DEPTH && hot.top > bottom)
-            prefetch_entry(&hot, queue[queued++ % QUEUE_DEPTH] = *--hot.top);
-        if (queued == taken)
-            break;
-        uintptr_t entry = queue[taken++ % QUEUE_DEPTH];
-        if (mode & MOVING && entry & ENTRY_SLOT) {
-            entry = evacuate(&hot, (uintptr_t *)(hot.base + (entry & ENTRY_OFFSET)),
-                             entry & ENTRY_STATE);
-            if (!entry)
-                continue;
-        }
-        uintptr_t offset = entry & ENTRY_OFFSET, object = hot.base + offset;
-        uint64_t header = object_header(object);
-        size_t size = header_size(header);
-        __builtin_prefetch((const char *)object + 128);
-        if (UNLIKELY(header & (HEADER_BY_TYPE | HEADER_BUSY))) {
-            hot_close(&hot);
-            scan_complex(tracer, entry);
-            words_reserve(&tracer->stack, room);
-            bottom = tracer->stack.items;
-            hot.top = bottom + tracer->stack.count;
+    for (; entries < end; entries++) {
+        uintptr_t entry = *entries;
+        if (entry & ENTRY_PENDING && !(entry = resolve_pending(&hot, entry)))
             continue;
+        uintptr_t offset = entry & ENTRY_OFFSET, object = hot.base + offset;
+        uint64_t header =
+            mode & SHARED && mode & MOVING ? settled_header(object) : object_header(object);
+        uint64_t map = header_map(header);
+        __builtin_prefetch((const char *)object + 128);
+        size_t size = header_size(header);
+        if (UNLIKELY(header & HEADER_BY_TYPE)) {
+            if (size >= SHORT_BYTES) {
+                *entries = entry;
+                break;
+            }
+            map = header_type(header)->short_map & (((uint64_t)1 << size / WORD_BYTES) - 1);
         }
+        mark_lines(lines, offset, payload_footprint(size), shares_in_place(mode));
+        tracer->survived_bytes[entry & ENTRY_STATE] += payload_footprint(size);
         hot.remember_below = entry & ENTRY_STATE ? old_remember_below : 0;
-        for (uint32_t map = header_map(header); map; map &= map - 1)
-            visit(&hot, (uintptr_t *)object + (unsigned)__builtin_ctz(map));
-        mark_lines(lines, offset, payload_footprint(size));
-        survived[entry & ENTRY_STATE] += payload_footprint(size);
+        for (; map; map &= map - 1)
+            visit(&hot, (uintptr_t *)object + (unsigned)__builtin_ctzll(map));
     }
-    while (queued != taken)
-        *hot.top++ = queue[--queued % QUEUE_DEPTH];
     hot_close(&hot);
-    for (unsigned state = 0; state <= ENTRY_STATE; state++)
-        tracer->survived_bytes[state_age(state)] += survived[state];
+    return entries;
 }
 
-#define DEFINE_MODE(name, mode)                                              \
-    static NOINLINE void scan_##name(struct tracer *tracer, uintptr_t entry) \
-    {                                                                        \
-        scan_by_type(tracer, entry, mode);                                   \
-    }                                                                        \
-    static void step_##name(struct tracer *tracer, size_t budget)            \
-    {                                                                        \
-        step(tracer, budget, mode, scan_##name);                             \
+typedef uintptr_t *short_scanner(struct tracer *, uintptr_t *, const uintptr_t *);
+
+/* One batch of entries is scanned while the next one's objects are prefetched. */
+static ALWAYS_INLINE void step(struct tracer *tracer, size_t budget, unsigned mode,
+                               short_scanner *scan,
+                               void (*scan_long_one)(struct tracer *, uintptr_t))
+{
+    uintptr_t batches[2][BATCH_ENTRIES];
+    size_t waiting = 0;
+
+    for (unsigned turn = 0; waiting > 0 || (budget > 0 && tracer->stack.count > 0); turn ^= 1) {
+        struct hot hot = hot_open(tracer, mode);
+        size_t taken = budget ? min_size(tracer->stack.count, BATCH_ENTRIES) : 0;
+        for (size_t i = 0; i < taken; i++)
+            prefetch_entry(&hot, batches[turn][i] = *--hot.top);
+        hot_close(&hot);
+        budget = excess(budget, taken);
+
+        uintptr_t *next = batches[turn ^ 1], *end = next + waiting;
+        while (next < end) {
+            words_reserve(&tracer->stack, BATCH_ENTRIES * SHORT_BYTES / WORD_BYTES + 1);
+            next = scan(tracer, next, end);
+            if (next < end)
+                scan_long_one(tracer, *next++);
+        }
+        waiting = taken;
+    }
+}
+
+#define DEFINE_MODE(name, mode)                                                        \
+    static NOINLINE void long_##name(struct tracer *tracer, uintptr_t entry)           \
+    {                                                                                  \
+        scan_long(tracer, entry, mode);                                                \
+    }                                                                                  \
+    static NOINLINE uintptr_t *short_##name(struct tracer *tracer, uintptr_t *entries, \
+                                            const uintptr_t *end)                      \
+    {                                                                                  \
+        return scan_short(tracer, entries, end, mode);                                 \
+    }                                                                                  \
+    static void step_##name(struct tracer *tracer, size_t budget)                      \
+    {                                                                                  \
+        step(tracer, budget, mode, short_##name, long_##name);                         \
     }
 
 DEFINE_MODE(in_place, IN_PLACE)
+DEFINE_MODE(splitting, SPLITTING)
 DEFINE_MODE(moving, MOVING)
 DEFINE_MODE(shared, SHARED)
+DEFINE_MODE(shared_splitting, SHARED | SPLITTING)
 DEFINE_MODE(shared_moving, SHARED | MOVING)
 DEFINE_MODE(watching, mode_of(tracer))
 
 bool tracer_step(struct tracer *tracer, size_t objects)
 {
     static void (*const steps[])(struct tracer *, size_t) = {
-        [IN_PLACE] = step_in_place, [MOVING] = step_moving,
-        [SHARED] = step_shared,     [SHARED | MOVING] = step_shared_moving,
+        [IN_PLACE] = step_in_place,   [SHARED] = step_shared,
+        [SPLITTING] = step_splitting, [SHARED | SPLITTING] = step_shared_splitting,
+        [MOVING] = step_moving,       [SHARED | MOVING] = step_shared_moving,
         [WATCHING] = step_watching,
     };
 

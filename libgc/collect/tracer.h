@@ -27,7 +27,7 @@ struct tracer {
 
     struct copy_region {
         uintptr_t next, end;
-    } regions[3];
+    } regions[3][LANES]; /* by state: types stay apart, as they were allocated */
     struct words stack;
     size_t survived_bytes[GENERATION_COUNT], moved_bytes;
 };

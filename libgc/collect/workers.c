@@ -23,7 +23,9 @@ static struct pool {
     size_t helping_count;
     uint64_t trace;
     unsigned helpers, sleepers;
-    unsigned wanted; /* at work at once, the collecting thread included */
+    unsigned wanted;      /* at work at once, the collecting thread included */
+    uint64_t deadline_ns; /* or 0 */
+    bool expired;
     _Atomic unsigned busy;
     _Atomic bool has_work;
     _Atomic uint32_t changes;
@@ -85,11 +87,28 @@ static void take_share(struct words *stack)
     pool.busy++;
 }
 
+static bool has_passed(uint64_t deadline_ns)
+{
+    return deadline_ns && os_now_ns() > deadline_ns;
+}
+
+/* Returns with the lock. */
 static void work(struct tracer *tracer)
 {
-    while (tracer_step(tracer, STEP_OBJECTS))
+    while (tracer_step(tracer, STEP_OBJECTS) && !has_passed(pool.deadline_ns))
         if (pool.busy < pool.wanted && !pool.has_work && tracer->stack.count > 1)
             give_half(&tracer->stack);
+
+    pthread_mutex_lock(&pool.lock);
+    pool.expired |= tracer->stack.count > 0;
+    words_append(&pool.entries, tracer->stack.items, tracer->stack.count);
+    tracer->stack.count = 0;
+    pool.busy--;
+}
+
+static bool can_take(void)
+{
+    return pool.has_work && !pool.expired;
 }
 
 static void *help(void *unused)
@@ -100,7 +119,7 @@ static void *help(void *unused)
 
     pthread_mutex_lock(&pool.lock);
     for (;;) {
-        while (!pool.has_work || pool.busy >= pool.wanted)
+        while (!can_take() || pool.busy >= pool.wanted)
             wait_for_change();
         if (trace != pool.trace) {
             struct words stack = tracer.stack;
@@ -112,8 +131,6 @@ static void *help(void *unused)
         take_share(&tracer.stack);
         pthread_mutex_unlock(&pool.lock);
         work(&tracer);
-        pthread_mutex_lock(&pool.lock);
-        pool.busy--;
         unlock_and_announce();
         pthread_mutex_lock(&pool.lock);
     }
@@ -132,7 +149,7 @@ void workers_forget(void)
     pool = (struct pool){ .lock = PTHREAD_MUTEX_INITIALIZER, .entries = pool.entries };
 }
 
-static void open_pool(struct tracer *tracer, unsigned wanted)
+static void open_pool(struct tracer *tracer, unsigned wanted, uint64_t deadline_ns)
 {
     tracer->shared = true;
     tracer->copy_budget_bytes /= wanted;
@@ -143,6 +160,8 @@ static void open_pool(struct tracer *tracer, unsigned wanted)
     pool.trace++;
     pool.helping_count = 0;
     pool.wanted = wanted;
+    pool.deadline_ns = deadline_ns;
+    pool.expired = false;
     pool.busy = 1;
 }
 
@@ -161,21 +180,21 @@ static void close_pool(struct tracer *tracer)
     }
     tracer->copy_budget_bytes += unclaimed_budget;
     tracer->shared = false;
+    words_append(&tracer->stack, pool.entries.items, pool.entries.count);
+    pool.has_work = false;
     words_clear(&pool.entries);
 }
 
-static void drain_together(struct tracer *tracer, unsigned wanted)
+static void drain_together(struct tracer *tracer, unsigned wanted, uint64_t deadline_ns)
 {
     pthread_mutex_lock(&pool.lock);
-    open_pool(tracer, wanted);
+    open_pool(tracer, wanted, deadline_ns);
     for (;;) {
         pthread_mutex_unlock(&pool.lock);
         work(tracer);
-        pthread_mutex_lock(&pool.lock);
-        pool.busy--;
-        while (!pool.has_work && pool.busy > 0)
+        while (!can_take() && pool.busy > 0)
             wait_for_change();
-        if (!pool.has_work)
+        if (!can_take())
             break;
         take_share(&tracer->stack);
     }
@@ -183,13 +202,13 @@ static void drain_together(struct tracer *tracer, unsigned wanted)
     pthread_mutex_unlock(&pool.lock);
 }
 
-void workers_drain(struct tracer *tracer)
+void workers_drain_until(struct tracer *tracer, uint64_t deadline_ns)
 {
     unsigned wanted = pool.helpers + 1;
 
     if (workers_share_processors && wanted == config.processors)
         wanted--;
-    for (size_t steps = 0; tracer_step(tracer, STEP_OBJECTS); steps++)
+    for (size_t steps = 0; tracer_step(tracer, STEP_OBJECTS) && !has_passed(deadline_ns); steps++)
         if (wanted > 1 && !tracer->watched && steps >= STEPS_ALONE && tracer->stack.count > 1)
-            drain_together(tracer, wanted);
+            drain_together(tracer, wanted, deadline_ns);
 }

@@ -12,5 +12,10 @@ void workers_forget(void);
 /* Set while the background marker runs, which takes one worker's processor. */
 extern _Atomic bool workers_share_processors;
 
-/* Returns when the tracer's stack is empty. */
-void workers_drain(struct tracer *tracer);
+/* Returns when the tracer's stack is empty, or at the deadline if that is not 0. */
+void workers_drain_until(struct tracer *tracer, uint64_t deadline_ns);
+
+static inline void workers_drain(struct tracer *tracer)
+{
+    workers_drain_until(tracer, 0);
+}

@@ -8,6 +8,7 @@ enum { WHOLE = GEN1 + 1, CARD_SETS };
 static uint32_t *slot_bits;
 static uint64_t *card_bits[CARD_SETS];
 static uint8_t *segment_flags[CARD_SETS];
+static size_t whole_count;
 
 bool cards_init(void)
 {
@@ -55,8 +56,17 @@ void cards_remember(uintptr_t slot, enum generation target)
     add_card(target, line_of(slot));
 }
 
+size_t cards_whole_count(void)
+{
+    return whole_count;
+}
+
 void cards_mark_whole(size_t line)
 {
+    /* Threads may race, which only makes the count inexact. */
+    if (!has_card(WHOLE, line))
+        __atomic_store_n(&whole_count, __atomic_load_n(&whole_count, __ATOMIC_RELAXED) + 1,
+                         __ATOMIC_RELAXED);
     add_card(WHOLE, line);
 }
 
@@ -114,6 +124,7 @@ void cards_take(enum generation oldest, struct words *slots)
 void cards_take_whole(struct words *lines)
 {
     take_set(WHOLE, lines);
+    whole_count = 0;
 }
 
 void cards_discard(size_t segment)

@@ -80,6 +80,7 @@ struct heap {
 
     struct words young_runs[2]; /* gen0's and gen1's lines, as pairs of first and end */
     size_t committed_bytes;
+    size_t expected_bytes;                 /* in lines, by the next collection */
     size_t line_bytes[3];                  /* of the lines in each generation, in any space */
     size_t object_bytes[GENERATION_COUNT]; /* gen0's is brought up to date by each pause */
     uint64_t clock_ns;                     /* when the latest pause began */

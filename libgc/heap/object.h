@@ -14,6 +14,7 @@
 
 enum {
     WORD_BYTES = 8,
+    LANES = GCS_LANES_,
     HEADER_FORWARDED = 1, /* during a collection: the rest is the object's new address */
     HEADER_BY_TYPE = GCS_HEADER_BY_TYPE_,
     HEADER_FINALIZER_LISTED = 4, /* in a finalization list, or in the ready queue */
@@ -58,6 +59,11 @@ static inline uint64_t header_with_size(uint64_t header, size_t payload_bytes)
         header = header_without_map(header);
     return (header & ~((uint64_t)HEADER_WIDE << GCS_HEADER_SIZE_SHIFT_)) |
            min_size(payload_bytes, HEADER_WIDE) << GCS_HEADER_SIZE_SHIFT_;
+}
+
+static inline size_t header_lane(uint64_t header)
+{
+    return gcs_lane_of_(header) / sizeof(struct gcs_lane_);
 }
 
 static inline const struct gcs_type *header_type(uint64_t header)

@@ -7,7 +7,7 @@
 #include "libgc/heap/prefault.h"
 #include "libgc/observe/trace.h"
 
-enum { SEGMENTS_AHEAD = 3 };
+enum { SEGMENTS_AHEAD = 6 };
 #define IDLE_NS NS_PER_SECOND
 #define WANTED_BACK_NS (10 * NS_PER_SECOND)
 
@@ -131,11 +131,17 @@ static bool fit_under_limit(size_t first, size_t end)
     return heap.committed_bytes <= allowed_bytes;
 }
 
-static void commit_ahead(struct space *space, size_t first)
+void segments_commit_ahead(size_t entered)
 {
-    size_t end = first + min_size(SEGMENTS_AHEAD, heap.committed_bytes / SEGMENT_BYTES / 8);
+    struct space *space = &heap.spaces[SPACE_SMALL];
+    size_t first = max_size(entered + 1, space->first_uncommitted);
+    size_t expected = excess(heap.expected_bytes, heap.committed_bytes) / SEGMENT_BYTES;
+    size_t ahead = min_size(SEGMENTS_AHEAD, heap.committed_bytes / SEGMENT_BYTES / 2);
 
-    if (end == first || end > space->limit || config.heap_limit / 2 < heap.committed_bytes ||
+    while (first <= entered + ahead && first < space->limit && heap.segments[first].committed)
+        first++;
+    size_t end = min_size(min_size(entered + 1 + ahead, first + expected), space->limit);
+    if (end <= first || !prefault_is_available() || config.heap_limit / 2 < heap.committed_bytes ||
         !reserve_up_to(space, end))
         return;
     for (size_t index = first; index < end; index++)
@@ -157,8 +163,7 @@ size_t segments_grow(enum space_id id, size_t lines)
     for (size_t index = first; index < end; index++)
         if (!heap.segments[index].committed)
             commit(index);
-    if (id == SPACE_SMALL && prefault_is_available())
-        commit_ahead(space, end);
+
     return start;
 }
 

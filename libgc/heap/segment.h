@@ -21,3 +21,7 @@ size_t segments_trim(enum trim_urgency urgency, size_t kept_bytes);
 
 /* Emits the events of the segments that exist, for a recorder that has just joined. */
 void segments_report(void);
+
+/* When a segment of the small space is first used: has the next ones faulted in meanwhile, as far
+ * as they are expected to be needed. */
+void segments_commit_ahead(size_t entered);

@@ -96,6 +96,8 @@ static struct claim take(struct line_run run, enum line_state state)
         size_t first = line - line % SEGMENT_LINES, stop = min_size(run.end, first + SEGMENT_LINES);
         if (first + segment->used_lines > line)
             claim.zero_from = min_size(stop, first + segment->used_lines);
+        if (segment->used_lines == 0 && state < LINE_GEN2)
+            segments_commit_ahead(first / SEGMENT_LINES);
         segment->used_lines = max_size(segment->used_lines, stop - first);
         segment->free_lines -= stop - line;
         if (stop % SEGMENT_LINES == 0)

@@ -114,20 +114,32 @@ static struct gcs_type *copy_spec(const gcs_type_spec *spec, const gcs_field *so
     return type;
 }
 
+static uint64_t short_map_at(const struct gcs_type *type, size_t start)
+{
+    uint64_t map = 0;
+
+    for (size_t i = 0; i < type->field_count && start + type->offsets[i] < SHORT_BYTES; i++)
+        map |= (uint64_t)1 << (start + type->offsets[i]) / WORD_BYTES;
+    return map;
+}
+
 static void lay_out(struct gcs_type *type)
 {
     struct gcs_type_layout_ *layout = &type->layout;
     size_t count = type->field_count;
     bool is_inline = layout->size <= GCS_INLINE_BYTES_ && !type->finalizer;
 
+    type->short_map = short_map_at(type, 0);
+    for (size_t at = layout->size; type->tail && at < SHORT_BYTES; at += type->tail->layout.size)
+        type->short_map |= short_map_at(type->tail, at);
     layout->header = (uint64_t)type->id << GCS_HEADER_TYPE_SHIFT_;
     if ((type->tail && type->tail->field_count) ||
         (count && type->offsets[count - 1] / WORD_BYTES >= HEADER_MAP_BITS))
         layout->header |= HEADER_BY_TYPE;
     else
-        for (size_t i = 0; i < count; i++)
-            layout->header |= (uint64_t)1 << (HEADER_MAP_SHIFT + type->offsets[i] / WORD_BYTES);
+        layout->header |= type->short_map << HEADER_MAP_SHIFT;
     layout->header = header_with_size(layout->header, layout->size);
+    layout->lane = gcs_lane_of_(layout->header);
     layout->footprint = is_inline ? payload_footprint(layout->size) : NOT_INLINE;
     layout->element_size = is_inline && type->tail ? type->tail->layout.size : SIZE_MAX;
 }

@@ -4,12 +4,17 @@
 #include <gcscope/gc.h>
 #include <stdbool.h>
 
-enum { TYPE_ID_BITS = 64 - GCS_HEADER_TYPE_SHIFT_, MAX_TYPES = 1 << TYPE_ID_BITS };
+enum {
+    TYPE_ID_BITS = 64 - GCS_HEADER_TYPE_SHIFT_,
+    MAX_TYPES = 1 << TYPE_ID_BITS,
+    SHORT_BYTES = 512
+};
 
 /* An array type is a type with no fields of its own and a tail. */
 struct gcs_type {
     struct gcs_type_layout_ layout;
     const struct gcs_type *tail;
+    uint64_t short_map; /* a bit for each reference in a payload shorter than SHORT_BYTES */
     size_t field_count;
     size_t *offsets; /* ascending */
     const char **field_names;

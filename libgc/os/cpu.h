@@ -3,6 +3,7 @@
  *
  *   cpu_general_registers       those of a stopped thread that may hold an address
  *   cpu_relax                   a pause in a spin loop
+ *   cpu_prefetch_for_write      takes a cache line from other processors
  *   cpu_clear_scratch_registers copying leaves references there, which a signal would later put on
  *                               the stack
  *   cpu_ticks                   its counter, which is sound if CPU_CLOCK_SOURCE is the kernel's
@@ -44,6 +45,12 @@ static inline const uintptr_t *cpu_general_registers(const ucontext_t *context)
 static inline void cpu_relax(void)
 {
     __builtin_ia32_pause();
+}
+
+/* The builtin only reads, unless the compiler is told of a newer processor. All accept this. */
+static inline void cpu_prefetch_for_write(const void *address)
+{
+    __asm__("prefetchw (%0)" : : "r"(address));
 }
 
 static inline void cpu_clear_scratch_registers(void)
@@ -90,6 +97,11 @@ static inline const uintptr_t *cpu_general_registers(const ucontext_t *context)
 static inline void cpu_relax(void)
 {
     __asm__ __volatile__("yield");
+}
+
+static inline void cpu_prefetch_for_write(const void *address)
+{
+    __builtin_prefetch(address, 1);
 }
 
 /* With so many general registers, some go unused for long, so those are cleared too. */

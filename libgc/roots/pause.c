@@ -25,7 +25,7 @@ static void on_suspend_signal(int number, siginfo_t *info, void *context)
         return;
     if (context_is_mid_allocation(&self->context)) {
         /* It stops at its next allocation, or at the next signal. */
-        self->context.shared->limit = 0;
+        context_close_lanes(&self->context);
         self->declined = true;
         return;
     }

@@ -27,12 +27,31 @@ static bool is_repeat(uintptr_t object)
     return unmarked.count > PLAIN_UNMARKED && (*word_map_add(&listed, object))++ > 0;
 }
 
-static void pass_to_marker(const struct store_log *log)
+/* Leaves the slots in the log. Neither test is a branch, since neither is predictable. */
+static void pass_to_marker(struct store_log *log)
 {
+    uintptr_t *kept = log->start;
+    size_t count = 0, missed = 0;
+
     store_logs_lock();
-    for (const uintptr_t *entry = log->start; entry < log->next; entry++)
-        if ((*entry & LOG_TAG_MASK) == LOG_NEEDS_MARKING && !is_repeat(*entry))
-            words_push(&unmarked, *entry - LOG_NEEDS_MARKING);
+    words_reserve(&unmarked, log->next - log->start);
+    uintptr_t *objects = unmarked.items + unmarked.count;
+    for (const uintptr_t *at = log->start; at < log->next; at++) {
+        uintptr_t entry = *at;
+        bool is_object = (entry & LOG_TAG_MASK) == LOG_NEEDS_MARKING;
+        objects[count] = entry - LOG_NEEDS_MARKING;
+        count += is_object;
+        *kept = entry;
+        kept += !is_object;
+    }
+    log->next = kept;
+    for (size_t i = 0; i < count; i++) {
+        objects[missed] = objects[i];
+        missed += marker_could_miss(objects[i]);
+    }
+    for (size_t i = 0; i < missed; i++)
+        if (!is_repeat(objects[i]))
+            unmarked.items[unmarked.count++] = objects[i];
     store_logs_unlock();
 }
 
@@ -42,14 +61,13 @@ void store_log_empty(struct store_log *log, enum generation oldest, struct words
         pass_to_marker(log);
     for (const uintptr_t *entry = log->start; entry < log->next; entry++) {
         uintptr_t tag = *entry & LOG_TAG_MASK, slot = *entry - tag;
-        if (!slots && log->next - entry > PREFETCH_DISTANCE)
-            cards_prefetch(entry[PREFETCH_DISTANCE]);
-        if (tag == LOG_NEEDS_MARKING)
-            continue;
-        if (slots && tag <= oldest)
+        if (slots && tag <= oldest) {
             words_push(slots, slot);
-        else
+        } else if (state_at(slot) > tag) {
+            if (log->next - entry > PREFETCH_DISTANCE)
+                cards_prefetch(entry[PREFETCH_DISTANCE]);
             cards_remember(slot, (enum generation)tag);
+        }
     }
     log->next = log->start;
 }
@@ -58,7 +76,7 @@ void store_log_make_room(struct store_log *log)
 {
     if (!log->start) {
         log->next = log->start = os_map_or_die(LOG_ENTRIES * sizeof(uintptr_t));
-        log->end = log->start + LOG_ENTRIES;
+        log->end = log->start + LOG_ENTRIES - 1;
     }
     store_log_empty(log, GEN0, NULL);
 }

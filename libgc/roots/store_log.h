@@ -15,7 +15,8 @@ enum log_tag {
 };
 
 struct store_log {
-    uintptr_t *next, *end, *start;
+    uintptr_t *next, *start;
+    uintptr_t *end; /* one entry short of the memory's */
 };
 
 /* By its owner in a critical section, or by a pause. Slots go to the card table, but if `slots` is
@@ -26,20 +27,26 @@ void store_log_make_room(struct store_log *log);
 /* Empties it first. */
 void store_log_free(struct store_log *log);
 
-static inline void store_log_add(struct store_log *log, uintptr_t entry)
+/* For one store's entries. A pause only makes more. */
+static inline bool store_log_has_room(const struct store_log *log)
 {
-    if (UNLIKELY(log->next == log->end))
-        store_log_make_room(log);
-    *log->next++ = entry;
+    return log->next < log->end;
+}
+
+static inline bool marker_could_miss(uintptr_t object)
+{
+    return (state_at(object) == LINE_GEN2) & !marks_have(&heap.background, object);
 }
 
 /* The background collection keeps all that was reachable when it began. So it must hear of a
  * reference that is about to be overwritten, or that was read from a weak handle. */
 static inline void store_log_keep_for_marker(struct store_log *log, uintptr_t reference)
 {
-    if (heap.marking && heap_holds(reference) && state_at(reference) == LINE_GEN2 &&
-        !marks_have(&heap.background, reference))
-        store_log_add(log, reference + LOG_NEEDS_MARKING);
+    if (!heap.marking || !heap_holds(reference) || !marker_could_miss(reference))
+        return;
+    if (!store_log_has_room(log))
+        store_log_make_room(log);
+    *log->next++ = reference + LOG_NEEDS_MARKING;
 }
 
 /* Swaps the objects that emptied logs have left for the marker with `objects`, which is empty. */

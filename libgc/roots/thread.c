@@ -11,7 +11,6 @@
 
 enum { LOCK_SPINS = 40 };
 
-__thread struct gcs_context_ gcs_context_v1;
 __thread struct thread thread_self;
 struct threads threads;
 
@@ -143,7 +142,7 @@ void heap_unlock(void)
 
 static void remove_thread(struct thread *thread)
 {
-    context_retire(&thread->context);
+    context_free(&thread->context);
     store_log_free(&thread->log);
     *(thread->previous ? &thread->previous->next : &threads.first) = thread->next;
     if (thread->next)
@@ -214,9 +213,14 @@ int gcs_thread_attach(void)
         os_complain("gcs_thread_attach was called before gcs_init");
         return -1;
     }
-    *self = (struct thread){ .context.shared = &gcs_context_v1, .stack.tid = gettid() };
+    *self = (struct thread){ .stack.tid = gettid() };
+
     if (!find_own_stack(&self->stack.range) || pthread_setspecific(exit_key, self) != 0) {
         os_complain("cannot find the thread's stack; is /proc mounted?");
+        return -1;
+    }
+    if (!context_init(&self->context)) {
+        os_complain("cannot attach a thread: out of memory");
         return -1;
     }
     sigemptyset(&suspend);

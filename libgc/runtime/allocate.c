@@ -12,12 +12,12 @@
 #include "libgc/roots/thread.h"
 
 enum {
-    ZEROING_BYTES = 8192, /* at a time: the program finds them still in the first-level cache */
+
     SHORTEST_RUN_LINES = 2,
     FIRST_CLAIM_BYTES = 16 * 1024,
     LARGEST_CLAIM_BYTES = 256 * 1024,
-    WORTH_KEEPING_BYTES = 512, /* of a run, when an object does not fit in it */
-    STRESS_PAGE_EACH = 256,    /* up to this GCS_STRESS, no two new objects share a page */
+
+    STRESS_PAGE_EACH = 256, /* up to this GCS_STRESS, no two new objects share a page */
 };
 
 #define NOT_SAMPLING UINT64_MAX
@@ -30,29 +30,38 @@ struct allocation {
 };
 
 static __thread struct {
-    uint64_t interval; /* what context.until_sample was drawn for; 0 at first */
+    uint64_t interval; /* as follow_sample_interval last returned */
     uint64_t random;
 } sampler;
 
-static void draw_sample_point(struct context *context)
+static void draw_sample_point(struct lane *lane)
 {
     if (!sampler.random)
-        sampler.random = word_scramble(os_now_ns() ^ (uintptr_t)context);
+        sampler.random = word_scramble(os_now_ns() ^ (uintptr_t)lane);
     sampler.random += 0x9e3779b97f4a7c15u;
     double uniform = (double)((word_scramble(sampler.random) >> 11) + 1) * 0x1p-53;
-    context->until_sample =
-        (int64_t)(-log(uniform) * (double)min_size(sampler.interval, (size_t)1 << 50));
+    uint64_t spacing = sampler.interval ? sampler.interval : DEFAULT_SAMPLE_INTERVAL_BYTES;
+    lane->until_sample = (int64_t)(-log(uniform) * (double)min_size(spacing, (size_t)1 << 50));
+}
+
+static void count_lane(struct context *context, struct lane *lane)
+{
+    context_count_up_to(context, lane, lane->counted_end + lane_uncounted_bytes(lane));
 }
 
 /* Returns the recorder's interval: 0 for every object, or NOT_SAMPLING. In a critical section. */
 static uint64_t follow_sample_interval(struct context *context)
 {
     uint64_t interval = TRACING(Allocation) ? trace_sample_interval() : NOT_SAMPLING;
-    uint64_t spacing = interval ? interval : DEFAULT_SAMPLE_INTERVAL_BYTES;
 
-    if (UNLIKELY(spacing != sampler.interval)) {
-        sampler.interval = spacing;
-        draw_sample_point(context);
+    if (UNLIKELY(interval != sampler.interval || !context->has_sample_points)) {
+        sampler.interval = interval;
+        context->has_sample_points = true;
+        context_close_lanes(context);
+        for (size_t i = 0; i < LANES; i++) {
+            count_lane(context, &context->lanes[i]);
+            draw_sample_point(&context->lanes[i]);
+        }
     }
     return interval;
 }
@@ -64,64 +73,37 @@ struct placed {
 };
 
 /* In a critical section, once the object is counted. Lets inline code run up to the next sample. */
-static ALWAYS_INLINE void reopen_context(struct context *context, struct placed *placed)
+static ALWAYS_INLINE void reopen_lane(struct lane *lane, struct placed *placed)
 {
-    placed->sampled = context->until_sample < 0;
+    placed->sampled = lane->until_sample < 0;
     if (placed->sampled)
-        draw_sample_point(context);
-    if (!context->run_end || placed->interval == 0 || config.stress)
-        context->limit = 0;
+        draw_sample_point(lane);
+    if (!lane->end || placed->interval == 0 || config.stress)
+        lane->limit = 0;
     else
-        context->limit =
-            min_size(context->zeroed_end, context->counted_end + context->until_sample);
-    context->shared->limit = context->limit;
-}
-
-static size_t room_in(const struct context *context)
-{
-    return context->run_end ? context->run_end - context->shared->next : 0;
-}
-
-/* An object that does not fit goes around a run with room for others, unless no others are coming.
- */
-static bool is_worth_keeping(const struct context *context, size_t footprint)
-{
-    return room_in(context) >= WORTH_KEEPING_BYTES &&
-           (footprint > ZEROING_BYTES || room_in(context) != context->room_when_bypassed);
-}
-
-static ALWAYS_INLINE bool make_room(struct context *context, size_t footprint)
-{
-    while (room_in(context) < footprint)
-        if (is_worth_keeping(context, footprint) || !context_advance(context))
-            return false;
-    return true;
+        lane->limit = min_size(lane->end, lane->counted_end + lane->until_sample);
+    lane->shared->limit = lane->limit;
 }
 
 static ALWAYS_INLINE struct placed place_in_context(struct thread *self, uint64_t header,
                                                     size_t footprint)
 {
     struct context *context = &self->context;
+    struct lane *lane = &context->lanes[header_lane(header)];
     struct placed placed = { 0 };
 
     critical_enter(self);
-    if (make_room(context, footprint)) {
-        uintptr_t start = context->shared->next, end = start + footprint;
-        context_count_up_to(context, start);
+    count_lane(context, lane);
+    if (footprint <= lane->end - lane->counted_end || context_make_room(context, lane, footprint)) {
+        uintptr_t start = lane->counted_end, end = start + footprint;
         placed.interval = follow_sample_interval(context);
-        if (end > context->zeroed_end) {
-            uintptr_t zeroed_end =
-                min_size(context->run_end, round_up(end + ZEROING_BYTES / 2, ZEROING_BYTES));
-            memset((void *)context->zeroed_end, 0, zeroed_end - context->zeroed_end);
-            context->zeroed_end = zeroed_end;
-        }
         placed.object = start + WORD_BYTES;
         *header_of(placed.object) = header;
         marks_add(&heap.live, placed.object);
-        context->anchor = start;
-        context->shared->next = end;
-        context_count_up_to(context, end);
-        reopen_context(context, &placed);
+        lane->anchor = start;
+        lane->shared->next = end;
+        context_count_up_to(context, lane, end);
+        reopen_lane(lane, &placed);
     }
     critical_leave(self);
     return placed;
@@ -143,7 +125,8 @@ static struct claim claim_or_collect(enum space_id space, size_t least, size_t m
 static bool refill_context(struct context *context, size_t footprint)
 {
     size_t least = max_size(lines_for(footprint), SHORTEST_RUN_LINES);
-    size_t spare_least = room_in(context) >= WORTH_KEEPING_BYTES ? least : SHORTEST_RUN_LINES;
+    size_t spare_least =
+        context_room(context) >= SHORTEST_RUN_LINES * LINE_BYTES ? least : SHORTEST_RUN_LINES;
 
     heap_lock();
     size_t lines = lines_for(min_size(max_size(context->claimed_bytes / 2, FIRST_CLAIM_BYTES),
@@ -159,6 +142,8 @@ static bool refill_context(struct context *context, size_t footprint)
         run = space_claim(SPACE_SMALL, spare_least, lines, LINE_GEN0).lines;
     }
     heap_unlock();
+    /* Another thread that sees an object's address must see its line's state. */
+    atomic_thread_fence(memory_order_release);
     return refilled;
 }
 
@@ -191,17 +176,18 @@ static struct placed place_in_own_lines(struct thread *self, const struct alloca
     heap.object_bytes[object_generation(object)] += footprint;
     allocated_total_bytes += footprint;
 
-    if (context->run_end)
-        context_count_up_to(context, context->shared->next);
+    struct lane *lane = &context->lanes[header_lane(wanted->header)];
+    count_lane(context, lane);
     placed.interval = follow_sample_interval(context);
     context->allocated_bytes += footprint;
-    context->until_sample -= (int64_t)footprint;
-    reopen_context(context, &placed);
+    lane->until_sample -= (int64_t)footprint;
+    reopen_lane(lane, &placed);
     heap_unlock();
 
     memset((void *)object, 0, excess(min_size(end, line_address(claim.zero_from)), object));
     __atomic_store_n(header_of(object), header_with_size(wanted->header, stated_bytes),
                      __ATOMIC_RELEASE);
+    atomic_thread_fence(memory_order_release); /* as in refill_context */
     gcs_keep_alive((void *)object);
     return placed;
 }
@@ -213,9 +199,9 @@ static struct placed place_elsewhere(struct thread *self, const struct allocatio
     struct placed placed = { 0 };
 
     if (wanted->space != SPACE_SMALL || wanted->payload_bytes >= HEADER_WIDE ||
-        is_worth_keeping(context, footprint) ||
+        context_is_worth_keeping(context, footprint) ||
         (config.stress && config.stress <= STRESS_PAGE_EACH)) {
-        context->room_when_bypassed = room_in(context);
+        context->room_when_bypassed = context_room(context);
         return place_in_own_lines(self, wanted);
     }
     while (!placed.object && refill_context(context, footprint))
@@ -315,7 +301,7 @@ void *gcs_refill_v1(uint64_t header, uintptr_t footprint)
 
     /* Undoes inline code's move. If a pause came between, the context is retired anyway. */
     critical_enter(self);
-    self->context.shared->next -= footprint;
+    gcs_lanes_v1[header_lane(header)].next -= footprint;
     critical_leave(self);
     if (UNLIKELY(bytes == HEADER_WIDE))
         bytes = header_type(header)->layout.size;

@@ -13,52 +13,90 @@ static inline bool marker_watches(uintptr_t slot)
     return heap.marking && state_at(slot) == LINE_GEN2;
 }
 
-static ALWAYS_INLINE void log_store(struct thread *self, const uintptr_t *slot, uintptr_t value)
+/* The log has room. Nothing here branches on what a table says: that load often misses the cache.
+ */
+static ALWAYS_INLINE void log_store(struct store_log *log, const uintptr_t *slot, uintptr_t value)
 {
-    if (UNLIKELY(marker_watches((uintptr_t)slot)))
-        store_log_keep_for_marker(&self->log, __atomic_load_n(slot, __ATOMIC_RELAXED));
+    uintptr_t *next = log->next;
+
+    if (heap.marking) {
+        uintptr_t overwritten = __atomic_load_n(slot, __ATOMIC_RELAXED);
+        *next = overwritten + LOG_NEEDS_MARKING;
+        next += heap_holds(overwritten);
+    }
     if (heap_holds(value)) {
         enum line_state target = state_at(value);
-        if (target < LINE_GEN2 && target < state_at((uintptr_t)slot))
-            store_log_add(&self->log, (uintptr_t)slot + target);
+        *next = (uintptr_t)slot + target;
+        next += target < LINE_GEN2;
     }
+    atomic_signal_fence(memory_order_seq_cst);
+    log->next = next;
 }
 
-/* Threads may race, which only makes the count inexact. */
-static ALWAYS_INLINE void count_call(uintptr_t slot)
+static NOINLINE void store_and_heat(struct thread *self, uintptr_t slot, uintptr_t value)
 {
-    uint8_t *count = &heap.barrier_calls[line_of(slot)];
-    uint8_t left = __atomic_load_n(count, __ATOMIC_RELAXED);
-
-    if (LIKELY(left > 1))
-        __atomic_store_n(count, left - 1, __ATOMIC_RELAXED);
-    else if (left == 1 && !marker_watches(slot))
+    if (heap.barrier_calls[line_of(slot)] && !marker_watches(slot))
         hot_cards_add(line_of(slot));
-}
-
-void gcs_store_v1(uintptr_t slot, uintptr_t value)
-{
-    if (UNLIKELY(!heap_covers(slot))) {
-        *(uintptr_t *)slot = value;
-        return;
-    }
-    struct thread *self = thread_attached("stored a reference");
-
-    critical_enter(self);
-    log_store(self, (const uintptr_t *)slot, value);
-    count_call(slot);
     __atomic_store_n((uintptr_t *)slot, value, __ATOMIC_RELAXED);
     critical_leave(self);
 }
 
-int gcs_compare_and_swap(void *slot_address, void *expected, void *desired)
+/* Threads may race for the count, which only makes it inexact. */
+static ALWAYS_INLINE void store_logged(struct thread *self, uintptr_t slot, uintptr_t value)
+{
+    critical_enter(self);
+    uint8_t *count = &heap.barrier_calls[line_of(slot)];
+    uint8_t left = __atomic_load_n(count, __ATOMIC_RELAXED);
+
+    log_store(&self->log, (const uintptr_t *)slot, value);
+    if (UNLIKELY(left <= 1)) {
+        store_and_heat(self, slot, value);
+        return;
+    }
+    __atomic_store_n(count, left - 1, __ATOMIC_RELAXED);
+    __atomic_store_n((uintptr_t *)slot, value, __ATOMIC_RELAXED);
+    critical_leave(self);
+}
+
+static struct thread *prepare_log(void)
 {
     struct thread *self = thread_attached("stored a reference");
 
     critical_enter(self);
-    if (heap_covers((uintptr_t)slot_address)) {
+    if (!store_log_has_room(&self->log))
+        store_log_make_room(&self->log);
+    critical_leave(self);
+    return self;
+}
+
+static NOINLINE void store_unprepared(uintptr_t slot, uintptr_t value)
+{
+    store_logged(prepare_log(), slot, value);
+}
+
+/* Every call that it makes is its last step, so it saves no registers. A thread that is not
+ * attached has no log. */
+void gcs_store_v1(uintptr_t slot, uintptr_t value)
+{
+    struct thread *self = &thread_self;
+
+    if (UNLIKELY(!heap_covers(slot)))
+        *(uintptr_t *)slot = value;
+    else if (UNLIKELY(!store_log_has_room(&self->log) ||
+                      atomic_load_explicit(&self->state, memory_order_relaxed) >= THREAD_SAFE))
+        store_unprepared(slot, value);
+    else
+        store_logged(self, slot, value);
+}
+
+int gcs_compare_and_swap(void *slot_address, void *expected, void *desired)
+{
+    struct thread *self = prepare_log();
+
+    critical_enter(self);
+    if (heap_covers((uintptr_t)slot_address) && state_at((uintptr_t)slot_address) != LINE_GEN0) {
+        log_store(&self->log, slot_address, (uintptr_t)desired);
         store_log_keep_for_marker(&self->log, (uintptr_t)expected);
-        log_store(self, slot_address, (uintptr_t)desired);
     }
     bool swapped = __atomic_compare_exchange_n((void **)slot_address, &expected, desired, false,
                                                __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);

@@ -20,19 +20,22 @@
 #define GCS_TYPE_BYTES_ UINT64_C(2)
 #define GCS_TYPE_REFS_ UINT64_C(4)
 #define GCS_LINE_SHIFT_ 8
-#define GCS_INLINE_BYTES_ 4096 /* larger payloads go through the library */
+#define GCS_LANES_ 16
+#define GCS_PREFETCH_BYTES_ 12288 /* ahead of an allocation: what will be zeroed next */
+#define GCS_INLINE_BYTES_ 4096    /* larger payloads go through the library */
 
 /* The start of every gcs_type. */
 struct gcs_type_layout_ {
     uint64_t header;
     uintptr_t footprint;   /* header and padded payload, or too much to fit any context */
+    size_t lane;           /* in bytes, from the first */
     size_t size;           /* the payload before any tail */
     size_t element_size;   /* of the tail; over GCS_INLINE_BYTES_ if that cannot be inlined */
     uint64_t array_header; /* of an empty array of this type; 0 until the first is made */
 };
 
-/* A thread's zeroed stretch of gen0. */
-struct gcs_context_ {
+/* A thread's zeroed stretch of gen0 for some of the types. */
+struct gcs_lane_ {
     volatile uintptr_t next, limit;
 };
 
@@ -43,7 +46,8 @@ struct gcs_lines_ {
     uintptr_t mask;
 };
 
-extern __thread struct gcs_context_ gcs_context_v1 __attribute__((tls_model("initial-exec")));
+extern __thread struct gcs_lane_ gcs_lanes_v1[GCS_LANES_]
+    __attribute__((tls_model("initial-exec")));
 extern struct gcs_lines_ gcs_lines_v1;
 
 void *gcs_refill_v1(uint64_t header, uintptr_t footprint);
@@ -61,12 +65,19 @@ static inline const struct gcs_type_layout_ *gcs_layout_(const gcs_type *type)
     return (const struct gcs_type_layout_ *)(const void *)type;
 }
 
-static inline GCS_INLINED_ void *gcs_bump_(uint64_t header, uintptr_t footprint)
+static inline size_t gcs_lane_of_(uint64_t header)
 {
-    uintptr_t start = gcs_context_v1.next, end = start + footprint;
-    gcs_context_v1.next = end;
-    if (GCS_UNLIKELY_(end > gcs_context_v1.limit))
+    return (header >> GCS_HEADER_TYPE_SHIFT_) % GCS_LANES_ * sizeof(struct gcs_lane_);
+}
+
+static inline GCS_INLINED_ void *gcs_bump_(size_t lane_offset, uint64_t header, uintptr_t footprint)
+{
+    struct gcs_lane_ *lane = (struct gcs_lane_ *)(void *)((char *)gcs_lanes_v1 + lane_offset);
+    uintptr_t start = lane->next, end = start + footprint;
+    lane->next = end;
+    if (GCS_UNLIKELY_(end > lane->limit))
         return gcs_refill_v1(header, footprint);
+    __builtin_prefetch((const char *)end + GCS_PREFETCH_BYTES_, 1, 2);
     /* The first keeps the object's own address in a register from before it has a header. */
     uint64_t *object = (uint64_t *)start + 1;
     __asm__ __volatile__("" : "+r"(object));
@@ -78,13 +89,15 @@ static inline GCS_INLINED_ void *gcs_bump_(uint64_t header, uintptr_t footprint)
 static inline GCS_INLINED_ void *gcs_bump_sized_(uint64_t header, size_t added_bytes,
                                                  size_t payload_bytes)
 {
-    return gcs_bump_(header + ((uint64_t)added_bytes << GCS_HEADER_SIZE_SHIFT_),
+    return gcs_bump_(gcs_lane_of_(header),
+                     header + ((uint64_t)added_bytes << GCS_HEADER_SIZE_SHIFT_),
                      (payload_bytes + !payload_bytes + 15) & ~(uintptr_t)7);
 }
 
 static inline GCS_INLINED_ void *gcs_new(const gcs_type *type)
 {
-    return gcs_bump_(gcs_layout_(type)->header, gcs_layout_(type)->footprint);
+    return gcs_bump_(gcs_layout_(type)->lane, gcs_layout_(type)->header,
+                     gcs_layout_(type)->footprint);
 }
 
 static inline GCS_INLINED_ void *gcs_new_array(const gcs_type *element, size_t length)

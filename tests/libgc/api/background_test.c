@@ -157,6 +157,25 @@ static void a_growing_heap_is_collected_in_the_background_by_default(void)
     assert_list(roots[0], 4 * LIST_NODES);
 }
 
+/* Large objects cost next to nothing until they are written, so the marker has no chance. */
+static void a_program_that_outruns_the_marker_helps_it(void)
+{
+    enum { LISTS = 4000, NODES = 1000 };
+
+    start();
+    void **lists = roots[0] = gcs_new_refs(LISTS);
+    for (int i = 0; i < LISTS; i++)
+        GCS_STORE(lists[i], new_list(NODES));
+    gcs_collect(2);
+    for (uint64_t goal = stats().collections[2] + 2; stats().collections[2] < goal;) {
+        assert_non_null(gcs_new_bytes(MB));
+        assert_in_range(stats().large_bytes, MB, 512 * MB);
+    }
+    roots[1] = new_list(LIST_NODES);
+    for (int i = 0; i < LISTS; i++)
+        assert_list(lists[i], NODES);
+}
+
 #define IN_BOTH_MODES(test)                             \
     ISOLATED(test, .settings = "GCS_MODE=workstation"), \
         ISOLATED(test, .settings = "GCS_MODE=server")
@@ -169,6 +188,7 @@ int main(void)
         IN_BOTH_MODES(references_are_promoted_meanwhile),
         IN_BOTH_MODES(a_weak_handle_may_rescue_what_was_dead_at_the_start),
         IN_BOTH_MODES(young_collections_do_not_wait_for_the_marker),
+        IN_BOTH_MODES(a_program_that_outruns_the_marker_helps_it),
         ISOLATED(nothing_runs_in_the_background_when_it_is_off),
         ISOLATED(a_growing_heap_is_collected_in_the_background_by_default),
     };

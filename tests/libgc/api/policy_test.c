@@ -67,6 +67,34 @@ static void the_budget_follows_survival(void)
     assert_true(collections() - while_all_died < while_all_died);
 }
 
+enum { PAIRS = 2000, LINE_BYTES = 256 };
+
+static void make_nodes_with_text(void)
+{
+    for (long i = 0; i < PAIRS; i++) {
+        struct node *node = roots[0] = new_node(i, roots[0]);
+        GCS_STORE(node->right, gcs_new_bytes(sizeof *node));
+    }
+}
+
+static void assert_no_line_has_both(void)
+{
+    for (const struct node *node = roots[0]; node; node = node->left)
+        for (const struct node *other = roots[0]; other; other = other->left)
+            if ((uintptr_t)node / LINE_BYTES == (uintptr_t)other->right / LINE_BYTES)
+                fail();
+}
+
+static void types_are_allocated_and_copied_apart(void)
+{
+    start();
+    apart(make_nodes_with_text);
+    apart(assert_no_line_has_both);
+    gcs_collect(0);
+    assert_no_line_has_both();
+    assert_list(roots[0], PAIRS);
+}
+
 enum { OLD_NODES = 1000000 };
 
 static void make_old_list(void)
@@ -101,6 +129,33 @@ static void a_dense_heap_is_swept_and_a_sparse_one_compacted(void)
     gcs_collect(2);
     assert_true(stats().compacting_collections > compactions);
     assert_list(roots[0], OLD_NODES / 10);
+}
+
+static void make_interleaved_old_lists(void)
+{
+    for (long i = 0; i < OLD_NODES / 4; i++) {
+        roots[0] = new_node(i, roots[0]);
+        roots[1] = new_node(i, roots[1]);
+    }
+
+    gcs_collect(1);
+    gcs_collect(1);
+    roots[1] = NULL;
+}
+
+/* Too little is wasted for sliding to pay. */
+static void a_small_half_dead_gen2_is_copied_by_the_next_collection(void)
+{
+    start();
+    apart(make_interleaved_old_lists);
+    uint64_t compactions = stats().compacting_collections;
+    gcs_collect(2);
+    assert_int_equal(stats().compacting_collections, compactions);
+    gcs_collect(2);
+    assert_int_equal(stats().compacting_collections, compactions + 1);
+    gcs_collect(2);
+    assert_int_equal(stats().compacting_collections, compactions + 1);
+    assert_list(roots[0], OLD_NODES / 4);
 }
 
 static void compaction_gives_memory_back_at_once(void)
@@ -293,7 +348,10 @@ int main(void)
         IN_EVERY_MODE(middle_aged_garbage_is_collected_unasked),
         ISOLATED(the_gen0_size_sets_the_pace),
         ISOLATED(the_budget_follows_survival),
+        ISOLATED(types_are_allocated_and_copied_apart),
         IN_EVERY_MODE(a_dense_heap_is_swept_and_a_sparse_one_compacted),
+        ISOLATED(a_small_half_dead_gen2_is_copied_by_the_next_collection,
+                 .settings = "GCS_MODE=workstation GCS_BACKGROUND=0"),
         IN_EVERY_MODE(compaction_gives_memory_back_at_once),
         ISOLATED(memory_goes_back_after_a_spike),
         ISOLATED(a_pin_strands_only_what_it_must),
