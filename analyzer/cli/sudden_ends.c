@@ -74,8 +74,8 @@ void sudden_ends_prepare(int error_status)
 {
     failure_status = error_status;
     if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)) {
-        signal(SIGSEGV, end_on_crash);
-        signal(SIGABRT, end_on_crash);
+        catch_unless_ignored(SIGSEGV, end_on_crash);
+        catch_unless_ignored(SIGABRT, end_on_crash);
     }
     catch_unless_ignored(SIGINT, end_by_signal);
     catch_unless_ignored(SIGTERM, end_by_signal);

@@ -125,7 +125,7 @@ is_traced() {
     for name in one two; do
         gcscope record -o $name.gcs -p "$held" 3>&- &
         recorders+=($!)
-        eventually sh -c "sqlite3 $name.gcs 'SELECT runtime FROM processes' 2>&1 | grep -q dotnet"
+        eventually sh -c "sqlite3 -readonly $name.gcs 'SELECT runtime FROM processes' 2>&1 | grep -q dotnet"
     done
     order work
     kill -INT "${recorders[@]}"

@@ -68,7 +68,8 @@ static bool record(snapshot_saver *save, bool snapshot_only)
         .options.snapshot_only = snapshot_only, .path = path, .pid = getpid(), .watch = watch
     };
     saver = save;
-    is_saving = should_stop = false;
+    is_saving = false;
+    should_stop = false;
     return recorder_run(&request, &(struct record_outcome){ 0 }, NULL);
 }
 
@@ -80,7 +81,8 @@ static bool save_after_a_commit(struct store *store G_GNUC_UNUSED, int64_t proce
     is_saving = true;
     while (!(saw_commit = count_in_file("markers") > 0) && g_get_monotonic_time() < deadline_us)
         g_usleep(10000);
-    return should_stop = true;
+    should_stop = true;
+    return true;
 }
 
 static bool interrupt_again_and_again(struct store *store G_GNUC_UNUSED,
