@@ -40,7 +40,7 @@ $(ARM64_CHECKS): $(ARM64)/packages/unpacked
 	@packaging/install-packages $(DEBIAN_BUILD) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 	@+$(SUBMAKE) -s -k $(JOBS) BUILD=$(ARM64) CC='$(ARM64_CC) --sysroot=$(ARM64)/packages/root' \
 	    CFLAGS='$(ARM64_CFLAGS)' WERROR=1 $(ARM64)/libgcscope.a $(ARM64)/libgcscope.so \
-	    EMULATOR='$(QEMU) -cpu max,pauth-impdef=on -L $(ARM64)/packages/root' \
+	    EMULATOR='env SLOWDOWN=5 $(QEMU) -cpu max,pauth-impdef=on -L $(ARM64)/packages/root' \
 	    $(or $(SUITES:%=run/tests/libgc/%_test),$(COLLECTOR_SUITES:$(BUILD)/%=run/%))
 
 $(ARM64)/packages/unpacked:

@@ -77,9 +77,12 @@ struct outcome run_isolated(void (*body)(void), const char *settings, int timeou
         be_the_child(body, settings, errors, &mask);
 
     struct outcome outcome = { 0 };
-    for (time_t deadline = time(NULL) + timeout_seconds;
-         waitpid(child, &outcome.status, WNOHANG) == 0;) {
-        outcome.timed_out = time(NULL) > deadline;
+    /* Seconds are counted one by one, so that time spent suspended does not count. An emulator
+     * gets SLOWDOWN times as many. */
+    const char *slowdown = getenv("SLOWDOWN");
+    long seconds_left = timeout_seconds * (slowdown ? strtol(slowdown, NULL, 10) : 1);
+    while (waitpid(child, &outcome.status, WNOHANG) == 0) {
+        outcome.timed_out = seconds_left-- < 0;
         if (outcome.timed_out)
             kill(child, SIGKILL);
         sigtimedwait(&child_ended, NULL, &(struct timespec){ .tv_sec = 1 });
