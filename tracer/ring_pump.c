@@ -12,6 +12,8 @@
 enum {
     IDLE_WAIT_MS = 8,
     BUSY_WAIT_MS = 1,
+    EAGER_ROUNDS =
+        20, /* the first have the short wait too, so that a small snapshot is soon taken */
     BUSY_BYTES = 32 << 10, /* a round that found this much is followed by a short wait */
     MOST_QUEUED_BYTES = 128 << 20,
     MOST_QUEUED_WHILE_WAITING = 8 << 20, /* when the program waits, a backlog saves nothing */
@@ -170,9 +172,11 @@ static void *run(void *context)
     size_t most_queued =
         pump->settings.flags & RING_WAIT ? MOST_QUEUED_WHILE_WAITING : MOST_QUEUED_BYTES;
     struct pollfd files[] = { { pump->stop_event, POLLIN, 0 }, { pump->listener, POLLIN, 0 } };
+    uint64_t round = 0;
 
-    for (bool busy = true; !files[0].revents;) {
-        poll(files, G_N_ELEMENTS(files), busy ? BUSY_WAIT_MS : IDLE_WAIT_MS);
+    for (bool busy = true; !files[0].revents; round++) {
+        poll(files, G_N_ELEMENTS(files),
+             busy || round < EAGER_ROUNDS ? BUSY_WAIT_MS : IDLE_WAIT_MS);
         if (files[0].revents || files[1].revents || pump->connections->len)
             accept_programs(pump);
         busy = (pump->queued_bytes >= most_queued && !files[0].revents) ||

@@ -37,15 +37,10 @@ holds() {
 }
 
 # Runs ahead of whatever else the machine is doing, which would otherwise land in one clock's
-# reading of a pause and not in the other's. A busy machine can still make the probes late. The
-# recording then says so, and is made again.
+# reading of a pause and not in the other's.
 record() {
-    for _ in 1 2 3 4 5; do
-        rm -f boehm.log
-        gcscope record --kernel --force -o run.gcs -- chrt --rr 1 "$@" >printed || return
-        has_rows "warnings WHERE message LIKE '%before its probes%'" || break
-    done
-    cat printed
+    rm -f boehm.log
+    gcscope record --kernel --force -o run.gcs -- chrt --rr 1 "$@"
 }
 
 costs_add_up() {

@@ -70,7 +70,6 @@ int main(int argc, char **argv)
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); /* so that there are many faults to count */
     if (gcs_init(NULL) != 0 || gcs_add_root(&list, "list") != 0)
         return 2;
-    usleep(30000); /* on a busy machine, the probes may go in late */
     const char *mode = argc > 1 ? argv[1] : "collect";
     int rounds = argc > 2 ? atoi(argv[2]) : 5;
 
