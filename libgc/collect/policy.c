@@ -27,6 +27,7 @@
 #define WORTH_BACKGROUND_NS 2e6
 #define CARD_SLOT_NS 16
 #define MOST_EVACUATED (24 * MB)
+#define LOAD_FRESH_NS (NS_PER_SECOND / 100) /* reading it takes several system calls */
 #define TRIM_INTERVAL_NS (NS_PER_SECOND / 4)
 
 enum {
@@ -62,7 +63,7 @@ static struct {
 
     size_t pressure_bytes, pressure_baseline;
     size_t machine_ceiling, next_load_check_bytes;
-    uint64_t trimmed_ns;
+    uint64_t load_read_ns, trimmed_ns;
 } policy;
 
 static size_t clamp(size_t value, size_t least, size_t most)
@@ -129,6 +130,7 @@ static void read_memory_load(void)
     struct memory_load load = memory_load_read("");
     size_t spare = excess(load.limit_bytes - load.limit_bytes / 16, load.used_bytes);
 
+    policy.load_read_ns = os_now_ns();
     policy.machine_ceiling = heap.committed_bytes + min_size(spare, SIZE_MAX / 2);
     policy.next_load_check_bytes = heap.committed_bytes + clamp(spare / 4, SEGMENT_BYTES, 256 * MB);
     if (load.limit_bytes != SIZE_MAX)
@@ -355,8 +357,9 @@ static void learn_from_gen0(const struct collection *gc)
 static void learn_from_gen1(const struct collection *gc)
 {
     if (gc->request.tenure && policy.tenuring) {
-        policy.tenuring =
-            policy.survival[GEN0] < 0.25 ? 0 : excess(policy.tenuring, gc->gen0_line_bytes);
+        /* While most survive, choose_whether_to_trace says when it ends. */
+        size_t left = max_size(excess(policy.tenuring, gc->gen0_line_bytes), policy.most_survive);
+        policy.tenuring = policy.survival[GEN0] < 0.25 ? 0 : left;
     } else if (gc->size_before[GEN1] > 0) {
         policy.survival[GEN1] = share(gc->tracer.survived_bytes[GEN1], gc->size_before[GEN1]);
         if (policy.survival[GEN1] > 0.8 && policy.survival[GEN0] > 0.5)
@@ -366,23 +369,30 @@ static void learn_from_gen1(const struct collection *gc)
 
 /* When most of a large gen0 survives too, tracing it finds little, and its size only lengthens the
  * pause. A spare processor can find that little in the background. Some collections still trace,
- * and at the end of the tenuring one of full size decides whether to go on. */
+ * and now and then one of full size decides whether to go on. */
 static void choose_whether_to_trace(const struct collection *gc)
 {
     bool is_high = policy.survival[GEN0] > SURVIVAL_MOST;
 
     if (!gc->request.untraced && (gc->gen0_line_bytes > GEN0_MOST / 2 || !is_high)) {
-        policy.most_survive = is_high && gc->request.tenure;
+        policy.most_survive = is_high && (gc->request.tenure || policy.survival[GEN0] > 0.95);
         if (policy.most_survive)
             policy.tenuring = TENURING_BYTES;
     }
-    bool applies = policy.most_survive && policy.tenuring > GEN0_MOST;
-    policy.skips_trace = applies && config.background && !policy.tight &&
+    policy.skips_trace = policy.most_survive && config.background && !policy.tight &&
                          threads.count < config.processors &&
                          word_scramble(gc->number) % TRACED_ONE_IN != 0;
-    policy.wanted_gen0 = applies               ? 2 * GEN0_LEAST
-                         : policy.most_survive ? GEN0_MOST
-                                               : policy.wanted_gen0;
+    if (policy.most_survive)
+        policy.wanted_gen0 = 2 * GEN0_LEAST;
+}
+
+/* Just after a gen2 collection, when there is most room. */
+static void check_that_most_survive(void)
+{
+    if (policy.most_survive && policy.tenuring < GEN0_MOST) {
+        policy.wanted_gen0 = GEN0_MOST;
+        policy.skips_trace = false;
+    }
 }
 
 static void learn_from_gen2(const struct collection *gc)
@@ -429,8 +439,10 @@ void policy_learn(const struct collection *gc)
             learn_from_gen1(gc);
         choose_whether_to_trace(gc);
     }
-    if (gc->request.generation == GEN2)
+    if (gc->request.generation == GEN2) {
         learn_from_gen2(gc);
+        check_that_most_survive();
+    }
     set_budgets();
 }
 
@@ -466,6 +478,7 @@ const size_t *policy_budgets(void)
 
 size_t policy_room_bytes(void)
 {
-    read_memory_load();
+    if (os_now_ns() - policy.load_read_ns > LOAD_FRESH_NS)
+        read_memory_load();
     return excess(ceiling_bytes(), used_line_bytes());
 }

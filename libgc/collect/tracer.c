@@ -237,6 +237,7 @@ static ALWAYS_INLINE void prefetch_entry(const struct hot *hot, uintptr_t entry)
         object = __atomic_load_n((uintptr_t *)object, __ATOMIC_RELAXED);
         __builtin_prefetch(&hot->marked[(object - hot->base) >> LINE_SHIFT]);
         cpu_prefetch_for_write(header_of(object));
+        __builtin_prefetch((const char *)header_of(object) + 128);
     } else {
         __builtin_prefetch(header_of(object));
     }
