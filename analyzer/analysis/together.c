@@ -20,10 +20,12 @@ static bool run_lane(size_t lane, void *context, GError **error)
 {
     struct parts *parts = context;
     struct scope scope = *parts->scope;
-    g_autoptr(Store) own = NULL;
-    if (lane > 0 && (parts->next >= parts->count ||
-                     !(scope.store = own = store_open(parts->path, scope.store->name, NULL))))
+    g_autoptr(Store) own = lane > 0 && parts->next < parts->count
+                               ? store_open(parts->path, scope.store->name, NULL)
+                               : NULL;
+    if (lane > 0 && !own)
         return true;
+    scope.store = lane > 0 ? own : scope.store;
 
     /* One read transaction spares each query the locking and checking of the file. */
     bool ok = true, began = sqlite3_get_autocommit(scope.store->db) &&

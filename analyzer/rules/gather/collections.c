@@ -23,9 +23,12 @@ static void gather_reasons(struct gatherer *gatherer)
         &all->allocation_ns);
     if (with_reason < all->count)
         all->induced_count = all->large_count = NAN;
-    ASK_CULPRIT(gatherer,
-                "SELECT reason, count(*)" OWN_COLLECTIONS "AND " BLOCKING_FULL
-                " GROUP BY reason ORDER BY 2 DESC", &all->full_reason);
+    if (all->blocking_full_count > 0)
+        ASK_CULPRIT(gatherer,
+                    "SELECT reason, count(*)" OWN_COLLECTIONS "AND " BLOCKING_FULL
+                    " GROUP BY reason ORDER BY 2 DESC", &all->full_reason);
+    if (all->induced_count == 0)
+        return;
     ASK(gatherer,
         "SELECT stack, count(*)" OWN_COLLECTIONS "AND " SQL_IS_INDUCED " AND stack NOT NULL"
         " GROUP BY stack ORDER BY total(pause_ns) DESC", &stack, &all->inducer.amount);
@@ -34,7 +37,7 @@ static void gather_reasons(struct gatherer *gatherer)
 }
 
 /* A generation's figures mean something only in the collections that condemn it. */
-static void gather_survival(struct gatherer *gatherer)
+void gather_survival(struct gatherer *gatherer)
 {
     struct collection_evidence *all = &gatherer->evidence->collections;
 #define OF(generation, figure) "(iif(g.generation = " #generation ", " figure ", NULL))"
@@ -47,8 +50,8 @@ static void gather_survival(struct gatherer *gatherer)
         " total" OF(3, BEFORE) ", total" OF(3, DIED) ","
         " total(g.promoted_bytes * (c.generation < 2)), max" OF(0, BEFORE) ","
         " avg" OF(0, "g.budget_bytes")
-        " FROM generations g CROSS JOIN collections c ON c.process = ?1 AND number = collection"
-        " WHERE g.process = ?1 AND collection BETWEEN ?4 AND ?5"
+        " FROM collections c CROSS JOIN generations g ON g.process = ?1 AND collection = number"
+        " WHERE c.process = ?1 AND number BETWEEN ?4 AND ?5"
         " AND min(g.generation, 2) <= c.generation AND (kind IS NOT 'background' OR g.generation > 1)",
         &all->gen0_bytes, &all->gen0_survived_bytes, &all->died_in_gen1_bytes,
         &all->died_in_gen2_bytes, &all->most_kept_bytes, &all->large_bytes, &all->died_large_bytes,
@@ -144,7 +147,6 @@ static void gather_backlog(struct gatherer *gatherer)
 void gather_collections(struct gatherer *gatherer)
 {
     gather_reasons(gatherer);
-    gather_survival(gatherer);
     gather_work(gatherer);
     gather_backlog(gatherer);
     if (period_has(&gatherer->period, CAPABILITY_FINALIZERS))

@@ -1,11 +1,17 @@
 #include "analyzer/rules/gather/gather.h"
 
+#include "analyzer/analysis/together.h"
+
 sqlite3_stmt *gather_query(struct gatherer *gatherer, const char *sql)
 {
     const struct period *period = &gatherer->period;
-    return gatherer->error
-               ? NULL
-               : store_prepare(period->store, sql, PERIOD_PARAMS(period), &gatherer->error);
+    if (gatherer->error)
+        return NULL;
+    sqlite3_stmt *query =
+        store_prepare(period->store, sql, PERIOD_PARAMS(period), &gatherer->error);
+    if (query && sqlite3_bind_parameter_count(query) == 6)
+        sqlite3_bind_text(query, 6, gatherer->forced, -1, SQLITE_STATIC);
+    return query;
 }
 
 bool gather_next(struct gatherer *gatherer, sqlite3_stmt *query)
@@ -115,7 +121,11 @@ double gather_fact(const struct gatherer *gatherer, const char *name)
 
 const char *gather_keep(struct gatherer *gatherer, const char *name)
 {
-    return name ? g_string_chunk_insert(gatherer->names, name) : NULL;
+    static GMutex lock;
+    g_mutex_lock(&lock);
+    const char *kept = name ? g_string_chunk_insert(gatherer->names, name) : NULL;
+    g_mutex_unlock(&lock);
+    return kept;
 }
 
 const char *gather_name(struct gatherer *gatherer, const char *format, ...)
@@ -147,25 +157,67 @@ static void gather_process(struct gatherer *gatherer)
     }
 }
 
-static void gather_timeline(struct gatherer *gatherer)
-{
-    const struct period *period = &gatherer->period;
+enum part { PART_HEAP, PART_PAUSES, PART_COLLECTIONS, PART_ALLOCATIONS, PART_MEMORY, PART_COUNT };
 
-    g_autoptr(Stacks) stacks =
-        gatherer->error ? NULL : stacks_open(period->store, period->process, &gatherer->error);
-    if (!stacks)
-        return;
-    gatherer->stacks = stacks;
-    gatherer->evidence->elapsed_ns = (double)period->to_ns - (double)period->from_ns;
-    gatherer->evidence->processors = gather_fact(gatherer, "processors");
-    if (period_has(period, CAPABILITY_COLLECTIONS)) {
+struct parts {
+    const struct gatherer *common;
+    struct heap *heap; /* or NULL */
+    bool has_collections;
+};
+
+static bool gather_part(size_t part, const struct scope *scope, void *context, GError **error)
+{
+    const struct parts *parts = context;
+    struct gatherer own = *parts->common, *gatherer = &own;
+    own.period.store = scope->store;
+    if (!stacks_show_to_sql(scope->store, error))
+        return false;
+
+    if (part == PART_HEAP && parts->heap)
+        gather_heap_contents(gatherer, parts->heap);
+    if (part == PART_PAUSES && parts->has_collections)
         gather_pauses(gatherer);
+    if (part == PART_COLLECTIONS && parts->has_collections)
         gather_collections(gatherer);
+    if (part == PART_ALLOCATIONS && parts->has_collections)
+        gather_growth(gatherer);
+    if (part == PART_ALLOCATIONS && !own.error && period_has(&own.period, CAPABILITY_ALLOCATIONS))
+        gather_allocations(gatherer);
+    if (part == PART_MEMORY && parts->has_collections) {
+        gather_survival(gatherer);
         gather_memory(gatherer);
     }
-    if (period_has(period, CAPABILITY_ALLOCATIONS) && !gatherer->error)
-        gather_allocations(gatherer);
+    if (own.error)
+        g_propagate_error(error, own.error);
+    return !own.error;
+}
+
+static void gather_parts(struct gatherer *gatherer, const struct scope *scope, bool has_timeline,
+                         struct heap *heap)
+{
+    const struct period *period = &gatherer->period;
+    struct evidence *evidence = gatherer->evidence;
+    struct parts parts = { gatherer, heap,
+                           has_timeline && period_has(period, CAPABILITY_COLLECTIONS) };
+    g_autoptr(Stacks) stacks = NULL;
+
+    if (has_timeline && !gatherer->error) {
+        gatherer->stacks = stacks = stacks_open(period->store, period->process, &gatherer->error);
+        evidence->elapsed_ns = (double)period->to_ns - (double)period->from_ns;
+        evidence->processors = gather_fact(gatherer, "processors");
+        ASK_NAMED(gatherer,
+                  "SELECT json_group_array(collection) FROM pauses WHERE process = ?1"
+                  " AND reason = '" PAUSE_FOR_SNAPSHOT "' AND typeof(collection) = 'integer'",
+                  &gatherer->forced, NULL);
+    }
+    g_autoptr(GError) error = NULL;
+    if (!gatherer->error &&
+        !ask_together(scope, has_timeline ? PART_COUNT : 1, gather_part, &parts, &error))
+        gatherer->error = g_steal_pointer(&error);
     gatherer->stacks = NULL;
+    /* A .NET dump is a trace too, of the one collection that makes it. */
+    evidence->growth.watched = parts.has_collections && (evidence->runtime != RUNTIME_DOTNET ||
+                                                         evidence->collections.count > 0);
 }
 
 static struct heap *open_snapshot_before(struct gatherer *gatherer, const struct heap *later)
@@ -181,12 +233,9 @@ static struct heap *open_snapshot_before(struct gatherer *gatherer, const struct
     return id ? heap_open_by_id(later->store, id, &gatherer->error) : NULL;
 }
 
-static void gather_snapshots(struct gatherer *gatherer, const struct scope *scope,
+static void gather_snapshots(struct gatherer *gatherer, struct heap *heap,
                              const struct scope *baseline)
 {
-    g_autoptr(Heap) heap = heap_open(scope, NULL, &gatherer->error);
-    if (!heap)
-        return;
     g_autoptr(Heap) previous = baseline ? heap_open(baseline, NULL, &gatherer->error)
                                         : open_snapshot_before(gatherer, heap);
     g_autoptr(Heap) earlier = baseline ? NULL : open_snapshot_before(gatherer, previous);
@@ -206,7 +255,7 @@ static bool pick_process(struct gatherer *gatherer, const struct scope *scope, s
 
     for (size_t i = 0; i < G_N_ELEMENTS(timelines); i++) {
         if (period_open(scope, timelines[i], notes, &gatherer->period, &gatherer->error))
-            return stacks_show_to_sql(scope->store, &gatherer->error);
+            return true;
         if (gatherer->error->code != ERROR_NOT_RECORDED)
             return false;
         g_clear_error(&gatherer->error);
@@ -225,12 +274,13 @@ bool evidence_gather(const struct scope *scope, const struct scope *earlier, str
     *evidence = evidence_none();
     bool has_timeline = pick_process(&gatherer, scope, notes);
     gather_process(&gatherer);
-    if (has_timeline)
-        gather_timeline(&gatherer);
     picked.process = gatherer.period.process;
-    if (!gatherer.error &&
-        (earlier || scope->snapshot || period_has(&gatherer.period, CAPABILITY_HEAP)))
-        gather_snapshots(&gatherer, &picked, earlier);
+    bool has_heap = !gatherer.error &&
+                    (earlier || scope->snapshot || period_has(&gatherer.period, CAPABILITY_HEAP));
+    g_autoptr(Heap) heap = has_heap ? heap_open(&picked, NULL, &gatherer.error) : NULL;
+    gather_parts(&gatherer, &picked, has_timeline, heap);
+    if (heap && !gatherer.error)
+        gather_snapshots(&gatherer, heap, earlier);
     if (gatherer.error)
         g_propagate_error(error, gatherer.error);
     return !gatherer.error;

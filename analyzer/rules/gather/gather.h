@@ -19,6 +19,7 @@ struct gatherer {
     struct stacks *stacks;
     struct stack_totals *stack_totals; /* by stack, while allocations are gathered */
     double large_bytes;                /* the least size of a large object, likewise */
+    const char *forced;                /* see OWN_COLLECTIONS; a JSON array of numbers */
     struct evidence *evidence;
     GStringChunk *names;
     GError *error;
@@ -61,18 +62,20 @@ const char *gather_name(struct gatherer *gatherer, const char *format, ...) G_GN
 const char *gather_keep(struct gatherer *gatherer, const char *name); /* NULL stays NULL */
 
 /* The program's own collections: one that a tool forced to take a snapshot is not. */
-#define OWN_COLLECTIONS                                                               \
-    " FROM collections WHERE" OF_COLLECTION(                                          \
-        "number") "AND number NOT IN (SELECT collection"                              \
-                  " FROM pauses WHERE process = ?1 AND reason = '" PAUSE_FOR_SNAPSHOT \
-                  "' AND collection NOT NULL) "
+#define OWN_COLLECTIONS                      \
+    " FROM collections WHERE" OF_COLLECTION( \
+        "number") "AND number NOT IN (SELECT value FROM json_each(?6)) "
 
+/* These run side by side, so none touches what another fills in, except as it says. */
 void gather_pauses(struct gatherer *gatherer);
 void gather_collections(struct gatherer *gatherer);
-void gather_memory(struct gatherer *gatherer);
-void gather_allocations(struct gatherer *gatherer);
+void gather_survival(struct gatherer *gatherer);
+void gather_memory(struct gatherer *gatherer); /* after gather_survival */
+void gather_growth(struct gatherer *gatherer);
+void gather_allocations(struct gatherer *gatherer); /* after gather_growth */
+void gather_heap_contents(struct gatherer *gatherer, struct heap *heap);
 
-/* These add to what the timeline told. `earlier` and `previous` may be NULL. */
+/* These then add to what the timeline told. `earlier` and `previous` may be NULL. */
 void gather_heap(struct gatherer *gatherer, struct heap *heap);
 void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct heap *previous,
                         struct heap *heap);

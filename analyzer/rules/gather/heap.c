@@ -212,19 +212,23 @@ static void gather_old_to_young(struct gatherer *gatherer, struct heap *heap)
         found->old_field.name = field_name(gatherer, heap, worst >> 32, (uint32_t)worst);
 }
 
+void gather_heap_contents(struct gatherer *gatherer, struct heap *heap)
+{
+    gather_suspect(gatherer, heap);
+    gather_waste(gatherer, heap);
+    gather_boxes(gatherer, heap);
+    gather_connections(gatherer, heap);
+    if (heap->info.has_generations)
+        gather_old_to_young(gatherer, heap);
+}
+
 void gather_heap(struct gatherer *gatherer, struct heap *heap)
 {
     struct evidence *evidence = gatherer->evidence;
 
     evidence->heap.bytes = (double)heap->live.bytes;
     evidence->memory.peak_bytes = fmax(evidence->memory.peak_bytes, evidence->heap.bytes);
-    gather_suspect(gatherer, heap);
-    gather_waste(gatherer, heap);
-    gather_boxes(gatherer, heap);
-    gather_connections(gatherer, heap);
     gather_finalizer_queue(gatherer, heap);
-    if (heap->info.has_generations)
-        gather_old_to_young(gatherer, heap);
 }
 
 void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct heap *previous,

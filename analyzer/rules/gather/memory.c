@@ -59,15 +59,12 @@ static void gather_pins(struct gatherer *gatherer)
         holes->stranded_bytes = 0;
 }
 
-static void gather_growth(struct gatherer *gatherer)
+void gather_growth(struct gatherer *gatherer)
 {
     struct growth_evidence *growth = &gatherer->evidence->growth;
     g_autoptr(sqlite3_stmt) query =
         gather_query(gatherer, "SELECT after_bytes" FULL_COLLECTIONS "ORDER BY number DESC");
 
-    /* A .NET dump is a trace too, of the one collection that makes it. */
-    growth->watched = gatherer->evidence->runtime != RUNTIME_DOTNET ||
-                      gatherer->evidence->collections.count > 0;
     while (gather_next(gatherer, query)) {
         double bytes = gather_column(query, 0);
         if (growth->rising_full_count == 0)
@@ -175,7 +172,6 @@ void gather_memory(struct gatherer *gatherer)
         evidence->fragmentation.small.idle_bytes -=
             fmin(fmax(memory->peak_gen0_bytes, 0), evidence->fragmentation.small.idle_bytes);
     gather_pins(gatherer);
-    gather_growth(gatherer);
     gather_commits(gatherer, committed);
     gather_native(gatherer, committed);
     gather_limits(gatherer);

@@ -37,6 +37,7 @@ static void gather_shares(struct gatherer *gatherer)
 static void gather_longest(struct gatherer *gatherer)
 {
     struct pause_evidence *pauses = &gatherer->evidence->pauses;
+    double number;
 
     ASK_CULPRIT(gatherer,
                 "SELECT " KIND_NAME " || 'collections', total(pause_ns)" OWN_COLLECTIONS
@@ -44,18 +45,22 @@ static void gather_longest(struct gatherer *gatherer)
                 &pauses->costliest_kind);
     if (!pauses->over_limit_count)
         return;
-#define LONGEST "(SELECT collection" OWN_PAUSES "ORDER BY duration_ns DESC LIMIT 1)"
     ASK_NAMED(gatherer,
-              "SELECT " KIND_NAME " || 'collection ' || number || ifnull(' (' || reason || ')', '')"
-              " FROM collections WHERE process = ?1 AND number = " LONGEST,
-              &pauses->longest_collection, NULL);
-    ASK_NAMED(gatherer,
-              "SELECT phase FROM (SELECT phase, duration_ns FROM phases WHERE process = ?1"
-              "  AND collection = " LONGEST " AND phase <> 'background-mark' UNION ALL"
-              "  SELECT 'suspension', suspend_ns FROM collections WHERE process = ?1 AND number "
-              "= " LONGEST " AND suspend_ns > pause_ns / 2)"
-              " WHERE duration_ns NOT NULL ORDER BY duration_ns DESC",
-              &pauses->longest_phase, NULL);
+              "SELECT " KIND_NAME
+              " || 'collection ' || number || ifnull(' (' || reason || ')', ''),"
+              " number FROM collections WHERE process = ?1"
+              " AND number = (SELECT collection" OWN_PAUSES "ORDER BY duration_ns DESC LIMIT 1)",
+              &pauses->longest_collection, &number);
+    if (isnan(number))
+        return;
+    g_autofree char *phases = g_strdup_printf(
+        "SELECT phase FROM (SELECT phase, duration_ns FROM phases WHERE process = ?1"
+        "  AND collection = %1$.0f AND phase <> 'background-mark' UNION ALL"
+        "  SELECT 'suspension', suspend_ns FROM collections WHERE process = ?1 AND number = %1$.0f"
+        "  AND suspend_ns > pause_ns / 2)"
+        " WHERE duration_ns NOT NULL ORDER BY duration_ns DESC",
+        number);
+    ASK_NAMED(gatherer, phases, &pauses->longest_phase, NULL);
 }
 
 static void gather_suspensions(struct gatherer *gatherer)
