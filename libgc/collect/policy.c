@@ -1,5 +1,7 @@
 #include "libgc/collect/policy.h"
 
+#include <math.h>
+
 #include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
 #include "libgc/heap/segment.h"
@@ -44,7 +46,7 @@ static struct {
     bool tight, low_memory; /* the room cut gen2's budget; the machine's did */
 
     double survival[2];
-    double mark_ns_per_byte;
+    double mark_ns_per_byte, latest_mark_ns;
     size_t promoted_line_bytes, moved_bytes; /* by the latest collection of a full gen0 */
     size_t tenuring;                         /* for this many more bytes of gen0 */
     bool most_survive;                       /* even a gen0 of full size */
@@ -156,9 +158,11 @@ static size_t old_limit(void)
     return policy.old_live_bytes + policy.budgets[GEN2];
 }
 
+/* The rate is that of small objects. Large arrays show only in the latest time. */
 static double old_marking_ns(void)
 {
-    return policy.mark_ns_per_byte * (double)(heap.object_bytes[GEN1] + heap.object_bytes[GEN2]);
+    return fmax(policy.latest_mark_ns, policy.mark_ns_per_byte * (double)(heap.object_bytes[GEN1] +
+                                                                          heap.object_bytes[GEN2]));
 }
 
 /* Large arrays that are filled and dropped leave many cards, which a blocking gen2 collection need
@@ -286,7 +290,7 @@ void policy_plan_trace(struct collection *gc)
     tracer->destination[GEN0] = gc->request.tenure ? GEN2 : GEN1;
     tracer->destination[GEN1] = oldest == GEN0 ? GEN1 : GEN2;
     bool evacuates_old = oldest == GEN2 && policy.evacuates_old && !policy.tight;
-    tracer->copy_budget_bytes = evacuates_old ? SIZE_MAX : copy_budget();
+    tracer->copy_budget_bytes = max_size(copy_budget(), evacuates_old ? 2 * MOST_EVACUATED : 0);
     gc->compacted = evacuates_old;
     tracer->moves = tracer->copy_budget_bytes > 0;
     tracer->oldest_moved = config.stress || evacuates_old ? LINE_GEN2 : LINE_GEN1;
@@ -294,22 +298,16 @@ void policy_plan_trace(struct collection *gc)
         tracer->copy_budget_bytes = 64 * KB; /* so that promotion in place is checked too */
 }
 
-static size_t small_old_line_bytes(void)
-{
-    return excess(heap.line_bytes[GEN2],
-                  heap.object_bytes[GEN_LARGE] + heap.object_bytes[GEN_PINNED]);
-}
-
 /* Copying is some three times as fast as sliding, but needs room for what is live. */
 static bool is_worth_evacuating(void)
 {
     size_t live = heap.object_bytes[GEN2];
-    return live <= MOST_EVACUATED && small_old_line_bytes() > live + live / 2 + MB;
+    return live <= MOST_EVACUATED && heap.spaces[SPACE_SMALL].old_line_bytes > live + live / 2 + MB;
 }
 
 bool policy_wants_compaction(void)
 {
-    size_t live = heap.object_bytes[GEN2], lines = small_old_line_bytes();
+    size_t live = heap.object_bytes[GEN2], lines = heap.spaces[SPACE_SMALL].old_line_bytes;
     size_t spare = excess(heap.spaces[SPACE_SMALL].held_bytes, lines + heap.line_bytes[GEN1]);
     size_t soon_used =
         policy.budgets[GEN0] + policy.budgets[GEN1] + max_size(OLD_GROWTH_LEAST, lines);
@@ -409,6 +407,7 @@ static void learn_from_gen2(const struct collection *gc)
         mark_ns += gc->phases[phase].ns;
     size_t traced = gc->tracer.survived_bytes[GEN0] + gc->tracer.survived_bytes[GEN1] +
                     gc->tracer.survived_bytes[GEN2];
+    policy.latest_mark_ns = (double)mark_ns / (gc->tracer.moves ? 2 : 1);
     if (traced > MB && !gc->compacted)
         policy.mark_ns_per_byte = share(mark_ns, traced);
 
@@ -424,7 +423,7 @@ static void learn_from_gen2(const struct collection *gc)
     policy.allocated_at_full = allocated_total_bytes;
     policy.grace_bytes = 0;
     policy.pressure_baseline = policy.pressure_bytes;
-    policy.evacuates_old = is_worth_evacuating();
+    policy.evacuates_old = !gc->compacted && is_worth_evacuating();
     policy.fragmented = gc->kind == KIND_BACKGROUND && policy_wants_compaction();
 }
 

@@ -55,6 +55,7 @@ struct space {
     size_t first_uncommitted; /* a lower bound */
     size_t committed_bytes;
     size_t held_bytes;            /* in segments with gen2 lines, after the latest gen2 sweep */
+    size_t old_line_bytes;        /* in those lines */
     size_t cursors[SIZE_CLASSES]; /* by log2 of a request in lines: the line to search from */
 };
 

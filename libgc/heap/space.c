@@ -96,8 +96,10 @@ static struct claim take(struct line_run run, enum line_state state)
         size_t first = line - line % SEGMENT_LINES, stop = min_size(run.end, first + SEGMENT_LINES);
         if (first + segment->used_lines > line)
             claim.zero_from = min_size(stop, first + segment->used_lines);
-        if (segment->used_lines == 0 && state < LINE_GEN2)
+        if (segment->used_lines == 0 && state < LINE_GEN2) {
             segments_commit_ahead(first / SEGMENT_LINES);
+            rewind_cursors(&heap.spaces[SPACE_SMALL], stop);
+        }
         segment->used_lines = max_size(segment->used_lines, stop - first);
         segment->free_lines -= stop - line;
         if (stop % SEGMENT_LINES == 0)
@@ -172,7 +174,7 @@ void spaces_recount(void)
 {
     heap.line_bytes[GEN2] = 0;
     for (size_t id = 0; id < SPACE_COUNT; id++) {
-        heap.spaces[id].held_bytes = 0;
+        heap.spaces[id].held_bytes = heap.spaces[id].old_line_bytes = 0;
         rewind_cursors(&heap.spaces[id], 0);
     }
     FOR_EACH_SEGMENT (index) {
@@ -180,8 +182,9 @@ void spaces_recount(void)
         heap.segments[index].free_lines = count_lines(index, LINE_FREE);
         heap.segments[index].too_long = 0;
         heap.line_bytes[GEN2] += old_lines * LINE_BYTES;
-        if (old_lines > 0)
-            heap.spaces[space_of(line_address(index * SEGMENT_LINES))].held_bytes += SEGMENT_BYTES;
+        struct space *space = &heap.spaces[space_of(line_address(index * SEGMENT_LINES))];
+        space->old_line_bytes += old_lines * LINE_BYTES;
+        space->held_bytes += old_lines > 0 ? SEGMENT_BYTES : 0;
     }
 }
 

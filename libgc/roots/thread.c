@@ -220,6 +220,7 @@ int gcs_thread_attach(void)
         return -1;
     }
     if (!context_init(&self->context)) {
+        pthread_setspecific(exit_key, NULL);
         os_complain("cannot attach a thread: out of memory");
         return -1;
     }

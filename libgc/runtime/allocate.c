@@ -299,9 +299,10 @@ void *gcs_refill_v1(uint64_t header, uintptr_t footprint)
     struct thread *self = thread_attached("allocated");
     size_t bytes = header_size(header);
 
-    /* Undoes inline code's move. If a pause came between, the context is retired anyway. */
+    /* Undoes inline code's move, which a pause may have come before or after. */
     critical_enter(self);
-    gcs_lanes_v1[header_lane(header)].next -= footprint;
+    const struct lane *lane = &self->context.lanes[header_lane(header)];
+    lane->shared->next = lane->end ? lane->shared->next - footprint : 0;
     critical_leave(self);
     if (UNLIKELY(bytes == HEADER_WIDE))
         bytes = header_type(header)->layout.size;

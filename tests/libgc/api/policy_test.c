@@ -158,6 +158,56 @@ static void a_small_half_dead_gen2_is_copied_by_the_next_collection(void)
     assert_list(roots[0], OLD_NODES / 4);
 }
 
+static void the_pinned_heaps_padding_is_no_reason_to_copy_gen2(void)
+{
+    enum { BUFFERS = 60000 };
+
+    start();
+    void **buffers = roots[1] = gcs_new_refs(BUFFERS);
+    for (int i = 0; i < BUFFERS; i++)
+        GCS_STORE(buffers[i], gcs_new_pinned(gcs_byte_type(), 16));
+    roots[0] = new_list(OLD_NODES / 10);
+    for (int i = 0; i < 5; i++)
+        gcs_collect(2);
+    assert_int_equal(stats().compacting_collections, 0);
+}
+
+static void fill_a_no_gc_region(void)
+{
+    assert_int_equal(gcs_no_gc_begin(200 * MB), 0);
+    roots[2] = new_list(160 * MB / NODE_BYTES);
+    assert_int_equal(gcs_no_gc_end(), 0);
+}
+
+static void copying_gen2_does_not_double_a_huge_gen0(void)
+{
+    start();
+    apart(make_interleaved_old_lists);
+    gcs_collect(2);
+    apart(fill_a_no_gc_region);
+    gcs_collect(2);
+    assert_int_equal(stats().compacting_collections, 1);
+    assert_in_range(stats().committed_bytes, 160 * MB, 260 * MB);
+}
+
+/* Its cards take far less time than the whole of it would. */
+static void rewriting_part_of_a_huge_array_starts_no_gen2_collection(void)
+{
+    enum { LENGTH = 32 << 20, PART = 140000 };
+
+    start();
+    void **array = roots[0] = gcs_new_refs(LENGTH);
+    gcs_collect(2);
+    uint64_t before = stats().collections[2];
+    for (int round = 0; round < 4; round++) {
+        for (size_t i = 0; i < PART; i++)
+            GCS_STORE(array[i], (void *)(2 * i + 1));
+        for (uint64_t seen = collections(); collections() == seen;)
+            churn(MB);
+    }
+    assert_int_equal(stats().collections[2], before);
+}
+
 static void compaction_gives_memory_back_at_once(void)
 {
     start();
@@ -352,6 +402,10 @@ int main(void)
         IN_EVERY_MODE(a_dense_heap_is_swept_and_a_sparse_one_compacted),
         ISOLATED(a_small_half_dead_gen2_is_copied_by_the_next_collection,
                  .settings = "GCS_MODE=workstation GCS_BACKGROUND=0"),
+        ISOLATED(the_pinned_heaps_padding_is_no_reason_to_copy_gen2),
+        ISOLATED(copying_gen2_does_not_double_a_huge_gen0,
+                 .settings = "GCS_MODE=workstation GCS_BACKGROUND=0"),
+        ISOLATED(rewriting_part_of_a_huge_array_starts_no_gen2_collection),
         IN_EVERY_MODE(compaction_gives_memory_back_at_once),
         ISOLATED(memory_goes_back_after_a_spike),
         ISOLATED(a_pin_strands_only_what_it_must),

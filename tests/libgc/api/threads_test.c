@@ -333,12 +333,25 @@ static void a_program_may_exit_while_its_threads_collect(void)
     WAIT_UNTIL(collections() > 50);
 }
 
+/* The steps of gcs_new, with a pause where a signal could bring one. */
+static void a_pause_may_come_just_before_the_slow_path(void)
+{
+    start();
+    const gcs_type *large = gcs_define_type("large", MB, NULL, 0);
+    const struct gcs_type_layout_ *layout = gcs_layout_(large);
+    gcs_lanes_v1[layout->lane / sizeof *gcs_lanes_v1].next += layout->footprint;
+    gcs_collect(0);
+    assert_non_null(gcs_refill_v1(layout->header, layout->footprint));
+    assert_int_equal(gcs_generation_of(gcs_new(large)), 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_EVERY_MODE(hundreds_of_threads_exit_with_or_without_detaching),
         IN_EVERY_MODE(threads_attach_and_exit_during_collections),
         ISOLATED(attaching_nests),
+        ISOLATED(a_pause_may_come_just_before_the_slow_path),
         ISOLATED(any_thread_may_be_the_first),
         ISOLATED(the_main_thread_may_exit_first, .settings = "GCS_VERIFY=1"),
         IN_EVERY_MODE(blocked_and_spinning_threads_hold_nothing_up),
