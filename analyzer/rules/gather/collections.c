@@ -36,7 +36,8 @@ static void gather_reasons(struct gatherer *gatherer)
         all->inducer.name = gather_site(gatherer, (uint32_t)stack);
 }
 
-/* A generation's figures mean something only in the collections that condemn it. */
+/* A generation's figures mean something only in the collections that condemn it. Without the
+ * plus sign, SQLite would scan the whole range of generations for each collection. */
 void gather_survival(struct gatherer *gatherer)
 {
     struct collection_evidence *all = &gatherer->evidence->collections;
@@ -50,7 +51,7 @@ void gather_survival(struct gatherer *gatherer)
         " total" OF(3, BEFORE) ", total" OF(3, DIED) ","
         " total(g.promoted_bytes * (c.generation < 2)), max" OF(0, BEFORE) ","
         " avg" OF(0, "g.budget_bytes")
-        " FROM collections c CROSS JOIN generations g ON g.process = ?1 AND collection = number"
+        " FROM collections c CROSS JOIN generations g ON g.process = ?1 AND collection = +number"
         " WHERE c.process = ?1 AND number BETWEEN ?4 AND ?5"
         " AND min(g.generation, 2) <= c.generation AND (kind IS NOT 'background' OR g.generation > 1)",
         &all->gen0_bytes, &all->gen0_survived_bytes, &all->died_in_gen1_bytes,
