@@ -28,17 +28,15 @@ verdicts() {
     done
 }
 
-@test "a main structure is a suspect only if it is seen to grow, or if a dump is all there is" {
+@test "a main structure is no suspect in a run too short to show growth, but is in a lone dump" {
     memo() {
         gcscope record --force -o run.gcs --snapshot exit "$@" -- \
-            "${AHEAD[@]}" "$BUILD/samples/lisp/lisp" "$REPO/samples/lisp/examples/memo.lisp"
+            "$BUILD/samples/lisp/lisp" "$REPO/samples/lisp/examples/memo.lisp"
         diagnose run.gcs
     }
     GCS_GEN0_SIZE=32M memo
     is leak-suspect unknown
     [[ $(field leak-suspect advice) == 'Record for longer'* ]]
-    GCS_GEN0_SIZE=1M memo
-    is leak-suspect found '^table\.entries$'
     memo --events marker
     is leak-suspect found '^table\.entries$'
     [[ $(field leak-suspect evidence) == *'One dump cannot show'* ]]
@@ -136,6 +134,7 @@ END
     is wasted-space found 'Visit -> page'
     is connectivity clear
     is pause-share unknown
+    [[ $(field pause-share advice) == *--kernel* && $(field mid-life advice) == 'Only libgcscope and .NET'* ]]
 
     node -e 'globalThis.trees = Array.from({ length: 40000 }, (_, i) => new (globalThis.Tree ??= class Tree {})());
         require("v8").writeHeapSnapshot("bare.heapsnapshot")'

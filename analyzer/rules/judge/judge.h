@@ -65,6 +65,14 @@ static inline enum verdict with_few_collections(const struct evidence *evidence,
                : lacking(finding, NEED_MORE_COLLECTIONS);
 }
 
+/* The same, for a rule that needs more than the kernel can see of a collection. */
+static inline enum verdict with_few_details(const struct evidence *evidence,
+                                            struct finding *finding)
+{
+    return isnan(evidence->collections.count) ? lacking_details(evidence, finding)
+                                              : with_few_collections(evidence, finding);
+}
+
 static inline bool has_many_collections(const struct evidence *evidence)
 {
     return evidence->collections.count >= LEAST_COLLECTIONS;

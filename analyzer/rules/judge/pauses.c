@@ -71,7 +71,7 @@ static enum verdict judge_slow_suspension(const struct evidence *evidence, struc
 {
     const struct pause_evidence *pauses = &evidence->pauses;
     if (!(pauses->count > 0))
-        return with_few_collections(evidence, finding);
+        return with_few_details(evidence, finding);
     if (isnan(pauses->longest_suspension_ns))
         return lacking_details(evidence, finding);
 

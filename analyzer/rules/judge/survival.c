@@ -13,7 +13,7 @@ static enum verdict judge_mid_life(const struct evidence *evidence, struct findi
 {
     const struct collection_evidence *all = &evidence->collections;
     if (!has_many_collections(evidence))
-        return with_few_collections(evidence, finding);
+        return with_few_details(evidence, finding);
     if (isnan(all->gen0_bytes))
         return lacking_details(evidence, finding);
 
@@ -44,7 +44,7 @@ static enum verdict judge_held_too_long(const struct evidence *evidence, struct 
 {
     const struct collection_evidence *all = &evidence->collections;
     if (!has_many_collections(evidence))
-        return with_few_collections(evidence, finding);
+        return with_few_details(evidence, finding);
     if (isnan(all->gen0_bytes))
         return lacking_details(evidence, finding);
 
@@ -76,7 +76,7 @@ static enum verdict judge_loh_churn(const struct evidence *evidence, struct find
 {
     const struct collection_evidence *all = &evidence->collections;
     if (!has_many_collections(evidence))
-        return with_few_collections(evidence, finding);
+        return with_few_details(evidence, finding);
     if (isnan(all->large_count))
         return lacking_details(evidence, finding);
 
@@ -141,7 +141,7 @@ static enum verdict judge_old_to_young(const struct evidence *evidence, struct f
     if (has_many_collections(evidence) && !isnan(all->card_bytes))
         return judge_cards(evidence, finding);
     if (!has_many_collections(evidence) && (isnan(heap->old_to_young) || !isnan(all->count)))
-        return with_few_collections(evidence, finding);
+        return with_few_details(evidence, finding);
     if (all->full_count == all->count) {
         SAY(finding, "There was no young collection.");
         return VERDICT_CLEAR;
