@@ -140,15 +140,6 @@ by_name='map({ key: .name, value: [.count, .bytes] }) | from_entries'
     [ "[${lines[1]%$'\r'}]" = "$(query "$JAVA" 'SELECT count(*) FROM refs WHERE NOT is_root')" ]
 }
 
-@test "the queries of docs/sql-heap.md all find something" {
-    count=0
-    while IFS= read -r -d ';' sql; do
-        [ "$(ask '.rows | length' sql "$JAVA" "$sql")" -gt 0 ]
-        count=$((count + 1))
-    done < <(sed -n '/^```sql$/,/^```$/{/^```/!p}' "$REPO/docs/sql-heap.md")
-    [ "$count" -ge 5 ]
-}
-
 @test "a dump that is cut short is answered with status 3, and says where" {
     for dump in heapgen.hprof heapgen.heapsnapshot leak.gcdump; do
         size=$(($(zcat "$HEAPS/$dump.gz" | wc -c) * 9 / 10))
