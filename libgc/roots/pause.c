@@ -86,11 +86,16 @@ static void ask_to_stop(pid_t pid, struct thread *thread)
 
 static void wait_for_threads(pid_t pid)
 {
-    uint64_t deadline_ns = heap.clock_ns + PATIENCE_NS;
+    uint64_t before_ns = heap.clock_ns, waited_ns = 0;
+    bool complained = false;
 
     for (uint32_t awaited; (awaited = threads.awaited) != 0;) {
         os_wait(&threads.awaited, awaited, RESEND_NS);
-        bool overdue = os_now_ns() > deadline_ns;
+        /* A long gap means that the whole process was suspended, as by Ctrl-Z or a debugger. */
+        uint64_t now_ns = os_now_ns();
+        waited_ns += min_size(now_ns - before_ns, NS_PER_SECOND / 10);
+        before_ns = now_ns;
+        bool overdue = !complained && waited_ns > PATIENCE_NS;
         FOR_EACH_THREAD (thread) {
             if (thread->state != THREAD_ASKED)
                 continue;
@@ -101,7 +106,7 @@ static void wait_for_threads(pid_t pid)
                             "block signal %d?",
                             thread->stack.tid, config.suspend_signal);
         }
-        deadline_ns = overdue ? UINT64_MAX : deadline_ns;
+        complained |= overdue;
     }
 }
 
