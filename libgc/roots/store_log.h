@@ -35,7 +35,8 @@ static inline bool store_log_has_room(const struct store_log *log)
 
 static inline bool marker_could_miss(uintptr_t object)
 {
-    return (state_at(object) == LINE_GEN2) & !marks_have(&heap.background, object);
+    bool marked = marks_have(&heap.background, object);
+    return (state_at(object) == LINE_GEN2) & !marked;
 }
 
 /* The background collection keeps all that was reachable when it began. So it must hear of a

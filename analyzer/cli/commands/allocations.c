@@ -6,7 +6,7 @@ static char *by;
 static const GOptionEntry options[] = {
     { "by", 0, 0, G_OPTION_ARG_FILENAME, &by, "What a row stands for (default: type)",
       "type|site|stack" },
-    { NULL },
+    { 0 },
 };
 
 static bool run(struct invocation *call, GError **error)

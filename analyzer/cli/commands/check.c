@@ -25,7 +25,7 @@ static const GOptionEntry options[] = {
       "Growth of the live heap over the baseline, such as 10M or 5%", "SIZE|PERCENT" },
     { "fail-on", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.rules,
       "Rules of gcscope doctor that must be clear, or \"any\" for no finding at all", "RULE,..." },
-    { NULL },
+    { 0 },
 };
 
 /* A bare 5 or 0.5 could be a fraction or a percentage, so the sign is required. */

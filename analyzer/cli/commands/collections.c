@@ -8,7 +8,7 @@ static const GOptionEntry options[] = {
     { "number", 'n', 0, G_OPTION_ARG_FILENAME, &number_text, "Tell one collection's story", "N" },
     { "sort", 0, 0, G_OPTION_ARG_FILENAME, &order_text,
       "In order (the default), or the longest first", "number|pause" },
-    { NULL },
+    { 0 },
 };
 
 static const struct section story[] = {

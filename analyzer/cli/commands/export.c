@@ -18,7 +18,7 @@ static const GOptionEntry options[] = {
     { "of", 0, 0, G_OPTION_ARG_FILENAME, &subject_name,
       "What a profile shows (default: allocations, if they were recorded)",
       "allocations|retained" },
-    { NULL },
+    { 0 },
 };
 
 static struct call_tree *load_allocations(const struct scope *scope, bool lines,

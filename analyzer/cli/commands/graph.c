@@ -19,7 +19,7 @@ static const GOptionEntry options[] = {
       "The most boxes to draw (default: " G_STRINGIFY(PICTURE_DEFAULT_BOXES) ")", "N" },
     { "as", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "The format, if the name of -o does not say",
       "svg|png|pdf|dot" },
-    { NULL },
+    { 0 },
 };
 
 static bool choose_format(const char *path, int *format, GError **error)

@@ -6,7 +6,7 @@ static gboolean one_process;
 static const GOptionEntry options[] = {
     { "one-process", 0, 0, G_OPTION_ARG_NONE, &one_process,
       "The files come from the same process, in this order", NULL },
-    { NULL },
+    { 0 },
 };
 
 static bool run(struct invocation *call, GError **error)

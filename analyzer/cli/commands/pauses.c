@@ -7,7 +7,7 @@ static char *by;
 static const GOptionEntry options[] = {
     { "by", 0, 0, G_OPTION_ARG_FILENAME, &by, "Show only this table",
       "generation|reason|phase|field|pin|thread|caller|span|finalizer" },
-    { NULL },
+    { 0 },
 };
 
 static const char *const keys[] = { "generation", "reason", "phase", "field",     "pin",

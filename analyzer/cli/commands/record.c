@@ -39,7 +39,7 @@ static const GOptionEntry options[] = {
       "Keep the file to this size, by dropping its oldest events", "SIZE" },
     { "metrics", 0, 0, G_OPTION_ARG_FILENAME, &given.metrics,
       "Serve OpenMetrics at this address; without -o, no file is written", "HOST:PORT" },
-    { NULL },
+    { 0 },
 };
 
 static bool parse_keyword(const char *word, uint32_t *keywords, GError **error)

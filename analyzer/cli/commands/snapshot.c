@@ -4,7 +4,7 @@ static char *pid_text;
 
 static const GOptionEntry options[] = {
     { "pid", 'p', 0, G_OPTION_ARG_FILENAME, &pid_text, "The process to take it of", "PID" },
-    { NULL },
+    { 0 },
 };
 
 static bool run(struct invocation *call, GError **error)

@@ -17,7 +17,7 @@ static const GOptionEntry options[] = {
     { "pid", 'p', 0, G_OPTION_ARG_FILENAME, &given.pid, "The process to watch", "PID" },
     { "interval", 0, 0, G_OPTION_ARG_FILENAME, &given.interval, "Time between updates (1s)",
       "TIME" },
-    { NULL },
+    { 0 },
 };
 
 struct top {

@@ -7,7 +7,7 @@ static int port;
 
 static const GOptionEntry options[] = {
     { "port", 0, 0, G_OPTION_ARG_INT, &port, "The port to listen on (default: any free one)", "N" },
-    { NULL },
+    { 0 },
 };
 
 static bool serve(GBytes *html, struct explorer *explorer, GError **error)
