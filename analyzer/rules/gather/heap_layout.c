@@ -1,5 +1,6 @@
 /* The holes between the objects of a libgc snapshot, whose ids are addresses within known
  * segments. A snapshot leaves garbage out, so all of it is taken off every figure of free space. */
+#include "analyzer/analysis/heap/all_ids.h"
 #include "analyzer/rules/gather/gather.h"
 
 #define LINE_BYTES 256
@@ -57,8 +58,9 @@ static bool holds(const struct space_map *map, uint64_t address)
 static void mark_objects(struct heap *heap, struct space_map *small, struct space_map *large,
                          double *young_bytes_by_bits)
 {
-    for (uint32_t node = 1; node < heap->reachable_end; node++) {
-        uint64_t address = heap_id(heap, node), bytes = heap_bytes(heap, node);
+    g_autofree uint64_t *addresses = heap_all_ids(heap);
+    for (uint32_t node = 1; addresses && node < heap->reachable_end; node++) {
+        uint64_t address = addresses[node], bytes = heap_bytes(heap, node);
         struct space_map *map = holds(large, address) ? large : small;
         bool old = state_generation(heap_state(heap, node)) >= HEAP_GEN_2;
         if (!holds(map, address))

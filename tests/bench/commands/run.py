@@ -39,7 +39,7 @@ def describe(path, earlier):
     words["TYPE"] = ask(path, "SELECT name FROM types ORDER BY count DESC LIMIT 1")
     words["ID"] = ask(path, "SELECT id FROM objects WHERE type = (SELECT name FROM types ORDER BY"
                       " count DESC LIMIT 1) AND hold = 'strong' ORDER BY node DESC LIMIT 1")
-    counts = {"objects": ask(path, "SELECT total(objects + unreachable_objects) FROM snapshots"),
+    counts = {"objects": ask(path, "SELECT total(objects) FROM snapshots"),
               "references": ask(path, "SELECT count(*) FROM heap_edges"),
               "events": ask(path, "SELECT total(events) FROM timelines")}
     others = {"collections": ask(path, "SELECT count(*) FROM collections"),
