@@ -48,7 +48,7 @@ says_one_line() {
 @test "a recording that fills its disk opens where it is, and the program finishes" {
     small_disk 600k
     # shellcheck disable=SC2016
-    run -125 small gcscope record -o disk/run.gcs --allocations all --snapshot every=1ms -- sh -c '
+    run -125 small gcscope record -o disk/run.gcs --allocations all -- sh -c '
         "$0" garbage 1 && until [ "$(sqlite3 disk/run.gcs "SELECT count(*) FROM sites")" = 1 ]; do sleep 0.02; done 2>/dev/null
         "$0" garbage 9000000 && touch finished' "$SUBJECT"
     says_one_line 'the file keeps what came before'
