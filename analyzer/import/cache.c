@@ -4,6 +4,8 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+#include "analyzer/base/order.h"
+
 #define ABANDONED_SECONDS 3600
 /* File times come from a clock that ticks every 10 ms at worst. */
 #define CLOCK_TICK_US 11000
@@ -66,7 +68,7 @@ struct entry {
 static int newest_first(const void *a, const void *b)
 {
     int64_t x = ((const struct entry *)a)->used_ns, y = ((const struct entry *)b)->used_ns;
-    return (x < y) - (x > y);
+    return COMPARE_DESCENDING(x, y);
 }
 
 void cache_trim(const char *folder, const char *kept, uint64_t bound_bytes)

@@ -1,6 +1,7 @@
 #include "analyzer/live/dashboard.h"
 
 #include "analyzer/analysis/timeline/profile.h"
+#include "analyzer/base/order.h"
 #include "analyzer/record/recorder.h"
 #include "viewer/table/format.h"
 
@@ -50,7 +51,7 @@ struct mover {
 static int compare_movers(const void *first, const void *second)
 {
     const struct mover *a = first, *b = second;
-    return (a->recent_bytes < b->recent_bytes) - (a->recent_bytes > b->recent_bytes);
+    return COMPARE_DESCENDING(a->recent_bytes, b->recent_bytes);
 }
 
 static struct table *tabulate(const struct dashboard *dashboard, const GArray *movers, bool by_site)

@@ -1,4 +1,5 @@
 #include "analyzer/analysis/heap/objects.h"
+#include "analyzer/base/order.h"
 #include "analyzer/base/pair.h"
 #include "analyzer/present/shapes.h"
 #include "viewer/table/format.h"
@@ -16,13 +17,13 @@ static int by_node(const void *a, const void *b)
 {
     uint32_t x = ((const struct heap_reference *)a)->node,
              y = ((const struct heap_reference *)b)->node;
-    return (x > y) - (x < y);
+    return COMPARE_ASCENDING(x, y);
 }
 
 static int largest_first(const void *a, const void *b)
 {
     const struct bundle *x = *(struct bundle *const *)a, *y = *(struct bundle *const *)b;
-    return (x->retained_bytes < y->retained_bytes) - (x->retained_bytes > y->retained_bytes);
+    return COMPARE_DESCENDING(x->retained_bytes, y->retained_bytes);
 }
 
 static void add_to_bundle(struct heap *heap, struct bundle *bundle, uint32_t node)

@@ -1,6 +1,7 @@
 /* An arrow stands for the objects of one type whose best path comes through the other. All
  * references would make a tangle in which everything points at strings. */
 #include "analyzer/analysis/heap/types.h"
+#include "analyzer/base/order.h"
 #include "analyzer/present/shapes.h"
 #include "viewer/table/format.h"
 
@@ -81,8 +82,8 @@ static int heaviest_first(const void *a, const void *b)
 {
     const struct holding *x = a, *y = b;
     if (x->retained_bytes != y->retained_bytes)
-        return x->retained_bytes < y->retained_bytes ? 1 : -1;
-    return (x->holder > y->holder) - (x->holder < y->holder);
+        return COMPARE_DESCENDING(x->retained_bytes, y->retained_bytes);
+    return COMPARE_ASCENDING(x->holder, y->holder);
 }
 
 static bool has_room(const struct type_graph *graph)

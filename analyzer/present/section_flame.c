@@ -1,3 +1,4 @@
+#include "analyzer/base/order.h"
 #include "analyzer/present/call_tree.h"
 #include "analyzer/present/sections.h"
 #include "viewer/table/format.h"
@@ -9,7 +10,7 @@ static int heaviest_first(const void *first, const void *second, void *totals)
 {
     uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
     uint64_t x = ((uint64_t *)totals)[a], y = ((uint64_t *)totals)[b];
-    return x != y ? (x < y) - (x > y) : (a > b) - (a < b);
+    return x != y ? COMPARE_DESCENDING(x, y) : COMPARE_ASCENDING(a, b);
 }
 
 bool section_add_flame_graph(struct page *page, const struct period *period, GError **error)

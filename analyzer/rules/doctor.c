@@ -1,5 +1,6 @@
 #include "analyzer/rules/doctor.h"
 
+#include "analyzer/base/order.h"
 #include "analyzer/rules/gather/gather.h"
 #include "viewer/table/format.h"
 
@@ -9,8 +10,8 @@ static int compare_findings(const void *first, const void *second)
     double a_share = fmax(a->cost_share, 0), b_share = fmax(b->cost_share, 0);
 
     if (a->verdict != b->verdict)
-        return a->verdict < b->verdict ? -1 : 1;
-    return (a_share < b_share) - (a_share > b_share);
+        return COMPARE_ASCENDING(a->verdict, b->verdict);
+    return COMPARE_DESCENDING(a_share, b_share);
 }
 
 struct diagnosis *diagnosis_make(const struct scope *scope, const struct scope *earlier,

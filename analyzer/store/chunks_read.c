@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "analyzer/base/order.h"
 #include "analyzer/base/parallel.h"
 #include "analyzer/store/chunks.h"
 #include "analyzer/store/codec.h"
@@ -204,14 +205,8 @@ static struct chunk *chunk_holding(struct column_reader *reader, uint64_t row)
     /* No chunk is longer than CHUNK_ROWS, and most columns have no shorter one but the last. */
     size_t low = row / CHUNK_ROWS,
            high = row < end_of(&reader->chunks[low]) ? low : reader->chunk_count - 1;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (end_of(&reader->chunks[middle]) <= row)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return reader->recent = &reader->chunks[low];
+    return reader->recent =
+               &reader->chunks[LOWER_BOUND(at, low, high, end_of(&reader->chunks[at]) <= row)];
 }
 
 static __attribute__((noinline)) bool
@@ -309,14 +304,7 @@ static size_t find_in_chunk(struct chunk *chunk, size_t start, int64_t least, in
 
 static struct chunk *skip_lesser_chunks(struct chunk *low, struct chunk *high, int64_t least)
 {
-    while (low < high) {
-        struct chunk *middle = low + (high - low) / 2;
-        if (middle->shape.greatest < least)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return LOWER_BOUND(chunk, low, high, chunk->shape.greatest < least);
 }
 
 bool column_find(struct column_reader *reader, int64_t least, int64_t greatest, uint64_t *row,

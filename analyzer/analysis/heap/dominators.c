@@ -3,6 +3,7 @@
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/analysis/heap/objects.h"
 #include "analyzer/analysis/heap/ranking.h"
+#include "analyzer/base/order.h"
 
 /* An excerpt shows only the start of a list, and a few of many alike children. */
 #define SHOWN_OF_A_LIST 3
@@ -83,7 +84,7 @@ static int compare_branches(const void *a, const void *b, void *unused G_GNUC_UN
     const struct branch *left = a, *right = b;
     return left->retained_bytes != right->retained_bytes
                ? COMPARE_DESCENDING(left->retained_bytes, right->retained_bytes)
-               : COMPARE_DESCENDING(right->node, left->node);
+               : COMPARE_ASCENDING(left->node, right->node);
 }
 
 /* `parent` is NULL for the top level, where nothing is thinned out. */

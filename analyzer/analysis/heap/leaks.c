@@ -4,6 +4,7 @@
 #include "analyzer/analysis/heap/ranking.h"
 #include "analyzer/analysis/heap/samples.h"
 #include "analyzer/analysis/heap/sites.h"
+#include "analyzer/base/order.h"
 #include "viewer/table/format.h"
 
 #define SUSPECT_SAMPLES (HEAP_PICKS / 10)
@@ -165,15 +166,8 @@ static bool is_shared(const struct heap_suspect *suspect)
 
 static uint32_t count_instances_before(struct heap *heap, uint32_t type, uint32_t node)
 {
-    uint32_t low = 0;
-    for (uint32_t high = heap->totals[type].live.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (heap_instance(heap, heap->totals[type].first_instance + middle) < node)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return LOWER_BOUND(at, 0, (uint32_t)heap->totals[type].live.count,
+                       heap_instance(heap, heap->totals[type].first_instance + at) < node);
 }
 
 /* A route may run through many holders, and a list be reached from both its ends, so the items are

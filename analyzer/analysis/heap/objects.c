@@ -1,6 +1,7 @@
 #include "analyzer/analysis/heap/objects.h"
 
 #include "analyzer/analysis/heap/cells.h"
+#include "analyzer/base/order.h"
 
 static struct heap_range reference_range(struct heap *heap, uint32_t node,
                                          enum heap_direction direction)
@@ -37,14 +38,7 @@ GArray *heap_references(struct heap *heap, uint32_t node, enum heap_direction di
 uint32_t heap_label_between(struct heap *heap, uint32_t source, uint32_t target)
 {
     struct heap_range from = heap_edges_from(heap, source), to = heap_edges_to(heap, target);
-    uint32_t low = to.first;
-    for (uint32_t high = to.end; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (heap_incoming_edge(heap, middle) < from.first)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t low = LOWER_BOUND(at, to.first, to.end, heap_incoming_edge(heap, at) < from.first);
 
     /* Links are numbered from the most telling to the weakest. */
     uint32_t best = HEAP_NONE;

@@ -1,6 +1,7 @@
 /* One pass over the nodes, which are in preorder of the dominator tree. */
 #include "analyzer/analysis/heap/ownership.h"
 
+#include "analyzer/base/order.h"
 #include "analyzer/base/pair.h"
 #include "analyzer/base/parallel.h"
 #include "analyzer/store/heap/reading.h"
@@ -218,7 +219,7 @@ static int largest_first(const void *first, const void *second, void *folding)
     uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
     uint64_t x = group_at(folding, a)->owner.retained_bytes,
              y = group_at(folding, b)->owner.retained_bytes;
-    return x != y ? (x < y) - (x > y) : (a > b) - (a < b);
+    return x != y ? COMPARE_DESCENDING(x, y) : COMPARE_ASCENDING(a, b);
 }
 
 static GArray *list_largest(struct folding *folding, unsigned limit, double least_share)

@@ -4,6 +4,7 @@
 
 #include "analyzer/analysis/heap/objects.h"
 #include "analyzer/analysis/heap/ranking.h"
+#include "analyzer/base/order.h"
 
 #define LOOK_BACK 16 /* steps, for the one that a cycle has come round to */
 
@@ -237,9 +238,9 @@ static int compare_detours(const void *a, const void *b, void *best)
     const struct heap_path *left = *(struct heap_path *const *)a;
     const struct heap_path *right = *(struct heap_path *const *)b;
     if (left->hold != right->hold)
-        return COMPARE_DESCENDING(right->hold, left->hold);
+        return COMPARE_ASCENDING(left->hold, right->hold);
     int order = COMPARE_DESCENDING(count_shared_steps(right, best), count_shared_steps(left, best));
-    return order ? order : COMPARE_DESCENDING(right->steps->len, left->steps->len);
+    return order ? order : COMPARE_ASCENDING(left->steps->len, right->steps->len);
 }
 
 static void add_paths_to_node(struct heap *heap, uint32_t node, GPtrArray *paths)

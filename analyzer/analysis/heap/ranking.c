@@ -1,5 +1,7 @@
 #include "analyzer/analysis/heap/ranking.h"
 
+#include "analyzer/base/order.h"
+
 #define SLACK 256
 
 struct entry {
@@ -17,7 +19,7 @@ static int compare_entries(const void *a, const void *b)
 {
     const struct entry *left = a, *right = b;
     return left->weight != right->weight ? COMPARE_DESCENDING(left->weight, right->weight)
-                                         : COMPARE_DESCENDING(right->item, left->item);
+                                         : COMPARE_ASCENDING(left->item, right->item);
 }
 
 static void drop_lightest(struct ranking *ranking)

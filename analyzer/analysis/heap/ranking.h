@@ -18,6 +18,3 @@ void ranking_offer(struct ranking *ranking, uint32_t item, uint64_t weight);
 /* Ends the ranking and returns the items (uint32_t), heaviest first, and equal ones in ascending
  * order. `offered` may be NULL. */
 GArray *ranking_finish(struct ranking *ranking, uint64_t *offered);
-
-/* For sorting, largest first. */
-#define COMPARE_DESCENDING(left, right) (((left) < (right)) - ((left) > (right)))

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analyzer/base/order.h"
+
 #define GROUP_OF_COLLECTION \
     "CASE WHEN kind = 'background' THEN 3 WHEN generation IN (0, 1, 2) THEN generation ELSE 4 END"
 
@@ -110,16 +112,9 @@ static int64_t paused_in_first(const GArray *stops, guint begun, int64_t time_ns
 
 static int64_t paused_until(const GArray *stops, int64_t time_ns)
 {
-    guint low = 0, high = stops->len;
-
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(stops, struct stop, middle).start_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return paused_in_first(stops, low, time_ns);
+    guint begun =
+        LOWER_BOUND(at, 0, stops->len, g_array_index(stops, struct stop, at).start_ns <= time_ns);
+    return paused_in_first(stops, begun, time_ns);
 }
 
 int64_t pauses_between(const GArray *stops, int64_t from_ns, int64_t to_ns)
@@ -213,7 +208,7 @@ static void free_span_sum(void *sum)
 static int compare_span_sums(const void *first, const void *second)
 {
     const struct span_sum *a = first, *b = second;
-    int order = (a->paused_ns < b->paused_ns) - (a->paused_ns > b->paused_ns);
+    int order = COMPARE_DESCENDING(a->paused_ns, b->paused_ns);
     return order ? order : g_strcmp0(a->name, b->name);
 }
 

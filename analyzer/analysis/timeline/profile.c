@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "analyzer/base/order.h"
 #include "analyzer/base/pair.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/store/timeline/scan.h"
@@ -278,7 +279,7 @@ static int compare_entries(const void *first, const void *second)
 {
     const struct profile_entry *a = first, *b = second;
     if (a->sum.bytes != b->sum.bytes)
-        return a->sum.bytes < b->sum.bytes ? 1 : -1;
+        return COMPARE_DESCENDING(a->sum.bytes, b->sum.bytes);
     return a->type_name == b->type_name ? 0 : strcmp(a->type_name, b->type_name);
 }
 
@@ -304,7 +305,7 @@ static void fold_types(GArray *entries)
 static int compare_ages(const void *first, const void *second)
 {
     int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    return (a > b) - (a < b);
+    return COMPARE_ASCENDING(a, b);
 }
 
 static void put_in_order(struct profile *profile, enum profile_key key)

@@ -1,5 +1,6 @@
 #include "analyzer/import/gcdump/file.h"
 
+#include "analyzer/base/order.h"
 #include "analyzer/import/cesu8.h"
 
 #define SIGNATURE "\x14\0\0\0!FastSerialization.1"
@@ -125,7 +126,7 @@ static int compare_segments(const void *a, const void *b)
 {
     uint64_t left = ((const struct gcdump_segment *)a)->start;
     uint64_t right = ((const struct gcdump_segment *)b)->start;
-    return (left > right) - (left < right);
+    return COMPARE_ASCENDING(left, right);
 }
 
 static void read_segments(struct gcdump *dump, struct cursor *in)

@@ -2,6 +2,7 @@
  * roots, and elsewhere they stand for addresses that the dump never described. */
 #include <math.h>
 
+#include "analyzer/base/order.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/import/gcdump/file.h"
 #include "analyzer/import/gcdump/types.h"
@@ -45,13 +46,10 @@ static uint32_t builder_type(struct conversion *job, uint32_t number)
 
 static enum heap_generation generation_at(const GArray *segments, uint64_t address)
 {
-    unsigned low = 0;
-    for (unsigned high = segments->len; high - low > 1;) {
-        unsigned middle = (low + high) / 2;
-        *(g_array_index(segments, struct gcdump_segment, middle).start <= address ? &low : &high) =
-            middle;
-    }
-    const struct gcdump_segment *segment = &g_array_index(segments, struct gcdump_segment, low);
+    unsigned above = LOWER_BOUND(
+        at, 1, segments->len, g_array_index(segments, struct gcdump_segment, at).start <= address);
+    const struct gcdump_segment *segment =
+        &g_array_index(segments, struct gcdump_segment, above - 1);
     for (int generation = 4; address >= segment->start && generation >= 0; generation--)
         if (address < MIN(segment->generation_ends[generation], segment->end))
             return HEAP_GEN_0 + generation;

@@ -1,5 +1,7 @@
 #include "analyzer/import/hprof/sizes.h"
 
+#include "analyzer/base/order.h"
+
 /* Objects are compared with their neighbours in blocks of addresses, spread over the heap. */
 #define VOTING_OBJECTS 50000
 #define BLOCK_SHIFT 16
@@ -88,7 +90,7 @@ static int compare_addresses(const void *a, const void *b, void *ids)
 {
     uint64_t left = ((uint64_t *)ids)[*(const uint32_t *)a];
     uint64_t right = ((uint64_t *)ids)[*(const uint32_t *)b];
-    return (left > right) - (left < right);
+    return COMPARE_ASCENDING(left, right);
 }
 
 /* Also finds the alignment. */

@@ -1,11 +1,12 @@
 #include "analyzer/import/nettrace/generations.h"
 
+#include "analyzer/base/order.h"
 #include "libgc/events/schema.h"
 
 static int compare_starts(const void *first, const void *second)
 {
     const struct generation_range *a = first, *b = second;
-    return (a->start > b->start) - (a->start < b->start);
+    return COMPARE_ASCENDING(a->start, b->start);
 }
 
 /* They come before a collection too, and those after it lie between its history and its end. */

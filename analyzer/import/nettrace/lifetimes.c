@@ -1,5 +1,6 @@
 #include "analyzer/import/nettrace/lifetimes.h"
 
+#include "analyzer/base/order.h"
 #include "analyzer/import/nettrace/generations.h"
 
 struct followed {
@@ -57,21 +58,14 @@ static int youngest_collected(const struct clr_collection *gc)
 static int compare_addresses(const void *first, const void *second)
 {
     const struct followed *a = first, *b = second;
-    return (a->address > b->address) - (a->address < b->address);
+    return COMPARE_ASCENDING(a->address, b->address);
 }
 
 static void note_survival(GArray *objects, uint64_t start, uint64_t bytes, uint64_t new_start)
 {
     struct followed *all = (struct followed *)(void *)objects->data;
-    size_t low = 0;
+    size_t low = LOWER_BOUND(at, 0, objects->len, all[at].address < start);
 
-    for (size_t high = objects->len; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (all[middle].address < start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
     for (; low < objects->len && all[low].address - start < bytes; low++)
         all[low].new_address = all[low].address - start + new_start;
 }

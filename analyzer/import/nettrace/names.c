@@ -1,5 +1,6 @@
 #include "analyzer/import/nettrace/names.h"
 
+#include "analyzer/base/order.h"
 #include "analyzer/import/gcdump/types.h"
 #include "analyzer/import/heap_import.h"
 
@@ -27,7 +28,7 @@ struct clr_names {
 static int compare_starts(const void *first, const void *second, void *unused G_GNUC_UNUSED)
 {
     const struct method *a = first, *b = second;
-    return (a->start > b->start) - (a->start < b->start);
+    return COMPARE_ASCENDING(a->start, b->start);
 }
 
 struct clr_names *clr_names_new(struct timeline *timeline)

@@ -1,5 +1,6 @@
 #include "analyzer/model/heap/graph.h"
 
+#include "analyzer/base/order.h"
 #include "analyzer/model/heap/edge_order.h"
 #include "analyzer/model/heap/id_index.h"
 #include "analyzer/model/heap/orphans.h"
@@ -75,7 +76,7 @@ static int compare_sources(const void *a, const void *b)
 {
     uint64_t left = ((const struct late_edge *)a)->source;
     uint64_t right = ((const struct late_edge *)b)->source;
-    return (left > right) - (left < right);
+    return COMPARE_ASCENDING(left, right);
 }
 
 static void resolve_late_edges(const struct resolver *resolver)

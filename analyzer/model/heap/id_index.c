@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analyzer/base/order.h"
 #include "analyzer/model/heap/flat.h"
 
 #define FIRST_SLOT_BITS 8
@@ -34,7 +35,7 @@ static struct id_page *page_for(struct id_index *index, uint64_t key)
 static int compare_pages(const void *a, const void *b)
 {
     uint64_t left = ((const struct id_page *)a)->key, right = ((const struct id_page *)b)->key;
-    return (left > right) - (left < right);
+    return COMPARE_ASCENDING(left, right);
 }
 
 static void count_ranks(struct id_index *index)

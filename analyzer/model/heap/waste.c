@@ -1,5 +1,7 @@
 #include "analyzer/model/heap/waste.h"
 
+#include "analyzer/base/order.h"
+
 #define PREFETCH_DISTANCE 16
 
 static inline size_t first_slot(uint64_t hash, unsigned slot_bits)
@@ -54,8 +56,8 @@ static int compare_piles(const void *a, const void *b)
 {
     const struct pile *left = a, *right = b;
     if (left->wasted_bytes != right->wasted_bytes)
-        return left->wasted_bytes < right->wasted_bytes ? 1 : -1;
-    return (left->example > right->example) - (left->example < right->example);
+        return COMPARE_DESCENDING(left->wasted_bytes, right->wasted_bytes);
+    return COMPARE_ASCENDING(left->example, right->example);
 }
 
 /* Moves the piles that are worth a row to the front, largest first, and returns their number. */

@@ -1,5 +1,7 @@
 #include "analyzer/record/kernel/schedule.h"
 
+#include "analyzer/base/order.h"
+
 enum { GAP = 0xffff, MOST_ENTRIES = 4 << 20 };
 
 /* From the least active to the most. */
@@ -63,16 +65,7 @@ void schedule_add_gap(struct schedule *schedule)
 
 static guint first_from(const struct schedule *schedule, int64_t time_ns)
 {
-    guint low = 0, high = schedule->entries->len;
-
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (entry_at(schedule, middle)->time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return LOWER_BOUND(at, 0, schedule->entries->len, entry_at(schedule, at)->time_ns < time_ns);
 }
 
 void schedule_forget(struct schedule *schedule, int64_t before_ns)

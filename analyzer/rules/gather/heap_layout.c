@@ -1,6 +1,7 @@
 /* The holes between the objects of a libgc snapshot, whose ids are addresses within known
  * segments. A snapshot leaves garbage out, so all of it is taken off every figure of free space. */
 #include "analyzer/analysis/heap/all_ids.h"
+#include "analyzer/base/order.h"
 #include "analyzer/rules/gather/gather.h"
 
 #define LINE_BYTES 256
@@ -95,7 +96,7 @@ static void mark_pins(struct gatherer *gatherer, struct heap *heap, struct space
 static int compare_gaps(const void *first, const void *second)
 {
     uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
+    return COMPARE_ASCENDING(a, b);
 }
 
 /* Only segments with old objects count: the others are the nursery, or can be given back. Returns

@@ -1,4 +1,5 @@
 #include "analyzer/analysis/timeline/pauses.h"
+#include "analyzer/base/order.h"
 #include "analyzer/model/timeline/kernel.h"
 #include "analyzer/rules/gather/gather.h"
 
@@ -88,7 +89,7 @@ struct effort {
 static int compare_doubles(const void *first, const void *second)
 {
     double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
+    return COMPARE_ASCENDING(a, b);
 }
 
 static double median(const GArray *efforts, bool per_byte)
