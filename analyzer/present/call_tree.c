@@ -2,7 +2,7 @@
 
 #include "analyzer/analysis/heap/ownership.h"
 #include "analyzer/analysis/timeline/profile.h"
-#include "analyzer/base/pair.h"
+#include "analyzer/base/hash.h"
 #include "viewer/table/format.h"
 
 #define WIDEST_NAME 1000

@@ -1,6 +1,6 @@
 #include "analyzer/analysis/heap/objects.h"
+#include "analyzer/base/hash.h"
 #include "analyzer/base/order.h"
-#include "analyzer/base/pair.h"
 #include "analyzer/present/shapes.h"
 #include "viewer/table/format.h"
 

@@ -1,8 +1,8 @@
 /* One pass over the nodes, which are in preorder of the dominator tree. */
 #include "analyzer/analysis/heap/ownership.h"
 
+#include "analyzer/base/hash.h"
 #include "analyzer/base/order.h"
-#include "analyzer/base/pair.h"
 #include "analyzer/base/parallel.h"
 #include "analyzer/store/heap/reading.h"
 

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
+#include "analyzer/base/hash.h"
 #include "analyzer/base/order.h"
-#include "analyzer/base/pair.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/store/timeline/scan.h"
 

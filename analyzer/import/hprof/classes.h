@@ -1,6 +1,7 @@
 /* The classes of one HPROF dump. A class may be mentioned long before it is described. */
 #pragma once
 
+#include "analyzer/base/hash.h"
 #include "analyzer/import/hprof/file.h"
 #include "analyzer/model/heap/builder.h"
 
@@ -58,7 +59,7 @@ struct java_class *java_class_look_up(struct java_classes *classes, uint64_t id)
 
 static inline struct java_class *java_class_by_id(struct java_classes *classes, uint64_t id)
 {
-    struct java_class **recent = &classes->recent[(id * UINT64_C(0x9e3779b97f4a7c15)) >> 54];
+    struct java_class **recent = &classes->recent[hash_spread(id) >> 54];
     if (G_UNLIKELY(!*recent || (*recent)->id != id))
         *recent = java_class_look_up(classes, id);
     return *recent;

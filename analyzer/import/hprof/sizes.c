@@ -1,5 +1,6 @@
 #include "analyzer/import/hprof/sizes.h"
 
+#include "analyzer/base/hash.h"
 #include "analyzer/base/order.h"
 
 /* Objects are compared with their neighbours in blocks of addresses, spread over the heap. */
@@ -101,7 +102,7 @@ static GArray *pick_voters(struct sizing *sizing)
     uint64_t chance = UINT64_MAX / (heap->node_count / VOTING_OBJECTS + 1), bits = 0;
     for (uint32_t node = 1; node < heap->node_count; node++) {
         bits |= heap->ids[node];
-        if ((heap->ids[node] >> BLOCK_SHIFT) * UINT64_C(0x9e3779b97f4a7c15) <= chance)
+        if (hash_spread(heap->ids[node] >> BLOCK_SHIFT) <= chance)
             g_array_append_val(voters, node);
     }
     sizing->alignment = CLAMP(bits & -bits, LEAST_ALIGNMENT, GREATEST_ALIGNMENT);

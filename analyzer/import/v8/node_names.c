@@ -1,5 +1,6 @@
 /* Gives nodes the class names that DevTools shows. A string's or a regular expression's own name
  * is its contents, so it is never used. */
+#include "analyzer/base/hash.h"
 #include "analyzer/import/v8/snapshot.h"
 
 /* V8 cuts a string's name at 1,024 characters, so longer strings cannot be compared. */
@@ -148,7 +149,7 @@ static inline uint32_t type_for(struct namer *namer, unsigned raw_type, uint32_t
     if (!is_named_by_class(namer->snapshot->meta.node_types[raw_type]))
         name = 0;
     uint64_t key = ((uint64_t)name * V8_MAX_TYPES + raw_type) * 2 + empty;
-    __auto_type recent = &namer->recent[key * UINT64_C(0x9e3779b97f4a7c15) >> 52];
+    __auto_type recent = &namer->recent[hash_spread(key) >> 52];
     if (G_LIKELY(recent->type && recent->key == key))
         return recent->type;
 

@@ -7,6 +7,7 @@
 
 #include <stddef.h>
 
+#include "analyzer/base/hash.h"
 #include "analyzer/model/heap/terms.h"
 
 #define ID_PAGE_WORDS 4
@@ -48,7 +49,7 @@ static inline uint64_t id_index_key(const struct id_index *index, uint64_t id)
 
 static inline struct id_slot *id_index_first_slot(const struct id_index *index, uint64_t key)
 {
-    return &index->slots[key * UINT64_C(0x9e3779b97f4a7c15) >> index->slot_shift];
+    return &index->slots[hash_spread(key) >> index->slot_shift];
 }
 
 static inline struct id_slot *id_index_slot(const struct id_index *index, uint64_t key)

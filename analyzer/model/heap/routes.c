@@ -1,5 +1,7 @@
 #include "analyzer/model/heap/routes.h"
 
+#include "analyzer/base/hash.h"
+
 #define LOOK_BACK 64
 #define LONGEST_PERIOD 8
 /* A route with this many children is taken for a dictionary, whose keys are not told apart. */
@@ -27,8 +29,8 @@ static inline struct route_step *route_at(const struct router *router, uint32_t 
 static inline struct memo_entry *memo_find(const struct router *router, uint32_t parent,
                                            uint32_t label, uint32_t type)
 {
-    uint64_t hash = (((uint64_t)parent << 32 | label) + type * UINT64_C(0xc2b2ae3d27d4eb4f)) *
-                    UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash =
+        hash_spread(((uint64_t)parent << 32 | label) + type * UINT64_C(0xc2b2ae3d27d4eb4f));
     for (size_t slot = hash >> 40;; slot++) {
         struct memo_entry *entry = &router->memo[slot & router->memo_mask];
         if (!entry->route ||

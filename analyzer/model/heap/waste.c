@@ -1,12 +1,13 @@
 #include "analyzer/model/heap/waste.h"
 
+#include "analyzer/base/hash.h"
 #include "analyzer/base/order.h"
 
 #define PREFETCH_DISTANCE 16
 
 static inline size_t first_slot(uint64_t hash, unsigned slot_bits)
 {
-    return hash * UINT64_C(0x9e3779b97f4a7c15) >> (64 - slot_bits);
+    return hash_spread(hash) >> (64 - slot_bits);
 }
 
 static bool same_contents(const struct heap_graph *graph, const struct heap_contents *a,

@@ -1,5 +1,6 @@
 #include "analyzer/rules/gather/samples.h"
 
+#include "analyzer/base/hash.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/rules/evidence.h"
 #include "analyzer/store/timeline/scan.h"
@@ -76,8 +77,7 @@ static void follow(struct pass *pass, struct stream *stream, int64_t bytes, int6
 static inline void add_to_stream(struct pass *pass, struct stream key, int64_t bytes,
                                  int64_t weight_bytes)
 {
-    uint64_t hash = (key.stack + (key.thread << 20) + ((uint64_t)key.type << 44)) *
-                    UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = hash_spread(key.stack + (key.thread << 20) + ((uint64_t)key.type << 44));
     struct stream *stream = &pass->streams[hash >> (64 - STREAM_BITS)];
 
     if (stream->stack != key.stack || stream->thread != key.thread || stream->type != key.type) {
@@ -147,7 +147,7 @@ static uint32_t *match_stacks(const struct stacks *stacks)
         const struct named_frame *frames = stacks_frames(stacks, stacks->locations[stack], &count);
         for (size_t i = 0; i < count; i++)
             site = site * 31 + (size_t)frames[i].label;
-        keys[stack] = site * UINT64_C(0x9e3779b97f4a7c15) + stacks->callers[stack];
+        keys[stack] = hash_spread(site) + stacks->callers[stack];
         const uint64_t *first = g_hash_table_lookup(seen, &keys[stack]);
         if (!first)
             g_hash_table_add(seen, &keys[stack]);

@@ -1,3 +1,4 @@
+#include "analyzer/base/hash.h"
 #include "analyzer/store/timeline/state.h"
 
 /* With a `caller` of NO_CALLER, `id` is the address's location; otherwise it is a stack. */
@@ -11,7 +12,7 @@ struct interned_step {
 static guint hash_step(const void *key)
 {
     const struct interned_step *step = key;
-    return (guint)((step->address + step->caller * 0x632be5abull) * 0x9e3779b97f4a7c15 >> 32);
+    return (guint)(hash_spread(step->address + step->caller * 0x632be5abull) >> 32);
 }
 
 static gboolean steps_equal(const void *first, const void *second)

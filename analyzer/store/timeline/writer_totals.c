@@ -1,4 +1,5 @@
 /* Allocations, fates and finalizers, and the running totals that are kept of them. */
+#include "analyzer/base/hash.h"
 #include "analyzer/store/timeline/state.h"
 
 struct site {
@@ -15,7 +16,7 @@ struct finalizer_totals {
 
 static guint hash_site(const void *key)
 {
-    return (guint)(*(const uint64_t *)key * 0x9e3779b97f4a7c15 >> 32);
+    return (guint)(hash_spread(*(const uint64_t *)key) >> 32);
 }
 
 void timeline_start_totals(struct timeline *timeline)
