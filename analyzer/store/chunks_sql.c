@@ -35,15 +35,6 @@ struct scan {
     uint64_t row;
 };
 
-static int report(sqlite3_vtab *base, GError *error)
-{
-    sqlite3_free(base->zErrMsg);
-    g_assert(error);
-    base->zErrMsg = sqlite3_mprintf("%s", error->message);
-    g_error_free(error);
-    return SQLITE_ERROR;
-}
-
 static bool list_parts(struct virtual_table *self, GError **error)
 {
     struct store *store = self->binding.store;
@@ -185,7 +176,7 @@ static int settle(struct scan *scan)
         struct range values = scan->ranges[scan->searched];
         struct column_reader *reader = reader_of(self, part, scan->searched, &error);
         if (!reader || !column_find(reader, values.least, values.greatest, &scan->row, &error))
-            return report(&self->base, error);
+            return store_fail_virtual_table(&self->base, error);
         if (scan->row < column_rows(reader) && (int64_t)scan->row <= rows.greatest)
             break;
     }
@@ -247,7 +238,7 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int c
     if (reader && column_rows(reader) == 0)
         return SQLITE_OK;
     if (!reader || !column_get(reader, scan->row, &value, &error))
-        return report(&self->base, error);
+        return store_fail_virtual_table(&self->base, error);
     if (value != CHUNK_NULL || !self->binding.table->columns[column - SQL_FIRST_VALUE].nullable)
         sqlite3_result_int64(result, (int64_t)value);
     return SQLITE_OK;

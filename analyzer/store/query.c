@@ -128,3 +128,12 @@ bool store_fill_table(struct store *store, const char *sql, struct params params
     g_autoptr(sqlite3_stmt) query = store_prepare(store, sql, params, error);
     return query && store_fill_table_from(store, query, out, error);
 }
+
+int store_fail_virtual_table(sqlite3_vtab *table, GError *error)
+{
+    g_assert(error);
+    sqlite3_free(table->zErrMsg);
+    table->zErrMsg = sqlite3_mprintf("%s", error->message);
+    g_error_free(error);
+    return SQLITE_ERROR;
+}

@@ -49,3 +49,6 @@ bool store_fill_table(struct store *store, const char *sql, struct params params
                       GError **error);
 bool store_fill_table_from(struct store *store, sqlite3_stmt *query, struct table *out,
                            GError **error);
+
+/* Hands an error to SQLite from a virtual table's method, and frees it. Returns SQLITE_ERROR. */
+int store_fail_virtual_table(sqlite3_vtab *table, GError *error);

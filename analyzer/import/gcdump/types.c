@@ -9,16 +9,19 @@ static bool is_array(const char *name)
     return details || g_str_has_suffix(name, "]");
 }
 
+const char *dotnet_file_of(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *backslash = strrchr(slash ? slash : path, '\\');
+    return backslash ? backslash + 1 : slash ? slash + 1 : path;
+}
+
 /* A nested type's name lacks its namespace, so its module tells too. */
 static bool is_library(const char *name, const char *module)
 {
     static const char *const prefixes[] = { "System.",  "Microsoft.",  "MS.",          "Internal.",
                                             "mscorlib", "WindowsBase", "Presentation", NULL };
-    const char *file = module ? module : "";
-    for (const char *at = file; *at; at++)
-        if (*at == '/' || *at == '\\')
-            file = at + 1;
-    return has_any_prefix(name, prefixes) || has_any_prefix(file, prefixes);
+    return has_any_prefix(name, prefixes) ||
+           (module && has_any_prefix(dotnet_file_of(module), prefixes));
 }
 
 struct heap_type dotnet_heap_type(const char *name, const char *module)

@@ -19,7 +19,7 @@ void generation_ranges_read(GArray *ranges, const struct clr_event *event)
     } else if (event->kind == CLR_GC_END) {
         g_array_sort(ranges, compare_starts);
     } else if (event->kind == CLR_GENERATION_RANGE && field[0] < GENERATION_COUNT && field[2]) {
-        struct generation_range range = { field[1], field[2], field[3], (unsigned)field[0] };
+        struct generation_range range = { field[1], field[2], (unsigned)field[0] };
         g_array_append_val(ranges, range);
     }
 }

@@ -4,7 +4,7 @@
 #include "analyzer/import/nettrace/events.h"
 
 struct generation_range {
-    uint64_t start, bytes, reserved_bytes;
+    uint64_t start, bytes;
     unsigned generation; /* an enum generation */
 };
 

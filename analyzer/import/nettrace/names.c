@@ -81,12 +81,6 @@ static char *spell_type(const char *name)
     return g_string_free(spelled, false);
 }
 
-const char *clr_file_of(const char *path)
-{
-    const char *slash = strrchr(path, '/'), *backslash = strrchr(slash ? slash : path, '\\');
-    return backslash ? backslash + 1 : slash ? slash + 1 : path;
-}
-
 /* Nothing but the name comes with an allocation, so the commonest are told by that. */
 static const char *kind_of(const struct clr_type *type, const struct heap_type *described)
 {
@@ -218,7 +212,7 @@ static void read_module(struct clr_names *names, const struct clr_event *event)
 {
     g_autofree char *path = clr_text_to_utf8(event->texts[0]);
     g_hash_table_replace(names->modules, g_memdup2(&event->fields[0], sizeof event->fields[0]),
-                         g_string_chunk_insert_const(names->texts, clr_file_of(path)));
+                         g_string_chunk_insert_const(names->texts, dotnet_file_of(path)));
 }
 
 void clr_names_read(struct clr_names *names, struct clr_event *event)

@@ -33,6 +33,3 @@ const char *clr_names_module(const struct clr_names *names, uint64_t module);
 
 /* Names the frames whose methods are known by now, and returns how many others there are. */
 size_t clr_names_resolve_frames(struct clr_names *names);
-
-/* The last part of a path, which may be from Windows. */
-const char *clr_file_of(const char *path);

@@ -1,17 +1,17 @@
 #include "analyzer/import/nettrace/process.h"
 
-#include "analyzer/import/nettrace/names.h"
+#include "analyzer/import/gcdump/types.h"
 
 enum { STARTUP_CONCURRENT = 0x1, STARTUP_SERVER = 0x1000, SETTING_CONCURRENT = 0x1 };
 
 char *clr_program_name(char **arguments)
 {
-    const char *host = *arguments ? clr_file_of(*arguments) : NULL;
+    const char *host = *arguments ? dotnet_file_of(*arguments) : NULL;
     bool is_shared_host = host && (g_str_equal(host, "dotnet") || g_str_equal(host, "dotnet.exe"));
 
     for (char **argument = arguments; is_shared_host && *argument; argument++)
         if (g_str_has_suffix(*argument, ".dll"))
-            return g_strdup(clr_file_of(*argument));
+            return g_strdup(dotnet_file_of(*argument));
     return g_strdup(host);
 }
 

@@ -3,6 +3,7 @@
 #include "analyzer/store/heap/sql.h"
 
 #include "analyzer/store/heap/sql_rows.h"
+#include "analyzer/store/query.h"
 
 /* An equality that spares a scan. Column 0, the snapshot, can join any of them. */
 struct look_up {
@@ -62,14 +63,6 @@ struct scan {
     unsigned snapshot, snapshot_end;
     struct walk walk;
 };
-
-static int report(sqlite3_vtab *base, GError *error)
-{
-    sqlite3_free(base->zErrMsg);
-    base->zErrMsg = sqlite3_mprintf("%s", error->message);
-    g_error_free(error);
-    return SQLITE_ERROR;
-}
 
 static int disconnect(sqlite3_vtab *base)
 {
@@ -157,11 +150,11 @@ static int enter_snapshot(struct scan *scan)
         struct open_snapshot *snapshot = current_snapshot(scan);
         if (!snapshot->source.heap &&
             !(snapshot->source.heap = heap_open_by_id(store, snapshot->id, &error)))
-            return report(scan->base.pVtab, error);
+            return store_fail_virtual_table(scan->base.pVtab, error);
         walk_start(&scan->walk, &snapshot->source, scan->kind, scan->key);
         bool has_row = walk_next(&scan->walk);
         if (!heap_check(snapshot->source.heap, &error))
-            return report(scan->base.pVtab, error);
+            return store_fail_virtual_table(scan->base.pVtab, error);
         if (has_row)
             break;
     }
@@ -189,8 +182,9 @@ static int start_scan(sqlite3_vtab_cursor *base, int plan, const char *text G_GN
 static int check_heap(const struct scan *scan)
 {
     GError *error = NULL;
-    return heap_check(scan->walk.source->heap, &error) ? SQLITE_OK
-                                                       : report(scan->base.pVtab, error);
+    return heap_check(scan->walk.source->heap, &error)
+               ? SQLITE_OK
+               : store_fail_virtual_table(scan->base.pVtab, error);
 }
 
 static int next_row(sqlite3_vtab_cursor *base)
