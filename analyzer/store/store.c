@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "analyzer/store/catalog.h"
+#include "analyzer/store/connection.h"
 #include "analyzer/store/schema.h"
 
 #define LOCK_WAIT_MS 30000
@@ -53,12 +54,12 @@ bool store_fail(struct store *store, GError **error)
     return FAIL(error, "%s: %s", store->name, message);
 }
 
-static bool execute(struct store *store, const char *sql, GError **error)
+bool store_execute(struct store *store, const char *sql, GError **error)
 {
     return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK || store_fail(store, error);
 }
 
-static bool connect_to(struct store *store, const char *path, int flags, GError **error)
+bool store_connect(struct store *store, const char *path, int flags, GError **error)
 {
     /* SQLite reads a meaning into names such as ":memory:" and "file:x". */
     g_autofree char *literal = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
@@ -115,14 +116,15 @@ static char *create_file(const char *path, enum store_mode mode, bool overwrite,
 static bool begin_writing(struct store *store, GError **error)
 {
     if (store->writing->mode == STORE_BULK)
-        return execute(store,
-                       "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
-                       "PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE; BEGIN",
-                       error) &&
+        return store_execute(store,
+                             "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
+                             "PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE; BEGIN",
+                             error) &&
                schema_create(store, error);
 
     sqlite3_busy_timeout(store->db, 0);
-    return execute(store, "PRAGMA synchronous = OFF; PRAGMA cache_spill = 4096; BEGIN", error) &&
+    return store_execute(store, "PRAGMA synchronous = OFF; PRAGMA cache_spill = 4096; BEGIN",
+                         error) &&
            schema_create(store, error) && catalog_warn(store, 0, true, error, UNFINISHED) &&
            store_commit(store, error);
 }
@@ -139,7 +141,7 @@ struct store *store_create(const char *path, enum store_mode mode, bool overwrit
     store->name = g_strdup(path);
     store->writing = g_new(struct store_writing, 1);
     *store->writing = (struct store_writing){ mode, overwrite, created };
-    if (connect_to(store, created, SQLITE_OPEN_READWRITE, error) && begin_writing(store, error))
+    if (store_connect(store, created, SQLITE_OPEN_READWRITE, error) && begin_writing(store, error))
         return store;
     store_discard(store);
     return NULL;
@@ -151,7 +153,7 @@ struct store *store_create_in_memory(GError **error)
     store->name = g_strdup("the recording in memory");
     store->writing = g_new0(struct store_writing, 1);
     store->writing->mode = STORE_LIVE;
-    if (connect_to(store, "memory", SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY, error) &&
+    if (store_connect(store, "memory", SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY, error) &&
         begin_writing(store, error))
         return store;
     store_close(store);
@@ -192,7 +194,7 @@ bool store_finish(struct store *store, GError **error)
 {
     bool ok;
     if (store->writing->mode == STORE_BULK) {
-        ok = execute(store, "COMMIT; PRAGMA locking_mode = NORMAL", error) &&
+        ok = store_execute(store, "COMMIT; PRAGMA locking_mode = NORMAL", error) &&
              take_final_name(store, error);
         if (ok)
             remove_journal(store->name);
@@ -200,7 +202,7 @@ bool store_finish(struct store *store, GError **error)
         sqlite3_busy_timeout(store->db, G_MAXINT);
         ok = store_run(store, "DELETE FROM warnings WHERE message = ?1",
                        PARAMS(cell_text(UNFINISHED)), error) &&
-             execute(store, "COMMIT", error);
+             store_execute(store, "COMMIT", error);
     }
     store_close(store);
     return ok;
@@ -242,79 +244,4 @@ void store_remove_unfinished(void)
     const char *path = unfinished_path;
     if (path)
         unlink(path);
-}
-
-static void distrust(sqlite3 *db)
-{
-    static const char *kept_modules[] = { "json_each", "json_tree", NULL };
-    sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-    sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
-    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
-    sqlite3_db_config(db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
-    sqlite3_enable_load_extension(db, 0);
-    sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);
-    sqlite3_drop_modules(db, kept_modules);
-}
-
-static bool read_header(sqlite3 *db)
-{
-    return sqlite3_exec(db, "PRAGMA schema_version", NULL, NULL, NULL) == SQLITE_OK;
-}
-
-/* A journal may end with the name of a "super-journal", a file that SQLite deletes after playing it
- * back. None of ours does. */
-static bool journal_names_a_file(sqlite3 *db)
-{
-    static const uint8_t mark[] = { 0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7 };
-    const char *path = sqlite3_filename_journal(sqlite3_db_filename(db, "main"));
-    g_autoptr(GMappedFile) journal = g_mapped_file_new(path, false, NULL);
-    size_t size = journal ? g_mapped_file_get_length(journal) : 0;
-    return size >= sizeof mark &&
-           memcmp(g_mapped_file_get_contents(journal) + size - sizeof mark, mark, sizeof mark) == 0;
-}
-
-/* A killed writer may leave a journal, and only a connection that can write undoes its half of a
- * commit. */
-static bool recover(struct store *store, const char *path, GError **error)
-{
-    if (read_header(store->db))
-        return true;
-    if (sqlite3_extended_errcode(store->db) != SQLITE_READONLY_ROLLBACK)
-        return store_fail(store, error);
-    if (journal_names_a_file(store->db))
-        return FAIL(error, "%s has a -journal file beside it that gcscope did not write",
-                    store->name);
-
-    struct store writable = { .name = store->name };
-    bool ok = connect_to(&writable, path, SQLITE_OPEN_READWRITE, NULL) && read_header(writable.db);
-    sqlite3_close(writable.db);
-    return ok || FAIL(error,
-                      "the recorder of %s was killed, and repairing that needs write access: copy "
-                      "the file and its -journal to a folder of your own",
-                      store->name);
-}
-
-/* SQLite notices missing pages, but fills up a last page that is cut short with zeros. */
-static bool check_length(struct store *store, const char *path, GError **error)
-{
-    int64_t page_bytes = 1;
-    GStatBuf file;
-    return store_integer(store, "PRAGMA page_size", NO_PARAMS, &page_bytes, error) &&
-           (g_stat(path, &file) != 0 || file.st_size % page_bytes == 0 ||
-            FAIL(error, "%s is damaged or cut short", store->name));
-}
-
-struct store *store_open(const char *path, const char *name, GError **error)
-{
-    g_autoptr(Store) store = g_new0(struct store, 1);
-    store->name = g_strdup(name);
-    if (!connect_to(store, path, SQLITE_OPEN_READONLY, error))
-        return NULL;
-    distrust(store->db);
-    if (!recover(store, path, error) || !check_length(store, path, error) ||
-        !execute(store, "PRAGMA cell_size_check = ON", error) || !schema_check(store, error))
-        return NULL;
-    return g_steal_pointer(&store);
 }
