@@ -43,3 +43,6 @@ char *format_name(const char *text, size_t width);
 
 /* The terminal columns that visible text takes. */
 size_t format_width(const char *text);
+
+/* The longest start of visible text that fits in `width`. */
+size_t format_bytes_within(const char *text, size_t width);

@@ -56,17 +56,11 @@ static int rows_left(const struct screen *screen)
 static void put(int row, int column, attr_t look, const char *text)
 {
     g_autoptr(GString) visible = g_string_new(NULL);
-    int room = COLS - column;
 
     format_append_visible(visible, text);
-    const char *end = visible->str;
-    for (; *end; end = g_utf8_next_char(end)) {
-        room -= g_unichar_iswide(g_utf8_get_char(end)) ? 2 : 1;
-        if (room < 0)
-            break;
-    }
     attrset(look);
-    mvaddnstr(row, column, visible->str, (int)(end - visible->str));
+    mvaddnstr(row, column, visible->str,
+              (int)format_bytes_within(visible->str, MAX(COLS - column, 0)));
     attrset(A_NORMAL);
 }
 
