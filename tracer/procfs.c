@@ -1,41 +1,10 @@
 #include "tracer/procfs.h"
 
-#include <mntent.h>
-#include <poll.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
-/* Fields of /proc/PID/stat, numbered as in proc(5). */
-enum {
-    STAT_STATE = 3,
-    STAT_MINOR_FAULTS = 10,
-    STAT_MAJOR_FAULTS = 12,
-    STAT_START_TICKS = 22,
-    STAT_EXIT_CODE = 52
-};
-
-/* struct pidfd_info, for headers older than Linux 6.15. */
-struct exit_info {
-    uint64_t mask, cgroup;
-    uint32_t ids[11];
-    int32_t exit_code;
-};
-#define GET_EXIT_INFO _IOWR(0xff, 11, struct exit_info)
-#define EXIT_INFO_MASK 8
-
-/* Version 1 of cgroups gives "no limit" as a huge number, and version 2 as "max". */
-#define NO_LIMIT (INT64_C(1) << 62)
-
-struct process_watch {
-    pid_t pid;
-    int fd; /* a pidfd, or -1 */
-    char *usage_path, *limit_path, *details_path, *cpu_path;
-};
-
-static char *read_text(const char *path)
+char *procfs_read_text(const char *path)
 {
     char *text = NULL;
     return path && g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
@@ -44,11 +13,10 @@ static char *read_text(const char *path)
 char *procfs_read(pid_t pid, const char *entry)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, entry);
-    return read_text(path);
+    return procfs_read_text(path);
 }
 
-/* The number that follows `label`. */
-static int64_t number_after(const char *text, const char *label)
+int64_t procfs_number_after(const char *text, const char *label)
 {
     const char *found = text ? strstr(text, label) : NULL;
     char *end = NULL;
@@ -56,180 +24,13 @@ static int64_t number_after(const char *text, const char *label)
     return found && end > found + strlen(label) ? number : -1;
 }
 
-static int64_t read_number(const char *path)
-{
-    g_autofree char *text = read_text(path);
-    return number_after(text, "");
-}
-
 /* The name, in field 2, may hold spaces and brackets. */
-static const char *stat_field(const char *stat, int field)
+const char *procfs_stat_field(const char *stat, int field)
 {
     const char *at = stat ? strrchr(stat, ')') : NULL;
     for (int i = 2; at && i < field; i++)
         at = strchr(at + 1, ' ');
     return at ? at + 1 : NULL;
-}
-
-/* With `controller` NULL, the mount of version 2. */
-static char *cgroup_mount(const char *controller)
-{
-    FILE *mounts = setmntent("/proc/self/mounts", "re");
-    char *folder = NULL;
-
-    for (struct mntent *mount; mounts && !folder && (mount = getmntent(mounts));) {
-        if (strcmp(mount->mnt_type, controller ? "cgroup" : "cgroup2") == 0 &&
-            (!controller || hasmntopt(mount, controller)))
-            folder = g_strdup(mount->mnt_dir);
-    }
-    if (mounts)
-        endmntent(mounts);
-    return folder;
-}
-
-/* The process's folder for a controller, which version 1 takes from version 2 if it has it. */
-static char *cgroup_folder(pid_t pid, const char *controller, bool *version1)
-{
-    g_autofree char *text = procfs_read(pid, "cgroup");
-    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
-    g_autofree char *path = NULL;
-
-    *version1 = false;
-    for (char **line = lines; *line && !*version1; line++) {
-        g_auto(GStrv) parts = g_strsplit(*line, ":", 3);
-        if (g_strv_length(parts) < 3)
-            continue;
-        g_auto(GStrv) controllers = g_strsplit(parts[1], ",", -1);
-        *version1 = g_strv_contains((const char *const *)controllers, controller);
-        if (*version1 || !*parts[1]) {
-            g_free(path);
-            path = g_strdup(parts[2]);
-        }
-    }
-    g_autofree char *mount = path ? cgroup_mount(*version1 ? controller : NULL) : NULL;
-    return mount ? g_build_filename(mount, path, NULL) : NULL;
-}
-
-static char *parent_of(char *folder)
-{
-    char *parent = strcmp(folder, "/") == 0 ? NULL : g_path_get_dirname(folder);
-    g_free(folder);
-    return parent;
-}
-
-/* Going up also finds the cgroup of a container that has only its own part mounted. */
-static void find_memory_limit(struct process_watch *watch)
-{
-    bool version1;
-    int64_t tightest = NO_LIMIT;
-
-    for (char *folder = cgroup_folder(watch->pid, "memory", &version1); folder;
-         folder = parent_of(folder)) {
-        g_autofree char *path =
-            g_build_filename(folder, version1 ? "memory.limit_in_bytes" : "memory.max", NULL);
-        int64_t limit = read_number(path);
-        if (limit < 0 || limit >= tightest)
-            continue;
-        tightest = limit;
-        g_free(watch->limit_path);
-        g_free(watch->usage_path);
-        g_free(watch->details_path);
-        watch->details_path = g_build_filename(folder, "memory.stat", NULL);
-        watch->limit_path = g_steal_pointer(&path);
-        watch->usage_path =
-            g_build_filename(folder, version1 ? "memory.usage_in_bytes" : "memory.current", NULL);
-    }
-}
-
-static void find_cpu_quota(struct process_watch *watch)
-{
-    bool version1;
-
-    for (char *folder = cgroup_folder(watch->pid, "cpu", &version1); folder;
-         folder = parent_of(folder)) {
-        g_autofree char *path =
-            g_build_filename(folder, version1 ? "cpu.cfs_quota_us" : "cpu.max", NULL);
-        if (!watch->cpu_path && read_number(path) > 0)
-            watch->cpu_path = g_build_filename(folder, "cpu.stat", NULL);
-    }
-}
-
-struct process_watch *process_watch_new(pid_t pid)
-{
-    struct process_watch *watch = g_new0(struct process_watch, 1);
-    watch->pid = pid;
-    watch->fd = (int)syscall(SYS_pidfd_open, pid, 0);
-    find_memory_limit(watch);
-    find_cpu_quota(watch);
-    return watch;
-}
-
-void process_watch_free(struct process_watch *watch)
-{
-    if (watch->fd >= 0)
-        close(watch->fd);
-    g_free(watch->usage_path);
-    g_free(watch->limit_path);
-    g_free(watch->details_path);
-    g_free(watch->cpu_path);
-    g_free(watch);
-}
-
-bool process_watch_has_exited(const struct process_watch *watch)
-{
-    if (watch->fd >= 0)
-        return poll(&(struct pollfd){ watch->fd, POLLIN, 0 }, 1, 0) > 0;
-    g_autofree char *stat = procfs_read(watch->pid, "stat");
-    const char *state = stat_field(stat, STAT_STATE);
-    return !state || *state == 'Z';
-}
-
-int process_watch_status(const struct process_watch *watch)
-{
-    g_autofree char *stat = procfs_read(watch->pid, "stat");
-    const char *state = stat_field(stat, STAT_STATE);
-    struct exit_info info = { .mask = EXIT_INFO_MASK };
-
-    if (ioctl(watch->fd, GET_EXIT_INFO, &info) == 0 && info.mask & EXIT_INFO_MASK)
-        return info.exit_code;
-    return state && *state == 'Z' ? (int)number_after(stat_field(stat, STAT_EXIT_CODE), "") : -1;
-}
-
-/* Version 1 counts the cgroups below only in its "total_" lines. */
-static int64_t read_cache_bytes(const char *path)
-{
-    g_autofree char *text = read_text(path);
-    bool version1 = text && strstr(text, "\ntotal_active_file ");
-    int64_t active = number_after(text, version1 ? "\ntotal_active_file " : "\nactive_file ");
-    int64_t inactive = number_after(text, version1 ? "\ntotal_inactive_file " : "\ninactive_file ");
-    return active < 0 || inactive < 0 ? -1 : active + inactive;
-}
-
-static int64_t read_page_faults(pid_t pid)
-{
-    g_autofree char *stat = procfs_read(pid, "stat");
-    return stat ? number_after(stat_field(stat, STAT_MINOR_FAULTS), "") +
-                      number_after(stat_field(stat, STAT_MAJOR_FAULTS), "")
-                : -1;
-}
-
-bool process_watch_memory(const struct process_watch *watch, struct memory_reading *reading)
-{
-    g_autofree char *pages = procfs_read(watch->pid, "statm");
-    g_autofree char *cpu = read_text(watch->cpu_path);
-    int64_t resident = number_after(pages, " ");
-    int64_t throttled_us = number_after(cpu, "throttled_usec ");
-
-    *reading = (struct memory_reading){
-        .resident_bytes = resident * getpagesize(),
-        .cgroup_bytes = read_number(watch->usage_path),
-        .limit_bytes = read_number(watch->limit_path),
-        .cache_bytes = read_cache_bytes(watch->details_path),
-        .page_faults = read_page_faults(watch->pid),
-        .throttled_ns =
-            throttled_us >= 0 ? throttled_us * 1000 : number_after(cpu, "throttled_time "),
-    };
-    return resident > 0 && !process_watch_has_exited(watch);
 }
 
 char *procfs_name(pid_t pid)
@@ -241,13 +42,13 @@ char *procfs_name(pid_t pid)
 pid_t procfs_process_of(pid_t thread)
 {
     g_autofree char *status = procfs_read(thread, "status");
-    return (pid_t)number_after(status, "\nTgid:");
+    return (pid_t)procfs_number_after(status, "\nTgid:");
 }
 
 int64_t procfs_start_ticks(pid_t pid)
 {
     g_autofree char *stat = procfs_read(pid, "stat");
-    return number_after(stat_field(stat, STAT_START_TICKS), "");
+    return procfs_number_after(procfs_stat_field(stat, STAT_START_TICKS), "");
 }
 
 int64_t procfs_age_ns(pid_t pid)

@@ -6,26 +6,21 @@
 
 #include "tracer/error.h"
 
-struct memory_reading {
-    int64_t resident_bytes;
-    int64_t cgroup_bytes, limit_bytes; /* of the enclosing cgroup with the tightest limit */
-    int64_t cache_bytes;  /* of cgroup_bytes: file pages, which the kernel can reclaim */
-    int64_t page_faults;  /* so far */
-    int64_t throttled_ns; /* for which its cgroup has been denied the CPU so far */
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+    STAT_STATE = 3,
+    STAT_MINOR_FAULTS = 10,
+    STAT_MAJOR_FAULTS = 12,
+    STAT_START_TICKS = 22,
+    STAT_EXIT_CODE = 52
 };
 
-/* Holds on to one process, even if its pid is used again. */
-struct process_watch *process_watch_new(pid_t pid);
-void process_watch_free(struct process_watch *watch);
+/* A file of the kernel's; NULL if it cannot be read, or `path` is NULL. */
+char *procfs_read_text(const char *path);
 
-bool process_watch_has_exited(const struct process_watch *watch);
-
-/* As from waitpid. Of another's child it can be had until the parent collects it, and from
- * Linux 6.15 on afterwards too. */
-int process_watch_status(const struct process_watch *watch);
-
-/* False once the process has gone. */
-bool process_watch_memory(const struct process_watch *watch, struct memory_reading *reading);
+/* Both take NULL for the text. */
+int64_t procfs_number_after(const char *text, const char *label);
+const char *procfs_stat_field(const char *stat, int field);
 
 /* Both are NULL if there is no such process. `entry` is a file in /proc/PID. */
 char *procfs_read(pid_t pid, const char *entry);

@@ -1,6 +1,7 @@
 /* The processes of a recording: their timelines, memory and ends. */
 #include "analyzer/record/state.h"
 #include "libgc/events/ring.h"
+#include "tracer/process_watch.h"
 
 enum { STATUS_PATIENCE_MS = 200 };
 

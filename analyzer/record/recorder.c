@@ -9,6 +9,7 @@
 #include "libgc/events/ring.h"
 #include "tracer/launch.h"
 #include "tracer/privileges.h"
+#include "tracer/process_watch.h"
 #include "viewer/table/format.h"
 
 #define MS INT64_C(1000000)

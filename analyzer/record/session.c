@@ -6,6 +6,7 @@
 
 #include "tracer/bpf/runtimes.h"
 #include "tracer/launch.h"
+#include "tracer/process_watch.h"
 
 #define START_UP_NS 1000000000 /* a process this young may not have started its runtime */
 

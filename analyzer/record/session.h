@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/record/state.h"
+#include "tracer/process_watch.h"
 
 struct running_source {
     const struct live_source *source;

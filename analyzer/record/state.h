@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/record/recorder.h"
+#include "tracer/process_watch.h"
 #include "tracer/procfs.h"
 
 struct tracked_process {

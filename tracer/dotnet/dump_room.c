@@ -1,28 +1,26 @@
 #include "tracer/dotnet/dump_room.h"
 
-#include <string.h>
 #include <unistd.h>
 
+#include "tracer/process_watch.h"
 #include "tracer/procfs.h"
 
 #define MB (INT64_C(1) << 20)
 
 static int64_t bytes_after(const char *text, const char *label)
 {
-    const char *found = text ? strstr(text, label) : NULL;
-    return found ? g_ascii_strtoll(found + strlen(label), NULL, 10) * 1024 : 0;
+    return MAX(procfs_number_after(text, label), 0) * 1024;
 }
 
 struct dump_room dump_room_measure(pid_t pid)
 {
     g_autofree char *status = procfs_read(pid, "status");
-    g_autofree char *machine = NULL;
+    g_autofree char *machine = procfs_read_text("/proc/meminfo");
     g_autofree char *its_groups = procfs_read(pid, "cgroup");
     g_autofree char *our_groups = procfs_read(getpid(), "cgroup");
     struct process_watch *watch = process_watch_new(pid);
     struct memory_reading memory;
 
-    g_file_get_contents("/proc/meminfo", &machine, NULL, NULL);
     struct dump_room room = {
         .heap_bytes = bytes_after(status, "\nRssAnon:") + bytes_after(status, "\nVmSwap:"),
         .spare_bytes = machine ? bytes_after(machine, "\nMemAvailable:") : INT64_MAX,
