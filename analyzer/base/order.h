@@ -7,16 +7,16 @@
 
 /* The first `at` from `first` on for which `is_before` is false, or else `end`. It must be true up
  * to some point, and false from there on. bsearch finds only what is there, and only in memory. */
-#define LOWER_BOUND(at, first, end, is_before)          \
-    ({                                                  \
-        __auto_type high_ = (end);                      \
-        __typeof__(high_) low_ = (first);               \
-        while (low_ < high_) {                          \
-            __auto_type at = low_ + (high_ - low_) / 2; \
-            if (is_before)                              \
-                low_ = at + 1;                          \
-            else                                        \
-                high_ = at;                             \
-        }                                               \
-        low_;                                           \
+#define LOWER_BOUND(at, first, end, is_before)                \
+    ({                                                        \
+        __auto_type high_ = (end);                            \
+        __typeof__(high_) low_ = (first);                     \
+        while (low_ < high_) {                                \
+            __typeof__(low_)(at) = low_ + (high_ - low_) / 2; \
+            if (is_before)                                    \
+                low_ = (at) + 1;                              \
+            else                                              \
+                high_ = (at);                                 \
+        }                                                     \
+        low_;                                                 \
     })
