@@ -202,7 +202,8 @@ static void gather_parts(struct gatherer *gatherer, const struct scope *scope, b
     g_autoptr(Stacks) stacks = NULL;
 
     if (has_timeline && !gatherer->error) {
-        gatherer->stacks = stacks = stacks_open(period->store, period->process, &gatherer->error);
+        stacks = stacks_open(period->store, period->process, &gatherer->error);
+        gatherer->stacks = stacks;
         evidence->elapsed_ns = (double)period->to_ns - (double)period->from_ns;
         evidence->processors = gather_fact(gatherer, "processors");
         ASK_NAMED(gatherer,
