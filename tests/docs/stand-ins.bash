@@ -6,7 +6,8 @@
 #   --duration, --from          keep their unit, and get a number that a short run has room for
 #   --snapshot every=           also takes one at exit, since the first may never be due
 #   -o                          may overwrite, since each example is meant to stand alone
-#   view, --metrics             listen on any free port, and end at once
+#   view, --metrics             listen on any free port
+#   view, record -p             are ended at once
 #   ssh                         runs its command here
 #   sudo gcscope, top           need root or a terminal: only their options are checked
 #   make                        its targets must exist
@@ -67,13 +68,14 @@ gcscope() {
         --duration:*) words+=("0.1${word##*[0-9]}") ;;
         --from:*) words+=("0.00001${word##*[0-9]}") ;;
         --port:*) words+=(0) ;;
-        --metrics:*) words+=("${word%:*}:0" --duration 0.1s) ;;
+        --metrics:*) words+=("${word%:*}:0") ;;
         --snapshot:every=*) words+=("$word" --snapshot exit) ;;
         *:-o) words+=(--force -o) ;;
         *) words+=("$word") ;;
         esac
         previous=$word
     done
+    [[ $* != record*-p\ * || $* == *--duration* ]] || words+=(--duration 0.1s)
     echo "gcscope $*" >&2
     case $1 in
     top) has_options "$@" ;;

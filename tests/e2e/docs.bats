@@ -137,7 +137,7 @@ names() {
     for page in "${PAGES[@]}"; do
         while IFS='#' read -r file anchor; do
             target=${file:+${page%/*}/$file}
-            [ -e "${target:=$page}" ] && { [ -z "$anchor" ] || grep -qxF "$anchor" <(anchors "$target"); } ||
+            [ -s "${target:=$page}" ] && { [ -z "$anchor" ] || grep -qxF "$anchor" <(anchors "$target"); } ||
                 { echo "$page: no $file#$anchor" && false; }
         done < <(prose "$page" | grep -oP '(\]\(|src=")\K(?!https?:)[^)"]+')
     done
