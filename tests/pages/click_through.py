@@ -51,6 +51,10 @@ class PageTest(unittest.TestCase):
         self.assertEqual(self.texts("nav a"), [
             "Findings", "Summary", "Timeline", "Pauses", "Allocations", "Segments", "Dominators",
             "Leak suspects", "Types"])
+        self.assertEqual(
+            self.browser.execute_script("return performance.getEntriesByType('resource')"), [])
+        # The run is too short to show growth, so only its dump alone makes the suspect a finding.
+        self.open("heap.html")
         self.find("#findings a", "Queue").click()
         self.find("#suspects summary", "Queue holds 3.0 MB")
         self.find("#suspects svg text", "static the_queue")
