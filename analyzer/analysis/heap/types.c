@@ -136,7 +136,7 @@ void heap_note_totals(const struct heap *heap, struct table *out)
         [HOLD_WEAK] = "is held only by weak references",
     };
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "In all: %s objects, %s", format_count(heap->live.count).text,
+    g_string_printf(text, "In all: %s, %s", format_counted(heap->live.count, "object").text,
                     format_bytes(heap->live.bytes).text);
     const char *lead = ", of which";
     for (int hold = 0; hold < HOLD_COUNT; hold++) {
@@ -148,8 +148,8 @@ void heap_note_totals(const struct heap *heap, struct table *out)
     }
     struct heap_amount unreachable = heap->held[HOLD_UNREACHABLE];
     if (unreachable.count)
-        g_string_append_printf(text, ". Unreachable, and not counted: %s objects, %s",
-                               format_count(unreachable.count).text,
+        g_string_append_printf(text, ". Unreachable, and not counted: %s, %s",
+                               format_counted(unreachable.count, "object").text,
                                format_bytes(unreachable.bytes).text);
     table_note(out, "%s.", text->str);
 }
