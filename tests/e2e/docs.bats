@@ -55,11 +55,12 @@ run_script() {
         run_script
 }
 
-@test "each option that a sentence names exists, with that value" {
+@test "each option that a sentence or an example of --help names exists, with that value" {
     spans "${PAGES[@]}" >quoted
     sed -nE "s/^(gcscope )?(($COMMANDS)( .*)?)$/has_options \2/p" quoted | tr -d '[]' | run_script
 
     for command in ${COMMANDS//|/ }; do gcscope "$command" --help; done >help
+    sed -nE 's/^  (sudo )?gcscope /has_options /p' help | run_script
     others='--(fixed|version|trace-gc|heapsnapshot-near-heap-limit|max-(old|semi)-space-size)'
     grep -oE '^--[a-z0-9-]+' quoted | grep -vxE -- "$others" | sort -u >named
     [ "$(wc -l <named)" -gt 20 ]
