@@ -9,7 +9,7 @@
 static struct operand find_operand(const struct probe *probe, const struct probe_operand *wanted,
                                    char **arguments)
 {
-    struct operand operand = { OPERAND_NONE };
+    struct operand operand = { .kind = OPERAND_NONE };
 
     if (wanted->key && !arguments)
         operand = probe->on_return ? operand_of_result() : operand_of_argument(wanted->argument);

@@ -26,7 +26,7 @@ static int find_register(const char *name, size_t length)
 
 struct operand operand_from_note(const char *text)
 {
-    struct operand none = { OPERAND_NONE };
+    struct operand none = { .kind = OPERAND_NONE };
     char *rest;
     int64_t signed_bytes = g_ascii_strtoll(text, &rest, 10);
     if (*rest++ != '@' || signed_bytes == 0 || signed_bytes < -8 || signed_bytes > 8)

@@ -12,7 +12,7 @@ static size_t resident_bytes(void)
     if (!file || !fgets(line, sizeof line, file))
         abort();
     fclose(file);
-    return strtoul(line + strcspn(line, " "), NULL, 10) * getpagesize();
+    return strtoul(line + strcspn(line, " "), NULL, 10) * sysconf(_SC_PAGESIZE);
 }
 
 static long page_faults(void)
