@@ -107,12 +107,12 @@ static void a_stack_may_be_registered_with_its_guard_page(void)
 {
     start();
     struct node **stack =
-        mmap(NULL, 64 * KB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, 256 * KB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_int_equal(mprotect(stack, getpagesize(), PROT_NONE), 0);
-    assert_non_null(gcs_add_stack(stack, 64 * KB));
-    stack[8000] = new_list(100);
+    assert_non_null(gcs_add_stack(stack, 256 * KB));
+    stack[32000] = new_list(100);
     collect_every_way();
-    assert_list(stack[8000], 100);
+    assert_list(stack[32000], 100);
 }
 
 static const gcs_type *define_finalizable(size_t size, void (*finalizer)(void *object))
