@@ -195,7 +195,8 @@ static bool warn_if_partial(struct import *import, const struct conversion *job,
 static bool convert(struct import *import, struct conversion *job, GError **error)
 {
     const struct gcdump *dump = &job->dump;
-    g_autofree uint32_t *type_numbers = job->type_numbers = g_new0(uint32_t, dump->types->len);
+    g_autofree uint32_t *type_numbers = g_new0(uint32_t, dump->types->len);
+    job->type_numbers = type_numbers;
     job->nodes = FLAT_NEW0(uint32_t, dump->node_count);
     job->children_left = dump->blob.size;
     job->heap->info = (struct heap_info){ .has_generations = dump->segments->len > 0,
