@@ -23,8 +23,8 @@ all: $(BUILD)/gcscope
 # Its loops are written to be vectorised, which gcc's -O2 does only for fixed lengths.
 $(BUILD)/analyzer/store/codec.o: OWN_CFLAGS += -ftree-vectorize
 
-# It embeds a file through the assembler, whose search path link-time optimisation loses.
-$(BUILD)/tracer/bpf/loader.o: private override CFLAGS += -fno-lto
+# These embed files through the assembler, which link-time optimisation does not see into.
+$(BUILD)/tracer/bpf/loader.o $(BUILD)/viewer/web/page.o: private override CFLAGS += -fno-lto
 
 # Commands, importers and schema parts are known by their file names. The header is touched only
 # when a list changes.

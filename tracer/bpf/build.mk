@@ -7,7 +7,7 @@ BPF_CC ?= clang
 BPF_OBJECT := $(BUILD)/tracer/bpf/programs.bpf.o
 # The kernel's asm/ headers are in a folder that is named after the host.
 BPF_CFLAGS = -target bpf -Wno-missing-prototypes \
-             -idirafter /usr/include/$(shell $(CC) -print-multiarch)
+             -idirafter $(PKG_CONFIG_SYSROOT_DIR)/usr/include/$(shell $(CC) -print-multiarch)
 
 # Without -g there is no BTF, and without -O2 the verifier refuses the code.
 $(BPF_OBJECT): tracer/bpf/programs.bpf.c
