@@ -2,27 +2,17 @@
 
 #include <math.h>
 
+#include "libgc/collect/young.h"
 #include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
 #include "libgc/heap/segment.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/memory_load.h"
 #include "libgc/roots/pause.h"
-#include "libgc/roots/roots.h"
 
-/* Gen0 stays within the last-level cache while little survives, and grows with the work that its
- * collections do. The upper bound keeps their pauses to milliseconds. */
 #define YOUNG_ALLOWANCE (32 * MB) /* for gen0 and gen1 together */
-#define GEN0_LEAST (4 * MB)
-#define GEN0_MOST (32 * MB)
-#define WORK_MOST (20 * MB) /* up to twice GEN0_MOST is allowed if it brings no more */
-#define GEN0_PER_WORK 24
-#define GEN1_LEAST (2 * MB)
-#define GEN1_MOST (12 * MB)
 #define OLD_GROWTH_LEAST (12 * MB)
 #define GRACE_BYTES (8 * MB)
-#define TENURING_BYTES (512 * MB)
-#define SURVIVAL_MOST 0.6
 #define SMALLEST_BUDGET (256 * KB)
 #define PRESSURE_LEAST (32 * MB)
 #define WORTH_COMPACTING (8 * MB)
@@ -32,27 +22,15 @@
 #define LOAD_FRESH_NS (NS_PER_SECOND / 100) /* reading it takes several system calls */
 #define TRIM_INTERVAL_NS (NS_PER_SECOND / 4)
 
-enum {
-    EVACUATING_COLLECTIONS = 16,
-    TRACED_ONE_IN = 8,
-    MOST_GEN0_IN_A_ROW = 64,
-    FIRST_REVIEW_FACTOR = 16
-};
+enum { MOST_GEN0_IN_A_ROW = 64, FIRST_REVIEW_FACTOR = 16 };
 
 static struct {
     size_t budgets[GENERATION_COUNT];
-    size_t wanted_gen0, wanted_gen1, wanted_growth; /* before the room is considered */
-    size_t old_live_bytes;                          /* in lines, after the latest gen2 collection */
+    size_t wanted_growth;   /* before the room is considered */
+    size_t old_live_bytes;  /* in lines, after the latest gen2 collection */
     bool tight, low_memory; /* the room cut gen2's budget; the machine's did */
 
-    double survival[2];
     double mark_ns_per_byte, latest_mark_ns;
-    size_t promoted_line_bytes, moved_bytes; /* by the latest collection of a full gen0 */
-    size_t tenuring;                         /* for this many more bytes of gen0 */
-    bool most_survive;                       /* even a gen0 of full size */
-    _Atomic bool skips_trace;                /* in the next young collection */
-    unsigned evacuating;                     /* for this many more collections */
-    unsigned evacuating_next; /* how many, the next time that promotion in place proves sparse */
     bool fragmented;
     bool evacuates_old; /* in the next blocking gen2 collection */
     unsigned gen0_in_a_row;
@@ -68,16 +46,6 @@ static struct {
     uint64_t load_read_ns, trimmed_ns;
 } policy;
 
-static size_t clamp(size_t value, size_t least, size_t most)
-{
-    return max_size(least, min_size(value, most));
-}
-
-static double share(size_t part, size_t whole)
-{
-    return whole ? (double)part / (double)whole : 0;
-}
-
 static size_t used_line_bytes(void)
 {
     return heap.line_bytes[GEN0] + heap.line_bytes[GEN1] + heap.line_bytes[GEN2];
@@ -88,11 +56,6 @@ static size_t ceiling_bytes(void)
     return min_size(config.heap_limit, policy.machine_ceiling);
 }
 
-static size_t gen0_scale(void)
-{
-    return clamp(config.workers / 2, 1, 8);
-}
-
 /* Gen0 gives way as the older generations fill, so that the heap's peak is not the sum of all. But
  * it may use what is committed anyway, apart from what was committed ahead. */
 static size_t affordable_gen0(void)
@@ -100,20 +63,20 @@ static size_t affordable_gen0(void)
     size_t other_spaces = heap.committed_bytes - heap.spaces[SPACE_SMALL].committed_bytes;
     size_t idle_elsewhere =
         excess(other_spaces, heap.object_bytes[GEN_LARGE] + heap.object_bytes[GEN_PINNED]);
-    size_t taken =
-        heap.line_bytes[GEN1] + heap.line_bytes[GEN2] + policy.moved_bytes + idle_elsewhere;
-    size_t planned = policy.old_live_bytes + policy.budgets[GEN2] + YOUNG_ALLOWANCE * gen0_scale();
+    size_t taken = heap.line_bytes[GEN1] + heap.line_bytes[GEN2] + young.moved_bytes +
+                   idle_elsewhere + (policy.evacuates_old ? heap.object_bytes[GEN2] : 0);
+    size_t planned = policy.old_live_bytes + policy.budgets[GEN2] + YOUNG_ALLOWANCE * young_scale();
     size_t left = excess(
         max_size(planned, excess(heap.committed_bytes, heap.committed_bytes / 8 + 8 * MB)), taken);
 
-    return min_size(policy.wanted_gen0, max_size(left, 2 * GEN0_LEAST));
+    return min_size(young.wanted_gen0, max_size(left, 2 * GEN0_LEAST));
 }
 
 static void set_budgets(void)
 {
     size_t room = excess(ceiling_bytes(), policy.old_live_bytes), *budgets = policy.budgets;
 
-    budgets[GEN1] = clamp(room / 8, SMALLEST_BUDGET, policy.wanted_gen1);
+    budgets[GEN1] = clamp(room / 8, SMALLEST_BUDGET, young.wanted_gen1);
     budgets[GEN2] = clamp(room / 2, max_size(SMALLEST_BUDGET, policy.old_live_bytes / 16),
                           policy.wanted_growth);
     budgets[GEN_LARGE] = budgets[GEN_PINNED] = budgets[GEN2]; /* the three share it */
@@ -121,7 +84,7 @@ static void set_budgets(void)
     budgets[GEN0] =
         config.gen0_size ? config.gen0_size : clamp(room / 4, SMALLEST_BUDGET, affordable_gen0());
     heap.expected_bytes = heap.line_bytes[GEN1] + heap.line_bytes[GEN2] + budgets[GEN0] +
-                          policy.moved_bytes + (policy.tenuring ? 2 * GEN0_LEAST : 0);
+                          young.moved_bytes + (young.tenuring ? 2 * GEN0_LEAST : 0);
     policy.tight = budgets[GEN2] < policy.wanted_growth;
     policy.low_memory = policy.tight && policy.machine_ceiling < config.heap_limit;
 }
@@ -142,11 +105,8 @@ static void read_memory_load(void)
 
 void policy_init(void)
 {
-    policy.wanted_gen0 = GEN0_LEAST;
-    policy.wanted_gen1 = GEN1_LEAST;
     policy.wanted_growth = OLD_GROWTH_LEAST;
     policy.mark_ns_per_byte = 0.5;
-    policy.evacuating_next = EVACUATING_COLLECTIONS;
     policy.review_factor = FIRST_REVIEW_FACTOR;
     policy.machine_ceiling = SIZE_MAX;
     policy.next_load_check_bytes = GEN0_LEAST;
@@ -170,7 +130,7 @@ static double old_marking_ns(void)
 static bool cards_cost_more_than_marking(void)
 {
     double cards_ns = (double)cards_whole_count() * LINE_WORDS * CARD_SLOT_NS;
-    return cards_ns > WORTH_BACKGROUND_NS && cards_ns > old_marking_ns() && !policy.skips_trace;
+    return cards_ns > WORTH_BACKGROUND_NS && cards_ns > old_marking_ns() && !young.skips_trace;
 }
 
 static struct request full_request(enum gc_reason reason)
@@ -181,8 +141,8 @@ static struct request full_request(enum gc_reason reason)
     return (struct request){ .generation = GEN2,
                              .reason = policy.low_memory ? REASON_LOW_MEMORY : reason,
                              .flags = in_background ? GCS_COLLECT_BACKGROUND : 0,
-                             .tenure = policy.tenuring > 0,
-                             .untraced = policy.skips_trace };
+                             .tenure = young.tenuring > 0,
+                             .untraced = young.skips_trace };
 }
 
 static bool review_is_due(void)
@@ -197,19 +157,19 @@ static bool review_is_due(void)
 
 static struct request request_when_gen0_is_full(void)
 {
-    bool collects_gen1 = policy.tenuring || heap.line_bytes[GEN1] >= policy.budgets[GEN1] ||
+    bool collects_gen1 = young.tenuring || heap.line_bytes[GEN1] >= policy.budgets[GEN1] ||
                          policy.gen0_in_a_row >= MOST_GEN0_IN_A_ROW;
-    size_t arriving = policy.tenuring ? policy.promoted_line_bytes : 0;
+    size_t arriving = young.tenuring ? young.promoted_line_bytes : 0;
 
     if (collects_gen1)
-        arriving += (size_t)(policy.survival[GEN1] * (double)heap.line_bytes[GEN1]);
+        arriving += (size_t)(young.survival[GEN1] * (double)heap.line_bytes[GEN1]);
     if (!heap.marking && (heap.line_bytes[GEN2] + arriving > old_limit() || policy.fragmented ||
                           review_is_due() || cards_cost_more_than_marking()))
         return full_request(REASON_ALLOC_SMALL);
     return (struct request){ .generation = collects_gen1 ? GEN1 : GEN0,
                              .reason = REASON_ALLOC_SMALL,
-                             .tenure = policy.tenuring > 0,
-                             .untraced = policy.skips_trace };
+                             .tenure = young.tenuring > 0,
+                             .untraced = young.skips_trace };
 }
 
 bool policy_wants_collection(enum space_id space, size_t bytes, struct request *request)
@@ -239,7 +199,7 @@ bool policy_background_is_overdue(size_t bytes)
 
 bool policy_grant_grace(size_t bytes)
 {
-    policy.skips_trace = false; /* perhaps it has fallen behind on garbage */
+    young.skips_trace = false; /* perhaps it has fallen behind on garbage */
     policy.grace_bytes += GRACE_BYTES;
     return bytes <= GRACE_BYTES && policy.grace_bytes <= policy.budgets[GEN2] + GEN0_MOST &&
            used_line_bytes() < ceiling_bytes() / 2;
@@ -263,23 +223,6 @@ bool policy_change_pressure(size_t added_bytes, size_t removed_bytes, struct req
     return true;
 }
 
-static bool is_sparse(size_t object_bytes, size_t line_bytes)
-{
-    return share(object_bytes, line_bytes) < 0.7;
-}
-
-/* Few survivors are copied, which keeps gen0 in one piece and the older generations dense. Many are
- * promoted where they lie, unless that has been seen to waste their lines. */
-static size_t copy_budget(void)
-{
-    if (config.stress || config.verify)
-        return SIZE_MAX;
-
-    if (policy.evacuating && policy.survival[GEN0] < 0.7)
-        return SIZE_MAX;
-    return policy.survival[GEN0] < 0.15 ? max_size(MB, heap.line_bytes[GEN0] / 4) : 0;
-}
-
 void policy_plan_trace(struct collection *gc)
 {
     struct tracer *tracer = &gc->tracer;
@@ -290,7 +233,8 @@ void policy_plan_trace(struct collection *gc)
     tracer->destination[GEN0] = gc->request.tenure ? GEN2 : GEN1;
     tracer->destination[GEN1] = oldest == GEN0 ? GEN1 : GEN2;
     bool evacuates_old = oldest == GEN2 && policy.evacuates_old && !policy.tight;
-    tracer->copy_budget_bytes = max_size(copy_budget(), evacuates_old ? 2 * MOST_EVACUATED : 0);
+    tracer->copy_budget_bytes =
+        max_size(young_copy_budget(), evacuates_old ? 2 * MOST_EVACUATED : 0);
     gc->compacted = evacuates_old;
     tracer->moves = tracer->copy_budget_bytes > 0;
     tracer->oldest_moved = config.stress || evacuates_old ? LINE_GEN2 : LINE_GEN1;
@@ -317,80 +261,6 @@ bool policy_wants_compaction(void)
     if (policy.tight)
         return wasted > live / 8 && wasted > policy.budgets[GEN2] / 2;
     return wasted > live * 3 / 4 + WORTH_COMPACTING;
-}
-
-static void learn_from_gen0(const struct collection *gc)
-{
-    size_t survived = gc->tracer.survived_bytes[GEN0];
-    size_t handles = 0;
-    for (size_t kind = 0; kind < HANDLE_KINDS && gc->request.generation < GEN2; kind++)
-        handles += gc->handles->of_kind[kind].count;
-    size_t work = survived + 2 * gc->stack_bytes + roots.bytes + 16 * (gc->card_slots + handles) +
-                  32 * KB * excess(threads.count, 1);
-    size_t most = clamp((size_t)(share(gc->size_before[GEN0], work + 1) * WORK_MOST), GEN0_MOST,
-                        2 * GEN0_MOST);
-    size_t wanted = clamp(work * GEN0_PER_WORK, GEN0_LEAST, most * gen0_scale());
-
-    policy.wanted_gen0 =
-        wanted > policy.wanted_gen0 ? wanted : (3 * policy.wanted_gen0 + wanted) / 4;
-    /* A gen1 that is mostly dead costs little to collect, and its room is better given to gen0. */
-    policy.wanted_gen1 = policy.survival[GEN1] < 0.25
-                             ? GEN1_LEAST
-                             : clamp(3 * gc->promoted_line_bytes, GEN1_LEAST, GEN1_MOST);
-    policy.survival[GEN0] = share(survived, gc->size_before[GEN0]);
-    policy.promoted_line_bytes = gc->promoted_line_bytes;
-    policy.moved_bytes = min_size(gc->tracer.moved_bytes, survived);
-    policy.evacuating -= policy.evacuating > 0;
-    if (gc->tracer.moved_bytes > survived / 2 || survived < MB)
-        return;
-    if (is_sparse(survived, gc->promoted_line_bytes)) {
-        policy.evacuating = policy.evacuating_next;
-        policy.evacuating_next = min_size(4 * policy.evacuating_next, 1024);
-    } else {
-        policy.evacuating_next = EVACUATING_COLLECTIONS;
-    }
-}
-
-/* When nearly all of a large gen1 survives, stopping there only has it traced twice. */
-static void learn_from_gen1(const struct collection *gc)
-{
-    if (gc->request.tenure && policy.tenuring) {
-        /* While most survive, choose_whether_to_trace says when it ends. */
-        size_t left = max_size(excess(policy.tenuring, gc->gen0_line_bytes), policy.most_survive);
-        policy.tenuring = policy.survival[GEN0] < 0.25 ? 0 : left;
-    } else if (gc->size_before[GEN1] > 0) {
-        policy.survival[GEN1] = share(gc->tracer.survived_bytes[GEN1], gc->size_before[GEN1]);
-        if (policy.survival[GEN1] > 0.8 && policy.survival[GEN0] > 0.5)
-            policy.tenuring = TENURING_BYTES;
-    }
-}
-
-/* When most of a large gen0 survives too, tracing it finds little, and its size only lengthens the
- * pause. A spare processor can find that little in the background. Some collections still trace,
- * and now and then one of full size decides whether to go on. */
-static void choose_whether_to_trace(const struct collection *gc)
-{
-    bool is_high = policy.survival[GEN0] > SURVIVAL_MOST;
-
-    if (!gc->request.untraced && (gc->gen0_line_bytes > GEN0_MOST / 2 || !is_high)) {
-        policy.most_survive = is_high && (gc->request.tenure || policy.survival[GEN0] > 0.95);
-        if (policy.most_survive)
-            policy.tenuring = TENURING_BYTES;
-    }
-    policy.skips_trace = policy.most_survive && config.background && !policy.tight &&
-                         threads.count < config.processors &&
-                         word_scramble(gc->number) % TRACED_ONE_IN != 0;
-    if (policy.most_survive)
-        policy.wanted_gen0 = 2 * GEN0_LEAST;
-}
-
-/* Just after a gen2 collection, when there is most room. */
-static void check_that_most_survive(void)
-{
-    if (policy.most_survive && policy.tenuring < GEN0_MOST) {
-        policy.wanted_gen0 = GEN0_MOST;
-        policy.skips_trace = false;
-    }
 }
 
 static void learn_from_gen2(const struct collection *gc)
@@ -431,16 +301,11 @@ void policy_learn(const struct collection *gc)
 {
     if (gc->kind != KIND_BACKGROUND)
         policy.gen0_in_a_row = gc->request.generation == GEN0 ? policy.gen0_in_a_row + 1 : 0;
-    if (gc->kind != KIND_BACKGROUND && gc->gen0_line_bytes >= policy.budgets[GEN0] / 2) {
-        if (!gc->request.untraced)
-            learn_from_gen0(gc);
-        if (gc->request.generation >= GEN1)
-            learn_from_gen1(gc);
-        choose_whether_to_trace(gc);
-    }
+    if (gc->kind != KIND_BACKGROUND && gc->gen0_line_bytes >= policy.budgets[GEN0] / 2)
+        young_learn(gc, policy.tight);
     if (gc->request.generation == GEN2) {
         learn_from_gen2(gc);
-        check_that_most_survive();
+        young_recheck_if_due();
     }
     set_budgets();
 }
@@ -463,11 +328,6 @@ void policy_trim(const struct request *request)
         policy.trimmed_ns = heap.clock_ns;
         read_memory_load();
     }
-}
-
-bool policy_skips_next_trace(void)
-{
-    return policy.skips_trace;
 }
 
 const size_t *policy_budgets(void)

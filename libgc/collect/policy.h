@@ -29,9 +29,6 @@ void policy_learn(const struct collection *gc);
 /* After a pause: reads the memory load if it is time to, and gives spare memory back. */
 void policy_trim(const struct request *request);
 
-/* Needs no lock. If so, what is allocated now will be promoted dead or alive. */
-bool policy_skips_next_trace(void);
-
 /* By generation. */
 const size_t *policy_budgets(void);
 

@@ -5,7 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
@@ -29,6 +28,16 @@ static inline size_t max_size(size_t a, size_t b)
 static inline size_t excess(size_t a, size_t b)
 {
     return a > b ? a - b : 0;
+}
+
+static inline size_t clamp(size_t value, size_t least, size_t most)
+{
+    return max_size(least, min_size(value, most));
+}
+
+static inline double share(size_t part, size_t whole)
+{
+    return whole ? (double)part / (double)whole : 0;
 }
 
 /* `unit` is a power of two. */

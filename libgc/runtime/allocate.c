@@ -6,6 +6,7 @@
 #include "libgc/collect/finalization.h"
 #include "libgc/collect/lifetimes.h"
 #include "libgc/collect/policy.h"
+#include "libgc/collect/young.h"
 #include "libgc/heap/config.h"
 #include "libgc/heap/space.h"
 #include "libgc/observe/trace.h"
@@ -244,7 +245,7 @@ static ALWAYS_INLINE void report_sample(const struct allocation *wanted,
 {
     uint32_t stack = trace_stack(wanted->caller);
     /* An object that will be promoted untraced would seem to live long. */
-    bool followed = placed->sampled && TRACING(SampleDied) && !policy_skips_next_trace();
+    bool followed = placed->sampled && TRACING(SampleDied) && !young.skips_trace;
     uint64_t sample = followed ? lifetimes_follow(placed->object, stack) : 0;
 
     TRACE(Allocation, wanted->header >> GCS_HEADER_TYPE_SHIFT_,
