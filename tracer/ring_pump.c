@@ -98,6 +98,23 @@ void ring_pump_add(struct ring_pump *pump, struct ring_reader *reader)
     push(pump, first);
 }
 
+/* Returns the bytes found. */
+static size_t drain_all(struct ring_pump *pump)
+{
+    size_t bytes = 0;
+
+    for (guint i = 0; i < pump->readers->len; i++) {
+        struct ring_batch *batch = ring_reader_drain(pump->readers->pdata[i]);
+        if (!batch)
+            continue;
+        bytes += batch->record_bytes;
+        if (batch->ended)
+            g_ptr_array_remove_index(pump->readers, i--);
+        push(pump, batch);
+    }
+    return bytes;
+}
+
 /* Returns false while the connection has yet to speak. */
 static bool receive_ring(struct ring_pump *pump, int connection)
 {
@@ -121,6 +138,8 @@ static bool receive_ring(struct ring_pump *pump, int connection)
         close(fd);
         return true;
     }
+    /* Processes are numbered as they show work, which for a forked one is not at its greeting. */
+    drain_all(pump);
     GError *failure = NULL;
     struct ring_reader *reader =
         ring_reader_adopt(fd, peer.pid, &pump->settings, pump->since, &failure);
@@ -147,23 +166,6 @@ static void accept_programs(struct ring_pump *pump)
         else
             g_array_append_val(unheard, connection);
     }
-}
-
-/* Returns the bytes found. */
-static size_t drain_all(struct ring_pump *pump)
-{
-    size_t bytes = 0;
-
-    for (guint i = 0; i < pump->readers->len; i++) {
-        struct ring_batch *batch = ring_reader_drain(pump->readers->pdata[i]);
-        if (!batch)
-            continue;
-        bytes += batch->record_bytes;
-        if (batch->ended)
-            g_ptr_array_remove_index(pump->readers, i--);
-        push(pump, batch);
-    }
-    return bytes;
 }
 
 static void *run(void *context)

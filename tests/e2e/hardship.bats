@@ -64,7 +64,7 @@ says_one_line() {
     [ -z "$(small find disk -type f)" ]
     run -2 small env TMPDIR=disk gcscope types packed
     says_one_line 'cannot unpack packed into disk: No space left'
-    small mount -o remount,ro disk
+    small mount -o remount,bind,ro disk
     XDG_CACHE_HOME=$PWD/disk small gcscope types packed --format csv | grep ^Job,3000,
     run -2 small gcscope import packed -o disk/x.gcs
     says_one_line 'Read-only file system'
