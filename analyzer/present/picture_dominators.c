@@ -78,7 +78,8 @@ struct survey {
 };
 
 /* Both halves read the whole heap, so they run side by side, each with a reader of its own. */
-static bool survey_heap(size_t half, const struct scope *scope, void *context, GError **error G_GNUC_UNUSED)
+static bool survey_heap(size_t half, const struct scope *scope, void *context,
+                        GError **error G_GNUC_UNUSED)
 {
     struct survey *survey = context;
     const struct picture_request *request = survey->request;

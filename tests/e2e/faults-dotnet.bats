@@ -91,7 +91,7 @@ LIFETIMES=0x400001
 @test "memory-pressure" { DOTNET_GCHeapHardLimit=8000000 lesson Fill 'memory-pressure=heap limit'; }
 
 @test "oversized-gen0" {
-    export DOTNET_GCTotalPhysicalMemory=12C00000
+    export DOTNET_GCHeapHardLimit=8010000 # at 128 MB or less, the runtime caps gen0 at 32 MB
     DOTNET_GCgen0size=5000000 fault Litter 'oversized-gen0=gen0 budget'
     twin Litter oversized-gen0
 }

@@ -408,14 +408,10 @@ static class Faults
         Serve(50);
     }
 
-    // A native library fills over half of a small container, and DOTNET_GCgen0size, which was set
-    // for a large machine, lets garbage take most of the rest. The repair is to lower that setting.
+    // DOTNET_GCgen0size, which was set for a large machine, lets garbage take half of a small heap
+    // limit. The repair is to lower that setting.
     public static void Litter()
     {
-        double limit = Math.Min(GC.GetGCMemoryInfo().TotalAvailableMemoryBytes, 256 * MB);
-        var pixels = new byte[MB];
-        for (long used = Environment.WorkingSet; used < 0.58 * limit; used += MB)
-            Marshal.Copy(pixels, 0, Marshal.AllocHGlobal(MB), MB);
         Serve(130);
         GC.Collect();
     }
