@@ -1,6 +1,7 @@
 #include "analyzer/import/cache.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
 
@@ -84,7 +85,7 @@ void cache_trim(const char *folder, const char *kept, uint64_t bound_bytes)
             struct entry entry = { g_steal_pointer(&path), file.st_size,
                                    file.st_mtim.tv_sec * 1000000000 + file.st_mtim.tv_nsec };
             g_array_append_val(entries, entry);
-        } else if (g_pattern_match_simple("*.gcs.??????", name) &&
+        } else if (fnmatch("*.gcs.??????", name, 0) == 0 &&
                    time(NULL) - file.st_mtime > ABANDONED_SECONDS) {
             unlink(path);
         }

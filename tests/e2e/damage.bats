@@ -94,6 +94,15 @@ ask() {
     done
 }
 
+@test "a pattern and a name match though they are not UTF-8" {
+    changed "UPDATE heap_types SET name = 'session' || x'e9' WHERE name = 'session';
+        UPDATE event_kinds SET name = 'GCStart' || x'e9' WHERE name = 'GCStart'"
+    for pattern in '*ess*on?' $'*ess*n\xe9'; do
+        gcscope types x.gcs "$pattern" --format json | jq -e '[.rows[].count] == [500]'
+    done
+    gcscope events x.gcs $'*c*start\xe9' --format json | jq -e '.rows | length > 0'
+}
+
 @test "an array that the JVM could not write whole is not taken for whole" {
     # One long[], as long as a record can be; the file is sparse.
     printf 'JAVA PROFILE 1.0.2\0\0\0\0\10\0\0\0\0\0\0\0\0\34\0\0\0\0\377\377\377\372' >big.hprof

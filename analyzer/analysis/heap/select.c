@@ -15,7 +15,8 @@ static bool matches_exactly(const struct heap_type *type, const char *selector,
 static bool matches_glob(const struct heap_type *type, const char *selector G_GNUC_UNUSED,
                          GPatternSpec *glob)
 {
-    return g_pattern_spec_match_string(glob, type->name);
+    g_autofree char *name = g_utf8_make_valid(type->name, -1);
+    return g_pattern_spec_match_string(glob, name);
 }
 
 static bool is_separator(char letter)
@@ -44,7 +45,9 @@ static bool select_types(const struct heap *heap, struct heap_selection *selecti
     /* So that a name can be pasted from a table that had to shorten it. */
     g_autoptr(GString) pattern = g_string_new(selector);
     g_string_replace(pattern, "…", "*", 0);
-    g_autoptr(GPatternSpec) glob = g_pattern_spec_new(pattern->str);
+    /* GLib's patterns abort on text that is not UTF-8. */
+    g_autofree char *valid = g_utf8_make_valid(pattern->str, -1);
+    g_autoptr(GPatternSpec) glob = g_pattern_spec_new(valid);
     bool any = false;
     for (uint32_t type = 0; type < heap->type_count; type++) {
         selection->has_type[type] =

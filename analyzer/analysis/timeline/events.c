@@ -58,10 +58,17 @@ static char *keep(struct listing *listing, sqlite3_stmt *query, int column)
     return g_string_chunk_insert_const(listing->strings, text ? text : "");
 }
 
+/* GLib's patterns abort on text that is not UTF-8. */
+static char *fold(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return g_ascii_strdown(valid, -1);
+}
+
 static bool matches(const char *pattern, const char *name)
 {
-    g_autofree char *folded_pattern = g_ascii_strdown(pattern ? pattern : "*", -1);
-    g_autofree char *folded_name = g_ascii_strdown(name, -1);
+    g_autofree char *folded_pattern = fold(pattern ? pattern : "*");
+    g_autofree char *folded_name = fold(name);
     return g_pattern_match_simple(folded_pattern, folded_name);
 }
 
