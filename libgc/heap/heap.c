@@ -6,6 +6,7 @@
 #include "libgc/heap/config.h"
 
 #define SMALLEST_RESERVATION (64 * MB)
+#define LARGEST_GAP (1200 * MB)
 #define LARGEST_RESERVATION ((size_t)1 << 41) /* see CHUNK_SHIFT in the tracer */
 
 struct heap heap;
@@ -80,9 +81,12 @@ bool heap_init(void)
             return false;
         }
     }
-    size_t eighth = bytes / SEGMENT_BYTES / 8;
+    /* An int stored over the low half of a dead pointer on a stack makes an address just above a
+     * multiple of 4 GB. A gap before each space keeps such words from holding its first objects. */
+    size_t eighth = bytes / SEGMENT_BYTES / 8,
+           gap = min_size(eighth / 8, LARGEST_GAP / SEGMENT_BYTES);
     for (size_t id = 0; id < SPACE_COUNT; id++) {
-        size_t first = eighths[id] * eighth;
+        size_t first = eighths[id] * eighth + gap;
         heap.spaces[id] = (struct space){ .first = first,
                                           .end = first,
                                           .limit = eighths[id + 1] * eighth,

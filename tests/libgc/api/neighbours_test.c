@@ -253,9 +253,19 @@ static void a_child_forgets_the_thread_local_roots_of_other_threads(void)
     assert_int_equal(status, 0);
 }
 
+/* What a stack slot holds after an int has been stored over a dead pointer. */
+static void no_object_lies_where_a_small_int_would_point(void)
+{
+    start();
+    void *firsts[] = { new_node(0, NULL), gcs_new_bytes(MB), gcs_new_pinned(node_type, 1) };
+    for (size_t i = 0; i < sizeof firsts / sizeof *firsts; i++)
+        assert_in_range((uint32_t)(uintptr_t)firsts[i], 8 * MB, UINT32_MAX);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        ISOLATED(no_object_lies_where_a_small_int_would_point),
         ISOLATED(a_loop_with_an_offset_index_keeps_its_array, .settings = "GCS_GEN0_SIZE=256K"),
         ISOLATED(allocation_leaves_errno_alone),
         ISOLATED(a_pending_cancel_does_not_strike_inside_a_collection),
