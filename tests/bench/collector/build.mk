@@ -53,3 +53,6 @@ bench-collector-programs: workloads $(BENCH)/measure $(BENCH)/empty \
 
 bench-collector: bench-collector-programs
 	@BUILD=$(BUILD) DOTNET_ROOT=$(BENCH_DOTNET) tests/bench/collector/run
+
+# The Lisp sample uses more of the API than the workloads do, and can outgrow the shim.
+run-lint: $(BENCH)/boehm/lisp

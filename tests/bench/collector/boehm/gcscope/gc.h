@@ -171,6 +171,7 @@ static inline int gcs_compare_and_swap(void *slot_address, void *expected, void 
 #define gcs_remove_root(slot_address) ((void)0)
 
 /* Nothing records. */
+#define gcs_snapshot(path) ((void)(path), -1)
 #define gcs_marker(name) ((void)(name))
 #define gcs_span_begin(name) ((void)(name))
 #define gcs_span_end() ((void)0)
