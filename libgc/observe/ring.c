@@ -131,7 +131,7 @@ static inline void write_record(struct seat *seat, unsigned reader, uint32_t id,
         (struct ring_record *)(writer->data + (writer->head & writer->mask));
     bool ticks = atomic_load_explicit(&reader_flags[reader], memory_order_relaxed) & RING_TICKS;
 
-    __builtin_prefetch((char *)record + 512, 1); /* the reader had that line last */
+    cpu_prefetch_for_write((char *)record + 1024); /* the reader had that line last */
     record->time = ticks ? ring_ticks() : ring_monotonic_ns();
     record->thread = seat->thread;
     record->id = (uint16_t)id;
