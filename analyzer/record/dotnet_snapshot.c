@@ -149,6 +149,9 @@ static bool end(struct dotnet_program *program, const GError *failure, GError **
     program->rested_ns = 2 * recorder_now_ns(program->recorder) - program->dump->start_ns;
     g_clear_pointer(&program->dump, dotnet_dump_free);
     if (failure && program->trace) {
+        /* Ending a recording calls off the snapshot that it had just begun. */
+        if (g_error_matches(failure, DOTNET_ERROR, DOTNET_ERROR_INTERRUPTED))
+            return true;
         /* A program that has come to its end in the meantime has not failed. */
         if (!dotnet_program_poll(program, error))
             return false;

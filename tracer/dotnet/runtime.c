@@ -41,8 +41,11 @@ bool dotnet_may_wait(const struct dotnet_runtime *runtime, int64_t deadline_us,
 {
     while (runtime->lasting_trace && dotnet_trace_receive(runtime->lasting_trace, 0))
         continue;
-    if (dotnet_interruptions(runtime) > interruptions)
-        return TRACER_FAIL(error, "interrupted while waiting for process %d", runtime->pid);
+    if (dotnet_interruptions(runtime) > interruptions) {
+        g_set_error(error, DOTNET_ERROR, DOTNET_ERROR_INTERRUPTED,
+                    "interrupted while waiting for process %d", runtime->pid);
+        return false;
+    }
     return g_get_monotonic_time() < deadline_us ||
            TRACER_FAIL(error, "process %d does not answer: it may be stopped, or in a debugger",
                        runtime->pid);

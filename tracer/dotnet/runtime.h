@@ -36,7 +36,7 @@ enum dotnet_command {
 };
 
 #define DOTNET_ERROR g_quark_from_static_string("dotnet")
-enum { DOTNET_ERROR_UNKNOWN_COMMAND, DOTNET_ERROR_GONE };
+enum { DOTNET_ERROR_UNKNOWN_COMMAND, DOTNET_ERROR_GONE, DOTNET_ERROR_INTERRUPTED };
 
 /* Sends a command, and returns its connection or -1. `payload` may be NULL. */
 int dotnet_send(struct dotnet_runtime *runtime, enum dotnet_command command,
