@@ -79,9 +79,17 @@ static int note_read(void *unused G_GNUC_UNUSED, int action, const char *table, 
     if (action != SQLITE_READ || !*column || g_strcmp0(database, "main") != 0)
         return SQLITE_OK;
     g_autofree char *pair = g_strjoin(" ", table, column, NULL);
+    static GMutex lock; /* a report's parts run on a thread each */
+    g_mutex_lock(&lock);
     if (!g_ptr_array_find_with_equal_func(learning, pair, g_str_equal, NULL))
         g_ptr_array_add(learning, g_steal_pointer(&pair));
+    g_mutex_unlock(&lock);
     return SQLITE_OK;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 static int watch_reads(sqlite3 *db, char **message G_GNUC_UNUSED, const void *api G_GNUC_UNUSED)
@@ -99,6 +107,7 @@ static const GPtrArray *columns_of(size_t question)
         commands_run(questions[question].words, questions[question].format, &error);
         g_assert_no_error(error);
         sqlite3_reset_auto_extension();
+        g_ptr_array_sort(learning, compare_names); /* so that an input always means the same */
     }
     return columns_read[question];
 }
