@@ -3,6 +3,7 @@
 
 #include "analyzer/record/state.h"
 #include "analyzer/store/heap/save.h"
+#include "analyzer/store/timeline/expiry.h"
 
 enum { RECENT_SNAPSHOTS = 3 };
 
@@ -12,6 +13,7 @@ struct snapshot_import {
     snapshot_saver *save;
     void *content;
     GDestroyNotify free_content;
+    struct staging staging; /* with --max-size */
     GThread *thread;
     GError *failure;
     atomic_bool is_over;
@@ -20,10 +22,15 @@ struct snapshot_import {
 static void *run_import(void *pointer)
 {
     struct snapshot_import *import = pointer;
+    struct recorder *recorder = import->recorder;
+    int64_t process = import->process->id;
 
-    import->save(import->recorder->store, import->process->id, import->content, &import->failure);
+    if (!recorder->options->max_bytes)
+        import->save(recorder->store, process, import->content, &import->failure);
+    else if (staging_begin(&import->staging, recorder, process, &import->failure))
+        import->save(import->staging.store, process, import->content, &import->failure);
     import->is_over = true;
-    recorder_wake(import->recorder);
+    recorder_wake(recorder);
     return NULL;
 }
 
@@ -35,6 +42,7 @@ static void free_import(void *pointer)
         g_thread_join(import->thread);
     import->process->unsaved_snapshots--;
     import->free_content(import->content);
+    staging_clear(&import->staging);
     g_clear_error(&import->failure);
     g_free(import);
 }
@@ -65,28 +73,28 @@ bool recorder_snapshot_failed(struct recorder *recorder, struct recorded_process
 }
 
 /* The first snapshot is the baseline for growth, so it stays. */
-bool recorder_drop_snapshot(struct recorder *recorder, int64_t process, int recent, bool *dropped,
-                            GError **error)
+static bool thin_out(struct store *store, int64_t process, GError **error)
 {
     int64_t id = 0;
-    bool ok =
-        store_integer(recorder->store,
-                      "SELECT min(id) FROM (SELECT id, row_number() OVER (PARTITION BY process"
-                      " ORDER BY number DESC) AS age FROM snapshots WHERE ?1 IN (0, process)"
-                      " AND number > 1 AND trigger IS NOT 'oom') WHERE age > ?2",
-                      PARAMS(cell_integer(process), cell_integer(recent)), &id, error);
-    *dropped = id;
-    return ok && (!id || heap_remove(recorder->store, id, error));
+    return store_integer(store,
+                         "SELECT id FROM snapshots WHERE process = ?1 AND number > 1 "
+                         "AND " SNAPSHOT_IS_PERIODIC " ORDER BY number DESC LIMIT 1 OFFSET ?2",
+                         PARAMS(cell_integer(process), cell_integer(RECENT_SNAPSHOTS)), &id,
+                         error) &&
+           (!id || heap_remove(store, id, error));
 }
 
 static bool take_result(struct recorder *recorder, const struct snapshot_import *import,
                         GError **error)
 {
+    bool kept = true;
+
     if (import->failure)
         return recorder_snapshot_failed(recorder, import->process, import->failure, error);
-    recorder->state->snapshots++;
-    return recorder_drop_snapshot(recorder, import->process->id, RECENT_SNAPSHOTS, &(bool){ 0 },
-                                  error);
+    if (import->staging.store && !recorder_admit_snapshot(recorder, &import->staging, &kept, error))
+        return false;
+    recorder->state->snapshots += kept;
+    return thin_out(recorder->store, import->process->id, error);
 }
 
 bool recorder_advance_snapshots(struct recorder *recorder, GError **error)

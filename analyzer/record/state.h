@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/record/recorder.h"
+#include "analyzer/record/staging.h"
 #include "tracer/process_watch.h"
 #include "tracer/procfs.h"
 
@@ -20,6 +21,7 @@ struct recorder_state {
     unsigned snapshots, failed_snapshots, open_timelines;
     GQueue imports;       /* snapshots that are not stored yet; the first may be under way */
     int64_t kept_from_ns; /* --max-size has dropped what came before */
+    unsigned dropped_snapshots, oversized_snapshots; /* for --max-size */
     bool full;
     _Atomic bool rolled_back;
 };
@@ -45,10 +47,11 @@ bool recorder_advance_snapshots(struct recorder *recorder, GError **error);
 /* Waits for the import that is under way, and drops the others. */
 void recorder_abandon_snapshots(struct recorder *recorder);
 
-/* Drops one that is not its process's first, nor one of its `recent` last, if there is such a one.
- * Process 0 is any. */
-bool recorder_drop_snapshot(struct recorder *recorder, int64_t process, int recent, bool *dropped,
-                            GError **error);
+/* ---- --max-size ---- */
+
+/* Makes room for a snapshot and copies it in, or else leaves it out and warns. */
+bool recorder_admit_snapshot(struct recorder *recorder, const struct staging *staging,
+                             bool *admitted, GError **error);
 
 /* ---- Signals ---- */
 

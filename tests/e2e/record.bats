@@ -171,6 +171,46 @@ record_server() {
     jq -e --argjson truth "$truth" '.rows[-1].committed_bytes == $truth.committed' <<<"$output"
 }
 
+@test "--max-size leaves out a snapshot that cannot fit, drops nothing for it, and names the size that can" {
+    record() {
+        gcscope record -o run.gcs --force --snapshot exit --max-size "$1" -- "$SUBJECT" tangle 100000
+    }
+    run -0 record 600K
+    [[ $output == *"is left out"* && $output =~ needs\ --max-size\ ([0-9]+)M ]]
+    megabytes=${BASH_REMATCH[1]}
+    [ "$(stat -c %s run.gcs)" -le $((600 << 10)) ]
+    run -3 gcscope collections run.gcs
+    [[ $output == *"left out 1 snapshot;"* && $output != *dropped* && $output != *"did not call exit"* ]]
+
+    record "${megabytes}M"
+    [ "$(stat -c %s run.gcs)" -le $((megabytes << 20)) ]
+    gcscope types run.gcs --format json | jq -e '.complete and (.rows[0] | .name == "Node" and .count == 100000)'
+    gcscope why run.gcs Node | grep -q kept
+    [ "$(ask run.gcs 'SELECT number, trigger, time_ns > 0 FROM snapshots')" = "1|exit|1" ]
+}
+
+@test "under --max-size newer snapshots take the place of older ones, and recording goes on" {
+    "$SUBJECT" tangle 100000 stay >ready 3>&- &
+    server=$!
+    eventually test -s ready
+    gcscope snapshot -p "$server" -o one.gcs
+    bytes=$(ask one.gcs 'SELECT sum(length(data)) FROM chunks')
+    # The first limit has room for one snapshot, and the second for two.
+    for expected in "$((bytes * 12 / 5)) 0" "$((bytes * 17 / 5)) 1"; do
+        read -r limit has_first <<<"$expected"
+        rm -f run.gcs
+        gcscope record -o run.gcs -p "$server" --snapshot every=10ms --max-size "$limit" 3>&- &
+        recorder=$!
+        eventually has_rows run.gcs "snapshots WHERE id >= 4"
+        kill "$recorder"
+        wait "$recorder"
+        [ "$(stat -c %s run.gcs)" -le "$limit" ]
+        [ "$(ask run.gcs 'SELECT min(id) = 1, count(*), max(number) FROM snapshots')" = "$has_first|$((has_first + 1))|$((has_first + 1))" ]
+        run -0 gcscope types run.gcs
+        [[ $output == *100,000* && $output == *"let go of "*" older snapshots"* ]]
+    done
+}
+
 @test "a run ends at its last event, however long its exit snapshot takes" {
     gcscope record -o run.gcs --snapshot exit -- "$SUBJECT" lifetimes 300000
     gcscope sql run.gcs --format json 'SELECT end_ns - max(time_ns) AS beyond,

@@ -111,6 +111,24 @@ static void serve(long pause_us)
     }
 }
 
+/* References in no order, so that a snapshot stays large when it is packed. With a further
+ * argument, the program stays. */
+static void tangle(long count)
+{
+    void **nodes = gcs_new_refs((size_t)count);
+    long made = 0;
+
+    keep(count);
+    for (struct node *node = kept; node; node = node->next) {
+        GCS_STORE(nodes[made], node);
+        GCS_STORE(node->latest, nodes[random() % ++made]);
+    }
+    memset((void *)nodes, 0, (size_t)count * sizeof *nodes);
+    announce("ready");
+    while (arguments[3])
+        pause();
+}
+
 static void die(long collections)
 {
     for (long i = 0; i < collections; i++)
@@ -278,20 +296,11 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(long number);
     } programs[] = {
-        { "garbage", make_garbage },
-        { "lifetimes", lifetimes },
-        { "mix", mix },
-        { "serve", serve },
-        { "die", die },
-        { "threads", threads },
-        { "family", family },
-        { "plugins", plugins },
-        { "exhaust", exhaust },
-        { "misbehave", misbehave },
-        { "leave-main", leave_main },
-        { "script", script },
-        { "branch", branch },
-        { "endure", endure },
+        { "garbage", make_garbage }, { "lifetimes", lifetimes }, { "mix", mix },
+        { "serve", serve },          { "tangle", tangle },       { "die", die },
+        { "threads", threads },      { "family", family },       { "plugins", plugins },
+        { "exhaust", exhaust },      { "misbehave", misbehave }, { "leave-main", leave_main },
+        { "script", script },        { "branch", branch },       { "endure", endure },
     };
     const gcs_field fields[] = { GCS_FIELD(struct node, next), GCS_FIELD(struct node, latest) };
 

@@ -98,10 +98,23 @@ bool timeline_forget(struct store *store, int64_t process, GError **error)
     return run_all(store, for_forgotten, 0, process, error);
 }
 
-bool timelines_lasting_bytes(struct store *store, int64_t *bytes, GError **error)
+bool timelines_lasting_bytes(struct store *store, bool with_periodic_snapshots, int64_t *bytes,
+                             GError **error)
 {
     return store_integer(store,
                          "SELECT total(length(data)) FROM chunks WHERE id IN (SELECT id FROM chunks"
-                         " INDEXED BY chunks_in_order WHERE name NOT IN " EXPIRING_CHUNKS ")",
-                         NO_PARAMS, bytes, error);
+                         " INDEXED BY chunks_in_order WHERE name NOT IN " EXPIRING_CHUNKS
+                         " AND (?1 OR name = 'stacks' OR part NOT IN"
+                         " (SELECT id FROM snapshots WHERE " SNAPSHOT_IS_PERIODIC ")))",
+                         PARAMS(cell_integer(with_periodic_snapshots)), bytes, error);
+}
+
+int64_t store_used_bytes(struct store *store)
+{
+    int64_t pages = 0, free_pages = 0, page_bytes = 0;
+
+    store_integer(store, "PRAGMA page_count", NO_PARAMS, &pages, NULL);
+    store_integer(store, "PRAGMA freelist_count", NO_PARAMS, &free_pages, NULL);
+    store_integer(store, "PRAGMA page_size", NO_PARAMS, &page_bytes, NULL);
+    return MAX(pages - free_pages, 0) * page_bytes;
 }

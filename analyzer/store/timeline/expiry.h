@@ -10,5 +10,12 @@ bool timelines_expire(struct store *store, int64_t until_ns, GError **error);
 /* Removes what is left of a closed timeline that has expired as a whole. */
 bool timeline_forget(struct store *store, int64_t process, GError **error);
 
-/* About the size of what does not expire: snapshots and stacks. */
-bool timelines_lasting_bytes(struct store *store, int64_t *bytes, GError **error);
+/* For a row of `snapshots`. Only such a one is ever dropped: the others cannot come again. */
+#define SNAPSHOT_IS_PERIODIC "ifnull(trigger, '') NOT IN ('oom', 'exit')"
+
+/* About the size of what does not expire: stacks and snapshots. */
+bool timelines_lasting_bytes(struct store *store, bool with_periodic_snapshots, int64_t *bytes,
+                             GError **error);
+
+/* The size of the file without its free pages, which are what expiry leaves. */
+int64_t store_used_bytes(struct store *store);
