@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analyzer/record/session.h"
+#include "analyzer/store/pages.h"
 #include "libgc/events/ring.h"
 #include "tracer/launch.h"
 #include "tracer/privileges.h"
@@ -261,6 +262,8 @@ static struct store *create_store(struct session *session, GError **error)
         session->replaced = set_aside(request->path);
     struct store *store =
         store_create(request->path, is_live ? STORE_LIVE : STORE_BULK, request->overwrite, error);
+    if (store && request->options.max_bytes && !store_allow_shrinking(store, error))
+        g_clear_pointer(&store, store_discard);
     if (store) {
         sqlite3_rollback_hook(store->db, note_rollback, session->recorder.state);
         sqlite3_commit_hook(store->db, refuse_after_rollback, session->recorder.state);

@@ -2,6 +2,7 @@
  * take their pages. */
 #include "analyzer/record/state.h"
 #include "analyzer/store/heap/save.h"
+#include "analyzer/store/pages.h"
 #include "analyzer/store/timeline/expiry.h"
 #include "viewer/table/format.h"
 
@@ -122,7 +123,7 @@ static bool free_pages(struct recorder *recorder, struct newcomer coming, bool *
     bool ok = recorder_flush_processes(recorder, error);
     while (ok && *enough && is_nearly_full(recorder, coming.bytes))
         ok = drop_something(recorder, coming, enough, error);
-    return ok;
+    return ok && store_shrink(recorder->store, recorder->options->max_bytes, error);
 }
 
 bool recorder_make_room(struct recorder *recorder, GError **error)

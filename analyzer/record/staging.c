@@ -1,6 +1,6 @@
 #include "analyzer/record/staging.h"
 
-#include "analyzer/store/timeline/expiry.h"
+#include "analyzer/store/pages.h"
 
 bool staging_begin(struct staging *staging, const struct recorder *recorder, int64_t process,
                    GError **error)

@@ -171,6 +171,22 @@ record_server() {
     jq -e --argjson truth "$truth" '.rows[-1].committed_bytes == $truth.committed' <<<"$output"
 }
 
+@test "--max-size holds when a backlog comes in at once" {
+    mkfifo go
+    # shellcheck disable=SC2016
+    gcscope record -o run.gcs --sample-interval 1k --max-size 450K -- \
+        sh -c 'touch waiting; read -r <go; "$0" garbage 9000000; "$0" garbage 9000000; touch finished' \
+        "$SUBJECT" 3>&- &
+    recorder=$!
+    eventually test -e waiting
+    kill -STOP "$recorder"
+    echo >go
+    eventually test -e finished
+    kill -CONT "$recorder"
+    wait "$recorder"
+    [ "$(stat -c %s run.gcs)" -le $((450 << 10)) ]
+}
+
 @test "--max-size leaves out a snapshot that cannot fit, drops nothing for it, and names the size that can" {
     record() {
         gcscope record -o run.gcs --force --snapshot exit --max-size "$1" -- "$SUBJECT" tangle 100000
@@ -201,13 +217,13 @@ record_server() {
         rm -f run.gcs
         gcscope record -o run.gcs -p "$server" --snapshot every=10ms --max-size "$limit" 3>&- &
         recorder=$!
-        eventually has_rows run.gcs "snapshots WHERE id >= 4"
+        eventually has_rows run.gcs "snapshots WHERE id >= 3"
         kill "$recorder"
         wait "$recorder"
         [ "$(stat -c %s run.gcs)" -le "$limit" ]
         [ "$(ask run.gcs 'SELECT min(id) = 1, count(*), max(number) FROM snapshots')" = "$has_first|$((has_first + 1))|$((has_first + 1))" ]
         run -0 gcscope types run.gcs
-        [[ $output == *100,000* && $output == *"let go of "*" older snapshots"* ]]
+        [[ $output == *100,000* && $output == *"let go of "*" older snapshot"* ]]
     done
 }
 

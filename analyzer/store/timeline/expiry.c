@@ -108,13 +108,3 @@ bool timelines_lasting_bytes(struct store *store, bool with_periodic_snapshots, 
                          " (SELECT id FROM snapshots WHERE " SNAPSHOT_IS_PERIODIC ")))",
                          PARAMS(cell_integer(with_periodic_snapshots)), bytes, error);
 }
-
-int64_t store_used_bytes(struct store *store)
-{
-    int64_t pages = 0, free_pages = 0, page_bytes = 0;
-
-    store_integer(store, "PRAGMA page_count", NO_PARAMS, &pages, NULL);
-    store_integer(store, "PRAGMA freelist_count", NO_PARAMS, &free_pages, NULL);
-    store_integer(store, "PRAGMA page_size", NO_PARAMS, &page_bytes, NULL);
-    return MAX(pages - free_pages, 0) * page_bytes;
-}

@@ -16,6 +16,3 @@ bool timeline_forget(struct store *store, int64_t process, GError **error);
 /* About the size of what does not expire: stacks and snapshots. */
 bool timelines_lasting_bytes(struct store *store, bool with_periodic_snapshots, int64_t *bytes,
                              GError **error);
-
-/* The size of the file without its free pages, which are what expiry leaves. */
-int64_t store_used_bytes(struct store *store);
