@@ -4,7 +4,7 @@ load ../pages/common
 
 start_explorer() {
     mkfifo address
-    gcscope view "$ZOO/zoo.gcs" >address 3>&- &
+    gcscope view "${1:-$ZOO/zoo.gcs}" >address 3>&- &
     server=$!
     read -r EXPLORER <address
     export EXPLORER
@@ -49,6 +49,28 @@ status_of() {
     run -2 gcscope view "$ZOO/zoo.gcs" --port "$port"
     [[ $output == *'Address already in use'* ]]
     [ "$(cksum <"$ZOO/zoo.gcs")" = "$before" ]
+}
+
+@test "the explorer outlasts its file's removal, and says when the file is written over or cut" {
+    gcscope import "$ZOO/after.gcsnap" -o served.gcs
+    gcscope import "$ZOO/before.gcsnap" -o other.gcs
+    cp served.gcs original.gcs
+    head -c 20000 served.gcs >cut.gcs
+    start_explorer served.gcs
+    for replacement in other.gcs cut.gcs /dev/null; do
+        cat "$replacement" >served.gcs
+        run -0 curl --silent --noproxy '*' "${EXPLORER}types"
+        [[ $output == "served.gcs has changed"* ]]
+    done
+    cp original.gcs served.gcs
+    mv other.gcs served.gcs
+    curl --silent --noproxy '*' "${EXPLORER}types" | jq -e 'any(.tables.types.cells[]; .[:2] == ["Job", 3000])'
+}
+
+@test "the explorer does not serve at an address that it could not write" {
+    # shellcheck disable=SC2016
+    run -2 timeout 60 sh -c 'exec gcscope view "$0" >/dev/full' "$ZOO/after.gcsnap"
+    [[ $output == *"cannot write the address: No space left"* ]]
 }
 
 @test "a page of incomplete input says so, as does the status" {

@@ -1,16 +1,18 @@
+#include <errno.h>
 #include <signal.h>
 
 #include "analyzer/cli/report_html.h"
 #include "analyzer/present/explorer.h"
 
-static int port;
+static char *port_text;
 
 static const GOptionEntry options[] = {
-    { "port", 0, 0, G_OPTION_ARG_INT, &port, "The port to listen on (default: any free one)", "N" },
+    { "port", 0, 0, G_OPTION_ARG_FILENAME, &port_text,
+      "The port to listen on (default: any free one)", "N" },
     { 0 },
 };
 
-static bool serve(GBytes *html, struct explorer *explorer, GError **error)
+static bool serve(uint16_t port, GBytes *html, struct explorer *explorer, GError **error)
 {
     /* Blocked before the server's thread starts, so that they all come here. */
     sigset_t endings;
@@ -23,23 +25,27 @@ static bool serve(GBytes *html, struct explorer *explorer, GError **error)
     if (!server)
         return false;
     cli_say("open this address in a browser; Ctrl-C ends the server");
-    puts(web_server_address(server));
-    fflush(stdout);
-    sigwait(&endings, &(int){ 0 });
+    /* Nobody could reach a server whose address was not written. */
+    if (puts(web_server_address(server)) >= 0 && fflush(stdout) == 0)
+        sigwait(&endings, &(int){ 0 });
+    int cause = errno;
+    /* Stopping waits for the answer that is under way, but a second Ctrl-C does not. */
+    pthread_sigmask(SIG_UNBLOCK, &endings, NULL);
     web_server_stop(server);
-    return true;
+    return !ferror(stdout) || FAIL(error, "cannot write the address: %s", g_strerror(cause));
 }
 
 static bool run(struct invocation *call, GError **error)
 {
-    if (port < 0 || port > UINT16_MAX)
+    guint64 port = 0;
+    if (port_text && !g_ascii_string_to_unsigned(port_text, 10, 0, UINT16_MAX, &port, NULL))
         return FAIL(error, "--port takes a number up to %d", UINT16_MAX);
     g_autoptr(Heap) heap = NULL;
     g_autoptr(GBytes) html = cli_report_html(call, true, &heap, error);
     if (!html)
         return false;
     struct explorer *explorer = explorer_new(heap);
-    bool ok = serve(html, explorer, error);
+    bool ok = serve((uint16_t)port, html, explorer, error);
     explorer_free(explorer);
     return ok;
 }
