@@ -110,11 +110,28 @@ interrupt_at() {
     export TMPDIR=$PWD/tmp
     interrupt_at pwrite64 types "$ZOO/after.gcsnap"
     interrupt_at pwrite64 waste "$ZOO/after.gcsnap" --values
+    interrupt_at pwrite64 view "$ZOO/after.gcsnap"
     interrupt_at write types packed
     interrupt_at pwrite64 import "$ZOO/after.gcsnap" -o out/old --force
     interrupt_at write export "$ZOO/zoo.gcs" --as perfetto -o out/old
     [ "$(find out tmp "$XDG_CACHE_HOME" -type f)" = out/old ]
     [ "$(<out/old)" = older ]
+}
+
+# A memory cgroup ends a process with SIGKILL, at any moment and with no chance to tidy up.
+kill_at() {
+    run -137 strace -f -qq -o /dev/null -e "inject=${1%:*}:signal=KILL:when=${1#*:}" gcscope "${@:2}"
+}
+
+@test "a kill in the middle of a write leaves nothing that passes for whole" {
+    echo older >old.gcs
+    for moment in pwrite64:1 pwrite64:9 '/^rename:1'; do
+        kill_at "$moment" types "$ZOO/after.gcsnap"
+        run ! compgen -G "$XDG_CACHE_HOME/gcscope/*.gcs"
+        kill_at "$moment" import "$ZOO/after.gcsnap" -o old.gcs --force
+        [ "$(<old.gcs)" = older ]
+    done
+    gcscope types "$ZOO/after.gcsnap" --format csv | grep ^Job,3000,
 }
 
 @test "answers are the same with decimal commas, and in a folder with spaces and other scripts" {
