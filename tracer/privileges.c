@@ -13,6 +13,8 @@ struct capabilities {
     struct __user_cap_data_struct words[_LINUX_CAPABILITY_U32S_3];
 };
 
+static bool left_root;
+
 static bool exchange(long call, struct capabilities *capabilities)
 {
     struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
@@ -49,7 +51,13 @@ bool privileges_become_sudo_user(GError **error)
         (account ? initgroups(account->pw_name, group) : setgroups(0, NULL)) == 0 &&
         setresgid(group, group, group) == 0 && setresuid(user, user, user) == 0 &&
         exchange(SYS_capset, &own))
-        return true;
+        return left_root = true;
     return TRACER_FAIL(error, "cannot become user %u, who ran sudo: %s", (unsigned)user,
                        g_strerror(errno));
+}
+
+void privileges_return_to_root(void)
+{
+    if (left_root)
+        syscall(SYS_setresuid, 0, 0, 0);
 }

@@ -10,3 +10,6 @@ bool privileges_have(int capability);
  * now on are that user's, and a launched command runs as that user with no capability, since exec
  * drops them. Does nothing otherwise. To be called before there is a second thread. */
 bool privileges_become_sudo_user(GError **error);
+
+/* Undoes that in a forked child that will run gcscope itself, which needs the capabilities too. */
+void privileges_return_to_root(void);

@@ -145,6 +145,12 @@ bool process_watch_has_exited(const struct process_watch *watch)
     return !state || *state == 'Z';
 }
 
+bool process_watch_has_memory(const struct process_watch *watch)
+{
+    g_autofree char *pages = procfs_read(watch->pid, "statm");
+    return procfs_number_after(pages, "") > 0 && !process_watch_has_exited(watch);
+}
+
 int process_watch_status(const struct process_watch *watch)
 {
     g_autofree char *stat = procfs_read(watch->pid, "stat");

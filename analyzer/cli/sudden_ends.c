@@ -8,19 +8,26 @@
 #include <unistd.h>
 
 #include "analyzer/store/store.h"
+#include "viewer/terminal/screen.h"
 
 static int failure_status;
 
-static void end_by_signal(int number)
+static void clean_up(void)
 {
     store_remove_unfinished();
+    screen_abandon();
+}
+
+static void end_by_signal(int number)
+{
+    clean_up();
     signal(number, SIG_DFL);
     raise(number);
 }
 
 static G_NORETURN void end_saying(const char *line)
 {
-    store_remove_unfinished();
+    clean_up();
     ssize_t written G_GNUC_UNUSED = write(STDERR_FILENO, line, strlen(line));
     _exit(failure_status);
 }

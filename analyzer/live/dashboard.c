@@ -8,7 +8,7 @@
 #define MOST_ROWS 100
 
 struct ranking {
-    GHashTable *bytes; /* a name to its total at the previous reading */
+    GHashTable *bytes; /* an entry's key to its total at the previous reading */
     struct table *rows;
 };
 
@@ -89,11 +89,14 @@ static bool rank(const struct dashboard *dashboard, const struct period *period,
         const struct profile_entry *entry =
             &g_array_index(profile->entries, struct profile_entry, i);
         const char *name = by_site ? profile_site(profile, entry)->label : entry->type_name;
-        void *before = ranking->bytes ? g_hash_table_lookup(ranking->bytes, name) : NULL;
+        /* Sites in different folders can have one label. */
+        char *key = g_strconcat(name, "\n",
+                                by_site ? profile_site(profile, entry)->frame.file : NULL, NULL);
+        void *before = ranking->bytes ? g_hash_table_lookup(ranking->bytes, key) : NULL;
         struct mover mover = { name, entry->type_name, entry->sum.bytes,
                                MAX(entry->sum.bytes - (int64_t)GPOINTER_TO_SIZE(before), 0) };
         g_array_append_val(movers, mover);
-        g_hash_table_insert(totals, g_strdup(name), GSIZE_TO_POINTER(entry->sum.bytes));
+        g_hash_table_insert(totals, key, GSIZE_TO_POINTER(entry->sum.bytes));
     }
     g_array_sort(movers, compare_movers);
     clear_ranking(ranking);

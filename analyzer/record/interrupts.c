@@ -23,7 +23,7 @@ void recorder_wake(struct recorder *recorder G_GNUC_UNUSED)
 
 static void note_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED)
 {
-    if (number != SIGCHLD) {
+    if (number != SIGCHLD && number != SIGPIPE) {
         pid_t child = forward_to;
         int saved_errno = errno;
         from_terminal = info->si_code == SI_KERNEL && number != SIGHUP;
@@ -38,7 +38,8 @@ static void note_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED
 
 void interrupts_catch(pid_t child)
 {
-    static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD };
+    /* A recording goes on when nobody reads its messages any more. */
+    static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD, SIGPIPE };
     struct sigaction action = { .sa_sigaction = note_signal, .sa_flags = SA_SIGINFO | SA_RESTART };
 
     wake_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

@@ -4,7 +4,7 @@
 
 #include "analyzer/import/import.h"
 #include "analyzer/record/libgc_events.h"
-#include "analyzer/record/source.h"
+#include "analyzer/record/state.h"
 #include "tracer/ring_pump.h"
 
 enum { POLL_BUDGET_US = 50000, ANSWER_PATIENCE_US = 5000000 };
@@ -99,6 +99,7 @@ static bool begin_program(struct libgc_source *source, struct program *program, 
     if (!program->process)
         return false;
     program->process->claimed = true; /* after an exec, the next ring may come before this ends */
+    program->process->ends_last = true;
     struct timeline *timeline = program->process->timeline;
     program->names = libgc_names_new(timeline, source->symbols, identity->pid);
     program->events =
@@ -277,6 +278,9 @@ static bool await_answer(struct ring_reader *reader, GError **error)
     int64_t deadline_us = g_get_monotonic_time() + ANSWER_PATIENCE_US;
 
     while (!ring_reader_is_accepted(reader)) {
+        if (interrupts_seen().count)
+            return FAIL(error, "interrupted while waiting for process %d",
+                        ring_reader_identity(reader)->pid);
         if (g_get_monotonic_time() > deadline_us)
             return FAIL(error, "process %d does not answer: it may be stopped, or in a debugger",
                         ring_reader_identity(reader)->pid);

@@ -163,6 +163,21 @@ static bool note_ending(struct session *session, GError **error)
                          "record -p PID follows such a one"));
 }
 
+/* -p follows one program. If that is gone and its process is not, it has called exec. */
+static bool note_exec(struct session *session, GError **error)
+{
+    const GPtrArray *processes = session->recorder.state->processes;
+    const struct tracked_process *first = processes->len ? processes->pdata[0] : NULL;
+
+    session->outcome->target_replaced = session->target && first && first->ended &&
+                                        first->shown.ends_last &&
+                                        process_watch_has_memory(session->target);
+    return !session->outcome->target_replaced ||
+           catalog_warn(
+               session->recorder.store, 0, false, error,
+               "the process replaced its program (exec), and the new one was not recorded");
+}
+
 /* An import cannot be called off, so a user who will not wait ends the recorder itself. */
 static void sleep_or_give_up(struct store *store, unsigned heeded_interruptions)
 {
@@ -214,7 +229,8 @@ static bool finish(struct session *session, bool ok, GError **error)
     struct recorder *recorder = &session->recorder;
     struct record_outcome *outcome = session->outcome;
 
-    ok = session_stop(session, ok, error) && (!session->reaped || note_ending(session, error));
+    ok = session_stop(session, ok, error) &&
+         (session->reaped ? note_ending : note_exec)(session, error);
     ok = recorder_close_processes(recorder, ok, ok ? error : NULL);
     bool stopped_early = recorder->state->full;
     ok = ok && await_snapshots(session, error) && check_result(session, stopped_early, error) &&

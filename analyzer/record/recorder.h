@@ -17,9 +17,10 @@ struct record_request {
 };
 
 struct record_outcome {
-    bool kept;       /* the file is there, even if there was an error */
-    pid_t child;     /* a launched command that still runs and is to be waited for, or 0 */
-    int wait_status; /* of the launched command, or of the signal that stopped the recorder */
+    bool kept;            /* the file is there, even if there was an error */
+    bool target_replaced; /* with -p: it went on to run another program */
+    pid_t child;          /* a launched command that still runs and is to be waited for, or 0 */
+    int wait_status;      /* of the launched command, or of the signal that stopped the recorder */
 };
 
 /* Returns when the file is finished: the program has ended, a limit is reached, or a signal asks

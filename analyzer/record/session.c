@@ -17,24 +17,47 @@ static struct running_source *source_at(struct session *session, guint index)
     return &g_array_index(session->sources, struct running_source, index);
 }
 
+/* The pid at hand is often that of a script, which has started the program that is meant. */
+static char *describe_children(pid_t pid)
+{
+    enum { MOST_NAMED = 4 };
+    g_autofree char *entry = g_strdup_printf("task/%d/children", pid);
+    g_autofree char *list = procfs_read(pid, entry);
+    g_auto(GStrv) children = g_strsplit(list ? g_strstrip(list) : "", " ", -1);
+    GString *text = g_string_new(NULL);
+
+    for (int i = 0; children[i] && i < MOST_NAMED; i++) {
+        g_autofree char *name = procfs_name((pid_t)g_ascii_strtoll(children[i], NULL, 10));
+        g_string_append_printf(text, "%s %s (%s)",
+                               i ? "," : "; -p does not follow what it started:", children[i],
+                               name ? name : "?");
+    }
+    return g_string_free(text, false);
+}
+
 bool session_fail_for_runtime(const struct session *session, const char *what, GError **error)
 {
+    const struct record_request *request = session->request;
+    bool is_recording = request->path && !request->options.snapshot_only;
     g_autoptr(GString) runtimes = g_string_new(NULL);
 
-    for (const struct live_source *const *s = __start_live_sources; s < __stop_live_sources; s++) {
-        if ((*s)->runtime)
-            g_string_append_printf(runtimes, "%s%s", runtimes->len ? " or " : "", (*s)->runtime);
-    }
     if (session->changes_identity)
         return FAIL(error,
                     "nothing was recorded: %s is setuid or setgid, and such a program does not "
                     "report to a recorder; start it, then use sudo gcscope record -p",
                     what);
+    for (const struct live_source *const *s = __start_live_sources; s < __stop_live_sources; s++) {
+        if ((*s)->runtime)
+            g_string_append_printf(runtimes, "%s%s", runtimes->len ? " or " : "", (*s)->runtime);
+    }
+    if (is_recording)
+        g_string_append(runtimes, request->options.kernel
+                                      ? ", nor " PROBED_RUNTIMES
+                                      : "; --kernel also records " PROBED_RUNTIMES);
     bool failed = session->reaped && session->outcome->wait_status != 0;
-    return FAIL(error, "nothing was recorded: %s %sdoes not use %s%s", what,
-                failed ? "failed as it started, or " : "", runtimes->str,
-                session->request->options.kernel ? ", nor " PROBED_RUNTIMES
-                                                 : "; --kernel also records " PROBED_RUNTIMES);
+    g_autofree char *children = session->target ? describe_children(request->pid) : g_strdup("");
+    return FAIL(error, "%s%s %sdoes not use %s%s", is_recording ? "nothing was recorded: " : "",
+                what, failed ? "failed as it started, or " : "", runtimes->str, children);
 }
 
 /* Offers the launch or the pid to the sources that surround the others, or to those others. */

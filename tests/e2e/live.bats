@@ -5,6 +5,7 @@ load common
 
 export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 PATH=${DOTNET_ROOT:+$DOTNET_ROOT:}$PATH
 export LC_ALL=C.UTF-8
+SUBJECT=$BUILD/tests/recording/subject
 STEADY=$BUILD/tests/doctor/steady
 
 teardown() {
@@ -28,19 +29,32 @@ terminal() {
 }
 
 shows() {
-    terminal capture-pane -p >screen && grep -qE -- "$1" screen
+    terminal capture-pane -t "$windows:" -J -p >screen && grep -qE -- "$1" screen
 }
 
+# in_terminal COMMAND: in a new window, which is then the one that is looked at.
+in_terminal() {
+    rm -f after
+    windows=$((${windows:-0} + 1))
+    terminal new-session -d -s "$windows" -x 120 -y 30 "trap : INT; stty -g >before; echo earlier text;
+        $1; echo status \$?; stty -g >after; sleep 60" 3>&-
+}
+
+# watch_last [WRAPPER...]
 watch_last() {
-    terminal new-session -d -x 100 -y 30 "stty -g >before; echo earlier text;
-        gcscope top -p ${started[-1]} --interval 200ms; echo status \$?; stty -g >after; sleep 60" 3>&-
+    in_terminal "$* gcscope top -p ${started[-1]} --interval 200ms"
 }
 
 is_restored() {
-    await shows "^status 0"
+    await shows "^status ${1:-0} *$"
     await test -s after
     shows '^earlier text'
     cmp before after
+    [ "$(terminal display-message -t "$windows:" -p '#{alternate_on} #{cursor_flag}')" = "0 1" ]
+}
+
+top_pid() {
+    pgrep -P "$(terminal display-message -t "$windows:" -p '#{pane_pid}')" gcscope
 }
 
 serve() {
@@ -80,11 +94,80 @@ has_metric() {
 
 @test "top gives the terminal back on Ctrl-C" {
     start "$STEADY" 100000
-    terminal new-session -d -x 80 -y 24 "trap : INT; stty -g >before; echo earlier text;
-        gcscope top -p ${started[0]}; echo status \$?; stty -g >after; sleep 60" 3>&-
+    watch_last
     await shows '^Allocating'
     terminal send-keys C-c
     is_restored
+}
+
+@test "top gives the terminal back when it dies, and the message can be read" {
+    start "$STEADY" 100000
+    watch_last
+    await shows '^Allocating'
+    kill -BUS "$(top_pid)" # it ends the same way when memory runs out
+    is_restored 2
+    shows '^gcscope: '
+}
+
+@test "top shows other scripts in any locale, and refuses a terminal that it cannot draw on" {
+    cp "$SUBJECT" 'プロ я'
+    start './プロ я' serve 1000
+    watch_last env LC_ALL=C NO_COLOR=1
+    await shows '^ プロ я  pid'
+    watch_last env TERM=dumb
+    is_restored 2
+    shows 'cannot draw on a terminal of the type TERM=dumb'
+}
+
+@test "top names what a script has started, and tells an exec from an end" {
+    # shellcheck disable=SC2016
+    start sh -c '"$0" exec-on-signal 1000 >ready; true' "$SUBJECT"
+    await test -s ready
+    watch_last
+    started+=("$(pgrep -P "${started[0]}")")
+    is_restored 2
+    shows "^gcscope: process .* does not use [^;]*; -p does not follow what it started: ${started[1]} .subject"
+
+    watch_last
+    await shows '^Allocating'
+    kill -USR1 "${started[1]}"
+    is_restored
+    shows 'has replaced its program'
+    run ! shows 'has ended'
+}
+
+@test "top waits for a process that does not answer only until Ctrl-C" {
+    start "$SUBJECT" serve 0 >ready
+    await test -s ready
+    kill -STOP "${started[0]}"
+    watch_last
+    is_attaching() {
+        grep -qs memfd: "/proc/$(top_pid)/maps"
+    }
+    await is_attaching
+    terminal send-keys C-c
+    is_restored 2
+    shows 'interrupted while waiting'
+}
+
+@test "four tops share a process, and a fifth tool is told of the limit" {
+    start "$STEADY" 100000
+    for _ in 1 2 3 4; do
+        watch_last
+        await shows '^Allocating'
+    done
+    terminal send-keys -t 4: s
+    await shows '^ q quit .* 4 tools read process [0-9]+ already'
+}
+
+@test "under sudo, top takes a snapshot of root's process for the user" {
+    [ "$EUID" = 0 ] || skip "only root can act as another user"
+    start "$STEADY" 100000
+    watch_last env SUDO_UID=65534 SUDO_GID=65534
+    await shows '^Allocating'
+    terminal send-keys s
+    await shows 'snapshot   (wrote|process|cannot)'
+    [ "$(stat -c %u steady-*.gcs)" = 65534 ]
 }
 
 @test "top runs beside record, and ends with the process" {

@@ -107,6 +107,34 @@ record_server() {
     [[ $output == *"killed by SIGKILL"* || $output == *"ended without calling exit"* ]]
 }
 
+@test "recording by pid says so when it ends at an exec, and only then" {
+    "$SUBJECT" exec-on-signal 0 >ready 3>&- &
+    server=$!
+    for signal in USR1 KILL; do
+        eventually test -s ready
+        : >ready
+        gcscope record -o $signal.gcs -p "$server" 2>$signal.said 3>&- &
+        recorder=$!
+        eventually has_rows $signal.gcs processes
+        kill -$signal "$server"
+        wait "$recorder"
+    done
+    [[ $(<USR1.said) == *"replaced its program"* && $(<KILL.said) != *replaced* ]]
+}
+
+@test "a closed pipe for its messages does not end the recorder" {
+    mkfifo said
+    # shellcheck disable=SC2016
+    env --default-signal=PIPE gcscope record -o run.gcs --snapshot exit --max-size 300K -- \
+        sh -c 'until [ -e closed ]; do sleep 0.02; done; "$0" tangle 10000' "$SUBJECT" 2>said 3>&- &
+    recorder=$!
+    : <said
+    touch closed
+    wait "$recorder"
+    run -3 gcscope report run.gcs
+    [[ $output == *"left out 1 snapshot"* && $output != *unfinished* ]]
+}
+
 @test "an idle program gives a snapshot" {
     start_server 0
     gcscope snapshot -p "$server" -o heap.gcs
@@ -123,6 +151,20 @@ record_server() {
     [ "$(ask run.gcs 'SELECT group_concat(number) FROM snapshots')" = 1,2,3,4 ]
     [ "$(ask run.gcs "SELECT min(time_ns) < (SELECT start_ns FROM pauses WHERE reason = 'snapshot'
         ORDER BY 1 LIMIT 1 OFFSET 1) FROM snapshots")" = 1 ]
+}
+
+@test "Ctrl-C while a periodic .NET snapshot starts leaves a whole recording" {
+    # After the recording's own trace, a snapshot asks for a short one, and then for the heap.
+    for request in 2 3; do
+        TMPDIR=. /usr/bin/python3 "$REPO/tests/recording/interrupting_dotnet.py" \
+            "$FIXTURES/nettrace/server.nettrace.gz" $request >$request.said 3>&- &
+        server=$!
+        eventually test -s $request.said
+        run -0 gcscope record -o $request.gcs -p "$server" --snapshot every=1ms
+        [[ $output != *snapshot* && $(<$request.said) == *interrupted ]]
+        gcscope collections $request.gcs --format json | jq -e '.complete and (.rows | length) > 0'
+        kill "$server"
+    done
 }
 
 @test "snapshots at exit and when memory runs out" {
@@ -172,18 +214,9 @@ record_server() {
 }
 
 @test "--max-size holds when a backlog comes in at once" {
-    mkfifo go
     # shellcheck disable=SC2016
     gcscope record -o run.gcs --sample-interval 1k --max-size 450K -- \
-        sh -c 'touch waiting; read -r <go; "$0" garbage 9000000; "$0" garbage 9000000; touch finished' \
-        "$SUBJECT" 3>&- &
-    recorder=$!
-    eventually test -e waiting
-    kill -STOP "$recorder"
-    echo >go
-    eventually test -e finished
-    kill -CONT "$recorder"
-    wait "$recorder"
+        sh -c 'kill -STOP $PPID; "$0" garbage 9000000; "$0" garbage 9000000; kill -CONT $PPID' "$SUBJECT"
     [ "$(stat -c %s run.gcs)" -le $((450 << 10)) ]
 }
 

@@ -129,6 +129,19 @@ static void tangle(long count)
         pause();
 }
 
+static void start_again(int signal)
+{
+    (void)signal;
+    execv(arguments[0], arguments);
+}
+
+static void exec_on_signal(long pause_us)
+{
+    sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = start_again, .sa_flags = SA_NODEFER },
+              NULL);
+    serve(pause_us);
+}
+
 static void die(long collections)
 {
     for (long i = 0; i < collections; i++)
@@ -296,11 +309,22 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(long number);
     } programs[] = {
-        { "garbage", make_garbage }, { "lifetimes", lifetimes }, { "mix", mix },
-        { "serve", serve },          { "tangle", tangle },       { "die", die },
-        { "threads", threads },      { "family", family },       { "plugins", plugins },
-        { "exhaust", exhaust },      { "misbehave", misbehave }, { "leave-main", leave_main },
-        { "script", script },        { "branch", branch },       { "endure", endure },
+        { "garbage", make_garbage },
+        { "lifetimes", lifetimes },
+        { "mix", mix },
+        { "serve", serve },
+        { "tangle", tangle },
+        { "exec-on-signal", exec_on_signal },
+        { "die", die },
+        { "threads", threads },
+        { "family", family },
+        { "plugins", plugins },
+        { "exhaust", exhaust },
+        { "misbehave", misbehave },
+        { "leave-main", leave_main },
+        { "script", script },
+        { "branch", branch },
+        { "endure", endure },
     };
     const gcs_field fields[] = { GCS_FIELD(struct node, next), GCS_FIELD(struct node, latest) };
 

@@ -1,7 +1,12 @@
 #include "viewer/terminal/screen.h"
 
 #include <curses.h>
+#include <locale.h>
 #include <math.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <termios.h>
+#include <unistd.h>
 
 #include "viewer/table/format.h"
 #include "viewer/table/text.h"
@@ -13,15 +18,34 @@ struct screen {
     int row; /* the next to draw on */
 };
 
+/* What screen_abandon needs, since it cannot call curses. */
+static struct termios modes_before;
+static char *_Atomic farewell;
+
+static const char *capability(const char *name)
+{
+    const char *text = tigetstr(name);
+    return text ? text : "";
+}
+
 struct screen *screen_open(GError **error)
 {
+    /* All that is printed is UTF-8, also under LC_ALL=C or a locale that is not installed. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    tcgetattr(STDOUT_FILENO, &modes_before);
     SCREEN *terminal = newterm(NULL, stdout, stdin);
+    if (terminal && !*capability("cup")) {
+        endwin();
+        g_clear_pointer(&terminal, delscreen);
+    }
     if (!terminal) {
         const char *name = g_getenv("TERM");
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
                     "cannot draw on a terminal of the type TERM=%s", name ? name : "");
         return NULL;
     }
+    farewell = g_strconcat(capability("sgr0"), capability("cnorm"), capability("rmcup"),
+                           capability("rmkx"), "\r", NULL);
     cbreak();
     noecho();
     nodelay(stdscr, true);
@@ -35,15 +59,23 @@ struct screen *screen_open(GError **error)
 
 void screen_close(struct screen *screen)
 {
+    g_free(atomic_exchange(&farewell, NULL));
     endwin();
     delscreen(screen->terminal);
     g_free(screen);
 }
 
+void screen_abandon(void)
+{
+    const char *text = atomic_exchange(&farewell, NULL);
+    if (text && write(STDOUT_FILENO, text, strlen(text)) >= 0)
+        tcsetattr(STDOUT_FILENO, TCSANOW, &modes_before);
+}
+
 int screen_key(struct screen *screen G_GNUC_UNUSED)
 {
     int key = getch();
-    return key == ERR ? SCREEN_NO_KEY : key == KEY_RESIZE ? SCREEN_RESIZED : key;
+    return key == ERR ? SCREEN_NO_KEY : key;
 }
 
 /* The last row is the footer's. */

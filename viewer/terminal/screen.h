@@ -20,13 +20,16 @@ struct screen_view {
     const struct table *const *tables; /* ends with NULL */
 };
 
-enum { SCREEN_NO_KEY = -1, SCREEN_RESIZED = -2 };
+enum { SCREEN_NO_KEY = -1 };
 
 /* Takes the terminal over, until screen_close gives it back as it was. */
 struct screen *screen_open(GError **error);
 void screen_close(struct screen *screen);
 
+/* Gives the terminal back, if it was taken, as the program dies. Safe in a signal handler. */
+void screen_abandon(void);
+
 void screen_draw(struct screen *screen, const struct screen_view *view);
 
-/* Does not wait. */
+/* Does not wait. A change of size counts as a key. */
 int screen_key(struct screen *screen);

@@ -4,6 +4,7 @@
 
 #include "analyzer/cli/recording.h"
 #include "analyzer/live/dashboard.h"
+#include "tracer/privileges.h"
 
 #define SECOND_NS INT64_C(1000000000)
 #define MESSAGE_START "gcscope: "
@@ -41,6 +42,11 @@ static void say(const char *text)
     notice = g_strdup(text);
 }
 
+static void prepare_child(void *unused G_GNUC_UNUSED)
+{
+    privileges_return_to_root();
+}
+
 static void start_snapshot(struct top *top)
 {
     g_autofree char *pid = g_strdup_printf("%d", top->pid);
@@ -50,8 +56,8 @@ static void start_snapshot(struct top *top)
     if (top->snapshot)
         return;
     g_spawn_async_with_pipes(NULL, command, NULL,
-                             G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
-                             &top->snapshot, NULL, NULL, &top->snapshot_messages, &error);
+                             G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, prepare_child,
+                             NULL, &top->snapshot, NULL, NULL, &top->snapshot_messages, &error);
     say(error ? error->message : "taking a snapshot...");
 }
 
@@ -117,6 +123,8 @@ static bool run(struct invocation *call G_GNUC_UNUSED, GError **error)
     if (!cli_parse_pid(given.pid, &top.pid, error) ||
         !cli_parse_duration("--interval", given.interval, &top.interval_ns, error))
         return false;
+    if (top.interval_ns == 0)
+        return FAIL(error, "--interval needs a time above 0");
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return FAIL(error, "top needs a terminal; for scripts there is record --metrics");
 
@@ -133,10 +141,16 @@ static bool run(struct invocation *call G_GNUC_UNUSED, GError **error)
     bool ok = recorder_run(&request, &outcome, error);
     g_clear_pointer(&top.screen, screen_close);
     dashboard_free(top.dashboard);
-    finish_snapshot(&top, true);
+    if (top.snapshot && !finish_snapshot(&top, false)) {
+        cli_say("waiting for the snapshot; Ctrl-C gives it up");
+        finish_snapshot(&top, true);
+    }
     if (notice)
         cli_say("%s", notice);
-    if (ok && !top.quit && !outcome.wait_status)
+    if (outcome.target_replaced)
+        cli_say("process %d has replaced its program (exec); run top again to watch the new one",
+                top.pid);
+    else if (ok && !top.quit && !outcome.wait_status)
         cli_say("process %d has ended", top.pid);
     g_clear_pointer(&notice, g_free);
     return ok;
