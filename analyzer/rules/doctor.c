@@ -83,6 +83,33 @@ void diagnosis_table(const struct diagnosis *diagnosis, bool only_found, struct 
     }
 }
 
+static bool is_unmeasurable(const struct finding *finding)
+{
+    return finding->verdict == VERDICT_UNKNOWN && finding->need == NEED_ANOTHER_RUNTIME;
+}
+
+/* One line for all the rules that share this one's advice. */
+static void note_alike(const struct diagnosis *diagnosis, guint first, bool *noted,
+                       struct table *out)
+{
+    const struct finding *findings = (const void *)diagnosis->findings->data;
+    const char *advice = finding_advice(&findings[first], diagnosis->evidence.runtime);
+    g_autoptr(GString) ids = g_string_new(NULL);
+
+    for (guint i = first; i < diagnosis->findings->len; i++) {
+        if (g_strcmp0(finding_advice(&findings[i], diagnosis->evidence.runtime), advice) != 0)
+            continue;
+        g_string_append_printf(ids, "%s%s", ids->len ? ", " : "", findings[i].rule->id);
+        noted[i] = true;
+    }
+    if (!advice)
+        table_note(out, "Clear: %s.", ids->str);
+    else if (is_unmeasurable(&findings[first]))
+        table_note(out, "Not measurable on this runtime: %s.", ids->str);
+    else
+        table_note(out, "Unknown: %s. %s", ids->str, advice);
+}
+
 void diagnosis_note_rest(const struct diagnosis *diagnosis, struct table *out)
 {
     const struct finding *findings = (const void *)diagnosis->findings->data;
@@ -91,19 +118,17 @@ void diagnosis_note_rest(const struct diagnosis *diagnosis, struct table *out)
 
     if (findings[0].verdict != VERDICT_FOUND)
         table_note(out, "No problem was found.");
-    for (guint first = 0; first < count; first++) {
-        if (noted[first] || findings[first].verdict == VERDICT_FOUND)
-            continue;
-        const char *advice = finding_advice(&findings[first], diagnosis->evidence.runtime);
-        g_autoptr(GString) ids = g_string_new(NULL);
-        for (guint i = first; i < count; i++) {
-            if (g_strcmp0(finding_advice(&findings[i], diagnosis->evidence.runtime), advice) != 0)
-                continue;
-            g_string_append_printf(ids, "%s%s", ids->len ? ", " : "", findings[i].rule->id);
-            noted[i] = true;
+    for (guint i = 0; i < count; i++) {
+        if (findings[i].verdict == VERDICT_UNKNOWN && findings[i].need == NEED_GROWTH &&
+            findings[i].evidence->len)
+            table_note(out, "Undecided, %s: %s", findings[i].rule->id, findings[i].evidence->str);
+    }
+    for (int unmeasurable = false; unmeasurable <= true; unmeasurable++) {
+        for (guint i = 0; i < count; i++) {
+            if (!noted[i] && findings[i].verdict != VERDICT_FOUND &&
+                is_unmeasurable(&findings[i]) == unmeasurable)
+                note_alike(diagnosis, i, noted, out);
         }
-        table_note(out, "%s: %s.%s%s", advice ? "Unknown" : "Clear", ids->str, advice ? " " : "",
-                   advice ? advice : "");
     }
 }
 

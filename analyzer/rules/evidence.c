@@ -44,7 +44,7 @@ struct evidence evidence_none(void)
                          .boxed.bytes = NAN,
                          .closures.bytes = NAN,
                          .threads = NAN },
-        .growth = { .heap = NO_TREND },
+        .growth = { .heap = NO_TREND, .last_full_ns = NAN, .last_full_bytes = NAN },
         .memory = { .peak_heap_bytes = NAN,
                     .peak_gen0_bytes = NAN,
                     .recommitted_bytes = NAN,
@@ -59,6 +59,39 @@ struct evidence evidence_none(void)
                   .boxed.amount = NAN,
                   .old_to_young = NAN },
     };
+}
+
+static void take_off(struct trend_point *points, size_t first, size_t end, struct trend_point since,
+                     double per_ns)
+{
+    for (size_t i = first; i < end; i++)
+        points[i].value = fmax(points[i].value - per_ns * (points[i].at - since.at), 0);
+}
+
+/* Garbage is taken to gather evenly between two full collections, and after the last one at the
+ * lower of the two latest rates. A background collection's figure includes what was allocated while
+ * it ran, so the next point may be the better one. */
+struct trend_point trend_remove_garbage(struct trend_point *points, size_t count)
+{
+    struct trend_point full = { count ? points[0].at : NAN, NAN, false };
+    double rate = 0, earlier_rate = 0;
+    size_t first = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (!points[i].is_full)
+            continue;
+        if (i + 1 < count)
+            points[i].value = fmin(points[i].value, points[i + 1].value);
+        earlier_rate = rate;
+        rate = i > first && points[i - 1].at > full.at
+                   ? fmax(points[i - 1].value - points[i].value, 0) / (points[i - 1].at - full.at)
+                   : 0;
+        take_off(points, first, i, full, rate);
+        full = points[i];
+        first = i + 1;
+    }
+    take_off(points, first, count, full, fmin(rate, earlier_rate));
+    return full.is_full ? full : (struct trend_point){ NAN, NAN, false };
 }
 
 static double length_of(const struct trend_point *points, size_t count, double longest_gap)
@@ -85,17 +118,23 @@ struct trend trend_of(const struct trend_point *points, size_t count)
     return trend;
 }
 
-/* Start-up fills the first part, and one step may be a cache that warms up, so neither counts. */
+/* Start-up fills the first part, and one step may be a cache that warms up, so neither counts. A
+ * part counts only for what no later one gave back. */
 double trend_rise(const struct trend *trend)
 {
     const double *lows = trend->lows;
-    double rise = lows[TREND_PARTS - 1] - lows[1];
+    double rise = lows[TREND_PARTS - 1] - lows[1], floor = lows[TREND_PARTS - 1];
+    int steps = 0;
 
-    for (int part = 2; part < TREND_PARTS; part++) {
-        if (isnan(lows[part] - lows[part - 1]))
+    for (int part = 1; part < TREND_PARTS; part++) {
+        if (isnan(lows[part]))
             return NAN;
-        if (lows[part] - lows[part - 1] <= rise / 10)
+    }
+    for (int part = TREND_PARTS - 2; part >= 1; part--) {
+        steps += floor - lows[part] > rise / 6;
+        floor = fmin(floor, lows[part]);
+        if (steps == 0)
             return 0;
     }
-    return fmax(rise, 0);
+    return steps >= 2 ? fmax(rise, 0) : 0;
 }

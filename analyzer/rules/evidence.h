@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* A site, type, field or thread, and its part of the figure beside it. */
 struct culprit {
@@ -102,13 +103,14 @@ struct allocation_evidence {
 };
 
 struct growth_evidence {
-    bool watched; /* the program was recorded as it ran, and not only dumped */
-    struct trend heap;
+    bool watched;                 /* the program was recorded as it ran, and not only dumped */
+    struct trend heap;            /* less its garbage, as far as that is known */
     double last_collection_share; /* how far into the run it came */
-    double rising_full_count, rising_from_bytes, rising_to_bytes;
+    double last_full_ns, last_full_bytes;
     double snapshots; /* compared: two or three */
     double earlier_bytes, previous_bytes;
-    const char *grower;
+    double last_interval_share; /* of the time that the snapshots span */
+    const char *site, *path;    /* of what piles up */
 };
 
 struct memory_evidence {
@@ -123,12 +125,20 @@ struct memory_evidence {
     const char *failure_site;
 };
 
+struct suspect_evidence {
+    const char *holder, *item_type, *path;
+    uint32_t route;
+    double bytes, items;
+    double growth_share; /* its part of the heap's growth */
+    bool is_loaded_code;
+};
+
 struct heap_evidence {
     double bytes, objects, references;
-    struct culprit most_connected; /* references */
-    struct culprit suspect;        /* bytes */
-    double suspect_items;
-    const char *suspect_item_type, *suspect_path;
+    struct culprit most_connected;        /* references */
+    struct suspect_evidence suspects[10]; /* largest first; each has a tenth of the heap */
+    size_t suspect_count;
+    bool at_failure; /* taken when memory ran out */
     double duplicate_bytes, sparse_bytes;
     struct culprit waster; /* bytes */
     struct culprit boxed;  /* bytes of all boxes, and their chief type */
@@ -137,6 +147,12 @@ struct heap_evidence {
 };
 
 enum runtime { RUNTIME_OTHER, RUNTIME_LIBGC, RUNTIME_DOTNET, RUNTIME_JAVA, RUNTIME_V8, RUNTIMES };
+
+/* The others are known only from dumps, and from what the kernel sees of their pauses. */
+static inline bool tells_details(enum runtime runtime)
+{
+    return runtime == RUNTIME_LIBGC || runtime == RUNTIME_DOTNET;
+}
 
 struct evidence {
     enum runtime runtime;
@@ -175,10 +191,16 @@ struct evidence evidence_none(void);
 
 struct trend_point {
     double at, value;
+    bool is_full; /* the heap after a full collection, which leaves no garbage */
 };
+
+/* Takes the garbage that a full collection found off the points before it. Gives the last full
+ * collection, or NaNs. */
+struct trend_point trend_remove_garbage(struct trend_point *points, size_t count);
 
 /* The points are in order of time. */
 struct trend trend_of(const struct trend_point *points, size_t count);
 
-/* How much the lows rose, if they did in each of the later parts; else 0, or NaN with too few. */
+/* How much the lows rose, if they did so twice and are still rising; else 0, or NaN with too few.
+ */
 double trend_rise(const struct trend *trend);

@@ -11,18 +11,18 @@ enum verdict { VERDICT_FOUND, VERDICT_UNKNOWN, VERDICT_CLEAR };
 /* What an unknown verdict lacks, or what would name the culprit of a finding that has none. */
 enum need {
     NEED_NOTHING,
+    NEED_ANOTHER_RUNTIME, /* nothing that can be had of this one would tell */
     NEED_COLLECTIONS,
     NEED_MORE_COLLECTIONS,
-    NEED_DETAILS, /* of collections, which this runtime or trace does not give */
+    NEED_DETAILS, /* of collections, which this trace does not give */
     NEED_FULL_COLLECTION,
     NEED_ALLOCATIONS,
     NEED_EXACT_ALLOCATIONS,
     NEED_LIFETIMES,
-    NEED_GAPS,
     NEED_FINALIZERS,
     NEED_SNAPSHOT,
-    NEED_CONTENTS,
     NEED_GROWTH,
+    NEED_HOLDER, /* of what grows */
     NEED_LIVE_RECORDING,
     NEED_COMPLETE_INPUT,
     NEED_TYPE_NAMES,

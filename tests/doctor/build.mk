@@ -1,8 +1,10 @@
-$(BUILD)/tests/doctor/steady: %: %.o $(LIBGC_STATIC)
+DOCTOR_PROGRAMS := $(BUILD)/tests/doctor/steady $(BUILD)/tests/doctor/beside
+
+$(DOCTOR_PROGRAMS): %: %.o $(LIBGC_STATIC)
 	$(LINK) $< $(LIBGC_STATIC) $(LIBGC_LIBS) -o $@
 
 DEBIAN_TEST += procps
-test-programs: $(BUILD)/tests/doctor/steady
+test-programs: $(DOCTOR_PROGRAMS)
 
 .PHONY: record-lessons
 record-lessons: test-programs

@@ -118,6 +118,11 @@ END
     is wasted-space found 'names'
     is connectivity found '^Faults\[\]$'
     [[ $(field boxing advice) == *primitive* ]]
+    diagnose loaded.hprof
+    is leak-suspect found '^Faults\.catalog$'
+    diagnose loaded.hprof leaked.hprof
+    is leak found 'threadLocals.*Faults.Product$'
+    is leak-suspect found 'Thread.*threadLocals$'
     diagnose after.hprof after.hprof
     is leak clear
 }
@@ -134,12 +139,40 @@ END
     is wasted-space found 'Visit -> page'
     is connectivity clear
     is pause-share unknown
-    [[ $(field pause-share advice) == *--kernel* && $(field mid-life advice) == 'Only libgcscope and .NET'* ]]
+    [[ $(field pause-share advice) == *--kernel* && $(field mid-life advice) == 'Nothing that this runtime'* ]]
 
     node -e 'globalThis.trees = Array.from({ length: 40000 }, (_, i) => new (globalThis.Tree ??= class Tree {})());
         require("v8").writeHeapSnapshot("bare.heapsnapshot")'
     diagnose bare.heapsnapshot
     is leak-suspect found '\.trees$'
+}
+
+@test "a V8 array's references count once, and loaded modules are no leak" {
+    command -v node >/dev/null || skip "no Node.js"
+    node -e 'const v8 = require("v8"), Module = require("module");
+        for (let i = 0; i < 2000; i++)
+            (require.cache[i + ".js"] = new Module(i + ".js")).exports = { table: Array(400).fill(i) };
+        v8.writeHeapSnapshot("before.heapsnapshot");
+        globalThis.people = Array.from({ length: 1000 }, () => new (globalThis.Person ??= class Person {})());
+        for (const person of people) person.friends = people.slice();
+        v8.writeHeapSnapshot("after.heapsnapshot")'
+    references() { field connectivity evidence | grep -oP 'hold \K[\d,]+' | tr -d ,; }
+    diagnose before.heapsnapshot
+    is leak-suspect unknown
+    [[ $(field leak-suspect evidence) == *Module* ]]
+    before=$(references)
+    diagnose after.heapsnapshot
+    is connectivity found '^Person\.friends$'
+    added=$(($(references) - before))
+    ((added > 990000 && added < 1030000))
+}
+
+@test "a main structure that was built at start-up is not blamed for a leak beside it" {
+    gcscope record -o run.gcs --snapshot exit -- "${AHEAD[@]}" "$BUILD/tests/doctor/beside"
+    diagnose run.gcs
+    is leak found '^remember '
+    is leak-suspect found '^static visits$'
+    gcscope leaks run.gcs --format json | jq -e '.rows[0].item_type == "Product"'
 }
 
 @test "pause budgets are kept or broken by the figures of the trace" {

@@ -200,16 +200,30 @@ static struct stack_totals *gather_samples(struct gatherer *gatherer, const stru
     return totals.stacks;
 }
 
-/* What was built at start-up lives on too, so only the rest of the run counts. */
+/* What was built at start-up lives on too, and what came after the last full collection may be
+ * garbage, so only the stretch between them counts. */
 static void gather_grower(struct gatherer *gatherer)
 {
+    struct growth_evidence *growth = &gatherer->evidence->growth;
     struct period later = gatherer->period;
-    later.from_ns += (later.to_ns - later.from_ns) / 3;
+    int64_t third_ns = (later.to_ns - later.from_ns) / 3;
+
+    later.from_ns += third_ns;
+    if (growth->last_full_ns > (double)later.from_ns + (double)third_ns / 2)
+        later.to_ns = (int64_t)fmin(growth->last_full_ns, 0x1p62);
     later.whole = false;
 
     g_autoptr(Profile) profile = profile_load(&later, PROFILE_BY_SITE, &gatherer->error);
-    if (profile)
-        gatherer->evidence->growth.grower = worst_site(gatherer, profile, alive_bytes).name;
+    if (!profile)
+        return;
+    growth->site = worst_site(gatherer, profile, alive_bytes).name;
+    for (guint i = 0; i < profile->entries->len; i++) {
+        const struct profile_entry *entry =
+            &g_array_index(profile->entries, struct profile_entry, i);
+        tally_add(gatherer->late_survivors,
+                  gather_keep(gatherer, profile_site(profile, entry)->label),
+                  fmax(alive_bytes(gatherer, entry), 0));
+    }
 }
 
 void gather_allocations(struct gatherer *gatherer)

@@ -9,20 +9,25 @@
 static void gather_reasons(struct gatherer *gatherer)
 {
     struct collection_evidence *all = &gatherer->evidence->collections;
-    double with_reason, stack;
+    double with_reason, without_reason, stack;
 
     ASK(gatherer,
-        "SELECT count(*), count(reason), total(generation = 1),"
+        "SELECT count(*), count(reason), total(reason IS NULL AND kind IS NOT 'background'),"
+        " total(generation = 1),"
         COUNT_AND_TIME("generation < 2") "," COUNT_AND_TIME("generation = 2") ","
         COUNT_AND_TIME(BLOCKING_FULL) "," COUNT_AND_TIME(SQL_IS_INDUCED) ","
         COUNT_AND_TIME("reason IN ('AllocLarge', 'OutOfSpaceLOH')") ","
         " total(pause_ns * (NOT ifnull(" SQL_IS_INDUCED ", 0)))" OWN_COLLECTIONS,
-        &all->count, &with_reason, &all->gen1_count, &all->young_count, &all->young_ns,
+        &all->count, &with_reason, &without_reason, &all->gen1_count, &all->young_count,
+        &all->young_ns,
         &all->full_count, &all->full_ns, &all->blocking_full_count, &all->blocking_full_ns,
         &all->induced_count, &all->induced_ns, &all->large_count, &all->large_ns,
         &all->allocation_ns);
-    if (with_reason < all->count)
+    /* The kernel sees no reason for a concurrent cycle, and no large allocation. */
+    if (with_reason == 0 ? all->count > 0 : without_reason > 0)
         all->induced_count = all->large_count = NAN;
+    if (!tells_details(gatherer->evidence->runtime))
+        all->large_count = NAN;
     if (all->blocking_full_count > 0)
         ASK_CULPRIT(gatherer,
                     "SELECT reason, count(*)" OWN_COLLECTIONS "AND " BLOCKING_FULL

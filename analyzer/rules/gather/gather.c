@@ -38,17 +38,18 @@ void gather_row(struct gatherer *gatherer, const char *sql, const char **name,
         *figures[i] = has_row ? gather_column(query, i + (name != NULL)) : NAN;
 }
 
-void gather_trend(struct gatherer *gatherer, const char *rows, struct trend *trend)
+GArray *gather_points(struct gatherer *gatherer, const char *rows)
 {
-    g_autofree char *sql = g_strdup_printf("SELECT at, value FROM (%s) ORDER BY at", rows);
+    g_autofree char *sql = g_strdup_printf("SELECT at, value, is_full FROM (%s) ORDER BY at", rows);
     g_autoptr(sqlite3_stmt) query = gather_query(gatherer, sql);
-    g_autoptr(GArray) points = g_array_new(false, false, sizeof(struct trend_point));
+    GArray *points = g_array_new(false, false, sizeof(struct trend_point));
 
     while (gather_next(gatherer, query)) {
-        struct trend_point point = { gather_column(query, 0), gather_column(query, 1) };
+        struct trend_point point = { gather_column(query, 0), gather_column(query, 1),
+                                     gather_column(query, 2) > 0 };
         g_array_append_val(points, point);
     }
-    *trend = trend_of((const void *)points->data, points->len);
+    return points;
 }
 
 struct culprit gather_worst(struct gatherer *gatherer,
@@ -269,7 +270,10 @@ static bool pick_process(struct gatherer *gatherer, const struct scope *scope, s
 bool evidence_gather(const struct scope *scope, const struct scope *earlier, struct table *notes,
                      GStringChunk *names, struct evidence *evidence, GError **error)
 {
-    struct gatherer gatherer = { .evidence = evidence, .names = names };
+    g_autoptr(GHashTable) late_survivors = tally_new();
+    struct gatherer gatherer = { .late_survivors = late_survivors,
+                                 .evidence = evidence,
+                                 .names = names };
     struct scope picked = *scope;
 
     *evidence = evidence_none();

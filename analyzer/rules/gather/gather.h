@@ -20,6 +20,7 @@ struct gatherer {
     struct stack_totals *stack_totals; /* by stack, while allocations are gathered */
     double large_bytes;                /* the least size of a large object, likewise */
     const char *forced;                /* see OWN_COLLECTIONS; a JSON array of numbers */
+    GHashTable *late_survivors;        /* a tally by site, filled in if the heap grows */
     struct evidence *evidence;
     GStringChunk *names;
     GError *error;
@@ -40,8 +41,8 @@ sqlite3_stmt *gather_query(struct gatherer *gatherer, const char *sql);
 bool gather_next(struct gatherer *gatherer, sqlite3_stmt *query);
 double gather_column(sqlite3_stmt *query, int column);
 
-/* `rows` is a query with the columns `at` and `value`. */
-void gather_trend(struct gatherer *gatherer, const char *rows, struct trend *trend);
+/* Of struct trend_point, from a query with the columns `at`, `value` and `is_full`. */
+GArray *gather_points(struct gatherer *gatherer, const char *rows);
 
 /* The first row of one of the timeline's own tables. */
 struct culprit gather_worst(struct gatherer *gatherer,
@@ -56,6 +57,10 @@ struct culprit tally_worst(struct gatherer *gatherer, GHashTable *tally);
 /* A stack's site, and if that is in the runtime's library, the nearest caller that is not. NULL if
  * the site has no name. */
 const char *gather_site(struct gatherer *gatherer, uint32_t stack);
+
+/* "Type.field", or "Type[]" for an array's elements. */
+const char *gather_field(struct gatherer *gatherer, const struct heap *heap, uint32_t type,
+                         uint32_t label);
 
 double gather_fact(const struct gatherer *gatherer, const char *name);
 const char *gather_name(struct gatherer *gatherer, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -74,6 +79,7 @@ void gather_memory(struct gatherer *gatherer); /* after gather_survival */
 void gather_growth(struct gatherer *gatherer);
 void gather_allocations(struct gatherer *gatherer); /* after gather_growth */
 void gather_heap_contents(struct gatherer *gatherer, struct heap *heap);
+void gather_suspects(struct gatherer *gatherer, struct heap *heap); /* a part of the above */
 
 /* These then add to what the timeline told. `earlier` and `previous` may be NULL. */
 void gather_heap(struct gatherer *gatherer, struct heap *heap);

@@ -1,79 +1,6 @@
-/* What a snapshot shows, and what two or three show together. */
-#include "analyzer/analysis/heap/diff.h"
-#include "analyzer/analysis/heap/leaks.h"
+/* What the objects of a snapshot show. */
 #include "analyzer/analysis/heap/waste.h"
 #include "analyzer/rules/gather/gather.h"
-
-static const char *path_of_route(struct gatherer *gatherer, struct heap *heap, uint32_t route)
-{
-    g_autoptr(HeapPath) path = heap_path_of_route(heap, route);
-    g_autofree char *text = heap_path_text(heap, path);
-    return gather_keep(gatherer, text);
-}
-
-/* "Type.field", or "Type[]" for an array's elements. */
-static const char *field_name(struct gatherer *gatherer, const struct heap *heap, uint32_t type,
-                              uint32_t label)
-{
-    const char *title = heap_type_title(&heap->types[type]), *field = heap->labels[label].name;
-    if (!field || label == LABEL_ELEMENT)
-        return gather_keep(gatherer, title);
-    return gather_name(gatherer, "%s.%s", title, field + (g_str_has_prefix(field, "[].") ? 3 : 0));
-}
-
-static const char *root_name(struct gatherer *gatherer, struct heap *heap, uint32_t label)
-{
-    g_autofree char *text = heap_label_text(heap, label);
-    return gather_keep(gatherer, text);
-}
-
-static uint32_t index_of_most(const uint64_t *amounts, uint32_t count)
-{
-    uint32_t most = 0;
-    for (uint32_t i = 1; i < count; i++)
-        most = amounts[i] > amounts[most] ? i : most;
-    return most;
-}
-
-/* The holder's field through which the items are reached. A library's container has no field that
- * the user knows, so it goes by the field or variable that refers to it. */
-static const char *holder_name(struct gatherer *gatherer, struct heap *heap,
-                               const struct heap_suspect *suspect)
-{
-    g_autoptr(HeapPath) path = heap_path_of_route(heap, suspect->item_route);
-    const struct heap_step *steps = (const void *)path->steps->data;
-
-    if (suspect->holder == HEAP_ROOT)
-        return path->steps->len ? root_name(gatherer, heap, steps[0].label) : NULL;
-
-    uint32_t type = heap_type_of(heap, suspect->holder), label = LABEL_UNNAMED;
-    for (guint i = 0; i < path->steps->len; i++) {
-        if (steps[i].route != heap_route_of(heap, suspect->holder))
-            continue;
-        if (heap->types[type].library && steps[i].label != LABEL_ELEMENT &&
-            heap->labels[steps[i].label].name)
-            return i > 0 ? field_name(gatherer, heap, steps[i - 1].type, steps[i].label)
-                         : root_name(gatherer, heap, steps[0].label);
-        label = i + 1 < path->steps->len ? steps[i + 1].label : label;
-    }
-    return field_name(gatherer, heap, type, label);
-}
-
-static void gather_suspect(struct gatherer *gatherer, struct heap *heap)
-{
-    struct heap_evidence *found = &gatherer->evidence->heap;
-    g_autoptr(GArray) suspects = heap_suspects(heap);
-    if (suspects->len == 0)
-        return;
-
-    const struct heap_suspect *suspect = &g_array_index(suspects, struct heap_suspect, 0);
-    found->suspect =
-        (struct culprit){ holder_name(gatherer, heap, suspect), (double)suspect->reached_bytes };
-    found->suspect_items = (double)suspect->item_count;
-    found->suspect_item_type =
-        gather_keep(gatherer, heap->types[heap_route_type(heap, suspect->item_route)].name);
-    found->suspect_path = path_of_route(gatherer, heap, suspect->item_route);
-}
 
 /* Only the largest piles of each kind are listed. Those too small for that are taken to have the
  * same holders, pile for pile. */
@@ -132,24 +59,70 @@ static void gather_boxes(struct gatherer *gatherer, const struct heap *heap)
     }
 }
 
+static double references_of(struct heap *heap, uint32_t node)
+{
+    struct heap_range edges = heap_edges_from(heap, node);
+    return edges.end - edges.first;
+}
+
+/* V8 lists the elements and properties of an object twice: as its own, and in the store that has
+ * them. This marks the routes of such stores, and gives the references in them. */
+static double find_v8_stores(struct heap *heap, bool *is_store)
+{
+    double references = 0;
+
+    for (uint32_t number = 1; number < heap->route_count; number++) {
+        if (heap->types[heap_route_type(heap, number)].kind != KIND_ARRAY)
+            continue;
+        const char *via = heap->labels[heap_route(heap, number).label].name;
+        is_store[number] = g_strcmp0(via, "elements") == 0 || g_strcmp0(via, "properties") == 0;
+    }
+    for (uint32_t type = 0; type < heap->type_count; type++) {
+        const struct heap_type_totals *totals = &heap->totals[type];
+        for (uint32_t i = 0; heap->types[type].kind == KIND_ARRAY && i < totals->live.count; i++) {
+            uint32_t node = heap_instance(heap, totals->first_instance + i);
+            references += is_store[heap_route_of(heap, node)] ? references_of(heap, node) : 0;
+        }
+    }
+    return references;
+}
+
+/* A library's array or table goes by the program's field that leads to it, if one is near. */
+static const char *owner_name(struct gatherer *gatherer, struct heap *heap, uint32_t number)
+{
+    struct heap_route route = heap_route(heap, number);
+    uint32_t type = route.type;
+
+    for (int up = 0; up < 4 && heap->types[type].library && !route.elided && route.parent; up++) {
+        struct heap_route parent = heap_route(heap, route.parent);
+        if (!heap->types[parent.type].library)
+            return gather_field(gatherer, heap, parent.type, route.label);
+        route = parent;
+    }
+    return gather_keep(gatherer, heap->types[type].name);
+}
+
 static void gather_connections(struct gatherer *gatherer, struct heap *heap)
 {
     struct heap_evidence *found = &gatherer->evidence->heap;
-    struct heap_range roots = heap_edges_from(heap, HEAP_ROOT);
+    g_autofree bool *is_store = g_new0(bool, heap->route_count + 1);
 
     found->objects = (double)heap->node_count - 1;
-    found->references = (double)heap->edge_count - (roots.end - roots.first);
+    found->references = (double)heap->edge_count - references_of(heap, HEAP_ROOT);
+    if (gatherer->evidence->runtime == RUNTIME_V8)
+        found->references -= find_v8_stores(heap, is_store);
     if (found->references <= DENSE_REFERENCES * found->objects)
         return;
 
-    g_autofree uint64_t *references = g_new0(uint64_t, heap->type_count);
-    for (uint32_t node = 1; node < heap->node_count; node++) {
-        struct heap_range edges = heap_edges_from(heap, node);
-        references[heap_type_of(heap, node)] += edges.end - edges.first;
+    g_autofree double *of_route = g_new0(double, heap->route_count + 1);
+    g_autoptr(GHashTable) owners = tally_new();
+    for (uint32_t node = 1; node < heap->reachable_end; node++)
+        of_route[heap_route_of(heap, node)] += references_of(heap, node);
+    for (uint32_t route = 1; route < heap->route_count; route++) {
+        if (!is_store[route] && of_route[route] > found->references / 10000)
+            tally_add(owners, owner_name(gatherer, heap, route), of_route[route]);
     }
-    uint32_t type = index_of_most(references, heap->type_count);
-    found->most_connected =
-        (struct culprit){ gather_keep(gatherer, heap->types[type].name), (double)references[type] };
+    found->most_connected = tally_worst(gatherer, owners);
 }
 
 /* The objects that wait are those at the end of a finalizer's link. The rest hang from them. */
@@ -209,12 +182,12 @@ static void gather_old_to_young(struct gatherer *gatherer, struct heap *heap)
         }
     }
     if (found->old_to_young > 0)
-        found->old_field.name = field_name(gatherer, heap, worst >> 32, (uint32_t)worst);
+        found->old_field.name = gather_field(gatherer, heap, worst >> 32, (uint32_t)worst);
 }
 
 void gather_heap_contents(struct gatherer *gatherer, struct heap *heap)
 {
-    gather_suspect(gatherer, heap);
+    gather_suspects(gatherer, heap);
     gather_waste(gatherer, heap);
     gather_boxes(gatherer, heap);
     gather_connections(gatherer, heap);
@@ -227,24 +200,7 @@ void gather_heap(struct gatherer *gatherer, struct heap *heap)
     struct evidence *evidence = gatherer->evidence;
 
     evidence->heap.bytes = (double)heap->live.bytes;
+    evidence->heap.at_failure = g_strcmp0(heap->info.trigger, "oom") == 0;
     evidence->memory.peak_bytes = fmax(evidence->memory.peak_bytes, evidence->heap.bytes);
     gather_finalizer_queue(gatherer, heap);
-}
-
-void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct heap *previous,
-                        struct heap *heap)
-{
-    struct growth_evidence *growth = &gatherer->evidence->growth;
-    if (!previous)
-        return;
-    growth->snapshots = earlier ? 3 : 2;
-    growth->previous_bytes = (double)previous->live.bytes;
-    growth->earlier_bytes = (double)(earlier ? earlier : previous)->live.bytes;
-    if ((double)heap->live.bytes <= growth->earlier_bytes)
-        return;
-
-    g_autoptr(GArray) changes = heap_growth(earlier ? earlier : previous, heap, DIFF_BY_PATH);
-    uint32_t route = changes->len ? g_array_index(changes, struct heap_growth, 0).after : HEAP_NONE;
-    if (route != HEAP_NONE)
-        growth->grower = path_of_route(gatherer, heap, route);
 }

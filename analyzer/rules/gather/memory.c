@@ -62,20 +62,14 @@ static void gather_pins(struct gatherer *gatherer)
 void gather_growth(struct gatherer *gatherer)
 {
     struct growth_evidence *growth = &gatherer->evidence->growth;
-    g_autoptr(sqlite3_stmt) query =
-        gather_query(gatherer, "SELECT after_bytes" FULL_COLLECTIONS "ORDER BY number DESC");
+    g_autoptr(GArray) points = gather_points(gatherer,
+        "SELECT start_ns AS at, after_bytes AS value, generation = 2 AS is_full FROM collections"
+        " WHERE" OF_COLLECTION("number") "AND after_bytes NOT NULL");
+    struct trend_point last_full = trend_remove_garbage((void *)points->data, points->len);
 
-    while (gather_next(gatherer, query)) {
-        double bytes = gather_column(query, 0);
-        if (growth->rising_full_count == 0)
-            growth->rising_to_bytes = bytes;
-        else if (bytes >= growth->rising_from_bytes)
-            break;
-        growth->rising_from_bytes = bytes;
-        growth->rising_full_count++;
-    }
-    gather_trend(gatherer, "SELECT start_ns AS at, after_bytes AS value FROM collections"
-                 " WHERE" OF_COLLECTION("number") "AND after_bytes NOT NULL", &growth->heap);
+    growth->heap = trend_of((const void *)points->data, points->len);
+    growth->last_full_ns = last_full.at;
+    growth->last_full_bytes = last_full.value;
     ASK(gatherer, "SELECT 1.0 * (max(start_ns) - ?2) / (?3 - ?2) FROM collections"
         " WHERE" OF_COLLECTION("number"), &growth->last_collection_share);
 }
@@ -115,12 +109,13 @@ static void gather_native(struct gatherer *gatherer, const char *committed)
 {
     struct memory_evidence *memory = &gatherer->evidence->memory;
     g_autofree char *rows = g_strdup_printf(
-        "SELECT time_ns AS at, resident - peak AS value FROM (SELECT time_ns, resident,"
+        "SELECT time_ns AS at, resident - peak AS value, 0 AS is_full FROM (SELECT time_ns, resident,"
         "  max(committed) OVER (ORDER BY time_ns) AS peak FROM (SELECT *, NULL AS resident FROM (%s)"
         "  UNION ALL SELECT time_ns, NULL, resident_bytes FROM memory WHERE process = ?1))"
         " WHERE value NOT NULL AND at BETWEEN ?2 AND ?3", committed);
+    g_autoptr(GArray) points = gather_points(gatherer, rows);
 
-    gather_trend(gatherer, rows, &memory->native);
+    memory->native = trend_of((const void *)points->data, points->len);
     ASK(gatherer, "SELECT resident_bytes FROM memory WHERE" AT_TIME("time_ns") "ORDER BY time_ns DESC",
         &memory->resident_bytes);
 }

@@ -105,6 +105,8 @@ static enum verdict judge_boxing(const struct evidence *evidence, struct finding
     const struct heap_evidence *heap = &evidence->heap;
     bool heap_is_boxes = heap->boxed.amount > 0.1 * heap->bytes && heap->boxed.amount >= MB;
 
+    if (evidence->runtime == RUNTIME_JAVA && isnan(heap->bytes))
+        return lacking(finding, NEED_SNAPSHOT);
     if (!heap_is_boxes && (!isnan(evidence->allocations.boxed.bytes) || isnan(heap->boxed.amount)))
         return judge_kind(evidence, &evidence->allocations.boxed, "Boxed values", finding);
     SAY(finding, "Boxed values take %s, %s of the heap.", BYTES(heap->boxed.amount),

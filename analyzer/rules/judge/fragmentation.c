@@ -90,7 +90,8 @@ static enum verdict judge_mixed_sizes(const struct evidence *evidence, struct fi
         return VERDICT_CLEAR;
     }
     if (isnan(holes->small.median_gap_bytes))
-        return lacking(finding, NEED_GAPS);
+        return lacking(finding,
+                       evidence->runtime == RUNTIME_LIBGC ? NEED_DETAILS : NEED_ANOTHER_RUNTIME);
     if (isnan(holes->request_bytes))
         return lacking(finding, NEED_ALLOCATIONS);
 

@@ -45,10 +45,18 @@ static inline void blame(struct finding *finding, const char *name, enum need ne
 /* For a rule that reads collections, when one of their figures is missing. */
 static inline enum verdict lacking_details(const struct evidence *evidence, struct finding *finding)
 {
-    bool tells = evidence->runtime == RUNTIME_LIBGC || evidence->runtime == RUNTIME_DOTNET;
-    return lacking(finding, isnan(evidence->collections.count) && tells ? NEED_COLLECTIONS
-                            : evidence->collections.count == 0          ? NEED_MORE_COLLECTIONS
-                                                                        : NEED_DETAILS);
+    if (!tells_details(evidence->runtime))
+        return lacking(finding, NEED_ANOTHER_RUNTIME);
+    return lacking(finding, isnan(evidence->collections.count) ? NEED_COLLECTIONS
+                            : evidence->collections.count == 0 ? NEED_MORE_COLLECTIONS
+                                                               : NEED_DETAILS);
+}
+
+/* The same, for a figure that the kernel may give of any runtime. */
+static inline enum verdict lacking_run(const struct evidence *evidence, struct finding *finding)
+{
+    return isnan(evidence->collections.count) ? lacking(finding, NEED_COLLECTIONS)
+                                              : lacking_details(evidence, finding);
 }
 
 /* A program that ran for long and hardly collected has no trouble with its collections. */
@@ -69,8 +77,8 @@ static inline enum verdict with_few_collections(const struct evidence *evidence,
 static inline enum verdict with_few_details(const struct evidence *evidence,
                                             struct finding *finding)
 {
-    return isnan(evidence->collections.count) ? lacking_details(evidence, finding)
-                                              : with_few_collections(evidence, finding);
+    return !tells_details(evidence->runtime) ? lacking_details(evidence, finding)
+                                             : with_few_collections(evidence, finding);
 }
 
 static inline bool has_many_collections(const struct evidence *evidence)

@@ -1,123 +1,9 @@
-/* Rules about how much memory the program keeps. */
+/* Rules about memory that is wasted, taken outside the heap, or running out. */
 #include "analyzer/rules/judge/judge.h"
 
 #define HIGH_LOAD 0.9
 /* A rough price for faulting in and zeroing memory; it serves only to rank the finding. */
 #define COMMIT_NS_PER_BYTE 0.1
-
-static enum verdict judge_snapshot_growth(const struct evidence *evidence, struct finding *finding)
-{
-    const struct growth_evidence *growth = &evidence->growth;
-    const double *lows = growth->heap.lows;
-    double rise = evidence->heap.bytes - growth->earlier_bytes;
-    double last_rise = evidence->heap.bytes - growth->previous_bytes;
-
-    SAY(finding, "Over %.0f snapshots the live heap went from %s to %s.", growth->snapshots,
-        BYTES(growth->earlier_bytes), BYTES(evidence->heap.bytes));
-    finding->cost_bytes = rise;
-    /* The last snapshot may follow closely on the one before, so it need only not have shrunk. */
-    bool levelled = last_rise <= 0 || lows[TREND_PARTS - 1] - lows[TREND_PARTS - 3] < rise / 50;
-    return found_if(rise >= fmax(MB, 0.1 * growth->earlier_bytes) && !levelled);
-}
-
-/* Young collections show the trend, but only a full one or a snapshot proves that what piles up is
- * alive. */
-static enum verdict judge_trend(const struct evidence *evidence, struct finding *finding)
-{
-    const struct growth_evidence *growth = &evidence->growth;
-    const double *lows = growth->heap.lows;
-    double rise = trend_rise(&growth->heap);
-    double alive_bytes = fmax(growth->rising_to_bytes, evidence->heap.bytes);
-
-    if (!has_many_collections(evidence) || isnan(rise))
-        return lacking(finding, NEED_GROWTH);
-    SAY(finding, "The heap's lows went from %s to %s during the run.", BYTES(lows[1]),
-        BYTES(lows[TREND_PARTS - 1]));
-    if (growth->last_collection_share < 0.5 || rise < fmax(MB, 0.1 * lows[1]) ||
-        growth->rising_full_count < fmin(evidence->collections.full_count, 3) ||
-        evidence->heap.bytes < lows[1] + rise / 2)
-        return VERDICT_CLEAR;
-    if (alive_bytes < lows[1] + rise / 2)
-        return lacking(finding, NEED_GROWTH);
-
-    if (growth->rising_full_count > 1)
-        SAY(finding, " Each of the last %s full collections left more alive, from %s to %s.",
-            COUNT(growth->rising_full_count), BYTES(growth->rising_from_bytes),
-            BYTES(growth->rising_to_bytes));
-    else
-        SAY(finding, " %s were shown to be alive.", BYTES(alive_bytes));
-    finding->cost_bytes = alive_bytes - lows[1];
-    return VERDICT_FOUND;
-}
-
-static enum verdict judge_leak(const struct evidence *evidence, struct finding *finding)
-{
-    blame(finding, evidence->growth.grower, NEED_LIFETIMES);
-    if (evidence->growth.snapshots > 0 && judge_snapshot_growth(evidence, finding) == VERDICT_FOUND)
-        return VERDICT_FOUND;
-    if (evidence->growth.snapshots > 0 && !has_many_collections(evidence))
-        return VERDICT_CLEAR;
-    if (evidence->growth.snapshots > 0)
-        SAY(finding, " ");
-    enum verdict verdict = judge_trend(evidence, finding);
-    return verdict == VERDICT_UNKNOWN && evidence->growth.snapshots > 0 ? VERDICT_CLEAR : verdict;
-}
-
-const struct rule rule_leak = {
-    "leak",
-    "The live heap keeps growing",
-    judge_leak,
-    { "Something keeps these objects reachable: remove them from the list, table or listener that "
-      "holds them, or give it a size limit. On snapshots, `gcscope diff --by path` and `gcscope "
-      "why` "
-      "name the holder.",
-      [RUNTIME_DOTNET] =
-          "Something keeps these objects reachable: unsubscribe event handlers, "
-          "dispose of timers, and give static caches a size limit. On dumps, `gcscope "
-          "diff --by path` and `gcscope why` name the holder." },
-};
-
-static enum verdict judge_leak_suspect(const struct evidence *evidence, struct finding *finding)
-{
-    const struct heap_evidence *heap = &evidence->heap;
-    if (isnan(heap->bytes))
-        return lacking(finding, NEED_SNAPSHOT);
-    if (!heap->suspect_path) {
-        SAY(finding, "Nothing piles up to a tenth of the heap, which is %s.", BYTES(heap->bytes));
-        return VERDICT_CLEAR;
-    }
-
-    SAY(finding, "%s of %s take about %s, %s of the heap, by way of %s.",
-        COUNT(heap->suspect_items), heap->suspect_item_type, BYTES(heap->suspect.amount),
-        SHARE(heap->suspect.amount, heap->bytes), heap->suspect_path);
-    finding->blame = heap->suspect.name;
-    finding->cost_bytes = heap->suspect.amount;
-
-    if (heap->suspect.amount < MB / 2)
-        return VERDICT_CLEAR;
-    if (!evidence->growth.watched && evidence->growth.snapshots == 0) {
-        SAY(finding, " One dump cannot show whether it grows.");
-        return VERDICT_FOUND;
-    }
-
-    /* Most programs have one main structure, so where time was recorded, it has to grow. */
-    struct finding leak = rule_apply(&rule_leak, evidence);
-    g_string_free(leak.evidence, true);
-    SAY(finding, leak.verdict == VERDICT_FOUND   ? " The heap is growing."
-                 : leak.verdict == VERDICT_CLEAR ? " The heap is not growing."
-                                                 : " Too little was recorded to tell if it grows.");
-    finding->need = leak.verdict == VERDICT_UNKNOWN ? leak.need : NEED_NOTHING;
-    return leak.verdict;
-}
-
-const struct rule rule_leak_suspect = {
-    "leak-suspect",
-    "One holder dominates the heap",
-    judge_leak_suspect,
-    { "If it is not meant to be this large, remove its items when they are finished with, give it "
-      "a size limit, or hold them weakly. `gcscope leaks` lists every suspect, and `gcscope doctor "
-      "EARLIER LATER` tells whether it grows." },
-};
 
 static enum verdict judge_wasted_space(const struct evidence *evidence, struct finding *finding)
 {
@@ -127,7 +13,7 @@ static enum verdict judge_wasted_space(const struct evidence *evidence, struct f
     if (isnan(heap->duplicate_bytes) && isnan(heap->sparse_bytes))
         return lacking(finding, isnan(heap->bytes) && evidence->runtime != RUNTIME_DOTNET
                                     ? NEED_SNAPSHOT
-                                    : NEED_CONTENTS);
+                                    : NEED_ANOTHER_RUNTIME);
     SAY(finding, "%s of the heap is wasted:", SHARE(wasted_bytes, heap->bytes));
     if (!isnan(heap->duplicate_bytes))
         SAY(finding, " %s in duplicates%s", BYTES(heap->duplicate_bytes),
@@ -195,7 +81,7 @@ static enum verdict judge_commit_churn(const struct evidence *evidence, struct f
     double bytes = fmax(memory->recommitted_bytes, memory->remapped_bytes);
     double size_bytes = fmax(memory->peak_committed_bytes, memory->peak_resident_bytes);
     if (isnan(bytes))
-        return lacking_details(evidence, finding);
+        return lacking_run(evidence, finding);
 
     SAY(finding, "%s were given back and taken again in %s, by a process of at most %s.",
         BYTES(bytes), TIME(evidence->elapsed_ns), BYTES(size_bytes));
@@ -227,7 +113,7 @@ static enum verdict judge_memory_pressure(const struct evidence *evidence, struc
     double load = fmax(memory->load, memory->peak_resident_bytes / memory->limit_bytes);
 
     if (isnan(of_heap) && isnan(load) && !(memory->failures > 0))
-        return lacking_details(evidence, finding);
+        return lacking_run(evidence, finding);
     if (memory->failures > 0)
         SAY(finding, "Allocations that ran out of memory: %s. ", COUNT(memory->failures));
     if (!isnan(of_heap))

@@ -32,6 +32,12 @@ const struct rule rule_pause_share = {
       [RUNTIME_LIBGC] = "Pauses grow with what survives and with how often gen0 fills. Update "
                         "long-lived data in place, or raise GCS_GEN0_SIZE. `gcscope pauses` shows "
                         "the phases, and `gcscope allocations` whose objects survive.",
+      [RUNTIME_JAVA] = "Pauses grow with what survives and with how often the heap fills. Update "
+                       "long-lived data in place, allocate less on hot paths, or raise -Xmx. "
+                       "-Xlog:gc* shows what survives.",
+      [RUNTIME_V8] =
+          "Pauses grow with what survives and with how often the heap fills. Update long-lived "
+          "data in place, allocate less on hot paths, or raise --max-semi-space-size.",
       [RUNTIME_DOTNET] = "Pauses grow with what survives and with how often gen0 fills. Update "
                          "long-lived data in place, raise DOTNET_GCgen0size, or try server GC. "
                          "`gcscope allocations` shows who allocates." },
@@ -58,7 +64,13 @@ const struct rule rule_long_pause = {
     "Long pause",
     judge_long_pause,
     { "A pause grows with the number of live objects that it visits. Keep bulk data in a few flat "
-      "arrays, not in many linked objects, or use a concurrent collector.",
+      "arrays, not in many linked objects.",
+      [RUNTIME_JAVA] = "A pause grows with the number of live objects that it visits. Keep bulk "
+                       "data in primitive arrays, lower -XX:MaxGCPauseMillis, or use a concurrent "
+                       "collector (-XX:+UseZGC).",
+      [RUNTIME_V8] =
+          "A pause grows with the number of live objects that it visits. Keep bulk data in typed "
+          "arrays or Buffers, and leave the heap room below --max-old-space-size.",
       [RUNTIME_LIBGC] = "A pause grows with the number of live objects that it visits. Keep bulk "
                         "data in arrays without references, and leave GCS_BACKGROUND on. `gcscope "
                         "collections --number N` tells that collection's story.",
@@ -182,6 +194,10 @@ const struct rule rule_full_blocking = {
       [RUNTIME_LIBGC] = "Each of these visits the whole heap. Remove their reason: gcs_collect "
                         "calls (Induced), large temporaries (AllocLarge), gcs_add_memory_pressure "
                         "that is never removed (MemoryPressure), or too low a GCS_HEAP_LIMIT.",
+      [RUNTIME_JAVA] = "Each of these visits the whole heap. Remove their reason: System.gc calls "
+                       "(Induced), or a live heap that is close to -Xmx.",
+      [RUNTIME_V8] = "Each of these visits the whole heap. Remove their reason: gc() calls "
+                     "(Induced), or a live heap that is close to --max-old-space-size.",
       [RUNTIME_DOTNET] = "Each of these visits the whole heap. Remove their reason: GC.Collect or "
                          "GC.AddMemoryPressure calls (Induced), large temporaries (AllocLarge), or "
                          "too low a memory limit. Leave concurrent GC on." },
@@ -218,6 +234,7 @@ const struct rule rule_induced_gc = {
       [RUNTIME_DOTNET] = "Remove the GC.Collect call: it promotes whatever is in use, and comes "
                          "before there is garbage enough to pay for it. To release a resource on "
                          "time, Dispose of it.",
+      [RUNTIME_V8] = "Remove the gc() call, or run without --expose-gc.",
       [RUNTIME_JAVA] = "Remove the System.gc call, or run with -XX:+ExplicitGCInvokesConcurrent." },
 };
 

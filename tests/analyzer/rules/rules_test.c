@@ -97,8 +97,7 @@ static enum verdict leak_with(struct trend lows, double alive_mb)
     for (int part = 0; part < TREND_PARTS; part++)
         evidence.growth.heap.lows[part] = lows.lows[part] * MB;
     evidence.growth.last_collection_share = 1;
-    evidence.collections.full_count = evidence.growth.rising_full_count = alive_mb > 0;
-    evidence.growth.rising_to_bytes = alive_mb * MB;
+    evidence.growth.last_full_bytes = alive_mb > 0 ? alive_mb * MB : NAN;
     return verdict_of(&rule_leak, &evidence);
 }
 
@@ -110,6 +109,96 @@ static void only_growth_that_lasts_and_is_alive_is_a_leak(void **state)
     assert_int_equal(leak_with((struct trend){ { 1, 100, 200, 300, 301 } }, 300), VERDICT_CLEAR);
     assert_int_equal(leak_with((struct trend){ { 1, 400, 401, 402, 403 } }, 403), VERDICT_CLEAR);
     assert_int_equal(leak_with((struct trend){ { 1, 100, 101, 300, 301 } }, 300), VERDICT_CLEAR);
+    assert_int_equal(leak_with((struct trend){ { 1, 100, 250, 240, 400 } }, 390), VERDICT_FOUND);
+    assert_int_equal(leak_with((struct trend){ { 1, 100, 99, 101, 300 } }, 300), VERDICT_UNKNOWN);
+}
+
+/* A model of a collector: the live heap grows until `steady_from`, promoted garbage gathers at a
+ * random pace, and a full collection comes whenever the heap has grown by a random budget. */
+static enum verdict leak_in_model(GRand *random, double steady_from)
+{
+    struct trend_point points[200];
+    struct evidence evidence = a_minute_of_collections();
+    double pace = g_rand_double_range(random, 0, 4) * MB, garbage = 0, kept = 0;
+    double budget = g_rand_double_range(random, 1.3, 1.75);
+
+    for (int i = 0; i < 200; i++) {
+        double live = (20 + 200 * fmin(i / 200.0 / steady_from, 1)) * MB;
+        garbage += pace * g_rand_double_range(random, 0.5, 1.5);
+        bool is_full = live + garbage > budget * kept;
+        garbage = is_full ? 0 : garbage;
+        kept = is_full ? live : kept;
+        points[i] = (struct trend_point){ i * 300 * MS, live + garbage, is_full };
+    }
+    evidence.growth.last_full_bytes = trend_remove_garbage(points, 200).value;
+    evidence.growth.heap = trend_of(points, 200);
+    evidence.growth.last_collection_share = 1;
+    return verdict_of(&rule_leak, &evidence);
+}
+
+static void garbage_neither_hides_a_leak_nor_passes_for_one(void **state)
+{
+    (void)state;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int missed = 0, undecided = 0, imagined = 0;
+
+    for (int run = 0; run < 1000; run++) {
+        enum verdict verdict = leak_in_model(random, 1);
+        missed += verdict == VERDICT_CLEAR;
+        undecided += verdict == VERDICT_UNKNOWN;
+        imagined += leak_in_model(random, g_rand_double_range(random, 0.01, 0.25)) == VERDICT_FOUND;
+    }
+    assert_int_equal(missed, 0);
+    assert_in_range(undecided, 0, 5);
+    assert_in_range(imagined, 0, 5); /* where loading ran on into the second fifth */
+}
+
+static enum verdict leak_in_snapshots(double previous_mb, double last_mb, double last_share)
+{
+    struct evidence evidence = evidence_none();
+    evidence.growth.snapshots = 3;
+    evidence.growth.earlier_bytes = 100 * MB;
+    evidence.growth.previous_bytes = previous_mb * MB;
+    evidence.growth.last_interval_share = last_share;
+    evidence.heap.bytes = last_mb * MB;
+    return verdict_of(&rule_leak, &evidence);
+}
+
+static void the_last_snapshot_counts_by_the_time_before_it(void **state)
+{
+    (void)state;
+    assert_int_equal(leak_in_snapshots(200, 199, 0.01), VERDICT_FOUND);
+    assert_int_equal(leak_in_snapshots(200, 300, 0.5), VERDICT_FOUND);
+    assert_int_equal(leak_in_snapshots(200, 201, 0.5), VERDICT_CLEAR);
+}
+
+/* No step is offered that the runtime cannot take, whether or not its pauses were recorded. */
+static void advice_is_in_the_terms_of_the_runtime(void **state)
+{
+    (void)state;
+    static const char *const foreign[RUNTIMES] = {
+        [RUNTIME_OTHER] = "dump|snapshot|--events|--allocations|gcs_|GCS_|DOTNET_",
+        [RUNTIME_LIBGC] = "--kernel|jcmd|DOTNET_|nettrace",
+        [RUNTIME_DOTNET] = "--kernel|jcmd|gcs_|GCS_|--snapshot (exit|oom)|--allocations all",
+        [RUNTIME_JAVA] = "--snapshot|--events|--allocations|gcs_|GCS_|DOTNET_",
+        [RUNTIME_V8] = "jcmd|--snapshot|--events|--allocations|gcs_|GCS_|DOTNET_",
+    };
+    for (enum runtime runtime = RUNTIME_OTHER; runtime < RUNTIMES; runtime++) {
+        for (int collections = -1; collections < 20; collections++) {
+            struct evidence evidence = evidence_none();
+            evidence.runtime = runtime;
+            evidence.collections.count = collections < 0 ? (double)NAN : collections;
+            for (const struct rule *const *rule = all_rules; *rule; rule++) {
+                struct finding finding = rule_apply(*rule, &evidence);
+                const char *advice = finding_advice(&finding, runtime);
+                if (advice && g_regex_match_simple(foreign[runtime], advice, 0, 0))
+                    fail_msg("%s: %s", (*rule)->id, advice);
+                if (*rule == &rule_mid_life && !tells_details(runtime))
+                    assert_int_equal(finding.need, NEED_ANOTHER_RUNTIME);
+                g_string_free(finding.evidence, true);
+            }
+        }
+    }
 }
 
 /* A hundred collections a second apart, each of which leaves a megabyte more. */
@@ -117,7 +206,8 @@ static double rise_with_wait(double wait_ns, int before_point)
 {
     struct trend_point points[100];
     for (int i = 0; i < 100; i++)
-        points[i] = (struct trend_point){ i * SECOND + (i >= before_point ? wait_ns : 0), i * MB };
+        points[i] =
+            (struct trend_point){ i * SECOND + (i >= before_point ? wait_ns : 0), i * MB, false };
     struct trend trend = trend_of(points, G_N_ELEMENTS(points));
     return trend_rise(&trend) / MB;
 }
@@ -135,8 +225,8 @@ static void a_long_steady_stretch_outweighs_a_busy_start(void **state)
     (void)state;
     struct trend_point points[220];
     for (int i = 0; i < 220; i++)
-        points[i] = i < 200 ? (struct trend_point){ i * 50 * MS, i * MB }
-                            : (struct trend_point){ (i - 199) * 180 * SECOND, 200 * MB };
+        points[i] = i < 200 ? (struct trend_point){ i * 50 * MS, i * MB, false }
+                            : (struct trend_point){ (i - 199) * 180 * SECOND, 200 * MB, false };
     struct trend trend = trend_of(points, G_N_ELEMENTS(points));
     assert_true(trend_rise(&trend) == 0);
 }
@@ -187,6 +277,9 @@ int main(void)
         cmocka_unit_test(the_kernels_account_of_a_stall_comes_first),
         cmocka_unit_test(a_full_cgroup_is_pressure),
         cmocka_unit_test(only_growth_that_lasts_and_is_alive_is_a_leak),
+        cmocka_unit_test(garbage_neither_hides_a_leak_nor_passes_for_one),
+        cmocka_unit_test(the_last_snapshot_counts_by_the_time_before_it),
+        cmocka_unit_test(advice_is_in_the_terms_of_the_runtime),
         cmocka_unit_test(an_idle_stretch_does_not_hide_a_trend),
         cmocka_unit_test(a_long_steady_stretch_outweighs_a_busy_start),
         cmocka_unit_test(waste_is_blamed_only_on_a_holder_of_much_of_it),

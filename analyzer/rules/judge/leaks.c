@@ -1,0 +1,167 @@
+/* Rules about a heap that grows, and who holds it. */
+#include "analyzer/rules/judge/judge.h"
+
+/* In a lone dump, less than both is as likely to be a program's ordinary data. */
+#define LONE_ITEMS 1000
+#define LONE_BYTES (64 * MB)
+
+static enum verdict judge_snapshot_growth(const struct evidence *evidence, struct finding *finding)
+{
+    const struct growth_evidence *growth = &evidence->growth;
+    const double *lows = growth->heap.lows;
+    double rise = evidence->heap.bytes - growth->earlier_bytes;
+    double last_rise = evidence->heap.bytes - growth->previous_bytes;
+
+    SAY(finding, "Over %.0f snapshots the live heap went from %s to %s.", growth->snapshots,
+        BYTES(growth->earlier_bytes), BYTES(evidence->heap.bytes));
+    finding->cost_bytes = rise;
+    /* A snapshot that follows closely on the one before says nothing of the pace. */
+    bool levelled = (growth->last_interval_share >= 0.1 &&
+                     last_rise < rise * growth->last_interval_share / 4) ||
+                    lows[TREND_PARTS - 1] - lows[TREND_PARTS - 3] < rise / 50;
+    return found_if(rise >= fmax(MB, 0.1 * growth->earlier_bytes) && !levelled);
+}
+
+/* Young collections show the trend, but only a full one or a snapshot proves that what piles up is
+ * alive. */
+static enum verdict judge_trend(const struct evidence *evidence, struct finding *finding)
+{
+    const struct growth_evidence *growth = &evidence->growth;
+    const double *lows = growth->heap.lows;
+    double rise = trend_rise(&growth->heap);
+    double alive_bytes = fmax(growth->last_full_bytes, evidence->heap.bytes);
+
+    if (!has_many_collections(evidence) || isnan(rise))
+        return lacking(finding, NEED_GROWTH);
+    SAY(finding, "%sThe heap's lows went from %s to %s during the run.",
+        finding->evidence->len ? " " : "", BYTES(lows[1]), BYTES(lows[TREND_PARTS - 1]));
+    if (growth->last_collection_share < 0.5)
+        return VERDICT_CLEAR;
+    double step_to = 1.25 * fmax(lows[TREND_PARTS - 2], lows[1]) + MB;
+    if (rise == 0 && lows[TREND_PARTS - 1] > step_to && alive_bytes > step_to) {
+        SAY(finding, " Most of that came in one step at the end.");
+        return lacking(finding, NEED_GROWTH);
+    }
+    if (rise < fmax(MB, 0.1 * lows[1]) || evidence->heap.bytes < lows[1] + rise / 2)
+        return VERDICT_CLEAR;
+    if (!(alive_bytes >= fmax(lows[1] + rise / 2, lows[2] + rise / 10))) {
+        SAY(finding, " No full collection came late enough to show whether that is alive.");
+        return lacking(finding, NEED_GROWTH);
+    }
+    SAY(finding, " %s found %s alive.",
+        evidence->heap.bytes >= alive_bytes ? "The snapshot" : "The last full collection",
+        BYTES(alive_bytes));
+    finding->cost_bytes = alive_bytes - lows[1];
+    return VERDICT_FOUND;
+}
+
+static enum verdict judge_growth(const struct evidence *evidence, struct finding *finding)
+{
+    if (evidence->growth.snapshots == 0)
+        return judge_trend(evidence, finding);
+    return found_if(judge_snapshot_growth(evidence, finding) == VERDICT_FOUND ||
+                    judge_trend(evidence, finding) == VERDICT_FOUND);
+}
+
+static enum verdict judge_leak(const struct evidence *evidence, struct finding *finding)
+{
+    const struct growth_evidence *growth = &evidence->growth;
+    enum verdict verdict = judge_growth(evidence, finding);
+    if (verdict != VERDICT_FOUND)
+        return verdict;
+
+    /* A comparison of snapshots is exact, and a site is known from samples. */
+    bool by_path = growth->path && (growth->snapshots > 0 || !growth->site);
+    blame(finding, by_path ? growth->path : growth->site, NEED_HOLDER);
+    if (growth->path && growth->site)
+        SAY(finding, by_path ? " Most of it is allocated at %s." : " It piles up in %s.",
+            by_path ? growth->site : growth->path);
+    return VERDICT_FOUND;
+}
+
+const struct rule rule_leak = {
+    "leak",
+    "The live heap keeps growing",
+    judge_leak,
+    { "Something keeps these objects reachable: remove them from the list, table or listener that "
+      "holds them, or give it a size limit. On snapshots, `gcscope diff --by path` and "
+      "`gcscope why` name the holder.",
+      [RUNTIME_DOTNET] = "Something keeps these objects reachable: unsubscribe event handlers, "
+                         "dispose of timers, and give static caches a size limit. On dumps, "
+                         "`gcscope diff --by path` and `gcscope why` name the holder.",
+      [RUNTIME_JAVA] = "That path keeps these objects reachable: remove listeners, call "
+                       "ThreadLocal.remove on pooled threads, and give caches a size limit. "
+                       "`gcscope diff --by path` lists all that grew.",
+      [RUNTIME_V8] = "That path keeps these objects reachable: remove listeners, clear timers, and "
+                     "give caches a size limit. `gcscope diff --by path` lists all that grew." },
+};
+
+static bool grows(const struct suspect_evidence *suspect)
+{
+    return suspect->bytes >= MB / 2 && !(suspect->growth_share < 0.2);
+}
+
+static bool stands_out_alone(const struct suspect_evidence *suspect)
+{
+    return suspect->bytes >= MB / 2 && !suspect->is_loaded_code &&
+           (suspect->items >= LONE_ITEMS || suspect->bytes >= LONE_BYTES);
+}
+
+/* Describes the first suspect that passes the test, or else the largest. */
+static bool pick_suspect(const struct heap_evidence *heap,
+                         bool (*test)(const struct suspect_evidence *), struct finding *finding)
+{
+    const struct suspect_evidence *suspect = heap->suspects;
+    for (size_t i = heap->suspect_count; i-- > 0;)
+        suspect = test(&heap->suspects[i]) ? &heap->suspects[i] : suspect;
+
+    SAY(finding, "%s of %s take about %s, %s of the heap, by way of %s.", COUNT(suspect->items),
+        suspect->item_type, BYTES(suspect->bytes), SHARE(suspect->bytes, heap->bytes),
+        suspect->path);
+    finding->blame = suspect->holder;
+    finding->cost_bytes = suspect->bytes;
+    return test(suspect);
+}
+
+static enum verdict judge_leak_suspect(const struct evidence *evidence, struct finding *finding)
+{
+    const struct heap_evidence *heap = &evidence->heap;
+    if (isnan(heap->bytes))
+        return lacking(finding, NEED_SNAPSHOT);
+    if (heap->suspect_count == 0) {
+        SAY(finding, "Nothing piles up to a tenth of the heap, which is %s.", BYTES(heap->bytes));
+        return VERDICT_CLEAR;
+    }
+
+    bool is_lone = !evidence->growth.watched && evidence->growth.snapshots == 0;
+    bool passes = pick_suspect(heap, is_lone ? stands_out_alone : grows, finding);
+    if (finding->cost_bytes < MB / 2)
+        return VERDICT_CLEAR;
+    if (heap->at_failure) {
+        SAY(finding, " Memory had run out.");
+        return VERDICT_FOUND;
+    }
+    if (is_lone) {
+        SAY(finding, " One dump cannot show whether it grows: `gcscope doctor EARLIER LATER` can.");
+        return passes ? VERDICT_FOUND : lacking(finding, NEED_GROWTH);
+    }
+
+    /* Most programs have one main structure, so where time was recorded, it has to grow. */
+    struct finding leak = rule_apply(&rule_leak, evidence);
+    g_string_free(leak.evidence, true);
+    SAY(finding, leak.verdict == VERDICT_UNKNOWN ? " Too little was recorded to tell if it grows."
+                 : leak.verdict == VERDICT_CLEAR ? " The heap is not growing."
+                 : passes                        ? " The heap is growing."
+                                                 : " The heap is growing, but elsewhere.");
+    if (leak.verdict == VERDICT_UNKNOWN)
+        return lacking(finding, leak.need);
+    return found_if(leak.verdict == VERDICT_FOUND && passes);
+}
+
+const struct rule rule_leak_suspect = {
+    "leak-suspect",
+    "One holder dominates the heap",
+    judge_leak_suspect,
+    { "If it is not meant to be this large, remove its items when they are finished with, give it "
+      "a size limit, or hold them weakly. `gcscope leaks` lists every suspect." },
+};
