@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
@@ -59,11 +60,23 @@ bool store_execute(struct store *store, const char *sql, GError **error)
     return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK || store_fail(store, error);
 }
 
+/* Counting its memory puts one lock around all of SQLite's allocations, and a page cache that is
+ * set aside at once costs a small question more than its reading does. */
+static void configure_sqlite(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
+}
+
 bool store_connect(struct store *store, const char *path, int flags, GError **error)
 {
+    static pthread_once_t configured = PTHREAD_ONCE_INIT;
+    pthread_once(&configured, configure_sqlite);
+    flags |= flags & SQLITE_OPEN_READONLY ? SQLITE_OPEN_NOMUTEX : SQLITE_OPEN_FULLMUTEX;
+
     /* SQLite reads a meaning into names such as ":memory:" and "file:x". */
     g_autofree char *literal = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
-    if (sqlite3_open_v2(literal, &store->db, flags | SQLITE_OPEN_FULLMUTEX, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(literal, &store->db, flags, NULL) != SQLITE_OK)
         return store_fail(store, error);
     sqlite3_busy_timeout(store->db, LOCK_WAIT_MS);
     return true;

@@ -2,7 +2,7 @@
  *
  * A store is either being written (store_create), always inside a transaction, or open for
  * reading (store_open), where the file is untrusted: none of its views or triggers run and
- * nothing can change it. A store may be used from several threads. */
+ * nothing can change it. Several threads may write one store; one at a time may read. */
 #pragma once
 
 #include <sqlite3.h>
