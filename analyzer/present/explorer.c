@@ -24,6 +24,17 @@ struct question {
     struct page *page;
 };
 
+/* Without regard to case, in any script. */
+static bool contains(const char *name, const char *text)
+{
+    if (g_str_is_ascii(text) || !g_utf8_validate(text, -1, NULL))
+        return strcasestr(name, text);
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    g_autofree char *folded_name = g_utf8_casefold(valid, -1);
+    g_autofree char *folded_text = g_utf8_casefold(text, -1);
+    return strstr(folded_name, folded_text);
+}
+
 static bool answer_types(struct question *question, GError **error G_GNUC_UNUSED)
 {
     static const struct column columns[] = {
@@ -38,7 +49,7 @@ static bool answer_types(struct question *question, GError **error G_GNUC_UNUSED
     for (guint i = 0; i < sums->len; i++) {
         const struct heap_type_sum *sum = &g_array_index(sums, struct heap_type_sum, i);
         const char *name = question->heap->types[sum->type].name;
-        if ((!question->text || strcasestr(name, question->text)) &&
+        if ((!question->text || contains(name, question->text)) &&
             !TABLE_ADD(question->table, cell_text(name), cell_integer(sum->count),
                        cell_integer(sum->bytes), cell_integer(sum->retained_bytes),
                        cell_integer(sum->type)))

@@ -67,6 +67,14 @@ status_of() {
     curl --silent --noproxy '*' "${EXPLORER}types" | jq -e 'any(.tables.types.cells[]; .[:2] == ["Job", 3000])'
 }
 
+@test "the explorer finds a type of another script in either case" {
+    gcscope import "$ZOO/after.gcsnap" -o served.gcs
+    sqlite3 served.gcs "UPDATE heap_types SET name = 'Заказ' WHERE name = 'Job'"
+    start_explorer served.gcs
+    curl --silent --noproxy '*' --get --data-urlencode text=зАКАЗ "${EXPLORER}types" |
+        jq -e '.tables.types.cells | map(.[0]) == ["Заказ"]'
+}
+
 @test "the explorer does not serve at an address that it could not write" {
     # shellcheck disable=SC2016
     run -2 timeout 60 sh -c 'exec gcscope view "$0" >/dev/full' "$ZOO/after.gcsnap"

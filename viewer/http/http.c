@@ -109,8 +109,9 @@ struct http_server *http_start(const struct sockaddr *address, const char *name,
     if (server->daemon)
         return g_steal_pointer(&server);
     int cause = errno;
-    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), "cannot listen on %s: %s",
-                name, g_strerror(cause));
+    g_set_error(
+        error, G_FILE_ERROR, g_file_error_from_errno(cause), "cannot listen on %s: %s", name,
+        cause == EAGAIN ? "out of memory, or at the limit on processes" : g_strerror(cause));
     return NULL;
 }
 

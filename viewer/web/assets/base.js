@@ -140,7 +140,10 @@ function notesView(notes) {
 /** @param {string | undefined} svg as Graphviz drew it */
 function pictureView(svg) {
     if (!svg) return null;
-    return el("div", "picture", new DOMParser().parseFromString(svg, "image/svg+xml").firstChild);
+    const drawing = new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
+    // A wide picture scrolls, rather than shrink until it cannot be read.
+    drawing.style.minWidth = `calc(${drawing.getAttribute("width")} * 0.6)`;
+    return el("div", "picture", drawing);
 }
 
 /**
