@@ -18,6 +18,20 @@ bool cli_parse_pid(const char *text, pid_t *pid, GError **error)
     return true;
 }
 
+/* Keeps the letters and digits of any script. */
+static char *stem_of(const char *program)
+{
+    enum { MOST_BYTES = 64 };
+    g_autofree char *valid = g_utf8_make_valid(program, -1);
+    GString *stem = g_string_new(NULL);
+
+    for (const char *at = valid; *at && stem->len < MOST_BYTES; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+        g_string_append_unichar(stem, g_unichar_isalnum(c) || g_unichar_ismark(c) ? c : '_');
+    }
+    return g_string_free(stem, false);
+}
+
 /* As "server-20270102-061500-4711.gcs". */
 static char *unused_name(const struct record_request *request)
 {
@@ -25,11 +39,10 @@ static char *unused_name(const struct record_request *request)
         request->command ? g_path_get_basename(request->command[0]) : procfs_name(request->pid);
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
-    const char *stem =
-        program ? g_strcanon(program, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_') : "";
+    g_autofree char *stem = stem_of(program ? program : "");
 
     /* The recorder's own pid sets apart those that start in the same second. */
-    return g_strdup_printf("%.64s-%s-%d.gcs", stem, time, getpid());
+    return g_strdup_printf("%s-%s-%d.gcs", stem, time, getpid());
 }
 
 static void say(const char *text)

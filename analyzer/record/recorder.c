@@ -145,7 +145,10 @@ static bool check_result(struct session *session, bool stopped_early, GError **e
                             "the recording stopped early: its snapshots, stacks and names leave "
                             "too little of its --max-size of %s",
                             format_bytes((int64_t)request->options.max_bytes).text);
-    return !request->options.snapshot_at_exit || state->snapshots + state->failed_snapshots > 0 ||
+    int64_t at_exit = 0;
+    store_integer(session->recorder.store, "SELECT 1 FROM snapshots WHERE trigger = 'exit'",
+                  NO_PARAMS, &at_exit, NULL);
+    return !request->options.snapshot_at_exit || at_exit || state->failed_snapshots > 0 ||
            catalog_warn(
                session->recorder.store, 0, false, error,
                "there is no snapshot at exit: the program did not call exit or return from "
@@ -237,14 +240,15 @@ static bool finish(struct session *session, bool ok, GError **error)
          await_readers(session, error);
     recorder_abandon_snapshots(recorder);
 
-    outcome->kept = ok || (session->committed && !recorder->options->snapshot_only);
-    if (ok)
-        return store_finish(recorder->store, error);
-    if (outcome->kept)
-        store_close(recorder->store);
-    else
-        store_discard(recorder->store);
-    return false;
+    bool is_live = !recorder->options->snapshot_only;
+    if (ok) {
+        ok = store_finish(recorder->store, error);
+        outcome->kept = ok || is_live;
+    } else {
+        outcome->kept = session->committed && is_live;
+        (outcome->kept ? store_close : store_discard)(recorder->store);
+    }
+    return ok;
 }
 
 /* A full disk can undo the open transaction. Rows that were stored after it would leave a gap. */

@@ -141,14 +141,19 @@ record_server() {
     gcscope types heap.gcs --format json | jq -e '.rows[0] | .name == "Node" and .count == 1000'
     run -0 gcscope report heap.gcs
     [[ $output == *Node* ]]
+
+    run -2 prlimit --fsize=4096 gcscope snapshot -p "$server" -o large.gcs
+    [[ $output == *"cannot write large.gcs"* && $output != *keeps* && -z $(find . -name 'large*') ]]
 }
 
 @test "periodic snapshots keep the first and the last three" {
-    record_server --snapshot every=50ms
+    record_server --snapshot every=50ms --snapshot exit
     eventually has_rows run.gcs "pauses WHERE reason = 'snapshot'" 7
     kill "$recorder"
     wait "$recorder" || true
     [ "$(ask run.gcs 'SELECT group_concat(number) FROM snapshots')" = 1,2,3,4 ]
+    [ "$(ask run.gcs 'SELECT count(*) FROM sources')" = 0 ]
+    grep -q 'there is no snapshot at exit' said
     [ "$(ask run.gcs "SELECT min(time_ns) < (SELECT start_ns FROM pauses WHERE reason = 'snapshot'
         ORDER BY 1 LIMIT 1 OFFSET 1) FROM snapshots")" = 1 ]
 }
@@ -278,6 +283,9 @@ record_server() {
     gcscope record "$SUBJECT" garbage 1
     gcscope record "$SUBJECT" garbage 1
     [ "$(find . -name 'subject-*.gcs' | wc -l)" = 2 ]
+    ln -s "$SUBJECT" 'プロ я'
+    gcscope record './プロ я' garbage 1
+    compgen -G 'プロ_я-*.gcs'
 }
 
 @test "what cannot be recorded gets one message and leaves no file" {

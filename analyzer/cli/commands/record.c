@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include "analyzer/cli/recording.h"
+#include "analyzer/cli/sudden_ends.h"
 #include "analyzer/live/metrics.h"
 #include "viewer/metrics/endpoint.h"
 
@@ -197,6 +198,8 @@ static bool run(struct invocation *call, GError **error)
 
     if (!given.pid == !call->argument_count)
         return FAIL(error, "record takes either -- COMMAND or -p PID");
+    if (given.pid)
+        sudden_ends_prepare(EXIT_ERROR);
     bool ok = parse_options(&request.options, error) &&
               (!given.pid || cli_parse_pid(given.pid, &request.pid, error)) &&
               start_metrics(call, &request, error) &&
