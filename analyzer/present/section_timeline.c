@@ -91,7 +91,8 @@ static const struct thinning thinnings[] = {
       "SELECT start_ns, duration_ns, start_ns FROM pauses"
       " WHERE process = ?1 AND start_ns BETWEEN ?2 AND ?3",
       "SELECT p.start_ns / 1e6 AS start_ms, p.duration_ns / 1e6 AS pause_ms, c.number,"
-      " c.generation, substr(ifnull(c.reason, p.reason), 1, 40) AS reason FROM pauses p"
+      " c.generation, iif(p.reason = '" PAUSE_FOR_SNAPSHOT "', p.reason,"
+      " substr(ifnull(c.reason, p.reason), 1, 40)) AS reason FROM pauses p"
       " LEFT JOIN collections c ON c.process = ?1 AND c.number = p.collection"
       " WHERE p.process = ?1 AND p.start_ns IN " CHOSEN,
       MOST_PAUSES },

@@ -14,7 +14,8 @@ bool blame_reasons_table(const struct period *period, struct table *out, GError 
     };
     return FILL("SELECT reason, count(*), sum(generation = 2), sum(pause_ns) / 1e6 AS ms,"
                 " sum(pause_ns) / total(sum(pause_ns)) OVER ()"
-                " FROM collections WHERE" OF_COLLECTION("number") "GROUP BY reason ORDER BY ms DESC");
+                " FROM collections WHERE" OF_COLLECTION("number") "AND NOT " IS_FOR_SNAPSHOT
+                " GROUP BY reason ORDER BY ms DESC");
 }
 
 bool blame_phases_table(const struct period *period, struct table *out, GError **error)
@@ -28,10 +29,11 @@ bool blame_phases_table(const struct period *period, struct table *out, GError *
     };
     return FILL(
         "WITH stopped AS (SELECT total(pause_ns) AS ns, sum(suspend_ns) AS waited,"
-        "  max(suspend_ns) AS longest FROM collections WHERE" OF_COLLECTION("number") "),"
+        "  max(suspend_ns) AS longest FROM collections WHERE" OF_COLLECTION("number")
+        "  AND NOT " IS_FOR_SNAPSHOT "),"
         " named AS (SELECT phase, sum(duration_ns) AS ns, max(duration_ns) AS longest,"
         "  sum(bytes) AS bytes, phase = 'background-mark' AS concurrent FROM phases"
-        "  WHERE" OF_COLLECTION("collection") "GROUP BY phase"
+        "  WHERE" OF_COLLECTION("collection") "AND collection NOT IN " FOR_SNAPSHOTS " GROUP BY phase"
         "  UNION ALL SELECT 'suspension', waited, longest, 0, 0 FROM stopped WHERE waited NOT NULL),"
         " parts AS (SELECT * FROM named UNION ALL SELECT 'the rest',"
         "  ns - (SELECT total(ns) FROM named WHERE NOT concurrent), NULL, 0, 0 FROM stopped"
@@ -97,7 +99,7 @@ bool blame_callers_table(const struct period *period, struct table *out, GError 
     };
     return FILL("SELECT stack_site(?1, stack), count(*), sum(pause_ns) / 1e6,"
                 " stack_text(?1, min(stack)) FROM collections WHERE" OF_COLLECTION("number")
-                "AND " SQL_IS_INDUCED " GROUP BY 1 ORDER BY 3 DESC");
+                "AND " SQL_IS_INDUCED " AND NOT " IS_FOR_SNAPSHOT " GROUP BY 1 ORDER BY 3 DESC");
 }
 
 bool blame_finalizers_table(const struct period *period, struct table *out, GError **error)

@@ -8,7 +8,8 @@
     " sum(blocked_ns) / 1e6 AS blocked_ms, sum(page_faults) AS page_faults" \
     " FROM kernel_pauses WHERE" OF_COLLECTION("collection") "GROUP BY collection) k"
 #define COLLECTION_ROWS \
-    "SELECT number, generation, reason, kind, start_ns / 1e6, pause_ns / 1e6, suspend_ns / 1e6," \
+    "SELECT number, generation, " TOLD_REASON ", kind, start_ns / 1e6," \
+    " pause_ns / 1e6, suspend_ns / 1e6," \
     " (end_ns - start_ns) / 1e6, before_bytes, after_bytes, promoted_bytes, committed_bytes," \
     " compacted > 0, pinned_objects, finalizers_queued, cpu_ms, runqueue_ms, blocked_ms," \
     " page_faults FROM collections LEFT JOIN " KERNEL_COSTS " ON collection = number WHERE" OF_COLLECTION("number")

@@ -8,11 +8,13 @@ static const char *describe_missing(const char *capability)
 {
     static const char *const texts[][2] = {
         { CAPABILITY_EVENTS, "events: those come from gcscope record or a .nettrace" },
-        { CAPABILITY_COLLECTIONS, "collections: those come from gcscope record or a .nettrace" },
-        { CAPABILITY_ALLOCATIONS, "allocations: gcscope record takes them unless they are turned "
-                                  "off, and a .nettrace has them at level 5" },
-        { CAPABILITY_SEGMENTS,
-          "segment events: gcscope record takes them unless they are turned off" },
+        { CAPABILITY_COLLECTIONS, "collections: those come from a .nettrace or gcscope record, "
+                                  "which needs --kernel for Java or Node" },
+        { CAPABILITY_ALLOCATIONS,
+          "allocations: gcscope record takes those of libgcscope and .NET unless they are turned "
+          "off, and a .nettrace has them at level 5" },
+        { CAPABILITY_SEGMENTS, "segment events: gcscope record takes those of libgcscope and .NET "
+                               "unless they are turned off" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         if (strcmp(texts[i][0], capability) == 0)

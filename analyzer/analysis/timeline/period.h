@@ -29,6 +29,12 @@ int64_t period_fact(const struct period *period, const char *name);
            cell_integer((period)->last_collection))
 #define AT_TIME(column) " process = ?1 AND " column " BETWEEN ?2 AND ?3 "
 #define OF_COLLECTION(column) " process = ?1 AND " column " BETWEEN ?4 AND ?5 "
+/* .NET collects in order to take a snapshot, and gives that the reason of a call to GC.Collect. */
+#define FOR_SNAPSHOTS                                                                         \
+    "(SELECT collection FROM pauses WHERE process = ?1 AND collection NOT NULL AND reason = " \
+    "'" PAUSE_FOR_SNAPSHOT "')"
+#define IS_FOR_SNAPSHOT "(reason IS 'Induced' AND number IN " FOR_SNAPSHOTS ")"
+#define TOLD_REASON "iif(" IS_FOR_SNAPSHOT ", 'Snapshot', reason)"
 #define TYPE_NAME(column) \
     "(SELECT t.name FROM timeline_types t WHERE t.process = ?1 AND t.id = " column ")"
 

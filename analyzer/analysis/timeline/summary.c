@@ -25,17 +25,18 @@ static const struct {
       " FROM processes JOIN timelines ON process = id WHERE id = ?1" },
     { CAPABILITY_COLLECTIONS,
       "SELECT count(*) AS collections, sum(compacted > 0) AS compacting_collections,"
-      " sum(" SQL_IS_INDUCED ") AS induced_collections,"
+      " sum(" SQL_IS_INDUCED " AND NOT " IS_FOR_SNAPSHOT ") AS induced_collections,"
       " max(max(ifnull(before_bytes, after_bytes), after_bytes)) AS peak_heap_bytes,"
       " max(pinned_objects) AS peak_pinned_objects,"
       " (SELECT after_bytes FROM collections WHERE" OF_COLLECTION("number")
       "  AND after_bytes NOT NULL ORDER BY number DESC) AS final_heap_bytes,"
       " (SELECT number FROM collections WHERE" OF_COLLECTION("number")
-      "  ORDER BY pause_ns DESC LIMIT 1) AS longest_collection"
+      "  AND NOT " IS_FOR_SNAPSHOT " ORDER BY pause_ns DESC LIMIT 1) AS longest_collection"
       " FROM collections WHERE" OF_COLLECTION("number") },
     { CAPABILITY_COLLECTIONS,
-      "SELECT group_concat(reason || ' ' || n, ', ') AS reasons FROM (SELECT reason, count(*) AS n"
-      " FROM collections WHERE" OF_COLLECTION("number") "GROUP BY reason ORDER BY n DESC)" },
+      "SELECT group_concat(reason || ' ' || n, ', ') AS reasons FROM"
+      " (SELECT " TOLD_REASON " AS reason, count(*) AS n"
+      " FROM collections WHERE" OF_COLLECTION("number") "GROUP BY 1 ORDER BY n DESC)" },
     { CAPABILITY_COLLECTIONS,
       "SELECT max(iif(generation = 3, most, NULL)) AS peak_large_bytes,"
       " max(iif(generation = 4, most, NULL)) AS peak_pinned_heap_bytes"

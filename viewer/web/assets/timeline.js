@@ -221,7 +221,8 @@ class Timeline {
             this.pen.fillRect(left, y(0) - height, Math.max(width, 2), height);
         }
         const x = this.x(Math.max(longest.start_ms, from));
-        this.write(`longest pause: ${format("ms", longest.pause_ms)}`, x, y(longest.pause_ms) - 5,
+        const label = longest.reason === "snapshot" ? "for a snapshot" : "longest pause";
+        this.write(`${label}: ${format("ms", longest.pause_ms)}`, x, y(longest.pause_ms) - 5,
             x > PLOT.left + this.width - 150 ? "right" : "left", "ink");
     }
 
