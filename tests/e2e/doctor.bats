@@ -94,6 +94,13 @@ END
     diagnose "$FIXTURES/nettrace/leak-heap.nettrace.gz"
     is leak-suspect found '^Publisher$'
     [[ $(field induced-gc evidence) == "The program asked for 0 "* ]]
+    dump=$FIXTURES/nettrace/leak-heap.nettrace.gz
+    gcscope collections "$dump" --format json | jq -e '[.rows[].reason] == ["Snapshot"]'
+    for key in reason phase caller; do
+        gcscope pauses "$dump" --by $key --format json | jq -e '.rows == []'
+    done
+    gcscope report "$dump" --format json |
+        jq -e 'first(.. | objects | select(has("reasons"))) | .reasons == "Snapshot 1" and .induced_collections == 0'
 }
 
 @test "a real .gcdump has its leak found, and is not dense" {
@@ -123,6 +130,14 @@ END
     diagnose loaded.hprof leaked.hprof
     is leak found 'threadLocals.*Faults.Product$'
     is leak-suspect found 'Thread.*threadLocals$'
+    for command in doctor diff; do
+        run -0 gcscope $command leaked.hprof loaded.hprof
+        [[ $output == *'give the earlier one first'* ]]
+        run -0 gcscope $command loaded.hprof leaked.hprof
+        [[ $output != *'give the earlier one first'* ]]
+        run -2 gcscope $command loaded.hprof "$FIXTURES/heaps/leak.gcdump.gz"
+        [[ $output == *'different runtimes'* ]]
+    done
     diagnose after.hprof after.hprof
     is leak clear
 }
@@ -165,6 +180,23 @@ END
     is connectivity found '^Person\.friends$'
     added=$(($(references) - before))
     ((added > 990000 && added < 1030000))
+}
+
+@test "a leak in a closure's variable goes by its name, and a function can be asked about" {
+    command -v node >/dev/null || skip "no Node.js"
+    node -e '(() => {
+        const seen = [];
+        setTimeout(function handle() {
+            for (let i = 0; i < 50000; i++) seen.push(function later() { return i; });
+            require("v8").writeHeapSnapshot("one.heapsnapshot");
+        });
+    })()'
+    diagnose one.heapsnapshot
+    is leak-suspect found '^the variable seen$'
+    [[ $(field leak-suspect evidence) == *'by way of function handle -> context'* ]]
+    gcscope types one.heapsnapshot later --format json | jq -e '.rows[0].count == 50000'
+    gcscope types "$FIXTURES/heaps/leak.gcdump.gz" List --format json |
+        jq -e '(.rows | length) > 1 and all(.rows[].name; test("\\.List<.*>$"))'
 }
 
 @test "a main structure that was built at start-up is not blamed for a leak beside it" {

@@ -152,6 +152,39 @@ GArray *heap_growth(struct heap *before, struct heap *after, enum diff_key key)
     return comparison.rows;
 }
 
+static char *runtime_of(struct heap *heap, GError **error)
+{
+    g_autoptr(sqlite3_stmt) query =
+        store_prepare(heap->store, "SELECT runtime FROM processes WHERE id = ?1",
+                      PARAMS(cell_integer(heap->process)), error);
+    bool ok = query;
+    const void *name =
+        ok && store_next(heap->store, query, &ok, error) ? sqlite3_column_text(query, 0) : NULL;
+    return ok ? g_strdup(name ? name : "unknown") : NULL;
+}
+
+/* A shell sorts after.hprof before before.hprof, and in that order a leak passes for none. */
+bool heap_check_pair(struct heap *before, struct heap *after, struct table *notes, GError **error)
+{
+    g_autofree char *first = runtime_of(before, error);
+    g_autofree char *second = first ? runtime_of(after, error) : NULL;
+    if (!second)
+        return false;
+    if (!g_str_equal(first, second))
+        return FAIL(error, "%s (%s) and %s (%s) are of different runtimes, and cannot be compared",
+                    before->store->name, first, after->store->name, second);
+
+    bool has_clocks = before->info.unix_ns && after->info.unix_ns;
+    if (has_clocks && before->info.unix_ns > after->info.unix_ns)
+        table_warn(notes, false,
+                   "the first snapshot was taken after the second; to see what grew, give the "
+                   "earlier one first");
+    else if (!has_clocks && after->live.bytes < before->live.bytes - before->live.bytes / 11)
+        table_note(notes,
+                   "The second heap is the smaller. To see what grew, give the earlier one first.");
+    return true;
+}
+
 static bool add_row(struct heap *heap, uint32_t item, enum diff_key key,
                     const struct heap_growth *row, struct table *out)
 {

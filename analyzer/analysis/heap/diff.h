@@ -40,5 +40,8 @@ enum diff_key { DIFF_BY_TYPE, DIFF_BY_PATH };
 /* Of struct heap_growth: what changed, from most grown in net bytes to most shrunk. */
 GArray *heap_growth(struct heap *before, struct heap *after, enum diff_key key);
 
+/* Refuses the heaps of two runtimes, and warns if the two seem to be given in the wrong order. */
+bool heap_check_pair(struct heap *before, struct heap *after, struct table *notes, GError **error);
+
 bool heap_diff_table(struct heap *before, struct heap *after, enum diff_key key, struct table *out,
                      GError **error);

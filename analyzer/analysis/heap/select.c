@@ -24,18 +24,33 @@ static bool is_separator(char letter)
     return letter && strchr(".$+/: ", letter);
 }
 
+static bool ends_with_words(const char *name, size_t name_length, const char *selector)
+{
+    size_t length = strlen(selector);
+    if (length == 0 || length > name_length)
+        return false;
+    const char *ending = name + name_length - length;
+    for (size_t i = 0; i < length; i++)
+        if (ending[i] != selector[i] && !(is_separator(ending[i]) && is_separator(selector[i])))
+            return false;
+    return ending == name || is_separator(ending[-1]);
+}
+
 /* "Map.Entry" matches java.util.Map$Entry, and "node" matches "struct node". */
 static bool matches_ending(const struct heap_type *type, const char *selector,
                            GPatternSpec *glob G_GNUC_UNUSED)
 {
-    size_t length = strlen(selector), name_length = strlen(type->name);
-    if (length == 0 || length > name_length)
-        return false;
-    const char *ending = type->name + name_length - length;
-    for (size_t i = 0; i < length; i++)
-        if (ending[i] != selector[i] && !(is_separator(ending[i]) && is_separator(selector[i])))
-            return false;
-    return ending == type->name || is_separator(ending[-1]);
+    return ends_with_words(type->name, strlen(type->name), selector);
+}
+
+/* "List" matches every List<T>, and "tick" the JavaScript function of that name. */
+static bool matches_bare_name(const struct heap_type *type, const char *selector,
+                              GPatternSpec *glob G_GNUC_UNUSED)
+{
+    if (type->kind == KIND_CLOSURE && type->title)
+        return ends_with_words(type->title, strlen(type->title), selector);
+    return g_str_has_suffix(type->name, ">") &&
+           ends_with_words(type->name, strcspn(type->name, "<"), selector);
 }
 
 /* Returns whether any type matches, even one without objects. */
@@ -98,6 +113,7 @@ struct heap_selection *heap_select(struct heap *heap, const char *selector, GErr
                    ? select_object(heap, selection, id, selector, error)
                    : select_types(heap, selection, matches_glob, selector) ||
                          select_types(heap, selection, matches_ending, selector) ||
+                         select_types(heap, selection, matches_bare_name, selector) ||
                          refuse_selector(heap, selector, error));
     return ok ? g_steal_pointer(&selection) : NULL;
 }

@@ -6,6 +6,8 @@
 #include "analyzer/analysis/heap/sites.h"
 #include "viewer/table/format.h"
 
+#define FEW_OBJECTS 16
+
 static bool speaks_for_itself(const struct heap_label *label)
 {
     if (label->link == LINK_FIELD || label->link == LINK_CLASS)
@@ -24,16 +26,32 @@ char *heap_label_text(const struct heap *heap, uint32_t number)
     return g_strjoin(" ", heap_link_name(label->link), label->name, NULL);
 }
 
+/* The way to a closure's variable is mostly through Node's own code, so a path starts at the last
+ * function before the objects multiply, and before `end`. */
+static unsigned last_single_closure(const struct heap *heap, const struct heap_path *path,
+                                    unsigned end)
+{
+    const struct heap_step *steps = (const void *)path->steps->data;
+    unsigned last = 0;
+    for (unsigned i = 0; i + 1 < end && steps[i].count < FEW_OBJECTS; i++)
+        if (heap->types[steps[i].type].kind == KIND_CLOSURE &&
+            heap_type_is_context(&heap->types[steps[i + 1].type]))
+            last = i;
+    return last;
+}
+
 /* How the runtime holds one of the program's classes is of no interest, so a path starts there. */
 static unsigned first_telling_step(const struct heap *heap, const struct heap_path *path)
 {
-    for (unsigned i = 0; path->hold == HOLD_STRONG && i < path->steps->len; i++) {
+    if (path->hold != HOLD_STRONG)
+        return 0;
+    for (unsigned i = 0; i < path->steps->len; i++) {
         const struct heap_type *type =
             &heap->types[g_array_index(path->steps, struct heap_step, i).type];
         if (!type->library)
-            return heap_type_is_class(type) ? i : 0;
+            return heap_type_is_class(type) ? i : last_single_closure(heap, path, i);
     }
-    return 0;
+    return last_single_closure(heap, path, path->steps->len);
 }
 
 char *heap_path_text(const struct heap *heap, const struct heap_path *path)

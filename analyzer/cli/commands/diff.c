@@ -35,7 +35,8 @@ static bool run(struct invocation *call, GError **error)
     if (one_file && before->id == after->id)
         return FAIL(error, "diff needs two snapshots, and %s has no later one: give a second FILE",
                     call->arguments[0]);
-    return heap_diff_table(before, after, key, out, error);
+    return heap_check_pair(before, after, out, error) &&
+           heap_diff_table(before, after, key, out, error);
 }
 
 const struct command command_diff = {

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Objects are numbered from 1. Node 0 stands above them all, and its references are the roots. */
 #define HEAP_ROOT 0u
@@ -152,4 +153,10 @@ static inline bool heap_type_is_class(const struct heap_type *type)
 static inline const char *heap_type_title(const struct heap_type *type)
 {
     return type->title ? type->title : type->name;
+}
+
+/* Whether it is V8's store for the variables that closures share. */
+static inline bool heap_type_is_context(const struct heap_type *type)
+{
+    return strncmp(heap_type_title(type), "system / Context", strlen("system / Context")) == 0;
 }

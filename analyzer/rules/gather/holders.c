@@ -10,27 +10,11 @@ static const struct heap_step *steps_of(const struct heap_path *path)
     return (const void *)path->steps->data;
 }
 
-/* V8's store for the variables that closures share. */
-static bool is_context(const struct heap *heap, uint32_t type)
-{
-    return g_str_has_prefix(heap_type_title(&heap->types[type]), "system / Context");
-}
-
-/* The way to a closure's variable is mostly through Node's own code, so the text starts at the
- * last function before the objects multiply. */
 static const char *path_of_route(struct gatherer *gatherer, struct heap *heap, uint32_t route)
 {
     g_autoptr(HeapPath) path = heap_path_of_route(heap, route);
-    const struct heap_step *steps = steps_of(path);
-    guint first = 0;
-
-    for (guint i = 0; i + 1 < path->steps->len && steps[i].count < MANY_OBJECTS; i++) {
-        if (heap->types[steps[i].type].kind == KIND_CLOSURE && is_context(heap, steps[i + 1].type))
-            first = i;
-    }
-    g_array_remove_range(path->steps, 0, first);
     g_autofree char *text = heap_path_text(heap, path);
-    return gather_name(gatherer, "%s%s", first ? "... -> " : "", text);
+    return gather_keep(gatherer, text);
 }
 
 const char *gather_field(struct gatherer *gatherer, const struct heap *heap, uint32_t type,
@@ -39,7 +23,7 @@ const char *gather_field(struct gatherer *gatherer, const struct heap *heap, uin
     const char *title = heap_type_title(&heap->types[type]), *field = heap->labels[label].name;
     if (!field || label == LABEL_ELEMENT)
         return gather_keep(gatherer, title);
-    if (is_context(heap, type))
+    if (heap_type_is_context(&heap->types[type]))
         return gather_name(gatherer, "the variable %s", field);
     if (heap_type_is_class(&heap->types[type]) && g_str_has_prefix(title, "class "))
         title += strlen("class ");

@@ -142,6 +142,8 @@ static enum verdict judge_leak_suspect(const struct evidence *evidence, struct f
         return VERDICT_FOUND;
     }
     if (is_lone) {
+        if (heap->suspect_count > 1)
+            SAY(finding, " It is one of %zu such holders.", heap->suspect_count);
         SAY(finding, " One dump cannot show whether it grows: `gcscope doctor EARLIER LATER` can.");
         return passes ? VERDICT_FOUND : lacking(finding, NEED_GROWTH);
     }
