@@ -8,51 +8,90 @@
 
 #include "libgc/os/os.h"
 
-/* Small, because this may run on a fiber's stack. What is read lies near the start of each file. */
-enum { TEXT_BYTES = 2048, PATH_BYTES = 512 };
+/* Small, because this may run on a fiber's stack. A longer line is passed over. */
+enum { TEXT_BYTES = 1024, PATH_BYTES = 512 };
 
 struct cgroup_version {
-    const char *membership; /* what precedes the path in /proc/self/cgroup */
+    const char *controller; /* as /proc/self/cgroup lists it */
     const char *mount, *limit, *usage, *inactive_file;
 };
 
 static const struct cgroup_version versions[] = {
-    { "0::", "/sys/fs/cgroup", "memory.max", "memory.current", "\ninactive_file " },
-    { ":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
-      "\ntotal_inactive_file " },
+    { "", "/sys/fs/cgroup", "memory.max", "memory.current", "inactive_file " },
+    { "memory", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
+      "total_inactive_file " },
 };
 
-/* Returns what follows `label` in the file, or NULL. */
-static char *read_after(const char *folder, const char *name, const char *label, char *text)
+/* Each returns the part of a line that is sought, or NULL if it is another line. */
+typedef const char *line_test(const char *line, const char *key);
+
+static const char *after_label(const char *line, const char *label)
 {
-    char path[PATH_BYTES + 32];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return strncmp(line, label, strlen(label)) == 0 ? line + strlen(label) : NULL;
+}
+
+static const char *after_separator(const char *line, const char *separator)
+{
+    const char *found = strstr(line, separator);
+    return found ? found + strlen(separator) : NULL;
+}
+
+/* A line reads "number:controller:path", and the path may hold colons. */
+static const char *path_for_controller(const char *line, const char *controller)
+{
+    const char *listed = after_separator(line, ":");
+    const char *rest = listed ? after_label(listed, controller) : NULL;
+    return rest ? after_label(rest, ":") : NULL;
+}
+
+/* What `test` finds in the first line that passes it, or NULL. It lies within `text`. The kernel
+ * ends every line, the last too. */
+static const char *search_file(const char *folder, const char *name, line_test *test,
+                               const char *key, char *text)
+{
+    snprintf(text, TEXT_BYTES, "%s/%s", folder, name);
+    int fd = open(text, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return NULL;
-    ssize_t length = read(fd, text, TEXT_BYTES - 1);
+    const char *found = NULL;
+    bool is_too_long = false;
+
+    for (ssize_t held = 0, count;
+         !found && (count = read(fd, text + held, TEXT_BYTES - held)) > 0;) {
+        char *line = text, *end = text + held + count;
+        for (char *line_end; !found && (line_end = memchr(line, '\n', end - line));
+             line = line_end + 1) {
+            *line_end = '\0';
+            found = is_too_long ? NULL : test(line, key);
+            is_too_long = false;
+        }
+        is_too_long |= end - line == TEXT_BYTES;
+        held = found || is_too_long ? 0 : end - line;
+        memmove(text, line, held);
+    }
     close(fd);
-    text[length < 0 ? 0 : length] = '\0';
-    char *found = strstr(text, label);
-    return found ? found + strlen(label) : NULL;
+    return found;
+}
+
+static size_t number_at(const char *digits, size_t absent)
+{
+    char *end = NULL;
+    size_t number = digits ? strtoull(digits, &end, 10) : 0;
+    return end == digits ? absent : number;
 }
 
 static size_t read_number(const char *folder, const char *name, const char *label, size_t absent)
 {
-    char text[TEXT_BYTES], *end;
-    const char *digits = read_after(folder, name, label, text);
-    if (!digits)
-        return absent;
-    size_t number = strtoull(digits, &end, 10);
-    return end == digits ? absent : number;
+    char text[TEXT_BYTES];
+    return number_at(search_file(folder, name, after_label, label, text), absent);
 }
 
 static bool find_cgroup(const char *root, const struct cgroup_version *version, char *folder)
 {
     char text[TEXT_BYTES];
-    const char *path = read_after(root, "proc/self/cgroup", version->membership, text);
-    return path && snprintf(folder, PATH_BYTES, "%s%s%.*s", root, version->mount,
-                            (int)strcspn(path, "\n"), path) < PATH_BYTES;
+    const char *path =
+        search_file(root, "proc/self/cgroup", path_for_controller, version->controller, text);
+    return path && snprintf(folder, PATH_BYTES, "%s%s%s", root, version->mount, path) < PATH_BYTES;
 }
 
 /* A limit can sit on any ancestor, and in a container the mount point is the process's own. */
@@ -91,5 +130,7 @@ struct memory_load memory_load_read(const char *root)
 
 size_t memory_resident_bytes(void)
 {
-    return read_number("", "proc/self/statm", " ", 0) * os_page_bytes();
+    char text[TEXT_BYTES];
+    return number_at(search_file("", "proc/self/statm", after_separator, " ", text), 0) *
+           os_page_bytes();
 }

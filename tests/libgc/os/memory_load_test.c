@@ -96,12 +96,28 @@ static void version_1_is_read_inside_a_container(void)
     assert_load(150, 256);
 }
 
+/* Kubernetes names a cgroup with some 200 characters, in a line for each of a dozen controllers. */
+static void the_line_is_found_wherever_it_lies(void)
+{
+    make_tree();
+    put_system(8000, 6000);
+    put("sys/fs/cgroup/memory/pod/memory.limit_in_bytes", "268435456\n");
+    for (int length = 1; length < 3000; length += length < 900 ? 100 : 7) {
+        char text[8192];
+        snprintf(text, sizeof text, "9:pids:/%0*d\n8:cpu:/a:memory:/%0*d\n2:memory:/pod\n0::/\n",
+                 length, 0, length, 0);
+        put("proc/self/cgroup", text);
+        assert_load(0, 256);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ISOLATED(without_a_cgroup_it_is_the_system),
         ISOLATED(the_version_2_ancestor_with_least_room_counts),
         ISOLATED(version_1_is_read_inside_a_container),
+        ISOLATED(the_line_is_found_wherever_it_lies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
