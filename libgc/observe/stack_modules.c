@@ -8,6 +8,7 @@
 
 #include "libgc/observe/ring.h"
 #include "libgc/observe/stack.h"
+#include "libgc/os/elf_file.h"
 
 struct load_counts {
     unsigned long long loads, unloads;
@@ -22,20 +23,6 @@ _Atomic uint32_t stack_epoch;
 
 static struct definition_module program, libc;
 
-static void read_build_id(const char *notes, size_t bytes, struct definition_module *module)
-{
-    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= bytes;) {
-        const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
-        size_t description = at + sizeof *note + ring_round_up(note->n_namesz, 4);
-        at = description + ring_round_up(note->n_descsz, 4);
-        if (at <= bytes && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
-            note->n_descsz <= sizeof module->build_id) {
-            module->build_id_bytes = (uint8_t)note->n_descsz;
-            memcpy(module->build_id, notes + description, note->n_descsz);
-        }
-    }
-}
-
 static struct definition_module describe(const struct dl_phdr_info *info)
 {
     struct definition_module module = { .start = UINT64_MAX };
@@ -43,8 +30,9 @@ static struct definition_module describe(const struct dl_phdr_info *info)
     for (size_t i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
         uintptr_t start = info->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_NOTE)
-            read_build_id((const char *)start, segment->p_memsz, &module);
+        if (segment->p_type == PT_NOTE && !module.build_id_bytes)
+            module.build_id_bytes = (uint8_t)elf_file_build_id(
+                (const char *)start, segment->p_memsz, module.build_id, sizeof module.build_id);
         if (segment->p_type == PT_LOAD) {
             module.start = start < module.start ? start : module.start;
             module.end = start + segment->p_memsz;

@@ -153,11 +153,22 @@ static const uint8_t *entry_end(const uint8_t *entry)
     return entry + length;
 }
 
+/* Steps over a length and so many bytes. Returns where they start, or NULL if they pass `end`. */
+static const uint8_t *take_data(const uint8_t **at, const uint8_t *end)
+{
+    uint64_t bytes = read_number(at);
+    const uint8_t *data = *at;
+    if (data > end || bytes > (size_t)(end - data))
+        return NULL;
+    *at += bytes;
+    return data;
+}
+
 /* Moves to the instructions of a common entry. Gives the size of its functions' addresses, or 0 if
  * it is not of the usual form: version 1, small units, data downwards, and no signal frame. */
 static size_t read_common_entry(struct machine *machine)
 {
-    const uint8_t **at = &machine->at;
+    const uint8_t **at = &machine->at, *end = entry_end(*at);
     const char *letters = (const char *)*at + 9;
     const uint8_t *numbers = (const uint8_t *)letters + strlen(letters) + 1;
     size_t address_bytes = 8;
@@ -168,17 +179,17 @@ static size_t read_common_entry(struct machine *machine)
     machine->code_unit = numbers[0];
     machine->data_unit = 0x80 - numbers[1]; /* a negative LEB128 of one byte */
     *at = numbers + 3;
-    uint64_t data_bytes = read_number(at);
-    const uint8_t *data = *at;
-    *at += data_bytes;
-    while (*++letters) {
+    const uint8_t *data = take_data(at, end);
+    while (data && *++letters) {
+        if (data >= *at)
+            return 0;
         size_t bytes = encoded_bytes(*data++);
         if (bytes == 0 && *letters != 'L')
             return 0;
         data += *letters == 'P' ? bytes : 0;
         address_bytes = *letters == 'R' ? bytes : address_bytes;
     }
-    return address_bytes;
+    return data ? address_bytes : 0;
 }
 
 static bool find_row(const uint8_t *entry, struct machine *machine)
@@ -191,10 +202,8 @@ static bool find_row(const uint8_t *entry, struct machine *machine)
     if (!address_bytes || !run_until(machine, entry_end(common)))
         return false;
     machine->initial = machine->row;
-    at += 2 * address_bytes;
-    uint64_t data_bytes = read_number(&at);
-    machine->at = at + data_bytes;
-    return run_until(machine, entry_end(entry));
+    machine->at = at + 2 * address_bytes;
+    return take_data(&machine->at, entry_end(entry)) && run_until(machine, entry_end(entry));
 }
 
 static bool fits(uint64_t bytes, unsigned bits_for_words)

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "libgc/os/elf_file.h"
 #include "libgc/os/words.h"
 
 struct data_segment {
@@ -49,32 +50,6 @@ void globals_visit(void (*visit)(uintptr_t low, uintptr_t high))
     }
 }
 
-/* dladdr knows only exported names, and a global rarely is one. */
-static int name_from_symbols(const char *file, size_t file_bytes, uintptr_t value, char *text,
-                             size_t size)
-{
-    const ElfW(Ehdr) *elf = (const ElfW(Ehdr) *)file;
-    if (file_bytes < sizeof *elf || elf->e_shoff + elf->e_shnum * sizeof(ElfW(Shdr)) > file_bytes)
-        return 0;
-    const ElfW(Shdr) *sections = (const ElfW(Shdr) *)(file + elf->e_shoff);
-
-    for (size_t i = 0; i < elf->e_shnum; i++) {
-        if (sections[i].sh_type != SHT_SYMTAB && sections[i].sh_type != SHT_DYNSYM)
-            continue;
-        const ElfW(Sym) *symbol = (const ElfW(Sym) *)(file + sections[i].sh_offset);
-        const char *names = file + sections[sections[i].sh_link].sh_offset;
-        for (size_t left = sections[i].sh_size / sizeof *symbol; left > 0; left--, symbol++) {
-            size_t offset = value - symbol->st_value;
-            if (ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT || offset >= symbol->st_size)
-                continue;
-            if (offset == 0)
-                return snprintf(text, size, "'%.200s' ", names + symbol->st_name);
-            return snprintf(text, size, "'%.200s'+%zu ", names + symbol->st_name, offset);
-        }
-    }
-    return 0;
-}
-
 static int name_variable(const char *path, uintptr_t value, char *text, size_t size)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC), length = 0;
@@ -84,7 +59,7 @@ static int name_variable(const char *path, uintptr_t value, char *text, size_t s
     void *file = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, fd, 0);
     close(fd);
     if (file != MAP_FAILED) {
-        length = name_from_symbols(file, bytes, value, text, size);
+        length = elf_file_name_variable(file, bytes, value, text, size);
         munmap(file, bytes);
     }
     return length;
