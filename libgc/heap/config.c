@@ -27,12 +27,16 @@ bool config_copy_sized(void *to, size_t known_bytes, const void *from, const cha
     return true;
 }
 
+static bool is_blank(const char *text)
+{
+    return !text[strspn(text, " \t\r\n")];
+}
+
 static bool is_one_of(const char *text, const char *words)
 {
     text += strspn(text, " \t");
     size_t length = strcspn(text, " \t\r\n");
-    return !text[length + strspn(text + length, " \t\r\n")] &&
-           quantity_unit_matches(words, text, length);
+    return is_blank(text + length) && quantity_unit_matches(words, text, length);
 }
 
 static bool parse_switch(const char *text, uint64_t *value)
@@ -55,17 +59,18 @@ static bool parse_count(const char *text, uint64_t *value)
 
 static bool parse_signal(const char *text, uint64_t *value)
 {
+    text += strspn(text, " \t");
     if (strncasecmp(text, "SIG", 3) == 0)
         text += 3;
     if (strncasecmp(text, "RTMIN", 5) == 0) {
         *value = 0;
-        bool valid = !text[5] || (text[5] == '+' && parse_count(text + 6, value));
+        bool valid = is_blank(text + 5) || (text[5] == '+' && parse_count(text + 6, value));
         *value += SIGRTMIN;
         return valid;
     }
     for (*value = 1; *value < (uint64_t)SIGRTMIN; ++*value) {
         const char *name = sigabbrev_np((int)*value);
-        if (name && strcasecmp(text, name) == 0)
+        if (name && strncasecmp(text, name, strlen(name)) == 0 && is_blank(text + strlen(name)))
             return true;
     }
     return parse_count(text, value);
