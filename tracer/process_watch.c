@@ -17,19 +17,17 @@ struct exit_info {
 #define GET_EXIT_INFO _IOWR(0xff, 11, struct exit_info)
 #define EXIT_INFO_MASK 8
 
-/* Version 1 of cgroups gives "no limit" as a huge number, and version 2 as "max". */
-#define NO_LIMIT (INT64_C(1) << 62)
-
 struct process_watch {
     pid_t pid;
     int fd; /* a pidfd, or -1 */
     char *usage_path, *limit_path, *details_path, *cpu_path;
 };
 
+/* Version 1 of cgroups gives "no limit" as a huge number, and version 2 as "max": both are -1. */
 static int64_t read_number(const char *path)
 {
     g_autofree char *text = procfs_read_text(path);
-    return procfs_number_after(text, "");
+    return procfs_amount_after(text, "", 1);
 }
 
 /* With `controller` NULL, the mount of version 2. */
@@ -73,7 +71,9 @@ static char *cgroup_folder(pid_t pid, const char *controller, bool *version1)
 
 static char *parent_of(char *folder)
 {
-    char *parent = strcmp(folder, "/") == 0 ? NULL : g_path_get_dirname(folder);
+    char *parent = g_path_get_dirname(folder);
+    if (strcmp(parent, folder) == 0)
+        g_clear_pointer(&parent, g_free);
     g_free(folder);
     return parent;
 }
@@ -82,7 +82,7 @@ static char *parent_of(char *folder)
 static void find_memory_limit(struct process_watch *watch)
 {
     bool version1;
-    int64_t tightest = NO_LIMIT;
+    int64_t tightest = INT64_MAX;
 
     for (char *folder = cgroup_folder(watch->pid, "memory", &version1); folder;
          folder = parent_of(folder)) {
@@ -170,35 +170,35 @@ static int64_t read_cache_bytes(const char *path)
     g_autofree char *text = procfs_read_text(path);
     bool version1 = text && strstr(text, "\ntotal_active_file ");
     int64_t active =
-        procfs_number_after(text, version1 ? "\ntotal_active_file " : "\nactive_file ");
+        procfs_amount_after(text, version1 ? "\ntotal_active_file " : "\nactive_file ", 1);
     int64_t inactive =
-        procfs_number_after(text, version1 ? "\ntotal_inactive_file " : "\ninactive_file ");
+        procfs_amount_after(text, version1 ? "\ntotal_inactive_file " : "\ninactive_file ", 1);
     return active < 0 || inactive < 0 ? -1 : active + inactive;
 }
 
 static int64_t read_page_faults(pid_t pid)
 {
     g_autofree char *stat = procfs_read(pid, "stat");
-    return stat ? procfs_number_after(procfs_stat_field(stat, STAT_MINOR_FAULTS), "") +
-                      procfs_number_after(procfs_stat_field(stat, STAT_MAJOR_FAULTS), "")
-                : -1;
+    int64_t minor = procfs_amount_after(procfs_stat_field(stat, STAT_MINOR_FAULTS), "", 1);
+    int64_t major = procfs_amount_after(procfs_stat_field(stat, STAT_MAJOR_FAULTS), "", 1);
+    return minor < 0 || major < 0 ? -1 : minor + major;
 }
 
 bool process_watch_memory(const struct process_watch *watch, struct memory_reading *reading)
 {
     g_autofree char *pages = procfs_read(watch->pid, "statm");
     g_autofree char *cpu = procfs_read_text(watch->cpu_path);
-    int64_t resident = procfs_number_after(pages, " ");
-    int64_t throttled_us = procfs_number_after(cpu, "throttled_usec ");
+    int64_t resident_bytes = procfs_amount_after(pages, " ", getpagesize());
+    int64_t throttled_ns = procfs_amount_after(cpu, "throttled_usec ", 1000);
 
     *reading = (struct memory_reading){
-        .resident_bytes = resident * getpagesize(),
+        .resident_bytes = resident_bytes,
         .cgroup_bytes = read_number(watch->usage_path),
         .limit_bytes = read_number(watch->limit_path),
         .cache_bytes = read_cache_bytes(watch->details_path),
         .page_faults = read_page_faults(watch->pid),
         .throttled_ns =
-            throttled_us >= 0 ? throttled_us * 1000 : procfs_number_after(cpu, "throttled_time "),
+            throttled_ns >= 0 ? throttled_ns : procfs_amount_after(cpu, "throttled_time ", 1),
     };
-    return resident > 0 && !process_watch_has_exited(watch);
+    return resident_bytes > 0 && !process_watch_has_exited(watch);
 }

@@ -4,6 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#define NS_PER_SECOND INT64_C(1000000000)
+
 char *procfs_read_text(const char *path)
 {
     char *text = NULL;
@@ -22,6 +24,12 @@ int64_t procfs_number_after(const char *text, const char *label)
     char *end = NULL;
     int64_t number = found ? g_ascii_strtoll(found + strlen(label), &end, 10) : -1;
     return found && end > found + strlen(label) ? number : -1;
+}
+
+int64_t procfs_amount_after(const char *text, const char *label, int64_t unit)
+{
+    int64_t number = procfs_number_after(text, label);
+    return number < 0 || number > PROCFS_MOST / unit ? -1 : number * unit;
 }
 
 /* The name, in field 2, may hold spaces and brackets. */
@@ -53,11 +61,23 @@ int64_t procfs_start_ticks(pid_t pid)
 
 int64_t procfs_age_ns(pid_t pid)
 {
-    int64_t ticks = procfs_start_ticks(pid);
+    g_autofree char *stat = procfs_read(pid, "stat");
+    int64_t start_ns = procfs_amount_after(procfs_stat_field(stat, STAT_START_TICKS), "",
+                                           NS_PER_SECOND / sysconf(_SC_CLK_TCK));
     struct timespec now;
 
     clock_gettime(CLOCK_BOOTTIME, &now);
-    return ticks < 0 ? -1
-                     : now.tv_sec * 1000000000 + now.tv_nsec -
-                           ticks * (1000000000 / sysconf(_SC_CLK_TCK));
+    return start_ns < 0 ? -1 : now.tv_sec * NS_PER_SECOND + now.tv_nsec - start_ns;
+}
+
+/* The first line reads "monotonic SECONDS NANOSECONDS", and only the seconds have a sign. */
+int64_t procfs_clock_offset_ns(void)
+{
+    g_autofree char *text = procfs_read_text("/proc/self/timens_offsets");
+    if (!text || !g_str_has_prefix(text, "monotonic"))
+        return 0;
+    char *rest;
+    int64_t seconds = g_ascii_strtoll(text + strlen("monotonic"), &rest, 10);
+    int64_t ns = procfs_amount_after(rest, "", 1), most = INT64_MAX / 2 / NS_PER_SECOND;
+    return seconds < -most || seconds > most || ns < 0 ? 0 : seconds * NS_PER_SECOND + ns;
 }

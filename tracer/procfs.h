@@ -22,6 +22,10 @@ char *procfs_read_text(const char *path);
 int64_t procfs_number_after(const char *text, const char *label);
 const char *procfs_stat_field(const char *stat, int field);
 
+/* The number times `unit`. One beyond PROCFS_MOST is not known, so that a few can be added up. */
+#define PROCFS_MOST (INT64_C(1) << 60)
+int64_t procfs_amount_after(const char *text, const char *label, int64_t unit);
+
 /* Both are NULL if there is no such process. `entry` is a file in /proc/PID. */
 char *procfs_read(pid_t pid, const char *entry);
 char *procfs_name(pid_t pid);
@@ -32,3 +36,6 @@ pid_t procfs_process_of(pid_t thread);
 /* When it started, in clock ticks since boot. */
 int64_t procfs_start_ticks(pid_t pid);
 int64_t procfs_age_ns(pid_t pid);
+
+/* What the kernel's clock is behind this process's, in a time namespace; else 0. */
+int64_t procfs_clock_offset_ns(void);

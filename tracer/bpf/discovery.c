@@ -317,7 +317,7 @@ struct discovery *discovery_new(struct programs *programs)
     struct discovery *discovery = g_new0(struct discovery, 1);
     discovery->programs = programs;
     discovery->files = file_cache_new(programs);
-    discovery->clock_offset_ns = programs_clock_offset_ns();
+    discovery->clock_offset_ns = procfs_clock_offset_ns();
     discovery->stop_event = eventfd(0, EFD_CLOEXEC);
     discovery->suspects = g_hash_table_new_full(NULL, NULL, NULL, dismiss);
     discovery->harmless = g_hash_table_new(NULL, NULL);

@@ -172,14 +172,3 @@ bool programs_define_site(struct programs *programs, uint32_t index,
     return bpf_map_update_elem(programs_map(programs, "sites"), &index, site, BPF_ANY) == 0 ||
            TRACER_FAIL(error, "a recording can have at most %d different probes", MOST_SITES);
 }
-
-int64_t programs_clock_offset_ns(void)
-{
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents("/proc/self/timens_offsets", &text, NULL, NULL) ||
-        !g_str_has_prefix(text, "monotonic"))
-        return 0;
-    char *rest;
-    int64_t seconds = g_ascii_strtoll(text + sizeof "monotonic", &rest, 10);
-    return seconds * 1000000000 + g_ascii_strtoll(rest, NULL, 10);
-}

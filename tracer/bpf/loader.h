@@ -29,8 +29,5 @@ bool programs_define_site(struct programs *programs, uint32_t index,
 /* The descriptor of a map, by its name in programs.bpf.c. */
 int programs_map(struct programs *programs, const char *name);
 
-/* What the kernel's clock is behind this process's, in a time namespace. */
-int64_t programs_clock_offset_ns(void);
-
 struct uprobes;
 struct uprobes *programs_uprobes(struct programs *programs);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "libgc/events/ring.h"
+#include "tracer/procfs.h"
 
 enum {
     EVERY_MS = 25,
@@ -67,7 +68,7 @@ struct kernel_pump *kernel_pump_start(struct programs *programs, GError **error)
     struct kernel_pump *pump = g_new0(struct kernel_pump, 1);
 
     pump->batches = g_async_queue_new_full((GDestroyNotify)kernel_batch_free);
-    pump->clock_offset_ns = programs_clock_offset_ns();
+    pump->clock_offset_ns = procfs_clock_offset_ns();
     pump->stop_event = eventfd(0, EFD_CLOEXEC);
     pump->ring = ring_buffer__new(programs_map(programs, "events"), copy_event, pump, NULL);
     if (!pump->ring || pump->stop_event < 0) {

@@ -9,7 +9,7 @@
 
 static int64_t bytes_after(const char *text, const char *label)
 {
-    return MAX(procfs_number_after(text, label), 0) * 1024;
+    return MAX(procfs_amount_after(text, label, 1024), 0);
 }
 
 struct dump_room dump_room_measure(pid_t pid)
