@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tracer/dotnet/greeting.h"
 #include "tracer/dotnet/locate.h"
 #include "tracer/procfs.h"
 
@@ -18,7 +19,7 @@
 #define FOLDER_NAME "/gcscope-XXXXXX"
 #define SOCKET_NAME "/dotnet"
 
-enum { GREETING_PATIENCE_MS = 1000, KEEPER_ROUND_MS = 500, EXEC_US = 1000 };
+enum { KEEPER_ROUND_MS = 500, EXEC_US = 1000 };
 
 struct dotnet_port {
     char *folder;
@@ -31,67 +32,13 @@ struct dotnet_port {
     int keeper_pipe; /* never written: the keeper waits for it to close */
 };
 
-struct greeting {
-    char magic[8];
-    uint8_t cookie[DOTNET_COOKIE_BYTES];
-    uint8_t own_pid_and_spare[10];
-};
-
-static void drop_connection(struct dotnet_runtime *runtime)
-{
-    if (runtime->connection >= 0)
-        close(runtime->connection);
-    runtime->connection = -1;
-}
-
-static void free_runtime(void *runtime)
-{
-    drop_connection(runtime);
-    g_free(runtime);
-}
-
-static void greet(struct dotnet_port *port, int connection)
-{
-    struct dotnet_runtime fresh = { .port = port, .socket_file = -1, .connection = connection };
-    struct greeting greeting;
-    struct ucred peer;
-
-    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) != 0 ||
-        !dotnet_receive(&fresh, connection, &greeting, sizeof greeting, GREETING_PATIENCE_MS,
-                        NULL) ||
-        memcmp(greeting.magic, "ADVR_V1", sizeof greeting.magic) != 0) {
-        close(connection);
-        return;
-    }
-    for (guint i = 0; i < port->runtimes->len; i++) {
-        struct dotnet_runtime *known = port->runtimes->pdata[i];
-        if (known->pid == peer.pid &&
-            !memcmp(known->cookie, greeting.cookie, sizeof known->cookie)) {
-            drop_connection(known);
-            known->connection = connection;
-            return;
-        }
-    }
-    fresh.pid = peer.pid;
-    fresh.is_foreign = peer.uid != geteuid();
-    memcpy(fresh.cookie, greeting.cookie, sizeof fresh.cookie);
-    g_ptr_array_add(port->runtimes, g_memdup2(&fresh, sizeof fresh));
-}
-
 void dotnet_port_accept(struct dotnet_port *port, int wait_ms)
 {
     poll(&(struct pollfd){ port->listener, POLLIN, 0 }, 1, wait_ms);
     for (int connection;
          (connection = accept4(port->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;)
-        greet(port, connection);
-
-    /* A runtime says nothing unasked, so a connection that is ready has been closed. */
-    for (guint i = 0; i < port->runtimes->len; i++) {
-        struct dotnet_runtime *runtime = port->runtimes->pdata[i];
-        if (runtime->connection >= 0 &&
-            poll(&(struct pollfd){ runtime->connection, POLLIN, 0 }, 1, 0) > 0)
-            drop_connection(runtime);
-    }
+        greeting_take(port->runtimes, port, connection);
+    greeting_drop_closed(port->runtimes);
 }
 
 struct dotnet_runtime *dotnet_port_next_arrival(struct dotnet_port *port)
@@ -198,7 +145,7 @@ struct dotnet_port *dotnet_port_open(char ***environment, GError **error)
     *port = (struct dotnet_port){
         .address.sun_family = AF_UNIX,
         .listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
-        .runtimes = g_ptr_array_new_with_free_func(free_runtime),
+        .runtimes = greeting_new_runtimes(),
         .opened_ticks = procfs_start_ticks(getpid()),
         .keeper_pipe = -1,
     };
