@@ -21,7 +21,7 @@ struct web_server {
 static bool names_loopback(const char *host)
 {
     return host && g_regex_match_simple("^(127\\.0\\.0\\.1|localhost|\\[::1\\])(:[0-9]+)?$", host,
-                                        G_REGEX_CASELESS | G_REGEX_RAW, 0);
+                                        G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0);
 }
 
 /* Takes the same time wherever the first difference is. */
