@@ -162,6 +162,13 @@ static bool is_of_process(struct nettrace_facts *facts, const struct trace_threa
     return !thread->pid || thread->pid == facts->pid;
 }
 
+static void admit_symbols(struct nettrace_stream *stream)
+{
+    for (const struct held_event *held; (held = event_order_take(&stream->symbols, INT64_MAX));)
+        if (!held->thread || held->thread == stream->facts.pid)
+            event_order_add(&stream->order, held, (const uint8_t *)(held + 1));
+}
+
 /* Runs of records share their threads, which saves looking them up. */
 struct recent_threads {
     struct trace_thread *writer, *subject;
@@ -190,8 +197,17 @@ static void hold_event(struct nettrace_stream *stream, const struct record *reco
     stream->facts.end_ns = MAX(stream->facts.end_ns, event.time_ns);
     if (record->sorted || stream->order.used > MOST_HELD_BYTES)
         release(stream, stream->order.used > MOST_HELD_BYTES ? INT64_MAX : event.time_ns);
-    if (event.kind != CLR_UNKNOWN && is_of_process(&stream->facts, recent->subject))
-        event_order_add(&stream->order, &event, record->payload.data + record->payload.offset);
+
+    /* Every process has symbols, so they cannot tell which is the .NET program. */
+    const uint8_t *payload = record->payload.data + record->payload.offset;
+    if (event.kind == CLR_SYMBOL) {
+        event.thread = recent->subject->pid;
+        event_order_add(&stream->symbols, &event, payload);
+    } else if (event.kind != CLR_UNKNOWN && is_of_process(&stream->facts, recent->subject)) {
+        event_order_add(&stream->order, &event, payload);
+    }
+    if (stream->symbols.used && stream->facts.pid)
+        admit_symbols(stream);
 }
 
 static bool read_records(struct nettrace_stream *stream, struct cursor *in, bool are_metadata)
@@ -252,7 +268,7 @@ struct nettrace_stack *nettrace_stream_stack(struct nettrace_stream *stream, uin
     if (!stack || stack->depth == 0)
         return NULL;
     *addresses = &g_array_index(stream->addresses, uint64_t, stack->first);
-    return stack;
+    return stack->depth == 1 && **addresses == 0 ? NULL : stack; /* how record-trace writes none */
 }
 
 static struct trace_thread *take_thread_count(struct nettrace_stream *stream, struct cursor *in)

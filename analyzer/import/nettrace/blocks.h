@@ -28,8 +28,9 @@ struct nettrace_stream {
     nettrace_consumer *consume;
     void *context;
     struct event_order order;
-    GHashTable *kinds;           /* a metadata id to its enum clr_event_kind */
-    GHashTable *threads;         /* of struct trace_thread */
+    struct event_order symbols; /* until it is known which process is read; `thread` is their pid */
+    GHashTable *kinds;          /* a metadata id to its enum clr_event_kind */
+    GHashTable *threads;        /* of struct trace_thread */
     GHashTable *stack_positions; /* a stack's id to its index in `stacks`, plus 1 */
     GArray *stacks, *addresses;
 };

@@ -72,6 +72,7 @@ static void read_global_history(struct clr_collection *gc, struct clr_event *eve
 static void read_heap_history(struct clr_collection *gc, struct clr_event *event)
 {
     enum { BEFORE, LISTED_BEFORE, UNLISTED_BEFORE, LISTED_AFTER = 4, UNLISTED_AFTER, BUDGET = 9 };
+    int64_t least_negative = clr_amount(UINT64_C(1) << (8 * event->pointer_bytes - 1));
 
     gc->heap_histories++;
     for (unsigned generation = 0; generation < MIN(event->fields[0], GENERATION_COUNT);
@@ -86,7 +87,7 @@ static void read_heap_history(struct clr_collection *gc, struct clr_event *event
                      MAX(bytes[BEFORE] - bytes[LISTED_BEFORE] - bytes[UNLISTED_BEFORE], 0));
         add_to_total(&sizes->free_bytes, bytes[LISTED_AFTER] + bytes[UNLISTED_AFTER]);
         /* A generation that was not collected has none, or a negative one. */
-        if (bytes[BUDGET] > 0 && bytes[BUDGET] < clr_amount(UINT64_MAX))
+        if (bytes[BUDGET] > 0 && bytes[BUDGET] < least_negative)
             add_to_total(&sizes->budget_bytes, bytes[BUDGET]);
     }
 }

@@ -37,8 +37,11 @@ static uint32_t stack_of(struct nettrace_decoder *decoder, const struct clr_even
     const uint64_t *addresses;
     struct nettrace_stack *stack = nettrace_stream_stack(decoder->stream, event->stack, &addresses);
 
-    if (stack && !stack->interned)
-        stack->interned = timeline_intern_stack(decoder->setup.timeline, addresses, stack->depth);
+    if (stack && !stack->interned) {
+        size_t native = clr_names_count_native(decoder->setup.names, addresses, stack->depth);
+        stack->interned = timeline_intern_stack(decoder->setup.timeline, addresses + native,
+                                                stack->depth - native);
+    }
     return stack ? stack->interned : 0;
 }
 

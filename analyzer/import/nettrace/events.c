@@ -6,7 +6,8 @@
 // clang-format off
 const struct clr_layout clr_layouts[CLR_EVENT_KINDS] = {
     [CLR_SUSPEND_BEGIN] = { "i", "SuspendBegin",
-        "reason:0=other,1=gc,2=domain-shutdown,4=shutdown,5=debugger,6=gc-preparation" },
+        "reason:0=other,1=gc,2=domain-shutdown,3=code-pitching,4=shutdown,5=debugger,"
+        "6=gc-preparation,7=debugger-sweep" },
     [CLR_SUSPEND_END] = { "", "SuspendEnd", "" },
     [CLR_RESTART_BEGIN] = { "", "RestartBegin", "" },
     [CLR_RESTART_END] = { "", "RestartEnd", "" },
@@ -53,6 +54,7 @@ const struct clr_layout clr_layouts[CLR_EVENT_KINDS] = {
     [CLR_MOVED_RANGES] = { "iiH", NULL, NULL },
     [CLR_METHOD] = { "QqqiIIss", NULL, NULL },
     [CLR_MODULE] = { "qQIIs", NULL, NULL },
+    [CLR_SYMBOL] = { "", NULL, NULL },
     [CLR_RUNTIME_START] = { "HHHHHHhhHHiBs", NULL, NULL },
     [CLR_RUNTIME_INFO] = { "HHHHHHhhHHiBs", NULL, NULL },
     [CLR_GC_SETTINGS] = { "qqQQQIi", NULL, NULL },
@@ -86,6 +88,7 @@ static const struct known_event rundown_events[] = {
 
 static const struct known_event private_events[] = { { 192, CLR_FINALIZE_NAMED }, { 0 } };
 static const struct known_event pipe_events[] = { { 1, CLR_PROCESS_INFO }, { 0 } };
+static const struct known_event system_events[] = { { 4, CLR_SYMBOL }, { 0 } };
 // clang-format on
 
 enum clr_event_kind clr_event_kind_of(const char *provider, uint32_t id)
@@ -96,7 +99,8 @@ enum clr_event_kind clr_event_kind_of(const char *provider, uint32_t id)
     } providers[] = { { PROVIDER_RUNTIME, runtime_events },
                       { PROVIDER_RUNDOWN, rundown_events },
                       { PROVIDER_PRIVATE, private_events },
-                      { "Microsoft-DotNETCore-EventPipe", pipe_events } };
+                      { "Microsoft-DotNETCore-EventPipe", pipe_events },
+                      { "Universal.System", system_events } };
 
     for (size_t i = 0; i < G_N_ELEMENTS(providers); i++) {
         if (g_ascii_strcasecmp(provider, providers[i].name) != 0)

@@ -48,6 +48,7 @@ enum clr_event_kind {
     CLR_MOVED_RANGES,
     CLR_METHOD,
     CLR_MODULE,
+    CLR_SYMBOL,        /* a system profiler's, instead of a rundown */
     CLR_RUNTIME_START, /* from here on, about the process as a whole */
     CLR_RUNTIME_INFO,
     CLR_GC_SETTINGS,

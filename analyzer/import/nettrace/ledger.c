@@ -31,7 +31,7 @@ struct clr_ledger {
     int64_t finalizers_pending, finalizing_since_ns;
     uint32_t finalizing_type; /* 0 between finalizers */
 
-    int64_t threads, last_allocator;
+    int64_t last_allocator;
     GHashTable *allocators; /* threads, since the last collection */
 };
 
@@ -169,17 +169,15 @@ static void read_finalizer(struct clr_ledger *ledger, const struct clr_event *ev
     timeline_count_finalizers(ledger->timeline, ledger->finalizing_type, &counts);
 }
 
+/* The runtime tells of the end of hardly any thread, so how many are alive is not known. */
 static void read_thread(struct clr_ledger *ledger, const struct clr_event *event)
 {
     bool created = event->kind == CLR_THREAD_CREATED;
 
     declare_once(ledger, &ledger->has_threads, CAPABILITY_THREADS);
-    ledger->threads += created ? 1 : -1;
     TIMELINE_ADD(ledger->timeline, "threads", cell_integer(event->time_ns),
                  cell_unless_zero(created ? (int64_t)event->fields[0] : event->thread),
-                 cell_text(created ? "attach" : "detach"),
-                 ledger->from_start ? cell_integer(MAX(ledger->threads, 0)) : cell_null(),
-                 cell_null());
+                 cell_text(created ? "attach" : "detach"), cell_null(), cell_null());
 }
 
 void clr_ledger_read(struct clr_ledger *ledger, struct clr_event *event,

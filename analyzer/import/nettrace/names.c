@@ -11,6 +11,7 @@ enum { MOST_TIMELINE_TYPES = (1 << 24) - 1 };
 struct method {
     uint64_t start, bytes, module;
     const char *name;
+    const char *assembly; /* instead of `module`, for managed code that is known by a symbol */
 };
 
 struct clr_names {
@@ -23,6 +24,7 @@ struct clr_names {
     GTree *methods;  /* of struct method, by start */
     GArray *unnamed; /* locations, of those below `locations_seen` */
     uint32_t locations_seen;
+    bool has_symbols;
 };
 
 static int compare_starts(const void *first, const void *second, void *unused G_GNUC_UNUSED)
@@ -196,16 +198,63 @@ static void read_types(struct clr_names *names, struct clr_event *event)
     }
 }
 
+static const char *method_name(struct clr_names *names, const char *type, const char *name)
+{
+    g_autoptr(GString) whole = with_angle_brackets(type);
+    g_string_append(g_string_append_c(whole, '.'), name);
+    return g_string_chunk_insert_const(names->texts, whole->str);
+}
+
 static void read_method(struct clr_names *names, const struct clr_event *event)
 {
-    struct method method = { event->fields[1], event->fields[2], event->fields[0], NULL };
     g_autofree char *type = clr_text_to_utf8(event->texts[0]);
     g_autofree char *name = clr_text_to_utf8(event->texts[1]);
-    g_autoptr(GString) whole = with_angle_brackets(type);
+    struct method method = { event->fields[1], event->fields[2], event->fields[0],
+                             .name = method_name(names, type, name) };
 
-    g_string_append(g_string_append_c(whole, '.'), name);
-    method.name = g_string_chunk_insert_const(names->texts, whole->str);
     g_tree_replace(names->methods, g_memdup2(&method, sizeof method), NULL);
+}
+
+/* The runtime's perf map has "RESULT [ASSEMBLY] TYPE::METHOD(PARAMETERS)[TIER]". The result may
+ * have brackets too, but not with a space on both sides. */
+static bool name_as_managed(struct clr_names *names, struct method *method, char *symbol)
+{
+    char *assembly = symbol;
+    size_t length = 0;
+
+    do {
+        if (!(assembly = strstr(assembly, " [")))
+            return false;
+        assembly += strlen(" [");
+        length = strcspn(assembly, "[]");
+    } while (strncmp(assembly + length, "] ", 2) != 0);
+
+    char *type = assembly + length + strlen("] "), *colons = strstr(type, "::");
+    if (!colons)
+        return false;
+    *strchrnul(colons, '(') = '\0';
+    assembly[length] = *colons = '\0';
+    method->assembly = g_string_chunk_insert_const(names->texts, assembly);
+    method->name = method_name(names, type, colons + strlen("::"));
+    return true;
+}
+
+static void read_symbol(struct clr_names *names, struct cursor in)
+{
+    cursor_varint(&in); /* its id */
+    cursor_varint(&in); /* and its mapping's */
+    uint64_t start = cursor_varint(&in), last = cursor_varint(&in);
+    struct cursor text = cursor_slice(&in, cursor_le16(&in));
+    if (in.overrun || last < start)
+        return;
+    g_autofree char *symbol =
+        g_utf8_make_valid((const char *)text.data + text.offset, (gssize)cursor_left(&text));
+    struct method method = { .start = start, .bytes = last - start + 1 };
+
+    if (!name_as_managed(names, &method, symbol))
+        method.name = g_string_chunk_insert_const(names->texts, symbol);
+    g_tree_replace(names->methods, g_memdup2(&method, sizeof method), NULL);
+    names->has_symbols = true;
 }
 
 static void read_module(struct clr_names *names, const struct clr_event *event)
@@ -221,6 +270,8 @@ void clr_names_read(struct clr_names *names, struct clr_event *event)
         read_types(names, event);
     else if (event->kind == CLR_METHOD)
         read_method(names, event);
+    else if (event->kind == CLR_SYMBOL)
+        read_symbol(names, event->rest);
     else if (event->kind == CLR_MODULE)
         read_module(names, event);
     else if (event->kind == CLR_FINALIZE_NAMED)
@@ -240,6 +291,17 @@ static const struct method *method_at(const struct clr_names *names, uint64_t ad
     return method && address - method->start < method->bytes ? method : NULL;
 }
 
+size_t clr_names_count_native(const struct clr_names *names, const uint64_t *addresses,
+                              size_t depth)
+{
+    for (size_t i = 0; names->has_symbols && i < depth; i++) {
+        const struct method *method = method_at(names, addresses[i]);
+        if (method && (method->assembly || method->module))
+            return i;
+    }
+    return 0;
+}
+
 size_t clr_names_resolve_frames(struct clr_names *names)
 {
     const GArray *locations = timeline_locations(names->timeline);
@@ -252,9 +314,10 @@ size_t clr_names_resolve_frames(struct clr_names *names)
             method_at(names, g_array_index(locations, uint64_t, location));
         if (!method)
             continue;
+        const char *module =
+            method->assembly ? method->assembly : clr_names_module(names, method->module);
         timeline_add_frame(names->timeline, location, 0,
-                           &(struct frame){ .function = method->name,
-                                            .module = clr_names_module(names, method->module) });
+                           &(struct frame){ .function = method->name, .module = module });
         g_array_remove_index_fast(names->unnamed, i);
     }
     return names->unnamed->len;

@@ -31,5 +31,10 @@ uint32_t clr_names_type_id(struct clr_names *names, uint64_t address, struct clr
 /* The name of its file, or NULL. */
 const char *clr_names_module(const struct clr_names *names, uint64_t module);
 
+/* A system profiler's stack begins with the kernel's and the runtime's own code for sending the
+ * event. Gives how many frames come before the first managed one, or 0 if none is known to be. */
+size_t clr_names_count_native(const struct clr_names *names, const uint64_t *addresses,
+                              size_t depth);
+
 /* Names the frames whose methods are known by now, and returns how many others there are. */
 size_t clr_names_resolve_frames(struct clr_names *names);

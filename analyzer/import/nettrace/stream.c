@@ -42,6 +42,7 @@ struct nettrace_stream *nettrace_stream_new(nettrace_consumer *consume, void *co
 void nettrace_stream_free(struct nettrace_stream *stream)
 {
     event_order_clear(&stream->order);
+    event_order_clear(&stream->symbols);
     g_hash_table_unref(stream->kinds);
     g_hash_table_unref(stream->threads);
     g_hash_table_unref(stream->stack_positions);

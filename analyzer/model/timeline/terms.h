@@ -13,8 +13,9 @@
 /* In any int64_t field below: the source cannot tell. It is stored as null. */
 #define UNRECORDED (-1)
 
-/* A condition on a row of `collections`. .NET's aggressive induced collection has no name. */
-#define SQL_IS_INDUCED "(reason LIKE 'Induced%' OR reason = '17')"
+/* A condition on a row of `collections`. .NET's aggressive induced collection may have no
+ * name, and InducedLowMemory is the runtime's own doing. */
+#define SQL_IS_INDUCED "(reason LIKE 'Induced%' AND reason != 'InducedLowMemory' OR reason = '17')"
 
 /* A fact: record --max-size has dropped what came before this time. Totals still include it. */
 #define FACT_KEPT_FROM "kept_from_ns"

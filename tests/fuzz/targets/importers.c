@@ -61,6 +61,8 @@ static void add_nettrace_seeds(GPtrArray *seeds)
     }
     struct trace_writer all = write_every_event(trace_forms[3]);
     g_ptr_array_add(seeds, trace_finish(&all));
+    struct trace_writer machine = write_machine();
+    g_ptr_array_add(seeds, trace_finish(&machine));
 }
 
 #define IMPORTER_TARGET(id)                                                               \

@@ -8,6 +8,7 @@
 
 #include "analyzer/import/import.h"
 #include "analyzer/import/nettrace/order.h"
+#include "analyzer/model/timeline/terms.h"
 #include "analyzer/store/query.h"
 #include "analyzer/store/schema.h"
 #include "tests/analyzer/import/nettrace/traces.h"
@@ -64,6 +65,59 @@ static void every_form_gives_the_same_timeline(void **state G_GNUC_UNUSED)
         expect(store, "SELECT value FROM facts WHERE name = 'processors'", "12");
         expect(store, "SELECT message FROM warnings", "");
     }
+}
+
+static void a_system_profilers_symbols_name_the_managed_caller(void **state G_GNUC_UNUSED)
+{
+    struct trace_writer trace = write_machine();
+    g_autoptr(Store) store = open_trace(&trace);
+
+    expect(store, "SELECT pid FROM processes", "4711");
+    expect(store, "SELECT stack_site(1, stack) FROM allocations", "Cart<Key>.Add");
+    expect(store, "SELECT module FROM frames", "Shop");
+    expect(store, "SELECT message FROM warnings", "");
+}
+
+static void a_budget_that_is_overdrawn_is_none_at_either_width(void **state G_GNUC_UNUSED)
+{
+    for (size_t i = 0; i < TRACE_FORM_COUNT; i++) {
+        struct trace_writer trace = write_collection(trace_forms[i]);
+
+        trace_put(&trace, "HPPPPPPIIIIIIPi", U(2));
+        trace_put(&trace, "PPPPPPPPPpPPPPPPPPPp", U(4096), U(-4096));
+        trace_event(&trace, 3, 1100, HEAP_HISTORY, 0);
+        g_autoptr(Store) store = open_trace(&trace);
+        expect(store, "SELECT budget_bytes FROM generations WHERE budget_bytes", "4096");
+    }
+}
+
+/* The reasons are those of gc_reason in the runtime's gc.h. */
+static void only_what_the_program_asked_for_counts_as_induced(void **state G_GNUC_UNUSED)
+{
+    struct trace_writer trace = trace_begin(trace_forms[0]);
+
+    for (uint64_t reason = 0; reason <= 17; reason++) {
+        trace_put(&trace, "iIH", U(1));
+        trace_event(&trace, 0, 10 * reason, SUSPEND_BEGIN, 0);
+        trace_put(&trace, "iIiIH", reason, reason);
+        trace_event(&trace, 0, 10 * reason + 1, GC_START, 0);
+        trace_event(&trace, 0, 10 * reason + 2, RESTART_END, 0);
+    }
+    g_autoptr(Store) store = open_trace(&trace);
+    expect(store, "SELECT number FROM collections WHERE" SQL_IS_INDUCED, "1 7 10 17");
+}
+
+/* The runtime says nothing when an ordinary thread ends. */
+static void threads_that_began_are_not_counted_as_alive(void **state G_GNUC_UNUSED)
+{
+    struct trace_writer trace = trace_begin(trace_forms[0]);
+
+    trace_put(&trace, "HHHHHHHHHHIBsQQs", "", "");
+    trace_event(&trace, 0, 1, RUNTIME_START, 0);
+    trace_put(&trace, "QQIIiH", U(77));
+    trace_event(&trace, 0, 2, THREAD_CREATED, 0);
+    g_autoptr(Store) store = open_trace(&trace);
+    expect(store, "SELECT thread || action || quote(threads) FROM threads", "77attachNULL");
 }
 
 static void dropped_events_are_counted(void **state G_GNUC_UNUSED)
@@ -154,6 +208,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_gives_the_same_timeline),
+        cmocka_unit_test(a_system_profilers_symbols_name_the_managed_caller),
+        cmocka_unit_test(a_budget_that_is_overdrawn_is_none_at_either_width),
+        cmocka_unit_test(only_what_the_program_asked_for_counts_as_induced),
+        cmocka_unit_test(threads_that_began_are_not_counted_as_alive),
         cmocka_unit_test(dropped_events_are_counted),
         cmocka_unit_test(events_that_cannot_be_read_are_counted),
         cmocka_unit_test(a_dump_that_lost_events_is_incomplete_and_has_no_wrong_reference),

@@ -9,7 +9,9 @@ enum { END, TRACE, EVENTS, METADATA, SEQUENCE_POINT, STACKS, THREADS, UNKNOWN_KI
 const char *const trace_providers[] = { "Microsoft-Windows-DotNETRuntime",
                                         "Microsoft-Windows-DotNETRuntimeRundown",
                                         "Microsoft-Windows-DotNETRuntimePrivate",
-                                        "Microsoft-DotNETCore-EventPipe", NULL };
+                                        "Microsoft-DotNETCore-EventPipe",
+                                        "Universal.System",
+                                        NULL };
 
 static void put(GByteArray *out, uint64_t value, unsigned bytes)
 {
@@ -82,7 +84,7 @@ static void put_threads(struct trace_writer *trace, GByteArray *body)
         put(row, 1, 1);
         put_utf8(row, "worker");
         put(row, 2, 1);
-        put_varint(row, TRACE_PID);
+        put_varint(row, TRACE_PID + (thread == TRACE_FOREIGN_THREAD));
         put(row, 3, 1);
         put_varint(row, TRACE_FIRST_TID + thread);
         put(body, row->len, 2);
@@ -233,6 +235,17 @@ void trace_event(struct trace_writer *trace, unsigned thread, uint64_t us, uint3
     trace->last_sequence = trace->sequences[thread];
     trace->last_ticks = START_TICKS + us;
     put_record(&trace->form, trace->block, header, trace->payload);
+}
+
+void trace_symbol(struct trace_writer *trace, unsigned thread, uint64_t start, uint64_t last,
+                  const char *name)
+{
+    put(trace->payload, 0, 2); /* its id and its mapping's */
+    put_varint(trace->payload, start);
+    put_varint(trace->payload, last);
+    put(trace->payload, strlen(name), 2);
+    put_bytes(trace->payload, name);
+    trace_event(trace, thread, 0, 4 * TRACE_PROVIDER_STEP + 4, 0);
 }
 
 void trace_drop(struct trace_writer *trace, unsigned thread)

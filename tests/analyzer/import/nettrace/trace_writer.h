@@ -21,6 +21,7 @@ struct trace_writer {
 
 #define TRACE_PID 4711
 #define TRACE_FIRST_TID 100
+#define TRACE_FOREIGN_THREAD 7 /* in version 6, it is of another process */
 
 /* Threads are numbered from 0 to 7, and the clock ticks every microsecond. */
 struct trace_writer trace_begin(struct trace_form form);
@@ -36,6 +37,10 @@ extern const char *const trace_providers[];
 /* Stack 1 has the addresses 0x1010 and 0x2010. */
 void trace_event(struct trace_writer *trace, unsigned thread, uint64_t us, uint32_t id,
                  uint32_t stack);
+
+/* As a system profiler names the addresses from `start` to `last`. */
+void trace_symbol(struct trace_writer *trace, unsigned thread, uint64_t start, uint64_t last,
+                  const char *name);
 
 /* Instead of trace_event, as when the buffer is full. */
 void trace_drop(struct trace_writer *trace, unsigned thread);

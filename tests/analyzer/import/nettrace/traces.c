@@ -49,6 +49,21 @@ struct trace_writer write_collection(struct trace_form form)
     return trace;
 }
 
+struct trace_writer write_machine(void)
+{
+    struct trace_writer trace = trace_begin(trace_forms[3]);
+
+    trace_symbol(&trace, TRACE_FOREIGN_THREAD, 0x1008, 0x1fff,
+                 "void [Other] Other::Main()[QuickJitted]");
+    trace_symbol(&trace, 0, 0x1000, 0x1fff, "WKS::GCHeap::Alloc(gc_alloc_context*, unsigned long)");
+    trace_symbol(&trace, 0, 0x2000, 0x2010,
+                 "instance class [System.Runtime]System.String[] [Shop] Cart`1[Key]::Add(int32[])"
+                 "[OptimizedTier1]");
+    trace_put(&trace, "IIHqpsIpq", U(102400), U(0x50), "Order", U(0x9000), U(40));
+    trace_event(&trace, 0, 500, TICK, 1);
+    return trace;
+}
+
 static void send_unless(struct trace_writer *trace, bool lost, uint32_t id)
 {
     if (lost)
