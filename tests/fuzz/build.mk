@@ -2,9 +2,14 @@
 # clang and libFuzzer, and runs FUZZ_TARGETS, or all, for FUZZ_SECONDS of CPU time each.
 
 FUZZ_SECONDS ?= 300
+FUZZ_COLLECTOR_PARTS := heap/config observe/stack_rule os/elf_file os/memory_load os/os
 FUZZ_INPUTS = $(call objects_of,$(filter-out %/libfuzzer.c %_test.c,$(call files_under,tests/fuzz,*.c))) \
-              $(TOOL_OBJECTS) $(BUILD)/tests/tool-helpers.a
-FUZZ_LIBS = -Wl,--wrap=symbols_open $(TOOL_LIBS) -lcmocka
+              $(FUZZ_COLLECTOR_PARTS:%=$(BUILD)/libgc/%.o) $(TOOL_OBJECTS) $(BUILD)/tests/tool-helpers.a
+# See FUZZ_REPLACE in target.h.
+FUZZ_REPLACED := symbols_open clock_pair_now secure_getenv os_complain _Unwind_Find_FDE \
+                 g_file_get_contents open fopen setmntent \
+                 http_start http_port http_stop http_header http_parameter
+FUZZ_LIBS = $(FUZZ_REPLACED:%=-Wl,--wrap=%) $(TOOL_LIBS) -lcmocka
 
 $(BUILD)/tests/fuzz/quick_test: $(BUILD)/tests/fuzz/quick_test.o $(FUZZ_INPUTS)
 	$(LINK) $^ $(FUZZ_LIBS) -o $@

@@ -2,16 +2,11 @@
 
 #include <unistd.h>
 
+#include "analyzer/cli/command_list.h"
 #include "analyzer/import/importer.h"
-#include "registry.h"
 #include "tests/analyzer/heap/dumps.h"
 #include "tests/fuzz/questions.h"
 #include "tests/fuzz/ring_script.h"
-
-#define DECLARE(name) extern const struct command command_##name;
-#define ADDRESS(name) &command_##name,
-EACH_COMMAND(DECLARE)
-static const struct command *const commands[] = { EACH_COMMAND(ADDRESS) NULL };
 
 extern const struct importer importer_gcsnap;
 
@@ -63,6 +58,14 @@ struct store *commands_copy_recording(void)
     return copy;
 }
 
+struct heap *commands_heap(void)
+{
+    static struct heap *heap;
+    if (!heap)
+        heap = heap_open(&(struct scope){ .store = commands_copy_recording() }, NULL, NULL);
+    return heap;
+}
+
 static void remove_recording(void)
 {
     unlink(path);
@@ -107,15 +110,13 @@ static void close_scope(void *scope)
 
 bool commands_run(const char *const *words, enum output_format format, GError **error)
 {
-    const struct command *const *command = commands;
-    while (!g_str_equal((*command)->name, words[0]))
-        command++;
+    const struct command *command = command_named(words[0]);
     g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_autoptr(GPtrArray) scopes = g_ptr_array_new_with_free_func(close_scope);
-    set_options(*command, words, values);
+    set_options(command, words, values);
 
     char *argument = words[1] && !g_str_has_prefix(words[1], "--") ? (char *)words[1] : NULL;
-    bool writes_file = (*command)->takes & TAKES_OUTPUT && format == OUTPUT_TEXT;
+    bool writes_file = command->takes & TAKES_OUTPUT && format == OUTPUT_TEXT;
     struct invocation call = {
         .arguments = (char *[]){ path, argument, NULL },
         .argument_count = argument ? 2 : 1,
@@ -127,7 +128,7 @@ bool commands_run(const char *const *words, enum output_format format, GError **
     };
     FILE *nowhere = fopen("/dev/null", "we");
     call.output = output_new(nowhere, &call.style);
-    bool ok = (*command)->run(&call, error);
+    bool ok = command->run(&call, error);
     if (ok)
         output_finish(call.output);
     output_free(call.output);

@@ -2,9 +2,13 @@
 #pragma once
 
 #include "analyzer/cli/command.h"
+#include "analyzer/store/heap/heap.h"
 
 /* A copy of that recording in memory, which the caller may change. */
 struct store *commands_copy_recording(void);
+
+/* The heap of one such copy, which lasts. */
+struct heap *commands_heap(void);
 
 /* Makes it the file that commands read, and frees it. */
 void commands_use_recording(struct store *copy);

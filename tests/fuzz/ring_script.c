@@ -1,11 +1,13 @@
 #include "tests/fuzz/ring_script.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "analyzer/import/cursor.h"
 #include "analyzer/record/libgc_events.h"
+#include "tests/fuzz/fake_ring.h"
+#include "tests/fuzz/target.h"
 #include "tracer/ring_reader.h"
+#include "tracer/symbols.h"
 
 /* The first byte of a step, and what follows it. */
 enum {
@@ -16,13 +18,8 @@ enum {
     STEP_KINDS,
 };
 
-#define THREADS (RING_LARGE_RINGS + 2)
-static const struct ring_geometry geometry = { THREADS, RING_MIN_BYTES, RING_ALIGNMENT };
-
 struct play {
-    int fd;
-    uint8_t *file;
-    struct ring_header *header;
+    struct fake_ring ring;
     uint64_t defined_bytes;
     struct ring_reader *reader;
     struct timeline *timeline;
@@ -31,41 +28,33 @@ struct play {
     bool sound;
 };
 
-/* The linker sends symbols_open here, since a module's path could name any file. */
-void *no_symbols(void) __asm__("__wrap_symbols_open");
-void *no_symbols(void)
+/* A module's path could name any file. */
+FUZZ_REPLACE(symbols_open);
+struct symbol_module *fake_symbols_open(struct symbols *symbols G_GNUC_UNUSED,
+                                        pid_t pid G_GNUC_UNUSED, const char *path G_GNUC_UNUSED,
+                                        const uint8_t *id G_GNUC_UNUSED,
+                                        size_t id_bytes G_GNUC_UNUSED)
 {
     return NULL;
 }
 
-static struct ring_cursor *cursor_of(const struct play *play, unsigned thread)
-{
-    return (void *)(play->file + ring_cursor_offset(&geometry, 0, thread));
-}
-
-static void add_record(struct play *play, unsigned thread, struct cursor bytes)
-{
-    struct ring_cursor *cursor = cursor_of(play, thread);
-    uint8_t *ring = play->file + ring_data_offset(&geometry, 0, thread);
-    memcpy(ring + cursor->head % ring_size(&geometry, thread), bytes.data + bytes.offset,
-           cursor_left(&bytes));
-    cursor->head += cursor_left(&bytes);
-}
-
 static void add_definition(struct play *play, struct cursor bytes)
 {
-    if (play->defined_bytes + cursor_left(&bytes) > geometry.definition_bytes)
+    if (play->defined_bytes + cursor_left(&bytes) > fake_ring_geometry.definition_bytes)
         return;
-    memcpy(play->file + ring_definitions_offset(&geometry) + play->defined_bytes,
+    memcpy(play->ring.file + ring_definitions_offset(&fake_ring_geometry) + play->defined_bytes,
            bytes.data + bytes.offset, cursor_left(&bytes));
-    play->header->definitions_end = play->defined_bytes += ring_round_up(cursor_left(&bytes), 8);
+    play->ring.header->definitions_end = play->defined_bytes +=
+        ring_round_up(cursor_left(&bytes), 8);
 }
 
 static void scribble(struct play *play, struct cursor *in)
 {
     unsigned thread = cursor_u8(in), word = cursor_u8(in);
-    uint32_t *words = thread < THREADS ? (void *)cursor_of(play, thread) : (void *)play->header;
-    size_t bytes = thread < THREADS ? sizeof(struct ring_cursor) : sizeof(struct ring_header);
+    uint32_t *words = thread < FAKE_RING_THREADS ? (void *)fake_ring_cursor(&play->ring, thread)
+                                                 : (void *)play->ring.header;
+    size_t bytes =
+        thread < FAKE_RING_THREADS ? sizeof(struct ring_cursor) : sizeof(struct ring_header);
     words[word % (bytes / sizeof *words)] = cursor_le32(in);
 }
 
@@ -75,8 +64,8 @@ static void drain(struct play *play)
     static const struct ring_settings settings = { .keywords = { 0xff, 0xff } };
     if (!play->reader) {
         g_autoptr(GError) error = NULL;
-        play->reader =
-            ring_reader_adopt(dup(play->fd), getpid(), &settings, (struct clock_pair){ 0 }, &error);
+        play->reader = ring_reader_adopt(dup(play->ring.fd), getpid(), &settings,
+                                         (struct clock_pair){ 0 }, &error);
         g_assert_true(!play->reader != !error);
         play->sound &= !error;
         if (!play->reader)
@@ -98,8 +87,8 @@ static void take_step(struct play *play, struct cursor *in)
 {
     unsigned kind = cursor_u8(in) % STEP_KINDS;
     if (kind == STEP_RECORD) {
-        unsigned thread = cursor_u8(in) % THREADS;
-        add_record(play, thread, cursor_slice(in, cursor_u8(in)));
+        unsigned thread = cursor_u8(in) % FAKE_RING_THREADS;
+        fake_ring_add(&play->ring, thread, cursor_slice(in, cursor_u8(in)));
     } else if (kind == STEP_DEFINE) {
         add_definition(play, cursor_slice(in, cursor_u8(in)));
     } else if (kind == STEP_SCRIBBLE) {
@@ -113,25 +102,11 @@ bool ring_script_play(struct store *store, const uint8_t *steps, size_t size)
 {
     if (!steps)
         return false;
-    size_t file_bytes = ring_data_offset(&geometry, RING_READERS, 0);
-    struct play play = { .fd = memfd_create(RING_FILE_NAME, MFD_ALLOW_SEALING),
-                         .timeline = timeline_new(store, 1, NULL),
+    struct play play = { fake_ring_open(), .timeline = timeline_new(store, 1, NULL),
                          .sound = true };
-    g_assert_true(ftruncate(play.fd, (off_t)file_bytes) == 0 &&
-                  fcntl(play.fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0);
-    play.file = mmap(NULL, file_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, play.fd, 0);
-    play.header = (void *)play.file;
-    *play.header = (struct ring_header){
-        .magic = RING_MAGIC, .version = RING_VERSION, .geometry = geometry, .threads_used = THREADS
-    };
-
-    /* While another opening of the file holds the lock, the program counts as alive. */
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", play.fd);
-    int program = open(path, O_RDWR);
-    g_assert_true(ring_lock(program, RING_PROGRAM_LOCK, F_WRLCK));
     for (struct cursor in = cursor_over(steps, size); cursor_left(&in) > 0;)
         take_step(&play, &in);
-    close(program);
+    fake_ring_end_program(&play.ring);
     drain(&play);
 
     if (play.reader) {
@@ -142,8 +117,7 @@ bool ring_script_play(struct store *store, const uint8_t *steps, size_t size)
     GError *error = NULL;
     timeline_close(play.timeline, &error);
     g_assert_no_error(error);
-    munmap(play.file, file_bytes);
-    close(play.fd);
+    fake_ring_close(&play.ring);
     return play.sound;
 }
 
@@ -176,7 +150,7 @@ static void put_definitions(GByteArray *steps)
 static void put_event(GByteArray *steps, unsigned id, const void *fields, size_t size)
 {
     struct ring_record head = { steps->len * UINT64_C(1000), 100, id, size / sizeof(uint64_t) };
-    unsigned thread = id == EVENT_Allocation ? THREADS - 1 : 0;
+    unsigned thread = id == EVENT_Allocation ? FAKE_RING_THREADS - 1 : 0;
     g_byte_array_append(steps, (uint8_t[]){ STEP_RECORD, thread, sizeof head + size }, 3);
     g_byte_array_append(steps, (const uint8_t *)&head, sizeof head);
     g_byte_array_append(steps, fields, size);

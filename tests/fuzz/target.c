@@ -28,6 +28,15 @@ GPtrArray *fuzz_seeds(const struct fuzz_target *target)
     return seeds;
 }
 
+GStrv fuzz_split(const uint8_t *data, size_t size)
+{
+    g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
+    g_autoptr(GString) all = g_string_new_len((const char *)data, (gssize)size);
+    for (size_t at = 0; at <= size; at += strlen(all->str + at) + 1)
+        g_strv_builder_add(texts, all->str + at);
+    return g_strv_builder_end(texts);
+}
+
 void fuzz_add_seed(GPtrArray *seeds, const void *data, size_t size)
 {
     g_ptr_array_add(seeds, g_byte_array_append(g_byte_array_new(), data, size));

@@ -42,18 +42,10 @@ static bool parse_pid(const char *text)
     return ok;
 }
 
-static struct heap *some_heap(void)
-{
-    static struct heap *heap;
-    if (!heap)
-        heap = heap_open(&(struct scope){ .store = commands_copy_recording() }, NULL, NULL);
-    return heap;
-}
-
 static bool parse_selector(const char *text)
 {
     GError *error = NULL;
-    g_autoptr(HeapSelection) selection = heap_select(some_heap(), text, &error);
+    g_autoptr(HeapSelection) selection = heap_select(commands_heap(), text, &error);
     return fuzz_check_outcome(selection, &error);
 }
 
@@ -61,7 +53,7 @@ static bool parse_process(const char *text)
 {
     GError *error = NULL;
     return fuzz_check_outcome(
-        catalog_find_process(some_heap()->store, text, &(int64_t){ 0 }, &error), &error);
+        catalog_find_process(commands_heap()->store, text, &(int64_t){ 0 }, &error), &error);
 }
 
 static bool parse_operand(const char *text)
