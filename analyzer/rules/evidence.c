@@ -119,7 +119,8 @@ struct trend trend_of(const struct trend_point *points, size_t count)
 }
 
 /* Start-up fills the first part, and one step may be a cache that warms up, so neither counts. A
- * part counts only for what no later one gave back. */
+ * part counts only for what no later one gave back. A small rise may be noise, so only a large one
+ * may stand still for a part. */
 double trend_rise(const struct trend *trend)
 {
     const double *lows = trend->lows;
@@ -136,5 +137,5 @@ double trend_rise(const struct trend *trend)
         if (steps == 0)
             return 0;
     }
-    return steps >= 2 ? fmax(rise, 0) : 0;
+    return steps >= (rise > lows[1] / 2 ? 2 : 3) ? fmax(rise, 0) : 0;
 }

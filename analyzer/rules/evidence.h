@@ -201,6 +201,7 @@ struct trend_point trend_remove_garbage(struct trend_point *points, size_t count
 /* The points are in order of time. */
 struct trend trend_of(const struct trend_point *points, size_t count);
 
-/* How much the lows rose, if they did so twice and are still rising; else 0, or NaN with too few.
+/* How much the lows rose, if they did so steadily and are still rising; else 0, or NaN with too
+ * few.
  */
 double trend_rise(const struct trend *trend);

@@ -55,11 +55,10 @@ const struct rule rule_hot_allocation = {
     "One site drives the collections",
     judge_hot_allocation,
     { "Take the allocation out of the loop: make the object once and reuse it, or pool it. "
-      "`gcscope "
-      "allocations --by stack` shows the callers.",
-      [RUNTIME_DOTNET] = "Take the allocation out of the loop: reuse or pool the object, make it a "
-                         "struct, or work on a Span<T>. `gcscope allocations --by stack` shows the "
-                         "callers." },
+      "`gcscope allocations --by stack` shows the callers.",
+      [RUNTIME_DOTNET] =
+          "Take the allocation out of the loop: reuse or pool the object, make it a struct, or "
+          "work on a Span<T>. `gcscope allocations --by stack` shows the callers." },
 };
 
 static enum verdict judge_temporaries(const struct evidence *evidence, struct finding *finding)
@@ -159,8 +158,8 @@ static enum verdict judge_runs(const struct evidence *evidence,
     }
     g_string_truncate(finding->evidence, 0);
     SAY(finding,
-        "Sites whose objects vary in size allocate %s of all bytes, and outgrown copies "
-        "were seen to take %s.",
+        "Sites whose objects vary in size allocate %s of all bytes, and outgrown copies were seen "
+        "to take %s.",
         SHARE(all->resizable_bytes, all->bytes), SHARE(runs->discarded_bytes, all->bytes));
     if (!all->exact)
         SAY(finding, " Samples show such copies only of large objects.");
@@ -186,8 +185,7 @@ const struct rule rule_string_concatenation = {
     "A string is built by copying",
     judge_string_concatenation,
     { "Each append copies all that came before. Use a builder: a buffer with room to spare, and "
-      "one "
-      "copy at the end.",
+      "one copy at the end.",
       [RUNTIME_DOTNET] =
           "Each += copies all that came before. Use a StringBuilder, or string.Join." },
 };

@@ -39,12 +39,11 @@ const struct rule rule_wasted_space = {
     judge_wasted_space,
     { "Intern equal strings and arrays so that they share one copy, and size arrays to what they "
       "hold. `gcscope waste` lists them.",
-      [RUNTIME_JAVA] = "Share equal strings (String.intern, or -XX:+UseStringDeduplication), and "
-                       "call trimToSize or make collections on first use. `gcscope waste` lists "
-                       "them.",
-      [RUNTIME_V8] =
-          "Share equal strings through a Map, and size arrays to what they hold. `gcscope "
-          "waste` lists them." },
+      [RUNTIME_JAVA] =
+          "Share equal strings (String.intern, or -XX:+UseStringDeduplication), and call "
+          "trimToSize or make collections on first use. `gcscope waste` lists them.",
+      [RUNTIME_V8] = "Share equal strings through a Map, and size arrays to what they hold. "
+                     "`gcscope waste` lists them." },
 };
 
 static enum verdict judge_native_memory(const struct evidence *evidence, struct finding *finding)
@@ -69,10 +68,9 @@ const struct rule rule_native_memory = {
     { "The collector cannot see or free this. Free what is taken with malloc or mmap; if objects "
       "own it, dispose of them, and declare it with gcs_add_memory_pressure. A malloc profiler "
       "such as heaptrack finds the site.",
-      [RUNTIME_DOTNET] =
-          "The collector cannot see or free this. Dispose of what owns native memory "
-          "(streams, images, SafeHandles), pair each NativeMemory.Alloc with Free, "
-          "and look for threads or assemblies that pile up." },
+      [RUNTIME_DOTNET] = "The collector cannot see or free this. Dispose of what owns native "
+                         "memory (streams, images, SafeHandles), pair each NativeMemory.Alloc with "
+                         "Free, and look for threads or assemblies that pile up." },
 };
 
 static enum verdict judge_commit_churn(const struct evidence *evidence, struct finding *finding)
@@ -138,14 +136,13 @@ const struct rule rule_memory_pressure = {
     "Memory is nearly used up",
     judge_memory_pressure,
     { "Near its limit the collector runs ever more often, and then allocation fails. Shrink "
-      "caches, "
-      "or raise the limit.",
+      "caches, or raise the limit.",
       [RUNTIME_LIBGC] = "Near its limit the collector runs ever more often, and then allocation "
                         "fails. Shrink caches, or raise GCS_HEAP_LIMIT or the cgroup's limit. "
                         "`gcscope record --snapshot oom` shows what fills the heap.",
-      [RUNTIME_DOTNET] = "Near its limit the collector runs ever more often, and then allocation "
-                         "fails. Shrink caches, or raise DOTNET_GCHeapHardLimit or the container's "
-                         "limit." },
+      [RUNTIME_DOTNET] =
+          "Near its limit the collector runs ever more often, and then allocation fails. Shrink "
+          "caches, or raise DOTNET_GCHeapHardLimit or the container's limit." },
 };
 
 static enum verdict judge_oversized_gen0(const struct evidence *evidence, struct finding *finding)
@@ -174,10 +171,8 @@ const struct rule rule_oversized_gen0 = {
     "Gen0 takes memory that is scarce",
     judge_oversized_gen0,
     { "Most of this memory is garbage that waits for a collection. Lower GCS_GEN0_SIZE, or leave "
-      "it "
-      "unset so that it adapts.",
+      "it unset so that it adapts.",
       [RUNTIME_DOTNET] =
           "Most of this memory is garbage that waits for a collection. Lower or unset "
-          "DOTNET_GCgen0size, or use workstation GC or "
-          "DOTNET_GCDynamicAdaptationMode=1." },
+          "DOTNET_GCgen0size, or use workstation GC or DOTNET_GCDynamicAdaptationMode=1." },
 };

@@ -9,13 +9,17 @@ static void name_site(struct finding *finding, struct culprit site, double bytes
     blame(finding, site.name, need);
 }
 
+/* Too few collections, or too little about them. */
+static enum verdict with_too_little(const struct evidence *evidence, struct finding *finding)
+{
+    return (has_many_collections(evidence) ? lacking_details : with_few_details)(evidence, finding);
+}
+
 static enum verdict judge_mid_life(const struct evidence *evidence, struct finding *finding)
 {
     const struct collection_evidence *all = &evidence->collections;
-    if (!has_many_collections(evidence))
-        return with_few_details(evidence, finding);
-    if (isnan(all->gen0_bytes))
-        return lacking_details(evidence, finding);
+    if (!has_many_collections(evidence) || isnan(all->gen0_bytes))
+        return with_too_little(evidence, finding);
 
     SAY(finding, "%s reached gen2 and died there, %s of all small objects.",
         BYTES(all->died_in_gen2_bytes), SHARE(all->died_in_gen2_bytes, all->gen0_bytes));
@@ -43,10 +47,8 @@ const struct rule rule_mid_life = {
 static enum verdict judge_held_too_long(const struct evidence *evidence, struct finding *finding)
 {
     const struct collection_evidence *all = &evidence->collections;
-    if (!has_many_collections(evidence))
-        return with_few_details(evidence, finding);
-    if (isnan(all->gen0_bytes))
-        return lacking_details(evidence, finding);
+    if (!has_many_collections(evidence) || isnan(all->gen0_bytes))
+        return with_too_little(evidence, finding);
 
     /* What survives for good is the program's data, and one batch that is dropped is no habit. */
     double wasted_bytes =
@@ -75,10 +77,8 @@ const struct rule rule_held_too_long = {
 static enum verdict judge_loh_churn(const struct evidence *evidence, struct finding *finding)
 {
     const struct collection_evidence *all = &evidence->collections;
-    if (!has_many_collections(evidence))
-        return with_few_details(evidence, finding);
-    if (isnan(all->large_count))
-        return lacking_details(evidence, finding);
+    if (!has_many_collections(evidence) || isnan(all->large_count))
+        return with_too_little(evidence, finding);
 
     SAY(finding, "Large allocations started %s of %s collections.", COUNT(all->large_count),
         COUNT(all->count));
@@ -207,86 +207,4 @@ const struct rule rule_connectivity = {
       "the objects, and keep the links as integers in arrays, which the collector skips.",
       [RUNTIME_V8] = "Every reference is followed in a full collection, and rewritten when objects "
                      "move. Number the objects, and keep the links in an Int32Array." },
-};
-
-static enum verdict judge_missed_dispose(const struct evidence *evidence, struct finding *finding)
-{
-    const struct finalizer_evidence *all = &evidence->finalizers;
-
-    if (isnan(all->finalized)) {
-        if (isnan(all->waiting))
-            return lacking(finding, NEED_FINALIZERS);
-        SAY(finding, "%s dead objects wait for their finalizers, and keep %s alive.",
-            COUNT(all->waiting), BYTES(all->waiting_bytes));
-        finding->blame = all->waiting_type;
-        finding->cost_bytes = all->waiting_bytes;
-        return found_if(all->waiting >= LEAST_FINALIZED);
-    }
-    if (!all->forgotten_type || all->finalized == 0) {
-        SAY(finding, "%s objects were left to their finalizers.", COUNT(all->finalized));
-        return VERDICT_CLEAR;
-    }
-    SAY(finding, "%s of %s were left to their finalizer", COUNT(all->finalized),
-        all->forgotten_type);
-    if (!isnan(all->suppressed))
-        SAY(finding, ", and %s were disposed of", COUNT(all->suppressed));
-    SAY(finding, ".");
-    finding->blame = all->forgotten_type;
-    finding->cost_ns = all->run_ns * fmin(evidence->collections.count / all->collections, 1);
-    finding->cost_bytes = isnan(all->run_ns) ? all->finalized_bytes : NAN;
-    /* .NET itself finalizes some objects at every collection, and only a name tells them apart. */
-    double usual = (is_type_address(all->forgotten_type) ? 40 : 5) * all->collections;
-    bool is_habit =
-        isnan(all->suppressed) ? all->finalized > usual : 9 * all->finalized > all->suppressed;
-    return found_if(all->finalized >= LEAST_FINALIZED && is_habit);
-}
-
-const struct rule rule_missed_dispose = {
-    "missed-dispose",
-    "Objects are left to their finalizers",
-    judge_missed_dispose,
-    { "Such an object holds its resource until some later collection, and survives one more. "
-      "Dispose of it on every path, and call gcs_suppress_finalizer when you do.",
-      [RUNTIME_DOTNET] = "Such an object holds its resource until some later collection, and "
-                         "survives one more. Dispose of it with `using`, and call "
-                         "GC.SuppressFinalize in Dispose.",
-      [RUNTIME_JAVA] =
-          "Such an object holds its resource until some later collection, and survives "
-          "one more. Close it with try-with-resources, and replace finalize() with a "
-          "Cleaner." },
-};
-
-static enum verdict judge_blocked_finalizer(const struct evidence *evidence,
-                                            struct finding *finding)
-{
-    const struct finalizer_evidence *all = &evidence->finalizers;
-
-    blame(finding, all->waiting_type, NEED_FINALIZERS);
-    if (!isnan(all->backlog)) {
-        SAY(finding, "The last collection found %s finalizers still waiting from earlier ones",
-            COUNT(all->backlog));
-        SAY(finding, ", against %s halfway through.", COUNT(all->earlier_backlog));
-        finding->cost_bytes = fmax(all->backlog_bytes, all->waiting > 0 ? all->waiting_bytes : NAN);
-        finding->cost_ns = isnan(finding->cost_bytes) ? all->run_ns : NAN;
-        return found_if(all->least_recent_backlog > 0 && all->backlog >= LEAST_FINALIZED &&
-                        all->backlog > 1.25 * all->earlier_backlog);
-    }
-    if (isnan(all->waiting))
-        return lacking(finding, NEED_FINALIZERS);
-    SAY(finding, "%s dead objects wait for their finalizers, and keep %s alive.",
-        COUNT(all->waiting), BYTES(all->waiting_bytes));
-    finding->cost_bytes = all->waiting_bytes;
-    return found_if(all->waiting >= 10 * LEAST_FINALIZED);
-}
-
-const struct rule rule_blocked_finalizer = {
-    "blocked-finalizer",
-    "The finalizer queue is not draining",
-    judge_blocked_finalizer,
-    { "One thread runs every finalizer, so one that waits holds up the rest, with all that they "
-      "refer to. Take locks, sleeps and I/O out of finalizers, and dispose of objects so that "
-      "fewer need one.",
-      [RUNTIME_JAVA] = "One thread runs every finalizer, so one that waits holds up the rest. Look "
-                       "at the Finalizer thread with `jcmd PID Thread.print`, and take locks, "
-                       "sleeps and I/O out of finalize()." },
 };

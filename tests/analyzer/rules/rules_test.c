@@ -110,6 +110,7 @@ static void only_growth_that_lasts_and_is_alive_is_a_leak(void **state)
     assert_int_equal(leak_with((struct trend){ { 1, 400, 401, 402, 403 } }, 403), VERDICT_CLEAR);
     assert_int_equal(leak_with((struct trend){ { 1, 100, 101, 300, 301 } }, 300), VERDICT_CLEAR);
     assert_int_equal(leak_with((struct trend){ { 1, 100, 250, 240, 400 } }, 390), VERDICT_FOUND);
+    assert_int_equal(leak_with((struct trend){ { 1, 22, 26, 26, 28 } }, 40), VERDICT_CLEAR);
     assert_int_equal(leak_with((struct trend){ { 1, 100, 99, 101, 300 } }, 300), VERDICT_UNKNOWN);
 }
 
@@ -150,7 +151,7 @@ static void garbage_neither_hides_a_leak_nor_passes_for_one(void **state)
     }
     assert_int_equal(missed, 0);
     assert_in_range(undecided, 0, 5);
-    assert_in_range(imagined, 0, 5); /* where loading ran on into the second fifth */
+    assert_int_equal(imagined, 0);
 }
 
 static enum verdict leak_in_snapshots(double previous_mb, double last_mb, double last_share)
