@@ -3,12 +3,12 @@
 #include <stdatomic.h>
 
 #include "analyzer/base/parallel.h"
+#include "analyzer/store/shared.h"
 
 #define MOST_CONNECTIONS 4
 
 struct parts {
     const struct scope *scope;
-    const char *path;
     size_t count;
     part_asker *ask;
     void *context;
@@ -20,9 +20,8 @@ static bool run_lane(size_t lane, void *context, GError **error)
 {
     struct parts *parts = context;
     struct scope scope = *parts->scope;
-    g_autoptr(Store) own = lane > 0 && parts->next < parts->count
-                               ? store_open(parts->path, scope.store->name, NULL)
-                               : NULL;
+    g_autoptr(Store) own =
+        lane > 0 && parts->next < parts->count ? store_open_again(scope.store) : NULL;
     if (lane > 0 && !own)
         return true;
     scope.store = lane > 0 ? own : scope.store;
@@ -40,9 +39,7 @@ static bool run_lane(size_t lane, void *context, GError **error)
 bool ask_together(const struct scope *scope, size_t count, part_asker *ask, void *context,
                   GError **error)
 {
-    struct parts parts = { scope,   sqlite3_db_filename(scope->store->db, "main"),
-                           count,   ask,
-                           context, 1 };
+    struct parts parts = { scope, count, ask, context, 1 };
     return parallel_for(MIN(MIN(count, MOST_CONNECTIONS), g_get_num_processors()), run_lane, &parts,
                         error);
 }

@@ -133,8 +133,8 @@ static double bin_start_ms(unsigned bin)
 
 static bool add_distribution(struct page *page, const struct period *period, GError **error)
 {
-    g_autoptr(GArray) stops = pauses_load_grouped(period, error);
-    if (!stops)
+    const struct history *history = history_of(period, error);
+    if (!history)
         return false;
     double starts[BIN_COUNT + 1], total_ms[BIN_COUNT][OTHER_PAUSES + 1] = { 0 };
     int64_t counts[BIN_COUNT][OTHER_PAUSES + 1] = { 0 };
@@ -142,8 +142,7 @@ static bool add_distribution(struct page *page, const struct period *period, GEr
     for (unsigned bin = 0; bin <= BIN_COUNT; bin++)
         starts[bin] = bin_start_ms(bin);
 
-    for (guint i = 0; i < stops->len; i++) {
-        const struct stop *stop = &g_array_index(stops, struct stop, i);
+    EACH_STOP (history, stop) {
         double ms = ((double)stop->end_ns - (double)stop->start_ns) / 1e6;
         unsigned bin = 0;
         unsigned generation =

@@ -23,6 +23,14 @@ static bool run_script(struct store *store, const char *sql, GError **error)
            store_fail(store, error);
 }
 
+static bool add_functions(struct store *store, GError **error)
+{
+    bool ok = true;
+    for (const struct schema_part *const *part = parts; ok && *part; part++)
+        ok = !(*part)->add_functions || (*part)->add_functions(store, error);
+    return ok;
+}
+
 bool schema_create(struct store *store, GError **error)
 {
     g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
@@ -30,8 +38,9 @@ bool schema_create(struct store *store, GError **error)
     bool ok = run_script(store, stamp, error);
     for (const struct schema_part *const *part = parts; ok && *part; part++)
         ok = run_script(store, (*part)->tables, error);
-    return ok && store_run(store, "INSERT INTO recording VALUES (?1)",
-                           PARAMS(cell_text("gcscope " GCSCOPE_VERSION)), error);
+    return ok && add_functions(store, error) &&
+           store_run(store, "INSERT INTO recording VALUES (?1)",
+                     PARAMS(cell_text("gcscope " GCSCOPE_VERSION)), error);
 }
 
 static bool refuse_newer(struct store *store, int64_t version, GError **error)
@@ -86,7 +95,7 @@ bool schema_check(struct store *store, GError **error)
     bool ok = version < VERSION || check_tables(store, error);
     for (; ok && version <= VERSION; version++)
         ok = run_script(store, upgrades[version - 1], error);
-    return ok;
+    return ok && add_functions(store, error);
 }
 
 bool schema_extend_sql(struct store *store, GError **error)

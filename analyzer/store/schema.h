@@ -9,7 +9,9 @@ struct schema_part {
     const struct chunk_table *const *chunk_tables; /* ends with NULL; may be NULL */
     /* CREATE TEMP VIEW statements for `gcscope sql`; may be NULL. Views inside a file never run. */
     const char *views;
-    /* Adds functions or virtual tables of the part's own, before the views. May be NULL. */
+    /* Adds the functions that our own queries call, to every connection. May be NULL. */
+    bool (*add_functions)(struct store *store, GError **error);
+    /* Adds functions or virtual tables for `gcscope sql`, before the views. May be NULL. */
     bool (*extend_sql)(struct store *store, GError **error);
 };
 

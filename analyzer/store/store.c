@@ -11,6 +11,7 @@
 #include "analyzer/store/catalog.h"
 #include "analyzer/store/connection.h"
 #include "analyzer/store/schema.h"
+#include "analyzer/store/shared.h"
 
 #define LOCK_WAIT_MS 30000
 #define UNFINISHED "the recording is unfinished: its recorder is still running, or was killed"
@@ -235,6 +236,7 @@ void store_close(struct store *store)
     if (!store)
         return;
     sqlite3_close_v2(store->db);
+    store_end_sharing(store);
     if (store->writing) {
         if (store->writing->mode == STORE_BULK) {
             unlink(store->writing->path);

@@ -22,6 +22,7 @@ struct store {
     sqlite3 *db;
     char *name; /* for messages */
     struct store_writing *writing;
+    struct store_sharing *sharing; /* see shared.h */
 };
 
 struct store *store_create(const char *path, enum store_mode mode, bool overwrite, GError **error);

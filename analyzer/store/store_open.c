@@ -5,6 +5,7 @@
 #include "analyzer/store/connection.h"
 #include "analyzer/store/query.h"
 #include "analyzer/store/schema.h"
+#include "analyzer/store/shared.h"
 
 static void distrust(sqlite3 *db)
 {
@@ -79,5 +80,6 @@ struct store *store_open(const char *path, const char *name, GError **error)
     if (!recover(store, path, error) || !check_length(store, path, error) ||
         !store_execute(store, "PRAGMA cell_size_check = ON", error) || !schema_check(store, error))
         return NULL;
+    store_begin_sharing(store, sqlite3_db_filename(store->db, "main"));
     return g_steal_pointer(&store);
 }

@@ -154,5 +154,5 @@ const struct schema_part schema_timeline = {
     .chunk_tables = (const struct chunk_table *const[]){ &allocation_chunks, &fate_chunks,
                                                          &stack_chunks, &raw_event_chunks, NULL },
     .views = views,
-    .extend_sql = stacks_show_to_sql,
+    .add_functions = stacks_show_to_sql,
 };

@@ -71,6 +71,12 @@ static inline struct cell cell_real(double value)
 }
 
 /* For COLUMN_MS and COLUMN_TIME_MS. */
+/* The nearest integer. */
+static inline struct cell cell_whole(double value)
+{
+    return __builtin_fabs(value) < 0x1p63 ? cell_integer(__builtin_llround(value)) : cell_null();
+}
+
 static inline struct cell cell_from_ns(int64_t ns)
 {
     return cell_real((double)ns / 1e6);

@@ -10,7 +10,7 @@ struct site_tally {
 };
 
 struct heap_sites {
-    struct stacks *stacks;
+    const struct stacks *stacks;
     GHashTable *of_node;     /* to a label */
     GHashTable *of_route[2]; /* to a struct site_tally: of its own objects, and of those below */
 };
@@ -65,7 +65,7 @@ struct heap_sites *heap_sites_open(struct heap *heap, GError **error)
                       PARAMS(cell_integer(heap->id)), error);
     bool ok = query;
     while (ok && store_next(heap->store, query, &ok, error)) {
-        if (!sites->stacks && !(sites->stacks = stacks_open(heap->store, heap->process, error)))
+        if (!sites->stacks && !(sites->stacks = stacks_of(heap->store, heap->process, error)))
             return NULL;
         add_sample(sites, heap, query);
     }
@@ -74,8 +74,6 @@ struct heap_sites *heap_sites_open(struct heap *heap, GError **error)
 
 void heap_sites_close(struct heap_sites *sites)
 {
-    if (sites->stacks)
-        stacks_close(sites->stacks);
     g_hash_table_unref(sites->of_node);
     g_hash_table_unref(sites->of_route[false]);
     g_hash_table_unref(sites->of_route[true]);

@@ -1,8 +1,11 @@
 #include "analyzer/analysis/timeline/blame.h"
 
+#include "analyzer/analysis/timeline/history_groups.h"
+#include "analyzer/analysis/timeline/history_totals.h"
+#include "analyzer/base/order.h"
+
 #define FILL(sql) period_fill(period, columns, G_N_ELEMENTS(columns), sql, out, error)
 
-// clang-format off
 bool blame_reasons_table(const struct period *period, struct table *out, GError **error)
 {
     static const struct column columns[] = {
@@ -12,10 +15,61 @@ bool blame_reasons_table(const struct period *period, struct table *out, GError 
         { .name = "pause_ms", .kind = COLUMN_MS, .heading = "paused" },
         { .name = "share", .kind = COLUMN_SHARE },
     };
-    return FILL("SELECT reason, count(*), sum(generation = 2), sum(pause_ns) / 1e6 AS ms,"
-                " sum(pause_ns) / total(sum(pause_ns)) OVER ()"
-                " FROM collections WHERE" OF_COLLECTION("number") "AND NOT " IS_FOR_SNAPSHOT
-                " GROUP BY reason ORDER BY ms DESC");
+    const struct history *history = history_of(period, error);
+    if (!history)
+        return false;
+    g_autoptr(GArray) reasons = history_reasons(history, false);
+    const struct group_totals *all = (void *)reasons->data;
+    double paused_ns = 0;
+
+    for (guint i = 0; i < reasons->len; i++)
+        paused_ns += all[i].ns.total;
+    table_set_columns(out, columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < reasons->len; i++) {
+        double ns = sums_total(all[i].ns);
+        if (!TABLE_ADD(out, cell_text(all[i].name), cell_whole(all[i].count),
+                       cell_whole(sums_total(all[i].full)), cell_real(ns / 1e6),
+                       cell_real(ns / paused_ns)))
+            break;
+    }
+    return true;
+}
+
+struct part {
+    const char *name;
+    double ns, longest_ns, bytes;
+    bool concurrent;
+};
+
+static int longest_part_first(const void *first, const void *second)
+{
+    const struct part *a = first, *b = second;
+    int order = a->concurrent != b->concurrent ? a->concurrent - b->concurrent
+                                               : COMPARE_DESCENDING(a->ns, b->ns);
+    return order ? order : g_strcmp0(a->name, b->name);
+}
+
+/* The phases, the wait for threads, and what these leave of the time paused. */
+static GArray *parts_of_pauses(GHashTable *phases, struct sums suspend_ns, double paused_ns)
+{
+    GArray *parts = g_array_new(false, false, sizeof(struct part));
+    GHashTableIter entries;
+    const char *name;
+    const struct phase_totals *phase;
+
+    g_hash_table_iter_init(&entries, phases);
+    while (g_hash_table_iter_next(&entries, (void **)&name, (void **)&phase)) {
+        struct part part = { name, phase->ns.total, phase->ns.greatest, sums_total(phase->bytes),
+                             g_str_equal(name, "background-mark") };
+        paused_ns -= part.concurrent ? 0 : part.ns;
+        g_array_append_val(parts, part);
+    }
+    struct part others[] = { { "suspension", suspend_ns.total, suspend_ns.greatest, 0, false },
+                             { "the rest", paused_ns - suspend_ns.total, NAN, 0, false } };
+    if (parts->len > 0 || suspend_ns.count > 0)
+        g_array_append_vals(parts, others, G_N_ELEMENTS(others));
+    g_array_sort(parts, longest_part_first);
+    return parts;
 }
 
 bool blame_phases_table(const struct period *period, struct table *out, GError **error)
@@ -27,21 +81,53 @@ bool blame_phases_table(const struct period *period, struct table *out, GError *
         { .name = "max_ms", .kind = COLUMN_MS, .heading = "longest" },
         { .name = "bytes", .kind = COLUMN_BYTES, .heading = "found or moved" },
     };
-    return FILL(
-        "WITH stopped AS (SELECT total(pause_ns) AS ns, sum(suspend_ns) AS waited,"
-        "  max(suspend_ns) AS longest FROM collections WHERE" OF_COLLECTION("number")
-        "  AND NOT " IS_FOR_SNAPSHOT "),"
-        " named AS (SELECT phase, sum(duration_ns) AS ns, max(duration_ns) AS longest,"
-        "  sum(bytes) AS bytes, phase = 'background-mark' AS concurrent FROM phases"
-        "  WHERE" OF_COLLECTION("collection") "AND collection NOT IN " FOR_SNAPSHOTS " GROUP BY phase"
-        "  UNION ALL SELECT 'suspension', waited, longest, 0, 0 FROM stopped WHERE waited NOT NULL),"
-        " parts AS (SELECT * FROM named UNION ALL SELECT 'the rest',"
-        "  ns - (SELECT total(ns) FROM named WHERE NOT concurrent), NULL, 0, 0 FROM stopped"
-        "  WHERE EXISTS (SELECT 1 FROM named))"
-        " SELECT phase, ns / 1e6, iif(concurrent, NULL, ns / (SELECT ns FROM stopped)),"
-        " longest / 1e6, bytes FROM parts WHERE ns > 0 ORDER BY concurrent, ns DESC");
+    const struct history *history = history_of(period, error);
+    GHashTable *phases = history ? history_phases(period, error) : NULL;
+    struct sums pause_ns = { 0 }, suspend_ns = { 0 };
+    if (!phases)
+        return false;
+
+    EACH_OWN_COLLECTION (history, past) {
+        sums_add(&pause_ns, past->pause_ns);
+        sums_add(&suspend_ns, past->suspend_ns);
+    }
+    g_autoptr(GArray) parts = parts_of_pauses(phases, suspend_ns, pause_ns.total);
+    table_set_columns(out, columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < parts->len; i++) {
+        struct part part = g_array_index(parts, struct part, i);
+        if (part.ns > 0 && !TABLE_ADD(out, cell_text(part.name), cell_real(part.ns / 1e6),
+                                      cell_real(part.concurrent ? NAN : part.ns / pause_ns.total),
+                                      cell_real(part.longest_ns / 1e6), cell_whole(part.bytes)))
+            break;
+    }
+    return true;
 }
 
+bool blame_threads_table(const struct period *period, struct table *out, GError **error)
+{
+    static const struct column columns[] = {
+        { .name = "thread", .kind = COLUMN_NUMBER },
+        { .name = "count", .kind = COLUMN_COUNT, .heading = "times last" },
+        { .name = "total_ms", .kind = COLUMN_MS, .heading = "waited for" },
+        { .name = "max_ms", .kind = COLUMN_MS, .heading = "longest" },
+    };
+    const struct history *history = history_of(period, error);
+    if (!history)
+        return false;
+    g_autoptr(GArray) threads = history_last_threads(history, -1);
+
+    table_set_columns(out, columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < threads->len; i++) {
+        struct group_totals thread = g_array_index(threads, struct group_totals, i);
+        if (!TABLE_ADD(out, cell_whole(thread.number), cell_whole(thread.count),
+                       cell_real(sums_total(thread.ns) / 1e6),
+                       cell_real(sums_greatest(thread.ns) / 1e6)))
+            break;
+    }
+    return true;
+}
+
+// clang-format off
 bool blame_fields_table(const struct period *period, struct table *out, GError **error)
 {
     static const struct column columns[] = {
@@ -74,19 +160,6 @@ bool blame_pins_table(const struct period *period, struct table *out, GError **e
                 "  max(oldest_collections) AS oldest FROM pin_blame"
                 "  WHERE" OF_COLLECTION("collection") "GROUP BY collection, site, type) b"
                 " GROUP BY site, type ORDER BY 3 DESC, 4 DESC");
-}
-
-bool blame_threads_table(const struct period *period, struct table *out, GError **error)
-{
-    static const struct column columns[] = {
-        { .name = "thread", .kind = COLUMN_NUMBER },
-        { .name = "count", .kind = COLUMN_COUNT, .heading = "times last" },
-        { .name = "total_ms", .kind = COLUMN_MS, .heading = "waited for" },
-        { .name = "max_ms", .kind = COLUMN_MS, .heading = "longest" },
-    };
-    return FILL("SELECT last_thread, count(*), sum(suspend_ns) / 1e6, max(suspend_ns) / 1e6"
-                " FROM pauses WHERE" AT_TIME("start_ns") "AND last_thread NOT NULL"
-                " AND reason IS NOT '" PAUSE_FOR_SNAPSHOT "' GROUP BY last_thread ORDER BY 3 DESC");
 }
 
 bool blame_callers_table(const struct period *period, struct table *out, GError **error)

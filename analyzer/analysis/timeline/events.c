@@ -27,7 +27,7 @@ struct listing {
     const struct period *period;
     GStringChunk *strings;
     GHashTable *kinds, *texts, *types;
-    struct stacks *stacks;
+    const struct stacks *stacks;
     struct stream raw, allocations;
     GString *line;
 };
@@ -46,7 +46,6 @@ static void clear_listing(struct listing *listing)
     g_hash_table_unref(listing->kinds);
     g_hash_table_unref(listing->texts);
     g_clear_pointer(&listing->types, g_hash_table_unref);
-    g_clear_pointer(&listing->stacks, stacks_close);
     g_clear_pointer(&listing->raw.scan, scan_close);
     g_clear_pointer(&listing->allocations.scan, scan_close);
     g_string_free(listing->line, true);
@@ -119,7 +118,7 @@ static bool read_descriptions(struct listing *listing, const char *pattern, GErr
         g_hash_table_insert(listing->texts, (void *)sqlite3_column_int64(texts, 0),
                             keep(listing, texts, 1));
     return ok && (listing->types = period_type_names(period, error)) &&
-           (listing->stacks = stacks_open(period->store, period->process, error));
+           (listing->stacks = stacks_of(period->store, period->process, error));
 }
 
 /* printf would take most of the time of a long listing. */

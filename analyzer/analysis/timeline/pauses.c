@@ -3,82 +3,12 @@
 #include <math.h>
 
 #include "analyzer/base/order.h"
+#include "analyzer/base/rank.h"
+#include "analyzer/store/query.h"
 
-#define GROUP_OF_COLLECTION \
-    "CASE WHEN kind = 'background' THEN 3 WHEN generation IN (0, 1, 2) THEN generation ELSE 4 END"
-
-static int64_t bounded(int64_t ns)
+static int64_t percentile(const int64_t *values, int64_t count, int percent)
 {
-    return CLAMP(ns, 0, INT64_MAX / 2);
-}
-
-/* `groups`, which may be NULL, has by number the few collections that are not of gen0. A join takes
- * twice as long. */
-static GArray *load(const struct period *period, GHashTable *groups, GError **error)
-{
-    g_autoptr(GArray) stops = g_array_new(false, false, sizeof(struct stop));
-    g_autoptr(sqlite3_stmt) query = store_prepare(
-        period->store,
-        "SELECT start_ns, duration_ns, ifnull(collection, -1) FROM pauses WHERE" AT_TIME(
-            "start_ns") "AND reason IS NOT '" PAUSE_FOR_SNAPSHOT "' ORDER BY start_ns",
-        PERIOD_PARAMS(period), error);
-    struct stop stop = { 0 };
-    bool ok = query;
-
-    while (ok && store_next(period->store, query, &ok, error)) {
-        int64_t start_ns = bounded(sqlite3_column_int64(query, 0));
-        int64_t duration_ns = bounded(sqlite3_column_int64(query, 1));
-        stop.paused_before_ns += stop.end_ns - stop.start_ns;
-        /* A thread may ask for a pause while the one before is still ending. */
-        stop.start_ns = MAX(start_ns, stop.end_ns);
-        stop.end_ns = MAX(start_ns + duration_ns, stop.start_ns);
-        int64_t number = groups ? sqlite3_column_int64(query, 2) : UNRECORDED;
-        stop.group = number == UNRECORDED
-                         ? PAUSES_OTHER
-                         : GPOINTER_TO_INT(g_hash_table_lookup(groups, (void *)number));
-        g_array_append_val(stops, stop);
-    }
-    return ok ? g_steal_pointer(&stops) : NULL;
-}
-
-GArray *pauses_load(const struct period *period, GError **error)
-{
-    return load(period, NULL, error);
-}
-
-GArray *pauses_load_grouped(const struct period *period, GError **error)
-{
-    g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
-    g_autoptr(sqlite3_stmt) query =
-        store_prepare(period->store,
-                      "SELECT number, " GROUP_OF_COLLECTION " FROM collections"
-                      " WHERE process = ?1 AND generation IS NOT 0",
-                      PERIOD_PARAMS(period), error);
-    bool ok = query;
-
-    while (ok && store_next(period->store, query, &ok, error))
-        g_hash_table_insert(groups, (void *)sqlite3_column_int64(query, 0),
-                            GINT_TO_POINTER(sqlite3_column_int(query, 1)));
-    return ok ? load(period, groups, error) : NULL;
-}
-
-/* Finds the value a byte at a time, from the top: a few passes, where a sort would take twenty. */
-static int64_t percentile(const int64_t *values, int64_t count, int64_t greatest, int percent)
-{
-    if (count == 0)
-        return UNRECORDED;
-    int64_t rank = (count * percent + 99) / 100 - 1, found = 0;
-    for (int shift = (int)(g_bit_storage((gulong)greatest) - 1) / 8 * 8; shift >= 0; shift -= 8) {
-        int64_t counts[256] = { 0 };
-        for (int64_t i = 0; i < count; i++)
-            if (values[i] >> shift >> 8 == found)
-                counts[values[i] >> shift & 255]++;
-        int byte = 0;
-        for (; rank >= counts[byte]; byte++)
-            rank -= counts[byte];
-        found = found << 8 | byte;
-    }
-    return found;
+    return count ? rank_select(values, count, (count * percent + 99) / 100 - 1) : UNRECORDED;
 }
 
 struct pause_figures pauses_figures(const GArray *stops, enum pause_group group)
@@ -95,9 +25,9 @@ struct pause_figures pauses_figures(const GArray *stops, enum pause_group group)
     }
     return (struct pause_figures){ count,
                                    total_ns,
-                                   percentile(durations, count, max_ns, 50),
-                                   percentile(durations, count, max_ns, 90),
-                                   percentile(durations, count, max_ns, 99),
+                                   percentile(durations, count, 50),
+                                   percentile(durations, count, 90),
+                                   percentile(durations, count, 99),
                                    max_ns };
 }
 
@@ -159,38 +89,32 @@ bool pauses_generations_table(const struct period *period, struct table *out, GE
         { .name = "max_ms", .kind = COLUMN_MS, .heading = "longest" },
         { .name = "promoted_bytes", .kind = COLUMN_BYTES, .heading = "survived" },
     };
-    int64_t counts[PAUSES_ALL + 1] = { 0 }, promoted[PAUSES_ALL + 1];
-    g_autoptr(GArray) stops = pauses_load_grouped(period, error);
-    g_autoptr(sqlite3_stmt) query =
-        stops ? store_prepare(period->store,
-                              "SELECT " GROUP_OF_COLLECTION ", ifnull(promoted_bytes, -1)"
-                              " FROM collections WHERE" OF_COLLECTION("number"),
-                              PERIOD_PARAMS(period), error)
-              : NULL;
-    bool ok = query;
+    const struct history *history = history_of(period, error);
+    int64_t counts[PAUSES_ALL + 1] = { 0 };
+    struct sums promoted[PAUSES_ALL + 1] = { 0 };
+    if (!history)
+        return false;
 
-    for (int group = 0; group <= PAUSES_ALL; group++)
-        promoted[group] = UNRECORDED;
-    while (ok && store_next(period->store, query, &ok, error)) {
-        int group = sqlite3_column_int(query, 0);
+    EACH_COLLECTION (history, past) {
+        enum pause_group group = history_group(past);
         counts[group]++;
         counts[PAUSES_ALL]++;
-        add_to_total(&promoted[group], sqlite3_column_int64(query, 1));
-        add_to_total(&promoted[PAUSES_ALL], sqlite3_column_int64(query, 1));
+        sums_add(&promoted[group], past->promoted_bytes);
+        sums_add(&promoted[PAUSES_ALL], past->promoted_bytes);
     }
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
-    for (int group = 0; ok && group <= PAUSES_ALL; group++) {
-        struct pause_figures figures = pauses_figures(stops, group);
+    for (int group = 0; group <= PAUSES_ALL; group++) {
+        struct pause_figures figures = pauses_figures(history->stops, group);
         if (counts[group] || figures.count)
             TABLE_ADD(out, cell_text(names[group]), cell_integer(counts[group]),
                       cell_integer(figures.count), cell_from_ns(figures.total_ns),
                       cell_of_duration(figures.p50_ns), cell_of_duration(figures.p90_ns),
                       cell_of_duration(figures.p99_ns), cell_of_duration(figures.max_ns),
-                      promoted[group] == UNRECORDED ? cell_null() : cell_integer(promoted[group]));
+                      cell_whole(sums_total(promoted[group])));
     }
-    if (ok && out->added_count == 0)
+    if (out->added_count == 0)
         table_note(out, "There was no collection.");
-    return ok;
+    return true;
 }
 
 struct span_sum {
@@ -244,7 +168,7 @@ bool pauses_spans_table(const struct period *period, struct table *out, GError *
     };
     g_autoptr(GHashTable) sums =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_span_sum);
-    g_autoptr(GArray) stops = NULL;
+    const struct history *history = NULL;
     g_autoptr(sqlite3_stmt) query =
         store_prepare(period->store,
                       "SELECT ifnull(name, ''), max(start_ns, ?2), min(ifnull(end_ns, ?3), ?3)"
@@ -254,9 +178,9 @@ bool pauses_spans_table(const struct period *period, struct table *out, GError *
     bool ok = query;
 
     while (ok && store_next(period->store, query, &ok, error)) {
-        if (!stops && !(stops = pauses_load(period, error)))
+        if (!history && !(history = history_of(period, error)))
             return false;
-        add_span(sums, stops, query);
+        add_span(sums, history->stops, query);
     }
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     table_set_total(out, g_hash_table_size(sums));

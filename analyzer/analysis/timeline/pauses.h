@@ -1,21 +1,7 @@
 /* How long and how often a program was stopped. Pauses for snapshots are kept apart throughout. */
 #pragma once
 
-#include "analyzer/analysis/timeline/period.h"
-
-/* The first three are the generations. */
-enum pause_group { PAUSES_BACKGROUND = 3, PAUSES_OTHER, PAUSES_ALL };
-
-struct stop {
-    int64_t start_ns, end_ns;
-    int64_t paused_before_ns; /* the sum of those before it */
-    enum pause_group group;
-};
-
-/* Of struct stop: the collector's pauses that start in the period, in order and apart. Only the
- * second tells their groups, which takes a pass over the collections. */
-GArray *pauses_load(const struct period *period, GError **error);
-GArray *pauses_load_grouped(const struct period *period, GError **error);
+#include "analyzer/analysis/timeline/history.h"
 
 struct pause_figures {
     int64_t count, total_ns;

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "analyzer/store/timeline/stacks.h"
+#include "analyzer/store/query.h"
+#include "analyzer/store/shared.h"
 
 static const char *describe_missing(const char *capability)
 {
@@ -23,7 +24,7 @@ static const char *describe_missing(const char *capability)
     return capability;
 }
 
-static bool read_pair(const struct period *period, const char *sql, int64_t *first, int64_t *second,
+bool period_read_pair(const struct period *period, const char *sql, int64_t *first, int64_t *second,
                       GError **error)
 {
     g_autoptr(sqlite3_stmt) query = store_prepare(period->store, sql, PERIOD_PARAMS(period), error);
@@ -44,8 +45,8 @@ bool period_open(const struct scope *scope, const char *capability, struct table
     *period = (struct period){ .store = scope->store, .last_collection = INT64_MAX };
     if (!scope_pick_process(scope, capability, describe_missing(capability), notes,
                             &period->process, error) ||
-        !read_pair(period, "SELECT start_ns, end_ns FROM timelines WHERE process = ?1", &start_ns,
-                   &end_ns, error))
+        !period_read_pair(period, "SELECT start_ns, end_ns FROM timelines WHERE process = ?1",
+                          &start_ns, &end_ns, error))
         return false;
     if (end_ns < MAX(start_ns, 0) || end_ns > INT64_MAX / 2)
         return FAIL(error, "%s is damaged: its timeline ends at an impossible time",
@@ -61,10 +62,10 @@ bool period_open(const struct scope *scope, const char *capability, struct table
     if (period->from_ns > period->to_ns)
         return FAIL(error, "%s covers only %.3f s to %.3f s", scope->store->name,
                     (double)start_ns / 1e9, (double)end_ns / 1e9);
-    return read_pair(period,
-                     "SELECT ifnull(min(number), 1), ifnull(max(number), 0) FROM collections"
-                     " WHERE" AT_TIME("start_ns"),
-                     &period->first_collection, &period->last_collection, error);
+    return period_read_pair(period,
+                            "SELECT ifnull(min(number), 1), ifnull(max(number), 0) FROM collections"
+                            " WHERE" AT_TIME("start_ns"),
+                            &period->first_collection, &period->last_collection, error);
 }
 
 bool period_has(const struct period *period, const char *capability)
@@ -85,8 +86,7 @@ bool period_fill(const struct period *period, const struct column *columns, size
 {
     if (columns)
         table_set_columns(out, columns, count);
-    return stacks_show_to_sql(period->store, error) &&
-           store_fill_table(period->store, sql, PERIOD_PARAMS(period), out, error);
+    return store_fill_table(period->store, sql, PERIOD_PARAMS(period), out, error);
 }
 
 GHashTable *period_type_names(const struct period *period, GError **error)
@@ -101,4 +101,32 @@ GHashTable *period_type_names(const struct period *period, GError **error)
         g_hash_table_insert(names, GUINT_TO_POINTER((uint32_t)sqlite3_column_int64(query, 0)),
                             g_strdup((const char *)sqlite3_column_text(query, 1)));
     return ok ? g_steal_pointer(&names) : NULL;
+}
+
+/* Has no padding, whose bytes would be compared. */
+struct period_request {
+    period_reader *read;
+    int64_t process, from_ns, to_ns, first_collection, last_collection;
+};
+
+static void *read_period(struct store *store, const void *pointer, GError **error)
+{
+    const struct period_request *request = pointer;
+    return request->read(&(struct period){ .store = store,
+                                           .process = request->process,
+                                           .from_ns = request->from_ns,
+                                           .to_ns = request->to_ns,
+                                           .first_collection = request->first_collection,
+                                           .last_collection = request->last_collection },
+                         error);
+}
+
+const void *period_shared(const struct period *period, period_reader *read, GDestroyNotify destroy,
+                          GError **error)
+{
+    struct period_request request = {
+        read,          period->process,          period->from_ns,
+        period->to_ns, period->first_collection, period->last_collection
+    };
+    return store_shared(period->store, read_period, destroy, &request, sizeof request, error);
 }

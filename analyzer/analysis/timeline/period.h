@@ -34,7 +34,8 @@ int64_t period_fact(const struct period *period, const char *name);
     "(SELECT collection FROM pauses WHERE process = ?1 AND collection NOT NULL AND reason = " \
     "'" PAUSE_FOR_SNAPSHOT "')"
 #define IS_FOR_SNAPSHOT "(reason IS 'Induced' AND number IN " FOR_SNAPSHOTS ")"
-#define TOLD_REASON "iif(" IS_FOR_SNAPSHOT ", 'Snapshot', reason)"
+#define SNAPSHOT_REASON "Snapshot"
+#define TOLD_REASON "iif(" IS_FOR_SNAPSHOT ", '" SNAPSHOT_REASON "', reason)"
 #define TYPE_NAME(column) \
     "(SELECT t.name FROM timeline_types t WHERE t.process = ?1 AND t.id = " column ")"
 
@@ -44,3 +45,12 @@ bool period_fill(const struct period *period, const struct column *columns, size
 
 /* The names of the process's types, by id. Free it with g_hash_table_unref. */
 GHashTable *period_type_names(const struct period *period, GError **error);
+
+/* The two integers of a query's first row, which are left alone if it has none. */
+bool period_read_pair(const struct period *period, const char *sql, int64_t *first, int64_t *second,
+                      GError **error);
+
+/* As store_shared, for what is read about a period. The reader's is never `whole`. */
+typedef void *period_reader(const struct period *period, GError **error);
+const void *period_shared(const struct period *period, period_reader *read, GDestroyNotify destroy,
+                          GError **error);

@@ -349,7 +349,7 @@ struct profile *profile_load(const struct period *period, enum profile_key key, 
 
     profile->entries = g_array_new(false, false, sizeof(struct profile_entry));
     if (!(profile->type_names = period_type_names(period, error)) ||
-        !(profile->stacks = stacks_open(period->store, period->process, error)) ||
+        !(profile->stacks = stacks_of(period->store, period->process, error)) ||
         !gather(period, key, profile, error)) {
         profile_free(profile);
         return NULL;
@@ -363,7 +363,6 @@ void profile_free(struct profile *profile)
     for (guint i = 0; i < profile->entries->len; i++)
         clear_lifetimes(&g_array_index(profile->entries, struct profile_entry, i));
     g_array_unref(profile->entries);
-    g_clear_pointer(&profile->stacks, stacks_close);
     g_clear_pointer(&profile->type_names, g_hash_table_unref);
     g_free(profile);
 }

@@ -34,7 +34,7 @@ struct profile_entry {
 struct profile {
     GArray *entries; /* of struct profile_entry, most bytes first */
     struct estimate total;
-    struct stacks *stacks;
+    const struct stacks *stacks;
     GHashTable *type_names;
 };
 

@@ -1,100 +1,130 @@
 /* Why collections happened, what survived them, and what they spent their time on. */
 #include "analyzer/analysis/timeline/blame.h"
+#include "analyzer/base/rank.h"
 #include "analyzer/rules/gather/gather.h"
 
-// clang-format off
-#define COUNT_AND_TIME(test) " total(" test "), total(pause_ns * (" test "))"
-#define BLOCKING_FULL "generation = 2 AND kind IS NOT 'background'"
+#define LEAST_BACKLOGS 5
+
+static void count_with_time(bool applies, double ns, double *count, double *total_ns)
+{
+    *count += applies;
+    *total_ns += applies ? ns : 0;
+}
+
+static bool is_for_large_object(const char *reason)
+{
+    return g_strcmp0(reason, "AllocLarge") == 0 || g_strcmp0(reason, "OutOfSpaceLOH") == 0;
+}
+
+static void gather_inducer(struct gatherer *gatherer)
+{
+    struct culprit *inducer = &gatherer->evidence->collections.inducer;
+    double stack;
+
+    ASK(gatherer,
+        "SELECT stack, count(*) FROM collections WHERE" OF_COLLECTION(
+            "number") "AND " SQL_IS_INDUCED " AND stack NOT NULL AND NOT " IS_FOR_SNAPSHOT
+                      " GROUP BY stack ORDER BY total(pause_ns) DESC",
+        &stack, &inducer->amount);
+    if (stack > 0 && stack <= UINT32_MAX)
+        inducer->name = gather_site(gatherer, (uint32_t)stack);
+}
 
 static void gather_reasons(struct gatherer *gatherer)
 {
     struct collection_evidence *all = &gatherer->evidence->collections;
-    double with_reason, without_reason, stack;
+    g_autoptr(GHashTable) full_reasons = tally_new();
+    double with_reason = 0, without_reason = 0;
 
-    ASK(gatherer,
-        "SELECT count(*), count(reason), total(reason IS NULL AND kind IS NOT 'background'),"
-        " total(generation = 1),"
-        COUNT_AND_TIME("generation < 2") "," COUNT_AND_TIME("generation = 2") ","
-        COUNT_AND_TIME(BLOCKING_FULL) "," COUNT_AND_TIME(SQL_IS_INDUCED) ","
-        COUNT_AND_TIME("reason IN ('AllocLarge', 'OutOfSpaceLOH')") ","
-        " total(pause_ns * (NOT ifnull(" SQL_IS_INDUCED ", 0)))" OWN_COLLECTIONS,
-        &all->count, &with_reason, &without_reason, &all->gen1_count, &all->young_count,
-        &all->young_ns,
-        &all->full_count, &all->full_ns, &all->blocking_full_count, &all->blocking_full_ns,
-        &all->induced_count, &all->induced_ns, &all->large_count, &all->large_ns,
-        &all->allocation_ns);
+    all->count = all->induced_count = all->large_count = 0;
+    EACH_OWN_COLLECTION (gatherer->history, past) {
+        double ns = fmax(past->pause_ns, 0);
+        bool blocking_full = past->generation == GEN2 && !past->background;
+        all->count++;
+        with_reason += past->reason != NULL;
+        without_reason += !past->reason && !past->background;
+        all->gen1_count += past->generation == GEN1;
+        all->allocation_ns += past->induced ? 0 : ns;
+        count_with_time(past->generation < GEN2, ns, &all->young_count, &all->young_ns);
+        count_with_time(past->generation == GEN2, ns, &all->full_count, &all->full_ns);
+        count_with_time(blocking_full, ns, &all->blocking_full_count, &all->blocking_full_ns);
+        count_with_time(past->induced, ns, &all->induced_count, &all->induced_ns);
+        count_with_time(is_for_large_object(past->reason), ns, &all->large_count, &all->large_ns);
+        tally_add(full_reasons, blocking_full ? past->reason : NULL, 1);
+    }
+    all->full_reason = tally_worst(gatherer, full_reasons);
     /* The kernel sees no reason for a concurrent cycle, and no large allocation. */
     if (with_reason == 0 ? all->count > 0 : without_reason > 0)
         all->induced_count = all->large_count = NAN;
     if (!tells_details(gatherer->evidence->runtime))
         all->large_count = NAN;
-    if (all->blocking_full_count > 0)
-        ASK_CULPRIT(gatherer,
-                    "SELECT reason, count(*)" OWN_COLLECTIONS "AND " BLOCKING_FULL
-                    " GROUP BY reason ORDER BY 2 DESC", &all->full_reason);
-    if (all->induced_count == 0)
-        return;
-    ASK(gatherer,
-        "SELECT stack, count(*)" OWN_COLLECTIONS "AND " SQL_IS_INDUCED " AND stack NOT NULL"
-        " GROUP BY stack ORDER BY total(pause_ns) DESC", &stack, &all->inducer.amount);
-    if (stack > 0 && stack <= UINT32_MAX)
-        all->inducer.name = gather_site(gatherer, (uint32_t)stack);
+    if (all->induced_count != 0)
+        gather_inducer(gatherer);
 }
 
-/* A generation's figures mean something only in the collections that condemn it. Without the
- * plus sign, SQLite would scan the whole range of generations for each collection. */
 void gather_survival(struct gatherer *gatherer)
 {
     struct collection_evidence *all = &gatherer->evidence->collections;
-#define OF(generation, figure) "(iif(g.generation = " #generation ", " figure ", NULL))"
-#define BEFORE "g.before_bytes"
-#define DIED "max(g.before_bytes - g.promoted_bytes, 0)"
+    const struct generation_totals *totals =
+        history_generations(&gatherer->period, &gatherer->error);
+    if (!totals)
+        return;
 
-    ASK(gatherer,
-        "SELECT nullif(total" OF(0, BEFORE) ", 0), total" OF(0, "g.promoted_bytes") ","
-        " total" OF(1, DIED) ", total" OF(2, DIED) ", max(c.after_bytes),"
-        " total" OF(3, BEFORE) ", total" OF(3, DIED) ","
-        " total(g.promoted_bytes * (c.generation < 2)), max" OF(0, BEFORE) ","
-        " avg" OF(0, "g.budget_bytes")
-        " FROM collections c CROSS JOIN generations g ON g.process = ?1 AND collection = +number"
-        " WHERE c.process = ?1 AND number BETWEEN ?4 AND ?5"
-        " AND min(g.generation, 2) <= c.generation AND (kind IS NOT 'background' OR g.generation > 1)",
-        &all->gen0_bytes, &all->gen0_survived_bytes, &all->died_in_gen1_bytes,
-        &all->died_in_gen2_bytes, &all->most_kept_bytes, &all->large_bytes, &all->died_large_bytes,
-        &all->young_survived_bytes, &gatherer->evidence->memory.peak_gen0_bytes,
-        &all->gen0_budget_bytes);
+    const struct generation_totals *gen0 = &totals[GEN0];
+    all->gen0_bytes = gen0->condemned_bytes.total ? gen0->condemned_bytes.total : NAN;
+    all->gen0_survived_bytes = gen0->survived_bytes.total;
+    all->gen0_budget_bytes = gen0->budget_bytes.total / gen0->budget_bytes.count;
+    all->died_in_gen1_bytes = totals[GEN1].died_bytes.total;
+    all->died_in_gen2_bytes = totals[GEN2].died_bytes.total;
+    all->large_bytes = totals[GEN_LARGE].condemned_bytes.total;
+    all->died_large_bytes = totals[GEN_LARGE].died_bytes.total;
+    all->young_survived_bytes =
+        gen0->young_survived_bytes.total + totals[GEN1].young_survived_bytes.total;
+    all->most_kept_bytes = NAN;
+    for (int generation = GEN0; generation < GENERATION_COUNT; generation++)
+        all->most_kept_bytes =
+            fmax(all->most_kept_bytes, sums_greatest(totals[generation].heap_after_bytes));
+    gatherer->evidence->memory.peak_gen0_bytes = sums_greatest(gen0->condemned_bytes);
+}
+
+static void gather_phases(struct gatherer *gatherer)
+{
+    struct collection_evidence *all = &gatherer->evidence->collections;
+    GHashTable *phases =
+        gatherer->error ? NULL : history_phases(&gatherer->period, &gatherer->error);
+    if (!phases)
+        return;
+
+    all->card_ns = sums_total(history_phase(phases, "cards").young_ns);
+    all->card_bytes = sums_total(history_phase(phases, "cards").young_bytes);
+    /* .NET's phase of that name also visits the cards, and so says little about the objects. */
+    if (g_hash_table_size(phases) > 0 && gatherer->evidence->runtime == RUNTIME_LIBGC)
+        all->relocate_ns = history_phase(phases, "relocate").ns.total;
 }
 
 static void gather_work(struct gatherer *gatherer)
 {
     struct collection_evidence *all = &gatherer->evidence->collections;
-    double timed;
+    g_autofree double *card_slots = g_new(double, gatherer->history->collections->len);
+    struct sums threads = { 0 }, unused_bytes = { 0 };
+    size_t young_count = 0;
 
-    ASK(gatherer,
-        "SELECT sum(1.0 * duration_ns), sum(1.0 * bytes) FROM phases CROSS JOIN collections c"
-        " ON c.process = ?1 AND number = collection WHERE phases.process = ?1"
-        " AND collection BETWEEN ?4 AND ?5 AND phase = 'cards' AND generation < 2",
-        &all->card_ns, &all->card_bytes);
-    ASK(gatherer,
-        "SELECT max(duration_ns), total(duration_ns * (phase = 'relocate')) FROM phases"
-        " WHERE" OF_COLLECTION("collection"), &timed, &all->relocate_ns);
-    /* .NET's phase of that name also visits the cards, and so says little about the objects. */
-    if (isnan(timed) || gatherer->evidence->runtime != RUNTIME_LIBGC)
-        all->relocate_ns = NAN;
-    ASK(gatherer,
-        "SELECT total(pause_ns * (compacted > 0)),"
-        " avg(allocating_threads), avg(unused_context_bytes)" OWN_COLLECTIONS,
-        &all->compacting_ns, &all->threads, &all->unused_context_bytes);
+    EACH_OWN_COLLECTION (gatherer->history, past) {
+        all->compacting_ns += past->compacted > 0 ? fmax(past->pause_ns, 0) : 0;
+        sums_add(&threads, past->allocating_threads);
+        sums_add(&unused_bytes, past->unused_context_bytes);
+        if (past->generation < GEN2 && !isnan(past->card_slots))
+            card_slots[young_count++] = past->card_slots;
+    }
+    all->threads = threads.total / threads.count;
+    all->unused_context_bytes = unused_bytes.total / unused_bytes.count;
     /* The median, since filling one large array is a single burst. */
-    ASK(gatherer,
-        "WITH young AS MATERIALIZED (SELECT card_slots" OWN_COLLECTIONS "AND generation < 2"
-        "  AND card_slots NOT NULL)"
-        " SELECT * FROM young ORDER BY 1 LIMIT 1 OFFSET (SELECT count(*) / 2 FROM young)",
-        &all->usual_card_slots);
+    all->usual_card_slots = rank_median(card_slots, young_count);
     if (all->usual_card_slots >= MANY_CARD_SLOTS)
         all->card_field = gather_worst(gatherer, blame_fields_table, "name", "share");
 }
 
+// clang-format off
 /* .NET's own, which no program can dispose of. The first two come back after every collection. */
 #define RUNTIME_FINALIZERS \
     "(SELECT id FROM timeline_types WHERE process = ?1 AND (name GLOB 'Container<*,*>'" \
@@ -132,16 +162,21 @@ static void gather_forgotten(struct gatherer *gatherer)
 static void gather_backlog(struct gatherer *gatherer)
 {
     struct finalizer_evidence *finalizers = &gatherer->evidence->finalizers;
-    double object_bytes;
+    const GArray *all = gatherer->history->collections;
+    double latest = NAN, earliest = NAN, least = NAN, object_bytes;
+    guint seen = 0;
 
-    ASK(gatherer,
-        "WITH recent AS (SELECT number, max(finalizers_pending - ifnull(finalizers_queued, 0), 0) AS n"
-        "  FROM collections WHERE" OF_COLLECTION("number") "AND finalizers_pending NOT NULL"
-        "  ORDER BY number DESC LIMIT (SELECT max(5, count(*) / 2) FROM collections"
-        "   WHERE" OF_COLLECTION("number") "))"
-        " SELECT (SELECT n FROM recent ORDER BY number DESC), (SELECT n FROM recent ORDER BY number),"
-        " min(n) FROM recent HAVING count(*) >= 5",
-        &finalizers->backlog, &finalizers->earlier_backlog, &finalizers->least_recent_backlog);
+    for (guint i = all->len; i-- > 0 && seen < MAX(LEAST_BACKLOGS, all->len / 2);) {
+        const struct past_collection *past = &g_array_index(all, struct past_collection, i);
+        if (isnan(past->finalizers_pending))
+            continue;
+        earliest = fmaxf(past->finalizers_pending - fmaxf(past->finalizers_queued, 0), 0);
+        latest = seen++ ? latest : earliest;
+        least = fmin(least, earliest);
+    }
+    finalizers->backlog = seen >= LEAST_BACKLOGS ? latest : NAN;
+    finalizers->earlier_backlog = seen >= LEAST_BACKLOGS ? earliest : NAN;
+    finalizers->least_recent_backlog = seen >= LEAST_BACKLOGS ? least : NAN;
     ASK_NAMED(gatherer,
               "SELECT " TYPE_NAME("f.type") ", 1.0 * queued_bytes / queued FROM finalizers f"
               " WHERE process = ?1 ORDER BY iif(longest_ns > 1e7, run_ns, 0) DESC,"
@@ -153,6 +188,7 @@ static void gather_backlog(struct gatherer *gatherer)
 void gather_collections(struct gatherer *gatherer)
 {
     gather_reasons(gatherer);
+    gather_phases(gatherer);
     gather_work(gatherer);
     gather_backlog(gatherer);
     if (period_has(&gatherer->period, CAPABILITY_FINALIZERS))

@@ -5,13 +5,9 @@
 sqlite3_stmt *gather_query(struct gatherer *gatherer, const char *sql)
 {
     const struct period *period = &gatherer->period;
-    if (gatherer->error)
-        return NULL;
-    sqlite3_stmt *query =
-        store_prepare(period->store, sql, PERIOD_PARAMS(period), &gatherer->error);
-    if (query && sqlite3_bind_parameter_count(query) == 6)
-        sqlite3_bind_text(query, 6, gatherer->forced, -1, SQLITE_STATIC);
-    return query;
+    return gatherer->error
+               ? NULL
+               : store_prepare(period->store, sql, PERIOD_PARAMS(period), &gatherer->error);
 }
 
 bool gather_next(struct gatherer *gatherer, sqlite3_stmt *query)
@@ -38,15 +34,13 @@ void gather_row(struct gatherer *gatherer, const char *sql, const char **name,
         *figures[i] = has_row ? gather_column(query, i + (name != NULL)) : NAN;
 }
 
-GArray *gather_points(struct gatherer *gatherer, const char *rows)
+GArray *gather_points(struct gatherer *gatherer, const char *sql)
 {
-    g_autofree char *sql = g_strdup_printf("SELECT at, value, is_full FROM (%s) ORDER BY at", rows);
     g_autoptr(sqlite3_stmt) query = gather_query(gatherer, sql);
     GArray *points = g_array_new(false, false, sizeof(struct trend_point));
 
     while (gather_next(gatherer, query)) {
-        struct trend_point point = { gather_column(query, 0), gather_column(query, 1),
-                                     gather_column(query, 2) > 0 };
+        struct trend_point point = { gather_column(query, 0), gather_column(query, 1), false };
         g_array_append_val(points, point);
     }
     return points;
@@ -171,7 +165,8 @@ static bool gather_part(size_t part, const struct scope *scope, void *context, G
     const struct parts *parts = context;
     struct gatherer own = *parts->common, *gatherer = &own;
     own.period.store = scope->store;
-    if (!stacks_show_to_sql(scope->store, error))
+    if (part != PART_HEAP && parts->has_collections &&
+        !(own.history = history_of(&own.period, error)))
         return false;
 
     if (part == PART_HEAP && parts->heap)
@@ -200,23 +195,16 @@ static void gather_parts(struct gatherer *gatherer, const struct scope *scope, b
     struct evidence *evidence = gatherer->evidence;
     struct parts parts = { gatherer, heap,
                            has_timeline && period_has(period, CAPABILITY_COLLECTIONS) };
-    g_autoptr(Stacks) stacks = NULL;
 
     if (has_timeline && !gatherer->error) {
-        stacks = stacks_open(period->store, period->process, &gatherer->error);
-        gatherer->stacks = stacks;
+        gatherer->stacks = stacks_of(period->store, period->process, &gatherer->error);
         evidence->elapsed_ns = (double)period->to_ns - (double)period->from_ns;
         evidence->processors = gather_fact(gatherer, "processors");
-        ASK_NAMED(gatherer,
-                  "SELECT json_group_array(collection) FROM pauses WHERE process = ?1"
-                  " AND reason = '" PAUSE_FOR_SNAPSHOT "' AND typeof(collection) = 'integer'",
-                  &gatherer->forced, NULL);
     }
     g_autoptr(GError) error = NULL;
     if (!gatherer->error &&
         !ask_together(scope, has_timeline ? PART_COUNT : 1, gather_part, &parts, &error))
         gatherer->error = g_steal_pointer(&error);
-    gatherer->stacks = NULL;
     /* A .NET dump is a trace too, of the one collection that makes it. */
     evidence->growth.watched = parts.has_collections && (evidence->runtime != RUNTIME_DOTNET ||
                                                          evidence->collections.count > 0);

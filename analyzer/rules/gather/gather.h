@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analyzer/analysis/timeline/period.h"
+#include "analyzer/analysis/timeline/history_totals.h"
 #include "analyzer/rules/evidence.h"
 #include "analyzer/store/heap/heap.h"
 #include "analyzer/store/timeline/stacks.h"
@@ -16,10 +16,10 @@ bool evidence_gather(const struct scope *scope, const struct scope *earlier, str
 
 struct gatherer {
     struct period period;
-    struct stacks *stacks;
+    const struct stacks *stacks;
     struct stack_totals *stack_totals; /* by stack, while allocations are gathered */
     double large_bytes;                /* the least size of a large object, likewise */
-    const char *forced;                /* see OWN_COLLECTIONS; a JSON array of numbers */
+    const struct history *history;     /* if there are collections */
     GHashTable *late_survivors;        /* a tally by site, filled in if the heap grows */
     struct evidence *evidence;
     GStringChunk *names;
@@ -31,8 +31,6 @@ struct gatherer {
 #define ASK(gatherer, sql, ...) ASK_NAMED(gatherer, sql, NULL, __VA_ARGS__)
 #define ASK_NAMED(gatherer, sql, name, ...) \
     gather_row(gatherer, sql, name, (double *const[]){ __VA_ARGS__, NULL })
-#define ASK_CULPRIT(gatherer, sql, culprit) \
-    ASK_NAMED(gatherer, sql, &(culprit)->name, &(culprit)->amount)
 void gather_row(struct gatherer *gatherer, const char *sql, const char **name,
                 double *const *figures);
 
@@ -41,8 +39,8 @@ sqlite3_stmt *gather_query(struct gatherer *gatherer, const char *sql);
 bool gather_next(struct gatherer *gatherer, sqlite3_stmt *query);
 double gather_column(sqlite3_stmt *query, int column);
 
-/* Of struct trend_point, from a query with the columns `at`, `value` and `is_full`. */
-GArray *gather_points(struct gatherer *gatherer, const char *rows);
+/* Of struct trend_point, from a query that gives times and values in order. */
+GArray *gather_points(struct gatherer *gatherer, const char *sql);
 
 /* The first row of one of the timeline's own tables. */
 struct culprit gather_worst(struct gatherer *gatherer,
@@ -65,11 +63,6 @@ const char *gather_field(struct gatherer *gatherer, const struct heap *heap, uin
 double gather_fact(const struct gatherer *gatherer, const char *name);
 const char *gather_name(struct gatherer *gatherer, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *gather_keep(struct gatherer *gatherer, const char *name); /* NULL stays NULL */
-
-/* The program's own collections: one that a tool forced to take a snapshot is not. */
-#define OWN_COLLECTIONS                      \
-    " FROM collections WHERE" OF_COLLECTION( \
-        "number") "AND number NOT IN (SELECT value FROM json_each(?6)) "
 
 /* These run side by side, so none touches what another fills in, except as it says. */
 void gather_pauses(struct gatherer *gatherer);

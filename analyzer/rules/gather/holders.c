@@ -133,7 +133,7 @@ static void gain_by_sites(struct gatherer *gatherer, struct heap *heap, struct g
         " route, stack_site(?1, stack) AS site FROM heap_sites WHERE snapshot = %" G_GINT64_FORMAT
         ") WHERE site NOT NULL GROUP BY site, route",
         heap->id);
-    if (gatherer->error || !stacks_show_to_sql(gatherer->period.store, &gatherer->error))
+    if (gatherer->error)
         return;
     g_autoptr(sqlite3_stmt) query = gather_query(gatherer, sql);
 

@@ -9,6 +9,36 @@
     " FROM collections WHERE" OF_COLLECTION("number") "AND generation = 2 AND after_bytes NOT NULL "
 #define LAST_FULL "(SELECT max(number)" FULL_COLLECTIONS ")"
 
+static bool is_full(const struct past_collection *past)
+{
+    return past->generation == GEN2 && !isnan(past->after_bytes);
+}
+
+/* .NET tells nothing of what it moves. */
+static bool is_untold_compaction(const struct past_collection *past)
+{
+    return past->compacted > 0 && isnan(past->moved_bytes);
+}
+
+/* Narrows the period to its last few collections of a kind, which spares queries a long search. */
+static void narrow_to_last(struct gatherer *gatherer, int count,
+                           bool (*is_wanted)(const struct past_collection *))
+{
+    const GArray *all = gatherer->history->collections;
+    struct period *period = &gatherer->period;
+
+    period->first_collection = 1;
+    period->last_collection = 0;
+    for (int found = 0, i = (int)all->len - 1; i >= 0 && found < count; i--) {
+        const struct past_collection *past = &g_array_index(all, struct past_collection, i);
+        if (!is_wanted(past))
+            continue;
+        period->first_collection = cell_whole(past->number).integer;
+        if (found++ == 0)
+            period->last_collection = period->first_collection;
+    }
+}
+
 /* Space that both of the last two full collections freed is in use between them, not idle. */
 static void gather_space(struct gatherer *gatherer, enum generation generation, const char *name,
                          struct space_evidence *space)
@@ -25,34 +55,42 @@ static void gather_space(struct gatherer *gatherer, enum generation generation, 
         "SELECT median_bytes, largest_bytes FROM free_gaps WHERE process = ?1"
         " AND collection = " LAST_FULL " AND space = '%s'", name);
 
+    struct period whole = gatherer->period;
+    narrow_to_last(gatherer, 2, is_full);
     ASK(gatherer, sizes, &space->live_bytes, &space->idle_bytes);
     ASK(gatherer, gaps, &space->median_gap_bytes, &space->largest_gap_bytes);
+    gatherer->period = whole;
 }
 
 /* Where the runtime does not say what pins strand, it is the space that a compaction left free. */
 static void gather_pins(struct gatherer *gatherer)
 {
     struct fragmentation_evidence *holes = &gatherer->evidence->fragmentation;
+    struct period whole = gatherer->period;
     double pins;
 
-    ASK(gatherer, "SELECT ifnull(committed_bytes, after_bytes), pinned_objects" FULL_COLLECTIONS
-        "ORDER BY number DESC", &holes->heap_bytes, &holes->pins);
     holes->pinner = gather_worst(gatherer, blame_pins_table, "site", "count").name;
     if (!holes->pinner)
         holes->pinner = gather_worst(gatherer, blame_pins_table, "type", "count").name;
-    ASK(gatherer, "SELECT sum(1.0 * stranded_bytes), total(count) FROM pin_blame WHERE process = ?1"
-        " AND collection = " LAST_FULL, &holes->stranded_bytes, &pins);
+    narrow_to_last(gatherer, 1, is_full);
+    ASK(gatherer, "SELECT ifnull(committed_bytes, after_bytes), pinned_objects" FULL_COLLECTIONS,
+        &holes->heap_bytes, &holes->pins);
+    ASK(gatherer, "SELECT sum(1.0 * stranded_bytes), total(count) FROM pin_blame"
+        " WHERE" OF_COLLECTION("collection"), &holes->stranded_bytes, &pins);
+    gatherer->period = whole;
     if (!isnan(holes->stranded_bytes)) {
         holes->pins = pins;
         return;
     }
+    narrow_to_last(gatherer, 5, is_untold_compaction);
     ASK(gatherer,
         "SELECT pinned_objects, ifnull(committed_bytes, after_bytes), (SELECT sum(1.0 * free_bytes)"
         "  FROM generations g WHERE process = ?1 AND collection = number"
         "  AND g.generation <= c.generation) * (pinned_objects >= 50) AS stranded"
-        " FROM (SELECT * FROM collections WHERE" OF_COLLECTION("number") "AND compacted > 0"
-        "  AND moved_bytes IS NULL ORDER BY number DESC LIMIT 5) c ORDER BY stranded DESC",
+        " FROM collections c WHERE" OF_COLLECTION("number") "AND compacted > 0"
+        " AND moved_bytes IS NULL ORDER BY stranded DESC, number DESC",
         &pins, &holes->heap_bytes, &holes->stranded_bytes);
+    gatherer->period = whole;
     if (!isnan(holes->stranded_bytes))
         holes->pins = pins;
     else if (period_has(&gatherer->period, CAPABILITY_BLAME) && !isnan(holes->pins))
@@ -62,60 +100,72 @@ static void gather_pins(struct gatherer *gatherer)
 void gather_growth(struct gatherer *gatherer)
 {
     struct growth_evidence *growth = &gatherer->evidence->growth;
-    g_autoptr(GArray) points = gather_points(gatherer,
-        "SELECT start_ns AS at, after_bytes AS value, generation = 2 AS is_full FROM collections"
-        " WHERE" OF_COLLECTION("number") "AND after_bytes NOT NULL");
+    const struct period *period = &gatherer->period;
+    g_autoptr(GArray) points = g_array_new(false, false, sizeof(struct trend_point));
+    double last_ns = NAN;
+
+    EACH_COLLECTION (gatherer->history, past) {
+        struct trend_point point = { past->start_ns, past->after_bytes, is_full(past) };
+        last_ns = fmax(last_ns, past->start_ns);
+        if (!isnan(point.at + point.value))
+            g_array_append_val(points, point);
+    }
     struct trend_point last_full = trend_remove_garbage((void *)points->data, points->len);
 
     growth->heap = trend_of((const void *)points->data, points->len);
     growth->last_full_ns = last_full.at;
     growth->last_full_bytes = last_full.value;
-    ASK(gatherer, "SELECT 1.0 * (max(start_ns) - ?2) / (?3 - ?2) FROM collections"
-        " WHERE" OF_COLLECTION("number"), &growth->last_collection_share);
+    growth->last_collection_share =
+        (last_ns - (double)period->from_ns) / (double)(period->to_ns - period->from_ns);
 }
 
-/* Rows of time_ns and committed: exact from segments, or else as each collection left it. */
-static const char *committed_rows(struct gatherer *gatherer)
+/* Exact from segments, or else as each collection left it. It begins before the period does. */
+static GArray *committed_points(struct gatherer *gatherer)
 {
     double commits;
     ASK(gatherer, "SELECT 1 FROM segments WHERE process = ?1 AND action = 'commit'", &commits);
-    return commits > 0 ? "SELECT time_ns, " SEGMENTS_COMMITTED " AS committed FROM segments"
-                         " WHERE process = ?1 AND action IN ('commit', 'decommit')"
-                       : "SELECT start_ns AS time_ns, committed_bytes AS committed FROM collections"
-                         " WHERE process = ?1 AND committed_bytes NOT NULL ORDER BY number";
+    return gather_points(gatherer, commits > 0
+        ? "SELECT time_ns, " SEGMENTS_COMMITTED " FROM segments"
+          " WHERE process = ?1 AND action IN ('commit', 'decommit') AND time_ns <= ?3"
+        : "SELECT start_ns, committed_bytes FROM collections"
+          " WHERE process = ?1 AND committed_bytes NOT NULL AND start_ns <= ?3 ORDER BY number");
 }
 
 /* Memory is recommitted when the total rises without passing its earlier peak. */
-static void gather_commits(struct gatherer *gatherer, const char *rows)
+static void gather_commits(struct gatherer *gatherer, const GArray *committed)
 {
     struct memory_evidence *memory = &gatherer->evidence->memory;
-    g_autoptr(sqlite3_stmt) query = gather_query(gatherer, rows);
-    double previous = NAN;
+    const struct trend_point *points = (void *)committed->data;
 
-    while (gather_next(gatherer, query) && gather_column(query, 0) <= (double)gatherer->period.to_ns) {
-        double committed = gather_column(query, 1);
-        if (isnan(previous) || gather_column(query, 0) < (double)gatherer->period.from_ns)
+    for (guint i = 0; i < committed->len; i++) {
+        if (i == 0 || points[i].at < (double)gatherer->period.from_ns)
             memory->recommitted_bytes = 0;
         else
             memory->recommitted_bytes +=
-                fmax(fmin(committed, memory->peak_committed_bytes) - previous, 0);
-        memory->peak_committed_bytes = fmax(memory->peak_committed_bytes, committed);
-        previous = committed;
+                fmax(fmin(points[i].value, memory->peak_committed_bytes) - points[i - 1].value, 0);
+        memory->peak_committed_bytes = fmax(memory->peak_committed_bytes, points[i].value);
     }
 }
 
 /* Against the most that the heap has committed so far, since resident pages lag behind it. */
-static void gather_native(struct gatherer *gatherer, const char *committed)
+static void gather_native(struct gatherer *gatherer, const GArray *committed)
 {
     struct memory_evidence *memory = &gatherer->evidence->memory;
-    g_autofree char *rows = g_strdup_printf(
-        "SELECT time_ns AS at, resident - peak AS value, 0 AS is_full FROM (SELECT time_ns, resident,"
-        "  max(committed) OVER (ORDER BY time_ns) AS peak FROM (SELECT *, NULL AS resident FROM (%s)"
-        "  UNION ALL SELECT time_ns, NULL, resident_bytes FROM memory WHERE process = ?1))"
-        " WHERE value NOT NULL AND at BETWEEN ?2 AND ?3", committed);
-    g_autoptr(GArray) points = gather_points(gatherer, rows);
+    g_autoptr(GArray) resident = gather_points(gatherer,
+        "SELECT time_ns, resident_bytes FROM memory WHERE" AT_TIME("time_ns")
+        "AND resident_bytes NOT NULL ORDER BY time_ns");
+    const struct trend_point *commits = (void *)committed->data;
+    struct trend_point *points = (void *)resident->data;
+    double peak_bytes = NAN;
+    size_t count = 0;
 
-    memory->native = trend_of((const void *)points->data, points->len);
+    for (guint i = 0, next = 0; i < resident->len; i++) {
+        for (; next < committed->len && commits[next].at <= points[i].at; next++)
+            peak_bytes = fmax(peak_bytes, commits[next].value);
+        if (!isnan(peak_bytes))
+            points[count++] = (struct trend_point){ points[i].at, points[i].value - peak_bytes, false };
+    }
+    memory->native = trend_of(points, count);
     ASK(gatherer, "SELECT resident_bytes FROM memory WHERE" AT_TIME("time_ns") "ORDER BY time_ns DESC",
         &memory->resident_bytes);
 }
@@ -144,21 +194,32 @@ static void gather_limits(struct gatherer *gatherer)
         " NULL)) FROM memory_load WHERE" AT_TIME("time_ns"), &memory->load, &machine_bytes);
     memory->limit_bytes = fmin(cgroup_bytes, machine_bytes);
     memory->load = fmax(memory->load, gather_fact(gatherer, "peak_memory_load_percent") / 100);
-    ASK(gatherer, "SELECT max(max(ifnull(before_bytes, 0), after_bytes)), avg(after_bytes),"
-        " max(iif(generation = 2 AND kind IS NOT 'background', after_bytes, NULL)),"
-        " total(reason LIKE 'LowMemory%') FROM collections WHERE" OF_COLLECTION("number"),
-        &memory->peak_heap_bytes, &memory->mean_after_bytes, &memory->peak_live_bytes,
-        &memory->low_memory_count);
     ASK_NAMED(gatherer, "SELECT stack_site(?1, stack), count(*), min(time_ns) FROM out_of_memory"
               " WHERE" AT_TIME("time_ns"), &memory->failure_site, &memory->failures);
 }
 // clang-format on
 
+static void gather_sizes(struct gatherer *gatherer)
+{
+    struct memory_evidence *memory = &gatherer->evidence->memory;
+    struct sums heap = { 0 }, after = { 0 }, live = { 0 };
+
+    EACH_COLLECTION (gatherer->history, past) {
+        sums_add(&heap, history_size(past->before_bytes, past->after_bytes));
+        sums_add(&after, past->after_bytes);
+        sums_add(&live, is_full(past) && !past->background ? past->after_bytes : NAN);
+        memory->low_memory_count += past->reason && g_str_has_prefix(past->reason, "LowMemory");
+    }
+    memory->peak_heap_bytes = sums_greatest(heap);
+    memory->mean_after_bytes = after.total / after.count;
+    memory->peak_live_bytes = sums_greatest(live);
+}
+
 void gather_memory(struct gatherer *gatherer)
 {
     struct evidence *evidence = gatherer->evidence;
     struct memory_evidence *memory = &evidence->memory;
-    const char *committed = committed_rows(gatherer);
+    g_autoptr(GArray) committed = committed_points(gatherer);
 
     gather_space(gatherer, GEN2, "soh", &evidence->fragmentation.small);
     gather_space(gatherer, GEN_LARGE, "loh", &evidence->fragmentation.large);
@@ -170,6 +231,7 @@ void gather_memory(struct gatherer *gatherer)
     gather_commits(gatherer, committed);
     gather_native(gatherer, committed);
     gather_limits(gatherer);
+    gather_sizes(gatherer);
     if (period_has(&gatherer->period, CAPABILITY_KERNEL))
         gather_mappings(gatherer);
     memory->peak_bytes = fmax(fmax(memory->peak_resident_bytes, memory->peak_committed_bytes),

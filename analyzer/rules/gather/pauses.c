@@ -1,20 +1,15 @@
 #include "analyzer/analysis/timeline/pauses.h"
-#include "analyzer/base/order.h"
+#include "analyzer/analysis/timeline/history_groups.h"
+#include "analyzer/base/rank.h"
 #include "analyzer/model/timeline/kernel.h"
 #include "analyzer/rules/gather/gather.h"
-
-#define OWN_PAUSES \
-    " FROM pauses WHERE" AT_TIME("start_ns") "AND reason IS NOT '" PAUSE_FOR_SNAPSHOT "' "
-#define KIND_NAME "ifnull(kind || ' ', '') || ifnull('gen' || generation || ' ', '')"
 
 /* Idle hours must not hide a busy stretch, and one bad second is no verdict on a long run. */
 static void gather_shares(struct gatherer *gatherer)
 {
     struct pause_evidence *pauses = &gatherer->evidence->pauses;
     const struct period *period = &gatherer->period;
-    g_autoptr(GArray) stops = gatherer->error ? NULL : pauses_load(period, &gatherer->error);
-    if (!stops)
-        return;
+    const GArray *stops = gatherer->history->stops;
 
     struct pause_figures all = pauses_figures(stops, PAUSES_ALL);
     int64_t elapsed_ns = period->to_ns - period->from_ns;
@@ -27,33 +22,73 @@ static void gather_shares(struct gatherer *gatherer)
     pauses->busiest_share =
         window_ns > 0 ? 1 - pauses_utilisation(stops, period->from_ns, period->to_ns, window_ns)
                       : 0;
-    for (guint i = 0; i < stops->len; i++) {
-        struct stop stop = g_array_index(stops, struct stop, i);
-        double ns = (double)stop.end_ns - (double)stop.start_ns;
+    EACH_STOP (gatherer->history, stop) {
+        double ns = (double)(stop->end_ns - stop->start_ns);
         pauses->over_limit_count += ns > LONG_PAUSE_NS;
         pauses->over_limit_ns += ns > LONG_PAUSE_NS ? ns : 0;
     }
 }
 
+/* As "blocking gen2 ". */
+static char *describe_kind(const struct past_collection *past)
+{
+    g_autofree char *generation =
+        g_strdup_printf(isnan(past->generation) ? "" : "gen%.0f ", past->generation);
+    return g_strconcat(past->kind ? past->kind : "", past->kind ? " " : "", generation, NULL);
+}
+
+static guint hash_kind(const void *collection)
+{
+    const struct past_collection *past = collection;
+    return g_direct_hash(past->kind) + history_group(past);
+}
+
+static gboolean is_same_kind(const void *first, const void *second)
+{
+    const struct past_collection *a = first, *b = second;
+    return a->kind == b->kind && history_group(a) == history_group(b);
+}
+
+static void gather_costliest_kind(struct gatherer *gatherer)
+{
+    g_autoptr(GHashTable) totals = g_hash_table_new_full(hash_kind, is_same_kind, NULL, g_free);
+    const struct past_collection *worst = NULL;
+    double worst_ns = -1;
+
+    EACH_OWN_COLLECTION (gatherer->history, past) {
+        double *ns = g_hash_table_lookup(totals, past);
+        if (!ns)
+            g_hash_table_insert(totals, (void *)past, ns = g_new0(double, 1));
+        *ns += fmax(past->pause_ns, 0);
+        if (*ns > worst_ns) {
+            worst = past;
+            worst_ns = *ns;
+        }
+    }
+    g_autofree char *kind = worst ? describe_kind(worst) : NULL;
+    gatherer->evidence->pauses.costliest_kind =
+        worst ? (struct culprit){ gather_name(gatherer, "%scollections", kind), worst_ns }
+              : (struct culprit){ NULL, NAN };
+}
+
 static void gather_longest(struct gatherer *gatherer)
 {
     struct pause_evidence *pauses = &gatherer->evidence->pauses;
-    double number;
+    const struct past_collection *longest = NULL;
 
-    ASK_CULPRIT(gatherer,
-                "SELECT " KIND_NAME " || 'collections', total(pause_ns)" OWN_COLLECTIONS
-                "GROUP BY kind, generation ORDER BY 2 DESC",
-                &pauses->costliest_kind);
-    if (!pauses->over_limit_count)
+    EACH_STOP (gatherer->history, stop) {
+        if (!longest && (double)(stop->end_ns - stop->start_ns) == pauses->longest_ns)
+            longest = history_find(gatherer->history, stop->collection);
+    }
+    if (!longest || !pauses->over_limit_count)
         return;
-    ASK_NAMED(gatherer,
-              "SELECT " KIND_NAME
-              " || 'collection ' || number || ifnull(' (' || reason || ')', ''),"
-              " number FROM collections WHERE process = ?1"
-              " AND number = (SELECT collection" OWN_PAUSES "ORDER BY duration_ns DESC LIMIT 1)",
-              &pauses->longest_collection, &number);
-    if (isnan(number))
-        return;
+
+    double number = longest->number;
+    g_autofree char *kind = describe_kind(longest);
+    pauses->longest_collection =
+        longest->reason
+            ? gather_name(gatherer, "%scollection %.0f (%s)", kind, number, longest->reason)
+            : gather_name(gatherer, "%scollection %.0f", kind, number);
     g_autofree char *phases = g_strdup_printf(
         "SELECT phase FROM (SELECT phase, duration_ns FROM phases WHERE process = ?1"
         "  AND collection = %1$.0f AND phase <> 'background-mark' UNION ALL"
@@ -67,30 +102,26 @@ static void gather_longest(struct gatherer *gatherer)
 static void gather_suspensions(struct gatherer *gatherer)
 {
     struct pause_evidence *pauses = &gatherer->evidence->pauses;
-    g_autofree char *totals =
-        g_strdup_printf("SELECT max(suspend_ns), total(suspend_ns > %1$.0f),"
-                        " total(suspend_ns * (suspend_ns > %1$.0f))" OWN_PAUSES,
-                        SLOW_SUSPENSION_NS);
-    g_autofree char *threads = g_strdup_printf(
-        "SELECT 'thread ' || last_thread, count(*)" OWN_PAUSES
-        "AND suspend_ns > %.0f GROUP BY last_thread ORDER BY total(suspend_ns) DESC",
-        SLOW_SUSPENSION_NS);
+    struct sums all = { 0 }, slow = { 0 };
 
-    ASK(gatherer, totals, &pauses->longest_suspension_ns, &pauses->slow_suspensions,
-        &pauses->slow_suspension_ns);
-    if (pauses->slow_suspensions > 0)
-        ASK_CULPRIT(gatherer, threads, &pauses->last_thread);
+    EACH_STOP (gatherer->history, stop) {
+        sums_add(&all, stop->suspend_ns);
+        sums_add(&slow, stop->suspend_ns > SLOW_SUSPENSION_NS ? stop->suspend_ns : NAN);
+    }
+    pauses->longest_suspension_ns = sums_greatest(all);
+    pauses->slow_suspensions = slow.count;
+    pauses->slow_suspension_ns = slow.total;
+
+    g_autoptr(GArray) threads = history_last_threads(gatherer->history, SLOW_SUSPENSION_NS);
+    const struct group_totals *worst = (void *)threads->data;
+    if (threads->len > 0)
+        pauses->last_thread =
+            (struct culprit){ gather_name(gatherer, "thread %.0f", worst->number), worst->count };
 }
 
 struct effort {
     double number, ns, work_bytes;
 };
-
-static int compare_doubles(const void *first, const void *second)
-{
-    double a = *(const double *)first, b = *(const double *)second;
-    return COMPARE_ASCENDING(a, b);
-}
 
 static double median(const GArray *efforts, bool per_byte)
 {
@@ -99,8 +130,7 @@ static double median(const GArray *efforts, bool per_byte)
         struct effort effort = g_array_index(efforts, struct effort, i);
         values[i] = per_byte ? effort.ns / fmax(effort.work_bytes, 1) : effort.ns;
     }
-    qsort(values, efforts->len, sizeof *values, compare_doubles);
-    return values[efforts->len / 2];
+    return rank_median(values, efforts->len);
 }
 
 /* Among collections of one generation, each should take the usual time, or more by its work. */
@@ -129,23 +159,20 @@ static void find_stalls(struct gatherer *gatherer, const GArray *efforts)
 
 static void gather_stalls(struct gatherer *gatherer)
 {
-    g_autoptr(sqlite3_stmt) query = gather_query(
-        gatherer, "SELECT generation, number, pause_ns - ifnull(suspend_ns, 0), promoted_bytes"
-                  " + ifnull(moved_bytes, 0) + 16.0 * ifnull(card_slots, 0)"
-                  " + 64.0 * ifnull(finalizers_queued, 0)" OWN_COLLECTIONS
-                  "AND kind IS NOT 'background' AND pause_ns NOT NULL AND promoted_bytes NOT NULL");
-    GArray *efforts[GEN2 + 1];
+    g_autoptr(GArray) efforts = g_array_new(false, false, sizeof(struct effort));
 
-    for (int generation = GEN0; generation <= GEN2; generation++)
-        efforts[generation] = g_array_new(false, false, sizeof(struct effort));
-    while (gather_next(gatherer, query)) {
-        struct effort effort = { gather_column(query, 1), gather_column(query, 2),
-                                 gather_column(query, 3) };
-        g_array_append_val(efforts[CLAMP(sqlite3_column_int(query, 0), GEN0, GEN2)], effort);
-    }
-    for (int generation = GEN0; generation <= GEN2; generation++) {
-        find_stalls(gatherer, efforts[generation]);
-        g_array_unref(efforts[generation]);
+    for (enum pause_group generation = 0; generation < PAUSES_BACKGROUND; generation++) {
+        g_array_set_size(efforts, 0);
+        EACH_OWN_COLLECTION (gatherer->history, past) {
+            if (history_group(past) != generation || isnan(past->pause_ns + past->promoted_bytes))
+                continue;
+            struct effort effort = { past->number, past->pause_ns - fmax(past->suspend_ns, 0),
+                                     past->promoted_bytes + fmaxf(past->moved_bytes, 0) +
+                                         16.0 * fmaxf(past->card_slots, 0) +
+                                         64.0 * fmaxf(past->finalizers_queued, 0) };
+            g_array_append_val(efforts, effort);
+        }
+        find_stalls(gatherer, efforts);
     }
 }
 
@@ -154,6 +181,7 @@ void gather_pauses(struct gatherer *gatherer)
     struct pause_evidence *pauses = &gatherer->evidence->pauses;
 
     gather_shares(gatherer);
+    gather_costliest_kind(gatherer);
     gather_longest(gatherer);
     gather_suspensions(gatherer);
     gather_stalls(gatherer);
@@ -162,7 +190,8 @@ void gather_pauses(struct gatherer *gatherer)
         ASK(gatherer,
             "SELECT total(duration_ns), total(runqueue_ns),"
             " total(max(blocked_ns - ifnull(suspend_ns, 0), 0)), total(page_faults)"
-            " FROM (SELECT *" OWN_PAUSES ") JOIN kernel_pauses USING (process, start_ns)",
+            " FROM pauses JOIN kernel_pauses USING (process, start_ns)"
+            " WHERE" AT_TIME("start_ns") "AND reason IS NOT '" PAUSE_FOR_SNAPSHOT "'",
             &pauses->watched_ns, &pauses->runqueue_ns, &pauses->blocked_ns, &pauses->page_faults);
     ASK(gatherer,
         "SELECT max(throttled_ns) - min(throttled_ns) FROM memory WHERE" AT_TIME("time_ns"),

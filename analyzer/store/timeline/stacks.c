@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyzer/store/shared.h"
 #include "analyzer/store/timeline/columns.h"
 
 #define MOST_STACKS (1 << 28)
@@ -99,8 +100,20 @@ static bool read_tree(struct stacks *stacks, struct store *store, int64_t proces
     return true;
 }
 
-struct stacks *stacks_open(struct store *store, int64_t process, GError **error)
+static void free_stacks(void *pointer)
 {
+    struct stacks *stacks = pointer;
+    g_free(stacks->callers);
+    g_free(stacks->locations);
+    g_array_unref(stacks->frames);
+    g_array_unref(stacks->first_frames);
+    g_string_chunk_free(stacks->texts);
+    g_free(stacks);
+}
+
+static void *load_stacks(struct store *store, const void *request, GError **error)
+{
+    int64_t process = *(const int64_t *)request;
     struct stacks *stacks = g_new(struct stacks, 1);
     *stacks = (struct stacks){
         .frames = g_array_new(false, false, sizeof(struct named_frame)),
@@ -108,18 +121,13 @@ struct stacks *stacks_open(struct store *store, int64_t process, GError **error)
         .texts = g_string_chunk_new(1 << 16),
     };
     if (!read_frames(stacks, store, process, error) || !read_tree(stacks, store, process, error))
-        g_clear_pointer(&stacks, stacks_close);
+        g_clear_pointer(&stacks, free_stacks);
     return stacks;
 }
 
-void stacks_close(struct stacks *stacks)
+const struct stacks *stacks_of(struct store *store, int64_t process, GError **error)
 {
-    g_free(stacks->callers);
-    g_free(stacks->locations);
-    g_array_unref(stacks->frames);
-    g_array_unref(stacks->first_frames);
-    g_string_chunk_free(stacks->texts);
-    g_free(stacks);
+    return store_shared(store, load_stacks, free_stacks, &process, sizeof process, error);
 }
 
 const struct named_frame *stacks_frames(const struct stacks *stacks, uint64_t location,
@@ -166,53 +174,38 @@ char *stacks_describe(const struct stacks *stacks, uint64_t stack, size_t skip, 
     return g_string_free(text, false);
 }
 
-struct sql_stacks {
-    struct store *store;
-    size_t most_frames;
-    GHashTable *by_process;
-};
-
-static void free_sql_stacks(void *pointer)
+static void name_stack(sqlite3_context *call, sqlite3_value **arguments, bool whole)
 {
-    g_hash_table_unref(((struct sql_stacks *)pointer)->by_process);
-    g_free(pointer);
-}
-
-static void name_stack(sqlite3_context *call, int count G_GNUC_UNUSED, sqlite3_value **arguments)
-{
-    struct sql_stacks *cache = sqlite3_user_data(call);
-    int64_t process = sqlite3_value_int64(arguments[0]), stack = sqlite3_value_int64(arguments[1]);
-    struct stacks *stacks = g_hash_table_lookup(cache->by_process, (void *)process);
-    g_autoptr(GError) error = NULL;
-
+    uint64_t stack = (uint64_t)sqlite3_value_int64(arguments[1]);
     if (stack == 0)
         return;
-    if (!stacks && (stacks = stacks_open(cache->store, process, &error)))
-        g_hash_table_insert(cache->by_process, (void *)process, stacks);
+    g_autoptr(GError) error = NULL;
+    const struct stacks *stacks =
+        stacks_of(sqlite3_user_data(call), sqlite3_value_int64(arguments[0]), &error);
+
     if (!stacks)
         sqlite3_result_error(call, error->message, -1);
-    else if (cache->most_frames == 1)
-        sqlite3_result_text(call, stacks_site(stacks, (uint64_t)stack)->label, -1,
-                            SQLITE_TRANSIENT);
+    else if (whole)
+        sqlite3_result_text(call, stacks_describe(stacks, stack, 0, SIZE_MAX), -1, g_free);
     else
-        sqlite3_result_text(call, stacks_describe(stacks, (uint64_t)stack, 0, SIZE_MAX), -1,
-                            g_free);
+        sqlite3_result_text(call, stacks_site(stacks, stack)->label, -1, SQLITE_TRANSIENT);
 }
 
-static bool add_function(struct store *store, const char *name, size_t most_frames, GError **error)
+static void stack_site(sqlite3_context *call, int count G_GNUC_UNUSED, sqlite3_value **arguments)
 {
-    struct sql_stacks cache = {
-        store, most_frames, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)stacks_close)
-    };
-    return sqlite3_create_function_v2(store->db, name, 2, SQLITE_UTF8,
-                                      g_memdup2(&cache, sizeof cache), name_stack, NULL, NULL,
-                                      free_sql_stacks) == SQLITE_OK ||
-           store_fail(store, error);
+    name_stack(call, arguments, false);
+}
+
+static void stack_text(sqlite3_context *call, int count G_GNUC_UNUSED, sqlite3_value **arguments)
+{
+    name_stack(call, arguments, true);
 }
 
 bool stacks_show_to_sql(struct store *store, GError **error)
 {
-    return store_run(store, "SELECT stack_text(0, 0)", NO_PARAMS, NULL) ||
-           (add_function(store, "stack_site", 1, error) &&
-            add_function(store, "stack_text", SIZE_MAX, error));
+    return (sqlite3_create_function(store->db, "stack_site", 2, SQLITE_UTF8, store, stack_site,
+                                    NULL, NULL) == SQLITE_OK &&
+            sqlite3_create_function(store->db, "stack_text", 2, SQLITE_UTF8, store, stack_text,
+                                    NULL, NULL) == SQLITE_OK) ||
+           store_fail(store, error);
 }

@@ -19,9 +19,8 @@ struct stacks {
     GStringChunk *texts;
 };
 
-/* A process without stacks gives an empty set. */
-struct stacks *stacks_open(struct store *store, int64_t process, GError **error);
-void stacks_close(struct stacks *stacks);
+/* They belong to the store. A process without stacks gives an empty set. */
+const struct stacks *stacks_of(struct store *store, int64_t process, GError **error);
 
 static inline uint32_t stacks_caller(const struct stacks *stacks, uint64_t stack)
 {
@@ -44,8 +43,5 @@ const struct named_frame *stacks_site(const struct stacks *stacks, uint64_t stac
  * that repeats is given once, with its count. */
 char *stacks_describe(const struct stacks *stacks, uint64_t stack, size_t skip, size_t most);
 
-/* Gives SQL stack_site(process, stack) and stack_text(process, stack). May be called again. */
+/* Gives SQL stack_site(process, stack) and stack_text(process, stack). */
 bool stacks_show_to_sql(struct store *store, GError **error);
-
-typedef struct stacks Stacks; /* for g_autoptr(Stacks) */
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stacks, stacks_close)

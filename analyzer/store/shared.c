@@ -1,0 +1,90 @@
+#include "analyzer/store/shared.h"
+
+struct result {
+    shared_maker *make;
+    GDestroyNotify destroy;
+    GBytes *request;
+    GMutex making;
+    void *value;
+};
+
+struct store_sharing {
+    char *path; /* NULL unless the store is open for reading */
+    GMutex lock;
+    GPtrArray *results;
+    int64_t changes; /* SQLite's count, of a store that is written */
+};
+
+static void free_result(void *pointer)
+{
+    struct result *result = pointer;
+    g_clear_pointer(&result->value, result->destroy);
+    g_bytes_unref(result->request);
+    g_free(result);
+}
+
+void store_begin_sharing(struct store *store, const char *path)
+{
+    store->sharing = g_atomic_rc_box_new0(struct store_sharing);
+    store->sharing->path = g_strdup(path);
+    store->sharing->results = g_ptr_array_new_with_free_func(free_result);
+}
+
+struct store *store_open_again(const struct store *store)
+{
+    const char *path = store->sharing ? store->sharing->path : NULL;
+    struct store *other = path ? store_open(path, store->name, NULL) : NULL;
+    if (other) {
+        store_end_sharing(other);
+        other->sharing = g_atomic_rc_box_acquire(store->sharing);
+    }
+    return other;
+}
+
+static struct result *find_result(struct store *store, shared_maker *make, GBytes *request)
+{
+    if (!store->sharing)
+        store_begin_sharing(store, NULL);
+    struct store_sharing *sharing = store->sharing;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&sharing->lock);
+
+    if (!sharing->path && sharing->changes != sqlite3_total_changes64(store->db)) {
+        sharing->changes = sqlite3_total_changes64(store->db);
+        g_ptr_array_set_size(sharing->results, 0);
+    }
+    for (guint i = 0; i < sharing->results->len; i++) {
+        struct result *result = sharing->results->pdata[i];
+        if (result->make == make && g_bytes_equal(result->request, request))
+            return result;
+    }
+    struct result *result = g_new(struct result, 1);
+    *result = (struct result){ .make = make, .request = g_bytes_ref(request) };
+    g_ptr_array_add(sharing->results, result);
+    return result;
+}
+
+const void *store_shared(struct store *store, shared_maker *make, GDestroyNotify destroy,
+                         const void *request, size_t request_size, GError **error)
+{
+    g_autoptr(GBytes) key = g_bytes_new(request, request_size);
+    struct result *result = find_result(store, make, key);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&result->making);
+
+    result->destroy = destroy;
+    if (!result->value)
+        result->value = make(store, request, error);
+    return result->value;
+}
+
+static void clear_sharing(void *pointer)
+{
+    struct store_sharing *sharing = pointer;
+    g_ptr_array_unref(sharing->results);
+    g_free(sharing->path);
+}
+
+void store_end_sharing(struct store *store)
+{
+    if (store->sharing)
+        g_atomic_rc_box_release_full(store->sharing, clear_sharing);
+}

@@ -1,0 +1,19 @@
+/* What is slow to read is read once, for all the connections that answer one question. */
+#pragma once
+
+#include "analyzer/store/store.h"
+
+/* Another connection to the file of a store that is open for reading, or NULL if there can be
+ * none, as when the file has lost its name. Another thread may be using the store. */
+struct store *store_open_again(const struct store *store);
+
+typedef void *shared_maker(struct store *store, const void *request, GError **error);
+
+/* Requests are equal if their bytes are. Other threads wait while one makes the result, which
+ * lasts until the store changes or its last connection is closed. NULL on failure. */
+const void *store_shared(struct store *store, shared_maker *make, GDestroyNotify destroy,
+                         const void *request, size_t request_size, GError **error);
+
+/* For store_open and store_close. */
+void store_begin_sharing(struct store *store, const char *path);
+void store_end_sharing(struct store *store);
