@@ -182,6 +182,8 @@ struct store *import_open(const char *path, bool keep_values, GError **error)
     /* An entry that does not open, as after a power cut, is made again. */
     struct store *store = cache_touch(entry) ? store_open(entry, input->name, NULL) : NULL;
     GError *failure = NULL;
+    if (!store)
+        cache_trim(folder, entry, cache_bytes); /* in case this import is killed, like the last */
     if (!store && (store = import_and_open(input, entry, false, &failure)))
         cache_trim(folder, entry, cache_bytes);
     if (g_error_matches(failure, GCSCOPE_ERROR, ERROR_NO_ROOM)) {

@@ -80,6 +80,14 @@ fails_with() {
     [ "$(cached)" -eq 1 ]
 }
 
+@test "what a killed import left is cleared by the next, even if that fails too" {
+    mkdir -p "$XDG_CACHE_HOME/gcscope"
+    touch -d '2 hours ago' "$XDG_CACHE_HOME/gcscope/old.gcs.abcdef"
+    head -c 30 "$ZOO/after.gcsnap" >short
+    run -2 gcscope types short
+    [ ! -e "$XDG_CACHE_HOME/gcscope/old.gcs.abcdef" ]
+}
+
 @test "without a usable cache the answer is the same, and nothing stays behind" {
     : >not-a-folder
     mkdir tmp
