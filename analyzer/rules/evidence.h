@@ -121,7 +121,7 @@ struct memory_evidence {
     struct trend native;
     double resident_bytes; /* at the end */
     double peak_resident_bytes, heap_limit_bytes, limit_bytes, load;
-    double low_memory_count, failures;
+    double failures;
     const char *failure_site;
 };
 

@@ -180,7 +180,8 @@ static uint64_t count_items(struct heap *heap, const struct heap_suspect *suspec
         uint64_t retained =
             count_instances_before(heap, items->type, heap_retained_end(heap, suspect->holder)) -
             count_instances_before(heap, items->type, suspect->holder);
-        count = retained >= MIN_BRANCHES && !heap->types[items->type].library ? retained : count;
+        bool are_all_items = items->in_cycle || !heap->types[items->type].library;
+        count = retained >= MIN_BRANCHES && are_all_items ? retained : count;
     }
     return heap_weighted_count(heap, items->type, count);
 }

@@ -208,7 +208,6 @@ static void gather_sizes(struct gatherer *gatherer)
         sums_add(&heap, history_size(past->before_bytes, past->after_bytes));
         sums_add(&after, past->after_bytes);
         sums_add(&live, is_full(past) && !past->background ? past->after_bytes : NAN);
-        memory->low_memory_count += past->reason && g_str_has_prefix(past->reason, "LowMemory");
     }
     memory->peak_heap_bytes = sums_greatest(heap);
     memory->mean_after_bytes = after.total / after.count;

@@ -33,7 +33,7 @@ static void gather_shares(struct gatherer *gatherer)
 static char *describe_kind(const struct past_collection *past)
 {
     g_autofree char *generation =
-        g_strdup_printf(isnan(past->generation) ? "" : "gen%.0f ", past->generation);
+        isnan(past->generation) ? NULL : g_strdup_printf("gen%.0f ", past->generation);
     return g_strconcat(past->kind ? past->kind : "", past->kind ? " " : "", generation, NULL);
 }
 

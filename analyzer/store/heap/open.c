@@ -158,10 +158,11 @@ struct heap *heap_open_by_id(struct store *store, int64_t snapshot, GError **err
 struct heap *heap_open(const struct scope *scope, struct table *notes, GError **error)
 {
     int64_t process = 0, count = 0, snapshot = 0;
-    if (!scope_pick_process(scope, CAPABILITY_HEAP,
-                            "heap snapshot; `gcscope record --snapshot` and `gcscope snapshot` "
-                            "take one",
-                            notes, &process, error) ||
+    if (!scope_pick_process(
+            scope, CAPABILITY_HEAP,
+            "heap snapshot; `gcscope record --snapshot` and `gcscope snapshot` "
+            "take one of libgcscope or .NET, and Java and Node write their own dumps",
+            notes, &process, error) ||
         !store_integer(scope->store, "SELECT count(*) FROM snapshots WHERE process = ?1",
                        PARAMS(cell_integer(process)), &count, error))
         return NULL;
