@@ -55,8 +55,23 @@ static enum verdict judge_trend(const struct evidence *evidence, struct finding 
     return VERDICT_FOUND;
 }
 
+/* The limit flattens the end of such a run, so its trend would pass for levelling off. */
+static bool grew_until_failure(const struct evidence *evidence)
+{
+    const struct growth_evidence *growth = &evidence->growth;
+    return evidence->memory.failures > 0 &&
+           growth->last_full_bytes >= 0.8 * evidence->memory.heap_limit_bytes &&
+           growth->last_full_bytes > 2 * growth->heap.lows[0];
+}
+
 static enum verdict judge_growth(const struct evidence *evidence, struct finding *finding)
 {
+    if (grew_until_failure(evidence)) {
+        SAY(finding, "The live heap grew until memory ran out, at %s.",
+            BYTES(evidence->growth.last_full_bytes));
+        finding->cost_bytes = evidence->growth.last_full_bytes - evidence->growth.heap.lows[0];
+        return VERDICT_FOUND;
+    }
     if (evidence->growth.snapshots == 0)
         return judge_trend(evidence, finding);
     return found_if(judge_snapshot_growth(evidence, finding) == VERDICT_FOUND ||
@@ -72,7 +87,10 @@ static enum verdict judge_leak(const struct evidence *evidence, struct finding *
 
     /* A comparison of snapshots is exact, and a site is known from samples. */
     bool by_path = growth->path && (growth->snapshots > 0 || !growth->site);
-    blame(finding, by_path ? growth->path : growth->site, NEED_HOLDER);
+    const char *culprit = by_path ? growth->path : growth->site;
+    if (!culprit && evidence->heap.at_failure && evidence->heap.suspect_count > 0)
+        culprit = evidence->heap.suspects[0].path;
+    blame(finding, culprit, NEED_HOLDER);
     if (growth->path && growth->site)
         SAY(finding, by_path ? " Most of it is allocated at %s." : " It piles up in %s.",
             by_path ? growth->site : growth->path);

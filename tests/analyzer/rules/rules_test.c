@@ -154,6 +154,20 @@ static void garbage_neither_hides_a_leak_nor_passes_for_one(void **state)
     assert_int_equal(imagined, 0);
 }
 
+static void growth_that_the_limit_stops_is_a_leak(void **state)
+{
+    (void)state;
+    struct evidence evidence = a_minute_of_collections();
+    evidence.growth.heap = (struct trend){ { 4 * MB, 26 * MB, 30 * MB, 32 * MB, 32 * MB } };
+    evidence.growth.last_collection_share = 1;
+    evidence.growth.last_full_bytes = evidence.memory.heap_limit_bytes = 32 * MB;
+    assert_int_equal(verdict_of(&rule_leak, &evidence), VERDICT_CLEAR);
+    evidence.memory.failures = 1;
+    assert_int_equal(verdict_of(&rule_leak, &evidence), VERDICT_FOUND);
+    evidence.memory.heap_limit_bytes = 100 * MB; /* one huge request failed */
+    assert_int_equal(verdict_of(&rule_leak, &evidence), VERDICT_CLEAR);
+}
+
 static enum verdict leak_in_snapshots(double previous_mb, double last_mb, double last_share)
 {
     struct evidence evidence = evidence_none();
@@ -279,6 +293,7 @@ int main(void)
         cmocka_unit_test(a_full_cgroup_is_pressure),
         cmocka_unit_test(only_growth_that_lasts_and_is_alive_is_a_leak),
         cmocka_unit_test(garbage_neither_hides_a_leak_nor_passes_for_one),
+        cmocka_unit_test(growth_that_the_limit_stops_is_a_leak),
         cmocka_unit_test(the_last_snapshot_counts_by_the_time_before_it),
         cmocka_unit_test(advice_is_in_the_terms_of_the_runtime),
         cmocka_unit_test(an_idle_stretch_does_not_hide_a_trend),
