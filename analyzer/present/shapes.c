@@ -80,7 +80,7 @@ static bool is_old_to_young(struct heap *heap, uint32_t source, uint32_t target)
 static enum arrow_style style_of(struct heap *heap, uint32_t source, uint32_t label,
                                  uint32_t target)
 {
-    switch (heap->labels[label].link) {
+    switch (heap_label(heap, label)->link) {
     case LINK_WEAK:
     case LINK_SOFT:
     case LINK_FINALIZER:

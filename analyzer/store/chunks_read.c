@@ -31,7 +31,6 @@ struct column_reader {
     uint64_t rows;
     bool ascending; /* no chunk's values lie below an earlier one's */
 
-    sqlite3_stmt *fetch;
     struct chunk *recent;
     /* The chunk that was last asked for a value, while it is cached. */
     struct chunk hot;
@@ -48,13 +47,13 @@ static bool fail_damaged(const struct column_reader *reader, uint64_t row, GErro
 
 static bool read_directory(struct column_reader *reader, GError **error)
 {
-    g_autoptr(sqlite3_stmt) query =
-        store_prepare(reader->store,
-                      "SELECT id, first_row, row_count, least, greatest FROM chunks"
-                      " WHERE name = ?1 AND part = ?2 AND field = ?3 ORDER BY first_row",
-                      PARAMS(cell_text(reader->key.table->name), cell_integer(reader->key.part),
-                             cell_text(reader->column->name)),
-                      error);
+    sqlite3_stmt *query =
+        store_borrow(reader->store,
+                     "SELECT id, first_row, row_count, least, greatest FROM chunks"
+                     " WHERE name = ?1 AND part = ?2 AND field = ?3 ORDER BY first_row",
+                     PARAMS(cell_text(reader->key.table->name), cell_integer(reader->key.part),
+                            cell_text(reader->column->name)),
+                     error);
     GArray *chunks = g_array_new(false, false, sizeof(struct chunk));
     int64_t greatest = INT64_MIN;
     uint64_t dropped_rows = 0;
@@ -76,6 +75,7 @@ static bool read_directory(struct column_reader *reader, GError **error)
         greatest = chunk.shape.greatest;
         g_array_append_val(chunks, chunk);
     }
+    store_give_back(reader->store, query);
     reader->chunk_count = chunks->len;
     reader->chunks = (struct chunk *)(void *)g_array_free(chunks, false);
     return ok;
@@ -89,9 +89,8 @@ struct column_reader *column_open(struct store *store, struct column_key key, GE
         .key = key,
         .column = &key.table->columns[key.column],
         .ascending = true,
-        .fetch = store_prepare(store, "SELECT data FROM chunks WHERE id = ?1", NO_PARAMS, error),
     };
-    return reader->fetch && read_directory(reader, error) ? g_steal_pointer(&reader) : NULL;
+    return read_directory(reader, error) ? g_steal_pointer(&reader) : NULL;
 }
 
 void column_close(struct column_reader *reader)
@@ -101,7 +100,6 @@ void column_close(struct column_reader *reader)
     for (size_t i = 0; i < reader->chunk_count; i++)
         g_free(reader->chunks[i].values);
     g_queue_clear(&reader->cached);
-    sqlite3_finalize(reader->fetch);
     g_free(reader->chunks);
     g_free(reader);
 }
@@ -114,13 +112,13 @@ uint64_t column_rows(const struct column_reader *reader)
 /* A chunk that is missing or too long comes back empty, and so fails to decode. */
 static GBytes *fetch(struct column_reader *reader, const struct chunk *chunk, GError **error)
 {
-    bool ok = true;
-    sqlite3_bind_int64(reader->fetch, 1, chunk->id);
-    bool found = store_next(reader->store, reader->fetch, &ok, error);
-    const void *blob = found ? sqlite3_column_blob(reader->fetch, 0) : NULL;
-    size_t size = blob ? sqlite3_column_bytes(reader->fetch, 0) : 0;
+    sqlite3_stmt *query = store_borrow(reader->store, "SELECT data FROM chunks WHERE id = ?1",
+                                       PARAMS(cell_integer(chunk->id)), error);
+    bool ok = query, found = ok && store_next(reader->store, query, &ok, error);
+    const void *blob = found ? sqlite3_column_blob(query, 0) : NULL;
+    size_t size = blob ? sqlite3_column_bytes(query, 0) : 0;
     GBytes *data = ok ? g_bytes_new(blob, size <= CODEC_MOST_BYTES ? size : 0) : NULL;
-    sqlite3_reset(reader->fetch);
+    store_give_back(reader->store, query);
     return data;
 }
 

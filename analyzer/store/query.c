@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define MOST_IDLE 64
+
 static bool bind(struct store *store, sqlite3_stmt *statement, struct params params, GError **error)
 {
     int count = MIN((int)params.count, sqlite3_bind_parameter_count(statement));
@@ -27,6 +29,27 @@ sqlite3_stmt *store_prepare(struct store *store, const char *sql, struct params 
         return NULL;
     }
     return bind(store, statement, params, error) ? g_steal_pointer(&statement) : NULL;
+}
+
+sqlite3_stmt *store_borrow(struct store *store, const char *sql, struct params params,
+                           GError **error)
+{
+    g_autoptr(sqlite3_stmt) statement = NULL;
+    if (!store->statements ||
+        !g_hash_table_steal_extended(store->statements, sql, NULL, (void **)&statement))
+        return store_prepare(store, sql, params, error);
+    return bind(store, statement, params, error) ? g_steal_pointer(&statement) : NULL;
+}
+
+void store_give_back(struct store *store, sqlite3_stmt *statement)
+{
+    if (!statement || !store->statements || g_hash_table_size(store->statements) == MOST_IDLE) {
+        sqlite3_finalize(statement);
+        return;
+    }
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+    g_hash_table_replace(store->statements, (char *)sqlite3_sql(statement), statement);
 }
 
 bool store_next(struct store *store, sqlite3_stmt *query, bool *ok, GError **error)
@@ -74,10 +97,11 @@ bool store_run(struct store *store, const char *sql, struct params params, GErro
 bool store_integer(struct store *store, const char *sql, struct params params, int64_t *value,
                    GError **error)
 {
-    g_autoptr(sqlite3_stmt) query = store_prepare(store, sql, params, error);
+    sqlite3_stmt *query = store_borrow(store, sql, params, error);
     bool ok = query;
     if (ok && store_next(store, query, &ok, error) && sqlite3_column_type(query, 0) != SQLITE_NULL)
         *value = sqlite3_column_int64(query, 0);
+    store_give_back(store, query);
     return ok;
 }
 

@@ -23,6 +23,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 sqlite3_stmt *store_prepare(struct store *store, const char *sql, struct params params,
                             GError **error);
 
+/* The same for a single statement that is run often, as parsing takes longer than most do. It has
+ * to be given back, which NULL may be too. */
+sqlite3_stmt *store_borrow(struct store *store, const char *sql, struct params params,
+                           GError **error);
+void store_give_back(struct store *store, sqlite3_stmt *statement);
+
 /* Steps to the next row. At the end it is false; after an error it also clears `*ok`:
  *
  *     bool ok = true;

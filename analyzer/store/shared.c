@@ -1,9 +1,11 @@
 #include "analyzer/store/shared.h"
 
+#include <string.h>
+
 struct result {
     shared_maker *make;
     GDestroyNotify destroy;
-    GBytes *request;
+    struct shared_key key;
     GMutex making;
     void *value;
 };
@@ -19,7 +21,6 @@ static void free_result(void *pointer)
 {
     struct result *result = pointer;
     g_clear_pointer(&result->value, result->destroy);
-    g_bytes_unref(result->request);
     g_free(result);
 }
 
@@ -41,7 +42,7 @@ struct store *store_open_again(const struct store *store)
     return other;
 }
 
-static struct result *find_result(struct store *store, shared_maker *make, GBytes *request)
+static struct result *find_result(struct store *store, shared_maker *make, struct shared_key key)
 {
     if (!store->sharing)
         store_begin_sharing(store, NULL);
@@ -54,25 +55,24 @@ static struct result *find_result(struct store *store, shared_maker *make, GByte
     }
     for (guint i = 0; i < sharing->results->len; i++) {
         struct result *result = sharing->results->pdata[i];
-        if (result->make == make && g_bytes_equal(result->request, request))
+        if (result->make == make && memcmp(&result->key, &key, sizeof key) == 0)
             return result;
     }
     struct result *result = g_new(struct result, 1);
-    *result = (struct result){ .make = make, .request = g_bytes_ref(request) };
+    *result = (struct result){ .make = make, .key = key };
     g_ptr_array_add(sharing->results, result);
     return result;
 }
 
 const void *store_shared(struct store *store, shared_maker *make, GDestroyNotify destroy,
-                         const void *request, size_t request_size, GError **error)
+                         struct shared_key key, const void *context, GError **error)
 {
-    g_autoptr(GBytes) key = g_bytes_new(request, request_size);
     struct result *result = find_result(store, make, key);
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&result->making);
 
     result->destroy = destroy;
     if (!result->value)
-        result->value = make(store, request, error);
+        result->value = make(context, error);
     return result->value;
 }
 

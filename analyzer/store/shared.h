@@ -7,12 +7,16 @@
  * none, as when the file has lost its name. Another thread may be using the store. */
 struct store *store_open_again(const struct store *store);
 
-typedef void *shared_maker(struct store *store, const void *request, GError **error);
+struct shared_key {
+    int64_t numbers[5];
+};
 
-/* Requests are equal if their bytes are. Other threads wait while one makes the result, which
- * lasts until the store changes or its last connection is closed. NULL on failure. */
+typedef void *shared_maker(const void *context, GError **error);
+
+/* There is one result for each maker and key. Other threads wait while one makes it, and it lasts
+ * until the store changes or its last connection is closed. NULL on failure. */
 const void *store_shared(struct store *store, shared_maker *make, GDestroyNotify destroy,
-                         const void *request, size_t request_size, GError **error);
+                         struct shared_key key, const void *context, GError **error);
 
 /* For store_open and store_close. */
 void store_begin_sharing(struct store *store, const char *path);

@@ -235,6 +235,7 @@ void store_close(struct store *store)
 {
     if (!store)
         return;
+    g_clear_pointer(&store->statements, g_hash_table_unref);
     sqlite3_close_v2(store->db);
     store_end_sharing(store);
     if (store->writing) {

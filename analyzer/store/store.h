@@ -22,6 +22,7 @@ struct store {
     sqlite3 *db;
     char *name; /* for messages */
     struct store_writing *writing;
+    GHashTable *statements;        /* of a reader: those that store_borrow has idle, by their SQL */
     struct store_sharing *sharing; /* see shared.h */
 };
 

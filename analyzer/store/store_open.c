@@ -70,10 +70,16 @@ static bool check_length(struct store *store, const char *path, GError **error)
             FAIL(error, "%s is damaged or cut short", store->name));
 }
 
+static void finalize(void *statement)
+{
+    sqlite3_finalize(statement);
+}
+
 struct store *store_open(const char *path, const char *name, GError **error)
 {
     g_autoptr(Store) store = g_new0(struct store, 1);
     store->name = g_strdup(name);
+    store->statements = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, finalize);
     if (!store_connect(store, path, SQLITE_OPEN_READONLY, error))
         return NULL;
     distrust(store->db);

@@ -54,7 +54,7 @@ static void add_routes(struct comparison *comparison, struct heap *heap, bool is
     uint64_t *keys = comparison->keys[is_after] = g_new0(uint64_t, heap->route_count);
     for (uint32_t number = 1; number < heap->route_count; number++) {
         struct heap_route route = heap_route(heap, number);
-        const struct heap_label *label = &heap->labels[route.label];
+        const struct heap_label *label = heap_label(heap, route.label);
         keys[number] = hash_text(heap_type_title(&heap->types[route.type]),
                                  hash_text(label->name, keys[route.parent] + label->link));
         route.amount.count = heap_weighted_count(heap, route.type, route.amount.count);

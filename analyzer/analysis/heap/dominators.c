@@ -29,7 +29,7 @@ static const char *via_dominator(struct heap *heap, uint32_t node)
     uint32_t dominator = heap_dominator(heap, node);
     if (heap_parent(heap, node) != dominator)
         return NULL;
-    return heap->labels[heap_label_between(heap, dominator, node)].name;
+    return heap_label(heap, heap_label_between(heap, dominator, node))->name;
 }
 
 static bool add_row(struct heap *heap, uint32_t node, unsigned depth, struct table *out)

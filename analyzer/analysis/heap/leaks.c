@@ -5,6 +5,7 @@
 #include "analyzer/analysis/heap/samples.h"
 #include "analyzer/analysis/heap/sites.h"
 #include "analyzer/base/order.h"
+#include "analyzer/store/shared.h"
 #include "viewer/table/format.h"
 
 #define SUSPECT_SAMPLES (HEAP_PICKS / 10)
@@ -234,9 +235,10 @@ static int compare_suspects(const void *a, const void *b)
                               ((const struct heap_suspect *)b)->reached_bytes);
 }
 
-GArray *heap_suspects(struct heap *heap)
+static void *find_suspects(const void *context, GError **error)
 {
-    GArray *suspects = g_array_new(false, false, sizeof(struct heap_suspect));
+    struct heap *heap = (struct heap *)context;
+    g_autoptr(GArray) suspects = g_array_new(false, false, sizeof(struct heap_suspect));
     g_autoptr(GPtrArray) sampled = heap_sample_paths(heap);
     for (unsigned i = 0; i < sampled->len; i++) {
         const struct sampled_node *container = sampled->pdata[i];
@@ -245,7 +247,15 @@ GArray *heap_suspects(struct heap *heap)
             add_suspect(suspects, suspect);
     }
     g_array_sort(suspects, compare_suspects);
-    return suspects;
+    return heap_check(heap, error) ? g_steal_pointer(&suspects) : NULL;
+}
+
+GArray *heap_suspects(struct heap *heap)
+{
+    GArray *found =
+        (GArray *)store_shared(heap->store, find_suspects, (GDestroyNotify)g_array_unref,
+                               (struct shared_key){ { heap->id } }, heap, NULL);
+    return found ? g_array_ref(found) : g_array_new(false, false, sizeof(struct heap_suspect));
 }
 
 static char *suspect_note(struct heap *heap, const struct heap_suspect *suspect,

@@ -13,7 +13,7 @@ struct heap_suspect {
     uint64_t reached_bytes; /* in the items and all that they lead to, shared or not; an estimate */
 };
 
-/* Of struct heap_suspect, worst first. */
+/* Of struct heap_suspect, worst first. Others may share the array. */
 GArray *heap_suspects(struct heap *heap);
 
 bool heap_suspects_table(struct heap *heap, const GArray *suspects, struct table *out,

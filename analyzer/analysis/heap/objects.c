@@ -44,9 +44,9 @@ uint32_t heap_label_between(struct heap *heap, uint32_t source, uint32_t target)
     uint32_t best = HEAP_NONE;
     for (uint32_t edge; low < to.end && (edge = heap_incoming_edge(heap, low)) < from.end; low++) {
         uint32_t label = heap_edge_label(heap, edge);
-        if (best == HEAP_NONE || heap->labels[label].link < heap->labels[best].link)
+        if (best == HEAP_NONE || heap_label(heap, label)->link < heap_label(heap, best)->link)
             best = label;
-        if (heap->labels[best].link == LINK_FIELD)
+        if (heap_label(heap, best)->link == LINK_FIELD)
             break;
     }
     return best == HEAP_NONE ? LABEL_CLASS : best;
@@ -119,7 +119,7 @@ bool heap_references_table(struct heap *heap, uint32_t node, enum heap_direction
     table_set_total(out, total);
     for (unsigned i = 0; i < references->len; i++) {
         struct heap_reference other = g_array_index(references, struct heap_reference, i);
-        const struct heap_label *label = &heap->labels[other.label];
+        const struct heap_label *label = heap_label(heap, other.label);
         bool is_root = other.node == HEAP_ROOT;
         if (!TABLE_ADD(out, cell_text(label->name), cell_text(heap_link_name(label->link)),
                        cell_text(is_root ? NULL : heap_id_text(heap, other.node).text),

@@ -47,7 +47,8 @@ static void find_hold(const struct heap *heap, struct heap_path *path)
 {
     path->hold = HOLD_STRONG;
     for (unsigned i = 0; i < path->steps->len; i++)
-        path->hold = MAX(path->hold, heap_link_hold(heap->labels[step_at(path, i)->label].link));
+        path->hold =
+            MAX(path->hold, heap_link_hold(heap_label(heap, step_at(path, i)->label)->link));
 }
 
 /* The step, among the latest, that a node on this route belongs to. The first step is the object
@@ -207,7 +208,7 @@ static void add_detours(struct detours *detours, uint32_t junction, unsigned pos
         if (source >= heap->reachable_end || (source == parent && arrival.label == usual_label) ||
             (source >= junction && source < heap_retained_end(heap, junction)) ||
             !g_hash_table_add(seen, source == HEAP_ROOT
-                                        ? (void *)&heap->labels[arrival.label]
+                                        ? (void *)heap_label(heap, arrival.label)
                                         : GUINT_TO_POINTER(heap_route_of(heap, source))))
             continue;
         detours->tries_left--;

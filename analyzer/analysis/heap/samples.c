@@ -99,7 +99,7 @@ GPtrArray *heap_sample_paths(struct heap *heap)
 
     for (uint32_t position = 0; position < HEAP_PICKS; position++) {
         uint32_t node = heap_pick(heap, position);
-        if (heap_route(heap, heap_route_of(heap, node)).hold < HOLD_SOFT)
+        if (heap_route_hold(heap, heap_route_of(heap, node)) < HOLD_SOFT)
             add_sample(&sampler, node);
     }
 

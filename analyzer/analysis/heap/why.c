@@ -20,7 +20,7 @@ static bool speaks_for_itself(const struct heap_label *label)
 
 char *heap_label_text(const struct heap *heap, uint32_t number)
 {
-    const struct heap_label *label = &heap->labels[number];
+    const struct heap_label *label = heap_label(heap, number);
     if (speaks_for_itself(label))
         return g_strdup(label->name);
     return g_strjoin(" ", heap_link_name(label->link), label->name, NULL);
@@ -84,15 +84,15 @@ const char *heap_hold_caveat(enum heap_hold hold)
 static char *step_note(const struct heap *heap, const struct heap_path *path, unsigned position)
 {
     const struct heap_step *step = &g_array_index(path->steps, struct heap_step, position);
-    const char *caveat = heap_hold_caveat(heap_link_hold(heap->labels[step->label].link));
+    const char *caveat = heap_hold_caveat(heap_link_hold(heap_label(heap, step->label)->link));
     if (caveat)
         return g_strdup(caveat);
     if (path->example_only && position + 1 == path->steps->len)
         return g_strdup("Their paths are too varied to merge; this is the largest one's.");
     if (step->repeat_label == HEAP_NONE)
         return NULL;
-    const char *name =
-        step->repeat_label == LABEL_ANY ? "several fields" : heap->labels[step->repeat_label].name;
+    const char *name = step->repeat_label == LABEL_ANY ? "several fields"
+                                                       : heap_label(heap, step->repeat_label)->name;
     return g_strdup_printf("A list or cycle%s%s, folded into one step.", name ? " through " : "",
                            name ? name : "");
 }
@@ -102,7 +102,7 @@ static bool add_path(struct heap *heap, const struct heap_path *path, unsigned n
 {
     for (unsigned i = 0; i < path->steps->len; i++) {
         const struct heap_step *step = &g_array_index(path->steps, struct heap_step, i);
-        const struct heap_label *label = &heap->labels[step->label];
+        const struct heap_label *label = heap_label(heap, step->label);
         const char *kind = heap_link_name(label->link);
         g_autofree char *note = step_note(heap, path, i);
         bool is_last = i + 1 == path->steps->len, repeats = step->repeat_label != HEAP_NONE;
@@ -112,7 +112,7 @@ static bool add_path(struct heap *heap, const struct heap_path *path, unsigned n
                 cell_integer(step->count), cell_integer(step->retained_bytes),
                 is_last ? cell_real(path->share) : cell_null(),
                 cell_text(heap_id_text(heap, step->node).text), cell_text(kind),
-                cell_text(repeats ? heap->labels[step->repeat_label].name : NULL),
+                cell_text(repeats ? heap_label(heap, step->repeat_label)->name : NULL),
                 cell_generation(heap, step->node), cell_text(heap_hold_name(path->hold)),
                 cell_text(note), cell_text(is_last ? site : NULL)))
             return false;

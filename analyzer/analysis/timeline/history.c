@@ -140,7 +140,7 @@ static void free_history(void *pointer)
     g_free(history);
 }
 
-static void *load_history(const struct period *period, GError **error)
+static void *load_history(const void *period, GError **error)
 {
     struct history *history = g_new(struct history, 1);
     *history = (struct history){

@@ -28,7 +28,7 @@ static void take_phase(const union field *row, void *context)
     }
 }
 
-static void *load_phases(const struct period *period, GError **error)
+static void *load_phases(const void *period, GError **error)
 {
     g_autoptr(GHashTable) phases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     struct totalling totalling = { .history = history_of(period, error), .phases = phases };
@@ -80,7 +80,7 @@ static void take_generation(const union field *row, void *context)
         sums_add(&totals->young_survived_bytes, promoted);
 }
 
-static void *load_generations(const struct period *period, GError **error)
+static void *load_generations(const void *period, GError **error)
 {
     g_autofree struct generation_totals *all = g_new0(struct generation_totals, GENERATION_COUNT);
     struct totalling totalling = { .history = history_of(period, error), .generations = all };

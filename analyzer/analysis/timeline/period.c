@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "analyzer/store/query.h"
-#include "analyzer/store/shared.h"
 
 static const char *describe_missing(const char *capability)
 {
@@ -103,30 +102,10 @@ GHashTable *period_type_names(const struct period *period, GError **error)
     return ok ? g_steal_pointer(&names) : NULL;
 }
 
-/* Has no padding, whose bytes would be compared. */
-struct period_request {
-    period_reader *read;
-    int64_t process, from_ns, to_ns, first_collection, last_collection;
-};
-
-static void *read_period(struct store *store, const void *pointer, GError **error)
-{
-    const struct period_request *request = pointer;
-    return request->read(&(struct period){ .store = store,
-                                           .process = request->process,
-                                           .from_ns = request->from_ns,
-                                           .to_ns = request->to_ns,
-                                           .first_collection = request->first_collection,
-                                           .last_collection = request->last_collection },
-                         error);
-}
-
-const void *period_shared(const struct period *period, period_reader *read, GDestroyNotify destroy,
+const void *period_shared(const struct period *period, shared_maker *read, GDestroyNotify destroy,
                           GError **error)
 {
-    struct period_request request = {
-        read,          period->process,          period->from_ns,
-        period->to_ns, period->first_collection, period->last_collection
-    };
-    return store_shared(period->store, read_period, destroy, &request, sizeof request, error);
+    struct shared_key key = { { period->process, period->from_ns, period->to_ns,
+                                period->first_collection, period->last_collection } };
+    return store_shared(period->store, read, destroy, key, period, error);
 }

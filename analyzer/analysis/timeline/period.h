@@ -3,6 +3,7 @@
 
 #include "analyzer/model/timeline/terms.h"
 #include "analyzer/store/catalog.h"
+#include "analyzer/store/shared.h"
 
 struct period {
     struct store *store;
@@ -50,7 +51,6 @@ GHashTable *period_type_names(const struct period *period, GError **error);
 bool period_read_pair(const struct period *period, const char *sql, int64_t *first, int64_t *second,
                       GError **error);
 
-/* As store_shared, for what is read about a period. The reader's is never `whole`. */
-typedef void *period_reader(const struct period *period, GError **error);
-const void *period_shared(const struct period *period, period_reader *read, GDestroyNotify destroy,
+/* As store_shared, with the period as its key and its context. */
+const void *period_shared(const struct period *period, shared_maker *read, GDestroyNotify destroy,
                           GError **error);

@@ -74,7 +74,7 @@ static double find_v8_stores(struct heap *heap, bool *is_store)
     for (uint32_t number = 1; number < heap->route_count; number++) {
         if (heap->types[heap_route_type(heap, number)].kind != KIND_ARRAY)
             continue;
-        const char *via = heap->labels[heap_route(heap, number).label].name;
+        const char *via = heap_label(heap, heap_route(heap, number).label)->name;
         is_store[number] = g_strcmp0(via, "elements") == 0 || g_strcmp0(via, "properties") == 0;
     }
     for (uint32_t type = 0; type < heap->type_count; type++) {
@@ -136,8 +136,10 @@ static void gather_finalizer_queue(struct gatherer *gatherer, struct heap *heap)
     finalizers->waiting = 0;
     finalizers->waiting_bytes = (double)heap->held[HOLD_FINALIZER].bytes;
     for (uint32_t i = 1; heap->held[HOLD_FINALIZER].count && i < heap->route_count; i++) {
+        if (heap_route_hold(heap, i) != HOLD_FINALIZER)
+            continue;
         struct heap_route route = heap_route(heap, i);
-        if (route.hold != HOLD_FINALIZER || heap->labels[route.label].link != LINK_FINALIZER ||
+        if (heap_label(heap, route.label)->link != LINK_FINALIZER ||
             heap->types[route.type].kind == KIND_GROUP)
             continue;
         finalizers->waiting += (double)route.amount.count;

@@ -82,7 +82,7 @@ static void mark_pins(struct gatherer *gatherer, struct heap *heap, struct space
     holes->pins = 0;
     for (uint32_t edge = roots.first; edge < roots.end; edge++) {
         uint32_t node = heap_edge_target(heap, edge), type = heap_type_of(heap, node);
-        if (heap->labels[heap_edge_label(heap, edge)].link != LINK_PINNING ||
+        if (heap_label(heap, heap_edge_label(heap, edge))->link != LINK_PINNING ||
             !holds(map, heap_id(heap, node)))
             continue;
         mark(map, heap_id(heap, node), 1, LINE_PINNED);

@@ -20,7 +20,7 @@ static const char *path_of_route(struct gatherer *gatherer, struct heap *heap, u
 const char *gather_field(struct gatherer *gatherer, const struct heap *heap, uint32_t type,
                          uint32_t label)
 {
-    const char *title = heap_type_title(&heap->types[type]), *field = heap->labels[label].name;
+    const char *title = heap_type_title(&heap->types[type]), *field = heap_label(heap, label)->name;
     if (!field || label == LABEL_ELEMENT)
         return gather_keep(gatherer, title);
     if (heap_type_is_context(&heap->types[type]))
@@ -68,7 +68,7 @@ static const char *holder_name(struct gatherer *gatherer, struct heap *heap, uin
     for (guint i = 0; i < length; i++) {
         if (steps[i].route != heap_route_of(heap, holder))
             continue;
-        if ((is_nameless || i + 1 == length) && heap->labels[steps[i].label].name)
+        if ((is_nameless || i + 1 == length) && heap_label(heap, steps[i].label)->name)
             return way_in(gatherer, heap, steps, i);
         label = i + 1 < length ? steps[i + 1].label : label;
     }

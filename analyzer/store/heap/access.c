@@ -2,7 +2,7 @@
 #include "analyzer/store/heap/reading.h"
 #include "viewer/table/format.h"
 
-void heap_note_damage(struct heap *heap, const char *what)
+void heap_note_damage(const struct heap *heap, const char *what)
 {
     if (!heap->reading->error)
         FAIL(&heap->reading->error, "%s is damaged: the %s of a heap snapshot make no sense",
@@ -206,6 +206,12 @@ bool heap_route_in_cycle(struct heap *heap, uint32_t route)
     return get(heap, ROUTE_FLAGS, route) & ROUTE_IN_CYCLE;
 }
 
+enum heap_hold heap_route_hold(struct heap *heap, uint32_t route)
+{
+    unsigned hold = get(heap, ROUTE_FLAGS, route) & ROUTE_HOLD_MASK;
+    return MIN(hold, HOLD_WEAK);
+}
+
 struct heap_route heap_route(struct heap *heap, uint32_t route)
 {
     unsigned flags = get(heap, ROUTE_FLAGS, route);
@@ -217,7 +223,7 @@ struct heap_route heap_route(struct heap *heap, uint32_t route)
         .repeat_label = repeat_label < heap->label_count ? repeat_label : HEAP_NONE,
         .in_cycle = flags & ROUTE_IN_CYCLE,
         .elided = flags & ROUTE_ELIDED,
-        .hold = MIN(flags & ROUTE_HOLD_MASK, HOLD_WEAK),
+        .hold = heap_route_hold(heap, route),
         .amount = { get(heap, ROUTE_COUNT, route), get(heap, ROUTE_BYTES, route) },
         .retained_bytes = get(heap, ROUTE_RETAINED, route),
         .own_bytes = get(heap, ROUTE_OWN_BYTES, route),

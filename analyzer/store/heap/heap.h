@@ -26,7 +26,6 @@ struct heap {
     struct heap_type *types;
     struct heap_type_totals *totals; /* of each type; counts are not weighted */
     uint32_t *families;              /* of each type: the first one with its name */
-    struct heap_label *labels;
     struct heap_reading *reading;
 };
 
@@ -36,7 +35,10 @@ struct heap *heap_open(const struct scope *scope, struct table *notes, GError **
 struct heap *heap_open_by_id(struct store *store, int64_t snapshot, GError **error);
 void heap_close(struct heap *heap);
 bool heap_check(struct heap *heap, GError **error);
-void heap_note_damage(struct heap *heap, const char *what); /* `what` is a plural noun */
+void heap_note_damage(const struct heap *heap, const char *what); /* `what` is a plural noun */
+
+/* A JavaScript heap has many thousands, so each is read when it is first wanted. */
+const struct heap_label *heap_label(const struct heap *heap, uint32_t label);
 
 struct heap_id {
     char text[24];
@@ -95,6 +97,8 @@ struct heap_route {
 uint32_t heap_route_of(struct heap *heap, uint32_t node); /* 0 if unreachable */
 uint32_t heap_route_type(struct heap *heap, uint32_t route);
 bool heap_route_in_cycle(struct heap *heap, uint32_t route);
+enum heap_hold heap_route_hold(struct heap *heap, uint32_t route);
+/* Reads a dozen columns, where the above read one. */
 struct heap_route heap_route(struct heap *heap, uint32_t route);
 
 /* The number of objects that `count` of this type stand for. */

@@ -5,7 +5,7 @@
 
 #define MAX_WEIGHT 1e9
 
-static const char *keep_text(struct heap *heap, sqlite3_stmt *row, int column)
+static const char *keep_text(const struct heap *heap, sqlite3_stmt *row, int column)
 {
     const char *text = (const char *)sqlite3_column_text(row, column);
     return text ? g_string_chunk_insert(heap->reading->texts, text) : NULL;
@@ -53,7 +53,7 @@ static void read_hold(struct heap *heap, sqlite3_stmt *row, GArray **lists G_GNU
     heap->held[WORD_AT(row, 0, heap_hold_name, HOLD_COUNT)] = amount_at(row, 1);
 }
 
-enum { TYPES, TOTALS, LABELS, LIST_COUNT };
+enum { TYPES, TOTALS, LIST_COUNT };
 
 static void read_type(struct heap *heap, sqlite3_stmt *row, GArray **lists)
 {
@@ -73,11 +73,38 @@ static void read_type(struct heap *heap, sqlite3_stmt *row, GArray **lists)
     g_array_append_val(lists[TOTALS], totals);
 }
 
-static void read_label(struct heap *heap, sqlite3_stmt *row, GArray **lists)
+static void count_labels(struct heap *heap, sqlite3_stmt *row, GArray **lists G_GNUC_UNUSED)
 {
-    struct heap_label label = { keep_text(heap, row, 0),
-                                WORD_AT(row, 1, heap_link_name, LINK_COUNT) };
-    g_array_append_val(lists[LABELS], label);
+    heap->label_count = CLAMP(sqlite3_column_int64(row, 0), 0, HEAP_NONE - 1) + 1;
+}
+
+static struct heap_label read_label(const struct heap *heap, uint32_t number, GError **error)
+{
+    sqlite3_stmt *row = store_borrow(
+        heap->store, "SELECT name, kind FROM heap_labels WHERE snapshot = ?1 AND label = ?2",
+        PARAMS(cell_integer(heap->id), cell_integer(number)), error);
+    struct heap_label label = { 0 };
+    bool ok = row;
+    if (ok && store_next(heap->store, row, &ok, error))
+        label = (struct heap_label){ keep_text(heap, row, 0),
+                                     WORD_AT(row, 1, heap_link_name, LINK_COUNT) };
+    else if (ok)
+        heap_note_damage(heap, "names");
+    store_give_back(heap->store, row);
+    return label;
+}
+
+const struct heap_label *heap_label(const struct heap *heap, uint32_t label)
+{
+    static const struct heap_label unknown;
+    struct heap_reading *reading = heap->reading;
+    struct heap_label *known = g_hash_table_lookup(reading->labels, GUINT_TO_POINTER(label));
+    if (!known && !reading->error) {
+        known = g_new(struct heap_label, 1);
+        *known = read_label(heap, label, &reading->error);
+        g_hash_table_insert(reading->labels, GUINT_TO_POINTER(label), known);
+    }
+    return known ? known : &unknown;
 }
 
 static bool read_tables(struct heap *heap, GError **error)
@@ -95,12 +122,11 @@ static bool read_tables(struct heap *heap, GError **error)
         { "SELECT name, title, kind, library, weight, count, bytes, unreachable_count,"
           " unreachable_bytes, retained_bytes FROM heap_types WHERE snapshot = ?1 ORDER BY type",
           read_type },
-        { "SELECT name, kind FROM heap_labels WHERE snapshot = ?1 ORDER BY label", read_label },
+        { "SELECT max(label) FROM heap_labels WHERE snapshot = ?1", count_labels },
     };
     GArray *lists[LIST_COUNT] = {
         [TYPES] = g_array_new(false, false, sizeof *heap->types),
         [TOTALS] = g_array_new(false, false, sizeof *heap->totals),
-        [LABELS] = g_array_new(false, false, sizeof *heap->labels),
     };
     bool ok = true;
     for (size_t i = 0; ok && i < G_N_ELEMENTS(queries); i++) {
@@ -111,10 +137,8 @@ static bool read_tables(struct heap *heap, GError **error)
             queries[i].read_row(heap, query, lists);
     }
     heap->type_count = lists[TYPES]->len;
-    heap->label_count = lists[LABELS]->len;
     heap->types = (void *)g_array_free(lists[TYPES], false);
     heap->totals = (void *)g_array_free(lists[TOTALS], false);
-    heap->labels = (void *)g_array_free(lists[LABELS], false);
     return ok;
 }
 
@@ -148,6 +172,7 @@ struct heap *heap_open_by_id(struct store *store, int64_t snapshot, GError **err
     g_autoptr(Heap) heap = g_new(struct heap, 1);
     *heap =
         (struct heap){ .store = store, .id = snapshot, .reading = g_new0(struct heap_reading, 1) };
+    heap->reading->labels = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     heap->reading->texts = g_string_chunk_new(1 << 16);
     if (!read_tables(heap, error) || !measure(heap, error))
         return NULL;
@@ -197,13 +222,13 @@ void heap_close(struct heap *heap)
         return;
     for (int column = 0; column < HEAP_COLUMN_COUNT; column++)
         column_close(heap->reading->readers[column]);
+    g_hash_table_unref(heap->reading->labels);
     g_string_chunk_free(heap->reading->texts);
     g_clear_error(&heap->reading->error);
     g_free(heap->reading);
     g_free(heap->types);
     g_free(heap->totals);
     g_free(heap->families);
-    g_free(heap->labels);
     g_free(heap);
 }
 

@@ -7,6 +7,7 @@
 struct heap_reading {
     struct column_reader *readers[HEAP_COLUMN_COUNT]; /* opened on first use */
     uint32_t id_count;
+    GHashTable *labels; /* those that were read: a number to a struct heap_label */
     GStringChunk *texts;
     GError *error; /* the first */
 };

@@ -61,9 +61,10 @@ void heap_sql_ref_column(struct heap *heap, uint32_t edge, int column, sqlite3_c
     case REF_TARGET:
         return give_id(result, heap, heap_edge_target(heap, edge));
     case REF_NAME:
-        return give_text(result, heap->labels[heap_edge_label(heap, edge)].name);
+        return give_text(result, heap_label(heap, heap_edge_label(heap, edge))->name);
     case REF_KIND:
-        return give_text(result, heap_link_name(heap->labels[heap_edge_label(heap, edge)].link));
+        return give_text(result,
+                         heap_link_name(heap_label(heap, heap_edge_label(heap, edge))->link));
     case REF_SOURCE_TYPE:
         return give_type(result, heap, heap_edge_source(heap, edge));
     case REF_TARGET_TYPE:

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyzer/store/catalog.h"
 #include "analyzer/store/shared.h"
 #include "analyzer/store/timeline/columns.h"
 
@@ -111,9 +112,10 @@ static void free_stacks(void *pointer)
     g_free(stacks);
 }
 
-static void *load_stacks(struct store *store, const void *request, GError **error)
+static void *load_stacks(const void *scope, GError **error)
 {
-    int64_t process = *(const int64_t *)request;
+    struct store *store = ((const struct scope *)scope)->store;
+    int64_t process = ((const struct scope *)scope)->process;
     struct stacks *stacks = g_new(struct stacks, 1);
     *stacks = (struct stacks){
         .frames = g_array_new(false, false, sizeof(struct named_frame)),
@@ -127,7 +129,8 @@ static void *load_stacks(struct store *store, const void *request, GError **erro
 
 const struct stacks *stacks_of(struct store *store, int64_t process, GError **error)
 {
-    return store_shared(store, load_stacks, free_stacks, &process, sizeof process, error);
+    return store_shared(store, load_stacks, free_stacks, (struct shared_key){ { process } },
+                        &(struct scope){ .store = store, .process = process }, error);
 }
 
 const struct named_frame *stacks_frames(const struct stacks *stacks, uint64_t location,

@@ -178,7 +178,7 @@ static void check_references(const struct model *model, struct heap *heap, const
             for (unsigned i = 0; i < references->len; i++) {
                 struct heap_reference other = g_array_index(references, struct heap_reference, i);
                 balance[in][in ? other.node : node][in ? node : other.node] -=
-                    1 + heap->labels[other.label].link;
+                    1 + heap_label(heap, other.label)->link;
             }
         }
     }

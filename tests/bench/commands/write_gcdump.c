@@ -102,7 +102,7 @@ static void put_types(const struct heap *heap)
     for (uint32_t type = 0; type < heap->type_count; type++)
         put_type(heap->types[type].name);
     for (uint32_t i = 0; i < heap->label_count; i++) {
-        const struct heap_label *label = &heap->labels[i];
+        const struct heap_label *label = heap_label(heap, i);
         g_autofree char *name =
             g_strdup_printf("[%s%s]", label->link == LINK_STATIC ? "static var " : "",
                             label->name ? label->name : ".NET Roots");
