@@ -133,7 +133,6 @@ bool collect_for_room(enum space_id space, unsigned attempt)
 
 uint64_t allocated_bytes_so_far(void)
 {
-
     uint64_t bytes = allocated_total_bytes;
 
     FOR_EACH_THREAD (thread)

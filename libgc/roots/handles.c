@@ -87,7 +87,7 @@ static struct gcs_handle *take_handle(void)
 
 static gcs_handle *new_handle(void *object, void *value, unsigned kind, uint32_t stack)
 {
-    heap_lock();
+    heap_lock_plainly();
     struct gcs_handle *handle = take_handle();
     if (handle) {
         *handle = (struct gcs_handle){ .object = (uintptr_t)object,
@@ -98,7 +98,7 @@ static gcs_handle *new_handle(void *object, void *value, unsigned kind, uint32_t
         handle_counts[kind]++;
         list_if_young(handle);
     }
-    heap_unlock();
+    heap_unlock_plainly();
     return handle;
 }
 
@@ -147,26 +147,26 @@ void *gcs_handle_value(const gcs_handle *handle)
 void gcs_handle_set(gcs_handle *handle, void *object)
 {
     check_in_use(handle, __func__);
-    heap_lock();
+    heap_lock_plainly();
     /* A dependent value may owe its life to the old key, which the marker could yet find dead. */
     if (thread_self.attachments)
         store_log_keep_for_marker(&thread_self.log, handle->value);
     __atomic_store_n(&handle->object, (uintptr_t)object, __ATOMIC_RELEASE);
     handle->value = object ? handle->value : 0;
     list_if_young(handle);
-    heap_unlock();
+    heap_unlock_plainly();
 }
 
 void gcs_handle_free(gcs_handle *handle)
 {
     if (!handle)
         return;
-    heap_lock();
+    heap_lock_plainly();
     check_in_use(handle, __func__);
     handle_counts[handle->kind]--;
     *handle = (struct gcs_handle){ .next = free_handles,
                                    .kind = HANDLE_FREE,
                                    .listed_young = handle->listed_young };
     free_handles = handle;
-    heap_unlock();
+    heap_unlock_plainly();
 }

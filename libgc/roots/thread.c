@@ -123,10 +123,20 @@ static bool try_lock_briefly(void)
     return false;
 }
 
-void heap_lock(void)
+void heap_lock_plainly(void)
 {
     if (!try_lock_briefly())
         thread_safely(wait_for_lock, NULL);
+}
+
+void heap_unlock_plainly(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void heap_lock(void)
+{
+    heap_lock_plainly();
     holder.saved_errno = errno;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holder.cancel_state);
 }
@@ -135,7 +145,7 @@ void heap_unlock(void)
 {
     int cancel_state = holder.cancel_state, saved_errno = holder.saved_errno;
 
-    pthread_mutex_unlock(&lock);
+    heap_unlock_plainly();
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
 }
@@ -213,9 +223,13 @@ int gcs_thread_attach(void)
         os_complain("gcs_thread_attach was called before gcs_init");
         return -1;
     }
-    *self = (struct thread){ .stack.tid = gettid() };
+    /* A foreign thread may attach for each callback, and these take system calls to find. */
+    struct gcs_stack known = { .range = self->stack.range,
+                               .tid = self->stack.tid ? self->stack.tid : gettid() };
+    *self = (struct thread){ .stack = known };
 
-    if (!find_own_stack(&self->stack.range) || pthread_setspecific(exit_key, self) != 0) {
+    if ((!known.range.high && !find_own_stack(&self->stack.range)) ||
+        pthread_setspecific(exit_key, self) != 0) {
         os_complain("cannot find the thread's stack; is /proc mounted?");
         return -1;
     }

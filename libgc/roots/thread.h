@@ -97,6 +97,10 @@ void thread_stop_here(void);
 void heap_lock(void);
 void heap_unlock(void);
 
+/* At half the cost, for a holder that reaches no cancellation point and sets errno only to fail. */
+void heap_lock_plainly(void);
+void heap_unlock_plainly(void);
+
 /* `action` completes "a thread that is not attached ...". */
 static inline struct thread *thread_attached(const char *action)
 {

@@ -22,6 +22,7 @@ enum {
 };
 
 #define NOT_SAMPLING UINT64_MAX
+#define FARTHEST_SAMPLE_BYTES (INT64_C(1) << 50)
 
 struct allocation {
     uint64_t header;
@@ -37,12 +38,17 @@ static __thread struct {
 
 static void draw_sample_point(struct lane *lane)
 {
+    if (sampler.interval == NOT_SAMPLING) {
+        lane->until_sample = FARTHEST_SAMPLE_BYTES;
+        return;
+    }
     if (!sampler.random)
         sampler.random = word_scramble(os_now_ns() ^ (uintptr_t)lane);
     sampler.random += 0x9e3779b97f4a7c15u;
     double uniform = (double)((word_scramble(sampler.random) >> 11) + 1) * 0x1p-53;
     uint64_t spacing = sampler.interval ? sampler.interval : DEFAULT_SAMPLE_INTERVAL_BYTES;
-    lane->until_sample = (int64_t)(-log(uniform) * (double)min_size(spacing, (size_t)1 << 50));
+    lane->until_sample =
+        (int64_t)(-log(uniform) * (double)min_size(spacing, FARTHEST_SAMPLE_BYTES));
 }
 
 static void count_lane(struct context *context, struct lane *lane)

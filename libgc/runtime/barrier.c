@@ -74,7 +74,7 @@ static NOINLINE void store_unprepared(uintptr_t slot, uintptr_t value)
     store_logged(prepare_log(), slot, value);
 }
 
-/* Every call that it makes is its last step, so it saves no registers. A thread that is not
+/* Every call that it makes is its last step, so it needs next to no frame. A thread that is not
  * attached has no log. */
 void gcs_store_v1(uintptr_t slot, uintptr_t value)
 {

@@ -80,7 +80,7 @@ int gcs_no_gc_end(void)
 
 void gcs_get_stats(gcs_stats *stats, size_t size)
 {
-    heap_lock();
+    heap_lock_plainly();
     const size_t *bytes = heap.object_bytes;
     const uint64_t *counts = collection_totals.of_generation;
     uint64_t allocated = allocated_bytes_so_far();
@@ -102,7 +102,7 @@ void gcs_get_stats(gcs_stats *stats, size_t size)
         .finalizers_run = finalization_run_count(),
         .threads = threads.count,
     };
-    heap_unlock();
+    heap_unlock_plainly();
 
     memset(stats, 0, size);
     memcpy(stats, &own, min_size(size, sizeof own));

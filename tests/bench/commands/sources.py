@@ -88,7 +88,7 @@ SOURCES = {
     "recording": ("a recording of the Lisp sample", make_recording, "gcs", BOOKS),
     "calls": ("a recording of every call of the C API", make_calls, "gcs", (1000, 10, 1)),
     "gcsnap": ("a snapshot of the Lisp sample", make_gcsnap, "gcsnap", BOOKS),
-    "nettrace": ("a trace of the C# compiler", make_nettrace, "nettrace", (0, 100, 2400)),
+    "nettrace": ("a trace of the C# compiler", make_nettrace, "nettrace", (0, 100, 4500)),
     "gcdump": ("a dump of the C# compiler", make_gcdump, "gcdump", (0, 100, 1000)),
     "hprof": ("a dump of javac", make_hprof, "hprof", (0, 1500, 45000)),
     "v8": ("a snapshot of npm", make_v8, "heapsnapshot", (0, 40, 400)),

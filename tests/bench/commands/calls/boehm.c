@@ -5,7 +5,6 @@
 #include <gc/gc.h>
 #include <gc/gc_mark.h>
 #include <gc/gc_typed.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -145,14 +144,7 @@ static void *attach_often(void *count)
 
 static void attach_threads(size_t count)
 {
-    pthread_t thread;
-    pthread_create(&thread, NULL, attach_often, (void *)count);
-    pthread_join(thread, NULL);
-}
-
-static void *nothing(void *argument)
-{
-    return argument;
+    on_new_thread(attach_often, count);
 }
 
 static void blocking_calls(size_t count)

@@ -2,6 +2,7 @@
  * of one and whether that rises with their number. */
 #pragma once
 
+#include <pthread.h>
 #include <stddef.h>
 
 struct trial {
@@ -28,4 +29,16 @@ static inline size_t scattered(size_t i, size_t count)
 static inline void use(const void *value)
 {
     __asm__ volatile("" : : "r"(value) : "memory");
+}
+
+static inline void *nothing(void *argument)
+{
+    return argument;
+}
+
+static inline void on_new_thread(void *(*run)(void *count), size_t count)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, run, (void *)count);
+    pthread_join(thread, NULL);
 }

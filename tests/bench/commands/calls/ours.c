@@ -1,5 +1,4 @@
 #include <gcscope/gc.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "tests/bench/commands/calls/calls.h"
@@ -225,14 +224,7 @@ static void *attach_often(void *count)
 
 static void attach_threads(size_t count)
 {
-    pthread_t thread;
-    pthread_create(&thread, NULL, attach_often, (void *)count);
-    pthread_join(thread, NULL);
-}
-
-static void *nothing(void *argument)
-{
-    return argument;
+    on_new_thread(attach_often, count);
 }
 
 static void blocking_calls(size_t count)
