@@ -58,6 +58,11 @@ static bool refuse_unknown(const struct input *input, GError **error)
     if (wrapping)
         return FAIL(error, "%s is %s; unpack it first, or pipe its content to gcscope as -",
                     input->name, wrapping);
+    if (input_is_utf16(input->data, input->size))
+        return FAIL(error,
+                    "%s is UTF-16 text, and no V8 heap snapshot. Windows PowerShell's > turns a "
+                    "binary dump into that, beyond repair; copy the original, or use cmd's >",
+                    input->name);
 
     g_autoptr(GString) known = g_string_new("recording (.gcs)");
     for (const struct format *format = formats; format->name; format++)

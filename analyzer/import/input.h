@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "analyzer/base/error.h"
@@ -29,6 +30,12 @@ bool input_copy_to(struct input *input, int fd, const char *folder, GError **err
 const struct stat *input_status(const struct input *input);
 bool input_is_plain(const struct input *input); /* a file with a name, and not gzipped */
 bool input_has_changed(const struct input *input);
+
+/* By its byte order mark. Windows PowerShell's > and Out-File write that. */
+static inline bool input_is_utf16(const uint8_t *head, size_t size)
+{
+    return size >= 2 && (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0);
+}
 
 /* Takes a range that has been read out of the resident set; it stays readable. Call it every few
  * megabytes, so that memory does not grow with the file. */

@@ -198,3 +198,22 @@ fails_with() {
     run -2 gcscope types sent
     [[ $output == *"packed with xz"* ]]
 }
+
+@test "a snapshot that PowerShell has turned into UTF-16 reads as the original" {
+    gunzip <"$FIXTURES/heaps/heapgen.heapsnapshot.gz" >clean
+    gcscope types clean --format csv >expected
+    { printf '\377\376' && sed 's/$/\r/' clean | iconv -f UTF-8 -t UTF-16LE; } >little
+    gcscope types little --format csv | diff expected -
+    dd if=little conv=swab status=none | gcscope types - --format csv | diff expected -
+    head -c -1001 little >short
+    run -3 gcscope types short
+    [[ $output == *"cut short"* ]]
+}
+
+@test "a binary file that PowerShell has turned into UTF-16 is called that" {
+    for file in heaps/heapgen.hprof.gz stored/v1.gcs.gz; do
+        gunzip <"$FIXTURES/$file" | head -c 9000 | iconv -f CP437 -t UTF-16 >sent
+        run -2 gcscope types sent
+        [[ $output == *"sent is UTF-16 text"*"PowerShell's >"* ]]
+    done
+}

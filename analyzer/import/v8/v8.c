@@ -187,7 +187,7 @@ static char *read_value(void *context, size_t index)
     return v8_string(snapshot, g_array_index(snapshot->content_names, uint32_t, index));
 }
 
-static bool run(struct import *import, GError **error)
+static bool import_utf8(struct import *import, GError **error)
 {
     g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_NODE);
     g_autoptr(GArray) string_offsets = g_array_new(false, false, sizeof(size_t));
@@ -212,9 +212,37 @@ static bool run(struct import *import, GError **error)
     return ok;
 }
 
+/* A last character that is cut in two is left out. */
+static uint8_t *from_utf16(const uint8_t *data, size_t *size, GError **error)
+{
+    return (uint8_t *)g_convert((const char *)data, (gssize)*size, "UTF-8", "UTF-16", &(gsize){ 0 },
+                                size, error);
+}
+
+static bool run(struct import *import, GError **error)
+{
+    const struct input *input = import->input;
+    if (!input_is_utf16(input->data, input->size))
+        return import_utf8(import, error);
+
+    struct input decoded = { .name = input->name,
+                             .size = input->size,
+                             .truncated = input->truncated };
+    g_autofree uint8_t *text = from_utf16(input->data, &decoded.size, error);
+    decoded.data = text;
+    input_release(input, 0, input->size);
+    import->input = &decoded;
+    bool ok = text && import_utf8(import, error);
+    import->input = input;
+    return ok;
+}
+
 static bool recognise(const uint8_t *head, size_t size)
 {
-    struct cursor in = cursor_over(head, size);
+    size_t text_size = MIN(size, INPUT_HEAD_BYTES);
+    g_autofree uint8_t *text =
+        input_is_utf16(head, size) ? from_utf16(head, &text_size, NULL) : NULL;
+    struct cursor in = text ? cursor_over(text, text_size) : cursor_over(head, size);
     return enter_header(&in);
 }
 
