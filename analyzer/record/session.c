@@ -1,5 +1,6 @@
 #include "analyzer/record/session.h"
 
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -35,6 +36,20 @@ static char *describe_children(pid_t pid)
     return g_string_free(text, false);
 }
 
+static char *describe_own_dump(pid_t pid)
+{
+    g_autofree char *maps = procfs_read(pid, "maps");
+
+    if (maps && strstr(maps, "/libjvm.so"))
+        return g_strdup_printf("; a JVM writes its own heap dump: jcmd %d GC.heap_dump FILE", pid);
+    if (maps && g_regex_match_simple("/(node|nodejs|libnode\\.so\\S*)( \\(deleted\\))?$", maps,
+                                     G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+        return g_strdup(
+            "; Node writes its own heap snapshot: call v8.writeHeapSnapshot(), or start "
+            "it with --heapsnapshot-signal=SIGUSR2 and then send it that signal");
+    return NULL;
+}
+
 bool session_fail_for_runtime(const struct session *session, const char *what, GError **error)
 {
     const struct record_request *request = session->request;
@@ -55,9 +70,11 @@ bool session_fail_for_runtime(const struct session *session, const char *what, G
                                       ? ", nor " PROBED_RUNTIMES
                                       : "; --kernel also records " PROBED_RUNTIMES);
     bool failed = session->reaped && session->outcome->wait_status != 0;
-    g_autofree char *children = session->target ? describe_children(request->pid) : g_strdup("");
+    g_autofree char *advice = session->target ? describe_own_dump(request->pid) : g_strdup("");
+    if (!advice)
+        advice = describe_children(request->pid);
     return FAIL(error, "%s%s %sdoes not use %s%s", is_recording ? "nothing was recorded: " : "",
-                what, failed ? "failed as it started, or " : "", runtimes->str, children);
+                what, failed ? "failed as it started, or " : "", runtimes->str, advice);
 }
 
 /* Offers the launch or the pid to the sources that surround the others, or to those others. */
