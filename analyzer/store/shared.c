@@ -1,6 +1,7 @@
 #include "analyzer/store/shared.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 struct result {
     shared_maker *make;
@@ -12,6 +13,7 @@ struct result {
 
 struct store_sharing {
     char *path; /* NULL unless the store is open for reading */
+    struct stat file;
     GMutex lock;
     GPtrArray *results;
     int64_t changes; /* SQLite's count, of a store that is written */
@@ -28,18 +30,27 @@ void store_begin_sharing(struct store *store, const char *path)
 {
     store->sharing = g_atomic_rc_box_new0(struct store_sharing);
     store->sharing->path = g_strdup(path);
+    /* The file is known only if the name still leads to the one that SQLite has open. */
+    int moved = true;
+    if (path && stat(path, &store->sharing->file) == 0)
+        sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    if (moved)
+        store->sharing->file.st_ino = 0;
     store->sharing->results = g_ptr_array_new_with_free_func(free_result);
 }
 
 struct store *store_open_again(const struct store *store)
 {
-    const char *path = store->sharing ? store->sharing->path : NULL;
-    struct store *other = path ? store_open(path, store->name, NULL) : NULL;
-    if (other) {
-        store_end_sharing(other);
-        other->sharing = g_atomic_rc_box_acquire(store->sharing);
-    }
-    return other;
+    if (store->writing || !store->sharing || !store->sharing->file.st_ino)
+        return NULL;
+    const struct stat *file = &store->sharing->file;
+    g_autoptr(Store) other = store_open(store->sharing->path, store->name, NULL);
+    if (!other || other->sharing->file.st_ino != file->st_ino ||
+        other->sharing->file.st_dev != file->st_dev)
+        return NULL;
+    store_end_sharing(other);
+    other->sharing = g_atomic_rc_box_acquire(store->sharing);
+    return g_steal_pointer(&other);
 }
 
 static struct result *find_result(struct store *store, shared_maker *make, struct shared_key key)

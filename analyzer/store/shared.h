@@ -4,7 +4,7 @@
 #include "analyzer/store/store.h"
 
 /* Another connection to the file of a store that is open for reading, or NULL if there can be
- * none, as when the file has lost its name. Another thread may be using the store. */
+ * none, as when its name is gone or leads to a new file. Another thread may be using the store. */
 struct store *store_open_again(const struct store *store);
 
 struct shared_key {

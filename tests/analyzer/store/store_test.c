@@ -10,6 +10,7 @@
 #include <cmocka.h>
 
 #include "analyzer/store/catalog.h"
+#include "analyzer/store/shared.h"
 
 static int enter_empty_folder(void **state)
 {
@@ -148,6 +149,18 @@ static void processes_are_picked_by_what_they_have(void **state G_GNUC_UNUSED)
     assert_false(catalog_find_process(store, "13", &process, NULL));
 }
 
+static void a_second_connection_is_never_to_another_file(void **state G_GNUC_UNUSED)
+{
+    assert_true(store_finish(store_create("a.gcs", STORE_BULK, false, NULL), NULL));
+    g_autoptr(Store) first = store_open("a.gcs", "a.gcs", NULL);
+    g_autoptr(Store) second = store_open_again(first);
+    assert_non_null(second);
+
+    assert_true(store_finish(store_create("a.gcs", STORE_BULK, true, NULL), NULL));
+    assert_null(store_open_again(first));
+    assert_null(store_open_again(second));
+}
+
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_empty_folder, remove_folder)
 
 int main(void)
@@ -158,6 +171,7 @@ int main(void)
         IN_FOLDER(a_killed_writer_leaves_its_last_commit),
         IN_FOLDER(a_strangers_journal_deletes_nothing),
         IN_FOLDER(a_reader_never_holds_the_writer_up),
+        IN_FOLDER(a_second_connection_is_never_to_another_file),
         IN_FOLDER(processes_are_picked_by_what_they_have),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
