@@ -96,7 +96,7 @@ END
     [[ $(field induced-gc evidence) == "The program asked for 0 "* ]]
     dump=$FIXTURES/nettrace/leak-heap.nettrace.gz
     gcscope collections "$dump" --format json | jq -e '[.rows[].reason] == ["Snapshot"]'
-    for key in reason phase caller; do
+    for key in generation reason phase caller; do
         gcscope pauses "$dump" --by $key --format json | jq -e '.rows == []'
     done
     gcscope report "$dump" --format json |

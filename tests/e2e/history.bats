@@ -46,3 +46,9 @@ agrees() {
                 (SELECT sum(promoted_bytes) FROM generations WHERE collection IN part AND generation < 2)
          FROM collections WHERE number IN part"
 }
+
+@test "the counts of reasons have separators for people only" {
+    gcscope report "$BATS_FILE_TMPDIR/long.gcs" | grep -E '^Reasons +AllocSmall 7,[0-9]{3}, Induced 1,272'
+    gcscope report "$BATS_FILE_TMPDIR/long.gcs" --format json |
+        jq -e '.rows[0].reasons | test("^AllocSmall 7[0-9]{3}, Induced 1272$")'
+}

@@ -95,7 +95,7 @@ bool pauses_generations_table(const struct period *period, struct table *out, GE
     if (!history)
         return false;
 
-    EACH_COLLECTION (history, past) {
+    EACH_OWN_COLLECTION (history, past) {
         enum pause_group group = history_group(past);
         counts[group]++;
         counts[PAUSES_ALL]++;
@@ -113,7 +113,8 @@ bool pauses_generations_table(const struct period *period, struct table *out, GE
                       cell_whole(sums_total(promoted[group])));
     }
     if (out->added_count == 0)
-        table_note(out, "There was no collection.");
+        table_note(out, "There was no collection%s.",
+                   history->collections->len ? ", other than for snapshots" : "");
     return true;
 }
 

@@ -8,6 +8,7 @@
 #include "analyzer/analysis/timeline/segments.h"
 #include "analyzer/base/order.h"
 #include "analyzer/model/timeline/kernel.h"
+#include "viewer/table/format.h"
 
 #define FACT(name) "(SELECT value FROM facts WHERE process = ?1 AND name = '" name "')"
 #define LAST_COLLECTION_IN(table) \
@@ -151,7 +152,7 @@ static int commonest_first(const void *first, const void *second)
     return order ? order : g_strcmp0(a->name, b->name);
 }
 
-static void put_reasons(struct figures *figures, const struct history *history)
+char *summary_reasons(const struct history *history, enum column_kind counts)
 {
     g_autoptr(GArray) reasons = history_reasons(history, true);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -160,10 +161,10 @@ static void put_reasons(struct figures *figures, const struct history *history)
     for (guint i = 0; i < reasons->len; i++) {
         struct group_totals reason = g_array_index(reasons, struct group_totals, i);
         if (reason.name)
-            g_string_append_printf(text, "%s%s %.0f", text->len ? ", " : "", reason.name,
-                                   reason.count);
+            g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", reason.name,
+                                   format_cell(counts, cell_whole(reason.count)).text);
     }
-    figures_put(figures, "reasons", COLUMN_TEXT, cell_text(text->len ? text->str : NULL));
+    return text->len ? g_strdup(text->str) : NULL;
 }
 
 static void put_collections(struct figures *figures, const struct history *history, double known)
@@ -191,7 +192,8 @@ static void put_collections(struct figures *figures, const struct history *histo
     figures_put(figures, "peak_pinned_objects", COLUMN_NUMBER, cell_whole(sums_greatest(pinned)));
     figures_put(figures, "final_heap_bytes", COLUMN_BYTES, cell_whole(final_bytes));
     figures_put(figures, "longest_collection", COLUMN_NUMBER, cell_whole(longest));
-    put_reasons(figures, history);
+    g_autofree char *reasons = summary_reasons(history, COLUMN_NUMBER);
+    figures_put(figures, "reasons", COLUMN_TEXT, cell_text(reasons));
 }
 
 static void put_generations(struct figures *figures, const struct period *period,

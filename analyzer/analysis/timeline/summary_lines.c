@@ -17,7 +17,7 @@ static const char *const lines[][2] = {
                    "[{?any_pause_major_faults}, {pause_major_faults} from disk]" },
     { "Running", "{?any_pauses}for at least {mmu_10ms_share} of any 10 ms[, {mmu_100ms_share} of any 100 ms]"
              "[, {mmu_1s_share} of any second]" },
-    { "Reasons", "{reasons}[{?any_compacting_collections}; {compacting_collections} compacted]" },
+    { "Reasons", "{counted_reasons}[{?any_compacting_collections}; {compacting_collections} compacted]" },
     { "Snapshots", "{?any_snapshot_pauses}{snapshot_pauses}, which paused it for {snapshot_pause_ms} "
                    "besides" },
     { "Allocated", "[{about}]{allocated_bytes}[, {allocated_per_second_bytes}/s]"
@@ -75,10 +75,12 @@ static struct cell if_positive(double value)
 }
 
 /* Adds what only the sentences need. */
-static void add_wording(const struct period *period, const struct table *found, struct table *out)
+static void add_wording(const struct period *period, const struct history *history,
+                        const struct table *found, struct table *out)
 {
     struct figures figures = figures_new();
     g_autofree char *ending = describe_ending(period, found);
+    g_autofree char *reasons = summary_reasons(history, COLUMN_COUNT);
 #define NUMBER(name) cell_number(table_get(found, 0, name))
 
     figures_put_row(&figures, found, true);
@@ -87,6 +89,7 @@ static void add_wording(const struct period *period, const struct table *found, 
         figures_put(&figures, name, COLUMN_FLAG, if_positive(cell_number(table_row(found, 0)[i])));
     }
     figures_put(&figures, "ending", COLUMN_TEXT, cell_text(ending));
+    figures_put(&figures, "counted_reasons", COLUMN_TEXT, cell_text(reasons));
     figures_put(&figures, "about", COLUMN_TEXT,
                 cell_text(NUMBER("allocated_is_exact") ? NULL : "about "));
     figures_put(&figures, "any_pinning", COLUMN_FLAG,
@@ -105,9 +108,11 @@ bool summary_lines_table(const struct period *period, struct table *out, GError 
     g_autoptr(Table) found = table_new(1);
     g_autoptr(Table) worded = table_new(1);
 
-    if (!summary_figures_table(period, found, error))
+    const struct history *history =
+        summary_figures_table(period, found, error) ? history_of(period, error) : NULL;
+    if (!history)
         return false;
-    add_wording(period, found, worded);
+    add_wording(period, history, found, worded);
     table_set_columns(out, &column, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
         g_autofree char *sentence = sentence_from(lines[i][1], worded);
