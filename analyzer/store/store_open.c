@@ -83,6 +83,8 @@ struct store *store_open(const char *path, const char *name, GError **error)
     if (!store_connect(store, path, SQLITE_OPEN_READONLY, error))
         return NULL;
     distrust(store->db);
+    /* For large sorts. */
+    sqlite3_limit(store->db, SQLITE_LIMIT_WORKER_THREADS, (int)g_get_num_processors());
     if (!recover(store, path, error) || !check_length(store, path, error) ||
         !store_execute(store, "PRAGMA cell_size_check = ON", error) || !schema_check(store, error))
         return NULL;

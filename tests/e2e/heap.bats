@@ -140,6 +140,20 @@ by_name='map({ key: .name, value: [.count, .bytes] }) | from_entries'
     [ "[${lines[1]%$'\r'}]" = "$(query "$JAVA" 'SELECT count(*) FROM refs WHERE NOT is_root')" ]
 }
 
+@test "SQL groups objects by type without sorting them, as the sorter would" {
+    gcscope import "$HEAPS/heapgen.hprof.gz" "$HEAPS/heapgen.hprof.gz" -o two.gcs
+    for question in 'GROUP BY +type' 'GROUP BY +type ORDER BY +type DESC' \
+        'WHERE snapshot = 1 GROUP BY +type' 'WHERE snapshot IN (1, 2) GROUP BY +type'; do
+        question="SELECT type, count(*), sum(bytes) FROM objects $question"
+        for file in "$JAVA" two.gcs; do
+            gcscope sql "$file" "$question" --format csv >sorted
+            gcscope sql "$file" "${question//+/}" --format csv | cmp - sorted
+        done
+    done
+    run -0 gcscope sql "$JAVA" 'EXPLAIN QUERY PLAN SELECT count(*) FROM objects GROUP BY type'
+    [[ $output == *objects* && $output != *B-TREE* ]]
+}
+
 @test "a dump that is cut short is answered with status 3, and says where" {
     for dump in heapgen.hprof heapgen.heapsnapshot leak.gcdump; do
         size=$(($(zcat "$HEAPS/$dump.gz" | wc -c) * 9 / 10))

@@ -110,7 +110,8 @@ static int find_equality(sqlite3_index_info *info, int column)
 
 static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
 {
-    const struct table_kind *kind = ((struct virtual_table *)base)->binding.kind;
+    const struct virtual_table *table = (struct virtual_table *)base;
+    const struct table_kind *kind = table->binding.kind;
     int arguments = 0;
     info->idxNum = kind->scan;
     info->estimatedCost = SCAN_ROWS;
@@ -126,6 +127,12 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
         info->aConstraintUsage[found].omit = walk_takes_id(look_up.walk);
     }
     int snapshot = find_equality(info, 0);
+    /* The snapshot has its objects by type already, and sorting takes most of a GROUP BY. */
+    if (info->idxNum == WALK_NODES && (snapshot >= 0 || table->snapshots->len == 1) &&
+        info->nOrderBy == 1 && info->aOrderBy[0].iColumn == OBJECT_TYPE) {
+        info->idxNum = info->aOrderBy[0].desc ? WALK_TYPES_DOWN : WALK_TYPES_UP;
+        info->orderByConsumed = true;
+    }
     if (snapshot >= 0) {
         info->idxNum |= PLAN_HAS_SNAPSHOT;
         info->aConstraintUsage[snapshot].argvIndex = ++arguments;

@@ -1,5 +1,9 @@
 #include "analyzer/store/heap/sql_rows.h"
 
+#include <string.h>
+
+#include "analyzer/base/order.h"
+
 /* NULL gives null. */
 static void give_text(sqlite3_context *result, const char *text)
 {
@@ -79,25 +83,37 @@ void heap_sql_ref_column(struct heap *heap, uint32_t edge, int column, sqlite3_c
 void walk_source_clear(struct walk_source *source)
 {
     heap_close(source->heap);
-    g_clear_pointer(&source->first_of_name, g_hash_table_unref);
-    g_free(source->next_of_name);
+    g_free(source->by_name);
 }
 
-static uint32_t first_type_named(struct walk_source *source, const char *name)
+static int compare_names(const void *first, const void *second, void *types)
+{
+    const struct heap_type *all = types;
+    return strcmp(all[*(const uint32_t *)first].name, all[*(const uint32_t *)second].name);
+}
+
+static struct heap_range all_types(struct walk_source *source)
 {
     const struct heap *heap = source->heap;
-    if (!source->first_of_name) {
-        source->first_of_name = g_hash_table_new(g_str_hash, g_str_equal);
-        source->next_of_name = g_new(uint32_t, heap->type_count);
-        /* Type 0 is the root's, which is no object. */
-        for (uint32_t type = heap->type_count - 1; type > 0; type--) {
-            char *key = (char *)heap->types[type].name;
-            source->next_of_name[type] =
-                GPOINTER_TO_UINT(g_hash_table_lookup(source->first_of_name, key));
-            g_hash_table_insert(source->first_of_name, key, GUINT_TO_POINTER(type + 1));
-        }
+    uint32_t count = heap->type_count - 1;
+    if (!source->by_name) {
+        source->by_name = g_new(uint32_t, count + 1);
+        for (uint32_t i = 0; i < count; i++)
+            source->by_name[i] = i + 1;
+        g_qsort_with_data(source->by_name, (int)count, sizeof(uint32_t), compare_names,
+                          heap->types);
     }
-    return name ? GPOINTER_TO_UINT(g_hash_table_lookup(source->first_of_name, name)) : 0;
+    return (struct heap_range){ 0, count };
+}
+
+static struct heap_range types_named(struct walk_source *source, const char *name)
+{
+    const struct heap_type *types = source->heap->types;
+    uint32_t count = name ? all_types(source).end : 0;
+    return (struct heap_range){
+        LOWER_BOUND(at, 0, count, strcmp(types[source->by_name[at]].name, name) < 0),
+        LOWER_BOUND(at, 0, count, strcmp(types[source->by_name[at]].name, name) <= 0),
+    };
 }
 
 static struct heap_range range_of_id(struct heap *heap, enum walk_kind kind, sqlite3_value *key)
@@ -125,7 +141,9 @@ void walk_start(struct walk *walk, struct walk_source *source, enum walk_kind ki
     if (walk_takes_id(kind)) {
         walk->left = range_of_id(heap, kind, key);
     } else if (kind == WALK_INSTANCES) {
-        walk->next_type = first_type_named(source, (const char *)sqlite3_value_text(key));
+        walk->types_left = types_named(source, (const char *)sqlite3_value_text(key));
+    } else if (kind == WALK_TYPES_UP || kind == WALK_TYPES_DOWN) {
+        walk->types_left = all_types(source);
     } else if (kind == WALK_NODES) {
         walk->left = (struct heap_range){ 1, heap->node_count };
     } else if (kind == WALK_NODE_NUMBER) {
@@ -139,22 +157,28 @@ void walk_start(struct walk *walk, struct walk_source *source, enum walk_kind ki
     }
 }
 
+static bool walk_is_by_type(enum walk_kind kind)
+{
+    return kind == WALK_INSTANCES || kind == WALK_TYPES_UP || kind == WALK_TYPES_DOWN;
+}
+
 bool walk_next(struct walk *walk)
 {
     struct heap *heap = walk->source->heap;
     while (walk->left.first >= walk->left.end) {
-        if (!walk->next_type)
+        if (walk->types_left.first >= walk->types_left.end)
             return false;
-        const struct heap_type_totals *totals = &heap->totals[walk->next_type - 1];
+        uint32_t rank =
+            walk->kind == WALK_TYPES_DOWN ? --walk->types_left.end : walk->types_left.first++;
+        const struct heap_type_totals *totals = &heap->totals[walk->source->by_name[rank]];
         walk->left.first = totals->first_instance;
         walk->left.end = totals->first_instance + totals->live.count + totals->unreachable.count;
-        walk->next_type = walk->source->next_of_name[walk->next_type - 1];
     }
 
     uint32_t position = walk->left.first;
     walk->left.first =
         walk->kind == WALK_CHILDREN ? heap_retained_end(heap, position) : position + 1;
-    walk->row = walk->kind == WALK_INSTANCES  ? heap_instance(heap, position)
+    walk->row = walk_is_by_type(walk->kind)   ? heap_instance(heap, position)
                 : walk->kind == WALK_EDGES_TO ? heap_incoming_edge(heap, position)
                                               : position;
     return true;

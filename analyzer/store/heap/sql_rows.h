@@ -42,6 +42,8 @@ enum walk_kind {
     WALK_NODES,
     WALK_NODE_NUMBER,
     WALK_INSTANCES,
+    WALK_TYPES_UP, /* every object, by the name of its type */
+    WALK_TYPES_DOWN,
     WALK_EDGES,
     WALK_ROOTS,
     /* Their key is an object's id. */
@@ -58,9 +60,8 @@ static inline bool walk_takes_id(enum walk_kind kind)
 
 struct walk_source {
     struct heap *heap;
-    /* Made for the first look-up by type. Both give a type + 1, or 0. */
-    GHashTable *first_of_name;
-    uint32_t *next_of_name;
+    /* All types but the root's, in order of name. Made for the first walk by type. */
+    uint32_t *by_name;
 };
 
 void walk_source_clear(struct walk_source *source);
@@ -69,8 +70,8 @@ struct walk {
     struct walk_source *source;
     enum walk_kind kind;
     struct heap_range left;
-    uint32_t next_type; /* + 1 */
-    uint32_t row;       /* the current node or edge */
+    struct heap_range types_left; /* in by_name */
+    uint32_t row;                 /* the current node or edge */
 };
 
 /* Stands before the first row. */
