@@ -23,6 +23,10 @@ status_of() {
     sqlite3 -cmd '.parameter set :count 100000' long.gcs <"$REPO/tests/pages/many-collections.sql"
     gcscope report long.gcs -o long.html
     [ "$(stat -c %s long.html)" -lt 5000000 ]
+    cp "$ZOO/zoo.gcs" kernel.gcs
+    sqlite3 kernel.gcs "INSERT INTO capabilities VALUES (1, 'kernel');
+        INSERT INTO kernel_pauses SELECT process, start_ns, collection, 1000, 0, 0, 0, 0 FROM pauses"
+    gcscope report kernel.gcs -o kernel.html
     gcscope report "$ZOO/zoo.gcs" -o zoo.html
     gcscope report "$ZOO/after.gcsnap" -o heap.html
     start_explorer
@@ -65,6 +69,12 @@ status_of() {
     cp original.gcs served.gcs
     mv other.gcs served.gcs
     curl --silent --noproxy '*' "${EXPLORER}types" | jq -e 'any(.tables.types.cells[]; .[:2] == ["Job", 3000])'
+}
+
+@test "the explorer does not keep a recorder from its file" {
+    cp "$ZOO/zoo.gcs" live.gcs
+    start_explorer live.gcs
+    sqlite3 live.gcs 'DELETE FROM collections'
 }
 
 @test "the explorer finds a type of another script in either case" {

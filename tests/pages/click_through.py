@@ -1,5 +1,5 @@
 """Uses the report and the explorer as a person does. Run by tests/e2e/page.bats, in a folder with
-zoo.html, heap.html and long.html, and with the explorer's address in EXPLORER."""
+zoo.html, heap.html, kernel.html and long.html, and with the explorer's address in EXPLORER."""
 
 import os
 import pathlib
@@ -79,6 +79,19 @@ class PageTest(unittest.TestCase):
         self.assertLessEqual(max(map(len, self.texts(names))), 300)
         self.find("#types input").send_keys("ZI")
         self.assertEqual(self.texts(names), ["Zig"])
+
+    def test_a_filter_finds_nothing_in_an_empty_cell(self):
+        self.open("heap.html")
+        self.browser.execute_script("""
+            const columns = ["a", "b"].map((name) => ({ name, heading: name, kind: "text" }));
+            const cells = [["Lookup", "x"], ...Array(11).fill(["Other", null])];
+            fill(document.body, tableView({ columns, cells, notes: [] }));""")
+        self.find("input").send_keys("u")
+        self.assertEqual(self.texts("td:first-child"), ["Lookup"])
+
+    def test_a_subject_of_the_summary_may_be_two_words(self):
+        self.open("kernel.html")
+        self.assertEqual(self.texts("#summary dt")[:3], ["Program", "Paused", "In pauses"])
 
     def test_flame_graph_and_dominators_zoom(self):
         self.open("zoo.html")

@@ -18,7 +18,7 @@ struct probed {
     struct recorded_process *process;
     struct schedule *schedule;
     GHashTable *threads;     /* by id: those in a pause, or with a prelude */
-    GHashTable *event_kinds; /* by probe */
+    GHashTable *event_kinds; /* by site */
     int64_t collections;
     struct collection unfinished; /* the last that had a PART_FIRST */
 };

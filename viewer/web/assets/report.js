@@ -38,14 +38,12 @@ function findingView(row) {
 }
 
 /**
- * Each line is a word and then its sentence.
+ * Each line is a subject, ten columns wide, and then its sentence.
  * @param {Table} table
  */
 function summaryView(table) {
-    return el("dl", "summary", ...table.cells.flatMap(([line]) => {
-        const [, subject, facts] = line.match(/^(\S*)\s*(.*)$/);
-        return [el("dt", {}, subject), el("dd", {}, facts)];
-    }));
+    return el("dl", "summary", ...table.cells.flatMap(([line]) => [
+        el("dt", {}, line.slice(0, 10).trim()), el("dd", {}, line.slice(11))]));
 }
 
 /** @param {Page} page @returns {Child[]} */

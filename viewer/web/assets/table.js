@@ -42,7 +42,7 @@ function tableView(table, options = {}) {
     function draw() {
         const text = search.value.toLowerCase();
         const matching = rows.filter((row) => !text || columns.some(
-            (column) => String(row[column.name]).toLowerCase().includes(text)));
+            (column) => String(row[column.name] ?? "").toLowerCase().includes(text)));
         fill(body, ...matching.slice(0, wanted).map(rowView));
         more.hidden = matching.length <= wanted;
         const whole = table.total ? ` of ${format("count", table.total)}` : "";
