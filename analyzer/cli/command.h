@@ -52,8 +52,10 @@ struct command {
 };
 
 /* Opens FILE or FILE@N, importing it if need be, applies --process, --from and --to, and passes on
- * its warnings. The scope lasts until the command ends. */
+ * its warnings. The scope lasts until the command ends. No recorder can change the file before
+ * that, or before cli_release_files, so that all of an answer is about one moment. */
 struct scope *cli_open(struct invocation *call, const char *argument, GError **error);
+void cli_release_files(struct invocation *call);
 
 /* The next table of the answer; see output_table. */
 struct table *cli_table(struct invocation *call, const char *name, const char *title);

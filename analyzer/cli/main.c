@@ -29,6 +29,7 @@ static bool run(const struct command *command, struct invocation *call, GError *
     call->output = output_new(stdout, &call->style);
     terminal_start_progress();
     bool ok = cli_settle_output(call, command->run(call, error), error);
+    cli_release_files(call);
     terminal_stop_progress();
     if (ok) {
         output_finish(call->output);

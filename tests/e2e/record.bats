@@ -339,6 +339,17 @@ record_server() {
     [[ $output == *"snapshot failed"*"File too large"* && $output != *"did not call exit"* ]]
 }
 
+@test "a recorder cannot drop what a command is in the middle of reading" {
+    gcscope record -o run.gcs --allocations all -- "$SUBJECT" lifetimes 40000
+    gcscope events run.gcs --limit 0 --format csv >expected
+    gcscope events run.gcs --limit 0 --format csv | {
+        IFS= read -r heading && echo "$heading"
+        sqlite3 run.gcs 'DELETE FROM chunks' 2>refusal || true
+        cat
+    } | cmp expected -
+    grep -q locked refusal
+}
+
 @test "a recorder says that it waits for a reader, and then finishes its file" {
     start_server 0
     gcscope record -o run.gcs -p "$server" 2>said 3>&- &

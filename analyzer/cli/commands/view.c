@@ -45,6 +45,7 @@ static bool run(struct invocation *call, GError **error)
     if (!html)
         return false;
     struct explorer *explorer = explorer_new(heap);
+    cli_release_files(call);
     bool ok = serve((uint16_t)port, html, explorer, error);
     explorer_free(explorer);
     return ok;
