@@ -1,5 +1,5 @@
-/* All that the library knows about particular processors. It includes nothing of ours, so that any
- * layer may use it. Each processor defines:
+/* All that the library knows about particular processors, but for gcs_own_lane_ in the public
+ * header. It includes nothing of ours, so that any layer may use it. Each processor defines:
  *
  *   cpu_general_registers       those of a stopped thread that may hold an address
  *   cpu_relax                   a pause in a spin loop

@@ -70,9 +70,28 @@ static inline size_t gcs_lane_of_(uint64_t header)
     return (header >> GCS_HEADER_TYPE_SHIFT_) % GCS_LANES_ * sizeof(struct gcs_lane_);
 }
 
+/* A fiber may resume on another thread in any call, but a compiler takes a thread-local's address
+ * for a constant. Only its distance from the thread pointer is one. */
+static inline GCS_INLINED_ struct gcs_lane_ *gcs_own_lane_(size_t lane_offset)
+{
+    uintptr_t distance, thread;
+#if defined(__x86_64__)
+    __asm__("{movq gcs_lanes_v1@gottpoff(%%rip), %0|mov %0, QWORD PTR gcs_lanes_v1@gottpoff[rip]}"
+            : "=r"(distance));
+    __asm__ __volatile__("{movq %%fs:0, %0|mov %0, QWORD PTR fs:0}" : "=r"(thread));
+#elif defined(__aarch64__)
+    __asm__("adrp %0, :gottprel:gcs_lanes_v1\n\tldr %0, [%0, #:gottprel_lo12:gcs_lanes_v1]"
+            : "=r"(distance));
+    __asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(thread));
+#else
+#error "libgcscope runs on x86-64 and arm64"
+#endif
+    return (struct gcs_lane_ *)(distance + lane_offset + thread);
+}
+
 static inline GCS_INLINED_ void *gcs_bump_(size_t lane_offset, uint64_t header, uintptr_t footprint)
 {
-    struct gcs_lane_ *lane = (struct gcs_lane_ *)(void *)((char *)gcs_lanes_v1 + lane_offset);
+    struct gcs_lane_ *lane = gcs_own_lane_(lane_offset);
     uintptr_t start = lane->next, end = start + footprint;
     lane->next = end;
     if (GCS_UNLIKELY_(end > lane->limit))

@@ -40,13 +40,13 @@ static void be_a_fiber(void)
     }
 }
 
-static void make_fiber(struct fiber *fiber)
+static void make_fiber(struct fiber *fiber, void (*body)(void))
 {
     getcontext(&fiber->context);
     void *base =
         mmap(NULL, FIBER_STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     fiber->context.uc_stack = (stack_t){ .ss_sp = base, .ss_size = FIBER_STACK_BYTES };
-    makecontext(&fiber->context, be_a_fiber, 0);
+    makecontext(&fiber->context, body, 0);
     fiber->stack = gcs_add_stack(base, FIBER_STACK_BYTES);
     assert_non_null(fiber->stack);
 }
@@ -54,7 +54,7 @@ static void make_fiber(struct fiber *fiber)
 static void make_fibers(void)
 {
     for (int i = 0; i < FIBERS; i++)
-        make_fiber(&fibers[i]);
+        make_fiber(&fibers[i], be_a_fiber);
 }
 
 /* The scheduler's own stack is idle while a fiber collects, and has to be scanned too. */
@@ -82,6 +82,33 @@ static void fibers_hold_objects_until_their_stacks_are_removed(void)
     gcs_collect(2);
     for (struct fiber *fiber = fibers; fiber < fibers + FIBERS; fiber++)
         assert_true(is_cleared(fiber->watched));
+}
+
+/* So small a loop that a compiler would find the thread's lanes once, before it. */
+static void allocate_on_each_turn(void)
+{
+    for (;;) {
+        roots[0] = gcs_new(node_type);
+        roots[1] = gcs_new_refs(1);
+        gcs_switch_stack(swap_out, fibers);
+    }
+}
+
+static void give_a_turn(void)
+{
+    const char *node = gcs_new(node_type), *array = (const char *)gcs_new_refs(1);
+    gcs_switch_stack(swap_in, fibers);
+    assert_ptr_equal(roots[0], node + sizeof(struct node) + GCS_ALIGNMENT);
+    assert_ptr_equal(roots[1], array + sizeof(void *) + GCS_ALIGNMENT);
+}
+
+static void a_fiber_allocates_from_the_thread_that_resumes_it(void)
+{
+    start();
+    make_fiber(fibers, allocate_on_each_turn);
+    give_a_turn();
+    apart(give_a_turn);
+    give_a_turn();
 }
 
 static void an_unregistered_stack_is_named(void)
@@ -328,6 +355,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_EVERY_MODE(fibers_hold_objects_until_their_stacks_are_removed, .words = { "" }),
         IN_EVERY_MODE(fibers_switch_while_another_thread_collects, .words = { "" }),
+        ISOLATED(a_fiber_allocates_from_the_thread_that_resumes_it, .words = { "" }),
         ISOLATED(an_unregistered_stack_is_named, .signal = SIGABRT, .words = { "gcs_add_stack" }),
         ISOLATED(the_suspend_signal_can_be_chosen),
         ISOLATED(the_suspend_signal_can_be_named, .settings = "GCS_SUSPEND_SIGNAL=SIGUSR2"),
