@@ -10,14 +10,13 @@
 #include "libgc/heap/config.h"
 #include "libgc/heap/hot_cards.h"
 
-/* Leaves in `targets` those on hot cards. */
+/* Leaves in `targets` those on cards that a thread may have found hot. */
 static void keep_hot_targets(struct words *targets)
 {
     size_t kept = 0;
 
     for (size_t i = 0; i < targets->count; i++)
-        if (state_at(targets->items[i]) != LINE_GEN0 &&
-            !heap.barrier_calls[line_of(targets->items[i])])
+        if (hot_cards_were_hot(targets->items[i]))
             targets->items[kept++] = targets->items[i];
     targets->count = kept;
 }
@@ -74,7 +73,8 @@ static void keep_all_young(struct collection *gc)
     static struct words slots;
 
     gc->handles = handles_select(GEN1);
-    if (gc->request.flags & GCS_COLLECT_BACKGROUND)
+    /* The marker must hear of each store to gen2, so no card may stay hot. */
+    if (gc->request.precedes_marking)
         hot_cards_cool(GEN2, NULL);
     phase_empty_logs(GEN1, &slots);
     cards_take(GEN1, NULL);

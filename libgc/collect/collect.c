@@ -30,7 +30,7 @@ static void work_background_begin(void *data)
 
     collect_blocking((struct request){ .generation = GEN1,
                                        .reason = request->reason,
-                                       .flags = GCS_COLLECT_BACKGROUND,
+                                       .precedes_marking = true,
                                        .tenure = true,
                                        .stack = request->stack,
                                        .untraced = request->untraced });
@@ -176,7 +176,9 @@ bool no_gc_end(void)
     return !no_gc.broken;
 }
 
+/* A claim is for whole lines, and up to two more than its object needs. */
 bool no_gc_forbids(size_t bytes)
 {
-    return no_gc.open && !no_gc.broken && allocated_bytes_so_far() + bytes <= no_gc.end_bytes;
+    return no_gc.open && !no_gc.broken &&
+           allocated_bytes_so_far() + excess(bytes, 2 * LINE_BYTES) <= no_gc.end_bytes;
 }

@@ -10,8 +10,9 @@ struct request {
     unsigned flags; /* GCS_COLLECT_... */
     bool tenure;    /* all survivors go straight to gen2 */
     uint32_t stack;
-    bool untraced;    /* a tenuring gen1 collection may take every object for alive */
-    uint64_t most_ns; /* for background_finish */
+    bool untraced;         /* a tenuring gen1 collection may take every object for alive */
+    bool precedes_marking; /* a background collection begins in the same pause */
+    uint64_t most_ns;      /* for background_finish */
 };
 
 struct collection {

@@ -195,8 +195,7 @@ static ALWAYS_INLINE void visit_type(struct hot *hot, uintptr_t start, const str
         visit(hot, (uintptr_t *)(start + type->offsets[i]));
 }
 
-/* A long tail is scanned a chunk at a time, which
- * bounds the stack and lets workers share it. */
+/* A long tail is scanned a chunk at a time, which bounds the stack and lets workers share it. */
 static ALWAYS_INLINE void scan_long(struct tracer *tracer, uintptr_t entry, unsigned mode)
 {
     uintptr_t object = heap.base + (entry & ENTRY_OFFSET);

@@ -56,6 +56,11 @@ void cards_remember(uintptr_t slot, enum generation target)
     add_card(target, line_of(slot));
 }
 
+bool cards_is_whole(size_t line)
+{
+    return has_card(WHOLE, line);
+}
+
 size_t cards_whole_count(void)
 {
     return whole_count;

@@ -21,6 +21,7 @@ void cards_take(enum generation oldest, struct words *slots);
 
 /* A card can also be dirty as a whole: see hot_cards.h. Taking gives the lines in order. */
 void cards_mark_whole(size_t line);
+bool cards_is_whole(size_t line);
 size_t cards_whole_count(void); /* roughly */
 void cards_take_whole(struct words *lines);
 

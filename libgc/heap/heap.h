@@ -66,9 +66,8 @@ struct line_run {
 struct heap {
     uintptr_t base;
     size_t bytes;
-    uint8_t *states; /* an enum line_state for each line of a reserved segment */
-    uint8_t
-        *unindexed; /* 1 for a gen2 line that was promoted untraced, and has not been swept since */
+    uint8_t *states;        /* an enum line_state for each line of a reserved segment */
+    uint8_t *unindexed;     /* 1 for a gen2 line that was promoted untraced and not swept since */
     uint8_t *barrier_calls; /* left for each line: 0 for gen0 and for hot cards */
 
     /* Between collections, live.objects has every object, but for gen0 and unindexed lines only
@@ -163,6 +162,12 @@ static inline enum line_state state_at(uintptr_t address)
 static inline enum line_state heap_old_state(void)
 {
     return heap.marking ? LINE_GEN2_NEW : LINE_GEN2;
+}
+
+/* The marker needs to hear only of stores to the objects that it began with. */
+static inline bool marker_watches(uintptr_t slot)
+{
+    return heap.marking && state_at(slot) == LINE_GEN2;
 }
 
 static inline enum generation state_age(enum line_state state)

@@ -9,6 +9,11 @@ void hot_cards_add(size_t line)
     __atomic_store_n(&heap.barrier_calls[line], 0, __ATOMIC_RELAXED);
 }
 
+bool hot_cards_were_hot(uintptr_t slot)
+{
+    return cards_is_whole(line_of(slot)) && state_at(slot) != LINE_GEN0 && !marker_watches(slot);
+}
+
 struct card_scan {
     size_t line;
     enum generation oldest;

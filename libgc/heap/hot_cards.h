@@ -6,8 +6,12 @@
 
 #include "libgc/heap/heap.h"
 
-/* In a pause, or by the barrier before it zeroes the count. */
+/* In a pause, or by the barrier in a critical section. Not for a line that the marker watches. */
 void hot_cards_add(size_t line);
+
+/* Whether the slot's card may have been hot since it was last cooled. Its count cannot tell: a
+ * thread that read the count earlier may have written it back over the zero. */
+bool hot_cards_were_hot(uintptr_t slot);
 
 /* In a pause, while heap.live is whole, before a collection of `oldest`: turns the hot cards'
  * barriers back on. Their slots that point to `oldest` or younger go to `slots`, and others that

@@ -1,7 +1,6 @@
 #include "libgc/roots/pause.h"
 
 #include <errno.h>
-
 #include <signal.h>
 #include <sys/sdt.h>
 #include <unistd.h>

@@ -13,7 +13,6 @@
 #include "libgc/roots/thread.h"
 
 enum {
-
     SHORTEST_RUN_LINES = 2,
     FIRST_CLAIM_BYTES = 16 * 1024,
     LARGEST_CLAIM_BYTES = 256 * 1024,

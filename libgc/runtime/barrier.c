@@ -7,12 +7,6 @@
 /* Between chances to stop. */
 enum { COPY_STEP_BYTES = 16 * 1024 };
 
-/* The marker needs to hear only of stores to the objects that it began with. */
-static inline bool marker_watches(uintptr_t slot)
-{
-    return heap.marking && state_at(slot) == LINE_GEN2;
-}
-
 /* The log has room. Nothing here branches on what a table says: that load often misses the cache.
  */
 static ALWAYS_INLINE void log_store(struct store_log *log, const uintptr_t *slot, uintptr_t value)
@@ -41,7 +35,7 @@ static NOINLINE void store_and_heat(struct thread *self, uintptr_t slot, uintptr
     critical_leave(self);
 }
 
-/* Threads may race for the count, which only makes it inexact. */
+/* Threads may race for the count. That makes it inexact, and can undo the zero of a hot card. */
 static ALWAYS_INLINE void store_logged(struct thread *self, uintptr_t slot, uintptr_t value)
 {
     critical_enter(self);

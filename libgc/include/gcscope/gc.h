@@ -203,8 +203,8 @@ gcs_stack *gcs_add_stack(void *base, size_t size);
 void gcs_remove_stack(gcs_stack *stack);
 
 /* Calls swap(argument), which leaves the current stack (swapcontext, say) and returns when the
- * stack is resumed. Saves the registers where the collector sees them, and limits the scan of the
- * idle stack to the part in use. */
+ * stack is resumed, which for a fiber's may be on another attached thread. Saves the registers
+ * where the collector sees them, and limits the scan of the idle stack to the part in use. */
 void gcs_switch_stack(void (*swap)(void *), void *argument);
 
 /* ---- Collection ---- */
@@ -223,9 +223,9 @@ void gcs_collect_full(unsigned flags);
 void gcs_add_memory_pressure(size_t bytes);
 void gcs_remove_memory_pressure(size_t bytes);
 
-/* Between these, nothing collects until the process has allocated `bytes` more or asks for a
- * collection. Begin returns -1 if that much is not available or a region is open; end returns -1
- * if the region did not hold. */
+/* Between these, nothing collects unless the process allocates more than `bytes`, counted as in
+ * allocated_bytes below, or asks for a collection. Begin returns -1 if that much is not available
+ * or a region is open; end returns -1 if the region did not hold. */
 int gcs_no_gc_begin(size_t bytes);
 int gcs_no_gc_end(void);
 

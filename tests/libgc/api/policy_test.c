@@ -300,6 +300,20 @@ static void nothing_collects_in_a_no_gc_region(void)
     assert_true(collections() > before);
 }
 
+static void a_no_gc_region_holds_to_its_last_byte(void)
+{
+    start();
+    for (size_t nodes = 8 * MB / NODE_BYTES, round = 0; round < 4; round++) {
+        assert_int_equal(gcs_no_gc_begin((nodes + round) * NODE_BYTES), 0);
+        new_list((long)(nodes + round));
+        assert_int_equal(gcs_no_gc_end(), 0);
+    }
+    assert_int_equal(gcs_no_gc_begin(40 * MB), 0);
+    assert_non_null(gcs_new_bytes(40 * MB));
+    assert_int_equal(gcs_no_gc_end(), 0);
+    assert_int_equal(collections(), 0);
+}
+
 static void a_no_gc_region_says_when_it_did_not_hold(void)
 {
     start();
@@ -411,6 +425,7 @@ int main(void)
         ISOLATED(a_pin_strands_only_what_it_must),
         IN_EVERY_MODE(native_pressure_starts_collections),
         IN_EVERY_MODE(nothing_collects_in_a_no_gc_region),
+        ISOLATED(a_no_gc_region_holds_to_its_last_byte),
         ISOLATED(a_no_gc_region_says_when_it_did_not_hold),
         ISOLATED(a_no_gc_region_respects_the_limit, .settings = "GCS_HEAP_LIMIT=32M"),
         ISOLATED(impossible_sizes_give_null),

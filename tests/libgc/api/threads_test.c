@@ -345,6 +345,54 @@ static void a_pause_may_come_just_before_the_slow_path(void)
     assert_int_equal(gcs_generation_of(gcs_new(large)), 2);
 }
 
+static void *count_page;
+
+/* Makes a card hot. Then the steps of GCS_STORE, with a pause between the test and the store. */
+static void store_plainly_across_a_pause(void)
+{
+    WAIT_UNTIL(ready == 1);
+    void **volatile slot = (void **)roots[0] + 1;
+    while (gcs_needs_barrier_(slot))
+        GCS_STORE(*slot, NULL);
+    struct node *volatile value = new_list(10);
+    ready = 2;
+    while (!done)
+        continue;
+    *slot = value;
+}
+
+static void let_the_other_thread_go_first(int number)
+{
+    (void)number;
+    mprotect(count_page, getpagesize(), PROT_READ | PROT_WRITE);
+    ready = 1;
+    WAIT_UNTIL(ready == 2);
+}
+
+/* A fault holds this thread between its read of the card's count of calls and its write. */
+static void a_late_count_does_not_hide_a_hot_card(void)
+{
+    start();
+    void **table = roots[0] = gcs_new_pinned(gcs_reference_type(), 2);
+    pthread_t other = spawn(store_plainly_across_a_pause);
+    uintptr_t count = (uintptr_t)gcs_lines_v1.needs_barrier +
+                      ((uintptr_t)table >> GCS_LINE_SHIFT_ & gcs_lines_v1.mask);
+
+    count_page = (void *)(count - count % getpagesize());
+    signal(SIGSEGV, let_the_other_thread_go_first);
+    assert_int_equal(mprotect(count_page, getpagesize(), PROT_READ), 0);
+    GCS_STORE(table[0], NULL);
+    signal(SIGSEGV, SIG_DFL);
+    assert_int_equal(ready, 2);
+
+    gcs_collect(0);
+    done = true;
+    join(other);
+    gcs_collect(1);
+    churn(MB);
+    assert_list(table[1], 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -352,6 +400,8 @@ int main(void)
         IN_EVERY_MODE(threads_attach_and_exit_during_collections),
         ISOLATED(attaching_nests),
         ISOLATED(a_pause_may_come_just_before_the_slow_path),
+        ISOLATED(a_late_count_does_not_hide_a_hot_card),
+        ISOLATED(a_late_count_does_not_hide_a_hot_card, .settings = "GCS_VERIFY=1"),
         ISOLATED(any_thread_may_be_the_first),
         ISOLATED(the_main_thread_may_exit_first, .settings = "GCS_VERIFY=1"),
         IN_EVERY_MODE(blocked_and_spinning_threads_hold_nothing_up),
