@@ -16,6 +16,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#define INT_SPAN_BYTES (4096 * MB)
+
 void os_complain(const char *format, ...)
 {
     char text[1024] = "gcscope: ";
@@ -74,6 +76,14 @@ static void *reserve_by_asking(size_t bytes)
     return NULL;
 }
 
+/* An int stored over the low half of any dead pointer on a stack keeps the pointer's upper half. So
+ * a small heap shares its 4 GB with nothing, and lies in the part that ints reach least. */
+static void *reserve_apart(void)
+{
+    char *window = reserve_by_trimming(INT_SPAN_BYTES);
+    return window ? window + INT_SPAN_BYTES / 2 : NULL;
+}
+
 void *os_reserve_aligned(size_t bytes)
 {
     struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
@@ -82,7 +92,8 @@ void *os_reserve_aligned(size_t bytes)
     getrlimit(RLIMIT_AS, &limit);
     if (bytes > limit.rlim_cur / 5 * 3)
         return NULL;
-    void *memory = reserve_by_trimming(bytes);
+    bool sets_apart = bytes < INT_SPAN_BYTES && limit.rlim_cur == RLIM_INFINITY;
+    void *memory = sets_apart ? reserve_apart() : reserve_by_trimming(bytes);
     return memory ? memory : reserve_by_asking(bytes);
 }
 

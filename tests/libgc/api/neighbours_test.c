@@ -262,10 +262,24 @@ static void no_object_lies_where_a_small_int_would_point(void)
         assert_in_range((uint32_t)(uintptr_t)firsts[i], 8 * MB, UINT32_MAX);
 }
 
+/* The loader leaves such words, with hashes of symbols over pointers into libraries. */
+static void no_object_shares_its_upper_half_with_other_memory(void)
+{
+    start();
+    uintptr_t upper = (uintptr_t)new_node(0, NULL) >> 32;
+    assert_int_not_equal((uintptr_t)stdout >> 32, upper);
+    for (int i = 0; i < 256; i++) {
+        void *other = mmap(NULL, 64 * MB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        assert_int_not_equal((uintptr_t)other >> 32, upper);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ISOLATED(no_object_lies_where_a_small_int_would_point),
+        ISOLATED(no_object_shares_its_upper_half_with_other_memory,
+                 .settings = "GCS_HEAP_LIMIT=24M"),
         ISOLATED(a_loop_with_an_offset_index_keeps_its_array, .settings = "GCS_GEN0_SIZE=256K"),
         ISOLATED(allocation_leaves_errno_alone),
         ISOLATED(a_pending_cancel_does_not_strike_inside_a_collection),
