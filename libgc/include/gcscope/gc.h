@@ -197,8 +197,8 @@ void *gcs_blocking(void *(*call)(void *), void *argument);
 typedef struct gcs_stack gcs_stack;
 
 /* Registers a fiber's stack, lowest address first. Returns NULL when out of memory. Every pause
- * scans the whole of a stack that has not started or has ended, so add it late and remove it early.
- */
+ * scans the whole of a stack that has not started or has ended, so add it late, and remove it as
+ * soon as the last thread has left it. */
 gcs_stack *gcs_add_stack(void *base, size_t size);
 void gcs_remove_stack(gcs_stack *stack);
 

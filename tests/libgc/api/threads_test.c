@@ -379,7 +379,7 @@ static void a_late_count_does_not_hide_a_hot_card(void)
                       ((uintptr_t)table >> GCS_LINE_SHIFT_ & gcs_lines_v1.mask);
 
     count_page = (void *)(count - count % getpagesize());
-    signal(SIGSEGV, let_the_other_thread_go_first);
+    sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = let_the_other_thread_go_first }, NULL);
     assert_int_equal(mprotect(count_page, getpagesize(), PROT_READ), 0);
     GCS_STORE(table[0], NULL);
     signal(SIGSEGV, SIG_DFL);
