@@ -1,4 +1,4 @@
-/* All that the library knows about particular processors, but for gcs_own_lane_ in the public
+/* All that the library knows about particular processors, but for gcs_advance_ in the public
  * header. It includes nothing of ours, so that any layer may use it. Each processor defines:
  *
  *   cpu_general_registers       those of a stopped thread that may hold an address

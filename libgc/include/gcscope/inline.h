@@ -70,31 +70,42 @@ static inline size_t gcs_lane_of_(uint64_t header)
     return (header >> GCS_HEADER_TYPE_SHIFT_) % GCS_LANES_ * sizeof(struct gcs_lane_);
 }
 
-/* A fiber may resume on another thread in any call, but a compiler takes a thread-local's address
+/* Moves a lane's `next` on by `footprint`, and then reads its limit. Returns the old `next`.
+ *
+ * A fiber may resume on another thread in any call, but a compiler takes a thread-local's address
  * for a constant. Only its distance from the thread pointer is one. */
-static inline GCS_INLINED_ struct gcs_lane_ *gcs_own_lane_(size_t lane_offset)
+static inline GCS_INLINED_ uintptr_t gcs_advance_(size_t lane_offset, uintptr_t footprint,
+                                                  uintptr_t *limit)
 {
-    uintptr_t distance, thread;
+    uintptr_t distance, start;
 #if defined(__x86_64__)
     __asm__("{movq gcs_lanes_v1@gottpoff(%%rip), %0|mov %0, QWORD PTR gcs_lanes_v1@gottpoff[rip]}"
             : "=r"(distance));
-    __asm__ __volatile__("{movq %%fs:0, %0|mov %0, QWORD PTR fs:0}" : "=r"(thread));
+    distance += lane_offset;
+    __asm__ __volatile__("{movq %%fs:(%1), %0|mov %0, fs:[%1]}" : "=r"(start) : "r"(distance));
+    __asm__ __volatile__("{movq %2, %%fs:(%1)|mov fs:[%1], %2}\n\t"
+                         "{movq %%fs:8(%1), %0|mov %0, fs:[%1 + 8]}"
+                         : "=r"(*limit)
+                         : "r"(distance), "r"(start + footprint));
 #elif defined(__aarch64__)
+    char *thread;
     __asm__("adrp %0, :gottprel:gcs_lanes_v1\n\tldr %0, [%0, #:gottprel_lo12:gcs_lanes_v1]"
             : "=r"(distance));
     __asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(thread));
+    struct gcs_lane_ *lane = (struct gcs_lane_ *)(void *)(thread + (distance + lane_offset));
+    start = lane->next;
+    lane->next = start + footprint;
+    *limit = lane->limit;
 #else
 #error "libgcscope runs on x86-64 and arm64"
 #endif
-    return (struct gcs_lane_ *)(distance + lane_offset + thread);
+    return start;
 }
 
 static inline GCS_INLINED_ void *gcs_bump_(size_t lane_offset, uint64_t header, uintptr_t footprint)
 {
-    struct gcs_lane_ *lane = gcs_own_lane_(lane_offset);
-    uintptr_t start = lane->next, end = start + footprint;
-    lane->next = end;
-    if (GCS_UNLIKELY_(end > lane->limit))
+    uintptr_t limit, start = gcs_advance_(lane_offset, footprint, &limit), end = start + footprint;
+    if (GCS_UNLIKELY_(end > limit))
         return gcs_refill_v1(header, footprint);
     __builtin_prefetch((const char *)end + GCS_PREFETCH_BYTES_, 1, 2);
     /* The first keeps the object's own address in a register from before it has a header. */
