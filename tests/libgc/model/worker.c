@@ -348,6 +348,9 @@ void model_work(void)
     for (int i = 0; i < model_options->steps; i++) {
         if (model_random(model_options->steps_a_collection) == 0)
             collect();
+        /* Chance alone would spare one short run in a hundred. */
+        if (i == model_options->steps / 2 && model_counts.refused == 0)
+            exhaust_memory(&hand);
         const struct step *step = any_step();
         struct pair pair = step->alone ? (struct pair){ 0 } : any_held(&hand);
         if (step->alone) {
