@@ -7,7 +7,7 @@
 #   make deps            install the Debian packages that `make` needs
 #   make install, uninstall, dist, deb: see docs/install.md
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
