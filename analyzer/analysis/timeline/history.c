@@ -121,7 +121,8 @@ static bool group_strays(const struct period *period, struct history *history, G
                                         own.last_collection <= period->last_collection))
             continue;
 
-        g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct past_collection));
+        g_autoptr(GArray) found =
+            g_array_sized_new(false, false, sizeof(struct past_collection), 1);
         struct history alone = { .collections = found, .texts = history->texts };
         if (!period_scan(&own, collections_sql, 2, take_collection, &alone, error))
             return false;
@@ -144,8 +145,8 @@ static void *load_history(const void *period, GError **error)
 {
     struct history *history = g_new(struct history, 1);
     *history = (struct history){
-        .collections = g_array_new(false, false, sizeof(struct past_collection)),
-        .stops = g_array_new(false, false, sizeof(struct stop)),
+        .collections = g_array_sized_new(false, false, sizeof(struct past_collection), 1),
+        .stops = g_array_sized_new(false, false, sizeof(struct stop), 1),
         .texts = g_string_chunk_new(256),
     };
     if (!period_scan(period, collections_sql, 2, take_collection, history, error) ||

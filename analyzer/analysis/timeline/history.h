@@ -60,6 +60,7 @@ struct past_collection {
     bool forced; /* see IS_FOR_SNAPSHOT */
 };
 
+/* The arrays have room from the start, so that their data is never NULL. */
 struct history {
     GArray *collections;     /* of struct past_collection, in order */
     GArray *stops;           /* of struct stop: the collector's pauses, in order and apart */
