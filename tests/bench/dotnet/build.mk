@@ -3,8 +3,7 @@
 BENCHMARKS += bench-dotnet
 DEBIAN_BENCH += jq
 
-$(BENCH)/dotnet/raw_dump: $(BENCH)/dotnet/raw_dump.o \
-    $(call objects_of,$(wildcard tracer/dotnet/*.c) tracer/procfs.c)
+$(BENCH)/dotnet/raw_dump: $(BENCH)/dotnet/raw_dump.o $(TOOL_OBJECTS)
 	$(LINK) $^ $(TOOL_LIBS) -o $@
 
 .PHONY: bench-dotnet
