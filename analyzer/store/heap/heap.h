@@ -37,7 +37,7 @@ void heap_close(struct heap *heap);
 bool heap_check(struct heap *heap, GError **error);
 void heap_note_damage(const struct heap *heap, const char *what); /* `what` is a plural noun */
 
-/* A JavaScript heap has many thousands, so each is read when it is first wanted. */
+/* A JavaScript heap has many thousands, so they are read when they are wanted. */
 const struct heap_label *heap_label(const struct heap *heap, uint32_t label);
 
 struct heap_id {

@@ -4,6 +4,7 @@
 #include "analyzer/store/heap/reading.h"
 
 #define MAX_WEIGHT 1e9
+#define LABELS_AT_ONCE 32
 
 static const char *keep_text(const struct heap *heap, sqlite3_stmt *row, int column)
 {
@@ -78,32 +79,38 @@ static void count_labels(struct heap *heap, sqlite3_stmt *row, GArray **lists G_
     heap->label_count = CLAMP(sqlite3_column_int64(row, 0), 0, HEAP_NONE - 1) + 1;
 }
 
-static struct heap_label read_label(const struct heap *heap, uint32_t number, GError **error)
+/* A query costs as much as ten rows, and some questions want nearly every label. */
+static void read_labels_around(const struct heap *heap, uint32_t label, GError **error)
 {
+    int64_t first = label - label % LABELS_AT_ONCE;
     sqlite3_stmt *row = store_borrow(
-        heap->store, "SELECT name, kind FROM heap_labels WHERE snapshot = ?1 AND label = ?2",
-        PARAMS(cell_integer(heap->id), cell_integer(number)), error);
-    struct heap_label label = { 0 };
+        heap->store,
+        "SELECT name, kind, label FROM heap_labels WHERE snapshot = ?1 AND label BETWEEN ?2 AND ?3",
+        PARAMS(cell_integer(heap->id), cell_integer(first),
+               cell_integer(first + LABELS_AT_ONCE - 1)),
+        error);
     bool ok = row;
-    if (ok && store_next(heap->store, row, &ok, error))
-        label = (struct heap_label){ keep_text(heap, row, 0),
-                                     WORD_AT(row, 1, heap_link_name, LINK_COUNT) };
-    else if (ok)
-        heap_note_damage(heap, "names");
+    while (ok && store_next(heap->store, row, &ok, error)) {
+        struct heap_label found = { keep_text(heap, row, 0),
+                                    WORD_AT(row, 1, heap_link_name, LINK_COUNT) };
+        void *number = GUINT_TO_POINTER((uint32_t)sqlite3_column_int64(row, 2));
+        if (!g_hash_table_contains(heap->reading->labels, number))
+            g_hash_table_insert(heap->reading->labels, number, g_memdup2(&found, sizeof found));
+    }
     store_give_back(heap->store, row);
-    return label;
 }
 
 const struct heap_label *heap_label(const struct heap *heap, uint32_t label)
 {
     static const struct heap_label unknown;
     struct heap_reading *reading = heap->reading;
-    struct heap_label *known = g_hash_table_lookup(reading->labels, GUINT_TO_POINTER(label));
+    const struct heap_label *known = g_hash_table_lookup(reading->labels, GUINT_TO_POINTER(label));
     if (!known && !reading->error) {
-        known = g_new(struct heap_label, 1);
-        *known = read_label(heap, label, &reading->error);
-        g_hash_table_insert(reading->labels, GUINT_TO_POINTER(label), known);
+        read_labels_around(heap, label, &reading->error);
+        known = g_hash_table_lookup(reading->labels, GUINT_TO_POINTER(label));
     }
+    if (!known)
+        heap_note_damage(heap, "names");
     return known ? known : &unknown;
 }
 
