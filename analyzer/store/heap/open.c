@@ -91,11 +91,11 @@ static void read_labels_around(const struct heap *heap, uint32_t label, GError *
         error);
     bool ok = row;
     while (ok && store_next(heap->store, row, &ok, error)) {
-        struct heap_label found = { keep_text(heap, row, 0),
-                                    WORD_AT(row, 1, heap_link_name, LINK_COUNT) };
+        struct heap_label read = { keep_text(heap, row, 0),
+                                   WORD_AT(row, 1, heap_link_name, LINK_COUNT) };
         void *number = GUINT_TO_POINTER((uint32_t)sqlite3_column_int64(row, 2));
         if (!g_hash_table_contains(heap->reading->labels, number))
-            g_hash_table_insert(heap->reading->labels, number, g_memdup2(&found, sizeof found));
+            g_hash_table_insert(heap->reading->labels, number, g_memdup2(&read, sizeof read));
     }
     store_give_back(heap->store, row);
 }
