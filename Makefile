@@ -45,14 +45,14 @@ objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 .SECONDARY:
 all:
 
--include $(addsuffix /build.mk,libgc viewer viewer/* tracer tracer/* analyzer samples samples/* \
-                               packaging tests tests/* tests/bench/*)
+-include $(addsuffix /build.mk,libgc table viewer viewer/* tracer tracer/* analyzer samples \
+                               samples/* packaging tests tests/* tests/bench/*)
 
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(COMPILE) $(FOLDER_CFLAGS) -c $< -o $@
 # A sanitizer's report needs only lines, and describing variables takes a quarter of the time.
-$(addprefix $(BUILD)/,$(addsuffix /%.o,analyzer tracer viewer)): \
+$(addprefix $(BUILD)/,$(addsuffix /%.o,analyzer table tracer viewer)): \
     FOLDER_CFLAGS = $(TOOL_CFLAGS) $(if $(SANITIZE),-g1)
 
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -80,7 +80,7 @@ bench:
 	@+$(SUBMAKE) -s $(JOBS) all
 	@+$(SUBMAKE) -s -j1 $(BENCHMARKS)
 
-SOURCE_FOLDERS := libgc tracer analyzer viewer samples tests
+SOURCE_FOLDERS := libgc table tracer analyzer viewer samples tests
 C_FILES = $(call files_under,$(SOURCE_FOLDERS),*.[ch])
 SCRIPTS = $(shell grep -rlIE '^\#!.*(sh|bats)$$|^\# shellcheck shell=' $(SOURCE_FOLDERS) packaging .ci)
 

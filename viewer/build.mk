@@ -1,3 +1,1 @@
-DEBIAN_BUILD += libglib2.0-dev
-TOOL_MODULES += glib-2.0
 TOOL_OBJECTS += $(call objects_of,$(call files_under,viewer,*.c))

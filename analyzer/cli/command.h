@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyzer/store/catalog.h"
-#include "viewer/table/output.h"
+#include "viewer/output/output.h"
 
 enum exit_status { EXIT_FINE, EXIT_OVER_BUDGET, EXIT_ERROR, EXIT_INCOMPLETE };
 

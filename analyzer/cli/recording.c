@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "table/format.h"
 #include "tracer/procfs.h"
-#include "viewer/table/format.h"
 
 bool cli_parse_pid(const char *text, pid_t *pid, GError **error)
 {

@@ -6,7 +6,7 @@
 
 #include "analyzer/base/progress.h"
 #include "analyzer/cli/command.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define REDRAW_US 100000
 #define QUIET_REDRAWS 3 /* work that is over this soon shows no bar */

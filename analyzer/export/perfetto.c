@@ -1,6 +1,6 @@
 #include "analyzer/export/perfetto.h"
 
-#include "viewer/table/json.h"
+#include "viewer/output/json.h"
 
 /* Tracks of our own stand beside the program's threads, under numbers that no thread has. */
 #define PAUSE_TRACK "2000000001"

@@ -3,7 +3,7 @@
 #include "analyzer/analysis/timeline/profile.h"
 #include "analyzer/base/order.h"
 #include "analyzer/record/recorder.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define MOST_ROWS 100
 

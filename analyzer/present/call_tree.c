@@ -3,7 +3,7 @@
 #include "analyzer/analysis/heap/ownership.h"
 #include "analyzer/analysis/timeline/profile.h"
 #include "analyzer/base/hash.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define WIDEST_NAME 1000
 #define MOST_OWNERS 20000

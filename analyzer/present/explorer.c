@@ -8,7 +8,7 @@
 #include "analyzer/analysis/heap/types.h"
 #include "analyzer/present/pictures.h"
 #include "analyzer/store/query.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 #include "viewer/web/page.h"
 
 #define FIRST_ROWS 50

@@ -2,7 +2,7 @@
 #include "analyzer/analysis/heap/ownership.h"
 #include "analyzer/analysis/together.h"
 #include "analyzer/present/shapes.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define SMALLEST_SHARE 0.01
 

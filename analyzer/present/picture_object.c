@@ -2,7 +2,7 @@
 #include "analyzer/base/hash.h"
 #include "analyzer/base/order.h"
 #include "analyzer/present/shapes.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define MOST_REFERENCES_READ 200000
 

@@ -3,7 +3,7 @@
 
 #include "analyzer/analysis/heap/diff.h"
 #include "analyzer/present/shapes.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define LONGEST_PATH 14     /* in steps, unless more boxes than usual are asked for */
 #define SMALLEST_SHARE 0.01 /* of a path that is worth drawing */

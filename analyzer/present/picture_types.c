@@ -3,7 +3,7 @@
 #include "analyzer/analysis/heap/types.h"
 #include "analyzer/base/order.h"
 #include "analyzer/present/shapes.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define MOST_HOLDERS 3         /* of one type */
 #define SMALLEST_PART 0.1      /* of what a type retains, for any holder but its main one */

@@ -1,7 +1,7 @@
 #include "analyzer/base/order.h"
 #include "analyzer/present/call_tree.h"
 #include "analyzer/present/sections.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define MOST_BARS 4000
 

@@ -1,7 +1,7 @@
 /* The segment map: each segment as a run of equal cells, and how much of each cell is alive. */
 #include "analyzer/present/sections.h"
 #include "analyzer/store/heap/by_address.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define WANTED_CELLS 2400
 #define MOST_SEGMENTS 4000 /* beyond this, neighbours are drawn as one */

@@ -4,7 +4,7 @@
 
 #include "analyzer/analysis/timeline/pauses.h"
 #include "analyzer/present/sections.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 /* Several for each pixel, which leaves room to zoom. */
 #define MOST_PAUSES 12000

@@ -1,6 +1,6 @@
 #include "analyzer/present/shapes.h"
 
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define GENERATION_SAMPLES 15
 

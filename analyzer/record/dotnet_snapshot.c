@@ -2,8 +2,8 @@
 #include "analyzer/record/dotnet_program.h"
 #include "analyzer/record/state.h"
 #include "analyzer/store/heap/save.h"
+#include "table/format.h"
 #include "tracer/dotnet/dump_room.h"
-#include "viewer/table/format.h"
 
 #define DUMP_KEYWORDS                                                                    \
     (DOTNET_GC | DOTNET_TYPES | DOTNET_TYPE_NAMES | DOTNET_HEAP_DUMP | DOTNET_SURVIVAL | \

@@ -8,10 +8,10 @@
 #include "analyzer/record/session.h"
 #include "analyzer/store/pages.h"
 #include "libgc/events/ring.h"
+#include "table/format.h"
 #include "tracer/launch.h"
 #include "tracer/privileges.h"
 #include "tracer/process_watch.h"
-#include "viewer/table/format.h"
 
 #define MS INT64_C(1000000)
 #define POLL_MS 50

@@ -4,7 +4,7 @@
 #include "analyzer/store/heap/save.h"
 #include "analyzer/store/pages.h"
 #include "analyzer/store/timeline/expiry.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 enum {
     FULL_EIGHTHS = 7,    /* the rest is for rows in memory, and what comes before the next look */

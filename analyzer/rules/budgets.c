@@ -3,7 +3,7 @@
 #include "analyzer/analysis/heap/select.h"
 #include "analyzer/analysis/timeline/summary.h"
 #include "analyzer/rules/doctor.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 struct audit {
     const struct budgets *budgets;

@@ -2,7 +2,7 @@
 
 #include "analyzer/base/order.h"
 #include "analyzer/rules/gather/gather.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 static int compare_findings(const void *first, const void *second)
 {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analyzer/store/store.h"
-#include "viewer/table/table.h"
+#include "table/table.h"
 
 struct params {
     const struct cell *cells;

@@ -132,7 +132,7 @@ names() {
     strings "$BUILD"/{gcscope,libgcscope.a} "$REPO"/libgc/include/gcscope/*.h | names >known
     cat "${PAGES[@]}" | sed -E 's/_(sum|bucket|total)\b//g' | names | comm -23 - known | diff - /dev/null
 
-    for path in $(spans "${PAGES[@]}" | grep -xE '(analyzer|libgc|samples|tests|tracer|viewer)/[^ ]*' | grep -v NAME); do
+    for path in $(spans "${PAGES[@]}" | grep -xE '(analyzer|libgc|samples|table|tests|tracer|viewer)/[^ ]*' | grep -v NAME); do
         compgen -G "$REPO/$path" >/dev/null || { echo "no $path" && false; }
     done
     for page in "${PAGES[@]}"; do

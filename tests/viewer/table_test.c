@@ -6,9 +6,9 @@
 
 #include <cmocka.h>
 
+#include "table/format.h"
 #include "tests/viewer/hostile.h"
-#include "viewer/table/format.h"
-#include "viewer/table/output.h"
+#include "viewer/output/output.h"
 
 static char *render(struct output_style style, void (*fill)(struct output *output))
 {

@@ -1,6 +1,6 @@
 #include "viewer/graph/label.h"
 
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define WIDEST_TOOLTIP 1000
 

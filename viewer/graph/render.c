@@ -3,9 +3,9 @@
 #include <gvc.h>
 #include <math.h>
 
+#include "table/format.h"
 #include "viewer/graph/known_leaks.h"
 #include "viewer/graph/label.h"
-#include "viewer/table/format.h"
 
 #define FONT "DejaVu Sans,Verdana,sans-serif"
 #define INK "#1c2330"

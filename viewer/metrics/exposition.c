@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 struct exposition exposition_begin(void)
 {

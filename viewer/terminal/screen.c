@@ -8,8 +8,8 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "viewer/table/format.h"
-#include "viewer/table/text.h"
+#include "table/format.h"
+#include "viewer/output/text.h"
 
 enum { LABEL_WIDTH = 6, BAR_TEXT_WIDTH = 36, CHART_HEIGHT = 4, LINES_FOR_CHART = 24 };
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "viewer/table/table.h"
+#include "table/table.h"
 
 struct screen_bar {
     const char *label, *text;

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "table/format.h"
 #include "viewer/graph/render.h"
-#include "viewer/table/format.h"
-#include "viewer/table/json.h"
+#include "viewer/output/json.h"
 
 /* With the callers' bounds on rows, these bound the size of a page. */
 #define WIDEST_NAME 300

@@ -2,8 +2,8 @@
  * answers are pages too, sent as JSON alone. assets/report.js knows which names it can draw. */
 #pragma once
 
+#include "table/table.h"
 #include "viewer/graph/picture.h"
-#include "viewer/table/table.h"
 
 struct page *page_new(void);
 void page_free(struct page *page);

@@ -6,7 +6,7 @@
 #include "analyzer/analysis/heap/paths.h"
 #include "analyzer/analysis/heap/ranking.h"
 #include "analyzer/base/order.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 /* Types and routes are matched by a 64-bit hash of their names. */
 struct comparison {

@@ -6,7 +6,7 @@
 #include "analyzer/analysis/heap/sites.h"
 #include "analyzer/base/order.h"
 #include "analyzer/store/shared.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define SUSPECT_SAMPLES (HEAP_PICKS / 10)
 #define MIN_BRANCHES 3

@@ -2,7 +2,7 @@
 
 #include "analyzer/analysis/heap/ranking.h"
 #include "analyzer/analysis/heap/suggest.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 typedef bool type_matcher(const struct heap_type *type, const char *selector, GPatternSpec *glob);
 

@@ -3,7 +3,7 @@
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/analysis/heap/ranking.h"
 #include "analyzer/base/order.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 static uint64_t sort_key(const struct heap_type_sum *sum, enum type_order order)
 {

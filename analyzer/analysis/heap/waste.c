@@ -2,7 +2,7 @@
 
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/analysis/heap/paths.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 /* The last steps of an object's path, which name the field that holds it. */
 static char *describe_holder(struct heap *heap, uint32_t node)

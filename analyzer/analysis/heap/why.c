@@ -4,7 +4,7 @@
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/analysis/heap/paths.h"
 #include "analyzer/analysis/heap/sites.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define FEW_OBJECTS 16
 

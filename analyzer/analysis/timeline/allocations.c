@@ -1,6 +1,6 @@
 #include "analyzer/analysis/timeline/allocations.h"
 
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 enum { CALLERS_SHOWN = 12 };
 

@@ -1,7 +1,7 @@
 /* Gathers named values, to become the one row of a table. */
 #pragma once
 
-#include "viewer/table/table.h"
+#include "table/table.h"
 
 struct figures {
     GArray *columns, *cells;

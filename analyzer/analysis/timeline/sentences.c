@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 /* Returns whether the column has a value. */
 static bool append_figure(GString *out, const char *name, const struct table *figures)

@@ -1,7 +1,7 @@
 /* Sentences about figures, any of which may not have been recorded. */
 #pragma once
 
-#include "viewer/table/table.h"
+#include "table/table.h"
 
 /* Fills in a pattern from the table's first row. `{name}` is that column, shown in its unit;
  * `{#name}` is a plain number, and `{?name}` shows nothing. A `[part]` is left out if one of its

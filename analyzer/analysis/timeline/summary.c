@@ -8,7 +8,7 @@
 #include "analyzer/analysis/timeline/segments.h"
 #include "analyzer/base/order.h"
 #include "analyzer/model/timeline/kernel.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define FACT(name) "(SELECT value FROM facts WHERE process = ?1 AND name = '" name "')"
 #define LAST_COLLECTION_IN(table) \

@@ -4,7 +4,7 @@
 #include "analyzer/import/nettrace/generations.h"
 #include "analyzer/model/heap/builder.h"
 #include "analyzer/store/heap/save.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 enum { ROOT_STACK, ROOT_FINALIZER_QUEUE };
 enum { ROOT_IS_PINNING = 1, ROOT_IS_WEAK = 2 };

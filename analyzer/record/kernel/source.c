@@ -1,7 +1,7 @@
 /* `record --kernel`: sorts the kernel's events by process. */
 #include "analyzer/record/kernel/traced.h"
+#include "table/format.h"
 #include "tracer/bpf/pump.h"
-#include "viewer/table/format.h"
 
 enum { POLL_BUDGET_US = 50000 };
 

@@ -2,7 +2,7 @@
 
 #include "analyzer/record/kernel/companion.h"
 #include "analyzer/record/kernel/probed.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 /* Boehm's is the quickest to collect after it is mapped, and takes about this long. */
 #define HARMLESS_DELAY_NS 1000000

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/rules/rule.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define LEAST_COLLECTIONS 10
 #define HIGH_PAUSE_SHARE 0.10

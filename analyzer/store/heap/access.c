@@ -1,6 +1,6 @@
 /* Reads single values. Each is checked against what it refers to, so callers can index with it. */
 #include "analyzer/store/heap/reading.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 void heap_note_damage(const struct heap *heap, const char *what)
 {

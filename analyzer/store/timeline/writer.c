@@ -1,6 +1,6 @@
 #include "analyzer/store/timeline/row_queue.h"
 #include "analyzer/store/timeline/state.h"
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 static void finalize(void *statement)
 {

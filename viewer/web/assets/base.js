@@ -58,7 +58,7 @@ function threeDigits(value) {
 }
 
 /**
- * As viewer/table/format.c has them.
+ * As table/format.c has them.
  * @type {Record<string, (value: number) => string>}
  */
 const FORMATS = {

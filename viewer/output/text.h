@@ -1,7 +1,7 @@
 /* Tables as aligned text for a terminal. */
 #pragma once
 
-#include "viewer/table/output.h"
+#include "viewer/output/output.h"
 
 /* Chooses widths from the rows held; `more` says that other batches will follow. */
 struct text_layout *text_layout_new(const struct table *table, const struct output_style *style,

@@ -1,6 +1,6 @@
-#include "viewer/table/json.h"
+#include "viewer/output/json.h"
 
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 /* Not json-c, which passes on C1 controls and bytes that are not UTF-8. The latter are spelled as
  * in text output, so that different names stay different. */

@@ -1,4 +1,4 @@
-#include "viewer/table/table.h"
+#include "table/table.h"
 
 #include <string.h>
 

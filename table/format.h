@@ -1,7 +1,7 @@
 /* Values and users' text as people read them. Nothing here depends on the locale. */
 #pragma once
 
-#include "viewer/table/table.h"
+#include "table/table.h"
 
 /* Returned by value, so that format_bytes(n).text can stand in an argument list. */
 struct formatted {

@@ -1,8 +1,8 @@
-#include "viewer/table/output.h"
+#include "viewer/output/output.h"
 
-#include "viewer/table/csv.h"
-#include "viewer/table/json.h"
-#include "viewer/table/text.h"
+#include "viewer/output/csv.h"
+#include "viewer/output/json.h"
+#include "viewer/output/text.h"
 
 struct output {
     FILE *stream;

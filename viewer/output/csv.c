@@ -1,8 +1,8 @@
-#include "viewer/table/csv.h"
+#include "viewer/output/csv.h"
 
 #include <string.h>
 
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 /* A sign or an @ before nothing but digits, as in a V8 object's id, computes nothing. */
 static bool starts_formula(const char *text)

@@ -1,8 +1,8 @@
-#include "viewer/table/text.h"
+#include "viewer/output/text.h"
 
 #include <string.h>
 
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define GAP 2
 #define WIDEST_NAME 300   /* without a terminal; only a generated name is longer */

@@ -1,7 +1,7 @@
 /* Tables as JSON text. It is harmless on a terminal, whatever bytes the cells hold. */
 #pragma once
 
-#include "viewer/table/table.h"
+#include "table/table.h"
 
 void json_append_string(GString *out, const char *text);
 void json_append_cell(GString *out, enum column_kind kind, struct cell cell);

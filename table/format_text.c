@@ -1,5 +1,5 @@
 /* Users' text, made harmless and cut to a width. format.c has the numbers. */
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #define LONGEST_NAME 1000
 

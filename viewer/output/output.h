@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "viewer/table/table.h"
+#include "table/table.h"
 
 enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV };
 

@@ -1,4 +1,4 @@
-#include "viewer/table/format.h"
+#include "table/format.h"
 
 #include <math.h>
 #include <string.h>
