@@ -23,6 +23,10 @@ struct chunk_column {
     /* Of a table's first column: it is a time, and the table's oldest chunks may have been dropped.
      * Rows then count from the first that is left. */
     bool expires;
+    /* A part may lack this column, as one of an older format or from a poorer source does. It then
+     * reads as `absent` in each row of the table's first column. */
+    bool optional;
+    uint64_t absent; /* CHUNK_NULL in a nullable column shows as null */
 };
 
 struct chunk_table {
@@ -56,10 +60,13 @@ bool row_writer_add(struct row_writer *writer, const uint64_t *row, GError **err
 bool row_writer_flush(struct row_writer *writer, GError **error);
 void row_writer_free(struct row_writer *writer);
 
-/* A reader belongs to one thread. A column that was never written has no rows. */
+/* A reader belongs to one thread. A column that was never written has no rows, unless it is
+ * optional. */
 struct column_reader *column_open(struct store *store, struct column_key key, GError **error);
 void column_close(struct column_reader *reader);
 uint64_t column_rows(const struct column_reader *reader);
+/* Whether this is an optional column that the part lacks. */
+bool column_is_absent(const struct column_reader *reader);
 
 /* Reads a range into an array of the column's width, using all cores if it is long. */
 bool column_read(struct column_reader *reader, uint64_t first_row, uint64_t count, void *values,

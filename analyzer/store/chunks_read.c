@@ -29,6 +29,7 @@ struct column_reader {
     struct chunk *chunks; /* in order, without gaps */
     size_t chunk_count;
     uint64_t rows;
+    bool absent;    /* `chunks` has the first column's rows, and no data */
     bool ascending; /* no chunk's values lie below an earlier one's */
 
     struct chunk *recent;
@@ -45,14 +46,14 @@ static bool fail_damaged(const struct column_reader *reader, uint64_t row, GErro
                 reader->store->name, reader->key.table->name, reader->column->name, row);
 }
 
-static bool read_directory(struct column_reader *reader, GError **error)
+static bool read_directory(struct column_reader *reader, const char *field, GError **error)
 {
     sqlite3_stmt *query =
         store_borrow(reader->store,
                      "SELECT id, first_row, row_count, least, greatest FROM chunks"
                      " WHERE name = ?1 AND part = ?2 AND field = ?3 ORDER BY first_row",
                      PARAMS(cell_text(reader->key.table->name), cell_integer(reader->key.part),
-                            cell_text(reader->column->name)),
+                            cell_text(field)),
                      error);
     GArray *chunks = g_array_new(false, false, sizeof(struct chunk));
     int64_t greatest = INT64_MIN;
@@ -81,6 +82,19 @@ static bool read_directory(struct column_reader *reader, GError **error)
     return ok;
 }
 
+static bool stand_in_for_absent(struct column_reader *reader, GError **error)
+{
+    g_clear_pointer(&reader->chunks, g_free);
+    if (!read_directory(reader, reader->key.table->columns[0].name, error))
+        return false;
+    reader->absent = reader->ascending = true;
+    for (size_t i = 0; i < reader->chunk_count; i++) {
+        struct chunk_shape *shape = &reader->chunks[i].shape;
+        shape->least = shape->greatest = (int64_t)reader->column->absent;
+    }
+    return true;
+}
+
 struct column_reader *column_open(struct store *store, struct column_key key, GError **error)
 {
     g_autoptr(ColumnReader) reader = g_new(struct column_reader, 1);
@@ -90,7 +104,9 @@ struct column_reader *column_open(struct store *store, struct column_key key, GE
         .column = &key.table->columns[key.column],
         .ascending = true,
     };
-    return read_directory(reader, error) ? g_steal_pointer(&reader) : NULL;
+    bool ok = read_directory(reader, reader->column->name, error) &&
+              (reader->rows > 0 || !reader->column->optional || stand_in_for_absent(reader, error));
+    return ok ? g_steal_pointer(&reader) : NULL;
 }
 
 void column_close(struct column_reader *reader)
@@ -109,9 +125,16 @@ uint64_t column_rows(const struct column_reader *reader)
     return reader->rows;
 }
 
+bool column_is_absent(const struct column_reader *reader)
+{
+    return reader->absent;
+}
+
 /* A chunk that is missing or too long comes back empty, and so fails to decode. */
 static GBytes *fetch(struct column_reader *reader, const struct chunk *chunk, GError **error)
 {
+    if (reader->absent)
+        return g_bytes_new(NULL, 0);
     sqlite3_stmt *query = store_borrow(reader->store, "SELECT data FROM chunks WHERE id = ?1",
                                        PARAMS(cell_integer(chunk->id)), error);
     bool ok = query, found = ok && store_next(reader->store, query, &ok, error);
@@ -125,6 +148,12 @@ static GBytes *fetch(struct column_reader *reader, const struct chunk *chunk, GE
 static bool decode(const struct column_reader *reader, const struct chunk *chunk, GBytes *data,
                    void *values, unsigned width, GError **error)
 {
+    if (reader->absent) {
+        uint64_t value = GUINT64_TO_LE(reader->column->absent);
+        for (size_t row = 0; row < chunk->shape.row_count; row++)
+            memcpy((uint8_t *)values + row * width, &value, width);
+        return true;
+    }
     return codec_decode(reader->column, &chunk->shape, g_bytes_get_data(data, NULL),
                         g_bytes_get_size(data), values, width) ||
            fail_damaged(reader, chunk->first_row, error);

@@ -1,16 +1,16 @@
 #include "analyzer/store/schema.h"
 
 #include "analyzer/store/chunks_sql.h"
+#include "analyzer/store/connection.h"
 #include "analyzer/store/query.h"
+#include "analyzer/store/upgrade.h"
 #include "registry.h"
 
 #define APPLICATION_ID 0x67637331 /* "gcs1" */
 
-/* upgrades[N - 1] makes a file of version N look like one of version N + 1. The file is read-only,
- * so an upgrade creates temporary tables and views, which hide those of the same name in it. The
- * current version has no upgrade. */
-static const char *const upgrades[] = { NULL };
-#define VERSION ((int64_t)G_N_ELEMENTS(upgrades))
+/* The tables of each older format, from version 1 on. */
+static const char *const older_tables[] = { format_1_tables };
+G_STATIC_ASSERT(G_N_ELEMENTS(older_tables) == FORMAT_VERSION - 1);
 
 #define DECLARE(name) extern const struct schema_part schema_##name;
 #define ADDRESS(name) &schema_##name,
@@ -19,8 +19,7 @@ static const struct schema_part *const parts[] = { EACH_SCHEMA_PART(ADDRESS) NUL
 
 static bool run_script(struct store *store, const char *sql, GError **error)
 {
-    return !sql || sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK ||
-           store_fail(store, error);
+    return !sql || store_execute(store, sql, error);
 }
 
 static bool add_functions(struct store *store, GError **error)
@@ -34,7 +33,7 @@ static bool add_functions(struct store *store, GError **error)
 bool schema_create(struct store *store, GError **error)
 {
     g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                             APPLICATION_ID, (int)VERSION);
+                                             APPLICATION_ID, FORMAT_VERSION);
     bool ok = run_script(store, stamp, error);
     for (const struct schema_part *const *part = parts; ok && *part; part++)
         ok = run_script(store, (*part)->tables, error);
@@ -53,14 +52,27 @@ static bool refuse_newer(struct store *store, int64_t version, GError **error)
     return FAIL(error,
                 "%s has format version %d, from %s; this gcscope, " GCSCOPE_VERSION
                 ", reads up to version %d, so a newer one is needed",
-                store->name, (int)version, writer ? writer : "a newer gcscope", (int)VERSION);
+                store->name, (int)version, writer ? writer : "a newer gcscope", FORMAT_VERSION);
 }
 
-/* SQLite keeps each table's statement as it was written. With ours in place, no query meets a
- * missing column, and none runs a stranger's view or computed column. */
-static bool check_tables(struct store *store, GError **error)
+static bool check_script(struct store *store, GHashTable *found, const char *script, GError **error)
 {
-    static const char opening[] = "CREATE TABLE ";
+    g_autoptr(GHashTable) tables = tables_of_script(script);
+    const char *name, *statement;
+    GHashTableIter each;
+
+    g_hash_table_iter_init(&each, tables);
+    while (g_hash_table_iter_next(&each, (void **)&name, (void **)&statement))
+        if (!g_hash_table_contains(found, statement))
+            return FAIL(error, "%s is damaged: its table %s is missing or has been altered",
+                        store->name, name);
+    return true;
+}
+
+/* SQLite keeps each table's statement as it was written. If the file has the very statements of
+ * its version, no query meets a missing column, and none runs a stranger's computed column. */
+static bool check_tables(struct store *store, int version, GError **error)
+{
     g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(sqlite3_stmt) query =
         store_prepare(store, "SELECT sql FROM sqlite_schema WHERE sql NOT NULL", NO_PARAMS, error);
@@ -68,16 +80,10 @@ static bool check_tables(struct store *store, GError **error)
     while (ok && store_next(store, query, &ok, error))
         g_hash_table_add(found, g_strdup((const char *)sqlite3_column_text(query, 0)));
 
-    for (const struct schema_part *const *part = parts; ok && *part; part++) {
-        g_auto(GStrv) statements = g_strsplit((*part)->tables, ";", -1);
-        for (char **sql = statements; ok && *sql; sql++) {
-            if (!g_str_has_prefix(*sql, opening) || g_hash_table_contains(found, *sql))
-                continue;
-            const char *name = *sql + strlen(opening);
-            ok = FAIL(error, "%s is damaged: its table %.*s is missing or has been altered",
-                      store->name, (int)strcspn(name, " "), name);
-        }
-    }
+    if (version < FORMAT_VERSION)
+        return ok && check_script(store, found, older_tables[version - 1], error);
+    for (const struct schema_part *const *part = parts; ok && *part; part++)
+        ok = check_script(store, found, (*part)->tables, error);
     return ok;
 }
 
@@ -89,13 +95,11 @@ bool schema_check(struct store *store, GError **error)
         return false;
     if (application != APPLICATION_ID || version < 1)
         return FAIL(error, "%s is a SQLite database, but not a gcscope recording", store->name);
-    if (version > VERSION)
+    if (version > FORMAT_VERSION)
         return refuse_newer(store, version, error);
-
-    bool ok = version < VERSION || check_tables(store, error);
-    for (; ok && version <= VERSION; version++)
-        ok = run_script(store, upgrades[version - 1], error);
-    return ok && add_functions(store, error);
+    return check_tables(store, (int)version, error) && add_functions(store, error) &&
+           (version == FORMAT_VERSION ||
+            upgrade_store(store, (int)version, older_tables[version - 1], parts, error));
 }
 
 bool schema_extend_sql(struct store *store, GError **error)

@@ -36,3 +36,28 @@ same_tables() {
     gcscope why "$FIXTURES/stored/v1.gcsnap.gz" Value --format json >why.json
     jq -e '[.rows[].type] == ["Key", "Value"] and .rows[0].via == "the_key"' why.json
 }
+
+@test "a version 1 recording is not changed by being read, and nothing appears beside it" {
+    mkdir kept
+    gunzip <"$FIXTURES/stored/v1.gcs.gz" >kept/v1.gcs
+    [ "$(sqlite3 -readonly kept/v1.gcs 'PRAGMA user_version')" = 1 ]
+    stat -c '%n %y %z' kept kept/* >before
+    for command in report collections types leaks sql; do
+        gcscope "$command" kept/v1.gcs >/dev/null
+    done
+    stat -c '%n %y %z' kept kept/* | diff before -
+}
+
+@test "a version 1 recording has every table and column of a new one" {
+    gcscope import "$FIXTURES/stored/v1.gcsnap.gz" -o new.gcs
+    [ "$(sqlite3 new.gcs 'PRAGMA user_version')" = 2 ]
+    gcscope sql new.gcs --format csv >new
+    gcscope sql "$FIXTURES/stored/v1.gcs.gz" --format csv | diff new -
+}
+
+@test "a version 1 recording with an altered table is refused" {
+    gunzip <"$FIXTURES/stored/v1.gcs.gz" >v1.gcs
+    sqlite3 v1.gcs 'ALTER TABLE pauses DROP COLUMN reason'
+    run -2 gcscope pauses v1.gcs
+    [[ $output == *"its table pauses is missing or has been altered"* ]]
+}

@@ -100,7 +100,9 @@ static void every_width_and_range_comes_back(void **state G_GNUC_UNUSED)
     static uint8_t values[CHUNK_ROWS * 8], back[CHUNK_ROWS * 8], data[CODEC_MOST_BYTES];
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (unsigned round = 0; round < 600; round++) {
-        struct chunk_column column = { "x", 1u << round % 4, round & 4, round & 8, false };
+        struct chunk_column column = {
+            .name = "x", .width = 1u << round % 4, .delta = round & 4, .nullable = round & 8
+        };
         struct chunk_shape shape = { .row_count = round < 32 ? CHUNK_ROWS : 1 + round % 131 };
         unsigned bits = round < 16 ? 64 : g_rand_int_range(random, 0, 65);
         uint64_t base = round & 16 ? UINT64_MAX - 2 : random_bits(random, 64);
@@ -240,6 +242,36 @@ static void a_missing_chunk_is_reported(void **state G_GNUC_UNUSED)
     assert_non_null(strstr(error->message, "is damaged: samples.kind"));
 }
 
+static void an_optional_column_that_is_missing_reads_as_its_default(void **state G_GNUC_UNUSED)
+{
+    const struct chunk_column later[] = {
+        columns[TIME],
+        { .name = "line", .width = 2, .optional = true, .absent = 7 },
+        { .name = "loader", .width = 4, .nullable = true, .optional = true, .absent = CHUNK_NULL },
+        { .name = "kind", .width = 1, .optional = true, .absent = 255 },
+    };
+    const struct chunk_table grown = { "samples", "part", "row", later, G_N_ELEMENTS(later) };
+    g_autofree char *other = g_build_filename(folder, "older.gcs", NULL);
+    g_autoptr(Store) older = store_create(other, STORE_BULK, false, NULL);
+    assert_true(column_write(older, key(1, TIME), 0, times, ROWS, NULL));
+    assert_true(column_write(older, key(1, KIND), 0, kinds, ROWS, NULL));
+
+    g_autoptr(ColumnReader) lines = column_open(older, (struct column_key){ &grown, 1, 1 }, NULL);
+    g_autoptr(ColumnReader) written = column_open(older, (struct column_key){ &grown, 1, 3 }, NULL);
+    static uint16_t values[ROWS];
+    assert_true(column_is_absent(lines) && !column_is_absent(written));
+    assert_true(column_read(lines, 5, ROWS - 5, values, NULL));
+    for (size_t i = 0; i < ROWS - 5; i++)
+        assert_int_equal(values[i], 7);
+
+    int64_t count = 0;
+    assert_true(chunks_show_to_sql(older, &grown, NULL));
+    assert_true(store_integer(older,
+                              "SELECT count(*) FROM samples WHERE line = 7 AND loader IS NULL",
+                              NO_PARAMS, &count, NULL));
+    assert_int_equal(count, ROWS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -250,6 +282,7 @@ int main(void)
         cmocka_unit_test(sql_agrees_with_a_plain_table),
         cmocka_unit_test(values_survive_scans_and_eviction),
         cmocka_unit_test(a_missing_chunk_is_reported),
+        cmocka_unit_test(an_optional_column_that_is_missing_reads_as_its_default),
     };
     return cmocka_run_group_tests(tests, write_store, remove_store);
 }
