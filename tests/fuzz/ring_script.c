@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "analyzer/import/cursor.h"
-#include "analyzer/record/libgc_events.h"
+#include "analyzer/record/libgc/events.h"
 #include "tests/fuzz/fake_ring.h"
 #include "tests/fuzz/target.h"
 #include "tracer/ring_reader.h"

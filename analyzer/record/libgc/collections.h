@@ -1,7 +1,7 @@
 /* Puts libgcscope's events about pauses and collections together. */
 #pragma once
 
-#include "analyzer/record/libgc_names.h"
+#include "analyzer/record/libgc/names.h"
 
 #define EVENT_MEMBER(name, ...) struct event_##name name;
 

@@ -1,4 +1,4 @@
-#include "analyzer/record/libgc_names.h"
+#include "analyzer/record/libgc/names.h"
 
 #include <string.h>
 

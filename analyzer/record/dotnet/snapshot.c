@@ -1,5 +1,5 @@
 /* A .NET heap snapshot is a trace whose keywords make the runtime collect, and list what lives. */
-#include "analyzer/record/dotnet_program.h"
+#include "analyzer/record/dotnet/program.h"
 #include "analyzer/record/state.h"
 #include "analyzer/store/heap/save.h"
 #include "table/format.h"

@@ -1,7 +1,7 @@
 /* Programs that run on .NET. */
 #include <signal.h>
 
-#include "analyzer/record/dotnet_program.h"
+#include "analyzer/record/dotnet/program.h"
 #include "analyzer/record/state.h"
 #include "tracer/dotnet/locate.h"
 #include "tracer/dotnet/port.h"

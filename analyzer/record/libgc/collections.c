@@ -1,6 +1,6 @@
 /* A pause is divided among its collections: each is charged from where the one before it left off,
  * and the last until the program runs again. */
-#include "analyzer/record/libgc_collections.h"
+#include "analyzer/record/libgc/collections.h"
 
 static struct open_collection *find_open(struct libgc_collections *state, uint64_t number)
 {

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "analyzer/import/import.h"
-#include "analyzer/record/libgc_events.h"
+#include "analyzer/record/libgc/events.h"
 #include "analyzer/record/state.h"
 #include "tracer/ring_pump.h"
 

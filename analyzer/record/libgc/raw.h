@@ -1,7 +1,7 @@
 /* Keeps each of libgcscope's events as it came, described from the schema. */
 #pragma once
 
-#include "analyzer/record/libgc_collections.h"
+#include "analyzer/record/libgc/collections.h"
 
 /* Starts as zeros, but for the first two. */
 struct libgc_raw {

@@ -1,4 +1,4 @@
-#include "analyzer/record/dotnet_program.h"
+#include "analyzer/record/dotnet/program.h"
 
 #include "analyzer/import/nettrace/process.h"
 #include "analyzer/record/state.h"

@@ -1,10 +1,10 @@
-#include "analyzer/record/libgc_events.h"
+#include "analyzer/record/libgc/events.h"
 
 #include <string.h>
 
 #include "analyzer/model/timeline/estimate.h"
-#include "analyzer/record/libgc_collections.h"
-#include "analyzer/record/libgc_raw.h"
+#include "analyzer/record/libgc/collections.h"
+#include "analyzer/record/libgc/raw.h"
 
 /* Beyond any real object or interval; a garbled one must not overflow the sums. */
 #define MOST_BYTES (UINT64_C(1) << 40)

@@ -1,7 +1,7 @@
 /* Turns libgcscope's events into a timeline. Any of them may be missing or garbled. */
 #pragma once
 
-#include "analyzer/record/libgc_names.h"
+#include "analyzer/record/libgc/names.h"
 #include "libgc/events/ring.h"
 
 /* `settings` say what was asked for, and so what the timeline can tell. */

@@ -1,4 +1,4 @@
-#include "analyzer/record/libgc_raw.h"
+#include "analyzer/record/libgc/raw.h"
 
 #include <string.h>
 
