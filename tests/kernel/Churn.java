@@ -1,6 +1,14 @@
 /** Keeps replacing the lists in a table, so that old garbage builds up too. */
 public class Churn {
-    record Node(Node next, long value) {}
+    static final class Node {
+        final Node next;
+        final long value;
+
+        Node(Node next, long value) {
+            this.next = next;
+            this.value = value;
+        }
+    }
 
     public static void main(String[] arguments) {
         Node[] table = new Node[20_000];

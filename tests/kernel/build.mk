@@ -8,6 +8,12 @@ $(KERNEL_TESTS)/subject: $(KERNEL_TESTS)/subject.o $(LIBGC_STATIC)
 	$(LINK) $^ $(LIBGC_LIBS) -o $@
 
 $(KERNEL_TESTS)/Churn.class: tests/kernel/Churn.java
-	javac -Xlint:all -Werror -d $(@D) $<
+	javac --release 8 -Xlint:all,-options -Werror -d $(@D) $<
 
 test-programs: $(addprefix $(KERNEL_TESTS)/,subject Churn.class $(if $(DOTNET_SDK),Faults.dll))
+
+# Compares `record --kernel` with the JVM's own log, under every collector of each JDK in JDKS.
+JDKS ?= $(wildcard /usr/lib/jvm/java-*.0-openjdk-*)
+.PHONY: matrix-jdk
+matrix-jdk: $(BUILD)/gcscope $(KERNEL_TESTS)/Churn.class
+	@BUILD='$(abspath $(BUILD))' tests/kernel/jdk_matrix.py $(JDKS)

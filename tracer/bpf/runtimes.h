@@ -34,8 +34,9 @@ struct probe {
 
 /* Of several that are told in one pause, the latest in this list holds. */
 enum pause_part {
-    PART_WHOLE, /* the pause is one collection */
-    PART_LATER, /* of the last collection that had a first */
+    PART_WHOLE,   /* the pause is one collection */
+    PART_LATER,   /* of the last collection that had a first */
+    PART_OF_FULL, /* of the last such collection of generation 2, though others began since */
     PART_FIRST,
     PART_APART, /* of no collection that was finished */
     PART_VOID,  /* nothing was done: it was no pause */
@@ -49,6 +50,8 @@ struct meaning {
     enum told_generation generation;
     const char *reason, *kind;
     enum pause_part part;
+    /* The word comes between pauses, and makes the next PART_LATER the first of a collection. */
+    bool announces;
 };
 
 struct runtime {

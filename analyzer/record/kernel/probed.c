@@ -20,7 +20,10 @@ struct probed {
     GHashTable *threads;     /* by id: those in a pause, or with a prelude */
     GHashTable *event_kinds; /* by site */
     int64_t collections;
-    struct collection unfinished; /* the last that had a PART_FIRST */
+    /* The last collection that had a PART_FIRST, and the last such one of generation 2. Both point
+     * into `cycles`, and may be the same. */
+    struct collection *latest, *latest_full, cycles[2];
+    struct meaning announced; /* of the collection that is about to make its first pause */
 };
 
 struct probed *probed_new(struct kernel_tables *tables, struct recorded_process *process,
@@ -31,8 +34,7 @@ struct probed *probed_new(struct kernel_tables *tables, struct recorded_process 
                                .process = process,
                                .schedule = schedule,
                                .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                               .event_kinds = g_hash_table_new(NULL, NULL),
-                               .unfinished = collection_unrecorded() };
+                               .event_kinds = g_hash_table_new(NULL, NULL) };
     return probed;
 }
 
@@ -46,7 +48,8 @@ void probed_free(struct probed *probed)
 void probed_drop_open_pauses(struct probed *probed)
 {
     g_hash_table_remove_all(probed->threads);
-    probed->unfinished = collection_unrecorded();
+    probed->latest = probed->latest_full = NULL;
+    probed->announced = (struct meaning){ 0 };
 }
 
 int64_t probed_open_since_ns(const struct probed *probed)
@@ -72,6 +75,7 @@ static void hear(const struct runtime *runtime, const char *word, struct meaning
         told->reason = meaning->reason ? meaning->reason : told->reason;
         told->kind = meaning->kind ? meaning->kind : told->kind;
         told->part = MAX(meaning->part, told->part);
+        told->announces |= meaning->announces;
     }
 }
 
@@ -122,25 +126,46 @@ static void add_raw_event(struct probed *probed, const struct site *site, int64_
 
 /* ---- Pauses ---- */
 
+/* Returns the collection that a pause belongs to, or NULL. `whole` is room for one that has no
+ * other pause. */
+static struct collection *collection_for(struct probed *probed, struct meaning told,
+                                         const struct pause *pause, struct collection *whole)
+{
+    if (told.part == PART_LATER && probed->announced.announces) {
+        told = probed->announced;
+        probed->announced.announces = false;
+    }
+    if (told.part == PART_LATER)
+        return probed->latest;
+    if (told.part == PART_OF_FULL)
+        return probed->latest_full;
+    if (told.part == PART_APART)
+        return NULL;
+
+    bool is_full = told.generation == TOLD_GEN2;
+    struct collection *collection = whole;
+    if (told.part == PART_FIRST) {
+        collection = probed->latest = &probed->cycles[is_full];
+        probed->latest_full = is_full ? collection : probed->latest_full;
+    }
+    *collection = collection_unrecorded();
+    collection->number = ++probed->collections;
+    collection->generation = told.generation ? (int64_t)told.generation - TOLD_GEN0 : UNRECORDED;
+    collection->reason = told.reason;
+    collection->kind = told.kind ? told.kind : "blocking";
+    collection->start_ns = pause->start_ns;
+    collection->thread = pause->thread;
+    return collection;
+}
+
 /* Stores the collection as it stands, since nothing says which of its pauses is the last. */
 static int64_t charge_collection(struct probed *probed, const struct meaning *told,
                                  const struct pause *pause)
 {
-    struct collection whole = collection_unrecorded();
-    struct collection *collection = told->part == PART_WHOLE ? &whole : &probed->unfinished;
+    struct collection whole, *collection = collection_for(probed, *told, pause, &whole);
 
-    if (told->part == PART_APART || (told->part == PART_LATER && collection->number == UNRECORDED))
+    if (!collection)
         return UNRECORDED;
-    if (told->part != PART_LATER) {
-        *collection = collection_unrecorded();
-        collection->number = ++probed->collections;
-        collection->generation =
-            told->generation ? (int64_t)told->generation - TOLD_GEN0 : UNRECORDED;
-        collection->reason = told->reason;
-        collection->kind = told->kind ? told->kind : "blocking";
-        collection->start_ns = pause->start_ns;
-        collection->thread = pause->thread;
-    }
     collection->end_ns = pause->start_ns + pause->duration_ns;
     add_to_total(&collection->pause_ns, pause->duration_ns);
     timeline_add_collection(probed->process->timeline, collection);
@@ -200,8 +225,13 @@ void probed_read(struct probed *probed, const struct site *site, int64_t time_ns
     }
     if (role == ROLE_BEGIN && thread->depth++ == 0)
         begin_pause(thread, time_ns);
-    if (!thread || thread->depth == 0)
+    if (!thread || thread->depth == 0) {
+        struct meaning told = { .part = PART_FIRST };
+        hear_probe(site, event, &told);
+        if (told.announces)
+            probed->announced = told;
         return;
+    }
 
     if (role == ROLE_COLLECTION) {
         if (thread->collector[0] && strcmp(thread->collector, event->text) != 0) {
