@@ -67,6 +67,11 @@ bool cli_parse_duration(const char *option, const char *text, uint64_t *ns, GErr
 bool cli_parse_choice(const char *option, const char *text, const char *const *choices, int *choice,
                       GError **error);
 
+/* Fails if the name of -o ends like that of a well-known format other than the one to be written,
+ * whose `endings` are given as ".html .htm". `what` is as "an HTML page". */
+bool cli_check_output_name(const struct invocation *call, const char *what, const char *endings,
+                           GError **error);
+
 /* Writes a picture, page or export to -o, or to stdout for "-". It replaces an older one, but
  * without --force never a recording, dump or trace. */
 bool cli_write_output(struct invocation *call, const void *data, size_t size, GError **error);

@@ -78,6 +78,8 @@ bool cli_record(struct invocation *call, struct record_request *request,
         return recorder_run(request, outcome, error);
     if (strcmp(path, "-") == 0)
         return FAIL(error, "a recording cannot go to standard output; give -o a file's name");
+    if (!cli_check_output_name(call, "a recording", ".gcs", error))
+        return false;
     request->path = path;
     request->overwrite = call->force;
     if (recorder_run(request, outcome, error))

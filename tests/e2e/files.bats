@@ -117,6 +117,21 @@ fails_with() {
     fails_with 'has no process "7"; it has #1' types two.gcs --process 7
 }
 
+@test "no command writes a file under the name of another format" {
+    fails_with 'an HTML page, not a .PDF file' report "$ZOO/zoo.gcs" -o x.PDF
+    fails_with 'ends in .svg' graph "$ZOO/zoo.gcs" --as svg -o x.png
+    fails_with 'ends in .json' export "$ZOO/zoo.gcs" --as perfetto -o x.json.gz
+    fails_with 'ends in .pb.gz' export "$ZOO/zoo.gcs" --as pprof -o x.svg
+    fails_with 'ends in .folded' export "$ZOO/zoo.gcs" --as folded -o x.html
+    fails_with 'ends in .gcs' import "$ZOO/after.gcsnap" -o x.csv
+    run -125 gcscope record -o x.nettrace -- true
+    [[ $output == *'ends in .gcs' ]]
+    fails_with 'ends in .gcs' snapshot -o x.hprof -p $$
+    [ -z "$(compgen -G 'x.*')" ]
+    gcscope report "$ZOO/zoo.gcs" -o report.tmp
+    grep -q '<html' report.tmp
+}
+
 @test "a newer recording is refused by name" {
     cp "$ZOO/zoo.gcs" new.gcs
     sqlite3 new.gcs "PRAGMA user_version = 99; UPDATE recording SET writer = 'gcscope 9.0'"

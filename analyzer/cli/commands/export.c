@@ -7,6 +7,13 @@
 
 enum { AS_PPROF, AS_FOLDED, AS_PERFETTO };
 static const char *const formats[] = { "pprof", "folded", "perfetto", NULL };
+static const struct {
+    const char *what, *endings;
+} outputs[] = {
+    [AS_PPROF] = { "a pprof profile", ".pb.gz .gz .pb .pprof" },
+    [AS_FOLDED] = { "folded stacks", ".folded .txt" },
+    [AS_PERFETTO] = { "a trace in JSON", ".json" },
+};
 enum { OF_ALLOCATIONS, OF_RETAINED };
 static const char *const subjects[] = { "allocations", "retained", NULL };
 
@@ -89,7 +96,8 @@ static bool run(struct invocation *call, GError **error)
     int format;
     if (!format_name)
         return FAIL(error, "export needs --as pprof, --as folded or --as perfetto");
-    if (!cli_parse_choice("--as", format_name, formats, &format, error))
+    if (!cli_parse_choice("--as", format_name, formats, &format, error) ||
+        !cli_check_output_name(call, outputs[format].what, outputs[format].endings, error))
         return false;
     if (format == AS_PERFETTO && subject_name)
         return FAIL(error, "--of is for pprof and folded; perfetto always shows the timeline");

@@ -22,10 +22,22 @@ static const GOptionEntry options[] = {
     { 0 },
 };
 
-static bool choose_format(const char *path, int *format, GError **error)
+static bool take_given_format(const struct invocation *call, int *format, GError **error)
 {
+    if (!cli_parse_choice("--as", format_name, picture_formats, format, error))
+        return false;
+    const char *name = picture_formats[*format];
+    g_autofree char *what = g_strconcat("the picture as ", name, NULL);
+    g_autofree char *endings =
+        g_strconcat(".", name, g_str_equal(name, "dot") ? " .gv .txt" : "", NULL);
+    return cli_check_output_name(call, what, endings, error);
+}
+
+static bool choose_format(const struct invocation *call, int *format, GError **error)
+{
+    const char *path = call->output_path;
     if (format_name)
-        return cli_parse_choice("--as", format_name, picture_formats, format, error);
+        return take_given_format(call, format, error);
     const char *extension = path ? strrchr(path, '.') : NULL;
     return (extension && cli_parse_choice("-o", extension + 1, picture_formats, format, NULL)) ||
            FAIL(error, "graph needs -o with a name that ends in .svg, .png, .pdf or .dot, or --as");
@@ -110,7 +122,7 @@ static bool run(struct invocation *call, GError **error)
 {
     const char *selector = call->arguments[1];
     int format, view;
-    if (!choose_format(call->output_path, &format, error) || !choose_view(selector, &view, error))
+    if (!choose_format(call, &format, error) || !choose_view(selector, &view, error))
         return false;
 
     const struct scope *scope = cli_open(call, call->arguments[0], error);

@@ -13,6 +13,8 @@ static bool run(struct invocation *call, GError **error)
 {
     if (!call->output_path)
         return FAIL(error, "import needs -o FILE, the recording to write");
+    if (!cli_check_output_name(call, "a recording", ".gcs", error))
+        return false;
     g_autoptr(Store) store = store_create(call->output_path, STORE_BULK, call->force, error);
     if (!store)
         return false;

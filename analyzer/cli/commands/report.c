@@ -30,6 +30,8 @@ static bool write_page(struct invocation *call, GError **error)
 {
     if (call->style.format != OUTPUT_TEXT)
         return FAIL(error, "-o writes a page; for JSON or CSV, leave it out and redirect stdout");
+    if (!cli_check_output_name(call, "an HTML page", ".html .htm", error))
+        return false;
     g_autoptr(Heap) heap = NULL;
     g_autoptr(GBytes) html = cli_report_html(call, false, &heap, error);
     return html &&
