@@ -21,7 +21,7 @@ static const struct {
     const char *name, *capability;
     bool (*fill)(const struct period *period, struct table *out, GError **error);
 } tables[] = {
-    { "summary", CAPABILITY_EVENTS, summary_lines_table },
+    { "summary", CAPABILITY_EVENTS, summary_sentences_table },
     { "generations", CAPABILITY_COLLECTIONS, pauses_generations_table },
     { "longest", CAPABILITY_COLLECTIONS, longest_table },
     { "reasons", CAPABILITY_COLLECTIONS, blame_reasons_table },

@@ -102,9 +102,10 @@ static void add_wording(const struct period *period, const struct history *histo
     figures_finish(&figures, out);
 }
 
-bool summary_lines_table(const struct period *period, struct table *out, GError **error)
+bool summary_sentences_table(const struct period *period, struct table *out, GError **error)
 {
-    static const struct column column = { .name = "line", .kind = COLUMN_PROSE, .heading = "" };
+    static const struct column columns[] = { { .name = "subject", .kind = COLUMN_TEXT },
+                                             { .name = "sentence", .kind = COLUMN_PROSE } };
     g_autoptr(Table) found = table_new(1);
     g_autoptr(Table) worded = table_new(1);
 
@@ -113,13 +114,28 @@ bool summary_lines_table(const struct period *period, struct table *out, GError 
     if (!history)
         return false;
     add_wording(period, history, found, worded);
-    table_set_columns(out, &column, 1);
+    table_set_columns(out, columns, G_N_ELEMENTS(columns));
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
         g_autofree char *sentence = sentence_from(lines[i][1], worded);
+        if (sentence)
+            TABLE_ADD(out, cell_text(lines[i][0]), cell_text(sentence));
+    }
+    return true;
+}
+
+bool summary_lines_table(const struct period *period, struct table *out, GError **error)
+{
+    static const struct column column = { .name = "line", .kind = COLUMN_PROSE, .heading = "" };
+    g_autoptr(Table) sentences = table_new(TABLE_UNLIMITED);
+
+    if (!summary_sentences_table(period, sentences, error))
+        return false;
+    table_set_columns(out, &column, 1);
+    for (size_t row = 0; row < sentences->row_count; row++) {
         g_autofree char *line =
-            sentence ? g_strdup_printf("%-10s %s", lines[i][0], sentence) : NULL;
-        if (line)
-            TABLE_ADD(out, cell_text(line));
+            g_strdup_printf("%-10s %s", table_get(sentences, row, "subject").text,
+                            table_get(sentences, row, "sentence").text);
+        TABLE_ADD(out, cell_text(line));
     }
     return true;
 }

@@ -37,13 +37,10 @@ function findingView(row) {
         el("p", "notes", ...sentence(row.advice || "")));
 }
 
-/**
- * Each line is a subject, ten columns wide, and then its sentence.
- * @param {Table} table
- */
+/** @param {Table} table */
 function summaryView(table) {
-    return el("dl", "summary", ...table.cells.flatMap(([line]) => [
-        el("dt", {}, line.slice(0, 10).trim()), el("dd", {}, line.slice(11))]));
+    return el("dl", "summary", ...rowsOf(table).flatMap((row) => [
+        el("dt", {}, row.subject), el("dd", {}, row.sentence)]));
 }
 
 /** @param {Page} page @returns {Child[]} */
