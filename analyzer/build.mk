@@ -41,3 +41,8 @@ $(BUILD)/generated/registry.h: always
 	@text=$$(printf '#define EACH_%s(X) %s\n' COMMAND '$(call as_macros,$(COMMANDS))' \
 	    IMPORTER '$(call as_macros,$(IMPORTERS))' SCHEMA_PART '$(call as_macros,$(SCHEMA_PARTS))'); \
 	    echo "$$text" | cmp -s - $@ || echo "$$text" >$@
+
+.PHONY: lint-runtime-names
+run-lint: lint-runtime-names
+lint-runtime-names:
+	tests/lint/runtime-names analyzer/analysis analyzer/rules analyzer/model analyzer/present

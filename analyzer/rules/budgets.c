@@ -111,16 +111,6 @@ static void check_timeline(struct audit *audit)
                                      : "The figure is an estimate." });
 }
 
-/* Dumps of .NET and V8 name only the types that have objects, so there a name that matches nothing
- * counts none. Elsewhere it is a mistake. */
-static bool lists_only_used_types(const struct heap *heap)
-{
-    int64_t yes = 0;
-    store_integer(heap->store, "SELECT runtime IN ('dotnet', 'v8') FROM processes WHERE id = ?1",
-                  PARAMS(cell_integer(heap->process)), &yes, NULL);
-    return yes;
-}
-
 static void check_counts(struct audit *audit)
 {
     const GArray *counts = audit->budgets->counts;
@@ -135,12 +125,14 @@ static void check_counts(struct audit *audit)
             heap ? heap_select(heap, limit.selector, &unmatched) : NULL;
         if (heap && !heap_check(heap, &audit->error))
             return;
-        compare(audit, (struct measurement){ name, COLUMN_COUNT, limit.most,
-                                             found ? (double)found->live.count
-                                             : unmatched && lists_only_used_types(heap) ? 0
-                                                                                        : NAN,
-                                             .detail = unmatched ? unmatched->message : missing,
-                                             .unsure = heap && heap->info.sampled });
+        /* Where a dump names every type, a name that matches none is a mistake, and not a zero. */
+        compare(audit,
+                (struct measurement){ name, COLUMN_COUNT, limit.most,
+                                      found ? (double)found->live.count
+                                      : unmatched && heap->runtime->dumps.omit_unused_types ? 0
+                                                                                            : NAN,
+                                      .detail = unmatched ? unmatched->message : missing,
+                                      .unsure = heap && heap->info.sampled });
     }
 }
 
@@ -187,9 +179,10 @@ static void check_growth(struct audit *audit)
                                          (after - before) / fmax(before, 1), detail, unsure });
 }
 
-static void add_finding(struct audit *audit, const struct finding *finding, enum runtime runtime)
+static void add_finding(struct audit *audit, const struct finding *finding,
+                        const struct runtime_description *runtime)
 {
-    const char *advice = finding_advice(finding, runtime);
+    g_autofree char *advice = finding_advice(finding, runtime);
     g_autofree char *blame =
         finding->blame ? g_strconcat(" Blame: ", finding->blame, ".", NULL) : g_strdup("");
     g_autofree char *detail =

@@ -71,12 +71,12 @@ void diagnosis_table(const struct diagnosis *diagnosis, bool only_found, struct 
     for (guint i = 0; i < diagnosis->findings->len; i++) {
         const struct finding *finding = &g_array_index(diagnosis->findings, struct finding, i);
         g_autofree char *cost = describe_cost(finding, &diagnosis->evidence);
-        const char *advice = finding_advice(finding, diagnosis->evidence.runtime);
+        g_autofree char *advice = finding_advice(finding, diagnosis->evidence.runtime);
+        g_autofree char *title = runtime_reword(diagnosis->evidence.runtime, finding->rule->title);
         if ((only_found && finding->verdict != VERDICT_FOUND) ||
             !TABLE_ADD(out, cell_text(finding->rule->id), cell_text(verdict_name(finding->verdict)),
-                       cell_text(finding->rule->title), cell_text(cost),
-                       cell_real(finding->cost_ns / MS), cell_real(round(finding->cost_bytes)),
-                       cell_real(finding->cost_share),
+                       cell_text(title), cell_text(cost), cell_real(finding->cost_ns / MS),
+                       cell_real(round(finding->cost_bytes)), cell_real(finding->cost_share),
                        cell_text(finding->evidence->len ? finding->evidence->str : "Not recorded."),
                        cell_text(finding->blame), cell_text(advice)))
             break;
@@ -93,11 +93,12 @@ static void note_alike(const struct diagnosis *diagnosis, guint first, bool *not
                        struct table *out)
 {
     const struct finding *findings = (const void *)diagnosis->findings->data;
-    const char *advice = finding_advice(&findings[first], diagnosis->evidence.runtime);
+    g_autofree char *advice = finding_advice(&findings[first], diagnosis->evidence.runtime);
     g_autoptr(GString) ids = g_string_new(NULL);
 
     for (guint i = first; i < diagnosis->findings->len; i++) {
-        if (g_strcmp0(finding_advice(&findings[i], diagnosis->evidence.runtime), advice) != 0)
+        g_autofree char *other = finding_advice(&findings[i], diagnosis->evidence.runtime);
+        if (g_strcmp0(other, advice) != 0)
             continue;
         g_string_append_printf(ids, "%s%s", ids->len ? ", " : "", findings[i].rule->id);
         noted[i] = true;

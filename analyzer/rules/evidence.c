@@ -1,7 +1,5 @@
 #include "analyzer/rules/evidence.h"
 
-#include <string.h>
-
 #define NO_TREND                    \
     {                               \
         {                           \
@@ -13,15 +11,11 @@
         NAN, NAN, NAN, NAN, 0 \
     }
 
-bool is_type_address(const char *name)
-{
-    return name && strstr(name, "(type 0x");
-}
-
 /* Only what a rule tests for having been recorded needs to be named here. */
 struct evidence evidence_none(void)
 {
     return (struct evidence){
+        .runtime = &runtime_general,
         .elapsed_ns = NAN,
         .processors = NAN,
         .pauses = { .count = NAN, .longest_suspension_ns = NAN, .watched_ns = NAN },

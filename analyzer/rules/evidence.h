@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "analyzer/runtimes/runtime.h"
+
 /* A site, type, field or thread, and its part of the figure beside it. */
 struct culprit {
     const char *name;
@@ -24,6 +26,7 @@ struct pause_evidence {
     double busiest_share, busiest_window_ns;
     double over_limit_count, over_limit_ns; /* pauses longer than LONG_PAUSE_NS */
     const char *longest_collection, *longest_phase;
+    bool longest_was_induced;
     struct culprit costliest_kind; /* ns */
 
     double longest_suspension_ns, slow_suspensions, slow_suspension_ns;
@@ -36,10 +39,11 @@ struct pause_evidence {
 };
 
 struct collection_evidence {
-    double count, young_count, young_ns, gen1_count;
+    double count, background_count, young_count, young_ns;
     double full_count, full_ns, blocking_full_count, blocking_full_ns;
-    double allocation_ns; /* in collections that allocation started */
-    struct culprit full_reason;
+    double allocation_ns;       /* in collections that allocation started */
+    struct culprit full_reason; /* the commonest of the blocking ones */
+    double blocking_full_induced_ns, blocking_full_large_ns, blocking_full_pressure_ns;
     double induced_count, induced_ns;
     struct culprit inducer;
     double large_count, large_ns; /* started by large allocations */
@@ -140,23 +144,17 @@ struct heap_evidence {
     size_t suspect_count;
     bool at_failure; /* taken when memory ran out */
     double duplicate_bytes, sparse_bytes;
+    double string_share;   /* of the duplicates; the rest are arrays */
     struct culprit waster; /* bytes */
     struct culprit boxed;  /* bytes of all boxes, and their chief type */
     double young_objects, old_to_young;
     struct culprit old_field;
 };
 
-enum runtime { RUNTIME_OTHER, RUNTIME_LIBGC, RUNTIME_DOTNET, RUNTIME_JAVA, RUNTIME_V8, RUNTIMES };
-
-/* The others are known only from dumps, and from what the kernel sees of their pauses. */
-static inline bool tells_details(enum runtime runtime)
-{
-    return runtime == RUNTIME_LIBGC || runtime == RUNTIME_DOTNET;
-}
-
 struct evidence {
-    enum runtime runtime;
-    bool incomplete; /* events were lost, or the file is cut short */
+    const struct runtime_description *runtime;
+    unsigned circumstances; /* of enum circumstance: how the program was run and recorded */
+    bool incomplete;        /* events were lost, or the file is cut short */
     double elapsed_ns, processors;
     struct pause_evidence pauses;
     struct collection_evidence collections;
@@ -182,9 +180,6 @@ struct evidence {
 #define DENSE_REFERENCES 12 /* for each object */
 #define LEAST_FINALIZED 100
 #define MANY_CARD_SLOTS 10000
-
-/* A .NET trace without type events has only the address of a type. */
-bool is_type_address(const char *name);
 
 /* Knows nothing. */
 struct evidence evidence_none(void);

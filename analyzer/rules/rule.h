@@ -8,43 +8,26 @@
 /* In the order in which they are listed. */
 enum verdict { VERDICT_FOUND, VERDICT_UNKNOWN, VERDICT_CLEAR };
 
-/* What an unknown verdict lacks, or what would name the culprit of a finding that has none. */
-enum need {
-    NEED_NOTHING,
-    NEED_ANOTHER_RUNTIME, /* nothing that can be had of this one would tell */
-    NEED_COLLECTIONS,
-    NEED_MORE_COLLECTIONS,
-    NEED_DETAILS, /* of collections, which this trace does not give */
-    NEED_FULL_COLLECTION,
-    NEED_ALLOCATIONS,
-    NEED_EXACT_ALLOCATIONS,
-    NEED_LIFETIMES,
-    NEED_FINALIZERS,
-    NEED_SNAPSHOT,
-    NEED_GROWTH,
-    NEED_HOLDER, /* of what grows */
-    NEED_LIVE_RECORDING,
-    NEED_COMPLETE_INPUT,
-    NEED_TYPE_NAMES,
-    NEED_BLAME, /* for a pause: the thread or the field */
-    NEED_COUNT
-};
-
 struct finding {
     const struct rule *rule;
     enum verdict verdict;
     enum need need;
+    unsigned
+        circumstances; /* those of the evidence, and what the rule adds; they pick the advice */
     GString *evidence;
     const char *blame;          /* lasts as long as the evidence; may be NULL */
     double cost_ns, cost_bytes; /* NaN where the cost is not of that kind */
     double cost_share;          /* of the run's time or of the program's memory */
 };
 
+/* The texts may name spaces as runtime_reword describes. A finding's advice is the cause, then the
+ * remedy, and then where to see more. */
 struct rule {
     const char *id, *title;
     enum verdict (*judge)(const struct evidence *evidence, struct finding *finding);
-    /* A runtime that has none gets RUNTIME_OTHER's, which is put in general terms. */
-    const char *remedies[RUNTIMES];
+    const char *cause;               /* why it hurts; may be NULL */
+    const struct sentence *remedy;   /* in general terms, for a runtime that has none of its own */
+    const struct sentence *see_more; /* commands that work on the same input; may be NULL */
 };
 
 /* Ends with NULL. */
@@ -57,8 +40,9 @@ struct finding rule_apply(const struct rule *rule, const struct evidence *eviden
 
 const char *verdict_name(enum verdict verdict);
 
-/* The remedy for a finding, or what to record for an unknown verdict; NULL if it is clear. */
-const char *finding_advice(const struct finding *finding, enum runtime runtime);
+/* The remedy for a finding, or what to record for an unknown verdict, to be freed. NULL if the
+ * verdict is clear. */
+char *finding_advice(const struct finding *finding, const struct runtime_description *runtime);
 
 // clang-format off
 /* X(name), each defined in judge/ as rule_name. */

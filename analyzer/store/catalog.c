@@ -24,6 +24,17 @@ bool catalog_put_process(struct store *store, const struct process_info *info, i
                          process, error);
 }
 
+const struct runtime_description *catalog_runtime(struct store *store, int64_t process)
+{
+    g_autoptr(sqlite3_stmt) query =
+        store_prepare(store, "SELECT runtime FROM processes WHERE ?1 IN (0, id) ORDER BY id",
+                      PARAMS(cell_integer(process)), NULL);
+    bool ok = query;
+    return runtime_described(ok && store_next(store, query, &ok, NULL)
+                                 ? (const char *)sqlite3_column_text(query, 0)
+                                 : NULL);
+}
+
 bool catalog_set_exit(struct store *store, int64_t process, int wait_status, GError **error)
 {
     struct cell status =
@@ -106,6 +117,18 @@ bool scope_pick_process(const struct scope *scope, const char *capability, const
         table_warn(out, false, "this is the first of %u processes, and --process picks another: %s",
                    count, list->str);
     return true;
+}
+
+bool scope_pick_recorded(const struct scope *scope, const char *capability, const char *missing,
+                         enum need need, struct table *out, int64_t *process, GError **error)
+{
+    const struct runtime_description *runtime = catalog_runtime(scope->store, scope->process);
+    const char *how = runtime_need(runtime, need);
+    /* An error's message has no full stop at its end. */
+    g_autofree char *text =
+        how ? g_strdup_printf("%s. %.*s", missing, (int)strlen(how) - 1, how)
+            : g_strdup_printf("%s, and gcscope cannot get any from %s", missing, runtime->title);
+    return scope_pick_process(scope, capability, text, out, process, error);
 }
 
 bool catalog_find_process(struct store *store, const char *text, int64_t *process, GError **error)

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "analyzer/runtimes/runtime.h"
 #include "analyzer/store/query.h"
 
 /* Zero and NULL mean not recorded. */
@@ -23,6 +24,9 @@ struct process_info {
  * process still lacks. */
 bool catalog_put_process(struct store *store, const struct process_info *info, int64_t *process,
                          GError **error);
+
+/* The description of the process's runtime. Process 0 is the first one. */
+const struct runtime_description *catalog_runtime(struct store *store, int64_t process);
 
 /* `wait_status` is as from waitpid. */
 bool catalog_set_exit(struct store *store, int64_t process, int wait_status, GError **error);
@@ -51,6 +55,11 @@ struct scope {
  * and "FILE has no <missing>". */
 bool scope_pick_process(const struct scope *scope, const char *capability, const char *missing,
                         struct table *out, int64_t *process, GError **error);
+
+/* The same, for something that `need` says how to get. If it is missing, the error goes on to say
+ * how the process's runtime can supply it, or that it cannot. */
+bool scope_pick_recorded(const struct scope *scope, const char *capability, const char *missing,
+                         enum need need, struct table *out, int64_t *process, GError **error);
 
 /* Finds a process by its pid, its name, or #id. */
 bool catalog_find_process(struct store *store, const char *text, int64_t *process, GError **error);

@@ -4,23 +4,14 @@
 
 #include "analyzer/store/query.h"
 
-static const char *describe_missing(const char *capability)
+static bool pick_process(const struct scope *scope, const char *capability, struct table *notes,
+                         int64_t *process, GError **error)
 {
-    static const char *const texts[][2] = {
-        { CAPABILITY_EVENTS, "events: those come from gcscope record or a .nettrace" },
-        { CAPABILITY_COLLECTIONS, "collections: those come from a .nettrace or gcscope record, "
-                                  "which needs --kernel for Java or Node" },
-        { CAPABILITY_ALLOCATIONS,
-          "allocations: gcscope record takes those of libgcscope and .NET unless they are turned "
-          "off, and a .nettrace has them at level 5" },
-        { CAPABILITY_SEGMENTS, "segment events: gcscope record takes those of libgcscope and .NET "
-                               "unless they are turned off" },
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        if (strcmp(texts[i][0], capability) == 0)
-            return texts[i][1];
-    }
-    return capability;
+    enum need need = strcmp(capability, CAPABILITY_ALLOCATIONS) == 0 ? NEED_ALLOCATIONS
+                     : strcmp(capability, CAPABILITY_SEGMENTS) == 0  ? NEED_DETAILS
+                                                                     : NEED_COLLECTIONS;
+    const char *missing = need == NEED_DETAILS ? "segment events" : capability;
+    return scope_pick_recorded(scope, capability, missing, need, notes, process, error);
 }
 
 bool period_read_pair(const struct period *period, const char *sql, int64_t *first, int64_t *second,
@@ -42,8 +33,7 @@ bool period_open(const struct scope *scope, const char *capability, struct table
     int64_t start_ns = 0, end_ns = 0;
 
     *period = (struct period){ .store = scope->store, .last_collection = INT64_MAX };
-    if (!scope_pick_process(scope, capability, describe_missing(capability), notes,
-                            &period->process, error) ||
+    if (!pick_process(scope, capability, notes, &period->process, error) ||
         !period_read_pair(period, "SELECT start_ns, end_ns FROM timelines WHERE process = ?1",
                           &start_ns, &end_ns, error))
         return false;

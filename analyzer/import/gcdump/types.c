@@ -15,25 +15,16 @@ const char *dotnet_file_of(const char *path)
     return backslash ? backslash + 1 : slash ? slash + 1 : path;
 }
 
-/* A nested type's name lacks its namespace, so its module tells too. */
-static bool is_library(const char *name, const char *module)
-{
-    static const char *const prefixes[] = { "System.",  "Microsoft.",  "MS.",          "Internal.",
-                                            "mscorlib", "WindowsBase", "Presentation", NULL };
-    return has_any_prefix(name, prefixes) ||
-           (module && has_any_prefix(dotnet_file_of(module), prefixes));
-}
-
 struct heap_type dotnet_heap_type(const char *name, const char *module)
 {
-    enum heap_kind kind = KIND_OBJECT;
-    if (*name != '[' && is_array(name))
-        kind = KIND_ARRAY;
-    else if (g_str_equal(name, "System.String"))
-        kind = KIND_STRING;
-    else if (g_str_equal(name, "System.Threading.Thread"))
-        kind = KIND_SCOPE;
-    else if (strstr(name, "c__DisplayClass"))
-        kind = KIND_CLOSURE;
-    return (struct heap_type){ .name = name, .kind = kind, .library = is_library(name, module) };
+    const struct runtime_names *known = &runtime_described("dotnet")->names;
+    enum heap_kind kind = *name != '[' && is_array(name)       ? KIND_ARRAY
+                          : names_match(known->strings, name)  ? KIND_STRING
+                          : names_match(known->scopes, name)   ? KIND_SCOPE
+                          : names_match(known->closures, name) ? KIND_CLOSURE
+                                                               : KIND_OBJECT;
+    /* A nested type's name lacks its namespace, so its module tells too. */
+    bool library = names_match(known->library, name) ||
+                   (module && names_match(known->library, dotnet_file_of(module)));
+    return (struct heap_type){ .name = name, .kind = kind, .library = library };
 }

@@ -224,32 +224,9 @@ bool java_class_prepare(struct java_classes *classes, struct java_class *class)
     return class->prepared = true;
 }
 
-/* Besides the platform, the libraries whose collections programs commonly use. */
-static bool is_library(const char *name)
+static const struct runtime_names *known_names(void)
 {
-    static const char *const prefixes[] = {
-        "java.",
-        "javax.",
-        "jdk.",
-        "sun.",
-        "com.sun.",
-        "kotlin.",
-        "kotlinx.",
-        "scala.",
-        "clojure.",
-        "android.",
-        "androidx.",
-        "dalvik.",
-        "libcore.",
-        "com.google.common.",
-        "com.github.benmanes.caffeine.",
-        "org.apache.commons.collections",
-        "org.eclipse.collections.",
-        "it.unimi.dsi.fastutil.",
-        NULL,
-    };
-    return has_any_prefix(name, prefixes) ||
-           (!strchr(name, '.') && g_str_has_suffix(name, "[]") && g_ascii_islower(*name));
+    return &runtime_described("java")->names;
 }
 
 static enum heap_kind instance_kind(const struct java_classes *classes,
@@ -257,16 +234,13 @@ static enum heap_kind instance_kind(const struct java_classes *classes,
 {
     if (g_str_has_suffix(class->name, "[]"))
         return KIND_ARRAY;
-    if (g_str_equal(class->name, "java.lang.String"))
+    if (names_match(known_names()->strings, class->name))
         return KIND_STRING;
-    if (strstr(class->name, "$$Lambda"))
+    if (names_match(known_names()->closures, class->name))
         return KIND_CLOSURE;
     if (extends(classes, class, "java.lang.Thread"))
         return KIND_SCOPE;
-    bool is_box = g_str_has_prefix(class->name, "java.lang.") &&
-                  (extends(classes, class, "java.lang.Number") ||
-                   g_str_equal(class->name, "java.lang.Character"));
-    return is_box ? KIND_BOXED : KIND_OBJECT;
+    return names_match(known_names()->boxes, class->name) ? KIND_BOXED : KIND_OBJECT;
 }
 
 static void describe_type(struct java_classes *classes, uint32_t number,
@@ -288,7 +262,7 @@ static void describe_type(struct java_classes *classes, uint32_t number,
         described = (struct heap_type){ .name = type.class->name,
                                         .kind = instance_kind(classes, type.class) };
     }
-    described.library = !type.class || is_library(type.class->name);
+    described.library = !type.class || names_match(known_names()->library, type.class->name);
     heap_builder_describe_type(classes->heap, number, &described);
     if (anchor)
         heap_builder_anchor_type(classes->heap, number, anchor->id);

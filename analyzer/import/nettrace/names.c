@@ -83,32 +83,18 @@ static char *spell_type(const char *name)
     return g_string_free(spelled, false);
 }
 
-/* Nothing but the name comes with an allocation, so the commonest are told by that. */
 static const char *kind_of(const struct clr_type *type, const struct heap_type *described)
 {
-    static const char *const values[] = {
-        "System.Boolean",  "System.Byte",     "System.SByte",          "System.Char",
-        "System.Int16",    "System.UInt16",   "System.Int32",          "System.UInt32",
-        "System.Int64",    "System.UInt64",   "System.IntPtr",         "System.UIntPtr",
-        "System.Single",   "System.Double",   "System.Decimal",        "System.Guid",
-        "System.DateTime", "System.TimeSpan", "System.DateTimeOffset", NULL
-    };
-    static const char *const generic_values[] = { "System.ValueTuple<", "Enumerator<",
-                                                  "System.Collections.Generic.KeyValuePair<",
-                                                  NULL };
-    static const char *const delegates[] = { "System.Action",       "System.Func<",
-                                             "System.Predicate<",   "System.Comparison<",
-                                             "System.EventHandler", NULL };
+    const struct runtime_names *known = &runtime_described("dotnet")->names;
 
     if (described->kind == KIND_ARRAY)
         return "plain";
     if (described->kind == KIND_STRING)
         return "string";
-    if (type->is_value || g_strv_contains(values, type->name) ||
-        has_any_prefix(type->name, generic_values))
+    if (type->is_value || names_match(known->boxes, type->name))
         return "boxed";
     if (type->is_delegate || described->kind == KIND_CLOSURE ||
-        has_any_prefix(type->name, delegates))
+        names_match(known->delegates, type->name))
         return "closure";
     return "plain";
 }

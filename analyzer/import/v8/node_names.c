@@ -16,60 +16,14 @@ struct namer {
     } recent[RECENT_TYPES];
 };
 
-static bool is_built_in(const char *name)
+static const struct runtime_names *known_names(void)
 {
-    static const char *const prefixes[] = { "system / ", "global", "Window", "Node / ", NULL };
-    static const char *const names[] = {
-        "Object",
-        "Array",
-        "Map",
-        "Set",
-        "WeakMap",
-        "WeakSet",
-        "WeakRef",
-        "FinalizationRegistry",
-        "Promise",
-        "Generator",
-        "AsyncGenerator",
-        "Proxy",
-        "ArrayBuffer",
-        "SharedArrayBuffer",
-        "DataView",
-        "Buffer",
-        "Date",
-        "Error",
-        "String",
-        "Number",
-        "Arguments",
-        "Module",
-        "BuiltinModule",
-        "NativeModule",
-        "process",
-        "EventEmitter",
-        "Timeout",
-        "TimersList",
-        "PriorityQueue",
-        "SafeMap",
-        "SafeSet",
-        "SafeWeakMap",
-        "FastBuffer",
-        NULL,
-    };
-    static const char *const typed_arrays[] = { "Int", "Uint", "Float", "BigInt", "BigUint", NULL };
-    return has_any_prefix(name, prefixes) || g_strv_contains(names, name) ||
-           (has_any_prefix(name, typed_arrays) && g_str_has_suffix(name, "Array"));
+    return &runtime_described("v8")->names;
 }
 
 static enum heap_kind object_kind(const char *name)
 {
-    static const char *const scopes[] = { "system / Context",
-                                          "system / NativeContext",
-                                          "global /",
-                                          "Window /",
-                                          "Window [",
-                                          "global [",
-                                          NULL };
-    if (has_any_prefix(name, scopes) || g_str_equal(name, "global"))
+    if (names_match(known_names()->scopes, name))
         return KIND_SCOPE;
     return g_str_equal(name, "Array")    ? KIND_ARRAY
            : g_str_equal(name, "Object") ? KIND_UNTYPED
@@ -94,7 +48,7 @@ static struct heap_type describe(enum v8_node_type type, const char *type_name, 
         drop_attributes(name);
         described.name = name;
         described.kind = object_kind(name);
-        described.library = type == V8_NATIVE || is_built_in(name);
+        described.library = type == V8_NATIVE || names_match(known_names()->library, name);
     } else if (type == V8_CLOSURE) {
         described = (struct heap_type){ "Function", .kind = KIND_CLOSURE, .library = true };
         described.title = *text = name && *name ? g_strdup_printf("function %s", name) : NULL;

@@ -78,8 +78,9 @@ struct heap_type {
     const char *name;
     const char *title; /* a closer name, as "class Main" for a java.lang.Class; or NULL */
     enum heap_kind kind;
-    bool library;  /* belongs to the runtime or its standard library, not to the program */
-    double weight; /* objects that each one stands for in a sampled dump; 0 means 1 */
+    bool library;    /* belongs to the runtime or its standard library, not to the program */
+    double weight;   /* objects that each one stands for in a sampled dump; 0 means 1 */
+    bool is_context; /* not stored: set from the runtime's description when a heap is opened */
 };
 
 /* A reference's name and kind. `name` is "[]" for an array element, and NULL if not recorded. */
@@ -155,8 +156,8 @@ static inline const char *heap_type_title(const struct heap_type *type)
     return type->title ? type->title : type->name;
 }
 
-/* Whether it is V8's store for the variables that closures share. */
+/* Whether it is a store for the variables that closures share. */
 static inline bool heap_type_is_context(const struct heap_type *type)
 {
-    return strncmp(heap_type_title(type), "system / Context", strlen("system / Context")) == 0;
+    return type->is_context;
 }

@@ -22,7 +22,8 @@ static const char *name_of(struct gatherer *gatherer, const struct profile *prof
 
 static bool is_large(const struct gatherer *gatherer, const struct profile_entry *entry)
 {
-    return (double)entry->sum.bytes / entry->sum.count >= gatherer->large_bytes;
+    return gatherer->large_bytes > 0 &&
+           (double)entry->sum.bytes / entry->sum.count >= gatherer->large_bytes;
 }
 
 /* Each of these gives a site's bytes of one sort. */
@@ -154,7 +155,8 @@ static struct sequence_evidence worst_runs(struct gatherer *gatherer, const stru
             stacks_site(stacks, stack)->label == stacks_site(stacks, worst)->label)
             add_runs(&sum, RUNS(stack));
     }
-    g_autofree char *site = gatherer->evidence->runtime == RUNTIME_LIBGC && worst
+    /* Where names do not tell the library from the program, the nearest callers are given too. */
+    g_autofree char *site = !gatherer->evidence->runtime->names.library && worst
                                 ? stacks_describe(stacks, worst, 0, 3)
                                 : g_strdup(gather_site(gatherer, worst));
     const char *type = g_hash_table_lookup(profile->type_names, GUINT_TO_POINTER(sum.type));
@@ -238,7 +240,7 @@ void gather_allocations(struct gatherer *gatherer)
         return;
 
     double threshold = gather_fact(gatherer, "loh_threshold_bytes");
-    gatherer->large_bytes = isnan(threshold) ? 85000 : threshold;
+    gatherer->large_bytes = threshold > 0 ? threshold : evidence->runtime->large_object_bytes;
     all->exact = period_has(period, CAPABILITY_EXACT_ALLOCATIONS);
 
     g_autofree struct stack_totals *totals = gather_samples(gatherer, sites);

@@ -43,20 +43,25 @@ static void gather_reasons(struct gatherer *gatherer)
         all->count++;
         with_reason += past->reason != NULL;
         without_reason += !past->reason && !past->background;
-        all->gen1_count += past->generation == GEN1;
+        all->background_count += past->background;
         all->allocation_ns += past->induced ? 0 : ns;
         count_with_time(past->generation < GEN2, ns, &all->young_count, &all->young_ns);
         count_with_time(past->generation == GEN2, ns, &all->full_count, &all->full_ns);
         count_with_time(blocking_full, ns, &all->blocking_full_count, &all->blocking_full_ns);
         count_with_time(past->induced, ns, &all->induced_count, &all->induced_ns);
         count_with_time(is_for_large_object(past->reason), ns, &all->large_count, &all->large_ns);
-        tally_add(full_reasons, blocking_full ? past->reason : NULL, 1);
+        if (!blocking_full)
+            continue;
+        tally_add(full_reasons, past->reason, 1);
+        all->blocking_full_induced_ns += past->induced ? ns : 0;
+        all->blocking_full_large_ns += is_for_large_object(past->reason) ? ns : 0;
+        all->blocking_full_pressure_ns += g_strcmp0(past->reason, "MemoryPressure") == 0 ? ns : 0;
     }
     all->full_reason = tally_worst(gatherer, full_reasons);
     /* The kernel sees no reason for a concurrent cycle, and no large allocation. */
     if (with_reason == 0 ? all->count > 0 : without_reason > 0)
         all->induced_count = all->large_count = NAN;
-    if (!tells_details(gatherer->evidence->runtime))
+    if (!gatherer->evidence->runtime->records.details)
         all->large_count = NAN;
     if (all->induced_count != 0)
         gather_inducer(gatherer);
@@ -97,8 +102,7 @@ static void gather_phases(struct gatherer *gatherer)
 
     all->card_ns = sums_total(history_phase(phases, "cards").young_ns);
     all->card_bytes = sums_total(history_phase(phases, "cards").young_bytes);
-    /* .NET's phase of that name also visits the cards, and so says little about the objects. */
-    if (g_hash_table_size(phases) > 0 && gatherer->evidence->runtime == RUNTIME_LIBGC)
+    if (g_hash_table_size(phases) > 0 && gatherer->evidence->runtime->records.relocation)
         all->relocate_ns = history_phase(phases, "relocate").ns.total;
 }
 
@@ -125,11 +129,6 @@ static void gather_work(struct gatherer *gatherer)
 }
 
 // clang-format off
-/* .NET's own, which no program can dispose of. The first two come back after every collection. */
-#define RUNTIME_FINALIZERS \
-    "(SELECT id FROM timeline_types WHERE process = ?1 AND (name GLOB 'Container<*,*>'" \
-    " OR name GLOB '*Gen2GcCallback' OR name GLOB '*DynamicResolver' OR name GLOB '*DestroyScout'))"
-
 /* Finalizers are counted over the whole recording. Where suppressions are not told, every run
  * counts as a forgotten one. */
 static void gather_forgotten(struct gatherer *gatherer)
@@ -137,14 +136,21 @@ static void gather_forgotten(struct gatherer *gatherer)
     struct finalizer_evidence *finalizers = &gatherer->evidence->finalizers;
     bool has_suppressions = period_has(&gatherer->period, CAPABILITY_SUPPRESSIONS);
 
-    ASK_NAMED(gatherer,
-              "SELECT " TYPE_NAME("f.type") ", finalized, ifnull(suppressed, 0), queued_bytes, run_ns"
-              " FROM (SELECT *, max(ifnull(queued, 0), ifnull(run, 0)) AS finalized FROM finalizers"
-              "  WHERE process = ?1 AND (queued NOT NULL OR type NOT IN " RUNTIME_FINALIZERS ")) f"
-              " ORDER BY finalized >= " G_STRINGIFY(LEAST_FINALIZED)
-              " AND 9.0 * finalized > ifnull(suppressed, 0) DESC, finalized DESC",
-              &finalizers->forgotten_type, &finalizers->finalized, &finalizers->suppressed,
-              &finalizers->finalized_bytes, &finalizers->run_ns);
+    g_autoptr(sqlite3_stmt) types = gather_query(gatherer,
+        "SELECT " TYPE_NAME("f.type") ", finalized, ifnull(suppressed, 0), queued_bytes, run_ns"
+        " FROM (SELECT *, max(ifnull(queued, 0), ifnull(run, 0)) AS finalized FROM finalizers"
+        "  WHERE process = ?1) f ORDER BY finalized >= " G_STRINGIFY(LEAST_FINALIZED)
+        " AND 9.0 * finalized > ifnull(suppressed, 0) DESC, finalized DESC");
+    while (isnan(finalizers->finalized) && gather_next(gatherer, types)) {
+        const char *type = (const char *)sqlite3_column_text(types, 0);
+        if (names_match(gatherer->evidence->runtime->names.own_finalizable, type))
+            continue;
+        finalizers->forgotten_type = gather_keep(gatherer, type);
+        finalizers->finalized = gather_column(types, 1);
+        finalizers->suppressed = gather_column(types, 2);
+        finalizers->finalized_bytes = gather_column(types, 3);
+        finalizers->run_ns = gather_column(types, 4);
+    }
     ASK(gatherer,
         "SELECT iif(EXISTS (SELECT 1 FROM facts WHERE process = ?1 AND name = '" FACT_KEPT_FROM "'),"
         " max(number), count(*)) FROM collections WHERE process = ?1", &finalizers->collections);

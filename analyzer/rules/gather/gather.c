@@ -1,6 +1,7 @@
 #include "analyzer/rules/gather/gather.h"
 
 #include "analyzer/analysis/together.h"
+#include "analyzer/model/timeline/kernel.h"
 
 sqlite3_stmt *gather_query(struct gatherer *gatherer, const char *sql)
 {
@@ -86,22 +87,21 @@ struct culprit tally_worst(struct gatherer *gatherer, GHashTable *tally)
     return (struct culprit){ gather_keep(gatherer, worst.name), worst.amount };
 }
 
-static bool is_library(const struct named_frame *site)
+static bool is_library(const struct runtime_description *runtime, const struct named_frame *site)
 {
-    const char *function = site->frame.function;
-    return !function || g_str_has_prefix(function, "System.") ||
-           g_str_has_prefix(function, "Microsoft.");
+    return !site->frame.function || names_match(runtime->names.library, site->frame.function);
 }
 
 const char *gather_site(struct gatherer *gatherer, uint32_t stack)
 {
     const struct stacks *stacks = gatherer->stacks;
     const struct named_frame *site = stacks_site(stacks, stack);
+    const struct runtime_description *runtime = gatherer->evidence->runtime;
     uint32_t own = stack;
 
-    while (own && is_library(stacks_site(stacks, own)))
+    while (own && is_library(runtime, stacks_site(stacks, own)))
         own = stacks_caller(stacks, own);
-    if (!site->frame.function && (!stack || gatherer->evidence->runtime == RUNTIME_DOTNET))
+    if (!site->frame.function && (!stack || runtime->records.stub_frames))
         return own ? gather_keep(gatherer, stacks_site(stacks, own)->label) : NULL;
     return own && own != stack
                ? gather_name(gatherer, "%s <- %s", site->label, stacks_site(stacks, own)->label)
@@ -134,22 +134,32 @@ const char *gather_name(struct gatherer *gatherer, const char *format, ...)
 
 static void gather_process(struct gatherer *gatherer)
 {
-    static const char *const runtimes[RUNTIMES] = { [RUNTIME_LIBGC] = "libgc",
-                                                    [RUNTIME_DOTNET] = "dotnet",
-                                                    [RUNTIME_JAVA] = "java",
-                                                    [RUNTIME_V8] = "v8" };
-    const char *runtime;
     double incomplete;
 
-    ASK_NAMED(gatherer,
-              "SELECT runtime, EXISTS (SELECT 1 FROM warnings WHERE incomplete"
-              " AND ifnull(process, ?1) = ?1) FROM processes WHERE id = ?1",
-              &runtime, &incomplete);
+    ASK(gatherer, "SELECT 1 FROM warnings WHERE incomplete AND ifnull(process, ?1) = ?1",
+        &incomplete);
     gatherer->evidence->incomplete = incomplete > 0;
-    for (int i = RUNTIME_LIBGC; i < RUNTIMES; i++) {
-        if (g_strcmp0(runtime, runtimes[i]) == 0)
-            gatherer->evidence->runtime = i;
-    }
+    if (!gatherer->error)
+        gatherer->evidence->runtime =
+            catalog_runtime(gatherer->period.store, gatherer->period.process);
+}
+
+static void gather_circumstances(struct gatherer *gatherer)
+{
+    const struct period *period = &gatherer->period;
+    struct evidence *evidence = gatherer->evidence;
+    const struct collection_evidence *all = &evidence->collections;
+    if (gatherer->error)
+        return;
+
+    evidence->circumstances =
+        (period_fact(period, "server") > 0 ? SERVER_GC : 0) |
+        (period_fact(period, "background") == 0 ? BACKGROUND_GC_OFF : 0) |
+        (all->count > 0 && all->background_count == all->count ? ONLY_CONCURRENT_GC : 0) |
+        (evidence->memory.heap_limit_bytes > 0 ? HEAP_LIMIT : 0) |
+        (evidence->allocations.bytes > 0 ? HAS_ALLOCATIONS : 0) |
+        (isnan(evidence->heap.bytes) ? 0 : HAS_SNAPSHOT) |
+        (period_has(period, CAPABILITY_KERNEL) ? HAS_KERNEL_VIEW : 0);
 }
 
 enum part { PART_HEAP, PART_PAUSES, PART_COLLECTIONS, PART_ALLOCATIONS, PART_MEMORY, PART_COUNT };
@@ -205,8 +215,7 @@ static void gather_parts(struct gatherer *gatherer, const struct scope *scope, b
     if (!gatherer->error &&
         !ask_together(scope, has_timeline ? PART_COUNT : 1, gather_part, &parts, &error))
         gatherer->error = g_steal_pointer(&error);
-    /* A .NET dump is a trace too, of the one collection that makes it. */
-    evidence->growth.watched = parts.has_collections && (evidence->runtime != RUNTIME_DOTNET ||
+    evidence->growth.watched = parts.has_collections && (!evidence->runtime->dumps.are_traces ||
                                                          evidence->collections.count > 0);
 }
 
@@ -274,6 +283,7 @@ bool evidence_gather(const struct scope *scope, const struct scope *earlier, str
     gather_parts(&gatherer, &picked, has_timeline, heap);
     if (heap && !gatherer.error)
         gather_snapshots(&gatherer, heap, earlier);
+    gather_circumstances(&gatherer);
     if (gatherer.error)
         g_propagate_error(error, gatherer.error);
     return !gatherer.error;

@@ -22,6 +22,27 @@ static void add_up_holders(const struct table *piles, const char *kind, double a
     }
 }
 
+/* The part of the listed duplicates that are strings. The others are arrays. */
+static double string_share(const struct heap *heap, const struct table *piles)
+{
+    g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
+    double all_bytes = 0, string_bytes = 0;
+
+    for (uint32_t type = 0; type < heap->type_count; type++) {
+        if (heap->types[type].kind == KIND_STRING)
+            g_hash_table_add(strings, (char *)heap->types[type].name);
+    }
+    for (size_t row = 0; row < piles->row_count; row++) {
+        if (g_strcmp0(table_get(piles, row, "kind").text, "duplicates") != 0)
+            continue;
+        double bytes = cell_number(table_get(piles, row, "wasted_bytes"));
+        all_bytes += bytes;
+        string_bytes +=
+            g_hash_table_contains(strings, table_get(piles, row, "type").text) ? bytes : 0;
+    }
+    return all_bytes > 0 ? string_bytes / all_bytes : 0;
+}
+
 static void gather_waste(struct gatherer *gatherer, struct heap *heap)
 {
     struct heap_evidence *found = &gatherer->evidence->heap;
@@ -37,17 +58,16 @@ static void gather_waste(struct gatherer *gatherer, struct heap *heap)
         return;
     add_up_holders(piles, "duplicates", found->duplicate_bytes, holders);
     add_up_holders(piles, "sparse", found->sparse_bytes, holders);
+    found->string_share = string_share(heap, piles);
     found->waster = tally_worst(gatherer, holders);
 }
 
-/* V8 boxes numbers as it sees fit, and a .gcdump does not mark boxes. */
 static void gather_boxes(struct gatherer *gatherer, const struct heap *heap)
 {
     struct culprit *boxed = &gatherer->evidence->heap.boxed;
-    enum runtime runtime = gatherer->evidence->runtime;
     uint64_t most = 0;
 
-    if (runtime != RUNTIME_JAVA && runtime != RUNTIME_LIBGC)
+    if (!heap->runtime->dumps.boxes)
         return;
     boxed->amount = 0;
     for (uint32_t type = 0; type < heap->type_count; type++) {
@@ -65,9 +85,9 @@ static double references_of(struct heap *heap, uint32_t node)
     return edges.end - edges.first;
 }
 
-/* V8 lists the elements and properties of an object twice: as its own, and in the store that has
+/* A dump may list an object's references twice: as its own, and in the backing store that has
  * them. This marks the routes of such stores, and gives the references in them. */
-static double find_v8_stores(struct heap *heap, bool *is_store)
+static double find_backing_stores(struct heap *heap, bool *is_store)
 {
     double references = 0;
 
@@ -75,7 +95,7 @@ static double find_v8_stores(struct heap *heap, bool *is_store)
         if (heap->types[heap_route_type(heap, number)].kind != KIND_ARRAY)
             continue;
         const char *via = heap_label(heap, heap_route(heap, number).label)->name;
-        is_store[number] = g_strcmp0(via, "elements") == 0 || g_strcmp0(via, "properties") == 0;
+        is_store[number] = names_match(heap->runtime->names.backing_stores, via);
     }
     for (uint32_t type = 0; type < heap->type_count; type++) {
         const struct heap_type_totals *totals = &heap->totals[type];
@@ -109,8 +129,8 @@ static void gather_connections(struct gatherer *gatherer, struct heap *heap)
 
     found->objects = (double)heap->node_count - 1;
     found->references = (double)heap->edge_count - references_of(heap, HEAP_ROOT);
-    if (gatherer->evidence->runtime == RUNTIME_V8)
-        found->references -= find_v8_stores(heap, is_store);
+    if (heap->runtime->names.backing_stores)
+        found->references -= find_backing_stores(heap, is_store);
     if (found->references <= DENSE_REFERENCES * found->objects)
         return;
 
@@ -131,7 +151,7 @@ static void gather_finalizer_queue(struct gatherer *gatherer, struct heap *heap)
     struct finalizer_evidence *finalizers = &gatherer->evidence->finalizers;
     uint64_t most = 0;
 
-    if (gatherer->evidence->runtime == RUNTIME_V8)
+    if (!heap->runtime->dumps.finalizer_queue)
         return;
     finalizers->waiting = 0;
     finalizers->waiting_bytes = (double)heap->held[HOLD_FINALIZER].bytes;

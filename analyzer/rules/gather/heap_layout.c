@@ -1,4 +1,4 @@
-/* The holes between the objects of a libgc snapshot, whose ids are addresses within known
+/* The holes between the objects of a snapshot whose ids are addresses within known
  * segments. A snapshot leaves garbage out, so all of it is taken off every figure of free space. */
 #include "analyzer/analysis/heap/all_ids.h"
 #include "analyzer/base/order.h"
@@ -192,7 +192,7 @@ void gather_heap_layout(struct gatherer *gatherer, struct heap *heap)
     struct space_map small, large;
 
     /* A full collection's own account is exact. */
-    if (evidence->runtime != RUNTIME_LIBGC || !isnan(evidence->fragmentation.small.idle_bytes))
+    if (!evidence->runtime->dumps.layout || !isnan(evidence->fragmentation.small.idle_bytes))
         return;
     load_segments(gatherer, heap, "soh", &small);
     load_segments(gatherer, heap, "loh", &large);

@@ -75,12 +75,13 @@ static const char *holder_name(struct gatherer *gatherer, struct heap *heap, uin
     return gather_field(gatherer, heap, type, label);
 }
 
-/* Whether the items are the modules that Node has loaded, or hang from them one by one. */
+/* Whether the items are the modules that the runtime has loaded, or hang from them one by one. */
 static bool is_loaded_code(const struct heap *heap, const struct heap_path *path)
 {
     for (guint i = 0; i < path->steps->len; i++) {
         if (steps_of(path)[i].count >= MANY_OBJECTS)
-            return g_str_equal(heap->types[steps_of(path)[i].type].name, "Module");
+            return names_match(heap->runtime->names.modules,
+                               heap->types[steps_of(path)[i].type].name);
     }
     return false;
 }
@@ -103,8 +104,7 @@ void gather_suspects(struct gatherer *gatherer, struct heap *heap)
             .bytes = (double)suspect->reached_bytes,
             .items = (double)suspect->item_count,
             .growth_share = NAN,
-            .is_loaded_code =
-                gatherer->evidence->runtime == RUNTIME_V8 && is_loaded_code(heap, path),
+            .is_loaded_code = is_loaded_code(heap, path),
         };
     }
 }

@@ -14,7 +14,7 @@ static bool is_full(const struct past_collection *past)
     return past->generation == GEN2 && !isnan(past->after_bytes);
 }
 
-/* .NET tells nothing of what it moves. */
+/* A compaction by a runtime that tells nothing of what it moves. */
 static bool is_untold_compaction(const struct past_collection *past)
 {
     return past->compacted > 0 && isnan(past->moved_bytes);
@@ -222,8 +222,7 @@ void gather_memory(struct gatherer *gatherer)
 
     gather_space(gatherer, GEN2, "soh", &evidence->fragmentation.small);
     gather_space(gatherer, GEN_LARGE, "loh", &evidence->fragmentation.large);
-    /* libgc has no nursery apart: gen0 fills the gaps in gen2. */
-    if (evidence->runtime == RUNTIME_LIBGC)
+    if (evidence->runtime->young_fills_old_gaps)
         evidence->fragmentation.small.idle_bytes -=
             fmin(fmax(memory->peak_gen0_bytes, 0), evidence->fragmentation.small.idle_bytes);
     gather_pins(gatherer);

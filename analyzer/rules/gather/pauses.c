@@ -30,11 +30,15 @@ static void gather_shares(struct gatherer *gatherer)
 }
 
 /* As "blocking gen2 ". */
-static char *describe_kind(const struct past_collection *past)
+static char *describe_kind(const struct gatherer *gatherer, const struct past_collection *past)
 {
-    g_autofree char *generation =
-        isnan(past->generation) ? NULL : g_strdup_printf("gen%.0f ", past->generation);
-    return g_strconcat(past->kind ? past->kind : "", past->kind ? " " : "", generation, NULL);
+    enum space_role role = past->generation == GEN0   ? SPACE_ROLE_YOUNG
+                           : past->generation == GEN1 ? SPACE_ROLE_AGING
+                                                      : SPACE_ROLE_OLD;
+    const struct space_description *space =
+        isnan(past->generation) ? NULL : runtime_space(gatherer->evidence->runtime, role);
+    return g_strconcat(past->kind ? past->kind : "", past->kind ? " " : "",
+                       space ? space->name : NULL, " ", NULL);
 }
 
 static guint hash_kind(const void *collection)
@@ -65,7 +69,7 @@ static void gather_costliest_kind(struct gatherer *gatherer)
             worst_ns = *ns;
         }
     }
-    g_autofree char *kind = worst ? describe_kind(worst) : NULL;
+    g_autofree char *kind = worst ? describe_kind(gatherer, worst) : NULL;
     gatherer->evidence->pauses.costliest_kind =
         worst ? (struct culprit){ gather_name(gatherer, "%scollections", kind), worst_ns }
               : (struct culprit){ NULL, NAN };
@@ -84,7 +88,8 @@ static void gather_longest(struct gatherer *gatherer)
         return;
 
     double number = longest->number;
-    g_autofree char *kind = describe_kind(longest);
+    g_autofree char *kind = describe_kind(gatherer, longest);
+    pauses->longest_was_induced = longest->induced;
     pauses->longest_collection =
         longest->reason
             ? gather_name(gatherer, "%scollection %.0f (%s)", kind, number, longest->reason)

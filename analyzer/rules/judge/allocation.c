@@ -51,14 +51,13 @@ static enum verdict judge_hot_allocation(const struct evidence *evidence, struct
 }
 
 const struct rule rule_hot_allocation = {
-    "hot-allocation",
-    "One site drives the collections",
-    judge_hot_allocation,
-    { "Take the allocation out of the loop: make the object once and reuse it, or pool it. "
-      "`gcscope allocations --by stack` shows the callers.",
-      [RUNTIME_DOTNET] =
-          "Take the allocation out of the loop: reuse or pool the object, make it a struct, or "
-          "work on a Span<T>. `gcscope allocations --by stack` shows the callers." },
+    .id = "hot-allocation",
+    .title = "One site drives the collections",
+    .judge = judge_hot_allocation,
+    .remedy = SENTENCES(ALWAYS(
+        "Take the allocation out of the loop: make the object once and reuse it, or pool it.")),
+    .see_more =
+        SENTENCES(WHEN(HAS_ALLOCATIONS, "`gcscope allocations --by stack` shows the callers.")),
 };
 
 static enum verdict judge_temporaries(const struct evidence *evidence, struct finding *finding)
@@ -67,9 +66,9 @@ static enum verdict judge_temporaries(const struct evidence *evidence, struct fi
     if (isnan(all->followed_bytes) || isnan(evidence->collections.count))
         return lacking(finding, NEED_LIFETIMES);
 
-    SAY(finding,
-        "%s, %s of all bytes, come from one site whose objects all but never outlive gen0.",
-        BYTES(all->temporaries.amount), SHARE(all->temporaries.amount, all->bytes));
+    SAY(finding, "%s, %s of all bytes, come from one site whose objects all but never outlive %s.",
+        BYTES(all->temporaries.amount), SHARE(all->temporaries.amount, all->bytes),
+        SPACE_TITLE(evidence, YOUNG));
     say_pauses(evidence, finding);
     finding->blame = all->temporaries.name;
     finding->cost_ns = pause_for(evidence, all->temporaries.amount);
@@ -77,11 +76,11 @@ static enum verdict judge_temporaries(const struct evidence *evidence, struct fi
 }
 
 const struct rule rule_temporaries = {
-    "temporaries",
-    "Temporaries need not be on the heap",
-    judge_temporaries,
-    { "These objects hardly outlive the call that makes them. Put them on the stack, pass them by "
-      "value, or reuse one." },
+    .id = "temporaries",
+    .title = "Temporaries need not be on the heap",
+    .judge = judge_temporaries,
+    .cause = "These objects hardly outlive the call that makes them.",
+    .remedy = SENTENCES(ALWAYS("Put them on the stack, pass them by value, or reuse one.")),
 };
 
 static enum verdict judge_kind(const struct evidence *evidence, const struct kind_evidence *kind,
@@ -104,7 +103,8 @@ static enum verdict judge_boxing(const struct evidence *evidence, struct finding
     const struct heap_evidence *heap = &evidence->heap;
     bool heap_is_boxes = heap->boxed.amount > 0.1 * heap->bytes && heap->boxed.amount >= MB;
 
-    if (evidence->runtime == RUNTIME_JAVA && isnan(heap->bytes))
+    if (evidence->runtime->dumps.boxes && isnan(heap->bytes) &&
+        !runtime_need(evidence->runtime, NEED_ALLOCATIONS))
         return lacking(finding, NEED_SNAPSHOT);
     if (!heap_is_boxes && (!isnan(evidence->allocations.boxed.bytes) || isnan(heap->boxed.amount)))
         return judge_kind(evidence, &evidence->allocations.boxed, "Boxed values", finding);
@@ -116,15 +116,11 @@ static enum verdict judge_boxing(const struct evidence *evidence, struct finding
 }
 
 const struct rule rule_boxing = {
-    "boxing",
-    "Values are boxed",
-    judge_boxing,
-    { "Keep small values unboxed: as tagged integers, as plain fields, or in an array of the value "
-      "type.",
-      [RUNTIME_DOTNET] = "Use generic collections and methods, so that structs are not passed as "
-                         "object or as an interface; give struct keys IEquatable<T>.",
-      [RUNTIME_JAVA] = "Use primitive arrays, primitive streams, or a collection made for "
-                       "primitives, in place of collections of wrappers." },
+    .id = "boxing",
+    .title = "Values are boxed",
+    .judge = judge_boxing,
+    .remedy = SENTENCES(ALWAYS("Keep small values unboxed: as tagged integers, as plain fields, or "
+                               "in an array of the value type.")),
 };
 
 static enum verdict judge_closures(const struct evidence *evidence, struct finding *finding)
@@ -133,12 +129,11 @@ static enum verdict judge_closures(const struct evidence *evidence, struct findi
 }
 
 const struct rule rule_closures = {
-    "closures",
-    "Closures are made on a hot path",
-    judge_closures,
-    { "Make the closure once, outside the loop, or pass what it captures as an argument.",
-      [RUNTIME_DOTNET] = "Make the lambda static and pass what it captures as an argument, cache "
-                         "the delegate, or replace LINQ with a loop here." },
+    .id = "closures",
+    .title = "Closures are made on a hot path",
+    .judge = judge_closures,
+    .remedy = SENTENCES(ALWAYS(
+        "Make the closure once, outside the loop, or pass what it captures as an argument.")),
 };
 
 /* A run among samples is real, since chance does not sort sizes. The lack of one proves little. */
@@ -181,13 +176,12 @@ static enum verdict judge_string_concatenation(const struct evidence *evidence,
 }
 
 const struct rule rule_string_concatenation = {
-    "string-concatenation",
-    "A string is built by copying",
-    judge_string_concatenation,
-    { "Each append copies all that came before. Use a builder: a buffer with room to spare, and "
-      "one copy at the end.",
-      [RUNTIME_DOTNET] =
-          "Each += copies all that came before. Use a StringBuilder, or string.Join." },
+    .id = "string-concatenation",
+    .title = "A string is built by copying",
+    .judge = judge_string_concatenation,
+    .cause = "Each append copies all that came before.",
+    .remedy =
+        SENTENCES(ALWAYS("Use a builder: a buffer with room to spare, and one copy at the end.")),
 };
 
 static enum verdict judge_growth_by_doubling(const struct evidence *evidence,
@@ -199,16 +193,15 @@ static enum verdict judge_growth_by_doubling(const struct evidence *evidence,
 
     SAY(finding, "One site grew a %s by doubling %s times over, through up to %s sizes.",
         runs->type, COUNT(runs->runs), COUNT(runs->longest_run));
-    /* Doubling is the right way to grow once to a size that nobody knew. .NET cannot record more
-     * than samples, which take in nearly every large array. */
-    return judge_runs(evidence, runs, 3, evidence->runtime == RUNTIME_DOTNET, finding);
+    /* Doubling is the right way to grow once to a size that nobody knew. Where there can only be
+     * samples they have to do, and they take in nearly every large array. */
+    return judge_runs(evidence, runs, 3, !evidence->runtime->records.every_allocation, finding);
 }
 
 const struct rule rule_growth_by_doubling = {
-    "growth-by-doubling",
-    "Arrays are regrown from small",
-    judge_growth_by_doubling,
-    { "Presize the array to its final length, or keep it and reset its count for the next use.",
-      [RUNTIME_DOTNET] = "Presize the collection (a capacity argument, or EnsureCapacity), or keep "
-                         "it and Clear it for the next use." },
+    .id = "growth-by-doubling",
+    .title = "Arrays are regrown from small",
+    .judge = judge_growth_by_doubling,
+    .remedy = SENTENCES(ALWAYS(
+        "Presize the array to its final length, or keep it and reset its count for the next use.")),
 };

@@ -32,26 +32,22 @@ static enum verdict judge_missed_dispose(const struct evidence *evidence, struct
     finding->blame = all->forgotten_type;
     finding->cost_ns = all->run_ns * fmin(evidence->collections.count / all->collections, 1);
     finding->cost_bytes = isnan(all->run_ns) ? all->finalized_bytes : NAN;
-    /* .NET itself finalizes some objects at every collection, and only a name tells them apart. */
-    double usual = (is_type_address(all->forgotten_type) ? 40 : 5) * all->collections;
+    /* A runtime itself finalizes some objects at every collection, and only a name tells them
+     * apart. */
+    double usual = (names_match(evidence->runtime->names.unnamed, all->forgotten_type) ? 40 : 5) *
+                   all->collections;
     bool is_habit =
         isnan(all->suppressed) ? all->finalized > usual : 9 * all->finalized > all->suppressed;
     return found_if(all->finalized >= LEAST_FINALIZED && is_habit);
 }
 
 const struct rule rule_missed_dispose = {
-    "missed-dispose",
-    "Objects are left to their finalizers",
-    judge_missed_dispose,
-    { "Such an object holds its resource until some later collection, and survives one more. "
-      "Dispose of it on every path, and call gcs_suppress_finalizer when you do.",
-      [RUNTIME_DOTNET] = "Such an object holds its resource until some later collection, and "
-                         "survives one more. Dispose of it with `using`, and call "
-                         "GC.SuppressFinalize in Dispose.",
-      [RUNTIME_JAVA] =
-          "Such an object holds its resource until some later collection, and survives "
-          "one more. Close it with try-with-resources, and replace finalize() with a "
-          "Cleaner." },
+    .id = "missed-dispose",
+    .title = "Objects are left to their finalizers",
+    .judge = judge_missed_dispose,
+    .cause =
+        "Such an object holds its resource until some later collection, and survives one more.",
+    .remedy = SENTENCES(ALWAYS("Dispose of it on every path.")),
 };
 
 static enum verdict judge_blocked_finalizer(const struct evidence *evidence,
@@ -73,13 +69,11 @@ static enum verdict judge_blocked_finalizer(const struct evidence *evidence,
 }
 
 const struct rule rule_blocked_finalizer = {
-    "blocked-finalizer",
-    "The finalizer queue is not draining",
-    judge_blocked_finalizer,
-    { "One thread runs every finalizer, so one that waits holds up the rest, with all that they "
-      "refer to. Take locks, sleeps and I/O out of finalizers, and dispose of objects so that "
-      "fewer need one.",
-      [RUNTIME_JAVA] = "One thread runs every finalizer, so one that waits holds up the rest. Look "
-                       "at the Finalizer thread with `jcmd PID Thread.print`, and take locks, "
-                       "sleeps and I/O out of finalize()." },
+    .id = "blocked-finalizer",
+    .title = "The finalizer queue is not draining",
+    .judge = judge_blocked_finalizer,
+    .cause = "One thread runs every finalizer, so one that waits holds up the rest, with all that "
+             "they refer to.",
+    .remedy = SENTENCES(ALWAYS("Take locks, sleeps and I/O out of finalizers, and dispose of "
+                               "objects so that fewer need one.")),
 };

@@ -15,7 +15,8 @@ static bool gen2_is_fragmented(const struct evidence *evidence)
 
 static void describe(const struct space_evidence *space, const char *name, struct finding *finding)
 {
-    SAY(finding, "%s holds %s of idle free space", name, BYTES(space->idle_bytes));
+    begin_with(finding, name);
+    SAY(finding, " holds %s of idle free space", BYTES(space->idle_bytes));
     if (space->live_bytes > 0)
         SAY(finding, " between %s of objects, %s of its size", BYTES(space->live_bytes),
             SHARE(space->idle_bytes, space->idle_bytes + space->live_bytes));
@@ -29,25 +30,24 @@ static enum verdict judge_loh_fragmentation(const struct evidence *evidence,
                                             struct finding *finding)
 {
     const struct space_evidence *space = &evidence->fragmentation.large;
+    if (!runtime_space(evidence->runtime, SPACE_ROLE_LARGE))
+        return lacking(finding, NEED_ANOTHER_RUNTIME);
     if (isnan(space->idle_bytes))
         return lacking(finding, NEED_FULL_COLLECTION);
 
-    describe(space, "The large object heap", finding);
+    describe(space, SPACE_TITLE(evidence, LARGE), finding);
     blame(finding, space->survivor ? space->survivor : evidence->allocations.hottest_large.name,
           NEED_ALLOCATIONS);
     return found_if(is_fragmented(space, 0.5));
 }
 
 const struct rule rule_loh_fragmentation = {
-    "loh-fragmentation",
-    "The large object heap is fragmented",
-    judge_loh_fragmentation,
-    { "Large objects do not move, so each survivor keeps the space around it. Make the long-lived "
-      "ones together, pool buffers in a few sizes, or call "
-      "gcs_collect_full(GCS_COLLECT_COMPACT_LARGE) at a quiet moment.",
-      [RUNTIME_DOTNET] = "Large objects do not move, so each survivor keeps the space around it. "
-                         "Rent buffers from ArrayPool<T>, or set DOTNET_GCConserveMemory or "
-                         "GCSettings.LargeObjectHeapCompactionMode." },
+    .id = "loh-fragmentation",
+    .title = "{large} is fragmented",
+    .judge = judge_loh_fragmentation,
+    .cause = "Large objects do not move, so each survivor keeps the space around it.",
+    .remedy =
+        SENTENCES(ALWAYS("Make the long-lived ones together, and pool buffers in a few sizes.")),
 };
 
 static enum verdict judge_gen2_fragmentation(const struct evidence *evidence,
@@ -57,10 +57,11 @@ static enum verdict judge_gen2_fragmentation(const struct evidence *evidence,
     if (isnan(holes->small.idle_bytes))
         return lacking(finding, NEED_FULL_COLLECTION);
 
-    describe(&holes->small, "Gen2", finding);
+    describe(&holes->small, SPACE_TITLE(evidence, OLD), finding);
     if (holes->pins > 0)
         SAY(finding, " Pinned objects: %s.", COUNT(holes->pins));
     bool is_pinned = holes->stranded_bytes > holes->small.idle_bytes / 2 && holes->pinner;
+    due_to(finding, DUE_TO_PINS, holes->stranded_bytes > holes->small.idle_bytes / 2);
     blame(finding,
           is_pinned               ? holes->pinner
           : holes->small.survivor ? holes->small.survivor
@@ -70,14 +71,12 @@ static enum verdict judge_gen2_fragmentation(const struct evidence *evidence,
 }
 
 const struct rule rule_gen2_fragmentation = {
-    "gen2-fragmentation",
-    "Gen2 is fragmented",
-    judge_gen2_fragmentation,
-    { "A few scattered survivors keep whole segments. Let them move: hold them from the heap, not "
-      "from an array on the stack or a pinned handle. After dropping much, call "
-      "gcs_collect_full(GCS_COLLECT_COMPACT) once.",
-      [RUNTIME_DOTNET] = "A few scattered survivors keep whole regions. Unpin them, and set "
-                         "DOTNET_GCConserveMemory, since background collections never compact." },
+    .id = "gen2-fragmentation",
+    .title = "{old} is fragmented",
+    .judge = judge_gen2_fragmentation,
+    .cause = "A few scattered survivors keep the space around them.",
+    .remedy = SENTENCES(ALWAYS("Make long-lived objects together, apart from short-lived ones."),
+                        WHEN(DUE_TO_PINS, "Unpin them, so that they can be moved.")),
 };
 
 static enum verdict judge_mixed_sizes(const struct evidence *evidence, struct finding *finding)
@@ -86,16 +85,18 @@ static enum verdict judge_mixed_sizes(const struct evidence *evidence, struct fi
     if (isnan(holes->small.idle_bytes))
         return lacking(finding, NEED_FULL_COLLECTION);
     if (!gen2_is_fragmented(evidence)) {
-        SAY(finding, "Gen2 is not fragmented.");
+        begin_with(finding, SPACE_TITLE(evidence, OLD));
+        SAY(finding, " is not fragmented.");
         return VERDICT_CLEAR;
     }
     if (isnan(holes->small.median_gap_bytes))
         return lacking(finding,
-                       evidence->runtime == RUNTIME_LIBGC ? NEED_DETAILS : NEED_ANOTHER_RUNTIME);
+                       evidence->runtime->records.free_gaps ? NEED_DETAILS : NEED_ANOTHER_RUNTIME);
     if (isnan(holes->request_bytes))
         return lacking(finding, NEED_ALLOCATIONS);
 
-    SAY(finding, "Gen2 has %s free, in gaps of typically %s, and the typical request is for %s.",
+    begin_with(finding, SPACE_TITLE(evidence, OLD));
+    SAY(finding, " has %s free, in gaps of typically %s, and the typical request is for %s.",
         BYTES(holes->small.idle_bytes), BYTES(holes->small.median_gap_bytes),
         BYTES(holes->request_bytes));
     finding->blame = holes->requester;
@@ -104,12 +105,12 @@ static enum verdict judge_mixed_sizes(const struct evidence *evidence, struct fi
 }
 
 const struct rule rule_mixed_sizes = {
-    "mixed-sizes",
-    "New objects do not fit the gaps",
-    judge_mixed_sizes,
-    { "The gaps that one size left are too small for the next. Allocate small long-lived objects "
-      "together, apart from short-lived buffers, and split large buffers into pieces of one "
-      "size." },
+    .id = "mixed-sizes",
+    .title = "New objects do not fit the gaps",
+    .judge = judge_mixed_sizes,
+    .cause = "The gaps that one size left are too small for the next.",
+    .remedy = SENTENCES(ALWAYS("Allocate small long-lived objects together, apart from short-lived "
+                               "buffers, and split large buffers into pieces of one size.")),
 };
 
 static enum verdict judge_pinning(const struct evidence *evidence, struct finding *finding)
@@ -131,12 +132,10 @@ static enum verdict judge_pinning(const struct evidence *evidence, struct findin
 }
 
 const struct rule rule_pinning = {
-    "pinning",
-    "Pins strand free space",
-    judge_pinning,
-    { "A pinned object keeps its whole segment. Take long-lived buffers from gcs_new_pinned, which "
-      "packs them together, and free a pinned handle as soon as the call that needs it returns.",
-      [RUNTIME_DOTNET] = "A pinned object keeps its whole region. Take long-lived buffers from "
-                         "GC.AllocateArray<T>(length, pinned: true) and pool them, and free a "
-                         "GCHandle as soon as the call that needs it returns." },
+    .id = "pinning",
+    .title = "Pins strand free space",
+    .judge = judge_pinning,
+    .cause = "A pinned object cannot move, so it keeps the space around it.",
+    .remedy = SENTENCES(ALWAYS("Make long-lived buffers together, and unpin an object as soon as "
+                               "the call that needs it returns.")),
 };

@@ -24,6 +24,21 @@ static inline int64_t whole(double figure)
 /* Adds to the finding's evidence. */
 #define SAY(finding, ...) g_string_append_printf((finding)->evidence, __VA_ARGS__)
 
+/* Sets a circumstance of the finding, for the advice to depend on. */
+static inline void due_to(struct finding *finding, enum circumstance circumstance, bool holds)
+{
+    finding->circumstances |= holds ? circumstance : 0;
+}
+
+/* What the runtime calls one of its spaces: SPACE_TITLE(evidence, OLD). */
+#define SPACE_TITLE(evidence, role) runtime_space_title((evidence)->runtime, SPACE_ROLE_##role)
+
+/* Adds a space's title as the first words of a sentence. */
+static inline void begin_with(struct finding *finding, const char *title)
+{
+    SAY(finding, "%c%s", g_ascii_toupper(*title), title + 1);
+}
+
 static inline enum verdict found_if(bool found)
 {
     return found ? VERDICT_FOUND : VERDICT_CLEAR;
@@ -45,7 +60,7 @@ static inline void blame(struct finding *finding, const char *name, enum need ne
 /* For a rule that reads collections, when one of their figures is missing. */
 static inline enum verdict lacking_details(const struct evidence *evidence, struct finding *finding)
 {
-    if (!tells_details(evidence->runtime))
+    if (!evidence->runtime->records.details)
         return lacking(finding, NEED_ANOTHER_RUNTIME);
     return lacking(finding, isnan(evidence->collections.count) ? NEED_COLLECTIONS
                             : evidence->collections.count == 0 ? NEED_MORE_COLLECTIONS
@@ -77,8 +92,8 @@ static inline enum verdict with_few_collections(const struct evidence *evidence,
 static inline enum verdict with_few_details(const struct evidence *evidence,
                                             struct finding *finding)
 {
-    return !tells_details(evidence->runtime) ? lacking_details(evidence, finding)
-                                             : with_few_collections(evidence, finding);
+    return !evidence->runtime->records.details ? lacking_details(evidence, finding)
+                                               : with_few_collections(evidence, finding);
 }
 
 static inline bool has_many_collections(const struct evidence *evidence)

@@ -98,20 +98,15 @@ static enum verdict judge_leak(const struct evidence *evidence, struct finding *
 }
 
 const struct rule rule_leak = {
-    "leak",
-    "The live heap keeps growing",
-    judge_leak,
-    { "Something keeps these objects reachable: remove them from the list, table or listener that "
-      "holds them, or give it a size limit. On snapshots, `gcscope diff --by path` and "
-      "`gcscope why` name the holder.",
-      [RUNTIME_DOTNET] = "Something keeps these objects reachable: unsubscribe event handlers, "
-                         "dispose of timers, and give static caches a size limit. On dumps, "
-                         "`gcscope diff --by path` and `gcscope why` name the holder.",
-      [RUNTIME_JAVA] = "That path keeps these objects reachable: remove listeners, call "
-                       "ThreadLocal.remove on pooled threads, and give caches a size limit. "
-                       "`gcscope diff --by path` lists all that grew.",
-      [RUNTIME_V8] = "That path keeps these objects reachable: remove listeners, clear timers, and "
-                     "give caches a size limit. `gcscope diff --by path` lists all that grew." },
+    .id = "leak",
+    .title = "The live heap keeps growing",
+    .judge = judge_leak,
+    .cause = "Something keeps these objects reachable.",
+    .remedy = SENTENCES(ALWAYS(
+        "Remove them from the list, table or listener that holds them, or give it a size limit.")),
+    .see_more =
+        SENTENCES(WHEN(HAS_SNAPSHOT, "`gcscope why` shows what holds a type, and `gcscope diff "
+                                     "--by path` on two snapshots lists all that grew.")),
 };
 
 static bool grows(const struct suspect_evidence *suspect)
@@ -179,9 +174,10 @@ static enum verdict judge_leak_suspect(const struct evidence *evidence, struct f
 }
 
 const struct rule rule_leak_suspect = {
-    "leak-suspect",
-    "One holder dominates the heap",
-    judge_leak_suspect,
-    { "If it is not meant to be this large, remove its items when they are finished with, give it "
-      "a size limit, or hold them weakly. `gcscope leaks` lists every suspect." },
+    .id = "leak-suspect",
+    .title = "One holder dominates the heap",
+    .judge = judge_leak_suspect,
+    .remedy = SENTENCES(ALWAYS("If it is not meant to be this large, remove its items when they "
+                               "are finished with, give it a size limit, or hold them weakly.")),
+    .see_more = SENTENCES(ALWAYS("`gcscope leaks` lists every suspect.")),
 };

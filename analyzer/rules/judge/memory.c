@@ -11,7 +11,7 @@ static enum verdict judge_wasted_space(const struct evidence *evidence, struct f
     double wasted_bytes = fmax(heap->duplicate_bytes, 0) + fmax(heap->sparse_bytes, 0);
 
     if (isnan(heap->duplicate_bytes) && isnan(heap->sparse_bytes))
-        return lacking(finding, isnan(heap->bytes) && evidence->runtime != RUNTIME_DOTNET
+        return lacking(finding, isnan(heap->bytes) && evidence->runtime->dumps.contents
                                     ? NEED_SNAPSHOT
                                     : NEED_ANOTHER_RUNTIME);
     SAY(finding, "%s of the heap is wasted:", SHARE(wasted_bytes, heap->bytes));
@@ -28,22 +28,24 @@ static enum verdict judge_wasted_space(const struct evidence *evidence, struct f
         SAY(finding, " No one holder has a fifth of it.");
     }
     finding->cost_bytes = wasted_bytes;
+    double string_bytes = heap->duplicate_bytes * heap->string_share;
+    due_to(finding, DUE_TO_EQUAL_STRINGS, string_bytes >= wasted_bytes / 4);
+    due_to(finding, DUE_TO_EQUAL_ARRAYS, heap->duplicate_bytes - string_bytes >= wasted_bytes / 4);
+    due_to(finding, DUE_TO_EMPTY_SLOTS, heap->sparse_bytes >= wasted_bytes / 4);
     /* A runtime's own start-up leaves about a sixth of a small heap like this. */
     double least_share = wasted_bytes >= 2 * MB ? 0.1 : 0.25;
     return found_if(wasted_bytes > least_share * heap->bytes && wasted_bytes >= MB / 2);
 }
 
 const struct rule rule_wasted_space = {
-    "wasted-space",
-    "Duplicates and empty slots",
-    judge_wasted_space,
-    { "Intern equal strings and arrays so that they share one copy, and size arrays to what they "
-      "hold. `gcscope waste` lists them.",
-      [RUNTIME_JAVA] =
-          "Share equal strings (String.intern, or -XX:+UseStringDeduplication), and call "
-          "trimToSize or make collections on first use. `gcscope waste` lists them.",
-      [RUNTIME_V8] = "Share equal strings through a Map, and size arrays to what they hold. "
-                     "`gcscope waste` lists them." },
+    .id = "wasted-space",
+    .title = "Duplicates and empty slots",
+    .judge = judge_wasted_space,
+    .remedy =
+        SENTENCES(WHEN(DUE_TO_EQUAL_STRINGS, "Intern equal strings, so that they share one copy."),
+                  WHEN(DUE_TO_EQUAL_ARRAYS, "Let equal arrays share one copy."),
+                  WHEN(DUE_TO_EMPTY_SLOTS, "Size arrays to what they hold.")),
+    .see_more = SENTENCES(ALWAYS("`gcscope waste` lists them.")),
 };
 
 static enum verdict judge_native_memory(const struct evidence *evidence, struct finding *finding)
@@ -62,15 +64,12 @@ static enum verdict judge_native_memory(const struct evidence *evidence, struct 
 }
 
 const struct rule rule_native_memory = {
-    "native-memory",
-    "Memory grows outside the heap",
-    judge_native_memory,
-    { "The collector cannot see or free this. Free what is taken with malloc or mmap; if objects "
-      "own it, dispose of them, and declare it with gcs_add_memory_pressure. A malloc profiler "
-      "such as heaptrack finds the site.",
-      [RUNTIME_DOTNET] = "The collector cannot see or free this. Dispose of what owns native "
-                         "memory (streams, images, SafeHandles), pair each NativeMemory.Alloc with "
-                         "Free, and look for threads or assemblies that pile up." },
+    .id = "native-memory",
+    .title = "Memory grows outside the heap",
+    .judge = judge_native_memory,
+    .cause = "The collector cannot see or free this.",
+    .remedy = SENTENCES(ALWAYS("Free what is taken with malloc or mmap, and dispose of the objects "
+                               "that own it. A malloc profiler such as heaptrack finds the site.")),
 };
 
 static enum verdict judge_commit_churn(const struct evidence *evidence, struct finding *finding)
@@ -86,6 +85,7 @@ static enum verdict judge_commit_churn(const struct evidence *evidence, struct f
     finding->blame = bytes > 2 * fmax(memory->recommitted_bytes, 0) ? "mappings outside the heap"
                      : evidence->collections.induced_count >= 3 ? evidence->collections.inducer.name
                                                                 : NULL;
+    due_to(finding, DUE_TO_CALLS, evidence->collections.induced_count >= 3);
     finding->cost_ns = bytes * COMMIT_NS_PER_BYTE;
     return found_if(bytes > 4 * size_bytes &&
                     bytes > size_bytes * evidence->elapsed_ns / (60 * SECOND) &&
@@ -93,15 +93,12 @@ static enum verdict judge_commit_churn(const struct evidence *evidence, struct f
 }
 
 const struct rule rule_commit_churn = {
-    "commit-churn",
-    "Memory is given back and taken again",
-    judge_commit_churn,
-    { "Every page that comes back is faulted in and zeroed. Keep buffers between bursts of work, "
-      "and do not force the heap to shrink.",
-      [RUNTIME_LIBGC] = "Every page that comes back is faulted in and zeroed. Keep buffers between "
-                        "bursts of work, and do not shrink the heap with gcs_collect_full.",
-      [RUNTIME_DOTNET] = "Every page that comes back is faulted in and zeroed. Pool large buffers, "
-                         "avoid GCCollectionMode.Aggressive, or set DOTNET_GCRetainVM=1." },
+    .id = "commit-churn",
+    .title = "Memory is given back and taken again",
+    .judge = judge_commit_churn,
+    .cause = "Every page that comes back is faulted in and zeroed.",
+    .remedy = SENTENCES(ALWAYS("Keep buffers between bursts of work."),
+                        WHEN(DUE_TO_CALLS, "Do not force the heap to shrink.")),
 };
 
 static enum verdict judge_memory_pressure(const struct evidence *evidence, struct finding *finding)
@@ -132,17 +129,12 @@ static enum verdict judge_memory_pressure(const struct evidence *evidence, struc
 }
 
 const struct rule rule_memory_pressure = {
-    "memory-pressure",
-    "Memory is nearly used up",
-    judge_memory_pressure,
-    { "Near its limit the collector runs ever more often, and then allocation fails. Shrink "
-      "caches, or raise the limit.",
-      [RUNTIME_LIBGC] = "Near its limit the collector runs ever more often, and then allocation "
-                        "fails. Shrink caches, or raise GCS_HEAP_LIMIT or the cgroup's limit. "
-                        "`gcscope record --snapshot oom` shows what fills the heap.",
-      [RUNTIME_DOTNET] =
-          "Near its limit the collector runs ever more often, and then allocation fails. Shrink "
-          "caches, or raise DOTNET_GCHeapHardLimit or the container's limit." },
+    .id = "memory-pressure",
+    .title = "Memory is nearly used up",
+    .judge = judge_memory_pressure,
+    .cause = "Near its limit the collector runs ever more often, and then allocation fails.",
+    .remedy = SENTENCES(ALWAYS("Keep less alive, or raise the limit.")),
+    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "`gcscope leaks` shows what fills the heap.")),
 };
 
 static enum verdict judge_oversized_gen0(const struct evidence *evidence, struct finding *finding)
@@ -152,12 +144,13 @@ static enum verdict judge_oversized_gen0(const struct evidence *evidence, struct
     if (isnan(memory->peak_gen0_bytes))
         return lacking_details(evidence, finding);
 
-    SAY(finding, "Gen0 grows to %s, and the heap to %s, though collections leave %s on average.",
+    begin_with(finding, SPACE_TITLE(evidence, YOUNG));
+    SAY(finding, " grows to %s, and the heap to %s, though collections leave %s on average.",
         BYTES(memory->peak_gen0_bytes), BYTES(memory->peak_heap_bytes),
         BYTES(memory->mean_after_bytes));
     if (!isnan(limit_bytes))
         SAY(finding, " The limit is %s.", BYTES(limit_bytes));
-    finding->blame = "the gen0 budget";
+    finding->blame = "the budget for new objects";
     finding->cost_bytes = memory->peak_gen0_bytes;
     if (memory->peak_gen0_bytes < fmax(48 * MB, 3 * memory->mean_after_bytes))
         return VERDICT_CLEAR;
@@ -167,12 +160,9 @@ static enum verdict judge_oversized_gen0(const struct evidence *evidence, struct
 }
 
 const struct rule rule_oversized_gen0 = {
-    "oversized-gen0",
-    "Gen0 takes memory that is scarce",
-    judge_oversized_gen0,
-    { "Most of this memory is garbage that waits for a collection. Lower GCS_GEN0_SIZE, or leave "
-      "it unset so that it adapts.",
-      [RUNTIME_DOTNET] =
-          "Most of this memory is garbage that waits for a collection. Lower or unset "
-          "DOTNET_GCgen0size, or use workstation GC or DOTNET_GCDynamicAdaptationMode=1." },
+    .id = "oversized-gen0",
+    .title = "{young} takes memory that is scarce",
+    .judge = judge_oversized_gen0,
+    .cause = "Most of this memory is garbage that waits for a collection.",
+    .remedy = SENTENCES(ALWAYS("Make {young} smaller.")),
 };

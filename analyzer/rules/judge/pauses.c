@@ -19,28 +19,23 @@ static enum verdict judge_pause_share(const struct evidence *evidence, struct fi
             SHARE(pauses->costliest_kind.amount, pauses->total_ns), pauses->costliest_kind.name);
     finding->blame = pauses->costliest_kind.name;
     finding->cost_ns = pauses->total_ns;
+    due_to(finding, DUE_TO_CALLS, evidence->collections.induced_ns > pauses->total_ns / 2);
     return found_if(pauses->busiest_share > HIGH_PAUSE_SHARE &&
                     pauses->total_ns >= LEAST_PAUSED_NS);
 }
 
 const struct rule rule_pause_share = {
-    "pause-share",
-    "Too much time paused",
-    judge_pause_share,
-    { "Pauses grow with what survives and with how often the heap fills. Update long-lived data in "
-      "place, allocate less on hot paths, or give the young generation more room.",
-      [RUNTIME_LIBGC] = "Pauses grow with what survives and with how often gen0 fills. Update "
-                        "long-lived data in place, or raise GCS_GEN0_SIZE. `gcscope pauses` shows "
-                        "the phases, and `gcscope allocations` whose objects survive.",
-      [RUNTIME_JAVA] = "Pauses grow with what survives and with how often the heap fills. Update "
-                       "long-lived data in place, allocate less on hot paths, or raise -Xmx. "
-                       "-Xlog:gc* shows what survives.",
-      [RUNTIME_V8] =
-          "Pauses grow with what survives and with how often the heap fills. Update long-lived "
-          "data in place, allocate less on hot paths, or raise --max-semi-space-size.",
-      [RUNTIME_DOTNET] = "Pauses grow with what survives and with how often gen0 fills. Update "
-                         "long-lived data in place, raise DOTNET_GCgen0size, or try server GC. "
-                         "`gcscope allocations` shows who allocates." },
+    .id = "pause-share",
+    .title = "Too much time paused",
+    .judge = judge_pause_share,
+    .cause = "Pauses grow with what survives and with how often the collector runs.",
+    .remedy = SENTENCES(
+        WHEN(DUE_TO_CALLS, "Remove the calls that ask for collections."),
+        WHEN(DUE_TO_FULL_HEAP, "The heap is nearly full, so keep less alive or give it more room."),
+        UNLESS(DUE_TO_CALLS | DUE_TO_FULL_HEAP, "Update long-lived data in place, allocate less on "
+                                                "hot paths, or give {young} more room.")),
+    .see_more = SENTENCES(ALWAYS("`gcscope pauses` shows where the time goes."),
+                          WHEN(HAS_ALLOCATIONS, "`gcscope allocations` shows who allocates.")),
 };
 
 static enum verdict judge_long_pause(const struct evidence *evidence, struct finding *finding)
@@ -56,27 +51,17 @@ static enum verdict judge_long_pause(const struct evidence *evidence, struct fin
         COUNT(pauses->count), TIME(LONG_PAUSE_NS), TIME(pauses->p99_ns));
     finding->blame = pauses->longest_collection;
     finding->cost_ns = pauses->over_limit_ns;
+    due_to(finding, DUE_TO_CALLS, pauses->longest_was_induced);
     return found_if(pauses->over_limit_count > 0);
 }
 
 const struct rule rule_long_pause = {
-    "long-pause",
-    "Long pause",
-    judge_long_pause,
-    { "A pause grows with the number of live objects that it visits. Keep bulk data in a few flat "
-      "arrays, not in many linked objects.",
-      [RUNTIME_JAVA] = "A pause grows with the number of live objects that it visits. Keep bulk "
-                       "data in primitive arrays, lower -XX:MaxGCPauseMillis, or use a concurrent "
-                       "collector (-XX:+UseZGC).",
-      [RUNTIME_V8] =
-          "A pause grows with the number of live objects that it visits. Keep bulk data in typed "
-          "arrays or Buffers, and leave the heap room below --max-old-space-size.",
-      [RUNTIME_LIBGC] = "A pause grows with the number of live objects that it visits. Keep bulk "
-                        "data in arrays without references, and leave GCS_BACKGROUND on. `gcscope "
-                        "collections --number N` tells that collection's story.",
-      [RUNTIME_DOTNET] = "A pause grows with the number of live objects that it visits. Keep bulk "
-                         "data in arrays of structs, leave concurrent GC on, and consider "
-                         "GCLatencyMode.SustainedLowLatency." },
+    .id = "long-pause",
+    .title = "Long pause",
+    .judge = judge_long_pause,
+    .cause = "A pause grows with the number of live objects that it visits.",
+    .remedy = SENTENCES(ALWAYS("Keep bulk data in a few flat arrays, not in many linked objects.")),
+    .see_more = SENTENCES(ALWAYS("`gcscope collections --number N` tells one collection's story.")),
 };
 
 static enum verdict judge_slow_suspension(const struct evidence *evidence, struct finding *finding)
@@ -101,18 +86,12 @@ static enum verdict judge_slow_suspension(const struct evidence *evidence, struc
 }
 
 const struct rule rule_slow_suspension = {
-    "slow-suspension",
-    "Threads are slow to stop",
-    judge_slow_suspension,
-    { "Every thread waits for the last one. Break up long stretches that reach no safe point, and "
-      "run no more busy threads than there are processors.",
-      [RUNTIME_LIBGC] = "Every thread waits for the last one. Do not block the suspend signal "
-                        "(SIGPWR), or wrap such code in gcs_blocking; and run no more busy threads "
-                        "than there are processors.",
-      [RUNTIME_DOTNET] =
-          "Every thread waits for the last one. Take [SuppressGCTransition] off slow "
-          "native calls, copy huge arrays in pieces, and run no more busy threads "
-          "than there are processors." },
+    .id = "slow-suspension",
+    .title = "Threads are slow to stop",
+    .judge = judge_slow_suspension,
+    .cause = "Every thread waits for the last one.",
+    .remedy = SENTENCES(ALWAYS("Break up long stretches that reach no safe point, and run no more "
+                               "busy threads than there are processors.")),
 };
 
 static enum verdict judge_by_kernel(const struct pause_evidence *pauses, struct finding *finding)
@@ -133,8 +112,8 @@ static enum verdict judge_by_work(const struct pause_evidence *pauses, struct fi
     SAY(finding, "%s of %s pauses took over %d times what their surviving bytes explain.",
         COUNT(pauses->stalls), COUNT(pauses->compared), STALL_FACTOR);
     if (pauses->stalls > 0)
-        SAY(finding, " The worst, %s, lost %s; `gcscope record --kernel` shows where to.",
-            pauses->worst_stall.name, TIME(pauses->worst_stall.amount));
+        SAY(finding, " The worst, %s, lost %s.", pauses->worst_stall.name,
+            TIME(pauses->worst_stall.amount));
     finding->blame = pauses->worst_stall.name;
     finding->cost_ns = pauses->stalled_ns;
     return found_if((pauses->stalls >= 3 || pauses->stalled_ns > LONG_PAUSE_NS) &&
@@ -158,12 +137,16 @@ static enum verdict judge_stalled_pause(const struct evidence *evidence, struct 
 }
 
 const struct rule rule_stalled_pause = {
-    "stalled-pause",
-    "Pauses are stalled from outside",
-    judge_stalled_pause,
-    { "The collector was not running for much of these pauses, so allocating less will not help. "
-      "Give the process a processor of its own or a larger CPU quota, lower the priority of what "
-      "competes with it, and keep it out of swap." },
+    .id = "stalled-pause",
+    .title = "Pauses are stalled from outside",
+    .judge = judge_stalled_pause,
+    .cause =
+        "The collector was not running for much of these pauses, so allocating less will not help.",
+    .remedy =
+        SENTENCES(ALWAYS("Give the process a processor of its own or a larger CPU quota, lower the "
+                         "priority of what competes with it, and keep it out of swap.")),
+    .see_more = SENTENCES(
+        UNLESS(HAS_KERNEL_VIEW, "`sudo gcscope record --kernel` shows where the time went.")),
 };
 
 static enum verdict judge_full_blocking(const struct evidence *evidence, struct finding *finding)
@@ -182,25 +165,23 @@ static enum verdict judge_full_blocking(const struct evidence *evidence, struct 
     SAY(finding, ".");
     finding->blame = all->full_reason.name;
     finding->cost_ns = all->blocking_full_ns;
+    double much_ns = all->blocking_full_ns / 4;
+    double other_ns = all->blocking_full_ns - all->blocking_full_induced_ns -
+                      all->blocking_full_large_ns - all->blocking_full_pressure_ns;
+    due_to(finding, DUE_TO_CALLS, all->blocking_full_induced_ns >= much_ns);
+    due_to(finding, DUE_TO_LARGE_OBJECTS, all->blocking_full_large_ns >= much_ns);
+    due_to(finding, DUE_TO_DECLARED_PRESSURE, all->blocking_full_pressure_ns >= much_ns);
+    due_to(finding, DUE_TO_FULL_HEAP, other_ns >= much_ns);
     return found_if(all->blocking_full_count > all->count / 2);
 }
 
 const struct rule rule_full_blocking = {
-    "full-blocking",
-    "Most collections are full and blocking",
-    judge_full_blocking,
-    { "Each of these visits the whole heap. Remove their reason: stop asking for them, or give the "
-      "heap more room.",
-      [RUNTIME_LIBGC] = "Each of these visits the whole heap. Remove their reason: gcs_collect "
-                        "calls (Induced), large temporaries (AllocLarge), gcs_add_memory_pressure "
-                        "that is never removed (MemoryPressure), or too low a GCS_HEAP_LIMIT.",
-      [RUNTIME_JAVA] = "Each of these visits the whole heap. Remove their reason: System.gc calls "
-                       "(Induced), or a live heap that is close to -Xmx.",
-      [RUNTIME_V8] = "Each of these visits the whole heap. Remove their reason: gc() calls "
-                     "(Induced), or a live heap that is close to --max-old-space-size.",
-      [RUNTIME_DOTNET] = "Each of these visits the whole heap. Remove their reason: GC.Collect or "
-                         "GC.AddMemoryPressure calls (Induced), large temporaries (AllocLarge), or "
-                         "too low a memory limit. Leave concurrent GC on." },
+    .id = "full-blocking",
+    .title = "Most collections are full and blocking",
+    .judge = judge_full_blocking,
+    .cause = "Each of these visits the whole heap.",
+    .remedy = SENTENCES(WHEN(DUE_TO_CALLS, "Stop asking for them."),
+                        UNLESS(DUE_TO_CALLS, "Keep less alive, or give the heap more room.")),
 };
 
 static enum verdict judge_induced_gc(const struct evidence *evidence, struct finding *finding)
@@ -223,19 +204,12 @@ static enum verdict judge_induced_gc(const struct evidence *evidence, struct fin
 }
 
 const struct rule rule_induced_gc = {
-    "induced-gc",
-    "The program forces collections",
-    judge_induced_gc,
-    { "Remove the call. A forced collection promotes whatever is in use, and comes before there is "
-      "garbage enough to pay for it.",
-      [RUNTIME_LIBGC] = "Remove the gcs_collect call: it promotes whatever is in use, and comes "
-                        "before there is garbage enough to pay for it. To release a resource on "
-                        "time, dispose of it.",
-      [RUNTIME_DOTNET] = "Remove the GC.Collect call: it promotes whatever is in use, and comes "
-                         "before there is garbage enough to pay for it. To release a resource on "
-                         "time, Dispose of it.",
-      [RUNTIME_V8] = "Remove the gc() call, or run without --expose-gc.",
-      [RUNTIME_JAVA] = "Remove the System.gc call, or run with -XX:+ExplicitGCInvokesConcurrent." },
+    .id = "induced-gc",
+    .title = "The program forces collections",
+    .judge = judge_induced_gc,
+    .cause = "A forced collection promotes whatever is in use, and comes before there is garbage "
+             "enough to pay for it.",
+    .remedy = SENTENCES(ALWAYS("Remove the call.")),
 };
 
 static enum verdict judge_too_many_threads(const struct evidence *evidence, struct finding *finding)
@@ -254,17 +228,17 @@ static enum verdict judge_too_many_threads(const struct evidence *evidence, stru
     /* With no figure for the waste, only a far larger crowd is sure to be one. */
     if (isnan(unused_share))
         return found_if(threads > fmax(8 * processors, 32));
-    SAY(finding, " They leave %s of gen0 unused.", SHARE(unused_share, 1));
+    SAY(finding, " They leave %s of %s unused.", SHARE(unused_share, 1),
+        SPACE_TITLE(evidence, YOUNG));
     return found_if(threads > 4 * processors && unused_share > 0.1);
 }
 
 const struct rule rule_too_many_threads = {
-    "too-many-threads",
-    "Too many threads allocate",
-    judge_too_many_threads,
-    { "Each thread claims a piece of gen0, and has to be stopped and scanned in every pause. Hand "
-      "the work to a pool with about one thread for each processor.",
-      [RUNTIME_DOTNET] = "Each thread claims a piece of gen0, and has to be stopped and scanned in "
-                         "every pause. Use tasks and await in place of a thread for each job, and "
-                         "do not block pool threads." },
+    .id = "too-many-threads",
+    .title = "Too many threads allocate",
+    .judge = judge_too_many_threads,
+    .cause =
+        "Each thread claims a piece of {young}, and has to be stopped and scanned in every pause.",
+    .remedy =
+        SENTENCES(ALWAYS("Hand the work to a pool with about one thread for each processor.")),
 };

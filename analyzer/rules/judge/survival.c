@@ -21,11 +21,12 @@ static enum verdict judge_mid_life(const struct evidence *evidence, struct findi
     if (!has_many_collections(evidence) || isnan(all->gen0_bytes))
         return with_too_little(evidence, finding);
 
-    SAY(finding, "%s reached gen2 and died there, %s of all small objects.",
-        BYTES(all->died_in_gen2_bytes), SHARE(all->died_in_gen2_bytes, all->gen0_bytes));
+    SAY(finding, "%s reached %s and died there, %s of all small objects.",
+        BYTES(all->died_in_gen2_bytes), SPACE_TITLE(evidence, OLD),
+        SHARE(all->died_in_gen2_bytes, all->gen0_bytes));
     name_site(finding, evidence->allocations.tenured, all->died_in_gen2_bytes, NEED_LIFETIMES);
-    SAY(finding, " There were %s gen1 and %s gen2 collections.", COUNT(all->gen1_count),
-        COUNT(all->full_count));
+    SAY(finding, " %s of the %s collections were full ones.", COUNT(all->full_count),
+        COUNT(all->count));
     finding->cost_ns =
         all->full_ns + all->young_ns * fmin(1, all->died_in_gen2_bytes / all->gen0_survived_bytes);
     /* Gen2 must turn over again and again: dropping one large structure is no crisis. */
@@ -34,14 +35,12 @@ static enum verdict judge_mid_life(const struct evidence *evidence, struct findi
 }
 
 const struct rule rule_mid_life = {
-    "mid-life",
-    "Objects die soon after reaching gen2",
-    judge_mid_life,
-    { "These objects live just long enough to need a full collection. Pool them, or overwrite the "
-      "old entry in place of making a new one; or let go of them sooner.",
-      [RUNTIME_DOTNET] = "These objects live just long enough to need a full collection. Pool them "
-                         "(ObjectPool, ArrayPool), or keep such entries as structs in an array; or "
-                         "let go of them sooner." },
+    .id = "mid-life",
+    .title = "Objects die soon after reaching {old}",
+    .judge = judge_mid_life,
+    .cause = "These objects live just long enough to need a full collection.",
+    .remedy = SENTENCES(ALWAYS("Pool them, or overwrite the old entry in place of making a new "
+                               "one; or let go of them sooner.")),
 };
 
 static enum verdict judge_held_too_long(const struct evidence *evidence, struct finding *finding)
@@ -54,7 +53,8 @@ static enum verdict judge_held_too_long(const struct evidence *evidence, struct 
     double wasted_bytes =
         fmin(all->died_in_gen1_bytes + all->died_in_gen2_bytes, all->gen0_survived_bytes);
     SAY(finding,
-        "%s of gen0 survives its first collection. %s, %s of gen0, did so only to die later.",
+        "%s of new objects survive their first collection. %s, %s of all, did so only to die "
+        "later.",
         SHARE(all->gen0_survived_bytes, all->gen0_bytes), BYTES(wasted_bytes),
         SHARE(wasted_bytes, all->gen0_bytes));
     name_site(finding, evidence->allocations.held, wasted_bytes, NEED_LIFETIMES);
@@ -64,14 +64,12 @@ static enum verdict judge_held_too_long(const struct evidence *evidence, struct 
 }
 
 const struct rule rule_held_too_long = {
-    "held-too-long",
-    "References are held too long",
-    judge_held_too_long,
-    { "Whatever is still referenced at a collection is copied. Handle items as they come in place "
-      "of gathering a batch, and clear a field or slot once its object is finished with.",
-      [RUNTIME_DOTNET] = "Whatever is still referenced at a collection is copied. Stream items "
-                         "(IEnumerable, Channel) in place of gathering a List, and clear a field "
-                         "once its object is finished with, above all before an await." },
+    .id = "held-too-long",
+    .title = "References are held too long",
+    .judge = judge_held_too_long,
+    .cause = "Whatever is still referenced at a collection is copied.",
+    .remedy = SENTENCES(ALWAYS("Handle items as they come in place of gathering a batch, and clear "
+                               "a field or slot once its object is finished with.")),
 };
 
 static enum verdict judge_loh_churn(const struct evidence *evidence, struct finding *finding)
@@ -95,14 +93,12 @@ static enum verdict judge_loh_churn(const struct evidence *evidence, struct find
 }
 
 const struct rule rule_loh_churn = {
-    "loh-churn",
-    "Large objects are short-lived",
-    judge_loh_churn,
-    { "Only a full collection frees a large object. Keep one buffer and reuse it, pool them, or "
-      "split the array into pieces under 85,000 bytes.",
-      [RUNTIME_DOTNET] = "Only a full collection frees a large object. Rent buffers from "
-                         "ArrayPool<T>.Shared, stream the data, or split the array into pieces "
-                         "under 85,000 bytes." },
+    .id = "loh-churn",
+    .title = "Large objects are short-lived",
+    .judge = judge_loh_churn,
+    .cause = "Only a full collection frees a large object.",
+    .remedy = SENTENCES(
+        ALWAYS("Keep one buffer and reuse it, pool them, or split the array into small pieces.")),
 };
 
 static enum verdict judge_cards(const struct evidence *evidence, struct finding *finding)
@@ -157,15 +153,12 @@ static enum verdict judge_old_to_young(const struct evidence *evidence, struct f
 }
 
 const struct rule rule_old_to_young = {
-    "old-to-young",
-    "Old objects point to many young ones",
-    judge_old_to_young,
-    { "Every young collection has to visit each such field, and keeps its object alive. Change the "
-      "old object's value in place, or store it inline, in place of pointing it to a new one.",
-      [RUNTIME_DOTNET] =
-          "Every young collection has to visit each such field, and keeps its object "
-          "alive. Mutate the old object, or hold the value as a struct, in place of "
-          "pointing it to a new one." },
+    .id = "old-to-young",
+    .title = "Old objects point to many young ones",
+    .judge = judge_old_to_young,
+    .cause = "Every young collection has to visit each such field, and keeps its object alive.",
+    .remedy = SENTENCES(ALWAYS("Change the old object's value in place, or store it inline, in "
+                               "place of pointing it to a new one.")),
 };
 
 static enum verdict judge_connectivity(const struct evidence *evidence, struct finding *finding)
@@ -200,11 +193,10 @@ static enum verdict judge_connectivity(const struct evidence *evidence, struct f
 }
 
 const struct rule rule_connectivity = {
-    "connectivity",
-    "Objects are densely linked",
-    judge_connectivity,
-    { "Every reference is followed in a full collection, and rewritten when objects move. Number "
-      "the objects, and keep the links as integers in arrays, which the collector skips.",
-      [RUNTIME_V8] = "Every reference is followed in a full collection, and rewritten when objects "
-                     "move. Number the objects, and keep the links in an Int32Array." },
+    .id = "connectivity",
+    .title = "Objects are densely linked",
+    .judge = judge_connectivity,
+    .cause = "Every reference is followed in a full collection, and rewritten when objects move.",
+    .remedy = SENTENCES(ALWAYS("Number the objects, and keep the links as integers in arrays, "
+                               "which the collector skips.")),
 };

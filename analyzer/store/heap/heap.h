@@ -17,6 +17,7 @@ struct heap {
     int64_t id;     /* snapshots.id */
     int64_t number; /* N of FILE@N */
     int64_t process;
+    const struct runtime_description *runtime;
     struct heap_info info;
     uint32_t node_count, reachable_end, edge_count, route_count;
     struct heap_amount live;             /* all but the unreachable */

@@ -183,6 +183,9 @@ struct heap *heap_open_by_id(struct store *store, int64_t snapshot, GError **err
     heap->reading->texts = g_string_chunk_new(1 << 16);
     if (!read_tables(heap, error) || !measure(heap, error))
         return NULL;
+    heap->runtime = catalog_runtime(store, heap->process);
+    for (struct heap_type *type = heap->types; type < heap->types + heap->type_count; type++)
+        type->is_context = names_match(heap->runtime->names.contexts, heap_type_title(type));
     heap->families = heap_type_families(heap->types, heap->type_count);
     return g_steal_pointer(&heap);
 }
@@ -190,11 +193,8 @@ struct heap *heap_open_by_id(struct store *store, int64_t snapshot, GError **err
 struct heap *heap_open(const struct scope *scope, struct table *notes, GError **error)
 {
     int64_t process = 0, count = 0, snapshot = 0;
-    if (!scope_pick_process(
-            scope, CAPABILITY_HEAP,
-            "heap snapshot; `gcscope record --snapshot` and `gcscope snapshot` "
-            "take one of libgcscope or .NET, and Java and Node write their own dumps",
-            notes, &process, error) ||
+    if (!scope_pick_recorded(scope, CAPABILITY_HEAP, "heap snapshot", NEED_SNAPSHOT, notes,
+                             &process, error) ||
         !store_integer(scope->store, "SELECT count(*) FROM snapshots WHERE process = ?1",
                        PARAMS(cell_integer(process)), &count, error))
         return NULL;

@@ -1,0 +1,74 @@
+/* Java on HotSpot, and Android as far as its heap dumps go. */
+#include "analyzer/runtimes/runtime.h"
+
+#define TAKE_A_DUMP "Take a heap dump with `jcmd PID GC.heap_dump FILE`."
+
+// clang-format off
+static const struct runtime_description java = {
+    .id = "java",
+    .title = "Java",
+    .spaces = HEAP_SPACES({ "young", "the young generation", SPACE_ROLE_YOUNG },
+                          { "old", "the old generation", SPACE_ROLE_OLD }),
+    .names = {
+        /* Besides the platform, the libraries whose collections programs commonly use. */
+        .library = PATTERNS("java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*", "kotlin.*",
+                            "kotlinx.*", "scala.*", "clojure.*", "android.*", "androidx.*",
+                            "dalvik.*", "libcore.*", "com.google.common.*",
+                            "com.github.benmanes.caffeine.*", "org.apache.commons.collections*",
+                            "org.eclipse.collections.*", "it.unimi.dsi.fastutil.*", "boolean[*",
+                            "byte[*", "char[*", "short[*", "int[*", "long[*", "float[*",
+                            "double[*"),
+        .strings = PATTERNS("java.lang.String"),
+        .boxes = PATTERNS("java.lang.Byte", "java.lang.Character", "java.lang.Short",
+                          "java.lang.Integer", "java.lang.Long", "java.lang.Float",
+                          "java.lang.Double"),
+        .closures = PATTERNS("*$$Lambda*"),
+    },
+    .dumps = { .boxes = true, .contents = true, .finalizer_queue = true },
+    .needs = {
+        [NEED_COLLECTIONS] = "A dump has no pauses. For those, record the running JVM: "
+                             "`sudo gcscope record --kernel -p PID`.",
+        [NEED_FINALIZERS] = TAKE_A_DUMP,
+        [NEED_SNAPSHOT] = TAKE_A_DUMP,
+        [NEED_GROWTH] = TAKE_TWO_DUMPS,
+    },
+    .remedies = REMEDIES(
+        REMEDY("pause-share",
+            WHEN(DUE_TO_CALLS, "Remove the System.gc calls, which start most of them."),
+            WHEN(DUE_TO_FULL_HEAP, "The heap is nearly full, so keep less alive or raise -Xmx."),
+            UNLESS(DUE_TO_CALLS | DUE_TO_FULL_HEAP,
+                   "Update long-lived data in place, allocate less on hot paths, or raise -Xmx. "
+                   "-Xlog:gc* shows what survives.")),
+        REMEDY("long-pause",
+            ALWAYS("Keep bulk data in primitive arrays."),
+            WHEN(DUE_TO_CALLS, "A System.gc call asked for this one."),
+            UNLESS(ONLY_CONCURRENT_GC | DUE_TO_CALLS,
+                   "A concurrent collector (-XX:+UseZGC) does that work while the program runs.")),
+        REMEDY("full-blocking",
+            WHEN(DUE_TO_CALLS, "Remove the System.gc calls."),
+            UNLESS(DUE_TO_CALLS,
+                   "The live heap is probably close to -Xmx: keep less alive, or raise it. A dump "
+                   "from -XX:+HeapDumpOnOutOfMemoryError or `jcmd PID GC.heap_dump FILE` shows "
+                   "what fills it.")),
+        REMEDY("induced-gc",
+            ALWAYS("Remove the System.gc call, or run with -XX:+ExplicitGCInvokesConcurrent.")),
+        REMEDY("missed-dispose",
+            ALWAYS("Close it with try-with-resources, and replace finalize() with a Cleaner.")),
+        REMEDY("blocked-finalizer",
+            ALWAYS("Look at the Finalizer thread with `jcmd PID Thread.print`, and take locks, "
+                   "sleeps and I/O out of finalize().")),
+        REMEDY("boxing",
+            ALWAYS("Use primitive arrays, primitive streams, or a collection made for primitives, "
+                   "in place of collections of wrappers.")),
+        REMEDY("leak",
+            ALWAYS("Remove listeners, call ThreadLocal.remove on pooled threads, and give caches a "
+                   "size limit.")),
+        REMEDY("wasted-space",
+            WHEN(DUE_TO_EQUAL_STRINGS,
+                 "Share equal strings with String.intern, or -XX:+UseStringDeduplication."),
+            WHEN(DUE_TO_EQUAL_ARRAYS, "Let equal arrays share one copy, and make a buffer only "
+                                      "when there is something to put in it."),
+            WHEN(DUE_TO_EMPTY_SLOTS, "Call trimToSize, or make collections on first use."))),
+};
+// clang-format on
+RUNTIME(java);

@@ -1,0 +1,118 @@
+/* All that gcscope knows about one runtime, as data.
+ *
+ * Analyses and rules read a description, and never ask which runtime it describes. To add a
+ * runtime, write a file in this folder that ends in RUNTIME(name): the linker finds it. A member
+ * that is left out means that the runtime has no such thing, or does not tell of it. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "analyzer/runtimes/advice.h"
+
+enum space_role {
+    SPACE_ROLE_YOUNG,  /* where new objects are made */
+    SPACE_ROLE_AGING,  /* where survivors wait before they count as old */
+    SPACE_ROLE_OLD,    /* which only a full or a concurrent collection frees */
+    SPACE_ROLE_LARGE,  /* for objects that are too large to move */
+    SPACE_ROLE_PINNED, /* for objects that the program has asked never to move */
+    SPACE_ROLE_COUNT
+};
+
+/* A generation, or another part of the heap that is accounted for apart. */
+struct space_description {
+    const char *name;  /* in tables, as "loh" */
+    const char *title; /* in sentences, as "the large object heap" */
+    enum space_role role;
+};
+
+/* Each is a list of patterns, in which * stands for any text. See names_match. */
+struct runtime_names {
+    /* Types, functions and modules that belong to the runtime or its standard library. */
+    const char *const *library;
+    const char *const *strings, *const *boxes, *const *closures;
+    const char *const *delegates; /* function objects, as opposed to what they capture */
+    const char *const *scopes;    /* types that hold variables and own nothing, as a thread does */
+    const char *const *contexts;  /* the scopes that hold the variables which closures share */
+    const char *const *modules;   /* types with one object for each file of code that is loaded */
+    /* Finalizable types that the runtime makes for itself, and no program can dispose of. */
+    const char *const *own_finalizable;
+    /* What an importer calls a type of which it knows only the address. */
+    const char *const *unnamed;
+    /* Fields that lead to an array which repeats the references of the field's own object. */
+    const char *const *backing_stores;
+};
+
+/* What the best recording of this runtime can tell. One input may have less. */
+struct runtime_records {
+    bool details;          /* of collections: each space's size, and the time to stop threads */
+    bool every_allocation; /* and not only samples */
+    bool free_gaps;        /* the sizes of the gaps between objects */
+    bool relocation;       /* a phase "relocate" that does nothing but update references */
+    bool stub_frames;      /* a frame without a name is the runtime's own glue, and is skipped */
+};
+
+/* What its heap dumps can tell. */
+struct runtime_dumps {
+    bool boxes;             /* which objects are boxes that the program could do without */
+    bool contents;          /* enough to find equal strings and empty slots */
+    bool finalizer_queue;   /* which dead objects wait for a finalizer */
+    bool layout;            /* ids are addresses within the segments that the dump lists */
+    bool omit_unused_types; /* they name only the types that have objects */
+    bool are_traces;        /* a dump is a trace of the one collection that makes it */
+};
+
+struct runtime_description {
+    const char *id;    /* as in the column processes.runtime */
+    const char *title; /* in sentences, as ".NET" */
+
+    /* Ends with a space that has no name. The first of each role stands for that role. */
+    const struct space_description *spaces;
+    double large_object_bytes; /* the least size of a large object, unless the process says */
+    bool young_fills_old_gaps; /* new objects are made in the gaps between old ones */
+
+    struct runtime_names names;
+    struct runtime_records records;
+    struct runtime_dumps dumps;
+
+    const char *needs[NEED_COUNT]; /* how to get each; see runtime_need */
+    const struct remedy *remedies; /* ends with one for no rule */
+};
+
+// clang-format off
+#define PATTERNS(...) ((const char *const[]){ __VA_ARGS__, 0 })
+#define HEAP_SPACES(...) ((const struct space_description[]){ __VA_ARGS__, { 0 } })
+#define REMEDIES(...) ((const struct remedy[]){ __VA_ARGS__, { 0 } })
+// clang-format on
+
+#define RUNTIME(description)                                                \
+    static const struct runtime_description *const registered_##description \
+        __attribute__((used, section("runtime_descriptions"))) = &(description)
+
+/* Stands for every runtime that has no description of its own. */
+extern const struct runtime_description runtime_general;
+
+/* The description with this id, or else the general one. `id` may be NULL. */
+const struct runtime_description *runtime_described(const char *id);
+
+/* Each description in turn, the general one too, and then NULL. */
+const struct runtime_description *runtime_at(unsigned index);
+
+/* The runtime's first space with this role, or NULL if it has none. */
+const struct space_description *runtime_space(const struct runtime_description *runtime,
+                                              enum space_role role);
+
+/* What a sentence calls that space. A role that the runtime lacks gets a general name. */
+const char *runtime_space_title(const struct runtime_description *runtime, enum space_role role);
+
+/* Copies the text, with the titles of spaces in place of {young}, {aging}, {old}, {large} and
+ * {pinned}. The copy starts with a capital if the text starts with one of these. */
+char *runtime_reword(const struct runtime_description *runtime, const char *text);
+
+/* A sentence on how to get what is needed, or NULL if this runtime cannot give it. */
+const char *runtime_need(const struct runtime_description *runtime, enum need need);
+
+/* The runtime's own remedy for a rule, or NULL. */
+const struct sentence *runtime_remedy(const struct runtime_description *runtime, const char *rule);
+
+/* Whether one of the patterns matches the whole name. The list and the name may be NULL. */
+bool names_match(const char *const *patterns, const char *name);

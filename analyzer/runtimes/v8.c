@@ -1,0 +1,58 @@
+/* V8, as in Node and Chromium. */
+#include "analyzer/runtimes/runtime.h"
+
+// clang-format off
+static const struct runtime_description v8 = {
+    .id = "v8",
+    .title = "V8",
+    .spaces = HEAP_SPACES({ "young", "the young generation", SPACE_ROLE_YOUNG },
+                          { "old", "the old generation", SPACE_ROLE_OLD }),
+    .names = {
+        .library = PATTERNS("system / *", "global*", "Window*", "Node / *", "Object", "Array",
+                            "Map", "Set", "WeakMap", "WeakSet", "WeakRef", "FinalizationRegistry",
+                            "Promise", "Generator", "AsyncGenerator", "Proxy", "ArrayBuffer",
+                            "SharedArrayBuffer", "DataView", "Buffer", "Date", "Error", "String",
+                            "Number", "Arguments", "Module", "BuiltinModule", "NativeModule",
+                            "process", "EventEmitter", "Timeout", "TimersList", "PriorityQueue",
+                            "SafeMap", "SafeSet", "SafeWeakMap", "FastBuffer", "Int*Array",
+                            "Uint*Array", "Float*Array", "BigInt*Array", "BigUint*Array"),
+        .scopes = PATTERNS("system / Context*", "system / NativeContext*", "global", "global /*",
+                           "global [*", "Window /*", "Window [*"),
+        .contexts = PATTERNS("system / Context*"),
+        .modules = PATTERNS("Module"),
+        .backing_stores = PATTERNS("elements", "properties"),
+    },
+    /* V8 boxes numbers as it sees fit, so its boxes are no fault of the program's. */
+    .dumps = { .contents = true, .omit_unused_types = true },
+    .needs = {
+        [NEED_COLLECTIONS] = "A snapshot has no pauses. For those of a Node program, record it as "
+                             "it runs: `sudo gcscope record --kernel -p PID`.",
+        [NEED_SNAPSHOT] = "Take a heap snapshot, as with `node --heapsnapshot-signal=SIGUSR2`.",
+        [NEED_GROWTH] = TAKE_TWO_DUMPS,
+    },
+    .remedies = REMEDIES(
+        REMEDY("pause-share",
+            WHEN(DUE_TO_CALLS, "Remove the gc() calls, which start most of them."),
+            WHEN(DUE_TO_FULL_HEAP,
+                 "The heap is nearly full, so keep less alive or raise --max-old-space-size."),
+            UNLESS(DUE_TO_CALLS | DUE_TO_FULL_HEAP,
+                   "Update long-lived data in place, allocate less on hot paths, or raise "
+                   "--max-semi-space-size.")),
+        REMEDY("long-pause",
+            ALWAYS("Keep bulk data in typed arrays or Buffers, and leave the heap room below "
+                   "--max-old-space-size."),
+            WHEN(DUE_TO_CALLS, "A gc() call asked for this one.")),
+        REMEDY("full-blocking",
+            WHEN(DUE_TO_CALLS, "Remove the gc() calls."),
+            UNLESS(DUE_TO_CALLS, "The live heap is probably close to --max-old-space-size: keep "
+                                 "less alive, or raise it.")),
+        REMEDY("induced-gc", ALWAYS("Remove the gc() call, or run without --expose-gc.")),
+        REMEDY("connectivity", ALWAYS("Number the objects, and keep the links in an Int32Array.")),
+        REMEDY("leak", ALWAYS("Remove listeners, clear timers, and give caches a size limit.")),
+        REMEDY("wasted-space",
+            WHEN(DUE_TO_EQUAL_STRINGS, "Share equal strings through a Map."),
+            WHEN(DUE_TO_EQUAL_ARRAYS, "Let equal arrays share one copy."),
+            WHEN(DUE_TO_EMPTY_SLOTS, "Size arrays to what they hold."))),
+};
+// clang-format on
+RUNTIME(v8);
