@@ -182,6 +182,12 @@ static void check_growth(struct audit *audit)
 static void add_finding(struct audit *audit, const struct finding *finding,
                         const struct runtime_description *runtime)
 {
+    /* Whoever names a rule wants none of its fault, and a cost that is measured in time would make
+     * the outcome depend on the machine. */
+    struct finding strict = *finding;
+    strict.verdict = finding->is_negligible ? VERDICT_FOUND : finding->verdict;
+    finding = &strict;
+
     g_autofree char *advice = finding_advice(finding, runtime);
     g_autofree char *blame =
         finding->blame ? g_strconcat(" Blame: ", finding->blame, ".", NULL) : g_strdup("");

@@ -11,6 +11,8 @@ static int compare_findings(const void *first, const void *second)
 
     if (a->verdict != b->verdict)
         return COMPARE_ASCENDING(a->verdict, b->verdict);
+    if (a->urgency != b->urgency)
+        return COMPARE_DESCENDING(a->urgency, b->urgency);
     return COMPARE_DESCENDING(a_share, b_share);
 }
 
@@ -72,7 +74,7 @@ void diagnosis_table(const struct diagnosis *diagnosis, bool only_found, struct 
         const struct finding *finding = &g_array_index(diagnosis->findings, struct finding, i);
         g_autofree char *cost = describe_cost(finding, &diagnosis->evidence);
         g_autofree char *advice = finding_advice(finding, diagnosis->evidence.runtime);
-        g_autofree char *title = runtime_reword(diagnosis->evidence.runtime, finding->rule->title);
+        g_autofree char *title = runtime_reword(diagnosis->evidence.runtime, finding->title);
         if ((only_found && finding->verdict != VERDICT_FOUND) ||
             !TABLE_ADD(out, cell_text(finding->rule->id), cell_text(verdict_name(finding->verdict)),
                        cell_text(title), cell_text(cost), cell_real(finding->cost_ns / MS),
@@ -111,18 +113,34 @@ static void note_alike(const struct diagnosis *diagnosis, guint first, bool *not
         table_note(out, "Unknown: %s. %s", ids->str, advice);
 }
 
+/* Whether the rule saw signs of a problem, and lacks only the proof. */
+static bool is_undecided(const struct finding *finding)
+{
+    return finding->verdict == VERDICT_UNKNOWN && finding->evidence->len &&
+           (finding->need == NEED_GROWTH || finding->urgency > URGENCY_USUAL);
+}
+
 void diagnosis_note_rest(const struct diagnosis *diagnosis, struct table *out)
 {
     const struct finding *findings = (const void *)diagnosis->findings->data;
     guint count = diagnosis->findings->len;
     g_autofree bool *noted = g_new0(bool, count);
+    bool any_undecided = false, any_clear = findings[count - 1].verdict == VERDICT_CLEAR;
 
-    if (findings[0].verdict != VERDICT_FOUND)
-        table_note(out, "No problem was found.");
     for (guint i = 0; i < count; i++) {
-        if (findings[i].verdict == VERDICT_UNKNOWN && findings[i].need == NEED_GROWTH &&
-            findings[i].evidence->len)
-            table_note(out, "Undecided, %s: %s", findings[i].rule->id, findings[i].evidence->str);
+        if (!is_undecided(&findings[i]))
+            continue;
+        table_note(out, "Undecided, %s: %s", findings[i].rule->id, findings[i].evidence->str);
+        any_undecided = true;
+    }
+    if (findings[0].verdict != VERDICT_FOUND)
+        table_note(out, any_undecided ? "No other problem was found."
+                        : any_clear   ? "No problem was found."
+                                      : "No problem was found, but this input can rule none out.");
+    for (guint i = 0; i < count; i++) {
+        if (findings[i].is_negligible)
+            table_note(out, "Harmless here, %s: %s", findings[i].rule->id,
+                       findings[i].evidence->str);
     }
     for (int unmeasurable = false; unmeasurable <= true; unmeasurable++) {
         for (guint i = 0; i < count; i++) {

@@ -15,6 +15,20 @@ struct culprit {
     double amount;
 };
 
+/* The two culprits with the most of something, and how much of it there is in all. */
+struct ranking {
+    struct culprit first, second;
+    double total;
+};
+
+/* With a smaller part than this, a culprit is one among many, and is not to blame. */
+#define LEAST_BLAMED_SHARE 0.2
+
+static inline const char *ranking_blame(struct ranking ranking)
+{
+    return ranking.first.amount >= LEAST_BLAMED_SHARE * ranking.total ? ranking.first.name : NULL;
+}
+
 /* The lowest value in each fifth of a run. Lows ignore the sawtooth of collection. */
 #define TREND_PARTS 5
 struct trend {
@@ -24,9 +38,11 @@ struct trend {
 struct pause_evidence {
     double count, total_ns, longest_ns, p99_ns;
     double busiest_share, busiest_window_ns;
+    double busiest_full_share; /* the same, of the pauses of blocking full collections alone */
     double over_limit_count, over_limit_ns; /* pauses longer than LONG_PAUSE_NS */
-    const char *longest_collection, *longest_phase;
-    bool longest_was_induced;
+    const char *longest_collection;
+    const char *longest_phase; /* if one took most of that pause */
+    bool longest_was_induced, longest_was_suspension, longest_was_full;
     struct culprit costliest_kind; /* ns */
 
     double longest_suspension_ns, slow_suspensions, slow_suspension_ns;
@@ -45,7 +61,7 @@ struct collection_evidence {
     struct culprit full_reason; /* the commonest of the blocking ones */
     double blocking_full_induced_ns, blocking_full_large_ns, blocking_full_pressure_ns;
     double induced_count, induced_ns;
-    struct culprit inducer;
+    struct ranking inducers;      /* collections */
     double large_count, large_ns; /* started by large allocations */
 
     double gen0_bytes, gen0_survived_bytes; /* sums over collections */
@@ -70,6 +86,7 @@ struct space_evidence {
 struct fragmentation_evidence {
     struct space_evidence small, large;
     double heap_bytes, pins, stranded_bytes;
+    bool stranded_is_inferred; /* from the space that a compaction left free */
     const char *pinner;
     double request_bytes; /* half of all small bytes are in objects no larger */
     const char *requester;
@@ -78,27 +95,33 @@ struct fragmentation_evidence {
 struct finalizer_evidence {
     double finalized, suppressed, finalized_bytes, run_ns; /* of the type most often forgotten */
     double collections;                                    /* over which those were counted */
+    double pause_ns; /* the part of the pauses that went to keeping objects for finalizers */
     const char *forgotten_type;
     double backlog, earlier_backlog, least_recent_backlog, backlog_bytes; /* over collections */
     double waiting, waiting_bytes;                                        /* in a snapshot */
-    const char *waiting_type;
+    const char *waiting_type;                                             /* the commonest there */
+    /* The type whose finalizer holds up the queue, if the recording shows it. */
+    const char *blocking_type;
+    double blocking_ns; /* the time in that finalizer; NaN if it never returned */
 };
 
 /* Arrays or strings from one stack, each larger than the one before. */
 struct sequence_evidence {
     const char *site, *type;
-    double runs, longest_run, discarded_bytes;
+    double runs, longest_run, discarded_bytes; /* over all callers of the innermost frame */
+    double site_bytes;                         /* the part of the last that is from `site` */
 };
 
 struct kind_evidence {
     double bytes;
-    const char *type, *site;
+    const char *type;
+    struct ranking sites;
 };
 
 struct allocation_evidence {
     bool exact;
     double bytes, resizable_bytes; /* the latter from stacks whose objects vary in size */
-    struct culprit hottest, hottest_large, temporaries, held, tenured; /* bytes */
+    struct ranking hottest, hottest_large, temporaries, held, tenured; /* bytes */
     const char *hottest_type;
     double followed_bytes;
     struct kind_evidence boxed, closures;
@@ -125,8 +148,17 @@ struct memory_evidence {
     struct trend native;
     double resident_bytes; /* at the end */
     double peak_resident_bytes, heap_limit_bytes, limit_bytes, load;
-    double failures;
-    const char *failure_site;
+    double failures, first_failure_ns;
+    const char *failure_site; /* of the first */
+};
+
+/* All NaN if the process did not end within the period. */
+struct ending_evidence {
+    double exit_status, exit_signal;
+    double full_share;          /* of the time of the last few collections, in blocking full ones */
+    double since_collection_ns; /* from the last of those to the end */
+    double heap_bytes;          /* the least that the heap can have held at the end */
+    struct ranking last_large;  /* the sites of large objects made after the last collection */
 };
 
 struct suspect_evidence {
@@ -155,7 +187,7 @@ struct evidence {
     const struct runtime_description *runtime;
     unsigned circumstances; /* of enum circumstance: how the program was run and recorded */
     bool incomplete;        /* events were lost, or the file is cut short */
-    double elapsed_ns, processors;
+    double elapsed_ns, end_ns, processors;
     struct pause_evidence pauses;
     struct collection_evidence collections;
     struct fragmentation_evidence fragmentation;
@@ -163,6 +195,7 @@ struct evidence {
     struct allocation_evidence allocations;
     struct growth_evidence growth;
     struct memory_evidence memory;
+    struct ending_evidence ending;
     struct heap_evidence heap;
 };
 
@@ -180,6 +213,7 @@ struct evidence {
 #define DENSE_REFERENCES 12 /* for each object */
 #define LEAST_FINALIZED 100
 #define MANY_CARD_SLOTS 10000
+#define MANY_PINS 50 /* fewer cannot keep a compaction from closing its gaps */
 
 /* Knows nothing. */
 struct evidence evidence_none(void);

@@ -3,17 +3,18 @@
 #define RULE_ADDRESS(name) &rule_##name,
 const struct rule *const all_rules[] = { EACH_RULE(RULE_ADDRESS) NULL };
 
+/* An address is no name, so it is never blamed. */
 static void ask_for_name(struct finding *finding, const struct runtime_description *runtime)
 {
-    const char *for_types = runtime_need(runtime, NEED_TYPE_NAMES);
-    const char *for_blame = runtime_need(runtime, finding->need);
-
-    if (names_match(runtime->names.unnamed, finding->blame) && for_types)
-        g_string_append_printf(finding->evidence, " The type's name was not recorded. %s",
-                               for_types);
-    else if (!finding->blame && for_blame)
-        g_string_append_printf(finding->evidence, " What is to blame was not recorded. %s",
-                               for_blame);
+    if (names_match(runtime->names.unnamed, finding->blame)) {
+        finding->blame = NULL;
+        finding->need = NEED_TYPE_NAMES;
+    }
+    const char *how = finding->blame ? NULL : runtime_need(runtime, finding->need);
+    if (how)
+        g_string_append_printf(
+            finding->evidence, " %s was not recorded. %s",
+            finding->need == NEED_TYPE_NAMES ? "The type's name" : "What is to blame", how);
 }
 
 const struct rule *rule_named(const char *id)
@@ -27,6 +28,7 @@ const struct rule *rule_named(const char *id)
 struct finding rule_apply(const struct rule *rule, const struct evidence *evidence)
 {
     struct finding finding = { .rule = rule,
+                               .title = rule->title,
                                .circumstances = evidence->circumstances,
                                .evidence = g_string_new(NULL),
                                .cost_ns = NAN,
@@ -77,8 +79,10 @@ char *finding_advice(const struct finding *finding, const struct runtime_descrip
 
     const struct rule *rule = finding->rule;
     const struct sentence *own_remedy = runtime_remedy(runtime, rule->id);
-    g_autoptr(GString) advice = g_string_new(rule->cause);
-    add_sentences(advice, own_remedy ? own_remedy : rule->remedy, finding->circumstances);
+    g_autoptr(GString) advice =
+        g_string_new(finding->own_advice ? finding->own_advice : rule->cause);
+    if (!finding->own_advice)
+        add_sentences(advice, own_remedy ? own_remedy : rule->remedy, finding->circumstances);
     add_sentences(advice, rule->see_more, finding->circumstances);
     return runtime_reword(runtime, advice->str);
 }

@@ -8,12 +8,19 @@
 /* In the order in which they are listed. */
 enum verdict { VERDICT_FOUND, VERDICT_UNKNOWN, VERDICT_CLEAR };
 
+/* Findings are ranked by this first, and then by their cost. */
+enum urgency { URGENCY_USUAL, URGENCY_STUCK, URGENCY_FATAL };
+
 struct finding {
     const struct rule *rule;
     enum verdict verdict;
     enum need need;
     unsigned
         circumstances; /* those of the evidence, and what the rule adds; they pick the advice */
+    enum urgency urgency;
+    bool is_negligible;     /* the fault is there, and is clear only because it costs so little */
+    const char *title;      /* the rule's, unless it gives a closer one */
+    const char *own_advice; /* replaces the rule's cause and remedy, where those do not apply */
     GString *evidence;
     const char *blame;          /* lasts as long as the evidence; may be NULL */
     double cost_ns, cost_bytes; /* NaN where the cost is not of that kind */

@@ -24,6 +24,7 @@ enum circumstance {
     DUE_TO_EQUAL_STRINGS = 1 << 12,
     DUE_TO_EQUAL_ARRAYS = 1 << 13,
     DUE_TO_EMPTY_SLOTS = 1 << 14,
+    DUE_TO_FULL_COLLECTION = 1 << 15, /* a blocking one */
 };
 
 /* It is said if all the circumstances of `when` hold, and none of `unless`. */
@@ -55,6 +56,7 @@ enum need {
     NEED_MORE_COLLECTIONS,
     NEED_DETAILS, /* of collections, which this trace does not give */
     NEED_FULL_COLLECTION,
+    NEED_COMPACTION,
     NEED_ALLOCATIONS,
     NEED_EXACT_ALLOCATIONS,
     NEED_LIFETIMES,

@@ -31,7 +31,9 @@ static const struct runtime_description dotnet = {
         .scopes = PATTERNS("System.Threading.Thread"),
         /* The first two come back after every collection. */
         .own_finalizable = PATTERNS("Container<*,*>", "*Gen2GcCallback", "*DynamicResolver",
-                                    "*DestroyScout"),
+                                    "*DestroyScout", "*LoaderAllocatorScout", "*.TimerHolder",
+                                    "System.WeakReference*", "System.Threading.Thread",
+                                    "*FinalizationHelper*"),
         .unnamed = PATTERNS("*(type 0x*"),
     },
     /* Its phase "relocate" also visits the cards, and so says little about the objects. */
@@ -42,6 +44,7 @@ static const struct runtime_description dotnet = {
             "Record the running program with `gcscope record`, or give a .nettrace.",
         [NEED_DETAILS] = LEVEL_5,
         [NEED_FULL_COLLECTION] = "Record until there has been a full collection.",
+        [NEED_COMPACTION] = "Record until a collection has compacted the heap.",
         [NEED_ALLOCATIONS] = LEVEL_5,
         [NEED_LIFETIMES] = "Record with `gcscope record --events all:verbose`.",
         [NEED_FINALIZERS] = "Record with `gcscope record --snapshot every=10s`.",
@@ -56,7 +59,7 @@ static const struct runtime_description dotnet = {
     .remedies = REMEDIES(
         REMEDY("pause-share",
             WHEN(DUE_TO_CALLS, "Remove the GC.Collect calls, which start most of them."),
-            WHEN(DUE_TO_FULL_HEAP, "The heap is nearly full, so keep less alive, or raise "
+            WHEN(DUE_TO_FULL_HEAP, "The heap seems nearly full, so keep less alive, or raise "
                                    "DOTNET_GCHeapHardLimit or the container's limit."),
             UNLESS(DUE_TO_CALLS | DUE_TO_FULL_HEAP,
                    "Update long-lived data in place, or raise DOTNET_GCgen0size."),
@@ -64,8 +67,8 @@ static const struct runtime_description dotnet = {
                    "With processors to spare, try server GC (DOTNET_gcServer=1).")),
         REMEDY("long-pause",
             ALWAYS("Keep bulk data in arrays of structs."),
-            WHEN(BACKGROUND_GC_OFF, "Turn concurrent GC on, so that full collections mark while "
-                                    "the program runs."),
+            { "Turn concurrent GC on, so that full collections mark while the program runs.",
+              BACKGROUND_GC_OFF | DUE_TO_FULL_COLLECTION, DUE_TO_CALLS },
             WHEN(DUE_TO_CALLS, "A GC.Collect call asked for this one.")),
         REMEDY("slow-suspension",
             ALWAYS("Take [SuppressGCTransition] off slow native calls, copy huge arrays in "
@@ -109,6 +112,9 @@ static const struct runtime_description dotnet = {
             WHEN(DUE_TO_CALLS, "Do not collect with GCCollectionMode.Aggressive.")),
         REMEDY("missed-dispose",
             ALWAYS("Dispose of it with `using`, and call GC.SuppressFinalize in Dispose.")),
+        REMEDY("blocked-finalizer",
+            ALWAYS("Take locks, sleeps and I/O out of finalizers, and dispose of objects so that "
+                   "fewer need one. `dotnet-stack report -p PID` shows where that thread waits.")),
         REMEDY("too-many-threads",
             ALWAYS("Use tasks and await in place of a thread for each job, and do not block pool "
                    "threads.")),

@@ -35,7 +35,8 @@ static const struct runtime_description java = {
     .remedies = REMEDIES(
         REMEDY("pause-share",
             WHEN(DUE_TO_CALLS, "Remove the System.gc calls, which start most of them."),
-            WHEN(DUE_TO_FULL_HEAP, "The heap is nearly full, so keep less alive or raise -Xmx."),
+            WHEN(DUE_TO_FULL_HEAP,
+                 "The heap seems nearly full, so keep less alive or raise -Xmx."),
             UNLESS(DUE_TO_CALLS | DUE_TO_FULL_HEAP,
                    "Update long-lived data in place, allocate less on hot paths, or raise -Xmx. "
                    "-Xlog:gc* shows what survives.")),
@@ -47,9 +48,12 @@ static const struct runtime_description java = {
         REMEDY("full-blocking",
             WHEN(DUE_TO_CALLS, "Remove the System.gc calls."),
             UNLESS(DUE_TO_CALLS,
-                   "The live heap is probably close to -Xmx: keep less alive, or raise it. A dump "
-                   "from -XX:+HeapDumpOnOutOfMemoryError or `jcmd PID GC.heap_dump FILE` shows "
-                   "what fills it.")),
+                   "Keep less alive, or raise -Xmx if the live heap is close to it, as -Xlog:gc "
+                   "will show.")),
+        REMEDY("memory-pressure",
+            ALWAYS("Keep less alive, or raise -Xmx and the container's limit. Run with "
+                   "-XX:+HeapDumpOnOutOfMemoryError, and `gcscope doctor` on that dump shows what "
+                   "fills the heap.")),
         REMEDY("induced-gc",
             ALWAYS("Remove the System.gc call, or run with -XX:+ExplicitGCInvokesConcurrent.")),
         REMEDY("missed-dispose",

@@ -38,14 +38,14 @@ static const struct runtime_description libgcscope = {
     .remedies = REMEDIES(
         REMEDY("pause-share",
             WHEN(DUE_TO_CALLS, "Remove the gcs_collect calls, which start most of them."),
-            WHEN(DUE_TO_FULL_HEAP, "The heap is nearly full, so keep less alive or raise "
+            WHEN(DUE_TO_FULL_HEAP, "The heap seems nearly full, so keep less alive or raise "
                                    "GCS_HEAP_LIMIT."),
             UNLESS(DUE_TO_CALLS | DUE_TO_FULL_HEAP,
                    "Update long-lived data in place, or raise GCS_GEN0_SIZE.")),
         REMEDY("long-pause",
             ALWAYS("Keep bulk data in arrays without references."),
-            WHEN(BACKGROUND_GC_OFF, "Turn GCS_BACKGROUND on, so that full collections mark while "
-                                    "the program runs."),
+            { "Turn GCS_BACKGROUND on, so that full collections mark while the program runs.",
+              BACKGROUND_GC_OFF | DUE_TO_FULL_COLLECTION, DUE_TO_CALLS },
             WHEN(DUE_TO_CALLS, "A gcs_collect call asked for this one.")),
         REMEDY("slow-suspension",
             ALWAYS("Do not block the suspend signal (SIGPWR), or wrap such code in gcs_blocking; "

@@ -8,6 +8,7 @@ int main(int argc, char **argv)
     bool fixed = is_fixed(argc, argv);
     size_t file_bytes = 1024 * MB, page_bytes = 4 * KB;
     start((gcs_config){ .background = GCS_OFF });
+    load_data();
 
     for (int file = 0; file < 100; file++) {
         gcs_add_memory_pressure(fixed ? page_bytes : file_bytes);

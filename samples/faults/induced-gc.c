@@ -13,6 +13,7 @@ int main(int argc, char **argv)
 {
     bool fixed = is_fixed(argc, argv);
     start((gcs_config){ 0 });
+    load_data();
 
     for (int batch = 0; batch < 8; batch++) {
         serve(150);

@@ -70,6 +70,20 @@ static inline const gcs_type *define_item(const char *name)
     return gcs_define_type(name, sizeof(struct item), &next, 1);
 }
 
+/* Gives the program some lasting data, so that a full collection has work to do. */
+static inline void load_data(void)
+{
+    static struct item *data;
+    const gcs_type *type = define_item("Record");
+
+    gcs_add_root(&data, "data");
+    for (int i = 0; i < 100000; i++) {
+        struct item *item = gcs_new(type);
+        GCS_STORE(item->next, data);
+        data = item;
+    }
+}
+
 static inline const gcs_type *define_kind(const char *name, size_t size, gcs_type_kind kind,
                                           void (*finalizer)(void *))
 {

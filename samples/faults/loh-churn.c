@@ -14,6 +14,7 @@ int main(int argc, char **argv)
 {
     bool fixed = is_fixed(argc, argv);
     start((gcs_config){ 0 });
+    load_data();
 
     char *buffer = fixed ? gcs_new_bytes(MB) : NULL;
     for (int upload = 0; upload < 400; upload++) {

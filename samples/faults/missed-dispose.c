@@ -10,6 +10,7 @@ static atomic_int open_connections;
 static void release(void *connection)
 {
     (void)connection;
+    usleep(50); /* says goodbye to the server */
     open_connections--;
 }
 

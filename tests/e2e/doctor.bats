@@ -83,7 +83,8 @@ END
 @test "--from leaves out what came before" {
     diagnose "$TRACE"
     is loh-churn found '^Basics.ChurnLargeBuffers$'
-    is missed-dispose found '^NativeHandle$'
+    is missed-dispose clear
+    [[ $(field missed-dispose evidence) == '1,000 of NativeHandle '*'too little to matter.' ]]
     is induced-gc found
     last=$(gcscope collections "$TRACE" --format json | jq '.rows[-1].start_ms - 0.01')
     diagnose "$TRACE" --from "${last}ms"
@@ -120,7 +121,8 @@ END
 
     diagnose before.hprof after.hprof
     is leak found 'Faults'
-    is blocked-finalizer found 'Stuck$'
+    is blocked-finalizer found '^null$'
+    [[ $(field blocked-finalizer evidence) == *'commonest is Faults'?'Stuck.' ]]
     is boxing found '^java.lang.Long$'
     is wasted-space found 'names'
     is connectivity found '^Faults\[\]$'

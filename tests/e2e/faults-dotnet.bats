@@ -79,7 +79,8 @@ LIFETIMES=0x400001
     gcscope import Forget.nettrace -o run.gcs
     sqlite3 run.gcs "UPDATE timeline_types SET name = '(type 0x7f00)' WHERE name LIKE '%Log'"
     diagnose run.gcs
-    is missed-dispose found '^\(type 0x'
+    is missed-dispose found '^null$'
+    run ! grep -F '(type 0x' doctor.tsv
     [[ $(field missed-dispose evidence) == *'name was not recorded'*0x1080000* ]]
 }
 @test "too-many-threads" { lesson Crowd too-many-threads; }
@@ -92,7 +93,7 @@ LIFETIMES=0x400001
 
 @test "oversized-gen0" {
     export DOTNET_GCHeapHardLimit=8010000 # at 128 MB or less, the runtime caps gen0 at 32 MB
-    DOTNET_GCgen0size=5000000 fault Litter 'oversized-gen0=gen0 budget'
+    DOTNET_GCgen0size=5000000 fault Litter 'oversized-gen0=budget for new objects'
     twin Litter oversized-gen0
 }
 

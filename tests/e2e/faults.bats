@@ -69,7 +69,7 @@ from_snapshot() {
 @test "wasted-space" { lesson wasted-space 'Order -> terms' --snapshot exit; }
 @test "native-memory" { lesson native-memory 'outside the heap'; }
 @test "memory-pressure" { lesson memory-pressure 'heap limit'; }
-@test "oversized-gen0" { lesson oversized-gen0 'gen0 budget'; }
+@test "oversized-gen0" { lesson oversized-gen0 'budget for new objects'; }
 
 @test "slow-suspension" {
     fault slow-suspension '^thread [0-9]+$'
@@ -80,7 +80,12 @@ from_snapshot() {
 @test "a snapshot alone shows pinning and gen2-fragmentation" { from_snapshot 'byte' pinning gen2-fragmentation; }
 @test "a snapshot alone shows mixed-sizes" { from_snapshot 'byte' mixed-sizes; }
 @test "a snapshot alone shows old-to-young" { from_snapshot '^Sensor\.reading$' old-to-young; }
-@test "a snapshot alone shows blocked-finalizer and missed-dispose" { from_snapshot '^Log$' blocked-finalizer missed-dispose; }
+@test "a snapshot alone shows blocked-finalizer and missed-dispose" {
+    from_snapshot . blocked-finalizer missed-dispose
+    examine blocked-finalizer
+    is missed-dispose found '^Log$'
+    is blocked-finalizer found '^null$' # those that wait need not be the one that blocks
+}
 
 @test "the kernel's memory calls show commit-churn, if the pages were used" {
     [ "$EUID" = 0 ] || skip "--kernel needs root"

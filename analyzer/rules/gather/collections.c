@@ -16,18 +16,21 @@ static bool is_for_large_object(const char *reason)
     return g_strcmp0(reason, "AllocLarge") == 0 || g_strcmp0(reason, "OutOfSpaceLOH") == 0;
 }
 
-static void gather_inducer(struct gatherer *gatherer)
+static void gather_inducers(struct gatherer *gatherer)
 {
-    struct culprit *inducer = &gatherer->evidence->collections.inducer;
-    double stack;
+    g_autoptr(GHashTable) sites = tally_new();
+    g_autoptr(sqlite3_stmt) stacks =
+        gather_query(gatherer, "SELECT stack, count(*) FROM collections WHERE" OF_COLLECTION(
+                                   "number") "AND " SQL_IS_INDUCED " AND NOT " IS_FOR_SNAPSHOT
+                                             " GROUP BY stack");
+    double count = 0;
 
-    ASK(gatherer,
-        "SELECT stack, count(*) FROM collections WHERE" OF_COLLECTION(
-            "number") "AND " SQL_IS_INDUCED " AND stack NOT NULL AND NOT " IS_FOR_SNAPSHOT
-                      " GROUP BY stack ORDER BY total(pause_ns) DESC",
-        &stack, &inducer->amount);
-    if (stack > 0 && stack <= UINT32_MAX)
-        inducer->name = gather_site(gatherer, (uint32_t)stack);
+    while (gather_next(gatherer, stacks)) {
+        tally_add(sites, gather_site(gatherer, (uint32_t)sqlite3_column_int64(stacks, 0)),
+                  gather_column(stacks, 1));
+        count += gather_column(stacks, 1);
+    }
+    gatherer->evidence->collections.inducers = tally_rank(gatherer, sites, count);
 }
 
 static void gather_reasons(struct gatherer *gatherer)
@@ -44,7 +47,8 @@ static void gather_reasons(struct gatherer *gatherer)
         with_reason += past->reason != NULL;
         without_reason += !past->reason && !past->background;
         all->background_count += past->background;
-        all->allocation_ns += past->induced ? 0 : ns;
+        bool for_pressure = g_strcmp0(past->reason, "MemoryPressure") == 0;
+        all->allocation_ns += past->induced || for_pressure ? 0 : ns;
         count_with_time(past->generation < GEN2, ns, &all->young_count, &all->young_ns);
         count_with_time(past->generation == GEN2, ns, &all->full_count, &all->full_ns);
         count_with_time(blocking_full, ns, &all->blocking_full_count, &all->blocking_full_ns);
@@ -55,7 +59,7 @@ static void gather_reasons(struct gatherer *gatherer)
         tally_add(full_reasons, past->reason, 1);
         all->blocking_full_induced_ns += past->induced ? ns : 0;
         all->blocking_full_large_ns += is_for_large_object(past->reason) ? ns : 0;
-        all->blocking_full_pressure_ns += g_strcmp0(past->reason, "MemoryPressure") == 0 ? ns : 0;
+        all->blocking_full_pressure_ns += for_pressure ? ns : 0;
     }
     all->full_reason = tally_worst(gatherer, full_reasons);
     /* The kernel sees no reason for a concurrent cycle, and no large allocation. */
@@ -64,7 +68,21 @@ static void gather_reasons(struct gatherer *gatherer)
     if (!gatherer->evidence->runtime->records.details)
         all->large_count = NAN;
     if (all->induced_count != 0)
-        gather_inducer(gatherer);
+        gather_inducers(gatherer);
+}
+
+/* A background collection counts what was promoted while it ran as having survived it, and so
+ * finds too little dead. But whatever survived once and is no longer in the heap did die. */
+static double least_died_old(const struct gatherer *gatherer, double left_young_bytes)
+{
+    double final_bytes = NAN;
+    bool has_background = false;
+
+    EACH_COLLECTION (gatherer->history, past) {
+        final_bytes = past->after_bytes;
+        has_background |= past->background;
+    }
+    return has_background ? left_young_bytes - final_bytes : NAN;
 }
 
 void gather_survival(struct gatherer *gatherer)
@@ -80,7 +98,9 @@ void gather_survival(struct gatherer *gatherer)
     all->gen0_survived_bytes = gen0->survived_bytes.total;
     all->gen0_budget_bytes = gen0->budget_bytes.total / gen0->budget_bytes.count;
     all->died_in_gen1_bytes = totals[GEN1].died_bytes.total;
-    all->died_in_gen2_bytes = totals[GEN2].died_bytes.total;
+    all->died_in_gen2_bytes =
+        fmax(totals[GEN2].died_bytes.total,
+             least_died_old(gatherer, all->gen0_survived_bytes - all->died_in_gen1_bytes));
     all->large_bytes = totals[GEN_LARGE].condemned_bytes.total;
     all->died_large_bytes = totals[GEN_LARGE].died_bytes.total;
     all->young_survived_bytes =
@@ -99,6 +119,16 @@ static void gather_phases(struct gatherer *gatherer)
         gatherer->error ? NULL : history_phases(&gatherer->period, &gatherer->error);
     if (!phases)
         return;
+
+    struct phase_totals kept = history_phase(phases, "finalization");
+    struct sums pause_ns = { 0 }, survived_bytes = { 0 };
+    EACH_OWN_COLLECTION (gatherer->history, past) {
+        sums_add(&pause_ns, past->pause_ns);
+        sums_add(&survived_bytes, past->promoted_bytes);
+    }
+    /* What that phase keeps alive has to be moved as well, like any other survivor. */
+    gatherer->evidence->finalizers.pause_ns = fmax(
+        kept.ns.total, pause_ns.total * fmin(kept.bytes.total / fmax(survived_bytes.total, 1), 1));
 
     all->card_ns = sums_total(history_phase(phases, "cards").young_ns);
     all->card_bytes = sums_total(history_phase(phases, "cards").young_bytes);
@@ -156,12 +186,22 @@ static void gather_forgotten(struct gatherer *gatherer)
         " max(number), count(*)) FROM collections WHERE process = ?1", &finalizers->collections);
     if (isnan(finalizers->finalized))
         finalizers->finalized = finalizers->suppressed = 0;
-    if (has_suppressions)
-        return;
-    /* Objects that still wait have not been named, and are most likely of the same type. */
-    double waiting = fmax(finalizers->backlog, 0);
-    finalizers->finalized += waiting;
-    finalizers->suppressed = NAN;
+    if (!has_suppressions)
+        finalizers->suppressed = NAN;
+}
+
+/* Those that wait are only the victims. The culprit is a finalizer that began and never returned,
+ * or one that takes most of the time, or the only one that there is. */
+static void gather_blocker(struct gatherer *gatherer)
+{
+    struct finalizer_evidence *finalizers = &gatherer->evidence->finalizers;
+
+    ASK_NAMED(gatherer,
+              "SELECT " TYPE_NAME("f.type") ", run_ns FROM (SELECT *, total(run_ns) OVER () AS all_ns,"
+              "  total(queued) OVER () AS all_queued FROM finalizers WHERE process = ?1) f"
+              " WHERE run = 1 AND run_ns IS NULL OR run_ns > max(all_ns, (?3 - ?2) / 2) / 2"
+              " OR queued > 0 AND queued = all_queued ORDER BY ifnull(run_ns > (?3 - ?2) / 4, 0) DESC",
+              &finalizers->blocking_type, &finalizers->blocking_ns);
 }
 
 /* The backlog is what a collection found still waiting from earlier ones. */
@@ -183,11 +223,11 @@ static void gather_backlog(struct gatherer *gatherer)
     finalizers->backlog = seen >= LEAST_BACKLOGS ? latest : NAN;
     finalizers->earlier_backlog = seen >= LEAST_BACKLOGS ? earliest : NAN;
     finalizers->least_recent_backlog = seen >= LEAST_BACKLOGS ? least : NAN;
-    ASK_NAMED(gatherer,
-              "SELECT " TYPE_NAME("f.type") ", 1.0 * queued_bytes / queued FROM finalizers f"
-              " WHERE process = ?1 ORDER BY iif(longest_ns > 1e7, run_ns, 0) DESC,"
-              " queued - ifnull(run, 0) DESC", &finalizers->waiting_type, &object_bytes);
+    ASK(gatherer, "SELECT total(queued_bytes) / sum(queued) FROM finalizers WHERE process = ?1",
+        &object_bytes);
     finalizers->backlog_bytes = finalizers->backlog * object_bytes;
+    if (finalizers->backlog > 0)
+        gather_blocker(gatherer);
 }
 // clang-format on
 

@@ -1,5 +1,7 @@
 #include "analyzer/rules/gather/gather.h"
 
+#include <string.h>
+
 #include "analyzer/analysis/together.h"
 #include "analyzer/model/timeline/kernel.h"
 
@@ -81,10 +83,20 @@ struct culprit tally_worst(struct gatherer *gatherer, GHashTable *tally)
 
     g_hash_table_iter_init(&entries, tally);
     while (g_hash_table_iter_next(&entries, &name, &sum)) {
-        if (*(double *)sum > worst.amount)
+        if (*(double *)sum > worst.amount ||
+            (worst.name && *(double *)sum == worst.amount && strcmp(name, worst.name) < 0))
             worst = (struct culprit){ name, *(double *)sum };
     }
     return (struct culprit){ gather_keep(gatherer, worst.name), worst.amount };
+}
+
+struct ranking tally_rank(struct gatherer *gatherer, GHashTable *tally, double total)
+{
+    struct ranking ranking = { .first = tally_worst(gatherer, tally), .total = total };
+    if (ranking.first.name)
+        g_hash_table_remove(tally, ranking.first.name);
+    ranking.second = tally_worst(gatherer, tally);
+    return ranking;
 }
 
 static bool is_library(const struct runtime_description *runtime, const struct named_frame *site)
@@ -92,20 +104,30 @@ static bool is_library(const struct runtime_description *runtime, const struct n
     return !site->frame.function || names_match(runtime->names.library, site->frame.function);
 }
 
+const char *gather_frame(struct gatherer *gatherer, const struct named_frame *frame)
+{
+    /* A module and an offset still lead to a line, through a copy that has its symbols. */
+    return frame->frame.function || frame->frame.module ? gather_keep(gatherer, frame->label)
+                                                        : NULL;
+}
+
 const char *gather_site(struct gatherer *gatherer, uint32_t stack)
 {
     const struct stacks *stacks = gatherer->stacks;
-    const struct named_frame *site = stacks_site(stacks, stack);
     const struct runtime_description *runtime = gatherer->evidence->runtime;
-    uint32_t own = stack;
+    const struct named_frame *site = stacks_site(stacks, stack);
 
+    while (stack && !site->frame.function &&
+           (runtime->records.stub_frames || !site->frame.module)) {
+        stack = stacks_caller(stacks, stack);
+        site = stacks_site(stacks, stack);
+    }
+    uint32_t own = stack;
     while (own && is_library(runtime, stacks_site(stacks, own)))
         own = stacks_caller(stacks, own);
-    if (!site->frame.function && (!stack || runtime->records.stub_frames))
-        return own ? gather_keep(gatherer, stacks_site(stacks, own)->label) : NULL;
     return own && own != stack
                ? gather_name(gatherer, "%s <- %s", site->label, stacks_site(stacks, own)->label)
-               : gather_keep(gatherer, site->label);
+               : gather_frame(gatherer, site);
 }
 
 double gather_fact(const struct gatherer *gatherer, const char *name)
@@ -118,7 +140,7 @@ const char *gather_keep(struct gatherer *gatherer, const char *name)
 {
     static GMutex lock;
     g_mutex_lock(&lock);
-    const char *kept = name ? g_string_chunk_insert(gatherer->names, name) : NULL;
+    const char *kept = name ? g_string_chunk_insert_const(gatherer->names, name) : NULL;
     g_mutex_unlock(&lock);
     return kept;
 }
@@ -192,6 +214,7 @@ static bool gather_part(size_t part, const struct scope *scope, void *context, G
     if (part == PART_MEMORY && parts->has_collections) {
         gather_survival(gatherer);
         gather_memory(gatherer);
+        gather_ending(gatherer);
     }
     if (own.error)
         g_propagate_error(error, own.error);
@@ -209,6 +232,10 @@ static void gather_parts(struct gatherer *gatherer, const struct scope *scope, b
     if (has_timeline && !gatherer->error) {
         gatherer->stacks = stacks_of(period->store, period->process, &gatherer->error);
         evidence->elapsed_ns = (double)period->to_ns - (double)period->from_ns;
+        evidence->end_ns = (double)period->to_ns;
+        gatherer->large_bytes = gather_fact(gatherer, "loh_threshold_bytes");
+        if (isnan(gatherer->large_bytes))
+            gatherer->large_bytes = evidence->runtime->large_object_bytes;
         evidence->processors = gather_fact(gatherer, "processors");
     }
     g_autoptr(GError) error = NULL;

@@ -17,10 +17,9 @@ bool evidence_gather(const struct scope *scope, const struct scope *earlier, str
 struct gatherer {
     struct period period;
     const struct stacks *stacks;
-    struct stack_totals *stack_totals; /* by stack, while allocations are gathered */
-    double large_bytes;                /* the least size of a large object, likewise */
-    const struct history *history;     /* if there are collections */
-    GHashTable *late_survivors;        /* a tally by site, filled in if the heap grows */
+    double large_bytes;            /* the least size of a large object; 0 if there are none */
+    const struct history *history; /* if there are collections */
+    GHashTable *late_survivors;    /* a tally by site, filled in if the heap grows */
     struct evidence *evidence;
     GStringChunk *names;
     GError *error;
@@ -51,9 +50,14 @@ struct culprit gather_worst(struct gatherer *gatherer,
 GHashTable *tally_new(void);
 void tally_add(GHashTable *tally, const char *name, double amount);
 struct culprit tally_worst(struct gatherer *gatherer, GHashTable *tally);
+/* `total` includes what counted for nobody. The tally loses its worst. */
+struct ranking tally_rank(struct gatherer *gatherer, GHashTable *tally, double total);
+
+/* A frame's label, or NULL if that is a bare address. */
+const char *gather_frame(struct gatherer *gatherer, const struct named_frame *frame);
 
 /* A stack's site, and if that is in the runtime's library, the nearest caller that is not. NULL if
- * the site has no name. */
+ * no frame has a name. */
 const char *gather_site(struct gatherer *gatherer, uint32_t stack);
 
 /* "Type.field", or "Type[]" for an array's elements. */
@@ -69,6 +73,7 @@ void gather_pauses(struct gatherer *gatherer);
 void gather_collections(struct gatherer *gatherer);
 void gather_survival(struct gatherer *gatherer);
 void gather_memory(struct gatherer *gatherer); /* after gather_survival */
+void gather_ending(struct gatherer *gatherer); /* after gather_memory */
 void gather_growth(struct gatherer *gatherer);
 void gather_allocations(struct gatherer *gatherer); /* after gather_growth */
 void gather_heap_contents(struct gatherer *gatherer, struct heap *heap);

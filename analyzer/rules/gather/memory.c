@@ -86,14 +86,15 @@ static void gather_pins(struct gatherer *gatherer)
     ASK(gatherer,
         "SELECT pinned_objects, ifnull(committed_bytes, after_bytes), (SELECT sum(1.0 * free_bytes)"
         "  FROM generations g WHERE process = ?1 AND collection = number"
-        "  AND g.generation <= c.generation) * (pinned_objects >= 50) AS stranded"
+        "  AND g.generation <= c.generation) * (pinned_objects >= " G_STRINGIFY(MANY_PINS) ") AS stranded"
         " FROM collections c WHERE" OF_COLLECTION("number") "AND compacted > 0"
         " AND moved_bytes IS NULL ORDER BY stranded DESC, number DESC",
         &pins, &holes->heap_bytes, &holes->stranded_bytes);
     gatherer->period = whole;
-    if (!isnan(holes->stranded_bytes))
+    holes->stranded_is_inferred = !isnan(holes->stranded_bytes);
+    if (holes->stranded_is_inferred)
         holes->pins = pins;
-    else if (period_has(&gatherer->period, CAPABILITY_BLAME) && !isnan(holes->pins))
+    else if (period_has(&gatherer->period, CAPABILITY_BLAME) && holes->pins < MANY_PINS)
         holes->stranded_bytes = 0;
 }
 
@@ -194,8 +195,6 @@ static void gather_limits(struct gatherer *gatherer)
         " NULL)) FROM memory_load WHERE" AT_TIME("time_ns"), &memory->load, &machine_bytes);
     memory->limit_bytes = fmin(cgroup_bytes, machine_bytes);
     memory->load = fmax(memory->load, gather_fact(gatherer, "peak_memory_load_percent") / 100);
-    ASK_NAMED(gatherer, "SELECT stack_site(?1, stack), count(*), min(time_ns) FROM out_of_memory"
-              " WHERE" AT_TIME("time_ns"), &memory->failure_site, &memory->failures);
 }
 // clang-format on
 

@@ -4,6 +4,28 @@
 #include "analyzer/model/timeline/kernel.h"
 #include "analyzer/rules/gather/gather.h"
 
+static double busiest_share(const struct period *period, const GArray *stops, int64_t window_ns)
+{
+    return window_ns > 0 ? 1 - pauses_utilisation(stops, period->from_ns, period->to_ns, window_ns)
+                         : 0;
+}
+
+static GArray *blocking_full_stops(const struct history *history)
+{
+    GArray *stops = g_array_sized_new(false, false, sizeof(struct stop), 1);
+    int64_t paused_ns = 0;
+
+    EACH_STOP (history, stop) {
+        if (stop->group != (enum pause_group)GEN2)
+            continue;
+        struct stop copy = *stop;
+        copy.paused_before_ns = paused_ns;
+        paused_ns += stop->end_ns - stop->start_ns;
+        g_array_append_val(stops, copy);
+    }
+    return stops;
+}
+
 /* Idle hours must not hide a busy stretch, and one bad second is no verdict on a long run. */
 static void gather_shares(struct gatherer *gatherer)
 {
@@ -19,9 +41,9 @@ static void gather_shares(struct gatherer *gatherer)
     pauses->longest_ns = (double)all.max_ns;
     pauses->p99_ns = (double)all.p99_ns;
     pauses->busiest_window_ns = (double)window_ns;
-    pauses->busiest_share =
-        window_ns > 0 ? 1 - pauses_utilisation(stops, period->from_ns, period->to_ns, window_ns)
-                      : 0;
+    pauses->busiest_share = busiest_share(period, stops, window_ns);
+    g_autoptr(GArray) full_stops = blocking_full_stops(gatherer->history);
+    pauses->busiest_full_share = busiest_share(period, full_stops, window_ns);
     EACH_STOP (gatherer->history, stop) {
         double ns = (double)(stop->end_ns - stop->start_ns);
         pauses->over_limit_count += ns > LONG_PAUSE_NS;
@@ -29,50 +51,33 @@ static void gather_shares(struct gatherer *gatherer)
     }
 }
 
-/* As "blocking gen2 ". */
-static char *describe_kind(const struct gatherer *gatherer, const struct past_collection *past)
+/* As "blocking gen2 ". It is empty if the source does not tell the generation. */
+static const char *describe_group(struct gatherer *gatherer, enum pause_group group,
+                                  const char *kind)
 {
-    enum space_role role = past->generation == GEN0   ? SPACE_ROLE_YOUNG
-                           : past->generation == GEN1 ? SPACE_ROLE_AGING
-                                                      : SPACE_ROLE_OLD;
+    static const enum space_role roles[] = { SPACE_ROLE_YOUNG, SPACE_ROLE_AGING, SPACE_ROLE_OLD };
     const struct space_description *space =
-        isnan(past->generation) ? NULL : runtime_space(gatherer->evidence->runtime, role);
-    return g_strconcat(past->kind ? past->kind : "", past->kind ? " " : "",
-                       space ? space->name : NULL, " ", NULL);
+        group < PAUSES_BACKGROUND ? runtime_space(gatherer->evidence->runtime, roles[group]) : NULL;
+
+    return space ? gather_name(gatherer, "%s %s ", kind ? kind : "blocking", space->name)
+           : group == PAUSES_BACKGROUND ? "background "
+                                        : "";
 }
 
-static guint hash_kind(const void *collection)
-{
-    const struct past_collection *past = collection;
-    return g_direct_hash(past->kind) + history_group(past);
-}
-
-static gboolean is_same_kind(const void *first, const void *second)
-{
-    const struct past_collection *a = first, *b = second;
-    return a->kind == b->kind && history_group(a) == history_group(b);
-}
-
+/* The groups and their times are those of `gcscope pauses`. */
 static void gather_costliest_kind(struct gatherer *gatherer)
 {
-    g_autoptr(GHashTable) totals = g_hash_table_new_full(hash_kind, is_same_kind, NULL, g_free);
-    const struct past_collection *worst = NULL;
-    double worst_ns = -1;
+    double totals_ns[PAUSES_ALL] = { 0 };
+    enum pause_group worst = 0;
 
-    EACH_OWN_COLLECTION (gatherer->history, past) {
-        double *ns = g_hash_table_lookup(totals, past);
-        if (!ns)
-            g_hash_table_insert(totals, (void *)past, ns = g_new0(double, 1));
-        *ns += fmax(past->pause_ns, 0);
-        if (*ns > worst_ns) {
-            worst = past;
-            worst_ns = *ns;
-        }
-    }
-    g_autofree char *kind = worst ? describe_kind(gatherer, worst) : NULL;
-    gatherer->evidence->pauses.costliest_kind =
-        worst ? (struct culprit){ gather_name(gatherer, "%scollections", kind), worst_ns }
-              : (struct culprit){ NULL, NAN };
+    EACH_STOP (gatherer->history, stop)
+        totals_ns[stop->group] += (double)(stop->end_ns - stop->start_ns);
+    for (enum pause_group group = 0; group < PAUSES_ALL; group++)
+        worst = totals_ns[group] > totals_ns[worst] ? group : worst;
+    const char *kind = describe_group(gatherer, worst, NULL);
+    if (totals_ns[worst] > 0 && *kind)
+        gatherer->evidence->pauses.costliest_kind =
+            (struct culprit){ gather_name(gatherer, "%scollections", kind), totals_ns[worst] };
 }
 
 static void gather_longest(struct gatherer *gatherer)
@@ -81,26 +86,26 @@ static void gather_longest(struct gatherer *gatherer)
     const struct past_collection *longest = NULL;
 
     EACH_STOP (gatherer->history, stop) {
-        if (!longest && (double)(stop->end_ns - stop->start_ns) == pauses->longest_ns)
-            longest = history_find(gatherer->history, stop->collection);
+        if (longest || (double)(stop->end_ns - stop->start_ns) != pauses->longest_ns)
+            continue;
+        longest = history_find(gatherer->history, stop->collection);
+        pauses->longest_was_suspension = stop->suspend_ns > pauses->longest_ns / 2;
     }
     if (!longest || !pauses->over_limit_count)
         return;
 
     double number = longest->number;
-    g_autofree char *kind = describe_kind(gatherer, longest);
+    const char *kind = describe_group(gatherer, history_group(longest), longest->kind);
+    pauses->longest_was_full = history_group(longest) == (enum pause_group)GEN2;
     pauses->longest_was_induced = longest->induced;
     pauses->longest_collection =
         longest->reason
             ? gather_name(gatherer, "%scollection %.0f (%s)", kind, number, longest->reason)
             : gather_name(gatherer, "%scollection %.0f", kind, number);
     g_autofree char *phases = g_strdup_printf(
-        "SELECT phase FROM (SELECT phase, duration_ns FROM phases WHERE process = ?1"
-        "  AND collection = %1$.0f AND phase <> 'background-mark' UNION ALL"
-        "  SELECT 'suspension', suspend_ns FROM collections WHERE process = ?1 AND number = %1$.0f"
-        "  AND suspend_ns > pause_ns / 2)"
-        " WHERE duration_ns NOT NULL ORDER BY duration_ns DESC",
-        number);
+        "SELECT phase FROM phases WHERE process = ?1 AND collection = %.0f"
+        " AND phase <> 'background-mark' AND duration_ns > %.0f ORDER BY duration_ns DESC",
+        number, pauses->longest_ns / 2);
     ASK_NAMED(gatherer, phases, &pauses->longest_phase, NULL);
 }
 

@@ -125,7 +125,9 @@ static void add_block(struct pass *pass, const struct scan *scan)
             __auto_type size = &totals->sizes[g_bit_storage(bytes)];
             size->bytes += weight_bytes;
             size->largest_bytes = MAX(size->largest_bytes, bytes);
-            size->stack = stack;
+            size->lead_bytes += stack == size->stack ? weight_bytes : -weight_bytes;
+            size->stack = size->lead_bytes < 0 ? stack : size->stack;
+            size->lead_bytes = ABS(size->lead_bytes);
         }
         struct stream key = { .thread = values[ALLOCATION_THREAD][row],
                               .stack = stack,

@@ -24,7 +24,9 @@ struct sample_totals {
     /* Small objects, by the number of bits in their size. */
     struct {
         int64_t bytes, largest_bytes;
-        uint32_t stack; /* of the latest */
+        /* A majority vote: the stack that leads, which has at least `lead_bytes` of them. */
+        uint32_t stack;
+        int64_t lead_bytes;
     } sizes[SIZE_CLASSES];
     unsigned threads; /* most in any second, unless the samples are exact */
 };

@@ -3,6 +3,8 @@
 
 /* Below this, a share of the allocation means little and is estimated badly. */
 #define LEAST_ALLOCATED_BYTES (16 * MB)
+/* A low estimate of the time to hand out and fill new memory, apart from any pause. */
+#define ALLOCATION_NS_PER_BYTE 0.1
 
 /* Allocation is paid for in the pauses that it brings on, less what has another explanation. */
 static double allocation_pause_ns(const struct evidence *evidence)
@@ -13,9 +15,10 @@ static double allocation_pause_ns(const struct evidence *evidence)
     return fmax(evidence->collections.allocation_ns - other_ns, 0);
 }
 
-static double pause_for(const struct evidence *evidence, double bytes)
+static double time_for(const struct evidence *evidence, double bytes)
 {
-    return allocation_pause_ns(evidence) * fmin(bytes / evidence->allocations.bytes, 1);
+    return allocation_pause_ns(evidence) * fmin(bytes / evidence->allocations.bytes, 1) +
+           bytes * ALLOCATION_NS_PER_BYTE;
 }
 
 /* Short-lived garbage is what a generational collector is for: it is a fault only if it hurts. */
@@ -40,14 +43,17 @@ static enum verdict judge_hot_allocation(const struct evidence *evidence, struct
         return lacking(finding, NEED_COLLECTIONS);
 
     SAY(finding, "The busiest site allocates %s/s, %s of all bytes",
-        BYTES(all->hottest.amount * SECOND / evidence->elapsed_ns),
-        SHARE(all->hottest.amount, all->bytes));
+        BYTES(all->hottest.first.amount * SECOND / evidence->elapsed_ns),
+        SHARE(all->hottest.first.amount, all->bytes));
     SAY(finding, "%s%s.", all->hottest_type ? ", chiefly as " : "",
         all->hottest_type ? all->hottest_type : "");
+    if (all->hottest.second.amount > 0.2 * all->bytes)
+        SAY(finding, " The next, %s, allocates %s.", all->hottest.second.name,
+            SHARE(all->hottest.second.amount, all->bytes));
     say_pauses(evidence, finding);
-    finding->blame = all->hottest.name;
-    finding->cost_ns = pause_for(evidence, all->hottest.amount);
-    return found_if(all->hottest.amount > 0.2 * all->bytes && allocation_hurts(evidence));
+    finding->blame = all->hottest.first.name;
+    finding->cost_ns = time_for(evidence, all->hottest.first.amount);
+    return found_if(all->hottest.first.amount > 0.2 * all->bytes && allocation_hurts(evidence));
 }
 
 const struct rule rule_hot_allocation = {
@@ -65,14 +71,20 @@ static enum verdict judge_temporaries(const struct evidence *evidence, struct fi
     const struct allocation_evidence *all = &evidence->allocations;
     if (isnan(all->followed_bytes) || isnan(evidence->collections.count))
         return lacking(finding, NEED_LIFETIMES);
+    if (!all->temporaries.first.name) {
+        SAY(finding, "No site was seen to make only objects that die at once.");
+        return all->followed_bytes > 0 || !allocation_hurts(evidence)
+                   ? VERDICT_CLEAR
+                   : lacking(finding, NEED_LIFETIMES);
+    }
 
     SAY(finding, "%s, %s of all bytes, come from one site whose objects all but never outlive %s.",
-        BYTES(all->temporaries.amount), SHARE(all->temporaries.amount, all->bytes),
+        BYTES(all->temporaries.first.amount), SHARE(all->temporaries.first.amount, all->bytes),
         SPACE_TITLE(evidence, YOUNG));
     say_pauses(evidence, finding);
-    finding->blame = all->temporaries.name;
-    finding->cost_ns = pause_for(evidence, all->temporaries.amount);
-    return found_if(all->temporaries.amount > 0.2 * all->bytes && allocation_hurts(evidence));
+    finding->blame = all->temporaries.first.name;
+    finding->cost_ns = time_for(evidence, all->temporaries.first.amount);
+    return found_if(all->temporaries.first.amount > 0.2 * all->bytes && allocation_hurts(evidence));
 }
 
 const struct rule rule_temporaries = {
@@ -93,9 +105,10 @@ static enum verdict judge_kind(const struct evidence *evidence, const struct kin
     SAY(finding, "%s take %s, %s of all allocation", plural, BYTES(kind->bytes),
         SHARE(kind->bytes, all_bytes));
     SAY(finding, "%s%s.", kind->type ? ", chiefly as " : "", kind->type ? kind->type : "");
-    finding->blame = kind->site ? kind->site : kind->type;
-    finding->cost_ns = pause_for(evidence, kind->bytes);
-    return found_if(kind->bytes > 0.2 * all_bytes && kind->bytes >= LEAST_ALLOCATED_BYTES);
+    blame_sites(finding, kind->sites, NEED_NOTHING);
+    finding->cost_ns = time_for(evidence, kind->bytes);
+    return found_if_it_matters(
+        evidence, finding, kind->bytes > 0.2 * all_bytes && kind->bytes >= LEAST_ALLOCATED_BYTES);
 }
 
 static enum verdict judge_boxing(const struct evidence *evidence, struct finding *finding)
@@ -144,12 +157,16 @@ static enum verdict judge_runs(const struct evidence *evidence,
     const struct allocation_evidence *all = &evidence->allocations;
     double least_bytes = fmax(0.2 * all->bytes, LEAST_ALLOCATED_BYTES / 2);
 
-    finding->blame = runs->site;
-    finding->cost_ns = pause_for(evidence, runs->discarded_bytes);
+    finding->blame =
+        runs->site_bytes >= LEAST_BLAMED_SHARE * runs->discarded_bytes ? runs->site : NULL;
+    finding->cost_ns = time_for(evidence, runs->discarded_bytes);
     if (runs->runs >= least_runs && runs->discarded_bytes > least_bytes) {
         SAY(finding, " The outgrown copies take %s, %s of all allocation.",
             BYTES(runs->discarded_bytes), SHARE(runs->discarded_bytes, all->bytes));
-        return VERDICT_FOUND;
+        if (runs->site_bytes < 0.95 * runs->discarded_bytes)
+            SAY(finding, " It has several callers, and %s of that is from %s.",
+                SHARE(runs->site_bytes, runs->discarded_bytes), runs->site);
+        return found_if_it_matters(evidence, finding, true);
     }
     g_string_truncate(finding->evidence, 0);
     SAY(finding,

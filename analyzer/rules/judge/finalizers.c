@@ -2,14 +2,17 @@
 #include "analyzer/rules/judge/judge.h"
 
 /* By the finalizer queue in a snapshot. */
-static enum verdict judge_waiting(const struct finalizer_evidence *all, double least_count,
+static enum verdict judge_waiting(const struct evidence *evidence, double least_count,
                                   struct finding *finding)
 {
+    const struct finalizer_evidence *all = &evidence->finalizers;
     if (isnan(all->waiting))
         return lacking(finding, NEED_FINALIZERS);
+
     SAY(finding, "%s dead objects wait for their finalizers, and keep %s alive.",
         COUNT(all->waiting), BYTES(all->waiting_bytes));
-    finding->blame = all->waiting_type;
+    if (all->waiting_type)
+        SAY(finding, " The commonest is %s.", all->waiting_type);
     finding->cost_bytes = all->waiting_bytes;
     return found_if(all->waiting >= least_count);
 }
@@ -17,28 +20,39 @@ static enum verdict judge_waiting(const struct finalizer_evidence *all, double l
 static enum verdict judge_missed_dispose(const struct evidence *evidence, struct finding *finding)
 {
     const struct finalizer_evidence *all = &evidence->finalizers;
+    const struct runtime_names *names = &evidence->runtime->names;
 
-    if (isnan(all->finalized))
-        return judge_waiting(all, LEAST_FINALIZED, finding);
-    if (!all->forgotten_type || all->finalized == 0) {
-        SAY(finding, "%s objects were left to their finalizers.", COUNT(all->finalized));
-        return VERDICT_CLEAR;
+    if (isnan(all->finalized)) {
+        finding->blame = all->waiting_type;
+        bool are_its_own = names_match(names->own_finalizable, all->waiting_type);
+        enum verdict verdict =
+            judge_waiting(evidence, are_its_own ? INFINITY : LEAST_FINALIZED, finding);
+        return verdict == VERDICT_FOUND ? found_if_it_matters(evidence, finding, true) : verdict;
     }
+    /* Where only runs are told, the objects that still wait have no type yet. */
+    double unnamed = isnan(all->suppressed) ? fmax(all->backlog, 0) : 0;
+    if (!all->forgotten_type || all->finalized == 0) {
+        SAY(finding, "No finalizer ran but the runtime's own.");
+        return unnamed >= LEAST_FINALIZED ? lacking(finding, NEED_FINALIZERS) : VERDICT_CLEAR;
+    }
+    bool has_name = !names_match(names->unnamed, all->forgotten_type);
     SAY(finding, "%s of %s were left to their finalizer", COUNT(all->finalized),
-        all->forgotten_type);
+        has_name ? all->forgotten_type : "one type");
     if (!isnan(all->suppressed))
         SAY(finding, ", and %s were disposed of", COUNT(all->suppressed));
+    else if (unnamed > 0)
+        SAY(finding, ", and %s more objects of any type still wait for theirs", COUNT(unnamed));
     SAY(finding, ".");
     finding->blame = all->forgotten_type;
-    finding->cost_ns = all->run_ns * fmin(evidence->collections.count / all->collections, 1);
+    finding->cost_ns =
+        all->pause_ns + all->run_ns * fmin(evidence->collections.count / all->collections, 1);
     finding->cost_bytes = isnan(all->run_ns) ? all->finalized_bytes : NAN;
+
     /* A runtime itself finalizes some objects at every collection, and only a name tells them
      * apart. */
-    double usual = (names_match(evidence->runtime->names.unnamed, all->forgotten_type) ? 40 : 5) *
-                   all->collections;
-    bool is_habit =
-        isnan(all->suppressed) ? all->finalized > usual : 9 * all->finalized > all->suppressed;
-    return found_if(all->finalized >= LEAST_FINALIZED && is_habit);
+    double usual = (has_name ? 5 : 40) * all->collections, count = all->finalized + unnamed;
+    bool is_habit = isnan(all->suppressed) ? count > usual : 9 * count > all->suppressed;
+    return found_if_it_matters(evidence, finding, count >= LEAST_FINALIZED && is_habit);
 }
 
 const struct rule rule_missed_dispose = {
@@ -55,17 +69,28 @@ static enum verdict judge_blocked_finalizer(const struct evidence *evidence,
 {
     const struct finalizer_evidence *all = &evidence->finalizers;
 
-    blame(finding, all->waiting_type, NEED_FINALIZERS);
-    if (!isnan(all->backlog)) {
-        SAY(finding, "The last collection found %s finalizers still waiting from earlier ones",
-            COUNT(all->backlog));
-        SAY(finding, ", against %s halfway through.", COUNT(all->earlier_backlog));
-        finding->cost_bytes = fmax(all->backlog_bytes, all->waiting > 0 ? all->waiting_bytes : NAN);
-        finding->cost_ns = isnan(finding->cost_bytes) ? all->run_ns : NAN;
-        return found_if(all->least_recent_backlog > 0 && all->backlog >= LEAST_FINALIZED &&
-                        all->backlog > 1.25 * all->earlier_backlog);
-    }
-    return judge_waiting(all, 10 * LEAST_FINALIZED, finding);
+    if (isnan(all->backlog))
+        return judge_waiting(evidence, 10 * LEAST_FINALIZED, finding);
+
+    SAY(finding, "The last collection found %s finalizers still waiting from earlier ones",
+        COUNT(all->backlog));
+    SAY(finding, ", against %s halfway through.", COUNT(all->earlier_backlog));
+    const char *type = names_match(evidence->runtime->names.unnamed, all->blocking_type)
+                           ? "one type"
+                           : all->blocking_type;
+    if (type && isnan(all->blocking_ns))
+        SAY(finding, " The finalizer of %s was never seen to return.", type);
+    else if (type)
+        SAY(finding, " The finalizer of %s has run for %s.", type, TIME(all->blocking_ns));
+    else if (all->backlog > 0)
+        SAY(finding, " The recording does not show which finalizer holds them up.");
+    finding->blame = all->blocking_type;
+    finding->cost_bytes = fmax(all->backlog_bytes, all->waiting > 0 ? all->waiting_bytes : NAN);
+    finding->cost_ns = isnan(finding->cost_bytes) ? all->blocking_ns : NAN;
+    bool is_stuck = all->least_recent_backlog > 0 && all->backlog >= LEAST_FINALIZED &&
+                    all->backlog > 1.25 * all->earlier_backlog;
+    finding->urgency = is_stuck ? URGENCY_STUCK : URGENCY_USUAL;
+    return found_if(is_stuck);
 }
 
 const struct rule rule_blocked_finalizer = {

@@ -36,8 +36,11 @@ static enum verdict judge_loh_fragmentation(const struct evidence *evidence,
         return lacking(finding, NEED_FULL_COLLECTION);
 
     describe(space, SPACE_TITLE(evidence, LARGE), finding);
-    blame(finding, space->survivor ? space->survivor : evidence->allocations.hottest_large.name,
-          NEED_ALLOCATIONS);
+    const char *maker = ranking_blame(evidence->allocations.hottest_large);
+    if (!space->survivor && maker)
+        SAY(finding, " The most large bytes are allocated at %s.", maker);
+    blame(finding, space->survivor ? space->survivor : maker,
+          isnan(evidence->allocations.bytes) ? NEED_ALLOCATIONS : NEED_NOTHING);
     return found_if(is_fragmented(space, 0.5));
 }
 
@@ -65,8 +68,8 @@ static enum verdict judge_gen2_fragmentation(const struct evidence *evidence,
     blame(finding,
           is_pinned               ? holes->pinner
           : holes->small.survivor ? holes->small.survivor
-                                  : evidence->allocations.tenured.name,
-          NEED_LIFETIMES);
+                                  : ranking_blame(evidence->allocations.tenured),
+          isnan(evidence->allocations.followed_bytes) ? NEED_LIFETIMES : NEED_NOTHING);
     return found_if(gen2_is_fragmented(evidence));
 }
 
@@ -117,11 +120,24 @@ static enum verdict judge_pinning(const struct evidence *evidence, struct findin
 {
     const struct fragmentation_evidence *holes = &evidence->fragmentation;
     if (isnan(holes->stranded_bytes))
-        return evidence->collections.full_count > 0 ? lacking_details(evidence, finding)
-                                                    : lacking(finding, NEED_FULL_COLLECTION);
+        return lacking(finding, runtime_need(evidence->runtime, NEED_COMPACTION) &&
+                                        evidence->collections.count > 0
+                                    ? NEED_COMPACTION
+                                    : NEED_FULL_COLLECTION);
+    if (holes->stranded_is_inferred && holes->pins < MANY_PINS) {
+        SAY(finding,
+            "Objects pinned at a compaction: %s, which is too few to keep it from closing its "
+            "gaps.",
+            COUNT(holes->pins));
+        return VERDICT_CLEAR;
+    }
 
-    SAY(finding, "%s pinned objects strand %s of free space", COUNT(holes->pins),
-        BYTES(holes->stranded_bytes));
+    if (holes->stranded_is_inferred)
+        SAY(finding, "A compaction that met %s pinned objects left %s of free space",
+            COUNT(holes->pins), BYTES(holes->stranded_bytes));
+    else
+        SAY(finding, "%s pinned objects strand %s of free space", COUNT(holes->pins),
+            BYTES(holes->stranded_bytes));
     if (holes->heap_bytes > 0)
         SAY(finding, ", %s of the heap", SHARE(holes->stranded_bytes, holes->heap_bytes));
     SAY(finding, ".");

@@ -10,6 +10,8 @@
 #define LEAST_COST_NS (20 * MS)
 /* Any program pauses for this long while it loads its data. */
 #define LEAST_PAUSED_NS (50 * MS)
+/* A fault that costs less of the run's time, and less of its memory, is not worth an edit. */
+#define LEAST_COST_SHARE 0.005
 
 static inline int64_t whole(double figure)
 {
@@ -44,6 +46,20 @@ static inline enum verdict found_if(bool found)
     return found ? VERDICT_FOUND : VERDICT_CLEAR;
 }
 
+/* The same, unless the cost that the finding has been given is too small to matter. */
+static inline enum verdict found_if_it_matters(const struct evidence *evidence,
+                                               struct finding *finding, bool found)
+{
+    double share = fmax(finding->cost_ns / evidence->elapsed_ns,
+                        finding->cost_bytes / evidence->memory.peak_bytes);
+    if (found && share < LEAST_COST_SHARE) {
+        finding->is_negligible = true;
+        SAY(finding, " That costs too little to matter.");
+        return VERDICT_CLEAR;
+    }
+    return found_if(found);
+}
+
 static inline enum verdict lacking(struct finding *finding, enum need need)
 {
     finding->need = need;
@@ -57,14 +73,38 @@ static inline void blame(struct finding *finding, const char *name, enum need ne
     finding->need = need;
 }
 
+/* Says which sites the amount that was just mentioned comes from, and blames the first if it has
+ * enough of it. `need` is what would name the sites if none is known. */
+static inline void blame_sites(struct finding *finding, struct ranking sites, enum need need)
+{
+    blame(finding, ranking_blame(sites), sites.first.name ? NEED_NOTHING : need);
+    if (!sites.first.name)
+        return;
+    if (!finding->blame)
+        SAY(finding, " No one site has a fifth of it; the most, %s, is from %s.",
+            SHARE(fmin(sites.first.amount, sites.total), sites.total), sites.first.name);
+    else if (sites.second.amount >= LEAST_BLAMED_SHARE * sites.total)
+        SAY(finding, " About %s of it is from %s, and %s from %s.",
+            SHARE(sites.first.amount, sites.total), sites.first.name,
+            SHARE(sites.second.amount, sites.total), sites.second.name);
+    else
+        SAY(finding, " About %s of it is from %s.",
+            SHARE(fmin(sites.first.amount, sites.total), sites.total), sites.first.name);
+}
+
+/* Whether live objects came close to filling a heap that has a limit. */
+bool is_near_heap_limit(const struct evidence *evidence);
+
 /* For a rule that reads collections, when one of their figures is missing. */
 static inline enum verdict lacking_details(const struct evidence *evidence, struct finding *finding)
 {
     if (!evidence->runtime->records.details)
         return lacking(finding, NEED_ANOTHER_RUNTIME);
-    return lacking(finding, isnan(evidence->collections.count) ? NEED_COLLECTIONS
-                            : evidence->collections.count == 0 ? NEED_MORE_COLLECTIONS
-                                                               : NEED_DETAILS);
+    /* A trace with allocations is a detailed one, so it lacks only the right kind of collection. */
+    double enough = evidence->circumstances & HAS_ALLOCATIONS ? LEAST_COLLECTIONS : 1;
+    return lacking(finding, isnan(evidence->collections.count)     ? NEED_COLLECTIONS
+                            : evidence->collections.count < enough ? NEED_MORE_COLLECTIONS
+                                                                   : NEED_DETAILS);
 }
 
 /* The same, for a figure that the kernel may give of any runtime. */

@@ -1,7 +1,6 @@
-/* Rules about memory that is wasted, taken outside the heap, or running out. */
+/* Rules about memory that is wasted, or taken outside the heap. */
 #include "analyzer/rules/judge/judge.h"
 
-#define HIGH_LOAD 0.9
 /* A rough price for faulting in and zeroing memory; it serves only to rank the finding. */
 #define COMMIT_NS_PER_BYTE 0.1
 
@@ -83,8 +82,9 @@ static enum verdict judge_commit_churn(const struct evidence *evidence, struct f
     SAY(finding, "%s were given back and taken again in %s, by a process of at most %s.",
         BYTES(bytes), TIME(evidence->elapsed_ns), BYTES(size_bytes));
     finding->blame = bytes > 2 * fmax(memory->recommitted_bytes, 0) ? "mappings outside the heap"
-                     : evidence->collections.induced_count >= 3 ? evidence->collections.inducer.name
-                                                                : NULL;
+                     : evidence->collections.induced_count >= 3
+                         ? ranking_blame(evidence->collections.inducers)
+                         : NULL;
     due_to(finding, DUE_TO_CALLS, evidence->collections.induced_count >= 3);
     finding->cost_ns = bytes * COMMIT_NS_PER_BYTE;
     return found_if(bytes > 4 * size_bytes &&
@@ -99,42 +99,6 @@ const struct rule rule_commit_churn = {
     .cause = "Every page that comes back is faulted in and zeroed.",
     .remedy = SENTENCES(ALWAYS("Keep buffers between bursts of work."),
                         WHEN(DUE_TO_CALLS, "Do not force the heap to shrink.")),
-};
-
-static enum verdict judge_memory_pressure(const struct evidence *evidence, struct finding *finding)
-{
-    const struct memory_evidence *memory = &evidence->memory;
-    double of_heap = memory->peak_live_bytes / memory->heap_limit_bytes;
-    double load = fmax(memory->load, memory->peak_resident_bytes / memory->limit_bytes);
-
-    if (isnan(of_heap) && isnan(load) && !(memory->failures > 0))
-        return lacking_run(evidence, finding);
-    if (memory->failures > 0)
-        SAY(finding, "Allocations that ran out of memory: %s. ", COUNT(memory->failures));
-    if (!isnan(of_heap))
-        SAY(finding, "Live objects took %s of the heap's limit of %s. ", SHARE(of_heap, 1),
-            BYTES(memory->heap_limit_bytes));
-    if (!isnan(load))
-        SAY(finding, "The machine's or the cgroup's memory was %s full at most. ", SHARE(load, 1));
-    g_string_truncate(finding->evidence, finding->evidence->len - 1);
-
-    /* The rest of a heap limit has to hold gen0 and the gaps, so it is reached sooner. */
-    bool at_heap_limit = of_heap >= 0.8;
-    finding->blame = memory->failure_site ? memory->failure_site
-                     : at_heap_limit      ? "the heap limit"
-                                          : "the memory of the machine or the cgroup";
-    finding->cost_ns = evidence->collections.blocking_full_ns;
-    finding->cost_bytes = memory->failures > 0 ? memory->peak_bytes : NAN;
-    return found_if(memory->failures > 0 || at_heap_limit || load >= HIGH_LOAD);
-}
-
-const struct rule rule_memory_pressure = {
-    .id = "memory-pressure",
-    .title = "Memory is nearly used up",
-    .judge = judge_memory_pressure,
-    .cause = "Near its limit the collector runs ever more often, and then allocation fails.",
-    .remedy = SENTENCES(ALWAYS("Keep less alive, or raise the limit.")),
-    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "`gcscope leaks` shows what fills the heap.")),
 };
 
 static enum verdict judge_oversized_gen0(const struct evidence *evidence, struct finding *finding)
@@ -156,7 +120,9 @@ static enum verdict judge_oversized_gen0(const struct evidence *evidence, struct
         return VERDICT_CLEAR;
     if (isnan(limit_bytes) && isnan(memory->load))
         return lacking(finding, NEED_LIVE_RECORDING);
-    return found_if(memory->peak_heap_bytes > limit_bytes / 2 || memory->load >= 0.8);
+    /* On a machine that others have filled, a small part of its memory would make no difference. */
+    return found_if(memory->peak_heap_bytes > limit_bytes / 2 ||
+                    (memory->load >= 0.8 && !(memory->peak_gen0_bytes < limit_bytes / 20)));
 }
 
 const struct rule rule_oversized_gen0 = {

@@ -1,14 +1,6 @@
 /* Rules about what outlives a collection, and what that makes the collector do. */
 #include "analyzer/rules/judge/judge.h"
 
-/* The site's figure is an estimate, and may exceed the exact one for all sites. */
-static void name_site(struct finding *finding, struct culprit site, double bytes, enum need need)
-{
-    if (site.name)
-        SAY(finding, " About %s of it came from %s.", BYTES(fmin(site.amount, bytes)), site.name);
-    blame(finding, site.name, need);
-}
-
 /* Too few collections, or too little about them. */
 static enum verdict with_too_little(const struct evidence *evidence, struct finding *finding)
 {
@@ -24,14 +16,16 @@ static enum verdict judge_mid_life(const struct evidence *evidence, struct findi
     SAY(finding, "%s reached %s and died there, %s of all small objects.",
         BYTES(all->died_in_gen2_bytes), SPACE_TITLE(evidence, OLD),
         SHARE(all->died_in_gen2_bytes, all->gen0_bytes));
-    name_site(finding, evidence->allocations.tenured, all->died_in_gen2_bytes, NEED_LIFETIMES);
+    blame_sites(finding, evidence->allocations.tenured, NEED_LIFETIMES);
     SAY(finding, " %s of the %s collections were full ones.", COUNT(all->full_count),
         COUNT(all->count));
     finding->cost_ns =
         all->full_ns + all->young_ns * fmin(1, all->died_in_gen2_bytes / all->gen0_survived_bytes);
     /* Gen2 must turn over again and again: dropping one large structure is no crisis. */
-    return found_if(all->full_count >= 4 && all->died_in_gen2_bytes > 0.1 * all->gen0_bytes &&
-                    all->died_in_gen2_bytes > fmax(2 * all->most_kept_bytes, 32 * MB));
+    return found_if_it_matters(
+        evidence, finding,
+        all->full_count >= 4 && all->died_in_gen2_bytes > 0.1 * all->gen0_bytes &&
+            all->died_in_gen2_bytes > fmax(2 * all->most_kept_bytes, 32 * MB));
 }
 
 const struct rule rule_mid_life = {
@@ -57,10 +51,11 @@ static enum verdict judge_held_too_long(const struct evidence *evidence, struct 
         "later.",
         SHARE(all->gen0_survived_bytes, all->gen0_bytes), BYTES(wasted_bytes),
         SHARE(wasted_bytes, all->gen0_bytes));
-    name_site(finding, evidence->allocations.held, wasted_bytes, NEED_LIFETIMES);
+    blame_sites(finding, evidence->allocations.held, NEED_LIFETIMES);
     finding->cost_ns = all->young_ns * wasted_bytes / all->gen0_survived_bytes;
-    return found_if(wasted_bytes > 0.2 * all->gen0_bytes &&
-                    wasted_bytes > fmax(2 * all->most_kept_bytes, 32 * MB));
+    return found_if_it_matters(evidence, finding,
+                               wasted_bytes > 0.2 * all->gen0_bytes &&
+                                   wasted_bytes > fmax(2 * all->most_kept_bytes, 32 * MB));
 }
 
 const struct rule rule_held_too_long = {
@@ -83,13 +78,13 @@ static enum verdict judge_loh_churn(const struct evidence *evidence, struct find
     if (all->died_large_bytes > 0) {
         SAY(finding, " These found %s of large objects dead, %s of what they met.",
             BYTES(all->died_large_bytes), SHARE(all->died_large_bytes, all->large_bytes));
-        name_site(finding, evidence->allocations.hottest_large, all->died_large_bytes,
-                  NEED_ALLOCATIONS);
+        blame_sites(finding, evidence->allocations.hottest_large, NEED_ALLOCATIONS);
     }
     finding->cost_ns = all->large_ns;
-    return found_if(all->large_count >= 5 && all->large_count > all->full_count / 2 &&
-                    all->large_count > all->count / 10 &&
-                    !(all->died_large_bytes < 0.25 * all->large_bytes));
+    return found_if_it_matters(evidence, finding,
+                               all->large_count >= 5 && all->large_count > all->full_count / 2 &&
+                                   all->large_count > all->count / 10 &&
+                                   !(all->died_large_bytes < 0.25 * all->large_bytes));
 }
 
 const struct rule rule_loh_churn = {

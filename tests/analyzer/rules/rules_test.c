@@ -83,6 +83,7 @@ static void a_full_cgroup_is_pressure(void **state)
 {
     (void)state;
     struct evidence evidence = a_minute_of_collections();
+    evidence.runtime = runtime_described("libgc");
     evidence.memory.limit_bytes = 1000 * MB;
     evidence.memory.peak_resident_bytes = 880 * MB;
     assert_int_equal(verdict_of(&rule_memory_pressure, &evidence), VERDICT_CLEAR);

@@ -1,0 +1,167 @@
+/* The rule about memory that runs short, or has run out. */
+#include <signal.h>
+#include <string.h>
+
+#include "analyzer/rules/judge/judge.h"
+
+#define HIGH_LOAD 0.9
+/* The rest of a heap's limit has to hold new objects and the gaps, so it is reached sooner. */
+#define NEAR_HEAP_LIMIT 0.8
+
+bool is_near_heap_limit(const struct evidence *evidence)
+{
+    return evidence->memory.peak_live_bytes >= NEAR_HEAP_LIMIT * evidence->memory.heap_limit_bytes;
+}
+
+/* A shell, and a runtime that catches a signal, give 128 and its number as the status. */
+static bool was_asked_to_stop(const struct ending_evidence *ending)
+{
+    double signal = ending->exit_signal > 0 ? ending->exit_signal : ending->exit_status - 128;
+    return signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
+}
+
+static bool ended_badly(const struct ending_evidence *ending)
+{
+    return (ending->exit_status > 0 || ending->exit_signal > 0) && !was_asked_to_stop(ending);
+}
+
+static void say_ending(const struct ending_evidence *ending, struct finding *finding)
+{
+    const char *signal =
+        ending->exit_signal > 0 ? sigabbrev_np((int)fmin(ending->exit_signal, NSIG)) : NULL;
+
+    if (signal)
+        SAY(finding, "The process was killed by SIG%s", signal);
+    else if (ending->exit_signal > 0)
+        SAY(finding, "The process was killed by signal %.0f", ending->exit_signal);
+    else
+        SAY(finding, "The process exited with status %.0f", ending->exit_status);
+}
+
+static bool tell_of_failures(const struct evidence *evidence, struct finding *finding)
+{
+    const struct memory_evidence *memory = &evidence->memory;
+    if (!(memory->failures > 0))
+        return false;
+
+    finding->title = "The program ran out of memory";
+    finding->blame = memory->failure_site;
+    SAY(finding, "An allocation failed at %.3f s", memory->first_failure_ns / SECOND);
+    if (memory->failure_site)
+        SAY(finding, ", in %s", memory->failure_site);
+    if (memory->failures > 1)
+        SAY(finding, ", and %s more after it", COUNT(memory->failures - 1));
+    SAY(finding, ". ");
+    if (ended_badly(&evidence->ending)) {
+        say_ending(&evidence->ending, finding);
+        SAY(finding, " %s later. ", TIME(fmax(evidence->end_ns - memory->first_failure_ns, 0)));
+    }
+    return true;
+}
+
+/* Each of these is a sign, and no proof, since the failure itself is not in the recording. */
+static bool tell_of_death(const struct evidence *evidence, struct finding *finding)
+{
+    const struct memory_evidence *memory = &evidence->memory;
+    const struct ending_evidence *ending = &evidence->ending;
+    bool by_kernel = ending->exit_signal == SIGKILL;
+    bool at_cgroup_limit =
+        by_kernel && memory->resident_bytes >= NEAR_HEAP_LIMIT * memory->limit_bytes;
+    bool at_heap_limit =
+        !by_kernel && ending->heap_bytes >= NEAR_HEAP_LIMIT * memory->heap_limit_bytes;
+    bool thrashed = !by_kernel && ending->full_share > 0.5 &&
+                    ending->since_collection_ns < fmax(2 * SECOND, evidence->elapsed_ns / 10);
+    if (!ended_badly(ending) || !(at_cgroup_limit || at_heap_limit || thrashed))
+        return false;
+
+    finding->title = "The program probably died for lack of memory";
+    finding->blame = "the heap limit";
+    say_ending(ending, finding);
+    if (at_cgroup_limit) {
+        SAY(finding, " with %s resident, of the %s that it may use. ",
+            BYTES(memory->resident_bytes), BYTES(memory->limit_bytes));
+        finding->blame = "the memory of the machine or the cgroup";
+        finding->circumstances &= ~HEAP_LIMIT;
+    } else if (at_heap_limit) {
+        SAY(finding, " with at least %s in a heap that is limited to %s. ",
+            BYTES(ending->heap_bytes), BYTES(memory->heap_limit_bytes));
+    } else {
+        SAY(finding, " after a last stretch in which full collections took %s of the time. ",
+            SHARE(ending->full_share, 1));
+    }
+    if (at_heap_limit && ending->last_large.first.amount >= 0.2 * ending->heap_bytes) {
+        SAY(finding, "%s of that had just been allocated in %s. ",
+            BYTES(ending->last_large.first.amount), ending->last_large.first.name);
+        finding->blame = ending->last_large.first.name;
+    }
+    return true;
+}
+
+/* Nothing was seen to be short. That is a pass only if the limit that counts was in view. */
+static enum verdict judge_unseen(const struct evidence *evidence, double load,
+                                 struct finding *finding)
+{
+    const struct memory_evidence *memory = &evidence->memory;
+    const struct ending_evidence *ending = &evidence->ending;
+
+    if (ending->exit_signal == SIGABRT && evidence->incomplete && memory->heap_limit_bytes > 0) {
+        say_ending(ending, finding);
+        SAY(finding,
+            ", and its last events are missing. It may have reached its heap's limit of %s; its "
+            "own last message will say. ",
+            BYTES(memory->heap_limit_bytes));
+        finding->urgency = URGENCY_FATAL;
+        return lacking(finding, NEED_COMPLETE_INPUT);
+    }
+    if (!evidence->runtime->records.details)
+        return lacking_run(evidence, finding);
+    if (memory->heap_limit_bytes > 0 && isnan(memory->peak_live_bytes))
+        return memory->peak_heap_bytes < NEAR_HEAP_LIMIT * memory->heap_limit_bytes
+                   ? VERDICT_CLEAR
+                   : lacking(finding, NEED_FULL_COLLECTION);
+    return isnan(load) && isnan(memory->heap_limit_bytes) ? lacking_run(evidence, finding)
+                                                          : VERDICT_CLEAR;
+}
+
+static enum verdict judge_memory_pressure(const struct evidence *evidence, struct finding *finding)
+{
+    const struct memory_evidence *memory = &evidence->memory;
+    double load = fmax(memory->load, memory->peak_resident_bytes / memory->limit_bytes);
+    bool ran_out = tell_of_failures(evidence, finding) || tell_of_death(evidence, finding);
+    bool is_short = is_near_heap_limit(evidence) || load >= HIGH_LOAD;
+
+    if (!isnan(memory->peak_live_bytes + memory->heap_limit_bytes))
+        SAY(finding, "Live objects took up to %s of the heap's limit of %s. ",
+            SHARE(memory->peak_live_bytes, memory->heap_limit_bytes),
+            BYTES(memory->heap_limit_bytes));
+    else if (!ran_out && !isnan(memory->peak_heap_bytes + memory->heap_limit_bytes))
+        SAY(finding, "The heap, with its garbage, took up to %s of its limit of %s. ",
+            SHARE(memory->peak_heap_bytes, memory->heap_limit_bytes),
+            BYTES(memory->heap_limit_bytes));
+    if (load >= HIGH_LOAD || (!isnan(load) && !ran_out && !is_short))
+        SAY(finding, "The machine's or the cgroup's memory was %s full at most. ", SHARE(load, 1));
+
+    enum verdict verdict =
+        ran_out || is_short ? VERDICT_FOUND : judge_unseen(evidence, load, finding);
+    g_string_truncate(finding->evidence, strlen(g_strchomp(finding->evidence->str)));
+    if (ran_out) {
+        finding->urgency = URGENCY_FATAL;
+    } else if (is_near_heap_limit(evidence)) {
+        finding->blame = "the heap limit";
+        finding->cost_ns = evidence->collections.blocking_full_ns;
+    } else {
+        finding->blame = "the memory of the machine or the cgroup";
+        finding->circumstances &= ~HEAP_LIMIT;
+        finding->cost_ns = evidence->collections.blocking_full_ns;
+    }
+    return verdict;
+}
+
+const struct rule rule_memory_pressure = {
+    .id = "memory-pressure",
+    .title = "Memory is nearly used up",
+    .judge = judge_memory_pressure,
+    .cause = "Near its limit the collector runs ever more often, and then allocation fails.",
+    .remedy = SENTENCES(ALWAYS("Keep less alive, or raise the limit.")),
+    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "`gcscope leaks` shows what fills the heap.")),
+};
