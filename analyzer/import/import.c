@@ -52,12 +52,27 @@ static const char *find_wrapping(const struct input *input)
     return NULL;
 }
 
+/* It starts as a .gcdump does, but its first object has another type. */
+static bool is_netperf(const struct input *input)
+{
+    static const char signature[] = "\x14\0\0\0!FastSerialization.1";
+    size_t head = MIN(input->size, 96);
+    return head >= sizeof signature && memcmp(input->data, signature, sizeof signature - 1) == 0 &&
+           (memmem(input->data, head, "Trace", strlen("Trace")) ||
+            memmem(input->data, head, "EventPipeFile", strlen("EventPipeFile")));
+}
+
 static bool refuse_unknown(const struct input *input, GError **error)
 {
     const char *wrapping = find_wrapping(input);
     if (wrapping)
         return FAIL(error, "%s is %s; unpack it first, or pipe its content to gcscope as -",
                     input->name, wrapping);
+    if (is_netperf(input))
+        return FAIL(error,
+                    "%s is a .netperf trace, the format of .NET Core 2 and before, which gcscope "
+                    "does not read; record a .nettrace, on .NET Core 3.0 or later",
+                    input->name);
     if (input_is_utf16(input->data, input->size))
         return FAIL(error,
                     "%s is UTF-16 text, and no V8 heap snapshot. Windows PowerShell's > turns a "

@@ -15,9 +15,10 @@ setup_file() {
 by_name='map({ key: .name, value: [.count, .bytes] }) | from_entries'
 
 @test "counts and bytes are those of dotnet-gcdump and DevTools" {
+    # dotnet-gcdump misspells the compiler's class <>c.
     for pair in "$DOTNET leak.gcdump" "$NODE heapgen.heapsnapshot"; do
         diff <(ask ".rows | $by_name" types "${pair% *}" | jq -S .) \
-            <(jq -S ".types | $by_name" "$HEAPS/${pair##* }.expected.json")
+            <(sed 's/"\[]c"/"<>c"/' "$HEAPS/${pair##* }.expected.json" | jq -S ".types | $by_name")
     done
     [ "$(query "$NODE" 'SELECT count(*) FROM objects')" = '[70692]' ]
 }

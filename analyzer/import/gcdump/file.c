@@ -34,6 +34,20 @@ static char *read_string(struct cursor *in)
     return cesu8_to_utf8(in->data + start, in->overrun ? 0 : in->offset - start);
 }
 
+/* The C# compiler starts the names that it makes with "<>", as in "<>c__DisplayClass1_0". The
+ * writers of a .gcdump turn that into "[]", along with the brackets of arrays. */
+static char *read_type_name(struct cursor *in)
+{
+    char *name = read_string(in);
+    for (char *at = name; (at = strstr(at, "[]")); at += 2) {
+        if (g_ascii_isalnum(at[2])) {
+            at[0] = '<';
+            at[1] = '>';
+        }
+    }
+    return name;
+}
+
 static float read_float(struct cursor *in)
 {
     uint32_t bits = cursor_le32(in);
@@ -84,7 +98,7 @@ static bool read_types(struct gcdump *dump, struct cursor *in, GError **error)
         return CURSOR_FAIL(in, error, "the file is cut short or damaged: it cannot hold %u types",
                            count);
     for (uint32_t i = 0; i < count && !in->overrun; i++) {
-        struct gcdump_type type = { .name = read_string(in) };
+        struct gcdump_type type = { .name = read_type_name(in) };
         type.default_bytes = (int32_t)cursor_le32(in);
         type.module = read_string(in);
         g_array_append_val(dump->types, type);

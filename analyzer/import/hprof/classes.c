@@ -77,6 +77,22 @@ struct java_class *java_superclass(const struct java_classes *classes,
                            : NULL;
 }
 
+uint64_t java_static_number(const struct java_classes *classes, const char *class_name,
+                            const char *field_name)
+{
+    const struct java_class *class = java_class_by_name(classes, class_name);
+    struct cursor in = class ? class->static_fields : cursor_over("", 0);
+    unsigned id_bytes = classes->file->id_bytes;
+    for (unsigned left = cursor_be16(&in); left > 0; left--) {
+        g_autofree char *name = hprof_string(classes->file, hprof_id(&in, id_bytes));
+        unsigned type = cursor_u8(&in);
+        struct cursor value = cursor_slice(&in, hprof_value_bytes(type, id_bytes));
+        if (g_strcmp0(name, field_name) == 0)
+            return type == HPROF_LONG ? cursor_be64(&value) : cursor_be32(&value);
+    }
+    return 0;
+}
+
 static bool extends(const struct java_classes *classes, const struct java_class *class,
                     const char *name)
 {
@@ -100,42 +116,54 @@ static void count_field(struct field_sizes *sizes, unsigned type)
     sizes->primitive_bytes += hprof_value_bytes(type, 0);
 }
 
-/* Walks a list of fields, with or without values. Given `references`, it also adds those to the
- * heap, and counts them there. */
-static bool read_fields(struct java_classes *classes, struct cursor *in, unsigned name_bytes,
-                        bool has_values, struct field_sizes *sizes, uint32_t *references)
+/* A class record has three lists of fields. Only the old hprof agent fills the first. */
+enum field_list { CONSTANT_POOL, STATIC_FIELDS, INSTANCE_FIELDS };
+
+/* Walks one list. Given `references`, it also adds the list's references to the heap, and counts
+ * them there. Returns false if a field has no valid type. */
+static bool read_fields(struct java_classes *classes, struct cursor *in, enum field_list list,
+                        struct field_sizes *sizes, uint32_t *references)
 {
     unsigned id_bytes = classes->file->id_bytes;
     for (unsigned left = cursor_be16(in); left > 0 && !in->overrun; left--) {
-        uint64_t name = name_bytes == 2 ? cursor_be16(in) : hprof_id(in, id_bytes);
+        uint64_t name = list == CONSTANT_POOL ? cursor_be16(in) : hprof_id(in, id_bytes);
         unsigned type = cursor_u8(in), bytes = hprof_value_bytes(type, id_bytes);
         if (!bytes)
             return in->overrun;
         count_field(sizes, type);
-        struct cursor value = cursor_slice(in, has_values ? bytes : 0);
+        struct cursor value = cursor_slice(in, list == INSTANCE_FIELDS ? 0 : bytes);
         uint64_t target = references && type == HPROF_REFERENCE ? hprof_id(&value, id_bytes) : 0;
         if (target) {
-            heap_builder_add_reference(classes->heap, target,
-                                       field_label(classes, name, LINK_STATIC));
+            heap_builder_add_reference(
+                classes->heap, target,
+                list == CONSTANT_POOL ? heap_builder_label(classes->heap, "<constant>", LINK_CLASS)
+                                      : field_label(classes, name, LINK_STATIC));
             ++*references;
         }
     }
     return true;
 }
 
+/* What a class refers to, in the order of its record. */
+enum { SUPERCLASS, LOADER, SIGNERS, PROTECTION_DOMAIN, CLASS_LINK_COUNT };
+
 static void add_class_object(struct java_classes *classes, struct java_class *class,
-                             struct cursor statics)
+                             const uint64_t *links, struct cursor lists)
 {
+    static const char *const names[] = { "<super>", "<loader>", "<signers>",
+                                         "<protection domain>" };
     struct heap_builder *heap = classes->heap;
-    uint32_t references = 1;
-    heap_builder_add_reference(heap, class->loader_id,
-                               heap_builder_label(heap, "<loader>", LINK_CLASS));
-    if (class->super_id) {
-        heap_builder_add_reference(heap, class->super_id,
-                                   heap_builder_label(heap, "<super>", LINK_CLASS));
+    uint32_t references = 0;
+    for (int link = 0; link < CLASS_LINK_COUNT; link++) {
+        if (!links[link] && link != LOADER) /* the boot loader's id is 0 */
+            continue;
+        heap_builder_add_reference(heap, links[link],
+                                   heap_builder_label(heap, names[link], LINK_CLASS));
         references++;
     }
-    read_fields(classes, &statics, classes->file->id_bytes, true, &class->statics, &references);
+    read_fields(classes, &lists, CONSTANT_POOL, &(struct field_sizes){ 0 }, &references);
+    class->static_fields = lists;
+    read_fields(classes, &lists, STATIC_FIELDS, &class->statics, &references);
     uint32_t type = add_type(classes, (struct java_type){ JAVA_CLASS_OBJECT, class, 0 });
     heap_builder_add_object(heap, class->id, type, 0, references);
 }
@@ -145,30 +173,31 @@ bool java_class_read(struct java_classes *classes, struct cursor *in)
     unsigned id_bytes = classes->file->id_bytes;
     uint64_t id = hprof_id(in, id_bytes);
     cursor_be32(in); /* stack */
-    uint64_t super_id = hprof_id(in, id_bytes), loader_id = hprof_id(in, id_bytes);
-    cursor_take_array(in, 4, id_bytes); /* signers, protection domain, two spare */
+    uint64_t links[CLASS_LINK_COUNT];
+    for (int link = 0; link < CLASS_LINK_COUNT; link++)
+        links[link] = hprof_id(in, id_bytes);
+    cursor_take_array(in, 2, id_bytes); /* reserved */
     uint32_t stated_bytes = cursor_be32(in);
 
     struct field_sizes unused = { 0 }, own = { 0 };
-    if (!read_fields(classes, in, 2, true, &unused, NULL)) /* the constant pool */
-        return false;
-    struct cursor statics = *in;
-    if (!read_fields(classes, in, id_bytes, true, &unused, NULL))
+    struct cursor lists = *in;
+    if (!read_fields(classes, in, CONSTANT_POOL, &unused, NULL) ||
+        !read_fields(classes, in, STATIC_FIELDS, &unused, NULL))
         return false;
     struct cursor fields = *in;
-    if (!read_fields(classes, in, id_bytes, false, &own, NULL))
+    if (!read_fields(classes, in, INSTANCE_FIELDS, &own, NULL))
         return false;
     struct java_class *class = in->overrun ? NULL : java_class_by_id(classes, id);
     if (!class || class->described) /* some JVMs write an array class twice */
         return true;
 
     class->described = true;
-    class->super_id = super_id;
-    class->loader_id = loader_id;
+    class->super_id = links[SUPERCLASS];
+    class->loader_id = links[LOADER];
     class->stated_bytes = stated_bytes;
     class->fields = fields;
     class->own = own;
-    add_class_object(classes, class, statics);
+    add_class_object(classes, class, links, lists);
     return true;
 }
 
@@ -203,6 +232,13 @@ static void lay_out_fields(struct java_classes *classes, struct java_class *clas
             /* Android shows the class pointer as a field of Object. */
             if (g_strcmp0(name, "shadow$_klass_") != 0)
                 g_array_append_val(references, field);
+        } else if (type == HPROF_INT &&
+                   g_str_equal(declaring->name, "jdk.internal.vm.StackChunk")) {
+            g_autofree char *name = hprof_string(classes->file, name_id);
+            if (g_strcmp0(name, "size") == 0) {
+                class->has_length = true;
+                class->length_offset = class->value_bytes;
+            }
         }
         class->value_bytes += hprof_value_bytes(type, id_bytes);
     }

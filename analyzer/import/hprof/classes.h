@@ -21,6 +21,7 @@ struct java_class {
 
     bool described;
     uint64_t super_id, loader_id;
+    struct cursor static_fields; /* their (name, type, value) triples */
     uint32_t stated_bytes;
     struct cursor fields; /* the (name, type) pairs of its own */
     struct field_sizes own, statics;
@@ -30,6 +31,9 @@ struct java_class {
     uint32_t value_bytes;
     uint32_t reference_count;
     struct reference_field *references;
+    /* Only a virtual thread's StackChunk has a length of its own, in its field "size". */
+    bool has_length;
+    uint32_t length_offset;
 };
 
 /* What the builder's types are for. Their number in the builder is their position. */
@@ -65,12 +69,16 @@ static inline struct java_class *java_class_by_id(struct java_classes *classes, 
     return *recent;
 }
 
-/* NULL if the dump describes no such class. It scans. */
+/* Searches all classes. Returns NULL if the dump describes no such class. */
 struct java_class *java_class_by_name(const struct java_classes *classes, const char *name);
 
 /* NULL for a class without one, or whose superclass the dump never mentions again. */
 struct java_class *java_superclass(const struct java_classes *classes,
                                    const struct java_class *class);
+
+/* Returns the value of a static int or long, or 0 if the dump has no such class or field. */
+uint64_t java_static_number(const struct java_classes *classes, const char *class_name,
+                            const char *field_name);
 
 /* Reads a class record, after its tag, and adds the class object to the heap. False if it is
  * malformed; if the cursor overruns, nothing is added. */

@@ -26,7 +26,7 @@ struct reader {
     GArray *waiting; /* offsets of instances that came before their classes */
     bool is_retry;
     size_t classless_count, shortened_count;
-    size_t unknown_at, unknown_count; /* of records that could not be understood */
+    size_t first_damage_at, damage_count; /* of records that could not be understood */
 };
 
 /* Each of these reads a record after its tag. It is false if the record is malformed, and adds
@@ -75,7 +75,10 @@ RECORD_READER read_instance(struct reader *reader, struct cursor *in, unsigned i
             count++;
         }
     }
-    heap_builder_add_object(reader->heap, id, class->type, 0, count);
+    uint32_t length = 0;
+    if (G_UNLIKELY(class->has_length))
+        length = id_at(values + class->length_offset, sizeof length) & INT32_MAX;
+    heap_builder_add_object(reader->heap, id, class->type, length, count);
     if (G_UNLIKELY(reader->values))
         java_values_note_instance(reader->values, class, cursor_over(values, value_bytes));
     return true;
@@ -136,18 +139,13 @@ static bool read_rare_record(struct reader *reader, uint8_t tag, struct cursor *
     case TAG_CLASS:
         return java_class_read(reader->classes, in);
     case TAG_ARRAY_WITHOUT_DATA:
-        return read_primitive_array(reader, in, reader->file->id_bytes, false);
+        return reader->file->from_android &&
+               read_primitive_array(reader, in, reader->file->id_bytes, false);
     case TAG_HEAP_NAME:
         cursor_take(in, sizeof(uint32_t) + reader->file->id_bytes);
         return true;
     default:
-        if (java_root_read(&reader->roots, tag, in))
-            return true;
-        /* Records have no length, so the rest of the segment is lost. */
-        if (reader->unknown_count++ == 0)
-            reader->unknown_at = in->offset - 1;
-        in->offset = in->size;
-        return true;
+        return java_root_read(&reader->roots, tag, in);
     }
 }
 
@@ -166,25 +164,29 @@ RECORD_READER read_record(struct reader *reader, struct cursor *in, unsigned id_
     return ok;
 }
 
-static bool read_segment(struct reader *reader, const struct hprof_segment *segment, GError **error)
+static void note_damage(struct reader *reader, size_t offset)
+{
+    if (reader->damage_count++ == 0)
+        reader->first_damage_at = offset;
+}
+
+/* Records have no length, so after a bad one the next that can be found is in the next segment. */
+static void read_segment(struct reader *reader, const struct hprof_segment *segment)
 {
     struct cursor in = segment->body;
     bool has_long_ids = reader->file->id_bytes == 8;
     while (cursor_left(&in) > 0) {
         size_t start = in.offset;
-        if (!(has_long_ids ? read_record(reader, &in, 8) : read_record(reader, &in, 4)))
-            return FAIL(error, "the dump is damaged: the record at byte %zu makes no sense", start);
-        if (in.overrun && !segment->cut)
-            return FAIL(error,
-                        "the dump is damaged: the record at byte %zu is longer than the heap "
-                        "segment that holds it",
-                        start);
+        bool is_valid = has_long_ids ? read_record(reader, &in, 8) : read_record(reader, &in, 4);
+        if (!is_valid || (in.overrun && !segment->cut)) {
+            note_damage(reader, start);
+            return;
+        }
         read_pace_note(&reader->pace, in.offset);
     }
-    return true;
 }
 
-static bool read_waiting(struct reader *reader, GError **error)
+static void read_waiting(struct reader *reader)
 {
     const struct input *input = reader->file->input;
     reader->is_retry = true;
@@ -192,11 +194,9 @@ static bool read_waiting(struct reader *reader, GError **error)
         size_t start = g_array_index(reader->waiting, size_t, i);
         struct cursor in = { .data = input->data, .offset = start, .size = input->size };
         if (!read_instance(reader, &in, reader->file->id_bytes))
-            return FAIL(error, "the dump is damaged: the record at byte %zu makes no sense",
-                        start - 1);
+            note_damage(reader, start - 1);
         read_pace_note(&reader->pace, start);
     }
-    return true;
 }
 
 /* The boot loader is no Java object, but classes name it as their loader, with the id 0. */
@@ -210,17 +210,22 @@ static void add_boot_loader(struct reader *reader)
 static bool warn_if_partial(struct reader *reader, bool is_cut, GError **error)
 {
     struct import *import = reader->import;
+    if (reader->heap->node_count == 1 && reader->damage_count)
+        return FAIL(error,
+                    "the dump is damaged: the record at byte %zu makes no sense, and no "
+                    "object could be read",
+                    reader->first_damage_at);
     if (reader->heap->node_count == 1)
         return FAIL(error, "the file ends at byte %zu with no object in it", import->input->size);
     return (!is_cut || heap_import_warn(import, reader->heap, error,
                                         "the dump is cut short at byte %zu, after %zu objects: "
                                         "the rest are missing, and perhaps some roots",
                                         import->input->size, reader->heap->node_count - 1)) &&
-           (!reader->unknown_count ||
+           (!reader->damage_count ||
             heap_import_warn(import, reader->heap, error,
-                             "the record at byte %zu is of an unknown kind, so the rest of its "
-                             "heap segment is missing (%zu segments in all)",
-                             reader->unknown_at, reader->unknown_count)) &&
+                             "the record at byte %zu is damaged or of an unknown kind, so the rest "
+                             "of its heap segment is missing (such records in all: %zu)",
+                             reader->first_damage_at, reader->damage_count)) &&
            (!reader->classless_count ||
             heap_import_warn(import, reader->heap, error,
                              "%zu objects are missing, because the dump lacks their classes",
@@ -247,12 +252,11 @@ static bool read_dump(struct reader *reader, unsigned *next, GError **error)
     const GArray *segments = reader->file->segments;
     for (bool ended = false; !ended; ++*next) {
         const struct hprof_segment *segment = &g_array_index(segments, struct hprof_segment, *next);
-        if (!read_segment(reader, segment, error))
-            return false;
+        read_segment(reader, segment);
         ended = segment->ends_dump;
     }
-    if (!read_waiting(reader, error) ||
-        !warn_if_partial(reader, reader->file->cut && *next == segments->len, error) ||
+    read_waiting(reader);
+    if (!warn_if_partial(reader, reader->file->cut && *next == segments->len, error) ||
         !warn_if_vague(reader, error))
         return false;
     add_boot_loader(reader);

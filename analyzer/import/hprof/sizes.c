@@ -7,6 +7,11 @@
 #define VOTING_OBJECTS 50000
 #define BLOCK_SHIFT 16
 
+/* HotSpot adds a reference and these bytes to a stack chunk's fields, and leaves them out of dumps.
+ */
+#define STACK_CHUNK_HIDDEN_BYTES 14
+#define WORD_BYTES 8
+
 #define LEAST_ALIGNMENT 8
 #define GREATEST_ALIGNMENT 256
 
@@ -30,11 +35,13 @@ static const struct layout layouts_64_bit[] = {
 struct size_rule {
     uint64_t fixed;
     unsigned per_element;
+    unsigned bitmap_bits; /* a stack chunk also ends in a bitmap, with so many bits for each word */
 };
 
 struct sizing {
     const struct java_classes *classes;
     unsigned alignment;
+    bool ids_are_addresses;
     bool packs_fields; /* from JDK 15 on, a subclass's fields fill its superclass's padding */
     struct size_rule *rules;
 };
@@ -63,6 +70,17 @@ static uint64_t instance_bytes(const struct sizing *sizing, const struct java_cl
     return bytes;
 }
 
+static struct size_rule instance_rule(const struct sizing *sizing, const struct java_class *class,
+                                      struct layout layout)
+{
+    uint64_t bytes = instance_bytes(sizing, class, layout);
+    if (!class->has_length)
+        return (struct size_rule){ .fixed = bytes };
+    bytes += layout.reference_bytes + STACK_CHUNK_HIDDEN_BYTES;
+    return (struct size_rule){ round_up(bytes, sizing->alignment), WORD_BYTES,
+                               WORD_BYTES / layout.reference_bytes };
+}
+
 static void make_rules(const struct sizing *sizing, struct layout layout)
 {
     const GArray *types = sizing->classes->types;
@@ -70,12 +88,13 @@ static void make_rules(const struct sizing *sizing, struct layout layout)
         struct java_type type = g_array_index(types, struct java_type, number);
         struct size_rule rule = { 0 };
         if (type.form == JAVA_ARRAY)
-            rule = (struct size_rule){ layout.array_header_bytes,
-                                       hprof_value_bytes(type.element, layout.reference_bytes) };
+            rule = (struct size_rule){ .fixed = layout.array_header_bytes,
+                                       .per_element = hprof_value_bytes(type.element,
+                                                                        layout.reference_bytes) };
         else if (type.form == JAVA_CLASS_OBJECT)
             rule.fixed = field_bytes(type.class->statics, layout);
         else if (type.form == JAVA_INSTANCE && type.class->prepared)
-            rule.fixed = instance_bytes(sizing, type.class, layout);
+            rule = instance_rule(sizing, type.class, layout);
         sizing->rules[number] = rule;
     }
 }
@@ -84,7 +103,10 @@ static inline uint64_t object_bytes(const struct sizing *sizing, uint32_t node)
 {
     const struct heap_builder *heap = sizing->classes->heap;
     struct size_rule rule = sizing->rules[heap->types[node]];
-    return round_up(rule.fixed + (uint64_t)rule.per_element * heap->sizes[node], sizing->alignment);
+    uint64_t length = heap->sizes[node], bytes = rule.fixed + rule.per_element * length;
+    if (G_UNLIKELY(rule.bitmap_bits))
+        bytes += round_up(length * rule.bitmap_bits, 8 * WORD_BYTES) / 8;
+    return round_up(bytes, sizing->alignment);
 }
 
 static int compare_addresses(const void *a, const void *b, void *ids)
@@ -105,6 +127,7 @@ static GArray *pick_voters(struct sizing *sizing)
         if (hash_spread(heap->ids[node] >> BLOCK_SHIFT) <= chance)
             g_array_append_val(voters, node);
     }
+    sizing->ids_are_addresses = bits % LEAST_ALIGNMENT == 0;
     sizing->alignment = CLAMP(bits & -bits, LEAST_ALIGNMENT, GREATEST_ALIGNMENT);
     g_array_sort_with_data(voters, compare_addresses, heap->ids);
     return voters;
@@ -124,11 +147,28 @@ static int64_t count_votes(const struct sizing *sizing, const GArray *voters)
     return votes;
 }
 
+/* The agent wrote ids of 4 bytes on any JVM. Where an object's first field begins tells the size of
+ * its header, and before JDK 8 references were compressed exactly when headers were. */
+static struct layout layout_of_agent_dump(const struct java_classes *classes)
+{
+    uint64_t header_bytes =
+        java_static_number(classes, "java.util.concurrent.atomic.AtomicInteger", "valueOffset");
+    uint64_t reference_bytes =
+        java_static_number(classes, "sun.misc.Unsafe", "ARRAY_OBJECT_INDEX_SCALE");
+    for (size_t i = 0; i < G_N_ELEMENTS(layouts_64_bit) && header_bytes > 8; i++) {
+        struct layout layout = layouts_64_bit[i];
+        if (layout.header_bytes == header_bytes &&
+            (!reference_bytes || layout.reference_bytes == reference_bytes))
+            return layout;
+    }
+    return layout_32_bit;
+}
+
 static struct layout find_layout(struct sizing *sizing)
 {
     g_autoptr(GArray) voters = pick_voters(sizing);
     if (sizing->classes->file->id_bytes == 4)
-        return layout_32_bit;
+        return sizing->ids_are_addresses ? layout_32_bit : layout_of_agent_dump(sizing->classes);
 
     /* Where ids are not addresses, no layout gets a majority for it. */
     struct layout best = layouts_64_bit[0];

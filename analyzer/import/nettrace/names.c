@@ -60,6 +60,7 @@ void clr_names_free(struct clr_names *names)
     g_free(names);
 }
 
+/* Spells "List`1[Key][]" as "List<Key>[]", as a .gcdump has it, so that the two compare. */
 static GString *with_angle_brackets(const char *name)
 {
     GString *spelled = g_string_new(NULL);
@@ -73,14 +74,6 @@ static GString *with_angle_brackets(const char *name)
             g_string_append_c(spelled, *at == '[' ? '<' : *at == ']' ? '>' : *at);
     }
     return spelled;
-}
-
-/* As a .gcdump has it, so that the two compare: "List`1[Key][]" becomes "List<Key>[]". */
-static char *spell_type(const char *name)
-{
-    GString *spelled = with_angle_brackets(name);
-    g_string_replace(spelled, "<>", "[]", 0);
-    return g_string_free(spelled, false);
 }
 
 static const char *kind_of(const struct clr_type *type, const struct heap_type *described)
@@ -115,7 +108,7 @@ static void name_type(struct clr_names *names, struct clr_type *type, struct clr
     if (name.length == 0)
         return;
     g_autofree char *written = clr_text_to_utf8(name);
-    g_autofree char *spelled = spell_type(written);
+    g_autofree char *spelled = g_string_free(with_angle_brackets(written), false);
     type->name = g_string_chunk_insert_const(names->texts, spelled);
     if (type->timeline_id)
         define_type(names, type);

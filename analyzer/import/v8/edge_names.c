@@ -1,12 +1,11 @@
 /* Gives edges their names and kinds, so that ownership comes out as in DevTools. */
-#include "analyzer/import/v8/snapshot.h"
+#include "analyzer/import/v8/graph.h"
+#include "analyzer/import/v8/shown_names.h"
 
-#define WEAK_MAP_MARK " pair in WeakMap (table @"
+#define WEAK_MAP_MARK "part of key"
+#define WEAK_MAP_TABLE " pair in WeakMap (table @"
 #define HIDDEN_KEY "[key]"
-#define MAX_FIELD_BYTES 48
-#define MAX_FIELD_DIGITS 3
-/* Of a plain object with more edges, the properties are taken for a dictionary's keys. */
-#define MAX_FIELDS 1000
+#define FEWEST_DICTIONARY_KEYS 16
 
 #define NAMED_EDGE_TYPES V8_SHORTCUT
 
@@ -15,28 +14,6 @@ struct labeller {
     uint32_t *known[NAMED_EDGE_TYPES]; /* for each string: its label + 1, or 0 */
     uint32_t hidden_key;
 };
-
-/* A property's name is a field's if it could stand in source code as one. Anything else is likely
- * the program's data, as a URL or a token is. */
-static bool looks_like_field(const char *name)
-{
-    static const char *const accessors[] = { "get ", "set ", NULL };
-    if (g_str_has_prefix(name, "<symbol ") && g_str_has_suffix(name, ">")) {
-        g_autofree char *description =
-            g_strndup(name + strlen("<symbol "), strlen(name) - strlen("<symbol >"));
-        return !strchr(description, '<') && looks_like_field(g_strdelimit(description, ".", '_'));
-    }
-    name += has_any_prefix(name, accessors) ? strlen("get ") : 0;
-    size_t digits = 0, length = 0;
-    for (; name[length]; length++) {
-        char letter = name[length];
-        digits += g_ascii_isdigit(letter);
-        if (!g_ascii_isalnum(letter) && !strchr("_$#", letter) && !(letter & 0x80))
-            return false;
-    }
-    return length > 0 && length <= MAX_FIELD_BYTES && digits <= MAX_FIELD_DIGITS &&
-           !g_ascii_isdigit(*name);
-}
 
 /* V8 names a slot by its index: "12", or "12 / what it is for". */
 static const char *without_index(const char *name)
@@ -51,7 +28,7 @@ static uint32_t new_label(struct labeller *labeller, enum v8_edge_type type, con
 {
     struct heap_builder *heap = labeller->snapshot->heap;
     enum heap_link link = type == V8_WEAK ? LINK_WEAK : LINK_FIELD;
-    if (type == V8_PROPERTY && name && !labeller->snapshot->keep_values && !looks_like_field(name))
+    if (type == V8_PROPERTY && name && !v8_may_show_property(labeller->snapshot, name))
         return labeller->hidden_key;
     if (type == V8_INTERNAL && g_strcmp0(name, "map") == 0)
         link = LINK_CLASS;
@@ -68,11 +45,13 @@ static uint32_t label_for(struct labeller *labeller, enum v8_edge_type type, uin
     }
     g_autofree char *name = v8_string(labeller->snapshot, number);
 
-    /* Both the table and the key have an edge to the value, under one name. The key owns it. */
-    const char *mark = name && type != V8_PROPERTY ? g_strrstr(name, WEAK_MAP_MARK) : NULL;
-    if (mark) {
-        bool from_table = g_ascii_strtoull(mark + strlen(WEAK_MAP_MARK), NULL, 10) ==
-                          heap_builder_id(heap, source);
+    /* Both the table and the key have an edge to the value, under one name. The key owns it. The
+     * name quotes the names of the key and the value, so it is never stored. */
+    if (name && type != V8_PROPERTY && strstr(name, WEAK_MAP_MARK)) {
+        const char *table = g_strrstr(name, WEAK_MAP_TABLE);
+        bool from_table = table ? g_ascii_strtoull(table + strlen(WEAK_MAP_TABLE), NULL, 10) ==
+                                      heap_builder_id(heap, source)
+                                : v8_type_of(labeller->snapshot, source) == V8_ARRAY;
         return heap_builder_label(heap, "WeakMap value", from_table ? LINK_WEAK : LINK_DEPENDENT);
     }
     uint32_t label = new_label(labeller, type, name);
@@ -83,15 +62,7 @@ static uint32_t label_for(struct labeller *labeller, enum v8_edge_type type, uin
 
 static bool node_is_named(const struct v8_snapshot *snapshot, uint32_t node, const char *wanted)
 {
-    g_autofree char *name =
-        node < snapshot->heap->node_count ? v8_string(snapshot, snapshot->heap->types[node]) : NULL;
-    return g_strcmp0(name, wanted) == 0;
-}
-
-static size_t end_of_edges(const struct heap_builder *heap, uint32_t node)
-{
-    return MIN(node + 1 < heap->node_count ? heap->first_edges[node + 1] : heap->claimed_edges,
-               heap->edge_count);
+    return node != HEAP_ROOT && v8_string_is(snapshot, v8_name_of(snapshot, node), wanted);
 }
 
 /* The first node's shortcuts lead to the global objects. Its other edges lead to V8's own roots,
@@ -103,9 +74,9 @@ static void make_roots(struct v8_snapshot *snapshot)
     uint32_t documents = heap_builder_label(heap, NULL, LINK_STATIC);
     uint32_t internal = heap_builder_label(heap, NULL, LINK_INTERNAL);
     heap_builder_add_root(heap, V8_ROOT_NODE, internal);
-    for (size_t edge = 0; edge < end_of_edges(heap, V8_ROOT_NODE); edge++) {
-        enum v8_edge_type type = heap->labels[edge] % (1 << V8_EDGE_TYPE_BITS);
-        uint32_t target = heap->targets[edge];
+    V8_EACH_EDGE (edge, snapshot, V8_ROOT_NODE) {
+        enum v8_edge_type type = v8_edge_type(snapshot, edge);
+        uint32_t target = v8_edge_target(snapshot, edge);
         if (type != V8_WEAK)
             heap_builder_add_root(heap, target,
                                   type == V8_SHORTCUT ? global
@@ -116,24 +87,48 @@ static void make_roots(struct v8_snapshot *snapshot)
     }
 }
 
+static inline uint32_t label_of(struct labeller *labeller, size_t edge, uint32_t source)
+{
+    const struct v8_snapshot *snapshot = labeller->snapshot;
+    enum v8_edge_type type = v8_edge_type(snapshot, edge);
+    uint32_t name = v8_edge_name(snapshot, edge);
+    return name < snapshot->string_offsets->len && labeller->known[type][name]
+               ? labeller->known[type][name] - 1
+               : label_for(labeller, type, name, source);
+}
+
+/* Whether a plain object's keys are mostly data. Its other keys are then data too, and only happen
+ * to equal a word of the code, as the user name "admin" may. */
+static bool is_dictionary(struct labeller *labeller, uint32_t node)
+{
+    const struct v8_snapshot *snapshot = labeller->snapshot;
+    size_t keys = 0, withheld = 0;
+    if (!node_is_named(snapshot, node, "Object"))
+        return false;
+    V8_EACH_EDGE (edge, snapshot, node) {
+        if (v8_edge_type(snapshot, edge) == V8_PROPERTY) {
+            keys++;
+            withheld += label_of(labeller, edge, node) == labeller->hidden_key;
+        }
+    }
+    return withheld >= FEWEST_DICTIONARY_KEYS && withheld > keys - keys / 4;
+}
+
 static inline void name_edges_of(struct labeller *labeller, uint32_t node)
 {
     const struct v8_snapshot *snapshot = labeller->snapshot;
     struct heap_builder *heap = snapshot->heap;
-    size_t first = heap->first_edges[node], end = end_of_edges(heap, node);
-    bool is_dictionary = end > first + MAX_FIELDS && !snapshot->keep_values &&
-                         node_is_named(snapshot, node, "Object");
+    size_t first = heap->first_edges[node], end = v8_end_of_edges(heap, node);
+    bool hides_keys = end > first + FEWEST_DICTIONARY_KEYS && is_dictionary(labeller, node);
     for (size_t edge = first; edge < end; edge++) {
-        enum v8_edge_type type = heap->labels[edge] % (1 << V8_EDGE_TYPE_BITS);
-        uint32_t name = heap->labels[edge] >> V8_EDGE_TYPE_BITS, label = LABEL_ELEMENT;
+        enum v8_edge_type type = v8_edge_type(snapshot, edge);
+        uint32_t label = LABEL_ELEMENT;
         if (type == V8_SHORTCUT) /* repeats a longer path */
             heap->targets[edge] = HEAP_ROOT;
-        else if (type == V8_PROPERTY && is_dictionary)
+        else if (type == V8_PROPERTY && hides_keys)
             label = labeller->hidden_key;
-        else if (type != V8_INDEXED)
-            label = name < snapshot->string_offsets->len && labeller->known[type][name]
-                        ? labeller->known[type][name] - 1
-                        : label_for(labeller, type, name, node);
+        else if (type < NAMED_EDGE_TYPES)
+            label = label_of(labeller, edge, node);
         heap->labels[edge] = label;
     }
 }

@@ -5,6 +5,7 @@
 
 #define MAX_META_BYTES (1 << 20)
 #define MAX_COLUMNS 64
+#define OLD_SYMBOL_TYPE 12
 
 static struct json_object *member(struct json_object *object, const char *name)
 {
@@ -52,6 +53,7 @@ static enum v8_node_type node_type_named(const char *name)
         [V8_NUMBER] = "number",
         [V8_NATIVE] = "native",
         [V8_SYNTHETIC] = "synthetic",
+        [V8_SYMBOL] = "symbol",
     };
     size_t type = G_N_ELEMENTS(names) - 1;
     while (type != V8_OTHER_NODE && !g_str_equal(names[type], name))
@@ -61,12 +63,13 @@ static enum v8_node_type node_type_named(const char *name)
 
 static enum v8_edge_type edge_type_named(const char *name)
 {
-    return g_str_equal(name, "element") || g_str_equal(name, "hidden") ? V8_INDEXED
-           : g_str_equal(name, "context")                              ? V8_CONTEXT
-           : g_str_equal(name, "property")                             ? V8_PROPERTY
-           : g_str_equal(name, "weak")                                 ? V8_WEAK
-           : g_str_equal(name, "shortcut")                             ? V8_SHORTCUT
-                                                                       : V8_INTERNAL;
+    return g_str_equal(name, "element")    ? V8_ELEMENT
+           : g_str_equal(name, "hidden")   ? V8_UNNAMED
+           : g_str_equal(name, "context")  ? V8_CONTEXT
+           : g_str_equal(name, "property") ? V8_PROPERTY
+           : g_str_equal(name, "weak")     ? V8_WEAK
+           : g_str_equal(name, "shortcut") ? V8_SHORTCUT
+                                           : V8_INTERNAL;
 }
 
 static bool read_meta(struct v8_meta *meta, struct json_object *header, GError **error)
@@ -82,6 +85,7 @@ static bool read_meta(struct v8_meta *meta, struct json_object *header, GError *
         !find_column(edges, "name_or_index", &meta->edge_name, error) ||
         !find_column(edges, "to_node", &meta->edge_target, error))
         return false;
+    find_column(nodes, "detachedness", &meta->node_detachedness, NULL);
     meta->node_width = length_of(nodes);
     meta->edge_width = length_of(edges);
     meta->node_count = json_object_get_uint64(member(header, "node_count"));
@@ -95,6 +99,11 @@ static bool read_meta(struct v8_meta *meta, struct json_object *header, GError *
     for (size_t i = 0; i < length_of(node_types); i++, meta->node_type_count++) {
         meta->node_type_names[i] = g_strdup(text_item(node_types, i));
         meta->node_types[i] = node_type_named(meta->node_type_names[i]);
+    }
+    /* Old releases of V8 wrote symbols as type 12, but left that type out of their list. */
+    if (meta->node_type_count == OLD_SYMBOL_TYPE) {
+        meta->node_type_names[meta->node_type_count] = g_strdup("symbol");
+        meta->node_types[meta->node_type_count++] = V8_SYMBOL;
     }
     for (size_t i = 0; i < length_of(edge_types); i++, meta->edge_type_count++)
         meta->edge_types[i] = edge_type_named(text_item(edge_types, i));

@@ -1,7 +1,8 @@
 /* Gives nodes the class names that DevTools shows. A string's or a regular expression's own name
  * is its contents, so it is never used. */
 #include "analyzer/base/hash.h"
-#include "analyzer/import/v8/snapshot.h"
+#include "analyzer/import/v8/graph.h"
+#include "analyzer/import/v8/shown_names.h"
 
 /* V8 cuts a string's name at 1,024 characters, so longer strings cannot be compared. */
 #define MAX_COMPARED_STRING_BYTES 1032
@@ -30,22 +31,12 @@ static enum heap_kind object_kind(const char *name)
                                          : KIND_OBJECT;
 }
 
-/* An element is named with its attributes, which are contents: <div id="x"> becomes <div>. */
-static void drop_attributes(char *name)
-{
-    char *tag = g_str_has_prefix(name, "Detached <") ? name + strlen("Detached ") : name;
-    char *space = *tag == '<' ? strchr(tag, ' ') : NULL;
-    if (space)
-        memcpy(space, ">", 2);
-}
-
 /* The result may point into `name` and `*text`. */
-static struct heap_type describe(enum v8_node_type type, const char *type_name, char *name,
+static struct heap_type describe(enum v8_node_type type, const char *type_name, const char *name,
                                  char **text)
 {
     struct heap_type described = { .kind = KIND_UNTYPED, .library = true };
     if (name && (type == V8_OBJECT || type == V8_NATIVE)) {
-        drop_attributes(name);
         described.name = name;
         described.kind = object_kind(name);
         described.library = type == V8_NATIVE || names_match(known_names()->library, name);
@@ -78,12 +69,19 @@ static bool is_named_by_class(enum v8_node_type type)
            type == V8_SYNTHETIC;
 }
 
-static uint32_t add_type(struct namer *namer, unsigned raw_type, uint32_t name_number, bool empty)
+/* `state` is a node's raw type and its attachment. */
+static uint32_t add_type(struct namer *namer, uint8_t state, uint32_t name_number, bool empty)
 {
     const struct v8_meta *meta = &namer->snapshot->meta;
+    unsigned raw_type = state % V8_MAX_TYPES;
     enum v8_node_type type = meta->node_types[raw_type];
     g_autofree char *name =
-        is_named_by_class(type) ? v8_string(namer->snapshot, name_number) : NULL;
+        is_named_by_class(type) ? v8_shown_node_name(namer->snapshot, type, name_number) : NULL;
+    if (name && state >> V8_ATTACHMENT_SHIFT == V8_DETACHED &&
+        !g_str_has_prefix(name, "Detached ")) {
+        g_autofree char *plain_name = name;
+        name = g_strconcat("Detached ", plain_name, NULL);
+    }
     g_autofree char *text = NULL;
     struct heap_type described = describe(type, meta->node_type_names[raw_type], name, &text);
     if (empty) /* DevTools does not count those either */
@@ -98,18 +96,18 @@ static uint32_t add_type(struct namer *namer, unsigned raw_type, uint32_t name_n
     return number;
 }
 
-static inline uint32_t type_for(struct namer *namer, unsigned raw_type, uint32_t name, bool empty)
+static inline uint32_t type_for(struct namer *namer, uint8_t state, uint32_t name, bool empty)
 {
-    if (!is_named_by_class(namer->snapshot->meta.node_types[raw_type]))
+    if (!is_named_by_class(namer->snapshot->meta.node_types[state % V8_MAX_TYPES]))
         name = 0;
-    uint64_t key = ((uint64_t)name * V8_MAX_TYPES + raw_type) * 2 + empty;
+    uint64_t key = ((uint64_t)name << 8 | state) * 2 + empty;
     __auto_type recent = &namer->recent[hash_spread(key) >> 52];
     if (G_LIKELY(recent->type && recent->key == key))
         return recent->type;
 
     uint32_t type = GPOINTER_TO_UINT(g_hash_table_lookup(namer->by_key, GSIZE_TO_POINTER(key)));
     if (!type) {
-        type = add_type(namer, raw_type, name, empty);
+        type = add_type(namer, state, name, empty);
         g_hash_table_insert(namer->by_key, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(type));
     }
     recent->key = key;
@@ -127,13 +125,12 @@ void v8_name_nodes(struct v8_snapshot *snapshot)
                            .by_description = by_description };
     for (uint32_t node = V8_ROOT_NODE; node < heap->node_count; node++) {
         uint32_t name = heap->types[node], size = heap->sizes[node];
-        unsigned raw_type = heap->states[node];
-        heap->types[node] = type_for(&namer, raw_type, name, size == 0);
+        bool is_string = v8_type_of(snapshot, node) == V8_STRING;
+        heap->types[node] = type_for(&namer, heap->states[node], name, size == 0);
         heap->states[node] = 0;
 
         /* The file lists each text once, so its number stands for it. */
-        if (snapshot->meta.node_types[raw_type] == V8_STRING && size > 0 &&
-            size <= MAX_COMPARED_STRING_BYTES) {
+        if (is_string && size > 0 && size <= MAX_COMPARED_STRING_BYTES) {
             heap_builder_note_contents(heap, node, name);
             if (snapshot->keep_values)
                 g_array_append_val(snapshot->content_names, name);

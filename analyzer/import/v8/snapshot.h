@@ -21,9 +21,18 @@ enum v8_node_type {
     V8_NUMBER,
     V8_NATIVE,
     V8_SYNTHETIC,
+    V8_SYMBOL,
 };
 
-enum v8_edge_type { V8_INTERNAL, V8_CONTEXT, V8_PROPERTY, V8_WEAK, V8_SHORTCUT, V8_INDEXED };
+enum v8_edge_type {
+    V8_INTERNAL,
+    V8_CONTEXT,
+    V8_PROPERTY,
+    V8_WEAK,
+    V8_SHORTCUT,
+    V8_ELEMENT,
+    V8_UNNAMED, /* the file calls it "hidden": a field of one of V8's own objects */
+};
 
 /* A raw label is a string's number and an edge type. */
 #define V8_EDGE_TYPE_BITS 3
@@ -36,6 +45,7 @@ struct v8_meta {
     /* Columns. */
     unsigned node_type, node_name, node_id, node_size, node_edges;
     unsigned edge_type, edge_name, edge_target;
+    unsigned node_detachedness; /* `node_width` if the snapshot has no such column */
 
     unsigned node_type_count, edge_type_count;
     char *node_type_names[V8_MAX_TYPES];
@@ -49,8 +59,9 @@ struct v8_snapshot {
     struct v8_meta meta;
     /* Until they are named, its `types` are name numbers, `states` raw types, and `labels` raw. */
     struct heap_builder *heap;
-    GArray *string_offsets; /* of size_t */
-    GArray *content_names;  /* of uint32_t, for the values of duplicate strings */
+    GArray *string_offsets;     /* of size_t */
+    GArray *content_names;      /* of uint32_t, for the values of duplicate strings */
+    GHashTable *declared_names; /* see declared.h */
     uint32_t greatest_name;
     const char *fault;
 };
@@ -59,12 +70,26 @@ struct v8_snapshot {
 bool v8_meta_parse(struct v8_meta *meta, const uint8_t *text, size_t size, GError **error);
 void v8_meta_clear(struct v8_meta *meta);
 
-/* New text; NULL if the file was cut before that string. */
+/* Returns a new copy of a string, or NULL if the file was cut short before it. */
 char *v8_string(const struct v8_snapshot *snapshot, uint32_t number);
+
+/* Compares a string with a text that needs no escapes in JSON, without copying it. */
+static inline bool v8_string_is(const struct v8_snapshot *snapshot, uint32_t number,
+                                const char *text)
+{
+    if (number >= snapshot->string_offsets->len)
+        return false;
+    size_t start = g_array_index(snapshot->string_offsets, size_t, number) + 1;
+    size_t length = strlen(text);
+    const uint8_t *found = snapshot->input->data + start;
+    return length < snapshot->input->size - start && found[length] == '"' &&
+           memcmp(found, text, length) == 0;
+}
 
 /* Whether a string is all digits, as are the names of a large table's millions of slots. */
 bool v8_string_is_number(const struct v8_snapshot *snapshot, uint32_t number);
 
-/* Name the edges first: that reads the nodes' raw names. */
+/* Call these in this order, because each reads raw values that the next one replaces. */
+void v8_find_detached_nodes(struct v8_snapshot *snapshot);
 void v8_name_edges(struct v8_snapshot *snapshot);
 void v8_name_nodes(struct v8_snapshot *snapshot);

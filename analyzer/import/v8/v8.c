@@ -1,6 +1,8 @@
 /* Heap snapshots of Node and Chrome: one JSON object, read in a single pass. */
+#include "analyzer/import/v8/declared.h"
+#include "analyzer/import/v8/graph.h"
 #include "analyzer/import/v8/scan.h"
-#include "analyzer/import/v8/snapshot.h"
+#include "analyzer/import/v8/shown_names.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -18,7 +20,11 @@ static void take_nodes(void *context, const uint64_t *row, size_t count)
         uint32_t node =
             heap_builder_add_object(snapshot->heap, row[meta.node_id], row[meta.node_name],
                                     row[meta.node_size], row[meta.node_edges]);
-        snapshot->heap->states[node] = row[meta.node_type];
+        uint64_t attachment =
+            meta.node_detachedness < meta.node_width ? row[meta.node_detachedness] : 0;
+        snapshot->heap->states[node] =
+            row[meta.node_type] | (attachment <= V8_DETACHED ? attachment : 0)
+                                      << V8_ATTACHMENT_SHIFT;
     }
     snapshot->greatest_name = MIN(greatest_name, UINT32_MAX);
 }
@@ -36,7 +42,7 @@ static void take_edges(void *context, const uint64_t *row, size_t count)
             return;
         }
         enum v8_edge_type type = meta.edge_types[row[meta.edge_type]];
-        uint64_t name = type == V8_INDEXED ? 0 : row[meta.edge_name];
+        uint64_t name = type == V8_ELEMENT || type == V8_UNNAMED ? 0 : row[meta.edge_name];
         greatest_name = MAX(greatest_name, name);
         heap_builder_add_reference(snapshot->heap, V8_ROOT_NODE + target,
                                    name << V8_EDGE_TYPE_BITS | type);
@@ -107,20 +113,38 @@ static bool read_member(struct v8_snapshot *snapshot, struct cursor *in, struct 
     return true;
 }
 
-/* Leaves the cursor at the value of "snapshot", which V8 writes first. */
-static bool enter_header(struct cursor *in)
+/* Steps over the brace that opens the file's one object. */
+static bool enter_object(struct cursor *in)
 {
-    static const char key[] = "\"snapshot\"";
     if (in->size >= 3 && memcmp(in->data, BYTE_ORDER_MARK, 3) == 0)
         in->offset = 3;
-    const uint8_t *found =
-        scan_take(in, '{') && scan_peek(in) ? cursor_take(in, strlen(key)) : NULL;
-    return found && memcmp(found, key, strlen(key)) == 0 && scan_take(in, ':');
+    return scan_take(in, '{');
 }
 
-static bool read_header(struct v8_snapshot *snapshot, struct cursor *in, GError **error)
+/* Leaves the cursor at the value of "snapshot". V8 writes that member first, but a tool that sorts
+ * keys, as `jq -S` does, moves it behind the nodes and edges that it describes. */
+static bool find_header(const struct input *input, struct cursor *in, GError **error)
 {
-    enter_header(in);
+    for (bool more = true; more; more = scan_take(in, ',')) {
+        g_autofree char *key = read_key(input, in);
+        if (g_strcmp0(key, "snapshot") == 0)
+            return true;
+        size_t start = in->offset;
+        scan_skip_value(in);
+        input_release(input, start, in->offset - start);
+    }
+    return FAIL(error,
+                "the JSON ends at byte %zu without the member \"snapshot\", which a V8 heap "
+                "snapshot needs",
+                in->offset);
+}
+
+/* Takes a copy of the cursor, because the members before the header are still to be read. */
+static bool read_header(struct v8_snapshot *snapshot, struct cursor members, GError **error)
+{
+    struct cursor *in = &members;
+    if (!find_header(snapshot->input, in, error))
+        return false;
     size_t start = in->offset;
     scan_skip_value(in);
     if (!cursor_check(in, "the snapshot's header", error) ||
@@ -164,9 +188,10 @@ static bool read_snapshot(struct import *import, struct v8_snapshot *snapshot, G
 {
     struct cursor in = cursor_over(import->input->data, import->input->size);
     struct read_pace pace = read_pace_begin(import->input);
-    if (!read_header(snapshot, &in, error))
+    enter_object(&in);
+    if (!read_header(snapshot, in, error))
         return false;
-    while (!snapshot->fault && scan_take(&in, ','))
+    for (bool more = true; more; more = !snapshot->fault && scan_take(&in, ','))
         if (!read_member(snapshot, &in, &pace, error))
             return false;
     if (snapshot->fault)
@@ -192,11 +217,14 @@ static bool import_utf8(struct import *import, GError **error)
     g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_NODE);
     g_autoptr(GArray) string_offsets = g_array_new(false, false, sizeof(size_t));
     g_autoptr(GArray) content_names = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GHashTable) declared_names =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct v8_snapshot snapshot = { .input = import->input,
                                     .keep_values = import->keep_values,
                                     .heap = heap,
                                     .string_offsets = string_offsets,
-                                    .content_names = content_names };
+                                    .content_names = content_names,
+                                    .declared_names = declared_names };
     heap->info =
         (struct heap_info){ .has_field_names = true, .has_contents = true, .decimal_ids = true };
     heap->read_value = import->keep_values ? read_value : NULL;
@@ -204,6 +232,9 @@ static bool import_utf8(struct import *import, GError **error)
 
     bool ok = read_snapshot(import, &snapshot, error);
     if (ok) {
+        v8_find_declared_names(&snapshot);
+        v8_replace_withheld_tags(&snapshot);
+        v8_find_detached_nodes(&snapshot);
         v8_name_edges(&snapshot);
         v8_name_nodes(&snapshot);
         ok = heap_import_finish(import, &(struct process_info){ .runtime = "v8" }, heap, error);
@@ -243,7 +274,13 @@ static bool recognise(const uint8_t *head, size_t size)
     g_autofree uint8_t *text =
         input_is_utf16(head, size) ? from_utf16(head, &text_size, NULL) : NULL;
     struct cursor in = text ? cursor_over(text, text_size) : cursor_over(head, size);
-    return enter_header(&in);
+    g_autofree char *key = enter_object(&in)
+                               ? read_key(&(struct input){ .data = in.data, .size = in.size }, &in)
+                               : NULL;
+    if (g_strcmp0(key, "snapshot") == 0)
+        return true;
+    /* With sorted keys, the edges come first. Other graphs in JSON have no bare numbers there. */
+    return g_strcmp0(key, "edges") == 0 && scan_take(&in, '[') && g_ascii_isdigit(scan_peek(&in));
 }
 
 const struct importer importer_v8 = { "V8 heap snapshot (.heapsnapshot)", recognise, run };

@@ -128,6 +128,46 @@ static void put_extras(GByteArray *out, struct hprof_variant variant)
     put_record(out, 0x1c, body);
 }
 
+/* Names a class, and two fields whose names have the next two ids. */
+static void put_class_names(GByteArray *out, struct hprof_variant variant, uint64_t id,
+                            const char *const names[3])
+{
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    for (uint64_t i = 0; i < 3; i++) {
+        FIELDS(body, "i", id + i);
+        put_bytes(body, names[i], strlen(names[i]));
+        put_record(out, 0x01, body);
+    }
+    FIELDS(body, "4i4i", id, id, 0, id);
+    put_record(out, 0x02, body);
+}
+
+static void put_stack_chunk(GByteArray *out, struct hprof_variant variant)
+{
+    enum { CLASS = 0x500, SIZE, OTHER, CHUNK_ID = 0x10000 };
+    put_class_names(out, variant, CLASS,
+                    (const char *[]){ "jdk/internal/vm/StackChunk", "size", "other" });
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    FIELDS(body, "1i4iiiiii4222", 0x20, CLASS, 0, OBJECT_CLASS, 0, 0, 0, 0, 0, 0, 0, 0, 4);
+    FIELDS(body, "i1i1i1i1", OTHER, 2, SIZE, 10, OTHER, 10, OTHER, 10);
+    FIELDS(body, "1i4i4i444", 0x21, CHUNK_ID, 0, CLASS, variant.id_bytes + 12, 0, 100, 7, 7);
+    FIELDS(body, "1i", 0xff, CHUNK_ID);
+    put_record(out, 0x1c, body);
+}
+
+/* The agent's ids are serial numbers, so this class has an odd one. */
+static void put_agent_class(GByteArray *out, struct hprof_variant variant)
+{
+    enum { CLASS = 0x601, OFFSET };
+    put_class_names(
+        out, variant, CLASS,
+        (const char *[]){ "java.util.concurrent.atomic.AtomicInteger", "valueOffset", "value" });
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    FIELDS(body, "1i4iiiiii422", 0x20, CLASS, 0, OBJECT_CLASS, 0, 0, 0, 0, 0, 0, 0, 1);
+    FIELDS(body, "i182", OFFSET, 11, variant.agent_header_bytes, 0);
+    put_record(out, 0x1c, body);
+}
+
 GByteArray *write_hprof(struct hprof_variant variant)
 {
     GByteArray *out = g_byte_array_new();
@@ -138,6 +178,10 @@ GByteArray *write_hprof(struct hprof_variant variant)
         put_names(out, variant);
     if (variant.with_extras)
         put_extras(out, variant);
+    if (variant.with_stack_chunk)
+        put_stack_chunk(out, variant);
+    if (variant.agent_header_bytes)
+        put_agent_class(out, variant);
     for (int part = 0; part < 2; part++) {
         (part == variant.classes_last ? put_classes : put_objects)(body, variant);
         if (variant.version != '1' || part == 1)

@@ -13,6 +13,8 @@ struct hprof_variant {
     bool classes_last;
     bool unknown_record;
     bool overlong_array;
+    bool with_stack_chunk;       /* of 100 words, held by a root */
+    unsigned agent_header_bytes; /* if set, it is the old agent's dump of a JVM with such headers */
     bool with_extras; /* a thread with a frame, a string, a weak reference and a static */
 };
 

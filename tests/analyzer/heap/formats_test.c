@@ -86,8 +86,6 @@ static void hprof_with_faults(void **state)
         import_dump(state, write_hprof((struct hprof_variant){ '2', 8, .unknown_record = true }),
                     NULL),
         JAVA_BYTES, "unknown kind");
-    assert_refused(state, write_hprof((struct hprof_variant){ '2', 8, .overlong_array = true }),
-                   "longer than the heap segment");
     assert_refused(state, write_hprof((struct hprof_variant){ .version = '4', .id_bytes = 8 }),
                    "version 1.0.4");
     assert_refused(state, write_hprof((struct hprof_variant){ .version = '2', .id_bytes = 6 }),
@@ -95,6 +93,41 @@ static void hprof_with_faults(void **state)
     GByteArray *nameless = write_hprof((struct hprof_variant){ .version = '2', .id_bytes = 4 });
     assert_incomplete(import_dump(state, edited(nameless, "\1java/", "\7java/"), NULL), JAVA_BYTES,
                       "names of 1 classes");
+}
+
+static void hprof_of_the_old_agent_has_its_jvms_sizes(void **state)
+{
+    static const struct {
+        unsigned header_bytes, owner_bytes, array_bytes, item_bytes;
+    } layouts[] = { { 8, 16, 96, 16 }, { 12, 16, 96, 16 }, { 16, 24, 184, 24 } };
+    for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
+        struct hprof_variant variant = { '2', 4, .agent_header_bytes = layouts[i].header_bytes };
+        assert_whole(import_dump(state, write_hprof(variant), NULL), DUMP_ITEMS,
+                     layouts[i].owner_bytes + layouts[i].array_bytes +
+                         DUMP_ITEMS * layouts[i].item_bytes);
+    }
+}
+
+/* It has 48 bytes of fields, its 100 words, and a bitmap of two bits a word, in whole words. */
+static void a_stack_chunk_is_as_long_as_its_stack(void **state)
+{
+    g_autoptr(Heap) heap = import_dump(
+        state, write_hprof((struct hprof_variant){ '2', 8, .with_stack_chunk = true }), NULL);
+    g_autoptr(HeapSelection) chunks = heap_select(heap, "StackChunk", NULL);
+    assert_int_equal(chunks->live.bytes, 48 + 800 + 32);
+}
+
+/* The bad record is the array, which ends the objects' segment. The classes come after it. */
+static void hprof_is_read_on_after_a_bad_record(void **state)
+{
+    GByteArray *bytes =
+        write_hprof((struct hprof_variant){ '2', 8, .classes_last = true, .overlong_array = true });
+    const uint8_t *array = memmem(bytes->data, bytes->len, "\x22\0\0\0\0\0\0\x20", 8);
+    g_autofree char *place = g_strdup_printf("record at byte %td is damaged", array - bytes->data);
+    g_autoptr(Heap) heap = import_dump(state, bytes, NULL);
+    assert_holds(heap, DUMP_ITEMS, 16);
+    g_autofree char *warning = scratch_incomplete(heap);
+    assert_non_null(strstr(warning, place));
 }
 
 static void gcdump_plain_sampled_and_stopped_by_its_writer(void **state)
@@ -189,6 +222,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hprof_in_every_version_id_size_and_order),
         cmocka_unit_test(hprof_with_faults),
+        cmocka_unit_test(hprof_of_the_old_agent_has_its_jvms_sizes),
+        cmocka_unit_test(a_stack_chunk_is_as_long_as_its_stack),
+        cmocka_unit_test(hprof_is_read_on_after_a_bad_record),
         cmocka_unit_test(gcdump_plain_sampled_and_stopped_by_its_writer),
         cmocka_unit_test(heapsnapshot_by_its_own_columns_however_it_is_spaced),
         cmocka_unit_test(heapsnapshot_with_faults),
