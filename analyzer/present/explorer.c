@@ -7,6 +7,7 @@
 #include "analyzer/analysis/heap/objects.h"
 #include "analyzer/analysis/heap/types.h"
 #include "analyzer/present/pictures.h"
+#include "analyzer/store/heap/summaries.h"
 #include "analyzer/store/query.h"
 #include "table/format.h"
 #include "viewer/web/page.h"
@@ -212,20 +213,9 @@ void explorer_free(struct explorer *explorer)
     g_free(explorer);
 }
 
-/* The file may have been written over, or be a recording that has since dropped the snapshot.
- * SQLite's cache is emptied, because it takes another file with as many commits for the same. */
 static bool check_unchanged(const struct heap *heap, GError **error)
 {
-    int64_t found = 0;
-
-    sqlite3_db_release_memory(heap->store->db);
-    store_integer(heap->store,
-                  "SELECT 1 FROM snapshots WHERE id = ?1 AND ifnull(unix_ns, 0) = ?2"
-                  " AND objects = ?3 AND bytes = ?4",
-                  PARAMS(cell_integer(heap->id), cell_integer(heap->info.unix_ns),
-                         cell_integer(heap->live.count), cell_integer(heap->live.bytes)),
-                  &found, NULL);
-    if (found)
+    if (heap_is_still_stored(heap))
         return true;
     g_clear_error(error);
     return FAIL(error,

@@ -27,11 +27,6 @@ static struct picture *finish_merger(struct merger *merger)
     return merger->picture;
 }
 
-static const struct heap_step *step_at(const struct heap_path *path, unsigned position)
-{
-    return &g_array_index(path->steps, struct heap_step, position);
-}
-
 enum key_kind { KEY_ROUTE, KEY_NODE, KEY_ROOT, KEY_GAP };
 
 static void *key_of(enum key_kind kind, uint32_t number)
@@ -41,7 +36,7 @@ static void *key_of(enum key_kind kind, uint32_t number)
 
 static void *step_key(const struct merger *merger, const struct heap_path *path, unsigned position)
 {
-    const struct heap_step *step = step_at(path, position);
+    const struct heap_step *step = heap_path_step(path, position);
     return merger->by_node || path->example_only ? key_of(KEY_NODE, step->node)
                                                  : key_of(KEY_ROUTE, step->route);
 }
@@ -74,7 +69,7 @@ static bool path_fits(const struct merger *merger, const struct heap_path *path)
 {
     struct gap gap = gap_in(merger, path);
     unsigned needed =
-        !g_hash_table_contains(merger->boxes, key_of(KEY_ROOT, step_at(path, 0)->label));
+        !g_hash_table_contains(merger->boxes, key_of(KEY_ROOT, heap_path_step(path, 0)->label));
     for (unsigned i = 0; i < path->steps->len; i = i + 1 == gap.first ? gap.end : i + 1)
         needed += !g_hash_table_contains(merger->boxes, step_key(merger, path, i));
     return merger->picture->boxes->len + needed + (gap.first < gap.end) <=
@@ -83,7 +78,7 @@ static bool path_fits(const struct merger *merger, const struct heap_path *path)
 
 static unsigned add_step(struct merger *merger, const struct heap_path *path, unsigned position)
 {
-    const struct heap_step *step = step_at(path, position);
+    const struct heap_step *step = heap_path_step(path, position);
     struct box box = shape_objects(merger->request, merger->picture, step->node, step->count,
                                    step->retained_bytes);
     if (step->repeat_label != HEAP_NONE) {
@@ -103,19 +98,19 @@ static unsigned add_gap(struct merger *merger, const struct heap_path *path, str
         .name =
             picture_text(merger->picture, "%s more steps", format_count(gap.end - gap.first).text),
     };
-    return box_for(merger, key_of(KEY_GAP, step_at(path, gap.end - 1)->node), box);
+    return box_for(merger, key_of(KEY_GAP, heap_path_step(path, gap.end - 1)->node), box);
 }
 
 /* Returns the last step's box. */
 static struct box *add_path(struct merger *merger, const struct heap_path *path, double weight)
 {
     struct gap gap = gap_in(merger, path);
-    uint32_t root = step_at(path, 0)->label;
+    uint32_t root = heap_path_step(path, 0)->label;
     unsigned from =
         box_for(merger, key_of(KEY_ROOT, root), shape_root(merger->request, merger->picture, root));
 
     for (unsigned i = 0; i < path->steps->len; i = i == gap.first ? gap.end : i + 1) {
-        const struct heap_step *step = step_at(path, i);
+        const struct heap_step *step = heap_path_step(path, i);
         struct arrow arrow =
             shape_reference(merger->request, merger->picture, i ? step[-1].node : HEAP_ROOT,
                             step->label, step->node);
@@ -184,12 +179,12 @@ struct picture *picture_of_suspect(const struct picture_request *request,
                                    const struct heap_suspect *suspect)
 {
     struct merger merger = start_merger(request, false);
-    g_autoptr(HeapPath) path = heap_path_of_route(request->heap, suspect->item_route);
+    const struct heap_path *path = suspect->path;
     if (path->steps->len == 0)
         return finish_merger(&merger);
 
     struct box *blamed =
-        add_path(&merger, path, shape_share_of_heap(request->heap, suspect->retained_bytes));
+        add_path(&merger, path, shape_share_of_heap(request->heap, heap_suspect_bytes(suspect)));
     void *key = key_of(KEY_ROUTE, heap_route_of(request->heap, suspect->holder));
     unsigned holder = GPOINTER_TO_UINT(g_hash_table_lookup(merger.boxes, key));
     if (holder)

@@ -164,7 +164,7 @@ static void add_suspects(struct type_graph *graph)
     g_autoptr(GArray) suspects = heap_suspects(heap);
     for (guint i = 0; i < MIN(suspects->len, MOST_SUSPECTS); i++) {
         const struct heap_suspect *suspect = &g_array_index(suspects, struct heap_suspect, i);
-        add_marked(graph, heap_route_type(heap, suspect->item_route), "piles up");
+        add_marked(graph, suspect->items.type, "piles up");
         if (suspect->holder != HEAP_ROOT)
             add_marked(graph, heap_type_of(heap, suspect->holder), "leak suspect");
     }

@@ -12,7 +12,7 @@ static bool add_suspects(struct page *page, const struct picture_request *reques
 {
     g_autoptr(Table) table = table_new(MOST_SUSPECTS);
     g_autoptr(GArray) suspects = heap_suspects(request->heap);
-    if (!heap_suspects_table(request->heap, suspects, table, error))
+    if (!heap_leaks_table(request->heap, table, error))
         return false;
     page_add_table(page, "suspects", table);
 

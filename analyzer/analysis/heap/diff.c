@@ -6,13 +6,14 @@
 #include "analyzer/analysis/heap/paths.h"
 #include "analyzer/analysis/heap/ranking.h"
 #include "analyzer/base/order.h"
+#include "analyzer/store/heap/summaries.h"
 #include "table/format.h"
 
 /* Types and routes are matched by a 64-bit hash of their names. */
 struct comparison {
     GArray *rows;
     GHashTable *row_of_key; /* + 1; the keys are those in `keys` */
-    uint64_t *keys[2];
+    const uint64_t *keys[2];
 };
 
 static uint64_t hash_text(const char *text, uint64_t seed)
@@ -23,12 +24,12 @@ static uint64_t hash_text(const char *text, uint64_t seed)
 static void add_amount(struct comparison *comparison, bool is_after, uint32_t item,
                        struct heap_amount amount)
 {
-    uint64_t *key = &comparison->keys[is_after][item];
+    const uint64_t *key = &comparison->keys[is_after][item];
     unsigned position = GPOINTER_TO_UINT(g_hash_table_lookup(comparison->row_of_key, key));
     if (!position) {
         struct heap_growth row = { .before = HEAP_NONE, .after = HEAP_NONE };
         position = g_array_append_val(comparison->rows, row)->len;
-        g_hash_table_insert(comparison->row_of_key, key, GUINT_TO_POINTER(position));
+        g_hash_table_insert(comparison->row_of_key, (void *)key, GUINT_TO_POINTER(position));
     }
     struct heap_growth *row = &g_array_index(comparison->rows, struct heap_growth, position - 1);
     struct heap_amount *sum = is_after ? &row->amount_after : &row->amount_before;
@@ -37,13 +38,31 @@ static void add_amount(struct comparison *comparison, bool is_after, uint32_t it
     sum->bytes += amount.bytes;
 }
 
+static uint64_t *type_keys(const struct heap *heap)
+{
+    uint64_t *keys = g_new(uint64_t, heap->type_count);
+    for (uint32_t type = 0; type < heap->type_count; type++)
+        keys[type] = hash_text(heap->types[type].name, 0);
+    return keys;
+}
+
+uint64_t *heap_route_keys(struct heap *heap)
+{
+    uint64_t *keys = g_new0(uint64_t, heap->route_count);
+    for (uint32_t number = 1; number < heap->route_count; number++) {
+        struct heap_route route = heap_route(heap, number);
+        const struct heap_label *label = heap_label(heap, route.label);
+        keys[number] = hash_text(heap_type_title(&heap->types[route.type]),
+                                 hash_text(label->name, keys[route.parent] + label->link));
+    }
+    return keys;
+}
+
 static void add_types(struct comparison *comparison, struct heap *heap, bool is_after)
 {
-    uint64_t *keys = comparison->keys[is_after] = g_new(uint64_t, heap->type_count);
     for (uint32_t type = 0; type < heap->type_count; type++) {
         struct heap_amount amount = heap->totals[type].live;
         amount.count = heap_weighted_count(heap, type, amount.count);
-        keys[type] = hash_text(heap->types[type].name, 0);
         if (amount.count && heap->types[type].kind != KIND_GROUP)
             add_amount(comparison, is_after, type, amount);
     }
@@ -51,12 +70,8 @@ static void add_types(struct comparison *comparison, struct heap *heap, bool is_
 
 static void add_routes(struct comparison *comparison, struct heap *heap, bool is_after)
 {
-    uint64_t *keys = comparison->keys[is_after] = g_new0(uint64_t, heap->route_count);
     for (uint32_t number = 1; number < heap->route_count; number++) {
         struct heap_route route = heap_route(heap, number);
-        const struct heap_label *label = heap_label(heap, route.label);
-        keys[number] = hash_text(heap_type_title(&heap->types[route.type]),
-                                 hash_text(label->name, keys[route.parent] + label->link));
         route.amount.count = heap_weighted_count(heap, route.type, route.amount.count);
         if (heap->types[route.type].kind != KIND_GROUP)
             add_amount(comparison, is_after, number, route.amount);
@@ -129,16 +144,16 @@ static int compare_growth(const void *a, const void *b)
     return order ? order : COMPARE_DESCENDING(growth_bytes(a), growth_bytes(b));
 }
 
-GArray *heap_growth(struct heap *before, struct heap *after, enum diff_key key)
+static GArray *compare(struct heap *before, const uint64_t *keys_before, struct heap *after,
+                       const uint64_t *keys_after, enum diff_key key)
 {
     g_autoptr(GHashTable) row_of_key = g_hash_table_new(g_int64_hash, g_int64_equal);
     struct comparison comparison = { .rows = g_array_new(false, false, sizeof(struct heap_growth)),
-                                     .row_of_key = row_of_key };
+                                     .row_of_key = row_of_key,
+                                     .keys = { keys_before, keys_after } };
     for (int is_after = 0; is_after < 2; is_after++)
         (key == DIFF_BY_TYPE ? add_types : add_routes)(&comparison, is_after ? after : before,
                                                        is_after);
-    g_free(comparison.keys[0]);
-    g_free(comparison.keys[1]);
 
     struct heap_growth *rows = (struct heap_growth *)comparison.rows->data;
     unsigned changed = 0;
@@ -152,22 +167,26 @@ GArray *heap_growth(struct heap *before, struct heap *after, enum diff_key key)
     return comparison.rows;
 }
 
-static char *runtime_of(struct heap *heap, GError **error)
+GArray *heap_route_growth(struct heap *before, const uint64_t *keys_before, struct heap *after,
+                          const uint64_t *keys_after)
 {
-    g_autoptr(sqlite3_stmt) query =
-        store_prepare(heap->store, "SELECT runtime FROM processes WHERE id = ?1",
-                      PARAMS(cell_integer(heap->process)), error);
-    bool ok = query;
-    const void *name =
-        ok && store_next(heap->store, query, &ok, error) ? sqlite3_column_text(query, 0) : NULL;
-    return ok ? g_strdup(name ? name : "unknown") : NULL;
+    return compare(before, keys_before, after, keys_after, DIFF_BY_PATH);
+}
+
+GArray *heap_growth(struct heap *before, struct heap *after, enum diff_key key)
+{
+    g_autofree uint64_t *keys_before =
+        key == DIFF_BY_TYPE ? type_keys(before) : heap_route_keys(before);
+    g_autofree uint64_t *keys_after =
+        key == DIFF_BY_TYPE ? type_keys(after) : heap_route_keys(after);
+    return compare(before, keys_before, after, keys_after, key);
 }
 
 /* A shell sorts after.hprof before before.hprof, and in that order a leak passes for none. */
 bool heap_check_pair(struct heap *before, struct heap *after, struct table *notes, GError **error)
 {
-    g_autofree char *first = runtime_of(before, error);
-    g_autofree char *second = first ? runtime_of(after, error) : NULL;
+    g_autofree char *first = heap_read_runtime_id(before, error);
+    g_autofree char *second = first ? heap_read_runtime_id(after, error) : NULL;
     if (!second)
         return false;
     if (!g_str_equal(first, second))

@@ -40,6 +40,13 @@ enum diff_key { DIFF_BY_TYPE, DIFF_BY_PATH };
 /* Of struct heap_growth: what changed, from most grown in net bytes to most shrunk. */
 GArray *heap_growth(struct heap *before, struct heap *after, enum diff_key key);
 
+/* For each route, a hash of the names on its path, which is the same in every snapshot. */
+uint64_t *heap_route_keys(struct heap *heap);
+
+/* heap_growth by path, for a caller that has the keys already. */
+GArray *heap_route_growth(struct heap *before, const uint64_t *keys_before, struct heap *after,
+                          const uint64_t *keys_after);
+
 /* Refuses the heaps of two runtimes, and warns if the two seem to be given in the wrong order. */
 bool heap_check_pair(struct heap *before, struct heap *after, struct table *notes, GError **error);
 

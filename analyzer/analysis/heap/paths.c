@@ -14,11 +14,6 @@
 #define MAX_REFERRERS 128 /* of each object on the best path */
 #define MAX_JUNCTIONS 32
 
-static inline struct heap_step *step_at(const struct heap_path *path, unsigned position)
-{
-    return &g_array_index(path->steps, struct heap_step, position);
-}
-
 static struct heap_path *path_new(void)
 {
     struct heap_path *path = g_new(struct heap_path, 1);
@@ -37,9 +32,9 @@ void heap_path_free(struct heap_path *path)
 static void reverse_steps(struct heap_path *path)
 {
     for (unsigned low = 0, high = path->steps->len; low + 1 < high; low++, high--) {
-        struct heap_step step = *step_at(path, low);
-        *step_at(path, low) = *step_at(path, high - 1);
-        *step_at(path, high - 1) = step;
+        struct heap_step step = *heap_path_step(path, low);
+        *heap_path_step(path, low) = *heap_path_step(path, high - 1);
+        *heap_path_step(path, high - 1) = step;
     }
 }
 
@@ -48,7 +43,7 @@ static void find_hold(const struct heap *heap, struct heap_path *path)
     path->hold = HOLD_STRONG;
     for (unsigned i = 0; i < path->steps->len; i++)
         path->hold =
-            MAX(path->hold, heap_link_hold(heap_label(heap, step_at(path, i)->label)->link));
+            MAX(path->hold, heap_link_hold(heap_label(heap, heap_path_step(path, i)->label)->link));
 }
 
 /* The step, among the latest, that a node on this route belongs to. The first step is the object
@@ -57,8 +52,8 @@ static struct heap_step *step_to_join(struct heap_path *path, uint32_t route)
 {
     unsigned length = path->steps->len;
     for (unsigned back = 1; back <= MIN(length, LOOK_BACK); back++)
-        if (step_at(path, length - back)->route == route && (back == 1 || back < length))
-            return step_at(path, length - back);
+        if (heap_path_step(path, length - back)->route == route && (back == 1 || back < length))
+            return heap_path_step(path, length - back);
     return NULL;
 }
 
@@ -89,7 +84,7 @@ static struct heap_path *climb(struct heap *heap, uint32_t node, uint32_t avoide
 
     reverse_steps(path);
     for (unsigned i = 0; i < path->steps->len; i++) {
-        struct heap_step *step = step_at(path, i);
+        struct heap_step *step = heap_path_step(path, i);
         uint32_t second = step->repeat_label;
         step->type = heap_type_of(heap, step->node);
         step->label = heap_label_between(heap, heap_parent(heap, step->node), step->node);
@@ -104,7 +99,7 @@ static struct heap_path *climb(struct heap *heap, uint32_t node, uint32_t avoide
 static void end_at(struct heap_path *path, uint32_t node)
 {
     if (path->steps->len)
-        step_at(path, path->steps->len - 1)->node = node;
+        heap_path_step(path, path->steps->len - 1)->node = node;
 }
 
 struct heap_path *heap_path_to_node(struct heap *heap, uint32_t node)
@@ -128,6 +123,21 @@ static struct heap_step step_of_route(struct heap *heap, uint32_t number,
     };
 }
 
+/* A route's retained size adds up what its objects retain one by one, and so misses what several of
+ * them hold together. A group would then seem smaller than the step below it. */
+static void raise_groups(struct heap *heap, struct heap_path *path)
+{
+    uint64_t below = 0;
+    for (unsigned i = path->steps->len; i-- > 0;) {
+        struct heap_step *step = heap_path_step(path, i);
+        if (step->count > 1 && step->retained_bytes < below) {
+            step->retained_bytes = MAX(heap_route_reached_bytes(heap, step->route), below);
+            step->leads_only = true;
+        }
+        below = MAX(below, step->retained_bytes);
+    }
+}
+
 struct heap_path *heap_path_of_route(struct heap *heap, uint32_t number)
 {
     struct heap_route route = heap_route(heap, number);
@@ -135,8 +145,8 @@ struct heap_path *heap_path_of_route(struct heap *heap, uint32_t number)
         struct heap_path *path = heap_path_to_node(heap, route.example);
         struct heap_step all = step_of_route(heap, number, &route);
         if (path->steps->len) {
-            all.label = step_at(path, path->steps->len - 1)->label;
-            *step_at(path, path->steps->len - 1) = all;
+            all.label = heap_path_step(path, path->steps->len - 1)->label;
+            *heap_path_step(path, path->steps->len - 1) = all;
         }
         path->example_only = true;
         return path;
@@ -149,6 +159,7 @@ struct heap_path *heap_path_of_route(struct heap *heap, uint32_t number)
         g_array_append_val(path->steps, step);
     }
     reverse_steps(path);
+    raise_groups(heap, path);
     return path;
 }
 
@@ -185,15 +196,14 @@ struct detours {
 static void add_detours(struct detours *detours, uint32_t junction, unsigned position)
 {
     struct heap *heap = detours->heap;
-    struct heap_step arrival = *step_at(detours->best, position);
+    struct heap_step arrival = *heap_path_step(detours->best, position);
     if (junction != arrival.node)
-        arrival = (struct heap_step){ arrival.type,
-                                      0,
-                                      HEAP_NONE,
-                                      arrival.route,
-                                      junction,
-                                      1,
-                                      heap_retained_bytes(heap, junction) };
+        arrival = (struct heap_step){ .type = arrival.type,
+                                      .repeat_label = HEAP_NONE,
+                                      .route = arrival.route,
+                                      .node = junction,
+                                      .count = 1,
+                                      .retained_bytes = heap_retained_bytes(heap, junction) };
     uint32_t parent = heap_parent(heap, junction);
     uint32_t usual_label = heap_label_between(heap, parent, junction);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -216,7 +226,7 @@ static void add_detours(struct detours *detours, uint32_t junction, unsigned pos
         if (!path)
             continue;
         g_array_append_val(path->steps, arrival);
-        g_array_append_vals(path->steps, step_at(detours->best, position + 1),
+        g_array_append_vals(path->steps, heap_path_step(detours->best, position + 1),
                             detours->best->steps->len - position - 1);
         find_hold(heap, path);
         g_ptr_array_add(detours->found, path);
@@ -227,8 +237,8 @@ static unsigned count_shared_steps(const struct heap_path *a, const struct heap_
 {
     unsigned shared = 0;
     while (shared < MIN(a->steps->len, b->steps->len) &&
-           step_at(a, shared)->node == step_at(b, shared)->node &&
-           step_at(a, shared)->label == step_at(b, shared)->label)
+           heap_path_step(a, shared)->node == heap_path_step(b, shared)->node &&
+           heap_path_step(a, shared)->label == heap_path_step(b, shared)->label)
         shared++;
     return shared;
 }
@@ -249,10 +259,10 @@ static void add_paths_to_node(struct heap *heap, uint32_t node, GPtrArray *paths
     struct heap_path *best = climb(heap, node, HEAP_NONE);
     struct detours detours = { heap, best, paths, MAX_CANDIDATES };
     unsigned length = best->steps->len;
-    if (length && step_at(best, length - 1)->node != node)
+    if (length && heap_path_step(best, length - 1)->node != node)
         add_detours(&detours, node, length - 1);
     for (unsigned back = 1; back <= MIN(length, MAX_JUNCTIONS); back++)
-        add_detours(&detours, step_at(best, length - back)->node, length - back);
+        add_detours(&detours, heap_path_step(best, length - back)->node, length - back);
 
     g_ptr_array_sort_with_data(paths, compare_detours, best);
     g_ptr_array_set_size(paths, MIN(paths->len, MAX_OTHER_PATHS));

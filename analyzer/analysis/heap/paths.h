@@ -6,12 +6,15 @@
 struct heap_step {
     uint32_t type;
     uint32_t label; /* of the reference that leads here; in the first step, of the root */
-    uint32_t
-        repeat_label; /* by which a list or cycle folded into this step goes on, or HEAP_NONE */
-    uint32_t route;   /* equal in the steps that merged paths have in common */
-    uint32_t node;    /* the object, or the one of them that retains most */
-    uint64_t count;   /* objects folded into the step */
+    /* The label by which a list or cycle that is folded into this step goes on, or HEAP_NONE. */
+    uint32_t repeat_label;
+    uint32_t route; /* equal in the steps that merged paths have in common */
+    uint32_t node;  /* the object, or the one of them that retains most */
+    uint64_t count; /* objects folded into the step */
     uint64_t retained_bytes;
+    /* The step's objects hold the next step together, so that none of them retains it. Then
+     * `retained_bytes` is all that they lead to, which others may hold as well. */
+    bool leads_only;
 };
 
 struct heap_path {
@@ -20,6 +23,11 @@ struct heap_path {
     double share;      /* of the selection's retained bytes; NaN on a path to one object */
     bool example_only; /* the steps are one object's, and stand for paths of many shapes */
 };
+
+static inline struct heap_step *heap_path_step(const struct heap_path *path, unsigned position)
+{
+    return &g_array_index(path->steps, struct heap_step, position);
+}
 
 /* Up to `limit` struct heap_path *. For types, the best paths of all their objects, merged by
  * shape, largest first. For one object, a few that really differ, best first. An unreachable
@@ -38,8 +46,8 @@ char *heap_label_text(const struct heap *heap, uint32_t number);
 /* On one line: "static cache: Cache -> table: Entry[] -> []: Entry". */
 char *heap_path_text(const struct heap *heap, const struct heap_path *path);
 
-/* A sentence about what a path's hold means, or NULL for a strong one. */
-const char *heap_hold_caveat(enum heap_hold hold);
+/* A sentence about the weakest link of a path, or NULL if all are strong. */
+const char *heap_path_caveat(const struct heap *heap, const struct heap_path *path);
 
 bool heap_why_table(struct heap *heap, const struct heap_selection *selection, struct table *out,
                     GError **error);

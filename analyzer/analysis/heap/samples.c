@@ -1,6 +1,6 @@
 #include "analyzer/analysis/heap/samples.h"
 
-/* Every so many nodes of a list remember where it hangs, so that no list is climbed twice. */
+/* Every so many nodes of a list remember its entry, so that no list is climbed twice. */
 #define WAYPOINT_SPACING 61
 
 struct sampler {
@@ -23,12 +23,12 @@ static uint32_t skip_to_first_member(struct heap *heap, uint32_t node, uint32_t 
     return first < node && node < heap_retained_end(heap, first) ? first : node;
 }
 
-/* The nearest node above that is not part of the list or cycle. */
-static uint32_t leave_cycle(struct sampler *sampler, uint32_t node)
+/* Returns the member through which the best path to `node` enters its list or cycle. */
+static uint32_t find_entry(struct sampler *sampler, uint32_t node)
 {
     struct heap *heap = sampler->heap;
     g_autoptr(GPtrArray) passed = g_ptr_array_new();
-    uint32_t cycle_route = HEAP_NONE;
+    uint32_t cycle_route = HEAP_NONE, entry = node;
     for (uint32_t left = heap->reachable_end; node != HEAP_ROOT; node = heap_parent(heap, node)) {
         uint32_t route = heap_route_of(heap, node);
         if (route != cycle_route && !heap_route_in_cycle(heap, route))
@@ -36,6 +36,7 @@ static uint32_t leave_cycle(struct sampler *sampler, uint32_t node)
         if (route != cycle_route)
             node = skip_to_first_member(heap, node, route);
         cycle_route = route;
+        entry = node;
         if (left-- == 0)
             heap_note_damage(heap, "paths");
         if (node % WAYPOINT_SPACING != 0)
@@ -43,23 +44,30 @@ static uint32_t leave_cycle(struct sampler *sampler, uint32_t node)
         void *known;
         if (g_hash_table_lookup_extended(sampler->waypoints, GUINT_TO_POINTER(node), NULL,
                                          &known)) {
-            node = GPOINTER_TO_UINT(known);
+            entry = GPOINTER_TO_UINT(known);
             break;
         }
         g_ptr_array_add(passed, GUINT_TO_POINTER(node));
     }
     for (unsigned i = 0; i < passed->len; i++)
-        g_hash_table_insert(sampler->waypoints, passed->pdata[i], GUINT_TO_POINTER(node));
-    return node;
+        g_hash_table_insert(sampler->waypoints, passed->pdata[i], GUINT_TO_POINTER(entry));
+    return entry;
 }
 
-static struct sampled_node *add_node(struct sampler *sampler, uint32_t node,
+/* A node on the way up from a sample. `entry` is as in struct sampled_node. */
+struct trail_step {
+    uint32_t node, entry;
+};
+
+static struct sampled_node *add_node(struct sampler *sampler, struct trail_step step,
                                      struct sampled_node *parent)
 {
+    uint32_t node = step.node;
     struct sampled_node *added = g_new(struct sampled_node, 1);
     uint32_t route = heap_route_of(sampler->heap, node);
     *added = (struct sampled_node){
         .node = node,
+        .entry = step.entry,
         .route = route,
         .type = heap_route_type(sampler->heap, route),
         .in_cycle = heap_route_in_cycle(sampler->heap, route),
@@ -79,12 +87,15 @@ static void add_sample(struct sampler *sampler, uint32_t node)
     struct sampled_node *at;
     g_array_set_size(sampler->trail, 0);
     while (!(at = g_hash_table_lookup(sampler->by_node, GUINT_TO_POINTER(node)))) {
-        if (g_array_append_val(sampler->trail, node)->len > heap->reachable_end)
+        uint32_t entry = is_in_cycle(heap, node) ? find_entry(sampler, node) : node;
+        struct trail_step step = { node, entry };
+        if (g_array_append_val(sampler->trail, step)->len > heap->reachable_end)
             heap_note_damage(heap, "paths");
-        node = is_in_cycle(heap, node) ? leave_cycle(sampler, node) : heap_parent(heap, node);
+        bool is_retained = entry < node && node < heap_retained_end(heap, entry);
+        node = is_retained ? entry : heap_parent(heap, entry);
     }
     for (unsigned i = sampler->trail->len; i-- > 0;)
-        at = add_node(sampler, g_array_index(sampler->trail, uint32_t, i), at);
+        at = add_node(sampler, g_array_index(sampler->trail, struct trail_step, i), at);
     at->own_samples++;
 }
 
@@ -92,10 +103,10 @@ GPtrArray *heap_sample_paths(struct heap *heap)
 {
     g_autoptr(GHashTable) by_node = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) waypoints = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) trail = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) trail = g_array_new(false, false, sizeof(struct trail_step));
     struct sampler sampler = { heap, g_ptr_array_new_with_free_func(g_free), by_node, waypoints,
                                trail };
-    add_node(&sampler, HEAP_ROOT, NULL);
+    add_node(&sampler, (struct trail_step){ HEAP_ROOT, HEAP_ROOT }, NULL);
 
     for (uint32_t position = 0; position < HEAP_PICKS; position++) {
         uint32_t node = heap_pick(heap, position);

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/heap/sites.h"
 
+#include "analyzer/store/heap/summaries.h"
 #include "analyzer/store/timeline/stacks.h"
 
 struct site_tally {
@@ -38,15 +39,14 @@ static void count_site(GHashTable *tallies, uint32_t route, const char *label)
     }
 }
 
-static void add_sample(struct heap_sites *sites, struct heap *heap, sqlite3_stmt *row)
+static void add_sample(struct heap_sites *sites, struct heap *heap, struct sampled_object object)
 {
     enum { MAX_LEVELS_BELOW = 8 };
-    uint64_t route = sqlite3_column_int64(row, 1), stack = sqlite3_column_int64(row, 2);
-    if (route >= heap->route_count || !stacks_location(sites->stacks, stack))
+    uint32_t route = object.route;
+    if (!stacks_location(sites->stacks, object.stack))
         return;
-    const char *label = stacks_site(sites->stacks, stack)->label;
-    g_hash_table_insert(sites->of_node, GUINT_TO_POINTER(sqlite3_column_int64(row, 0)),
-                        (void *)label);
+    const char *label = stacks_site(sites->stacks, object.stack)->label;
+    g_hash_table_insert(sites->of_node, GUINT_TO_POINTER(object.node), (void *)label);
     for (int level = 0; route != 0 && level <= MAX_LEVELS_BELOW; level++) {
         count_site(sites->of_route[level > 0], route, label);
         route = heap_route(heap, route).parent;
@@ -60,16 +60,13 @@ struct heap_sites *heap_sites_open(struct heap *heap, GError **error)
     for (int below = 0; below < 2; below++)
         sites->of_route[below] = g_hash_table_new_full(NULL, NULL, NULL, free_tally);
 
-    g_autoptr(sqlite3_stmt) query =
-        store_prepare(heap->store, "SELECT node, route, stack FROM heap_sites WHERE snapshot = ?1",
-                      PARAMS(cell_integer(heap->id)), error);
-    bool ok = query;
-    while (ok && store_next(heap->store, query, &ok, error)) {
-        if (!sites->stacks && !(sites->stacks = stacks_of(heap->store, heap->process, error)))
-            return NULL;
-        add_sample(sites, heap, query);
-    }
-    return ok ? g_steal_pointer(&sites) : NULL;
+    g_autoptr(GArray) sampled = heap_read_sampled(heap, error);
+    if (!sampled ||
+        (sampled->len && !(sites->stacks = stacks_of(heap->store, heap->process, error))))
+        return NULL;
+    for (guint i = 0; i < sampled->len; i++)
+        add_sample(sites, heap, g_array_index(sampled, struct sampled_object, i));
+    return g_steal_pointer(&sites);
 }
 
 void heap_sites_close(struct heap_sites *sites)

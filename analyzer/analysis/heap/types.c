@@ -3,6 +3,7 @@
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/analysis/heap/ranking.h"
 #include "analyzer/base/order.h"
+#include "analyzer/store/heap/summaries.h"
 #include "table/format.h"
 
 static uint64_t sort_key(const struct heap_type_sum *sum, enum type_order order)
@@ -101,29 +102,20 @@ bool heap_generations_table(struct heap *heap, const struct heap_selection *sele
                          heap->store->name);
     size_t count = (size_t)heap->type_count * HEAP_GEN_COUNT;
     g_autofree struct heap_type_sum *all = g_new0(struct heap_type_sum, count);
-    g_autoptr(sqlite3_stmt) query = store_prepare(
-        heap->store,
-        "SELECT type, generation, count, bytes, retained_bytes FROM heap_generations"
-        " WHERE snapshot = ?1 AND type BETWEEN 0 AND ?2 - 1 AND typeof(type) = 'integer'",
-        PARAMS(cell_integer(heap->id), cell_integer(heap->type_count)), error);
-    bool ok = query;
-    while (ok && store_next(heap->store, query, &ok, error)) {
-        uint32_t type = sqlite3_column_int64(query, 0);
-        if (!is_listed(heap, selection, type))
+    g_autoptr(GArray) rows = heap_read_generations(heap, error);
+    if (!rows)
+        return false;
+    for (guint i = 0; i < rows->len; i++) {
+        struct heap_generation_row row = g_array_index(rows, struct heap_generation_row, i);
+        if (!is_listed(heap, selection, row.type))
             continue;
-        int generation = HEAP_GEN_COUNT - 1;
-        while (generation && g_strcmp0(heap_generation_name(generation),
-                                       (const char *)sqlite3_column_text(query, 1)) != 0)
-            generation--;
         struct heap_type_sum *sum =
-            &all[(size_t)heap->families[type] * HEAP_GEN_COUNT + generation];
-        struct heap_amount amount = { sqlite3_column_int64(query, 2),
-                                      sqlite3_column_int64(query, 3) };
-        sum->generation = generation;
-        add_to_sum(heap, sum, type, amount, sqlite3_column_int64(query, 4));
+            &all[(size_t)heap->families[row.type] * HEAP_GEN_COUNT + row.generation];
+        sum->generation = row.generation;
+        add_to_sum(heap, sum, row.type, row.totals.live, row.totals.retained_bytes);
     }
     g_autoptr(GArray) sums = sorted_sums(all, count, order);
-    return ok && add_sums(heap, sums, true, out, error);
+    return add_sums(heap, sums, true, out, error);
 }
 
 void heap_note_totals(const struct heap *heap, struct table *out)

@@ -1,7 +1,10 @@
 #include "analyzer/analysis/heap/waste.h"
 
+#include <math.h>
+
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/analysis/heap/paths.h"
+#include "analyzer/store/heap/summaries.h"
 #include "table/format.h"
 
 /* The last steps of an object's path, which name the field that holds it. */
@@ -18,34 +21,27 @@ static char *describe_holder(struct heap *heap, uint32_t node)
     return heap_path_text(heap, path);
 }
 
-static bool add_row(struct heap *heap, sqlite3_stmt *query, bool show_values, struct table *out)
+static bool add_row(struct heap *heap, const struct heap_waste *pile, bool show_values,
+                    struct table *out)
 {
-    uint64_t node = sqlite3_column_int64(query, 1), wasted = sqlite3_column_int64(query, 3);
-    if (node >= heap->reachable_end) {
-        heap_note_damage(heap, "totals");
-        return false;
-    }
-    g_autofree char *holder = describe_holder(heap, node);
-    return TABLE_ADD(out, store_cell(query, 0),
-                     cell_text(heap->types[heap_type_of(heap, node)].name), store_cell(query, 2),
-                     cell_integer(wasted), cell_heap_share(heap, wasted), store_cell(query, 4),
-                     cell_text(heap_id_text(heap, node).text),
-                     show_values ? store_cell(query, 5) : cell_null(), cell_text(holder));
+    g_autofree char *holder = describe_holder(heap, pile->example);
+    return TABLE_ADD(out, cell_text(heap_waste_kind_name(pile->kind)),
+                     cell_text(heap->types[pile->type].name), cell_integer(pile->count),
+                     cell_integer(pile->wasted_bytes), cell_heap_share(heap, pile->wasted_bytes),
+                     pile->slots ? cell_real((double)pile->used_slots / (double)pile->slots)
+                                 : cell_null(),
+                     cell_text(heap_id_text(heap, pile->example).text),
+                     cell_text(show_values ? pile->value : NULL), cell_text(holder));
 }
 
-static bool note_total(struct heap *heap, const char *what, const char *column, struct table *out,
-                       GError **error)
+static void note_total(const struct heap *heap, const char *what, double bytes, struct table *out)
 {
-    g_autofree char *sql = g_strdup_printf("SELECT %s FROM snapshots WHERE id = ?1", column);
-    int64_t bytes = -1;
-    if (!store_integer(heap->store, sql, PARAMS(cell_integer(heap->id)), &bytes, error))
-        return false;
-    if (bytes < 0)
+    if (isnan(bytes))
         table_note(out, "%s cannot be found in this kind of dump.", what);
     else
-        table_note(out, "%s take %s in all, %s of the heap.", what, format_bytes(bytes).text,
-                   format_share((double)bytes / (double)MAX(heap->live.bytes, 1)).text);
-    return true;
+        table_note(out, "%s take %s in all, %s of the heap.", what,
+                   format_bytes(llround(bytes)).text,
+                   format_share(bytes / (double)MAX(heap->live.bytes, 1)).text);
 }
 
 bool heap_waste_table(struct heap *heap, bool show_values, struct table *out, GError **error)
@@ -65,19 +61,16 @@ bool heap_waste_table(struct heap *heap, bool show_values, struct table *out, GE
         return FAIL_WITH(error, ERROR_NOT_RECORDED, "%s does not record what objects contain",
                          heap->store->name);
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
-    g_autoptr(sqlite3_stmt) query =
-        store_prepare(heap->store,
-                      "SELECT kind, example, count, wasted_bytes, 1.0 * used_slots / slots, value,"
-                      " count(*) OVER () FROM heap_waste WHERE snapshot = ?1"
-                      " ORDER BY wasted_bytes DESC, example",
-                      PARAMS(cell_integer(heap->id)), error);
-    bool ok = query;
-    while (ok && store_next(heap->store, query, &ok, error)) {
-        table_set_total(out, sqlite3_column_int64(query, 6));
-        if (!add_row(heap, query, show_values, out))
+    double totals[WASTE_KIND_COUNT];
+    g_autoptr(GArray) piles = heap_read_waste(heap, error);
+    if (!piles || !heap_read_wasted_bytes(heap, totals, error))
+        return false;
+
+    table_set_total(out, piles->len);
+    for (guint i = 0; i < piles->len; i++)
+        if (!add_row(heap, &g_array_index(piles, struct heap_waste, i), show_values, out))
             break;
-    }
-    return ok && note_total(heap, "Duplicates", "duplicate_bytes", out, error) &&
-           note_total(heap, "The empty slots of sparse arrays", "sparse_bytes", out, error) &&
-           heap_check(heap, error);
+    note_total(heap, "Duplicates", totals[WASTE_DUPLICATES], out);
+    note_total(heap, "The empty slots of sparse arrays", totals[WASTE_SPARSE], out);
+    return heap_check(heap, error);
 }

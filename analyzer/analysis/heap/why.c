@@ -26,8 +26,8 @@ char *heap_label_text(const struct heap *heap, uint32_t number)
     return g_strjoin(" ", heap_link_name(label->link), label->name, NULL);
 }
 
-/* The way to a closure's variable is mostly through Node's own code, so a path starts at the last
- * function before the objects multiply, and before `end`. */
+/* The way to a closure's variable is mostly through the runtime's own code, so a path starts at the
+ * last function before the objects multiply, and before `end`. */
 static unsigned last_single_closure(const struct heap *heap, const struct heap_path *path,
                                     unsigned end)
 {
@@ -69,7 +69,7 @@ char *heap_path_text(const struct heap *heap, const struct heap_path *path)
     return g_string_free(text, false);
 }
 
-const char *heap_hold_caveat(enum heap_hold hold)
+static const char *label_caveat(const struct heap_label *label)
 {
     static const char *const caveats[HOLD_COUNT] = {
         [HOLD_UNKNOWN] = "No root in the file leads here: it is garbage, or its owner is missing.",
@@ -78,15 +78,33 @@ const char *heap_hold_caveat(enum heap_hold hold)
         [HOLD_SOFT] = "A soft reference: the collector clears it when memory is short.",
         [HOLD_WEAK] = "A weak reference: it keeps nothing alive.",
     };
-    return caveats[hold];
+    if (label->link == LINK_UNKNOWN && label->name)
+        return "Its root is not in the file. The dump shows no sign of garbage, so this is taken "
+               "to "
+               "be alive, by a kind of root that such dumps leave out.";
+    return caveats[heap_link_hold(label->link)];
+}
+
+const char *heap_path_caveat(const struct heap *heap, const struct heap_path *path)
+{
+    for (unsigned i = 0; i < path->steps->len; i++) {
+        const struct heap_label *label = heap_label(heap, heap_path_step(path, i)->label);
+        if (heap_link_hold(label->link) == path->hold)
+            return label_caveat(label);
+    }
+    return NULL;
 }
 
 static char *step_note(const struct heap *heap, const struct heap_path *path, unsigned position)
 {
-    const struct heap_step *step = &g_array_index(path->steps, struct heap_step, position);
-    const char *caveat = heap_hold_caveat(heap_link_hold(heap_label(heap, step->label)->link));
+    const struct heap_step *step = heap_path_step(path, position);
+    const char *caveat = label_caveat(heap_label(heap, step->label));
     if (caveat)
         return g_strdup(caveat);
+    if (step->leads_only && !step[1].leads_only)
+        return g_strdup(
+            "None of these retains what is below by itself. From here up, the size of a "
+            "group is all that it leads to, which others may hold too.");
     if (path->example_only && position + 1 == path->steps->len)
         return g_strdup("Their paths are too varied to merge; this is the largest one's.");
     if (step->repeat_label == HEAP_NONE)

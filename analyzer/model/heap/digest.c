@@ -237,7 +237,7 @@ static bool run_steps(struct work *work, GError **error)
     return run_together(work, third, G_N_ELEMENTS(third), error);
 }
 
-static void clear_waste(void *row)
+void heap_waste_clear(void *row)
 {
     g_free(((struct heap_waste *)row)->value);
 }
@@ -249,7 +249,7 @@ bool heap_digest_make(struct heap_digest *digest, struct heap_builder *builder,
         .waste = g_array_new(false, false, sizeof(struct heap_waste)),
         .sampled = g_array_new(false, false, sizeof(struct sampled_object)),
     };
-    g_array_set_clear_func(digest->waste, clear_waste);
+    g_array_set_clear_func(digest->waste, heap_waste_clear);
     struct work work = {
         .digest = digest, .builder = builder, .sink = *sink, .background_sink = *sink
     };

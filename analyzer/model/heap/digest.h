@@ -4,7 +4,7 @@
 #include "analyzer/model/heap/builder.h"
 #include "analyzer/model/heap/columns.h"
 
-struct generation_totals {
+struct heap_generation_totals {
     struct heap_amount live;
     uint64_t retained_bytes;
 };
@@ -22,6 +22,8 @@ struct heap_waste {
     char *value; /* only if the user asked for values */
 };
 
+void heap_waste_clear(void *row); /* frees the value of a struct heap_waste */
+
 struct sampled_object {
     uint32_t node, route, stack;
     uint64_t bytes;
@@ -32,9 +34,10 @@ struct heap_digest {
     uint32_t node_count, reachable_count;
     struct heap_amount held[HOLD_COUNT];
     struct heap_type_totals *types;
-    struct generation_totals (*generations)[HEAP_GEN_COUNT]; /* of each type; NULL if unknown */
-    GArray *waste;                                           /* the largest of each kind */
-    uint64_t wasted_bytes[WASTE_KIND_COUNT];                 /* all of it */
+    struct heap_generation_totals (
+        *generations)[HEAP_GEN_COUNT];       /* of each type; NULL if unknown */
+    GArray *waste;                           /* the largest of each kind */
+    uint64_t wasted_bytes[WASTE_KIND_COUNT]; /* all of it */
     GArray *sampled;
 };
 

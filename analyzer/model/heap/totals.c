@@ -115,7 +115,7 @@ static void tally_nodes(struct tally *tally)
         uint64_t added = share_retained(tally, node, retained);
         digest->types[type].retained_bytes += added;
         if (digest->generations) {
-            struct generation_totals *generation =
+            struct heap_generation_totals *generation =
                 &digest->generations[type][state_generation(heap->states[node])];
             add_amount(&generation->live, bytes);
             generation->retained_bytes += added;

@@ -1,6 +1,7 @@
 /* What the objects of a snapshot show. */
 #include "analyzer/analysis/heap/waste.h"
 #include "analyzer/rules/gather/gather.h"
+#include "analyzer/store/heap/summaries.h"
 
 /* Only the largest piles of each kind are listed. Those too small for that are taken to have the
  * same holders, pile for pile. */
@@ -46,13 +47,14 @@ static double string_share(const struct heap *heap, const struct table *piles)
 static void gather_waste(struct gatherer *gatherer, struct heap *heap)
 {
     struct heap_evidence *found = &gatherer->evidence->heap;
-    g_autofree char *sql = g_strdup_printf(
-        "SELECT duplicate_bytes, sparse_bytes FROM snapshots WHERE id = %" G_GINT64_FORMAT,
-        heap->id);
+    double totals[WASTE_KIND_COUNT];
     g_autoptr(Table) piles = table_new(TABLE_UNLIMITED);
     g_autoptr(GHashTable) holders = tally_new();
 
-    ASK(gatherer, sql, &found->duplicate_bytes, &found->sparse_bytes);
+    if (gatherer->error || !heap_read_wasted_bytes(heap, totals, &gatherer->error))
+        return;
+    found->duplicate_bytes = totals[WASTE_DUPLICATES];
+    found->sparse_bytes = totals[WASTE_SPARSE];
     if (!(fmax(found->duplicate_bytes, found->sparse_bytes) > 0) ||
         !heap_waste_table(heap, false, piles, &gatherer->error))
         return;

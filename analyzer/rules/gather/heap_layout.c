@@ -3,16 +3,13 @@
 #include "analyzer/analysis/heap/all_ids.h"
 #include "analyzer/base/order.h"
 #include "analyzer/rules/gather/gather.h"
+#include "analyzer/store/heap/summaries.h"
 
 #define LINE_BYTES 256
 #define MOST_EXTENT_BYTES (UINT64_C(1) << 40)
 #define WORTH_A_LOOK_BYTES (8 * MB)
 
 enum { LINE_USED = 1, LINE_OLD = 2, LINE_PINNED = 4 };
-
-struct segment {
-    uint64_t address, bytes;
-};
 
 struct space_map {
     GArray *segments;
@@ -21,18 +18,15 @@ struct space_map {
     uint8_t *lines;
 };
 
-static void load_segments(struct gatherer *gatherer, const struct heap *heap, const char *space,
+static void load_segments(struct gatherer *gatherer, struct heap *heap, const char *space,
                           struct space_map *map)
 {
-    g_autofree char *sql = g_strdup_printf(
-        "SELECT address, bytes FROM snapshot_segments WHERE snapshot = %" G_GINT64_FORMAT
-        " AND space = '%s' AND address >= 0 AND bytes > 0 ORDER BY address",
-        heap->id, space);
-    g_autoptr(sqlite3_stmt) query = gather_query(gatherer, sql);
+    g_autoptr(GArray) all =
+        gatherer->error ? NULL : heap_read_segments(heap, space, &gatherer->error);
 
-    *map = (struct space_map){ .segments = g_array_new(false, false, sizeof(struct segment)) };
-    while (gather_next(gatherer, query)) {
-        struct segment segment = { sqlite3_column_int64(query, 0), sqlite3_column_int64(query, 1) };
+    *map = (struct space_map){ .segments = g_array_new(false, false, sizeof(struct heap_segment)) };
+    for (guint i = 0; all && i < all->len; i++) {
+        struct heap_segment segment = g_array_index(all, struct heap_segment, i);
         map->base = map->segments->len ? map->base : segment.address;
         if (segment.address < map->end ||
             segment.address + segment.bytes - map->base > MOST_EXTENT_BYTES)
@@ -108,7 +102,7 @@ static double measure(const struct space_map *map, double garbage_bytes,
     double held_bytes = 0, stranded_bytes = 0;
 
     for (guint i = 0; i < map->segments->len; i++) {
-        struct segment segment = g_array_index(map->segments, struct segment, i);
+        struct heap_segment segment = g_array_index(map->segments, struct heap_segment, i);
         const uint8_t *lines = map->lines + (segment.address - map->base) / LINE_BYTES;
         uint64_t count = segment.bytes / LINE_BYTES, free_bytes = 0, gap = 0;
         uint8_t flags = 0;
@@ -147,17 +141,19 @@ static double usual_request_bytes(const double *bytes_by_bits)
     return all > 0 ? ldexp(1, bits - 2) : NAN;
 }
 
-static const char *chief_type(struct gatherer *gatherer, const struct heap *heap,
+static const char *chief_type(struct gatherer *gatherer, struct heap *heap,
                               enum heap_generation generation)
 {
-    g_autofree char *sql =
-        g_strdup_printf("SELECT name FROM heap_generations g JOIN heap_types USING (snapshot, "
-                        "type) WHERE snapshot ="
-                        " %" G_GINT64_FORMAT " AND generation = '%s' ORDER BY g.bytes DESC",
-                        heap->id, heap_generation_name(generation));
-    const char *name;
-    ASK_NAMED(gatherer, sql, &name, NULL);
-    return name;
+    g_autoptr(GArray) rows = gatherer->error ? NULL : heap_read_generations(heap, &gatherer->error);
+    const struct heap_generation_row *chief = NULL;
+
+    for (guint i = 0; rows && i < rows->len; i++) {
+        const struct heap_generation_row *row = &g_array_index(rows, struct heap_generation_row, i);
+        if (row->generation == generation &&
+            (!chief || row->totals.live.bytes > chief->totals.live.bytes))
+            chief = row;
+    }
+    return chief ? gather_keep(gatherer, heap->types[chief->type].name) : NULL;
 }
 
 static void examine(struct gatherer *gatherer, struct heap *heap, struct space_map *small,

@@ -201,6 +201,25 @@ uint32_t heap_route_type(struct heap *heap, uint32_t route)
     return get_below(heap, ROUTE_TYPE, route, heap->type_count);
 }
 
+uint32_t heap_route_parent(struct heap *heap, uint32_t route)
+{
+    return get(heap, ROUTE_FLAGS, route) & ROUTE_ELIDED
+               ? HEAP_NONE
+               : get_below(heap, ROUTE_PARENT, route, MAX(route, 1));
+}
+
+uint64_t heap_route_reached_bytes(struct heap *heap, uint32_t route)
+{
+    if (!heap->reading->reached_bytes) {
+        uint64_t *bytes = heap->reading->reached_bytes = g_new0(uint64_t, heap->route_count);
+        for (uint32_t below = heap->route_count; below-- > 1;) {
+            bytes[below] += get(heap, ROUTE_BYTES, below);
+            bytes[get_below(heap, ROUTE_PARENT, below, below)] += bytes[below];
+        }
+    }
+    return heap->reading->reached_bytes[route];
+}
+
 bool heap_route_in_cycle(struct heap *heap, uint32_t route)
 {
     return get(heap, ROUTE_FLAGS, route) & ROUTE_IN_CYCLE;

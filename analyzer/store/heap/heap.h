@@ -97,10 +97,15 @@ struct heap_route {
 
 uint32_t heap_route_of(struct heap *heap, uint32_t node); /* 0 if unreachable */
 uint32_t heap_route_type(struct heap *heap, uint32_t route);
+uint32_t heap_route_parent(struct heap *heap, uint32_t route); /* HEAP_NONE if it is elided */
 bool heap_route_in_cycle(struct heap *heap, uint32_t route);
 enum heap_hold heap_route_hold(struct heap *heap, uint32_t route);
-/* Reads a dozen columns, where the above read one. */
+/* Reads a dozen columns, where the above read one or two. */
 struct heap_route heap_route(struct heap *heap, uint32_t route);
+
+/* The bytes of a route's objects and of all whose best paths go through them. Unlike a retained
+ * size, this includes what other paths lead to as well. The first call reads every route. */
+uint64_t heap_route_reached_bytes(struct heap *heap, uint32_t route);
 
 /* The number of objects that `count` of this type stand for. */
 uint64_t heap_weighted_count(const struct heap *heap, uint32_t type, uint64_t count);

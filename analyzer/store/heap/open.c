@@ -232,6 +232,7 @@ void heap_close(struct heap *heap)
     g_hash_table_unref(heap->reading->labels);
     g_string_chunk_free(heap->reading->texts);
     g_clear_error(&heap->reading->error);
+    g_free(heap->reading->reached_bytes);
     g_free(heap->reading);
     g_free(heap->types);
     g_free(heap->totals);

@@ -7,7 +7,8 @@
 struct heap_reading {
     struct column_reader *readers[HEAP_COLUMN_COUNT]; /* opened on first use */
     uint32_t id_count;
-    GHashTable *labels; /* those that were read: a number to a struct heap_label */
+    GHashTable *labels;      /* those that were read: a number to a struct heap_label */
+    uint64_t *reached_bytes; /* of each route, once they are asked for */
     GStringChunk *texts;
     GError *error; /* the first */
 };

@@ -5,6 +5,7 @@
 #include "analyzer/model/heap/digest.h"
 #include "analyzer/store/heap/heap.h"
 #include "analyzer/store/heap/layout.h"
+#include "analyzer/store/heap/summaries.h"
 
 struct saving {
     struct store *store;
@@ -112,7 +113,7 @@ static bool insert_generation(const struct saving *saving, sqlite3_stmt *insert,
                               GError **error)
 {
     uint32_t type = row / HEAP_GEN_COUNT, generation = row % HEAP_GEN_COUNT;
-    const struct generation_totals *totals = &saving->digest.generations[type][generation];
+    const struct heap_generation_totals *totals = &saving->digest.generations[type][generation];
     return totals->live.count == 0 ||
            INSERT(cell_integer(type), cell_text(heap_generation_name(generation)),
                   cell_integer(totals->live.count), cell_integer(totals->live.bytes),
@@ -124,7 +125,7 @@ static bool insert_waste(const struct saving *saving, sqlite3_stmt *insert, uint
 {
     const struct heap_waste *waste = &g_array_index(saving->digest.waste, struct heap_waste, row);
     bool sparse = waste->kind == WASTE_SPARSE;
-    return INSERT(cell_text(sparse ? "sparse" : "duplicates"), cell_integer(waste->type),
+    return INSERT(cell_text(heap_waste_kind_name(waste->kind)), cell_integer(waste->type),
                   cell_integer(waste->example), cell_integer(waste->count),
                   cell_integer(waste->wasted_bytes), if_known(sparse, waste->slots),
                   if_known(sparse, waste->used_slots), cell_text(waste->value));

@@ -77,8 +77,13 @@ static void a_long_list_whose_items_are_also_in_a_table(void **state)
     assert_path(heap, "400009", "static owner: Owner -> head: Link", LENGTH);
 
     g_autoptr(GArray) suspects = heap_suspects(heap);
-    assert_int_equal(suspects->len, 1);
-    assert_int_equal(g_array_index(suspects, struct heap_suspect, 0).holder, owner);
+    const struct heap_suspect *found = (const struct heap_suspect *)suspects->data;
+    assert_int_equal(suspects->len, 2);
+    assert_int_equal(found[0].holder, owner);
+    assert_string_equal(found[0].name, "Owner.table");
+    assert_int_equal(found[0].items.count, LENGTH - 1); /* The list is as near to its first. */
+    assert_string_equal(found[1].name, "Owner.head");
+    assert_int_equal(found[1].retained_bytes, 24 * LENGTH);
 }
 
 /* A map in a map is no cycle: folding it would lose the object between them. */

@@ -1,0 +1,69 @@
+#include "analyzer/analysis/heap/holder_names.h"
+
+char *heap_field_name(const struct heap *heap, uint32_t type, uint32_t label)
+{
+    const char *title = heap_type_title(&heap->types[type]), *field = heap_label(heap, label)->name;
+    if (!field || label == LABEL_ELEMENT || label == LABEL_ANY)
+        return g_strdup(title);
+    if (heap_type_is_context(&heap->types[type]))
+        return g_strdup_printf("the variable %s", field);
+    if (heap_type_is_class(&heap->types[type]) && g_str_has_prefix(title, "class "))
+        title += strlen("class ");
+    return g_strdup_printf("%s.%s", title, field + (g_str_has_prefix(field, "[].") ? 3 : 0));
+}
+
+static bool is_plumbing(const struct heap_type *type)
+{
+    return type->kind == KIND_ARRAY || (type->library && type->kind == KIND_OBJECT);
+}
+
+/* The name of the reference that leads to a step. */
+static char *name_reference(const struct heap *heap, const struct heap_step *steps, unsigned at)
+{
+    return at > 0 ? heap_field_name(heap, steps[at - 1].type, steps[at].label)
+                  : heap_label_text(heap, steps[0].label);
+}
+
+char *heap_collection_name(const struct heap *heap, const struct heap_path *path, unsigned position)
+{
+    const struct heap_step *steps = heap_path_step(path, 0);
+    unsigned at = position;
+    while (at > 0 && is_plumbing(&heap->types[steps[at - 1].type]) &&
+           heap_label(heap, steps[at].label)->link != LINK_STATIC)
+        at--;
+    return name_reference(heap, steps, at);
+}
+
+/* The field or variable that leads to a step, or to the table in which that step is an entry. */
+static char *name_way_in(const struct heap *heap, const struct heap_path *path, unsigned at)
+{
+    const struct heap_step *steps = heap_path_step(path, 0);
+    bool in_table =
+        steps[at].label == LABEL_ELEMENT || (at > 0 && steps[at - 1].label == LABEL_ELEMENT);
+    return in_table ? heap_collection_name(heap, path, at) : name_reference(heap, steps, at);
+}
+
+char *heap_holder_name(const struct heap *heap, const struct heap_path *path, uint32_t holder_route,
+                       bool is_item)
+{
+    unsigned length = path->steps->len, at = 0;
+    if (length == 0)
+        return NULL;
+    const struct heap_step *steps = heap_path_step(path, 0);
+
+    /* Many threads may share the items, as they do those of a thread-local. */
+    if (holder_route == 0)
+        return name_way_in(heap, path, length > 1 && heap->types[steps[0].type].kind == KIND_SCOPE);
+
+    while (at + 1 < length && steps[at].route != holder_route)
+        at++;
+    /* A library's collection, an array and the head of a list have no field that the user knows, so
+     * they go by what refers to them. */
+    const struct heap_type *type = &heap->types[steps[at].type];
+    bool is_nameless = is_item || at + 1 == length || type->kind == KIND_ARRAY ||
+                       (type->library && type->kind != KIND_SCOPE);
+    if (is_nameless && heap_label(heap, steps[at].label)->name)
+        return name_way_in(heap, path, at);
+    return heap_field_name(heap, steps[at].type,
+                           at + 1 < length ? steps[at + 1].label : LABEL_UNNAMED);
+}

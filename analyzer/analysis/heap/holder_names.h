@@ -1,0 +1,18 @@
+/* Names, as the program's source has them, for the places that keep objects. All return new text.
+ */
+#pragma once
+
+#include "analyzer/analysis/heap/paths.h"
+
+/* "Type.field", "the variable name", or only the type if the reference has no name. */
+char *heap_field_name(const struct heap *heap, uint32_t type, uint32_t label);
+
+/* The field or variable that has the collection in which a path's step is an entry. NULL if that is
+ * a root of which nothing is known. */
+char *heap_collection_name(const struct heap *heap, const struct heap_path *path,
+                           unsigned position);
+
+/* The field through which the holder, on `holder_route`, keeps what the path ends in. Route 0
+ * stands for the roots. `is_item` says that the holder is only the first member of a list. */
+char *heap_holder_name(const struct heap *heap, const struct heap_path *path, uint32_t holder_route,
+                       bool is_item);
