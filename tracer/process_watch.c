@@ -1,5 +1,6 @@
 #include "tracer/process_watch.h"
 
+#include <fcntl.h>
 #include <mntent.h>
 #include <poll.h>
 #include <stdio.h>
@@ -19,7 +20,8 @@ struct exit_info {
 
 struct process_watch {
     pid_t pid;
-    int fd; /* a pidfd, or -1 */
+    int fd;      /* a pidfd, or -1 */
+    int maps_fd; /* of the program that was noted, or -1 */
     char *usage_path, *limit_path, *details_path, *cpu_path;
 };
 
@@ -119,6 +121,7 @@ struct process_watch *process_watch_new(pid_t pid)
 {
     struct process_watch *watch = g_new0(struct process_watch, 1);
     watch->pid = pid;
+    watch->maps_fd = -1;
     watch->fd = (int)syscall(SYS_pidfd_open, pid, 0);
     find_memory_limit(watch);
     find_cpu_quota(watch);
@@ -129,6 +132,8 @@ void process_watch_free(struct process_watch *watch)
 {
     if (watch->fd >= 0)
         close(watch->fd);
+    if (watch->maps_fd >= 0)
+        close(watch->maps_fd);
     g_free(watch->usage_path);
     g_free(watch->limit_path);
     g_free(watch->details_path);
@@ -149,6 +154,23 @@ bool process_watch_has_memory(const struct process_watch *watch)
 {
     g_autofree char *pages = procfs_read(watch->pid, "statm");
     return procfs_number_after(pages, "") > 0 && !process_watch_has_exited(watch);
+}
+
+/* An open maps file stays with the address space that it was opened on, and reads as empty once
+ * that is gone. */
+void process_watch_note_program(struct process_watch *watch)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", watch->pid);
+
+    if (watch->maps_fd >= 0)
+        close(watch->maps_fd);
+    watch->maps_fd = open(path, O_RDONLY | O_CLOEXEC);
+}
+
+bool process_watch_has_new_program(const struct process_watch *watch)
+{
+    return watch->maps_fd >= 0 && pread(watch->maps_fd, &(char){ 0 }, 1, 0) == 0 &&
+           process_watch_has_memory(watch);
 }
 
 int process_watch_status(const struct process_watch *watch)

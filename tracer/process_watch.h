@@ -20,6 +20,10 @@ bool process_watch_has_exited(const struct process_watch *watch);
 /* False also while it exits, from before it lets go of its files. */
 bool process_watch_has_memory(const struct process_watch *watch);
 
+/* Whether the process has called exec since process_watch_note_program. */
+void process_watch_note_program(struct process_watch *watch);
+bool process_watch_has_new_program(const struct process_watch *watch);
+
 /* As from waitpid. Of another's child it can be had until the parent collects it, and from
  * Linux 6.15 on afterwards too. */
 int process_watch_status(const struct process_watch *watch);

@@ -12,34 +12,43 @@ struct parts {
     size_t count;
     part_asker *ask;
     void *context;
-    atomic_size_t next;
+    atomic_size_t next; /* part 0 is kept for the caller's connection */
+    atomic_bool has_failed;
 };
 
-/* A file that cannot be opened again, as a piped one's import, leaves all to the first lane. */
-static bool run_lane(size_t lane, void *context, GError **error)
+static bool ask_part(struct parts *parts, size_t index, const struct scope *scope, GError **error)
+{
+    bool ok = parts->ask(index, scope, parts->context, error);
+    if (!ok)
+        parts->has_failed = true;
+    return ok;
+}
+
+/* A part that is claimed is always asked, since later parts may wait for it. */
+static bool ask_on_connection(size_t connection, void *context, GError **error)
 {
     struct parts *parts = context;
     struct scope scope = *parts->scope;
-    g_autoptr(Store) own =
-        lane > 0 && parts->next < parts->count ? store_open_again(scope.store) : NULL;
-    if (lane > 0 && !own)
-        return true;
-    scope.store = lane > 0 ? own : scope.store;
+    g_autoptr(Store) own = NULL;
 
-    /* One read transaction spares each query the locking and checking of the file. */
-    bool ok = true, began = sqlite3_get_autocommit(scope.store->db) &&
-                            store_run(scope.store, "BEGIN", NO_PARAMS, NULL);
-    for (size_t index = lane ? parts->next++ : 0; ok && index < parts->count; index = parts->next++)
-        ok = parts->ask(index, &scope, parts->context, error);
-    if (began)
-        store_run(scope.store, "END", NO_PARAMS, NULL);
-    return ok;
+    if (connection == 0 && !ask_part(parts, 0, &scope, error))
+        return false;
+    if (connection > 0) {
+        /* Without another connection, the caller's does all the work. */
+        if (parts->next >= parts->count || !(own = store_open_again(scope.store)))
+            return true;
+        scope.store = own;
+    }
+    for (size_t index; !parts->has_failed && (index = parts->next++) < parts->count;)
+        if (!ask_part(parts, index, &scope, error))
+            return false;
+    return true;
 }
 
 bool ask_together(const struct scope *scope, size_t count, part_asker *ask, void *context,
                   GError **error)
 {
-    struct parts parts = { scope, count, ask, context, 1 };
-    return parallel_for(MIN(MIN(count, MOST_CONNECTIONS), g_get_num_processors()), run_lane, &parts,
-                        error);
+    struct parts parts = { scope, count, ask, context, .next = 1 };
+    size_t connections = MIN(MIN(count, MOST_CONNECTIONS), g_get_num_processors());
+    return parallel_for(connections, ask_on_connection, &parts, error);
 }

@@ -11,6 +11,8 @@ enum error_code {
     ERROR_TRUNCATED,    /* the input ended early; what came before may still be used */
     ERROR_NOT_RECORDED, /* the input is sound, but cannot answer this question */
     ERROR_NO_ROOM,      /* a write failed, and might succeed on another disk */
+    ERROR_DAMAGED,      /* a recording's pages are not as they were written */
+    ERROR_DELETED,      /* the file that was being written has lost its name */
 };
 
 /* Both set the error and are false: `return FAIL(error, "no type is named %s", name);` */

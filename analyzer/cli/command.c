@@ -33,18 +33,14 @@ static bool pass_on_warnings(struct invocation *call, const struct scope *scope,
     return ok;
 }
 
-static void run_on_files(struct invocation *call, const char *sql)
+bool cli_check_reads(const struct invocation *call, GError **error)
 {
     for (guint i = 0; i < call->scopes->len; i++) {
-        struct store *store = ((struct scope *)call->scopes->pdata[i])->store;
-        if (store)
-            store_run(store, sql, NO_PARAMS, NULL);
+        const struct store *store = ((struct scope *)call->scopes->pdata[i])->store;
+        if (store && !store_check_reads(store, error))
+            return false;
     }
-}
-
-void cli_release_files(struct invocation *call)
-{
-    run_on_files(call, "END");
+    return true;
 }
 
 struct scope *cli_open(struct invocation *call, const char *argument, GError **error)
@@ -54,12 +50,9 @@ struct scope *cli_open(struct invocation *call, const char *argument, GError **e
     *scope = (struct scope){ .from_ns = call->from_ns, .to_ns = call->to_ns };
     g_ptr_array_add(call->scopes, scope);
 
-    /* This may be an earlier one's file, and closing any descriptor of that drops its lock. */
-    cli_release_files(call);
     if (!split_snapshot(path, &scope->snapshot, error) ||
         !(scope->store = import_open(path, call->keep_values, error)))
         return NULL;
-    run_on_files(call, "BEGIN");
     if (call->process && !catalog_find_process(scope->store, call->process, &scope->process, error))
         return NULL;
     return pass_on_warnings(call, scope, error) ? scope : NULL;

@@ -52,10 +52,12 @@ struct command {
 };
 
 /* Opens FILE or FILE@N, importing it if need be, applies --process, --from and --to, and passes on
- * its warnings. The scope lasts until the command ends. No recorder can change the file before
- * that, or before cli_release_files, so that all of an answer is about one moment. */
+ * its warnings. The scope lasts until the command ends, and shows the file as it was at one
+ * moment. */
 struct scope *cli_open(struct invocation *call, const char *argument, GError **error);
-void cli_release_files(struct invocation *call);
+
+/* Fails if reading any of the opened files has gone wrong; see store_check_reads. */
+bool cli_check_reads(const struct invocation *call, GError **error);
 
 /* The next table of the answer; see output_table. */
 struct table *cli_table(struct invocation *call, const char *name, const char *title);

@@ -24,12 +24,27 @@ static bool flush_results(GError **error)
            FAIL(error, "cannot write the output: %s", g_strerror(errno));
 }
 
+/* A failed read is the real cause of whatever else went wrong after it. */
+static bool answer(const struct command *command, struct invocation *call, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    bool ok = command->run(call, &failure);
+
+    if (!cli_check_reads(call, error)) {
+        if (call->status == EXIT_OVER_BUDGET)
+            call->status = -1;
+        return false;
+    }
+    if (!ok)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return ok;
+}
+
 static bool run(const struct command *command, struct invocation *call, GError **error)
 {
     call->output = output_new(stdout, &call->style);
     terminal_start_progress();
-    bool ok = cli_settle_output(call, command->run(call, error), error);
-    cli_release_files(call);
+    bool ok = cli_settle_output(call, answer(command, call, error), error);
     terminal_stop_progress();
     if (ok) {
         output_finish(call->output);

@@ -30,6 +30,8 @@ FILE *cli_begin_output(struct invocation *call, GError **error)
     if (!path || strcmp(path, "-") == 0)
         return stdout;
     FILE *file = NULL;
+    if (!store_check_not_live(path, error))
+        return NULL;
     if (!call->force && g_file_test(path, G_FILE_TEST_IS_REGULAR) && import_recognises(path))
         FAIL(error, "%s is a recording, dump or trace; --force overwrites it", path);
     else if (!(file = open_draft(call)))
@@ -58,8 +60,9 @@ bool cli_settle_output(struct invocation *call, bool ok, GError **error)
 {
     if (!call->draft_path)
         return ok;
-    ok = ok && (g_rename(call->draft_path, call->output_path) == 0 ||
-                FAIL(error, "cannot write %s: %s", call->output_path, g_strerror(errno)));
+    ok = ok && store_check_not_live(call->output_path, error) &&
+         (g_rename(call->draft_path, call->output_path) == 0 ||
+          FAIL(error, "cannot write %s: %s", call->output_path, g_strerror(errno)));
     if (!ok)
         g_unlink(call->draft_path);
     store_mark_unfinished(NULL);

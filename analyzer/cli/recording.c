@@ -82,9 +82,13 @@ bool cli_record(struct invocation *call, struct record_request *request,
         return false;
     request->path = path;
     request->overwrite = call->force;
-    if (recorder_run(request, outcome, error))
+    bool ok = recorder_run(request, outcome, error);
+    g_autofree char *new_path = g_steal_pointer(&outcome->new_path);
+    if (new_path)
+        request->path = new_path;
+    if (ok)
         return announce(call, request, error);
-    if (outcome->kept && error) {
+    if (outcome->kept && error && !g_error_matches(*error, GCSCOPE_ERROR, ERROR_DELETED)) {
         g_autoptr(GError) cause = g_steal_pointer(error);
         FAIL(error, "%s; the file keeps what came before", cause->message);
     }

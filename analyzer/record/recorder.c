@@ -15,7 +15,6 @@
 
 #define MS INT64_C(1000000)
 #define POLL_MS 50
-#define READER_PATIENCE_MS (10 * POLL_MS)
 #define MEMORY_EVERY_NS (100 * MS)
 #define COMMIT_EVERY_NS (400 * MS)
 #define SHUTDOWN_GRACE_NS (3000 * MS) /* for a program that was told to end to do so */
@@ -60,8 +59,11 @@ static bool keep_time(struct session *session, GError **error)
     if (snapshot_every_ns && is_due(&session->next_snapshot_ns, now_ns, snapshot_every_ns) &&
         !(commit(session, error) && session_ask_for_snapshots(session, error)))
         return false;
-    return recorder_advance_snapshots(recorder, error) && recorder_make_room(recorder, error) &&
-           (!is_due(&session->next_commit_ns, now_ns, COMMIT_EVERY_NS) || commit(session, error));
+    if (!recorder_advance_snapshots(recorder, error) || !recorder_make_room(recorder, error))
+        return false;
+    bool should_commit = is_due(&session->next_commit_ns, now_ns, COMMIT_EVERY_NS) ||
+                         store_is_behind(recorder->store);
+    return !should_commit || commit(session, error);
 }
 
 /* A launched program gets a moment to shut down, so that its last events are in the recording. */
@@ -93,8 +95,9 @@ static bool is_over(struct session *session)
         session->outcome->child = 0;
         return session->reaped = true;
     }
-    if (session->target && (process_watch_has_exited(session->target) ||
-                            (state->processes->len > 0 && state->open_timelines == 0)))
+    bool has_gone_quiet =
+        state->processes->len > 0 && state->open_timelines == 0 && !session->exec.is_waiting;
+    if (session->target && (process_watch_has_exited(session->target) || has_gone_quiet))
         return true;
     return state->full || (options->snapshot_only && state->snapshots > 0) ||
            (options->duration_ns && now_ns >= (int64_t)options->duration_ns) ||
@@ -120,7 +123,8 @@ static bool follow(struct session *session, GError **error)
     const struct record_request *request = session->request;
     for (bool stop = false; !stop && !is_over(session);) {
         interrupts_sleep(POLL_MS);
-        if (!session_poll(session, error) || !keep_time(session, error) ||
+        if (!session_poll(session, error) || !session_follow_exec(session, error) ||
+            !keep_time(session, error) ||
             (request->watch &&
              !request->watch(&session->recorder, request->watch_context, &stop, error)))
             return false;
@@ -166,28 +170,11 @@ static bool note_ending(struct session *session, GError **error)
                          "record -p PID follows such a one"));
 }
 
-/* -p follows one program. If that is gone and its process is not, it has called exec. */
-static bool note_exec(struct session *session, GError **error)
-{
-    const GPtrArray *processes = session->recorder.state->processes;
-    const struct tracked_process *first = processes->len ? processes->pdata[0] : NULL;
-
-    session->outcome->target_replaced = session->target && first && first->ended &&
-                                        first->shown.ends_last &&
-                                        process_watch_has_memory(session->target);
-    return !session->outcome->target_replaced ||
-           catalog_warn(
-               session->recorder.store, 0, false, error,
-               "the process replaced its program (exec), and the new one was not recorded");
-}
-
 /* An import cannot be called off, so a user who will not wait ends the recorder itself. */
 static void sleep_or_give_up(struct store *store, unsigned heeded_interruptions)
 {
     if (interrupts_seen().count > heeded_interruptions) {
-        sqlite3_mutex_enter(sqlite3_db_mutex(store->db));
-        store_commit(store, NULL);
-        store_remove_unfinished();
+        store_abandon(store);
         interrupts_obey();
     }
     interrupts_sleep(POLL_MS);
@@ -199,32 +186,13 @@ static bool await_snapshots(struct session *session, GError **error)
     unsigned heeded = recorder->options->snapshot_only ? 0 : interrupts_seen().count;
     bool ok = g_queue_is_empty(&recorder->state->imports) || commit(session, error);
 
-    while (
-        ok &&
-        (ok = recorder_advance_snapshots(recorder, error) && recorder_make_room(recorder, error)) &&
-        !g_queue_is_empty(&recorder->state->imports))
-        sleep_or_give_up(recorder->store, heeded);
-    return ok;
-}
-
-/* A query that is under way, as one whose output waits in a pager, keeps commits out. */
-static bool await_readers(struct session *session, GError **error)
-{
-    struct store *store = session->recorder.store;
-    unsigned heeded = interrupts_seen().count;
-
-    for (int waited_ms = 0; !session->request->options.snapshot_only; waited_ms += POLL_MS) {
-        if (!store_commit(store, error))
-            return false;
-        if (sqlite3_txn_state(store->db, NULL) != SQLITE_TXN_WRITE)
-            break;
-        if (waited_ms == READER_PATIENCE_MS)
-            session->request->say(
-                "waiting for a command that is reading the recording; Ctrl-C gives up all "
-                "that came since it began");
-        sleep_or_give_up(store, heeded);
+    while (ok && !g_queue_is_empty(&recorder->state->imports)) {
+        ok = recorder_advance_snapshots(recorder, error) && recorder_make_room(recorder, error) &&
+             (!store_is_behind(recorder->store) || commit(session, error));
+        if (ok && !g_queue_is_empty(&recorder->state->imports))
+            sleep_or_give_up(recorder->store, heeded);
     }
-    return true;
+    return ok && recorder_make_room(recorder, error);
 }
 
 static bool finish(struct session *session, bool ok, GError **error)
@@ -233,14 +201,14 @@ static bool finish(struct session *session, bool ok, GError **error)
     struct record_outcome *outcome = session->outcome;
 
     ok = session_stop(session, ok, error) &&
-         (session->reaped ? note_ending : note_exec)(session, error);
+         (session->reaped ? note_ending : session_note_last_exec)(session, error);
     ok = recorder_close_processes(recorder, ok, ok ? error : NULL);
     bool stopped_early = recorder->state->full;
-    ok = ok && await_snapshots(session, error) && check_result(session, stopped_early, error) &&
-         await_readers(session, error);
+    ok = ok && await_snapshots(session, error) && check_result(session, stopped_early, error);
     recorder_abandon_snapshots(recorder);
 
     bool is_live = !recorder->options->snapshot_only;
+    outcome->new_path = store_new_path(recorder->store);
     if (ok) {
         ok = store_finish(recorder->store, error);
         outcome->kept = ok || is_live;
@@ -249,17 +217,6 @@ static bool finish(struct session *session, bool ok, GError **error)
         (outcome->kept ? store_close : store_discard)(recorder->store);
     }
     return ok;
-}
-
-/* A full disk can undo the open transaction. Rows that were stored after it would leave a gap. */
-static void note_rollback(void *state)
-{
-    ((struct recorder_state *)state)->rolled_back = true;
-}
-
-static int refuse_after_rollback(void *state)
-{
-    return ((struct recorder_state *)state)->rolled_back;
 }
 
 /* Returns the old file's new name, or NULL if it stays where it is. */
@@ -278,18 +235,14 @@ static struct store *create_store(struct session *session, GError **error)
 
     if (!request->path)
         return store_create_in_memory(error);
+    if (!store_check_not_live(request->path, error))
+        return NULL;
     if (is_live && request->overwrite)
         session->replaced = set_aside(request->path);
     struct store *store =
         store_create(request->path, is_live ? STORE_LIVE : STORE_BULK, request->overwrite, error);
     if (store && request->options.max_bytes && !store_allow_shrinking(store, error))
         g_clear_pointer(&store, store_discard);
-    if (store) {
-        sqlite3_rollback_hook(store->db, note_rollback, session->recorder.state);
-        sqlite3_commit_hook(store->db, refuse_after_rollback, session->recorder.state);
-        /* Wiping what is dropped would send all of it through the journal. */
-        store_run(store, "PRAGMA secure_delete = FAST", NO_PARAMS, NULL);
-    }
     return store;
 }
 
@@ -329,6 +282,7 @@ bool recorder_run(const struct record_request *request, struct record_outcome *o
         g_clear_pointer(&session.replaced, g_free);
     }
     drop_replaced(&session);
+    g_clear_error(&session.exec.failure);
     g_clear_pointer(&session.target, process_watch_free);
     return ok;
 }

@@ -7,8 +7,9 @@ struct record_request {
     struct record_options options;
     const char *path; /* NULL keeps only running totals, in memory */
     bool overwrite;
-    char **command; /* to launch, or else NULL and... */
-    pid_t pid;      /* ...a process to attach to */
+    char **command;    /* to launch, or else NULL and... */
+    pid_t pid;         /* ...a process to attach to */
+    bool follows_exec; /* with `pid`: go on with the next program that it runs */
     /* For what the user should hear at once, since a recording can take long. */
     void (*say)(const char *text);
     /* May be NULL. Called whenever the sources have been polled; `*stop` ends the recording. */
@@ -18,7 +19,8 @@ struct record_request {
 
 struct record_outcome {
     bool kept;            /* the file is there, even if there was an error */
-    bool target_replaced; /* with -p: it went on to run another program */
+    char *new_path;       /* if the file was renamed meanwhile, or else NULL; to be freed */
+    bool target_replaced; /* with -p: it went on to run a program that was not recorded */
     pid_t child;          /* a launched command that still runs and is to be waited for, or 0 */
     int wait_status;      /* of the launched command, or of the signal that stopped the recorder */
 };

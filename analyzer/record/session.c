@@ -146,18 +146,37 @@ bool session_launch(struct session *session, const char *program, GError **error
     return true;
 }
 
+bool session_offer_program(struct session *session, GError **error)
+{
+    process_watch_note_program(session->target);
+    return offer(session, false, NULL, session->target_pid, error);
+}
+
+bool session_leave_program(struct session *session, GError **error)
+{
+    bool ok = true;
+
+    for (; session->inner_sources > 0; session->inner_sources--) {
+        struct running_source running = *source_at(session, 0);
+        g_array_remove_index(session->sources, 0);
+        ok = running.source->stop(running.state, ok, ok ? error : NULL) && ok;
+    }
+    return ok;
+}
+
 bool session_attach(struct session *session, pid_t pid, GError **error)
 {
     g_autofree char *name = procfs_name(pid);
 
     interrupts_catch(0);
     session->target = process_watch_new(pid);
+    session->target_pid = pid;
     if (!offer(session, true, NULL, pid, error))
         return false;
     for (;; interrupts_sleep(10)) {
         if (process_watch_has_exited(session->target))
             return FAIL(error, "process %d has ended", pid);
-        if (!offer(session, false, NULL, pid, error))
+        if (!session_offer_program(session, error))
             return false;
         if (session->inner_sources > 0)
             return true;

@@ -64,7 +64,7 @@ void recorder_save_snapshot(struct recorder *recorder, struct recorded_process *
 bool recorder_snapshot_failed(struct recorder *recorder, struct recorded_process *process,
                               const GError *failure, GError **error)
 {
-    if (recorder->options->snapshot_only || recorder->state->rolled_back)
+    if (recorder->options->snapshot_only || store_has_lost_rows(recorder->store))
         return FAIL(error, "no snapshot of process %d: %s", process->pid, failure->message);
     g_autofree char *text = g_strdup_printf("a snapshot failed: %s", failure->message);
     recorder->state->failed_snapshots++;

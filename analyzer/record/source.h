@@ -31,7 +31,6 @@ struct recorded_process {
     struct timeline *timeline; /* flushed and closed by the recorder; NULL once it has ended */
     bool claimed;              /* set by a source that cannot share it with a later caller */
     bool exiting;              /* set by a source: what it does from here on is not its run */
-    bool ends_last;            /* set by a source whose events end only when the program is gone */
     unsigned unsaved_snapshots;
 };
 

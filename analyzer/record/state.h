@@ -23,7 +23,6 @@ struct recorder_state {
     int64_t kept_from_ns; /* --max-size has dropped what came before */
     unsigned dropped_snapshots, oversized_snapshots; /* for --max-size */
     bool full;
-    _Atomic bool rolled_back;
 };
 
 /* Notes each process's memory, and how it ended if it has. */

@@ -1,10 +1,13 @@
-/* What creating a store and opening one share. */
+/* What the store's own files share about a connection. */
 #pragma once
 
 #include "analyzer/store/store.h"
 
-/* `flags` are SQLite's. */
-bool store_connect(struct store *store, const char *path, int flags, GError **error);
-
 /* Runs statements that take no parameters. */
 bool store_execute(struct store *store, const char *sql, GError **error);
+
+/* Opens a connection of its own to a file that is open for reading. */
+struct store *store_connect(struct file_reader *file, const char *name, GError **error);
+
+/* For store_close, once the connection is closed. */
+void store_end_writing(struct store *store);

@@ -17,13 +17,10 @@ int64_t store_used_bytes(struct store *store)
     return bytes_of(store, "PRAGMA page_count") - bytes_of(store, "PRAGMA freelist_count");
 }
 
-/* A file that has tables takes the setting only in a VACUUM, which waits for readers. */
+/* A file that has tables takes the setting only in a VACUUM. */
 bool store_allow_shrinking(struct store *store, GError **error)
 {
-    return store_execute(store,
-                         "PRAGMA busy_timeout = 30000; COMMIT; PRAGMA auto_vacuum = INCREMENTAL;"
-                         "VACUUM; PRAGMA busy_timeout = 0; BEGIN",
-                         error);
+    return store_execute(store, "COMMIT; PRAGMA auto_vacuum = INCREMENTAL; VACUUM; BEGIN", error);
 }
 
 bool store_shrink(struct store *store, uint64_t most_bytes, GError **error)

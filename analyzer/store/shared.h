@@ -3,8 +3,9 @@
 
 #include "analyzer/store/store.h"
 
-/* Another connection to the file of a store that is open for reading, or NULL if there can be
- * none, as when its name is gone or leads to a new file. Another thread may be using the store. */
+/* Another connection to a store that is open for reading. It sees the same moment of the same file,
+ * whatever has become of its name. NULL for a store that is being written, or on failure. Another
+ * thread may be using the store. */
 struct store *store_open_again(const struct store *store);
 
 struct shared_key {
@@ -19,5 +20,5 @@ const void *store_shared(struct store *store, shared_maker *make, GDestroyNotify
                          struct shared_key key, const void *context, GError **error);
 
 /* For store_open and store_close. */
-void store_begin_sharing(struct store *store, const char *path);
+void store_begin_sharing(struct store *store);
 void store_end_sharing(struct store *store);

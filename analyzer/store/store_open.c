@@ -1,11 +1,16 @@
 /* Opens a recording for reading. It may come from anyone, or from a recorder that was killed. */
-#include <glib/gstdio.h>
 #include <string.h>
 
 #include "analyzer/store/connection.h"
-#include "analyzer/store/query.h"
+#include "analyzer/store/file/vfs.h"
 #include "analyzer/store/schema.h"
 #include "analyzer/store/shared.h"
+
+bool store_recognise(const uint8_t *head, size_t size)
+{
+    static const char magic[] = "SQLite format 3";
+    return size >= sizeof magic && memcmp(head, magic, sizeof magic) == 0;
+}
 
 static void distrust(sqlite3 *db)
 {
@@ -21,73 +26,47 @@ static void distrust(sqlite3 *db)
     sqlite3_drop_modules(db, kept_modules);
 }
 
-static bool read_header(sqlite3 *db)
-{
-    return sqlite3_exec(db, "PRAGMA schema_version", NULL, NULL, NULL) == SQLITE_OK;
-}
-
-/* A journal may end with the name of a "super-journal", a file that SQLite deletes after playing it
- * back. None of ours does. */
-static bool journal_names_a_file(sqlite3 *db)
-{
-    static const uint8_t mark[] = { 0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7 };
-    const char *path = sqlite3_filename_journal(sqlite3_db_filename(db, "main"));
-    g_autoptr(GMappedFile) journal = g_mapped_file_new(path, false, NULL);
-    size_t size = journal ? g_mapped_file_get_length(journal) : 0;
-    return size >= sizeof mark &&
-           memcmp(g_mapped_file_get_contents(journal) + size - sizeof mark, mark, sizeof mark) == 0;
-}
-
-/* A killed writer may leave a journal, and only a connection that can write undoes its half of a
- * commit. */
-static bool recover(struct store *store, const char *path, GError **error)
-{
-    if (read_header(store->db))
-        return true;
-    if (sqlite3_extended_errcode(store->db) != SQLITE_READONLY_ROLLBACK)
-        return store_fail(store, error);
-    if (journal_names_a_file(store->db))
-        return FAIL(error, "%s has a -journal file beside it that gcscope did not write",
-                    store->name);
-
-    struct store writable = { .name = store->name };
-    bool ok =
-        store_connect(&writable, path, SQLITE_OPEN_READWRITE, NULL) && read_header(writable.db);
-    sqlite3_close(writable.db);
-    return ok || FAIL(error,
-                      "the recorder of %s was killed, and repairing that needs write access: copy "
-                      "the file and its -journal to a folder of your own",
-                      store->name);
-}
-
-/* SQLite notices missing pages, but fills up a last page that is cut short with zeros. */
-static bool check_length(struct store *store, const char *path, GError **error)
-{
-    int64_t page_bytes = 1;
-    GStatBuf file;
-    return store_integer(store, "PRAGMA page_size", NO_PARAMS, &page_bytes, error) &&
-           (g_stat(path, &file) != 0 || file.st_size % page_bytes == 0 ||
-            FAIL(error, "%s is damaged or cut short", store->name));
-}
-
 static void finalize(void *statement)
 {
     sqlite3_finalize(statement);
 }
 
-struct store *store_open(const char *path, const char *name, GError **error)
+struct store *store_connect(struct file_reader *file, const char *name, GError **error)
 {
     g_autoptr(Store) store = g_new0(struct store, 1);
     store->name = g_strdup(name);
+    store->file = file_reader_ref(file);
     store->statements = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, finalize);
-    if (!store_connect(store, path, SQLITE_OPEN_READONLY, error))
+    if (vfs_connect_reader(file, &store->db) != SQLITE_OK) {
+        store_fail(store, error);
         return NULL;
+    }
     distrust(store->db);
     /* For large sorts. */
     sqlite3_limit(store->db, SQLITE_LIMIT_WORKER_THREADS, (int)g_get_num_processors());
-    if (!recover(store, path, error) || !check_length(store, path, error) ||
-        !store_execute(store, "PRAGMA cell_size_check = ON", error) || !schema_check(store, error))
+    bool ok =
+        store_execute(store, "PRAGMA cell_size_check = ON", error) && schema_check(store, error);
+    return ok ? g_steal_pointer(&store) : NULL;
+}
+
+struct store *store_open(const char *path, const char *name, GError **error)
+{
+    struct file_reader *file = file_reader_open(path, name, error);
+    if (!file)
         return NULL;
-    store_begin_sharing(store, sqlite3_db_filename(store->db, "main"));
-    return g_steal_pointer(&store);
+    struct store *store = store_connect(file, name, error);
+    file_reader_unref(file);
+    if (store)
+        store_begin_sharing(store);
+    return store;
+}
+
+bool store_check_reads(const struct store *store, GError **error)
+{
+    return !store->file || file_reader_check(store->file, error);
+}
+
+bool store_is_intact(const struct store *store)
+{
+    return file_reader_is_sealed_throughout(store->file);
 }

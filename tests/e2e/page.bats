@@ -72,9 +72,17 @@ status_of() {
 }
 
 @test "the explorer does not keep a recorder from its file" {
-    cp "$ZOO/zoo.gcs" live.gcs
+    gcscope record -o live.gcs -- "$BUILD/tests/recording/subject" serve 1000 >/dev/null 3>&- &
+    recorder=$!
+    has_grown() {
+        [ "$(sqlite3 -readonly live.gcs 'SELECT count(*) FROM collections' 2>/dev/null)" -gt "$1" ] 2>/dev/null
+    }
+    eventually has_grown 0
     start_explorer live.gcs
-    sqlite3 live.gcs 'DELETE FROM collections'
+    eventually has_grown "$(sqlite3 -cmd '.timeout 5000' live.gcs 'SELECT count(*) FROM collections')"
+    kill "$recorder"
+    wait "$recorder" || [ $? = 143 ]
+    run -0 gcscope report live.gcs
 }
 
 @test "the explorer finds a type of another script in either case" {

@@ -107,19 +107,42 @@ record_server() {
     [[ $output == *"killed by SIGKILL"* || $output == *"ended without calling exit"* ]]
 }
 
-@test "recording by pid says so when it ends at an exec, and only then" {
-    "$SUBJECT" exec-on-signal 0 >ready 3>&- &
+@test "recording by pid follows its target through each exec" {
+    "$SUBJECT" exec-on-signal 1000 >ready 3>&- &
     server=$!
-    for signal in USR1 KILL; do
-        eventually test -s ready
-        : >ready
-        gcscope record -o $signal.gcs -p "$server" 2>$signal.said 3>&- &
-        recorder=$!
-        eventually has_rows $signal.gcs processes
-        kill -$signal "$server"
-        wait "$recorder"
+    eventually test -s ready
+    gcscope record -o run.gcs -p "$server" 2>said 3>&- &
+    recorder=$!
+    for program in 1 2; do
+        eventually has_rows run.gcs "collections WHERE process = $program"
+        kill -USR1 "$server"
     done
-    [[ $(<USR1.said) == *"replaced its program"* && $(<KILL.said) != *replaced* ]]
+    eventually has_rows run.gcs "collections WHERE process = 3"
+    kill -KILL "$server"
+    wait "$recorder"
+    [ "$(ask run.gcs 'SELECT count(*), count(DISTINCT pid), max(pid) FROM processes')" = "3|1|$server" ]
+    [[ $(<said) == *"the new one is #2"*"the new one is #3"* && $(<said) != *"not recorded"* ]]
+}
+
+@test "recording by pid waits while its target runs a program that has no runtime" {
+    # The subject starts again by the name that it was given, which by then is a script.
+    ln -s "$SUBJECT" program
+    ./program exec-on-signal 1000 >ready 3>&- &
+    server=$!
+    eventually test -s ready
+    gcscope record -o run.gcs -p "$server" 2>said 3>&- &
+    recorder=$!
+    eventually has_rows run.gcs collections
+    rm program
+    mkfifo go
+    printf '#!/bin/sh\nread -r _ <go\nexec "%s" serve 1000\n' "$SUBJECT" >program
+    chmod +x program
+    kill -USR1 "$server"
+    eventually grep -q "cannot be recorded yet" said
+    echo >go
+    eventually has_rows run.gcs "collections WHERE process = 2"
+    kill "$recorder"
+    wait "$recorder"
 }
 
 @test "a closed pipe for its messages does not end the recorder" {
@@ -337,34 +360,6 @@ record_server() {
 @test "a snapshot that the program cannot write is said to have failed, and the program lives" {
     run -0 gcscope record -o run.gcs --snapshot exit -- prlimit --fsize=5500000 "$SUBJECT" lifetimes 1500000
     [[ $output == *"snapshot failed"*"File too large"* && $output != *"did not call exit"* ]]
-}
-
-@test "a recorder cannot drop what a command is in the middle of reading" {
-    gcscope record -o run.gcs --allocations all -- "$SUBJECT" lifetimes 40000
-    gcscope events run.gcs --limit 0 --format csv >expected
-    gcscope events run.gcs --limit 0 --format csv | {
-        IFS= read -r heading && echo "$heading"
-        sqlite3 run.gcs 'DELETE FROM chunks' 2>refusal || true
-        cat
-    } | cmp expected -
-    grep -q locked refusal
-}
-
-@test "a recorder says that it waits for a reader, and then finishes its file" {
-    start_server 0
-    gcscope record -o run.gcs -p "$server" 2>said 3>&- &
-    recorder=$!
-    eventually has_rows run.gcs processes
-    mkfifo queries
-    ask run.gcs <queries >answers 3>&- &
-    exec 7>queries
-    echo 'BEGIN; SELECT count(*) FROM processes;' >&7
-    eventually test -s answers
-    kill "$recorder"
-    eventually grep -q "waiting for a command" said
-    exec 7>&-
-    wait "$recorder"
-    run -0 gcscope report run.gcs
 }
 
 @test "a file that cannot grow gets one message, and the program finishes" {

@@ -193,7 +193,7 @@ static bool start_metrics(const struct invocation *call, struct record_request *
 
 static bool run(struct invocation *call, GError **error)
 {
-    struct record_request request = { 0 };
+    struct record_request request = { .follows_exec = true };
     struct record_outcome outcome = { 0 };
 
     if (!given.pid == !call->argument_count)
@@ -206,9 +206,6 @@ static bool run(struct invocation *call, GError **error)
               (given.pid ? cli_record(call, &request, &outcome, error)
                          : record_command(call, &request, error));
     g_clear_pointer(&request.watch_context, endpoint_stop);
-
-    if (outcome.target_replaced && !call->output_path && given.metrics)
-        cli_say("process %d has replaced its program (exec), so its metrics end", request.pid);
 
     /* With no command whose status to pass on, the usual ones apply. */
     if (!ok && given.pid)

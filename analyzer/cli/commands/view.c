@@ -42,10 +42,9 @@ static bool run(struct invocation *call, GError **error)
         return FAIL(error, "--port takes a number up to %d", UINT16_MAX);
     g_autoptr(Heap) heap = NULL;
     g_autoptr(GBytes) html = cli_report_html(call, true, &heap, error);
-    if (!html)
+    if (!html || !cli_check_reads(call, error))
         return false;
     struct explorer *explorer = explorer_new(heap);
-    cli_release_files(call);
     bool ok = serve((uint16_t)port, html, explorer, error);
     explorer_free(explorer);
     return ok;

@@ -99,7 +99,6 @@ static bool begin_program(struct libgc_source *source, struct program *program, 
     if (!program->process)
         return false;
     program->process->claimed = true; /* after an exec, the next ring may come before this ends */
-    program->process->ends_last = true;
     struct timeline *timeline = program->process->timeline;
     program->names = libgc_names_new(timeline, source->symbols, identity->pid);
     program->events =

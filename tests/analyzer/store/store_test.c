@@ -80,16 +80,16 @@ static void a_killed_writer_leaves_its_last_commit(void **state G_GNUC_UNUSED)
         add_process(store, "committed", 10);
         store_commit(store, NULL);
         add_process(store, "lost", 11);
-        sqlite3_db_cacheflush(store->db); /* as if killed halfway through a commit */
+        sqlite3_db_cacheflush(store->db);
         raise(SIGKILL);
     }
     assert_int_equal(waitpid(writer, NULL, 0), writer);
-    assert_true(g_file_test("a.gcs-journal", G_FILE_TEST_EXISTS));
     assert_int_equal(count_rows("processes"), 1);
     assert_int_equal(count_rows("warnings WHERE incomplete"), 1);
 }
 
-/* The journal is empty, and ends with: a page number, a name, its length, its sum, and a mark. */
+/* The journal is empty, and ends with the name of a file that SQLite would delete after playing it
+ * back: a page number, the name, its length, its sum, and a mark. */
 static void a_strangers_journal_deletes_nothing(void **state G_GNUC_UNUSED)
 {
 #define MARK "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7"
@@ -103,26 +103,84 @@ static void a_strangers_journal_deletes_nothing(void **state G_GNUC_UNUSED)
     assert_true(g_file_set_contents("a.gcs-journal", journal, sizeof journal, NULL));
     assert_true(g_file_set_contents("b", "precious", -1, NULL));
 
-    g_autoptr(Store) store = store_open("a.gcs", "a.gcs", NULL);
+    assert_int_equal(count_rows("processes"), 0);
     assert_int_equal(g_unlink("b"), 0);
-    assert_null(store);
     assert_int_equal(g_unlink("a.gcs-journal"), 0);
 }
 
-static void a_reader_never_holds_the_writer_up(void **state G_GNUC_UNUSED)
+/* With a small cache, SQLite writes changed pages, and many segments of journal, as it goes. */
+static void half_a_commit_of_stock_sqlite_is_left_out(void **state G_GNUC_UNUSED)
+{
+    struct store *store = store_create("a.gcs", STORE_LIVE, false, NULL);
+    for (int pid = 1; pid <= 20000; pid++)
+        add_process(store, "before", pid);
+    assert_true(store_finish(store, NULL));
+
+    pid_t editor = fork();
+    if (editor == 0) {
+        sqlite3 *db;
+        sqlite3_open("a.gcs", &db);
+        sqlite3_exec(db,
+                     "PRAGMA cache_size = 10; BEGIN; UPDATE processes SET name = 'a later name'",
+                     NULL, NULL, NULL);
+        raise(SIGKILL);
+    }
+    assert_int_equal(waitpid(editor, NULL, 0), editor);
+    assert_int_equal(count_rows("processes WHERE name = 'before'"), 20000);
+
+    /* Reading has repaired nothing: without its journal the file is seen to be torn. */
+    assert_int_equal(g_unlink("a.gcs-journal"), 0);
+    g_autoptr(Store) torn = store_open("a.gcs", "a.gcs", NULL);
+    assert_false(torn && store_is_intact(torn));
+}
+
+static int64_t count_processes(struct store *store)
+{
+    int64_t count = -1;
+    assert_true(store_integer(store, "SELECT count(*) FROM processes", NO_PARAMS, &count, NULL));
+    return count;
+}
+
+static void catch_up(struct store *writer)
+{
+    int64_t deadline_us = g_get_monotonic_time() + 60 * G_USEC_PER_SEC;
+    do {
+        assert_true(store_commit(writer, NULL) && g_get_monotonic_time() < deadline_us);
+        g_usleep(1000);
+    } while (store_is_behind(writer));
+}
+
+static void readers_keep_their_moment_while_the_writer_goes_on(void **state G_GNUC_UNUSED)
 {
     struct store *writer = store_create("a.gcs", STORE_LIVE, false, NULL);
-    struct store *reader = store_open("a.gcs", "a.gcs", NULL);
-    assert_true(store_run(reader, "BEGIN", NO_PARAMS, NULL));
-    assert_true(store_run(reader, "SELECT * FROM processes", NO_PARAMS, NULL));
-    for (int pid = 1; pid <= 2; pid++) {
-        add_process(writer, "app", pid);
-        assert_true(store_commit(writer, NULL));
-    }
-    store_close(reader);
-    assert_true(store_commit(writer, NULL));
-    assert_int_equal(count_rows("processes"), 2);
+    g_autoptr(Store) first = store_open("a.gcs", "a.gcs", NULL);
+    add_process(writer, "app", 1);
+    catch_up(writer);
+    g_autoptr(Store) second = store_open("a.gcs", "a.gcs", NULL);
+    add_process(writer, "app", 2);
     assert_true(store_finish(writer, NULL));
+
+    g_autoptr(Store) first_again = store_open_again(first);
+    assert_int_equal(count_processes(first), 0);
+    assert_int_equal(count_processes(first_again), 0);
+    assert_int_equal(count_processes(second), 1);
+    assert_int_equal(count_rows("processes"), 2);
+    assert_int_equal(count_rows("warnings"), 0);
+}
+
+static void a_live_recording_is_never_replaced(void **state G_GNUC_UNUSED)
+{
+    struct store *early = store_create("a.gcs", STORE_BULK, true, NULL);
+    struct store *live = store_create("a.gcs", STORE_LIVE, false, NULL);
+    for (enum store_mode mode = STORE_LIVE; mode <= STORE_BULK; mode++) {
+        g_autoptr(GError) error = NULL;
+        assert_null(store_create("a.gcs", mode, true, &error));
+        assert_non_null(strstr(error->message, "is still being recorded"));
+    }
+    assert_false(store_finish(early, NULL));
+    add_process(live, "app", 1);
+    assert_true(store_finish(live, NULL));
+    assert_int_equal(count_rows("processes"), 1);
 }
 
 static void processes_are_picked_by_what_they_have(void **state G_GNUC_UNUSED)
@@ -149,18 +207,6 @@ static void processes_are_picked_by_what_they_have(void **state G_GNUC_UNUSED)
     assert_false(catalog_find_process(store, "13", &process, NULL));
 }
 
-static void a_second_connection_is_never_to_another_file(void **state G_GNUC_UNUSED)
-{
-    assert_true(store_finish(store_create("a.gcs", STORE_BULK, false, NULL), NULL));
-    g_autoptr(Store) first = store_open("a.gcs", "a.gcs", NULL);
-    g_autoptr(Store) second = store_open_again(first);
-    assert_non_null(second);
-
-    assert_true(store_finish(store_create("a.gcs", STORE_BULK, true, NULL), NULL));
-    assert_null(store_open_again(first));
-    assert_null(store_open_again(second));
-}
-
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_empty_folder, remove_folder)
 
 int main(void)
@@ -170,8 +216,9 @@ int main(void)
         IN_FOLDER(a_bulk_store_replaces_nothing_until_it_is_whole),
         IN_FOLDER(a_killed_writer_leaves_its_last_commit),
         IN_FOLDER(a_strangers_journal_deletes_nothing),
-        IN_FOLDER(a_reader_never_holds_the_writer_up),
-        IN_FOLDER(a_second_connection_is_never_to_another_file),
+        IN_FOLDER(half_a_commit_of_stock_sqlite_is_left_out),
+        IN_FOLDER(readers_keep_their_moment_while_the_writer_goes_on),
+        IN_FOLDER(a_live_recording_is_never_replaced),
         IN_FOLDER(processes_are_picked_by_what_they_have),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
