@@ -18,6 +18,15 @@ status_of() {
     curl --silent --noproxy '*' --output /dev/null --write-out '%{http_code}' "$@"
 }
 
+# ends_with STATUS: stops the explorer.
+ends_with() {
+    local status=0
+    kill "$server"
+    wait "$server" || status=$?
+    server=
+    [ "$status" = "$1" ]
+}
+
 @test "the report and the explorer work in a browser, without an error on its console" {
     cp "$ZOO/zoo.gcs" long.gcs
     sqlite3 -cmd '.parameter set :count 100000' long.gcs <"$REPO/tests/pages/many-collections.sql"
@@ -69,6 +78,7 @@ status_of() {
     cp original.gcs served.gcs
     mv other.gcs served.gcs
     curl --silent --noproxy '*' "${EXPLORER}types" | jq -e 'any(.tables.types.cells[]; .[:2] == ["Job", 3000])'
+    ends_with 2
 }
 
 @test "the explorer does not keep a recorder from its file" {
@@ -83,6 +93,7 @@ status_of() {
     kill "$recorder"
     wait "$recorder" || [ $? = 143 ]
     run -0 gcscope report live.gcs
+    ends_with 3
 }
 
 @test "the explorer finds a type of another script in either case" {
