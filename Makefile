@@ -81,7 +81,7 @@ bench:
 	@+$(SUBMAKE) -s -j1 $(BENCHMARKS)
 
 SOURCE_FOLDERS := libgc table tracer analyzer viewer samples tests
-C_FILES = $(call files_under,$(SOURCE_FOLDERS),*.[ch])
+C_FILES = $(call files_under,$(SOURCE_FOLDERS),*.[ch]) $(call files_under,tests,*.cc)
 SCRIPTS = $(shell grep -rlIE '^\#!.*(sh|bats)$$|^\# shellcheck shell=' $(SOURCE_FOLDERS) packaging .ci)
 
 lint: deps-ci

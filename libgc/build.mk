@@ -2,6 +2,8 @@
 
 LIBGC_ABI := 1
 LIBGC_OBJECTS := $(call objects_of,$(call files_under,libgc,*.c))
+# For the tests: the same, with its assertions on.
+LIBGC_CHECKED_OBJECTS := $(patsubst $(BUILD)/libgc/%,$(BUILD)/libgc/checked/%,$(LIBGC_OBJECTS))
 LIBGC_LIBS := -lm
 LIBGC_STATIC := $(BUILD)/libgcscope.a
 LIBGC_SHARED := $(BUILD)/libgcscope.so
@@ -13,7 +15,17 @@ LIBGC_SANITIZER_FLAGS := $(if $(SANITIZE),-fno-sanitize=null)
 # objcopy cannot make names local in the intermediate code of link-time optimisation.
 $(BUILD)/libgc/%.o: FOLDER_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition \
                                     -ftls-model=initial-exec -fno-strict-aliasing -fexceptions \
-                                    -fno-lto -DGCS_KEEP_IVOPTS $(LIBGC_SANITIZER_FLAGS)
+                                    -fno-lto -DGCS_LOOPS_ARE_SAFE $(LIBGC_SANITIZER_FLAGS)
+
+$(BUILD)/libgc/checked/%.o: libgc/%.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE) $(FOLDER_CFLAGS) -DGCS_ASSERTIONS -c $< -o $@
+
+# What a program is compiled with, given the path of gcc.specs. Each compiler's loop optimiser can
+# replace an array's address by one outside it, and is turned off.
+loop_flags = -specs=$(1) -mllvm -disable-lsr -Wno-unused-command-line-argument -DGCS_LOOPS_ARE_SAFE
+PROGRAM_CFLAGS := $(call loop_flags,libgc/gcc.specs)
+$(BUILD)/samples/%.o: FOLDER_CFLAGS = $(PROGRAM_CFLAGS)
 
 all: $(LIBGC_STATIC) $(LIBGC_SHARED)
 

@@ -31,6 +31,7 @@ $(call $(1),644,$(BUILD)/gcscope.1,$(STAGE)/share/man/man1/gcscope.1)
 $(call $(1),644,packaging/completion/gcscope.bash,$(STAGE)/share/bash-completion/completions/gcscope)
 $(call $(1),644,packaging/completion/gcscope.zsh,$(STAGE)/share/zsh/$(ZSH_FOLDER)/_gcscope)
 $(call $(1),644,$(LIBGC_STATIC),$(STAGE_LIB)/libgcscope.a)
+$(call $(1),644,libgc/gcc.specs,$(STAGE_LIB)/gcscope/gcc.specs)
 $(call $(1),644,$(BUILD)/$(LIBRARY),$(STAGE_LIB)/$(LIBRARY))
 endef
 install_file = install -D -m $(1) $(2) "$(3)"
@@ -50,13 +51,14 @@ install: check-prefix $(BUILD)/gcscope $(BUILD)/gcscope.1 $(LIBGC_STATIC) $(LIBG
 	for file in $(MANUAL); do install -D -m 644 $$file "$(STAGE)/share/doc/gcscope/$$file" || exit; done
 	{ printf '%s\n' "prefix=$(PREFIX)" "libdir=$(LIBDIR)" | sed 's/[ #'\'']/\\&/g'; \
 	  sed -e 's|@VERSION@|$(VERSION)|' -e 's|@RUN_PATH@|$(RUN_PATH)|' -e 's|@LIBS@|$(LIBGC_LIBS)|' \
+	      -e 's|@LOOP_FLAGS@|$(call loop_flags,$${libdir}/gcscope/gcc.specs)|' \
 	      packaging/gcscope.pc.in; \
 	} | $(call install_file,644,/dev/stdin,$(STAGE_LIB)/pkgconfig/gcscope.pc)
 
 uninstall: check-prefix
 	$(call EACH_FILE,remove_file)
 	rm -f $(foreach name,$(LIBRARY_LINKS) pkgconfig/gcscope.pc,"$(STAGE_LIB)/$(name)")
-	rm -rf "$(STAGE)/include/gcscope" "$(STAGE)/share/doc/gcscope"
+	rm -rf "$(STAGE_LIB)/gcscope" "$(STAGE)/include/gcscope" "$(STAGE)/share/doc/gcscope"
 
 dist:
 	@test -e .git || { echo "make dist needs a git checkout" >&2; exit 1; }

@@ -11,7 +11,7 @@ TOOL_SUITES := $(call suites_under,$(TOOL_TEST_FOLDERS))
 COLLECTOR_SUITES := $(call suites_under,$(wildcard tests/libgc))
 E2E_SUITES := $(wildcard tests/e2e/*.bats)
 
-$(BUILD)/tests/%.o: FOLDER_CFLAGS = $(TOOL_CFLAGS)
+$(BUILD)/tests/%.o: FOLDER_CFLAGS = $(TOOL_CFLAGS) $(PROGRAM_CFLAGS)
 
 $(BUILD)/tests/tool-helpers.a: $(call helpers_under,$(TOOL_TEST_FOLDERS) $(wildcard tests/support))
 	@mkdir -p $(@D) && rm -f $@
@@ -20,8 +20,18 @@ $(BUILD)/tests/tool-helpers.a: $(call helpers_under,$(TOOL_TEST_FOLDERS) $(wildc
 $(TOOL_SUITES): %: %.o $(BUILD)/tests/tool-helpers.a $(TOOL_OBJECTS)
 	$(LINK) $(filter %.o,$^) $(filter %.a,$^) $(TOOL_LIBS) -lcmocka -o $@
 
-$(COLLECTOR_SUITES): %: %.o $(call helpers_under,$(wildcard tests/libgc)) $(LIBGC_OBJECTS)
+$(COLLECTOR_SUITES): %: %.o $(call helpers_under,$(wildcard tests/libgc)) \
+                       $(LIBGC_CHECKED_OBJECTS)
 	$(LINK) $^ $(LIBGC_LIBS) -lcmocka -o $@
+
+# The model-based test loads this C++ library, throws through it and unloads it.
+MODEL_PLUGIN := $(BUILD)/tests/libgc/model/plugin.so
+$(MODEL_PLUGIN): tests/libgc/model/plugin.cc
+	@mkdir -p $(@D)
+	$(CXX) -Wall -Wextra $(if $(WERROR),-Werror) $(CFLAGS) -fPIC -shared $< -o $@
+$(BUILD)/tests/libgc/model/%.o: CPPFLAGS += -DMODEL_PLUGIN='"$(abspath $(MODEL_PLUGIN))"'
+$(BUILD)/tests/libgc/model/detours.o: | $(MODEL_PLUGIN)
+$(BUILD)/tidy/tests/libgc/model/%.ok: TIDY_CFLAGS = -DMODEL_PLUGIN='""'
 
 # Programs that the end-to-end tests run; folders add theirs as prerequisites.
 .PHONY: build-tests run-tests test-programs

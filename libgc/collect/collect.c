@@ -64,22 +64,24 @@ static void finish_background(uint64_t most_ns)
                   &(struct request){ .generation = GEN2, .most_ns = most_ns });
 }
 
-/* A program with one thread does not expect EINTR. */
-static bool pause_would_surprise(void)
+/* A program with one thread does not expect a signal. If that thread is safe, this keeps it so for
+ * the pause, which then has to follow. */
+static bool can_pause_unasked(void)
 {
-    size_t program_threads = 0, running = 0;
+    struct thread *lone = NULL;
+    size_t program_threads = 0;
 
     FOR_EACH_THREAD (thread) {
         program_threads += !thread->is_finalizer;
-        running += !thread->is_finalizer && thread->state != THREAD_SAFE;
+        lone = thread->is_finalizer ? lone : thread;
     }
-    return program_threads == 1 && running == 1;
+    return program_threads != 1 || pause_hold_if_safe(lone);
 }
 
 static void finish_for_idle_program(void)
 {
     heap_lock();
-    if (background_is_ready() && (background_was_induced() || !pause_would_surprise()))
+    if (heap.marking && background_is_ready() && (background_was_induced() || can_pause_unasked()))
         finish_background(REMARK_NS);
     heap_unlock();
 }

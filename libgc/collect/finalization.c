@@ -112,6 +112,24 @@ static uintptr_t dequeue(void)
     return object;
 }
 
+static void notify(_Atomic uint32_t *signal)
+{
+    ++*signal;
+    os_wake_all(signal);
+}
+
+/* A finalizer has called pthread_exit, or was cancelled. Another thread takes over the queue. */
+static void replace_thread(void *unused)
+{
+    (void)unused;
+    heap_lock();
+    queue.finished++;
+    has_thread = false;
+    finalization_resume();
+    notify(&progress_signal);
+    heap_unlock();
+}
+
 /* With the heap lock, which it drops meanwhile. */
 static NOINLINE void finalize_next(void)
 {
@@ -122,7 +140,9 @@ static NOINLINE void finalize_next(void)
         heap_unlock();
         uint64_t start_ns = TRACING(FinalizerRun) ? os_now_ns() : 0;
         STAP_PROBE1(gcscope, finalizer__start, type->name);
+        pthread_cleanup_push(replace_thread, NULL);
         type->finalizer((void *)object);
+        pthread_cleanup_pop(false);
         STAP_PROBE1(gcscope, finalizer__end, type->name);
         if (start_ns)
             TRACE(FinalizerRun, type->id, os_now_ns() - start_ns);
@@ -154,30 +174,21 @@ static void wait_for(_Atomic uint32_t *signal, uint64_t timeout_ns)
     heap_lock();
 }
 
-static void notify(_Atomic uint32_t *signal)
-{
-    ++*signal;
-    os_wake_all(signal);
-}
-
 /* Finalizers are the program's code, and its handlers must see their faults. */
 static void allow_faults(void)
 {
-    static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT };
-    sigset_t set;
+    sigset_t blocked;
 
-    sigemptyset(&set);
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigaddset(&set, faults[i]);
-    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+    os_signals_but_faults(&blocked);
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 }
 
 static void *run_finalizers(void *unused)
 {
     (void)unused;
+    allow_faults();
     if (gcs_thread_attach() != 0)
         FATAL("cannot attach the finalizer thread");
-    allow_faults();
 
     heap_lock();
     thread_self.is_finalizer = true;

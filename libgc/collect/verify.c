@@ -3,8 +3,10 @@
 #include <stdio.h>
 
 #include "libgc/heap/cards.h"
+#include "libgc/heap/stored_slots.h"
 #include "libgc/heap/walk.h"
 #include "libgc/os/globals.h"
+#include "libgc/os/pages.h"
 #include "libgc/roots/roots.h"
 #include "libgc/roots/thread.h"
 
@@ -89,6 +91,56 @@ static void check_object(uintptr_t object, void *context)
     object_visit_slots(object, check_field, check);
 }
 
+/* The store of a reference into a word that its type does not list as one. */
+struct unlisted {
+    uintptr_t object, slot;
+    const char *source;
+};
+
+static bool lists_reference(const struct gcs_type *type, size_t offset)
+{
+    if (type->tail && offset >= type->layout.size)
+        return lists_reference(type->tail, (offset - type->layout.size) % type->tail->layout.size);
+    return type->field_count > 0 && type->offsets[type_slot_index(type, offset)] == offset;
+}
+
+/* Keeps the first such store, unless the source of a later one is known and its own is not. */
+static void note_if_unlisted(uintptr_t slot, const char *source, void *context)
+{
+    struct unlisted *found = context;
+    uintptr_t object = heap_find_object(slot);
+
+    if (object && slot >= object && !lists_reference(object_type(object), slot - object) &&
+        (!found->object || (source && !found->source)))
+        *found = (struct unlisted){ object, slot, source };
+}
+
+static void check_stores(void)
+{
+    struct unlisted found = { 0 };
+    char source[256] = "";
+
+    stored_slots_take(note_if_unlisted, &found);
+    if (!found.object)
+        return;
+    for (size_t i = 0; found.source && i + 1 < sizeof source && (i == 0 || source[i - 1]); i++)
+        pages_read(&source[i], (uintptr_t)found.source + i, 1);
+
+    const struct gcs_type *type = object_type(found.object);
+    size_t offset = found.slot - found.object;
+    if (type->tail && offset >= type->layout.size) {
+        offset = (offset - type->layout.size) % type->tail->layout.size;
+        type = type->tail;
+    }
+    if (type == gcs_byte_type())
+        FATAL("unlisted reference: a reference was stored in %s%sthe bytes of a %s, where the "
+              "collector does not look; allocate it with a type that lists its references",
+              source, *source ? ", among " : "", object_type(found.object)->name);
+    FATAL("unlisted reference: a reference was stored in %s%sthe field at offset %zu of type '%s', "
+          "which that type does not list; add a GCS_FIELD for it",
+          source, *source ? ", " : "", offset, type->name);
+}
+
 static void check_roots(void)
 {
     FOR_EACH_RANGE (range, &roots) {
@@ -125,6 +177,8 @@ static void check_heap(const struct collection *gc, bool is_after)
         store_log_empty(&thread->log, GEN0, NULL);
     heap_index_all();
     heap_visit_objects(&heap.live, check_object, &check);
+    if (!is_after)
+        check_stores();
     check_roots();
     check_figures(&check);
 }

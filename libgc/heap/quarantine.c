@@ -2,6 +2,8 @@
 
 #include <signal.h>
 
+#include "libgc/os/working_memory.h"
+
 /* Each closed run can add two mappings, of which a process has about 65,000. */
 enum { CAPACITY = 8192, POISON = 0xd8 };
 
@@ -36,7 +38,7 @@ void quarantine_init(void)
                                 .sa_flags = SA_SIGINFO | SA_ONSTACK };
 
     quarantine_page_lines = os_page_bytes() / LINE_BYTES;
-    closed = os_map_or_die(CAPACITY * sizeof *closed);
+    closed = working_memory_map(CAPACITY * sizeof *closed);
     sigaction(SIGSEGV, &action, &previous_action);
 }
 

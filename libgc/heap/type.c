@@ -8,6 +8,7 @@
 #include "libgc/heap/config.h"
 #include "libgc/heap/object.h"
 #include "libgc/observe/trace.h"
+#include "libgc/os/globals.h"
 
 enum { BYTE_ID = 1, REFERENCE_ID = 3 };
 _Static_assert(GCS_TYPE_BYTES_ == BYTE_ID + 1 && GCS_TYPE_REFS_ == REFERENCE_ID + 1,
@@ -246,6 +247,7 @@ const gcs_type *gcs_define_type_from(const gcs_type_spec *spec)
     if (!config_copy_sized(&own, sizeof own, spec, "gcs_type_spec"))
         return NULL;
     types_init();
+    globals_keep_loaded((const void *)own.finalizer);
     types_lock();
     const gcs_type *type = define_locked(&own);
     types_unlock();

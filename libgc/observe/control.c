@@ -1,11 +1,8 @@
 #include "libgc/observe/control.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <linux/futex.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -36,7 +33,6 @@ static _Atomic uint64_t elastic_since_ns;
 static const struct trace_host *host;
 static struct session sessions[RING_READERS];
 static pthread_mutex_t snapshot_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic bool starter_exited;
 
 /* A new stack costs several times what a known one does, and deep recursion makes them without
  * end. So the interval grows with their number, and further while they come fast. */
@@ -181,81 +177,32 @@ static void serve_snapshots(void)
     }
 }
 
-static bool is_live_program_thread(int tasks, const char *name)
-{
-    char path[300], stat[64] = "";
-    snprintf(path, sizeof path, "%s/stat", name);
-    int fd = openat(tasks, path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? -1 : read(fd, stat, sizeof stat - 1);
-    if (fd >= 0)
-        close(fd);
-    /* One that has just gone may have started another, which this pass would miss. */
-    return length <= 0 || !(strstr(stat, " (" TRACE_THREAD_PREFIX) || strstr(stat, ") Z "));
-}
-
-static bool program_has_threads(void)
-{
-    DIR *tasks = opendir("/proc/self/task");
-    bool found = !tasks;
-
-    for (struct dirent *task; !found && (task = readdir(tasks));)
-        found = task->d_name[0] != '.' && is_live_program_thread(dirfd(tasks), task->d_name);
-    if (tasks)
-        closedir(tasks);
-    return found;
-}
-
 static void *listen_for_tools(void *unused)
 {
     (void)unused;
     _Atomic uint32_t *doorbell = &ring_file.header->doorbell;
 
-    pthread_setname_np(pthread_self(), TRACE_THREAD_PREFIX "control");
     for (;;) {
         uint32_t rung = *doorbell;
-        bool watching = update_sessions() || starter_exited;
+        bool watching = update_sessions();
         serve_snapshots();
-        /* What libc does when the last thread ends, which ours would otherwise prevent. */
-        if (starter_exited && !program_has_threads() && !program_has_threads())
-            exit(0);
         syscall(SYS_futex, doorbell, FUTEX_WAIT, rung,
                 watching ? &(struct timespec){ .tv_nsec = WATCH_NS } : NULL);
     }
     return NULL;
 }
 
-static void note_starter_exit(void *unused)
-{
-    (void)unused;
-    starter_exited = true;
-    if (ring_file.header) {
-        ring_file.header->doorbell++;
-        syscall(SYS_futex, &ring_file.header->doorbell, FUTEX_WAKE, 1);
-    }
-}
-
 void control_start(const struct trace_host *collector)
 {
-    static pthread_key_t starter_key;
-    if (host || pthread_key_create(&starter_key, note_starter_exit) == 0)
-        pthread_setspecific(starter_key, &starter_key);
     host = collector;
     update_sessions();
-
-    sigset_t all, before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&thread, NULL, listen_for_tools, NULL) == 0)
-        pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    os_start_thread(TRACE_THREAD_PREFIX "control", listen_for_tools, NULL);
 }
 
 const struct trace_host *control_reset(void)
 {
     memset(sessions, 0, sizeof sessions);
     pthread_mutex_init(&snapshot_lock, NULL);
-    starter_exited = false;
     combine_settings();
     return host;
 }

@@ -40,6 +40,14 @@ static void leave_seat(void *seat)
     ((struct seat *)seat)->taken = false;
 }
 
+void trace_at_thread_exit(void)
+{
+    if (!own_seat)
+        return;
+    pthread_setspecific(seat_key, NULL);
+    leave_seat(own_seat);
+}
+
 /* An early key needs no malloc in pthread_setspecific, which a pause could not call. */
 __attribute__((constructor(101))) static void make_seat_key(void)
 {

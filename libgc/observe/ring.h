@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "libgc/events/ring.h"
+#include "libgc/os/os.h"
 
 struct ring_file {
     struct ring_header *header; /* NULL if there is no file */
@@ -17,16 +18,6 @@ extern struct ring_file ring_file;
 
 /* Guards the log and whatever is interned in it. Never taken in a pause. */
 extern pthread_mutex_t definitions_lock;
-
-static inline void restore_cancellation(const int *state)
-{
-    pthread_setcancelstate(*state, NULL);
-}
-
-/* Until the end of the block: a thread that is cancelled in a system call would keep its locks. */
-#define DEFER_CANCELLATION()                                          \
-    __attribute__((cleanup(restore_cancellation))) int cancel_state_; \
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_)
 
 /* Makes the file, if that has not been tried. The caller holds definitions_lock. */
 bool ring_open(void);

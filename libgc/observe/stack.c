@@ -6,6 +6,7 @@
 
 #include "libgc/observe/ring.h"
 #include "libgc/observe/trace.h"
+#include "libgc/os/globals.h"
 
 struct unwinding {
     uintptr_t first; /* the frames before it are the library's */
@@ -75,5 +76,6 @@ __attribute__((noinline)) uint32_t trace_stack(const void *return_address)
 
 void gcs_set_frame_walker(size_t (*walk)(gcs_frame *frames, size_t capacity))
 {
+    globals_keep_loaded((const void *)walk);
     frame_walker = walk;
 }

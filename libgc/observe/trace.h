@@ -40,6 +40,9 @@ void trace_after_fork_in_child(void);
 void trace_at_exit(void);
 void trace_at_out_of_memory(void);
 
+/* After the calling thread's last event, if no further round of key destructors may come. */
+void trace_at_thread_exit(void);
+
 /* The keywords that are on at LEVEL_INFO and at LEVEL_VERBOSE. */
 extern _Atomic uint32_t trace_keywords[2];
 

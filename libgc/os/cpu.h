@@ -12,10 +12,19 @@
  *                               0 if that differs between functions
  *   cpu_first_frame             where a stack walk can start, given the frame address of the
  *                               calling function or of one of its callers
- *   cpu_code_address            a saved return address, without its signature */
+ *   cpu_code_address            a saved return address, without its signature
+ *   CPU_SIGNAL_MARK             a word that the kernel writes into each signal frame, at
+ *                               CPU_SIGNAL_MARK_OFFSET in its ucontext_t
+ *   cpu_unscramble              a register's value, given what setjmp saved for it
+ *   cpu_waits_for_futex         whether a signal came while the thread was waiting for a lock
+ *
+ * os/cpu_calls.h has the rest: what it takes to go on with an interrupted system call. */
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 struct cpu_frame {
@@ -75,6 +84,25 @@ CPU_INLINED struct cpu_frame cpu_first_frame(const uintptr_t *frame_address)
 static inline uintptr_t cpu_code_address(uintptr_t saved)
 {
     return saved;
+}
+
+/* The segment registers of 64-bit user code. */
+#define CPU_SIGNAL_MARK UINT64_C(0x002b000000000033)
+#define CPU_SIGNAL_MARK_OFFSET offsetof(ucontext_t, uc_mcontext.gregs[REG_CSGSFS])
+
+/* glibc mixes rbp, which may hold any variable, with a secret that it keeps for each thread. */
+static inline uintptr_t cpu_unscramble(uintptr_t saved)
+{
+    uintptr_t secret;
+    __asm__("movq %%fs:0x30, %0" : "=r"(secret));
+    return (saved >> 17 | saved << 47) ^ secret;
+}
+
+/* The kernel has put the thread back on the system call's instruction. */
+static inline bool cpu_waits_for_futex(const ucontext_t *context)
+{
+    const uint8_t *code = (const uint8_t *)context->uc_mcontext.gregs[REG_RIP];
+    return context->uc_mcontext.gregs[REG_RAX] == SYS_futex && code[0] == 0x0f && code[1] == 0x05;
 }
 
 #elif defined(__aarch64__)
@@ -145,6 +173,22 @@ static inline uintptr_t cpu_code_address(uintptr_t saved)
     register uintptr_t address __asm__("x30") = saved;
     __asm__("hint #7" : "+r"(address));
     return address;
+}
+
+/* The heading of the floating-point registers' record. */
+#define CPU_SIGNAL_MARK UINT64_C(0x0000021046508001)
+#define CPU_SIGNAL_MARK_OFFSET offsetof(ucontext_t, uc_mcontext.__reserved)
+
+/* glibc scrambles only the stack pointer and the return address. */
+static inline uintptr_t cpu_unscramble(uintptr_t saved)
+{
+    return saved;
+}
+
+static inline bool cpu_waits_for_futex(const ucontext_t *context)
+{
+    return context->uc_mcontext.regs[8] == SYS_futex &&
+           *(const uint32_t *)context->uc_mcontext.pc == 0xd4000001; /* svc #0 */
 }
 
 #else

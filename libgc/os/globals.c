@@ -1,5 +1,6 @@
 #include "libgc/os/globals.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
@@ -77,4 +78,14 @@ void globals_describe(uintptr_t address, char *text, size_t size)
                             text + length, size - length);
     snprintf(text + length, size - length, "at %p (%s+%#zx)", (void *)address,
              is_program ? program_invocation_short_name : segment->path, address - segment->bias);
+}
+
+void globals_keep_loaded(const void *function)
+{
+    struct link_map *module;
+    Dl_info unused;
+
+    if (function && dladdr1(function, &unused, (void **)&module, RTLD_DL_LINKMAP) &&
+        *module->l_name)
+        dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }

@@ -1,4 +1,4 @@
-/* The writable data of the program and its libraries. */
+/* The program and its libraries: their writable data, and their staying loaded. */
 #pragma once
 
 #include <stddef.h>
@@ -12,3 +12,7 @@ void globals_visit(void (*visit)(uintptr_t low, uintptr_t high));
 
 /* The variable's name if the file has symbols, and in any case its file and address. */
 void globals_describe(uintptr_t address, char *text, size_t size);
+
+/* Keeps the library that holds `function` loaded for good, whatever dlclose is called on. Takes the
+ * loader's lock, so the caller holds none of the collector's. */
+void globals_keep_loaded(const void *function);

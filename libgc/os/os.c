@@ -34,7 +34,8 @@ void os_complain(const char *format, ...)
         if ((unsigned char)text[i] < ' ' || text[i] == 0x7f)
             text[i] = '?';
     text[length++] = '\n';
-    while (write(STDERR_FILENO, text, length) < 0 && errno == EINTR)
+    /* Not write(), which could act on a cancellation while the caller holds a lock. */
+    while (syscall(SYS_write, STDERR_FILENO, text, length) < 0 && errno == EINTR)
         continue;
 }
 
@@ -106,14 +107,6 @@ void *os_map(size_t bytes)
     return memory;
 }
 
-void *os_map_or_die(size_t bytes)
-{
-    void *memory = os_map(bytes);
-    if (!memory)
-        FATAL("the system refused %zu bytes of working memory for the collector", bytes);
-    return memory;
-}
-
 void os_unmap(void *memory, size_t bytes)
 {
     if (memory && bytes)
@@ -140,25 +133,6 @@ void os_prefer_huge_pages(uintptr_t start, size_t bytes)
 void os_populate(uintptr_t start, size_t bytes)
 {
     madvise((void *)start, bytes, MADV_POPULATE_WRITE);
-}
-
-/* The kernel reads the word to compare it, and there is nobody to wake. */
-static bool is_readable(uintptr_t word)
-{
-    return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, word, 0) == 0 ||
-           errno != EFAULT;
-}
-
-uintptr_t os_skip_guard_pages(uintptr_t low, uintptr_t high)
-{
-    size_t page = os_page_bytes();
-    int saved_errno = errno;
-    uintptr_t at = low & ~(page - 1);
-
-    while (at < high && !is_readable(at))
-        at += page;
-    errno = saved_errno;
-    return at < high ? max_size(at, low) : low;
 }
 
 size_t os_page_bytes(void)
@@ -195,6 +169,26 @@ void os_wake_all(_Atomic uint32_t *word)
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
+/* On a stack from the C library, a thread that starts in the child of a fork would overwrite the
+ * frames of one of the parent's, which the child may still use. */
+static bool create_on_own_stack(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    pthread_attr_t attributes;
+    size_t bytes = 0, guard_bytes = os_page_bytes();
+
+    pthread_attr_init(&attributes);
+    pthread_attr_getstacksize(&attributes, &bytes);
+    bytes = max_size(bytes, MB);
+    char *memory = os_map(guard_bytes + bytes);
+    bool created = memory && os_protect((uintptr_t)memory, guard_bytes, false) &&
+                   pthread_attr_setstack(&attributes, memory + guard_bytes, bytes) == 0 &&
+                   pthread_create(thread, &attributes, run, argument) == 0;
+    pthread_attr_destroy(&attributes);
+    if (!created)
+        os_unmap(memory, guard_bytes + bytes);
+    return created;
+}
+
 bool os_start_thread(const char *name, void *(*run)(void *), void *argument)
 {
     sigset_t all, before;
@@ -202,11 +196,20 @@ bool os_start_thread(const char *name, void *(*run)(void *), void *argument)
 
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&thread, NULL, run, argument) == 0;
+    bool started = create_on_own_stack(&thread, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (started) {
         pthread_setname_np(thread, name);
         pthread_detach(thread);
     }
     return started;
+}
+
+void os_signals_but_faults(sigset_t *set)
+{
+    static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT };
+
+    sigfillset(set);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(set, faults[i]);
 }

@@ -1,6 +1,8 @@
 /* The collector's use of the kernel. All but os_start_thread are safe while threads are stopped. */
 #pragma once
 
+#include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -51,14 +53,20 @@ __attribute__((format(printf, 1, 2), cold)) void os_complain(const char *format,
 #define FATAL(...) (os_complain(__VA_ARGS__), os_abort())
 __attribute__((noreturn, cold)) void os_abort(void);
 
+/* One of the collector's own invariants. The tests' build checks it, and a release does not. */
+#ifdef GCS_ASSERTIONS
+#define ASSERT(condition)  \
+    ((condition) ? (void)0 \
+                 : FATAL("%s:%d: an invariant does not hold: %s", __FILE__, __LINE__, #condition))
+#else
+#define ASSERT(condition) ((void)sizeof(!(condition)))
+#endif
+
 /* Inaccessible addresses, aligned to `bytes`, which is a power of two. NULL on failure. */
 void *os_reserve_aligned(size_t bytes);
 
 /* Zeroed memory that costs nothing until it is touched. NULL on failure. */
 void *os_map(size_t bytes);
-
-/* For the collector's working memory, without which it can neither go on nor back out. */
-void *os_map_or_die(size_t bytes);
 void os_unmap(void *memory, size_t bytes);
 
 bool os_protect(uintptr_t start, size_t bytes, bool accessible);
@@ -68,8 +76,6 @@ void os_discard(void *start, size_t bytes);
 void os_prefer_huge_pages(uintptr_t start, size_t bytes);
 /* Takes the page faults now, without changing the contents. Does nothing before Linux 5.14. */
 void os_populate(uintptr_t start, size_t bytes);
-/* The first readable address of a stack. */
-uintptr_t os_skip_guard_pages(uintptr_t low, uintptr_t high);
 size_t os_page_bytes(void);
 
 uint64_t os_now_ns(void);
@@ -81,3 +87,18 @@ void os_wake_all(_Atomic uint32_t *word);
 
 /* A detached thread with every signal blocked, so that it takes none of the program's. */
 bool os_start_thread(const char *name, void *(*run)(void *), void *argument);
+
+#define SIGNAL_STACK_DISARMS (1u << 31) /* SS_AUTODISARM, which glibc does not define */
+
+/* Every signal but those that a thread's own instructions raise, which cannot wait. */
+void os_signals_but_faults(sigset_t *set);
+
+static inline void restore_cancellation(const int *state)
+{
+    pthread_setcancelstate(*state, NULL);
+}
+
+/* Until the end of the block: a thread that is cancelled in a system call would keep its locks. */
+#define DEFER_CANCELLATION()                                          \
+    __attribute__((cleanup(restore_cancellation))) int cancel_state_; \
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_)

@@ -1,7 +1,8 @@
 #include "libgc/os/words.h"
 
 #include <string.h>
-#include <sys/mman.h>
+
+#include "libgc/os/working_memory.h"
 
 enum { FIRST_CAPACITY = 8192, KEPT_CAPACITY = 512 * 1024, FIRST_MAP_CAPACITY = 256 };
 
@@ -10,13 +11,9 @@ void words_grow(struct words *words, size_t more)
     size_t capacity = max_size(FIRST_CAPACITY, 2 * (words->count + more));
     size_t bytes = capacity * sizeof(uintptr_t);
 
-    if (!words->items)
-        words->items = os_map_or_die(bytes);
-    else
-        words->items =
-            mremap(words->items, words->capacity * sizeof(uintptr_t), bytes, MREMAP_MAYMOVE);
-    if (words->items == MAP_FAILED)
-        FATAL("the system refused %zu bytes of working memory for the collector", bytes);
+    words->items = words->items ? working_memory_resize(words->items,
+                                                        words->capacity * sizeof(uintptr_t), bytes)
+                                : working_memory_map(bytes);
     words->capacity = capacity;
 }
 
@@ -63,7 +60,7 @@ static void grow_map(struct word_map *map)
     struct word_map old = *map;
 
     map->capacity = max_size(FIRST_MAP_CAPACITY, 4 * old.capacity);
-    map->entries = os_map_or_die(map->capacity * sizeof *map->entries);
+    map->entries = working_memory_map(map->capacity * sizeof *map->entries);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.entries[i].key)
             *probe(map, old.entries[i].key) = old.entries[i];

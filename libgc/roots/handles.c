@@ -1,9 +1,14 @@
 #include "libgc/roots/handles.h"
 
 #include "libgc/observe/trace.h"
+#include "libgc/os/working_memory.h"
 #include "libgc/roots/thread.h"
 
 enum { BLOCK_HANDLES = 2048 };
+
+/* The most working memory that a collection needs for each handle: for its lists, which grow by
+ * doubling, and for the table of keys that dependent handles wait for. */
+enum { HANDLE_WORKING_BYTES = 64, DEPENDENT_WORKING_BYTES = 192 };
 
 size_t handle_counts[HANDLE_KINDS];
 
@@ -41,6 +46,7 @@ const struct handle_selection *handles_select(enum generation oldest)
     static struct handle_selection selection;
     size_t still_young = 0;
 
+    ASSERT(handles_total() <= made_count);
     for (size_t kind = 0; kind < HANDLE_KINDS; kind++)
         words_clear(&selection.of_kind[kind]);
     for (size_t i = 0; i < young.count; i++) {
@@ -78,17 +84,30 @@ static struct gcs_handle *take_handle(void)
     }
     if (made_count % BLOCK_HANDLES == 0) {
         void *block = os_map(BLOCK_HANDLES * sizeof *handle);
-        if (!block)
+        if (!block || !working_memory_set_aside(BLOCK_HANDLES * HANDLE_WORKING_BYTES)) {
+            os_unmap(block, BLOCK_HANDLES * sizeof *handle);
             return NULL;
+        }
         words_push(&blocks, (uintptr_t)block);
     }
     return made_handle(made_count++);
 }
 
+static bool has_room_for_dependent(void)
+{
+    static size_t provided_for;
+
+    if (handle_counts[HANDLE_DEPENDENT] == provided_for &&
+        working_memory_set_aside(BLOCK_HANDLES * DEPENDENT_WORKING_BYTES))
+        provided_for += BLOCK_HANDLES;
+    return handle_counts[HANDLE_DEPENDENT] < provided_for;
+}
+
 static gcs_handle *new_handle(void *object, void *value, unsigned kind, uint32_t stack)
 {
     heap_lock_plainly();
-    struct gcs_handle *handle = take_handle();
+    struct gcs_handle *handle =
+        kind != HANDLE_DEPENDENT || has_room_for_dependent() ? take_handle() : NULL;
     if (handle) {
         *handle = (struct gcs_handle){ .object = (uintptr_t)object,
                                        .value = object ? (uintptr_t)value : 0,

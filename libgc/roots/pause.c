@@ -8,6 +8,8 @@
 #include "libgc/heap/config.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/cpu.h"
+#include "libgc/os/working_memory.h"
+#include "libgc/roots/blocked_call.h"
 
 enum { RESEND_NS = 100000 };
 #define PATIENCE_NS (10 * NS_PER_SECOND)
@@ -15,9 +17,17 @@ enum { RESEND_NS = 100000 };
 struct pause_totals pause_totals;
 struct pause_usage pause_usage;
 
-static void on_suspend_signal(int number, siginfo_t *info, void *context)
+static void (*on_timer)(const ucontext_t *context);
+
+void pause_step_aside(const ucontext_t *context, void (*call)(void *))
 {
-    (void)number, (void)info;
+    thread_self.interrupted = context;
+    thread_safely(call, NULL);
+    thread_self.interrupted = NULL;
+}
+
+static void stop_if_asked(const ucontext_t *context)
+{
     struct thread *self = &thread_self;
 
     if (self->state != THREAD_ASKED || self->critical)
@@ -28,39 +38,61 @@ static void on_suspend_signal(int number, siginfo_t *info, void *context)
         self->declined = true;
         return;
     }
-    const stack_t *alternate = &((const ucontext_t *)context)->uc_stack;
-    uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
+    pause_step_aside(context, NULL);
+}
+
+static void on_suspend_signal(int number, siginfo_t *info, void *context)
+{
     int saved_errno = errno;
 
-    if (sp - (uintptr_t)alternate->ss_sp < alternate->ss_size)
-        self->signal_stack_top = (uintptr_t)alternate->ss_sp + alternate->ss_size;
-    self->interrupted = context;
-    thread_stop_here();
-    self->interrupted = NULL;
-    self->signal_stack_top = 0;
+    if (info->si_code == SI_TIMER)
+        on_timer(context);
+    blocked_call_finish_after(stop_if_asked, context, number);
     errno = saved_errno;
 }
 
-bool pause_init(void)
+/* Returns false if the program has a handler of its own for the signal. */
+static bool install_handler(void)
 {
     struct sigaction action = { .sa_sigaction = on_suspend_signal,
                                 .sa_flags = SA_SIGINFO | SA_RESTART };
     struct sigaction before;
     int number = config.suspend_signal;
-    bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
-                    number == SIGABRT;
 
-    /* The program's own handlers must not run on a stopped thread. */
-    sigfillset(&action.sa_mask);
-    if (!is_fault && sigaction(number, NULL, &before) == 0 &&
-        (before.sa_handler == SIG_DFL || before.sa_handler == SIG_IGN ||
-         before.sa_sigaction == on_suspend_signal) &&
-        sigaction(number, &action, NULL) == 0)
+    /* Nothing else may run on a stopped thread. sigfillset would leave out the signal by which the
+     * C library cancels one, and its cleanup handlers would then run during the pause. */
+    memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
+    if (sigaction(number, NULL, &before) != 0)
+        return false;
+    if (before.sa_sigaction == on_suspend_signal && before.sa_flags & SA_SIGINFO)
         return true;
+    return (before.sa_handler == SIG_DFL || before.sa_handler == SIG_IGN ||
+            before.sa_sigaction == on_suspend_signal) &&
+           sigaction(number, &action, NULL) == 0;
+}
+
+static void complain_of_signal(void)
+{
     os_complain("signal %d has a handler already or cannot be used to stop threads: choose another "
                 "with GCS_SUSPEND_SIGNAL",
-                number);
+                config.suspend_signal);
+}
+
+bool pause_init(void (*timer_expired)(const ucontext_t *context))
+{
+    sigset_t usable;
+
+    on_timer = timer_expired;
+    os_signals_but_faults(&usable);
+    if (sigismember(&usable, config.suspend_signal) == 1 && install_handler())
+        return true;
+    complain_of_signal();
     return false;
+}
+
+bool pause_signal_is_ours(void)
+{
+    return install_handler();
 }
 
 static void send_signal(pid_t pid, struct thread *thread)
@@ -71,9 +103,19 @@ static void send_signal(pid_t pid, struct thread *thread)
         thread->declined = true;
 }
 
-static void ask_to_stop(pid_t pid, struct thread *thread)
+bool pause_hold_if_safe(struct thread *thread)
 {
-    while (!thread_change_state(thread, THREAD_SAFE, THREAD_HELD)) {
+    return thread->state == THREAD_HELD || thread_change_state(thread, THREAD_SAFE, THREAD_HELD);
+}
+
+static void ask_to_stop(pid_t pid, struct thread *thread, bool *has_checked_signal)
+{
+    while (!pause_hold_if_safe(thread)) {
+        if (!*has_checked_signal && !pause_signal_is_ours()) {
+            complain_of_signal();
+            os_abort();
+        }
+        *has_checked_signal = true;
         threads.awaited++;
         if (thread_change_state(thread, THREAD_RUNNING, THREAD_ASKED)) {
             send_signal(pid, thread);
@@ -120,9 +162,10 @@ static void stop_others(void)
     if (!has_other_threads())
         return;
     pid_t pid = getpid();
+    bool has_checked_signal = false;
     FOR_EACH_THREAD (thread)
         if (thread != &thread_self)
-            ask_to_stop(pid, thread);
+            ask_to_stop(pid, thread, &has_checked_signal);
     wait_for_threads(pid);
 }
 
@@ -141,6 +184,7 @@ static void retire_contexts(void)
 {
     pause_usage = (struct pause_usage){ 0 };
     FOR_EACH_THREAD (thread) {
+        ASSERT(thread == &thread_self || (thread->state == THREAD_HELD && !thread->critical));
         pause_usage.allocating_threads += thread->context.claimed_bytes > 0;
         pause_usage.unused_context_bytes += context_retire(&thread->context);
         thread->context.claimed_bytes = 0;
@@ -182,8 +226,16 @@ static void run(void *data)
 
 void pause_run(enum suspend_reason reason, void (*work)(void *), void *argument)
 {
+    sigset_t deferred, before;
+
+    ASSERT(thread_self.uses_lock && threads.awaited == 0);
+    /* The program's handler might exit, jump away, or wait for a thread that is stopped. */
+    os_signals_but_faults(&deferred);
+    pthread_sigmask(SIG_BLOCK, &deferred, &before);
     thread_publish_stack(run, &(struct pause){ reason, work, argument });
+    working_memory_replenish();
     /* The work leaves addresses in both, where a later scan of this thread would find them. */
     thread_scrub_stack(COLLECTION_STACK_BYTES);
     cpu_clear_scratch_registers();
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

@@ -4,7 +4,13 @@
 
 #include "libgc/roots/thread.h"
 
-struct ranges roots;
+struct ranges roots, roots_orphaned;
+
+static void free_overlapping(struct ranges *set, const struct range *memory)
+{
+    for (struct range *root; (root = ranges_find_overlap(set, memory)); free(root))
+        ranges_remove(set, root);
+}
 
 static int refuse(const char *name, const char *problem)
 {
@@ -27,11 +33,14 @@ int gcs_add_root_range(void *first_slot, size_t count, const char *name)
     if (!root)
         return refuse(name, "cannot be added: out of memory");
     root->range = (struct range){ .low = low, .high = low + count * WORD_BYTES };
+    root->added_by = &thread_self;
     stpcpy(root->name, name);
 
     heap_lock();
     const struct root *member = (const struct root *)ranges_add(&roots, &root->range);
     bool is_known = member && member->range.low == low && member->range.high == root->range.high;
+    if (member == root)
+        free_overlapping(&roots_orphaned, &root->range);
     if (member && !is_known)
         os_complain("root '%s' overlaps root '%s'", name, member->name);
     heap_unlock();
@@ -49,19 +58,50 @@ int gcs_add_root(void *slot_address, const char *name)
 
 void roots_remove_within(const struct range *memory)
 {
-    for (struct range *root; (root = ranges_find_overlap(&roots, memory)); free(root))
-        ranges_remove(&roots, root);
+    free_overlapping(&roots, memory);
+}
+
+static void orphan(struct range *root)
+{
+    ranges_remove(&roots, root);
+    if (!ranges_add(&roots_orphaned, root))
+        FATAL("there is no memory to keep the root '%s'", ((const struct root *)root)->name);
+}
+
+void roots_orphan_within(const struct range *memory)
+{
+    for (struct range *root; (root = ranges_find_overlap(&roots, memory));)
+        orphan(root);
+}
+
+void roots_orphan_unless_added_by(const struct thread *one, const struct thread *other)
+{
+    for (struct range *range = roots.first, *next; range; range = next) {
+        const struct root *root = (const struct root *)range;
+        next = range->next;
+        if (root->added_by != one && root->added_by != other)
+            orphan(range);
+    }
+}
+
+static struct range *take_root(struct ranges *set, uintptr_t slot)
+{
+    struct range *root = ranges_find(set, slot);
+
+    if (!root || root->low != slot)
+        return NULL;
+    ranges_remove(set, root);
+    return root;
 }
 
 int gcs_remove_root(void *slot_address)
 {
     heap_lock();
-    struct range *root = ranges_find(&roots, (uintptr_t)slot_address);
-    bool found = root && root->low == (uintptr_t)slot_address;
-    if (found)
-        ranges_remove(&roots, root);
+    struct range *root = take_root(&roots, (uintptr_t)slot_address);
+    if (!root)
+        root = take_root(&roots_orphaned, (uintptr_t)slot_address);
     heap_unlock();
-    if (found)
-        free(root);
+    bool found = root;
+    free(root);
     return found ? 0 : -1;
 }

@@ -1,15 +1,19 @@
 #include "libgc/roots/stacks.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "libgc/heap/walk.h"
 #include "libgc/os/cpu.h"
+#include "libgc/os/pages.h"
+#include "libgc/roots/fibers.h"
+#include "libgc/roots/roots.h"
 
-static struct ranges fibers;
+/* No alternate signal stack is taken to be in use for more than this. */
+#define DEEPEST_SIGNAL_STACK_BYTES (64 * MB)
 
-/* Never freed, because a thread reads its `fiber` hint without the lock. */
-static struct gcs_stack *spare_fibers;
+/* Of struct gcs_stack. `idle_sp` is the lowest address that the thread touched, once that is known.
+ */
+static struct ranges orphans;
 
 __attribute__((weak, visibility("default"))) void *
 __asan_addr_is_in_fake_stack(void *fake_stack, void *address, void **begin, void **end);
@@ -19,7 +23,10 @@ struct scan {
     stack_visitor *visit;
     void *context;
     struct words *store_targets;
-    const struct gcs_stack *stack;
+    struct gcs_stack *stack;
+    struct page_table page_table;
+    bool has_unseen_switches; /* a stack may have been left by other means than gcs_switch_stack */
+    bool is_in_handler; /* a thread is on its signal stack, and may have come from any other */
     size_t bytes;
     uintptr_t latest, latest_end; /* the latest wide object found */
 };
@@ -47,7 +54,8 @@ static void visit_word(struct scan *scan, uintptr_t word)
 {
     uintptr_t object = visit_address(scan, word);
 
-    if (scan->stack->interrupted && scan->store_targets && word % WORD_BYTES == 0)
+    if ((scan->stack->interrupted || scan->is_in_handler) && scan->store_targets &&
+        word % WORD_BYTES == 0)
         words_push(scan->store_targets, word);
 
     /* A loop may hold only the address past its array's end, which is the next object's header. */
@@ -55,11 +63,13 @@ static void visit_word(struct scan *scan, uintptr_t word)
         visit_address(scan, word - 1);
 }
 
-/* AddressSanitizer moves locals whose address is taken to frames of its own. */
+/* AddressSanitizer moves locals whose address is taken to frames of its own. A fiber that was left
+ * by longjmp has registers in a jmp_buf. */
 static READS_ANY_MEMORY void scan_words(struct scan *scan, uintptr_t low, uintptr_t high,
                                         void *fake_stack)
 {
     const uintptr_t base = heap.base, bytes = heap.bytes;
+    const bool looks_further = fake_stack || scan->has_unseen_switches;
 
     scan->bytes += high - low;
     for (low = round_up(low, WORD_BYTES); low + WORD_BYTES <= high; low += WORD_BYTES) {
@@ -67,6 +77,10 @@ static READS_ANY_MEMORY void scan_words(struct scan *scan, uintptr_t low, uintpt
         void *begin, *end;
         if (word - base < bytes)
             visit_word(scan, word);
+        else if (!looks_further)
+            continue;
+        else if (cpu_unscramble(word) - base < bytes)
+            visit_word(scan, cpu_unscramble(word));
         else if (UNLIKELY(fake_stack) &&
                  __asan_addr_is_in_fake_stack(fake_stack, (void *)word, &begin, &end))
             scan_words(scan, (uintptr_t)begin, (uintptr_t)end, NULL);
@@ -84,153 +98,170 @@ static READS_ANY_MEMORY void scan_register_sums(struct scan *scan, const ucontex
             visit_address(scan, registers[i] + registers[j]);
 }
 
-/* The main thread's stack is mapped only as far as it has grown. */
-static uintptr_t lowest_mapped(const struct range *range)
+/* The end of the alternate signal stack that a context names, if `sp` is on it. Otherwise 0. */
+static READS_ANY_MEMORY uintptr_t signal_stack_top(const ucontext_t *context, uintptr_t sp)
 {
-    size_t page = os_page_bytes();
-    uintptr_t low = round_up(range->low, page), high = range->high & ~(page - 1);
-
-    for (uintptr_t mapped = high; low < mapped;) {
-        uintptr_t middle = (low + (mapped - low) / 2) & ~(page - 1);
-        if (msync((void *)middle, high - middle, MS_ASYNC) == 0)
-            mapped = middle;
-        else
-            low = middle + page;
-    }
-    return low;
+    uintptr_t low = (uintptr_t)context->uc_stack.ss_sp, bytes = context->uc_stack.ss_size;
+    return sp - low < bytes && (uintptr_t)context - low < bytes ? low + bytes : 0;
 }
 
+/* The suspend signal may have interrupted one of the program's own handlers. Then the registers of
+ * the code beneath are in an earlier signal frame, which is also all that tells of a signal stack
+ * with SS_AUTODISARM. Searches up to `high` for such frames, and may meet the remains of dead ones.
+ * Returns the end of the signal stack that the thread is on, or 0. */
+static READS_ANY_MEMORY uintptr_t scan_signal_frames(struct scan *scan, const struct thread *thread,
+                                                     uintptr_t high, bool may_be_unmapped)
+{
+    uintptr_t top = signal_stack_top(thread->interrupted, thread->sp), page = os_page_bytes();
+    uintptr_t at = (uintptr_t)thread->interrupted + CPU_SIGNAL_MARK_OFFSET + WORD_BYTES;
+
+    scan_register_sums(scan, thread->interrupted);
+    for (; at + WORD_BYTES <= (top ? min_size(top, high) : high); at += WORD_BYTES) {
+        if (may_be_unmapped && at % page == 0 && !pages_are_readable(at))
+            break;
+        if (*(const volatile uint64_t *)at != CPU_SIGNAL_MARK)
+            continue;
+        const ucontext_t *context = (const ucontext_t *)(at - CPU_SIGNAL_MARK_OFFSET);
+        scan_register_sums(scan, context);
+        if (!top && !context->uc_link &&
+            (context->uc_stack.ss_flags & ~(unsigned)SS_ONSTACK) == SIGNAL_STACK_DISARMS)
+            top = signal_stack_top(context, thread->sp);
+    }
+    return top ? at : 0;
+}
+
+/* Notes on which stack the thread is, and scans its signal stack if it is on that. */
+static void locate_thread(struct scan *scan, struct thread *thread)
+{
+    struct gcs_stack *stack = fibers_stack_holding(thread, thread->sp);
+    uintptr_t high = stack ? stack->range.high : thread->sp + DEEPEST_SIGNAL_STACK_BYTES;
+
+    scan->stack = &thread->stack;
+    uintptr_t top = thread->interrupted ? scan_signal_frames(scan, thread, high, !stack) : 0;
+    if (top) {
+        scan->is_in_handler = true;
+        thread->stack.fake_stack = thread->fake_stack;
+        scan_words(scan, thread->sp, top, thread->fake_stack);
+        return;
+    }
+    if (!stack)
+        fibers_fail_unknown_stack(thread);
+    stack->busy_sp = thread->sp;
+    stack->interrupted = thread->interrupted;
+    stack->fake_stack = thread->fake_stack;
+}
+
+static void scan_part(uintptr_t low, uintptr_t high, void *context)
+{
+    struct scan *scan = context;
+    scan_words(scan, low, high, scan->stack->fake_stack);
+}
+
+static void scan_whole(struct scan *scan, struct gcs_stack *stack, pages_visitor *visit)
+{
+    uintptr_t low = stack->range.low;
+
+    /* A fiber's guard pages were left out when it was registered. */
+    if (stack->tid) {
+        stack_follow_growth(stack);
+        low = pages_skip_guard(stack->range.low, stack->range.high);
+    }
+    pages_visit_touched(&scan->page_table, low, stack->range.high, visit, scan);
+}
+
+/* An idle stack's `idle_sp` may be that of a fiber that has ended, and another may have gone deeper
+ * since. Nothing on the stack has to show that. */
 static void scan_stack(struct scan *scan, struct gcs_stack *stack)
 {
-    uintptr_t sp = stack->busy_sp ? stack->busy_sp : stack->idle_sp;
+    bool trusts_idle_sp = fibers_switches_are_trusted && !scan->is_in_handler;
+    uintptr_t sp = stack->busy_sp || !trusts_idle_sp ? stack->busy_sp : stack->idle_sp;
 
-    if (!sp)
-        sp = stack->tid ? lowest_mapped(&stack->range) : stack->range.low;
+    ASSERT(!sp || range_has(&stack->range, sp));
     scan->stack = stack;
-    scan_words(scan, sp, stack->range.high, stack->fake_stack);
+    if (sp)
+        scan_part(sp, stack->range.high, scan);
+    else
+        scan_whole(scan, stack, scan_part);
     stack->busy_sp = 0;
     stack->interrupted = false;
 }
 
-static struct gcs_stack *stack_holding(struct thread *thread, uintptr_t sp)
+/* For memory that may be unmapped at any moment. */
+static void scan_copy(uintptr_t low, uintptr_t high, void *context)
 {
-    /* Fibers come first: one's stack may be an array on the thread's own. */
-    struct gcs_stack *fiber = (struct gcs_stack *)ranges_find(&fibers, sp);
-    if (fiber || range_has(&thread->stack.range, sp))
-        return fiber ? fiber : &thread->stack;
-    FATAL("thread %d runs on a stack that the collector does not know: call gcs_add_stack for it",
-          thread->stack.tid);
+    uintptr_t words[256];
+
+    for (uintptr_t end; low < high; low = end) {
+        end = min_size(high, round_up(low + 1, sizeof words));
+        if (pages_read(words, low, end - low))
+            scan_words(context, (uintptr_t)words, (uintptr_t)words + (end - low), NULL);
+    }
+    explicit_bzero(words, sizeof words);
 }
 
-static void scan_thread(struct scan *scan, struct thread *thread)
+static void note_lowest(uintptr_t low, uintptr_t high, void *context)
 {
-    scan->stack = &thread->stack;
-    if (thread->interrupted)
-        scan_register_sums(scan, thread->interrupted);
-    if (thread->signal_stack_top) {
-        thread->stack.interrupted = true;
-        scan_words(scan, thread->sp, thread->signal_stack_top, thread->fake_stack);
-    } else {
-        struct gcs_stack *stack = stack_holding(thread, thread->sp);
-        stack->busy_sp = thread->sp;
-        stack->interrupted = thread->interrupted;
-        stack->fake_stack = thread->fake_stack;
+    struct gcs_stack *stack = ((struct scan *)context)->stack;
+
+    (void)high;
+    stack->idle_sp = min_size(stack->idle_sp, round_up(low, WORD_BYTES));
+}
+
+static void scan_orphans(struct scan *scan)
+{
+    FOR_EACH_RANGE (range, &orphans) {
+        struct gcs_stack *stack = scan->stack = (struct gcs_stack *)range;
+        if (!stack->idle_sp) {
+            stack->idle_sp = range->high;
+            scan_whole(scan, stack, note_lowest);
+        }
+        scan_copy(stack->idle_sp, range->high, scan);
     }
-    scan_stack(scan, &thread->stack);
+    FOR_EACH_RANGE (range, &roots_orphaned) {
+        struct gcs_stack stack = { .range = *range };
+        scan->stack = &stack;
+        scan_copy(range->low, range->high, scan);
+    }
+    scan->stack = NULL;
 }
 
 size_t stacks_visit(enum generation oldest, stack_visitor *visit, void *context,
                     struct words *store_targets)
 {
-    struct scan scan = {
-        .oldest = oldest, .visit = visit, .context = context, .store_targets = store_targets
-    };
+    struct scan scan = { .oldest = oldest,
+                         .visit = visit,
+                         .context = context,
+                         .store_targets = store_targets,
+                         .has_unseen_switches = fibers.first && !fibers_switches_are_trusted };
 
+    FOR_EACH_THREAD (thread) {
+        ASSERT(thread == &thread_self || thread->state == THREAD_HELD);
+        if (!thread->holds_nothing)
+            locate_thread(&scan, thread);
+    }
     FOR_EACH_THREAD (thread)
         if (!thread->holds_nothing)
-            scan_thread(&scan, thread);
+            scan_stack(&scan, &thread->stack);
     FOR_EACH_RANGE (fiber, &fibers)
         scan_stack(&scan, (struct gcs_stack *)fiber);
+    scan_orphans(&scan);
+    page_table_close(&scan.page_table);
     return scan.bytes;
 }
 
-static void retire_fiber(struct gcs_stack *stack)
+void stacks_remove_orphans_within(const struct range *memory)
 {
-    stack->range = (struct range){ .low = UINTPTR_MAX, .next = (struct range *)spare_fibers };
-    spare_fibers = stack;
+    for (struct range *orphan; (orphan = ranges_find_overlap(&orphans, memory)); free(orphan))
+        ranges_remove(&orphans, orphan);
 }
 
-gcs_stack *gcs_add_stack(void *base, size_t size)
+void stacks_add_orphan(const struct gcs_stack *stack)
 {
-    uintptr_t low = os_skip_guard_pages((uintptr_t)base, (uintptr_t)base + size);
-    heap_lock();
-    struct gcs_stack *stack = spare_fibers ? spare_fibers : malloc(sizeof *stack);
-    if (stack) {
-        spare_fibers = spare_fibers ? (struct gcs_stack *)stack->range.next : NULL;
-        *stack = (struct gcs_stack){ .range = { .low = low, .high = (uintptr_t)base + size } };
-        struct range *added = size ? ranges_add(&fibers, &stack->range) : NULL;
-        if (added && added != &stack->range)
-            FATAL("gcs_add_stack: the stack at %p overlaps one that is still registered", base);
-        if (!added) {
-            retire_fiber(stack);
-            stack = NULL;
-        }
-    }
-    heap_unlock();
-    return stack;
-}
+    struct gcs_stack *orphan = malloc(sizeof *orphan);
 
-void gcs_remove_stack(gcs_stack *stack)
-{
-    if (!stack)
-        return;
-    heap_lock();
-    ranges_remove(&fibers, &stack->range);
-    retire_fiber(stack);
-    heap_unlock();
-}
-
-struct stack_switch {
-    struct gcs_stack *from;
-    void (*swap)(void *);
-    void *argument;
-};
-
-static void leave_stack(void *data)
-{
-    const struct stack_switch *leaving = data;
-
-    leaving->from->fake_stack = thread_self.fake_stack;
-    leaving->from->idle_sp = (uintptr_t)__builtin_frame_address(0);
-    leaving->swap(leaving->argument);
-    leaving->from->idle_sp = 0;
-}
-
-/* Its own function, because a fiber may resume on another thread, with other thread-locals. */
-static NOINLINE void note_current_stack(struct gcs_stack *stack)
-{
-    __asm__ __volatile__("" ::: "memory");
-    thread_self.fiber = stack;
-}
-
-static NOINLINE struct gcs_stack *current_stack(void)
-{
-    struct thread *self = thread_attached("switched stacks");
-    uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
-
-    if (self->fiber && self->fiber != &self->stack && range_has(&self->fiber->range, sp))
-        return self->fiber;
-    heap_lock();
-    struct gcs_stack *stack = stack_holding(self, sp);
-    heap_unlock();
-    return stack;
-}
-
-void gcs_switch_stack(void (*swap)(void *), void *argument)
-{
-    struct stack_switch leaving = { current_stack(), swap, argument };
-
-    note_current_stack(NULL);
-    thread_publish_stack(leave_stack, &leaving);
-    note_current_stack(leaving.from);
+    if (orphan)
+        *orphan =
+            (struct gcs_stack){ .range = stack->range, .grows = stack->grows, .tid = stack->tid };
+    if (!orphan || !ranges_add(&orphans, &orphan->range))
+        FATAL("the child of a fork has no memory to note the stack of thread %d", stack->tid);
 }

@@ -1,4 +1,7 @@
-/* Conservative roots: the stacks and registers of threads and fibers. */
+/* Conservative roots: the stacks and registers of threads and fibers, and orphaned memory.
+ *
+ * An orphan is a stack or a root whose thread is gone, but which the program may still use. Its
+ * memory can be reused or unmapped without notice, so it is only read, and through the kernel. */
 #pragma once
 
 #include "libgc/roots/thread.h"
@@ -12,3 +15,7 @@ typedef void stack_visitor(uintptr_t object, const struct gcs_stack *stack, void
  * could be such a store's slot is added to `store_targets`, unless that is NULL. */
 size_t stacks_visit(enum generation oldest, stack_visitor *visit, void *context,
                     struct words *store_targets);
+
+/* Both with the heap lock. An orphan is forgotten when its memory serves a new thread. */
+void stacks_add_orphan(const struct gcs_stack *stack);
+void stacks_remove_orphans_within(const struct range *memory);

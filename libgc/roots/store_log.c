@@ -3,6 +3,8 @@
 #include <pthread.h>
 
 #include "libgc/heap/cards.h"
+#include "libgc/heap/config.h"
+#include "libgc/os/working_memory.h"
 
 enum { LOG_ENTRIES = 32 * 1024, PREFETCH_DISTANCE = 16, PLAIN_UNMARKED = 256 * 1024 };
 
@@ -57,6 +59,7 @@ static void pass_to_marker(struct store_log *log)
 
 void store_log_empty(struct store_log *log, enum generation oldest, struct words *slots)
 {
+    ASSERT(log->next >= log->start && (!log->start || log->next <= log->end + 1));
     if (heap.marking)
         pass_to_marker(log);
     for (const uintptr_t *entry = log->start; entry < log->next; entry++) {
@@ -75,8 +78,9 @@ void store_log_empty(struct store_log *log, enum generation oldest, struct words
 void store_log_make_room(struct store_log *log)
 {
     if (!log->start) {
-        log->next = log->start = os_map_or_die(LOG_ENTRIES * sizeof(uintptr_t));
+        log->next = log->start = working_memory_map(LOG_ENTRIES * sizeof(uintptr_t));
         log->end = log->start + LOG_ENTRIES - 1;
+        log->quick_end = config.verify ? NULL : log->end;
     }
     store_log_empty(log, GEN0, NULL);
 }

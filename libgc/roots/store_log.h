@@ -16,7 +16,8 @@ enum log_tag {
 
 struct store_log {
     uintptr_t *next, *start;
-    uintptr_t *end; /* one entry short of the memory's */
+    uintptr_t *end;       /* one entry short of the memory's */
+    uintptr_t *quick_end; /* the same, but NULL if the verifier has to see every store */
 };
 
 /* By its owner in a critical section, or by a pause. Slots go to the card table, but if `slots` is

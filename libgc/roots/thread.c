@@ -2,12 +2,9 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
-#include <unistd.h>
 
-#include "libgc/heap/config.h"
-#include "libgc/observe/trace.h"
 #include "libgc/os/cpu.h"
+#include "libgc/os/pages.h"
 
 enum { LOCK_SPINS = 40 };
 
@@ -18,8 +15,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     int cancel_state, saved_errno;
 } holder;
-static pthread_key_t exit_key;
-static void (*on_stack_gone)(const struct range *stack);
 
 __attribute__((weak, visibility("default"))) void *__asan_get_current_fake_stack(void);
 
@@ -27,6 +22,12 @@ struct closure {
     void (*call)(void *);
     void *argument;
 };
+
+void stack_follow_growth(struct gcs_stack *stack)
+{
+    if (stack->grows)
+        stack->range.low = pages_extend_down(stack->range.low);
+}
 
 /* Its frame lies below the one that holds the registers. */
 static NOINLINE READS_ANY_MEMORY void call_from_new_frame(void (*call)(void *), void *argument)
@@ -85,6 +86,7 @@ static void run_safely(void *data)
 {
     const struct closure *closure = data;
 
+    ASSERT(!thread_self.critical);
     become_safe();
     pthread_cleanup_push(become_running, NULL);
     if (closure->call)
@@ -125,13 +127,20 @@ static bool try_lock_briefly(void)
 
 void heap_lock_plainly(void)
 {
+    if (UNLIKELY(thread_self.uses_lock))
+        FATAL("the collector was called from inside itself: by a signal handler, after a jump out "
+              "of one, or by a fork handler that was registered before the library was loaded");
+    ASSERT(!thread_self.critical);
+    thread_self.uses_lock = true;
     if (!try_lock_briefly())
         thread_safely(wait_for_lock, NULL);
 }
 
 void heap_unlock_plainly(void)
 {
+    ASSERT(thread_self.uses_lock);
     pthread_mutex_unlock(&lock);
+    thread_self.uses_lock = false;
 }
 
 void heap_lock(void)
@@ -148,118 +157,6 @@ void heap_unlock(void)
     heap_unlock_plainly();
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
-}
-
-static void remove_thread(struct thread *thread)
-{
-    context_free(&thread->context);
-    store_log_free(&thread->log);
-    *(thread->previous ? &thread->previous->next : &threads.first) = thread->next;
-    if (thread->next)
-        thread->next->previous = thread->previous;
-    threads.count--;
-}
-
-static void detach(bool is_exiting)
-{
-    heap_lock();
-    if (is_exiting)
-        on_stack_gone(&thread_self.stack.range);
-    remove_thread(&thread_self);
-    thread_self.attachments = 0;
-    size_t count = threads.count;
-    heap_unlock();
-    pthread_setspecific(exit_key, NULL);
-    TRACE(ThreadDetach, count, thread_self.context.allocated_bytes);
-}
-
-static void detach_at_exit(void *unused)
-{
-    (void)unused;
-    detach(true);
-}
-
-bool threads_init(void (*stack_gone)(const struct range *stack))
-{
-    on_stack_gone = stack_gone;
-    return pthread_key_create(&exit_key, detach_at_exit) == 0;
-}
-
-void threads_keep_only_self(void)
-{
-    FOR_EACH_THREAD (thread) {
-        if (thread != &thread_self) {
-            on_stack_gone(&thread->stack.range);
-            remove_thread(thread);
-        }
-    }
-    thread_self.stack.tid = gettid();
-}
-
-static bool find_own_stack(struct range *range)
-{
-    pthread_attr_t attributes;
-    void *low;
-    size_t bytes;
-
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return false;
-    pthread_attr_getstack(&attributes, &low, &bytes);
-    pthread_attr_destroy(&attributes);
-    *range = (struct range){ .low = (uintptr_t)low, .high = (uintptr_t)low + bytes };
-    return true;
-}
-
-int gcs_thread_attach(void)
-{
-    struct thread *self = &thread_self;
-    sigset_t suspend;
-
-    if (self->attachments) {
-        self->attachments++;
-        return 0;
-    }
-    if (!heap.base) {
-        os_complain("gcs_thread_attach was called before gcs_init");
-        return -1;
-    }
-    /* A foreign thread may attach for each callback, and these take system calls to find. */
-    struct gcs_stack known = { .range = self->stack.range,
-                               .tid = self->stack.tid ? self->stack.tid : gettid() };
-    *self = (struct thread){ .stack = known };
-
-    if ((!known.range.high && !find_own_stack(&self->stack.range)) ||
-        pthread_setspecific(exit_key, self) != 0) {
-        os_complain("cannot find the thread's stack; is /proc mounted?");
-        return -1;
-    }
-    if (!context_init(&self->context)) {
-        pthread_setspecific(exit_key, NULL);
-        os_complain("cannot attach a thread: out of memory");
-        return -1;
-    }
-    sigemptyset(&suspend);
-    sigaddset(&suspend, config.suspend_signal);
-    pthread_sigmask(SIG_UNBLOCK, &suspend, NULL);
-
-    heap_lock();
-    self->attachments = 1;
-    self->next = threads.first;
-    if (self->next)
-        self->next->previous = self;
-    threads.first = self;
-    size_t count = ++threads.count;
-    heap_unlock();
-    TRACE(ThreadAttach, count);
-    return 0;
-}
-
-void gcs_thread_detach(void)
-{
-    if (thread_self.attachments == 1)
-        detach(false);
-    else if (thread_self.attachments > 1)
-        thread_self.attachments--;
 }
 
 struct blocking_call {

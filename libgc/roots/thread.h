@@ -1,7 +1,8 @@
-/* Attached threads, and the heap lock.
+/* The states of attached threads, and the heap lock.
  *
  * Whoever stops the world holds the heap lock throughout, so its holder is never stopped. Any other
- * thread can be, anywhere outside a critical section. */
+ * thread can be, anywhere outside a critical section. A thread is "safe" while it has published its
+ * stack and keeps off the heap, so that a pause need not signal it. */
 #pragma once
 
 #include <stdatomic.h>
@@ -19,8 +20,12 @@ struct gcs_stack {
     uintptr_t busy_sp; /* during a scan: where a thread is on it, else 0 */
     void *fake_stack;  /* AddressSanitizer's, for the frames above either */
     bool interrupted;  /* during a scan: by a signal, so perhaps in the middle of a store */
+    bool grows;        /* the first thread's: `range` is only what has been seen to be mapped */
     pid_t tid;         /* 0 for a fiber */
 };
+
+/* With the heap lock. Extends the range of a stack that grows to all that is mapped now. */
+void stack_follow_growth(struct gcs_stack *stack);
 
 /* The stopping thread makes the moves marked (s); the thread itself makes the others.
  *
@@ -28,7 +33,8 @@ struct gcs_stack {
 enum thread_state { THREAD_RUNNING, THREAD_ASKED, THREAD_SAFE, THREAD_HELD };
 
 struct thread {
-    volatile bool critical; /* not to be stopped: it will check when it leaves */
+    volatile bool critical;  /* not to be stopped: it will check when it leaves */
+    volatile bool uses_lock; /* it holds the heap lock, or waits for it */
     _Atomic uint32_t state;
     struct store_log log;
     struct context context;
@@ -40,7 +46,6 @@ struct thread {
     uintptr_t sp;
     void *fake_stack;
     const ucontext_t *interrupted; /* if a signal stopped it */
-    uintptr_t signal_stack_top;    /* if it was on its alternate signal stack */
 
     _Atomic bool declined; /* the signal came in the middle of an allocation: send another */
     struct gcs_stack stack;
@@ -66,12 +71,12 @@ static inline bool thread_change_state(struct thread *thread, uint32_t from, uin
     return atomic_compare_exchange_strong(&thread->state, &from, to);
 }
 
-/* `stack_gone` is called with the heap lock when an attached thread vanishes, and with it its stack
- * and thread-locals. Returns false if threads cannot be told of their exit. */
-bool threads_init(void (*stack_gone)(const struct range *stack));
-
-/* In the child of a fork, with the heap lock: the other threads are gone. */
-void threads_keep_only_self(void);
+/* For calls that a signal handler may make, such as exit and fork: whether the handler has
+ * interrupted the library, whose locks it therefore cannot take. */
+static inline bool thread_is_inside_library(void)
+{
+    return thread_self.uses_lock || thread_self.critical;
+}
 
 /* Calls `call` with the caller's registers and stack pointer published for scanning. */
 void thread_publish_stack(void (*call)(void *), void *argument);
@@ -115,6 +120,7 @@ static inline struct thread *thread_attached(const char *action)
 /* A critical section is short, and does not take the heap lock. */
 static inline void critical_enter(struct thread *self)
 {
+    ASSERT(!self->critical);
     self->critical = true;
     atomic_signal_fence(memory_order_seq_cst);
 }

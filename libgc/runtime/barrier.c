@@ -1,7 +1,9 @@
 /* Stores into objects outside gen0. Each is one critical section, so that no pause comes between a
  * store and its log entry. The entry comes first, for the sake of a fork on another thread. */
 #include "libgc/heap/cards.h"
+#include "libgc/heap/config.h"
 #include "libgc/heap/hot_cards.h"
+#include "libgc/heap/stored_slots.h"
 #include "libgc/roots/thread.h"
 
 /* Between chances to stop. */
@@ -13,6 +15,7 @@ static ALWAYS_INLINE void log_store(struct store_log *log, const uintptr_t *slot
 {
     uintptr_t *next = log->next;
 
+    ASSERT(store_log_has_room(log) && thread_self.critical);
     if (heap.marking) {
         uintptr_t overwritten = __atomic_load_n(slot, __ATOMIC_RELAXED);
         *next = overwritten + LOG_NEEDS_MARKING;
@@ -63,24 +66,45 @@ static struct thread *prepare_log(void)
     return self;
 }
 
-static NOINLINE void store_unprepared(uintptr_t slot, uintptr_t value)
+static void note_for_verifier(uintptr_t slot, uintptr_t value, const char *source)
 {
-    store_logged(prepare_log(), slot, value);
+    if (UNLIKELY(config.verify) && heap_covers(slot) && heap_holds(value))
+        stored_slots_add(slot, source);
+}
+
+/* Under GCS_VERIFY every store comes here, also those that inline code would have made plainly. */
+static NOINLINE void store_unprepared(uintptr_t slot, uintptr_t value, const char *source)
+{
+    struct thread *self = prepare_log();
+
+    critical_enter(self);
+    note_for_verifier(slot, value, source);
+    bool is_plain = !heap.barrier_calls[line_of(slot)];
+    if (is_plain)
+        __atomic_store_n((uintptr_t *)slot, value, __ATOMIC_RELAXED);
+    critical_leave(self);
+    if (!is_plain)
+        store_logged(self, slot, value);
 }
 
 /* Every call that it makes is its last step, so it needs next to no frame. A thread that is not
  * attached has no log. */
-void gcs_store_v1(uintptr_t slot, uintptr_t value)
+void gcs_store_from_v1(uintptr_t slot, uintptr_t value, const char *source)
 {
     struct thread *self = &thread_self;
 
     if (UNLIKELY(!heap_covers(slot)))
         *(uintptr_t *)slot = value;
-    else if (UNLIKELY(!store_log_has_room(&self->log) ||
+    else if (UNLIKELY(self->log.next >= self->log.quick_end ||
                       atomic_load_explicit(&self->state, memory_order_relaxed) >= THREAD_SAFE))
-        store_unprepared(slot, value);
+        store_unprepared(slot, value, source);
     else
         store_logged(self, slot, value);
+}
+
+void gcs_store_v1(uintptr_t slot, uintptr_t value)
+{
+    gcs_store_from_v1(slot, value, NULL);
 }
 
 int gcs_compare_and_swap(void *slot_address, void *expected, void *desired)
@@ -92,6 +116,7 @@ int gcs_compare_and_swap(void *slot_address, void *expected, void *desired)
         log_store(&self->log, slot_address, (uintptr_t)desired);
         store_log_keep_for_marker(&self->log, (uintptr_t)expected);
     }
+    note_for_verifier((uintptr_t)slot_address, (uintptr_t)desired, NULL);
     bool swapped = __atomic_compare_exchange_n((void **)slot_address, &expected, desired, false,
                                                __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     critical_leave(self);
@@ -133,6 +158,12 @@ static NOINLINE void log_copy(struct thread *self, uintptr_t to, const gcs_type 
         (watched ? cards_mark_whole : hot_cards_add)(line);
 }
 
+static void note_copied(uintptr_t *slot, void *unused)
+{
+    (void)unused;
+    note_for_verifier((uintptr_t)slot, *slot, NULL);
+}
+
 static ALWAYS_INLINE void copy_step(struct thread *self, uintptr_t to, uintptr_t from,
                                     const gcs_type *element, size_t count)
 {
@@ -140,6 +171,8 @@ static ALWAYS_INLINE void copy_step(struct thread *self, uintptr_t to, uintptr_t
     if (heap_covers(to) && state_at(to) != LINE_GEN0 && count > 0)
         log_copy(self, to, element, count);
     copy_words(to, from, count * element->layout.size);
+    if (UNLIKELY(config.verify))
+        visit_elements(to, element, count, note_copied, NULL);
     critical_leave(self);
 }
 

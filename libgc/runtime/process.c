@@ -1,20 +1,19 @@
-/* The collector's part in the life of the process: start-up, fork and exit. */
-#include <pthread.h>
+/* The collector's start, and its part in the process's exit. */
 #include <stdlib.h>
 
-#include "libgc/collect/background.h"
 #include "libgc/collect/collect.h"
-#include "libgc/collect/finalization.h"
 #include "libgc/collect/lifetimes.h"
 #include "libgc/collect/policy.h"
-#include "libgc/collect/workers.h"
 #include "libgc/heap/config.h"
-#include "libgc/heap/prefault.h"
 #include "libgc/heap/quarantine.h"
 #include "libgc/heap/segment.h"
+#include "libgc/heap/stored_slots.h"
 #include "libgc/observe/trace.h"
+#include "libgc/os/working_memory.h"
+#include "libgc/roots/attach.h"
 #include "libgc/roots/pause.h"
-#include "libgc/roots/roots.h"
+#include "libgc/runtime/fork.h"
+#include "libgc/runtime/last_thread.h"
 #include "libgc/runtime/snapshot.h"
 
 static void on_session_changed(bool joined)
@@ -31,46 +30,10 @@ static void on_session_changed(bool joined)
     heap_unlock();
 }
 
-/* Other threads run on during a fork. What they leave half done is mended in the child. */
-static void before_fork(void)
-{
-    types_lock();
-    heap_lock();
-    background_hold();
-    store_logs_lock();
-    lifetimes_lock();
-    trace_before_fork();
-}
-
-static void unlock_after_fork(bool in_child)
-{
-    lifetimes_unlock();
-    store_logs_unlock();
-    background_release(in_child);
-    if (in_child) {
-        threads_keep_only_self();
-        workers_forget();
-        prefault_forget_thread();
-        finalization_forget_thread();
-    }
-    heap_unlock();
-    types_unlock();
-}
-
-static void after_fork_in_parent(void)
-{
-    trace_after_fork_in_parent();
-    unlock_after_fork(false);
-}
-
-static void after_fork_in_child(void)
-{
-    unlock_after_fork(true);
-    trace_after_fork_in_child();
-}
-
 static void at_exit(void)
 {
+    if (thread_is_inside_library())
+        return;
     if (TRACING(RuntimeExit)) {
         heap_lock();
         TRACE(RuntimeExit, allocated_bytes_so_far(), heap.committed_bytes);
@@ -83,25 +46,27 @@ static bool start(const gcs_config *settings)
 {
     static const struct trace_host host = { on_session_changed, snapshot_take };
 
-    if (!config_load(settings) || !pause_init() || !heap_init())
+    if (!config_load(settings) || !pause_init(fork_on_timer) || !heap_init())
         return false;
-    if (!threads_init(roots_remove_within) ||
-        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) || atexit(at_exit))
-        FATAL("cannot register the collector's thread, fork and exit handlers");
+    if (!attach_init() || atexit(at_exit) != 0)
+        FATAL("cannot register the collector's thread and exit handlers");
+    working_memory_set_aside(clamp(heap.bytes / 16, 4 * MB, 32 * MB));
     types_init();
     policy_init();
     if (config.stress)
         quarantine_init();
+    if (config.verify)
+        stored_slots_init();
+    last_thread_watch_after_self();
     trace_start(&host);
     return true;
 }
 
 int gcs_init(const gcs_config *settings)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-    pthread_mutex_lock(&lock);
+    DEFER_CANCELLATION();
+    pthread_mutex_lock(&start_lock);
     bool started = heap.base || start(settings);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&start_lock);
     return started ? gcs_thread_attach() : -1;
 }

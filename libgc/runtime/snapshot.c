@@ -36,6 +36,10 @@ static bool has_room_for_clone(void)
 /* Its copies of the program's pipes and sockets would keep them open. */
 static void run_clone(const struct job *job)
 {
+    sigset_t all;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, NULL);
     if (job->fd > 0)
         close_range(0, job->fd - 1, 0);
     close_range(job->fd + 1, ~0u, 0);
@@ -49,7 +53,6 @@ static void capture(void *data)
 {
     struct job *job = data;
     struct timespec now;
-    sigset_t all, before;
 
     clock_gettime(CLOCK_REALTIME, &now);
     job->header.unix_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
@@ -57,8 +60,6 @@ static void capture(void *data)
     job->header.heap_base = heap.base;
     job->header.collections = collection_totals.started;
 
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     long clone = job->may_clone ? syscall(SYS_clone, 0, NULL, NULL, NULL, NULL) : -1;
     if (clone == 0)
         run_clone(job);
@@ -66,7 +67,6 @@ static void capture(void *data)
         job->clone = (pid_t)clone;
     else
         job->error = snapshot_write(job->fd, job->header);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void wait_for_clone(void *data)
@@ -113,6 +113,7 @@ int gcs_snapshot(const char *path)
 {
     if (!heap.base)
         FATAL("gcs_snapshot was called before gcs_init");
+    DEFER_CANCELLATION();
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return -1;

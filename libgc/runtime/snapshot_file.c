@@ -10,6 +10,7 @@
 #include "libgc/collect/phases.h"
 #include "libgc/collect/weak.h"
 #include "libgc/heap/walk.h"
+#include "libgc/os/working_memory.h"
 #include "libgc/roots/roots.h"
 #include "libgc/roots/stacks.h"
 
@@ -271,7 +272,7 @@ int snapshot_write(int fd, struct snapshot_header header)
 
     if (!marks_map(&marks))
         return ENOMEM;
-    out.next = out.buffer = os_map_or_die(BUFFER_BYTES);
+    out.next = out.buffer = working_memory_map(BUFFER_BYTES);
     if (getrandom(&out.hash_key, sizeof out.hash_key, GRND_NONBLOCK) != sizeof out.hash_key)
         out.hash_key = 0;
     mark_reachable(&out.trace, marks);

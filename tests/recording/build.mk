@@ -2,7 +2,7 @@
 
 RECORDING := $(BUILD)/tests/recording
 TRACE_OBJECTS := $(call objects_of,$(wildcard \
-    $(addprefix libgc/observe/,trace.c ring*.c control*.c stack*.c)) libgc/os/elf_file.c)
+    $(addprefix libgc/observe/,trace.c ring*.c control*.c stack*.c) libgc/os/*.c))
 
 $(RECORDING)/emitter: $(RECORDING)/emitter.o $(TRACE_OBJECTS)
 	$(LINK) $^ $(LIBGC_LIBS) -o $@

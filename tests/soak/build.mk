@@ -5,7 +5,7 @@ SOAK := $(BUILD)/tests/soak/soak
 SOAK_TARGETS := $(addprefix soak-,workstation workstation-background server server-background)
 
 $(SOAK): $(call objects_of,tests/soak/soak.c tests/libgc/isolate.c $(wildcard tests/libgc/model/*.c)) \
-         $(LIBGC_STATIC)
+         $(LIBGC_CHECKED_OBJECTS)
 	$(LINK) $^ $(LIBGC_LIBS) -lcmocka -o $@
 
 .PHONY: soak $(SOAK_TARGETS)

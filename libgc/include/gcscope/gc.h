@@ -13,9 +13,9 @@
  *  - Give a new thread, or any foreign code, a handle and not the object: pthread_create keeps its
  *    argument where the collector does not look.
  *  - A thread calls gcs_thread_attach before it touches the heap.
- *  - An optimiser may keep only `a - lo` through a loop over a[i - lo]. For gcc this header turns
- *    that off. With other compilers, and around code built without this header, call
- *    gcs_keep_alive(a) after such a loop.
+ *  - Compile with the flags from `pkg-config --cflags gcscope`. Without them an optimiser may keep
+ *    only `a - lo` through a loop over a[i - lo]. After a call into code that was built without
+ *    them, call gcs_keep_alive on the objects that were passed.
  *
  * A call that breaks a rule in a way that the library can see prints the cause and aborts. */
 #ifndef GCSCOPE_GC_H
@@ -24,8 +24,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(GCS_KEEP_IVOPTS)
+/* For a build without pkg-config's flags. The pragma is as safe as they are, but gcc will not
+ * inline between the code before it and the code after it. */
+#if defined(__OPTIMIZE__) && !defined(GCS_LOOPS_ARE_SAFE) && !defined(GCS_KEEP_IVOPTS)
+#ifdef __clang__
+#warning "clang can hide an array from the collector: use `pkg-config --cflags gcscope`"
+#else
 #pragma GCC optimize("no-ivopts")
+#endif
 #endif
 
 #ifdef __cplusplus
@@ -137,7 +143,7 @@ static inline void gcs_keep_alive(const void *object);
 
 /* `lvalue = value`, with the write barrier. Evaluates `value` first. Harmless on a slot outside
  * the heap. */
-#define GCS_STORE(lvalue, value) GCS_STORE_(lvalue, value)
+#define GCS_STORE(lvalue, value) GCS_STORE_(lvalue, value, GCS_SOURCE_(#lvalue, __LINE__))
 
 /* memmove for `count` elements that hold references. */
 void gcs_copy(void *to, const void *from, const gcs_type *element, size_t count);
@@ -185,7 +191,8 @@ void gcs_wait_for_finalizers(void);          /* returns once those now queued ha
 
 /* ---- Threads and fibers ---- */
 
-/* Returns 0, or -1. Calls nest. A thread that exits is detached for it. */
+/* Returns 0, or -1. Calls nest. A thread that exits is detached for it, after its cleanup handlers
+ * and destructors have run. */
 int gcs_thread_attach(void);
 void gcs_thread_detach(void);
 
@@ -196,16 +203,20 @@ void *gcs_blocking(void *(*call)(void *), void *argument);
 
 typedef struct gcs_stack gcs_stack;
 
-/* Registers a fiber's stack, lowest address first. Returns NULL when out of memory. Every pause
- * scans the whole of a stack that has not started or has ended, so add it late, and remove it as
- * soon as the last thread has left it. */
+/* Registers a fiber's stack, lowest address first. Returns NULL when out of memory. It may serve
+ * one fiber after another. Every pause scans it, so remove it when it is no longer needed. */
 gcs_stack *gcs_add_stack(void *base, size_t size);
 void gcs_remove_stack(gcs_stack *stack);
 
 /* Calls swap(argument), which leaves the current stack (swapcontext, say) and returns when the
  * stack is resumed, which for a fiber's may be on another attached thread. Saves the registers
- * where the collector sees them, and limits the scan of the idle stack to the part in use. */
+ * where the collector sees them, and clears the stack's dead frames. */
 void gcs_switch_stack(void (*swap)(void *), void *argument);
+
+/* Promises that, in this process, a stack that will be resumed is only ever left through
+ * gcs_switch_stack. Pauses then scan just the part of an idle stack that is in use, and not every
+ * page that it has touched. That matters with thousands of fibers. */
+void gcs_trust_stack_switches(void);
 
 /* ---- Collection ---- */
 

@@ -54,6 +54,7 @@ void *gcs_refill_v1(uint64_t header, uintptr_t footprint);
 void *gcs_new_array_v1(const gcs_type *element, size_t length);
 void *gcs_new_flexible_v1(const gcs_type *type, size_t tail_length);
 void gcs_store_v1(uintptr_t slot, uintptr_t value);
+void gcs_store_from_v1(uintptr_t slot, uintptr_t value, const char *source);
 
 #define GCS_UNLIKELY_(condition) __builtin_expect(!!(condition), 0)
 
@@ -184,19 +185,23 @@ static inline int gcs_needs_barrier_(const volatile void *slot)
 #define GCS_CONVERT_(lvalue, value) (value)
 #endif
 
+/* By which GCS_VERIFY names a store. */
+#define GCS_QUOTE_(text) #text
+#define GCS_SOURCE_(lvalue_text, line) lvalue_text " at " __FILE__ ":" GCS_QUOTE_(line)
+
 /* The asm makes the value and the slot's address exist, where a scan finds them, before the test.
  */
-#define GCS_STORE_(lvalue, value)                                         \
-    __extension__({                                                       \
-        __typeof__(lvalue) gcs_value_ = GCS_CONVERT_(lvalue, value);      \
-        __typeof__(lvalue) volatile *gcs_slot_ = &(lvalue);               \
-        (void)sizeof(char[sizeof gcs_value_ == sizeof(void *) ? 1 : -1]); \
-        __asm__ __volatile__("" : "+r"(gcs_value_), "+r"(gcs_slot_));     \
-        if (GCS_UNLIKELY_(gcs_needs_barrier_(gcs_slot_)))                 \
-            gcs_store_v1((uintptr_t)gcs_slot_, (uintptr_t)gcs_value_);    \
-        else                                                              \
-            *gcs_slot_ = gcs_value_;                                      \
-        (void)0;                                                          \
+#define GCS_STORE_(lvalue, value, source)                                           \
+    __extension__({                                                                 \
+        __typeof__(lvalue) gcs_value_ = GCS_CONVERT_(lvalue, value);                \
+        __typeof__(lvalue) volatile *gcs_slot_ = &(lvalue);                         \
+        (void)sizeof(char[sizeof gcs_value_ == sizeof(void *) ? 1 : -1]);           \
+        __asm__ __volatile__("" : "+r"(gcs_value_), "+r"(gcs_slot_));               \
+        if (GCS_UNLIKELY_(gcs_needs_barrier_(gcs_slot_)))                           \
+            gcs_store_from_v1((uintptr_t)gcs_slot_, (uintptr_t)gcs_value_, source); \
+        else                                                                        \
+            *gcs_slot_ = gcs_value_;                                                \
+        (void)0;                                                                    \
     })
 
 #endif

@@ -25,7 +25,7 @@ endef
 
 LINK_SHARED_LIBGC := -L$(BUILD) -Wl,-rpath,$(abspath $(BUILD)) -lgcscope
 
-$(eval $(call bench_side,gcscope,,,$(LIBGC_SHARED),$$(LINK_SHARED_LIBGC)))
+$(eval $(call bench_side,gcscope,$(PROGRAM_CFLAGS),,$(LIBGC_SHARED),$$(LINK_SHARED_LIBGC)))
 $(eval $(call bench_side,boehm,-I$(BOEHM_SHIM),$(BOEHM_SHIM)/shim.c,,-lgc))
 $(eval $(call bench_side,boehm-lists,-I$(BOEHM_SHIM) -DGCS_BOEHM_FREE_LISTS,$(BOEHM_SHIM)/shim.c,,-lgc))
 

@@ -27,9 +27,6 @@ __attribute__((noinline)) static void fill(long first, long end)
         allocate_a_little();
         array[i - first] = i;
     }
-#ifdef __clang__
-    gcs_keep_alive(array);
-#endif
 }
 
 static void a_loop_with_an_offset_index_keeps_its_array(void)

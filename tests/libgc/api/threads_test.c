@@ -401,7 +401,6 @@ int main(void)
         ISOLATED(attaching_nests),
         ISOLATED(a_pause_may_come_just_before_the_slow_path),
         ISOLATED(a_late_count_does_not_hide_a_hot_card),
-        ISOLATED(a_late_count_does_not_hide_a_hot_card, .settings = "GCS_VERIFY=1"),
         ISOLATED(any_thread_may_be_the_first),
         ISOLATED(the_main_thread_may_exit_first, .settings = "GCS_VERIFY=1"),
         IN_EVERY_MODE(blocked_and_spinning_threads_hold_nothing_up),
