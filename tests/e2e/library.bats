@@ -8,9 +8,10 @@ setup_file() {
     export PKG_CONFIG_PATH="$PREFIX/lib/pkgconfig"
 }
 
-# build_app COMPILER FLAG...: a sanitized library needs a sanitized program, and gcc's runtime.
+# build_app COMPILER FLAG...: builds $PROGRAM, or else portable.c. A sanitized library needs a
+# sanitized program, and gcc's runtime.
 build_app() {
-    cp "$BATS_TEST_DIRNAME/programs/portable.c" app.c
+    cp "$BATS_TEST_DIRNAME/programs/${PROGRAM:-portable}.c" app.c
     # shellcheck disable=SC2046,SC2086 # lists of flags
     {
         "$@" -Wall -Wextra -Wshadow -Wconversion -pedantic -Werror -c app.c \
@@ -44,6 +45,57 @@ app_works() {
     app_works
     build_app clang++ -x c++ -std=c++20 -O0 -fno-exceptions
     app_works
+}
+
+@test "no loop hides its array from the collector, under gcc or clang" {
+    for compiler in gcc clang; do
+        for level in -O1 -O2 -O3 -Os; do
+            PROGRAM=offset_loops build_app $compiler $level
+            GCS_GEN0_SIZE=256K ./app
+        done
+    done
+}
+
+@test "without pkg-config's flags, gcc's loops are safe too and clang says that its own are not" {
+    loops="$BATS_TEST_DIRNAME/programs/offset_loops.c"
+    gcc -O2 -Werror -I"$PREFIX/include" -c "$loops"
+    # shellcheck disable=SC2046,SC2086 # lists of flags
+    gcc ${SANITIZER_FLAGS:-} offset_loops.o $(pkg-config --libs gcscope) -o app
+    GCS_GEN0_SIZE=256K ./app
+    run -0 clang -O2 -I"$PREFIX/include" -c "$loops"
+    [[ $output == *"clang can hide an array"*"pkg-config --cflags gcscope"* ]]
+}
+
+@test "the header does not change how other code is compiled" {
+    echo '#include <algorithm>
+        #ifdef WITH_HEADER
+        #include <gcscope/gc.h>
+        #endif
+        void sort(int *a, int *z) { std::sort(a, z, [](int x, int y) { return x < y; }); }' >sort.cc
+    for side in WITH_HEADER WITHOUT; do
+        # shellcheck disable=SC2046 # a list of flags
+        g++ -O2 -D$side $(pkg-config --cflags gcscope) -c sort.cc
+        objdump -d sort.o >$side
+    done
+    cmp WITH_HEADER WITHOUT
+}
+
+@test "roots in malloc's memory outlast the first thread when its stack has no limit" {
+    PROGRAM=many_roots build_app gcc -O2
+    for how in exit fork; do
+        [ "$(ulimit -s unlimited && ./app $how)" = "2000 intact" ]
+    done
+}
+
+@test "a host with an earlier fork handler can fork, and can unload a plug-in that has a finalizer" {
+    # shellcheck disable=SC2046,SC2086 # lists of flags
+    {
+        cc -O2 -shared -fPIC "$BATS_TEST_DIRNAME/programs/plugin_guest.c" \
+            $(pkg-config --cflags --libs gcscope) -o plugin.so
+        cc ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/programs/plugin_host.c" -o app
+    }
+    run -0 timeout 60 ./app
+    [ "$output" = $'20 children\nfinalized' ]
 }
 
 @test "a store into something that is no reference does not compile" {

@@ -1,6 +1,6 @@
 /* Short runs of the model-based test; `make soak` does long ones. */
 #include "tests/libgc/isolate.h"
-#include "tests/libgc/model/model.h"
+#include "tests/libgc/model/detours.h"
 
 #include <gcscope/gc.h>
 #include <signal.h>
@@ -24,6 +24,7 @@ static const struct model_counts *run_and_check_coverage(void)
     assert_true(counts->finalized > 10);
     assert_true(counts->resurrected > 0);
     assert_true(counts->weak_cleared > 0);
+    assert_true(counts->detours >= DETOUR_KINDS);
 
     gcs_stats stats;
     gcs_get_stats(&stats, sizeof stats);

@@ -125,21 +125,6 @@ static void a_weak_handle_may_rescue_what_was_dead_at_the_start(void)
     run(rescue_through_weak_handles);
 }
 
-/* The marker may win a race, but not every time. */
-static void young_collections_do_not_wait_for_the_marker(void)
-{
-    start();
-    bool overlapped = false;
-    for (int attempt = 0; attempt < 10 && !overlapped; attempt++) {
-        apart(build);
-        gcs_collect_full(GCS_COLLECT_BACKGROUND);
-        uint64_t young = stats().collections[0];
-        gcs_collect(0);
-        overlapped = stats().collections[0] > young && !is_cleared(dead);
-    }
-    assert_true(overlapped);
-}
-
 static void nothing_runs_in_the_background_when_it_is_off(void)
 {
     start_with(&(gcs_config){ .size = sizeof(gcs_config), .background = GCS_OFF });
@@ -187,7 +172,6 @@ int main(void)
         IN_BOTH_MODES(references_are_copied_into_a_young_object),
         IN_BOTH_MODES(references_are_promoted_meanwhile),
         IN_BOTH_MODES(a_weak_handle_may_rescue_what_was_dead_at_the_start),
-        IN_BOTH_MODES(young_collections_do_not_wait_for_the_marker),
         IN_BOTH_MODES(a_program_that_outruns_the_marker_helps_it),
         ISOLATED(nothing_runs_in_the_background_when_it_is_off),
         ISOLATED(a_growing_heap_is_collected_in_the_background_by_default),

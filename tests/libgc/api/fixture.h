@@ -111,6 +111,14 @@ static inline void collect_every_way(void)
     churn(256 * KB);
 }
 
+static inline void use_a_list_across_collections(void)
+{
+    struct node *list = new_list(100);
+    gcs_collect(1);
+    churn(256 * KB);
+    assert_list(list, 100);
+}
+
 static inline gcs_stats stats(void)
 {
     gcs_stats now;

@@ -38,6 +38,53 @@ static void an_interior_pointer_in_a_field_is_named(void)
     gcs_collect(0);
 }
 
+struct box {
+    struct box *listed, *forgotten;
+};
+
+static const gcs_type *define_box(void)
+{
+    static const gcs_field listed = GCS_FIELD(struct box, listed);
+    return gcs_define_type("box", sizeof(struct box), &listed, 1);
+}
+
+static void an_unlisted_field_is_named(void)
+{
+    start();
+    const gcs_type *type = define_box();
+    struct box *box = gcs_new(type);
+    GCS_STORE(box->forgotten, gcs_new(type));
+    gcs_collect(0);
+}
+
+static void an_unlisted_field_of_an_old_element_is_named(void)
+{
+    start();
+    struct box *boxes = gcs_new_array(define_box(), 10000);
+    gcs_compare_and_swap(&boxes[7777].forgotten, NULL, boxes);
+    gcs_collect(0);
+}
+
+static void references_copied_among_bytes_are_named(void)
+{
+    start();
+    roots[0] = new_node(0, NULL);
+    gcs_copy_refs(gcs_new_bytes(64), roots, 1);
+    gcs_collect(0);
+}
+
+/* A word that is not listed may hold anything that is not stored as a reference. */
+static void plain_data_in_an_unlisted_field_is_no_mistake(void)
+{
+    static struct box foreign;
+    start();
+    struct box *boxes = roots[0] = gcs_new_array(define_box(), 3);
+    GCS_STORE(boxes[0].forgotten, &foreign);
+    GCS_STORE(boxes[1].forgotten, NULL);
+    boxes[2].forgotten = boxes;
+    collect_every_way();
+}
+
 static struct node *volatile forgotten_global;
 
 static void use_an_unregistered_global(void)
@@ -217,6 +264,12 @@ int main(void)
         ABORTS(a_missing_barrier_names_the_field, "GCS_VERIFY=1", "node.right", "GCS_STORE"),
         ABORTS(a_plain_memcpy_names_the_array, "GCS_VERIFY=1", "node[]", "left"),
         ABORTS(an_interior_pointer_in_a_field_is_named, "GCS_VERIFY=1", "node.right"),
+        ABORTS(an_unlisted_field_is_named, "GCS_VERIFY=1",
+               "box->forgotten at tests/libgc/api/mistakes_test.c:", "offset 8 of type 'box'"),
+        ABORTS(an_unlisted_field_of_an_old_element_is_named, "GCS_VERIFY=1",
+               "offset 8 of type 'box'"),
+        ABORTS(references_copied_among_bytes_are_named, "GCS_VERIFY=1", "bytes of a byte[]"),
+        ISOLATED(plain_data_in_an_unlisted_field_is_no_mistake, .settings = "GCS_VERIFY=1"),
         ABORTS(an_unregistered_global_is_named, "GCS_VERIFY=1", "forgotten_global", "gcs_add_root"),
         ISOLATED(a_stale_pointer_faults_at_once_under_stress, .settings = "GCS_STRESS=1",
                  .signal = SIGSEGV),

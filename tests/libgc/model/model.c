@@ -1,6 +1,7 @@
 /* The epochs, and the exact comparison between them. Whatever touches an object runs on a thread
  * that then exits, so that no stale stack word keeps garbage alive. */
 #include "tests/libgc/model/anchors.h"
+#include "tests/libgc/model/detours.h"
 #include "tests/libgc/model/worker.h"
 
 #include <stdlib.h>
@@ -147,6 +148,7 @@ static void collect_all_garbage(void)
 
 const struct model_counts *model_run(const struct model_options *options)
 {
+    detours_start();
     if (options->threads > MOST_THREADS || gcs_init(NULL) != 0)
         abort();
     model_options = options;

@@ -26,7 +26,7 @@ struct model_options {
 
 /* What a run came across, for tests that it was worth running. */
 struct model_counts {
-    _Atomic uint64_t checked, moved, freed, finalized, resurrected, weak_cleared, refused;
+    _Atomic uint64_t checked, moved, freed, finalized, resurrected, weak_cleared, refused, detours;
 };
 
 /* Starts the collector, so it works once a process. */

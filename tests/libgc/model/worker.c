@@ -1,47 +1,17 @@
 #include "tests/libgc/model/worker.h"
 
 #include "tests/libgc/model/anchors.h"
+#include "tests/libgc/model/detours.h"
 
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { HAND_SIZE = 6, LARGE_WORDS = 85000 / sizeof(uintptr_t), BYTES_A_SHELF_SLOT = 1024 };
-
-/* The objects that a thread holds, each by an address anywhere from its start to just past its end.
- * They are on its stack, so nothing else keeps them alive or in place. */
-struct hand {
-    struct {
-        volatile uintptr_t address, offset;
-        struct shadow *shadow;
-    } held[HAND_SIZE];
-};
-
-static void hold(struct hand *hand, struct pair pair)
-{
-    if (!pair.shadow)
-        return;
-    MODEL_CHECK(!pair.shadow->seen_dead, pair.shadow, "taken for dead while reachable");
-    size_t size = pair.shadow->word_count * sizeof(uintptr_t), place = model_random(HAND_SIZE);
-    size_t offsets[] = { 0, size, model_random(size) }, offset = offsets[model_random(3)];
-    hand->held[place].address = (uintptr_t)pair.object + offset;
-    hand->held[place].offset = offset;
-    hand->held[place].shadow = pair.shadow;
-}
-
-static struct pair any_held(const struct hand *hand)
-{
-    size_t place = model_random(HAND_SIZE);
-    struct shadow *shadow = hand->held[place].shadow;
-    if (!shadow)
-        return (struct pair){ 0 };
-    MODEL_CHECK(!shadow->seen_dead, shadow, "taken for dead while on a stack");
-    return shadow_identify((void *)(hand->held[place].address - hand->held[place].offset), shadow);
-}
+enum { LARGE_WORDS = 85000 / sizeof(uintptr_t), BYTES_A_SHELF_SLOT = 1024 };
 
 static struct pair any_value(const struct hand *hand)
 {
-    struct pair held = any_held(hand);
+    struct pair held = hand_any(hand);
     return model_random(5) ? held : shadow_random_scalar(held.object);
 }
 
@@ -90,7 +60,7 @@ static void create(struct hand *hand)
     for (size_t word; model_random(2) && (word = any_word(made.shadow));)
         write_word(hand, made, word);
     pthread_mutex_unlock(&made.shadow->lock);
-    hold(hand, made);
+    hand_hold(hand, made);
 }
 
 static void store(struct hand *hand, struct pair holder)
@@ -104,7 +74,7 @@ static void load(struct hand *hand, struct pair holder)
 {
     size_t word = any_word(holder.shadow);
     if (word)
-        hold(hand, shadow_load(holder, word));
+        hand_hold(hand, shadow_load(holder, word));
 }
 
 /* Puts new nodes in front of `list`, some of them pointing to what is at hand. */
@@ -140,7 +110,7 @@ static void on_shelf(struct hand *hand, void (*act)(struct hand *hand, struct pa
 
 static void replace_list(struct hand *hand, struct pair holder)
 {
-    shadow_store(holder, any_word(holder.shadow), lengthen(hand, any_held(hand)));
+    shadow_store(holder, any_word(holder.shadow), lengthen(hand, hand_any(hand)));
 }
 
 static void put_on_shelf(struct hand *hand)
@@ -166,7 +136,7 @@ void model_stock_shelf(void)
         if (shadow_load(shelf, word).shadow)
             continue;
         create(&hand);
-        shadow_store(shelf, word, lengthen(&hand, any_held(&hand)));
+        shadow_store(shelf, word, lengthen(&hand, hand_any(&hand)));
     }
 }
 
@@ -189,7 +159,7 @@ static void copy(struct hand *hand, struct pair to)
     enum shape shape = to.shadow->shape;
     if (!shadow_element_type(shape) || to.shadow->length < 2)
         return;
-    struct pair from = any_held(hand);
+    struct pair from = hand_any(hand);
     bool other = from.shadow && from.shadow != to.shadow && from.shadow->shape == shape &&
                  from.shadow->length > 1 && pthread_mutex_trylock(&from.shadow->lock) == 0;
     if (!other)
@@ -211,9 +181,9 @@ static void copy(struct hand *hand, struct pair to)
 
 static void use_dependent(struct hand *hand, struct pair key)
 {
-    struct pair value = any_held(hand);
+    struct pair value = hand_any(hand);
     if (key.shadow->dependent || !value.shadow || key.shadow->shape == SHAPE_PHOENIX) {
-        hold(hand, shadow_load_attached(key));
+        hand_hold(hand, shadow_load_attached(key));
         return;
     }
     key.shadow->dependent = gcs_handle_new_dependent(key.object, value.object);
@@ -239,18 +209,18 @@ static void toggle_finalizer(struct hand *hand, struct pair pair)
 
 static void take_from_anchor(struct hand *hand)
 {
-    hold(hand, anchor_get(model_random(SHELF_ANCHOR), true));
+    hand_hold(hand, anchor_get(model_random(SHELF_ANCHOR), true));
 }
 
 static void put_in_anchor(struct hand *hand)
 {
-    (model_random(2) ? anchor_set : anchor_replace)(model_random(SHELF_ANCHOR), any_held(hand));
+    (model_random(2) ? anchor_set : anchor_replace)(model_random(SHELF_ANCHOR), hand_any(hand));
 }
 
 /* With no lock and no shadow, so that other threads stop this one inside the inline code. */
 static void make_garbage(struct hand *hand)
 {
-    struct pair tail = any_held(hand);
+    struct pair tail = hand_any(hand);
     void **list = (void **)tail.object;
     uintptr_t count = 0;
     for (uintptr_t goal = model_random(2000); count < goal; count++) {
@@ -308,6 +278,20 @@ static void exhaust_memory(struct hand *hand)
     model_counts.refused++;
 }
 
+static void take_steps(struct hand *hand, int count);
+
+static void take_a_few_steps(struct hand *hand)
+{
+    take_steps(hand, 1 + (int)model_random(30));
+    if (model_random(8) == 0)
+        collect();
+}
+
+static void take_detour(struct hand *hand)
+{
+    detour_take(hand, take_a_few_steps);
+}
+
 static const struct step {
     int weight;
     void (*alone)(struct hand *hand);
@@ -318,6 +302,7 @@ static const struct step {
     { 150, .alone = put_in_anchor },
     { 30, .alone = make_garbage },
     { 10, .alone = block },
+    { 25, .alone = take_detour },
     { 100, .alone = put_on_shelf },
     { 800, .alone = take_from_shelf },
     { 1, .alone = exhaust_memory },
@@ -342,24 +327,31 @@ static const struct step *any_step(void)
     return step;
 }
 
-void model_work(void)
+static void take_steps(struct hand *hand, int count)
 {
-    struct hand hand = { 0 };
-    for (int i = 0; i < model_options->steps; i++) {
+    for (int i = 0; i < count; i++) {
         if (model_random(model_options->steps_a_collection) == 0)
             collect();
-        /* Chance alone would spare one short run in a hundred. */
-        if (i == model_options->steps / 2 && model_counts.refused == 0)
-            exhaust_memory(&hand);
         const struct step *step = any_step();
-        struct pair pair = step->alone ? (struct pair){ 0 } : any_held(&hand);
+        struct pair pair = step->alone ? (struct pair){ 0 } : hand_any(hand);
         if (step->alone) {
-            step->alone(&hand);
+            step->alone(hand);
         } else if (pair.shadow) {
             pthread_mutex_lock(&pair.shadow->lock);
-            step->on_object(&hand, pair);
+            step->on_object(hand, pair);
             pthread_mutex_unlock(&pair.shadow->lock);
             gcs_keep_alive(pair.object);
         }
     }
+}
+
+void model_work(void)
+{
+    struct hand hand = { 0 };
+
+    take_steps(&hand, model_options->steps / 2);
+    /* Chance alone would spare one short run in a hundred. */
+    if (model_counts.refused == 0)
+        exhaust_memory(&hand);
+    take_steps(&hand, model_options->steps / 2);
 }
