@@ -7,6 +7,7 @@
 #include "analyzer/analysis/timeline/summary.h"
 #include "analyzer/analysis/together.h"
 #include "analyzer/base/progress.h"
+#include "analyzer/present/coverage.h"
 #include "analyzer/present/sections.h"
 #include "analyzer/rules/doctor.h"
 
@@ -95,6 +96,10 @@ struct page *report_page(const struct scope *scope, struct heap *heap, bool link
                                          &report.period, error)) &&
               ask_together(&timeline, count, make_part, &report, error);
     progress_end();
+    g_autofree char *covered =
+        ok ? describe_coverage(scope, heap_alone ? NULL : &report.period, heap) : NULL;
+    if (covered)
+        page_add_text(page, "covers", covered);
     for (size_t part = 0; part < count; part++) {
         if (ok)
             page_add_all(page, report.parts[part]);

@@ -29,6 +29,7 @@ fault() {
         blame=${expected#"${expected%%=*}"}
         is "${expected%%=*}" found "${blame#=}"
     done
+    follow_advice "$1.nettrace"
 }
 
 # twin NAME RULE[=BLAME]...

@@ -7,6 +7,7 @@
 #include "analyzer/analysis/together.h"
 #include "analyzer/cli/report_html.h"
 #include "analyzer/cli/sections.h"
+#include "analyzer/present/coverage.h"
 #include "analyzer/rules/doctor.h"
 
 enum { TYPES_ALONE = 12, TYPES_AFTER_TIMELINE = 4, SUSPECTS = 2, FINDINGS = 3 };
@@ -20,7 +21,7 @@ static const struct {
       3 },
     { { "fields", "Old fields that point to young objects", CAPABILITY_BLAME, blame_fields_table },
       1 },
-    { { "pins", "Pins that strand most", CAPABILITY_BLAME, blame_pins_table }, 1 },
+    { { "pins", "Worst pins (gcscope pauses)", CAPABILITY_BLAME, blame_pins_table }, 1 },
     { { "sites", "Most allocated (gcscope allocations)", CAPABILITY_ALLOCATIONS,
         allocations_sites_table },
       4 },
@@ -46,6 +47,7 @@ struct report {
     bool has_timeline, has_heap;
     struct period period;
     int64_t snapshot;
+    char *covered; /* what part of the file this is about; NULL if it is all of it */
     struct table *findings, *summary, *types, *leaks, *sections[G_N_ELEMENTS(sections)];
 };
 
@@ -66,6 +68,7 @@ static bool fill_heap(struct report *report, const struct scope *scope, GError *
     if (!heap)
         return false;
     report->snapshot = heap->number;
+    report->covered = describe_coverage(scope, report->has_timeline ? &report->period : NULL, heap);
     return heap_types_table(heap, NULL, TYPES_BY_BYTES, report->types, error) &&
            (report->call->style.format == OUTPUT_CSV ||
             heap_leaks_table(heap, report->leaks, error));
@@ -116,6 +119,8 @@ static bool fill_report(struct report *report, struct scope *scope, GError **err
     }
     report->has_heap = !report->has_timeline ||
                        catalog_has_capability(scope->store, scope->process, CAPABILITY_HEAP);
+    if (!report->has_heap)
+        report->covered = describe_coverage(scope, &report->period, NULL);
     return ask_together(
         scope, report->has_timeline ? PART_FIRST_SECTION + G_N_ELEMENTS(sections) : PART_SUMMARY,
         fill_part, report, error);
@@ -127,6 +132,8 @@ static void write_report(struct invocation *call, const struct report *report)
     const char *findings_title = "Worst findings (gcscope doctor has the remedies)";
     g_autofree char *types_title =
         g_strdup_printf("In snapshot %" G_GINT64_FORMAT " (gcscope types)", report->snapshot);
+    if (report->covered)
+        table_note(report->has_timeline ? report->summary : report->types, "%s", report->covered);
     if (call->style.format == OUTPUT_TEXT)
         cli_end_section(call, "findings", findings_title, report->findings);
     if (report->has_timeline) {
@@ -155,6 +162,7 @@ static bool run(struct invocation *call, GError **error)
     bool ok = fill_report(&report, scope, error);
     if (ok)
         write_report(call, &report);
+    g_free(report.covered);
     table_free(report.findings);
     table_free(report.summary);
     table_free(report.types);

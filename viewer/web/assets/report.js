@@ -109,6 +109,7 @@ function showReport(page) {
     const sections = sectionsOf(page).filter(([, , parts]) => parts.some(Boolean));
     const explorable = SERVED && "types" in page.tables;
     const report = el("main", { id: "report" },
+        page.texts.covers && el("p", "warning", page.texts.covers),
         ...page.warnings.map((warning) => el("p", "warning", warning)),
         ...sections.map(([id, title, parts]) => Object.assign(panel(title, ...parts), { id })));
     const links = sections.map(([id, title]) => el("a", { href: `#${id}` }, title));
