@@ -70,8 +70,12 @@ def check_pauses(file: Input, summary: Answer, findings: dict[str, Answer]) -> N
     # A stretch of time may have one pause of a collection, and not another.
     if "--from" in file.options:
         return
-    file.same("time paused, by collection", summary["pause_ms"], total(own, "pause_ms"))
-    if all(row["kind"] != "background" or row["pause_ms"] < summary["max_pause_ms"] for row in own):
+    # Two collections may share a pause, and each then has only its own part of it.
+    by_collection = total(own, "pause_ms")
+    if any(row["kind"] == "background" for row in own):
+        file.holds("collections pause for too long", by_collection <= summary["pause_ms"] + 1e-3)
+    else:
+        file.same("time paused, by collection", summary["pause_ms"], by_collection)
         file.same("longest pause, by collection", summary["max_pause_ms"],
                   max(row["pause_ms"] for row in own))
 

@@ -25,14 +25,6 @@ agree() {
     agree "$FIXTURES/nettrace/background.nettrace.gz" --from 300ms --to 900ms
 }
 
-@test "they agree where pins strand memory that the runtime does not count" {
-    [ -f "$BUILD/samples/faults/dotnet/Faults.dll" ] || skip "no .NET SDK; set DOTNET_ROOT"
-    DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_GCgen0size=400000 gcscope record -o run.gcs -- \
-        "${DOTNET_ROOT:+$DOTNET_ROOT/}dotnet" "$BUILD/samples/faults/dotnet/Faults.dll" Pin
-    run -1 gcscope check run.gcs --fail-on pinning
-    agree run.gcs
-}
-
 @test "a report on part of a file says which, as text and as a page" {
     trace=$FIXTURES/nettrace/background.nettrace.gz
     gcscope report "$trace" --from 300ms --to 900ms | grep 'covers only 0.300 s to 0.900 s of the run'

@@ -23,7 +23,7 @@ is() {
 
 # These rules read the clock, and on a busy machine they are right to fire on any program. So they
 # are judged on the healthy programs as an idle machine ran them: see faults-stored.bats.
-CLOCK_RULES='pause-share|long-pause|slow-suspension|stalled-pause|hot-allocation|temporaries|old-to-young|connectivity'
+CLOCK_RULES='pause-share|long-pause|slow-suspension|stalled-pause|full-blocking|hot-allocation|temporaries|old-to-young|connectivity'
 
 is_healthy() {
     ! awk -F '\t' '$2 == "found" { print $1 }' doctor.tsv | grep -vxE "$CLOCK_RULES"

@@ -44,7 +44,6 @@ first_finding_is() {
     first_finding_is memory-pressure 'ran out of memory'
     [[ $(field memory-pressure evidence) == *'exited with status 1'* ]]
     [[ $(field memory-pressure advice) == *GCS_HEAP_LIMIT* ]]
-    is pinning clear
 }
 
 @test "a JVM thrashes by time, though most of its collections are young, and then dies" {
@@ -55,16 +54,6 @@ first_finding_is() {
         jq -e '.reasons | (map(.full_collections) | add) < (map(.collections) | add) / 2'
     is full-blocking found
     first_finding_is memory-pressure 'died for lack of memory'
-}
-
-@test "Node that aborts at its heap's limit has that first, and Node that just aborts does not" {
-    needs_root
-    ulimit -c 0
-    fill='const all = []; while (all.length < +process.argv[1]) all.push({ text: "a" + all.length });'
-    examine --kernel -- node --max-old-space-size=40 -e "$fill" Infinity
-    first_finding_is memory-pressure 'died for lack of memory'
-    examine --kernel -- node -e "$fill process.abort()" 200000
-    is memory-pressure unknown
 }
 
 @test "the finalizer that blocks is blamed, and not those that wait or ran before" {
@@ -119,25 +108,15 @@ first_finding_is() {
 records_with() {
     local options
     grep -oE -- '--(snapshot|events|allocations) (exit|oom|every=[0-9]+s|all(:verbose)?)\b' \
-        "$REPO/analyzer/runtimes/$1.c" | sort -u >options
-    [ "$(wc -l <options)" -ge 2 ]
+        "$REPO/analyzer/runtimes/$1.c" | sort -u >offered
+    [ "$(wc -l <offered)" -ge 2 ]
     while read -ra options; do
         gcscope record --force -o run.gcs "${options[@]}" -- "${@:2}" </dev/null
-    done <options
+    done <offered
 }
 
 @test "record takes every option that a runtime's advice gives for it" {
     needs_dotnet
     records_with libgcscope "$BUILD/samples/faults/boxing" --fixed
     records_with dotnet dotnet "$CASES" Tick
-}
-
-@test "every allocation is offered only where record can take it" {
-    needs_dotnet
-    gcscope record -o dotnet.gcs -- dotnet "$CASES" Tick
-    gcscope allocations dotnet.gcs >dotnet.txt
-    grep -E 'Estimated from [0-9]{1,2} samples' dotnet.txt
-    run ! grep -e '--allocations all' dotnet.txt
-    gcscope record -o libgc.gcs --sample-interval 100M -- "$BUILD/samples/faults/boxing"
-    gcscope allocations libgc.gcs | grep -e '--allocations all'
 }

@@ -59,6 +59,25 @@ static bool tell_of_failures(const struct evidence *evidence, struct finding *fi
     return true;
 }
 
+/* The last large objects were certainly still in the heap. If a collection came after them, it is
+ * enough that large objects brought on collections, and that one site made most of them. */
+static void blame_large_objects(const struct evidence *evidence, struct finding *finding)
+{
+    struct culprit last = evidence->ending.last_large.first;
+    struct ranking all = evidence->allocations.hottest_large;
+    double least_bytes = LEAST_BLAMED_SHARE * evidence->ending.heap_bytes;
+
+    if (last.amount >= least_bytes) {
+        SAY(finding, "%s of that had just been allocated in %s. ", BYTES(last.amount), last.name);
+        finding->blame = last.name;
+    } else if (evidence->collections.large_count > evidence->collections.count / 2 &&
+               all.first.amount >= fmax(least_bytes, all.total / 2)) {
+        SAY(finding, "Large objects started most collections, and %s allocated %s of them. ",
+            all.first.name, BYTES(all.first.amount));
+        finding->blame = all.first.name;
+    }
+}
+
 /* Each of these is a sign, and no proof, since the failure itself is not in the recording. */
 static bool tell_of_death(const struct evidence *evidence, struct finding *finding)
 {
@@ -89,11 +108,8 @@ static bool tell_of_death(const struct evidence *evidence, struct finding *findi
         SAY(finding, " after a last stretch in which full collections took %s of the time. ",
             SHARE(ending->full_share, 1));
     }
-    if (at_heap_limit && ending->last_large.first.amount >= 0.2 * ending->heap_bytes) {
-        SAY(finding, "%s of that had just been allocated in %s. ",
-            BYTES(ending->last_large.first.amount), ending->last_large.first.name);
-        finding->blame = ending->last_large.first.name;
-    }
+    if (at_heap_limit)
+        blame_large_objects(evidence, finding);
     return true;
 }
 
