@@ -40,7 +40,12 @@ bool heap_import_finish(struct import *import, const struct process_info *proces
 {
     input_release(import->input, 0, import->input->size);
     return catalog_put_process(import->store, process, &import->process, error) &&
-           heap_save(import->store, import->process, heap, error);
+           heap_save(import->store, import->process, heap, error) &&
+           (!heap->may_count_garbage ||
+            catalog_warn(import->store, import->process, false, error,
+                         "the dump lacks the roots of some threads, and does not show whether it "
+                         "was taken after a collection; what has no root is counted, but may be "
+                         "garbage"));
 }
 
 bool has_any_prefix(const char *text, const char *const *prefixes)

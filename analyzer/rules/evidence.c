@@ -6,9 +6,9 @@
             NAN, NAN, NAN, NAN, NAN \
         }                           \
     }
-#define NO_SPACE              \
-    {                         \
-        NAN, NAN, NAN, NAN, 0 \
+#define NO_SPACE                 \
+    {                            \
+        NAN, NAN, NAN, NAN, 0, 0 \
     }
 
 /* Only what a rule tests for having been recorded needs to be named here. */

@@ -81,6 +81,7 @@ struct space_evidence {
     double idle_bytes; /* free, beyond what the program fills and empties in every cycle */
     double largest_gap_bytes, median_gap_bytes;
     const char *survivor;
+    bool idle_is_bound; /* `idle_bytes` is all the free space, which is too little to examine */
 };
 
 struct fragmentation_evidence {
@@ -129,6 +130,24 @@ struct allocation_evidence {
     double threads; /* most that were sampled in one second */
 };
 
+/* What keeps a holder's items, as far as that changes the advice. */
+enum keeper {
+    KEEPER_ORDINARY,
+    KEEPER_WEAK_TABLE,   /* they are values that live as long as their keys */
+    KEEPER_MISSING_ROOT, /* a root that is not in the file */
+};
+
+/* The place in the heap that gained most between snapshots. */
+struct grower_evidence {
+    const char *holder, *item_type;
+    double holders; /* how many have that name; the figures are of them all */
+    double items_before, items, bytes_before, bytes;
+    double gained_bytes;      /* since the first snapshot; 0 if no place stands out */
+    double last_gained_bytes; /* since the one before the last */
+    bool is_programs; /* it is too large, or too well named, to be the runtime's own table */
+    enum keeper keeper;
+};
+
 struct growth_evidence {
     bool watched;                 /* the program was recorded as it ran, and not only dumped */
     struct trend heap;            /* less its garbage, as far as that is known */
@@ -138,6 +157,10 @@ struct growth_evidence {
     double earlier_bytes, previous_bytes;
     double last_interval_share; /* of the time that the snapshots span */
     const char *site, *path;    /* of what piles up */
+    struct grower_evidence grower;
+    /* The part of the snapshots' rise that is loaded code, is held softly or by the runtime, or
+     * is spread too thinly to have a holder. */
+    double warm_up_bytes;
 };
 
 struct memory_evidence {
@@ -163,8 +186,9 @@ struct ending_evidence {
 
 struct suspect_evidence {
     const char *holder, *item_type, *path;
-    uint32_t route;
     double bytes, items;
+    bool is_shared; /* others hold most of those bytes too */
+    enum keeper keeper;
     double growth_share; /* its part of the heap's growth */
     bool is_loaded_code;
 };
@@ -172,9 +196,10 @@ struct suspect_evidence {
 struct heap_evidence {
     double bytes, objects, references;
     struct culprit most_connected;        /* references */
-    struct suspect_evidence suspects[10]; /* largest first; each has a tenth of the heap */
+    struct suspect_evidence suspects[10]; /* largest first */
     size_t suspect_count;
-    bool at_failure; /* taken when memory ran out */
+    double suspect_bytes; /* of them all */
+    bool at_failure;      /* taken when memory ran out */
     double duplicate_bytes, sparse_bytes;
     double string_share;   /* of the duplicates; the rest are arrays */
     struct culprit waster; /* bytes */

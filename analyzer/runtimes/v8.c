@@ -21,7 +21,7 @@ static const struct runtime_description v8 = {
         .scopes = PATTERNS("system / Context*", "system / NativeContext*", "global", "global /*",
                            "global [*", "global (global*", "Window /*", "Window [*"),
         .contexts = PATTERNS("system / Context*"),
-        .modules = PATTERNS("Module"),
+        .modules = PATTERNS("Module", "(compiled code)"),
         .backing_stores = PATTERNS("elements", "properties"),
     },
     /* V8 boxes numbers as it sees fit, so its boxes are no fault of the program's. */

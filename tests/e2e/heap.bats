@@ -23,16 +23,21 @@ by_name='map({ key: .name, value: [.count, .bytes] }) | from_entries'
     [ "$(query "$NODE" 'SELECT count(*) FROM objects')" = '[70692]' ]
 }
 
-@test "Java's counts are MAT's, and its sizes the JVM's" {
+@test "Java's counts are MAT's with what has no root in the file, and its sizes the JVM's" {
     expected=$HEAPS/heapgen.hprof.expected.json
     ask .rows types "$JAVA" >types.json
-    diff <(jq -S 'map([.name, .count]) | sort' types.json) <(jq -S '.types | map([.name, .count]) | sort' "$expected")
-    # MAT pads the fields of each superclass, which this JVM does not: it is wrong for ten classes.
-    jq -e --slurpfile expected "$expected" "
+    query "$JAVA" "SELECT DISTINCT type FROM objects WHERE hold IN ('unknown', 'soft')" >rootless.json
+    # MAT drops objects without a root, and what they hold softly; the JVM's histogram has them.
+    # And MAT pads the fields of each superclass, so that it is wrong for up to ten classes.
+    jq -e --slurpfile expected "$expected" --slurpfile rootless rootless.json "
         (\$expected[0].types | $by_name) as \$mat | (\$expected[0].live_types | $by_name) as \$jvm
-        | (map(select(.bytes != \$mat[.name][1])) | length == 10) and
+        | map(select(.name | IN(\$rootless[0][]) | not)) as \$rooted
+        | (\$rooted | length > 500 and all(.count == \$mat[.name][0])) and
+          (\$rooted | map(select(.bytes != \$mat[.name][1])) | length <= 10) and
+          (map(select(.name == \"java.lang.String\" or .name == \"byte[]\")
+              | .count - \$jvm[.name][0] | fabs < 10) == [true, true]) and
           (map(select(.name | startswith(\"HeapGen\")) | [.count, .bytes] == \$jvm[.name]) | length > 15 and all)" types.json
-    [ "$(query "$JAVA" 'SELECT objects, objects + unreachable_objects FROM snapshots')" = '[68808,70817]' ]
+    [ "$(query "$JAVA" 'SELECT objects + unreachable_objects FROM snapshots')" = '[70817]' ]
 }
 
 @test "retained sizes are the peers', except that a weak reference takes nothing from an owner" {

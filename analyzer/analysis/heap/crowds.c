@@ -347,6 +347,42 @@ static void examine_container(struct heap *heap, GPtrArray *crowds, struct sampl
     }
 }
 
+static bool is_any(struct heap *heap, const struct sampled_node *child)
+{
+    return !is_scope(type_of(heap, child));
+}
+
+static bool is_in_a_pile(const struct sampled_node *at)
+{
+    while (at && !at->is_taken)
+        at = at->parent;
+    return at;
+}
+
+/* An array or list of a few large objects is a suspect if there is none inside them. */
+static void examine_few(struct heap *heap, GPtrArray *crowds, struct sampled_node *container)
+{
+    bool is_list = is_list_head(container);
+    if (container->claimed_samples > 0 || container->samples < CROWD_LARGE_SHARE * HEAP_PICKS ||
+        is_in_a_pile(container) || (type_of(heap, container)->kind != KIND_ARRAY && !is_list))
+        return;
+    g_autoptr(GArray) groups = group_children(heap, container, is_any);
+    const struct sampled_node *item = NULL;
+
+    for (const struct sampled_node *one = container->first_child; one; one = one->next_sibling) {
+        const struct group *kin = is_any(heap, one) ? group_of(groups, kin_of(heap, one)) : NULL;
+        /* One member with half of the weight is a large object, and not one of a few. */
+        if (one->samples > container->samples / 2)
+            return;
+        if (kin && kin->branches + is_list >= CROWD_LEAST_LARGE_ITEMS &&
+            kin->samples > container->samples / 2 && (!item || one->samples > item->samples))
+            item = one;
+    }
+    if (item && (is_list || !container->in_cycle) &&
+        heap_route_stands_out(heap, item->route, bytes_in(heap, container->samples)))
+        add_whole(heap, crowds, container, item->route, is_list);
+}
+
 /* One huge array is a suspect too, unless it is a part of another's collection. */
 static void examine_array(struct heap *heap, GPtrArray *crowds, struct sampled_node *array)
 {
@@ -387,6 +423,8 @@ GPtrArray *heap_crowds(struct heap *heap)
         if (nodes[i]->least_samples)
             examine_array(heap, crowds, nodes[i]);
     }
+    for (guint i = sampled->len; i-- > 1;)
+        examine_few(heap, crowds, nodes[i]);
     g_ptr_array_set_size(crowds, MIN(crowds->len, MOST_PILES));
     return crowds;
 }

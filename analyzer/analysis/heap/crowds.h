@@ -4,8 +4,10 @@
 
 #include "analyzer/analysis/heap/piles.h"
 
-/* Fewer alike objects than this are no crowd. */
+/* Fewer alike objects than this are no crowd, unless they take a quarter of the heap. */
 #define CROWD_LEAST_ITEMS 16
+#define CROWD_LEAST_LARGE_ITEMS 3
+#define CROWD_LARGE_SHARE 0.25
 
 struct heap_crowd {
     struct heap_pile pile; /* not yet measured */

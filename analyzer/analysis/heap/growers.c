@@ -89,6 +89,25 @@ static uint32_t heaviest_child(const struct heap_gains *gains, uint32_t route)
     return heaviest;
 }
 
+static bool explains_gain(const struct route_gain *at)
+{
+    return multiplies(at) || at->own_gain > 0.75 * at->gain;
+}
+
+/* Whether an array has a few more members, and no one place inside them has half of their gain. */
+static bool has_more_members(const struct heap_gains *gains, uint32_t route)
+{
+    const struct route_gain *all = gains->of_route;
+    if (all[route].added_count < 2 || heap_route(gains->after, route).label != LABEL_ELEMENT)
+        return false;
+    for (uint32_t at = route; at && all[at].gain >= all[route].gain / 2;
+         at = heaviest_child(gains, at)) {
+        if (explains_gain(&all[at]))
+            return false;
+    }
+    return all[route].added_count >= all[route].count / 2;
+}
+
 static bool has_own_name(const struct heap_type *type)
 {
     return type->kind == KIND_CLOSURE ? !type->library || type->title
@@ -172,7 +191,7 @@ static void find_growers(struct heap_gains *gains)
     g_array_append_vals(queue, &(uint32_t){ 0 }, 1);
     for (guint i = 0; i < queue->len; i++) {
         uint32_t route = g_array_index(queue, uint32_t, i);
-        if (route && (multiplies(&all[route]) || all[route].own_gain > 0.75 * all[route].gain)) {
+        if (route && (explains_gain(&all[route]) || has_more_members(gains, route))) {
             add_grower(gains, route);
             continue;
         }

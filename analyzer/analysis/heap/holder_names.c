@@ -3,6 +3,8 @@
 char *heap_field_name(const struct heap *heap, uint32_t type, uint32_t label)
 {
     const char *title = heap_type_title(&heap->types[type]), *field = heap_label(heap, label)->name;
+    if (heap_label(heap, label)->link == LINK_DEPENDENT)
+        return g_strdup_printf("the weak tables that have a %s as a key", title);
     if (!field || label == LABEL_ELEMENT || label == LABEL_ANY)
         return g_strdup(title);
     if (heap_type_is_context(&heap->types[type]))
@@ -17,21 +19,25 @@ static bool is_plumbing(const struct heap_type *type)
     return type->kind == KIND_ARRAY || (type->library && type->kind == KIND_OBJECT);
 }
 
-/* The name of the reference that leads to a step. */
-static char *name_reference(const struct heap *heap, const struct heap_step *steps, unsigned at)
+char *heap_step_name(const struct heap *heap, const struct heap_path *path, unsigned position)
 {
-    return at > 0 ? heap_field_name(heap, steps[at - 1].type, steps[at].label)
-                  : heap_label_text(heap, steps[0].label);
+    const struct heap_step *step = heap_path_step(path, position);
+    if (position > 0)
+        return heap_field_name(heap, step[-1].type, step->label);
+    if (heap_label(heap, step->label)->link == LINK_UNKNOWN)
+        return g_strdup_printf("%s, whose root is not in the file",
+                               heap_type_title(&heap->types[step->type]));
+    return heap_label_text(heap, step->label);
 }
 
-char *heap_collection_name(const struct heap *heap, const struct heap_path *path, unsigned position)
+unsigned heap_collection_step(const struct heap *heap, const struct heap_path *path, unsigned entry)
 {
     const struct heap_step *steps = heap_path_step(path, 0);
-    unsigned at = position;
+    unsigned at = entry;
     while (at > 0 && is_plumbing(&heap->types[steps[at - 1].type]) &&
            heap_label(heap, steps[at].label)->link != LINK_STATIC)
         at--;
-    return name_reference(heap, steps, at);
+    return at;
 }
 
 /* The field or variable that leads to a step, or to the table in which that step is an entry. */
@@ -40,7 +46,7 @@ static char *name_way_in(const struct heap *heap, const struct heap_path *path, 
     const struct heap_step *steps = heap_path_step(path, 0);
     bool in_table =
         steps[at].label == LABEL_ELEMENT || (at > 0 && steps[at - 1].label == LABEL_ELEMENT);
-    return in_table ? heap_collection_name(heap, path, at) : name_reference(heap, steps, at);
+    return heap_step_name(heap, path, in_table ? heap_collection_step(heap, path, at) : at);
 }
 
 char *heap_holder_name(const struct heap *heap, const struct heap_path *path, uint32_t holder_route,

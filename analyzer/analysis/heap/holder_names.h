@@ -1,5 +1,4 @@
-/* Names, as the program's source has them, for the places that keep objects. All return new text.
- */
+/* Names, as the program's source has them, for the places that keep objects. The texts are new. */
 #pragma once
 
 #include "analyzer/analysis/heap/paths.h"
@@ -7,10 +6,13 @@
 /* "Type.field", "the variable name", or only the type if the reference has no name. */
 char *heap_field_name(const struct heap *heap, uint32_t type, uint32_t label);
 
-/* The field or variable that has the collection in which a path's step is an entry. NULL if that is
- * a root of which nothing is known. */
-char *heap_collection_name(const struct heap *heap, const struct heap_path *path,
-                           unsigned position);
+/* The field or variable that leads to a path's step. NULL for a root of which nothing is known. */
+char *heap_step_name(const struct heap *heap, const struct heap_path *path, unsigned position);
+
+/* Goes up from a step through the library's arrays and entries, and returns the position of the
+ * collection that they make up. */
+unsigned heap_collection_step(const struct heap *heap, const struct heap_path *path,
+                              unsigned entry);
 
 /* The field through which the holder, on `holder_route`, keeps what the path ends in. Route 0
  * stands for the roots. `is_item` says that the holder is only the first member of a list. */

@@ -27,7 +27,8 @@ static void mark_start(struct survey *survey, bool *is_start, uint32_t route, ui
     is_start[route] = true;
 }
 
-/* If a pile's top is alone on its route, the routes below that tell what is in the pile. */
+/* If a pile's top is alone on its route, or retains all that is on it, the routes below that tell
+ * what is in the pile. */
 static void sort_routes(struct survey *survey)
 {
     struct heap *heap = survey->heap;
@@ -36,7 +37,10 @@ static void sort_routes(struct survey *survey)
     for (size_t i = 0; i < survey->count; i++) {
         const struct heap_pile *pile = survey->piles[i];
         uint32_t route = heap_route_of(heap, pile->top);
-        uint8_t mark = heap_route(heap, route).amount.count == 1 ? FIRST_PILE + i : UNDECIDED;
+        struct heap_route all = heap_route(heap, route);
+        bool retains_all = !pile->branches && !all.elided &&
+                           all.retained_bytes == heap_retained_bytes(heap, pile->top);
+        uint8_t mark = all.amount.count == 1 || retains_all ? FIRST_PILE + i : UNDECIDED;
         if (!pile->branches) {
             mark_start(survey, is_start, route, mark);
             continue;

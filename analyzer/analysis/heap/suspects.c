@@ -204,8 +204,12 @@ static void *find_suspects(const void *context, GError **error)
     for (guint i = 0; i < crowds->len; i++) {
         const struct heap_crowd *crowd = crowds->pdata[i];
         struct heap_suspect suspect = describe(heap, crowd);
-        if (suspect.path->steps->len &&
-            (suspect.items.count >= CROWD_LEAST_ITEMS || crowd->is_one_array))
+        bool is_large =
+            (double)suspect.reached_bytes >= 0.9 * CROWD_LARGE_SHARE * (double)heap->live.bytes;
+        uint64_t least_items = crowd->is_one_array ? 1
+                               : is_large          ? CROWD_LEAST_LARGE_ITEMS
+                                                   : CROWD_LEAST_ITEMS;
+        if (suspect.path->steps->len && suspect.items.count >= least_items)
             g_array_append_val(suspects, suspect);
         else
             clear_suspect(&suspect);

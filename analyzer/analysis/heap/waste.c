@@ -7,8 +7,7 @@
 #include "analyzer/store/heap/summaries.h"
 #include "table/format.h"
 
-/* The last steps of an object's path, which name the field that holds it. */
-static char *describe_holder(struct heap *heap, uint32_t node)
+char *heap_waste_holder(struct heap *heap, uint32_t node)
 {
     g_autoptr(HeapPath) path = heap_path_of_route(heap, heap_route_of(heap, node));
     unsigned length = path->steps->len, first = length > 1 ? length - 2 : 0;
@@ -24,7 +23,7 @@ static char *describe_holder(struct heap *heap, uint32_t node)
 static bool add_row(struct heap *heap, const struct heap_waste *pile, bool show_values,
                     struct table *out)
 {
-    g_autofree char *holder = describe_holder(heap, pile->example);
+    g_autofree char *holder = heap_waste_holder(heap, pile->example);
     return TABLE_ADD(out, cell_text(heap_waste_kind_name(pile->kind)),
                      cell_text(heap->types[pile->type].name), cell_integer(pile->count),
                      cell_integer(pile->wasted_bytes), cell_heap_share(heap, pile->wasted_bytes),

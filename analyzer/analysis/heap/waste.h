@@ -3,6 +3,9 @@
 
 #include "analyzer/store/heap/heap.h"
 
+/* The last steps of an object's path, which name the field that holds it. New text. */
+char *heap_waste_holder(struct heap *heap, uint32_t node);
+
 /* Both kinds, largest first. Values are shown only with `show_values`, and only if the import kept
  * them. Fails with ERROR_NOT_RECORDED if the source can tell neither. */
 bool heap_waste_table(struct heap *heap, bool show_values, struct table *out, GError **error);

@@ -2,6 +2,7 @@
 #include <xxhash.h>
 
 #include "analyzer/import/heap_import.h"
+#include "analyzer/import/hprof/omitted_roots.h"
 #include "analyzer/import/hprof/roots.h"
 #include "analyzer/import/hprof/sizes.h"
 #include "analyzer/import/hprof/values.h"
@@ -285,6 +286,7 @@ static bool import_dump(struct import *import, const struct hprof_file *file, un
                                      .has_field_names = true,
                                      .has_contents = true,
                                      .has_slots = true };
+    heap->omitted_roots = &java_omitted_roots;
     java_roots_init(&reader.roots, classes);
     bool ok = read_dump(&reader, next, error);
     java_roots_clear(&reader.roots);

@@ -56,16 +56,30 @@ struct type_anchor {
     uint32_t type;
 };
 
-/* Importers set the first four fields. One that learns types, sizes or labels only after the
+/* Describes a format that never lists some of the roots; see orphans.h. Each member is a list of
+ * patterns for type names, as names_match takes them. */
+struct omitted_roots {
+    const char *const *temporaries;  /* one that nothing refers to shows that there is garbage */
+    const char *const *fillers;      /* the collector writes these over free space */
+    const char *const *always_alive; /* held by such a root even where there is garbage */
+    const char *const *stacks;       /* objects in which the stack of a waiting thread is kept */
+    const char *const *stack_owners; /* those threads, which are roots if their stacks are listed */
+};
+
+/* Importers set the first five fields. One that learns types, sizes or labels only after the
  * objects may rewrite those arrays in place. */
 struct heap_builder {
     struct heap_info info;
     /* Owners may be missing, so what nothing reaches gets a LINK_UNKNOWN root, and is counted. */
     bool lacks_roots;
+    const struct omitted_roots *omitted_roots; /* or NULL */
     /* Set only if the user asked for values. Returns the text of an object given to
      * heap_builder_note_contents, as a new string, or NULL. `index` counts those calls from 0. */
     char *(*read_value)(void *context, size_t index);
     void *value_context;
+
+    /* After saving: whether orphans were counted although they may well be garbage. */
+    bool may_count_garbage;
 
     enum heap_targets targets_are;
     const char *passed_limit;

@@ -137,7 +137,7 @@ static void resolve_anchors(const struct resolver *resolver)
 
 bool heap_graph_build(struct heap_graph *graph, struct heap_builder *builder, GError **error)
 {
-    uint32_t orphan_label = heap_builder_label(builder, NULL, LINK_UNKNOWN);
+    struct orphan_labels orphan_labels = heap_orphan_labels(builder);
     /* Each object may also get a root, or imply a reference. */
     if (builder->edge_count + builder->late_edges->len > HEAP_MAX_REFERENCES ||
         builder->edge_count + builder->late_edges->len + builder->node_count >= UINT32_MAX)
@@ -171,8 +171,7 @@ bool heap_graph_build(struct heap_graph *graph, struct heap_builder *builder, GE
 
     merge_edges(graph, builder);
     heap_graph_order_edges(graph);
-    if (builder->lacks_roots)
-        heap_graph_adopt_orphans(graph, orphan_label);
+    heap_graph_adopt_orphans(graph, builder, &orphan_labels);
     return true;
 }
 

@@ -1,45 +1,41 @@
 /* What the objects of a snapshot show. */
+#include "analyzer/analysis/heap/old_to_young.h"
 #include "analyzer/analysis/heap/waste.h"
+#include "analyzer/analysis/together.h"
 #include "analyzer/rules/gather/gather.h"
 #include "analyzer/store/heap/summaries.h"
 
 /* Only the largest piles of each kind are listed. Those too small for that are taken to have the
  * same holders, pile for pile. */
-static void add_up_holders(const struct table *piles, const char *kind, double all_bytes,
-                           GHashTable *holders)
+static void add_up_holders(struct gatherer *gatherer, struct heap *heap, const GArray *list,
+                           const double *totals, GHashTable *holders)
 {
-    double count = 0, unlisted_bytes = all_bytes;
+    const struct heap_waste *piles = (const void *)list->data;
+    double counts[WASTE_KIND_COUNT] = { 0 }, listed_bytes[WASTE_KIND_COUNT] = { 0 };
 
-    for (size_t row = 0; row < piles->row_count; row++) {
-        if (g_strcmp0(table_get(piles, row, "kind").text, kind) != 0)
-            continue;
-        count++;
-        unlisted_bytes -= cell_number(table_get(piles, row, "wasted_bytes"));
+    for (guint i = 0; i < list->len; i++) {
+        counts[piles[i].kind]++;
+        listed_bytes[piles[i].kind] += (double)piles[i].wasted_bytes;
     }
-    for (size_t row = 0; row < piles->row_count; row++) {
-        if (g_strcmp0(table_get(piles, row, "kind").text, kind) == 0)
-            tally_add(holders, table_get(piles, row, "held_by").text,
-                      cell_number(table_get(piles, row, "wasted_bytes")) + unlisted_bytes / count);
+    for (guint i = 0; i < list->len; i++) {
+        enum waste_kind kind = piles[i].kind;
+        g_autofree char *holder = heap_waste_holder(heap, piles[i].example);
+        tally_add(holders, gather_keep(gatherer, holder),
+                  (double)piles[i].wasted_bytes +
+                      (totals[kind] - listed_bytes[kind]) / counts[kind]);
     }
 }
 
 /* The part of the listed duplicates that are strings. The others are arrays. */
-static double string_share(const struct heap *heap, const struct table *piles)
+static double string_share(const struct heap *heap, const GArray *piles)
 {
-    g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
     double all_bytes = 0, string_bytes = 0;
 
-    for (uint32_t type = 0; type < heap->type_count; type++) {
-        if (heap->types[type].kind == KIND_STRING)
-            g_hash_table_add(strings, (char *)heap->types[type].name);
-    }
-    for (size_t row = 0; row < piles->row_count; row++) {
-        if (g_strcmp0(table_get(piles, row, "kind").text, "duplicates") != 0)
-            continue;
-        double bytes = cell_number(table_get(piles, row, "wasted_bytes"));
+    for (guint i = 0; i < piles->len; i++) {
+        const struct heap_waste *pile = &g_array_index(piles, struct heap_waste, i);
+        double bytes = pile->kind == WASTE_DUPLICATES ? (double)pile->wasted_bytes : 0;
         all_bytes += bytes;
-        string_bytes +=
-            g_hash_table_contains(strings, table_get(piles, row, "type").text) ? bytes : 0;
+        string_bytes += heap->types[pile->type].kind == KIND_STRING ? bytes : 0;
     }
     return all_bytes > 0 ? string_bytes / all_bytes : 0;
 }
@@ -48,18 +44,18 @@ static void gather_waste(struct gatherer *gatherer, struct heap *heap)
 {
     struct heap_evidence *found = &gatherer->evidence->heap;
     double totals[WASTE_KIND_COUNT];
-    g_autoptr(Table) piles = table_new(TABLE_UNLIMITED);
     g_autoptr(GHashTable) holders = tally_new();
 
     if (gatherer->error || !heap_read_wasted_bytes(heap, totals, &gatherer->error))
         return;
     found->duplicate_bytes = totals[WASTE_DUPLICATES];
     found->sparse_bytes = totals[WASTE_SPARSE];
-    if (!(fmax(found->duplicate_bytes, found->sparse_bytes) > 0) ||
-        !heap_waste_table(heap, false, piles, &gatherer->error))
+    if (!(fmax(found->duplicate_bytes, found->sparse_bytes) > 0))
         return;
-    add_up_holders(piles, "duplicates", found->duplicate_bytes, holders);
-    add_up_holders(piles, "sparse", found->sparse_bytes, holders);
+    g_autoptr(GArray) piles = heap_read_waste(heap, &gatherer->error);
+    if (!piles)
+        return;
+    add_up_holders(gatherer, heap, piles, totals, holders);
     found->string_share = string_share(heap, piles);
     found->waster = tally_worst(gatherer, holders);
 }
@@ -171,52 +167,68 @@ static void gather_finalizer_queue(struct gatherer *gatherer, struct heap *heap)
     }
 }
 
-static bool is_young(struct heap *heap, uint32_t node)
+/* The field that most of these references are in. */
+static struct culprit commonest_field(struct gatherer *gatherer, struct heap *heap,
+                                      const GArray *edges)
 {
-    enum heap_generation generation = state_generation(heap_state(heap, node));
-    return generation == HEAP_GEN_0 || generation == HEAP_GEN_1;
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL); /* by type and label */
+    uint64_t commonest = 0, most = 0;
+
+    for (guint i = 0; i < edges->len; i++) {
+        uint32_t edge = g_array_index(edges, uint32_t, i);
+        uint64_t field = (uint64_t)heap_type_of(heap, heap_edge_source(heap, edge)) << 32 |
+                         heap_edge_label(heap, edge);
+        size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, GSIZE_TO_POINTER(field))) + 1;
+        g_hash_table_insert(counts, GSIZE_TO_POINTER(field), GSIZE_TO_POINTER(count));
+        commonest = count > most ? field : commonest;
+        most = MAX(most, count);
+    }
+    return (struct culprit){ gather_field(gatherer, heap, commonest >> 32, (uint32_t)commonest),
+                             (double)most };
 }
 
 static void gather_old_to_young(struct gatherer *gatherer, struct heap *heap)
 {
     struct heap_evidence *found = &gatherer->evidence->heap;
-    g_autoptr(GHashTable) fields =
-        g_hash_table_new(NULL, NULL); /* a type and a label, to a count */
-    uint64_t worst = 0;
+    uint64_t young_objects;
+    g_autoptr(GArray) edges = heap_old_to_young(heap, &young_objects);
 
-    found->old_to_young = 0;
-    for (uint32_t node = 1; node < heap->reachable_end; node++) {
-        if (!is_young(heap, node))
-            continue;
-        found->young_objects++;
-        struct heap_range incoming = heap_edges_to(heap, node);
-        for (uint32_t at = incoming.first; at < incoming.end; at++) {
-            uint32_t edge = heap_incoming_edge(heap, at), source = heap_edge_source(heap, edge);
-            if (source == HEAP_ROOT || is_young(heap, source))
-                continue;
-            uint64_t field =
-                (uint64_t)heap_type_of(heap, source) << 32 | heap_edge_label(heap, edge);
-            size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(fields, (void *)field)) + 1;
-            g_hash_table_insert(fields, (void *)field, GSIZE_TO_POINTER(count));
-            found->old_to_young++;
-            if ((double)count > found->old_field.amount) {
-                found->old_field.amount = (double)count;
-                worst = field;
-            }
-        }
+    found->young_objects = (double)young_objects;
+    found->old_to_young = edges->len;
+    /* Naming the field is slow, and no rule blames one for fewer references than this. */
+    if (edges->len > young_objects / 4)
+        found->old_field = commonest_field(gatherer, heap, edges);
+}
+
+struct halves {
+    struct gatherer *gatherer;
+    struct heap *heap;
+};
+
+/* The second half scans every object, and may run on another connection. */
+static bool gather_half(size_t half, const struct scope *scope, void *context, GError **error)
+{
+    const struct halves *halves = context;
+    if (half == 0) {
+        gather_suspects(halves->gatherer, halves->heap);
+        gather_waste(halves->gatherer, halves->heap);
+        gather_boxes(halves->gatherer, halves->heap);
+        gather_connections(halves->gatherer, halves->heap);
+        return true;
     }
-    if (found->old_to_young > 0)
-        found->old_field.name = gather_field(gatherer, heap, worst >> 32, (uint32_t)worst);
+    g_autoptr(Heap) heap = heap_open_by_id(scope->store, halves->heap->id, error);
+    if (heap)
+        gather_old_to_young(halves->gatherer, heap);
+    return heap && heap_check(heap, error);
 }
 
 void gather_heap_contents(struct gatherer *gatherer, struct heap *heap)
 {
-    gather_suspects(gatherer, heap);
-    gather_waste(gatherer, heap);
-    gather_boxes(gatherer, heap);
-    gather_connections(gatherer, heap);
-    if (heap->info.has_generations)
-        gather_old_to_young(gatherer, heap);
+    g_autoptr(GError) error = NULL;
+    if (!ask_together(&(struct scope){ .store = heap->store }, heap->info.has_generations ? 2 : 1,
+                      gather_half, &(struct halves){ gatherer, heap }, &error) &&
+        !gatherer->error)
+        gatherer->error = g_steal_pointer(&error);
 }
 
 void gather_heap(struct gatherer *gatherer, struct heap *heap)

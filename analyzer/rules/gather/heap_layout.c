@@ -7,7 +7,9 @@
 
 #define LINE_BYTES 256
 #define MOST_EXTENT_BYTES (UINT64_C(1) << 40)
+/* No rule objects to less free space than this, or to a lesser share of a space. */
 #define WORTH_A_LOOK_BYTES (8 * MB)
+#define WORTH_A_LOOK_SHARE 0.4
 
 enum { LINE_USED = 1, LINE_OLD = 2, LINE_PINNED = 4 };
 
@@ -156,6 +158,46 @@ static const char *chief_type(struct gatherer *gatherer, struct heap *heap,
     return chief ? gather_keep(gatherer, heap->types[chief->type].name) : NULL;
 }
 
+static bool has_pins(struct heap *heap)
+{
+    struct heap_range roots = heap_edges_from(heap, HEAP_ROOT);
+    for (uint32_t edge = roots.first; edge < roots.end; edge++) {
+        if (heap_label(heap, heap_edge_label(heap, edge))->link == LINK_PINNING)
+            return true;
+    }
+    return false;
+}
+
+/* Mapping every object takes long, and the totals mostly show that there is too little free space
+ * to matter. Returns whether they do, and then gives that as a bound. */
+static bool bound_idle_space(struct gatherer *gatherer, struct heap *heap,
+                             const struct space_map *small, const struct space_map *large)
+{
+    struct fragmentation_evidence *holes = &gatherer->evidence->fragmentation;
+    g_autoptr(GArray) rows = gatherer->error ? NULL : heap_read_generations(heap, &gatherer->error);
+    double large_bytes = 0, garbage_bytes = (double)heap->info.left_out.bytes;
+
+    for (guint i = 0; rows && i < rows->len; i++) {
+        const struct heap_generation_row *row = &g_array_index(rows, struct heap_generation_row, i);
+        large_bytes += row->generation == HEAP_GEN_LARGE ? (double)row->totals.live.bytes : 0;
+    }
+    double small_bytes = (double)heap->live.bytes - large_bytes;
+    double free_small = fmax(small->committed_bytes - small_bytes - garbage_bytes, 0);
+    double free_large = fmax(large->committed_bytes - large_bytes - garbage_bytes, 0);
+    if (free_small >= fmax(WORTH_A_LOOK_BYTES, WORTH_A_LOOK_SHARE * small->committed_bytes) ||
+        free_large >= fmax(WORTH_A_LOOK_BYTES, WORTH_A_LOOK_SHARE * large->committed_bytes) ||
+        (free_small >= fmax(WORTH_A_LOOK_BYTES, holes->heap_bytes / 10) && has_pins(heap)))
+        return false;
+
+    holes->small.idle_bytes = free_small;
+    holes->small.live_bytes = small_bytes;
+    holes->large.idle_bytes = free_large;
+    holes->large.live_bytes = large_bytes;
+    holes->small.idle_is_bound = holes->large.idle_is_bound = true;
+    holes->stranded_bytes = 0;
+    return true;
+}
+
 static void examine(struct gatherer *gatherer, struct heap *heap, struct space_map *small,
                     struct space_map *large)
 {
@@ -163,11 +205,8 @@ static void examine(struct gatherer *gatherer, struct heap *heap, struct space_m
     double garbage_bytes = (double)heap->info.left_out.bytes, young_bytes_by_bits[64] = { 0 };
 
     holes->heap_bytes = small->committed_bytes + large->committed_bytes;
-    if (holes->heap_bytes - (double)heap->live.bytes - garbage_bytes <
-        fmax(WORTH_A_LOOK_BYTES, holes->heap_bytes / 10)) {
-        holes->small.idle_bytes = holes->large.idle_bytes = holes->stranded_bytes = 0;
+    if (bound_idle_space(gatherer, heap, small, large))
         return;
-    }
     small->lines = g_malloc0((small->end - small->base) / LINE_BYTES + 1);
     large->lines = g_malloc0((large->end - large->base) / LINE_BYTES + 1);
     mark_objects(heap, small, large, young_bytes_by_bits);

@@ -1,10 +1,9 @@
 /* Who holds much of a snapshot, and whose holdings grow. */
+#include "analyzer/analysis/heap/crowds.h"
 #include "analyzer/analysis/heap/growers.h"
 #include "analyzer/analysis/heap/holder_names.h"
 #include "analyzer/rules/gather/gather.h"
 #include "analyzer/store/heap/summaries.h"
-
-#define MANY_OBJECTS 16
 
 /* Keeps a new text with the evidence, and frees it. */
 static const char *keep_new(struct gatherer *gatherer, char *text)
@@ -19,15 +18,33 @@ const char *gather_field(struct gatherer *gatherer, const struct heap *heap, uin
     return keep_new(gatherer, heap_field_name(heap, type, label));
 }
 
-/* Whether the items are the modules that the runtime has loaded, or hang from them one by one. */
+static bool is_code(const struct heap *heap, const struct heap_step *step)
+{
+    return names_match(heap->runtime->names.modules, heap->types[step->type].name);
+}
+
+/* Whether the items are the pieces of code that the runtime has loaded, hang from them one by one,
+ * or lie directly in one. What a single module keeps in a collection is the program's. */
 static bool is_loaded_code(struct heap *heap, const struct heap_path *path)
 {
-    for (guint i = 0; i < path->steps->len; i++) {
+    guint length = path->steps->len;
+    if (length > 1 && is_code(heap, heap_path_step(path, length - 2)))
+        return true;
+    for (guint i = 0; i < length; i++) {
         const struct heap_step *step = heap_path_step(path, i);
-        if (heap_route(heap, step->route).amount.count >= MANY_OBJECTS)
-            return names_match(heap->runtime->names.modules, heap->types[step->type].name);
+        if (heap_route(heap, step->route).amount.count >= CROWD_LEAST_ITEMS)
+            return is_code(heap, step);
     }
     return false;
+}
+
+static enum keeper keeper_of(const struct heap *heap, const struct heap_path *path)
+{
+    for (guint i = 0; i < path->steps->len; i++) {
+        if (heap_label(heap, heap_path_step(path, i)->label)->link == LINK_DEPENDENT)
+            return KEEPER_WEAK_TABLE;
+    }
+    return path->hold == HOLD_UNKNOWN ? KEEPER_MISSING_ROOT : KEEPER_ORDINARY;
 }
 
 void gather_suspects(struct gatherer *gatherer, struct heap *heap)
@@ -44,9 +61,12 @@ void gather_suspects(struct gatherer *gatherer, struct heap *heap)
             .path = keep_new(gatherer, heap_path_text(heap, suspect->path)),
             .bytes = (double)heap_suspect_bytes(suspect),
             .items = (double)suspect->items.count,
+            .is_shared = heap_suspect_is_shared(suspect),
+            .keeper = keeper_of(heap, suspect->path),
             .growth_share = NAN,
             .is_loaded_code = is_loaded_code(heap, suspect->path),
         };
+        found->suspect_bytes += found->suspects[i].bytes;
     }
 }
 
@@ -72,23 +92,73 @@ static struct heap_gains *gains_by_sites(struct gatherer *gatherer, struct heap 
     return heap_gains_estimated(heap, bytes_of_route);
 }
 
-static void name_growers(struct gatherer *gatherer, struct heap *heap,
-                         const struct heap_gains *gains)
+/* Whether a runtime fills such a place by itself as a program starts, or empties it when it has to.
+ */
+static bool is_warm_up(struct heap *heap, const struct heap_grower *grower,
+                       const struct heap_path *path)
+{
+    bool has_library_items = heap->types[heap_route_type(heap, grower->item_route)].library;
+    bool is_new_table = grower->bytes_before < grower->bytes / 10 &&
+                        !heap_route_stands_out(heap, grower->item_route, llround(grower->bytes));
+    return path->hold >= HOLD_SOFT || (path->hold == HOLD_INTERNAL && has_library_items) ||
+           is_new_table || is_loaded_code(heap, path);
+}
+
+static void describe_grower(struct gatherer *gatherer, struct heap *heap,
+                            const struct heap_grower *grower, const struct heap_path *path)
+{
+    struct growth_evidence *growth = &gatherer->evidence->growth;
+    unsigned entry = path->steps->len - 1;
+    while (entry > 0 && heap_path_step(path, entry)->route != grower->route)
+        entry--;
+    unsigned collection = heap_collection_step(heap, path, entry);
+    /* Without a collection between them, each object before the entries has its own. */
+    uint64_t holders = collection < entry ? heap_path_step(path, collection)->count
+                       : entry > 0        ? heap_path_step(path, entry - 1)->count
+                                          : 1;
+
+    growth->path = keep_new(gatherer, heap_path_text(heap, path));
+    growth->grower = (struct grower_evidence){
+        .holder = keep_new(gatherer, heap_step_name(heap, path, collection)),
+        .holders = (double)holders,
+        .item_type =
+            gather_keep(gatherer, heap->types[heap_route_type(heap, grower->item_route)].name),
+        .items_before = grower->items_before,
+        .items = grower->items,
+        .bytes_before = grower->bytes_before,
+        .bytes = grower->bytes,
+        .gained_bytes = grower->gained_bytes,
+        .last_gained_bytes = grower->gained_bytes,
+        .is_programs = heap_route_stands_out(heap, grower->item_route, llround(grower->bytes)),
+        .keeper = keeper_of(heap, path),
+    };
+}
+
+/* Describes the place that gained most, leaving out warm-up. Returns its route, or 0. */
+static uint32_t gather_growers(struct gatherer *gatherer, struct heap *heap,
+                               const struct heap_gains *gains)
 {
     struct evidence *evidence = gatherer->evidence;
     g_autoptr(GArray) suspects = heap_suspects(heap);
+    double placed_bytes = 0;
+    uint32_t chief = 0;
 
-    if (!(gains->gained_bytes > 0))
-        return;
-    for (size_t i = 0; i < evidence->heap.suspect_count; i++)
+    for (guint i = 0; i < gains->growers->len; i++) {
+        const struct heap_grower *grower = &g_array_index(gains->growers, struct heap_grower, i);
+        g_autoptr(HeapPath) path = heap_path_of_route(heap, grower->item_route);
+        if (path->steps->len == 0 || is_warm_up(heap, grower, path))
+            continue;
+        placed_bytes += grower->gained_bytes;
+        if (!chief)
+            describe_grower(gatherer, heap, grower, path);
+        chief = chief ? chief : grower->route;
+    }
+    evidence->growth.warm_up_bytes = fmax(gains->gained_bytes - placed_bytes, 0);
+    for (size_t i = 0; gains->gained_bytes > 0 && i < evidence->heap.suspect_count; i++)
         evidence->heap.suspects[i].growth_share =
             heap_gain_of_suspect(gains, &g_array_index(suspects, struct heap_suspect, i)) /
             gains->gained_bytes;
-    if (gains->growers->len == 0)
-        return;
-    g_autoptr(HeapPath) path =
-        heap_path_of_route(heap, g_array_index(gains->growers, struct heap_grower, 0).item_route);
-    evidence->growth.path = keep_new(gatherer, heap_path_text(heap, path));
+    return chief;
 }
 
 void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct heap *previous,
@@ -111,6 +181,13 @@ void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct 
 
     g_autoptr(HeapGains) gains =
         grew ? heap_gains_between(first, heap) : gains_by_sites(gatherer, heap);
-    if (gains)
-        name_growers(gatherer, heap, gains);
+    uint32_t chief = gains ? gather_growers(gatherer, heap, gains) : 0;
+    if (!grew) {
+        /* Samples show where it piles up, but are too few for figures. */
+        growth->grower = (struct grower_evidence){ .keeper = growth->grower.keeper };
+        growth->warm_up_bytes = 0;
+    } else if (chief && earlier) {
+        g_autoptr(HeapGains) last_gains = heap_gains_between(previous, heap);
+        growth->grower.last_gained_bytes = heap_gain_of_route(last_gains, chief);
+    }
 }

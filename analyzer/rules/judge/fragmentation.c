@@ -16,7 +16,8 @@ static bool gen2_is_fragmented(const struct evidence *evidence)
 static void describe(const struct space_evidence *space, const char *name, struct finding *finding)
 {
     begin_with(finding, name);
-    SAY(finding, " holds %s of idle free space", BYTES(space->idle_bytes));
+    SAY(finding, " holds %s%s of idle free space", space->idle_is_bound ? "at most " : "",
+        BYTES(space->idle_bytes));
     if (space->live_bytes > 0)
         SAY(finding, " between %s of objects, %s of its size", BYTES(space->live_bytes),
             SHARE(space->idle_bytes, space->idle_bytes + space->live_bytes));

@@ -4,22 +4,70 @@
 /* In a lone dump, less than both is as likely to be a program's ordinary data. */
 #define LONE_ITEMS 1000
 #define LONE_BYTES (64 * MB)
+#define OTHERS_NAMED 2 /* suspects, besides the one that is blamed */
+
+/* A snapshot that follows closely on the one before says nothing of the pace. */
+static bool has_levelled_off(const struct growth_evidence *growth, double rise, double last_rise)
+{
+    const double *lows = growth->heap.lows;
+    return (growth->last_interval_share >= 0.1 &&
+            last_rise < rise * growth->last_interval_share / 4) ||
+           lows[TREND_PARTS - 1] - lows[TREND_PARTS - 3] < rise / 50;
+}
+
+static void describe_grower(const struct grower_evidence *grower, struct finding *finding)
+{
+    SAY(finding, " The largest gain is in a place under %s",
+        grower->holder ? grower->holder : "roots");
+    if (grower->holders > 1)
+        SAY(finding, " (%s such holders together)", COUNT(grower->holders));
+    SAY(finding, ", which went from %s to %s", BYTES(grower->bytes_before), BYTES(grower->bytes));
+    if (grower->items > grower->items_before)
+        SAY(finding, ", and from %s to %s of %s", COUNT(grower->items_before), COUNT(grower->items),
+            grower->item_type);
+    SAY(finding, ".");
+}
+
+/* A leak starts small, so in a large heap one holder is judged by its own size. One that had next
+ * to nothing at first may only have been filled on first use. */
+static enum verdict judge_grower(const struct growth_evidence *growth, double rise,
+                                 struct finding *finding)
+{
+    const struct grower_evidence *grower = &growth->grower;
+    if (grower->gained_bytes < fmax(MB, 0.1 * grower->bytes_before) || !grower->is_programs ||
+        has_levelled_off(growth, grower->gained_bytes, grower->last_gained_bytes))
+        return VERDICT_CLEAR;
+
+    bool was_in_use = grower->bytes_before >= grower->bytes / 10 || growth->snapshots > 2;
+    finding->cost_bytes = grower->gained_bytes;
+    if (was_in_use && grower->gained_bytes >= grower->bytes_before / 2 &&
+        grower->gained_bytes >= rise / 2 && rise >= grower->gained_bytes / 2)
+        return VERDICT_FOUND;
+    SAY(finding, " A later snapshot would show whether that goes on.");
+    return lacking(finding, NEED_GROWTH);
+}
 
 static enum verdict judge_snapshot_growth(const struct evidence *evidence, struct finding *finding)
 {
     const struct growth_evidence *growth = &evidence->growth;
-    const double *lows = growth->heap.lows;
     double rise = evidence->heap.bytes - growth->earlier_bytes;
     double last_rise = evidence->heap.bytes - growth->previous_bytes;
 
     SAY(finding, "Over %.0f snapshots the live heap went from %s to %s.", growth->snapshots,
         BYTES(growth->earlier_bytes), BYTES(evidence->heap.bytes));
+    if (growth->grower.gained_bytes >= fmax(MB / 2, rise / 10))
+        describe_grower(&growth->grower, finding);
+    if (rise < fmax(MB, 0.1 * growth->earlier_bytes))
+        return judge_grower(growth, rise, finding);
+    if (has_levelled_off(growth, rise, last_rise))
+        return VERDICT_CLEAR;
+    if (growth->warm_up_bytes > rise / 2 && growth->grower.gained_bytes < LONE_BYTES) {
+        SAY(finding, " Most of the rise is loaded code, is in the runtime's caches or is spread "
+                     "thinly, as when a program warms up.");
+        return lacking(finding, NEED_GROWTH);
+    }
     finding->cost_bytes = rise;
-    /* A snapshot that follows closely on the one before says nothing of the pace. */
-    bool levelled = (growth->last_interval_share >= 0.1 &&
-                     last_rise < rise * growth->last_interval_share / 4) ||
-                    lows[TREND_PARTS - 1] - lows[TREND_PARTS - 3] < rise / 50;
-    return found_if(rise >= fmax(MB, 0.1 * growth->earlier_bytes) && !levelled);
+    return VERDICT_FOUND;
 }
 
 /* Young collections show the trend, but only a full one or a snapshot proves that what piles up is
@@ -74,8 +122,26 @@ static enum verdict judge_growth(const struct evidence *evidence, struct finding
     }
     if (evidence->growth.snapshots == 0)
         return judge_trend(evidence, finding);
-    return found_if(judge_snapshot_growth(evidence, finding) == VERDICT_FOUND ||
-                    judge_trend(evidence, finding) == VERDICT_FOUND);
+
+    enum verdict by_snapshots = judge_snapshot_growth(evidence, finding);
+    return by_snapshots == VERDICT_FOUND || judge_trend(evidence, finding) == VERDICT_FOUND
+               ? VERDICT_FOUND
+               : by_snapshots;
+}
+
+/* The usual advice is wrong for what the program does not hold in the usual way. */
+static const char *advice_for(enum keeper keeper)
+{
+    static const char *const advice[] = {
+        [KEEPER_WEAK_TABLE] =
+            "These are values in a weak table, and each lives as long as its key does. Remove "
+            "the entries, or let the keys die. A value that refers to its own table keeps that "
+            "alive too.",
+        [KEEPER_MISSING_ROOT] =
+            "The file does not say what holds these. Look for where the first type on the path is "
+            "made, and release it there, or give it a size limit.",
+    };
+    return advice[keeper];
 }
 
 static enum verdict judge_leak(const struct evidence *evidence, struct finding *finding)
@@ -88,6 +154,7 @@ static enum verdict judge_leak(const struct evidence *evidence, struct finding *
     /* A comparison of snapshots is exact, and a site is known from samples. */
     bool by_path = growth->path && (growth->snapshots > 0 || !growth->site);
     const char *culprit = by_path ? growth->path : growth->site;
+    finding->own_advice = advice_for(growth->grower.keeper);
     if (!culprit && evidence->heap.at_failure && evidence->heap.suspect_count > 0)
         culprit = evidence->heap.suspects[0].path;
     blame(finding, culprit, NEED_HOLDER);
@@ -104,36 +171,51 @@ const struct rule rule_leak = {
     .cause = "Something keeps these objects reachable.",
     .remedy = SENTENCES(ALWAYS(
         "Remove them from the list, table or listener that holds them, or give it a size limit.")),
-    .see_more =
-        SENTENCES(WHEN(HAS_SNAPSHOT, "`gcscope why` shows what holds a type, and `gcscope diff "
-                                     "--by path` on two snapshots lists all that grew.")),
+    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT,
+                               "`gcscope why FILE TYPE` shows what holds a type, and `gcscope diff "
+                               "--by path` on two snapshots lists all that grew.")),
 };
 
-static bool grows(const struct suspect_evidence *suspect)
+typedef bool suspect_test(const struct heap_evidence *heap, const struct suspect_evidence *suspect);
+
+static bool grows(const struct heap_evidence *heap G_GNUC_UNUSED,
+                  const struct suspect_evidence *suspect)
 {
     return suspect->bytes >= MB / 2 && !(suspect->growth_share < 0.2);
 }
 
-static bool stands_out_alone(const struct suspect_evidence *suspect)
+/* A suspect with less than a tenth of the heap is one of several alike, which count together. */
+static bool stands_out_alone(const struct heap_evidence *heap,
+                             const struct suspect_evidence *suspect)
 {
     return suspect->bytes >= MB / 2 && !suspect->is_loaded_code &&
-           (suspect->items >= LONE_ITEMS || suspect->bytes >= LONE_BYTES);
+           (suspect->items >= LONE_ITEMS || suspect->bytes >= LONE_BYTES) &&
+           (suspect->bytes >= 0.09 * heap->bytes || heap->suspect_bytes >= heap->bytes / 3);
 }
 
 /* Describes the first suspect that passes the test, or else the largest. */
-static bool pick_suspect(const struct heap_evidence *heap,
-                         bool (*test)(const struct suspect_evidence *), struct finding *finding)
+static bool pick_suspect(const struct heap_evidence *heap, suspect_test *test,
+                         struct finding *finding)
 {
     const struct suspect_evidence *suspect = heap->suspects;
     for (size_t i = heap->suspect_count; i-- > 0;)
-        suspect = test(&heap->suspects[i]) ? &heap->suspects[i] : suspect;
+        suspect = test(heap, &heap->suspects[i]) ? &heap->suspects[i] : suspect;
 
-    SAY(finding, "%s of %s take about %s, %s of the heap, by way of %s.", COUNT(suspect->items),
-        suspect->item_type, BYTES(suspect->bytes), SHARE(suspect->bytes, heap->bytes),
-        suspect->path);
+    SAY(finding, "A holder of %s of %s %s %s, %s of the heap, by way of %s.", COUNT(suspect->items),
+        suspect->item_type, suspect->is_shared ? "shares with others" : "retains",
+        BYTES(suspect->bytes), SHARE(suspect->bytes, heap->bytes), suspect->path);
+    for (size_t i = 0, named = 0; i < heap->suspect_count && named < OTHERS_NAMED; i++) {
+        const struct suspect_evidence *other = &heap->suspects[i];
+        if (other == suspect || !other->holder || !test(heap, other))
+            continue;
+        SAY(finding, " Another, %s, has %s with %s of %s.", other->holder, BYTES(other->bytes),
+            COUNT(other->items), other->item_type);
+        named++;
+    }
     finding->blame = suspect->holder;
     finding->cost_bytes = suspect->bytes;
-    return test(suspect);
+    finding->own_advice = advice_for(suspect->keeper);
+    return test(heap, suspect);
 }
 
 static enum verdict judge_leak_suspect(const struct evidence *evidence, struct finding *finding)
@@ -142,7 +224,8 @@ static enum verdict judge_leak_suspect(const struct evidence *evidence, struct f
     if (isnan(heap->bytes))
         return lacking(finding, NEED_SNAPSHOT);
     if (heap->suspect_count == 0) {
-        SAY(finding, "Nothing piles up to a tenth of the heap, which is %s.", BYTES(heap->bytes));
+        SAY(finding, "No alike objects pile up to a tenth of the heap, which is %s.",
+            BYTES(heap->bytes));
         return VERDICT_CLEAR;
     }
 
@@ -156,7 +239,8 @@ static enum verdict judge_leak_suspect(const struct evidence *evidence, struct f
     }
     if (is_lone) {
         if (heap->suspect_count > 1)
-            SAY(finding, " It is one of %zu such holders.", heap->suspect_count);
+            SAY(finding, " There are %zu suspects%s.", heap->suspect_count,
+                heap->suspect_count == G_N_ELEMENTS(heap->suspects) ? " or more" : "");
         SAY(finding, " One dump cannot show whether it grows: `gcscope doctor EARLIER LATER` can.");
         return passes ? VERDICT_FOUND : lacking(finding, NEED_GROWTH);
     }
@@ -164,8 +248,13 @@ static enum verdict judge_leak_suspect(const struct evidence *evidence, struct f
     /* Most programs have one main structure, so where time was recorded, it has to grow. */
     struct finding leak = rule_apply(&rule_leak, evidence);
     g_string_free(leak.evidence, true);
+    if (evidence->growth.snapshots > 0 && !passes) {
+        SAY(finding, leak.verdict == VERDICT_FOUND ? " The heap is growing, but elsewhere."
+                                                   : " It has not grown much.");
+        return VERDICT_CLEAR;
+    }
     SAY(finding, leak.verdict == VERDICT_UNKNOWN ? " Too little was recorded to tell if it grows."
-                 : leak.verdict == VERDICT_CLEAR ? " The heap is not growing."
+                 : leak.verdict == VERDICT_CLEAR ? " The heap does not keep growing."
                  : passes                        ? " The heap is growing."
                                                  : " The heap is growing, but elsewhere.");
     if (leak.verdict == VERDICT_UNKNOWN)
@@ -178,6 +267,6 @@ const struct rule rule_leak_suspect = {
     .title = "One holder dominates the heap",
     .judge = judge_leak_suspect,
     .remedy = SENTENCES(ALWAYS("If it is not meant to be this large, remove its items when they "
-                               "are finished with, give it a size limit, or hold them weakly.")),
+                               "are finished with, or give it a size limit.")),
     .see_more = SENTENCES(ALWAYS("`gcscope leaks` lists every suspect.")),
 };

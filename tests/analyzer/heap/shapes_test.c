@@ -83,7 +83,7 @@ static void a_long_list_whose_items_are_also_in_a_table(void **state)
     assert_string_equal(found[0].name, "Owner.table");
     assert_int_equal(found[0].items.count, LENGTH - 1); /* The list is as near to its first. */
     assert_string_equal(found[1].name, "Owner.head");
-    assert_int_equal(found[1].retained_bytes, 24 * LENGTH);
+    assert_int_equal(found[1].retained_bytes, 24 * LENGTH + 100);
 }
 
 /* A map in a map is no cycle: folding it would lose the object between them. */

@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# Suspects and growth in real dumps whose right answers are known.
+# shellcheck disable=SC2016 # Java's and jq's dollars
+load common
+load doctor
+load ../heaps/common
+
+setup_file() {
+    export DUMPS=$BATS_FILE_TMPDIR
+    cd "$DUMPS" || return
+    java -XX:TieredStopAtLevel=1 -Xmn64m -cp "$BUILD/tests/heaps" Holders
+    node "$REPO/tests/heaps/holders.js"
+}
+
+@test "items are what the holder holds, and not all of their type that it retains" {
+    gives '[["global.picked",24],["global.reports",5]]' '[.rows[] | [.held_by, .item_count]] | sort' \
+        leaks "$DUMPS/rows.heapsnapshot"
+    run -0 gcscope doctor "$DUMPS/rows.heapsnapshot"
+    [[ $output != *'No problem was found'* && $output == *'Undecided, leak-suspect'* ]]
+}
+
+@test "a holder that doubles is a leak in a heap that hardly grows" {
+    diagnose "$DUMPS"/{early,late}.heapsnapshot
+    is leak found 'sessions: Array -> \[\]: Session$'
+    [[ $(field leak evidence) == *'from 150 to 300 of Session'* ]]
+    [[ $(field leak-suspect blame) != *catalog* ]]
+}
+
+@test "a table of fixed size is not blamed when its holders multiply" {
+    diagnose "$DUMPS"/deployed{1,4}.hprof
+    is leak found 'threadLocals.*App.Context$'
+    [[ $(field leak evidence) == *'from 4 to 16 of Holders$App$Context'* ]]
+    is leak-suspect clear
+}
+
+@test "a group on a path is never smaller than what it leads to" {
+    gives true '[.rows | group_by(.path)[] | . as $steps | range(length - 1)
+        | $steps[.].count == 1 or $steps[.].retained_bytes >= $steps[. + 1].retained_bytes]
+        | length > 20 and all' why "$DUMPS/deployed4.hprof" 'Holders$App$Product' --limit 0
+}
+
+@test "objects without a root are alive after a collection, and garbage without one" {
+    for dump in collected uncollected; do
+        gives '[3000]' '[.rows[] | select(.item_type == "Holders$Cached") | .item_count]' leaks "$DUMPS/$dump.hprof"
+    done
+    gives true '.rows[0].note | test("root is not in the file")' leaks "$DUMPS/collected.hprof"
+    [ "$(query "$DUMPS/uncollected.hprof" "SELECT hold, count(*) FROM objects
+        WHERE type = 'Holders\$Dropped' GROUP BY hold")" = '["unreachable",500]' ]
+}
+
+@test "leaks and doctor give one figure, and the advice for a weak table is about its keys" {
+    diagnose "$DUMPS/weak.heapsnapshot"
+    is leak-suspect found
+    [[ $(field leak-suspect advice) == *'as long as its key'* ]]
+    gives "$(jq '.rows[] | select(.rule == "leak-suspect") | .cost_bytes' doctor.json)" \
+        '.rows[0] | if .retained_bytes < .reached_bytes / 2 then .reached_bytes else .retained_bytes end' \
+        leaks "$DUMPS/weak.heapsnapshot"
+}

@@ -1,0 +1,35 @@
+// node holders.js: writes snapshots into the current folder, with holders that are easy to get wrong.
+const { writeHeapSnapshot } = require('v8');
+
+class Row { constructor(table) { this.table = table; this.cells = new Array(100).fill(1.5); } }
+class Product { constructor(n) { this.fields = new Array(1000).fill(n); } }
+class Session { constructor(n) { this.fields = new Array(1000).fill(n); } }
+class Report { constructor(n) { this.lines = new Array(80000).fill(n); } }
+class Note { constructor(n) { this.fields = new Array(1000).fill(n); } }
+
+function several(count, make) {
+  return Array.from({ length: count }, (_, n) => make(n));
+}
+
+// Each picked row keeps its whole table of other rows.
+globalThis.picked = several(24, () => {
+  const table = [];
+  while (table.length < 100) table.push(new Row(table));
+  return table[0];
+});
+globalThis.reports = several(5, (n) => new Report(n));
+writeHeapSnapshot('rows.heapsnapshot');
+globalThis.picked = globalThis.reports = null;
+
+// The sessions double, beside a catalog that is ten times as large and stays as it is.
+globalThis.catalog = several(2000, (n) => new Product(n));
+globalThis.sessions = [];
+for (const name of ['early', 'late']) {
+  globalThis.sessions.push(...several(150, (n) => new Session(n)));
+  writeHeapSnapshot(`${name}.heapsnapshot`);
+}
+globalThis.catalog = globalThis.sessions = null;
+
+globalThis.keys = several(1200, () => ({}));
+globalThis.notes = new WeakMap(globalThis.keys.map((key, n) => [key, new Note(n)]));
+writeHeapSnapshot('weak.heapsnapshot');
