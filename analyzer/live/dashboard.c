@@ -145,10 +145,13 @@ static char **describe(const struct dashboard *dashboard)
     lines[1] = g_strdup_printf("Paused %s of the time, %.1f times a second; the longest was %s",
                                format_share(fmin(RATE(pause_ns) / 1e9, 1)).text, RATE(pauses),
                                format_ms((double)now->longest_pause_ns / 1e6).text);
-    lines[2] = g_strdup_printf(
-        "Collections in %.0f s: gen0 %s, gen1 %s, gen2 %s", (double)dashboard->now_ns / 1e9,
-        format_count(now->collections[GEN0]).text, format_count(now->collections[GEN1]).text,
-        format_count(now->collections[GEN2]).text);
+    GString *collections = g_string_new(NULL);
+    g_string_printf(collections, "Collections in %.0f s:", (double)dashboard->now_ns / 1e9);
+    for (int generation = GEN0; generation <= GEN2; generation++)
+        g_string_append_printf(collections, "%s %s %s", generation == GEN0 ? "" : ",",
+                               spaces_generation_name(&now->spaces, generation),
+                               format_count(now->collections[generation]).text);
+    lines[2] = g_string_free(collections, false);
     if (now->lost_events > 0)
         lines[3] = g_strdup_printf("%s events were lost", format_count(now->lost_events).text);
     else if (now->latest_collection == UNRECORDED)
@@ -161,19 +164,18 @@ static size_t make_bars(const struct tally *tally, struct screen_bar *bars, GStr
     double widest = 1;
     size_t count = 0;
 
-    for (int generation = 0; generation < GENERATION_COUNT; generation++)
-        widest = fmax(widest, (double)MAX(tally->generations[generation].before_bytes,
-                                          tally->generations[generation].after_bytes));
-    for (int generation = 0; tally->latest_collection > 0 && generation < GENERATION_COUNT;
-         generation++) {
-        int64_t before = MAX(tally->generations[generation].before_bytes, 0);
-        int64_t after = MAX(tally->generations[generation].after_bytes, 0);
-        if (generation > GEN2 && before + after == 0)
+    for (size_t id = 0; id < tally->spaces.count; id++)
+        widest =
+            fmax(widest, (double)MAX(tally->sizes[id].before_bytes, tally->sizes[id].after_bytes));
+    for (size_t id = 0; tally->latest_collection > 0 && id < tally->spaces.count; id++) {
+        const struct space *space = &tally->spaces.each[id];
+        int64_t before = MAX(tally->sizes[id].before_bytes, 0);
+        int64_t after = MAX(tally->sizes[id].after_bytes, 0);
+        if (!space_is_generation(space) && before == 0 && after == 0)
             continue;
         g_autofree char *text = g_strdup_printf("%9s, %9s before the GC", format_bytes(after).text,
                                                 format_bytes(before).text);
-        bars[count++] = (struct screen_bar){ tally_generation_names[generation],
-                                             g_string_chunk_insert(texts, text),
+        bars[count++] = (struct screen_bar){ space->name, g_string_chunk_insert(texts, text),
                                              (double)after / widest, (double)before / widest };
     }
     return count;
@@ -184,7 +186,7 @@ void dashboard_draw(const struct dashboard *dashboard, struct screen *screen, co
     const struct tally *tally = &dashboard->now;
     g_auto(GStrv) lines = describe(dashboard);
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
-    struct screen_bar bars[GENERATION_COUNT];
+    struct screen_bar bars[MOST_SPACES];
     double pauses_ms[TALLY_RECENT_PAUSES];
     int64_t count = MIN(tally->pauses, TALLY_RECENT_PAUSES);
 

@@ -24,7 +24,8 @@ static void add_labelled(struct exposition *out, const struct subject *subject, 
 static void add_collections(struct exposition *out, const struct subject *subject)
 {
     for (int generation = GEN0; generation <= GEN2; generation++)
-        add_labelled(out, subject, "", "generation", tally_generation_names[generation],
+        add_labelled(out, subject, "", "generation",
+                     spaces_generation_name(&subject->tally->spaces, generation),
                      subject->tally->collections[generation]);
 }
 
@@ -47,14 +48,13 @@ static void add_pauses(struct exposition *out, const struct subject *subject)
     exposition_sample(out, "_sum", subject->labels->str, (double)tally->pause_ns / 1e9);
 }
 
-/* A generation that a collection leaves out is empty. */
+/* A space that a collection leaves out is empty. */
 static void add_sizes(struct exposition *out, const struct subject *subject)
 {
     const struct tally *tally = subject->tally;
-    for (int generation = 0; tally->latest_collection > 0 && generation < GENERATION_COUNT;
-         generation++)
-        add_labelled(out, subject, "", "generation", tally_generation_names[generation],
-                     MAX(tally->generations[generation].after_bytes, 0));
+    for (size_t id = 0; tally->latest_collection > 0 && id < tally->spaces.count; id++)
+        add_labelled(out, subject, "", "generation", tally->spaces.each[id].name,
+                     MAX(tally->sizes[id].after_bytes, 0));
 }
 
 #define FIGURE(member) .offset = offsetof(struct tally, member)

@@ -1,6 +1,7 @@
 /* The segment map: each segment as a run of equal cells, and how much of each cell is alive. */
 #include "analyzer/present/sections.h"
 #include "analyzer/store/heap/by_address.h"
+#include "analyzer/store/heap/summaries.h"
 #include "table/format.h"
 
 #define WANTED_CELLS 2400
@@ -25,21 +26,18 @@ struct map {
 
 static bool read_segments(struct heap *heap, GArray *segments, GError **error)
 {
-    g_autoptr(sqlite3_stmt) query =
-        store_prepare(heap->store,
-                      "SELECT min(address), max(address + bytes) - min(address) FROM (SELECT *,"
-                      " ntile(?2) OVER (ORDER BY address) AS tile FROM snapshot_segments"
-                      " WHERE snapshot = ?1 AND address >= 0 AND bytes BETWEEN 1 AND 1 << 48)"
-                      " GROUP BY tile ORDER BY 1",
-                      PARAMS(cell_integer(heap->id), cell_integer(MOST_SEGMENTS)), error);
-    bool ok = query;
-    while (ok && store_next(heap->store, query, &ok, error)) {
-        struct segment segment = { sqlite3_column_int64(query, 0), sqlite3_column_int64(query, 1),
-                                   0 };
+    g_autoptr(GArray) stored = heap_read_segments(heap, NULL, error);
+    guint together = stored ? (stored->len + MOST_SEGMENTS - 1) / MOST_SEGMENTS : 0;
+
+    for (guint first = 0; stored && first < stored->len; first += together) {
+        const struct heap_segment *run = &g_array_index(stored, struct heap_segment, first);
+        struct segment segment = { .address = run->address };
+        for (guint i = 0; i < MIN(together, stored->len - first); i++)
+            segment.bytes = MAX(segment.bytes, run[i].address - run->address + run[i].bytes);
         segment.bytes = CLAMP(segment.bytes, 1, UINT64_C(1) << 48);
         g_array_append_val(segments, segment);
     }
-    return ok;
+    return stored;
 }
 
 static void cut_into_cells(struct map *map)
@@ -93,6 +91,19 @@ static enum heap_generation main_generation(const struct map_cell *cell)
     return most;
 }
 
+/* The page draws a generation in the colour of its role. */
+static const char *role_of(enum heap_generation generation)
+{
+    static const enum space_role roles[] = {
+        [HEAP_GEN_0] = SPACE_ROLE_YOUNG,       [HEAP_GEN_1] = SPACE_ROLE_AGING,
+        [HEAP_GEN_2] = SPACE_ROLE_OLD,         [HEAP_GEN_LARGE] = SPACE_ROLE_LARGE,
+        [HEAP_GEN_PINNED] = SPACE_ROLE_PINNED,
+    };
+    return generation >= HEAP_GEN_0 && generation <= HEAP_GEN_PINNED
+               ? space_role_names[roles[generation]]
+               : NULL;
+}
+
 static void add_cells(const struct map *map, struct table *table)
 {
     static const struct column columns[] = {
@@ -102,6 +113,7 @@ static void add_cells(const struct map *map, struct table *table)
         { .name = "used_bytes", .kind = COLUMN_BYTES },
         { .name = "generation", .kind = COLUMN_TEXT },
         { .name = "pins", .kind = COLUMN_COUNT },
+        { .name = "role", .kind = COLUMN_TEXT },
     };
     table_set_columns(table, columns, G_N_ELEMENTS(columns));
     const struct map_cell *cell = map->cells;
@@ -112,7 +124,7 @@ static void add_cells(const struct map *map, struct table *table)
                       cell_integer(MIN(map->cell_bytes, segment->bytes - offset)),
                       cell_integer(cell->used_bytes),
                       cell_text(heap_generation_name(main_generation(cell))),
-                      cell_integer(cell->pins));
+                      cell_integer(cell->pins), cell_text(role_of(main_generation(cell))));
     }
     table_note(table,
                "Each frame is a segment, and each stripe up to %s of it, filled as far as live "

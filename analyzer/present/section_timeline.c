@@ -1,9 +1,8 @@
-/* The timeline and the pause distribution. Every query takes the process as ?1 and the times as ?2
- * and ?3. */
-#include <math.h>
-
+/* The timeline and the pause distribution. */
 #include "analyzer/analysis/timeline/pauses.h"
+#include "analyzer/base/order.h"
 #include "analyzer/present/sections.h"
+#include "analyzer/present/thinning.h"
 #include "table/format.h"
 
 /* Several for each pixel, which leaves room to zoom. */
@@ -11,114 +10,229 @@
 #define MOST_SIZES 5000
 #define MOST_MEMORY_SAMPLES 3000
 #define MOST_MARKERS 1000
+#define WIDEST_REASON 40
+#define WIDEST_MARKER 100
 
-#define CHART_PARAMS(period, fourth)                                         \
-    PARAMS(cell_integer((period)->process), cell_integer((period)->from_ns), \
-           cell_integer((period)->to_ns), fourth)
-
-struct thinning {
-    const char *name, *noun;
-    /* Gives time, height and key. Where rows are too many, each slice of time keeps its highest. */
-    const char *candidates;
-    const char *rows; /* whose keys are in the JSON array ?4 */
-    unsigned most;
-};
-
-struct peak {
-    int64_t height, key;
-    bool present;
-};
-
-static bool choose_keys(const struct period *period, const struct thinning *thinning, GString *keys,
-                        uint64_t *total, GError **error)
+static struct table *new_table(const struct column *columns, size_t count)
 {
-    struct store *store = period->store;
-    g_autoptr(sqlite3_stmt) query =
-        store_prepare(store, thinning->candidates, PERIOD_PARAMS(period), error);
-    g_autofree struct peak *first = g_new0(struct peak, thinning->most);
-    g_autofree struct peak *slices = g_new0(struct peak, thinning->most);
-    double span = (double)period->to_ns - (double)period->from_ns + 1;
-    bool ok = query;
-    for (*total = 0; ok && store_next(store, query, &ok, error); ++*total) {
-        double position =
-            (sqlite3_column_double(query, 0) - (double)period->from_ns) / span * thinning->most;
-        struct peak *slice = &slices[(size_t)CLAMP(position, 0, thinning->most - 1)];
-        struct peak row = { sqlite3_column_int64(query, 1), sqlite3_column_int64(query, 2), true };
-        if (!slice->present || row.height > slice->height)
-            *slice = row;
-        if (*total < thinning->most)
-            first[*total] = row;
-    }
-
-    const struct peak *chosen = *total <= thinning->most ? first : slices;
-    g_string_append_c(keys, '[');
-    for (unsigned i = 0; i < thinning->most; i++)
-        if (chosen[i].present)
-            g_string_append_printf(keys, "%s%" G_GINT64_FORMAT, keys->len > 1 ? "," : "",
-                                   chosen[i].key);
-    g_string_append_c(keys, ']');
-    return ok;
+    struct table *table = table_new(TABLE_UNLIMITED);
+    table_set_columns(table, columns, count);
+    return table;
 }
 
-static bool add_thinned(struct page *page, const struct period *period,
-                        const struct thinning *thinning, GError **error)
+/* The page takes each name from the data, and each colour from a role. */
+static void add_spaces(struct page *page, const struct spaces *spaces)
 {
-    g_autoptr(GString) keys = g_string_new(NULL);
-    g_autoptr(Table) table = table_new(thinning->most);
-    uint64_t total;
-    if (!choose_keys(period, thinning, keys, &total, error) ||
-        !store_fill_table(period->store, thinning->rows, CHART_PARAMS(period, cell_text(keys->str)),
-                          table, error))
-        return false;
-    if (total > table->row_count)
-        table_note(
-            table, "Of %s %s in each %s is drawn; --from and --to give more detail.",
-            format_count((int64_t)total).text, thinning->noun,
-            format_ms(((double)period->to_ns - (double)period->from_ns) / 1e6 / thinning->most)
-                .text);
-    page_add_table(page, thinning->name, table);
+    static const struct column columns[] = { { .name = "name", .kind = COLUMN_TEXT },
+                                             { .name = "role", .kind = COLUMN_TEXT } };
+    g_autoptr(Table) table = new_table(columns, G_N_ELEMENTS(columns));
+
+    for (size_t id = 0; id < spaces->count; id++)
+        TABLE_ADD(table, cell_text(spaces->each[id].name),
+                  cell_text(space_role_names[spaces->each[id].role]));
+    page_add_table(page, "spaces", table);
+}
+
+static const char *role_of_generation(int generation)
+{
+    static const enum space_role roles[] = { SPACE_ROLE_YOUNG, SPACE_ROLE_AGING, SPACE_ROLE_OLD };
+    return generation >= GEN0 && generation <= GEN2 ? space_role_names[roles[generation]] : NULL;
+}
+
+static bool offer_pauses(const struct pause *pauses, size_t count, void *thinning)
+{
+    for (const struct pause *pause = pauses; pause < pauses + count; pause++)
+        thinning_offer(thinning, pause->start_ns, pause->duration_ns, pause);
     return true;
 }
 
-#define CHOSEN "(SELECT value FROM json_each(?4))"
-#define SIZES_OF(name, number)                                                           \
-    ", max(g.before_bytes) FILTER (WHERE g.generation = " #number ") AS " name "_before" \
-    ", max(g.after_bytes) FILTER (WHERE g.generation = " #number ") AS " name "_after"
+static bool add_pauses(struct page *page, const struct period *period,
+                       const struct history *history, GError **error)
+{
+    static const struct column columns[] = {
+        { .name = "start_ms", .kind = COLUMN_MS },   { .name = "pause_ms", .kind = COLUMN_MS },
+        { .name = "number", .kind = COLUMN_NUMBER }, { .name = "generation", .kind = COLUMN_TEXT },
+        { .name = "role", .kind = COLUMN_TEXT },     { .name = "reason", .kind = COLUMN_TEXT },
+    };
+    g_autoptr(Table) table = new_table(columns, G_N_ELEMENTS(columns));
+    g_autoptr(Thinning) thinning = thinning_new(period, MOST_PAUSES, sizeof(struct pause));
+    if (!visit_pauses(period, offer_pauses, thinning, error))
+        return false;
 
-/* clang-format off */
-static const struct thinning thinnings[] = {
-    { "pauses", "pauses, the longest",
-      "SELECT start_ns, duration_ns, start_ns FROM pauses"
-      " WHERE process = ?1 AND start_ns BETWEEN ?2 AND ?3",
-      "SELECT p.start_ns / 1e6 AS start_ms, p.duration_ns / 1e6 AS pause_ms, c.number,"
-      " c.generation, iif(p.reason = '" PAUSE_FOR_SNAPSHOT "', p.reason,"
-      " substr(ifnull(c.reason, p.reason), 1, 40)) AS reason FROM pauses p"
-      " LEFT JOIN collections c ON c.process = ?1 AND c.number = p.collection"
-      " WHERE p.process = ?1 AND p.start_ns IN " CHOSEN,
-      MOST_PAUSES },
-    { "sizes", "collections, the one with the largest heap",
-      "SELECT start_ns, ifnull(before_bytes, after_bytes), number FROM collections"
-      " WHERE process = ?1 AND start_ns BETWEEN ?2 AND ?3 AND after_bytes NOT NULL",
-      "SELECT c.number, c.start_ns / 1e6 AS start_ms, ifnull(c.end_ns, c.start_ns) / 1e6 AS end_ms,"
-      " c.committed_bytes, c.before_bytes AS heap_before, c.after_bytes AS heap_after"
-      SIZES_OF("gen0", 0) SIZES_OF("gen1", 1) SIZES_OF("gen2", 2) SIZES_OF("loh", 3)
-      SIZES_OF("poh", 4) " FROM collections c"
-      " LEFT JOIN generations g ON g.process = ?1 AND g.collection = c.number"
-      " WHERE c.process = ?1 AND c.number IN " CHOSEN " GROUP BY c.number ORDER BY end_ms",
-      MOST_SIZES },
-    { "memory", "samples of resident memory, the largest",
-      "SELECT time_ns, resident_bytes, rowid FROM memory"
-      " WHERE process = ?1 AND time_ns BETWEEN ?2 AND ?3",
-      "SELECT time_ns / 1e6 AS time_ms, resident_bytes FROM memory"
-      " WHERE rowid IN " CHOSEN " ORDER BY 1",
-      MOST_MEMORY_SAMPLES },
-    { "markers", "markers, the first",
-      "SELECT time_ns, 0, rowid FROM markers WHERE process = ?1 AND time_ns BETWEEN ?2 AND ?3",
-      "SELECT time_ns / 1e6 AS start_ms, substr(ifnull(name, ''), 1, 100) AS name FROM markers"
-      " WHERE rowid IN " CHOSEN " ORDER BY 1",
-      MOST_MARKERS },
+    GPtrArray *chosen = thinning_finish(thinning, "pauses, the longest", table);
+    for (guint i = 0; i < chosen->len; i++) {
+        const struct pause *pause = chosen->pdata[i];
+        const struct collection *gc = history_find_any(history, pause->collection);
+        const char *reason =
+            gc && gc->reason && !pause_is_for_snapshot(pause) ? gc->reason : pause->reason;
+        int generation = gc ? gc->generation : UNRECORDED;
+        g_autofree char *shown = reason ? format_visible(reason, WIDEST_REASON) : NULL;
+        TABLE_ADD(table, cell_of_time(pause->start_ns), cell_of_time(pause->duration_ns),
+                  cell_if_recorded(gc ? gc->number : UNRECORDED),
+                  cell_text(spaces_generation_name(&history->spaces, generation)),
+                  cell_text(role_of_generation(generation)), cell_text(shown));
+    }
+    page_add_table(page, "pauses", table);
+    return true;
+}
+
+struct sized_collection {
+    const struct collection *collection;
+    struct cell before[MOST_SPACES], after[MOST_SPACES];
 };
-/* clang-format on */
+
+struct sizing {
+    struct sized_collection *next, *end; /* in order of number */
+};
+
+static bool find_sizes(const struct space_sizes *rows, size_t count, void *context)
+{
+    struct sizing *sizing = context;
+
+    for (const struct space_sizes *row = rows; row < rows + count; row++) {
+        while (sizing->next < sizing->end && sizing->next->collection->number < row->collection)
+            sizing->next++;
+        if (sizing->next == sizing->end)
+            return false;
+        if (sizing->next->collection->number == row->collection &&
+            (uint64_t)row->space < MOST_SPACES) {
+            sizing->next->before[row->space] = cell_if_recorded(row->before_bytes);
+            sizing->next->after[row->space] = cell_if_recorded(row->after_bytes);
+        }
+    }
+    return true;
+}
+
+static int64_t end_of(const struct collection *collection)
+{
+    return collection->end_ns == UNRECORDED ? collection->start_ns : collection->end_ns;
+}
+
+static int by_number(const void *first, const void *second)
+{
+    const struct sized_collection *a = first, *b = second;
+    return COMPARE_ASCENDING(a->collection->number, b->collection->number);
+}
+
+static int by_end(const void *first, const void *second)
+{
+    const struct sized_collection *a = first, *b = second;
+    return COMPARE_ASCENDING(end_of(a->collection), end_of(b->collection));
+}
+
+/* A space's columns are named after its id, as "2_before". */
+static void fill_sizes(struct table *table, const GArray *sized, size_t space_count)
+{
+    enum { FIXED = 6, MOST_COLUMNS = FIXED + 2 * MOST_SPACES };
+    char names[MOST_COLUMNS][16];
+    size_t count = FIXED + 2 * space_count;
+    struct column columns[MOST_COLUMNS] = {
+        { .name = "number", .kind = COLUMN_NUMBER },
+        { .name = "start_ms", .kind = COLUMN_MS },
+        { .name = "end_ms", .kind = COLUMN_MS },
+        { .name = "committed_bytes", .kind = COLUMN_BYTES },
+        { .name = "heap_before", .kind = COLUMN_BYTES },
+        { .name = "heap_after", .kind = COLUMN_BYTES },
+    };
+    for (size_t i = FIXED; i < count; i++) {
+        g_snprintf(names[i], sizeof names[i], "%zu_%s", (i - FIXED) / 2,
+                   (i - FIXED) % 2 ? "after" : "before");
+        columns[i] = (struct column){ .name = names[i], .kind = COLUMN_BYTES };
+    }
+    table_set_columns(table, columns, count);
+
+    for (guint i = 0; i < sized->len; i++) {
+        const struct sized_collection *row = &g_array_index(sized, struct sized_collection, i);
+        const struct collection *gc = row->collection;
+        struct cell cells[MOST_COLUMNS] = {
+            cell_integer(gc->number),           cell_of_time(gc->start_ns),
+            cell_of_time(end_of(gc)),           cell_if_recorded(gc->committed_bytes),
+            cell_if_recorded(gc->before_bytes), cell_if_recorded(gc->after_bytes),
+        };
+        for (size_t id = 0; id < space_count; id++) {
+            cells[FIXED + 2 * id] = row->before[id];
+            cells[FIXED + 2 * id + 1] = row->after[id];
+        }
+        table_add_row(table, 0, cells, count);
+    }
+}
+
+static bool add_sizes(struct page *page, const struct period *period, const struct history *history,
+                      GError **error)
+{
+    g_autoptr(Table) table = table_new(TABLE_UNLIMITED);
+    g_autoptr(Thinning) thinning = thinning_new(period, MOST_SIZES, sizeof(void *));
+    g_autoptr(GArray) sized = g_array_sized_new(false, false, sizeof(struct sized_collection), 1);
+
+    EACH_COLLECTION (history, gc) {
+        if (gc->after_bytes != UNRECORDED)
+            thinning_offer(thinning, gc->start_ns,
+                           gc->before_bytes == UNRECORDED ? gc->after_bytes : gc->before_bytes,
+                           &gc);
+    }
+    GPtrArray *chosen =
+        thinning_finish(thinning, "collections, the one with the largest heap", table);
+    for (guint i = 0; i < chosen->len; i++) {
+        struct sized_collection row = { .collection =
+                                            *(const struct collection **)chosen->pdata[i] };
+        g_array_append_val(sized, row);
+    }
+    g_array_sort(sized, by_number);
+    struct sized_collection *first = (void *)sized->data;
+    if (!visit_space_sizes(period, find_sizes, &(struct sizing){ first, first + sized->len },
+                           error))
+        return false;
+    g_array_sort(sized, by_end);
+    fill_sizes(table, sized, history->spaces.count);
+    page_add_table(page, "sizes", table);
+    return true;
+}
+
+static bool add_memory(struct page *page, const struct period *period, GError **error)
+{
+    static const struct column columns[] = { { .name = "time_ms", .kind = COLUMN_MS },
+                                             { .name = "resident_bytes", .kind = COLUMN_BYTES } };
+    g_autoptr(Table) table = new_table(columns, G_N_ELEMENTS(columns));
+    g_autoptr(Thinning) thinning =
+        thinning_new(period, MOST_MEMORY_SAMPLES, sizeof(struct memory_sample));
+    const struct memory_sample_list *samples = read_memory_samples(period, error);
+
+    for (EACH_ROW(sample, samples))
+        thinning_offer(thinning, sample->time_ns, sample->resident_bytes, sample);
+    GPtrArray *chosen = thinning_finish(thinning, "samples of resident memory, the largest", table);
+    for (guint i = 0; i < chosen->len; i++) {
+        const struct memory_sample *sample = chosen->pdata[i];
+        TABLE_ADD(table, cell_of_time(sample->time_ns), cell_if_recorded(sample->resident_bytes));
+    }
+    page_add_table(page, "memory", table);
+    return samples;
+}
+
+static bool offer_markers(const struct marker *markers, size_t count, void *thinning)
+{
+    for (const struct marker *marker = markers; marker < markers + count; marker++)
+        thinning_offer(thinning, marker->time_ns, 0, marker);
+    return true;
+}
+
+static bool add_markers(struct page *page, const struct period *period, GError **error)
+{
+    static const struct column columns[] = { { .name = "start_ms", .kind = COLUMN_MS },
+                                             { .name = "name", .kind = COLUMN_TEXT } };
+    g_autoptr(Table) table = new_table(columns, G_N_ELEMENTS(columns));
+    g_autoptr(Thinning) thinning = thinning_new(period, MOST_MARKERS, sizeof(struct marker));
+    if (!visit_markers(period, offer_markers, thinning, error))
+        return false;
+
+    GPtrArray *chosen = thinning_finish(thinning, "markers, the first", table);
+    for (guint i = 0; i < chosen->len; i++) {
+        const struct marker *marker = chosen->pdata[i];
+        g_autofree char *name = format_visible(marker->name ? marker->name : "", WIDEST_MARKER);
+        TABLE_ADD(table, cell_of_time(marker->time_ns), cell_text(name));
+    }
+    page_add_table(page, "markers", table);
+    return true;
+}
 
 /* Bins start at 1, 2 and 5 times each power of ten, from a microsecond. */
 #define BIN_COUNT 30
@@ -131,11 +245,8 @@ static double bin_start_ms(unsigned bin)
     return bin == 0 ? 0 : steps[(bin - 1) % 3] * pow(10, decade) / 1000;
 }
 
-static bool add_distribution(struct page *page, const struct period *period, GError **error)
+static void add_distribution(struct page *page, const struct history *history)
 {
-    const struct history *history = history_of(period, error);
-    if (!history)
-        return false;
     double starts[BIN_COUNT + 1], total_ms[BIN_COUNT][OTHER_PAUSES + 1] = { 0 };
     int64_t counts[BIN_COUNT][OTHER_PAUSES + 1] = { 0 };
     unsigned first = BIN_COUNT, last = 0;
@@ -156,28 +267,33 @@ static bool add_distribution(struct page *page, const struct period *period, GEr
     }
 
     static const struct column columns[] = {
-        { .name = "from_ms", .kind = COLUMN_MS },        { .name = "to_ms", .kind = COLUMN_MS },
-        { .name = "generation", .kind = COLUMN_NUMBER }, { .name = "count", .kind = COLUMN_COUNT },
-        { .name = "total_ms", .kind = COLUMN_MS },
+        { .name = "from_ms", .kind = COLUMN_MS },      { .name = "to_ms", .kind = COLUMN_MS },
+        { .name = "generation", .kind = COLUMN_TEXT }, { .name = "role", .kind = COLUMN_TEXT },
+        { .name = "count", .kind = COLUMN_COUNT },     { .name = "total_ms", .kind = COLUMN_MS },
     };
-    g_autoptr(Table) table = table_new(TABLE_UNLIMITED);
-    table_set_columns(table, columns, G_N_ELEMENTS(columns));
+    g_autoptr(Table) table = new_table(columns, G_N_ELEMENTS(columns));
     for (unsigned bin = first; bin <= last; bin++)
         for (unsigned generation = 0; generation <= OTHER_PAUSES; generation++)
             TABLE_ADD(table, cell_real(starts[bin]), cell_real(starts[bin + 1]),
-                      generation < OTHER_PAUSES ? cell_integer(generation) : cell_null(),
+                      cell_text(spaces_generation_name(&history->spaces, (int)generation)),
+                      cell_text(role_of_generation((int)generation)),
                       cell_integer(counts[bin][generation]), cell_real(total_ms[bin][generation]));
     page_add_table(page, "distribution", table);
-    return true;
 }
 
 bool section_add_timeline(struct page *page, const struct period *period, GError **error)
 {
-    g_autoptr(Table) extent = table_new(1);
-    bool ok = store_fill_table(period->store, "SELECT ?2 / 1e6 AS from_ms, ?3 / 1e6 AS to_ms",
-                               PERIOD_PARAMS(period), extent, error);
+    static const struct column columns[] = { { .name = "from_ms", .kind = COLUMN_MS },
+                                             { .name = "to_ms", .kind = COLUMN_MS } };
+    g_autoptr(Table) extent = new_table(columns, G_N_ELEMENTS(columns));
+    const struct history *history = history_of(period, error);
+    if (!history)
+        return false;
+
+    TABLE_ADD(extent, cell_from_ns(period->from_ns), cell_from_ns(period->to_ns));
     page_add_table(page, "extent", extent);
-    for (size_t i = 0; ok && i < G_N_ELEMENTS(thinnings); i++)
-        ok = add_thinned(page, period, &thinnings[i], error);
-    return ok && add_distribution(page, period, error);
+    add_spaces(page, &history->spaces);
+    add_distribution(page, history);
+    return add_pauses(page, period, history, error) && add_sizes(page, period, history, error) &&
+           add_memory(page, period, error) && add_markers(page, period, error);
 }

@@ -3,6 +3,7 @@
 #include "analyzer/analysis/heap/select.h"
 #include "analyzer/analysis/timeline/summary.h"
 #include "analyzer/rules/doctor.h"
+#include "analyzer/store/processes.h"
 #include "table/format.h"
 
 struct audit {
@@ -24,12 +25,7 @@ struct measurement {
 
 static bool is_incomplete(const struct scope *scope)
 {
-    int64_t any = 0;
-    store_integer(
-        scope->store,
-        "SELECT 1 FROM warnings WHERE incomplete AND (process IS NULL OR ?1 IN (0, process))",
-        PARAMS(cell_integer(scope->process)), &any, NULL);
-    return any;
+    return processes_lack_input(scope->store, scope->process);
 }
 
 static struct formatted show(enum column_kind kind, double value)
@@ -149,10 +145,9 @@ static double live_bytes(struct audit *audit, const struct scope *scope, bool in
         bytes = heap ? (int64_t)heap->live.bytes : UNRECORDED;
     } else if (period_open(scope, CAPABILITY_COLLECTIONS, NULL, &period, &audit->error)) {
         /* An earlier one would miss whatever grew afterwards. */
-        store_integer(scope->store,
-                      "SELECT iif(generation = 2, after_bytes, NULL) FROM collections"
-                      " WHERE" OF_COLLECTION("number") "ORDER BY number DESC",
-                      PERIOD_PARAMS(&period), &bytes, &audit->error);
+        const struct collection_list *last = read_last_collection(&period, &audit->error);
+        if (last && last->count && last->rows->generation == GEN2)
+            bytes = last->rows->after_bytes;
     }
     g_free(take_not_recorded(audit));
     return bytes < 0 ? NAN : (double)bytes;
@@ -235,18 +230,19 @@ static void check_each(struct audit *audit, void (*check)(struct audit *), const
                        const char *alternative)
 {
     int64_t wanted = audit->scope.process;
-    g_autoptr(Table) processes = table_new(TABLE_UNLIMITED);
+    g_autoptr(GArray) processes =
+        audit->error ? NULL : processes_list(audit->scope.store, &audit->error);
     bool checked = false;
 
-    if (audit->error ||
-        !store_fill_table(audit->scope.store,
-                          "SELECT id, ifnull(name || ' ', '') || '#' || id FROM processes"
-                          " WHERE ?1 IN (0, id) ORDER BY id",
-                          PARAMS(cell_integer(wanted)), processes, &audit->error))
-        return;
-    for (size_t row = 0; row < processes->row_count && !audit->error; row++) {
-        audit->scope.process = (int64_t)cell_number(table_row(processes, row)[0]);
-        audit->process = processes->row_count > 1 ? table_row(processes, row)[1].text : NULL;
+    for (guint i = 0; processes && !audit->error && i < processes->len; i++) {
+        const struct process_entry *entry = &g_array_index(processes, struct process_entry, i);
+        const char *name = entry->info.name;
+        if (wanted && entry->id != wanted)
+            continue;
+        g_autofree char *label =
+            g_strdup_printf("%s%s#%" G_GINT64_FORMAT, name ? name : "", name ? " " : "", entry->id);
+        audit->scope.process = entry->id;
+        audit->process = !wanted && processes->len > 1 ? label : NULL;
         if (has(audit, capability) || has(audit, alternative)) {
             check(audit);
             checked = true;

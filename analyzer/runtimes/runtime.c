@@ -14,6 +14,7 @@ static const struct {
     [SPACE_ROLE_OLD] = { "{old}", "the old generation" },
     [SPACE_ROLE_LARGE] = { "{large}", "the large object space" },
     [SPACE_ROLE_PINNED] = { "{pinned}", "the pinned object space" },
+    [SPACE_ROLE_OUTSIDE] = { "{outside}", "the space outside the heap" },
 };
 
 const struct runtime_description *runtime_at(unsigned index)

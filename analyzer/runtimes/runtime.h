@@ -10,11 +10,12 @@
 #include "analyzer/runtimes/advice.h"
 
 enum space_role {
-    SPACE_ROLE_YOUNG,  /* where new objects are made */
-    SPACE_ROLE_AGING,  /* where survivors wait before they count as old */
-    SPACE_ROLE_OLD,    /* which only a full or a concurrent collection frees */
-    SPACE_ROLE_LARGE,  /* for objects that are too large to move */
-    SPACE_ROLE_PINNED, /* for objects that the program has asked never to move */
+    SPACE_ROLE_YOUNG,   /* where new objects are made */
+    SPACE_ROLE_AGING,   /* where survivors wait before they count as old */
+    SPACE_ROLE_OLD,     /* which only a full or a concurrent collection frees */
+    SPACE_ROLE_LARGE,   /* for objects that are too large to move */
+    SPACE_ROLE_PINNED,  /* for objects that the program has asked never to move */
+    SPACE_ROLE_OUTSIDE, /* collected too, but no part of the heap, as the space for classes is */
     SPACE_ROLE_COUNT
 };
 

@@ -2,6 +2,7 @@
 #include "analyzer/store/schema.h"
 #include "analyzer/store/timeline/columns.h"
 #include "analyzer/store/timeline/stacks.h"
+#include "analyzer/store/timeline/upgrades.h"
 
 static const struct chunk_column allocation_columns[ALLOCATION_COLUMNS] = {
     { .name = "time_ns", .width = 8, .delta = true, .expires = true },
@@ -67,6 +68,7 @@ static const char tables[] =
     KEYED_TABLE("timelines", "start_ns INTEGER, end_ns INTEGER, events INTEGER,"
                 " lost_events INTEGER", "process")
     KEYED_TABLE("facts", "name TEXT, value INTEGER", "process, name")
+    KEYED_TABLE("settings", "name TEXT, value TEXT", "process, name")
 
     KEYED_TABLE("collections", "number INTEGER, generation INTEGER, reason TEXT, kind TEXT,"
                 " start_ns INTEGER, end_ns INTEGER, pause_ns INTEGER, suspend_ns INTEGER,"
@@ -75,15 +77,18 @@ static const char tables[] =
                 " compacted INTEGER, moved_bytes INTEGER, pinned_objects INTEGER,"
                 " finalizers_queued INTEGER, finalizers_pending INTEGER, card_slots INTEGER,"
                 " useful_card_slots INTEGER, allocating_threads INTEGER,"
-                " unused_context_bytes INTEGER", "process, number")
+                " unused_context_bytes INTEGER, cause TEXT, collector TEXT, failure TEXT",
+                "process, number")
     KEYED_TABLE("pauses", "start_ns INTEGER, duration_ns INTEGER, suspend_ns INTEGER, reason TEXT,"
-                " collection INTEGER, thread INTEGER, threads INTEGER, last_thread INTEGER",
-                "process, start_ns")
+                " collection INTEGER, thread INTEGER, threads INTEGER, last_thread INTEGER,"
+                " name TEXT, user_ns INTEGER, system_ns INTEGER", "process, start_ns")
+    KEYED_TABLE("spaces", "id INTEGER, name TEXT, role TEXT, generation INTEGER", "process, id")
     KEYED_TABLE("generations", "collection INTEGER, generation INTEGER, before_bytes INTEGER,"
                 " after_bytes INTEGER, promoted_bytes INTEGER, free_bytes INTEGER,"
-                " budget_bytes INTEGER", "process, collection, generation")
-    KEYED_TABLE("phases", "collection INTEGER, phase TEXT, duration_ns INTEGER, bytes INTEGER",
-                "process, collection, phase")
+                " budget_bytes INTEGER, committed_bytes INTEGER", "process, collection, generation")
+    KEYED_TABLE("phases", "collection INTEGER, phase TEXT, duration_ns INTEGER, bytes INTEGER,"
+                " occurrence INTEGER DEFAULT 0, concurrent INTEGER, start_ns INTEGER",
+                "process, collection, phase, occurrence")
     KEYED_TABLE("handles", "collection INTEGER, strong INTEGER, pinned INTEGER, weak INTEGER,"
                 " weak_long INTEGER, dependent INTEGER, cleared INTEGER", "process, collection")
     TABLE("free_gaps", "collection INTEGER, space TEXT, gaps INTEGER, bytes INTEGER,"
@@ -98,6 +103,8 @@ static const char tables[] =
     TABLE("memory_load", "time_ns INTEGER, used_bytes INTEGER, limit_bytes INTEGER")
     TABLE("memory_pressure", "time_ns INTEGER, added_bytes INTEGER, removed_bytes INTEGER,"
           " total_bytes INTEGER")
+    TABLE("native_memory", "time_ns INTEGER, category TEXT, reserved_bytes INTEGER,"
+          " committed_bytes INTEGER")
     TABLE("no_gc_regions", "time_ns INTEGER, action TEXT, bytes INTEGER")
     TABLE("out_of_memory", "time_ns INTEGER, type INTEGER, bytes INTEGER, committed_bytes INTEGER,"
           " stack INTEGER")
@@ -105,6 +112,10 @@ static const char tables[] =
           " allocated_bytes INTEGER")
     TABLE("markers", "time_ns INTEGER, thread INTEGER, name TEXT")
     TABLE("spans", "start_ns INTEGER, end_ns INTEGER, thread INTEGER, depth INTEGER, name TEXT")
+    TABLE("safepoints", "start_ns INTEGER, duration_ns INTEGER, suspend_ns INTEGER, operation TEXT,"
+          " threads INTEGER")
+    TABLE("stalls", "start_ns INTEGER, duration_ns INTEGER, thread INTEGER, thread_name TEXT,"
+          " kind TEXT, bytes INTEGER")
 
     KEYED_TABLE("timeline_types", "id INTEGER, name TEXT, kind TEXT, is_array INTEGER,"
                 " is_finalizable INTEGER", "process, id")
@@ -122,7 +133,11 @@ static const char tables[] =
                 "process, kind, position")
     KEYED_TABLE("event_labels", "kind INTEGER, position INTEGER, value INTEGER, label TEXT",
                 "process, kind, position, value")
-    KEYED_TABLE("event_texts", "id INTEGER, text TEXT", "process, id");
+    KEYED_TABLE("event_texts", "id INTEGER, text TEXT", "process, id")
+
+    "CREATE TABLE packs (id INTEGER PRIMARY KEY, process INTEGER, name TEXT, layout INTEGER,"
+    " first_key INTEGER, last_key INTEGER, data BLOB);"
+    "CREATE INDEX packs_in_order ON packs (process, name, last_key, first_key, layout);";
 
 #define RAW_VALUE \
     "CASE f.position WHEN 0 THEN value0 WHEN 1 THEN value1 WHEN 2 THEN value2 WHEN 3 THEN value3" \
@@ -149,10 +164,16 @@ static const char views[] =
     " FROM event_rows e CROSS JOIN event_kinds k ON k.process = e.process AND k.id = e.kind;";
 // clang-format on
 
+static bool add_functions(struct store *store, GError **error)
+{
+    return stacks_show_to_sql(store, error) && timeline_add_upgrade_functions(store, error);
+}
+
 const struct schema_part schema_timeline = {
     .tables = tables,
     .chunk_tables = (const struct chunk_table *const[]){ &allocation_chunks, &fate_chunks,
                                                          &stack_chunks, &raw_event_chunks, NULL },
+    .upgrades = timeline_upgrades,
     .views = views,
-    .add_functions = stacks_show_to_sql,
+    .add_functions = add_functions,
 };

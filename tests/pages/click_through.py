@@ -122,10 +122,12 @@ class PageTest(unittest.TestCase):
 
     def test_a_background_collection_does_not_fold_the_chart_back(self):
         self.open("heap.html")
-        layers = self.browser.execute_script("return heapLayers(arguments[0])", [
-            {"start_ms": 2, "end_ms": 3, "gen0_before": 10, "gen0_after": 0},
-            {"start_ms": 1, "end_ms": 4, "gen0_before": 5, "gen0_after": 0}])
-        self.assertEqual(layers, [{"name": "gen0", "points": [[1, 5], [2, 10], [3, 0], [4, 0]]}])
+        layers = self.browser.execute_script("return heapLayers(...arguments)", [
+            {"start_ms": 2, "end_ms": 3, "0_before": 10, "0_after": 0},
+            {"start_ms": 1, "end_ms": 4, "0_before": 5, "0_after": 0}],
+            [{"name": "gen0", "role": "young"}])
+        self.assertEqual([(layer["name"], layer["points"]) for layer in layers],
+                         [("gen0", [[1, 5], [2, 10], [3, 0], [4, 0]])])
 
     def test_the_theme_changes(self):
         self.open("zoo.html")

@@ -48,7 +48,8 @@ enum told_generation { GENERATION_UNTOLD, TOLD_GEN0, TOLD_GEN1, TOLD_GEN2 };
 struct meaning {
     const char *pattern; /* a glob; NULL ends the list */
     enum told_generation generation;
-    const char *reason, *kind;
+    const char *reason;
+    bool background; /* the collection runs mostly beside the program */
     enum pause_part part;
     /* The word comes between pauses, and makes the next PART_LATER the first of a collection. */
     bool announces;

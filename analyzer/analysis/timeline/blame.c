@@ -4,20 +4,21 @@
 #include "analyzer/analysis/timeline/history_totals.h"
 #include "analyzer/base/order.h"
 
-#define FILL(sql) period_fill(period, columns, G_N_ELEMENTS(columns), sql, out, error)
-
 bool blame_reasons_table(const struct period *period, struct table *out, GError **error)
 {
-    static const struct column columns[] = {
-        { .name = "reason", .kind = COLUMN_TEXT },
-        { .name = "collections", .kind = COLUMN_COUNT },
-        { .name = "full_collections", .kind = COLUMN_COUNT, .heading = "of gen2" },
-        { .name = "pause_ms", .kind = COLUMN_MS, .heading = "paused" },
-        { .name = "share", .kind = COLUMN_SHARE },
-    };
     const struct history *history = history_of(period, error);
     if (!history)
         return false;
+    const char *full = history_group_name(history, (enum pause_group)GEN2);
+    g_autofree char *of_full =
+        g_str_equal(full, "full") ? g_strdup(full) : g_strconcat("of ", full, NULL);
+    const struct column columns[] = {
+        { .name = "reason", .kind = COLUMN_TEXT },
+        { .name = "collections", .kind = COLUMN_COUNT },
+        { .name = "full_collections", .kind = COLUMN_COUNT, .heading = of_full },
+        { .name = "pause_ms", .kind = COLUMN_MS, .heading = "paused" },
+        { .name = "share", .kind = COLUMN_SHARE },
+    };
     g_autoptr(GArray) reasons = history_reasons(history, false);
     const struct group_totals *all = (void *)reasons->data;
     double paused_ns = 0;
@@ -60,7 +61,7 @@ static GArray *parts_of_pauses(GHashTable *phases, struct sums suspend_ns, doubl
     g_hash_table_iter_init(&entries, phases);
     while (g_hash_table_iter_next(&entries, (void **)&name, (void **)&phase)) {
         struct part part = { name, phase->ns.total, phase->ns.greatest, sums_total(phase->bytes),
-                             g_str_equal(name, "background-mark") };
+                             phase->concurrent };
         paused_ns -= part.concurrent ? 0 : part.ns;
         g_array_append_val(parts, part);
     }
@@ -87,9 +88,9 @@ bool blame_phases_table(const struct period *period, struct table *out, GError *
     if (!phases)
         return false;
 
-    EACH_OWN_COLLECTION (history, past) {
-        sums_add(&pause_ns, past->pause_ns);
-        sums_add(&suspend_ns, past->suspend_ns);
+    EACH_OWN_COLLECTION (history, collection) {
+        sums_take(&pause_ns, collection->pause_ns);
+        sums_take(&suspend_ns, collection->suspend_ns);
     }
     g_autoptr(GArray) parts = parts_of_pauses(phases, suspend_ns, pause_ns.total);
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
@@ -126,70 +127,3 @@ bool blame_threads_table(const struct period *period, struct table *out, GError 
     }
     return true;
 }
-
-// clang-format off
-bool blame_fields_table(const struct period *period, struct table *out, GError **error)
-{
-    static const struct column columns[] = {
-        { .name = "name", .kind = COLUMN_TEXT, .heading = "field" },
-        { .name = "slots", .kind = COLUMN_COUNT },
-        { .name = "share", .kind = COLUMN_SHARE },
-        { .name = "collections", .kind = COLUMN_COUNT },
-    };
-    return FILL("SELECT " TYPE_NAME("b.type") " || CASE WHEN field IS NULL THEN ''"
-                "  WHEN field <> '[]' THEN '.' || field"
-                "  WHEN " TYPE_NAME("b.type") " LIKE '%]' THEN '' ELSE field END,"
-                " sum(slots), sum(slots) / total(sum(slots)) OVER (), count(*)"
-                " FROM card_blame b WHERE" OF_COLLECTION("collection")
-                "GROUP BY type, field ORDER BY 2 DESC");
-}
-
-bool blame_pins_table(const struct period *period, struct table *out, GError **error)
-{
-    static const struct column columns[] = {
-        { .name = "site", .kind = COLUMN_TEXT, .heading = "pinned at" },
-        { .name = "type", .kind = COLUMN_TEXT },
-        { .name = "stranded_bytes", .kind = COLUMN_BYTES },
-        { .name = "count", .kind = COLUMN_COUNT, .heading = "pins" },
-        { .name = "bytes", .kind = COLUMN_BYTES },
-        { .name = "oldest_collections", .kind = COLUMN_COUNT, .heading = "collections held" },
-    };
-    return FILL("SELECT site, " TYPE_NAME("b.type") ", max(stranded), max(count), max(bytes),"
-                " max(oldest) FROM (SELECT stack_site(?1, stack) AS site, type,"
-                "  sum(stranded_bytes) AS stranded, sum(count) AS count, sum(bytes) AS bytes,"
-                "  max(oldest_collections) AS oldest FROM pin_blame"
-                "  WHERE" OF_COLLECTION("collection") "GROUP BY collection, site, type) b"
-                " GROUP BY site, type ORDER BY 3 DESC, 4 DESC");
-}
-
-bool blame_callers_table(const struct period *period, struct table *out, GError **error)
-{
-    static const struct column columns[] = {
-        { .name = "site", .kind = COLUMN_TEXT, .heading = "asked for at" },
-        { .name = "collections", .kind = COLUMN_COUNT },
-        { .name = "pause_ms", .kind = COLUMN_MS, .heading = "paused" },
-        { .name = "stack", .kind = COLUMN_TEXT, .data_only = true },
-    };
-    return FILL("SELECT stack_site(?1, stack), count(*), sum(pause_ns) / 1e6,"
-                " stack_text(?1, min(stack)) FROM collections WHERE" OF_COLLECTION("number")
-                "AND " SQL_IS_INDUCED " AND NOT " IS_FOR_SNAPSHOT " GROUP BY 1 ORDER BY 3 DESC");
-}
-
-bool blame_finalizers_table(const struct period *period, struct table *out, GError **error)
-{
-    static const struct column columns[] = {
-        { .name = "type", .kind = COLUMN_TEXT },
-        { .name = "queued", .kind = COLUMN_COUNT },
-        { .name = "run", .kind = COLUMN_COUNT },
-        { .name = "suppressed", .kind = COLUMN_COUNT },
-        { .name = "reregistered", .kind = COLUMN_COUNT },
-        { .name = "total_ms", .kind = COLUMN_MS, .heading = "time" },
-        { .name = "max_ms", .kind = COLUMN_MS, .heading = "longest" },
-    };
-    if (!period->whole)
-        table_note(out, "These are totals of the whole recording.");
-    return FILL("SELECT " TYPE_NAME("f.type") ", queued, run, suppressed, reregistered,"
-                " run_ns / 1e6, longest_ns / 1e6 FROM finalizers f WHERE process = ?1"
-                " ORDER BY run DESC, queued DESC, suppressed DESC");
-}
-// clang-format on

@@ -25,7 +25,6 @@ struct stream {
 
 struct listing {
     const struct period *period;
-    GStringChunk *strings;
     GHashTable *kinds, *texts, *types;
     const struct stacks *stacks;
     struct stream raw, allocations;
@@ -42,19 +41,11 @@ static void free_kind(void *pointer)
 
 static void clear_listing(struct listing *listing)
 {
-    g_string_chunk_free(listing->strings);
     g_hash_table_unref(listing->kinds);
     g_hash_table_unref(listing->texts);
-    g_clear_pointer(&listing->types, g_hash_table_unref);
     g_clear_pointer(&listing->raw.scan, scan_close);
     g_clear_pointer(&listing->allocations.scan, scan_close);
     g_string_free(listing->line, true);
-}
-
-static char *keep(struct listing *listing, sqlite3_stmt *query, int column)
-{
-    const char *text = (const char *)sqlite3_column_text(query, column);
-    return g_string_chunk_insert_const(listing->strings, text ? text : "");
 }
 
 /* GLib's patterns abort on text that is not UTF-8. */
@@ -71,53 +62,51 @@ static bool matches(const char *pattern, const char *name)
     return g_pattern_match_simple(folded_pattern, folded_name);
 }
 
-static void read_kind_row(struct listing *listing, sqlite3_stmt *query, const char *pattern)
+/* NULL if the file describes a field of no known kind, or one too many. */
+static struct field *find_field(const struct listing *listing, int64_t kind_id, int64_t position)
 {
-    void *id = (void *)sqlite3_column_int64(query, 0);
-    struct kind *kind = g_hash_table_lookup(listing->kinds, id);
-    unsigned position = (unsigned)sqlite3_column_int(query, 2);
+    struct kind *kind = g_hash_table_lookup(listing->kinds, (void *)kind_id);
+    return kind && position >= 0 && position < EVENT_FIELDS ? &kind->fields[position] : NULL;
+}
 
-    if (!kind) {
-        kind = g_new0(struct kind, 1);
-        kind->name = keep(listing, query, 1);
+static bool read_kinds(struct listing *listing, const char *pattern, GError **error)
+{
+    const struct event_kind_name_list *names = read_event_kinds(listing->period, error);
+    const struct event_field_list *fields = read_event_fields(listing->period, error);
+    const struct event_label_list *labels = read_event_labels(listing->period, error);
+
+    for (EACH_ROW(named, names)) {
+        struct kind *kind = g_new0(struct kind, 1);
+        kind->name = named->name ? named->name : "";
         kind->wanted = matches(pattern, kind->name);
-        g_hash_table_insert(listing->kinds, id, kind);
+        g_hash_table_insert(listing->kinds, (void *)named->kind, kind);
     }
-    if (position >= EVENT_FIELDS || sqlite3_column_type(query, 3) == SQLITE_NULL)
-        return;
-    struct field *field = &kind->fields[position];
-    field->name = keep(listing, query, 3);
-    field->form = keep(listing, query, 4);
-    if (sqlite3_column_type(query, 6) == SQLITE_NULL)
-        return;
-    if (!field->labels)
-        field->labels = g_hash_table_new(NULL, NULL);
-    g_hash_table_insert(field->labels, (void *)sqlite3_column_int64(query, 5),
-                        keep(listing, query, 6));
+    for (EACH_ROW(described, fields)) {
+        struct field *field = find_field(listing, described->kind, described->position);
+        if (field) {
+            field->name = described->name;
+            field->form = described->form ? described->form : "";
+        }
+    }
+    for (EACH_ROW(label, labels)) {
+        struct field *field = find_field(listing, label->kind, label->position);
+        if (field && !field->labels)
+            field->labels = g_hash_table_new(NULL, NULL);
+        if (field)
+            g_hash_table_insert(field->labels, (void *)label->value, (char *)label->label);
+    }
+    return names && fields && labels;
 }
 
 static bool read_descriptions(struct listing *listing, const char *pattern, GError **error)
 {
     const struct period *period = listing->period;
-    g_autoptr(sqlite3_stmt) kinds = store_prepare(
-        period->store,
-        "SELECT k.id, k.name, f.position, f.name, f.form, l.value, l.label FROM event_kinds k"
-        " LEFT JOIN event_kind_fields f ON f.process = ?1 AND f.kind = k.id"
-        " LEFT JOIN event_labels l ON l.process = ?1 AND l.kind = k.id AND l.position = f.position"
-        " WHERE k.process = ?1",
-        PERIOD_PARAMS(period), error);
-    g_autoptr(sqlite3_stmt) texts =
-        kinds ? store_prepare(period->store, "SELECT id, text FROM event_texts WHERE process = ?1",
-                              PERIOD_PARAMS(period), error)
-              : NULL;
-    bool ok = texts;
+    const struct event_text_list *texts = read_event_texts(period, error);
 
-    while (ok && store_next(period->store, kinds, &ok, error))
-        read_kind_row(listing, kinds, pattern);
-    while (ok && store_next(period->store, texts, &ok, error))
-        g_hash_table_insert(listing->texts, (void *)sqlite3_column_int64(texts, 0),
-                            keep(listing, texts, 1));
-    return ok && (listing->types = period_type_names(period, error)) &&
+    for (EACH_ROW(text, texts))
+        g_hash_table_insert(listing->texts, (void *)text->id, (char *)text->text);
+    return texts && read_kinds(listing, pattern, error) &&
+           (listing->types = period_type_names(period, error)) &&
            (listing->stacks = stacks_of(period->store, period->process, error));
 }
 
@@ -227,8 +216,7 @@ static bool list_events(struct listing *listing, struct table *out, GError **err
         g_string_truncate(listing->line, 0);
         if (time_ns >= listing->period->from_ns && time_ns <= listing->period->to_ns)
             name = next == raw ? describe_raw(listing) : describe_allocation(listing);
-        if (name && !TABLE_ADD(out, cell_from_ns(time_ns),
-                               thread == UNRECORDED ? cell_null() : cell_integer(thread),
+        if (name && !TABLE_ADD(out, cell_from_ns(time_ns), cell_if_recorded(thread),
                                cell_text(name), cell_text(listing->line->str)))
             return true;
         next->at++;
@@ -271,20 +259,17 @@ bool events_table(const struct period *period, const char *pattern, struct table
     };
     struct listing listing = {
         .period = period,
-        .strings = g_string_chunk_new(4096),
         .kinds = g_hash_table_new_full(NULL, NULL, NULL, free_kind),
         .texts = g_hash_table_new(NULL, NULL),
         .line = g_string_new(NULL),
     };
-    int64_t total = 0;
+    const struct timeline_extent_list *extent = read_timeline_extent(period, error);
 
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
-    bool ok = (pattern || !period->whole ||
-               store_integer(period->store, "SELECT events FROM timelines WHERE process = ?1",
-                             PERIOD_PARAMS(period), &total, error)) &&
-              read_descriptions(&listing, pattern, error) &&
+    bool ok = extent && read_descriptions(&listing, pattern, error) &&
               open_streams(&listing, pattern, error) && list_events(&listing, out, error);
-    table_set_total(out, (uint64_t)total);
+    if (ok && extent->count && !pattern && period->whole)
+        table_set_total(out, (uint64_t)MAX(extent->rows->events, 0));
     clear_listing(&listing);
     return ok;
 }

@@ -1,86 +1,77 @@
 /* A period's collections and pauses in memory. A day of a busy service has millions, so they are
- * read once for all the parts of an answer, and belong to the store. A figure that was not recorded
- * is NaN. */
+ * read once for all the parts of an answer, and belong to the store. */
 #pragma once
-
-#include <math.h>
 
 #include "analyzer/analysis/timeline/period.h"
 
-/* Of the figures that were recorded. Starts as zeros. */
-struct sums {
-    double count, total, greatest;
-};
-
-static inline void sums_add(struct sums *sums, double figure)
+/* The size of a heap or a space in one collection, or UNRECORDED. */
+static inline int64_t history_size(int64_t before_bytes, int64_t after_bytes)
 {
-    if (isnan(figure))
-        return;
-    if (sums->count++ == 0 || figure > sums->greatest)
-        sums->greatest = figure;
-    sums->total += figure;
+    return MAX(before_bytes, after_bytes);
 }
 
-/* Both are NaN if nothing was recorded. */
-static inline double sums_total(struct sums sums)
-{
-    return sums.count > 0 ? sums.total : NAN;
-}
-
-static inline double sums_greatest(struct sums sums)
-{
-    return sums.count > 0 ? sums.greatest : NAN;
-}
-
-/* The size of a heap or a generation in one collection. */
-static inline double history_size(double before_bytes, double after_bytes)
-{
-    return before_bytes > after_bytes ? before_bytes : after_bytes;
-}
-
-/* The first three are the generations. */
+/* The first three are those of the blocking collections of GEN0, GEN1 and GEN2. */
 enum pause_group { PAUSES_BACKGROUND = 3, PAUSES_OTHER, PAUSES_ALL };
 
+/* A pause of the collector's, cut so that it overlaps no other. */
 struct stop {
     int64_t start_ns, end_ns;
     int64_t paused_before_ns; /* the sum of those before it */
-    double suspend_ns, collection, last_thread;
+    int64_t suspend_ns, collection;
+    int32_t last_thread;
     enum pause_group group;
 };
 
-/* A row of `collections`. Equal texts are the same pointer. */
-struct past_collection {
-    const char *reason, *kind;
-    double number, start_ns, pause_ns, suspend_ns;
-    double before_bytes, after_bytes, promoted_bytes;
-    /* These only go into estimates, or are small. */
-    float generation, compacted, moved_bytes, pinned_objects, card_slots;
-    float finalizers_queued, finalizers_pending, allocating_threads, unused_context_bytes;
-    bool background, induced;
-    bool forced; /* see IS_FOR_SNAPSHOT */
+struct stop_list {
+    const struct stop *rows;
+    size_t count;
 };
 
-/* The arrays have room from the start, so that their data is never NULL. */
 struct history {
-    GArray *collections;     /* of struct past_collection, in order */
-    GArray *stops;           /* of struct stop: the collector's pauses, in order and apart */
-    struct sums snapshot_ns; /* the pauses for snapshots, which are not among them */
-    GStringChunk *texts;
+    struct spaces spaces;
+    bool is_story; /* as its period is */
+    const struct collection_list *collections;
+    struct stop_list stops;  /* in order */
+    struct sums snapshot_ns; /* the pauses for snapshots, which are not among the stops */
+    GHashTable *strays;      /* the collections that pause in the period, but start outside it */
 };
 
 const struct history *history_of(const struct period *period, GError **error);
 
-#define EACH_COLLECTION(history, past)                                                \
-    for (const struct past_collection *(past) = (void *)(history)->collections->data, \
-                                      *end_ = (past) + (history)->collections->len;   \
-         (past) < end_; (past)++)
-#define EACH_OWN_COLLECTION(history, past) \
-    EACH_COLLECTION (history, past)        \
-        if (!(past)->forced)
-#define EACH_STOP(history, stop)                                     \
-    for (const struct stop *(stop) = (void *)(history)->stops->data, \
-                           *end_ = (stop) + (history)->stops->len;   \
+/* Whether it counts towards the program's own figures, which one for a snapshot does not. */
+static inline bool history_is_own(const struct history *history,
+                                  const struct collection *collection)
+{
+    return collection->cause != CAUSE_SNAPSHOT || history->is_story;
+}
+
+#define EACH_COLLECTION(history, collection) for (EACH_ROW(collection, (history)->collections))
+#define EACH_OWN_COLLECTION(history, collection) \
+    EACH_COLLECTION (history, collection)        \
+        if (history_is_own(history, collection))
+#define EACH_STOP(history, stop)                                    \
+    for (const struct stop *(stop) = (history)->stops.rows,         \
+                           *end_ = (stop) + (history)->stops.count; \
          (stop) < end_; (stop)++)
 
-const struct past_collection *history_find(const struct history *history, double number);
-enum pause_group history_group(const struct past_collection *collection);
+/* The collection with that number, or NULL. */
+const struct collection *collections_find(const struct collection_list *list, int64_t number);
+
+static inline const struct collection *history_find(const struct history *history, int64_t number)
+{
+    return collections_find(history->collections, number);
+}
+
+/* The same for a pause's collection, which may have started before the period. */
+const struct collection *history_find_any(const struct history *history, int64_t number);
+
+static inline enum pause_group history_group(const struct collection *collection)
+{
+    int8_t generation = collection->generation;
+    return collection->kind == COLLECTION_BACKGROUND  ? PAUSES_BACKGROUND
+           : generation >= GEN0 && generation <= GEN2 ? (enum pause_group)generation
+                                                      : PAUSES_OTHER;
+}
+
+/* What tables call the group, as "gen0" or "background". */
+const char *history_group_name(const struct history *history, enum pause_group group);

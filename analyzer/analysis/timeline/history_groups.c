@@ -3,16 +3,14 @@
 #include "analyzer/base/order.h"
 
 /* `places` has each key's position in `groups`, plus one. */
-static struct group_totals *count_in(GArray *groups, GHashTable *places, const void *key)
+static struct group_totals *group_for(GArray *groups, GHashTable *places, const void *key)
 {
     guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
     if (!place) {
         place = g_array_set_size(groups, groups->len + 1)->len;
         g_hash_table_insert(places, (void *)key, GUINT_TO_POINTER(place));
     }
-    struct group_totals *group = &g_array_index(groups, struct group_totals, place - 1);
-    group->count++;
-    return group;
+    return &g_array_index(groups, struct group_totals, place - 1);
 }
 
 static int most_time_first(const void *first, const void *second)
@@ -21,18 +19,23 @@ static int most_time_first(const void *first, const void *second)
     return COMPARE_DESCENDING(a->ns.total, b->ns.total);
 }
 
-GArray *history_reasons(const struct history *history, bool with_forced)
+GArray *history_reasons(const struct history *history, bool with_snapshots)
 {
     GArray *groups = g_array_new(false, true, sizeof(struct group_totals));
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    struct group_totals *group = NULL;
 
-    EACH_COLLECTION (history, past) {
-        if (past->forced && !with_forced)
+    EACH_COLLECTION (history, collection) {
+        const char *reason = collection_reason_shown(collection);
+        if (collection->cause == CAUSE_SNAPSHOT && !with_snapshots)
             continue;
-        struct group_totals *group = count_in(groups, places, past->reason);
-        group->name = past->reason;
-        sums_add(&group->full, isnan(past->generation) ? NAN : past->generation == GEN2);
-        sums_add(&group->ns, past->pause_ns);
+        if (!group || group->name != reason)
+            group = group_for(groups, places, reason);
+        group->name = reason;
+        group->count++;
+        if (collection->generation != UNRECORDED)
+            sums_add(&group->full, collection->generation == GEN2);
+        sums_take(&group->ns, collection->pause_ns);
     }
     g_array_sort(groups, most_time_first);
     return groups;
@@ -41,14 +44,15 @@ GArray *history_reasons(const struct history *history, bool with_forced)
 GArray *history_last_threads(const struct history *history, double over_ns)
 {
     GArray *groups = g_array_new(false, true, sizeof(struct group_totals));
-    g_autoptr(GHashTable) places = g_hash_table_new(g_double_hash, g_double_equal);
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
 
     EACH_STOP (history, stop) {
-        if (isnan(stop->last_thread) || fmax(stop->suspend_ns, 0) <= over_ns)
+        if (stop->last_thread == UNRECORDED || (double)MAX(stop->suspend_ns, 0) <= over_ns)
             continue;
-        struct group_totals *group = count_in(groups, places, &stop->last_thread);
+        struct group_totals *group = group_for(groups, places, GINT_TO_POINTER(stop->last_thread));
         group->number = stop->last_thread;
-        sums_add(&group->ns, stop->suspend_ns);
+        group->count++;
+        sums_take(&group->ns, stop->suspend_ns);
     }
     g_array_sort(groups, most_time_first);
     return groups;

@@ -11,6 +11,6 @@ struct group_totals {
 };
 
 /* Each gives struct group_totals, the most time first. */
-GArray *history_reasons(const struct history *history, bool with_forced);
+GArray *history_reasons(const struct history *history, bool with_snapshots);
 /* Of the pauses that waited longer than that for their threads, by the last one to stop. */
 GArray *history_last_threads(const struct history *history, double over_ns);

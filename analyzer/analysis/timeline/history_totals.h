@@ -5,21 +5,24 @@
 
 struct phase_totals {
     struct sums ns, bytes;
-    struct sums young_ns, young_bytes; /* in collections of gen0 and gen1 */
+    struct sums young_ns, young_bytes; /* in collections that are not full ones */
+    bool concurrent;
 };
 
-/* Of struct phase_totals, by name. Forced collections are left out. */
+/* Of struct phase_totals, by name. The collections for snapshots are left out. */
 GHashTable *history_phases(const struct period *period, GError **error);
 struct phase_totals history_phase(GHashTable *phases, const char *name);
 
-struct generation_totals {
+/* Of all the spaces that have one role, taken together in each collection. */
+struct role_totals {
     struct sums size_bytes; /* the greater of before and after */
     struct sums promoted_bytes;
-    /* The rest mean something only in the collections that condemn the generation. */
+    /* The rest come only from the collections that condemn these spaces, that is, free their dead
+     * objects. */
     struct sums condemned_bytes, survived_bytes, died_bytes, budget_bytes;
-    struct sums young_survived_bytes; /* in collections of gen0 and gen1 */
-    struct sums heap_after_bytes;     /* of all generations */
+    struct sums young_survived_bytes; /* in collections that are not full ones */
+    struct sums heap_after_bytes;     /* of all spaces */
 };
 
-/* An array of GENERATION_COUNT. */
-const struct generation_totals *history_generations(const struct period *period, GError **error);
+/* An array of SPACE_ROLE_COUNT. */
+const struct role_totals *history_roles(const struct period *period, GError **error);

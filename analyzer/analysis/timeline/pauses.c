@@ -4,20 +4,19 @@
 
 #include "analyzer/base/order.h"
 #include "analyzer/base/rank.h"
-#include "analyzer/store/query.h"
 
 static int64_t percentile(const int64_t *values, int64_t count, int percent)
 {
     return count ? rank_select(values, count, (count * percent + 99) / 100 - 1) : UNRECORDED;
 }
 
-struct pause_figures pauses_figures(const GArray *stops, enum pause_group group)
+struct pause_figures pauses_figures(struct stop_list stops, enum pause_group group)
 {
-    g_autofree int64_t *durations = g_new(int64_t, stops->len + 1);
+    g_autofree int64_t *durations = g_new(int64_t, stops.count + 1);
     int64_t count = 0, total_ns = 0, max_ns = UNRECORDED;
 
-    for (guint i = 0; i < stops->len; i++) {
-        const struct stop *stop = &g_array_index(stops, struct stop, i);
+    for (size_t i = 0; i < stops.count; i++) {
+        const struct stop *stop = &stops.rows[i];
         if (group != PAUSES_ALL && stop->group != group)
             continue;
         total_ns += durations[count++] = stop->end_ns - stop->start_ns;
@@ -32,37 +31,36 @@ struct pause_figures pauses_figures(const GArray *stops, enum pause_group group)
 }
 
 /* `begun` stops start no later than that time. */
-static int64_t paused_in_first(const GArray *stops, guint begun, int64_t time_ns)
+static int64_t paused_in_first(struct stop_list stops, size_t begun, int64_t time_ns)
 {
     if (begun == 0)
         return 0;
-    const struct stop *stop = &g_array_index(stops, struct stop, begun - 1);
+    const struct stop *stop = &stops.rows[begun - 1];
     return stop->paused_before_ns + MIN(time_ns, stop->end_ns) - stop->start_ns;
 }
 
-static int64_t paused_until(const GArray *stops, int64_t time_ns)
+static int64_t paused_until(struct stop_list stops, int64_t time_ns)
 {
-    guint begun =
-        LOWER_BOUND(at, 0, stops->len, g_array_index(stops, struct stop, at).start_ns <= time_ns);
+    size_t begun = LOWER_BOUND(at, 0, stops.count, stops.rows[at].start_ns <= time_ns);
     return paused_in_first(stops, begun, time_ns);
 }
 
-int64_t pauses_between(const GArray *stops, int64_t from_ns, int64_t to_ns)
+int64_t pauses_between(struct stop_list stops, int64_t from_ns, int64_t to_ns)
 {
     return paused_until(stops, to_ns) - paused_until(stops, from_ns);
 }
 
 /* Some worst window starts with a pause, or else is the last one of the period. */
-double pauses_utilisation(const GArray *stops, int64_t from_ns, int64_t to_ns, int64_t window_ns)
+double pauses_utilisation(struct stop_list stops, int64_t from_ns, int64_t to_ns, int64_t window_ns)
 {
     if (to_ns - from_ns < window_ns)
         return NAN;
-    const struct stop *all = (const struct stop *)stops->data;
+    const struct stop *all = stops.rows;
     int64_t worst_ns = pauses_between(stops, to_ns - window_ns, to_ns);
 
-    for (guint i = 0, begun = 0; i < stops->len && all[i].start_ns < to_ns - window_ns; i++) {
+    for (size_t i = 0, begun = 0; i < stops.count && all[i].start_ns < to_ns - window_ns; i++) {
         int64_t end_ns = all[i].start_ns + window_ns;
-        while (begun < stops->len && all[begun].start_ns <= end_ns)
+        while (begun < stops.count && all[begun].start_ns <= end_ns)
             begun++;
         int64_t paused_ns = paused_in_first(stops, begun, end_ns) - all[i].paused_before_ns;
         worst_ns = MAX(worst_ns, paused_ns);
@@ -70,14 +68,8 @@ double pauses_utilisation(const GArray *stops, int64_t from_ns, int64_t to_ns, i
     return 1 - (double)worst_ns / (double)window_ns;
 }
 
-static struct cell cell_of_duration(int64_t ns)
-{
-    return ns == UNRECORDED ? cell_null() : cell_from_ns(ns);
-}
-
 bool pauses_generations_table(const struct period *period, struct table *out, GError **error)
 {
-    static const char *const names[] = { "gen0", "gen1", "gen2", "background", "other", "all" };
     static const struct column columns[] = {
         { .name = "generation", .kind = COLUMN_TEXT },
         { .name = "collections", .kind = COLUMN_COUNT },
@@ -95,40 +87,34 @@ bool pauses_generations_table(const struct period *period, struct table *out, GE
     if (!history)
         return false;
 
-    EACH_OWN_COLLECTION (history, past) {
-        enum pause_group group = history_group(past);
+    EACH_OWN_COLLECTION (history, collection) {
+        enum pause_group group = history_group(collection);
         counts[group]++;
         counts[PAUSES_ALL]++;
-        sums_add(&promoted[group], past->promoted_bytes);
-        sums_add(&promoted[PAUSES_ALL], past->promoted_bytes);
+        sums_take(&promoted[group], collection->promoted_bytes);
+        sums_take(&promoted[PAUSES_ALL], collection->promoted_bytes);
     }
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     for (int group = 0; group <= PAUSES_ALL; group++) {
         struct pause_figures figures = pauses_figures(history->stops, group);
         if (counts[group] || figures.count)
-            TABLE_ADD(out, cell_text(names[group]), cell_integer(counts[group]),
-                      cell_integer(figures.count), cell_from_ns(figures.total_ns),
-                      cell_of_duration(figures.p50_ns), cell_of_duration(figures.p90_ns),
-                      cell_of_duration(figures.p99_ns), cell_of_duration(figures.max_ns),
-                      cell_whole(sums_total(promoted[group])));
+            TABLE_ADD(out, cell_text(history_group_name(history, group)),
+                      cell_integer(counts[group]), cell_integer(figures.count),
+                      cell_from_ns(figures.total_ns), cell_of_time(figures.p50_ns),
+                      cell_of_time(figures.p90_ns), cell_of_time(figures.p99_ns),
+                      cell_of_time(figures.max_ns), cell_whole(sums_total(promoted[group])));
     }
     if (out->added_count == 0)
         table_note(out, "There was no collection%s.",
-                   history->collections->len ? ", other than for snapshots" : "");
+                   history->collections->count ? ", other than for snapshots" : "");
     return true;
 }
 
 struct span_sum {
-    char *name;
+    const char *name;
     int64_t count, interrupted;
     double total_ns, paused_ns, worst_ns;
 };
-
-static void free_span_sum(void *sum)
-{
-    g_free(((struct span_sum *)sum)->name);
-    g_free(sum);
-}
 
 static int compare_span_sums(const void *first, const void *second)
 {
@@ -137,23 +123,41 @@ static int compare_span_sums(const void *first, const void *second)
     return order ? order : g_strcmp0(a->name, b->name);
 }
 
-static void add_span(GHashTable *sums, const GArray *stops, sqlite3_stmt *span)
-{
-    const char *name = (const char *)sqlite3_column_text(span, 0);
-    int64_t start_ns = sqlite3_column_int64(span, 1), end_ns = sqlite3_column_int64(span, 2);
-    double paused_ns = (double)pauses_between(stops, start_ns, end_ns);
-    struct span_sum *sum = g_hash_table_lookup(sums, name);
+struct span_totalling {
+    const struct period *period;
+    struct stop_list stops;
+    GHashTable *sums; /* of struct span_sum, by name */
+};
 
+/* Only the part of the span that lies in the period counts. */
+static void add_span(const struct span_totalling *totalling, const struct program_span *span)
+{
+    const struct period *period = totalling->period;
+    const char *name = span->name ? span->name : "";
+    int64_t start_ns = MAX(span->start_ns, period->from_ns);
+    int64_t end_ns = span->end_ns == UNRECORDED ? period->to_ns : MIN(span->end_ns, period->to_ns);
+    if (end_ns < period->from_ns)
+        return;
+
+    double paused_ns = (double)pauses_between(totalling->stops, start_ns, end_ns);
+    struct span_sum *sum = g_hash_table_lookup(totalling->sums, name);
     if (!sum) {
         sum = g_new0(struct span_sum, 1);
-        sum->name = g_strdup(name);
-        g_hash_table_insert(sums, sum->name, sum);
+        sum->name = name;
+        g_hash_table_insert(totalling->sums, (char *)name, sum);
     }
     sum->count++;
     sum->interrupted += paused_ns > 0;
     sum->total_ns += (double)end_ns - (double)start_ns;
     sum->paused_ns += paused_ns;
     sum->worst_ns = MAX(sum->worst_ns, paused_ns);
+}
+
+static bool add_spans(const struct program_span *spans, size_t count, void *totalling)
+{
+    for (size_t i = 0; i < count; i++)
+        add_span(totalling, &spans[i]);
+    return true;
 }
 
 bool pauses_spans_table(const struct period *period, struct table *out, GError **error)
@@ -167,22 +171,15 @@ bool pauses_spans_table(const struct period *period, struct table *out, GError *
         { .name = "pause_share", .kind = COLUMN_SHARE, .heading = "share" },
         { .name = "max_pause_ms", .kind = COLUMN_MS, .heading = "most in one" },
     };
-    g_autoptr(GHashTable) sums =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_span_sum);
-    const struct history *history = NULL;
-    g_autoptr(sqlite3_stmt) query =
-        store_prepare(period->store,
-                      "SELECT ifnull(name, ''), max(start_ns, ?2), min(ifnull(end_ns, ?3), ?3)"
-                      " FROM spans WHERE process = ?1 AND start_ns <= ?3"
-                      " AND ifnull(end_ns, ?3) >= ?2",
-                      PERIOD_PARAMS(period), error);
-    bool ok = query;
+    g_autoptr(GHashTable) sums = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    const struct history *history = history_of(period, error);
+    struct period from_start = *period;
 
-    while (ok && store_next(period->store, query, &ok, error)) {
-        if (!history && !(history = history_of(period, error)))
-            return false;
-        add_span(sums, history->stops, query);
-    }
+    from_start.from_ns = INT64_MIN;
+    if (!history ||
+        !visit_program_spans(&from_start, add_spans,
+                             &(struct span_totalling){ period, history->stops, sums }, error))
+        return false;
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     table_set_total(out, g_hash_table_size(sums));
     g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_values(sums), compare_span_sums);
@@ -194,5 +191,5 @@ bool pauses_spans_table(const struct period *period, struct table *out, GError *
                        cell_real(sum->worst_ns / 1e6)))
             break;
     }
-    return ok;
+    return true;
 }

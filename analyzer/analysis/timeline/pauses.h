@@ -8,14 +8,15 @@ struct pause_figures {
     int64_t p50_ns, p90_ns, p99_ns, max_ns; /* by nearest rank; UNRECORDED if there is no pause */
 };
 
-struct pause_figures pauses_figures(const GArray *stops, enum pause_group group);
+struct pause_figures pauses_figures(struct stop_list stops, enum pause_group group);
 
 /* The time paused between two moments. */
-int64_t pauses_between(const GArray *stops, int64_t from_ns, int64_t to_ns);
+int64_t pauses_between(struct stop_list stops, int64_t from_ns, int64_t to_ns);
 
 /* Minimum mutator utilisation: the least share of any window of that length in which the program
  * ran. NaN if the period is shorter than the window. */
-double pauses_utilisation(const GArray *stops, int64_t from_ns, int64_t to_ns, int64_t window_ns);
+double pauses_utilisation(struct stop_list stops, int64_t from_ns, int64_t to_ns,
+                          int64_t window_ns);
 
 /* Counts, percentiles and promotion for each generation, and for all. */
 bool pauses_generations_table(const struct period *period, struct table *out, GError **error);

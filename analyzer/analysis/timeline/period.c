@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "analyzer/store/query.h"
-
 static bool pick_process(const struct scope *scope, const char *capability, struct table *notes,
                          int64_t *process, GError **error)
 {
@@ -14,30 +12,18 @@ static bool pick_process(const struct scope *scope, const char *capability, stru
     return scope_pick_recorded(scope, capability, missing, need, notes, process, error);
 }
 
-bool period_read_pair(const struct period *period, const char *sql, int64_t *first, int64_t *second,
-                      GError **error)
-{
-    g_autoptr(sqlite3_stmt) query = store_prepare(period->store, sql, PERIOD_PARAMS(period), error);
-    bool ok = query;
-
-    if (ok && store_next(period->store, query, &ok, error)) {
-        *first = sqlite3_column_int64(query, 0);
-        *second = sqlite3_column_int64(query, 1);
-    }
-    return ok;
-}
-
 bool period_open(const struct scope *scope, const char *capability, struct table *notes,
                  struct period *period, GError **error)
 {
-    int64_t start_ns = 0, end_ns = 0;
-
     *period = (struct period){ .store = scope->store, .last_collection = INT64_MAX };
-    if (!pick_process(scope, capability, notes, &period->process, error) ||
-        !period_read_pair(period, "SELECT start_ns, end_ns FROM timelines WHERE process = ?1",
-                          &start_ns, &end_ns, error))
+    if (!pick_process(scope, capability, notes, &period->process, error))
         return false;
-    if (end_ns < MAX(start_ns, 0) || end_ns > INT64_MAX / 2)
+    const struct timeline_extent_list *extent = read_timeline_extent(period, error);
+    if (!extent)
+        return false;
+    int64_t start_ns = extent->count ? extent->rows->start_ns : 0;
+    int64_t end_ns = extent->count ? extent->rows->end_ns : 0;
+    if (end_ns < MAX(start_ns, 0) || end_ns >= GREATEST_FIGURE)
         return FAIL(error, "%s is damaged: its timeline ends at an impossible time",
                     scope->store->name);
     int64_t kept_from_ns = period_fact(period, FACT_KEPT_FROM);
@@ -51,10 +37,7 @@ bool period_open(const struct scope *scope, const char *capability, struct table
     if (period->from_ns > period->to_ns)
         return FAIL(error, "%s covers only %.3f s to %.3f s", scope->store->name,
                     (double)start_ns / 1e9, (double)end_ns / 1e9);
-    return period_read_pair(period,
-                            "SELECT ifnull(min(number), 1), ifnull(max(number), 0) FROM collections"
-                            " WHERE" AT_TIME("start_ns"),
-                            &period->first_collection, &period->last_collection, error);
+    return period_find_collections(period, error);
 }
 
 bool period_has(const struct period *period, const char *capability)
@@ -64,32 +47,30 @@ bool period_has(const struct period *period, const char *capability)
 
 int64_t period_fact(const struct period *period, const char *name)
 {
-    int64_t value = UNRECORDED;
-    store_integer(period->store, "SELECT value FROM facts WHERE process = ?1 AND name = ?2",
-                  PARAMS(cell_integer(period->process), cell_text(name)), &value, NULL);
-    return value;
+    const struct fact_list *facts = read_facts(period, NULL);
+    for (EACH_ROW(fact, facts)) {
+        if (g_strcmp0(fact->name, name) == 0)
+            return fact->value;
+    }
+    return UNRECORDED;
 }
 
-bool period_fill(const struct period *period, const struct column *columns, size_t count,
-                 const char *sql, struct table *out, GError **error)
+static void *load_type_names(const void *period, GError **error)
 {
-    if (columns)
-        table_set_columns(out, columns, count);
-    return store_fill_table(period->store, sql, PERIOD_PARAMS(period), out, error);
+    const struct defined_type_list *types = read_defined_types(period, error);
+    GHashTable *names = types ? g_hash_table_new(NULL, NULL) : NULL;
+
+    for (EACH_ROW(defined, types)) {
+        if (defined->type.name)
+            g_hash_table_insert(names, GUINT_TO_POINTER(defined->id), (char *)defined->type.name);
+    }
+    return names;
 }
 
 GHashTable *period_type_names(const struct period *period, GError **error)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(sqlite3_stmt) query = store_prepare(
-        period->store, "SELECT id, name FROM timeline_types WHERE process = ?1 AND name NOT NULL",
-        PERIOD_PARAMS(period), error);
-    bool ok = query;
-
-    while (ok && store_next(period->store, query, &ok, error))
-        g_hash_table_insert(names, GUINT_TO_POINTER((uint32_t)sqlite3_column_int64(query, 0)),
-                            g_strdup((const char *)sqlite3_column_text(query, 1)));
-    return ok ? g_steal_pointer(&names) : NULL;
+    struct period all = period_of_process(period->store, period->process);
+    return (void *)period_shared(&all, load_type_names, (GDestroyNotify)g_hash_table_unref, error);
 }
 
 const void *period_shared(const struct period *period, shared_maker *read, GDestroyNotify destroy,
@@ -97,5 +78,7 @@ const void *period_shared(const struct period *period, shared_maker *read, GDest
 {
     struct shared_key key = { { period->process, period->from_ns, period->to_ns,
                                 period->first_collection, period->last_collection } };
+    if (error && *error)
+        return NULL;
     return store_shared(period->store, read, destroy, key, period, error);
 }

@@ -191,29 +191,16 @@ static bool add_samples(struct gathering *gathering, GError **error)
 /* The sums that were kept while recording answer for the whole of it, unless stacks matter. */
 static bool add_site_sums(struct gathering *gathering, GError **error)
 {
-    const struct period *period = gathering->period;
-    g_autoptr(sqlite3_stmt) query =
-        store_prepare(period->store,
-                      "SELECT location, type, samples, bytes, tick_bytes, followed_bytes, count,"
-                      " variance FROM sites WHERE process = ?1",
-                      PERIOD_PARAMS(period), error);
-    bool ok = query;
+    const struct site_totals_list *sites = read_site_totals(gathering->period, error);
 
-    while (ok && store_next(period->store, query, &ok, error)) {
-        struct estimate sum = {
-            .samples = sqlite3_column_int64(query, 2),
-            .bytes = sqlite3_column_int64(query, 3),
-            .tick_bytes = sqlite3_column_int64(query, 4),
-            .followed_bytes = sqlite3_column_int64(query, 5),
-            .count = sqlite3_column_type(query, 6) == SQLITE_NULL ? NAN
-                                                                  : sqlite3_column_double(query, 6),
-            .variance = sqlite3_column_double(query, 7),
-        };
-        uint32_t place = place_of_location(gathering, (uint64_t)sqlite3_column_int64(query, 0));
-        estimate_merge(&entry_for(gathering, place, (uint32_t)sqlite3_column_int64(query, 1))->sum,
-                       &sum);
+    for (EACH_ROW(site, sites)) {
+        struct estimate sum = site->sum;
+        sum.tick_bytes = MAX(sum.tick_bytes, 0);
+        estimate_merge(
+            &entry_for(gathering, place_of_location(gathering, site->location), site->type)->sum,
+            &sum);
     }
-    return ok;
+    return sites;
 }
 
 static struct lifetimes *lifetimes_of(struct profile_entry *entry)
@@ -363,6 +350,5 @@ void profile_free(struct profile *profile)
     for (guint i = 0; i < profile->entries->len; i++)
         clear_lifetimes(&g_array_index(profile->entries, struct profile_entry, i));
     g_array_unref(profile->entries);
-    g_clear_pointer(&profile->type_names, g_hash_table_unref);
     g_free(profile);
 }

@@ -1,5 +1,19 @@
 #include "analyzer/analysis/timeline/segments.h"
 
+const struct segment_change_list *segments_until_end(const struct period *period, GError **error)
+{
+    struct period from_start = *period;
+    from_start.from_ns = INT64_MIN;
+    return read_segment_changes(&from_start, error);
+}
+
+double segments_commit_of(const struct segment_change *change)
+{
+    return g_strcmp0(change->action, "commit") == 0     ? figure_of(change->bytes)
+           : g_strcmp0(change->action, "decommit") == 0 ? -figure_of(change->bytes)
+                                                        : NAN;
+}
+
 bool segments_table(const struct period *period, struct table *out, GError **error)
 {
     static const struct column columns[] = {
@@ -10,15 +24,24 @@ bool segments_table(const struct period *period, struct table *out, GError **err
         { .name = "bytes", .kind = COLUMN_BYTES },
         { .name = "committed_bytes", .kind = COLUMN_BYTES },
     };
-    int64_t count = 0;
+    const struct segment_change_list *changes = segments_until_end(period, error);
+    struct sums commits = { 0 }; /* not every runtime tells of them */
+    uint64_t count = 0;
+    bool wants_more = true;
 
-    if (!store_integer(period->store, "SELECT count(*) FROM segments WHERE" AT_TIME("time_ns"),
-                       PERIOD_PARAMS(period), &count, error))
-        return false;
-    table_set_total(out, (uint64_t)count);
-    return period_fill(period, columns, G_N_ELEMENTS(columns),
-                       "SELECT time_ns / 1e6, action, space, address, bytes, committed FROM"
-                       " (SELECT *, " SEGMENTS_COMMITTED " AS committed FROM segments"
-                       "  WHERE process = ?1) WHERE time_ns BETWEEN ?2 AND ?3",
-                       out, error);
+    table_set_columns(out, columns, G_N_ELEMENTS(columns));
+    for (EACH_ROW(change, changes)) {
+        sums_add(&commits, segments_commit_of(change));
+        if (change->time_ns < period->from_ns)
+            continue;
+        count++;
+        wants_more =
+            wants_more &&
+            TABLE_ADD(out, cell_from_ns(change->time_ns), cell_text(change->action),
+                      cell_text(change->space),
+                      change->address ? cell_integer((int64_t)change->address) : cell_null(),
+                      cell_if_recorded(change->bytes), cell_whole(sums_total(commits)));
+    }
+    table_set_total(out, count);
+    return changes;
 }

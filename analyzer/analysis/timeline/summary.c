@@ -5,83 +5,38 @@
 #include "analyzer/analysis/timeline/history_totals.h"
 #include "analyzer/analysis/timeline/pauses.h"
 #include "analyzer/analysis/timeline/profile.h"
-#include "analyzer/analysis/timeline/segments.h"
+#include "analyzer/analysis/timeline/summary_details.h"
 #include "analyzer/base/order.h"
-#include "analyzer/model/timeline/kernel.h"
+#include "analyzer/store/processes.h"
 #include "table/format.h"
 
-#define FACT(name) "(SELECT value FROM facts WHERE process = ?1 AND name = '" name "')"
-#define LAST_COLLECTION_IN(table) \
-    "(SELECT max(collection) FROM " table " WHERE" OF_COLLECTION("collection") ")"
+static bool put_process(struct figures *figures, const struct period *period, GError **error)
+{
+    const struct timeline_extent_list *extent = read_timeline_extent(period, error);
+    int64_t server = period_fact(period, "server");
+    struct process_entry process;
 
-// clang-format off
-/* Each gives one row, whose columns become figures. They are null without the capability. */
-static const struct {
-    const char *capability, *sql;
-} queries[] = {
-    { CAPABILITY_EVENTS,
-      "SELECT name AS program, pid, runtime, runtime_version,"
-      " CASE " FACT("server") " WHEN 1 THEN 'server' WHEN 0 THEN 'workstation' END AS mode,"
-      " exit_status, exit_signal, (?3 - ?2) / 1e6 AS elapsed_ms, events, lost_events,"
-      " " FACT("heap_limit_bytes") " AS heap_limit_bytes"
-      " FROM processes JOIN timelines ON process = id WHERE id = ?1" },
-    { CAPABILITY_COLLECTIONS,
-      "SELECT sum(gaps) AS free_gaps, sum(bytes) AS free_gap_bytes,"
-      " max(largest_bytes) AS largest_gap_bytes FROM free_gaps"
-      " WHERE process = ?1 AND collection = " LAST_COLLECTION_IN("free_gaps") },
-    { CAPABILITY_COLLECTIONS,
-      "SELECT max(strong) AS strong_handles, max(pinned) AS pinned_handles,"
-      " max(weak + weak_long) AS weak_handles, max(dependent) AS dependent_handles FROM handles"
-      " WHERE process = ?1 AND collection = " LAST_COLLECTION_IN("handles") },
-    { CAPABILITY_SEGMENTS,
-      "SELECT max(committed) AS peak_committed_bytes,"
-      " sum(iif(action = 'commit', bytes, NULL)) AS commit_bytes,"
-      " sum(iif(action = 'decommit', bytes, 0)) AS decommit_bytes FROM (SELECT *, "
-      SEGMENTS_COMMITTED " AS committed FROM segments WHERE process = ?1)"
-      " WHERE time_ns BETWEEN ?2 AND ?3" },
-    { CAPABILITY_MEMORY,
-      "SELECT iif(count(*) > 1, max(resident_bytes), NULL) AS peak_resident_bytes,"
-      " max(cgroup_bytes) AS peak_cgroup_bytes,"
-      " min(limit_bytes) AS cgroup_limit_bytes,"
-      " (max(throttled_ns) - min(throttled_ns)) / 1e6 AS throttled_ms"
-      " FROM memory WHERE" AT_TIME("time_ns") },
-    { CAPABILITY_COLLECTIONS,
-      "SELECT (SELECT max(used_bytes * 1.0 / limit_bytes) FROM memory_load"
-      "  WHERE" AT_TIME("time_ns") ") AS peak_load_share,"
-      " (SELECT max(total_bytes) FROM memory_pressure WHERE" AT_TIME("time_ns") ")"
-      "  AS peak_pressure_bytes,"
-      " sum(action = 'begin') AS no_gc_regions, sum(action = 'broken') AS broken_no_gc_regions"
-      " FROM no_gc_regions WHERE" AT_TIME("time_ns") },
-    { CAPABILITY_COLLECTIONS,
-      "SELECT nullif(count(*), 0) AS failed_allocations, min(time_ns) / 1e6 AS first_failure_ms,"
-      " bytes AS failed_bytes, " TYPE_NAME("o.type") " AS failed_type,"
-      " stack_site(?1, stack) AS failed_site FROM out_of_memory o WHERE" AT_TIME("time_ns") },
-    { CAPABILITY_KERNEL,
-      "SELECT sum(cpu_ns) / 1e6 AS pause_cpu_ms, sum(runqueue_ns) / 1e6 AS pause_runqueue_ms,"
-      " sum(blocked_ns) / 1e6 AS pause_blocked_ms, sum(page_faults) AS pause_page_faults,"
-      " sum(major_faults) AS pause_major_faults FROM kernel_pauses JOIN pauses"
-      " USING (process, start_ns) WHERE" AT_TIME("start_ns")
-      "AND reason IS NOT '" PAUSE_FOR_SNAPSHOT "'" },
-    { CAPABILITY_KERNEL,
-      "SELECT count(*) AS memory_calls,"
-      " CAST(total(iif(effect = 'commit', bytes, 0)) AS INTEGER) AS mapped_bytes,"
-      " CAST(total(iif(effect = 'release', bytes, 0)) AS INTEGER) AS unmapped_bytes,"
-      " CAST(total(iif(effect = 'decommit', bytes, 0)) AS INTEGER) AS discarded_bytes"
-      " FROM memory_calls WHERE" AT_TIME("time_ns") },
-    { CAPABILITY_FINALIZERS,
-      "SELECT sum(queued) AS finalizers_queued, ifnull(sum(run), 0) AS finalizers_run,"
-      " sum(run_ns) / 1e6 AS finalizer_ms, sum(suppressed) AS finalizers_suppressed,"
-      " sum(reregistered) AS finalizers_reregistered FROM finalizers WHERE process = ?1" },
-    { CAPABILITY_THREADS,
-      "SELECT max(threads) AS peak_threads, sum(action = 'attach') AS thread_attaches,"
-      " sum(action = 'detach') AS thread_detaches FROM threads WHERE" AT_TIME("time_ns") },
-    { CAPABILITY_MARKERS,
-      "SELECT (SELECT count(*) FROM markers WHERE" AT_TIME("time_ns") ") AS markers,"
-      " (SELECT count(*) FROM spans WHERE" AT_TIME("start_ns") ") AS spans" },
-};
-// clang-format on
+    if (!extent || !processes_get(period->store, period->process, &process, error))
+        return false;
+    figures->unknown = extent->count == 0;
+    figures_put_text(figures, "program", process.info.name);
+    figures_put_number(figures, "pid", figure_of(unless_zero(process.info.pid)));
+    figures_put_text(figures, "runtime", process.info.runtime);
+    figures_put_text(figures, "runtime_version", process.info.runtime_version);
+    figures_put_text(figures, "mode", server == 1 ? "server" : server == 0 ? "workstation" : NULL);
+    figures_put_number(figures, "exit_status", figure_of(process.exit_status));
+    figures_put_number(figures, "exit_signal", figure_of(process.exit_signal));
+    figures_put_time(figures, "elapsed_ms", (double)period->to_ns - (double)period->from_ns);
+    figures_put_number(figures, "events", extent->count ? figure_of(extent->rows->events) : NAN);
+    figures_put_number(figures, "lost_events",
+                       extent->count ? figure_of(extent->rows->lost_events) : NAN);
+    figures_put_bytes(figures, "heap_limit_bytes",
+                      figure_of(period_fact(period, "heap_limit_bytes")));
+    figures->unknown = false;
+    return true;
+}
 
-static void put_pauses(struct figures *figures, const struct period *period, const GArray *stops,
+static void put_pauses(struct figures *figures, const struct period *period, struct stop_list stops,
                        double known)
 {
     static const struct {
@@ -109,9 +64,25 @@ static void put_pauses(struct figures *figures, const struct period *period, con
                                                          windows[i].ns)));
 }
 
+/* Takes the rate between the first and the last reading of the counter to hold throughout. */
+static int64_t allocated_by_readings(const struct period *period, const struct history *history)
+{
+    struct sums bytes = { 0 }, times_ns = { 0 };
+
+    EACH_COLLECTION (history, collection) {
+        sums_take(&bytes, collection->allocated_bytes);
+        if (collection->allocated_bytes != UNRECORDED)
+            sums_take(&times_ns, collection->start_ns);
+    }
+    double estimate =
+        sums_range(bytes) * (double)(period->to_ns - period->from_ns) / sums_range(times_ns);
+    return estimate < GREATEST_FIGURE ? (int64_t)estimate : UNRECORDED;
+}
+
 /* The runtime's counter is exact, but is read only at collections and at exit. Without a reading
  * at both ends of the period, samples say more; failing those, the readings inside it. */
-static bool put_allocated(struct figures *figures, const struct period *period, GError **error)
+static bool put_allocated(struct figures *figures, const struct period *period,
+                          const struct history *history, GError **error)
 {
     int64_t at_start = period_fact(period, "allocated_bytes_at_start");
     int64_t at_exit = period_fact(period, "allocated_bytes_at_exit");
@@ -126,13 +97,8 @@ static bool put_allocated(struct figures *figures, const struct period *period, 
             return false;
         bytes = profile->total.bytes;
         exact = period_has(period, CAPABILITY_EXACT_ALLOCATIONS);
-    } else if (!store_integer(
-                   period->store,
-                   "SELECT (max(allocated_bytes) - min(allocated_bytes)) * 1.0 * (?3 - ?2)"
-                   " / (max(start_ns) - min(start_ns)) FROM collections"
-                   " WHERE" OF_COLLECTION("number") "AND allocated_bytes NOT NULL",
-                   PERIOD_PARAMS(period), &bytes, error)) {
-        return false;
+    } else {
+        bytes = allocated_by_readings(period, history);
     }
     double seconds = ((double)period->to_ns - (double)period->from_ns) / 1e9;
     figures_put(figures, "allocated_bytes", COLUMN_BYTES,
@@ -170,87 +136,76 @@ char *summary_reasons(const struct history *history, enum column_kind counts)
 static void put_collections(struct figures *figures, const struct history *history, double known)
 {
     struct sums compacting = { 0 }, induced = { 0 }, heap_bytes = { 0 }, pinned = { 0 };
-    double final_bytes = NAN, longest = NAN, longest_ns = -1;
+    const struct collection *longest = NULL;
+    int64_t final_bytes = UNRECORDED;
 
-    EACH_COLLECTION (history, past) {
-        sums_add(&compacting, isnan(past->compacted) ? NAN : past->compacted > 0);
-        sums_add(&induced, past->reason ? past->induced : NAN);
-        sums_add(&heap_bytes, history_size(past->before_bytes, past->after_bytes));
-        sums_add(&pinned, past->pinned_objects);
-        final_bytes = isnan(past->after_bytes) ? final_bytes : past->after_bytes;
-        if (!past->forced && (past->pause_ns > longest_ns || isnan(longest))) {
-            longest = past->number;
-            longest_ns = fmax(past->pause_ns, longest_ns);
-        }
+    EACH_COLLECTION (history, collection) {
+        if (collection->compacted != UNRECORDED)
+            sums_add(&compacting, collection->compacted > 0);
+        if (collection->cause != CAUSE_UNKNOWN)
+            sums_add(&induced, collection->cause == CAUSE_INDUCED);
+        sums_take(&heap_bytes, history_size(collection->before_bytes, collection->after_bytes));
+        sums_take(&pinned, collection->pinned_objects);
+        if (collection->after_bytes != UNRECORDED)
+            final_bytes = collection->after_bytes;
+        if (collection->cause != CAUSE_SNAPSHOT &&
+            (!longest || collection->pause_ns > longest->pause_ns))
+            longest = collection;
     }
-    figures_put(figures, "collections", COLUMN_NUMBER,
-                cell_whole(known * history->collections->len));
-    figures_put(figures, "compacting_collections", COLUMN_NUMBER,
-                cell_whole(sums_total(compacting)));
-    figures_put(figures, "induced_collections", COLUMN_NUMBER, cell_whole(sums_total(induced)));
-    figures_put(figures, "peak_heap_bytes", COLUMN_BYTES, cell_whole(sums_greatest(heap_bytes)));
-    figures_put(figures, "peak_pinned_objects", COLUMN_NUMBER, cell_whole(sums_greatest(pinned)));
-    figures_put(figures, "final_heap_bytes", COLUMN_BYTES, cell_whole(final_bytes));
-    figures_put(figures, "longest_collection", COLUMN_NUMBER, cell_whole(longest));
+    figures_put_number(figures, "collections", known * (double)history->collections->count);
+    figures_put_number(figures, "compacting_collections", sums_total(compacting));
+    figures_put_number(figures, "induced_collections", sums_total(induced));
+    figures_put_bytes(figures, "peak_heap_bytes", sums_greatest(heap_bytes));
+    figures_put_number(figures, "peak_pinned_objects", sums_greatest(pinned));
+    figures_put_bytes(figures, "final_heap_bytes", figure_of(final_bytes));
+    figures_put_number(figures, "longest_collection", longest ? (double)longest->number : NAN);
     g_autofree char *reasons = summary_reasons(history, COLUMN_NUMBER);
-    figures_put(figures, "reasons", COLUMN_TEXT, cell_text(reasons));
+    figures_put_text(figures, "reasons", reasons);
 }
 
-static void put_generations(struct figures *figures, const struct period *period,
-                            const struct generation_totals *generations)
+static void put_spaces(struct figures *figures, const struct period *period,
+                       const struct role_totals *roles)
 {
     struct sums promoted = { 0 };
-    sums_add(&promoted, sums_total(generations[GEN0].promoted_bytes));
-    sums_add(&promoted, sums_total(generations[GEN1].promoted_bytes));
+    sums_add(&promoted, sums_total(roles[SPACE_ROLE_YOUNG].promoted_bytes));
+    sums_add(&promoted, sums_total(roles[SPACE_ROLE_AGING].promoted_bytes));
 
-    figures_put(figures, "peak_large_bytes", COLUMN_BYTES,
-                cell_whole(sums_greatest(generations[GEN_LARGE].size_bytes)));
-    figures_put(figures, "peak_pinned_heap_bytes", COLUMN_BYTES,
-                cell_whole(sums_greatest(generations[GEN_PINNED].size_bytes)));
-    figures_put(figures, "promoted_bytes", COLUMN_BYTES, cell_whole(sums_total(promoted)));
-    figures_put(figures, "promoted_per_second_bytes", COLUMN_BYTES,
-                cell_whole(trunc(sums_total(promoted) * 1e9 /
-                                 ((double)period->to_ns - (double)period->from_ns))));
+    figures_put_bytes(figures, "peak_large_bytes",
+                      sums_greatest(roles[SPACE_ROLE_LARGE].size_bytes));
+    figures_put_bytes(figures, "peak_pinned_heap_bytes",
+                      sums_greatest(roles[SPACE_ROLE_PINNED].size_bytes));
+    figures_put_bytes(figures, "promoted_bytes", sums_total(promoted));
+    figures_put_bytes(
+        figures, "promoted_per_second_bytes",
+        trunc(sums_total(promoted) * 1e9 / ((double)period->to_ns - (double)period->from_ns)));
 }
 
 static bool put_history(struct figures *figures, const struct period *period, GError **error)
 {
     const struct history *history = history_of(period, error);
     GHashTable *phases = history ? history_phases(period, error) : NULL;
-    const struct generation_totals *generations =
-        phases ? history_generations(period, error) : NULL;
+    const struct role_totals *roles = phases ? history_roles(period, error) : NULL;
     double known = period_has(period, CAPABILITY_COLLECTIONS) ? 1 : NAN;
-    if (!generations)
+    if (!roles)
         return false;
 
     put_pauses(figures, period, history->stops, known);
-    if (!put_allocated(figures, period, error))
+    if (!put_allocated(figures, period, history, error))
         return false;
     put_collections(figures, history, known);
-    put_generations(figures, period, generations);
-    figures_put(figures, "snapshot_pauses", COLUMN_NUMBER,
-                cell_whole(known * history->snapshot_ns.count));
-    figures_put(figures, "snapshot_pause_ms", COLUMN_MS,
-                cell_real(known * history->snapshot_ns.total / 1e6));
-    figures_put(figures, "profiling_ms", COLUMN_MS,
-                cell_real(sums_total(history_phase(phases, "profile").ns) / 1e6));
+    put_spaces(figures, period, roles);
+    figures_put_number(figures, "snapshot_pauses", known * history->snapshot_ns.count);
+    figures_put_time(figures, "snapshot_pause_ms", known * history->snapshot_ns.total);
+    figures_put_time(figures, "profiling_ms", sums_total(history_phase(phases, "profile").ns));
     return true;
 }
 
 bool summary_figures_table(const struct period *period, struct table *out, GError **error)
 {
     struct figures figures = figures_new();
-    bool ok = true;
+    bool ok = put_process(&figures, period, error) && put_history(&figures, period, error) &&
+              summary_put_details(&figures, period, error);
 
-    for (size_t i = 0; ok && i < G_N_ELEMENTS(queries); i++) {
-        g_autoptr(Table) found = table_new(1);
-        bool known = i == 0 || period_has(period, queries[i].capability);
-        /* No process has the id 0, so that gives the columns and reads nothing. */
-        ok = period_fill(known ? period : &(struct period){ .store = period->store }, NULL, 0,
-                         queries[i].sql, found, error);
-        figures_put_row(&figures, found, known);
-        ok = ok && (i > 0 || put_history(&figures, period, error));
-    }
     figures_finish(&figures, out);
     return ok;
 }

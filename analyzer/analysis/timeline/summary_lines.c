@@ -83,7 +83,7 @@ static void add_wording(const struct period *period, const struct history *histo
     g_autofree char *reasons = summary_reasons(history, COLUMN_COUNT);
 #define NUMBER(name) cell_number(table_get(found, 0, name))
 
-    figures_put_row(&figures, found, true);
+    figures_put_row(&figures, found);
     for (size_t i = 0; i < found->column_count; i++) {
         g_autofree char *name = g_strconcat("any_", found->columns[i].name, NULL);
         figures_put(&figures, name, COLUMN_FLAG, if_positive(cell_number(table_row(found, 0)[i])));

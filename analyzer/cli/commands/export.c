@@ -4,6 +4,7 @@
 #include "analyzer/export/folded.h"
 #include "analyzer/export/perfetto.h"
 #include "analyzer/export/pprof.h"
+#include "analyzer/store/processes.h"
 
 enum { AS_PPROF, AS_FOLDED, AS_PERFETTO };
 static const char *const formats[] = { "pprof", "folded", "perfetto", NULL };
@@ -33,14 +34,16 @@ static struct call_tree *load_allocations(const struct scope *scope, bool lines,
                                           GError **error)
 {
     struct period period;
-    if (!period_open(scope, CAPABILITY_ALLOCATIONS, remarks, &period, error))
+    struct process_entry process;
+    if (!period_open(scope, CAPABILITY_ALLOCATIONS, remarks, &period, error) ||
+        !processes_get(period.store, period.process, &process, error))
         return NULL;
-    *heading =
-        (struct pprof_heading){ "alloc_objects", "alloc_space", 0, period.to_ns - period.from_ns };
-    return store_integer(period.store, "SELECT start_unix_ns + ?2 FROM processes WHERE id = ?1",
-                         PERIOD_PARAMS(&period), &heading->unix_ns, error)
-               ? call_tree_of_allocations(&period, lines, error)
-               : NULL;
+    int64_t unix_ns = process.info.start_unix_ns;
+    if (unix_ns)
+        add_to_total(&unix_ns, period.from_ns);
+    *heading = (struct pprof_heading){ "alloc_objects", "alloc_space", unix_ns,
+                                       period.to_ns - period.from_ns };
+    return call_tree_of_allocations(&period, lines, error);
 }
 
 static struct call_tree *load_retained(const struct scope *scope, struct table *remarks,

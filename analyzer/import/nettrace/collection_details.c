@@ -1,7 +1,6 @@
 #include "analyzer/import/nettrace/collection_details.h"
 
 enum { MECHANISM_CONCURRENT = 1, MECHANISM_COMPACTION = 2 };
-enum { COMPACTED_CONDEMNED = 1, COMPACTED_LARGE = 2 };
 
 #define REASON_NAME(number, name) [number] = #name,
 
@@ -25,10 +24,13 @@ void clr_collection_begin(struct clr_collection *gc, const struct clr_event *sta
     gc->open = true;
     gc->told = collection_unrecorded();
     gc->told.number = (int64_t)field[NUMBER];
-    gc->told.generation = (int64_t)MIN(field[GENERATION], GEN2);
+    gc->told.generation = (int8_t)MIN(field[GENERATION], GEN2);
     gc->told.reason = reason_name(field[REASON]);
-    gc->told.kind = SCHEMA_NAME(GC_KINDS, field[KIND]);
+    gc->told.cause = cause_of_reason(gc->told.reason);
+    gc->told.kind = kind_of_number(field[KIND]);
     gc->told.start_ns = start->time_ns;
+    for (int space = 0; space < GENERATION_COUNT; space++)
+        gc->sizes[space] = space_sizes_unrecorded(space);
 }
 
 /* An event comes when its kind of root, and all that it newly reaches, has been marked. */
@@ -58,7 +60,7 @@ static void read_global_history(struct clr_collection *gc, struct clr_event *eve
 
     gc->heaps = (int64_t)event->fields[HEAPS];
     gc->memory_load_percent = (int64_t)event->fields[MEMORY_LOAD];
-    gc->told.compacted = MAX(gc->told.compacted, 0) | (compacted ? COMPACTED_CONDEMNED : 0);
+    gc->told.compacted = MAX(gc->told.compacted, 0) | (compacted ? COMPACTED_GENERATION : 0);
     if (event->fields[MECHANISMS] & MECHANISM_CONCURRENT)
         return;
     for (unsigned i = 0; i < MIN(event->fields[TIME_COUNT], TIMES); i++)
@@ -77,7 +79,7 @@ static void read_heap_history(struct clr_collection *gc, struct clr_event *event
     gc->heap_histories++;
     for (unsigned generation = 0; generation < MIN(event->fields[0], GENERATION_COUNT);
          generation++) {
-        struct generation_sizes *sizes = &gc->told.generations[generation];
+        struct space_sizes *sizes = &gc->sizes[generation];
         int64_t bytes[BUDGET + 1];
         for (size_t i = 0; i < G_N_ELEMENTS(bytes); i++)
             bytes[i] = clr_amount(clr_take_pointer(&event->rest, event->pointer_bytes));
@@ -97,15 +99,15 @@ static void read_stats(struct clr_collection *gc, const struct clr_event *event)
     enum { FINALIZERS_QUEUED = 8, PINNED_OBJECTS, HANDLES, PINNED_HEAP };
 
     for (unsigned generation = 0; generation < GENERATION_COUNT; generation++) {
-        struct generation_sizes *sizes = &gc->told.generations[generation];
+        struct space_sizes *sizes = &gc->sizes[generation];
         unsigned first = generation == GEN_PINNED ? PINNED_HEAP : 2 * generation;
         if (first + 1 >= event->field_count)
             break;
         sizes->after_bytes = clr_amount(event->fields[first]);
         sizes->promoted_bytes = clr_amount(event->fields[first + 1]);
     }
-    gc->told.finalizers_queued = clr_amount(event->fields[FINALIZERS_QUEUED]);
-    gc->told.pinned_objects = clr_amount(event->fields[PINNED_OBJECTS]);
+    gc->told.finalizers_queued = narrow_count(event->fields[FINALIZERS_QUEUED]);
+    gc->told.pinned_objects = narrow_count(event->fields[PINNED_OBJECTS]);
     gc->has_stats = true;
 }
 
@@ -120,7 +122,7 @@ void clr_collection_read(struct clr_collection *gc, struct clr_event *event)
     else if (event->kind == CLR_HEAP_STATS)
         read_stats(gc, event);
     else if (event->kind == CLR_LOH_COMPACT)
-        gc->told.compacted = MAX(gc->told.compacted, 0) | COMPACTED_LARGE;
+        gc->told.compacted = MAX(gc->told.compacted, 0) | COMPACTED_LARGE_OBJECTS;
 }
 
 bool clr_collection_is_told(const struct clr_collection *gc)
@@ -132,7 +134,7 @@ bool clr_collection_is_told(const struct clr_collection *gc)
 void clr_collection_close(struct clr_collection *gc)
 {
     for (unsigned generation = 0; generation < GENERATION_COUNT; generation++) {
-        struct generation_sizes *sizes = &gc->told.generations[generation];
+        struct space_sizes *sizes = &gc->sizes[generation];
         sizes->free_bytes = MIN(sizes->free_bytes, sizes->after_bytes);
         sizes->after_bytes -= MAX(sizes->free_bytes, 0);
     }
@@ -140,13 +142,17 @@ void clr_collection_close(struct clr_collection *gc)
 
 void clr_collection_store(const struct clr_collection *gc, struct timeline *timeline)
 {
-    timeline_add_collection(timeline, &gc->told);
+    timeline_add_collection(timeline, &gc->told, gc->sizes, G_N_ELEMENTS(gc->sizes));
     for (unsigned phase = 0; phase < PHASE_COUNT; phase++) {
         bool is_mark = phase < G_N_ELEMENTS(gc->marks) && gc->marking_heaps > 0;
         int64_t ns = is_mark ? gc->marks[phase].ns / gc->marking_heaps : gc->phase_ns[phase];
+        struct phase row = { .collection = gc->told.number,
+                             .name = SCHEMA_NAME(GC_PHASES, phase),
+                             .concurrent = phase == PHASE_BACKGROUND_MARK,
+                             .start_ns = UNRECORDED,
+                             .duration_ns = ns,
+                             .bytes = is_mark ? gc->marks[phase].bytes : UNRECORDED };
         if (ns > 0)
-            TIMELINE_ADD(timeline, "phases", cell_integer(gc->told.number),
-                         cell_text(SCHEMA_NAME(GC_PHASES, phase)), cell_integer(ns),
-                         is_mark ? cell_integer(gc->marks[phase].bytes) : cell_null());
+            timeline_add_phase(timeline, &row);
     }
 }

@@ -15,6 +15,7 @@ struct clr_collection {
     bool has_stats;     /* they come at its end */
     bool is_concurrent; /* the program has run since it began */
     struct collection told;
+    struct space_sizes sizes[GENERATION_COUNT];
     int64_t heaps, heap_histories, memory_load_percent;
     int64_t charged_from_ns; /* in the pause in which it began, or UNRECORDED after that */
 

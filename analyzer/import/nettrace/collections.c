@@ -41,8 +41,11 @@ static void end_pause(struct clr_collections *state, int64_t time_ns)
         if (!background->phase_ns[PHASE_BACKGROUND_MARK])
             background->phase_ns[PHASE_BACKGROUND_MARK] = pause->start_ns - state->restarted_ns;
     }
-    if (blocking->open && blocking->told.number == state->snapshot_number)
+    if (blocking->open && blocking->told.number == state->snapshot_number) {
         pause->reason = PAUSE_FOR_SNAPSHOT;
+        if (blocking->told.cause == CAUSE_INDUCED)
+            blocking->told.cause = CAUSE_SNAPSHOT;
+    }
     timeline_add_pause(state->timeline, pause);
     state->paused = false;
 
@@ -72,13 +75,10 @@ static void begin_pause(struct clr_collections *state, const struct clr_event *e
     state->background.charged_from_ns = UNRECORDED;
     state->paused = true;
     state->pause_is_for_remark = reason == SUSPEND_BACKGROUND_END;
-    state->pause = (struct pause){ .start_ns = event->time_ns,
-                                   .suspend_ns = UNRECORDED,
-                                   .reason = "gc",
-                                   .collection = UNRECORDED,
-                                   .thread = event->thread,
-                                   .threads = UNRECORDED,
-                                   .last_thread = UNRECORDED };
+    state->pause = pause_unrecorded();
+    state->pause.start_ns = event->time_ns;
+    state->pause.reason = "gc";
+    state->pause.thread = event->thread;
 }
 
 static void begin_collection(struct clr_collections *state, const struct clr_event *event)

@@ -94,8 +94,11 @@ static void read_for_timeline(struct nettrace_decoder *decoder, struct clr_event
     if (clr_layouts[event->kind].name)
         keep_raw(decoder, event);
     if (event->kind == CLR_EXCEPTION && clr_text_is(event->texts[0], "System.OutOfMemoryException"))
-        TIMELINE_ADD(timeline, "out_of_memory", cell_integer(event->time_ns), cell_null(),
-                     cell_null(), cell_null(), cell_unless_zero(stack_of(decoder, event)));
+        timeline_add_failed_allocation(
+            timeline, &(struct failed_allocation){ .time_ns = event->time_ns,
+                                                   .stack = stack_of(decoder, event),
+                                                   .bytes = UNRECORDED,
+                                                   .committed_bytes = UNRECORDED });
     if (!decoder->has_gc_events &&
         (event->kind == CLR_GC_START || event->kind == CLR_SEGMENT_CREATE)) {
         decoder->has_gc_events = true;
@@ -207,7 +210,9 @@ static void consume(void *context, struct clr_event *event)
 struct nettrace_decoder *nettrace_decoder_new(const struct decoder_setup *setup)
 {
     struct nettrace_decoder *decoder = g_new0(struct nettrace_decoder, 1);
+    struct spaces spaces = spaces_of_runtime(runtime_described("dotnet"));
 
+    timeline_declare_spaces(setup->timeline, &spaces);
     decoder->setup = *setup;
     decoder->stream = nettrace_stream_new(consume, decoder);
     decoder->facts = nettrace_stream_facts(decoder->stream);

@@ -69,9 +69,12 @@ static void declare_once(struct clr_ledger *ledger, bool *declared, const char *
 static void add_segment_row(struct clr_ledger *ledger, int64_t time_ns, const char *action,
                             const struct segment *segment)
 {
-    TIMELINE_ADD(ledger->timeline, "segments", cell_integer(time_ns), cell_text(action),
-                 cell_text(segment->space), cell_unless_zero((int64_t)segment->address),
-                 cell_if_recorded(segment->bytes));
+    struct segment_change change = { .time_ns = time_ns,
+                                     .action = action,
+                                     .space = segment->space,
+                                     .address = segment->address,
+                                     .bytes = segment->bytes };
+    timeline_add_segment_change(ledger->timeline, &change);
 }
 
 /* The runtime lists its segments again whenever a trace is started. */
@@ -120,9 +123,12 @@ static void read_pressure(struct clr_ledger *ledger, const struct clr_event *eve
     bool added = event->kind == CLR_PRESSURE_ADD;
 
     ledger->pressure_bytes = clr_amount(MAX(ledger->pressure_bytes + (added ? bytes : -bytes), 0));
-    TIMELINE_ADD(ledger->timeline, "memory_pressure", cell_integer(event->time_ns),
-                 cell_integer(added ? bytes : 0), cell_integer(added ? 0 : bytes),
-                 ledger->from_start ? cell_integer(ledger->pressure_bytes) : cell_null());
+    struct memory_pressure change = { .time_ns = event->time_ns,
+                                      .added_bytes = added ? bytes : 0,
+                                      .removed_bytes = added ? 0 : bytes,
+                                      .total_bytes = ledger->from_start ? ledger->pressure_bytes
+                                                                        : UNRECORDED };
+    timeline_add_memory_pressure(ledger->timeline, &change);
 }
 
 static void read_pin(struct clr_ledger *ledger, const struct clr_event *event, int64_t number)
@@ -175,9 +181,13 @@ static void read_thread(struct clr_ledger *ledger, const struct clr_event *event
     bool created = event->kind == CLR_THREAD_CREATED;
 
     declare_once(ledger, &ledger->has_threads, CAPABILITY_THREADS);
-    TIMELINE_ADD(ledger->timeline, "threads", cell_integer(event->time_ns),
-                 cell_unless_zero(created ? (int64_t)event->fields[0] : event->thread),
-                 cell_text(created ? "attach" : "detach"), cell_null(), cell_null());
+    struct thread_change change = { .time_ns = event->time_ns,
+                                    .thread = unless_zero(created ? (int64_t)event->fields[0]
+                                                                  : event->thread),
+                                    .action = created ? "attach" : "detach",
+                                    .threads = UNRECORDED,
+                                    .allocated_bytes = UNRECORDED };
+    timeline_add_thread_change(ledger->timeline, &change);
 }
 
 void clr_ledger_read(struct clr_ledger *ledger, struct clr_event *event,
@@ -238,10 +248,13 @@ static void settle_pins(struct clr_ledger *ledger, struct collection *told)
     g_hash_table_iter_init(&each, ledger->pin_totals);
     for (; g_hash_table_iter_next(&each, &type, &value); g_hash_table_iter_remove(&each)) {
         const struct pin_totals *totals = value;
-        TIMELINE_ADD(ledger->timeline, "pin_blame", cell_integer(told->number),
-                     cell_unless_zero(GPOINTER_TO_UINT(type)), cell_null(),
-                     cell_integer(totals->count), cell_integer(totals->bytes), cell_null(),
-                     cell_integer(totals->oldest));
+        struct pin_blame pins = { .collection = told->number,
+                                  .type = GPOINTER_TO_UINT(type),
+                                  .count = totals->count,
+                                  .bytes = totals->bytes,
+                                  .stranded_bytes = UNRECORDED,
+                                  .oldest_collections = totals->oldest };
+        timeline_add_pin_blame(ledger->timeline, &pins);
     }
     if (told->generation == GEN2 || g_hash_table_size(ledger->pins) > 1 << 18)
         g_hash_table_foreach_remove(ledger->pins, was_not_pinned_in, &told->number);
@@ -249,22 +262,22 @@ static void settle_pins(struct clr_ledger *ledger, struct collection *told)
 
 /* Without samples, what was allocated is what the heaps that take new objects grew by between
  * collections. A background collection's "before" is stale if others have run within it. */
-static int64_t allocated_by_sizes(struct clr_ledger *ledger, const struct collection *told)
+static int64_t allocated_by_sizes(struct clr_ledger *ledger, const struct clr_collection *gc)
 {
     static const enum generation fresh[] = { GEN0, GEN_LARGE, GEN_PINNED };
-    bool is_stale = told->number < ledger->settled_number;
+    bool is_stale = gc->told.number < ledger->settled_number;
 
     for (size_t i = 0; i < G_N_ELEMENTS(fresh); i++) {
-        const struct generation_sizes *sizes = &told->generations[fresh[i]];
+        const struct space_sizes *sizes = &gc->sizes[fresh[i]];
         if (!is_stale)
             add_to_total(&ledger->allocated_bytes,
                          MAX(sizes->before_bytes - ledger->after_bytes[fresh[i]], 0));
         if (!is_stale || fresh[i] != GEN0)
             ledger->after_bytes[fresh[i]] = MAX(sizes->after_bytes, 0);
     }
-    ledger->settled_number = told->number;
-    return is_stale || told->generations[GEN0].before_bytes == UNRECORDED ? UNRECORDED
-                                                                          : ledger->allocated_bytes;
+    ledger->settled_number = gc->told.number;
+    return is_stale || gc->sizes[GEN0].before_bytes == UNRECORDED ? UNRECORDED
+                                                                  : ledger->allocated_bytes;
 }
 
 static void raise_fact(struct clr_ledger *ledger, const char *name, int64_t *fact, int64_t value)
@@ -276,12 +289,12 @@ static void raise_fact(struct clr_ledger *ledger, const char *name, int64_t *fac
 void clr_ledger_settle(struct clr_ledger *ledger, struct clr_collection *gc, int64_t sampled_bytes)
 {
     struct collection *told = &gc->told;
-    int64_t by_sizes = allocated_by_sizes(ledger, told);
+    int64_t by_sizes = allocated_by_sizes(ledger, gc);
 
     told->committed_bytes = ledger->committed_bytes;
     if (gc->has_stats) {
         add_to_total(&ledger->finalizers_pending, told->finalizers_queued);
-        told->finalizers_pending = ledger->finalizers_pending;
+        told->finalizers_pending = narrow_count((uint64_t)ledger->finalizers_pending);
     }
     if (gc->heaps > 1 && ledger->most_heaps <= 1)
         timeline_set_fact(ledger->timeline, "server", 1);
@@ -293,7 +306,7 @@ void clr_ledger_settle(struct clr_ledger *ledger, struct clr_collection *gc, int
 
     told->allocated_bytes = sampled_bytes == UNRECORDED ? by_sizes : sampled_bytes;
     if (sampled_bytes != UNRECORDED)
-        told->allocating_threads = g_hash_table_size(ledger->allocators);
+        told->allocating_threads = narrow_count(g_hash_table_size(ledger->allocators));
     g_hash_table_remove_all(ledger->allocators);
     ledger->last_allocator = 0;
     settle_pins(ledger, told);

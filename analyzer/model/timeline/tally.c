@@ -10,8 +10,11 @@ const int64_t tally_bucket_ns[TALLY_BUCKETS] = {
     25 * MS, 50 * MS,  100 * MS, 250 * MS, 500 * MS, 1000 * MS, 2500 * MS, 10000 * MS,
 };
 
-#define GENERATION_NAME(constant, value, name) [constant] = (name),
-const char *const tally_generation_names[GENERATION_COUNT] = { GENERATIONS(GENERATION_NAME) };
+static void forget_sizes(struct tally *tally)
+{
+    for (int id = 0; id < MOST_SPACES; id++)
+        tally->sizes[id] = space_sizes_unrecorded(id);
+}
 
 struct tally tally_empty(void)
 {
@@ -19,37 +22,40 @@ struct tally tally_empty(void)
                            .allocated_bytes = UNRECORDED,
                            .committed_bytes = UNRECORDED,
                            .resident_bytes = UNRECORDED };
-    for (int generation = 0; generation < GENERATION_COUNT; generation++)
-        tally.generations[generation] = collection_unrecorded().generations[generation];
+    forget_sizes(&tally);
     return tally;
 }
 
-void tally_add_collection(struct tally *tally, const struct collection *collection)
+void tally_add_collection(struct tally *tally, const struct collection *collection,
+                          const struct space_sizes *sizes, size_t count)
 {
+    bool has_sizes = false;
+
     if (collection->generation >= GEN0 && collection->generation <= GEN2)
         tally->collections[collection->generation]++;
-    for (int generation = GEN0; generation < GEN2; generation++)
-        add_to_total(&tally->promoted_bytes, collection->generations[generation].promoted_bytes);
+    for (size_t i = 0; i < count; i++) {
+        if (space_is_young(&tally->spaces.each[sizes[i].space]))
+            add_to_total(&tally->promoted_bytes, sizes[i].promoted_bytes);
+        has_sizes |= sizes[i].after_bytes != UNRECORDED;
+    }
     tally->allocated_bytes = MAX(tally->allocated_bytes, collection->allocated_bytes);
 
     /* Collections come as they finish, so these are the latest sizes whatever the number. */
     if (collection->committed_bytes != UNRECORDED)
         tally->committed_bytes = collection->committed_bytes;
-    bool has_sizes = false;
-    for (int generation = 0; generation < GENERATION_COUNT; generation++)
-        has_sizes |= collection->generations[generation].after_bytes != UNRECORDED;
     if (!has_sizes)
         return;
     tally->latest_collection = collection->number;
-    for (int generation = 0; generation < GENERATION_COUNT; generation++)
-        tally->generations[generation] = collection->generations[generation];
+    forget_sizes(tally);
+    for (size_t i = 0; i < count; i++)
+        tally->sizes[sizes[i].space] = sizes[i];
 }
 
 void tally_add_pause(struct tally *tally, const struct pause *pause)
 {
     int bucket = 0;
 
-    if (g_strcmp0(pause->reason, PAUSE_FOR_SNAPSHOT) == 0)
+    if (pause_is_for_snapshot(pause))
         return;
     while (bucket < TALLY_BUCKETS && pause->duration_ns > tally_bucket_ns[bucket])
         bucket++;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analyzer/model/timeline/terms.h"
+#include "analyzer/model/timeline/spaces.h"
 
 #define TALLY_RECENT_PAUSES 256
 #define TALLY_BUCKETS 16
@@ -10,9 +10,8 @@
 /* The upper bounds of the histogram's buckets; a further one takes the rest. */
 extern const int64_t tally_bucket_ns[TALLY_BUCKETS];
 
-extern const char *const tally_generation_names[GENERATION_COUNT];
-
 struct tally {
+    struct spaces spaces;
     int64_t collections[GEN2 + 1];
     int64_t pauses, pause_ns, longest_pause_ns; /* without those for snapshots */
     int64_t pauses_in_bucket[TALLY_BUCKETS + 1];
@@ -21,10 +20,12 @@ struct tally {
 
     /* As of the latest collection, or UNRECORDED. */
     int64_t latest_collection, allocated_bytes, committed_bytes;
-    struct generation_sizes generations[GENERATION_COUNT];
+    struct space_sizes sizes[MOST_SPACES]; /* by the id of the space */
     int64_t resident_bytes;
 };
 
 struct tally tally_empty(void);
-void tally_add_collection(struct tally *tally, const struct collection *collection);
+/* `sizes` are of spaces that the tally has. */
+void tally_add_collection(struct tally *tally, const struct collection *collection,
+                          const struct space_sizes *sizes, size_t count);
 void tally_add_pause(struct tally *tally, const struct pause *pause);

@@ -1,7 +1,7 @@
 #include "analyzer/record/kernel/companion.h"
 
-#include "analyzer/model/timeline/terms.h"
-#include "analyzer/store/catalog.h"
+#include "analyzer/store/processes.h"
+#include "analyzer/store/timeline/reader.h"
 
 #define STILL_OPEN INT64_MAX
 enum { MOST_HELD_CALLS = 1 << 18 };
@@ -16,9 +16,9 @@ struct companion {
     struct schedule *schedule;
     pid_t pid;
     const struct runtime *runtime;
-    int64_t process;
-    int64_t next_ns; /* pauses that start before it are done with */
-    GQueue brackets; /* of struct span: from a probe at a pause's beginning to one at its end */
+    GArray *processes; /* of int64_t, in order. After an exec there are several with its pid. */
+    int64_t next_ns;   /* pauses that start before it are done with */
+    GQueue brackets;   /* of struct span: from a probe at a pause's beginning to one at its end */
     GArray *calls;
     uint64_t dropped;
 };
@@ -32,6 +32,7 @@ struct companion *companion_new(struct kernel_tables *tables, struct schedule *s
                                      .pid = pid,
                                      .runtime = runtime,
                                      .next_ns = since_ns,
+                                     .processes = g_array_new(false, false, sizeof(int64_t)),
                                      .calls = g_array_new(false, false, sizeof(struct held_call)) };
     return companion;
 }
@@ -39,13 +40,15 @@ struct companion *companion_new(struct kernel_tables *tables, struct schedule *s
 void companion_free(struct companion *companion)
 {
     g_queue_clear_full(&companion->brackets, g_free);
+    g_array_unref(companion->processes);
     g_array_unref(companion->calls);
     g_free(companion);
 }
 
 int64_t companion_process(const struct companion *companion)
 {
-    return companion->process;
+    const GArray *ids = companion->processes;
+    return ids->len ? g_array_index(ids, int64_t, ids->len - 1) : 0;
 }
 
 uint64_t companion_dropped(const struct companion *companion)
@@ -83,22 +86,20 @@ void companion_read_call(struct companion *companion, int64_t time_ns,
         companion->dropped++;
 }
 
-/* After an exec there are several with its pid. */
-#define ITS_PROCESSES "FROM processes WHERE pid = ?1 AND runtime = ?2"
-
-static void find_process(struct companion *companion)
+static void find_processes(struct companion *companion)
 {
     struct kernel_tables *tables = companion->tables;
-    int64_t known = companion->process;
+    g_autoptr(GArray) entries =
+        processes_with_pid(tables->store, companion->pid, kernel_tables_error(tables));
 
-    if (store_integer(tables->store, "SELECT max(id) " ITS_PROCESSES,
-                      PARAMS(cell_integer(companion->pid), cell_text(companion->runtime->name)),
-                      &companion->process, kernel_tables_error(tables)) &&
-        companion->process != known)
-        store_run(tables->store, "REPLACE INTO capabilities SELECT id, ?3 " ITS_PROCESSES,
-                  PARAMS(cell_integer(companion->pid), cell_text(companion->runtime->name),
-                         cell_text(CAPABILITY_KERNEL)),
-                  kernel_tables_error(tables));
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const struct process_entry *entry = &g_array_index(entries, struct process_entry, i);
+        if (entry->id > companion_process(companion) &&
+            g_strcmp0(entry->info.runtime, companion->runtime->name) == 0 &&
+            catalog_add_capability(tables->store, entry->id, CAPABILITY_KERNEL,
+                                   kernel_tables_error(tables)))
+            g_array_append_val(companion->processes, entry->id);
+    }
 }
 
 static void drop_brackets_before(struct companion *companion, int64_t time_ns)
@@ -110,9 +111,9 @@ static void drop_brackets_before(struct companion *companion, int64_t time_ns)
 
 /* Returns false if it is too early to tell. The two clocks can differ by a microsecond, so a pause
  * belongs to the bracket around its middle. */
-static bool match_pause(struct companion *companion, sqlite3_stmt *row)
+static bool match_pause(struct companion *companion, int64_t process, const struct pause *row)
 {
-    int64_t start_ns = sqlite3_column_int64(row, 1), duration_ns = sqlite3_column_int64(row, 2);
+    int64_t start_ns = row->start_ns, duration_ns = row->duration_ns;
     int64_t middle_ns = start_ns + duration_ns / 2;
     struct span pause = { start_ns, start_ns + duration_ns };
     struct pause_cost cost;
@@ -124,43 +125,53 @@ static bool match_pause(struct companion *companion, sqlite3_stmt *row)
                                                                          : NULL;
     if (seen && seen->to_ns == STILL_OPEN)
         return false;
-    if (seen && schedule_cost(companion->schedule, *seen, pause, sqlite3_column_int(row, 3), &cost))
-        kernel_tables_add_pause(companion->tables, sqlite3_column_int64(row, 0), start_ns,
-                                sqlite3_column_int64(row, 4), &cost);
+    if (seen &&
+        schedule_cost(companion->schedule, *seen, pause, (uint32_t)MAX(row->thread, 0), &cost))
+        kernel_tables_add_pause(companion->tables, process, start_ns, row->collection, &cost);
     if (seen == bracket)
         g_free(g_queue_pop_head(&companion->brackets));
     companion->next_ns = start_ns + 1;
     return true;
 }
 
+static bool keep_pauses(const struct pause *pauses, size_t count, void *kept)
+{
+    g_array_append_vals(kept, pauses, (guint)count);
+    return true;
+}
+
 static void match_pauses(struct companion *companion, int64_t until_ns)
 {
     struct kernel_tables *tables = companion->tables;
-    g_autoptr(sqlite3_stmt) query = store_prepare(
-        tables->store,
-        "SELECT process, start_ns, duration_ns, thread, ifnull(collection, ?5) FROM pauses"
-        " WHERE process IN (SELECT id " ITS_PROCESSES ") AND start_ns >= ?3"
-        " AND duration_ns BETWEEN 0 AND ?4 - start_ns ORDER BY start_ns",
-        PARAMS(cell_integer(companion->pid), cell_text(companion->runtime->name),
-               cell_integer(companion->next_ns), cell_integer(until_ns), cell_integer(UNRECORDED)),
-        kernel_tables_error(tables));
-    bool ok = query;
 
-    while (ok && store_next(tables->store, query, &ok, kernel_tables_error(tables)) &&
-           match_pause(companion, query))
-        continue;
+    for (guint i = 0; i < companion->processes->len; i++) {
+        struct period period =
+            period_of_process(tables->store, g_array_index(companion->processes, int64_t, i));
+        g_autoptr(GArray) pauses = g_array_new(false, false, sizeof(struct pause));
+        period.from_ns = companion->next_ns;
+        period.to_ns = until_ns;
+        visit_pauses(&period, keep_pauses, pauses, kernel_tables_error(tables));
+
+        for (guint j = 0; j < pauses->len; j++) {
+            const struct pause *pause = &g_array_index(pauses, struct pause, j);
+            bool has_ended =
+                pause->duration_ns >= 0 && pause->start_ns + pause->duration_ns <= until_ns;
+            if (has_ended && !match_pause(companion, period.process, pause))
+                return;
+        }
+    }
 }
 
 int64_t companion_catch_up(struct companion *companion, int64_t until_ns)
 {
     bool by_brackets = companion->runtime->probes;
 
-    if (!companion->process || companion->calls->len || companion->brackets.length)
-        find_process(companion);
-    if (companion->process) {
+    if (!companion->processes->len || companion->calls->len || companion->brackets.length)
+        find_processes(companion);
+    if (companion->processes->len) {
         for (guint i = 0; i < companion->calls->len; i++) {
             const struct held_call *held = &g_array_index(companion->calls, struct held_call, i);
-            kernel_tables_add_call(companion->tables, companion->process, held->time_ns,
+            kernel_tables_add_call(companion->tables, companion_process(companion), held->time_ns,
                                    &held->call);
         }
         g_array_set_size(companion->calls, 0);

@@ -73,7 +73,7 @@ static void hear(const struct runtime *runtime, const char *word, struct meaning
             continue;
         told->generation = meaning->generation ? meaning->generation : told->generation;
         told->reason = meaning->reason ? meaning->reason : told->reason;
-        told->kind = meaning->kind ? meaning->kind : told->kind;
+        told->background |= meaning->background;
         told->part = MAX(meaning->part, told->part);
         told->announces |= meaning->announces;
     }
@@ -150,9 +150,11 @@ static struct collection *collection_for(struct probed *probed, struct meaning t
     }
     *collection = collection_unrecorded();
     collection->number = ++probed->collections;
-    collection->generation = told.generation ? (int64_t)told.generation - TOLD_GEN0 : UNRECORDED;
+    collection->generation =
+        (int8_t)(told.generation ? (int)told.generation - TOLD_GEN0 : UNRECORDED);
     collection->reason = told.reason;
-    collection->kind = told.kind ? told.kind : "blocking";
+    collection->cause = cause_of_reason(told.reason);
+    collection->kind = told.background ? COLLECTION_BACKGROUND : COLLECTION_BLOCKING;
     collection->start_ns = pause->start_ns;
     collection->thread = pause->thread;
     return collection;
@@ -168,7 +170,7 @@ static int64_t charge_collection(struct probed *probed, const struct meaning *to
         return UNRECORDED;
     collection->end_ns = pause->start_ns + pause->duration_ns;
     add_to_total(&collection->pause_ns, pause->duration_ns);
-    timeline_add_collection(probed->process->timeline, collection);
+    timeline_add_collection(probed->process->timeline, collection, NULL, 0);
     return collection->number;
 }
 
@@ -176,17 +178,15 @@ static void end_pause(struct probed *probed, const struct thread *thread, uint32
                       int64_t time_ns)
 {
     struct span span = { thread->start_ns, time_ns };
-    struct pause pause = { .start_ns = span.from_ns,
-                           .duration_ns = span.to_ns - span.from_ns,
-                           .suspend_ns = UNRECORDED,
-                           .reason = "gc",
-                           .thread = id,
-                           .threads = UNRECORDED,
-                           .last_thread = UNRECORDED };
+    struct pause pause = pause_unrecorded();
     struct pause_cost cost;
 
     if (thread->told.part == PART_VOID)
         return;
+    pause.start_ns = span.from_ns;
+    pause.duration_ns = span.to_ns - span.from_ns;
+    pause.reason = "gc";
+    pause.thread = id;
     pause.collection = charge_collection(probed, &thread->told, &pause);
     timeline_add_pause(probed->process->timeline, &pause);
     if (schedule_cost(probed->schedule, span, span, id, &cost))

@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include "analyzer/store/timeline/writer.h"
-
 GError **kernel_tables_error(struct kernel_tables *tables)
 {
     return tables->error ? NULL : &tables->error;
@@ -11,36 +9,21 @@ GError **kernel_tables_error(struct kernel_tables *tables)
 
 void kernel_tables_open(struct kernel_tables *tables, struct store *store)
 {
-    *tables = (struct kernel_tables){ .store = store };
-    tables->add_pause =
-        store_prepare(store, "REPLACE INTO kernel_pauses VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                      NO_PARAMS, kernel_tables_error(tables));
-    tables->add_call =
-        store_prepare(store, "INSERT INTO memory_calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)", NO_PARAMS,
-                      kernel_tables_error(tables));
+    *tables = (struct kernel_tables){ .store = store, .writer = kernel_writer_new(store) };
 }
 
 void kernel_tables_close(struct kernel_tables *tables)
 {
-    sqlite3_finalize(tables->add_pause);
-    sqlite3_finalize(tables->add_call);
+    g_clear_pointer(&tables->writer, kernel_writer_free);
     g_clear_error(&tables->error);
-}
-
-static void add(struct kernel_tables *tables, sqlite3_stmt *insert, struct params cells)
-{
-    if (!tables->error)
-        store_rerun(tables->store, insert, cells, &tables->error);
 }
 
 void kernel_tables_add_pause(struct kernel_tables *tables, int64_t process, int64_t start_ns,
                              int64_t collection, const struct pause_cost *cost)
 {
-    add(tables, tables->add_pause,
-        PARAMS(cell_integer(process), cell_integer(start_ns), cell_if_recorded(collection),
-               cell_integer(cost->cpu_ns), cell_integer(cost->runqueue_ns),
-               cell_integer(cost->blocked_ns), cell_integer(cost->page_faults),
-               cell_integer(cost->major_faults)));
+    struct kernel_pause pause = { .start_ns = start_ns, .collection = collection, .cost = *cost };
+    if (!tables->error)
+        kernel_writer_add_pause(tables->writer, process, &pause, &tables->error);
 }
 
 struct wording {
@@ -90,9 +73,13 @@ void kernel_tables_add_call(struct kernel_tables *tables, int64_t process, int64
                              : call->call == CALL_MADVISE
                                  ? word_madvise(call)
                                  : (struct wording){ "munmap", "release", NULL };
-    add(tables, tables->add_call,
-        PARAMS(cell_integer(process), cell_integer(time_ns), cell_integer(call->head.thread),
-               cell_text(wording.call), cell_text(wording.effect),
-               cell_integer((int64_t)call->address), cell_integer((int64_t)call->bytes),
-               cell_text(wording.detail)));
+    struct mapping_call row = { .time_ns = time_ns,
+                                .thread = call->head.thread,
+                                .call = wording.call,
+                                .effect = wording.effect,
+                                .address = call->address,
+                                .bytes = (int64_t)call->bytes,
+                                .detail = wording.detail };
+    if (!tables->error)
+        kernel_writer_add_call(tables->writer, process, &row, &tables->error);
 }

@@ -1,14 +1,12 @@
-/* Rows of the kernel's tables. They go by the id of a process, not through its timeline, because
- * another source may own that and have closed it. The first error sticks. */
+/* Turns what the kernel saw into rows of the recording. The first error sticks. */
 #pragma once
 
-#include "analyzer/model/timeline/kernel.h"
-#include "analyzer/store/query.h"
+#include "analyzer/store/timeline/kernel_writer.h"
 #include "tracer/bpf/events.h"
 
 struct kernel_tables {
     struct store *store;
-    sqlite3_stmt *add_pause, *add_call;
+    struct kernel_writer *writer;
     GError *error;
 };
 

@@ -13,7 +13,8 @@ static struct open_collection *find_open(struct libgc_collections *state, uint64
 
 static void store(struct libgc_collections *state, struct open_collection *open)
 {
-    timeline_add_collection(state->timeline, &open->collection);
+    timeline_add_collection(state->timeline, &open->collection, open->sizes,
+                            G_N_ELEMENTS(open->sizes));
     open->used = false;
     if (state->charged == open)
         state->charged = NULL;
@@ -36,15 +37,10 @@ static void charge_until(struct libgc_collections *state, int64_t time_ns)
 static void begin_pause(struct libgc_collections *state, const struct libgc_event *event)
 {
     state->paused = true;
-    state->pause = (struct pause){
-        .start_ns = event->time_ns,
-        .suspend_ns = UNRECORDED,
-        .reason = SCHEMA_NAME(SUSPEND_REASONS, event->SuspendBegin.reason),
-        .collection = UNRECORDED,
-        .thread = event->thread,
-        .threads = UNRECORDED,
-        .last_thread = UNRECORDED,
-    };
+    state->pause = pause_unrecorded();
+    state->pause.start_ns = event->time_ns;
+    state->pause.reason = SCHEMA_NAME(SUSPEND_REASONS, event->SuspendBegin.reason);
+    state->pause.thread = event->thread;
     state->charged_from_ns = event->time_ns;
     state->charged = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(state->open); i++) {
@@ -96,12 +92,15 @@ static void begin_collection(struct libgc_collections *state, const struct libgc
     struct collection *collection = &open->collection;
     collection->number = state->latest_number = (int64_t)(start->number & INT64_MAX);
     state->first_number = state->first_number ? state->first_number : collection->number;
-    collection->generation = (int64_t)start->generation;
+    collection->generation = (int8_t)MIN(start->generation, GEN2);
     collection->reason = SCHEMA_NAME(GC_REASONS, start->reason);
-    collection->kind = SCHEMA_NAME(GC_KINDS, start->kind);
+    collection->cause = cause_of_reason(collection->reason);
+    collection->kind = kind_of_number(start->kind);
     collection->start_ns = event->time_ns;
     collection->thread = event->thread;
     collection->stack = libgc_names_stack(state->names, start->stack);
+    for (int space = 0; space < GENERATION_COUNT; space++)
+        open->sizes[space] = space_sizes_unrecorded(space);
     state->charged = open;
 }
 
@@ -109,7 +108,8 @@ static void end_collection(struct libgc_collections *state, struct open_collecti
                            const struct libgc_event *event)
 {
     open->collection.end_ns = event->time_ns;
-    open->collection.compacted = (int64_t)event->GCEnd.compacted;
+    open->collection.compacted =
+        (int8_t)(event->GCEnd.compacted & (COMPACTED_GENERATION | COMPACTED_LARGE_OBJECTS));
     open->collection.moved_bytes = (int64_t)event->GCEnd.moved_bytes;
     if (!state->paused)
         store(state, open);
@@ -117,57 +117,93 @@ static void end_collection(struct libgc_collections *state, struct open_collecti
         state->charged = open;
 }
 
-static void read_heap_stats(struct collection *collection, const struct event_HeapStats *stats)
+static void read_heap_stats(struct open_collection *open, const struct event_HeapStats *stats)
 {
+    struct collection *collection = &open->collection;
+
     collection->committed_bytes = (int64_t)stats->committed_bytes;
     collection->allocated_bytes = (int64_t)stats->allocated_bytes;
-    collection->pinned_objects = (int64_t)stats->pinned_objects;
-    collection->finalizers_pending = (int64_t)stats->finalizers_pending;
+    collection->pinned_objects = narrow_count(stats->pinned_objects);
+    collection->finalizers_pending = narrow_count(stats->finalizers_pending);
     collection->card_slots = (int64_t)stats->card_slots;
     collection->useful_card_slots = (int64_t)stats->useful_card_slots;
-    collection->allocating_threads = (int64_t)stats->allocating_threads;
+    collection->allocating_threads = narrow_count(stats->allocating_threads);
     collection->unused_context_bytes = (int64_t)stats->unused_context_bytes;
-    for (int generation = GEN0; generation <= GEN2; generation++) {
-        if (collection->generations[generation].after_bytes == UNRECORDED)
-            collection->generations[generation] =
-                (struct generation_sizes){ .budget_bytes = UNRECORDED };
+    /* The collector leaves out a generation that is empty. */
+    for (int space = GEN0; space <= GEN2; space++) {
+        if (open->sizes[space].after_bytes == UNRECORDED)
+            open->sizes[space] = (struct space_sizes){ .space = space,
+                                                       .budget_bytes = UNRECORDED,
+                                                       .committed_bytes = UNRECORDED };
     }
 }
 
-static void read_detail(struct libgc_collections *state, struct collection *collection,
+static void read_sizes(struct open_collection *open, const struct event_GenerationStats *stats)
+{
+    if (stats->generation >= GENERATION_COUNT)
+        return;
+    struct space_sizes *sizes = &open->sizes[stats->generation];
+    sizes->before_bytes = (int64_t)stats->size_before;
+    sizes->after_bytes = (int64_t)stats->size_after;
+    sizes->promoted_bytes = (int64_t)stats->promoted_bytes;
+    sizes->free_bytes = (int64_t)stats->free_bytes;
+    sizes->budget_bytes = (int64_t)stats->budget_bytes;
+}
+
+static void add_phase(struct timeline *timeline, int64_t number, const struct event_GCPhase *event)
+{
+    const char *name = SCHEMA_NAME(GC_PHASES, event->phase);
+    struct phase phase = { .collection = number,
+                           .name = name ? name : "other",
+                           .concurrent = event->phase == PHASE_BACKGROUND_MARK,
+                           .start_ns = UNRECORDED,
+                           .duration_ns = (int64_t)event->duration_ns,
+                           .bytes = (int64_t)event->bytes };
+    timeline_add_phase(timeline, &phase);
+}
+
+static void add_handles(struct timeline *timeline, int64_t number,
+                        const struct event_HandleStats *event)
+{
+    struct handle_counts counts = { .collection = number,
+                                    .strong = (int64_t)event->strong,
+                                    .pinned = (int64_t)event->pinned,
+                                    .weak = (int64_t)event->weak,
+                                    .weak_long = (int64_t)event->weak_long,
+                                    .dependent = (int64_t)event->dependent,
+                                    .cleared = (int64_t)event->cleared };
+    timeline_add_handle_counts(timeline, &counts);
+}
+
+static void add_gaps(struct timeline *timeline, int64_t number, const struct event_FreeGaps *event)
+{
+    struct free_gaps gaps = { .collection = number,
+                              .space = SCHEMA_NAME(SPACES, event->space),
+                              .gaps = (int64_t)event->gaps,
+                              .bytes = (int64_t)event->bytes,
+                              .median_bytes = (int64_t)event->median_bytes,
+                              .largest_bytes = (int64_t)event->largest_bytes };
+    timeline_add_free_gaps(timeline, &gaps);
+}
+
+static void read_detail(struct libgc_collections *state, struct open_collection *open,
                         const struct libgc_event *event)
 {
-    struct timeline *timeline = state->timeline;
-    struct cell number = cell_integer(collection->number);
+    struct collection *collection = &open->collection;
 
-    if (event->id == EVENT_GCPhase) {
-        const struct event_GCPhase *phase = &event->GCPhase;
-        const char *name = SCHEMA_NAME(GC_PHASES, phase->phase);
-        TIMELINE_ADD(timeline, "phases", number, cell_text(name ? name : "other"),
-                     cell_integer(phase->duration_ns), cell_integer(phase->bytes));
-    } else if (event->id == EVENT_GenerationStats) {
-        const struct event_GenerationStats *stats = &event->GenerationStats;
-        if (stats->generation < GENERATION_COUNT)
-            collection->generations[stats->generation] =
-                (struct generation_sizes){ stats->size_before, stats->size_after,
-                                           stats->promoted_bytes, stats->free_bytes,
-                                           stats->budget_bytes };
-    } else if (event->id == EVENT_HeapStats) {
-        read_heap_stats(collection, &event->HeapStats);
-    } else if (event->id == EVENT_FinalizerQueued) {
-        add_to_total(&collection->finalizers_queued, (int64_t)event->FinalizerQueued.count);
-    } else if (event->id == EVENT_HandleStats) {
-        const struct event_HandleStats *stats = &event->HandleStats;
-        TIMELINE_ADD(timeline, "handles", number, cell_integer(stats->strong),
-                     cell_integer(stats->pinned), cell_integer(stats->weak),
-                     cell_integer(stats->weak_long), cell_integer(stats->dependent),
-                     cell_integer(stats->cleared));
-    } else if (event->id == EVENT_FreeGaps) {
-        const struct event_FreeGaps *gaps = &event->FreeGaps;
-        TIMELINE_ADD(timeline, "free_gaps", number, cell_text(SCHEMA_NAME(SPACES, gaps->space)),
-                     cell_integer(gaps->gaps), cell_integer(gaps->bytes),
-                     cell_integer(gaps->median_bytes), cell_integer(gaps->largest_bytes));
-    }
+    if (event->id == EVENT_GCPhase)
+        add_phase(state->timeline, collection->number, &event->GCPhase);
+    else if (event->id == EVENT_GenerationStats)
+        read_sizes(open, &event->GenerationStats);
+    else if (event->id == EVENT_HeapStats)
+        read_heap_stats(open, &event->HeapStats);
+    else if (event->id == EVENT_FinalizerQueued)
+        collection->finalizers_queued =
+            narrow_count(MAX(collection->finalizers_queued, 0) + event->FinalizerQueued.count);
+    else if (event->id == EVENT_HandleStats)
+        add_handles(state->timeline, collection->number, &event->HandleStats);
+    else if (event->id == EVENT_FreeGaps)
+        add_gaps(state->timeline, collection->number, &event->FreeGaps);
 }
 
 void libgc_collections_read(struct libgc_collections *state, const struct libgc_event *event)
@@ -188,7 +224,7 @@ void libgc_collections_read(struct libgc_collections *state, const struct libgc_
     } else if (open && event->id == EVENT_GCEnd) {
         end_collection(state, open, event);
     } else if (open) {
-        read_detail(state, &open->collection, event);
+        read_detail(state, open, event);
     }
 }
 

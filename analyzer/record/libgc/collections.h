@@ -16,6 +16,7 @@ struct libgc_event {
 
 struct open_collection {
     struct collection collection;
+    struct space_sizes sizes[GENERATION_COUNT];
     bool used, background;
     int64_t charged_ns; /* in the present pause */
 };

@@ -5,6 +5,7 @@
 #include "analyzer/model/timeline/estimate.h"
 #include "analyzer/record/libgc/collections.h"
 #include "analyzer/record/libgc/raw.h"
+#include "analyzer/record/libgc/rows.h"
 
 /* Beyond any real object or interval; a garbled one must not overflow the sums. */
 #define MOST_BYTES (UINT64_C(1) << 40)
@@ -74,6 +75,8 @@ struct libgc_events *libgc_events_new(struct timeline *timeline, const struct li
         .followed = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .spans = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
     };
+    struct spaces spaces = spaces_of_runtime(runtime_described("libgc"));
+    timeline_declare_spaces(timeline, &spaces);
     declare_capabilities(timeline, settings);
     return events;
 }
@@ -134,8 +137,11 @@ static void read_fate(struct libgc_events *events, const struct libgc_event *eve
 static void end_span(struct timeline *timeline, int64_t thread, GArray *stack, int64_t end_ns)
 {
     const struct open_span *span = &g_array_index(stack, struct open_span, stack->len - 1);
-    TIMELINE_ADD(timeline, "spans", cell_integer(span->start_ns), cell_if_recorded(end_ns),
-                 cell_integer(thread), cell_integer(stack->len - 1), cell_text(span->name));
+    timeline_add_program_span(timeline, &(struct program_span){ .start_ns = span->start_ns,
+                                                                .end_ns = end_ns,
+                                                                .thread = thread,
+                                                                .depth = stack->len - 1,
+                                                                .name = span->name });
     g_array_set_size(stack, stack->len - 1);
 }
 
@@ -202,58 +208,6 @@ static void read_finalizer(struct libgc_events *events, const struct libgc_event
     timeline_count_finalizers(events->timeline, libgc_names_type(events->names, type), &counts);
 }
 
-/* The events that are each one row of a table. Returns false for the others. */
-static bool add_as_row(struct libgc_events *events, const struct libgc_event *event)
-{
-    struct timeline *timeline = events->timeline;
-    const struct libgc_names *names = events->names;
-    struct cell time = cell_integer(event->time_ns), thread = cell_integer(event->thread);
-    const uint64_t *field = event->fields;
-#define PLAIN(index) cell_integer((int64_t)field[index])
-#define TYPE(index) cell_unless_zero(libgc_names_type(names, field[index]))
-#define STACK(index) cell_unless_zero(libgc_names_stack(names, field[index]))
-
-    switch (event->id) {
-    case EVENT_Segment:
-        TIMELINE_ADD(timeline, "segments", time, cell_text(SCHEMA_NAME(SEGMENT_ACTIONS, field[0])),
-                     cell_text(SCHEMA_NAME(SPACES, event->Segment.space)), PLAIN(2), PLAIN(3));
-        return true;
-    case EVENT_CardBlame:
-        TIMELINE_ADD(timeline, "card_blame", PLAIN(0), TYPE(1),
-                     cell_text(libgc_names_field(names, field[1], field[2])), PLAIN(3));
-        return true;
-    case EVENT_PinBlame:
-        TIMELINE_ADD(timeline, "pin_blame", PLAIN(0), TYPE(1), STACK(2), PLAIN(3), PLAIN(4),
-                     PLAIN(5), PLAIN(6));
-        return true;
-    case EVENT_ThreadAttach:
-    case EVENT_ThreadDetach:
-        TIMELINE_ADD(timeline, "threads", time, thread,
-                     cell_text(event->id == EVENT_ThreadAttach ? "attach" : "detach"), PLAIN(0),
-                     event->id == EVENT_ThreadAttach ? cell_null() : PLAIN(1));
-        return true;
-    case EVENT_Marker:
-        TIMELINE_ADD(timeline, "markers", time, thread,
-                     cell_text(libgc_names_text(names, field[0])));
-        return true;
-    case EVENT_NoGCRegion:
-        TIMELINE_ADD(timeline, "no_gc_regions", time,
-                     cell_text(SCHEMA_NAME(NO_GC_ACTIONS, field[0])), PLAIN(1));
-        return true;
-    case EVENT_MemoryPressure:
-        TIMELINE_ADD(timeline, "memory_pressure", time, PLAIN(0), PLAIN(1), PLAIN(2));
-        return true;
-    case EVENT_MemoryLoad:
-        TIMELINE_ADD(timeline, "memory_load", time, PLAIN(0), PLAIN(1));
-        return true;
-    case EVENT_OutOfMemory:
-        TIMELINE_ADD(timeline, "out_of_memory", time, TYPE(0), PLAIN(1), PLAIN(2), STACK(3));
-        return true;
-    default:
-        return false;
-    }
-}
-
 static void read_event(struct libgc_events *events, const struct libgc_event *event)
 {
     switch (event->id) {
@@ -285,7 +239,7 @@ static void read_event(struct libgc_events *events, const struct libgc_event *ev
         /* The rundown tells of these segments again. */
         if (event->id == EVENT_Segment && events->awaiting_rundown)
             break;
-        if (!add_as_row(events, event))
+        if (!libgc_rows_add(events->timeline, events->names, event))
             libgc_collections_read(&events->collections, event);
     }
 }

@@ -11,15 +11,14 @@ static double bytes_of_types(const struct profile_entry *entry, const void *name
 static void gather_kind(struct gatherer *gatherer, const struct profile *types,
                         const struct sites *sites, const char *name, struct kind_evidence *kind)
 {
-    g_autofree char *sql = g_strdup_printf(
-        "SELECT name, kind = '%s' FROM timeline_types WHERE process = ?1 AND kind NOT NULL", name);
-    g_autoptr(sqlite3_stmt) query = gather_query(gatherer, sql);
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const struct defined_type_list *all = read_defined_types(&gatherer->period, &gatherer->error);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
 
-    while (gather_next(gatherer, query)) {
-        kind->bytes = 0;
-        if (sqlite3_column_int(query, 1) && sqlite3_column_text(query, 0))
-            g_hash_table_add(names, g_strdup((const char *)sqlite3_column_text(query, 0)));
+    for (EACH_ROW(defined, all)) {
+        if (defined->type.kind)
+            kind->bytes = 0;
+        if (defined->type.name && g_strcmp0(defined->type.kind, name) == 0)
+            g_hash_table_add(names, (char *)defined->type.name);
     }
     for (guint i = 0; i < types->entries->len; i++) {
         const struct profile_entry *entry = &g_array_index(types->entries, struct profile_entry, i);

@@ -3,6 +3,7 @@
  * A process that dies of its limit seldom gets to say so: a runtime that aborts loses the events
  * that it had not yet sent, and the kernel's OOM killer gives no warning. */
 #include "analyzer/rules/gather/sites.h"
+#include "analyzer/store/processes.h"
 
 /* The stretch before the end in which a heap that has run out collects without rest. */
 #define LAST_COLLECTIONS 10
@@ -10,31 +11,34 @@
 static void gather_failures(struct gatherer *gatherer)
 {
     struct memory_evidence *memory = &gatherer->evidence->memory;
-    double stack;
+    const struct failed_allocation_list *failures =
+        read_failed_allocations(&gatherer->period, &gatherer->error);
 
-    ASK(gatherer,
-        "SELECT count(*), min(time_ns), stack FROM out_of_memory WHERE" AT_TIME("time_ns"),
-        &memory->failures, &memory->first_failure_ns, &stack);
-    if (stack > 0 && stack <= UINT32_MAX)
-        memory->failure_site = gather_site(gatherer, (uint32_t)stack);
+    memory->failures = failures ? (double)failures->count : NAN;
+    memory->first_failure_ns = NAN;
+    if (!failures || failures->count == 0)
+        return;
+    memory->first_failure_ns = figure_of(failures->rows[0].time_ns);
+    if (failures->rows[0].stack)
+        memory->failure_site = gather_site(gatherer, failures->rows[0].stack);
 }
 
 static void gather_last_collections(struct gatherer *gatherer)
 {
     struct ending_evidence *ending = &gatherer->evidence->ending;
-    const GArray *all = gatherer->history->collections;
-    if (all->len < LAST_COLLECTIONS)
+    const struct collection_list *all = gatherer->history->collections;
+    if (all->count < LAST_COLLECTIONS)
         return;
 
-    const struct past_collection *first =
-        &g_array_index(all, struct past_collection, all->len - LAST_COLLECTIONS);
-    const struct past_collection *last = first + LAST_COLLECTIONS - 1;
-    double end_ns = last->start_ns + last->pause_ns, full_ns = 0;
-    for (const struct past_collection *past = first; past <= last; past++) {
-        if (past->generation == GEN2 && !past->background && !past->induced && !past->forced)
-            full_ns += past->pause_ns;
+    const struct collection *first = &all->rows[all->count - LAST_COLLECTIONS];
+    const struct collection *last = &all->rows[all->count - 1];
+    double end_ns = figure_of(last->start_ns) + figure_of(last->pause_ns), full_ns = 0;
+    for (const struct collection *gc = first; gc <= last; gc++) {
+        if (history_group(gc) == (enum pause_group)GEN2 && gc->cause != CAUSE_INDUCED &&
+            gc->cause != CAUSE_SNAPSHOT)
+            full_ns += figure_of(gc->pause_ns);
     }
-    ending->full_share = full_ns / (end_ns - first->start_ns);
+    ending->full_share = full_ns / (end_ns - figure_of(first->start_ns));
     ending->since_collection_ns = (double)gatherer->period.to_ns - end_ns;
 }
 
@@ -52,12 +56,11 @@ static void gather_last_heap(struct gatherer *gatherer)
     struct period since = gatherer->period;
 
     ending->heap_bytes = 0;
-    EACH_COLLECTION (gatherer->history, past) {
-        if (isnan(past->after_bytes + past->start_ns))
+    EACH_COLLECTION (gatherer->history, gc) {
+        if (gc->after_bytes == UNRECORDED || gc->start_ns == UNRECORDED)
             continue;
-        ending->heap_bytes = past->after_bytes;
-        since.from_ns =
-            (int64_t)fmin(past->start_ns + fmax(past->pause_ns, 0), (double)since.to_ns);
+        ending->heap_bytes = (double)gc->after_bytes;
+        since.from_ns = MIN(gc->start_ns + MAX(gc->pause_ns, 0), since.to_ns);
         since.whole = false;
     }
     g_autoptr(Sites) sites =
@@ -68,16 +71,28 @@ static void gather_last_heap(struct gatherer *gatherer)
     ending->heap_bytes += ending->last_large.total;
 }
 
+/* The exit belongs to a period only if that reaches to the end of the run. */
+static void gather_exit(struct gatherer *gatherer)
+{
+    struct ending_evidence *ending = &gatherer->evidence->ending;
+    const struct period *period = &gatherer->period;
+    const struct timeline_extent_list *extent = read_timeline_extent(period, &gatherer->error);
+    struct process_entry process;
+
+    if (!extent || extent->count == 0 || extent->rows->end_ns > period->to_ns ||
+        !processes_get(period->store, period->process, &process, &gatherer->error))
+        return;
+    ending->exit_status = figure_of(process.exit_status);
+    ending->exit_signal = figure_of(process.exit_signal);
+}
+
 void gather_ending(struct gatherer *gatherer)
 {
     struct evidence *evidence = gatherer->evidence;
     struct ending_evidence *ending = &evidence->ending;
 
     gather_failures(gatherer);
-    ASK(gatherer,
-        "SELECT exit_status, exit_signal FROM processes JOIN timelines ON process = id"
-        " WHERE id = ?1 AND end_ns <= ?3",
-        &ending->exit_status, &ending->exit_signal);
+    gather_exit(gatherer);
     if (!(ending->exit_status > 0 || ending->exit_signal > 0))
         return;
     gather_last_collections(gatherer);

@@ -3,51 +3,7 @@
 #include <string.h>
 
 #include "analyzer/analysis/together.h"
-#include "analyzer/model/timeline/kernel.h"
-
-sqlite3_stmt *gather_query(struct gatherer *gatherer, const char *sql)
-{
-    const struct period *period = &gatherer->period;
-    return gatherer->error
-               ? NULL
-               : store_prepare(period->store, sql, PERIOD_PARAMS(period), &gatherer->error);
-}
-
-bool gather_next(struct gatherer *gatherer, sqlite3_stmt *query)
-{
-    bool ok = true;
-    return !gatherer->error && store_next(gatherer->period.store, query, &ok, &gatherer->error);
-}
-
-double gather_column(sqlite3_stmt *query, int column)
-{
-    return sqlite3_column_type(query, column) == SQLITE_NULL ? NAN
-                                                             : sqlite3_column_double(query, column);
-}
-
-void gather_row(struct gatherer *gatherer, const char *sql, const char **name,
-                double *const *figures)
-{
-    g_autoptr(sqlite3_stmt) query = gather_query(gatherer, sql);
-    bool has_row = gather_next(gatherer, query);
-
-    if (name)
-        *name = has_row ? gather_keep(gatherer, (const char *)sqlite3_column_text(query, 0)) : NULL;
-    for (int i = 0; figures[i]; i++)
-        *figures[i] = has_row ? gather_column(query, i + (name != NULL)) : NAN;
-}
-
-GArray *gather_points(struct gatherer *gatherer, const char *sql)
-{
-    g_autoptr(sqlite3_stmt) query = gather_query(gatherer, sql);
-    GArray *points = g_array_new(false, false, sizeof(struct trend_point));
-
-    while (gather_next(gatherer, query)) {
-        struct trend_point point = { gather_column(query, 0), gather_column(query, 1), false };
-        g_array_append_val(points, point);
-    }
-    return points;
-}
+#include "analyzer/store/processes.h"
 
 struct culprit gather_worst(struct gatherer *gatherer,
                             bool (*fill)(const struct period *, struct table *, GError **),
@@ -156,14 +112,11 @@ const char *gather_name(struct gatherer *gatherer, const char *format, ...)
 
 static void gather_process(struct gatherer *gatherer)
 {
-    double incomplete;
-
-    ASK(gatherer, "SELECT 1 FROM warnings WHERE incomplete AND ifnull(process, ?1) = ?1",
-        &incomplete);
-    gatherer->evidence->incomplete = incomplete > 0;
-    if (!gatherer->error)
-        gatherer->evidence->runtime =
-            catalog_runtime(gatherer->period.store, gatherer->period.process);
+    const struct period *period = &gatherer->period;
+    if (gatherer->error)
+        return;
+    gatherer->evidence->incomplete = processes_lack_input(period->store, period->process);
+    gatherer->evidence->runtime = catalog_runtime(period->store, period->process);
 }
 
 static void gather_circumstances(struct gatherer *gatherer)
@@ -250,11 +203,8 @@ static struct heap *open_snapshot_before(struct gatherer *gatherer, const struct
 {
     int64_t id = 0;
     if (!later || gatherer->error ||
-        !store_integer(later->store,
-                       "SELECT id FROM snapshots WHERE process = ?1 AND number < ?2"
-                       " ORDER BY number DESC",
-                       PARAMS(cell_integer(later->process), cell_integer(later->number)), &id,
-                       &gatherer->error))
+        !processes_snapshot_before(later->store, later->process, later->number, &id,
+                                   &gatherer->error))
         return NULL;
     return id ? heap_open_by_id(later->store, id, &gatherer->error) : NULL;
 }

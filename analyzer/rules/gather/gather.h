@@ -25,22 +25,6 @@ struct gatherer {
     GError *error;
 };
 
-/* Puts the columns of a query's first row into the doubles, with NaN for null or no row. The query
- * gets the period's parameters. ASK_NAMED takes the first column as a name. */
-#define ASK(gatherer, sql, ...) ASK_NAMED(gatherer, sql, NULL, __VA_ARGS__)
-#define ASK_NAMED(gatherer, sql, name, ...) \
-    gather_row(gatherer, sql, name, (double *const[]){ __VA_ARGS__, NULL })
-void gather_row(struct gatherer *gatherer, const char *sql, const char **name,
-                double *const *figures);
-
-/* For queries of many rows: `while (gather_next(gatherer, query))`. */
-sqlite3_stmt *gather_query(struct gatherer *gatherer, const char *sql);
-bool gather_next(struct gatherer *gatherer, sqlite3_stmt *query);
-double gather_column(sqlite3_stmt *query, int column);
-
-/* Of struct trend_point, from a query that gives times and values in order. */
-GArray *gather_points(struct gatherer *gatherer, const char *sql);
-
 /* The first row of one of the timeline's own tables. */
 struct culprit gather_worst(struct gatherer *gatherer,
                             bool (*fill)(const struct period *, struct table *, GError **),
@@ -71,8 +55,10 @@ const char *gather_keep(struct gatherer *gatherer, const char *name); /* NULL st
 /* These run side by side, so none touches what another fills in, except as it says. */
 void gather_pauses(struct gatherer *gatherer);
 void gather_collections(struct gatherer *gatherer);
+void gather_finalizers(struct gatherer *gatherer); /* a part of the above */
 void gather_survival(struct gatherer *gatherer);
 void gather_memory(struct gatherer *gatherer); /* after gather_survival */
+void gather_holes(struct gatherer *gatherer);  /* a part of the above */
 void gather_ending(struct gatherer *gatherer); /* after gather_memory */
 void gather_growth(struct gatherer *gatherer);
 void gather_allocations(struct gatherer *gatherer); /* after gather_growth */

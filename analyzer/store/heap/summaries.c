@@ -128,10 +128,11 @@ static bool read_segment(struct heap *heap G_GNUC_UNUSED, sqlite3_stmt *row, voi
 
 GArray *heap_read_segments(struct heap *heap, const char *space, GError **error)
 {
-    return read_rows(heap,
-                     "SELECT address, bytes FROM snapshot_segments WHERE snapshot = ?1"
-                     " AND space = ?2 AND address >= 0 AND bytes > 0 ORDER BY address",
-                     space, sizeof(struct heap_segment), read_segment, error);
+    return read_rows(
+        heap,
+        "SELECT address, bytes FROM snapshot_segments WHERE snapshot = ?1"
+        " AND (?2 IS NULL OR space = ?2) AND address >= 0 AND bytes > 0 ORDER BY address",
+        space, sizeof(struct heap_segment), read_segment, error);
 }
 
 char *heap_read_runtime_id(struct heap *heap, GError **error)

@@ -25,7 +25,7 @@ bool heap_read_wasted_bytes(struct heap *heap, double bytes[WASTE_KIND_COUNT], G
 
 const char *heap_waste_kind_name(enum waste_kind kind);
 
-/* Of struct heap_segment: those of one space, in order of address. */
+/* Of struct heap_segment: those of one space, or of all for NULL, in order of address. */
 GArray *heap_read_segments(struct heap *heap, const char *space, GError **error);
 
 /* The runtime's id as the file has it, even if gcscope has no description of it. New text. */

@@ -27,6 +27,9 @@ static const char *const for_each_process[] = {
     WITH_COLLECTION("phases"),
     WITH_COLLECTION("handles"),
     "DELETE FROM pauses WHERE process = ?2 AND start_ns < ?1",
+    "DELETE FROM packs WHERE process = ?2 AND name = 'pauses' AND first_key < ?1",
+    ("DELETE FROM packs WHERE process = ?2 AND name != 'pauses'"
+     " AND first_key < ifnull(" FIRST_COLLECTION("?2") ", " ENDLESS ")"),
     "DELETE FROM kernel_pauses WHERE process = ?2 AND start_ns < ?1",
     ("WITH kept AS MATERIALIZED (SELECT column1 AS name, ifnull((SELECT first_row FROM chunks"
      "  WHERE name = column1 AND part = ?2 AND field = 'time_ns' AND greatest >= ?1"
@@ -42,6 +45,7 @@ static const char *const for_all[] = {
     BY_COLLECTION("free_gaps"), BY_COLLECTION("card_blame"), BY_COLLECTION("pin_blame"),
     BY_TIME("memory"), BY_TIME("memory_load"), BY_TIME("memory_pressure"), BY_TIME("memory_calls"),
     BY_TIME("no_gc_regions"), BY_TIME("out_of_memory"), BY_TIME("threads"), BY_TIME("markers"),
+    BY_TIME("native_memory"), UNTIL("safepoints", "start_ns >= ?1"), UNTIL("stalls", "start_ns >= ?1"),
     UNTIL("spans", "ifnull(end_ns, start_ns) >= ?1"),
 
     /* What is committed is a running sum, so a process's old commits become one at the start. */
@@ -61,6 +65,7 @@ static const char *const for_forgotten[] = {
     OF_PROCESS("timelines"), OF_PROCESS("facts"), OF_PROCESS("sites"), OF_PROCESS("finalizers"),
     OF_PROCESS("event_kinds"), OF_PROCESS("event_kind_fields"), OF_PROCESS("event_labels"),
     OF_PROCESS("event_texts"), OF_PROCESS("timeline_types"), OF_PROCESS("segments"),
+    OF_PROCESS("spaces"), OF_PROCESS("settings"), OF_PROCESS("packs"),
     (OF_PROCESS("capabilities") " AND name != '" CAPABILITY_HEAP "'"),
     /* A snapshot names the stacks of its objects. */
     (OF_PROCESS("frames") " AND ?2 NOT IN (SELECT process FROM snapshots)"),

@@ -1,16 +1,17 @@
 /* What the files of the timeline writer share. */
 #pragma once
 
-#include "analyzer/model/timeline/estimate.h"
 #include "analyzer/store/timeline/columns.h"
+#include "analyzer/store/timeline/packs.h"
+#include "analyzer/store/timeline/row_inserter.h"
+#include "analyzer/store/timeline/tables.h"
 #include "analyzer/store/timeline/writer.h"
 
 struct timeline {
     struct store *store;
     int64_t process;
-    GError *error;
-    GHashTable *inserts;     /* a table's name to its statement */
-    struct row_queue *queue; /* NULL unless rows are queued */
+    struct row_inserter rows; /* its error is that of the whole timeline */
+    GHashTable *packs;        /* of struct pack_writer, by struct row_table */
     int64_t start_ns, end_ns;
     uint64_t events, lost_events;
     struct tally tally;
@@ -24,17 +25,19 @@ struct timeline {
 
     GHashTable *sites; /* of struct site */
     struct site *recent_sites[256];
-    GHashTable *finalizers; /* type to struct finalizer_totals */
+    GHashTable *finalizers; /* of struct running_finalizers, by type */
 
     GHashTable *texts;
     uint32_t event_kinds;
 };
 
+void timeline_add_row(struct timeline *timeline, const struct row_table *table, const void *row);
+
 static inline void timeline_append(struct timeline *timeline, struct row_writer *writer,
                                    const uint64_t *row)
 {
-    if (!timeline->error && (timeline->keeps_history || writer == timeline->stacks))
-        row_writer_add(writer, row, &timeline->error);
+    if (!timeline->rows.error && (timeline->keeps_history || writer == timeline->stacks))
+        row_writer_add(writer, row, &timeline->rows.error);
 }
 
 static inline void timeline_widen(struct timeline *timeline, int64_t time_ns)

@@ -5,6 +5,8 @@
  * calls do nothing. A source declares its CAPABILITY_ words with timeline_declare. */
 #pragma once
 
+#include "analyzer/model/timeline/rows.h"
+#include "analyzer/model/timeline/sums.h"
 #include "analyzer/model/timeline/tally.h"
 #include "analyzer/store/catalog.h"
 
@@ -44,38 +46,42 @@ void timeline_count_lost(struct timeline *timeline, uint64_t events);
  * "allocated_bytes_at_exit". */
 void timeline_set_fact(struct timeline *timeline, const char *name, int64_t value);
 
+/* The same for a fact that is a text. "collector" is the name of the collector in use. */
+void timeline_set_setting(struct timeline *timeline, const char *name, const char *value);
+
 /* ---- Collections ---- */
 
-/* Each is added once, when all is known about it, in any order. */
-void timeline_add_collection(struct timeline *timeline, const struct collection *gc);
+/* Comes before any sizes of spaces. It may come again, with more spaces after the same ones. */
+void timeline_declare_spaces(struct timeline *timeline, const struct spaces *spaces);
+
+/* Collections and their parts may come in any order, and a collection that comes again replaces
+ * its earlier self. A size of the whole heap that is UNRECORDED is added up from `sizes`. Of those,
+ * a space that has no size before or after is left out. */
+void timeline_add_collection(struct timeline *timeline, const struct collection *collection,
+                             const struct space_sizes *sizes, size_t count);
 void timeline_add_pause(struct timeline *timeline, const struct pause *pause);
+void timeline_add_phase(struct timeline *timeline, const struct phase *row);
+void timeline_add_handle_counts(struct timeline *timeline, const struct handle_counts *row);
+void timeline_add_free_gaps(struct timeline *timeline, const struct free_gaps *row);
+void timeline_add_card_blame(struct timeline *timeline, const struct card_blame *row);
+void timeline_add_pin_blame(struct timeline *timeline, const struct pin_blame *row);
 
-/* A row of any other plain table in timeline_schema.c: its columns after `process`, in order.
- * `table` is a literal.
- *
- *     TIMELINE_ADD(timeline, "phases", cell_integer(7), cell_text("sweep"), ...);
- */
-void timeline_add_row(struct timeline *timeline, const char *table, struct params cells);
-#define TIMELINE_ADD(timeline, table, ...) timeline_add_row(timeline, table, PARAMS(__VA_ARGS__))
+/* ---- Other rows, in order of time. Give UNRECORDED for what is not known, never 0. ---- */
 
-static inline struct cell cell_if_recorded(int64_t value)
-{
-    return value == UNRECORDED ? cell_null() : cell_integer(value);
-}
-
-/* For the id of a type, a stack or a thread. */
-static inline struct cell cell_unless_zero(int64_t value)
-{
-    return value ? cell_integer(value) : cell_null();
-}
+void timeline_add_segment_change(struct timeline *timeline, const struct segment_change *row);
+void timeline_add_memory_sample(struct timeline *timeline, const struct memory_sample *row);
+void timeline_add_memory_load(struct timeline *timeline, const struct memory_load *row);
+void timeline_add_memory_pressure(struct timeline *timeline, const struct memory_pressure *row);
+void timeline_add_native_memory(struct timeline *timeline, const struct native_memory *row);
+void timeline_add_no_gc_change(struct timeline *timeline, const struct no_gc_change *row);
+void timeline_add_failed_allocation(struct timeline *timeline, const struct failed_allocation *row);
+void timeline_add_thread_change(struct timeline *timeline, const struct thread_change *row);
+void timeline_add_marker(struct timeline *timeline, const struct marker *row);
+void timeline_add_program_span(struct timeline *timeline, const struct program_span *row);
+void timeline_add_safepoint(struct timeline *timeline, const struct safepoint *row);
+void timeline_add_stall(struct timeline *timeline, const struct stall *row);
 
 /* ---- Types and stacks ---- */
-
-struct timeline_type {
-    const char *name;
-    const char *kind; /* "string", "boxed", "closure", "plain", or NULL if unknown */
-    int64_t is_array, is_finalizable;
-};
 
 /* The source picks the ids, from 1 and below 2^24. It may define one after using it, or again. */
 void timeline_define_type(struct timeline *timeline, uint32_t id, const struct timeline_type *type);
@@ -103,9 +109,6 @@ void timeline_add_allocation(struct timeline *timeline, const struct allocation 
 void timeline_add_fate(struct timeline *timeline, const struct fate *fate);
 
 /* Added to the type's totals. A figure that is never recorded stays null. */
-struct finalizer_counts {
-    int64_t queued, queued_bytes, run, run_ns, suppressed, reregistered;
-};
 void timeline_count_finalizers(struct timeline *timeline, uint32_t type,
                                const struct finalizer_counts *counts);
 
@@ -118,3 +121,17 @@ uint32_t timeline_define_event(struct timeline *timeline, const char *name, cons
 uint32_t timeline_intern_text(struct timeline *timeline, const char *text);
 void timeline_add_event(struct timeline *timeline, int64_t time_ns, int64_t thread, uint32_t kind,
                         const uint64_t *values, size_t count);
+
+/* Only for the samples of memory in record/processes.c, until that calls
+ * timeline_add_memory_sample. */
+#define TIMELINE_ADD(timeline, table, ...) \
+    timeline_add_memory_cells(timeline, (const struct cell[]){ __VA_ARGS__ })
+static inline void timeline_add_memory_cells(struct timeline *timeline, const struct cell *cells)
+{
+    int64_t values[7];
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        values[i] = cells[i].kind == CELL_NULL ? UNRECORDED : cells[i].integer;
+    timeline_add_memory_sample(timeline,
+                               &(struct memory_sample){ values[0], values[1], values[2], values[3],
+                                                        values[4], values[5], values[6] });
+}

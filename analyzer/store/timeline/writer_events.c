@@ -11,8 +11,11 @@ static void define_labels(struct timeline *timeline, uint32_t kind, int position
         char *rest;
         int64_t value = g_ascii_strtoll(*label, &rest, 0);
         if (*rest == '=')
-            TIMELINE_ADD(timeline, "event_labels", cell_integer(kind), cell_integer(position),
-                         cell_integer(value), cell_text(rest + 1));
+            timeline_add_row(timeline, &event_label_table,
+                             &(struct event_label){ .kind = kind,
+                                                    .position = position,
+                                                    .value = (uint64_t)value,
+                                                    .label = rest + 1 });
     }
 }
 
@@ -21,7 +24,8 @@ uint32_t timeline_define_event(struct timeline *timeline, const char *name, cons
     uint32_t kind = ++timeline->event_kinds;
     g_auto(GStrv) words = g_strsplit(fields, " ", -1);
 
-    TIMELINE_ADD(timeline, "event_kinds", cell_integer(kind), cell_text(name));
+    timeline_add_row(timeline, &event_kind_name_table,
+                     &(struct event_kind_name){ .kind = kind, .name = name });
     for (int position = 0; position < EVENT_FIELDS && words[position]; position++) {
         char *form = strchr(words[position], ':');
         if (form)
@@ -29,8 +33,11 @@ uint32_t timeline_define_event(struct timeline *timeline, const char *name, cons
         bool labelled = form && strchr(form, '=');
         if (labelled)
             define_labels(timeline, kind, position, form);
-        TIMELINE_ADD(timeline, "event_kind_fields", cell_integer(kind), cell_integer(position),
-                     cell_text(words[position]), cell_text(labelled ? "label" : form));
+        timeline_add_row(timeline, &event_field_table,
+                         &(struct event_field){ .kind = kind,
+                                                .position = position,
+                                                .name = words[position],
+                                                .form = labelled ? "label" : form });
     }
     return kind;
 }
@@ -42,7 +49,7 @@ uint32_t timeline_intern_text(struct timeline *timeline, const char *text)
         return id;
     id = g_hash_table_size(timeline->texts) + 1;
     g_hash_table_insert(timeline->texts, g_strdup(text), GUINT_TO_POINTER(id));
-    TIMELINE_ADD(timeline, "event_texts", cell_integer(id), cell_text(text));
+    timeline_add_row(timeline, &event_text_table, &(struct event_text){ .id = id, .text = text });
     return id;
 }
 

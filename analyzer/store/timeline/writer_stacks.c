@@ -50,10 +50,12 @@ void timeline_add_frame(struct timeline *timeline, uint32_t location, unsigned d
 {
     g_assert(location < timeline->locations->len);
     g_array_index(timeline->named_locations, bool, location) = true;
-    TIMELINE_ADD(timeline, "frames", cell_integer(location), cell_integer(depth),
-                 cell_unless_zero((int64_t)g_array_index(timeline->locations, uint64_t, location)),
-                 cell_text(frame->function), cell_text(frame->file), cell_unless_zero(frame->line),
-                 cell_text(frame->module));
+    timeline_add_row(
+        timeline, &frame_row_table,
+        &(struct frame_row){ .location = location,
+                             .depth = depth,
+                             .address = g_array_index(timeline->locations, uint64_t, location),
+                             .frame = *frame });
 }
 
 uint32_t timeline_add_stack(struct timeline *timeline, uint32_t caller, uint32_t location)

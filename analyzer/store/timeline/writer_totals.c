@@ -8,9 +8,8 @@ struct site {
     struct estimate sum;
 };
 
-struct finalizer_totals {
-    struct finalizer_counts counts;
-    int64_t longest_ns;
+struct running_finalizers {
+    struct finalizer_totals totals;
     bool changed;
 };
 
@@ -87,23 +86,25 @@ void timeline_add_fate(struct timeline *timeline, const struct fate *fate)
 void timeline_count_finalizers(struct timeline *timeline, uint32_t type,
                                const struct finalizer_counts *counts)
 {
-    struct finalizer_totals *totals =
+    struct running_finalizers *running =
         g_hash_table_lookup(timeline->finalizers, GUINT_TO_POINTER(type));
 
-    if (totals) {
-        add_to_total(&totals->counts.queued, counts->queued);
-        add_to_total(&totals->counts.queued_bytes, counts->queued_bytes);
-        add_to_total(&totals->counts.run, counts->run);
-        add_to_total(&totals->counts.run_ns, counts->run_ns);
-        add_to_total(&totals->counts.suppressed, counts->suppressed);
-        add_to_total(&totals->counts.reregistered, counts->reregistered);
+    if (running) {
+        struct finalizer_counts *sum = &running->totals.counts;
+        add_to_total(&sum->queued, counts->queued);
+        add_to_total(&sum->queued_bytes, counts->queued_bytes);
+        add_to_total(&sum->run, counts->run);
+        add_to_total(&sum->run_ns, counts->run_ns);
+        add_to_total(&sum->suppressed, counts->suppressed);
+        add_to_total(&sum->reregistered, counts->reregistered);
     } else {
-        totals = g_new(struct finalizer_totals, 1);
-        *totals = (struct finalizer_totals){ .counts = *counts, .longest_ns = UNRECORDED };
-        g_hash_table_insert(timeline->finalizers, GUINT_TO_POINTER(type), totals);
+        running = g_new(struct running_finalizers, 1);
+        running->totals =
+            (struct finalizer_totals){ .type = type, .counts = *counts, .longest_ns = UNRECORDED };
+        g_hash_table_insert(timeline->finalizers, GUINT_TO_POINTER(type), running);
     }
-    totals->longest_ns = MAX(totals->longest_ns, counts->run_ns);
-    totals->changed = true;
+    running->totals.longest_ns = MAX(running->totals.longest_ns, counts->run_ns);
+    running->changed = true;
 }
 
 static void flush_site(void *key, void *value G_GNUC_UNUSED, void *timeline)
@@ -112,26 +113,19 @@ static void flush_site(void *key, void *value G_GNUC_UNUSED, void *timeline)
     if (!site->changed)
         return;
     site->changed = false;
-    TIMELINE_ADD(timeline, "sites", cell_integer(site->key >> 32),
-                 cell_integer((uint32_t)site->key), cell_integer(site->sum.samples),
-                 cell_real(site->sum.count), cell_integer(site->sum.bytes),
-                 cell_real(site->sum.variance),
-                 site->has_ticks ? cell_integer(site->sum.tick_bytes) : cell_null(),
-                 cell_integer(site->sum.followed_bytes));
+    struct site_totals row = { .location = (uint32_t)(site->key >> 32),
+                               .type = (uint32_t)site->key,
+                               .sum = site->sum };
+    row.sum.tick_bytes = site->has_ticks ? row.sum.tick_bytes : UNRECORDED;
+    timeline_add_row(timeline, &site_totals_table, &row);
 }
 
-static void flush_finalizers(void *type, void *value, void *timeline)
+static void flush_finalizers(void *type G_GNUC_UNUSED, void *value, void *timeline)
 {
-    struct finalizer_totals *totals = value;
-    const struct finalizer_counts *counts = &totals->counts;
-    if (!totals->changed)
-        return;
-    totals->changed = false;
-    TIMELINE_ADD(timeline, "finalizers", cell_integer(GPOINTER_TO_UINT(type)),
-                 cell_if_recorded(counts->queued), cell_if_recorded(counts->queued_bytes),
-                 cell_if_recorded(counts->run), cell_if_recorded(counts->run_ns),
-                 cell_if_recorded(totals->longest_ns), cell_if_recorded(counts->suppressed),
-                 cell_if_recorded(counts->reregistered));
+    struct running_finalizers *running = value;
+    if (running->changed)
+        timeline_add_row(timeline, &finalizer_totals_table, &running->totals);
+    running->changed = false;
 }
 
 void timeline_flush_totals(struct timeline *timeline)

@@ -11,6 +11,11 @@
 
 enum { LENGTH = 400 };
 
+static struct stop_list list_of(const GArray *stops)
+{
+    return (struct stop_list){ (const void *)stops->data, stops->len };
+}
+
 static GArray *random_stops(GRand *random, bool paused[LENGTH])
 {
     GArray *stops = g_array_new(false, false, sizeof(struct stop));
@@ -42,12 +47,13 @@ static void utilisation_is_that_of_the_worst_window(void **state G_GNUC_UNUSED)
             int running = 0;
             for (int time = start; time < start + window; time++)
                 running += !paused[time];
-            assert_int_equal(pauses_between(stops, start, start + window), window - running);
+            assert_int_equal(pauses_between(list_of(stops), start, start + window),
+                             window - running);
             least = MIN(least, running);
         }
-        assert_true(fabs(pauses_utilisation(stops, 0, LENGTH, window) - (double)least / window) <
-                    1e-9);
-        assert_true(isnan(pauses_utilisation(stops, 0, LENGTH, LENGTH + 1)));
+        assert_true(fabs(pauses_utilisation(list_of(stops), 0, LENGTH, window) -
+                         (double)least / window) < 1e-9);
+        assert_true(isnan(pauses_utilisation(list_of(stops), 0, LENGTH, LENGTH + 1)));
     }
 }
 
@@ -59,13 +65,13 @@ static void percentiles_are_by_nearest_rank(void **state G_GNUC_UNUSED)
         struct stop stop = { .end_ns = i * 7 % 250 + 1, .group = (enum pause_group)GEN1 };
         g_array_append_val(stops, stop);
     }
-    struct pause_figures figures = pauses_figures(stops, PAUSES_ALL);
+    struct pause_figures figures = pauses_figures(list_of(stops), PAUSES_ALL);
     assert_int_equal(figures.total_ns, 250 * 251 / 2);
     assert_int_equal(figures.p50_ns, 125);
     assert_int_equal(figures.p90_ns, 225);
     assert_int_equal(figures.p99_ns, 248);
     assert_int_equal(figures.max_ns, 250);
-    assert_int_equal(pauses_figures(stops, PAUSES_BACKGROUND).p50_ns, UNRECORDED);
+    assert_int_equal(pauses_figures(list_of(stops), PAUSES_BACKGROUND).p50_ns, UNRECORDED);
 }
 
 /* Objects smaller than, near and larger than the interval, sampled as the collector does. */

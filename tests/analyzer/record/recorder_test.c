@@ -40,8 +40,10 @@ static void *attach(struct recorder *recorder, pid_t pid, GError **error)
 static bool poll_source(void *recorder, GError **error G_GNUC_UNUSED)
 {
     if (is_saving)
-        TIMELINE_ADD(subject->timeline, "markers", cell_integer(recorder_now_ns(recorder)),
-                     cell_null(), cell_text("meanwhile"));
+        timeline_add_marker(subject->timeline,
+                            &(struct marker){ .time_ns = recorder_now_ns(recorder),
+                                              .thread = UNRECORDED,
+                                              .name = "meanwhile" });
     return true;
 }
 

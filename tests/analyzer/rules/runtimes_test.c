@@ -33,6 +33,8 @@ static void record_orchard(struct store *store, int64_t process)
     struct timeline *timeline = timeline_new(store, process, NULL);
 
     timeline_declare(timeline, CAPABILITY_COLLECTIONS);
+    struct spaces spaces = spaces_of_runtime(&orchard);
+    timeline_declare_spaces(timeline, &spaces);
     timeline_set_fact(timeline, "server", 1);
     timeline_observe(timeline, 0);
     for (int64_t number = 1, old_bytes = 0; number <= 100; number++) {
@@ -42,14 +44,20 @@ static void record_orchard(struct store *store, int64_t process)
         gc.number = number;
         gc.generation = is_full ? GEN2 : GEN0;
         gc.reason = "AllocSmall";
-        gc.kind = "blocking";
+        gc.cause = CAUSE_ALLOCATION;
+        gc.kind = COLLECTION_BLOCKING;
         gc.pause_ns = 20 * ms;
         gc.end_ns = number * 100 * ms;
         gc.start_ns = gc.end_ns - gc.pause_ns;
-        gc.generations[GEN0] = (struct generation_sizes){ 10 * mb, 0, 5 * mb, 0, 10 * mb };
-        gc.generations[GEN2] = (struct generation_sizes){ old_bytes, old_after_bytes, 0, 0, 0 };
+        struct space_sizes sizes[] = {
+            { .space = 0,
+              .before_bytes = 10 * mb,
+              .promoted_bytes = 5 * mb,
+              .budget_bytes = 10 * mb },
+            { .space = 1, .before_bytes = old_bytes, .after_bytes = old_after_bytes },
+        };
         old_bytes = old_after_bytes;
-        timeline_add_collection(timeline, &gc);
+        timeline_add_collection(timeline, &gc, sizes, G_N_ELEMENTS(sizes));
         timeline_add_pause(timeline, &(struct pause){ .start_ns = gc.start_ns,
                                                       .duration_ns = gc.pause_ns,
                                                       .reason = "gc",

@@ -21,7 +21,6 @@
 /** @typedef {Node | string | false | null | undefined} Child */
 
 const SERVED = document.documentElement.hasAttribute("data-served");
-const GENERATIONS = ["gen0", "gen1", "gen2", "loh", "poh"];
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -97,28 +96,33 @@ function colour(name) {
     return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }
 
-/** @param {number | null} generation */
-function generationColour(generation) {
-    return generation !== null && generation in GENERATIONS ? GENERATIONS[generation] : "other";
-}
+/**
+ * A name in a legend, and the colour of page.css that stands for it.
+ * @typedef {{name: string, ink: string}} Key
+ */
 
 /**
- * What colours stand for, where their names do not say.
- * @type {Record<string, string>}
+ * A space is drawn in the colour of its role. Where its name is an abbreviation, the role says more.
+ * @param {string} name @param {string} role
+ * @returns {Key}
  */
-const MEANINGS = {
-    loh: "large objects",
-    poh: "pinned objects",
-    other: "other pauses",
-    pin: "has a pinned object",
-};
+function spaceKey(name, role) {
+    const isCryptic = (role === "large" || role === "pinned") && name.length <= 3;
+    return { name: isCryptic ? `${role} objects` : name, ink: role };
+}
 
-/** @param {Iterable<string>} colours */
-function legend(colours) {
-    return el("div", "legend", ...[...new Set(colours)].map((name) => {
-        const swatch = el("i", name);
-        swatch.style.background = `var(--${name})`;
-        return el("span", {}, swatch, MEANINGS[name] || name);
+/** @param {Row} row about one or more pauses @returns {Key} */
+function pauseKey(row) {
+    return row.role ? { name: row.generation, ink: row.role } : { name: "other pauses", ink: "other" };
+}
+
+/** @param {Key[]} keys */
+function legend(keys) {
+    const distinct = new Map(keys.map((key) => [key.name, key.ink]));
+    return el("div", "legend", ...[...distinct].map(([name, ink]) => {
+        const swatch = el("i", ink);
+        swatch.style.background = `var(--${ink})`;
+        return el("span", {}, swatch, name);
     }));
 }
 

@@ -18,7 +18,7 @@ function histogramView(table) {
         const pieces = bin.filter((row) => row.count).reverse().map((row) => {
             const piece = el("i");
             piece.style.height = `${Math.max((row.total_ms / most) * 130, 2)}px`;
-            piece.style.background = `var(--${generationColour(row.generation)})`;
+            piece.style.background = `var(--${pauseKey(row).ink})`;
             return piece;
         });
         const title = `${format("count", count)} from ${format("ms", bin[0].from_ms)} to ` +
@@ -26,9 +26,10 @@ function histogramView(table) {
         return el("div", { title }, count > 0 && el("b", {}, `×${format("count", count)}`),
             ...pieces, el("span", {}, format("ms", bin[0].from_ms).replace(/\.0+ /, " ")));
     });
-    const names = rows.filter((row) => row.count).map((row) => generationColour(row.generation));
+    const keys = bins[0].filter(({ role }) => rows.some((row) => row.role === role && row.count))
+        .map(pauseKey);
     return el("div", {},
-        el("div", "tools", legend(names.sort()),
+        el("div", "tools", legend(keys),
             el("span", "range", "Height: the time spent in pauses of each length.")),
         el("div", "scroll", el("div", "histogram", ...bars)));
 }
@@ -48,7 +49,7 @@ function segmentMapView(table) {
         }
         const cell = el("i", row.pins ? "pin" : "");
         const used = row.used_bytes ? Math.max(row.used_bytes / row.bytes, 0.08) : 0;
-        const name = GENERATIONS.includes(row.generation) ? row.generation : "other";
+        const name = row.role || "other";
         cell.style.backgroundImage = `linear-gradient(var(--${name}), var(--${name}))`;
         cell.style.backgroundSize = `100% ${used * 100}%`;
         rowOfCell.set(cell, row);
@@ -61,8 +62,9 @@ function segmentMapView(table) {
             row.pins ? `${format("count", row.pins)} pinned` : ""];
     });
 
-    const names = GENERATIONS.filter((name) => rows.some((row) => row.generation === name));
-    names.push("free");
-    if (rows.some((row) => row.pins)) names.push("pin");
-    return el("div", {}, el("div", "tools", legend(names)), map, notesView(table.notes));
+    const keys = rows.filter((row) => row.role).map((row) => spaceKey(row.generation, row.role))
+        .sort((a, b) => a.name.localeCompare(b.name));
+    keys.push({ name: "free", ink: "free" });
+    if (rows.some((row) => row.pins)) keys.push({ name: "has a pinned object", ink: "pin" });
+    return el("div", {}, el("div", "tools", legend(keys)), map, notesView(table.notes));
 }

@@ -2,7 +2,7 @@
 
 const PLOT = { left: 64, right: 24, top: 22, memory: 220, gap: 30, pauses: 120, axis: 26 };
 
-/** @typedef {{name: string, points: [number, number][]}} Series */
+/** @typedef {Key & {column: string, points: [number, number][]}} Series */
 
 /**
  * The round step that cuts a range into about so many parts.
@@ -13,26 +13,45 @@ function roundStep(range, parts) {
     return power * ([1, 2, 5].find((factor) => factor * power * parts >= range) || 10);
 }
 
+const SPACE_INKS = ["young", "aging", "old", "large", "pinned"];
+
+/**
+ * The spaces of the heap that ever held anything, or else the heap as a whole. A space that shares
+ * its role with an earlier one takes a colour that is left over.
+ * @param {Row[]} sizes @param {Row[]} spaces
+ */
+function partsOfHeap(sizes, spaces) {
+    /** @param {{column: string}} part */
+    const isUsed = ({ column }) => sizes.some(
+        (row) => row[`${column}_before`] || row[`${column}_after`]);
+    const parts = spaces.map((row, id) => ({ ...spaceKey(row.name, row.role), column: `${id}` }))
+        .filter((part) => part.ink !== "outside" && isUsed(part));
+    const spare = SPACE_INKS.filter((ink) => !parts.some((part) => part.ink === ink));
+    parts.forEach((part, i) => {
+        const isTaken = parts.slice(0, i).some((earlier) => earlier.ink === part.ink);
+        if (isTaken) part.ink = spare.shift() || "other";
+    });
+    return parts.length ? parts : [{ name: "heap", ink: "heap", column: "heap" }].filter(isUsed);
+}
+
 /**
  * Each layer includes those under it. The old generations lie lowest, where their growth shows.
- * @param {Row[]} sizes
+ * @param {Row[]} sizes @param {Row[]} spaces
  * @returns {Series[]} the topmost first
  */
-function heapLayers(sizes) {
+function heapLayers(sizes, spaces) {
     /** @type {Series[]} */
     const layers = [];
-    for (const name of ["poh", "loh", "gen2", "gen1", "gen0", "heap"]) {
-        if (name === "heap" && layers.length) break;
-        if (!sizes.some((row) => row[`${name}_before`] || row[`${name}_after`])) continue;
+    for (const part of partsOfHeap(sizes, spaces).reverse()) {
         const under = layers.length ? layers[0].points : null;
         /** @type {[number, number][]} */
         const points = sizes.flatMap((row) => {
-            const before = row[`${name}_before`], after = row[`${name}_after`] || 0;
+            const before = row[`${part.column}_before`], after = row[`${part.column}_after`] || 0;
             return [[row.start_ms, before === null ? after : before], [row.end_ms, after]];
         });
         points.sort((a, b) => a[0] - b[0]); // a background collection spans others
         if (under) points.forEach((point, i) => (point[1] += under[i][1]));
-        layers.unshift({ name, points });
+        layers.unshift({ ...part, points });
     }
     return layers;
 }
@@ -40,11 +59,11 @@ function heapLayers(sizes) {
 class Timeline {
     /** @param {Page} page */
     constructor(page) {
-        const { sizes, memory, pauses, markers, extent } = page.tables;
+        const { sizes, memory, pauses, markers, extent, spaces } = page.tables;
         this.sizes = rowsOf(sizes);
         this.pauses = rowsOf(pauses);
         this.markers = rowsOf(markers);
-        this.layers = heapLayers(this.sizes);
+        this.layers = heapLayers(this.sizes, rowsOf(spaces));
         this.lines = [
             this.line("committed", this.sizes, "end_ms", "committed_bytes"),
             this.line("resident", rowsOf(memory), "time_ms", "resident_bytes"),
@@ -71,7 +90,8 @@ class Timeline {
      */
     line(name, rows, time, value) {
         const known = rows.filter((row) => row[value] !== null);
-        return { name, points: known.map((row) => [row[time], row[value]]) };
+        const key = { name, ink: name, column: value };
+        return { ...key, points: known.map((row) => [row[time], row[value]]) };
     }
 
     pausesTop() {
@@ -132,7 +152,7 @@ class Timeline {
             return !pause ? [] : [
                 `${format("ms", pause.pause_ms)} pause at ${format("time", pause.start_ms)}`,
                 [pause.number !== null && `collection ${pause.number}`,
-                    GENERATIONS[pause.generation], pause.reason].filter(Boolean).join(", "),
+                    pause.generation, pause.reason].filter(Boolean).join(", "),
             ];
         }
         const marker = this.markers.find((row) => distance(row) < 4);
@@ -140,8 +160,9 @@ class Timeline {
         if (!this.sizes.length) return [];
         const size = this.sizes.reduce((a, b) => (distance(b) < distance(a) ? b : a));
         return [`collection ${size.number} at ${format("time", size.start_ms)}`,
-            ...this.layers.map(({ name }) => `${name}: ${format("bytes", size[`${name}_before`])}` +
-                ` → ${format("bytes", size[`${name}_after`])}`)];
+            ...this.layers.map(({ name, column }) => `${name}: ` +
+                `${format("bytes", size[`${column}_before`])} → ` +
+                `${format("bytes", size[`${column}_after`])}`)];
     }
 
     /**
@@ -190,12 +211,12 @@ class Timeline {
         pen.beginPath();
         pen.rect(PLOT.left, 0, this.width, PLOT.top + PLOT.memory);
         pen.clip();
-        [...this.layers, ...this.lines].forEach(({ name }, i) => {
+        [...this.layers, ...this.lines].forEach(({ ink }, i) => {
             const points = all[i];
             if (!points.length) return;
             pen.beginPath();
             for (const [ms, bytes] of points) pen.lineTo(this.x(ms), y(bytes));
-            Object.assign(pen, { fillStyle: colour(name), strokeStyle: colour(name) });
+            Object.assign(pen, { fillStyle: colour(ink), strokeStyle: colour(ink) });
             if (i >= this.layers.length) return pen.stroke();
             pen.lineTo(this.x(points[points.length - 1][0]), y(0));
             pen.lineTo(this.x(points[0][0]), y(0));
@@ -211,13 +232,13 @@ class Timeline {
         if (!pauses.length) return;
         const longest = pauses[0];
         const y = this.panel("ms", this.pausesTop(), PLOT.pauses, longest.pause_ms || 1);
-        const inks = Object.fromEntries([...GENERATIONS, "other"].map((n) => [n, colour(n)]));
+        const inks = Object.fromEntries([...SPACE_INKS, "other"].map((n) => [n, colour(n)]));
 
         for (const pause of pauses) {
             const left = this.x(Math.max(pause.start_ms, from));
             const width = this.x(Math.min(pause.start_ms + pause.pause_ms, to)) - left;
             const height = Math.max(y(0) - y(pause.pause_ms), 1);
-            this.pen.fillStyle = inks[generationColour(pause.generation)];
+            this.pen.fillStyle = inks[pauseKey(pause).ink];
             this.pen.fillRect(left, y(0) - height, Math.max(width, 2), height);
         }
         const x = this.x(Math.max(longest.start_ms, from));
@@ -270,9 +291,8 @@ class Timeline {
     }
 
     view() {
-        const names = [...this.layers, ...this.lines].map((series) => series.name)
-            .concat(this.pauses.map((pause) => generationColour(pause.generation)));
-        return el("div", {}, el("div", "tools", legend(names), this.range, this.reset),
+        const keys = [...this.layers, ...this.lines, ...this.pauses.map(pauseKey)];
+        return el("div", {}, el("div", "tools", legend(keys), this.range, this.reset),
             this.canvas);
     }
 }

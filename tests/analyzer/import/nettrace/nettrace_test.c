@@ -104,7 +104,7 @@ static void only_what_the_program_asked_for_counts_as_induced(void **state G_GNU
         trace_event(&trace, 0, 10 * reason + 2, RESTART_END, 0);
     }
     g_autoptr(Store) store = open_trace(&trace);
-    expect(store, "SELECT number FROM collections WHERE" SQL_IS_INDUCED, "1 7 10 17");
+    expect(store, "SELECT number FROM collections WHERE cause = 'induced'", "1 7 10 17");
 }
 
 /* The runtime says nothing when an ordinary thread ends. */

@@ -1,0 +1,218 @@
+/* The range is cut into pieces, which threads read side by side and hand over in turn. */
+#include "analyzer/store/timeline/row_scan.h"
+
+#include <stdatomic.h>
+
+#include "analyzer/analysis/together.h"
+#include "analyzer/base/order.h"
+#include "analyzer/store/timeline/packs.h"
+
+#define SLICE_COLLECTIONS 2048 /* whose rows then stay in the processor's cache */
+#define MOST_SLICES 16384
+#define MOST_HELD_ROWS 65536 /* a piece that has more waits for its turn before it reads on */
+
+/* A pack, or else a slice of the plain table. */
+struct piece {
+    int64_t pack, least_key, greatest_key;
+    bool is_pack;
+};
+
+struct row_scan {
+    const struct row_range *range;
+    GArray *pieces;
+    row_taker *take;
+    void *context;
+
+    GMutex lock;
+    GCond passed;
+    size_t turn; /* the piece whose rows are taken next */
+    atomic_bool stopped;
+};
+
+/* The statement reads `what` of the rows in a range, and takes that range's RANGE_PARAMS. */
+static GString *begin_select(const struct row_table *table, const char *what)
+{
+    GString *sql = g_string_new("SELECT ");
+
+    if (what)
+        g_string_append(sql, what);
+    else
+        row_table_append_names(table, sql);
+    g_string_append_printf(sql, " FROM %s WHERE process = ?1", table->name);
+    if (table->key != KEY_NONE)
+        g_string_append_printf(sql, " AND %s BETWEEN ?2 AND ?3", table->columns[0].name);
+    return sql;
+}
+
+#define RANGE_PARAMS(range)                                                  \
+    PARAMS(cell_integer((range)->process), cell_integer((range)->least_key), \
+           cell_integer((range)->greatest_key))
+
+static bool select_integer(const struct row_range *range, const char *what, int64_t *value,
+                           GError **error)
+{
+    g_autoptr(GString) sql = begin_select(range->table, what);
+    return store_integer(range->store, sql->str, RANGE_PARAMS(range), value, error);
+}
+
+bool row_range_count(const struct row_range *range, int64_t *count, GError **error)
+{
+    return select_integer(range, "count(*)", count, error);
+}
+
+/* SQLite finds either end by one search, but only if it is asked for them apart. */
+bool row_range_shrink(struct row_range *range, GError **error)
+{
+    g_autofree char *least = g_strdup_printf("min(%s)", range->table->columns[0].name);
+    g_autofree char *greatest = g_strdup_printf("max(%s)", range->table->columns[0].name);
+    int64_t least_key = 1, greatest_key = 0;
+    bool ok = select_integer(range, least, &least_key, error) &&
+              select_integer(range, greatest, &greatest_key, error);
+
+    range->least_key = least_key;
+    range->greatest_key = greatest_key;
+    return ok;
+}
+
+/* ---- Cutting ---- */
+
+/* Only a table with a primary key is sliced, because any other is searched from end to end. */
+static bool add_slices(struct row_scan *scan, int64_t least_key, int64_t greatest_key,
+                       GError **error)
+{
+    struct row_range gap = *scan->range;
+    const struct row_table *table = gap.table;
+    uint64_t slices = 1, span = 0;
+
+    gap.least_key = least_key;
+    gap.greatest_key = greatest_key;
+    if (table->packed && table->unique_columns && least_key < greatest_key) {
+        int64_t count = 0;
+        if (!row_range_shrink(&gap, error) ||
+            (table->key == KEY_TIME && !row_range_count(&gap, &count, error)))
+            return false;
+        if (gap.least_key > gap.greatest_key)
+            return true;
+        span = (uint64_t)gap.greatest_key - (uint64_t)gap.least_key;
+        slices = (table->key == KEY_TIME ? MIN((uint64_t)count, span) : span) / SLICE_COLLECTIONS;
+        slices = CLAMP(slices, 1, MOST_SLICES);
+    }
+    for (uint64_t i = 0; i < slices; i++) {
+        uint64_t first = (uint64_t)gap.least_key + span / slices * i;
+        struct piece slice = { .least_key = (int64_t)first,
+                               .greatest_key = i + 1 < slices ? (int64_t)(first + span / slices - 1)
+                                                              : gap.greatest_key };
+        g_array_append_val(scan->pieces, slice);
+    }
+    return true;
+}
+
+static bool cut_into_pieces(struct row_scan *scan, GError **error)
+{
+    const struct row_range *range = scan->range;
+    int64_t next_key = range->least_key;
+
+    if (!range->table->packed || range->least_key == range->greatest_key)
+        return add_slices(scan, next_key, range->greatest_key, error);
+    g_autoptr(GArray) packs = packs_list(range->store, range->table, range->process, next_key,
+                                         range->greatest_key, error);
+    for (guint i = 0; packs && i < packs->len; i++) {
+        struct pack pack = g_array_index(packs, struct pack, i);
+        struct piece piece = { pack.id, MAX(pack.first_key, next_key),
+                               MIN(pack.last_key, range->greatest_key), .is_pack = true };
+        if (pack.first_key > next_key && !add_slices(scan, next_key, pack.first_key - 1, error))
+            return false;
+        g_array_append_val(scan->pieces, piece);
+        if (pack.last_key >= range->greatest_key)
+            return true;
+        next_key = pack.last_key + 1;
+    }
+    return packs && add_slices(scan, next_key, range->greatest_key, error);
+}
+
+/* ---- Reading ---- */
+
+/* Pieces start in order, so the one whose turn it is has started. */
+static void hand_over(struct row_scan *scan, size_t index, const void *rows, size_t count)
+{
+    g_mutex_lock(&scan->lock);
+    while (scan->turn != index)
+        g_cond_wait(&scan->passed, &scan->lock);
+    g_mutex_unlock(&scan->lock);
+    if (count > 0 && !scan->stopped && !scan->take(rows, count, scan->context))
+        scan->stopped = true;
+}
+
+static bool read_pack(struct row_scan *scan, size_t index, struct store *store, GError **error)
+{
+    const struct row_table *table = scan->range->table;
+    struct piece piece = g_array_index(scan->pieces, struct piece, index);
+    g_autofree char *rows = g_malloc(PACK_ROWS * table->row_bytes);
+    size_t count;
+
+    if (!pack_read(store, table, piece.pack, rows, &count, error))
+        return false;
+    size_t first = LOWER_BOUND(at, 0, count,
+                               row_key_of(table, rows + at * table->row_bytes) < piece.least_key);
+    size_t end = LOWER_BOUND(at, first, count,
+                             row_key_of(table, rows + at * table->row_bytes) <= piece.greatest_key);
+    hand_over(scan, index, rows + first * table->row_bytes, end - first);
+    return true;
+}
+
+static bool read_slice(struct row_scan *scan, size_t index, struct store *store, GError **error)
+{
+    const struct row_table *table = scan->range->table;
+    struct piece piece = g_array_index(scan->pieces, struct piece, index);
+    struct row_range range = { store, table, scan->range->process, piece.least_key,
+                               piece.greatest_key };
+    g_autoptr(GString) sql = begin_select(table, NULL);
+    for (unsigned i = 0; i < table->unique_columns; i++)
+        g_string_append_printf(sql, "%s%u", i ? ", " : " ORDER BY ", i + 1);
+
+    g_autoptr(GArray) rows = g_array_new(false, true, (guint)table->row_bytes);
+    g_autoptr(GHashTable) texts = row_texts_new();
+    sqlite3_stmt *query = store_borrow(store, sql->str, RANGE_PARAMS(&range), error);
+    bool ok = query;
+    while (ok && !scan->stopped && store_next(store, query, &ok, error)) {
+        g_array_set_size(rows, rows->len + 1);
+        row_from_query(table, query, texts, rows->data + (rows->len - 1) * table->row_bytes);
+        if (rows->len == MOST_HELD_ROWS) {
+            hand_over(scan, index, rows->data, rows->len);
+            g_array_set_size(rows, 0);
+        }
+    }
+    store_give_back(store, query);
+    if (ok)
+        hand_over(scan, index, rows->data, rows->len);
+    return ok;
+}
+
+/* A piece that fails still passes the turn on. */
+static bool read_piece(size_t index, const struct scope *scope, void *context, GError **error)
+{
+    struct row_scan *scan = context;
+    bool is_pack = g_array_index(scan->pieces, struct piece, index).is_pack;
+    bool ok = scan->stopped || (is_pack ? read_pack : read_slice)(scan, index, scope->store, error);
+
+    if (!ok)
+        scan->stopped = true;
+    hand_over(scan, index, NULL, 0);
+    g_mutex_lock(&scan->lock);
+    scan->turn++;
+    g_cond_broadcast(&scan->passed);
+    g_mutex_unlock(&scan->lock);
+    return ok;
+}
+
+bool row_scan(const struct row_range *range, row_taker *take, void *context, GError **error)
+{
+    g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(struct piece));
+    struct row_scan scan = { .range = range, .pieces = pieces, .take = take, .context = context };
+    struct scope scope = { .store = range->store };
+
+    if (range->least_key > range->greatest_key)
+        return true;
+    return cut_into_pieces(&scan, error) &&
+           ask_together(&scope, pieces->len, read_piece, &scan, error);
+}
