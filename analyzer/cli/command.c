@@ -17,27 +17,21 @@ static bool split_snapshot(char *path, int64_t *snapshot, GError **error)
     return true;
 }
 
-static bool pass_on_warnings(struct invocation *call, const struct scope *scope, GError **error)
+/* The warning is of the file that was opened last. */
+static void pass_on_warning(bool incomplete, const char *message, void *context)
 {
-    struct store *store = scope->store;
-    g_autoptr(sqlite3_stmt) query =
-        store_prepare(store,
-                      "SELECT incomplete, ?2 || ': ' || message FROM warnings"
-                      " WHERE message NOT NULL AND (process IS NULL OR ?1 IN (0, process))"
-                      " ORDER BY incomplete DESC LIMIT 100",
-                      PARAMS(cell_integer(scope->process), cell_text(store->name)), error);
-    bool ok = query;
-    while (ok && store_next(store, query, &ok, error))
-        output_warn(call->output, sqlite3_column_int(query, 0),
-                    (const char *)sqlite3_column_text(query, 1));
-    return ok;
+    const struct invocation *call = context;
+    const struct scope *scope = call->scopes->pdata[call->scopes->len - 1];
+    g_autofree char *text = g_strconcat(scope->store->name, ": ", message, NULL);
+
+    output_warn(call->output, incomplete, text);
 }
 
 bool cli_check_reads(const struct invocation *call, GError **error)
 {
     for (guint i = 0; i < call->scopes->len; i++) {
         const struct store *store = ((struct scope *)call->scopes->pdata[i])->store;
-        if (store && !store_check_reads(store, error))
+        if (store && !import_check_reads(store, error))
             return false;
     }
     return true;
@@ -55,7 +49,8 @@ struct scope *cli_open(struct invocation *call, const char *argument, GError **e
         return NULL;
     if (call->process && !catalog_find_process(scope->store, call->process, &scope->process, error))
         return NULL;
-    return pass_on_warnings(call, scope, error) ? scope : NULL;
+    return catalog_read_warnings(scope->store, scope->process, pass_on_warning, call, error) ? scope
+                                                                                             : NULL;
 }
 
 struct table *cli_table(struct invocation *call, const char *name, const char *title)

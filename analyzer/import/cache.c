@@ -55,9 +55,41 @@ char *cache_entry(const char *folder, const struct input *input)
     return g_strdup_printf("%s/%.32s.gcs", folder, g_checksum_get_string(sum));
 }
 
-bool cache_touch(const char *entry)
+/* An entry's modification time is that of its last use. We end that time with these six digits, so
+ * that the time which the kernel sets on any write tells of that write. */
+#define UNWRITTEN_MARK_NS 271828
+#define MS_NS 1000000
+
+void cache_note_use(struct store *store, const char *entry)
 {
-    return utimensat(AT_FDCWD, entry, NULL, 0) == 0;
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    now.tv_nsec += UNWRITTEN_MARK_NS - now.tv_nsec % MS_NS;
+    utimensat(AT_FDCWD, entry, (struct timespec[]){ now, now }, 0);
+    store->cache_entry = g_strdup(entry);
+}
+
+/* Checking a whole entry takes longer than most questions do. It is needed only if something has
+ * written to it, or the machine may have lost power, since its last use. */
+static bool may_have_changed(const struct stat *file)
+{
+    struct timespec uptime;
+
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return file->st_mtim.tv_nsec % MS_NS != UNWRITTEN_MARK_NS ||
+           file->st_mtime <= time(NULL) - uptime.tv_sec;
+}
+
+struct store *cache_open(const char *entry, const char *name)
+{
+    struct stat file;
+    g_autoptr(Store) store = stat(entry, &file) == 0 ? store_open(entry, name, NULL) : NULL;
+
+    if (!store || (may_have_changed(&file) && !store_is_intact(store)))
+        return NULL;
+    cache_note_use(store, entry);
+    return g_steal_pointer(&store);
 }
 
 struct entry {

@@ -93,7 +93,7 @@ bool import_recognises(const char *path)
            (store_recognise(input->data, input->size) || find_format(input->data, input->size));
 }
 
-static bool import_input(struct import *import, struct input *input, GError **error)
+static bool import_input(struct import *import, struct input *input, bool is_source, GError **error)
 {
     if (store_recognise(input->data, input->size))
         return FAIL(error, "%s is a recording already", input->name);
@@ -105,7 +105,7 @@ static bool import_input(struct import *import, struct input *input, GError **er
     g_autofree char *base_name = g_path_get_basename(input->name);
     if (!input_load(input, error) ||
         !catalog_put_process(store, &(struct process_info){ 0 }, &import->process, error) ||
-        !catalog_add_source(store, import->process, format->name, base_name, error))
+        (is_source && !catalog_add_source(store, import->process, format->name, base_name, error)))
         return false;
 
     import->input = input;
@@ -128,7 +128,15 @@ bool import_file(struct store *store, const char *path, int64_t process, bool ke
 {
     struct import import = { .store = store, .process = process, .keep_values = keep_values };
     g_autoptr(Input) input = input_open(path, error);
-    return input && import_input(&import, input, error);
+    return input && import_input(&import, input, true, error);
+}
+
+bool import_from_process(struct store *store, int fd, int64_t process, GError **error)
+{
+    struct import import = { .store = store, .process = process };
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autoptr(Input) input = input_open(path, error);
+    return input && import_input(&import, input, false, error);
 }
 
 static struct store *import_and_open(struct input *input, const char *path, bool keep_values,
@@ -140,7 +148,7 @@ static struct store *import_and_open(struct input *input, const char *path, bool
     };
     if (!import.store)
         return NULL;
-    if (!import_input(&import, input, error)) {
+    if (!import_input(&import, input, true, error)) {
         store_discard(import.store);
         return NULL;
     }
@@ -199,13 +207,16 @@ struct store *import_open(const char *path, bool keep_values, GError **error)
     if (!entry)
         return open_temporary(input, keep_values, error);
 
-    /* An entry that does not open, as after a power cut, is made again. */
-    struct store *store = cache_touch(entry) ? store_open(entry, input->name, NULL) : NULL;
+    struct store *store = cache_open(entry, input->name);
     GError *failure = NULL;
-    if (!store)
+    if (!store) {
         cache_trim(folder, entry, cache_bytes); /* in case this import is killed, like the last */
-    if (!store && (store = import_and_open(input, entry, false, &failure)))
-        cache_trim(folder, entry, cache_bytes);
+        store = import_and_open(input, entry, false, &failure);
+        if (store) {
+            cache_note_use(store, entry);
+            cache_trim(folder, entry, cache_bytes);
+        }
+    }
     if (g_error_matches(failure, GCSCOPE_ERROR, ERROR_NO_ROOM)) {
         g_error_free(failure);
         g_autoptr(Input) again = input_open(path, error);
@@ -214,4 +225,19 @@ struct store *import_open(const char *path, bool keep_values, GError **error)
     if (failure)
         g_propagate_error(error, failure);
     return store;
+}
+
+bool import_check_reads(const struct store *store, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+
+    if (store_check_reads(store, &failure))
+        return true;
+    if (store->cache_entry && failure->code == ERROR_DAMAGED && unlink(store->cache_entry) == 0)
+        return FAIL(error,
+                    "the cached import of %s was damaged, and has been removed; run the command "
+                    "again",
+                    store->name);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }

@@ -8,8 +8,15 @@
 bool import_file(struct store *store, const char *path, int64_t process, bool keep_values,
                  GError **error);
 
+/* The same for a dump that a recorded process has handed over. It is no file of the user's, so it
+ * is not listed among the recording's sources. */
+bool import_from_process(struct store *store, int fd, int64_t process, GError **error);
+
 /* Opens a recording, or the cached import of a dump or trace, which is made on first use. */
 struct store *import_open(const char *path, bool keep_values, GError **error);
+
+/* As store_check_reads. A cached import that turns out to be damaged is removed. */
+bool import_check_reads(const struct store *store, GError **error);
 
 /* Whether a file is a recording, dump or trace: something that cannot be made again. */
 bool import_recognises(const char *path);

@@ -7,6 +7,7 @@
 
 #include "analyzer/record/session.h"
 #include "analyzer/store/pages.h"
+#include "analyzer/store/retention.h"
 #include "libgc/events/ring.h"
 #include "table/format.h"
 #include "tracer/launch.h"
@@ -149,9 +150,9 @@ static bool check_result(struct session *session, bool stopped_early, GError **e
                             "the recording stopped early: its snapshots, stacks and names leave "
                             "too little of its --max-size of %s",
                             format_bytes((int64_t)request->options.max_bytes).text);
-    int64_t at_exit = 0;
-    store_integer(session->recorder.store, "SELECT 1 FROM snapshots WHERE trigger = 'exit'",
-                  NO_PARAMS, &at_exit, NULL);
+    bool at_exit;
+    if (!retention_has_exit_snapshot(session->recorder.store, &at_exit, error))
+        return false;
     return !request->options.snapshot_at_exit || at_exit || state->failed_snapshots > 0 ||
            catalog_warn(
                session->recorder.store, 0, false, error,

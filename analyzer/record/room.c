@@ -3,6 +3,7 @@
 #include "analyzer/record/state.h"
 #include "analyzer/store/heap/save.h"
 #include "analyzer/store/pages.h"
+#include "analyzer/store/retention.h"
 #include "analyzer/store/timeline/expiry.h"
 #include "table/format.h"
 
@@ -40,8 +41,7 @@ static bool warn_of_loss(const struct recorder *recorder, const char *kind, bool
     g_autofree char *opening =
         g_strdup_printf("to keep to its --max-size of %s, the recording %s",
                         format_bytes((int64_t)recorder->options->max_bytes).text, kind);
-    return store_run(recorder->store, "DELETE FROM warnings WHERE instr(message, ?1) = 1",
-                     PARAMS(cell_text(opening)), error) &&
+    return catalog_remove_warnings(recorder->store, opening, error) &&
            catalog_warn(recorder->store, 0, incomplete, error, "%s %s", opening, details);
 }
 
@@ -66,8 +66,7 @@ static bool drop_oldest_events(struct recorder *recorder, bool *dropped, GError 
     struct recorder_state *state = recorder->state;
     int64_t since_ns = state->kept_from_ns, end_ns = 0;
 
-    if (!store_integer(recorder->store, "SELECT max(end_ns) FROM timelines", NO_PARAMS, &end_ns,
-                       error))
+    if (!retention_latest_ns(recorder->store, &end_ns, error))
         return false;
     *dropped = end_ns - since_ns > LEAST_KEPT_NS;
     if (!*dropped)
@@ -79,18 +78,12 @@ static bool drop_oldest_events(struct recorder *recorder, bool *dropped, GError 
                         format_ms((double)state->kept_from_ns / 1e6).text, error);
 }
 
-/* Those in the middle go first, then a process's first, which is the baseline for growth, and only
- * then its latest. */
 static bool drop_periodic_snapshot(struct recorder *recorder, struct newcomer coming, bool *dropped,
                                    GError **error)
 {
     int64_t id = 0;
 
-    if (!store_integer(recorder->store,
-                       "SELECT id FROM snapshots s WHERE " SNAPSHOT_IS_PERIODIC
-                       " ORDER BY process != ?1 AND number = (SELECT max(number) FROM snapshots"
-                       " WHERE process = s.process), number = 1, id",
-                       PARAMS(cell_integer(coming.process)), &id, error))
+    if (!retention_least_missed_snapshot(recorder->store, coming.process, &id, error))
         return false;
     *dropped = id;
     return !id || (heap_remove(recorder->store, id, error) &&

@@ -3,7 +3,7 @@
 
 #include "analyzer/record/state.h"
 #include "analyzer/store/heap/save.h"
-#include "analyzer/store/timeline/expiry.h"
+#include "analyzer/store/retention.h"
 
 enum { RECENT_SNAPSHOTS = 3 };
 
@@ -27,7 +27,7 @@ static void *run_import(void *pointer)
 
     if (!recorder->options->max_bytes)
         import->save(recorder->store, process, import->content, &import->failure);
-    else if (staging_begin(&import->staging, recorder, process, &import->failure))
+    else if (staging_begin(&import->staging, recorder->store, process, &import->failure))
         import->save(import->staging.store, process, import->content, &import->failure);
     import->is_over = true;
     recorder_wake(recorder);
@@ -75,12 +75,8 @@ bool recorder_snapshot_failed(struct recorder *recorder, struct recorded_process
 /* The first snapshot is the baseline for growth, so it stays. */
 static bool thin_out(struct store *store, int64_t process, GError **error)
 {
-    int64_t id = 0;
-    return store_integer(store,
-                         "SELECT id FROM snapshots WHERE process = ?1 AND number > 1 "
-                         "AND " SNAPSHOT_IS_PERIODIC " ORDER BY number DESC LIMIT 1 OFFSET ?2",
-                         PARAMS(cell_integer(process), cell_integer(RECENT_SNAPSHOTS)), &id,
-                         error) &&
+    int64_t id;
+    return retention_surplus_snapshot(store, process, RECENT_SNAPSHOTS, &id, error) &&
            (!id || heap_remove(store, id, error));
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/record/recorder.h"
-#include "analyzer/record/staging.h"
+#include "analyzer/store/staging.h"
 #include "tracer/process_watch.h"
 #include "tracer/procfs.h"
 

@@ -1,5 +1,6 @@
 #include "analyzer/store/catalog.h"
 
+#include <string.h>
 #include <sys/wait.h>
 
 static struct cell unless_zero(int64_t value)
@@ -33,6 +34,35 @@ const struct runtime_description *catalog_runtime(struct store *store, int64_t p
     return runtime_described(ok && store_next(store, query, &ok, NULL)
                                  ? (const char *)sqlite3_column_text(query, 0)
                                  : NULL);
+}
+
+struct process_info *catalog_get_process(struct store *store, int64_t process, GError **error)
+{
+    enum { TEXTS = 3, PID = 3, START = 4 };
+    g_autoptr(sqlite3_stmt) row = store_prepare(
+        store,
+        "SELECT name, runtime, runtime_version, pid, start_unix_ns FROM processes WHERE id = ?1",
+        PARAMS(cell_integer(process)), error);
+    bool ok = row;
+    if (!ok || !store_next(store, row, &ok, error))
+        return ok ? g_new0(struct process_info, 1) : NULL;
+
+    size_t text_bytes = 0;
+    for (int i = 0; i < TEXTS; i++)
+        text_bytes += (size_t)sqlite3_column_bytes(row, i) + 1;
+    struct process_info *info = g_malloc(sizeof *info + text_bytes);
+    *info = (struct process_info){ .pid = sqlite3_column_int64(row, PID),
+                                   .start_unix_ns = sqlite3_column_int64(row, START) };
+    const char **texts[TEXTS] = { &info->name, &info->runtime, &info->runtime_version };
+    char *room = (char *)(info + 1);
+    for (int i = 0; i < TEXTS; i++) {
+        const char *text = (const char *)sqlite3_column_text(row, i);
+        if (text) {
+            *texts[i] = room;
+            room = stpcpy(room, text) + 1;
+        }
+    }
+    return info;
 }
 
 bool catalog_set_exit(struct store *store, int64_t process, int wait_status, GError **error)
@@ -75,6 +105,27 @@ bool catalog_warn(struct store *store, int64_t process, bool incomplete, GError 
     return store_run(store, "INSERT INTO warnings VALUES (?1, ?2, ?3)",
                      PARAMS(unless_zero(process), cell_integer(incomplete), cell_text(message)),
                      error);
+}
+
+bool catalog_remove_warnings(struct store *store, const char *opening, GError **error)
+{
+    return store_run(store, "DELETE FROM warnings WHERE instr(message, ?1) = 1",
+                     PARAMS(cell_text(opening)), error);
+}
+
+bool catalog_read_warnings(struct store *store, int64_t process, warning_taker *take, void *context,
+                           GError **error)
+{
+    g_autoptr(sqlite3_stmt) query =
+        store_prepare(store,
+                      "SELECT incomplete, message FROM warnings"
+                      " WHERE message NOT NULL AND (process IS NULL OR ?1 IN (0, process))"
+                      " ORDER BY incomplete DESC LIMIT 100",
+                      PARAMS(cell_integer(process)), error);
+    bool ok = query;
+    while (ok && store_next(store, query, &ok, error))
+        take(sqlite3_column_int(query, 0), (const char *)sqlite3_column_text(query, 1), context);
+    return ok;
 }
 
 /* Lists the processes that meet a condition, as "#1 server (pid 20), #2 ...". */

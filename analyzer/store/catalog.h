@@ -28,6 +28,9 @@ bool catalog_put_process(struct store *store, const struct process_info *info, i
 /* The description of the process's runtime. Process 0 is the first one. */
 const struct runtime_description *catalog_runtime(struct store *store, int64_t process);
 
+/* What is known of a process. One g_free frees it with its texts. NULL on failure. */
+struct process_info *catalog_get_process(struct store *store, int64_t process, GError **error);
+
 /* `wait_status` is as from waitpid. */
 bool catalog_set_exit(struct store *store, int64_t process, int wait_status, GError **error);
 
@@ -41,6 +44,14 @@ bool catalog_has_capability(struct store *store, int64_t process, const char *na
 /* Every command repeats the warning; `incomplete` makes its status 3. Process 0 is all of them. */
 bool catalog_warn(struct store *store, int64_t process, bool incomplete, GError **error,
                   const char *format, ...) G_GNUC_PRINTF(5, 6);
+
+/* Removes the warnings that begin with these words. */
+bool catalog_remove_warnings(struct store *store, const char *opening, GError **error);
+
+/* Gives the warnings that concern a process, or all for 0: the gravest first, and at most 100. */
+typedef void warning_taker(bool incomplete, const char *message, void *context);
+bool catalog_read_warnings(struct store *store, int64_t process, warning_taker *take, void *context,
+                           GError **error);
 
 /* The part of a recording that a question is about. */
 struct scope {

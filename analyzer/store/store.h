@@ -24,6 +24,7 @@ enum store_mode {
 struct store {
     sqlite3 *db;
     char *name;                    /* for messages */
+    char *cache_entry;             /* its path, if it is a cached import */
     struct store_writing *writing; /* NULL for a store that is open for reading */
     struct file_reader *file;      /* NULL for one that is being written */
     GHashTable *statements;        /* of a reader: those that store_borrow has idle, by their SQL */

@@ -228,8 +228,7 @@ bool store_finish(struct store *store, GError **error)
     g_autoptr(Store) finished = store;
 
     if (store->writing->mode == STORE_LIVE)
-        return store_run(store, "DELETE FROM warnings WHERE message = ?1",
-                         PARAMS(cell_text(UNFINISHED)), error) &&
+        return catalog_remove_warnings(store, UNFINISHED, error) &&
                commit(store, file_writer_publish_last, error);
     if (!commit(store, file_writer_publish_last, error))
         return false;

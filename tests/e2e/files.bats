@@ -59,8 +59,9 @@ fails_with() {
     [ "$(jobs_in dump)" -eq 1000 ]
     entry=$(echo "$XDG_CACHE_HOME"/gcscope/*)
     [ "$(stat -c %a "${entry%/*}" "$entry" | xargs)" = '700 600' ]
-    sqlite3 "$entry" "UPDATE heap_types SET name = 'Cached' WHERE name = 'Job'"
-    gcscope types dump | grep ^Cached
+    ln "$entry" first
+    [ "$(jobs_in dump)" -eq 1000 ]
+    [ "$entry" -ef first ]
     echo garbage >"$entry"
     [ "$(jobs_in dump)" -eq 1000 ]
 

@@ -1,5 +1,20 @@
 #include "analyzer/analysis/heap/waste.h"
 #include "analyzer/cli/heap_question.h"
+#include "analyzer/store/heap/summaries.h"
+
+/* Whether there are duplicates, and none of them has its value. */
+static bool lacks_values(const GArray *piles)
+{
+    bool has_duplicates = false;
+
+    for (guint i = 0; i < piles->len; i++) {
+        const struct heap_waste *pile = &g_array_index(piles, struct heap_waste, i);
+        if (pile->kind == WASTE_DUPLICATES && pile->value)
+            return false;
+        has_duplicates |= pile->kind == WASTE_DUPLICATES;
+    }
+    return has_duplicates;
+}
 
 static bool run(struct invocation *call, GError **error)
 {
@@ -10,13 +25,10 @@ static bool run(struct invocation *call, GError **error)
     if (!call->keep_values)
         return true;
 
-    int64_t kept = 0;
-    if (!store_integer(question.heap->store,
-                       "SELECT count(value) > 0 OR count(*) = 0 FROM heap_waste"
-                       " WHERE snapshot = ?1 AND kind = 'duplicates'",
-                       PARAMS(cell_integer(question.heap->id)), &kept, error))
+    g_autoptr(GArray) piles = heap_read_waste(question.heap, error);
+    if (!piles)
         return false;
-    if (!kept)
+    if (lacks_values(piles))
         table_warn(question.out, false, "%s holds no values", question.heap->store->name);
     return true;
 }

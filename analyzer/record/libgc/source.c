@@ -129,10 +129,7 @@ static bool warn_of_gaps(struct store *store, const struct program *program, GEr
 
 static bool import_snapshot(struct store *store, int64_t process, void *file, GError **error)
 {
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", GPOINTER_TO_INT(file));
-    /* It is no file of the user's, and a row for each would never expire. */
-    return import_file(store, path, process, false, error) &&
-           store_run(store, "DELETE FROM sources", NO_PARAMS, error);
+    return import_from_process(store, GPOINTER_TO_INT(file), process, error);
 }
 
 static void close_snapshot(void *file)

@@ -2,7 +2,7 @@
  * stored in memory first, and copied over when there is room. */
 #pragma once
 
-#include "analyzer/record/source.h"
+#include "analyzer/store/store.h"
 
 struct staging {
     struct store *store; /* takes the recording's next snapshot, as the recording would */
@@ -11,7 +11,7 @@ struct staging {
 };
 
 /* To be cleared, also after a failure. */
-bool staging_begin(struct staging *staging, const struct recorder *recorder, int64_t process,
+bool staging_begin(struct staging *staging, struct store *recording, int64_t process,
                    GError **error);
 void staging_clear(struct staging *staging);
 

@@ -1,25 +1,24 @@
-#include "analyzer/record/staging.h"
+#include "analyzer/store/staging.h"
 
+#include "analyzer/store/catalog.h"
 #include "analyzer/store/pages.h"
 
-bool staging_begin(struct staging *staging, const struct recorder *recorder, int64_t process,
+bool staging_begin(struct staging *staging, struct store *recording, int64_t process,
                    GError **error)
 {
-    struct process_info info = { .start_unix_ns = recorder->origin_unix_ns };
-    struct store *store = staging->store = store_create_in_memory(error);
+    g_autofree struct process_info *info = catalog_get_process(recording, process, error);
+    struct store *store = staging->store = info ? store_create_in_memory(error) : NULL;
     int64_t last_snapshot = 0;
 
     if (!store)
         return false;
     staging->process = process;
     staging->empty_bytes = store_used_bytes(store);
-    return store_integer(recorder->store,
-                         "SELECT seq FROM sqlite_sequence WHERE name = 'snapshots'", NO_PARAMS,
-                         &last_snapshot, error) &&
+    return store_integer(recording, "SELECT seq FROM sqlite_sequence WHERE name = 'snapshots'",
+                         NO_PARAMS, &last_snapshot, error) &&
            store_run(store, "INSERT INTO sqlite_sequence VALUES ('snapshots', ?1)",
                      PARAMS(cell_integer(last_snapshot)), error) &&
-           store_run(store, "DELETE FROM warnings", NO_PARAMS, error) &&
-           catalog_put_process(store, &info, &process, error);
+           catalog_put_process(store, info, &process, error);
 }
 
 void staging_clear(struct staging *staging)
