@@ -4,14 +4,18 @@
  * is an unsigned LEB128 number, `s` a zigzag one, and `text` a `u` length and that many bytes.
  * A `word` is a payload's distance from heap_base, in units of 8 bytes. Types come first, then
  * roots and handles, then segments and objects in address order, and SNAPSHOT_END last. Every
- * `word` names an object in the file. */
+ * `word` names an object in the file.
+ *
+ * From version 2 on, a SNAPSHOT_SECTION may stand between any two records, and SNAPSHOT_END is
+ * followed by zeros up to a multiple of 8 bytes and then by a snapshot_seal. */
 #ifndef LIBGC_EVENTS_SNAPSHOT_H
 #define LIBGC_EVENTS_SNAPSHOT_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define SNAPSHOT_MAGIC "\211GCSNAP\n"
-enum { SNAPSHOT_VERSION = 1 };
+enum { SNAPSHOT_VERSION = 2 };
 
 enum snapshot_cause { SNAPSHOT_BY_PROGRAM, SNAPSHOT_BY_TOOL, SNAPSHOT_AT_EXIT, SNAPSHOT_AT_OOM };
 
@@ -47,7 +51,30 @@ enum snapshot_tag {
     SNAPSHOT_SEGMENT = 5,
     /* u references written, u unreachable objects (left out of the file), u their bytes */
     SNAPSHOT_END = 6,
+    /* u kind, u length, and that many bytes. A reader skips the kinds that it does not know, so
+     * optional data can be added without a new version. No kind is defined yet. */
+    SNAPSHOT_SECTION = 7,
 };
+
+#define SNAPSHOT_SEAL_MARK "GCSNAPOK"
+
+struct snapshot_seal {
+    uint64_t checksum; /* of all that comes before: snapshot_checksum, starting from 0 */
+    char mark[8];
+};
+
+/* Takes `count` more 8-byte words into a checksum. Each step is one-to-one in both the sum and the
+ * word, so a change that stays within one word always changes the result. */
+static inline uint64_t snapshot_checksum(uint64_t sum, const uint8_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word;
+        __builtin_memcpy(&word, words + i * sizeof word, sizeof word);
+        sum += (word + 1) * 0xbf58476d1ce4e5b9u;
+        sum = (sum << 29 | sum >> 35) * 0x94d049bb133111ebu;
+    }
+    return sum;
+}
 
 /* A type with a flexible tail counts as an array. */
 enum snapshot_type_flags { SNAPSHOT_TYPE_ARRAY = 1, SNAPSHOT_TYPE_FINALIZABLE = 2 };

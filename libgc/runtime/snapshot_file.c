@@ -23,20 +23,32 @@ struct writer {
     struct word_map sample_stacks;
     struct word_map on_stack; /* for each object, the stack that it was last listed for */
     uint64_t hash_key;
-    uintptr_t object; /* the latest written */
+    uint64_t checksum; /* of what has left the buffer */
+    uintptr_t object;  /* the latest written */
     uint64_t references, unreachable_objects, unreachable_bytes;
 };
 
-static void flush(struct writer *out)
+static void write_out(struct writer *out, const void *bytes, size_t count)
 {
-    for (const uint8_t *at = out->buffer; at < out->next && !out->error;) {
-        ssize_t written = write(out->fd, at, out->next - at);
+    for (size_t done = 0; done < count && !out->error;) {
+        ssize_t written = write(out->fd, (const uint8_t *)bytes + done, count - done);
         if (written >= 0)
-            at += written;
+            done += written;
         else if (errno != EINTR)
             out->error = errno;
     }
-    out->next = out->buffer;
+}
+
+/* The checksum takes whole words, so up to seven bytes stay in the buffer. */
+static void flush(struct writer *out)
+{
+    size_t words = (out->next - out->buffer) / WORD_BYTES;
+    size_t rest = (out->next - out->buffer) % WORD_BYTES;
+
+    out->checksum = snapshot_checksum(out->checksum, out->buffer, words);
+    write_out(out, out->buffer, words * WORD_BYTES);
+    memmove(out->buffer, out->next - rest, rest);
+    out->next = out->buffer + rest;
 }
 
 static inline void put_number(struct writer *out, uint64_t number)
@@ -249,6 +261,17 @@ static void put_heap(struct writer *out)
     put_number(out, out->unreachable_bytes);
 }
 
+static void put_seal(struct writer *out)
+{
+    while ((out->next - out->buffer) % WORD_BYTES != 0)
+        put_number(out, 0);
+    flush(out);
+
+    struct snapshot_seal seal = { .checksum = out->checksum };
+    memcpy(seal.mark, SNAPSHOT_SEAL_MARK, sizeof seal.mark);
+    write_out(out, &seal, sizeof seal);
+}
+
 static void count_object(uintptr_t object, void *count)
 {
     (void)object;
@@ -286,7 +309,7 @@ int snapshot_write(int fd, struct snapshot_header header)
     put_types(&out);
     put_roots(&out);
     put_heap(&out);
-    flush(&out);
+    put_seal(&out);
 
     word_map_free(&out.sample_stacks);
     word_map_free(&out.on_stack);

@@ -1,10 +1,12 @@
 /* Our own collector's snapshots; libgc/events/snapshot.h has the format. */
 #include "analyzer/import/cursor.h"
+#include "analyzer/import/gcsnap/seal.h"
 #include "analyzer/import/heap_import.h"
 #include "libgc/events/schema.h"
 #include "libgc/events/snapshot.h"
 
 #define WORD_BYTES 8
+#define CHECKSUM_STEP_BYTES 16384
 
 struct snapshot_type {
     uint32_t number; /* in the builder */
@@ -21,6 +23,7 @@ struct reader {
     struct snapshot_type *recent_type;
     uint64_t recent_type_id;
     uint64_t word, object_count, reference_count;
+    struct running_checksum checksum;
     bool ended;
 };
 
@@ -176,10 +179,23 @@ static inline bool read_object(struct reader *reader, GError **error)
     return true;
 }
 
+static bool has_seal(const struct reader *reader)
+{
+    return reader->header.version >= 2;
+}
+
+static void skip_section(struct cursor *in)
+{
+    cursor_varint(in); /* its kind */
+    cursor_take(in, cursor_varint(in));
+}
+
 static bool read_end(struct reader *reader, GError **error)
 {
     struct cursor *in = &reader->in;
     uint64_t references = cursor_varint(in), count = cursor_varint(in), bytes = cursor_varint(in);
+    if (!in->overrun && has_seal(reader) && !seal_read(in, &reader->checksum, error))
+        return false;
     if (in->overrun)
         return true;
     if (count > bytes || bytes > HEAP_MAX_OBJECT_BYTES)
@@ -212,6 +228,9 @@ static bool read_record(struct reader *reader, GError **error)
     case SNAPSHOT_SEGMENT:
         read_segment(reader);
         return true;
+    case SNAPSHOT_SECTION:
+        skip_section(&reader->in);
+        return true;
     default:
         return reader->in.overrun ||
                CURSOR_FAIL(&reader->in, error, "the snapshot has an unknown record, %u", tag);
@@ -228,7 +247,29 @@ static bool read_header(struct reader *reader, GError **error)
                     ", reads up to version %d, so a newer one is needed",
                     header->version, SNAPSHOT_VERSION);
     cursor_take(&reader->in, MAX(header->header_bytes, sizeof *header));
-    return cursor_check(&reader->in, "the snapshot's header", error);
+    return cursor_check(&reader->in, "the snapshot's header", error) &&
+           (header->version > 0 || FAIL(error, "the snapshot is damaged: its version is 0"));
+}
+
+/* Damage can pass for a cut or for a wrong record, so the checksum has the last word on those. */
+static bool read_records(struct reader *reader, const struct input *input, GError **error)
+{
+    struct cursor *in = &reader->in;
+    struct read_pace pace = read_pace_begin(input);
+    g_autoptr(GError) failure = NULL;
+
+    while (!reader->ended && !in->overrun && read_record(reader, &failure)) {
+        if (in->offset - reader->checksum.bytes >= CHECKSUM_STEP_BYTES) {
+            checksum_catch_up(&reader->checksum, in->data, in->offset);
+            read_pace_note(&pace, in->offset);
+        }
+    }
+    if (!reader->ended && has_seal(reader) && !seal_check_file(in, &reader->checksum, error))
+        return false;
+    if (!failure)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }
 
 static bool describe_snapshot(struct import *import, const struct snapshot_header *header,
@@ -240,10 +281,11 @@ static bool describe_snapshot(struct import *import, const struct snapshot_heade
         [SNAPSHOT_AT_EXIT] = "exit",
         [SNAPSHOT_AT_OOM] = "oom",
     };
-    int64_t start_ns = 0;
-    if (!store_integer(import->store, "SELECT start_unix_ns FROM processes WHERE id = ?1",
-                       PARAMS(cell_integer(import->process)), &start_ns, error))
+    g_autofree struct process_info *process =
+        catalog_get_process(import->store, import->process, error);
+    if (!process)
         return false;
+    int64_t start_ns = process->start_unix_ns;
     *info = (struct heap_info){
         .unix_ns = header->unix_ns,
         .time_ns = start_ns ? header->unix_ns - start_ns : 0,
@@ -265,15 +307,9 @@ static bool run(struct import *import, GError **error)
                              .heap = heap,
                              .types = types };
     if (!read_header(&reader, error) ||
-        !describe_snapshot(import, &reader.header, &heap->info, error))
+        !describe_snapshot(import, &reader.header, &heap->info, error) ||
+        !read_records(&reader, import->input, error))
         return false;
-
-    struct read_pace pace = read_pace_begin(import->input);
-    while (!reader.ended && !reader.in.overrun) {
-        if (!read_record(&reader, error))
-            return false;
-        read_pace_note(&pace, reader.in.offset);
-    }
     if (!reader.ended && reader.object_count == 0)
         return FAIL(error, "the snapshot is cut short at byte %zu, before its first object",
                     reader.in.size);

@@ -345,10 +345,9 @@ GByteArray *write_varied_heapsnapshot(void)
 static GByteArray *begin_gcsnap(uint64_t objects)
 {
     GByteArray *out = g_byte_array_new();
-    struct snapshot_header header = { .version = SNAPSHOT_VERSION,
-                                      .header_bytes = sizeof header,
-                                      .heap_base = 0x1000,
-                                      .objects = objects };
+    struct snapshot_header header = {
+        .version = 1, .header_bytes = sizeof header, .heap_base = 0x1000, .objects = objects
+    };
     memcpy(header.magic, SNAPSHOT_MAGIC, sizeof header.magic);
     put_bytes(out, &header, sizeof header);
     return out;
@@ -371,6 +370,24 @@ GByteArray *write_varied_gcsnap(void)
                                   "\4\2\3\2\24\1hashhash\0"
                                   "\6\3\1\20";
     put_bytes(out, records, sizeof records - 1);
+    return out;
+}
+
+GByteArray *write_sealed_gcsnap(void)
+{
+    static const char section[] = "\7\143\5\6\6\6\6\6";
+    g_autoptr(GByteArray) plain = write_gcsnap();
+    GByteArray *out = g_byte_array_new();
+    size_t header_bytes = sizeof(struct snapshot_header);
+
+    put_bytes(out, plain->data, header_bytes);
+    out->data[offsetof(struct snapshot_header, version)] = 2;
+    put_bytes(out, section, sizeof section - 1);
+    put_bytes(out, plain->data + header_bytes, plain->len - header_bytes);
+    while (out->len % 8)
+        put_little(out, 0, 1);
+    put_little(out, snapshot_checksum(0, out->data, out->len / 8), 8);
+    put_bytes(out, SNAPSHOT_SEAL_MARK, 8);
     return out;
 }
 

@@ -31,6 +31,8 @@ GByteArray *write_linked_gcdump(unsigned item_links);
 GByteArray *write_heapsnapshot(const char *space);
 
 GByteArray *write_gcsnap(void);
+/* The same heap in version 2, with a section of an unknown kind. */
+GByteArray *write_sealed_gcsnap(void);
 
 /* These hold something else: a little of every kind of record, node and edge. */
 GByteArray *write_varied_heapsnapshot(void);

@@ -161,6 +161,20 @@ static void heapsnapshot_with_faults(void **state)
     assert_refused(state, edited(write_heapsnapshot(""), "to_node", "to_nook"), "no column");
 }
 
+static void a_sealed_gcsnap_is_refused_after_a_flip_in_any_byte(void **state)
+{
+    g_autoptr(GByteArray) dump = write_sealed_gcsnap();
+
+    assert_whole(import_dump(state, write_sealed_gcsnap(), NULL), DUMP_ITEMS, PLAIN_BYTES);
+    for (size_t bit = 0; bit < 8 * (size_t)dump->len; bit += bit < 128 ? 1 : 7) {
+        g_autoptr(GError) error = NULL;
+        dump->data[bit / 8] ^= 1 << bit % 8;
+        assert_null(scratch_import(*state, dump->data, dump->len, &error));
+        assert_non_null(error);
+        dump->data[bit / 8] ^= 1 << bit % 8;
+    }
+}
+
 static void gcsnap_whole_and_from_a_newer_version(void **state)
 {
     assert_whole(import_dump(state, write_gcsnap(), NULL), DUMP_ITEMS, PLAIN_BYTES);
@@ -228,6 +242,7 @@ int main(void)
         cmocka_unit_test(gcdump_plain_sampled_and_stopped_by_its_writer),
         cmocka_unit_test(heapsnapshot_by_its_own_columns_however_it_is_spaced),
         cmocka_unit_test(heapsnapshot_with_faults),
+        cmocka_unit_test(a_sealed_gcsnap_is_refused_after_a_flip_in_any_byte),
         cmocka_unit_test(gcsnap_whole_and_from_a_newer_version),
         cmocka_unit_test(a_file_that_is_cut_short_is_never_taken_for_whole),
         cmocka_unit_test(two_files_in_one_are_not_taken_for_the_first),

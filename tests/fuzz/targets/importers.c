@@ -49,6 +49,7 @@ static void add_gcsnap_seeds(GPtrArray *seeds)
 {
     g_ptr_array_add(seeds, write_gcsnap());
     g_ptr_array_add(seeds, write_varied_gcsnap());
+    g_ptr_array_add(seeds, write_sealed_gcsnap());
 }
 
 static void add_nettrace_seeds(GPtrArray *seeds)
