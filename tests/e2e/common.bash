@@ -21,6 +21,19 @@ eventually() {
     done
 }
 
+# Before jq 1.7, `jq -e` succeeds on empty input, and so would pass a command that had failed.
+jq() {
+    if [ "$1" != -e ]; then
+        command jq "$@"
+        return
+    fi
+    local answer status=0
+    answer=$(command jq "$@") || status=$?
+    [ -n "$answer" ] || return $((status ? status : 4))
+    printf '%s\n' "$answer"
+    return "$status"
+}
+
 # Everything is built already, so this needs none of the flags of the make that runs the tests.
 make_in_repo() {
     MAKEFLAGS='' make -s -C "$REPO" BUILD="${BUILD#"$(realpath "$REPO")"/}" "$@"

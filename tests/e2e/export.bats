@@ -34,7 +34,7 @@ pprof() {
     [ "$(folded_bytes <stacks)" -eq "$(total_bytes allocations)" ]
     grep -E ';main;add_jobs[^;]*;prepend[^;]*;Job 72000$' stacks
     grep -F ';&lt, &bogus, &#0, & 24' stacks
-    run ! grep -q $'[\033\r]' stacks
+    run -1 grep -q $'[\033\r]' stacks
 
     gcscope export "$ZOO/after.gcsnap" --as folded >owners
     grep -x 'Queue;Job 72000' owners

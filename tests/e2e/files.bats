@@ -163,7 +163,7 @@ fails_with() {
     for format in text json csv; do
         gcscope types "$ZOO/zoo.gcs" --format $format >"$format"
         iconv -f UTF-8 -t UTF-8 "$format" >/dev/null
-        run ! env LC_ALL=C grep -qP '[\x00-\x09\x0b-\x1f]|\xc2\x9b' "$format"
+        run -1 env LC_ALL=C grep -qP '[\x00-\x09\x0b-\x1f]|\xc2\x9b' "$format"
     done
     jq -e '[.rows[].name] | index("\u001b[2J\u0007\r\n")' json
     [ "$(sqlite3 :memory: '.import --csv csv t' 'SELECT name FROM t' | grep -cF "'=1+1")" -eq 1 ]

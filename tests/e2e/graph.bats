@@ -43,7 +43,7 @@ marked() {
     shows pins
     draw "$ZOO/after.gcsnap" Child
     shows 'old to young' gen0 gen2
-    run ! grep -q stroke-dasharray picture.svg
+    run -1 grep -q stroke-dasharray picture.svg
 }
 
 @test "the graph of types leads from the roots to the bytes" {

@@ -44,7 +44,7 @@ tiny_snapshot() {
         gcscope import "$dump" -o recording.gcs --force
         gcscope report "$dump" -o report.html
         gcscope sql "$dump" 'SELECT name FROM refs UNION SELECT title FROM objects' --limit 0 >names
-        run ! grep -r SECRET .
+        run -1 grep -r SECRET .
     done
     gcscope import "$WARM" --values -o values.gcs
     has_references values.gcs keySECRET0 storeSECRET0 jsonSECRET '<symbol symbolSECRET>'
@@ -61,7 +61,7 @@ tiny_snapshot() {
 @test "a class's fields are kept after V8 has discarded its constructor" {
     has_references "$COLD" serviceCache serviceQueue rowCells '#accountLedger' accountOwner
     # This name had only bytecode to show for it, so its absence proves that the bytecode is gone.
-    run ! grep -x literalField names
+    run -1 grep -x literalField names
 }
 
 @test "a snapshot with sorted keys gives the same answer" {

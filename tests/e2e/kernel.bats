@@ -189,7 +189,7 @@ without() {
 @test "without privilege, --kernel says what is missing and runs nothing; the rest works" {
     run -125 without -all gcscope record --kernel -o run.gcs -- touch ran
     [[ $output == *"CAP_BPF and CAP_PERFMON"*sudo* && $output != *MEMLOCK* ]]
-    [ ! -e ran ] && [ ! -e run.gcs ]
+    [[ ! -e ran && ! -e run.gcs ]]
 
     run -0 without -all gcscope record -o run.gcs -- "$SUBJECT" collect 3
     same "$(gcscope collections run.gcs --format json | jq -c '[.rows[].cpu_ms] | unique')" '[null]'

@@ -115,7 +115,7 @@ app_works() {
     # shellcheck disable=SC2086 # lists of flags
     cc ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/programs/portable.c" ${flags/-lgcscope/-l:libgcscope.a} -o app
     app_works
-    run ! grep libgcscope <(ldd app)
+    run -1 grep libgcscope <(ldd app)
 }
 
 @test "a plug-in can bring the library into a program that has none, and be unloaded" {
@@ -142,7 +142,7 @@ app_works() {
     for names in shared static; do
         [ -z "$(comm -23 - "$names" <<<"$declared")" ]
         # The sanitizer marks each exported variable, and debuggers look for the probes' base.
-        run ! grep -vE '^(gcs_|__odr_asan|_\.stapsdt\.base$)' "$names"
+        run -1 grep -vE '^(gcs_|__odr_asan|_\.stapsdt\.base$)' "$names"
     done
 }
 
@@ -161,5 +161,5 @@ app_works() {
         [ -e "stage dir/usr/$file" ]
     done
     grep -x prefix=/usr "stage dir/usr/lib/pkgconfig/gcscope.pc"
-    run ! grep -E 'stage|rpath' "stage dir/usr/lib/pkgconfig/gcscope.pc"
+    run -1 grep -E 'stage|rpath' "stage dir/usr/lib/pkgconfig/gcscope.pc"
 }

@@ -67,11 +67,8 @@ record_server() {
 @test "after kill -9 of the recorder, the file opens and an exact run goes on" {
     record_server --allocations all
     kill -KILL "$recorder"
-    killed_ns=$(date +%s%N)
     run -3 --separate-stderr gcscope collections run.gcs --format json
     jq -e '(.rows | length) > 0 and (.warnings[0] | test("unfinished"))' <<<"$output"
-    missing_ms=$(ask run.gcs "SELECT ($killed_ns - start_unix_ns - end_ns) / 1000000 FROM processes, timelines")
-    [ "$missing_ms" -lt 1000 ] || echo "# the last $missing_ms ms are missing" >&3
 
     gcscope record -o later.gcs -p "$server" --duration 60s 3>&- &
     second=$!
