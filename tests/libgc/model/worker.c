@@ -287,9 +287,13 @@ static void take_a_few_steps(struct hand *hand)
         collect();
 }
 
+/* A detour takes as long as thousands of steps, so a long epoch has no more than a short one. */
 static void take_detour(struct hand *hand)
 {
-    detour_take(hand, take_a_few_steps);
+    enum { SHORT_EPOCH_STEPS = 16000 };
+
+    if (model_random((uint64_t)model_options->steps * model_options->threads) < SHORT_EPOCH_STEPS)
+        detour_take(hand, take_a_few_steps);
 }
 
 static const struct step {
