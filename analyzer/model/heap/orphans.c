@@ -4,18 +4,19 @@
 
 /* No root that a runtime keeps to itself holds so many of the program's objects directly. */
 #define MANY_OWN_ORPHANS 16
+#define PREFETCH_DISTANCE ((size_t)8)
 
 enum { REFERRED_TO = 1, REACHED = 2, REACHED_AGAIN = 4 };
 
 struct search {
     const struct heap_graph *graph;
     uint8_t *marks;
-    uint32_t *stack;
+    uint32_t *queue;
 };
 
-/* Gives `mark` to what `node` refers to, and stacks those below `end` that had none of `stops`. */
+/* Gives `mark` to what `node` refers to, and queues those below `end` that had none of `stops`. */
 static inline size_t mark_targets(const struct search *search, uint32_t node, uint8_t mark,
-                                  uint8_t stops, uint32_t end, size_t depth)
+                                  uint8_t stops, uint32_t end, size_t count)
 {
     const struct heap_graph *graph = search->graph;
     uint32_t last = graph->first_edges[node + 1];
@@ -25,9 +26,25 @@ static inline size_t mark_targets(const struct search *search, uint32_t node, ui
             continue;
         search->marks[target] |= mark;
         if (target < end)
-            search->stack[depth++] = target;
+            search->queue[count++] = target;
     }
-    return depth;
+    return count;
+}
+
+/* Fetches, in three stages, what the nodes further on in the queue will need. */
+static inline __attribute__((always_inline)) void prefetch_ahead(const struct search *search,
+                                                                 const uint32_t *queue)
+{
+    const struct heap_graph *graph = search->graph;
+    uint32_t near = queue[PREFETCH_DISTANCE], far = queue[3 * PREFETCH_DISTANCE];
+
+    flat_prefetch(&graph->first_edges[far]);
+    flat_prefetch(&graph->types[far]);
+    flat_prefetch(&graph->targets[graph->first_edges[queue[2 * PREFETCH_DISTANCE]]]);
+    for (uint32_t edge = graph->first_edges[near],
+                  end = MIN(graph->first_edges[near + 1], edge + 4);
+         edge < end; edge++)
+        flat_prefetch(&search->marks[graph->targets[edge]]);
 }
 
 /* Gives `mark` to all that `start` leads to, other than through nodes that have one of `stops`.
@@ -36,8 +53,12 @@ static void flood(const struct search *search, uint32_t start, uint8_t mark, uin
                   uint32_t end)
 {
     search->marks[start] |= mark;
-    for (size_t depth = mark_targets(search, start, mark, stops, end, 0); depth > 0; depth--)
-        depth = mark_targets(search, search->stack[depth - 1], mark, stops, end, depth - 1) + 1;
+    size_t count = mark_targets(search, start, mark, stops, end, 0);
+    for (size_t next = 0; next < count; next++) {
+        if (next + 3 * PREFETCH_DISTANCE < count)
+            prefetch_ahead(search, search->queue + next);
+        count = mark_targets(search, search->queue[next], mark, stops, end, count);
+    }
 }
 
 /* Goes through the nodes in order, so that most references are read in order too. Returns the
@@ -179,8 +200,8 @@ void heap_graph_adopt_orphans(struct heap_graph *graph, struct heap_builder *bui
     if (!builder->lacks_roots && !omitted)
         return;
     FLAT_AUTO uint8_t *marks = FLAT_NEW0(uint8_t, graph->node_count);
-    FLAT_AUTO uint32_t *stack = FLAT_NEW(uint32_t, graph->node_count);
-    struct search search = { graph, marks, stack };
+    FLAT_AUTO uint32_t *queue = FLAT_NEW(uint32_t, graph->node_count);
+    struct search search = { graph, marks, queue };
     g_autoptr(GArray) unreached = list_unreached(&search);
 
     enum garbage garbage =
