@@ -193,6 +193,8 @@ bool heap_check_pair(struct heap *before, struct heap *after, struct table *note
         return FAIL(error, "%s (%s) and %s (%s) are of different runtimes, and cannot be compared",
                     before->store->name, first, after->store->name, second);
 
+    if (!notes)
+        return true;
     bool has_clocks = before->info.unix_ns && after->info.unix_ns;
     if (has_clocks && before->info.unix_ns > after->info.unix_ns)
         table_warn(notes, false,

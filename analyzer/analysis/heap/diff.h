@@ -47,7 +47,8 @@ uint64_t *heap_route_keys(struct heap *heap);
 GArray *heap_route_growth(struct heap *before, const uint64_t *keys_before, struct heap *after,
                           const uint64_t *keys_after);
 
-/* Refuses the heaps of two runtimes, and warns if the two seem to be given in the wrong order. */
+/* Refuses the heaps of two runtimes, and warns if the two seem to be given in the wrong order.
+ * `notes` may be NULL. */
 bool heap_check_pair(struct heap *before, struct heap *after, struct table *notes, GError **error);
 
 bool heap_diff_table(struct heap *before, struct heap *after, enum diff_key key, struct table *out,

@@ -1,5 +1,4 @@
 #include "analyzer/rules/doctor.h"
-#include "analyzer/analysis/heap/diff.h"
 #include "analyzer/cli/command.h"
 
 static gboolean all;
@@ -9,14 +8,6 @@ static const GOptionEntry options[] = {
       "Show the evidence for every rule, as JSON and CSV always do", NULL },
     { 0 },
 };
-
-static bool check_pair(const struct scope *first, const struct scope *last, struct table *out,
-                       GError **error)
-{
-    g_autoptr(Heap) before = heap_open(first, NULL, error);
-    g_autoptr(Heap) after = before ? heap_open(last, NULL, error) : NULL;
-    return after && heap_check_pair(before, after, out, error);
-}
 
 static bool run(struct invocation *call, GError **error)
 {
@@ -28,8 +19,6 @@ static bool run(struct invocation *call, GError **error)
         return false;
 
     struct table *out = cli_table(call, "rows", NULL);
-    if (two_files && !check_pair(first, last, out, error))
-        return false;
     g_autoptr(Diagnosis) diagnosis = diagnosis_make(last, two_files ? first : NULL, out, error);
     if (!diagnosis)
         return false;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyzer/analysis/heap/diff.h"
 #include "analyzer/analysis/together.h"
 #include "analyzer/store/processes.h"
 
@@ -209,12 +210,13 @@ static struct heap *open_snapshot_before(struct gatherer *gatherer, const struct
     return id ? heap_open_by_id(later->store, id, &gatherer->error) : NULL;
 }
 
-static void gather_snapshots(struct gatherer *gatherer, struct heap *heap,
-                             const struct scope *baseline)
+/* `baseline` is the earlier snapshot that the user gave. Without one, the recording's own earlier
+ * snapshots serve. */
+static void gather_snapshots(struct gatherer *gatherer, struct heap *heap, struct heap *baseline)
 {
-    g_autoptr(Heap) previous = baseline ? heap_open(baseline, NULL, &gatherer->error)
-                                        : open_snapshot_before(gatherer, heap);
-    g_autoptr(Heap) earlier = baseline ? NULL : open_snapshot_before(gatherer, previous);
+    g_autoptr(Heap) recorded = baseline ? NULL : open_snapshot_before(gatherer, heap);
+    g_autoptr(Heap) earlier = open_snapshot_before(gatherer, recorded);
+    struct heap *previous = baseline ? baseline : recorded;
 
     gather_heap(gatherer, heap);
     gather_heap_layout(gatherer, heap);
@@ -257,9 +259,12 @@ bool evidence_gather(const struct scope *scope, const struct scope *earlier, str
     bool has_heap = !gatherer.error &&
                     (earlier || scope->snapshot || period_has(&gatherer.period, CAPABILITY_HEAP));
     g_autoptr(Heap) heap = has_heap ? heap_open(&picked, NULL, &gatherer.error) : NULL;
+    g_autoptr(Heap) baseline = heap && earlier ? heap_open(earlier, NULL, &gatherer.error) : NULL;
+    if (baseline)
+        heap_check_pair(baseline, heap, notes, &gatherer.error);
     gather_parts(&gatherer, &picked, has_timeline, heap);
     if (heap && !gatherer.error)
-        gather_snapshots(&gatherer, heap, earlier);
+        gather_snapshots(&gatherer, heap, baseline);
     gather_circumstances(&gatherer);
     if (gatherer.error)
         g_propagate_error(error, gatherer.error);
