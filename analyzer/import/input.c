@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@ struct input_source {
     int fd;
     gzFile stream; /* reads plain data too */
     struct stat status;
+    char *real_path; /* from malloc */
     bool named, mapped;
     int unpacked_fd;
     uint8_t head[INPUT_HEAD_BYTES];
@@ -46,6 +48,7 @@ static bool read_head(struct input *input, const char *path, GError **error)
         !(source->stream = gzdopen(source->fd, "rb")))
         return FAIL(error, "cannot open %s: %s", input->name, g_strerror(errno));
 
+    source->real_path = input_status(input) ? realpath(path, NULL) : NULL;
     gzbuffer(source->stream, 1 << 16);
     int count = read_stream(input, source->head, sizeof source->head, error);
     if (count < 0)
@@ -69,7 +72,12 @@ struct input *input_open(const char *path, GError **error)
 const struct stat *input_status(const struct input *input)
 {
     const struct input_source *source = input->source;
-    return source->named && S_ISREG(source->status.st_mode) ? &source->status : NULL;
+    return source && source->named && S_ISREG(source->status.st_mode) ? &source->status : NULL;
+}
+
+const char *input_real_path(const struct input *input)
+{
+    return input->source ? input->source->real_path : NULL;
 }
 
 bool input_is_plain(const struct input *input)
@@ -159,6 +167,7 @@ void input_close(struct input *input)
         close(source->fd);
     if (source->unpacked_fd >= 0)
         close(source->unpacked_fd);
+    free(source->real_path);
     g_free(source);
     g_free(input->name);
     g_free(input);

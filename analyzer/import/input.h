@@ -28,6 +28,8 @@ bool input_copy_to(struct input *input, int fd, const char *folder, GError **err
 
 /* As the file was when it was opened; NULL for a pipe or standard input. */
 const struct stat *input_status(const struct input *input);
+/* The file's absolute path, without symbolic links; NULL likewise. */
+const char *input_real_path(const struct input *input);
 bool input_is_plain(const struct input *input); /* a file with a name, and not gzipped */
 bool input_has_changed(const struct input *input);
 

@@ -56,18 +56,62 @@ GArray *heap_type_sums(const struct heap *heap, const struct heap_selection *sel
     return sorted_sums(all, heap->type_count, order);
 }
 
-static bool add_sums(struct heap *heap, const GArray *sums, bool by_generation, struct table *out,
-                     GError **error)
+/* Replaces the sum of each name that several loaders define by a sum for each of its classes.
+ * Returns whether there was such a name. */
+static bool split_by_loader(const struct heap *heap, const struct heap_selection *selection,
+                            enum type_order order, GArray *sums)
 {
-    static const struct column columns[] = {
+    g_autofree const struct heap_type **firsts = g_new0(const struct heap_type *, heap->type_count);
+    g_autofree bool *is_split = g_new0(bool, heap->type_count); /* of each family */
+    bool any_is_split = false;
+    for (uint32_t type = 0; type < heap->type_count; type++) {
+        uint32_t family = heap->families[type];
+        if (!heap->types[type].has_loader || !heap->totals[type].live.count)
+            continue;
+        if (!firsts[family])
+            firsts[family] = &heap->types[type];
+        else if (firsts[family]->loader_id != heap->types[type].loader_id)
+            any_is_split = is_split[family] = true;
+    }
+    if (!any_is_split)
+        return false;
+
+    guint kept = 0;
+    for (guint i = 0; i < sums->len; i++) {
+        struct heap_type_sum sum = g_array_index(sums, struct heap_type_sum, i);
+        if (!is_split[heap->families[sum.type]])
+            g_array_index(sums, struct heap_type_sum, kept++) = sum;
+    }
+    g_array_set_size(sums, kept);
+    for (uint32_t type = 0; type < heap->type_count; type++) {
+        const struct heap_type_totals *totals = &heap->totals[type];
+        if (!is_split[heap->families[type]] || !is_listed(heap, selection, type) ||
+            !totals->live.count)
+            continue;
+        struct heap_type_sum sum = { .is_of_one_loader = heap->types[type].has_loader };
+        add_to_sum(heap, &sum, type, totals->live, totals->retained_bytes);
+        g_array_append_val(sums, sum);
+    }
+    g_array_sort_with_data(sums, compare_sums, &order);
+    return sums->len > kept;
+}
+
+enum last_column { NO_LAST_COLUMN, BY_GENERATION, BY_LOADER };
+
+static bool add_sums(struct heap *heap, const GArray *sums, enum last_column last,
+                     struct table *out, GError **error)
+{
+    static const struct column generation = { .name = "generation", .kind = COLUMN_TEXT };
+    static const struct column loader = { .name = "loader", .kind = COLUMN_ID };
+    const struct column columns[] = {
         { .name = "name", .kind = COLUMN_TEXT, .heading = "type" },
         { .name = "count", .kind = COLUMN_COUNT },
         { .name = "bytes", .kind = COLUMN_BYTES },
         { .name = "share", .kind = COLUMN_SHARE },
         { .name = "retained_bytes", .kind = COLUMN_BYTES },
-        { .name = "generation", .kind = COLUMN_TEXT },
+        last == BY_LOADER ? loader : generation,
     };
-    size_t column_count = G_N_ELEMENTS(columns) - !by_generation;
+    size_t column_count = G_N_ELEMENTS(columns) - (last == NO_LAST_COLUMN);
     table_set_columns(out, columns, column_count);
     table_set_total(out, sums->len);
     for (unsigned i = 0; i < sums->len; i++) {
@@ -78,7 +122,8 @@ static bool add_sums(struct heap *heap, const GArray *sums, bool by_generation, 
             cell_integer(sum.bytes),
             cell_heap_share(heap, sum.bytes),
             cell_integer(sum.retained_bytes),
-            cell_text(heap_generation_name(sum.generation)),
+            sum.is_of_one_loader ? cell_integer(heap->types[sum.type].loader_id)
+                                 : cell_text(heap_generation_name(sum.generation)),
         };
         if (!table_add_row(out, 0, cells, column_count))
             break;
@@ -91,7 +136,8 @@ bool heap_types_table(struct heap *heap, const struct heap_selection *selection,
                       enum type_order order, struct table *out, GError **error)
 {
     g_autoptr(GArray) sums = heap_type_sums(heap, selection, order);
-    return add_sums(heap, sums, false, out, error);
+    bool is_split = split_by_loader(heap, selection, order, sums);
+    return add_sums(heap, sums, is_split ? BY_LOADER : NO_LAST_COLUMN, out, error);
 }
 
 bool heap_generations_table(struct heap *heap, const struct heap_selection *selection,
@@ -115,7 +161,7 @@ bool heap_generations_table(struct heap *heap, const struct heap_selection *sele
         add_to_sum(heap, sum, row.type, row.totals.live, row.totals.retained_bytes);
     }
     g_autoptr(GArray) sums = sorted_sums(all, count, order);
-    return add_sums(heap, sums, true, out, error);
+    return add_sums(heap, sums, BY_GENERATION, out, error);
 }
 
 void heap_note_totals(const struct heap *heap, struct table *out)

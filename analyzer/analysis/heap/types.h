@@ -7,6 +7,7 @@
 struct heap_type_sum {
     uint32_t type;                   /* one of them */
     enum heap_generation generation; /* if they are told apart */
+    bool is_of_one_loader; /* the name has a sum for each loader, and this is that of `type` */
     uint64_t count, bytes, retained_bytes;
 };
 
@@ -16,6 +17,8 @@ enum type_order { TYPES_BY_BYTES, TYPES_BY_RETAINED, TYPES_BY_COUNT };
 GArray *heap_type_sums(const struct heap *heap, const struct heap_selection *selection,
                        enum type_order order);
 
+/* A row for each name. Classes of one name that different loaders defined get a row each, and only
+ * then does the table have the column "loader". */
 bool heap_types_table(struct heap *heap, const struct heap_selection *selection,
                       enum type_order order, struct table *out, GError **error);
 

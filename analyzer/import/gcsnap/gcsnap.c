@@ -123,6 +123,8 @@ static inline uint32_t label_of_slot(const struct snapshot_type *type, uint64_t 
 {
     if (slot < type->field_count)
         return type->labels[slot];
+    if (type->element_field_count == 1 && type->labels[type->field_count] == LABEL_ELEMENT)
+        return label_for_element(slot - type->field_count);
     if (type->element_field_count <= 1)
         return type->element_field_count ? type->labels[type->field_count] : LABEL_UNNAMED;
     return type->labels[type->field_count + (slot - type->field_count) % type->element_field_count];
@@ -157,6 +159,7 @@ static inline bool read_object(struct reader *reader, GError **error)
                                    label_of_slot(type, slot - 1));
         elements += slot > type->field_count;
     }
+    reader->heap->details.has_numbered_labels |= elements > 0;
     if (in->overrun)
         return true;
     if (words > HEAP_MAX_OBJECT_BYTES / WORD_BYTES)

@@ -93,8 +93,8 @@ uint64_t java_static_number(const struct java_classes *classes, const char *clas
     return 0;
 }
 
-static bool extends(const struct java_classes *classes, const struct java_class *class,
-                    const char *name)
+bool java_class_extends(const struct java_classes *classes, const struct java_class *class,
+                        const char *name)
 {
     for (int depth = 0; class && depth < MAX_SUPERCLASSES; depth++) {
         if (g_str_equal(class->name, name))
@@ -148,7 +148,7 @@ static bool read_fields(struct java_classes *classes, struct cursor *in, enum fi
 enum { SUPERCLASS, LOADER, SIGNERS, PROTECTION_DOMAIN, CLASS_LINK_COUNT };
 
 static void add_class_object(struct java_classes *classes, struct java_class *class,
-                             const uint64_t *links, struct cursor lists)
+                             const uint64_t *links, struct cursor lists, size_t offset)
 {
     static const char *const names[] = { "<super>", "<loader>", "<signers>",
                                          "<protection domain>" };
@@ -165,12 +165,14 @@ static void add_class_object(struct java_classes *classes, struct java_class *cl
     class->static_fields = lists;
     read_fields(classes, &lists, STATIC_FIELDS, &class->statics, &references);
     uint32_t type = add_type(classes, (struct java_type){ JAVA_CLASS_OBJECT, class, 0 });
-    heap_builder_add_object(heap, class->id, type, 0, references);
+    uint32_t node = heap_builder_add_object(heap, class->id, type, 0, references);
+    heap->details.offsets[node] = offset;
 }
 
 bool java_class_read(struct java_classes *classes, struct cursor *in)
 {
     unsigned id_bytes = classes->file->id_bytes;
+    size_t tag_offset = in->offset - 1;
     uint64_t id = hprof_id(in, id_bytes);
     cursor_be32(in); /* stack */
     uint64_t links[CLASS_LINK_COUNT];
@@ -197,17 +199,17 @@ bool java_class_read(struct java_classes *classes, struct cursor *in)
     class->stated_bytes = stated_bytes;
     class->fields = fields;
     class->own = own;
-    add_class_object(classes, class, links, lists);
+    add_class_object(classes, class, links, lists, tag_offset);
     return true;
 }
 
 static enum heap_link referent_link(const struct java_classes *classes,
                                     const struct java_class *class)
 {
-    if (extends(classes, class, "java.lang.ref.SoftReference"))
+    if (java_class_extends(classes, class, "java.lang.ref.SoftReference"))
         return LINK_SOFT;
-    if (extends(classes, class, "java.lang.ref.FinalReference") ||
-        extends(classes, class, "java.lang.ref.FinalizerReference"))
+    if (java_class_extends(classes, class, "java.lang.ref.FinalReference") ||
+        java_class_extends(classes, class, "java.lang.ref.FinalizerReference"))
         return LINK_FINALIZER;
     return LINK_WEAK;
 }
@@ -232,16 +234,28 @@ static void lay_out_fields(struct java_classes *classes, struct java_class *clas
             /* Android shows the class pointer as a field of Object. */
             if (g_strcmp0(name, "shadow$_klass_") != 0)
                 g_array_append_val(references, field);
-        } else if (type == HPROF_INT &&
-                   g_str_equal(declaring->name, "jdk.internal.vm.StackChunk")) {
-            g_autofree char *name = hprof_string(classes->file, name_id);
-            if (g_strcmp0(name, "size") == 0) {
-                class->has_length = true;
-                class->length_offset = class->value_bytes;
-            }
         }
         class->value_bytes += hprof_value_bytes(type, id_bytes);
     }
+}
+
+uint32_t java_field_offset(const struct java_classes *classes, const struct java_class *class,
+                           const char *declaring, const char *name, enum hprof_basic_type type)
+{
+    unsigned id_bytes = classes->file->id_bytes;
+    for (uint32_t offset = 0; class; class = java_superclass(classes, class)) {
+        bool is_declaring = g_str_equal(class->name, declaring);
+        struct cursor in = class->fields;
+        for (unsigned left = cursor_be16(&in); left > 0; left--) {
+            uint64_t name_id = hprof_id(&in, id_bytes);
+            unsigned found_type = cursor_u8(&in);
+            g_autofree char *found = is_declaring ? hprof_string(classes->file, name_id) : NULL;
+            if (found_type == type && g_strcmp0(found, name) == 0)
+                return offset;
+            offset += hprof_value_bytes(found_type, id_bytes);
+        }
+    }
+    return HEAP_NONE;
 }
 
 bool java_class_prepare(struct java_classes *classes, struct java_class *class)
@@ -257,6 +271,8 @@ bool java_class_prepare(struct java_classes *classes, struct java_class *class)
         lay_out_fields(classes, class, at, references);
     class->reference_count = references->len;
     class->references = (void *)g_array_free(references, false);
+    class->length_offset =
+        java_field_offset(classes, class, "jdk.internal.vm.StackChunk", "size", HPROF_INT);
     return class->prepared = true;
 }
 
@@ -274,7 +290,7 @@ static enum heap_kind instance_kind(const struct java_classes *classes,
         return KIND_STRING;
     if (names_match(known_names()->closures, class->name))
         return KIND_CLOSURE;
-    if (extends(classes, class, "java.lang.Thread"))
+    if (java_class_extends(classes, class, "java.lang.Thread"))
         return KIND_SCOPE;
     return names_match(known_names()->boxes, class->name) ? KIND_BOXED : KIND_OBJECT;
 }
@@ -299,6 +315,9 @@ static void describe_type(struct java_classes *classes, uint32_t number,
                                         .kind = instance_kind(classes, type.class) };
     }
     described.library = !type.class || names_match(known_names()->library, type.class->name);
+    described.class_id = anchor && anchor->described ? anchor->id : 0;
+    described.loader_id = anchor ? anchor->loader_id : 0;
+    described.has_loader = !type.class || (anchor && anchor->described);
     heap_builder_describe_type(classes->heap, number, &described);
     if (anchor)
         heap_builder_anchor_type(classes->heap, number, anchor->id);

@@ -31,8 +31,7 @@ struct java_class {
     uint32_t value_bytes;
     uint32_t reference_count;
     struct reference_field *references;
-    /* Only a virtual thread's StackChunk has a length of its own, in its field "size". */
-    bool has_length;
+    /* Only a virtual thread's StackChunk has a length, in its field "size". Else HEAP_NONE. */
     uint32_t length_offset;
 };
 
@@ -75,6 +74,15 @@ struct java_class *java_class_by_name(const struct java_classes *classes, const 
 /* NULL for a class without one, or whose superclass the dump never mentions again. */
 struct java_class *java_superclass(const struct java_classes *classes,
                                    const struct java_class *class);
+
+/* Whether the class is the named one, or inherits from it. */
+bool java_class_extends(const struct java_classes *classes, const struct java_class *class,
+                        const char *name);
+
+/* Returns where the instances of a prepared class have the field that the class `declaring`
+ * declares, as an offset into their values. It is HEAP_NONE if they have no such field. */
+uint32_t java_field_offset(const struct java_classes *classes, const struct java_class *class,
+                           const char *declaring, const char *name, enum hprof_basic_type type);
 
 /* Returns the value of a static int or long, or 0 if the dump has no such class or field. */
 uint64_t java_static_number(const struct java_classes *classes, const char *class_name,

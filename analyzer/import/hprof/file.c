@@ -51,8 +51,7 @@ static void note_record(struct hprof_file *file, enum record_tag tag, struct cur
         remember(file->classes_by_serial, cursor_be32(&body), start);
         remember(file->classes_by_id, hprof_id(&body, file->id_bytes), start);
     } else if (tag == RECORD_TRACE) {
-        cursor_be32(&body);
-        remember(file->traces_by_thread, cursor_be32(&body), start);
+        remember(file->traces, cursor_be32(&body), start);
     }
 }
 
@@ -93,7 +92,7 @@ bool hprof_file_read(struct hprof_file *file, const struct input *input, GError 
         .classes_by_id = g_hash_table_new(NULL, NULL),
         .classes_by_serial = g_hash_table_new(NULL, NULL),
         .frames = g_hash_table_new(NULL, NULL),
-        .traces_by_thread = g_hash_table_new(NULL, NULL),
+        .traces = g_hash_table_new(NULL, NULL),
         .segments = g_array_new(false, false, sizeof(struct hprof_segment)),
     };
     struct cursor in = cursor_over(input->data, input->size);
@@ -112,7 +111,7 @@ void hprof_file_clear(struct hprof_file *file)
     g_hash_table_unref(file->classes_by_id);
     g_hash_table_unref(file->classes_by_serial);
     g_hash_table_unref(file->frames);
-    g_hash_table_unref(file->traces_by_thread);
+    g_hash_table_unref(file->traces);
     g_array_unref(file->segments);
 }
 
@@ -171,18 +170,30 @@ char *hprof_class_name(const struct hprof_file *file, uint64_t class_id)
     return loaded_class_name(file, find_record(file, file->classes_by_id, class_id));
 }
 
-char *hprof_frame_name(const struct hprof_file *file, uint32_t thread, uint32_t depth)
+char *hprof_class_name_by_serial(const struct hprof_file *file, uint32_t serial)
 {
-    struct cursor trace = find_record(file, file->traces_by_thread, thread);
-    cursor_take_array(&trace, 3, sizeof(uint32_t));
-    cursor_take_array(&trace, depth, file->id_bytes);
-    struct cursor frame = find_record(file, file->frames, hprof_id(&trace, file->id_bytes));
-    hprof_id(&frame, file->id_bytes);
-    g_autofree char *method = hprof_string(file, hprof_id(&frame, file->id_bytes));
-    cursor_take_array(&frame, 2, file->id_bytes); /* signature and source file */
-    g_autofree char *class =
-        loaded_class_name(file, find_record(file, file->classes_by_serial, cursor_be32(&frame)));
-    return !trace.overrun && !frame.overrun && method && class ? g_strdup_printf("%s.%s()", class,
-                                                                                 method)
-                                                               : NULL;
+    return loaded_class_name(file, find_record(file, file->classes_by_serial, serial));
+}
+
+GArray *hprof_trace(const struct hprof_file *file, uint32_t serial)
+{
+    struct cursor trace = find_record(file, file->traces, serial);
+    cursor_take_array(&trace, 2, sizeof(uint32_t)); /* its own serial number, and its thread's */
+    uint32_t depth = cursor_be32(&trace);
+    if (trace.overrun || !cursor_holds(&trace, depth, file->id_bytes))
+        return NULL;
+
+    GArray *frames = g_array_sized_new(false, false, sizeof(struct hprof_frame), depth);
+    while (frames->len < depth) {
+        struct cursor in = find_record(file, file->frames, hprof_id(&trace, file->id_bytes));
+        struct hprof_frame frame;
+        hprof_id(&in, file->id_bytes); /* its own id */
+        frame.method_id = hprof_id(&in, file->id_bytes);
+        hprof_id(&in, file->id_bytes); /* the method's signature */
+        frame.file_id = hprof_id(&in, file->id_bytes);
+        frame.class_serial = cursor_be32(&in);
+        frame.line = (int32_t)cursor_be32(&in);
+        g_array_append_val(frames, frame);
+    }
+    return frames;
 }

@@ -17,6 +17,16 @@ enum hprof_basic_type {
     HPROF_BASIC_TYPE_END,
 };
 
+/* The records inside a heap segment, other than roots. */
+enum heap_tag {
+    TAG_CLASS = 0x20,
+    TAG_INSTANCE = 0x21,
+    TAG_OBJECT_ARRAY = 0x22,
+    TAG_PRIMITIVE_ARRAY = 0x23,
+    TAG_ARRAY_WITHOUT_DATA = 0xc3, /* Android's, as is the next */
+    TAG_HEAP_NAME = 0xfe,
+};
+
 struct hprof_segment {
     struct cursor body;
     bool cut;       /* the file ends inside it */
@@ -29,7 +39,7 @@ struct hprof_file {
     bool from_android;
     uint64_t unix_ms;
     /* Each maps an id or serial number to the offset of its record's body. */
-    GHashTable *strings, *classes_by_id, *classes_by_serial, *frames, *traces_by_thread;
+    GHashTable *strings, *classes_by_id, *classes_by_serial, *frames, *traces;
     GArray *segments; /* of struct hprof_segment */
     bool cut;
 };
@@ -43,7 +53,17 @@ void hprof_file_clear(struct hprof_file *file);
 /* These give new strings, or NULL if the file lacks the records. */
 char *hprof_string(const struct hprof_file *file, uint64_t id);
 char *hprof_class_name(const struct hprof_file *file, uint64_t class_id); /* as java.util.List[] */
-char *hprof_frame_name(const struct hprof_file *file, uint32_t thread, uint32_t depth);
+char *hprof_class_name_by_serial(const struct hprof_file *file, uint32_t serial);
+
+/* It has no padding, so that equal frames are equal bytes. */
+struct hprof_frame {
+    uint64_t method_id, file_id; /* of strings */
+    uint32_t class_serial;
+    int32_t line;
+};
+
+/* Returns a stack trace as an array of struct hprof_frame, or NULL if the file lacks it. */
+GArray *hprof_trace(const struct hprof_file *file, uint32_t serial);
 
 const char *hprof_basic_type_name(enum hprof_basic_type type);
 

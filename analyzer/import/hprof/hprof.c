@@ -6,15 +6,7 @@
 #include "analyzer/import/hprof/roots.h"
 #include "analyzer/import/hprof/sizes.h"
 #include "analyzer/import/hprof/values.h"
-
-enum heap_tag {
-    TAG_CLASS = 0x20,
-    TAG_INSTANCE = 0x21,
-    TAG_OBJECT_ARRAY = 0x22,
-    TAG_PRIMITIVE_ARRAY = 0x23,
-    TAG_ARRAY_WITHOUT_DATA = 0xc3, /* Android's, as is the next */
-    TAG_HEAP_NAME = 0xfe,
-};
+#include "analyzer/import/source_file.h"
 
 struct reader {
     struct import *import;
@@ -44,6 +36,15 @@ static inline uint64_t id_at(const uint8_t *bytes, unsigned id_bytes)
 {
     struct cursor in = cursor_over(bytes, id_bytes);
     return hprof_id(&in, id_bytes);
+}
+
+/* `start` is where the record goes on after its tag. */
+static inline uint32_t add_object(struct reader *reader, size_t start, uint64_t id, uint32_t type,
+                                  uint32_t length, uint32_t reference_count)
+{
+    uint32_t node = heap_builder_add_object(reader->heap, id, type, length, reference_count);
+    reader->heap->details.offsets[node] = start - 1;
+    return node;
 }
 
 RECORD_READER read_instance(struct reader *reader, struct cursor *in, unsigned id_bytes)
@@ -77,9 +78,9 @@ RECORD_READER read_instance(struct reader *reader, struct cursor *in, unsigned i
         }
     }
     uint32_t length = 0;
-    if (G_UNLIKELY(class->has_length))
+    if (G_UNLIKELY(class->length_offset != HEAP_NONE))
         length = id_at(values + class->length_offset, sizeof length) & INT32_MAX;
-    heap_builder_add_object(reader->heap, id, class->type, length, count);
+    add_object(reader, start, id, class->type, length, count);
     if (G_UNLIKELY(reader->values))
         java_values_note_instance(reader->values, class, cursor_over(values, value_bytes));
     return true;
@@ -87,6 +88,7 @@ RECORD_READER read_instance(struct reader *reader, struct cursor *in, unsigned i
 
 RECORD_READER read_object_array(struct reader *reader, struct cursor *in, unsigned id_bytes)
 {
+    size_t start = in->offset;
     uint64_t id = hprof_id(in, id_bytes);
     cursor_be32(in);
     uint32_t length = cursor_be32(in), count = 0;
@@ -99,13 +101,13 @@ RECORD_READER read_object_array(struct reader *reader, struct cursor *in, unsign
     for (size_t i = 0; i < length; i++) {
         uint64_t target = id_at(elements + i * id_bytes, id_bytes);
         if (target) {
-            heap_builder_add_reference(reader->heap, target, LABEL_ELEMENT);
+            heap_builder_add_reference(reader->heap, target, label_for_element(i));
             count++;
         }
     }
     uint32_t type = java_class_by_id(reader->classes, class_id)->type;
     g_array_index(reader->classes->types, struct java_type, type).form = JAVA_ARRAY;
-    uint32_t node = heap_builder_add_object(reader->heap, id, type, length, count);
+    uint32_t node = add_object(reader, start, id, type, length, count);
     heap_builder_note_slots(reader->heap, node, length, count, 0);
     return true;
 }
@@ -113,6 +115,7 @@ RECORD_READER read_object_array(struct reader *reader, struct cursor *in, unsign
 RECORD_READER read_primitive_array(struct reader *reader, struct cursor *in, unsigned id_bytes,
                                    bool has_data)
 {
+    size_t start = in->offset;
     uint64_t id = hprof_id(in, id_bytes);
     cursor_be32(in);
     uint32_t length = cursor_be32(in);
@@ -122,8 +125,8 @@ RECORD_READER read_primitive_array(struct reader *reader, struct cursor *in, uns
         return in->overrun;
 
     reader->shortened_count += has_data && was_shortened(length, element_bytes, 10 + id_bytes);
-    uint32_t node = heap_builder_add_object(
-        reader->heap, id, reader->classes->primitive_array_types[element], length, 0);
+    uint32_t node =
+        add_object(reader, start, id, reader->classes->primitive_array_types[element], length, 0);
     if (has_data && (element == HPROF_BYTE || element == HPROF_CHAR)) {
         heap_builder_note_contents(reader->heap, node,
                                    XXH3_64bits(data, (size_t)length * element_bytes));
@@ -204,8 +207,10 @@ static void read_waiting(struct reader *reader)
 static void add_boot_loader(struct reader *reader)
 {
     struct java_class *class = java_class_by_name(reader->classes, "java.lang.ClassLoader");
-    if (class && (class->prepared || java_class_prepare(reader->classes, class)))
-        heap_builder_add_object(reader->heap, 0, class->type, 0, 0);
+    if (class && (class->prepared || java_class_prepare(reader->classes, class))) {
+        uint32_t node = heap_builder_add_object(reader->heap, 0, class->type, 0, 0);
+        reader->heap->details.offsets[node] = 0;
+    }
 }
 
 static bool warn_if_partial(struct reader *reader, bool is_cut, GError **error)
@@ -267,8 +272,8 @@ static bool read_dump(struct reader *reader, unsigned *next, GError **error)
     return true;
 }
 
-static bool import_dump(struct import *import, const struct hprof_file *file, unsigned *next,
-                        GError **error)
+static bool import_dump(struct import *import, const struct hprof_file *file,
+                        struct heap_file source, unsigned *next, GError **error)
 {
     g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_ID);
     g_autoptr(JavaClasses) classes = java_classes_new(file, heap);
@@ -287,6 +292,9 @@ static bool import_dump(struct import *import, const struct hprof_file *file, un
                                      .has_contents = true,
                                      .has_slots = true };
     heap->omitted_roots = &java_omitted_roots;
+    heap->details.file = source;
+    heap->details.has_numbered_labels = true;
+    heap_builder_keep_offsets(heap);
     java_roots_init(&reader.roots, classes);
     bool ok = read_dump(&reader, next, error);
     java_roots_clear(&reader.roots);
@@ -299,8 +307,9 @@ static bool run(struct import *import, GError **error)
 {
     struct hprof_file file;
     bool ok = hprof_file_read(&file, import->input, error);
+    struct heap_file source = ok ? source_file_describe(import->input) : (struct heap_file){ 0 };
     for (unsigned next = 0; ok && next < file.segments->len;)
-        ok = import_dump(import, &file, &next, error);
+        ok = import_dump(import, &file, source, &next, error);
     hprof_file_clear(&file);
     return ok;
 }

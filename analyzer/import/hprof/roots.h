@@ -5,8 +5,7 @@
 
 struct java_roots {
     struct java_classes *classes;
-    GHashTable *threads; /* a serial number to the Thread's id */
-    GArray *locals;
+    GArray *threads, *locals; /* as their records have them */
     bool has_system_classes;
 };
 

@@ -74,7 +74,7 @@ static struct size_rule instance_rule(const struct sizing *sizing, const struct 
                                       struct layout layout)
 {
     uint64_t bytes = instance_bytes(sizing, class, layout);
-    if (!class->has_length)
+    if (class->length_offset == HEAP_NONE)
         return (struct size_rule){ .fixed = bytes };
     bytes += layout.reference_bytes + STACK_CHUNK_HIDDEN_BYTES;
     return (struct size_rule){ round_up(bytes, sizing->alignment), WORD_BYTES,

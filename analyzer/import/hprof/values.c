@@ -1,7 +1,6 @@
 #include "analyzer/import/hprof/values.h"
 
 #define SHOWN_CHARACTERS 200
-#define CODER_UTF16 1
 
 struct array {
     uint64_t id;
@@ -16,13 +15,10 @@ struct java_values {
     GHashTable *utf16_arrays;
 };
 
-static char *read_value(void *context, size_t index)
+char *java_text(const uint8_t *data, uint32_t length, enum hprof_basic_type element, bool is_utf16)
 {
-    const struct java_values *values = context;
-    struct array array = g_array_index(values->arrays, struct array, index);
-    bool of_chars = array.element == HPROF_CHAR;
-    bool wide = of_chars || g_hash_table_contains(values->utf16_arrays, GSIZE_TO_POINTER(array.id));
-    struct cursor in = cursor_over(array.data, (size_t)array.length * (of_chars ? 2 : 1));
+    bool of_chars = element == HPROF_CHAR, wide = of_chars || is_utf16;
+    struct cursor in = cursor_over(data, (size_t)length * (of_chars ? 2 : 1));
 
     /* The dump has chars big-endian, but a String's bytes as they lay in memory. */
     gunichar2 units[SHOWN_CHARACTERS];
@@ -33,6 +29,14 @@ static char *read_value(void *context, size_t index)
     }
     long unused; /* lets it leave out a pair that was cut in two */
     return g_utf16_to_utf8(units, count, &unused, NULL, NULL);
+}
+
+static char *read_value(void *context, size_t index)
+{
+    const struct java_values *values = context;
+    struct array array = g_array_index(values->arrays, struct array, index);
+    return java_text(array.data, array.length, array.element,
+                     g_hash_table_contains(values->utf16_arrays, GSIZE_TO_POINTER(array.id)));
 }
 
 struct java_values *java_values_new(struct java_classes *classes)
@@ -76,7 +80,7 @@ void java_values_note_instance(struct java_values *values, const struct java_cla
         if (type == HPROF_REFERENCE)
             array = hprof_id(&value, id_bytes);
         else if (type == HPROF_BYTE)
-            is_utf16 |= cursor_u8(&value) == CODER_UTF16;
+            is_utf16 |= cursor_u8(&value) == JAVA_CODER_UTF16;
     }
     if (is_utf16)
         g_hash_table_add(values->utf16_arrays, GSIZE_TO_POINTER(array));

@@ -1,7 +1,13 @@
-/* The text of byte and char arrays, for a user who asked to see values. */
+/* The text of byte and char arrays, for the names of threads and for a user who asked to see
+ * values. */
 #pragma once
 
 #include "analyzer/import/hprof/classes.h"
+
+#define JAVA_CODER_UTF16 1 /* in a String's field "coder" */
+
+/* Returns the first 200 characters of a byte or char array, or NULL if they are no valid text. */
+char *java_text(const uint8_t *data, uint32_t length, enum hprof_basic_type element, bool is_utf16);
 
 struct java_values *java_values_new(struct java_classes *classes);
 void java_values_free(struct java_values *values);

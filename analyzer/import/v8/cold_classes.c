@@ -36,10 +36,9 @@ static GPtrArray *keys_of(const struct v8_snapshot *snapshot, uint32_t shape)
     uint32_t descriptors = v8_follow(snapshot, shape, V8_INTERNAL, "descriptors");
     V8_EACH_EDGE (edge, snapshot, descriptors) {
         uint32_t slot = v8_edge_name(snapshot, edge), key = v8_edge_target(snapshot, edge);
-        if (v8_edge_type(snapshot, edge) != V8_INTERNAL || !v8_string_is_number(snapshot, slot))
-            continue;
-        g_autofree char *number = v8_string(snapshot, slot);
-        if (g_ascii_strtoull(number, NULL, 10) % 3 == 0)
+        slot = v8_edge_type(snapshot, edge) == V8_INTERNAL ? v8_string_as_number(snapshot, slot)
+                                                           : HEAP_NONE;
+        if (slot != HEAP_NONE && slot % 3 == 0)
             g_ptr_array_add(keys, v8_type_of(snapshot, key) == V8_STRING
                                       ? v8_string(snapshot, v8_name_of(snapshot, key))
                                       : NULL);

@@ -6,13 +6,16 @@
 #define WEAK_MAP_TABLE " pair in WeakMap (table @"
 #define HIDDEN_KEY "[key]"
 #define FEWEST_DICTIONARY_KEYS 16
+/* V8 stores the elements of any object side by side up to this index. */
+#define ALWAYS_A_POSITION 1024
+#define LEAST_SLOT_BYTES 4
 
 #define NAMED_EDGE_TYPES V8_SHORTCUT
 
 struct labeller {
     struct v8_snapshot *snapshot;
     uint32_t *known[NAMED_EDGE_TYPES]; /* for each string: its label + 1, or 0 */
-    uint32_t hidden_key;
+    uint32_t string_count;
 };
 
 /* V8 names a slot by its index: "12", or "12 / what it is for". */
@@ -28,8 +31,6 @@ static uint32_t new_label(struct labeller *labeller, enum v8_edge_type type, con
 {
     struct heap_builder *heap = labeller->snapshot->heap;
     enum heap_link link = type == V8_WEAK ? LINK_WEAK : LINK_FIELD;
-    if (type == V8_PROPERTY && name && !v8_may_show_property(labeller->snapshot, name))
-        return labeller->hidden_key;
     if (type == V8_INTERNAL && g_strcmp0(name, "map") == 0)
         link = LINK_CLASS;
     return heap_builder_label(heap, name && type != V8_PROPERTY ? without_index(name) : name, link);
@@ -39,9 +40,11 @@ static uint32_t label_for(struct labeller *labeller, enum v8_edge_type type, uin
                           uint32_t source)
 {
     struct heap_builder *heap = labeller->snapshot->heap;
-    if (type == V8_INTERNAL && v8_string_is_number(labeller->snapshot, number)) {
-        labeller->known[type][number] = LABEL_ELEMENT + 1;
-        return LABEL_ELEMENT;
+    uint32_t slot =
+        type == V8_INTERNAL ? v8_string_as_number(labeller->snapshot, number) : HEAP_NONE;
+    if (slot != HEAP_NONE) {
+        labeller->known[type][number] = label_for_element(slot) + 1;
+        return label_for_element(slot);
     }
     g_autofree char *name = v8_string(labeller->snapshot, number);
 
@@ -54,7 +57,9 @@ static uint32_t label_for(struct labeller *labeller, enum v8_edge_type type, uin
                                 : v8_type_of(labeller->snapshot, source) == V8_ARRAY;
         return heap_builder_label(heap, "WeakMap value", from_table ? LINK_WEAK : LINK_DEPENDENT);
     }
-    uint32_t label = new_label(labeller, type, name);
+    bool is_withheld =
+        type == V8_PROPERTY && name && !v8_may_show_property(labeller->snapshot, name);
+    uint32_t label = is_withheld ? label_for_key(number) : new_label(labeller, type, name);
     if (name)
         labeller->known[type][number] = label + 1;
     return label;
@@ -87,12 +92,10 @@ static void make_roots(struct v8_snapshot *snapshot)
     }
 }
 
-static inline uint32_t label_of(struct labeller *labeller, size_t edge, uint32_t source)
+static inline uint32_t label_of(struct labeller *labeller, enum v8_edge_type type, uint32_t name,
+                                uint32_t source)
 {
-    const struct v8_snapshot *snapshot = labeller->snapshot;
-    enum v8_edge_type type = v8_edge_type(snapshot, edge);
-    uint32_t name = v8_edge_name(snapshot, edge);
-    return name < snapshot->string_offsets->len && labeller->known[type][name]
+    return name < labeller->string_count && labeller->known[type][name]
                ? labeller->known[type][name] - 1
                : label_for(labeller, type, name, source);
 }
@@ -108,10 +111,40 @@ static bool is_dictionary(struct labeller *labeller, uint32_t node)
     V8_EACH_EDGE (edge, snapshot, node) {
         if (v8_edge_type(snapshot, edge) == V8_PROPERTY) {
             keys++;
-            withheld += label_of(labeller, edge, node) == labeller->hidden_key;
+            uint32_t name = v8_edge_name(snapshot, edge);
+            withheld += label_of(labeller, V8_PROPERTY, name, node) == label_for_key(name);
         }
     }
     return withheld >= FEWEST_DICTIONARY_KEYS && withheld > keys - keys / 4;
+}
+
+/* Whether a node's indices are places in a store of about that length. Otherwise they are the keys
+ * of a hash table, such as account numbers, and so they are data. The edges of V8's roots and of
+ * native objects are numbered too, but only to count them.
+ *
+ * The edges before `first_element` have been named already. V8 lists the store after the elements.
+ */
+static bool indices_are_positions(const struct v8_snapshot *snapshot, uint32_t node,
+                                  size_t first_element)
+{
+    uint32_t greatest = 0, store = HEAP_ROOT;
+    bool ascend = true;
+    if (v8_type_of(snapshot, node) != V8_OBJECT)
+        return false;
+    for (size_t edge = first_element, end = v8_end_of_edges(snapshot->heap, node); edge < end;
+         edge++) {
+        uint32_t name = v8_edge_name(snapshot, edge);
+        if (v8_edge_type(snapshot, edge) == V8_ELEMENT) {
+            ascend &= name >= greatest;
+            greatest = MAX(greatest, name);
+        } else if (greatest >= ALWAYS_A_POSITION && v8_edge_type(snapshot, edge) == V8_INTERNAL &&
+                   v8_string_is(snapshot, name, "elements")) {
+            store = v8_edge_target(snapshot, edge);
+        }
+    }
+    return greatest < ALWAYS_A_POSITION || snapshot->keep_values ||
+           (greatest < snapshot->heap->sizes[store] / LEAST_SLOT_BYTES &&
+            (ascend || node_is_named(snapshot, node, "Array")));
 }
 
 static inline void name_edges_of(struct labeller *labeller, uint32_t node)
@@ -120,25 +153,32 @@ static inline void name_edges_of(struct labeller *labeller, uint32_t node)
     struct heap_builder *heap = snapshot->heap;
     size_t first = heap->first_edges[node], end = v8_end_of_edges(heap, node);
     bool hides_keys = end > first + FEWEST_DICTIONARY_KEYS && is_dictionary(labeller, node);
+    enum { NOT_ASKED, KEPT, WITHHELD } indices = NOT_ASKED;
+    uint32_t *labels = heap->labels;
+
     for (size_t edge = first; edge < end; edge++) {
-        enum v8_edge_type type = v8_edge_type(snapshot, edge);
-        uint32_t label = LABEL_ELEMENT;
-        if (type == V8_SHORTCUT) /* repeats a longer path */
+        enum v8_edge_type type = labels[edge] % (1 << V8_EDGE_TYPE_BITS);
+        uint32_t name = labels[edge] >> V8_EDGE_TYPE_BITS, label = LABEL_ELEMENT;
+        if (type < NAMED_EDGE_TYPES) {
+            label = hides_keys && type == V8_PROPERTY && name < labeller->string_count
+                        ? label_for_key(name)
+                        : label_of(labeller, type, name, node);
+        } else if (type == V8_SHORTCUT) { /* repeats a longer path */
             heap->targets[edge] = HEAP_ROOT;
-        else if (type == V8_PROPERTY && hides_keys)
-            label = labeller->hidden_key;
-        else if (type < NAMED_EDGE_TYPES)
-            label = label_of(labeller, edge, node);
-        heap->labels[edge] = label;
+        } else if (type == V8_ELEMENT && name != V8_UNKNOWN_INDEX) {
+            if (indices == NOT_ASKED)
+                indices = indices_are_positions(snapshot, node, edge) ? KEPT : WITHHELD;
+            label = indices == KEPT ? label_for_element(name) : LABEL_ELEMENT;
+        }
+        labels[edge] = label;
     }
 }
 
 void v8_name_edges(struct v8_snapshot *snapshot)
 {
-    struct labeller labeller = {
-        .snapshot = snapshot,
-        .hidden_key = heap_builder_label(snapshot->heap, HIDDEN_KEY, LINK_FIELD),
-    };
+    struct labeller labeller = { .snapshot = snapshot,
+                                 .string_count = snapshot->string_offsets->len };
+    snapshot->heap->details.key_label = heap_builder_label(snapshot->heap, HIDDEN_KEY, LINK_FIELD);
     for (int type = 0; type < NAMED_EDGE_TYPES; type++)
         labeller.known[type] = g_new0(uint32_t, snapshot->string_offsets->len);
     make_roots(snapshot);

@@ -8,6 +8,9 @@
 #define V8_ATTACHMENT_SHIFT 6
 enum v8_attachment { V8_ATTACHMENT_UNKNOWN, V8_ATTACHED, V8_DETACHED };
 
+/* Stands for any index that is too large for a raw label. */
+#define V8_UNKNOWN_INDEX (V8_MAX_STRINGS - 1)
+
 static inline unsigned v8_raw_type(const struct v8_snapshot *snapshot, uint32_t node)
 {
     return snapshot->heap->states[node] % V8_MAX_TYPES;
@@ -45,7 +48,7 @@ static inline enum v8_edge_type v8_edge_type(const struct v8_snapshot *snapshot,
     return snapshot->heap->labels[edge] % (1 << V8_EDGE_TYPE_BITS);
 }
 
-/* The number of the string that names an edge, or an element's index. */
+/* The number of the string that names an edge, or an element's index up to V8_UNKNOWN_INDEX. */
 static inline uint32_t v8_edge_name(const struct v8_snapshot *snapshot, size_t edge)
 {
     return snapshot->heap->labels[edge] >> V8_EDGE_TYPE_BITS;

@@ -86,6 +86,13 @@ static bool read_meta(struct v8_meta *meta, struct json_object *header, GError *
         !find_column(edges, "to_node", &meta->edge_target, error))
         return false;
     find_column(nodes, "detachedness", &meta->node_detachedness, NULL);
+    struct json_object *locations = member(lists, "location_fields");
+    if (length_of(locations) <= MAX_COLUMNS &&
+        find_column(locations, "object_index", &meta->location_node, NULL) &&
+        find_column(locations, "script_id", &meta->location_script, NULL) &&
+        find_column(locations, "line", &meta->location_line, NULL) &&
+        find_column(locations, "column", &meta->location_column, NULL))
+        meta->location_width = length_of(locations);
     meta->node_width = length_of(nodes);
     meta->edge_width = length_of(edges);
     meta->node_count = json_object_get_uint64(member(header, "node_count"));

@@ -125,9 +125,10 @@ static inline uint64_t find_non_digits(const uint8_t *block)
 static inline uint64_t short_number(const uint8_t *at, size_t length)
 {
     uint64_t digits = (load_word(at) ^ EACH_BYTE('0')) << (64 - 8 * length);
-    digits = (digits * 10 + (digits >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-    digits = (digits * 100 + (digits >> 16)) & UINT64_C(0x0000ffff0000ffff);
-    return (uint32_t)(digits * 10000 + (digits >> 32));
+    /* Each product joins neighbours: digits into pairs, those into fours, and those into one. */
+    digits = (digits * (10 << 8 | 1) >> 8) & UINT64_C(0x00ff00ff00ff00ff);
+    digits = (digits * (100 << 16 | 1) >> 16) & UINT64_C(0x0000ffff0000ffff);
+    return digits * (UINT64_C(10000) << 32 | 1) >> 32;
 }
 
 /* Reads the list as V8 writes it: short numbers, each followed by a comma or by a line break and a
@@ -137,12 +138,17 @@ static inline const uint8_t *parse_plain(const uint8_t *at, const uint8_t *end, 
 {
     uint64_t *next = *values;
     for (const uint8_t *block = at; end - block >= BLOCK_BYTES + 8; block += BLOCK_BYTES) {
-        for (uint64_t marks = find_non_digits(block); marks; marks &= marks - 1) {
-            const uint8_t *mark = block + __builtin_ctzll(marks);
-            if (*mark == '\n' && mark[1] == ',')
-                continue;
-            size_t length = mark - at - (mark[-1] == '\n');
-            if (G_UNLIKELY(*mark != ',' || length - 1 >= 8)) {
+        /* The comma after a line break is taken with it, and may be this block's first byte. */
+        uint64_t marks = find_non_digits(block) & UINT64_MAX << (at > block);
+        for (; marks; marks &= marks - 1) {
+            const uint8_t *mark = block + (unsigned)__builtin_ctzll(marks);
+            size_t length = mark - at;
+            if (*mark != ',') {
+                length = *mark == '\n' && mark[1] == ',' ? length : 0;
+                marks &= marks - 1;
+                mark++;
+            }
+            if (G_UNLIKELY(length - 1 >= 8)) {
                 *values = next;
                 return at;
             }

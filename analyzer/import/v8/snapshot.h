@@ -46,11 +46,18 @@ struct v8_meta {
     unsigned node_type, node_name, node_id, node_size, node_edges;
     unsigned edge_type, edge_name, edge_target;
     unsigned node_detachedness; /* `node_width` if the snapshot has no such column */
+    unsigned location_width;    /* 0 if the snapshot has no locations that we can read */
+    unsigned location_node, location_script, location_line, location_column;
 
     unsigned node_type_count, edge_type_count;
     char *node_type_names[V8_MAX_TYPES];
     enum v8_node_type node_types[V8_MAX_TYPES];
     enum v8_edge_type edge_types[V8_MAX_TYPES];
+};
+
+/* Where a closure's function is defined. Lines and columns count from 0. */
+struct v8_location {
+    uint32_t node, script, line, column;
 };
 
 struct v8_snapshot {
@@ -62,6 +69,8 @@ struct v8_snapshot {
     GArray *string_offsets;     /* of size_t */
     GArray *content_names;      /* of uint32_t, for the values of duplicate strings */
     GHashTable *declared_names; /* see declared.h */
+    GArray *locations;          /* of struct v8_location */
+    size_t early_locations_at;  /* the offset of that list, if it came before the nodes */
     uint32_t greatest_name;
     const char *fault;
 };
@@ -86,10 +95,15 @@ static inline bool v8_string_is(const struct v8_snapshot *snapshot, uint32_t num
            memcmp(found, text, length) == 0;
 }
 
-/* Whether a string is all digits, as are the names of a large table's millions of slots. */
-bool v8_string_is_number(const struct v8_snapshot *snapshot, uint32_t number);
+/* Returns the value of a string of digits, as are the names of a large table's millions of slots.
+ * Any other string gives HEAP_NONE. */
+uint32_t v8_string_as_number(const struct v8_snapshot *snapshot, uint32_t number);
+
+/* Takes rows of the list "locations", once the nodes have been read. */
+void v8_take_locations(void *context, const uint64_t *row, size_t count);
 
 /* Call these in this order, because each reads raw values that the next one replaces. */
+void v8_locate_functions(struct v8_snapshot *snapshot);
 void v8_find_detached_nodes(struct v8_snapshot *snapshot);
 void v8_name_edges(struct v8_snapshot *snapshot);
 void v8_name_nodes(struct v8_snapshot *snapshot);

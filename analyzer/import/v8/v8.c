@@ -1,4 +1,5 @@
 /* Heap snapshots of Node and Chrome: one JSON object, read in a single pass. */
+#include "analyzer/import/source_file.h"
 #include "analyzer/import/v8/declared.h"
 #include "analyzer/import/v8/graph.h"
 #include "analyzer/import/v8/scan.h"
@@ -32,21 +33,34 @@ static void take_nodes(void *context, const uint64_t *row, size_t count)
 static void take_edges(void *context, const uint64_t *row, size_t count)
 {
     struct v8_snapshot *snapshot = context;
-    const struct v8_meta meta = snapshot->meta;
-    uint64_t greatest_name = snapshot->greatest_name;
-    for (; count > 0; count--, row += meta.edge_width) {
-        uint64_t target = row[meta.edge_target] / meta.node_width;
-        if (row[meta.edge_type] >= meta.edge_type_count || target >= meta.node_count ||
-            target * meta.node_width != row[meta.edge_target]) {
+    struct heap_builder *heap = snapshot->heap;
+    const struct v8_meta *meta = &snapshot->meta;
+    while (heap->edge_capacity - heap->edge_count < count)
+        if (!heap_builder_grow_edges(heap))
+            return;
+
+    /* This runs for every edge, so it keeps all that it needs in local variables. */
+    const uint64_t *types = row + meta->edge_type, *names = row + meta->edge_name;
+    const uint64_t *offsets = row + meta->edge_target;
+    uint64_t *targets = heap->targets + heap->edge_count, greatest_name = snapshot->greatest_name;
+    uint32_t *labels = heap->labels + heap->edge_count;
+    uint64_t node_width = meta->node_width, node_count = meta->node_count;
+    uint64_t width = meta->edge_width, type_count = meta->edge_type_count;
+    for (size_t i = 0, at = 0; i < count; i++, at += width) {
+        uint64_t target = offsets[at] / node_width, name = names[at];
+        if (types[at] >= type_count || target >= node_count || offsets[at] % node_width != 0) {
             snapshot->fault = "an edge has an unknown type, or leads to no node";
             return;
         }
-        enum v8_edge_type type = meta.edge_types[row[meta.edge_type]];
-        uint64_t name = type == V8_ELEMENT || type == V8_UNNAMED ? 0 : row[meta.edge_name];
-        greatest_name = MAX(greatest_name, name);
-        heap_builder_add_reference(snapshot->heap, V8_ROOT_NODE + target,
-                                   name << V8_EDGE_TYPE_BITS | type);
+        enum v8_edge_type type = meta->edge_types[types[at]];
+        if (type == V8_ELEMENT || type == V8_UNNAMED)
+            name = MIN(name, V8_UNKNOWN_INDEX);
+        else
+            greatest_name = MAX(greatest_name, name);
+        targets[i] = V8_ROOT_NODE + target;
+        labels[i] = name << V8_EDGE_TYPE_BITS | type;
     }
+    heap->edge_count += count;
     snapshot->greatest_name = MIN(greatest_name, UINT32_MAX);
 }
 
@@ -73,16 +87,24 @@ char *v8_string(const struct v8_snapshot *snapshot, uint32_t number)
     return scan_string_at(snapshot->input, g_array_index(snapshot->string_offsets, size_t, number));
 }
 
-bool v8_string_is_number(const struct v8_snapshot *snapshot, uint32_t number)
+uint32_t v8_string_as_number(const struct v8_snapshot *snapshot, uint32_t number)
 {
     if (number >= snapshot->string_offsets->len)
-        return false;
+        return HEAP_NONE;
     const uint8_t *first =
         snapshot->input->data + g_array_index(snapshot->string_offsets, size_t, number) + 1;
     const uint8_t *end = first;
-    while (g_ascii_isdigit(*end))
-        end++;
-    return end > first && *end == '"';
+    uint64_t value = 0;
+    for (; g_ascii_isdigit(*end) && value < HEAP_NONE; end++)
+        value = value * 10 + (*end - '0');
+    return end > first && *end == '"' ? MIN(value, HEAP_NONE) : HEAP_NONE;
+}
+
+static bool read_locations(struct v8_snapshot *snapshot, struct cursor *in, struct read_pace *pace,
+                           GError **error)
+{
+    struct row_taker taker = { snapshot->meta.location_width, v8_take_locations, snapshot };
+    return scan_rows(in, &taker, pace, error);
 }
 
 /* Takes a member's name and its colon. NULL if something else is next. */
@@ -109,6 +131,11 @@ static bool read_member(struct v8_snapshot *snapshot, struct cursor *in, struct 
     if (g_str_equal(key, "edges"))
         return scan_rows(in, &(struct row_taker){ snapshot->meta.edge_width, take_edges, snapshot },
                          pace, error);
+    if (g_str_equal(key, "locations") && snapshot->meta.location_width) {
+        if (snapshot->heap->node_count > V8_ROOT_NODE)
+            return read_locations(snapshot, in, pace, error);
+        snapshot->early_locations_at = in->offset;
+    }
     scan_skip_value(in);
     return true;
 }
@@ -200,6 +227,11 @@ static bool read_snapshot(struct import *import, struct v8_snapshot *snapshot, G
         return CURSOR_FAIL(&in, error, "the snapshot is not valid JSON");
     if (snapshot->heap->node_count <= V8_ROOT_NODE)
         return FAIL(error, "the snapshot ends at byte %zu with no node in it", in.size);
+    struct cursor early = { .data = in.data,
+                            .offset = snapshot->early_locations_at,
+                            .size = in.size };
+    if (early.offset && !read_locations(snapshot, &early, &pace, error))
+        return false;
     if (in.overrun)
         return warn_of_cut(import, snapshot, error);
     scan_peek(&in);
@@ -212,28 +244,53 @@ static char *read_value(void *context, size_t index)
     return v8_string(snapshot, g_array_index(snapshot->content_names, uint32_t, index));
 }
 
-static bool import_utf8(struct import *import, GError **error)
+/* A node's row holds only numbers, so what a reader wants to find again is its name, and the names
+ * of its edges. */
+static void note_offsets(const struct v8_snapshot *snapshot)
+{
+    struct heap_details *details = &snapshot->heap->details;
+    const size_t *strings = (const size_t *)snapshot->string_offsets->data;
+    size_t string_count = snapshot->string_offsets->len, node_count = snapshot->heap->node_count;
+    uint64_t *offsets = details->offsets = FLAT_NEW(uint64_t, node_count);
+    offsets[HEAP_ROOT] = 0;
+    for (uint32_t node = V8_ROOT_NODE; node < node_count; node++) {
+        uint32_t name = v8_name_of(snapshot, node);
+        offsets[node] = name < string_count ? strings[name] : 0;
+    }
+    details->key_count = string_count;
+    details->key_offsets = FLAT_NEW(uint64_t, string_count);
+    for (size_t i = 0; i < string_count; i++)
+        details->key_offsets[i] = strings[i];
+}
+
+static bool import_utf8(struct import *import, struct heap_file file, GError **error)
 {
     g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_NODE);
     g_autoptr(GArray) string_offsets = g_array_new(false, false, sizeof(size_t));
     g_autoptr(GArray) content_names = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GHashTable) declared_names =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) locations = g_array_new(false, false, sizeof(struct v8_location));
     struct v8_snapshot snapshot = { .input = import->input,
                                     .keep_values = import->keep_values,
                                     .heap = heap,
                                     .string_offsets = string_offsets,
                                     .content_names = content_names,
+                                    .locations = locations,
                                     .declared_names = declared_names };
     heap->info =
         (struct heap_info){ .has_field_names = true, .has_contents = true, .decimal_ids = true };
+    heap->details.file = file;
+    heap->details.has_numbered_labels = true;
     heap->read_value = import->keep_values ? read_value : NULL;
     heap->value_context = &snapshot;
 
     bool ok = read_snapshot(import, &snapshot, error);
     if (ok) {
+        note_offsets(&snapshot);
         v8_find_declared_names(&snapshot);
         v8_replace_withheld_tags(&snapshot);
+        v8_locate_functions(&snapshot);
         v8_find_detached_nodes(&snapshot);
         v8_name_edges(&snapshot);
         v8_name_nodes(&snapshot);
@@ -253,8 +310,9 @@ static uint8_t *from_utf16(const uint8_t *data, size_t *size, GError **error)
 static bool run(struct import *import, GError **error)
 {
     const struct input *input = import->input;
+    struct heap_file file = source_file_describe(input);
     if (!input_is_utf16(input->data, input->size))
-        return import_utf8(import, error);
+        return import_utf8(import, file, error);
 
     struct input decoded = { .name = input->name,
                              .size = input->size,
@@ -263,7 +321,7 @@ static bool run(struct import *import, GError **error)
     decoded.data = text;
     input_release(input, 0, input->size);
     import->input = &decoded;
-    bool ok = text && import_utf8(import, error);
+    bool ok = text && import_utf8(import, file, error);
     import->input = input;
     return ok;
 }

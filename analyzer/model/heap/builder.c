@@ -21,6 +21,7 @@ struct heap_builder *heap_builder_new(enum heap_targets targets_are)
     heap->label_list = g_array_new(false, false, sizeof(struct heap_label));
     for (int link = 0; link < LINK_COUNT; link++)
         heap->label_numbers[link] = g_hash_table_new(g_str_hash, g_str_equal);
+    heap_details_init(&heap->details);
     heap->texts = g_string_chunk_new(1 << 16);
 
     heap_builder_label(heap, NULL, LINK_FIELD); /* LABEL_UNNAMED, and the others in order */
@@ -47,6 +48,7 @@ void heap_builder_free(struct heap_builder *heap)
         g_array_unref(arrays[i]);
     for (int link = 0; link < LINK_COUNT; link++)
         g_hash_table_unref(heap->label_numbers[link]);
+    heap_details_clear(&heap->details);
     g_string_chunk_free(heap->texts);
     g_free(heap);
     flat_release_kept();
@@ -90,6 +92,10 @@ uint32_t heap_builder_label(struct heap_builder *heap, const char *name, enum he
     void *number;
     if (g_hash_table_lookup_extended(heap->label_numbers[link], name ? name : "", NULL, &number))
         return GPOINTER_TO_UINT(number);
+    if (heap->label_list->len == HEAP_MAX_LABELS) {
+        heap->passed_limit = "536,870,912 names of references";
+        return LABEL_UNNAMED;
+    }
 
     struct heap_label label = { .name = name && *name ? keep_text(heap, name) : NULL,
                                 .link = link };
@@ -155,6 +161,14 @@ static void resize_nodes(struct heap_builder *heap, size_t capacity, size_t room
     RESIZE(heap->sizes, capacity, room);
     RESIZE(heap->first_edges, capacity, room + 1);
     RESIZE(heap->states, capacity, room);
+    if (heap->details.offsets)
+        RESIZE(heap->details.offsets, capacity, room);
+}
+
+void heap_builder_keep_offsets(struct heap_builder *heap)
+{
+    heap->details.offsets = FLAT_NEW(uint64_t, heap->node_capacity);
+    heap->details.offsets[HEAP_ROOT] = 0;
 }
 
 static void resize_edges(struct heap_builder *heap, size_t capacity, size_t room)

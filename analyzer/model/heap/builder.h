@@ -13,6 +13,7 @@
 #pragma once
 
 #include "analyzer/base/error.h"
+#include "analyzer/model/heap/details.h"
 #include "analyzer/model/heap/flat.h"
 #include "analyzer/model/heap/terms.h"
 
@@ -66,10 +67,11 @@ struct omitted_roots {
     const char *const *stack_owners; /* those threads, which are roots if their stacks are listed */
 };
 
-/* Importers set the first five fields. One that learns types, sizes or labels only after the
+/* Importers set the first six fields. One that learns types, sizes or labels only after the
  * objects may rewrite those arrays in place. */
 struct heap_builder {
     struct heap_info info;
+    struct heap_details details;
     /* Owners may be missing, so what nothing reaches gets a LINK_UNKNOWN root, and is counted. */
     bool lacks_roots;
     const struct omitted_roots *omitted_roots; /* or NULL */
@@ -129,6 +131,10 @@ void heap_builder_note_slots(struct heap_builder *heap, uint32_t node, uint64_t 
 void heap_builder_note_site(struct heap_builder *heap, uint32_t node, uint32_t stack);
 
 void heap_builder_add_segment(struct heap_builder *heap, struct heap_segment segment);
+
+/* Makes `details.offsets` grow with the objects. Call it before adding the first, and then set the
+ * offset of each. */
+void heap_builder_keep_offsets(struct heap_builder *heap);
 
 /* Gives back the room that was not needed. */
 void heap_builder_fit(struct heap_builder *heap);

@@ -24,11 +24,14 @@ enum heap_column {
     PLACE_ID_RANK,
     PLACE_FIRST_EDGE,
     PLACE_FIRST_INCOMING,
+    PLACE_OFFSET,   /* in the dump; 0 if not recorded */
+    PLACE_LOCATION, /* a row of the locations, plus one; 0 if it has none */
 
     /* A row for each reference, in order of its source's place. */
     EDGE_TARGET, /* a place */
     EDGE_LABEL,
     EDGE_BY_TARGET, /* the references in order of target */
+    EDGE_DETAIL,    /* one more than an element's index, a local's frame or a key's row; or 0 */
 
     /* A row for each id, in ascending order. */
     ID_VALUE,
@@ -49,6 +52,14 @@ enum heap_column {
     /* HEAP_PICKS rows. */
     PICK_NODE,
 
+    /* A row for each string of a V8 snapshot: where in the dump a withheld key can be read. */
+    KEY_OFFSET,
+
+    /* A row for each place in the source code at which a function is defined. */
+    LOCATION_SCRIPT,
+    LOCATION_LINE,
+    LOCATION_COLUMN,
+
     HEAP_COLUMN_COUNT,
 };
 
@@ -58,7 +69,8 @@ enum heap_column {
 #define ROUTE_ELIDED 0x10u
 
 /* Takes each column once, as soon as it is known, so that they are never all in memory. It is
- * called from several threads. NODE_STATE has 1 byte a value, ids and sums of bytes 8, others 4. */
+ * called from several threads. NODE_STATE has 1 byte a value, ids, offsets and sums of bytes
+ * have 8, and the others 4. */
 struct column_sink {
     bool (*write)(void *context, enum heap_column column, const void *values, size_t count,
                   bool on_one_core, GError **error);

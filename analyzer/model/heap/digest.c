@@ -25,6 +25,10 @@ struct work {
     uint32_t content_groups;
     uint32_t *parent_places, *place_routes;
 
+    /* Taken from the graph for write_ids, which frees them. */
+    uint64_t *sorted_ids;
+    uint32_t *id_ranks, *node_of_rank;
+
     /* In the final order. */
     uint32_t *types, *node_routes;
     uint8_t *states;
@@ -62,13 +66,14 @@ static bool find_holds(struct work *work, GError **error G_GNUC_UNUSED)
     return true;
 }
 
+/* Runs beside steps that copy the whole graph structure, so it must not change that. */
 static bool write_ids(struct work *work, GError **error)
 {
     const struct heap_graph *graph = &work->graph;
     const struct column_sink *sink = &work->background_sink;
-    FLAT_AUTO uint64_t *ids = g_steal_pointer(&work->graph.sorted_ids);
-    FLAT_AUTO uint32_t *ranks = g_steal_pointer(&work->graph.id_ranks);
-    FLAT_AUTO uint32_t *nodes = g_steal_pointer(&work->graph.node_of_rank);
+    FLAT_AUTO uint64_t *ids = g_steal_pointer(&work->sorted_ids);
+    FLAT_AUTO uint32_t *ranks = g_steal_pointer(&work->id_ranks);
+    FLAT_AUTO uint32_t *nodes = g_steal_pointer(&work->node_of_rank);
     return sink_write(sink, ID_VALUE, ids, graph->id_count, error) &&
            sink_write(sink, ID_PLACE, nodes, graph->id_count, error) &&
            sink_write(sink, PLACE_ID_RANK, ranks, graph->node_count, error);
@@ -215,13 +220,27 @@ static bool write_tree(struct work *work, GError **error)
            write_nodes(work, PLACE_NODE, tree->positions, error);
 }
 
+static bool link_objects(struct work *work, GError **error)
+{
+    struct heap_builder *builder = work->builder;
+    struct heap_graph *graph = &work->graph;
+    if (!heap_details_write(&builder->details, builder->node_count, &work->sink, error) ||
+        !heap_graph_build(graph, builder, error))
+        return false;
+    work->sorted_ids = g_steal_pointer(&graph->sorted_ids);
+    work->id_ranks = g_steal_pointer(&graph->id_ranks);
+    work->node_of_rank = g_steal_pointer(&graph->node_of_rank);
+    return heap_details_split_labels(&builder->details, graph->labels, graph->edge_count,
+                                     &work->sink, error);
+}
+
 static bool run_steps(struct work *work, GError **error)
 {
     static step_function *const first[] = { write_incoming, find_holds, write_ids };
     static step_function *const second[] = { find_dominators, find_paths_and_write_edges };
     static step_function *const third[] = { write_sizes_and_totals, write_tree };
     progress_begin("Linking objects", 0);
-    if (!heap_graph_build(&work->graph, work->builder, error))
+    if (!link_objects(work, error))
         return false;
     progress_begin("Finding paths", work->graph.node_count);
     if (!run_together(work, first, G_N_ELEMENTS(first), error))
@@ -260,6 +279,9 @@ bool heap_digest_make(struct heap_digest *digest, struct heap_builder *builder,
     heap_reach_clear(&work.reach);
     dominator_tree_clear(&work.tree);
     g_clear_pointer(&work.routes, g_array_unref);
+    flat_free(work.sorted_ids);
+    flat_free(work.id_ranks);
+    flat_free(work.node_of_rank);
     flat_free(work.node_routes);
     flat_free(work.types);
     flat_free(work.parent_places);

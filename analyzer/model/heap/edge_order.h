@@ -1,5 +1,6 @@
 /* The order of a large array's elements tells nothing about ownership, and in a hash table it is
- * random. Sorted, they lead every later pass through memory from front to back. */
+ * random. Sorted, they lead every later pass through memory from front to back. Each element
+ * keeps its index, from which a reader restores the order. */
 #pragma once
 
 #include "analyzer/model/heap/graph.h"

@@ -87,7 +87,8 @@ static void resolve_late_edges(const struct resolver *resolver)
         edge->source = edge->is_root ? HEAP_ROOT : resolve(resolver, edge->source);
         edge->target = resolve(resolver, edge->target);
 
-        enum heap_link link = resolver->graph->label_list[edge->label].link;
+        uint32_t label = label_split(&resolver->builder->details, edge->label).label;
+        enum heap_link link = resolver->graph->label_list[label].link;
         if (edge->target != HEAP_ROOT && (link == LINK_PINNING || link == LINK_CONSERVATIVE))
             resolver->graph->states[edge->target] |= STATE_PINNED;
     }
@@ -157,6 +158,7 @@ bool heap_graph_build(struct heap_graph *graph, struct heap_builder *builder, GE
         .type_list = (const struct heap_type *)builder->type_list->data,
         .label_list = (const struct heap_label *)builder->label_list->data,
         .huge_sizes = (const uint64_t *)builder->huge_sizes->data,
+        .details = &builder->details,
     };
     for (unsigned label = 0; label < builder->label_list->len; label++)
         graph->label_holds[label] = heap_link_hold(graph->label_list[label].link);

@@ -21,9 +21,11 @@ struct heap_graph {
     const struct heap_type *type_list;
     const struct heap_label *label_list;
     const uint64_t *huge_sizes;
+    const struct heap_details *details;
 };
 
-/* Takes the builder's objects and references. Fails if it passed a limit. */
+/* Takes the builder's objects and references. Fails if it passed a limit. The graph's labels may
+ * still be numbered ones, until heap_details_split_labels has run. */
 bool heap_graph_build(struct heap_graph *graph, struct heap_builder *builder, GError **error);
 void heap_graph_clear(struct heap_graph *graph);
 

@@ -60,6 +60,15 @@ static inline struct id_slot *id_index_slot(const struct id_index *index, uint64
     return slot;
 }
 
+/* For a baseline x86-64, __builtin_popcountll is a call, which costs more than the counting. */
+static inline unsigned count_bits(uint64_t word)
+{
+    word -= word >> 1 & UINT64_C(0x5555555555555555);
+    word = (word & UINT64_C(0x3333333333333333)) + (word >> 2 & UINT64_C(0x3333333333333333));
+    return ((word + (word >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * UINT64_C(0x0101010101010101) >>
+           56;
+}
+
 static inline uint32_t id_index_rank_in(const struct id_index *index, uint32_t page, uint64_t id)
 {
     uint64_t unit = id >> index->shift;
@@ -67,7 +76,7 @@ static inline uint32_t id_index_rank_in(const struct id_index *index, uint32_t p
     uint64_t up_to_id = index->pages[page].words[word] << (63 - unit % 64);
     if (!(up_to_id >> 63) || (unit << index->shift | index->low_bits) != id)
         return HEAP_NONE;
-    return index->pages[page].first_ranks[word] + __builtin_popcountll(up_to_id) - 1;
+    return index->pages[page].first_ranks[word] + count_bits(up_to_id) - 1;
 }
 
 /* HEAP_NONE if the id is not in the set. */

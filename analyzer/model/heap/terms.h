@@ -78,8 +78,12 @@ struct heap_type {
     const char *name;
     const char *title; /* a closer name, as "class Main" for a java.lang.Class; or NULL */
     enum heap_kind kind;
-    bool library;    /* belongs to the runtime or its standard library, not to the program */
-    double weight;   /* objects that each one stands for in a sampled dump; 0 means 1 */
+    bool library;  /* belongs to the runtime or its standard library, not to the program */
+    double weight; /* objects that each one stands for in a sampled dump; 0 means 1 */
+    /* The ids of its class object, or 0, and of the loader that defined it. Java's boot loader has
+     * the id 0. Two types of one name and different loaders are different classes. */
+    uint64_t class_id, loader_id;
+    bool has_loader;
     bool is_context; /* not stored: set from the runtime's description when a heap is opened */
 };
 
@@ -116,6 +120,20 @@ struct heap_info {
     bool has_slots;    /* empty array slots can be counted */
     bool sampled;      /* counts and bytes are estimates */
     bool decimal_ids;  /* ids are serial numbers, shown as @123, and not addresses */
+};
+
+/* The dump that a snapshot was imported from; see analyzer/import/source_file.h. */
+struct heap_file {
+    const char *path;       /* absolute; NULL if the dump came through a pipe */
+    uint64_t bytes, digest; /* of its contents, unpacked */
+    uint64_t stamp;         /* changes whenever the file is written or replaced; 0 if unknown */
+};
+
+/* One frame of a thread's stack. What is not recorded is NULL or 0. */
+struct heap_frame {
+    const char *function; /* as "java.util.Arrays.copyOf" */
+    const char *file;
+    uint32_t line;
 };
 
 /* An object's hold, generation and pin share a byte. */

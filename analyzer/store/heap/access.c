@@ -25,17 +25,10 @@ struct column_reader *heap_reader(struct heap *heap, enum heap_column column)
     return reading->error ? NULL : reading->readers[column];
 }
 
-static inline uint64_t get(struct heap *heap, enum heap_column column, uint32_t row)
-{
-    struct column_reader *reader = heap_reader(heap, column);
-    uint64_t value;
-    return reader && column_get(reader, row, &value, &heap->reading->error) ? value : 0;
-}
-
 static inline uint32_t get_below(struct heap *heap, enum heap_column column, uint32_t row,
                                  uint64_t limit)
 {
-    uint64_t value = get(heap, column, row);
+    uint64_t value = heap_get(heap, column, row);
     if (G_LIKELY(value < limit))
         return value;
     heap_note_damage(heap, "references");
@@ -51,7 +44,7 @@ static uint32_t find_node_row(struct heap *heap, enum heap_column column, uint64
     return ok ? MIN(row, heap->node_count) : heap->node_count;
 }
 
-static uint32_t place_of(struct heap *heap, uint32_t node)
+uint32_t heap_place_of(struct heap *heap, uint32_t node)
 {
     return get_below(heap, NODE_PLACE, node, heap->node_count);
 }
@@ -63,7 +56,7 @@ static uint32_t node_at(struct heap *heap, uint32_t place)
 
 uint64_t heap_id(struct heap *heap, uint32_t node)
 {
-    return get(heap, ID_VALUE, get(heap, PLACE_ID_RANK, place_of(heap, node)));
+    return heap_get(heap, ID_VALUE, heap_get(heap, PLACE_ID_RANK, heap_place_of(heap, node)));
 }
 
 struct heap_id heap_id_text(struct heap *heap, uint32_t node)
@@ -80,7 +73,7 @@ uint32_t heap_find_id(struct heap *heap, uint64_t id)
     if (!reader || !column_find(reader, (int64_t)id, (int64_t)id, &rank, &heap->reading->error) ||
         rank >= heap->reading->id_count)
         return HEAP_NONE;
-    return node_at(heap, get(heap, ID_PLACE, rank));
+    return node_at(heap, heap_get(heap, ID_PLACE, rank));
 }
 
 bool heap_parse_id(const char *text, uint64_t *id)
@@ -102,12 +95,12 @@ const char *heap_title(struct heap *heap, uint32_t node)
 
 uint64_t heap_bytes(struct heap *heap, uint32_t node)
 {
-    return get(heap, NODE_BYTES, node);
+    return heap_get(heap, NODE_BYTES, node);
 }
 
 uint64_t heap_retained_bytes(struct heap *heap, uint32_t node)
 {
-    return get(heap, NODE_RETAINED, node);
+    return heap_get(heap, NODE_RETAINED, node);
 }
 
 uint32_t heap_retained_end(struct heap *heap, uint32_t node)
@@ -128,7 +121,7 @@ uint32_t heap_dominator(struct heap *heap, uint32_t node)
 
 unsigned heap_state(struct heap *heap, uint32_t node)
 {
-    unsigned state = get(heap, NODE_STATE, node);
+    unsigned state = heap_get(heap, NODE_STATE, node);
     if (state_hold(state) < HOLD_COUNT && state_generation(state) < HEAP_GEN_COUNT)
         return state;
     heap_note_damage(heap, "states");
@@ -153,7 +146,7 @@ uint32_t heap_instance(struct heap *heap, uint32_t position)
 static struct heap_range edge_range(struct heap *heap, enum heap_column firsts, uint32_t node)
 {
     uint64_t limit = (uint64_t)heap->edge_count + 1;
-    uint32_t place = place_of(heap, node);
+    uint32_t place = heap_place_of(heap, node);
     uint32_t end =
         place + 1 < heap->node_count ? get_below(heap, firsts, place + 1, limit) : heap->edge_count;
     uint32_t first = get_below(heap, firsts, place, (uint64_t)end + 1);
@@ -183,7 +176,7 @@ uint32_t heap_edge_source(struct heap *heap, uint32_t edge)
 
 uint32_t heap_edge_target(struct heap *heap, uint32_t edge)
 {
-    return node_at(heap, get(heap, EDGE_TARGET, edge));
+    return node_at(heap, heap_get(heap, EDGE_TARGET, edge));
 }
 
 uint32_t heap_edge_label(struct heap *heap, uint32_t edge)
@@ -203,7 +196,7 @@ uint32_t heap_route_type(struct heap *heap, uint32_t route)
 
 uint32_t heap_route_parent(struct heap *heap, uint32_t route)
 {
-    return get(heap, ROUTE_FLAGS, route) & ROUTE_ELIDED
+    return heap_get(heap, ROUTE_FLAGS, route) & ROUTE_ELIDED
                ? HEAP_NONE
                : get_below(heap, ROUTE_PARENT, route, MAX(route, 1));
 }
@@ -213,7 +206,7 @@ uint64_t heap_route_reached_bytes(struct heap *heap, uint32_t route)
     if (!heap->reading->reached_bytes) {
         uint64_t *bytes = heap->reading->reached_bytes = g_new0(uint64_t, heap->route_count);
         for (uint32_t below = heap->route_count; below-- > 1;) {
-            bytes[below] += get(heap, ROUTE_BYTES, below);
+            bytes[below] += heap_get(heap, ROUTE_BYTES, below);
             bytes[get_below(heap, ROUTE_PARENT, below, below)] += bytes[below];
         }
     }
@@ -222,19 +215,19 @@ uint64_t heap_route_reached_bytes(struct heap *heap, uint32_t route)
 
 bool heap_route_in_cycle(struct heap *heap, uint32_t route)
 {
-    return get(heap, ROUTE_FLAGS, route) & ROUTE_IN_CYCLE;
+    return heap_get(heap, ROUTE_FLAGS, route) & ROUTE_IN_CYCLE;
 }
 
 enum heap_hold heap_route_hold(struct heap *heap, uint32_t route)
 {
-    unsigned hold = get(heap, ROUTE_FLAGS, route) & ROUTE_HOLD_MASK;
+    unsigned hold = heap_get(heap, ROUTE_FLAGS, route) & ROUTE_HOLD_MASK;
     return MIN(hold, HOLD_WEAK);
 }
 
 struct heap_route heap_route(struct heap *heap, uint32_t route)
 {
-    unsigned flags = get(heap, ROUTE_FLAGS, route);
-    uint64_t repeat_label = get(heap, ROUTE_REPEAT_LABEL, route);
+    unsigned flags = heap_get(heap, ROUTE_FLAGS, route);
+    uint64_t repeat_label = heap_get(heap, ROUTE_REPEAT_LABEL, route);
     return (struct heap_route){
         .parent = get_below(heap, ROUTE_PARENT, route, MAX(route, 1)),
         .label = get_below(heap, ROUTE_LABEL, route, heap->label_count),
@@ -243,9 +236,9 @@ struct heap_route heap_route(struct heap *heap, uint32_t route)
         .in_cycle = flags & ROUTE_IN_CYCLE,
         .elided = flags & ROUTE_ELIDED,
         .hold = heap_route_hold(heap, route),
-        .amount = { get(heap, ROUTE_COUNT, route), get(heap, ROUTE_BYTES, route) },
-        .retained_bytes = get(heap, ROUTE_RETAINED, route),
-        .own_bytes = get(heap, ROUTE_OWN_BYTES, route),
+        .amount = { heap_get(heap, ROUTE_COUNT, route), heap_get(heap, ROUTE_BYTES, route) },
+        .retained_bytes = heap_get(heap, ROUTE_RETAINED, route),
+        .own_bytes = heap_get(heap, ROUTE_OWN_BYTES, route),
         .example = get_below(heap, ROUTE_EXAMPLE, route, heap->reachable_end),
     };
 }

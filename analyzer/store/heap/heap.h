@@ -82,6 +82,62 @@ uint32_t heap_edge_source(struct heap *heap, uint32_t edge);
 uint32_t heap_edge_target(struct heap *heap, uint32_t edge);
 uint32_t heap_edge_label(struct heap *heap, uint32_t edge);
 
+/* What follows, down to the routes, is recorded only by some sources, and never by format 1. */
+
+/* The dump that holds the objects' values. Its size is 0 if that is not recorded. Open it with
+ * source_file_open, which checks that it is still the same. */
+struct heap_file heap_source_file(struct heap *heap);
+
+/* Where an object lies in that dump, unpacked, or 0. In an HPROF this is the tag of its record. In
+ * a V8 snapshot it is the opening quote of its name, which for a string is the string's text. */
+uint64_t heap_source_offset(struct heap *heap, uint32_t node);
+
+/* For a reference whose name was withheld: the opening quote of that name in the dump. Else 0. */
+uint64_t heap_edge_key_offset(struct heap *heap, uint32_t edge);
+
+/* An element's index, or HEAP_NONE. */
+uint32_t heap_edge_index(struct heap *heap, uint32_t edge);
+
+struct heap_element {
+    uint32_t index, edge;
+};
+
+/* Returns up to `limit` of an array's elements from `first_index` on, in order, as an array of
+ * struct heap_element. Slots that refer to no object are left out. Each call reads the indices of
+ * the whole array, so ask for many at once. */
+GArray *heap_elements(struct heap *heap, uint32_t node, uint32_t first_index, uint32_t limit);
+
+/* The nodes of a type's class object and of its loader, or HEAP_NONE. */
+uint32_t heap_type_class(struct heap *heap, uint32_t type);
+uint32_t heap_type_loader(struct heap *heap, uint32_t type);
+
+struct heap_thread {
+    uint32_t node;    /* HEAP_NONE if the dump lacks its object */
+    const char *name; /* or NULL */
+    uint32_t stack;   /* the same for all threads with equal frames; or HEAP_NONE */
+    bool is_virtual, threw_out_of_memory;
+};
+
+/* These return new arrays, of struct heap_thread and of struct heap_frame, the innermost first.
+ * Their texts last as long as the heap. */
+GArray *heap_threads(struct heap *heap);
+GArray *heap_stack_frames(struct heap *heap, uint32_t stack);
+
+/* Returns false if the node is no thread. */
+bool heap_thread_of(struct heap *heap, uint32_t node, struct heap_thread *thread);
+
+/* A thread's local variables are the LINK_STACK references from its node. This gives the position
+ * of such a variable's frame in heap_stack_frames, or HEAP_NONE. */
+uint32_t heap_edge_frame(struct heap *heap, uint32_t edge);
+
+struct heap_location {
+    const char *file;      /* NULL if the script has no name */
+    uint32_t line, column; /* from 1; both are 0 if the node has no location */
+};
+
+/* Where a JavaScript function is defined. */
+struct heap_location heap_location_of(struct heap *heap, uint32_t node);
+
 /* Objects whose best paths have the same types and names share a route. Route 0 is the root's. */
 struct heap_route {
     uint32_t parent, label, type;

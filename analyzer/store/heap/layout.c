@@ -8,6 +8,11 @@
     {                                                          \
         .name = (column_name), .width = (bytes), .delta = true \
     }
+/* Format 1 lacks these, as does any snapshot whose source does not record them. */
+#define OPTIONAL(column_name, bytes, is_delta)                                         \
+    {                                                                                  \
+        .name = (column_name), .width = (bytes), .delta = (is_delta), .optional = true \
+    }
 
 static const struct chunk_column columns[HEAP_COLUMN_COUNT] = {
     [NODE_TYPE] = PLAIN("type", 4),
@@ -25,10 +30,13 @@ static const struct chunk_column columns[HEAP_COLUMN_COUNT] = {
     [PLACE_ID_RANK] = DELTA("id_rank", 4),
     [PLACE_FIRST_EDGE] = DELTA("first_edge", 4),
     [PLACE_FIRST_INCOMING] = DELTA("first_incoming", 4),
+    [PLACE_OFFSET] = OPTIONAL("file_offset", 8, true),
+    [PLACE_LOCATION] = OPTIONAL("location", 4, false),
 
     [EDGE_TARGET] = DELTA("target", 4),
     [EDGE_LABEL] = PLAIN("label", 4),
     [EDGE_BY_TARGET] = DELTA("by_target", 4),
+    [EDGE_DETAIL] = OPTIONAL("detail", 4, true),
 
     [ID_VALUE] = DELTA("id", 8),
     [ID_PLACE] = DELTA("place", 4),
@@ -45,6 +53,12 @@ static const struct chunk_column columns[HEAP_COLUMN_COUNT] = {
     [ROUTE_OWN_BYTES] = PLAIN("own_bytes", 8),
 
     [PICK_NODE] = DELTA("node", 4),
+
+    [KEY_OFFSET] = DELTA("file_offset", 8),
+
+    [LOCATION_SCRIPT] = PLAIN("script", 4),
+    [LOCATION_LINE] = PLAIN("line", 4),
+    [LOCATION_COLUMN] = PLAIN("line_column", 4),
 };
 
 #define TABLE(name, row_name, first, end)                            \
@@ -59,7 +73,9 @@ const struct chunk_table *const heap_chunk_tables[] = {
     TABLE("heap_edges", "edge", EDGE_TARGET, ID_VALUE),
     TABLE("heap_ids", "rank", ID_VALUE, ROUTE_PARENT),
     TABLE("heap_routes", "route", ROUTE_PARENT, PICK_NODE),
-    TABLE("heap_picks", "pick", PICK_NODE, HEAP_COLUMN_COUNT),
+    TABLE("heap_picks", "pick", PICK_NODE, KEY_OFFSET),
+    TABLE("heap_keys", "string", KEY_OFFSET, LOCATION_SCRIPT),
+    TABLE("heap_locations", "location", LOCATION_SCRIPT, HEAP_COLUMN_COUNT),
     NULL,
 };
 

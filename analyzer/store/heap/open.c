@@ -66,6 +66,9 @@ static void read_type(struct heap *heap, sqlite3_stmt *row, GArray **lists)
         .kind = WORD_AT(row, 2, heap_kind_name, KIND_COUNT),
         .library = sqlite3_column_int(row, 3),
         .weight = weight > 0 && weight <= MAX_WEIGHT ? weight : 1,
+        .class_id = sqlite3_column_int64(row, 10),
+        .has_loader = sqlite3_column_type(row, 11) != SQLITE_NULL,
+        .loader_id = sqlite3_column_int64(row, 11),
     };
     struct heap_type_totals totals = { .live = amount_at(row, 5),
                                        .unreachable = amount_at(row, 7),
@@ -127,7 +130,8 @@ static bool read_tables(struct heap *heap, GError **error)
           read_snapshot },
         { "SELECT hold, count, bytes FROM heap_holds WHERE snapshot = ?1", read_hold },
         { "SELECT name, title, kind, library, weight, count, bytes, unreachable_count,"
-          " unreachable_bytes, retained_bytes FROM heap_types WHERE snapshot = ?1 ORDER BY type",
+          " unreachable_bytes, retained_bytes, class_id, loader_id FROM heap_types"
+          " WHERE snapshot = ?1 ORDER BY type",
           read_type },
         { "SELECT max(label) FROM heap_labels WHERE snapshot = ?1", count_labels },
     };

@@ -15,3 +15,14 @@ struct heap_reading {
 
 /* NULL once anything has failed. */
 struct column_reader *heap_reader(struct heap *heap, enum heap_column column);
+
+/* One stored value, or 0 once anything has failed. */
+static inline uint64_t heap_get(struct heap *heap, enum heap_column column, uint32_t row)
+{
+    struct column_reader *reader = heap_reader(heap, column);
+    uint64_t value;
+    return reader && column_get(reader, row, &value, &heap->reading->error) ? value : 0;
+}
+
+/* A node's number in the order of the source, by which its references are stored. */
+uint32_t heap_place_of(struct heap *heap, uint32_t node);

@@ -98,7 +98,9 @@ static bool insert_type(const struct saving *saving, sqlite3_stmt *insert, uint3
                   cell_text(heap_kind_name(type->kind)), cell_integer(type->library),
                   cell_real(type->weight), cell_integer(totals->live.count),
                   cell_integer(totals->live.bytes), cell_integer(totals->retained_bytes),
-                  cell_integer(totals->unreachable.count), cell_integer(totals->unreachable.bytes));
+                  cell_integer(totals->unreachable.count), cell_integer(totals->unreachable.bytes),
+                  if_known(type->class_id, type->class_id),
+                  if_known(type->has_loader, type->loader_id));
 }
 
 static bool insert_label(const struct saving *saving, sqlite3_stmt *insert, uint32_t number,
@@ -148,6 +150,40 @@ static bool insert_segment(const struct saving *saving, sqlite3_stmt *insert, ui
                   cell_text(segment.space));
 }
 
+static bool insert_file(const struct saving *saving, sqlite3_stmt *insert,
+                        uint32_t row G_GNUC_UNUSED, GError **error)
+{
+    struct heap_file file = saving->builder->details.file;
+    return INSERT(cell_text(file.path), cell_integer(file.bytes), cell_integer(file.digest),
+                  if_known(file.stamp, file.stamp));
+}
+
+static bool insert_thread(const struct saving *saving, sqlite3_stmt *insert, uint32_t row,
+                          GError **error)
+{
+    struct listed_thread thread =
+        g_array_index(saving->builder->details.threads, struct listed_thread, row);
+    return INSERT(cell_integer(thread.id), cell_text(thread.name),
+                  if_known(thread.stack != HEAP_NONE, thread.stack),
+                  cell_integer(thread.is_virtual), cell_integer(thread.threw_out_of_memory));
+}
+
+static bool insert_frame(const struct saving *saving, sqlite3_stmt *insert, uint32_t row,
+                         GError **error)
+{
+    struct listed_frame listed =
+        g_array_index(saving->builder->details.frames, struct listed_frame, row);
+    return INSERT(cell_integer(listed.stack), cell_integer(listed.depth),
+                  cell_text(listed.frame.function), cell_text(listed.frame.file),
+                  if_known(listed.frame.line, listed.frame.line));
+}
+
+static bool insert_script(const struct saving *saving, sqlite3_stmt *insert, uint32_t row,
+                          GError **error)
+{
+    return INSERT(cell_integer(row), cell_text(saving->builder->details.scripts->pdata[row]));
+}
+
 static bool insert_rows(const struct saving *saving, const char *sql, uint32_t count,
                         row_function *insert_row, GError **error)
 {
@@ -164,7 +200,8 @@ static bool write_tables(const struct saving *saving, GError **error)
     uint32_t type_count = saving->builder->type_list->len;
     return insert_rows(saving, "INSERT INTO heap_holds VALUES (?, ?, ?, ?)", HOLD_COUNT,
                        insert_hold, error) &&
-           insert_rows(saving, "INSERT INTO heap_types VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           insert_rows(saving,
+                       "INSERT INTO heap_types VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                        type_count, insert_type, error) &&
            insert_rows(saving, "INSERT INTO heap_labels VALUES (?, ?, ?, ?)",
                        saving->builder->label_list->len, insert_label, error) &&
@@ -179,6 +216,26 @@ static bool write_tables(const struct saving *saving, GError **error)
                        saving->builder->segments->len, insert_segment, error);
 }
 
+static bool write_details(const struct saving *saving, GError **error)
+{
+    const struct heap_details *details = &saving->builder->details;
+    return insert_rows(saving,
+                       "INSERT INTO heap_files (snapshot, path, bytes, digest, stamp)"
+                       " VALUES (?, ?, ?, ?, ?)",
+                       details->file.bytes > 0, insert_file, error) &&
+           /* A damaged dump may list one thread twice. */
+           insert_rows(saving,
+                       "INSERT OR IGNORE INTO heap_threads (snapshot, id, name, stack, is_virtual,"
+                       " threw_out_of_memory) VALUES (?, ?, ?, ?, ?, ?)",
+                       details->threads->len, insert_thread, error) &&
+           insert_rows(saving,
+                       "INSERT INTO heap_frames (snapshot, stack, depth, function, file, line)"
+                       " VALUES (?, ?, ?, ?, ?, ?)",
+                       details->frames->len, insert_frame, error) &&
+           insert_rows(saving, "INSERT INTO heap_scripts (snapshot, script, name) VALUES (?, ?, ?)",
+                       details->scripts->len, insert_script, error);
+}
+
 bool heap_save(struct store *store, int64_t process, struct heap_builder *builder, GError **error)
 {
     struct saving saving = { .store = store, .builder = builder };
@@ -186,7 +243,8 @@ bool heap_save(struct store *store, int64_t process, struct heap_builder *builde
         return false;
     struct column_sink sink = { .write = write_column, .context = &saving };
     bool ok = heap_digest_make(&saving.digest, builder, &sink, error) &&
-              write_tables(&saving, error) && add_snapshot(&saving, process, error) &&
+              write_tables(&saving, error) && write_details(&saving, error) &&
+              add_snapshot(&saving, process, error) &&
               catalog_add_capability(store, process, CAPABILITY_HEAP, error);
     heap_digest_clear(&saving.digest);
     if (!ok) /* a live recording goes on without it */
@@ -207,6 +265,10 @@ bool heap_remove(struct store *store, int64_t snapshot, GError **error)
         "DELETE FROM heap_generations WHERE snapshot = ?1",
         "DELETE FROM heap_waste WHERE snapshot = ?1",
         "DELETE FROM heap_sites WHERE snapshot = ?1",
+        "DELETE FROM heap_files WHERE snapshot = ?1",
+        "DELETE FROM heap_threads WHERE snapshot = ?1",
+        "DELETE FROM heap_frames WHERE snapshot = ?1",
+        "DELETE FROM heap_scripts WHERE snapshot = ?1",
     };
     bool ok = true;
     for (size_t i = 0; ok && i < G_N_ELEMENTS(statements); i++)

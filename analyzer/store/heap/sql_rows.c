@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analyzer/base/order.h"
+#include "table/format.h"
 
 /* NULL gives null. */
 static void give_text(sqlite3_context *result, const char *text)
@@ -14,6 +15,23 @@ static void give_id(sqlite3_context *result, struct heap *heap, uint32_t node)
 {
     if (node != HEAP_ROOT)
         sqlite3_result_text(result, heap_id_text(heap, node).text, -1, SQLITE_TRANSIENT);
+}
+
+/* `absent` gives null. */
+static void give_number(sqlite3_context *result, uint64_t number, uint64_t absent)
+{
+    if (number != absent)
+        sqlite3_result_int64(result, (int64_t)number);
+}
+
+static void give_class_or_loader(sqlite3_context *result, struct heap *heap, uint32_t node,
+                                 bool wants_loader)
+{
+    const struct heap_type *type = &heap->types[heap_type_of(heap, node)];
+    uint64_t id = wants_loader ? type->loader_id : type->class_id;
+    if (wants_loader ? type->has_loader : id != 0)
+        sqlite3_result_text(result, format_id(id, heap->info.decimal_ids).text, -1,
+                            SQLITE_TRANSIENT);
 }
 
 static void give_type(sqlite3_context *result, struct heap *heap, uint32_t node)
@@ -52,6 +70,15 @@ void heap_sql_object_column(struct heap *heap, uint32_t node, int column, sqlite
                    : (void)0;
     case OBJECT_NODE:
         return sqlite3_result_int64(result, node);
+    case OBJECT_CLASS:
+    case OBJECT_LOADER:
+        return give_class_or_loader(result, heap, node, column == OBJECT_LOADER);
+    case OBJECT_FILE:
+        return give_text(result, heap_location_of(heap, node).file);
+    case OBJECT_LINE:
+        return give_number(result, heap_location_of(heap, node).line, 0);
+    case OBJECT_FILE_OFFSET:
+        return give_number(result, heap_source_offset(heap, node), 0);
     default:
         return sqlite3_result_int64(result, heap->id);
     }
@@ -75,6 +102,10 @@ void heap_sql_ref_column(struct heap *heap, uint32_t edge, int column, sqlite3_c
         return give_type(result, heap, heap_edge_target(heap, edge));
     case REF_IS_ROOT:
         return sqlite3_result_int(result, edge < heap_edges_from(heap, HEAP_ROOT).end);
+    case REF_POSITION:
+        return give_number(result, heap_edge_index(heap, edge), HEAP_NONE);
+    case REF_FRAME:
+        return give_number(result, heap_edge_frame(heap, edge), HEAP_NONE);
     default:
         return sqlite3_result_int64(result, heap->id);
     }

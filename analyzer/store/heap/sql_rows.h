@@ -6,7 +6,8 @@
 #define OBJECTS_DECLARATION                                                                      \
     "CREATE TABLE x(snapshot INTEGER, id TEXT, type TEXT, title TEXT, kind TEXT, bytes INTEGER," \
     " retained_bytes INTEGER, retained_objects INTEGER, dominator TEXT, hold TEXT,"              \
-    " generation TEXT, pinned INTEGER, node INTEGER)"
+    " generation TEXT, pinned INTEGER, node INTEGER, class TEXT, loader TEXT,"                   \
+    " file TEXT, line INTEGER, file_offset INTEGER)"
 enum {
     OBJECT_ID = 1,
     OBJECT_TYPE,
@@ -20,11 +21,16 @@ enum {
     OBJECT_GENERATION,
     OBJECT_PINNED,
     OBJECT_NODE,
+    OBJECT_CLASS,
+    OBJECT_LOADER,
+    OBJECT_FILE,
+    OBJECT_LINE,
+    OBJECT_FILE_OFFSET,
 };
 
 #define REFS_DECLARATION                                                               \
     "CREATE TABLE x(snapshot INTEGER, source TEXT, target TEXT, name TEXT, kind TEXT," \
-    " source_type TEXT, target_type TEXT, is_root INTEGER)"
+    " source_type TEXT, target_type TEXT, is_root INTEGER, position INTEGER, frame INTEGER)"
 enum {
     REF_SOURCE = 1,
     REF_TARGET,
@@ -33,6 +39,8 @@ enum {
     REF_SOURCE_TYPE,
     REF_TARGET_TYPE,
     REF_IS_ROOT,
+    REF_POSITION,
+    REF_FRAME,
 };
 
 void heap_sql_object_column(struct heap *heap, uint32_t node, int column, sqlite3_context *result);

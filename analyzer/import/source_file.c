@@ -1,0 +1,80 @@
+#include "analyzer/import/source_file.h"
+
+#include <xxhash.h>
+
+#include "analyzer/base/parallel.h"
+
+/* Blocks are hashed side by side, and the digest is the hash of their hashes. Recordings store it,
+ * so neither this size nor the hash function may change. */
+#define BLOCK_BYTES (4u << 20)
+
+struct hashing {
+    const struct input *input;
+    uint64_t *hashes;
+};
+
+static bool hash_block(size_t index, void *context, GError **error G_GNUC_UNUSED)
+{
+    const struct hashing *hashing = context;
+    size_t start = index * BLOCK_BYTES, size = MIN(BLOCK_BYTES, hashing->input->size - start);
+    hashing->hashes[index] = GUINT64_TO_LE(XXH3_64bits(hashing->input->data + start, size));
+    input_release(hashing->input, start, size);
+    return true;
+}
+
+static uint64_t digest_of(const struct input *input)
+{
+    size_t count = (input->size + BLOCK_BYTES - 1) / BLOCK_BYTES;
+    g_autofree uint64_t *hashes = g_new(uint64_t, count);
+    parallel_for(count, hash_block, &(struct hashing){ input, hashes }, NULL);
+    return XXH3_64bits(hashes, count * sizeof *hashes);
+}
+
+/* A number that changes whenever the file is written or replaced. It is 0 for a pipe. */
+static uint64_t stamp_of(const struct input *input)
+{
+    const struct stat *status = input_status(input);
+    if (!status)
+        return 0;
+    int64_t fields[] = { (int64_t)status->st_dev, (int64_t)status->st_ino, status->st_size,
+                         status->st_mtim.tv_sec,  status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
+                         status->st_ctim.tv_nsec };
+    return XXH3_64bits(fields, sizeof fields) | 1;
+}
+
+struct heap_file source_file_describe(const struct input *input)
+{
+    return (struct heap_file){
+        .path = input_real_path(input),
+        .bytes = input->size,
+        .digest = digest_of(input),
+        .stamp = stamp_of(input),
+    };
+}
+
+struct input *source_file_open(const struct heap_file *file, const char *path, GError **error)
+{
+    if (file->bytes == 0) {
+        FAIL_WITH(error, ERROR_NOT_RECORDED,
+                  "this snapshot does not record where its objects lie in a dump");
+        return NULL;
+    }
+    if (!path && !file->path) {
+        FAIL(error, "the dump was read from a pipe, so gcscope cannot find it again");
+        return NULL;
+    }
+    /* A recording may come from anyone, so its path must not lead to a device or a pipe. */
+    if (!path && !g_file_test(file->path, G_FILE_TEST_IS_REGULAR)) {
+        FAIL(error, "the dump is no longer at %s", file->path);
+        return NULL;
+    }
+    g_autoptr(Input) input = input_open(path ? path : file->path, error);
+    if (!input || !input_load(input, error))
+        return NULL;
+    bool is_untouched = file->stamp && stamp_of(input) == file->stamp;
+    if (input->size == file->bytes && (is_untouched || digest_of(input) == file->digest))
+        return g_steal_pointer(&input);
+    FAIL(error, "%s is not the dump that was imported: it has changed, or is another file",
+         input->name);
+    return NULL;
+}
