@@ -2,6 +2,9 @@
 
 #include <glib.h>
 #include <sched.h>
+#include <signal.h>
+
+enum { SIGNAL_STACK_BYTES = 32768 };
 
 struct start {
     void *(*run)(void *argument);
@@ -9,10 +12,21 @@ struct start {
     cpu_set_t cores; /* all that the process may use */
 };
 
+/* A sanitizer may have given the thread a signal stack of its own. */
+void thread_prepare_for_overflow(void)
+{
+    static _Thread_local char room[SIGNAL_STACK_BYTES];
+    stack_t present;
+
+    if (sigaltstack(NULL, &present) == 0 && (present.ss_flags & SS_DISABLE))
+        sigaltstack(&(stack_t){ .ss_sp = room, .ss_size = sizeof room }, NULL);
+}
+
 static void *begin(void *pointer)
 {
     struct start start = *(struct start *)pointer;
     g_free(pointer);
+    thread_prepare_for_overflow();
     sched_setaffinity(0, sizeof start.cores, &start.cores);
     return start.run(start.argument);
 }

@@ -7,10 +7,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "analyzer/base/thread.h"
 #include "analyzer/store/store.h"
 #include "viewer/terminal/screen.h"
 
 static int failure_status;
+static uintptr_t stack_top;
 
 static void clean_up(void)
 {
@@ -37,12 +39,29 @@ static void end_on_lost_mapping(int number G_GNUC_UNUSED)
     end_saying("gcscope: a file shrank or became unreadable while in use\n");
 }
 
-/* Graphviz and the font libraries do not check what they allocate. */
-static void end_on_crash(int number)
+/* The first thread's stack grows on demand, and so can fail like any allocation. */
+static bool is_stack_growth(const siginfo_t *fault)
 {
-    if (errno == ENOMEM)
+    enum { MOST_STACK_BYTES = 4 << 20 };
+    return fault->si_signo == SIGSEGV && stack_top - (uintptr_t)fault->si_addr < MOST_STACK_BYTES;
+}
+
+/* Graphviz and the font libraries do not check what they allocate, and GLib overflows the stack. */
+static void end_on_crash(int number, siginfo_t *fault, void *context G_GNUC_UNUSED)
+{
+    if (errno == ENOMEM || is_stack_growth(fault))
         end_saying("gcscope: out of memory\n");
     end_by_signal(number);
+}
+
+static void catch_crashes(void)
+{
+    struct sigaction action = { .sa_sigaction = end_on_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK };
+
+    stack_top = (uintptr_t)__builtin_frame_address(0);
+    thread_prepare_for_overflow();
+    sigaction(SIGSEGV, &action, NULL);
+    sigaction(SIGABRT, &action, NULL);
 }
 
 static bool is_limited(int resource)
@@ -80,10 +99,8 @@ static void catch_unless_ignored(int number, void (*handler)(int))
 void sudden_ends_prepare(int error_status)
 {
     failure_status = error_status;
-    if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)) {
-        catch_unless_ignored(SIGSEGV, end_on_crash);
-        catch_unless_ignored(SIGABRT, end_on_crash);
-    }
+    if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA))
+        catch_crashes();
     catch_unless_ignored(SIGINT, end_by_signal);
     catch_unless_ignored(SIGTERM, end_by_signal);
     catch_unless_ignored(SIGHUP, end_by_signal);

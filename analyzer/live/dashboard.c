@@ -116,11 +116,14 @@ bool dashboard_read(struct dashboard *dashboard, struct recorder *recorder,
     dashboard->now_ns = now_ns;
     dashboard->before = dashboard->now;
     dashboard->now = *timeline_tally(process->timeline);
+    g_autofree struct process_info *info = catalog_get_process(recorder->store, process->id, error);
+    if (!info)
+        return false;
     g_free(dashboard->title);
-    dashboard->title = recorder_describe_process(
-        recorder, process,
-        "' ' || ifnull(name, '?') || '  pid ' || pid || '  ' || ifnull(runtime, '')"
-        " || ifnull(' ' || runtime_version, '')");
+    dashboard->title =
+        g_strdup_printf(" %s  pid %d  %s%s%s", info->name ? info->name : "?", process->pid,
+                        info->runtime ? info->runtime : "", info->runtime_version ? " " : "",
+                        info->runtime_version ? info->runtime_version : "");
     return timeline_flush(process->timeline, error) &&
            rank(dashboard, &period, false, &dashboard->types, error) &&
            rank(dashboard, &period, true, &dashboard->sites, error);

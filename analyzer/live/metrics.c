@@ -98,9 +98,10 @@ static GArray *list_subjects(const struct recorder *recorder)
     for (guint i = 0; i < processes->len; i++) {
         const struct recorded_process *process = processes->pdata[i];
         struct subject subject = { timeline_tally(process->timeline), g_string_new(NULL) };
-        g_autofree char *name = recorder_describe_process(recorder, process, "name");
+        g_autofree struct process_info *info =
+            catalog_get_process(recorder->store, process->id, NULL);
         g_string_printf(subject.labels, "pid=\"%d\"", process->pid);
-        exposition_add_label(subject.labels, "program", name);
+        exposition_add_label(subject.labels, "program", info && info->name ? info->name : "");
         g_array_append_val(subjects, subject);
     }
     return subjects;

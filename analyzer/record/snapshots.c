@@ -1,6 +1,7 @@
 /* Stores a recording's snapshots, one at a time, on a thread beside the recorder's own. */
 #include <stdatomic.h>
 
+#include "analyzer/base/thread.h"
 #include "analyzer/record/state.h"
 #include "analyzer/store/heap/save.h"
 #include "analyzer/store/retention.h"
@@ -25,6 +26,7 @@ static void *run_import(void *pointer)
     struct recorder *recorder = import->recorder;
     int64_t process = import->process->id;
 
+    thread_prepare_for_overflow();
     if (!recorder->options->max_bytes)
         import->save(recorder->store, process, import->content, &import->failure);
     else if (staging_begin(&import->staging, recorder->store, process, &import->failure))

@@ -81,7 +81,7 @@ LIFETIMES=0x400001
     sqlite3 run.gcs "UPDATE timeline_types SET name = '(type 0x7f00)' WHERE name LIKE '%Log'"
     diagnose run.gcs
     is missed-dispose found '^null$'
-    run ! grep -F '(type 0x' doctor.tsv
+    run -1 grep -F '(type 0x' doctor.tsv
     [[ $(field missed-dispose evidence) == *'name was not recorded'*0x1080000* ]]
 }
 @test "too-many-threads" { lesson Crowd too-many-threads; }

@@ -122,7 +122,7 @@ by_name='map({ key: .name, value: [.count, .bytes] }) | from_entries'
 
 @test "waste finds a snapshot's equal arrays and empty slots, though it holds no contents" {
     gives '[["sparse",1,7920],["duplicates",10,288]]' '.rows | map([.kind, .count, .wasted_bytes])' waste "$OWNERS"
-    run ! grep -q planted-secret "$OWNERS"
+    run -1 grep -q planted-secret "$OWNERS"
     run -2 gcscope waste "$DOTNET"
 }
 

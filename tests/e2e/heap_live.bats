@@ -72,13 +72,13 @@ END
         gcscope waste "$dump" --format json >waste.json
         gcscope import "$dump" -o recording.gcs --force
         gcscope report "$dump" -o report.html
-        run ! grep -r planted-secret .
+        run -1 grep -r planted-secret .
     done
 }
 
 # Prints the classes whose instances have another size here than in the JVM's own histogram.
 wrongly_sized() {
-    java "$@" -XX:TieredStopAtLevel=1 -cp "$BUILD/tests/heaps" HeapGen 20000 heap.hprof >&2
+    java "$@" -XX:TieredStopAtLevel=1 -cp "$BUILD/tests/heaps" HeapGen 20000 heap.hprof >&2 || return
     ask '.rows[] | select(.name | endswith("]") | not) | "\(.name) \(.bytes / .count)"' types heap.hprof >ours
     [ "$(wc -l <ours)" -gt 300 ] || echo 'too few classes'
     awk 'NR == FNR { size[$1] = $2; next } $4 in size && size[$4] != $3 / $2 { print $4 }' ours heap.hprof.histo
@@ -91,7 +91,7 @@ wrongly_sized() {
     injected+='|Thread$|Handler$|Cleaner$|CallSite$'
     for layout in +UseCompressedOops -UseCompressedOops -UseCompressedClassPointers +UseZGC; do
         wrongly_sized -Xmx256m "-XX:$layout" >wrong || echo 'the array or the import is wrong' >>wrong
-        run ! grep -Ev "$injected" wrong
+        run -1 grep -Ev "$injected" wrong
         [ "$(wc -l <wrong)" -le 14 ]
     done
 }

@@ -15,11 +15,11 @@ put_byte() {
     printf '%b' "\\$(printf %03o "$3")" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
 }
 
-# is_harmless_or_refused COMMAND...: it prints what is in ./expected, or one line with status 2.
+# is_harmless_or_refused COMMAND...: it prints what is in ./expected, or a message with status 2.
 is_harmless_or_refused() {
     local status=0
     timeout 60 "$@" >found 2>said || status=$?
-    if [[ $status == 2 && $(<said) == gcscope:* ]]; then
+    if [[ $status == 2 && $(tail -1 said) == gcscope:* ]]; then
         refused=$((refused + 1))
     elif [ "$status" != 0 ] || ! cmp expected found; then
         echo "$*: status $status: $(<said)"
@@ -125,4 +125,24 @@ make_long_recording() {
         strace -f -qq -o /dev/null -e "inject=/^clone:error=EAGAIN:when=$first+" \
             gcscope report long.gcs | cmp expected -
     done
+}
+
+# The steps are fine where a second thread's stack, of 8 MB, only just fits.
+@test "under any limit on its addresses, a command gives its answer or a message" {
+    gcscope doctor "$ZOO/zoo.gcs" >expected
+    refused=0
+    # A sanitizer needs more addresses than any limit leaves it, so there each allocation is capped.
+    if [ -n "${SANITIZER_FLAGS:-}" ]; then
+        ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=1 \
+            is_harmless_or_refused gcscope doctor "$ZOO/zoo.gcs"
+        return
+    fi
+    least=4000
+    until prlimit --as=$((least << 10)) gcscope --version &>/dev/null; do
+        least=$((least + 500))
+    done
+    for kilobytes in $(seq "$least" 1500 $((least + 8000))) $(seq $((least + 8200)) 200 $((least + 18000))); do
+        is_harmless_or_refused prlimit --as=$((kilobytes << 10)) gcscope doctor "$ZOO/zoo.gcs"
+    done
+    ((refused > 0))
 }

@@ -1,5 +1,7 @@
 #include "analyzer/store/timeline/row_queue.h"
 
+#include "analyzer/base/thread.h"
+
 enum { BATCH_ROWS = 1024, BATCHES = 8 };
 
 struct queued_row {
@@ -29,6 +31,7 @@ static void insert_batch(void *task, void *context)
     struct row_queue *queue = context;
     const struct cell *cells = (const void *)batch->cells->data;
 
+    thread_prepare_for_overflow();
     for (size_t i = 0; i < batch->row_count && !queue->error; cells += batch->rows[i++].cell_count)
         store_rerun(queue->store, batch->rows[i].insert,
                     (struct params){ cells, batch->rows[i].cell_count }, &queue->error);
