@@ -2,7 +2,7 @@
 
 #include "analyzer/analysis/timeline/allocations.h"
 #include "analyzer/analysis/timeline/blame.h"
-#include "analyzer/analysis/timeline/collections.h"
+#include "analyzer/analysis/timeline/longest_pauses.h"
 #include "analyzer/analysis/timeline/pauses.h"
 #include "analyzer/analysis/timeline/summary.h"
 #include "analyzer/analysis/together.h"
@@ -13,18 +13,13 @@
 
 #define MOST_ROWS 200
 
-static bool longest_table(const struct period *period, struct table *out, GError **error)
-{
-    return collections_table(period, COLLECTIONS_BY_PAUSE, out, error);
-}
-
 static const struct {
     const char *name, *capability;
     bool (*fill)(const struct period *period, struct table *out, GError **error);
 } tables[] = {
     { "summary", CAPABILITY_EVENTS, summary_sentences_table },
     { "generations", CAPABILITY_COLLECTIONS, pauses_generations_table },
-    { "longest", CAPABILITY_COLLECTIONS, longest_table },
+    { "longest", CAPABILITY_COLLECTIONS, longest_pauses_table },
     { "reasons", CAPABILITY_COLLECTIONS, blame_reasons_table },
     { "phases", CAPABILITY_COLLECTIONS, blame_phases_table },
     { "fields", CAPABILITY_BLAME, blame_fields_table },

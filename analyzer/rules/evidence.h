@@ -178,7 +178,8 @@ struct memory_evidence {
 /* All NaN if the process did not end within the period. */
 struct ending_evidence {
     double exit_status, exit_signal;
-    double full_share;          /* of the time of the last few collections, in blocking full ones */
+    double full_share;  /* of the time of the last few collections, in blocking full ones */
+    bool last_was_full; /* the very last was one of those, and the program did not ask for it */
     double since_collection_ns; /* from the last of those to the end */
     double heap_bytes;          /* the least that the heap can have held at the end */
     struct ranking last_large;  /* the sites of large objects made after the last collection */

@@ -50,8 +50,7 @@ static const struct runtime_description dotnet = {
         [NEED_FINALIZERS] = "Record with `gcscope record --snapshot every=10s`.",
         [NEED_SNAPSHOT] = "Take a snapshot with `gcscope snapshot -p PID`, or give a .gcdump.",
         [NEED_GROWTH] = "Record for longer, or run `gcscope doctor EARLIER LATER` on two dumps.",
-        [NEED_HOLDER] = "Record with `gcscope record --snapshot every=10s` for the holder, or "
-                        "with --events all:verbose for the site.",
+        [NEED_HOLDER] = "Record with `gcscope record --snapshot every=10s`.",
         [NEED_LIVE_RECORDING] = RECORD_FOR_A_SECOND,
         [NEED_TYPE_NAMES] =
             "Record with `gcscope record`, or add the keywords 0x1080000 to the trace.",
@@ -138,7 +137,8 @@ static const struct runtime_description dotnet = {
         REMEDY("memory-pressure",
             WHEN(HEAP_LIMIT,
                  "Keep less alive, or raise DOTNET_GCHeapHardLimit or the container's limit."),
-            UNLESS(HEAP_LIMIT, "Keep less alive, or give the process more memory."),
+            UNLESS(HEAP_LIMIT, "Keep less alive, or give the process more memory, and raise "
+                               "DOTNET_GCHeapHardLimit if it is set."),
             UNLESS(HAS_SNAPSHOT,
                    "`gcscope record --snapshot every=10s` shows what fills the heap.")),
         REMEDY("oversized-gen0",

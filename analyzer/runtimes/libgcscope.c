@@ -16,7 +16,8 @@ static const struct runtime_description libgcscope = {
                           { "poh", "the pinned object heap", SPACE_ROLE_PINNED }),
     .large_object_bytes = 85000,
     .young_fills_old_gaps = true,
-    .records = { .details = true, .every_allocation = true, .free_gaps = true, .relocation = true },
+    .records = { .details = true, .every_allocation = true, .free_gaps = true, .relocation = true,
+                 .stranding = true },
     .dumps = { .boxes = true, .contents = true, .finalizer_queue = true, .layout = true },
     .needs = {
         [NEED_COLLECTIONS] = "Record the running program with `gcscope record`.",

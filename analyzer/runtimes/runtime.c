@@ -63,7 +63,7 @@ char *runtime_reword(const struct runtime_description *runtime, const char *text
 const char *runtime_need(const struct runtime_description *runtime, enum need need)
 {
     static const char *const of_any_runtime[NEED_COUNT] = {
-        [NEED_MORE_COLLECTIONS] = "Record for longer, under load: ten collections are needed.",
+        [NEED_MORE_COLLECTIONS] = "Record for longer, under load: there were too few collections.",
         [NEED_COMPLETE_INPUT] = "Nothing showed in what was kept, but some input is missing: "
                                 "record or dump it again.",
     };

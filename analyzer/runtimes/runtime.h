@@ -49,6 +49,7 @@ struct runtime_records {
     bool every_allocation; /* and not only samples */
     bool free_gaps;        /* the sizes of the gaps between objects */
     bool relocation;       /* a phase "relocate" that does nothing but update references */
+    bool stranding;        /* how much free space each pin keeps from use */
     bool stub_frames;      /* a frame without a name is the runtime's own glue, and is skipped */
 };
 

@@ -36,7 +36,7 @@ static const struct runtime_description v8 = {
         REMEDY("pause-share",
             WHEN(DUE_TO_CALLS, "Remove the gc() calls, which start most of them."),
             WHEN(DUE_TO_FULL_HEAP,
-                 "The heap is nearly full, so keep less alive or raise --max-old-space-size."),
+                 "The heap seems nearly full, so keep less alive or raise --max-old-space-size."),
             UNLESS(DUE_TO_CALLS | DUE_TO_FULL_HEAP,
                    "Update long-lived data in place, allocate less on hot paths, or raise "
                    "--max-semi-space-size.")),
@@ -46,8 +46,12 @@ static const struct runtime_description v8 = {
             WHEN(DUE_TO_CALLS, "A gc() call asked for this one.")),
         REMEDY("full-blocking",
             WHEN(DUE_TO_CALLS, "Remove the gc() calls."),
-            UNLESS(DUE_TO_CALLS, "The live heap is probably close to --max-old-space-size: keep "
-                                 "less alive, or raise it.")),
+            UNLESS(DUE_TO_CALLS, "Keep less alive, or raise --max-old-space-size if the live heap "
+                                 "is close to it, as --trace-gc will show.")),
+        REMEDY("memory-pressure",
+            ALWAYS("Keep less alive, or raise --max-old-space-size and the container's limit. Run "
+                   "with --heapsnapshot-near-heap-limit=1, and `gcscope doctor` on that snapshot "
+                   "shows what fills the heap.")),
         REMEDY("induced-gc", ALWAYS("Remove the gc() call, or run without --expose-gc.")),
         REMEDY("connectivity", ALWAYS("Number the objects, and keep the links in an Int32Array.")),
         REMEDY("leak", ALWAYS("Remove listeners, clear timers, and give caches a size limit.")),

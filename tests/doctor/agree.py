@@ -7,6 +7,7 @@ import math
 import re
 import subprocess
 import sys
+import tempfile
 from typing import Any
 
 Answer = dict[str, Any]
@@ -66,6 +67,14 @@ def check_pauses(file: Input, summary: Answer, findings: dict[str, Answer]) -> N
         share = re.search(r"([\d.]+)% of that", findings["pause-share"]["evidence"])
         most = max(row["total_ms"] or 0 for row in groups) / everything["total_ms"]
         file.holds("the costliest kind", not share or abs(float(share[1]) - 100 * most) < 0.06)
+
+    with tempfile.TemporaryDirectory() as folder:
+        file.run("report", "-o", f"{folder}/page.html")
+        with open(f"{folder}/page.html", encoding="utf-8") as page:
+            data = json.loads(re.findall(r'id="data"[^>]*>(.*?)</script>', page.read(), re.S)[0])
+    longest = data["tables"]["longest"]
+    column = [column["name"] for column in longest["columns"]].index("pause_ms")
+    file.same("longest pause, on the page", summary["max_pause_ms"], longest["cells"][0][column])
 
     # A stretch of time may have one pause of a collection, and not another.
     if "--from" in file.options:

@@ -25,6 +25,23 @@ agree() {
     agree "$FIXTURES/nettrace/background.nettrace.gz" --from 300ms --to 900ms
 }
 
+@test "they agree where pins strand memory that the runtime does not count" {
+    [ -f "$BUILD/samples/faults/dotnet/Faults.dll" ] || skip "no .NET SDK; set DOTNET_ROOT"
+    DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_GCgen0size=400000 gcscope record -o run.gcs -- \
+        "${DOTNET_ROOT:+$DOTNET_ROOT/}dotnet" "$BUILD/samples/faults/dotnet/Faults.dll" Pin
+    run -1 gcscope check run.gcs --fail-on pinning
+    agree run.gcs
+}
+
+@test "a collection that shares its pause says how long that was" {
+    trace=$FIXTURES/nettrace/background.nettrace.gz
+    number=$(gcscope sql "$trace" --format json "SELECT number FROM collections JOIN pauses
+        ON collection = number WHERE kind <> 'background' AND duration_ns > pause_ns" | jq '.rows[0].number')
+    gcscope collections "$trace" --number "$number" | grep 'its own part of a pause of'
+    gcscope collections "$trace" --number 1 >alone
+    run ! grep 'its own part' alone
+}
+
 @test "a report on part of a file says which, as text and as a page" {
     trace=$FIXTURES/nettrace/background.nettrace.gz
     gcscope report "$trace" --from 300ms --to 900ms | grep 'covers only 0.300 s to 0.900 s of the run'

@@ -41,7 +41,7 @@ follow_advice() {
     while read -ra words; do
         case ${words[*]} in
         record* | snapshot* | doctor*) continue ;; # these are about another file
-        why) words+=("$1" "$(gcscope types "$1" --format json | jq -r '.rows[0].name')") ;;
+        why*) words=(why "$1" "$(gcscope types "$1" --format json | jq -r '.rows[0].name')") ;;
         diff*) words+=("$1" "$1") ;;
         *' N') words=("${words[@]/#N/$(field long-pause blame | grep -oP 'collection \K\d+')}" "$1") ;;
         *) words+=("$1") ;;

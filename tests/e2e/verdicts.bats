@@ -44,6 +44,7 @@ first_finding_is() {
     first_finding_is memory-pressure 'ran out of memory'
     [[ $(field memory-pressure evidence) == *'exited with status 1'* ]]
     [[ $(field memory-pressure advice) == *GCS_HEAP_LIMIT* ]]
+    is pinning clear
 }
 
 @test "a JVM thrashes by time, though most of its collections are young, and then dies" {
@@ -54,6 +55,16 @@ first_finding_is() {
         jq -e '.reasons | (map(.full_collections) | add) < (map(.collections) | add) / 2'
     is full-blocking found
     first_finding_is memory-pressure 'died for lack of memory'
+}
+
+@test "Node that aborts at its heap's limit has that first, and Node that just aborts does not" {
+    needs_root
+    ulimit -c 0
+    fill='const all = []; while (all.length < +process.argv[1]) all.push({ text: "a" + all.length });'
+    examine --kernel -- node --max-old-space-size=40 -e "$fill" Infinity
+    first_finding_is memory-pressure 'died for lack of memory'
+    examine --kernel -- node -e "$fill process.abort()" 200000
+    is memory-pressure unknown
 }
 
 @test "the finalizer that blocks is blamed, and not those that wait or ran before" {
@@ -119,4 +130,14 @@ records_with() {
     needs_dotnet
     records_with libgcscope "$BUILD/samples/faults/boxing" --fixed
     records_with dotnet dotnet "$CASES" Tick
+}
+
+@test "every allocation is offered only where record can take it" {
+    needs_dotnet
+    gcscope record -o dotnet.gcs -- dotnet "$CASES" Tick
+    gcscope allocations dotnet.gcs >dotnet.txt
+    grep -E 'Estimated from [0-9]{1,2} samples' dotnet.txt
+    run ! grep -e '--allocations all' dotnet.txt
+    gcscope record -o libgc.gcs --sample-interval 100M -- "$BUILD/samples/faults/boxing"
+    gcscope allocations libgc.gcs | grep -e '--allocations all'
 }

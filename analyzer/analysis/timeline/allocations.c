@@ -6,7 +6,7 @@ enum { CALLERS_SHOWN = 12 };
 
 struct layout {
     enum profile_key key;
-    bool exact, ticks, lifetimes;
+    bool exact, could_be_exact, ticks, lifetimes;
 };
 
 static void set_columns(const struct layout *layout, struct table *out)
@@ -96,7 +96,7 @@ static void note_totals(const struct layout *layout, const struct estimate *tota
         table_note(out, "Estimated from %s %s: %s in all. +/- is the 95%% margin of the sampling.",
                    format_count(total->samples).text, layout->ticks ? "ticks" : "samples",
                    format_bytes(total->bytes).text);
-    if (!layout->exact && !layout->ticks && total->samples < 100)
+    if (!layout->exact && layout->could_be_exact && total->samples < 100)
         table_note(out, "That is few: record --allocations all counts every object.");
 }
 
@@ -109,6 +109,7 @@ bool allocations_table(const struct period *period, enum profile_key key, struct
     struct layout layout = {
         .key = key,
         .exact = period_has(period, CAPABILITY_EXACT_ALLOCATIONS),
+        .could_be_exact = catalog_runtime(period->store, period->process)->records.every_allocation,
         .ticks = period_has(period, CAPABILITY_ALLOCATION_TICKS),
         .lifetimes = period_has(period, CAPABILITY_LIFETIMES) && profile->total.followed_bytes > 0,
     };

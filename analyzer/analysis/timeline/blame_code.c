@@ -157,10 +157,12 @@ static int most_stranded_first(const void *first, const void *second)
 
 bool blame_pins_table(const struct period *period, struct table *out, GError **error)
 {
-    static const struct column columns[] = {
+    /* Where the runtime never tells what each pin strands, the doctor works out a total. */
+    bool tells_stranding = catalog_runtime(period->store, period->process)->records.stranding;
+    const struct column columns[] = {
         { .name = "site", .kind = COLUMN_TEXT, .heading = "pinned at" },
         { .name = "type", .kind = COLUMN_TEXT },
-        { .name = "stranded_bytes", .kind = COLUMN_BYTES },
+        { .name = "stranded_bytes", .kind = COLUMN_BYTES, .data_only = !tells_stranding },
         { .name = "count", .kind = COLUMN_COUNT, .heading = "pins" },
         { .name = "bytes", .kind = COLUMN_BYTES },
         { .name = "oldest_collections", .kind = COLUMN_COUNT, .heading = "collections held" },

@@ -11,6 +11,7 @@ static const char *const story[] = {
     "It came {since_ms} after the one before[, in which time {since_bytes} were allocated].",
     "It was asked for at {caller}.",
     "It stopped the program for {pause_ms}, which ranks {rank} of {total}.",
+    "That is its own part of a pause of {shared_pause_ms}, in which another collection ran too.",
     "The kernel saw {cpu_ms} on a CPU, {runqueue_ms} waiting for one and {blocked_ms} blocked.",
     "Page faults: {page_faults}.",
     "Waiting for threads to stop took {suspend_ms}[; thread {#last_thread} was the last].",
@@ -32,6 +33,7 @@ struct surroundings {
     int64_t rank, total;
     struct collection previous;
     struct pause slowest_to_stop; /* of its pauses */
+    int64_t paused_ns;            /* in all of the pauses that were chiefly for it */
     GPtrArray *spans;             /* the names of those that it began in */
     struct marker marker;         /* the last before it */
 };
@@ -54,8 +56,10 @@ static bool find_own_pauses(const struct pause *pauses, size_t count, void *cont
     struct surroundings *around = context;
 
     for (const struct pause *pause = pauses; pause < pauses + count; pause++) {
-        if (pause->collection == around->collection->number &&
-            pause->suspend_ns > around->slowest_to_stop.suspend_ns)
+        if (pause->collection != around->collection->number)
+            continue;
+        around->paused_ns += MAX(pause->duration_ns, 0);
+        if (pause->suspend_ns > around->slowest_to_stop.suspend_ns)
             around->slowest_to_stop = *pause;
     }
     return true;
@@ -111,6 +115,9 @@ static bool put_surroundings(struct figures *figures, const struct period *perio
         return false;
 
     g_autofree char *span_names = spans->len ? g_strjoinv(", ", (char **)spans->pdata) : NULL;
+    bool is_shared =
+        gc->kind != COLLECTION_BACKGROUND && gc->pause_ns >= 0 && around.paused_ns > gc->pause_ns;
+    figures_put_time(figures, "shared_pause_ms", is_shared ? (double)around.paused_ns : NAN);
     figures_put_number(figures, "rank", (double)around.rank);
     figures_put_number(figures, "total", (double)around.total);
     figures_put_time(figures, "since_ms",

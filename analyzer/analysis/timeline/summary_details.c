@@ -108,8 +108,11 @@ static bool put_failures(struct figures *figures, const struct period *period, G
     figures_put_time(figures, "first_failure_ms", first ? figure_of(first->time_ns) : NAN);
     figures_put_bytes(figures, "failed_bytes", first ? figure_of(first->bytes) : NAN);
     figures_put_text(figures, "failed_type", first ? type_name_in(types, first->type) : NULL);
-    figures_put_text(figures, "failed_site",
-                     first && first->stack ? stacks_site(stacks, first->stack)->label : NULL);
+    /* The innermost frames may be the runtime's own glue, which has only addresses. */
+    uint32_t stack = first ? first->stack : 0;
+    while (stack && !stacks_site(stacks, stack)->frame.function)
+        stack = stacks_caller(stacks, stack);
+    figures_put_text(figures, "failed_site", stack ? stacks_site(stacks, stack)->label : NULL);
     return true;
 }
 

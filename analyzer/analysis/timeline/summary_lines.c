@@ -34,8 +34,8 @@ static const char *const lines[][2] = {
     { "Mappings", "{?any_memory_calls}{mapped_bytes} mapped, {unmapped_bytes} unmapped and "
                   "{discarded_bytes} discarded; calls: {memory_calls}" },
     { "Throttled", "{?any_throttled_ms}its cgroup was denied the CPU for {throttled_ms}" },
-    { "Failed", "allocations out of memory: {failed_allocations}; the first asked for "
-                "{failed_bytes}[ of {failed_type}][ at {failed_site}]" },
+    { "Failed", "allocations out of memory: {failed_allocations}[; the first asked for "
+                "{failed_bytes}][ of {failed_type}][ at {failed_site}]" },
     { "Pressure", "{peak_pressure_bytes} of native memory declared at most" },
     { "No-GC", "regions begun: {no_gc_regions}; broken: {broken_no_gc_regions}" },
     { "Handles", "{strong_handles} strong, {pinned_handles} pinned, {weak_handles} weak, "

@@ -178,6 +178,8 @@ void gather_allocations(struct gatherer *gatherer)
     all->tenured = sites_rank(gatherer, sites, tenured_bytes, large_bytes);
     evidence->fragmentation.large.survivor =
         ranking_blame(sites_rank(gatherer, sites, alive_large_bytes, large_bytes));
-    if (trend_rise(&evidence->growth.heap) > 0 && !gatherer->error)
+    /* A limit flattens the end of a heap's growth, so that it shows no trend. */
+    const struct growth_evidence *growth = &evidence->growth;
+    if (trend_rise(&growth->heap) > 0 || growth->last_full_bytes > 2 * growth->heap.lows[0])
         gather_grower(gatherer);
 }

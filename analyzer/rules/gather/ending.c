@@ -27,18 +27,19 @@ static void gather_last_collections(struct gatherer *gatherer)
 {
     struct ending_evidence *ending = &gatherer->evidence->ending;
     const struct collection_list *all = gatherer->history->collections;
-    if (all->count < LAST_COLLECTIONS)
+    if (all->count == 0)
         return;
 
-    const struct collection *first = &all->rows[all->count - LAST_COLLECTIONS];
+    const struct collection *first = &all->rows[all->count - MIN(all->count, LAST_COLLECTIONS)];
     const struct collection *last = &all->rows[all->count - 1];
     double end_ns = figure_of(last->start_ns) + figure_of(last->pause_ns), full_ns = 0;
     for (const struct collection *gc = first; gc <= last; gc++) {
-        if (history_group(gc) == (enum pause_group)GEN2 && gc->cause != CAUSE_INDUCED &&
-            gc->cause != CAUSE_SNAPSHOT)
-            full_ns += figure_of(gc->pause_ns);
+        ending->last_was_full = history_group(gc) == (enum pause_group)GEN2 &&
+                                gc->cause != CAUSE_INDUCED && gc->cause != CAUSE_SNAPSHOT;
+        full_ns += ending->last_was_full ? figure_of(gc->pause_ns) : 0;
     }
-    ending->full_share = full_ns / (end_ns - figure_of(first->start_ns));
+    if (all->count >= LAST_COLLECTIONS)
+        ending->full_share = full_ns / (end_ns - figure_of(first->start_ns));
     ending->since_collection_ns = (double)gatherer->period.to_ns - end_ns;
 }
 

@@ -2,6 +2,7 @@
  * counted over the whole recording, whatever the period. */
 #include "analyzer/rules/gather/gather.h"
 
+#define SLOW_FINALIZER_NS (10 * MS) /* on average */
 #define LEAST_BACKLOGS 5
 
 static const char *name_of(struct gatherer *gatherer, const struct finalizer_totals *totals)
@@ -81,7 +82,10 @@ static void gather_blocker(struct gatherer *gatherer, const struct finalizer_tot
     }
     for (EACH_ROW(type, types)) {
         const struct finalizer_counts *counts = &type->counts;
-        bool is_slow = (double)counts->run_ns > fmax(all_ns.total, elapsed_ns / 2) / 2;
+        double run_ns = (double)counts->run_ns;
+        bool is_slow =
+            run_ns > all_ns.total / 2 &&
+            (run_ns > elapsed_ns / 4 || run_ns > SLOW_FINALIZER_NS * (double)MAX(counts->run, 1));
         bool is_stuck = counts->run == 1 && counts->run_ns == UNRECORDED;
         bool is_alone = counts->queued > 0 && (double)counts->queued == all_queued.total;
         if (is_slow || (!blocker && (is_stuck || is_alone)))

@@ -134,7 +134,8 @@ static void infer_stranded(struct gatherer *gatherer)
         holes->heap_bytes = heap_bytes_of(gc);
     }
     if (!holes->stranded_is_inferred && period_has(&gatherer->period, CAPABILITY_BLAME) &&
-        holes->pins < MANY_PINS)
+        (holes->pins < MANY_PINS ||
+         (!isnan(holes->pins) && gatherer->evidence->runtime->records.stranding)))
         holes->stranded_bytes = 0;
 }
 

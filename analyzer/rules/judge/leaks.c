@@ -146,6 +146,7 @@ static const char *advice_for(enum keeper keeper)
 
 static enum verdict judge_leak(const struct evidence *evidence, struct finding *finding)
 {
+    due_to(finding, RAN_TO_ITS_END, evidence->ending.exit_status == 0);
     const struct growth_evidence *growth = &evidence->growth;
     enum verdict verdict = judge_growth(evidence, finding);
     if (verdict != VERDICT_FOUND)
@@ -171,9 +172,11 @@ const struct rule rule_leak = {
     .cause = "Something keeps these objects reachable.",
     .remedy = SENTENCES(ALWAYS(
         "Remove them from the list, table or listener that holds them, or give it a size limit.")),
-    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT,
-                               "`gcscope why FILE TYPE` shows what holds a type, and `gcscope diff "
-                               "--by path` on two snapshots lists all that grew.")),
+    .see_more = SENTENCES(
+        WHEN(HAS_SNAPSHOT, "`gcscope why FILE TYPE` shows what holds a type, and `gcscope diff "
+                           "--by path` on two snapshots lists all that grew."),
+        WHEN(RAN_TO_ITS_END, "The program ran to its end, so if it is a batch job that needs this "
+                             "data until then, nothing is wrong.")),
 };
 
 typedef bool suspect_test(const struct heap_evidence *heap, const struct suspect_evidence *suspect);

@@ -165,8 +165,9 @@ static enum verdict judge_stalled_pause(const struct evidence *evidence, struct 
     const struct pause_evidence *pauses = &evidence->pauses;
     bool watched = pauses->watched_ns > 0;
     if (!watched && pauses->compared < LEAST_COLLECTIONS)
-        return has_many_collections(evidence) ? lacking_details(evidence, finding)
-                                              : with_few_collections(evidence, finding);
+        return !has_many_collections(evidence)           ? with_few_collections(evidence, finding)
+               : isnan(evidence->collections.gen0_bytes) ? lacking_details(evidence, finding)
+                                                         : lacking(finding, NEED_MORE_COLLECTIONS);
 
     enum verdict verdict = (watched ? judge_by_kernel : judge_by_work)(pauses, finding);
     if (pauses->over_limit_count == 0)

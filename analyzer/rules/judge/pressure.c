@@ -90,7 +90,11 @@ static bool tell_of_death(const struct evidence *evidence, struct finding *findi
         !by_kernel && ending->heap_bytes >= NEAR_HEAP_LIMIT * memory->heap_limit_bytes;
     bool thrashed = !by_kernel && ending->full_share > 0.5 &&
                     ending->since_collection_ns < fmax(2 * SECOND, evidence->elapsed_ns / 10);
-    if (!ended_badly(ending) || !(at_cgroup_limit || at_heap_limit || thrashed))
+    /* A runtime may abort as soon as one full collection fails to make room. */
+    bool gave_up = ending->exit_signal == SIGABRT && ending->last_was_full &&
+                   !evidence->incomplete && isnan(memory->heap_limit_bytes) &&
+                   ending->since_collection_ns < SECOND / 2;
+    if (!ended_badly(ending) || !(at_cgroup_limit || at_heap_limit || thrashed || gave_up))
         return false;
 
     finding->title = "The program probably died for lack of memory";
@@ -104,6 +108,8 @@ static bool tell_of_death(const struct evidence *evidence, struct finding *findi
     } else if (at_heap_limit) {
         SAY(finding, " with at least %s in a heap that is limited to %s. ",
             BYTES(ending->heap_bytes), BYTES(memory->heap_limit_bytes));
+    } else if (!thrashed) {
+        SAY(finding, " right after a full collection. ");
     } else {
         SAY(finding, " after a last stretch in which full collections took %s of the time. ",
             SHARE(ending->full_share, 1));

@@ -1,5 +1,6 @@
 /* The rules as pure functions, on evidence that no test program could produce at will. */
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -89,6 +90,40 @@ static void a_full_cgroup_is_pressure(void **state)
     assert_int_equal(verdict_of(&rule_memory_pressure, &evidence), VERDICT_CLEAR);
     evidence.memory.peak_resident_bytes = 920 * MB;
     assert_int_equal(verdict_of(&rule_memory_pressure, &evidence), VERDICT_FOUND);
+}
+
+static enum urgency urgency_after(int signal, double resident_mb)
+{
+    struct evidence evidence = a_minute_of_collections();
+    evidence.ending.exit_signal = signal;
+    evidence.memory.limit_bytes = 1000 * MB;
+    evidence.memory.resident_bytes = evidence.memory.peak_resident_bytes = resident_mb * MB;
+    struct finding finding = rule_apply(&rule_memory_pressure, &evidence);
+    g_string_free(finding.evidence, true);
+    return finding.urgency;
+}
+
+static void only_a_kill_at_the_cgroups_limit_is_put_down_to_it(void **state)
+{
+    (void)state;
+    assert_int_equal(urgency_after(SIGKILL, 950), URGENCY_FATAL);
+    assert_int_equal(urgency_after(SIGKILL, 300), URGENCY_USUAL);
+    assert_int_equal(urgency_after(SIGTERM, 950), URGENCY_USUAL);
+}
+
+static void thrashing_at_the_end_of_a_long_run_is_found(void **state)
+{
+    (void)state;
+    struct evidence evidence = a_minute_of_collections();
+    evidence.elapsed_ns = 3600 * SECOND;
+    evidence.pauses.total_ns = 150 * SECOND;
+    evidence.collections.young_count = 950;
+    evidence.collections.full_count = evidence.collections.blocking_full_count = 50;
+    evidence.collections.blocking_full_ns = 100 * SECOND;
+    evidence.pauses.busiest_full_share = 100.0 / 3600; /* spread evenly */
+    assert_int_equal(verdict_of(&rule_full_blocking, &evidence), VERDICT_CLEAR);
+    evidence.pauses.busiest_full_share = 100.0 / 360; /* all in one tenth */
+    assert_int_equal(verdict_of(&rule_full_blocking, &evidence), VERDICT_FOUND);
 }
 
 static enum verdict leak_with(struct trend lows, double alive_mb)
@@ -262,6 +297,8 @@ int main(void)
         cmocka_unit_test(few_collections_are_enough_only_in_a_long_run),
         cmocka_unit_test(the_kernels_account_of_a_stall_comes_first),
         cmocka_unit_test(a_full_cgroup_is_pressure),
+        cmocka_unit_test(only_a_kill_at_the_cgroups_limit_is_put_down_to_it),
+        cmocka_unit_test(thrashing_at_the_end_of_a_long_run_is_found),
         cmocka_unit_test(only_growth_that_lasts_and_is_alive_is_a_leak),
         cmocka_unit_test(garbage_neither_hides_a_leak_nor_passes_for_one),
         cmocka_unit_test(growth_that_the_limit_stops_is_a_leak),

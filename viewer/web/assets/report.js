@@ -69,7 +69,7 @@ function sectionsOf(page) {
         ["pauses", "Pauses", [
             part(tables.distribution, histogramView),
             part(tables.generations, tableView, "By generation"),
-            part(tables.longest, tableView, "Collections with the longest pauses"),
+            part(tables.longest, tableView, "The longest pauses"),
             part(tables.reasons, tableView, "Why collections started"),
             part(tables.phases, tableView, "Where the time went"),
             part(tables.fields, tableView, "Old fields that pointed to young objects"),
