@@ -6,6 +6,7 @@
 #include "libgc/collect/sweep.h"
 #include "libgc/collect/verify.h"
 #include "libgc/collect/workers.h"
+#include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
 #include "libgc/heap/walk.h"
 #include "libgc/observe/trace.h"
@@ -112,6 +113,8 @@ void background_begin(struct request request)
     background_hold();
     while (sweep_clear_some_stale_marks())
         ;
+    ASSERT(!heap.marking && heap.line_bytes[GEN0] + heap.line_bytes[GEN1] == 0);
+    ASSERT(cards_whole_count() == 0);
     collection_begin(&collection, request, KIND_BACKGROUND);
     tracer_reset(&collection.tracer, heap.background, LINE_GEN2, LINE_GEN2);
     phase_find_pins(&collection);

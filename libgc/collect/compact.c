@@ -77,6 +77,7 @@ static void plan_plug(struct plan *plan, size_t line)
         return;
     }
     uintptr_t to = place(plan, start, bytes, object_is_wide(first) ? LINE_BYTES : WORD_BYTES);
+    ASSERT(to <= start);
     if (to < start || gaps) {
         *move = (struct move){ (start - to) / WORD_BYTES, gaps };
         plan->moved_bytes += bytes;
@@ -143,6 +144,9 @@ static void relocate_object(uintptr_t object, void *plan)
 
 static void relocate(const struct collection *gc, struct plan *plan)
 {
+    ASSERT(!heap.marking && heap.line_bytes[GEN0] == 0);
+    for (size_t i = 0; i < gc->pins.count; i++)
+        ASSERT(new_address(plan, gc->pins.items[i]) == gc->pins.items[i]);
     cards_take(GEN1, NULL);
     heap_visit_objects(&heap.live, relocate_object, plan);
     roots_visit(relocate_root, plan);

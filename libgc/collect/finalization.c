@@ -123,6 +123,7 @@ static void replace_thread(void *unused)
 {
     (void)unused;
     heap_lock();
+    os_started_threads--;
     queue.finished++;
     has_thread = false;
     finalization_resume();

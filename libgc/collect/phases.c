@@ -93,6 +93,7 @@ static void compact_if_it_pays(struct collection *gc)
 void phase_finish(struct collection *gc)
 {
     weak_finish_trace(gc);
+    ASSERT(gc->tracer.stack.count == 0 && !gc->tracer.shared);
     sweep(gc);
     if (gc->kind == KIND_BACKGROUND) {
         heap.marking = false;

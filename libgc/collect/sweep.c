@@ -52,6 +52,7 @@ static void promote_run(struct line_run run, enum generation destination)
 {
     size_t lines = run.end - run.first;
 
+    ASSERT(destination == GEN1 || destination == GEN2);
     lines_assign(run, destination == GEN1 ? LINE_GEN1 : heap_old_state());
     memset(heap.live.lines + run.first, 0, lines);
     heap.line_bytes[destination] += lines * LINE_BYTES;
@@ -67,6 +68,7 @@ static size_t sweep_young(enum generation age, const struct tracer *tracer)
 
     for (size_t i = 0; i < runs_count(&heap.young_runs[age]); i++) {
         struct line_run run = runs_at(&heap.young_runs[age], i);
+        ASSERT(bytes_skip(heap.states, run.first, run.end, age) == run.end);
         for (size_t line = run.first; line < run.end;) {
             size_t live = bytes_find(heap.live.lines, line, run.end, 1);
             size_t dead = bytes_skip(heap.live.lines, live, run.end, 1);
@@ -181,6 +183,8 @@ void sweep(struct collection *gc)
 {
     enum generation oldest = gc->request.generation;
 
+    for (size_t generation = 0; generation < GENERATION_COUNT; generation++)
+        ASSERT(gc->tracer.survived_bytes[generation] <= gc->size_before[generation]);
     if (oldest == GEN2)
         sweep_old(gc);
     if (gc->kind != KIND_BACKGROUND) {

@@ -57,6 +57,7 @@ static ALWAYS_INLINE struct hot hot_open(struct tracer *tracer, unsigned mode)
 static ALWAYS_INLINE void hot_close(const struct hot *hot)
 {
     hot->tracer->stack.count = hot->top - hot->tracer->stack.items;
+    ASSERT(hot->tracer->stack.count <= hot->tracer->stack.capacity);
 }
 
 /* Whether some survivors go to gen1 and others to gen2. */
@@ -377,6 +378,7 @@ bool tracer_pin(struct tracer *tracer, uintptr_t object)
 {
     if (!is_condemned(tracer, object) || marks_have(&tracer->marks, object))
         return false;
+    ASSERT(!(object_header(object) & HEADER_FORWARDED));
     marks_add(&tracer->marks, object);
     words_push(&tracer->stack, object - heap.base + state_at(object));
     return true;

@@ -52,6 +52,7 @@ static bool has_card(size_t set, size_t line)
 
 void cards_remember(uintptr_t slot, enum generation target)
 {
+    ASSERT(heap_covers(slot) && slot % WORD_BYTES == 0 && target <= GEN1);
     SET_BITS(&slot_bits[line_of(slot)], word_bit(slot));
     add_card(target, line_of(slot));
 }

@@ -5,6 +5,7 @@
 
 void hot_cards_add(size_t line)
 {
+    ASSERT(!marker_watches(line_address(line)));
     cards_mark_whole(line);
     __atomic_store_n(&heap.barrier_calls[line], 0, __ATOMIC_RELAXED);
 }

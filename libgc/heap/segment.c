@@ -69,6 +69,7 @@ static void decommit(size_t index)
     struct space *space = &heap.spaces[space_of(segment_address(index))];
     size_t line = index * SEGMENT_LINES;
 
+    ASSERT(bytes_skip(heap.states, line, line + SEGMENT_LINES, LINE_FREE) == line + SEGMENT_LINES);
     os_discard((void *)segment_address(index), SEGMENT_BYTES);
     os_discard(heap.live.objects + line, SEGMENT_LINES * sizeof(uint32_t));
     os_discard(heap.background.objects + line, SEGMENT_LINES * sizeof(uint32_t));

@@ -90,6 +90,7 @@ static struct claim take(struct line_run run, enum line_state state)
 {
     struct claim claim = { run, run.first };
 
+    ASSERT(bytes_skip(heap.states, run.first, run.end, LINE_FREE) == run.end);
     lines_assign(run, state);
     for (size_t line = run.first; line < run.end;) {
         struct segment *segment = segment_of_line(line);
@@ -101,6 +102,7 @@ static struct claim take(struct line_run run, enum line_state state)
             rewind_cursors(&heap.spaces[SPACE_SMALL], stop);
         }
         segment->used_lines = max_size(segment->used_lines, stop - first);
+        ASSERT(segment->committed && segment->free_lines >= stop - line);
         segment->free_lines -= stop - line;
         if (stop % SEGMENT_LINES == 0)
             segment->too_long = 0;
@@ -141,6 +143,7 @@ struct claim space_claim(enum space_id id, size_t least, size_t most, enum line_
 
 void space_free(struct line_run run)
 {
+    ASSERT(bytes_find(heap.states, run.first, run.end, LINE_FREE) == run.end);
     memset(heap.states + run.first, LINE_FREE, run.end - run.first);
     for (size_t line = run.first; line < run.end;) {
         struct segment *segment = segment_of_line(line);

@@ -22,8 +22,8 @@ struct trace_host {
     int (*write_snapshot)(int fd, enum snapshot_cause cause);
 };
 
-/* The name of each of the library's threads starts with this. When no other thread is left, the
- * process exits, as it would without them. No executable's name can have the slash. */
+/* The name of each of the library's threads starts with this. No executable's name can have the
+ * slash. */
 #define TRACE_THREAD_PREFIX "gcs/"
 
 /* Called last in gcs_init. If the program was launched by a recorder, tracing is on when this

@@ -18,6 +18,8 @@ struct data_segment {
 
 enum { SEGMENT_WORDS = sizeof(struct data_segment) / sizeof(uintptr_t) };
 
+pthread_mutex_t globals_search_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static struct words segments;
 
 static int add_module(struct dl_phdr_info *module, size_t size, void *unused)
@@ -88,4 +90,35 @@ void globals_keep_loaded(const void *function)
     if (function && dladdr1(function, &unused, (void **)&module, RTLD_DL_LINKMAP) &&
         *module->l_name)
         dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+struct block_search {
+    size_t to_skip;
+    uintptr_t low, high;
+};
+
+static int find_block(struct dl_phdr_info *module, size_t size, void *data)
+{
+    struct block_search *search = data;
+
+    (void)size;
+    if (!module->dlpi_tls_data || search->to_skip-- > 0)
+        return false;
+    search->low = search->high = (uintptr_t)module->dlpi_tls_data;
+    for (size_t i = 0; i < module->dlpi_phnum; i++)
+        if (module->dlpi_phdr[i].p_type == PT_TLS)
+            search->high += module->dlpi_phdr[i].p_memsz;
+    return true;
+}
+
+bool globals_find_thread_locals(size_t index, uintptr_t *low, uintptr_t *high)
+{
+    struct block_search search = { .to_skip = index };
+
+    pthread_mutex_lock(&globals_search_lock);
+    bool found = dl_iterate_phdr(find_block, &search);
+    pthread_mutex_unlock(&globals_search_lock);
+    *low = search.low;
+    *high = search.high;
+    return found;
 }

@@ -18,6 +18,8 @@
 
 #define INT_SPAN_BYTES (4096 * MB)
 
+_Atomic int os_started_threads;
+
 void os_complain(const char *format, ...)
 {
     char text[1024] = "gcscope: ";
@@ -201,6 +203,7 @@ bool os_start_thread(const char *name, void *(*run)(void *), void *argument)
     if (started) {
         pthread_setname_np(thread, name);
         pthread_detach(thread);
+        os_started_threads++;
     }
     return started;
 }

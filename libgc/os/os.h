@@ -88,6 +88,9 @@ void os_wake_all(_Atomic uint32_t *word);
 /* A detached thread with every signal blocked, so that it takes none of the program's. */
 bool os_start_thread(const char *name, void *(*run)(void *), void *argument);
 
+/* Never more than are alive: one that ends takes itself off first. */
+extern _Atomic int os_started_threads;
+
 #define SIGNAL_STACK_DISARMS (1u << 31) /* SS_AUTODISARM, which glibc does not define */
 
 /* Every signal but those that a thread's own instructions raise, which cannot wait. */

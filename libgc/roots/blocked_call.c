@@ -3,6 +3,7 @@
 #include <setjmp.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -56,12 +57,16 @@ static bool program_has_signal_pending(const struct resumption *resumption)
     return false;
 }
 
-/* A short write to anything else has a cause of its own, such as a full disk. */
-static bool is_stream(int fd)
+/* A short write to a file has a cause of its own, such as a full disk. A socket's timeout would
+ * begin anew after each pause, and might never end. */
+static bool waits_until_all_is_written(int fd)
 {
+    struct timeval timeout;
     struct stat status;
-    return fstat(fd, &status) == 0 &&
-           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || isatty(fd));
+
+    if (getsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, &(socklen_t){ sizeof timeout }) == 0)
+        return !timerisset(&timeout);
+    return fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || isatty(fd));
 }
 
 /* `call` has the descriptor, and the flags of a send. Returns the bytes written in all. */
@@ -75,7 +80,8 @@ static long finish_write(struct resumption *resumption, struct cpu_call call,
             done -= part++->iov_len;
             continue;
         }
-        if (!is_stream((int)call.arguments[0]) || program_has_signal_pending(resumption))
+        if (!waits_until_all_is_written((int)call.arguments[0]) ||
+            program_has_signal_pending(resumption))
             break;
         call.arguments[1] = (long)part->iov_base + (long)done;
         call.arguments[2] = (long)(part->iov_len - done);

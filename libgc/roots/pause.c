@@ -12,6 +12,10 @@
 #include "libgc/roots/blocked_call.h"
 
 enum { RESEND_NS = 100000 };
+
+/* The value that comes with a request to stop. A real timer's signal has 0. */
+enum { STOP_REQUEST = 1 };
+
 #define PATIENCE_NS (10 * NS_PER_SECOND)
 
 struct pause_totals pause_totals;
@@ -45,7 +49,7 @@ static void on_suspend_signal(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
 
-    if (info->si_code == SI_TIMER)
+    if (info->si_code == SI_TIMER && info->si_value.sival_int != STOP_REQUEST)
         on_timer(context);
     blocked_call_finish_after(stop_if_asked, context, number);
     errno = saved_errno;
@@ -95,11 +99,17 @@ bool pause_signal_is_ours(void)
     return install_handler();
 }
 
+/* The thread may be inside execve, and a signal that is pending then would kill the new program.
+ * The kernel discards only those of timers, so this one poses as such. */
 static void send_signal(pid_t pid, struct thread *thread)
 {
+    siginfo_t info = { .si_code = SI_TIMER };
+
+    info.si_signo = config.suspend_signal;
+    info.si_value.sival_int = STOP_REQUEST;
     thread->declined = false;
     /* Real-time signals queue, and the user's queue can be full for a moment. */
-    if (tgkill(pid, thread->stack.tid, config.suspend_signal) != 0)
+    if (syscall(SYS_rt_tgsigqueueinfo, pid, thread->stack.tid, info.si_signo, &info) != 0)
         thread->declined = true;
 }
 

@@ -2,9 +2,12 @@
 
 #include <stdlib.h>
 
+#include "libgc/os/globals.h"
 #include "libgc/roots/thread.h"
 
 struct ranges roots, roots_orphaned;
+
+static __thread bool has_added_roots;
 
 static void free_overlapping(struct ranges *set, const struct range *memory)
 {
@@ -35,6 +38,7 @@ int gcs_add_root_range(void *first_slot, size_t count, const char *name)
     root->range = (struct range){ .low = low, .high = low + count * WORD_BYTES };
     root->added_by = &thread_self;
     stpcpy(root->name, name);
+    has_added_roots = true;
 
     heap_lock();
     const struct root *member = (const struct root *)ranges_add(&roots, &root->range);
@@ -59,6 +63,18 @@ int gcs_add_root(void *slot_address, const char *name)
 void roots_remove_within(const struct range *memory)
 {
     free_overlapping(&roots, memory);
+}
+
+void roots_remove_own_thread_locals(void)
+{
+    struct range block;
+
+    for (size_t i = 0; has_added_roots && globals_find_thread_locals(i, &block.low, &block.high);
+         i++) {
+        heap_lock();
+        roots_remove_within(&block);
+        heap_unlock();
+    }
 }
 
 static void orphan(struct range *root)

@@ -19,6 +19,10 @@ extern struct ranges roots;
  * which is right whether or not it has. */
 extern struct ranges roots_orphaned;
 
+/* Without the lock, at the calling thread's exit. The thread-locals of a library that came by
+ * dlopen are not on the thread's stack, but in memory from malloc. */
+void roots_remove_own_thread_locals(void);
+
 void roots_remove_within(const struct range *memory);
 void roots_orphan_within(const struct range *memory);
 

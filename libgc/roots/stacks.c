@@ -25,7 +25,6 @@ struct scan {
     struct words *store_targets;
     struct gcs_stack *stack;
     struct page_table page_table;
-    bool has_unseen_switches; /* a stack may have been left by other means than gcs_switch_stack */
     bool is_in_handler; /* a thread is on its signal stack, and may have come from any other */
     size_t bytes;
     uintptr_t latest, latest_end; /* the latest wide object found */
@@ -63,13 +62,12 @@ static void visit_word(struct scan *scan, uintptr_t word)
         visit_address(scan, word - 1);
 }
 
-/* AddressSanitizer moves locals whose address is taken to frames of its own. A fiber that was left
- * by longjmp has registers in a jmp_buf. */
+/* AddressSanitizer moves locals whose address is taken to frames of its own. A jmp_buf holds
+ * registers that longjmp will bring back, one of them scrambled. */
 static READS_ANY_MEMORY void scan_words(struct scan *scan, uintptr_t low, uintptr_t high,
                                         void *fake_stack)
 {
     const uintptr_t base = heap.base, bytes = heap.bytes;
-    const bool looks_further = fake_stack || scan->has_unseen_switches;
 
     scan->bytes += high - low;
     for (low = round_up(low, WORD_BYTES); low + WORD_BYTES <= high; low += WORD_BYTES) {
@@ -77,8 +75,6 @@ static READS_ANY_MEMORY void scan_words(struct scan *scan, uintptr_t low, uintpt
         void *begin, *end;
         if (word - base < bytes)
             visit_word(scan, word);
-        else if (!looks_further)
-            continue;
         else if (cpu_unscramble(word) - base < bytes)
             visit_word(scan, cpu_unscramble(word));
         else if (UNLIKELY(fake_stack) &&
@@ -176,7 +172,7 @@ static void scan_stack(struct scan *scan, struct gcs_stack *stack)
     bool trusts_idle_sp = fibers_switches_are_trusted && !scan->is_in_handler;
     uintptr_t sp = stack->busy_sp || !trusts_idle_sp ? stack->busy_sp : stack->idle_sp;
 
-    ASSERT(!sp || range_has(&stack->range, sp));
+    ASSERT(sp < stack->range.high && (!sp || stack->grows || sp >= stack->range.low));
     scan->stack = stack;
     if (sp)
         scan_part(sp, stack->range.high, scan);
@@ -228,11 +224,9 @@ static void scan_orphans(struct scan *scan)
 size_t stacks_visit(enum generation oldest, stack_visitor *visit, void *context,
                     struct words *store_targets)
 {
-    struct scan scan = { .oldest = oldest,
-                         .visit = visit,
-                         .context = context,
-                         .store_targets = store_targets,
-                         .has_unseen_switches = fibers.first && !fibers_switches_are_trusted };
+    struct scan scan = {
+        .oldest = oldest, .visit = visit, .context = context, .store_targets = store_targets
+    };
 
     FOR_EACH_THREAD (thread) {
         ASSERT(thread == &thread_self || thread->state == THREAD_HELD);

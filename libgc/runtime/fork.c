@@ -11,6 +11,7 @@
 #include "libgc/heap/prefault.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/cpu.h"
+#include "libgc/os/globals.h"
 #include "libgc/roots/attach.h"
 #include "libgc/roots/pause.h"
 #include "libgc/runtime/last_thread.h"
@@ -33,6 +34,7 @@ static __thread unsigned unprepared_forks;
 
 static void lock_all(void)
 {
+    pthread_mutex_lock(&globals_search_lock);
     pthread_mutex_lock(&start_lock);
     types_lock();
     heap_lock();
@@ -49,6 +51,7 @@ static void unlock_collector(bool in_child)
     background_release(in_child);
     if (in_child) {
         attach_keep_only_self();
+        os_started_threads = thread_self.is_finalizer;
         workers_forget();
         prefault_forget_thread();
         finalization_forget_thread();
@@ -56,6 +59,7 @@ static void unlock_collector(bool in_child)
     heap_unlock();
     types_unlock();
     pthread_mutex_unlock(&start_lock);
+    pthread_mutex_unlock(&globals_search_lock);
 }
 
 static void unlock_in_parent(void)

@@ -1,51 +1,48 @@
 #include "libgc/runtime/last_thread.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <gcscope/gc.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "libgc/observe/trace.h"
 #include "libgc/os/os.h"
 
 enum { WATCH_MS = 200 };
 
-static bool is_live_program_thread(int tasks, const char *name)
+/* Returns INT_MAX if the kernel does not say. It counts the first thread even once that has ended.
+ */
+static int count_live_threads(void)
 {
-    char path[300], stat[64] = "";
-    snprintf(path, sizeof path, "%s/stat", name);
-    int fd = openat(tasks, path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? -1 : read(fd, stat, sizeof stat - 1);
-    if (fd >= 0)
-        close(fd);
-    /* One that has just gone may have started another, which this pass would miss. */
-    return length <= 0 || !(strstr(stat, " (" TRACE_THREAD_PREFIX) || strstr(stat, ") Z "));
+    FILE *status = fopen("/proc/self/status", "re");
+    bool first_has_ended = false;
+    int count = INT_MAX;
+
+    for (char line[256]; status && fgets(line, sizeof line, status);) {
+        first_has_ended |= strncmp(line, "State:\tZ", strlen("State:\tZ")) == 0;
+        if (strncmp(line, "Threads:", strlen("Threads:")) == 0)
+            count = (int)strtol(line + strlen("Threads:"), NULL, 10) - first_has_ended;
+    }
+    if (status)
+        fclose(status);
+    return count;
 }
 
+/* Names would not tell ours apart: a thread inherits its creator's. */
 static bool program_has_threads(void)
 {
-    DIR *tasks = opendir("/proc/self/task");
-    bool found = !tasks;
-
-    for (struct dirent *task; !found && (task = readdir(tasks));)
-        found = task->d_name[0] != '.' && is_live_program_thread(dirfd(tasks), task->d_name);
-    if (tasks)
-        closedir(tasks);
-    return found;
+    int own = os_started_threads;
+    return count_live_threads() > own || os_started_threads != own;
 }
 
 static void *watch(void *unused)
 {
     (void)unused;
-    /* Twice, because a listing can miss a thread when another ends meanwhile. */
-    for (int empty_listings = 0; empty_listings < 2;) {
-        poll(NULL, 0, empty_listings ? 0 : WATCH_MS);
-        empty_listings = program_has_threads() ? 0 : empty_listings + 1;
-    }
+    do
+        poll(NULL, 0, WATCH_MS);
+    while (program_has_threads());
     /* The program's exit handlers run on this thread, and may use the heap. */
     gcs_thread_attach();
     exit(0);

@@ -9,6 +9,7 @@
 #include "libgc/heap/segment.h"
 #include "libgc/heap/stored_slots.h"
 #include "libgc/observe/trace.h"
+#include "libgc/os/globals.h"
 #include "libgc/os/working_memory.h"
 #include "libgc/roots/attach.h"
 #include "libgc/roots/pause.h"
@@ -65,6 +66,10 @@ static bool start(const gcs_config *settings)
 int gcs_init(const gcs_config *settings)
 {
     DEFER_CANCELLATION();
+    /* The static library may be part of a plug-in, and our threads and handlers outlive a dlclose.
+     */
+    if (!heap.base)
+        globals_keep_loaded((const void *)start);
     pthread_mutex_lock(&start_lock);
     bool started = heap.base || start(settings);
     pthread_mutex_unlock(&start_lock);

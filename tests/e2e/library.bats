@@ -56,6 +56,16 @@ app_works() {
     done
 }
 
+@test "variables that only a global jmp_buf holds keep their objects, under gcc or clang" {
+    for compiler in gcc clang 'clang++ -x c++'; do
+        for set in 'setjmp(buffer)' 'sigsetjmp(buffer, 1)'; do
+            # shellcheck disable=SC2086 # a list of words
+            PROGRAM=global_jump build_app $compiler -O2 "-DSET(buffer)=$set"
+            [ "$(GCS_GEN0_SIZE=256K ./app)" = "1 2 3 4 5 6" ]
+        done
+    done
+}
+
 @test "without pkg-config's flags, gcc's loops are safe too and clang says that its own are not" {
     loops="$BATS_TEST_DIRNAME/programs/offset_loops.c"
     gcc -O2 -Werror -I"$PREFIX/include" -c "$loops"
@@ -96,6 +106,36 @@ app_works() {
     }
     run -0 timeout 60 ./app
     [ "$output" = $'20 children\nfinalized' ]
+}
+
+@test "a plug-in's thread-local root ends with its thread, and one that links statically can be unloaded" {
+    echo '#include <dlfcn.h>
+        #include <pthread.h>
+        static void *use(void *failed) {
+            void *plugin = dlopen("./plugin.so", RTLD_NOW);
+            *(int *)failed = ((int (*)(void))dlsym(plugin, "outlive_a_root"))() || dlclose(plugin);
+            return 0;
+        }
+        int main(void) {
+            pthread_t thread;
+            int failed;
+            return pthread_create(&thread, 0, use, &failed) || pthread_join(thread, 0) || failed;
+        }' >host.c
+    # shellcheck disable=SC2086 # a list of flags
+    cc ${SANITIZER_FLAGS:-} host.c -o app
+    flags=$(pkg-config --static --cflags --libs gcscope)
+    for library in -lgcscope -l:libgcscope.a; do
+        # shellcheck disable=SC2086 # a list of flags
+        cc -O2 -shared -fPIC "$BATS_TEST_DIRNAME/programs/plugin_guest.c" ${flags/-lgcscope/$library} -o plugin.so
+        ./app
+    done
+}
+
+@test "pkg-config's flags add nothing to gcc's warnings" {
+    echo 'static int unused;' >warns.c
+    # shellcheck disable=SC2046 # a list of flags
+    run -0 gcc -Wall -c warns.c $(pkg-config --cflags gcscope)
+    [[ $output == *-Wunused-variable* && $output != *command-line* ]]
 }
 
 @test "a store into something that is no reference does not compile" {

@@ -23,6 +23,9 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#ifdef __clang__
+#include <setjmp.h>
+#endif
 
 /* For a build without pkg-config's flags. The pragma is as safe as they are, but gcc will not
  * inline between the code before it and the code after it. */

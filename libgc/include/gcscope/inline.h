@@ -204,4 +204,32 @@ static inline int gcs_needs_barrier_(const volatile void *slot)
         (void)0;                                                                    \
     })
 
+/* clang keeps variables in registers across setjmp, and may then reuse those registers. The jmp_buf
+ * is left with the only copy, and may be a global. So the caller's frame gets a copy too. Jumping
+ * past its declaration keeps clang from giving its place to another variable. */
+#if defined(__clang__) && defined(__OPTIMIZE__)
+#define GCS_SETJMP_(buffer, call)                                                 \
+    __extension__({                                                               \
+        struct __jmp_buf_tag *gcs_buffer_ = (buffer);                             \
+        int gcs_jumped_ = call;                                                   \
+        switch (gcs_jumped_) {                                                    \
+            __jmp_buf gcs_registers_;                                             \
+        case 0:                                                                   \
+            __builtin_memcpy(gcs_registers_, gcs_buffer_, sizeof gcs_registers_); \
+            gcs_keep_alive(gcs_registers_);                                       \
+            break;                                                                \
+        default:                                                                  \
+            break;                                                                \
+        }                                                                         \
+        gcs_jumped_;                                                              \
+    })
+
+/* The C library's setjmp is a macro that names this. */
+#define _setjmp(buffer) GCS_SETJMP_(buffer, (_setjmp)(gcs_buffer_))
+#ifdef sigsetjmp
+#undef sigsetjmp
+#define sigsetjmp(buffer, saves_mask) GCS_SETJMP_(buffer, __sigsetjmp(gcs_buffer_, saves_mask))
+#endif
+#endif
+
 #endif

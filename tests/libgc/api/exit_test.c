@@ -154,6 +154,38 @@ static void exit_handlers_may_use_the_heap_after_the_last_thread(void)
     pthread_exit(NULL);
 }
 
+static void *finish_late(void *unused)
+{
+    (void)unused;
+    usleep(700000);
+    fputs("finished\n", stderr);
+    _exit(0);
+}
+
+static void start_a_thread(void *object)
+{
+    pthread_t thread;
+
+    (void)object;
+    assert_int_equal(pthread_create(&thread, NULL, finish_late, NULL), 0);
+    pthread_detach(thread);
+}
+
+static void drop_a_thread_starter(void)
+{
+    gcs_new(gcs_define_type_from(&(gcs_type_spec){
+        .size = sizeof(gcs_type_spec), .name = "starter", .finalizer = start_a_thread }));
+}
+
+static void a_thread_that_a_finalizer_starts_is_the_programs(void)
+{
+    start();
+    apart(drop_a_thread_starter);
+    gcs_collect(2);
+    gcs_wait_for_finalizers();
+    pthread_exit(NULL);
+}
+
 static void end_the_thread(void *object)
 {
     (void)object;
@@ -205,6 +237,7 @@ int main(void)
         ISOLATED(a_thread_may_first_attach_in_a_destructor),
         ISOLATED(a_thread_local_root_ends_with_its_thread),
         ISOLATED(exit_handlers_may_use_the_heap_after_the_last_thread, .words = { "checked" }),
+        ISOLATED(a_thread_that_a_finalizer_starts_is_the_programs, .words = { "finished" }),
         ISOLATED(a_finalizer_may_end_its_thread),
         ISOLATED(a_cancellation_waits_for_a_snapshot),
     };

@@ -137,7 +137,7 @@ static void fork_and_leave(int number)
 static void a_crash_handler_may_fork_and_exit(void)
 {
     start();
-    signal(SIGABRT, fork_and_leave);
+    sigaction(SIGABRT, &(struct sigaction){ .sa_handler = fork_and_leave }, NULL);
     gcs_handle *handle = watch(NULL);
     gcs_handle_free(handle);
     gcs_handle_free(handle);

@@ -131,7 +131,7 @@ static void no_handler_runs_inside_a_pause(void)
 
     start();
     roots[0] = new_list(50000);
-    signal(SIGUSR1, wait_for_a_spin);
+    sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = wait_for_a_spin }, NULL);
     spawn(count_spins);
     WAIT_UNTIL(spins > 0);
     collecting_thread = pthread_self();
@@ -139,6 +139,26 @@ static void no_handler_runs_inside_a_pause(void)
     while (stage < 50)
         gcs_collect(2);
     join(sender);
+}
+
+static void collect_once(void)
+{
+    gcs_collect(0);
+}
+
+/* Blocking the signal stands for the time that execve spends in the kernel. */
+static void no_suspend_signal_outlasts_an_exec(void)
+{
+    sigset_t set;
+
+    start();
+    sigemptyset(&set);
+    sigaddset(&set, SIGPWR);
+    pthread_sigmask(SIG_BLOCK, &set, NULL);
+    spawn(collect_once);
+    WAIT_UNTIL(sigpending(&set) == 0 && sigismember(&set, SIGPWR));
+    execlp("grep", "grep", "-q", "^SigPnd:.0*$", "/proc/self/status", NULL);
+    fail();
 }
 
 #ifdef __x86_64__
@@ -200,6 +220,20 @@ static void the_programs_own_signal_still_cuts_a_write_short(void)
     collect_every_way();
     for (; !result; usleep(1000))
         pthread_kill(writer, SIGUSR1);
+    join(writer);
+    assert_in_range(result, 1, WRITTEN_BYTES - 1);
+}
+
+static void pauses_do_not_put_off_a_sockets_timeout(void)
+{
+    const struct timeval timeout = { .tv_sec = 1 };
+
+    start();
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    assert_int_equal(setsockopt(ends[1], SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout), 0);
+    pthread_t writer = spawn(write_it_all);
+    assert_int_equal(poll(&(struct pollfd){ .fd = ends[0], .events = POLLIN }, 1, -1), 1);
+    collect_until_there_is_a_result();
     join(writer);
     assert_in_range(result, 1, WRITTEN_BYTES - 1);
 }
@@ -276,8 +310,10 @@ int main(void)
         ISOLATED(taking_the_suspend_signal_over_is_named, .signal = SIGABRT,
                  .words = { "GCS_SUSPEND_SIGNAL" }),
         ISOLATED(no_handler_runs_inside_a_pause),
+        ISOLATED(no_suspend_signal_outlasts_an_exec),
 #ifdef __x86_64__
         ISOLATED(a_pause_does_not_cut_a_write_short),
+        ISOLATED(pauses_do_not_put_off_a_sockets_timeout),
         ISOLATED(the_programs_own_signal_still_cuts_a_write_short),
         ISOLATED(a_pause_does_not_end_a_sleep_or_a_poll),
         ISOLATED(the_programs_own_signal_still_ends_a_sleep),
