@@ -146,8 +146,9 @@ static NOINLINE void finish_call(void (*stop)(const ucontext_t *), ucontext_t *c
     cpu_set_call_result(context, finish(&resumption, call));
 }
 
-void blocked_call_finish_after(void (*stop)(const ucontext_t *context), ucontext_t *context,
-                               int number)
+/* The jump could leave a sanitized frame's guard zones behind. */
+READS_ANY_MEMORY void blocked_call_finish_after(void (*stop)(const ucontext_t *context),
+                                                ucontext_t *context, int number)
 {
     struct resumption *outer = (struct resumption *)cpu_interrupted_call(context);
     struct cpu_call call;

@@ -79,14 +79,16 @@ static void miss_a_root(void)
 }
 
 /* One thread and no verifier, so that it is the comparison that finds the fault. A stale reference
- * may lead to memory that is gone, which ends the comparison just as surely. */
+ * may lead to memory that is gone or upset the collector's own counts, which ends the comparison
+ * just as surely. */
 static void the_shadow_alone_catches(void (*mistake)(void))
 {
     options.threads = 1;
     struct outcome outcome = run_isolated(mistake, "GCS_BACKGROUND=0", 60);
     options.threads = 4;
     bool caught = WIFSIGNALED(outcome.status) &&
-                  (WTERMSIG(outcome.status) == SIGSEGV || strstr(outcome.errors, "model: "));
+                  (WTERMSIG(outcome.status) == SIGSEGV || strstr(outcome.errors, "model: ") ||
+                   strstr(outcome.errors, "an invariant"));
     if (!caught)
         print_outcome(&outcome, "");
     assert_true(caught);

@@ -14,8 +14,10 @@ static _Atomic int stage;
 static void wait_in_handler(int number)
 {
     (void)number;
+    /* A resumed poll jumps, and AddressSanitizer complains of jumps on a stack that it cannot see.
+     */
     for (stage = 1; stage != 2;)
-        poll(NULL, 0, 1);
+        IS_SANITIZED ? sched_yield() : poll(NULL, 0, 1);
 }
 
 static __attribute__((noinline)) void hold_a_list_through_a_signal(void)

@@ -20,7 +20,8 @@ static void swap_out(void *context)
     swapcontext(context, outside);
 }
 
-static void swap_in(void *context)
+/* A longjmp out of the fiber would leave a sanitized frame's guard zones behind. */
+static __attribute__((no_sanitize_address)) void swap_in(void *context)
 {
     ucontext_t here;
     swapcontext(outside = &here, context);
@@ -136,7 +137,7 @@ static NOINLINE __attribute__((no_sanitize_address)) void spread_an_address(void
 
 static NOINLINE __attribute__((no_sanitize_address)) void use_and_drop(void)
 {
-    gcs_keep_alive(__builtin_alloca(512));
+    gcs_keep_alive(memset(__builtin_alloca(512), 0, 512));
     spread_an_address(gcs_handle_get(roots[0]), 500);
 }
 

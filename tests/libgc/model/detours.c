@@ -174,13 +174,15 @@ static void linger_in_handler(int number)
         siglongjmp(current->jump, 1);
 }
 
-/* The signal stack lies in malloc's memory or on the thread's own stack, and may disarm itself. */
+/* The signal stack lies in malloc's memory or on the thread's own stack, and may disarm itself.
+ * AddressSanitizer cannot follow a jump from either of the last two. */
 static void take_a_signal(struct detour *detour)
 {
     char nearby[SIGNAL_STACK_BYTES], *far = malloc(SIGNAL_STACK_BYTES);
-    stack_t before, stack = { .ss_sp = model_random(2) && !IS_SANITIZED ? nearby : far,
-                              .ss_size = SIGNAL_STACK_BYTES,
-                              .ss_flags = model_random(2) ? (int)SIGNAL_STACK_DISARMS : 0 };
+    stack_t before,
+        stack = { .ss_sp = model_random(2) && !IS_SANITIZED ? nearby : far,
+                  .ss_size = SIGNAL_STACK_BYTES,
+                  .ss_flags = model_random(2) && !IS_SANITIZED ? (int)SIGNAL_STACK_DISARMS : 0 };
 
     /* An emulator may not know the flag. */
     sigaltstack(NULL, &before);
