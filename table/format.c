@@ -47,14 +47,38 @@ struct formatted format_count(int64_t count)
     return format_integer(count, true);
 }
 
+char *format_put_integer(char *to, int64_t value)
+{
+    uint64_t rest = magnitude_of(value);
+    char *end = to + (value < 0) + 1;
+
+    *to = '-';
+    for (uint64_t power = 10; power <= rest && end - to < 19 + (value < 0); power *= 10)
+        end++;
+    char *digit = end;
+    do
+        *--digit = (char)('0' + rest % 10);
+    while (rest /= 10);
+    return end;
+}
+
+char *format_put_id(char *to, uint64_t id, bool decimal)
+{
+    if (decimal && id > INT64_MAX)
+        return to + g_snprintf(to, 22, "@%" G_GUINT64_FORMAT, id);
+    *to++ = decimal ? '@' : '0';
+    if (decimal)
+        return format_put_integer(to, (int64_t)id);
+    *to++ = 'x';
+    for (int shift = (int)(g_bit_storage(id) - 1) / 4 * 4; shift >= 0; shift -= 4)
+        *to++ = "0123456789abcdef"[id >> shift & 15];
+    return to;
+}
+
 struct formatted format_id(uint64_t id, bool decimal)
 {
-    char buffer[32] = "", *start = buffer + sizeof buffer - 1;
-    do {
-        *--start = "0123456789abcdef"[decimal ? id % 10 : id % 16];
-    } while ((id = decimal ? id / 10 : id / 16));
     struct formatted result;
-    stpcpy(stpcpy(result.text, decimal ? "@" : "0x"), start);
+    *format_put_id(result.text, id, decimal) = '\0';
     return result;
 }
 

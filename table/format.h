@@ -16,6 +16,10 @@ struct formatted format_share(double share);  /* 12.3% */
 /* "@123" or "0x7b". */
 struct formatted format_id(uint64_t id, bool decimal);
 
+/* For long listings: each writes at most 22 bytes, does not end the string, and returns its end. */
+char *format_put_integer(char *to, int64_t value);
+char *format_put_id(char *to, uint64_t id, bool decimal);
+
 /* "1 path" or "2,000 paths", for a short noun whose plural ends in s. */
 struct formatted format_counted(int64_t count, const char *noun);
 

@@ -58,7 +58,36 @@ static bool drain_batch(struct table *table)
     g_array_set_size(table->cells, 0);
     g_array_set_size(table->depths, 0);
     g_string_chunk_clear(table->texts);
+    memset(table->recent_texts, 0, sizeof table->recent_texts);
     return wants_more;
+}
+
+/* A column of a long listing often repeats a few names, which are then copied only once. The
+ * caller's address finds the earlier copy, but may hold another text by now. */
+static const char *keep_text(struct table *table, const char *text, size_t column)
+{
+    const char **recent =
+        &table->recent_texts[((uintptr_t)text + column) % G_N_ELEMENTS(table->recent_texts)];
+
+    if (!*recent || strcmp(*recent, text) != 0)
+        *recent = g_string_chunk_insert(table->texts, text);
+    return *recent;
+}
+
+void table_swap_rows(struct table *table, struct table *other)
+{
+    struct table old = *table;
+
+    table->row_count = other->row_count;
+    table->cells = other->cells;
+    table->depths = other->depths;
+    table->texts = other->texts;
+    other->row_count = old.row_count;
+    other->cells = old.cells;
+    other->depths = old.depths;
+    other->texts = old.texts;
+    memset(table->recent_texts, 0, sizeof table->recent_texts);
+    memset(other->recent_texts, 0, sizeof other->recent_texts);
 }
 
 bool table_add_row(struct table *table, unsigned depth, const struct cell *cells, size_t count)
@@ -76,7 +105,7 @@ bool table_add_row(struct table *table, unsigned depth, const struct cell *cells
     struct cell *row = &g_array_index(table->cells, struct cell, table->row_count * count);
     for (size_t i = 0; i < count; i++)
         if (row[i].kind == CELL_TEXT)
-            row[i].text = g_string_chunk_insert(table->texts, row[i].text);
+            row[i].text = keep_text(table, row[i].text, i);
     table->row_count++;
     table->added_count++;
     return true;

@@ -70,13 +70,13 @@ static inline struct cell cell_real(double value)
                           .real = value };
 }
 
-/* For COLUMN_MS and COLUMN_TIME_MS. */
 /* The nearest integer. */
 static inline struct cell cell_whole(double value)
 {
     return __builtin_fabs(value) < 0x1p63 ? cell_integer(__builtin_llround(value)) : cell_null();
 }
 
+/* For COLUMN_MS and COLUMN_TIME_MS. */
 static inline struct cell cell_from_ns(int64_t ns)
 {
     return cell_real((double)ns / 1e6);
@@ -117,6 +117,7 @@ struct table {
 
     GArray *cells, *depths;
     GStringChunk *texts, *names;
+    const char *recent_texts[251]; /* some of those in `texts` */
     /* If set, takes the rows whenever a batch is full. Returns false to want no more. */
     bool (*drain)(struct table *table, void *context);
     void *drain_context;
@@ -134,6 +135,9 @@ bool table_add_row(struct table *table, unsigned depth, const struct cell *cells
 #define TABLE_ADD_AT_DEPTH(table, depth, ...)                         \
     table_add_row(table, depth, (const struct cell[]){ __VA_ARGS__ }, \
                   sizeof((const struct cell[]){ __VA_ARGS__ }) / sizeof(struct cell))
+
+/* Exchanges the rows held by two tables that have the same columns. */
+void table_swap_rows(struct table *table, struct table *other);
 
 /* Lets a table that was cut say "40 of 1,234 rows". */
 void table_set_total(struct table *table, uint64_t row_count);

@@ -75,6 +75,9 @@ bool column_read(struct column_reader *reader, uint64_t first_row, uint64_t coun
 /* One value. Decoded chunks are cached: up to a bound, and for good if they keep being needed. */
 bool column_get(struct column_reader *reader, uint64_t row, uint64_t *value, GError **error);
 
+/* Starts to bring these rows into the processor's cache, if the column is decoded as a whole. */
+void column_prefetch(const struct column_reader *reader, const uint32_t *rows, size_t count);
+
 /* Moves `*row` forward to the first row whose value, taken as signed, lies in [least, greatest],
  * or to column_rows() if there is none. */
 bool column_find(struct column_reader *reader, int64_t least, int64_t greatest, uint64_t *row,

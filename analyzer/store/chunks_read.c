@@ -2,13 +2,15 @@
 
 #include "analyzer/base/order.h"
 #include "analyzer/base/parallel.h"
+#include "analyzer/model/heap/flat.h"
 #include "analyzer/store/chunks.h"
 #include "analyzer/store/codec.h"
 #include "analyzer/store/query.h"
 
 #define MOST_CACHED_CHUNKS 256 /* 16 or 32 MB for a reader, besides those that it keeps */
 #define LOADS_TO_KEEP 3
-#define SHORTEST_SCAN 12 /* in chunks */
+#define LEAST_KEPT_FOR_WHOLE 16 /* chunks, and also an eighth of them all */
+#define SHORTEST_SCAN 12        /* in chunks */
 #define SCAN_BUFFERS 3
 #define BATCH_CHUNKS 128
 #define MOST_ROWS (UINT64_C(1) << 40)
@@ -38,6 +40,10 @@ struct column_reader {
     GQueue cached; /* oldest first */
     unsigned scan_length;
     bool scans_forward;
+
+    size_t kept_chunks;
+    void *whole; /* every value, at the column's width, once it is read at random all over */
+    bool tried_whole;
 };
 
 static bool fail_damaged(const struct column_reader *reader, uint64_t row, GError **error)
@@ -117,6 +123,7 @@ void column_close(struct column_reader *reader)
         g_free(reader->chunks[i].values);
     g_queue_clear(&reader->cached);
     g_free(reader->chunks);
+    flat_free(reader->whole);
     g_free(reader);
 }
 
@@ -204,6 +211,7 @@ static bool load(struct column_reader *reader, struct chunk *chunk, GError **err
     if (!data || !decode(reader, chunk, data, values, width, error))
         return false;
     chunk->values = g_steal_pointer(&values);
+    reader->kept_chunks += keep;
     if (!keep)
         g_queue_push_tail(&reader->cached, chunk);
     return true;
@@ -236,11 +244,29 @@ static struct chunk *chunk_holding(struct column_reader *reader, uint64_t row)
                &reader->chunks[LOWER_BOUND(at, low, high, end_of(&reader->chunks[at]) <= row)];
 }
 
+/* One array on huge pages is several times as fast to read at random as many small ones. If a chunk
+ * is damaged, that is left for a read of its own rows to report. */
+static void read_whole(struct column_reader *reader)
+{
+    reader->tried_whole = true;
+    reader->hot.shape.row_count = 0;
+    g_queue_clear(&reader->cached);
+    reader->scan_length = 0;
+    for (size_t i = 0; i < reader->chunk_count; i++)
+        g_clear_pointer(&reader->chunks[i].values, g_free);
+    reader->whole = flat_new(reader->rows, reader->column->width);
+    if (!column_read(reader, 0, reader->rows, reader->whole, NULL))
+        FLAT_FREE(reader->whole);
+}
+
 static __attribute__((noinline)) bool
 get_from_other_chunk(struct column_reader *reader, uint64_t row, uint64_t *value, GError **error)
 {
     if (row >= reader->rows)
         return fail_damaged(reader, row, error);
+    if (!reader->tried_whole && !reader->column->nullable && !reader->absent &&
+        reader->kept_chunks >= MAX(LEAST_KEPT_FOR_WHOLE, reader->chunk_count / 8))
+        read_whole(reader);
     struct chunk *chunk = chunk_holding(reader, row);
     if (!load(reader, chunk, error))
         return false;
@@ -251,10 +277,26 @@ get_from_other_chunk(struct column_reader *reader, uint64_t row, uint64_t *value
 
 bool column_get(struct column_reader *reader, uint64_t row, uint64_t *value, GError **error)
 {
+    if (reader->whole && row < reader->rows) {
+        unsigned width = reader->column->width;
+        *value = width == 4   ? ((const uint32_t *)reader->whole)[row]
+                 : width == 8 ? ((const uint64_t *)reader->whole)[row]
+                 : width == 2 ? ((const uint16_t *)reader->whole)[row]
+                              : ((const uint8_t *)reader->whole)[row];
+        return true;
+    }
     if (row - reader->hot.first_row >= reader->hot.shape.row_count)
         return get_from_other_chunk(reader, row, value, error);
     *value = (uint64_t)value_at(&reader->hot, row - reader->hot.first_row);
     return true;
+}
+
+void column_prefetch(const struct column_reader *reader, const uint32_t *rows, size_t count)
+{
+    for (size_t i = 0; reader->whole && i < count; i++) {
+        if (rows[i] < reader->rows)
+            flat_prefetch((const char *)reader->whole + (size_t)rows[i] * reader->column->width);
+    }
 }
 
 struct range_job {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "table/format.h"
+#include "viewer/output/rows.h"
 
 /* A sign or an @ before nothing but digits, as in a V8 object's id, computes nothing. */
 static bool starts_formula(const char *text)
@@ -14,6 +15,15 @@ static bool starts_formula(const char *text)
 
 static void append_text(GString *out, const char *text)
 {
+    /* Most texts are ids and plain names. */
+    size_t plain = 0;
+    while (g_ascii_isalnum(text[plain]))
+        plain++;
+    if (plain > 0 && !text[plain]) {
+        g_string_append_len(out, text, (gssize)plain);
+        return;
+    }
+
     /* Spreadsheets in many locales also split at semicolons. */
     bool quoted = !*text || strpbrk(text, ",;\"");
     if (quoted)
@@ -31,20 +41,6 @@ static void append_text(GString *out, const char *text)
         g_string_append_c(out, '"');
 }
 
-static void append_cell(GString *out, enum column_kind kind, struct cell cell)
-{
-    if (cell.kind == CELL_NULL)
-        return;
-    if (cell.kind == CELL_TEXT)
-        append_text(out, cell.text);
-    else if (kind == COLUMN_ID)
-        g_string_append(out, format_cell(kind, cell).text);
-    else if (kind == COLUMN_FLAG)
-        g_string_append(out, cell_number(cell) != 0 ? "true" : "false");
-    else
-        format_append_exact(out, cell);
-}
-
 void csv_append_rows(GString *out, const struct table *table, bool first)
 {
     bool tree = table_is_tree(table);
@@ -52,14 +48,14 @@ void csv_append_rows(GString *out, const struct table *table, bool first)
         append_text(out, table->columns[i].name);
         g_string_append(out, i + 1 < table->column_count ? "," : tree ? ",depth\n" : "\n");
     }
-    for (size_t row = 0; row < table->row_count; row++) {
-        for (size_t i = 0; i < table->column_count; i++) {
-            if (i > 0)
-                g_string_append_c(out, ',');
-            append_cell(out, table->columns[i].kind, table_row(table, row)[i]);
-        }
-        if (tree)
-            format_append_exact(g_string_append_c(out, ','), cell_integer(table_depth(table, row)));
-        g_string_append_c(out, '\n');
-    }
+
+    g_autofree const char **before = g_new(const char *, table->column_count + 1);
+    for (size_t i = 0; i <= table->column_count; i++)
+        before[i] = i ? "," : "";
+    rows_append(out, table,
+                &(struct row_syntax){ .before = before,
+                                      .after = "\n",
+                                      .null = "",
+                                      .id_quote = "",
+                                      .append_text = append_text });
 }

@@ -1,6 +1,7 @@
 #include "viewer/output/json.h"
 
 #include "table/format.h"
+#include "viewer/output/rows.h"
 
 /* Not json-c, which passes on C1 controls and bytes that are not UTF-8. The latter are spelled as
  * in text output, so that different names stay different. */
@@ -49,21 +50,19 @@ void json_append_rows(GString *out, const struct table *table, bool first)
 {
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < table->column_count; i++) {
-        GString *key = g_string_new(i ? ", " : "");
+        GString *key = g_string_new(i ? ", " : ",\n{");
         json_append_string(key, table->columns[i].name);
         g_ptr_array_add(keys, g_string_free(g_string_append(key, ": "), false));
     }
+    g_ptr_array_add(keys, g_strdup(", \"depth\": "));
 
-    bool tree = table_is_tree(table);
-    for (size_t row = 0; row < table->row_count; row++) {
-        g_string_append(out, first && row == 0 ? "\n{" : ",\n{");
-        for (size_t i = 0; i < table->column_count; i++) {
-            g_string_append(out, keys->pdata[i]);
-            json_append_cell(out, table->columns[i].kind, table_row(table, row)[i]);
-        }
-        if (tree)
-            format_append_exact(g_string_append(out, ", \"depth\": "),
-                                cell_integer(table_depth(table, row)));
-        g_string_append_c(out, '}');
-    }
+    size_t start = out->len;
+    rows_append(out, table,
+                &(struct row_syntax){ .before = (const char *const *)keys->pdata,
+                                      .after = "}",
+                                      .null = "null",
+                                      .id_quote = "\"",
+                                      .append_text = json_append_string });
+    if (first && out->len > start)
+        g_string_erase(out, (gssize)start, 1); /* the comma */
 }

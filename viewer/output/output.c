@@ -1,5 +1,6 @@
 #include "viewer/output/output.h"
 
+#include "viewer/output/backlog.h"
 #include "viewer/output/csv.h"
 #include "viewer/output/json.h"
 #include "viewer/output/text.h"
@@ -16,6 +17,7 @@ struct output {
     char *name, *title;
     bool begun; /* the table's head is written */
     struct text_layout *layout;
+    struct backlog *backlog; /* once a table of JSON or CSV has had several batches */
 };
 
 struct output *output_new(FILE *stream, const struct output_style *style)
@@ -32,6 +34,7 @@ struct output *output_new(FILE *stream, const struct output_style *style)
 
 static void drop_table(struct output *output)
 {
+    g_clear_pointer(&output->backlog, backlog_finish);
     g_clear_pointer(&output->layout, text_layout_free);
     g_clear_pointer(&output->table, table_free);
     g_clear_pointer(&output->name, g_free);
@@ -110,9 +113,16 @@ static bool write_pending(struct output *output)
     return written;
 }
 
-static bool drain_table(struct table *table G_GNUC_UNUSED, void *context)
+static bool drain_table(struct table *table, void *context)
 {
     struct output *output = context;
+    if (output->begun && output->style.format != OUTPUT_TEXT) {
+        if (!output->backlog)
+            output->backlog = backlog_new(
+                table, output->style.format == OUTPUT_JSON ? json_append_rows : csv_append_rows,
+                output->stream);
+        return backlog_take(output->backlog, table);
+    }
     if (output->style.format == OUTPUT_JSON && !output->streamed)
         g_string_prepend_c(output->pending, '{');
     append_batch(output, true);
@@ -125,6 +135,7 @@ static void end_table(struct output *output)
     if (!table)
         return;
 
+    g_clear_pointer(&output->backlog, backlog_finish);
     append_batch(output, false);
     if (output->style.format == OUTPUT_JSON)
         g_string_append(output->pending, table->added_count ? "\n]" : "]");

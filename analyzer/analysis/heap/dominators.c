@@ -4,6 +4,7 @@
 #include "analyzer/analysis/heap/objects.h"
 #include "analyzer/analysis/heap/ranking.h"
 #include "analyzer/base/order.h"
+#include "analyzer/store/heap/prefetch.h"
 
 /* An excerpt shows only the start of a list, and a few of many alike children. */
 #define SHOWN_OF_A_LIST 3
@@ -35,12 +36,13 @@ static const char *via_dominator(struct heap *heap, uint32_t node)
 static bool add_row(struct heap *heap, uint32_t node, unsigned depth, struct table *out)
 {
     uint64_t retained = heap_retained_bytes(heap, node);
+    struct heap_id id;
     return TABLE_ADD_AT_DEPTH(
         out, depth, cell_text(heap_title(heap, node)), cell_text(via_dominator(heap, node)),
         cell_integer(retained), cell_heap_share(heap, retained),
         cell_integer(heap_retained_end(heap, node) - node), cell_integer(heap_bytes(heap, node)),
         cell_generation(heap, node), cell_held_only_by(state_hold(heap_state(heap, node))),
-        cell_text(heap_id_text(heap, node).text));
+        cell_object_id(heap, node, &id));
 }
 
 struct branch {
@@ -57,24 +59,57 @@ static void push_reversed(GArray *stack, const GArray *nodes, unsigned depth)
     }
 }
 
+#define FEW_CHILDREN 16
+
+/* Pushes all that a node dominates, so that the heaviest is on top. Most objects have only a few
+ * children, which are put in order as they come. */
+static void push_children(struct heap *heap, GArray *stack, struct branch parent)
+{
+    struct branch few[FEW_CHILDREN];
+    uint32_t count = 0, end = heap_retained_end(heap, parent.node);
+
+    for (uint32_t child = parent.node + 1; child < end; child = heap_retained_end(heap, child)) {
+        if (count == FEW_CHILDREN) {
+            g_autoptr(GArray) all = heap_dominated(heap, parent.node, TABLE_UNLIMITED, NULL);
+            push_reversed(stack, all, parent.depth + 1);
+            return;
+        }
+        uint64_t bytes = heap_retained_bytes(heap, child);
+        uint32_t place = count++;
+        for (; place > 0 && few[place - 1].retained_bytes >= bytes; place--)
+            few[place] = few[place - 1];
+        few[place] =
+            (struct branch){ .node = child, .depth = parent.depth + 1, .retained_bytes = bytes };
+    }
+    if (count > 0)
+        g_array_append_vals(stack, few, count);
+}
+
 /* `children` maps a node to its GArray of those to show; if it is NULL, all are shown. */
 static void add_tree(struct heap *heap, const GArray *tops, GHashTable *children,
                      unsigned max_depth, struct table *out)
 {
     g_autoptr(GArray) stack = g_array_new(false, false, sizeof(struct branch));
+    uint32_t nodes[HEAP_PREFETCH_NODES], depths[HEAP_PREFETCH_NODES];
+
     push_reversed(stack, tops, 0);
     while (stack->len) {
-        struct branch branch = g_array_index(stack, struct branch, stack->len - 1);
-        g_array_set_size(stack, stack->len - 1);
-        if (!add_row(heap, branch.node, branch.depth, out))
-            return;
-        if (children) {
-            push_reversed(stack, g_hash_table_lookup(children, GUINT_TO_POINTER(branch.node)),
-                          branch.depth + 1);
-        } else if (branch.depth + 1 != max_depth &&
-                   heap_retained_end(heap, branch.node) > branch.node + 1) {
-            g_autoptr(GArray) all = heap_dominated(heap, branch.node, TABLE_UNLIMITED, NULL);
-            push_reversed(stack, all, branch.depth + 1);
+        size_t count = 0;
+        for (; count < HEAP_PREFETCH_NODES && stack->len; count++) {
+            struct branch branch = g_array_index(stack, struct branch, stack->len - 1);
+            g_array_set_size(stack, stack->len - 1);
+            nodes[count] = branch.node;
+            depths[count] = branch.depth;
+            if (children)
+                push_reversed(stack, g_hash_table_lookup(children, GUINT_TO_POINTER(branch.node)),
+                              branch.depth + 1);
+            else if (branch.depth + 1 != max_depth)
+                push_children(heap, stack, branch);
+        }
+        heap_prefetch(heap, nodes, count, PREFETCH_DOMINATOR_LINK);
+        for (size_t i = 0; i < count; i++) {
+            if (!add_row(heap, nodes[i], depths[i], out))
+                return;
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/base/order.h"
+#include "analyzer/store/heap/prefetch.h"
 
 static struct heap_range reference_range(struct heap *heap, uint32_t node,
                                          enum heap_direction direction)
@@ -61,14 +62,15 @@ static bool add_object(struct heap *heap, uint32_t node, struct table *out)
 {
     unsigned state = heap_state(heap, node);
     uint32_t dominator = heap_dominator(heap, node);
+    struct heap_id id, dominator_id;
     return TABLE_ADD(
-        out, cell_text(heap_id_text(heap, node).text), cell_text(heap_title(heap, node)),
+        out, cell_object_id(heap, node, &id), cell_text(heap_title(heap, node)),
         cell_integer(heap_bytes(heap, node)), cell_retained(heap, node),
         cell_integer(count_references(heap, node, REFERENCES_IN)),
         cell_integer(count_references(heap, node, REFERENCES_OUT)), cell_generation(heap, node),
         heap->info.has_pins ? cell_integer(!!(state & STATE_PINNED)) : cell_null(),
         cell_held_only_by(state_hold(state)),
-        cell_text(dominator == HEAP_ROOT ? NULL : heap_id_text(heap, dominator).text));
+        dominator == HEAP_ROOT ? cell_null() : cell_object_id(heap, dominator, &dominator_id));
 }
 
 bool heap_objects_table(struct heap *heap, const struct heap_selection *selection,
@@ -95,9 +97,13 @@ bool heap_objects_table(struct heap *heap, const struct heap_selection *selectio
     uint64_t total;
     g_autoptr(GArray) nodes = heap_selection_largest(heap, selection, false, out->limit, &total);
     table_set_total(out, total);
-    for (unsigned i = 0; i < nodes->len; i++)
-        if (!add_object(heap, g_array_index(nodes, uint32_t, i), out))
+    for (unsigned i = 0; i < nodes->len; i++) {
+        const uint32_t *node = &g_array_index(nodes, uint32_t, i);
+        if (i % HEAP_PREFETCH_NODES == 0)
+            heap_prefetch(heap, node, nodes->len - i, PREFETCH_DOMINATOR_ID);
+        if (!add_object(heap, *node, out))
             break;
+    }
     heap_note_unselected(selection, out);
     return heap_check(heap, error);
 }

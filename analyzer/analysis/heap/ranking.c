@@ -1,11 +1,12 @@
 #include "analyzer/analysis/heap/ranking.h"
 
 #include "analyzer/base/order.h"
+#include "analyzer/base/radix.h"
 
 #define SLACK 256
 
 struct entry {
-    uint64_t weight;
+    uint64_t lightness; /* the weight with its bits inverted, so that the heaviest sorts first */
     uint32_t item;
 };
 
@@ -18,18 +19,32 @@ struct ranking ranking_new(uint64_t limit)
 static int compare_entries(const void *a, const void *b)
 {
     const struct entry *left = a, *right = b;
-    return left->weight != right->weight ? COMPARE_DESCENDING(left->weight, right->weight)
-                                         : COMPARE_ASCENDING(left->item, right->item);
+    return left->lightness != right->lightness
+               ? COMPARE_ASCENDING(left->lightness, right->lightness)
+               : COMPARE_ASCENDING(left->item, right->item);
+}
+
+static bool items_ascend(const GArray *entries)
+{
+    const struct entry *all = (const void *)entries->data;
+    guint i = 1;
+    while (i < entries->len && all[i - 1].item <= all[i].item)
+        i++;
+    return i >= entries->len;
 }
 
 static void drop_lightest(struct ranking *ranking)
 {
-    g_array_sort(ranking->entries, compare_entries);
+    /* A whole listing offers its items in order, so a stable sort by weight is enough. */
+    if (items_ascend(ranking->entries))
+        radix_sort(ranking->entries->data, ranking->entries->len, sizeof(struct entry));
+    else
+        g_array_sort(ranking->entries, compare_entries);
     if (ranking->entries->len <= ranking->limit)
         return;
     /* Ties with the last one kept are turned away too, or equal items would all be sorted. */
     size_t last = MAX(ranking->limit, 1) - 1;
-    ranking->least_weight = g_array_index(ranking->entries, struct entry, last).weight + 1;
+    ranking->least_weight = ~g_array_index(ranking->entries, struct entry, last).lightness + 1;
     g_array_set_size(ranking->entries, ranking->limit);
 }
 
@@ -38,7 +53,7 @@ void ranking_offer(struct ranking *ranking, uint32_t item, uint64_t weight)
     ranking->offered++;
     if (weight < ranking->least_weight)
         return;
-    struct entry entry = { weight, item };
+    struct entry entry = { ~weight, item };
     g_array_append_val(ranking->entries, entry);
     if (ranking->entries->len >= 2 * ranking->limit + SLACK)
         drop_lightest(ranking);

@@ -11,6 +11,8 @@ const struct collection *collections_find(const struct collection_list *list, in
 
     /* Numbers seldom have gaps. */
     size_t guess = MIN((uint64_t)(number - all[0].number), list->count - 1);
+    /* Most callers go through the collections in order. */
+    __builtin_prefetch(&all[MIN(guess + 16, list->count - 1)]);
     size_t found = all[guess].number == number
                        ? guess
                        : LOWER_BOUND(at, 0, list->count, all[at].number < number);

@@ -5,29 +5,54 @@
 #include "analyzer/base/order.h"
 #include "analyzer/base/rank.h"
 
-static int64_t percentile(const int64_t *values, int64_t count, int percent)
+static struct pause_figures figures_of(const int64_t *durations, size_t count)
 {
-    return count ? rank_select(values, count, (count * percent + 99) / 100 - 1) : UNRECORDED;
+    struct pause_figures figures = { .count = (int64_t)count, .max_ns = UNRECORDED };
+    size_t ranks[] = { (count * 50 + 99) / 100 - 1, (count * 90 + 99) / 100 - 1,
+                       (count * 99 + 99) / 100 - 1 };
+    int64_t found[] = { UNRECORDED, UNRECORDED, UNRECORDED };
+
+    for (size_t i = 0; i < count; i++) {
+        figures.total_ns += durations[i];
+        figures.max_ns = MAX(figures.max_ns, durations[i]);
+    }
+    if (count > 0)
+        rank_select_many(durations, count, ranks, G_N_ELEMENTS(ranks), found);
+    figures.p50_ns = found[0];
+    figures.p90_ns = found[1];
+    figures.p99_ns = found[2];
+    return figures;
 }
 
-struct pause_figures pauses_figures(struct stop_list stops, enum pause_group group)
+void pauses_figures(struct stop_list stops, struct pause_figures figures[PAUSES_ALL + 1])
 {
     g_autofree int64_t *durations = g_new(int64_t, stops.count + 1);
-    int64_t count = 0, total_ns = 0, max_ns = UNRECORDED;
+    size_t starts[PAUSES_ALL + 1] = { 0 }, ends[PAUSES_ALL];
 
-    for (size_t i = 0; i < stops.count; i++) {
-        const struct stop *stop = &stops.rows[i];
-        if (group != PAUSES_ALL && stop->group != group)
-            continue;
-        total_ns += durations[count++] = stop->end_ns - stop->start_ns;
-        max_ns = MAX(max_ns, stop->end_ns - stop->start_ns);
-    }
-    return (struct pause_figures){ count,
-                                   total_ns,
-                                   percentile(durations, count, 50),
-                                   percentile(durations, count, 90),
-                                   percentile(durations, count, 99),
-                                   max_ns };
+    for (size_t i = 0; i < stops.count; i++)
+        starts[stops.rows[i].group + 1]++;
+    for (int group = 0; group < PAUSES_ALL; group++)
+        starts[group + 1] += ends[group] = starts[group];
+    for (const struct stop *stop = stops.rows; stop < stops.rows + stops.count; stop++)
+        durations[ends[stop->group]++] = stop->end_ns - stop->start_ns;
+    for (int group = 0; group < PAUSES_ALL; group++)
+        figures[group] = figures_of(durations + starts[group], ends[group] - starts[group]);
+    figures[PAUSES_ALL] = figures_of(durations, stops.count);
+}
+
+static void *load_figures(const void *period, GError **error)
+{
+    const struct history *history = history_of(period, error);
+    struct pause_figures *figures = history ? g_new(struct pause_figures, PAUSES_ALL + 1) : NULL;
+
+    if (figures)
+        pauses_figures(history->stops, figures);
+    return figures;
+}
+
+const struct pause_figures *pauses_figures_of(const struct period *period, GError **error)
+{
+    return period_shared(period, load_figures, g_free, error);
 }
 
 /* `begun` stops start no later than that time. */
@@ -84,7 +109,8 @@ bool pauses_generations_table(const struct period *period, struct table *out, GE
     const struct history *history = history_of(period, error);
     int64_t counts[PAUSES_ALL + 1] = { 0 };
     struct sums promoted[PAUSES_ALL + 1] = { 0 };
-    if (!history)
+    const struct pause_figures *by_group = history ? pauses_figures_of(period, error) : NULL;
+    if (!by_group)
         return false;
 
     EACH_OWN_COLLECTION (history, collection) {
@@ -96,7 +122,7 @@ bool pauses_generations_table(const struct period *period, struct table *out, GE
     }
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     for (int group = 0; group <= PAUSES_ALL; group++) {
-        struct pause_figures figures = pauses_figures(history->stops, group);
+        struct pause_figures figures = by_group[group];
         if (counts[group] || figures.count)
             TABLE_ADD(out, cell_text(history_group_name(history, group)),
                       cell_integer(counts[group]), cell_integer(figures.count),

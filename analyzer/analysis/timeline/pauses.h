@@ -8,7 +8,11 @@ struct pause_figures {
     int64_t p50_ns, p90_ns, p99_ns, max_ns; /* by nearest rank; UNRECORDED if there is no pause */
 };
 
-struct pause_figures pauses_figures(struct stop_list stops, enum pause_group group);
+/* Fills in the figures of each group, and of PAUSES_ALL. */
+void pauses_figures(struct stop_list stops, struct pause_figures figures[PAUSES_ALL + 1]);
+
+/* The same for a period. The array belongs to the store. */
+const struct pause_figures *pauses_figures_of(const struct period *period, GError **error);
 
 /* The time paused between two moments. */
 int64_t pauses_between(struct stop_list stops, int64_t from_ns, int64_t to_ns);

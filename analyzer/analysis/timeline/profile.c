@@ -7,6 +7,7 @@
 #include "analyzer/base/hash.h"
 #include "analyzer/base/order.h"
 #include "analyzer/base/progress.h"
+#include "analyzer/base/radix.h"
 #include "analyzer/store/timeline/scan.h"
 
 /* No sample is larger; a damaged one must not overflow the sums. */
@@ -289,12 +290,6 @@ static void fold_types(GArray *entries)
         g_array_sort(g_array_set_size(entries, kept), compare_entries);
 }
 
-static int compare_ages(const void *first, const void *second)
-{
-    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    return COMPARE_ASCENDING(a, b);
-}
-
 static void put_in_order(struct profile *profile, enum profile_key key)
 {
     g_array_sort(profile->entries, compare_entries);
@@ -304,7 +299,7 @@ static void put_in_order(struct profile *profile, enum profile_key key)
         struct profile_entry *entry = &g_array_index(profile->entries, struct profile_entry, i);
         estimate_merge(&profile->total, &entry->sum);
         if (entry->lifetimes)
-            g_array_sort(entry->lifetimes->ages, compare_ages);
+            radix_sort(entry->lifetimes->ages->data, entry->lifetimes->ages->len, sizeof(int64_t));
     }
 }
 

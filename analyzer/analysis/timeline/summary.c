@@ -37,7 +37,7 @@ static bool put_process(struct figures *figures, const struct period *period, GE
 }
 
 static void put_pauses(struct figures *figures, const struct period *period, struct stop_list stops,
-                       double known)
+                       struct pause_figures all, double known)
 {
     static const struct {
         const char *name;
@@ -46,7 +46,6 @@ static void put_pauses(struct figures *figures, const struct period *period, str
                     { "mmu_10ms_share", 10000000 },
                     { "mmu_100ms_share", 100000000 },
                     { "mmu_1s_share", 1000000000 } };
-    struct pause_figures all = pauses_figures(stops, PAUSES_ALL);
     double ms_if_any = all.count ? 1e-6 : NAN;
 
     figures_put(figures, "pauses", COLUMN_COUNT,
@@ -186,10 +185,11 @@ static bool put_history(struct figures *figures, const struct period *period, GE
     GHashTable *phases = history ? history_phases(period, error) : NULL;
     const struct role_totals *roles = phases ? history_roles(period, error) : NULL;
     double known = period_has(period, CAPABILITY_COLLECTIONS) ? 1 : NAN;
-    if (!roles)
+    const struct pause_figures *pauses = roles ? pauses_figures_of(period, error) : NULL;
+    if (!pauses)
         return false;
 
-    put_pauses(figures, period, history->stops, known);
+    put_pauses(figures, period, history->stops, pauses[PAUSES_ALL], known);
     if (!put_allocated(figures, period, history, error))
         return false;
     put_collections(figures, history, known);

@@ -88,11 +88,7 @@ enum collection_kind kind_of_number(uint64_t number)
                                        : COLLECTION_KIND_UNKNOWN;
 }
 
-const char *collection_reason_shown(const struct collection *collection)
-{
-    static const char snapshot[] = "Snapshot";
-    return collection->cause == CAUSE_SNAPSHOT ? snapshot : collection->reason;
-}
+const char collection_snapshot_reason[] = "Snapshot";
 
 bool pause_is_for_snapshot(const struct pause *pause)
 {

@@ -104,8 +104,13 @@ struct pause pause_unrecorded(void);
  * `record --kernel` and of every recording in format 1. `reason` may be NULL. */
 enum collection_cause cause_of_reason(const char *reason);
 
+extern const char collection_snapshot_reason[];
+
 /* The reason to show. A runtime may give a snapshot's collection the reason of an induced one. */
-const char *collection_reason_shown(const struct collection *collection);
+static inline const char *collection_reason_shown(const struct collection *collection)
+{
+    return collection->cause == CAUSE_SNAPSHOT ? collection_snapshot_reason : collection->reason;
+}
 
 /* The kind that libgcscope and .NET give this number. */
 enum collection_kind kind_of_number(uint64_t number);

@@ -33,7 +33,11 @@ static void gather_shares(struct gatherer *gatherer)
     const struct period *period = &gatherer->period;
     struct stop_list stops = gatherer->history->stops;
 
-    struct pause_figures all = pauses_figures(stops, PAUSES_ALL);
+    const struct pause_figures *by_group = pauses_figures_of(period, &gatherer->error);
+    if (!by_group)
+        return;
+
+    struct pause_figures all = by_group[PAUSES_ALL];
     int64_t elapsed_ns = period->to_ns - period->from_ns;
     int64_t window_ns = MIN(elapsed_ns, MAX(10 * (int64_t)SECOND, elapsed_ns / 10));
     pauses->count = (double)all.count;
@@ -74,11 +78,12 @@ static const char *describe_group(struct gatherer *gatherer, enum pause_group gr
 /* The groups and their times are those of `gcscope pauses`. */
 static void gather_costliest_kind(struct gatherer *gatherer)
 {
+    const struct pause_figures *by_group = pauses_figures_of(&gatherer->period, &gatherer->error);
     double totals_ns[PAUSES_ALL] = { 0 };
     enum pause_group worst = 0;
 
-    EACH_STOP (gatherer->history, stop)
-        totals_ns[stop->group] += (double)(stop->end_ns - stop->start_ns);
+    for (enum pause_group group = 0; by_group && group < PAUSES_ALL; group++)
+        totals_ns[group] = (double)by_group[group].total_ns;
     for (enum pause_group group = 0; group < PAUSES_ALL; group++)
         worst = totals_ns[group] > totals_ns[worst] ? group : worst;
     const char *kind = describe_group(gatherer, worst, NULL);

@@ -1,0 +1,57 @@
+#include "analyzer/store/heap/prefetch.h"
+
+#include "analyzer/store/heap/reading.h"
+
+static void prefetch(struct heap *heap, enum heap_column column, const uint32_t *rows, size_t count)
+{
+    struct column_reader *reader = heap_reader(heap, column);
+    if (reader)
+        column_prefetch(reader, rows, count);
+}
+
+/* Gives each row's value in the column. One that cannot be read is left for the caller's
+ * own read to report. */
+static void follow(struct heap *heap, enum heap_column column, const uint32_t *rows,
+                   uint32_t *values, size_t count)
+{
+    struct column_reader *reader = heap_reader(heap, column);
+    uint64_t value;
+
+    for (size_t i = 0; i < count; i++)
+        values[i] = reader && column_get(reader, rows[i], &value, NULL) ? (uint32_t)value : 0;
+}
+
+/* Each step's rows come from the step before, so the steps of the two chains take turns. */
+void heap_prefetch(struct heap *heap, const uint32_t *nodes, size_t count,
+                   enum heap_prefetch_more more)
+{
+    static const enum heap_column by_node[] = { NODE_PLACE, NODE_DOMINATOR, NODE_TYPE,
+                                                NODE_STATE, NODE_BYTES,     NODE_RETAINED };
+    uint32_t places[HEAP_PREFETCH_NODES], ranks[HEAP_PREFETCH_NODES], owners[HEAP_PREFETCH_NODES];
+
+    count = MIN(count, HEAP_PREFETCH_NODES);
+    for (size_t i = 0; i < G_N_ELEMENTS(by_node); i++)
+        prefetch(heap, by_node[i], nodes, count);
+
+    follow(heap, NODE_PLACE, nodes, places, count);
+    prefetch(heap, PLACE_ID_RANK, places, count);
+    prefetch(heap, PLACE_FIRST_INCOMING, places, count);
+    follow(heap, NODE_DOMINATOR, nodes, owners, count);
+    prefetch(heap, NODE_PLACE, owners, count);
+
+    follow(heap, PLACE_ID_RANK, places, ranks, count);
+    prefetch(heap, ID_VALUE, ranks, count);
+    follow(heap, NODE_PLACE, owners, owners, count);
+    if (more == PREFETCH_DOMINATOR_ID) {
+        prefetch(heap, PLACE_ID_RANK, owners, count);
+        prefetch(heap, PLACE_FIRST_EDGE, places, count);
+        follow(heap, PLACE_ID_RANK, owners, owners, count);
+        prefetch(heap, ID_VALUE, owners, count);
+    } else {
+        prefetch(heap, PLACE_FIRST_EDGE, owners, count);
+        follow(heap, PLACE_FIRST_INCOMING, places, places, count);
+        prefetch(heap, EDGE_BY_TARGET, places, count);
+        follow(heap, EDGE_BY_TARGET, places, places, count);
+        prefetch(heap, EDGE_LABEL, places, count);
+    }
+}

@@ -1,0 +1,16 @@
+/* A long listing visits objects in an order that is not that of the columns, so nearly every value
+ * is a miss in the processor's cache. Asking for many at once lets those misses overlap. */
+#pragma once
+
+#include "analyzer/store/heap/heap.h"
+
+#define HEAP_PREFETCH_NODES 64 /* a good number to ask for at a time */
+
+enum heap_prefetch_more {
+    PREFETCH_DOMINATOR_ID,
+    PREFETCH_DOMINATOR_LINK, /* the name by which it holds the node */
+};
+
+/* Starts to fetch each node's own figures, its id, where its references are, and `more`. */
+void heap_prefetch(struct heap *heap, const uint32_t *nodes, size_t count,
+                   enum heap_prefetch_more more);
