@@ -46,3 +46,7 @@ $(BUILD)/generated/registry.h: always
 run-lint: lint-runtime-names
 lint-runtime-names:
 	tests/lint/runtime-names analyzer/analysis analyzer/rules analyzer/model analyzer/present
+
+.PHONY: lint-sql-in-store
+lint-sql-in-store: | $(GENERATED)
+	@tests/lint/sql-in-store $(CC) $(OWN_CPPFLAGS) $(TOOL_CFLAGS) $(TIDY_CFLAGS)

@@ -8,7 +8,6 @@
 #include "analyzer/analysis/heap/types.h"
 #include "analyzer/present/pictures.h"
 #include "analyzer/store/heap/summaries.h"
-#include "analyzer/store/query.h"
 #include "table/format.h"
 #include "viewer/web/page.h"
 

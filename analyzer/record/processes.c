@@ -21,10 +21,14 @@ static bool note_memory(struct recorder *recorder, struct tracked_process *proce
     int64_t now_ns = recorder_now_ns(recorder);
     timeline_observe(timeline, now_ns);
     timeline_tally(timeline)->resident_bytes = reading.resident_bytes;
-    TIMELINE_ADD(timeline, "memory", cell_integer(now_ns), cell_integer(reading.resident_bytes),
-                 cell_if_recorded(reading.cgroup_bytes), cell_if_recorded(reading.limit_bytes),
-                 cell_if_recorded(reading.throttled_ns), cell_if_recorded(reading.cache_bytes),
-                 cell_if_recorded(reading.page_faults));
+    struct memory_sample sample = { .time_ns = now_ns,
+                                    .resident_bytes = reading.resident_bytes,
+                                    .cgroup_bytes = reading.cgroup_bytes,
+                                    .limit_bytes = reading.limit_bytes,
+                                    .throttled_ns = reading.throttled_ns,
+                                    .cache_bytes = reading.cache_bytes,
+                                    .page_faults = reading.page_faults };
+    timeline_add_memory_sample(timeline, &sample);
     return true;
 }
 
@@ -115,18 +119,6 @@ GPtrArray *recorder_running_processes(const struct recorder *recorder)
             g_ptr_array_add(running, &process->shown);
     }
     return running;
-}
-
-char *recorder_describe_process(const struct recorder *recorder,
-                                const struct recorded_process *process, const char *expression)
-{
-    g_autofree char *sql = g_strdup_printf("SELECT %s FROM processes WHERE id = ?1", expression);
-    g_autoptr(sqlite3_stmt) query =
-        store_prepare(recorder->store, sql, PARAMS(cell_integer(process->id)), NULL);
-    bool ok = query;
-    const unsigned char *text =
-        ok && store_next(recorder->store, query, &ok, NULL) ? sqlite3_column_text(query, 0) : NULL;
-    return g_strdup(text ? (const char *)text : "");
 }
 
 bool recorder_flush_processes(struct recorder *recorder, GError **error)

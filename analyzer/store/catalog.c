@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "analyzer/store/query.h"
+
 static struct cell unless_zero(int64_t value)
 {
     return value ? cell_integer(value) : cell_null();

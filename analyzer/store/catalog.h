@@ -9,7 +9,8 @@
 #pragma once
 
 #include "analyzer/runtimes/runtime.h"
-#include "analyzer/store/query.h"
+#include "analyzer/store/store.h"
+#include "table/table.h"
 
 /* Zero and NULL mean not recorded. */
 struct process_info {

@@ -1,8 +1,12 @@
-/* SQL on a store. Parameters are cells, bound to ?1, ?2... :
+/* SQL on a store, for analyzer/store/ and the `sql` command alone.
+ *
+ * Parameters are cells, bound to ?1, ?2... :
  *
  *     store_run(store, "DELETE FROM x WHERE id = ?1", PARAMS(cell_integer(id)), error);
  */
 #pragma once
+
+#include <sqlite3.h>
 
 #include "analyzer/store/store.h"
 #include "table/table.h"

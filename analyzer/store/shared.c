@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analyzer/store/connection.h"
+#include "analyzer/store/query.h"
 
 struct result {
     shared_maker *make;

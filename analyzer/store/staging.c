@@ -2,6 +2,7 @@
 
 #include "analyzer/store/catalog.h"
 #include "analyzer/store/pages.h"
+#include "analyzer/store/query.h"
 
 bool staging_begin(struct staging *staging, struct store *recording, int64_t process,
                    GError **error)

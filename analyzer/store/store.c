@@ -6,6 +6,7 @@
 
 #include "analyzer/store/connection.h"
 #include "analyzer/store/file/vfs.h"
+#include "analyzer/store/query.h"
 #include "analyzer/store/shared.h"
 
 /* The failures that come from the file or the machine, and not from the statement. */

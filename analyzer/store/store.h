@@ -8,7 +8,6 @@
  * readers. analyzer/store/file/ has the means. */
 #pragma once
 
-#include <sqlite3.h>
 #include <stdint.h>
 
 #include "analyzer/base/error.h"
@@ -22,7 +21,7 @@ enum store_mode {
 };
 
 struct store {
-    sqlite3 *db;
+    struct sqlite3 *db;            /* only for analyzer/store/, through query.h */
     char *name;                    /* for messages */
     char *cache_entry;             /* its path, if it is a cached import */
     struct store_writing *writing; /* NULL for a store that is open for reading */

@@ -3,6 +3,7 @@
 
 #include "analyzer/store/connection.h"
 #include "analyzer/store/file/vfs.h"
+#include "analyzer/store/query.h"
 #include "analyzer/store/schema.h"
 #include "analyzer/store/shared.h"
 

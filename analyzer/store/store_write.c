@@ -8,6 +8,7 @@
 #include "analyzer/store/connection.h"
 #include "analyzer/store/file/seal.h"
 #include "analyzer/store/file/vfs.h"
+#include "analyzer/store/query.h"
 #include "analyzer/store/schema.h"
 
 #define UNFINISHED "the recording is unfinished: its recorder is still running, or was killed"

@@ -4,6 +4,7 @@
 
 #include "analyzer/cli/command_list.h"
 #include "analyzer/import/importer.h"
+#include "analyzer/store/query.h"
 #include "tests/analyzer/heap/dumps.h"
 #include "tests/fuzz/questions.h"
 #include "tests/fuzz/ring_script.h"

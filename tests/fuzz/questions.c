@@ -12,6 +12,7 @@
 #include "analyzer/analysis/timeline/pauses.h"
 #include "analyzer/analysis/timeline/summary.h"
 #include "analyzer/rules/doctor.h"
+#include "analyzer/store/query.h"
 #include "analyzer/store/schema.h"
 
 enum { ROWS = 8, INPUTS_PER_ASKING = 8 };

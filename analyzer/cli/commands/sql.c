@@ -1,4 +1,5 @@
 #include "analyzer/cli/command.h"
+#include "analyzer/store/query.h"
 #include "analyzer/store/schema.h"
 
 static bool is_empty_statement(struct store *store, const char *sql)

@@ -1,6 +1,8 @@
 /* The few facts about a SQLite file that we rely on; see https://sqlite.org/fileformat2.html. */
 #pragma once
 
+#include <sqlite3.h>
+
 #include <fcntl.h>
 #include <glib.h>
 #include <stdbool.h>

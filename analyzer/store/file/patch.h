@@ -6,6 +6,8 @@
  * off afterwards. gcscope 0.2.0 and stock sqlite3 keep the old pages in FILE-journal instead. */
 #pragma once
 
+#include <sqlite3.h>
+
 #include "analyzer/store/file/layout.h"
 
 struct patch {

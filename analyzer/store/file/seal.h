@@ -2,6 +2,8 @@
  * lie in the bytes that SQLite reserves for such uses, so stock sqlite3 reads the file as usual. */
 #pragma once
 
+#include <sqlite3.h>
+
 #include "analyzer/store/file/layout.h"
 
 #define SEAL_BYTES 8

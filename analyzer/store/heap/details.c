@@ -1,6 +1,7 @@
 /* Reads what a snapshot records beyond its graph: the dump's file, indices, threads and lines. */
 #include "analyzer/base/order.h"
 #include "analyzer/store/heap/reading.h"
+#include "analyzer/store/query.h"
 
 #define ELEMENTS_BETWEEN_SORTS 4096
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/store/heap/heap.h"
+#include "analyzer/store/query.h"
 
 #define OBJECTS_DECLARATION                                                                      \
     "CREATE TABLE x(snapshot INTEGER, id TEXT, type TEXT, title TEXT, kind TEXT, bytes INTEGER," \

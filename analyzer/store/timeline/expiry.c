@@ -1,6 +1,7 @@
 #include "analyzer/store/timeline/expiry.h"
 
 #include "analyzer/store/heap/heap.h"
+#include "analyzer/store/query.h"
 #include "analyzer/store/timeline/columns.h"
 
 #define EXPIRING_CHUNKS "('allocation_rows', 'fates', 'event_rows')"

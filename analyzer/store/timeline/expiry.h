@@ -2,7 +2,7 @@
  * first. Names, stacks and totals stay, and so do a few older rows, which no question sees. */
 #pragma once
 
-#include "analyzer/store/query.h"
+#include "analyzer/store/store.h"
 
 /* Sets FACT_KEPT_FROM in each timeline that began before `until_ns`. */
 bool timelines_expire(struct store *store, int64_t until_ns, GError **error);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analyzer/store/catalog.h"
+#include "analyzer/store/query.h"
 #include "analyzer/store/shared.h"
 #include "analyzer/store/timeline/columns.h"
 

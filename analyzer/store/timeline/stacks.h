@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/model/timeline/terms.h"
-#include "analyzer/store/query.h"
+#include "analyzer/store/store.h"
 
 struct named_frame {
     struct frame frame;

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "analyzer/model/timeline/rows.h"
-#include "analyzer/model/timeline/sums.h"
 #include "analyzer/model/timeline/tally.h"
 #include "analyzer/store/catalog.h"
 
@@ -121,17 +120,3 @@ uint32_t timeline_define_event(struct timeline *timeline, const char *name, cons
 uint32_t timeline_intern_text(struct timeline *timeline, const char *text);
 void timeline_add_event(struct timeline *timeline, int64_t time_ns, int64_t thread, uint32_t kind,
                         const uint64_t *values, size_t count);
-
-/* Only for the samples of memory in record/processes.c, until that calls
- * timeline_add_memory_sample. */
-#define TIMELINE_ADD(timeline, table, ...) \
-    timeline_add_memory_cells(timeline, (const struct cell[]){ __VA_ARGS__ })
-static inline void timeline_add_memory_cells(struct timeline *timeline, const struct cell *cells)
-{
-    int64_t values[7];
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        values[i] = cells[i].kind == CELL_NULL ? UNRECORDED : cells[i].integer;
-    timeline_add_memory_sample(timeline,
-                               &(struct memory_sample){ values[0], values[1], values[2], values[3],
-                                                        values[4], values[5], values[6] });
-}

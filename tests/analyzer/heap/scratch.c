@@ -3,6 +3,7 @@
 #include <glib/gstdio.h>
 
 #include "analyzer/import/import.h"
+#include "analyzer/store/query.h"
 
 int scratch_store_setup(void **state)
 {

@@ -10,6 +10,7 @@
 #include "analyzer/analysis/heap/leaks.h"
 #include "analyzer/analysis/heap/objects.h"
 #include "analyzer/model/heap/routes.h"
+#include "analyzer/store/query.h"
 #include "tests/analyzer/heap/scratch.h"
 
 static uint32_t add_type(struct heap_builder *builder, const char *name, enum heap_kind kind)

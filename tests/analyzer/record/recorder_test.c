@@ -10,6 +10,7 @@
 #include <cmocka.h>
 
 #include "analyzer/record/recorder.h"
+#include "analyzer/store/query.h"
 
 #define PATIENCE_US (60 * G_USEC_PER_SEC)
 

@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include "analyzer/store/query.h"
 #include "analyzer/store/timeline/expiry.h"
 #include "analyzer/store/timeline/packs.h"
 #include "analyzer/store/timeline/reader.h"

@@ -10,6 +10,7 @@
 #include <cmocka.h>
 
 #include "analyzer/store/catalog.h"
+#include "analyzer/store/query.h"
 #include "analyzer/store/shared.h"
 
 static int enter_empty_folder(void **state)

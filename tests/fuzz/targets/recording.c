@@ -3,6 +3,7 @@
  * under a checksum that fits, as by someone who means harm. */
 #include "analyzer/import/cursor.h"
 #include "analyzer/store/codec.h"
+#include "analyzer/store/query.h"
 #include "tests/fuzz/commands.h"
 #include "tests/fuzz/target.h"
 
