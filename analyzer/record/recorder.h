@@ -39,7 +39,3 @@ int64_t recorder_now_ns(const struct recorder *recorder);
 
 /* A new array of the struct recorded_process that still have a timeline. */
 GPtrArray *recorder_running_processes(const struct recorder *recorder);
-
-/* An SQL expression over the process's row of `processes`, as text to be freed; "" for null. */
-char *recorder_describe_process(const struct recorder *recorder,
-                                const struct recorded_process *process, const char *expression);
