@@ -62,25 +62,39 @@ static void visit_word(struct scan *scan, uintptr_t word)
         visit_address(scan, word - 1);
 }
 
-/* AddressSanitizer moves locals whose address is taken to frames of its own. A jmp_buf holds
- * registers that longjmp will bring back, one of them scrambled. */
-static READS_ANY_MEMORY void scan_words(struct scan *scan, uintptr_t low, uintptr_t high,
-                                        void *fake_stack)
+/* The first word from `at` that points into the heap, or `end`. A jmp_buf holds registers that
+ * longjmp will bring back, one of them scrambled. */
+static NOINLINE READS_ANY_MEMORY const uintptr_t *next_in_heap(const uintptr_t *at,
+                                                               const uintptr_t *end)
 {
     const uintptr_t base = heap.base, bytes = heap.bytes;
 
-    scan->bytes += high - low;
-    for (low = round_up(low, WORD_BYTES); low + WORD_BYTES <= high; low += WORD_BYTES) {
-        uintptr_t word = *(const volatile uintptr_t *)low;
-        void *begin, *end;
-        if (word - base < bytes)
-            visit_word(scan, word);
-        else if (cpu_unscramble(word) - base < bytes)
-            visit_word(scan, cpu_unscramble(word));
-        else if (UNLIKELY(fake_stack) &&
-                 __asan_addr_is_in_fake_stack(fake_stack, (void *)word, &begin, &end))
-            scan_words(scan, (uintptr_t)begin, (uintptr_t)end, NULL);
+    for (; at < end; at++) {
+        uintptr_t word = *(const volatile uintptr_t *)at;
+        if (UNLIKELY(word - base < bytes) || UNLIKELY(cpu_unscramble(word) - base < bytes))
+            break;
     }
+    return at;
+}
+
+/* AddressSanitizer moves locals whose address is taken to frames of its own. */
+static READS_ANY_MEMORY void scan_words(struct scan *scan, uintptr_t low, uintptr_t high,
+                                        void *fake_stack)
+{
+    const uintptr_t *first = (const uintptr_t *)round_up(low, WORD_BYTES);
+    const uintptr_t *last = (const uintptr_t *)(high - high % WORD_BYTES);
+    void *begin, *end;
+
+    scan->bytes += high - low;
+    for (const uintptr_t *at = first; (at = next_in_heap(at, last)) < last; at++) {
+        /* A thread inside gcs_blocking may have changed the word since. */
+        uintptr_t word = *(const volatile uintptr_t *)at;
+        if (heap_covers(word) || heap_covers(word = cpu_unscramble(word)))
+            visit_word(scan, word);
+    }
+    for (const uintptr_t *at = first; fake_stack && at < last; at++)
+        if (__asan_addr_is_in_fake_stack(fake_stack, (void *)*at, &begin, &end))
+            scan_words(scan, (uintptr_t)begin, (uintptr_t)end, NULL);
 }
 
 /* Copy loops, glibc's memmove among them, may hold one address only as its distance from another.
