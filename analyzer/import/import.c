@@ -6,6 +6,7 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/import/cache.h"
 #include "analyzer/import/importer.h"
+#include "analyzer/import/value_reader.h"
 #include "libgc/events/quantity.h"
 #include "registry.h"
 
@@ -14,12 +15,15 @@
 struct format {
     const char *name;
     const struct importer *importer;
+    const struct value_reader *values; /* NULL if the format has none */
 };
 
-#define DECLARE(name) extern const struct importer importer_##name;
-#define ENTRY(name) { #name, &importer_##name },
+#define DECLARE(name)                             \
+    extern const struct importer importer_##name; \
+    extern const struct value_reader value_reader_##name __attribute__((weak));
+#define ENTRY(name) { #name, &importer_##name, &value_reader_##name },
 EACH_IMPORTER(DECLARE)
-static const struct format formats[] = { EACH_IMPORTER(ENTRY){ NULL, NULL } };
+static const struct format formats[] = { EACH_IMPORTER(ENTRY){ 0 } };
 
 static const struct format *find_format(const uint8_t *head, size_t size)
 {
@@ -27,6 +31,13 @@ static const struct format *find_format(const uint8_t *head, size_t size)
         if (format->importer->recognise(head, size))
             return format;
     return NULL;
+}
+
+const struct value_reader *import_value_reader(struct dump *dump)
+{
+    struct cursor head = dump_at(dump, 0, INPUT_HEAD_BYTES);
+    const struct format *format = find_format(head.data, head.size);
+    return format ? format->values : NULL;
 }
 
 /* What a dump is often sent in, or NULL. */

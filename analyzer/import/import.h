@@ -1,6 +1,7 @@
 /* From any file that gcscope knows to a store. */
 #pragma once
 
+#include "analyzer/import/dump.h"
 #include "analyzer/store/store.h"
 
 /* Adds a dump or trace to a store that is being written: to `process`, or to a new one if that
@@ -20,3 +21,6 @@ bool import_check_reads(const struct store *store, GError **error);
 
 /* Whether a file is a recording, dump or trace: something that cannot be made again. */
 bool import_recognises(const char *path);
+
+/* The reader of values for the dump's format, or NULL if that has none. */
+const struct value_reader *import_value_reader(struct dump *dump);

@@ -1,4 +1,5 @@
 /* Java on HotSpot, and Android as far as its heap dumps go. */
+#include "analyzer/runtimes/java_collections.h"
 #include "analyzer/runtimes/runtime.h"
 
 #define TAKE_A_DUMP "Take a heap dump with `jcmd PID GC.heap_dump FILE`."
@@ -25,6 +26,8 @@ static const struct runtime_description java = {
         .closures = PATTERNS("*$$Lambda*"),
     },
     .dumps = { .boxes = true, .contents = true, .finalizer_queue = true },
+    .collections = java_collections,
+    .aliases = java_aliases,
     .needs = {
         [NEED_COLLECTIONS] = "A dump has no pauses. For those, record the running JVM: "
                              "`sudo gcscope record --kernel -p PID`.",

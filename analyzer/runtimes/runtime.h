@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #include "analyzer/runtimes/advice.h"
+#include "analyzer/runtimes/collections.h"
 
 enum space_role {
     SPACE_ROLE_YOUNG,   /* where new objects are made */
@@ -75,6 +76,10 @@ struct runtime_description {
     struct runtime_names names;
     struct runtime_records records;
     struct runtime_dumps dumps;
+
+    /* What its objects mean to `inspect`. Each list ends with an entry that has no types. */
+    const struct collection_layout *collections;
+    const struct value_alias *aliases;
 
     const char *needs[NEED_COUNT]; /* how to get each; see runtime_need */
     const struct remedy *remedies; /* ends with one for no rule */

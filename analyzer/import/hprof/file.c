@@ -5,16 +5,6 @@
 
 #define MAGIC "JAVA PROFILE "
 
-enum record_tag {
-    RECORD_STRING = 0x01,
-    RECORD_LOAD_CLASS = 0x02,
-    RECORD_FRAME = 0x04,
-    RECORD_TRACE = 0x05,
-    RECORD_WHOLE_HEAP = 0x0c,
-    RECORD_HEAP_SEGMENT = 0x1c,
-    RECORD_HEAP_END = 0x2c,
-};
-
 bool hprof_recognise(const uint8_t *head, size_t size)
 {
     return size >= strlen(MAGIC) && memcmp(head, MAGIC, strlen(MAGIC)) == 0;

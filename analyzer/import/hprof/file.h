@@ -17,6 +17,16 @@ enum hprof_basic_type {
     HPROF_BASIC_TYPE_END,
 };
 
+enum record_tag {
+    RECORD_STRING = 0x01,
+    RECORD_LOAD_CLASS = 0x02,
+    RECORD_FRAME = 0x04,
+    RECORD_TRACE = 0x05,
+    RECORD_WHOLE_HEAP = 0x0c,
+    RECORD_HEAP_SEGMENT = 0x1c,
+    RECORD_HEAP_END = 0x2c,
+};
+
 /* The records inside a heap segment, other than roots. */
 enum heap_tag {
     TAG_CLASS = 0x20,

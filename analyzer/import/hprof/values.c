@@ -1,5 +1,7 @@
 #include "analyzer/import/hprof/values.h"
 
+#include "analyzer/import/value_reader.h"
+
 #define SHOWN_CHARACTERS 200
 
 struct array {
@@ -15,20 +17,42 @@ struct java_values {
     GHashTable *utf16_arrays;
 };
 
+static gunichar read_unit(struct cursor *in, enum java_coding coding)
+{
+    return coding == JAVA_CHARS   ? cursor_be16(in)
+           : coding == JAVA_UTF16 ? cursor_le16(in)
+                                  : cursor_u8(in);
+}
+
+uint64_t java_append_text(GString *text, struct cursor *in, enum java_coding coding, uint64_t limit)
+{
+    uint64_t count = 0;
+    for (; count < limit && cursor_left(in) > (coding != JAVA_LATIN1); count++) {
+        gunichar character = read_unit(in, coding);
+        if (character >= 0xd800 && character < 0xdc00) {
+            struct cursor after = *in;
+            gunichar low = read_unit(&after, coding);
+            if (low >= 0xdc00 && low < 0xe000) {
+                character = 0x10000 + ((character - 0xd800) << 10) + (low - 0xdc00);
+                *in = after;
+            }
+        }
+        text_append_character(text, character);
+    }
+    return count;
+}
+
 char *java_text(const uint8_t *data, uint32_t length, enum hprof_basic_type element, bool is_utf16)
 {
-    bool of_chars = element == HPROF_CHAR, wide = of_chars || is_utf16;
+    bool of_chars = element == HPROF_CHAR;
     struct cursor in = cursor_over(data, (size_t)length * (of_chars ? 2 : 1));
-
-    /* The dump has chars big-endian, but a String's bytes as they lay in memory. */
-    gunichar2 units[SHOWN_CHARACTERS];
-    long count = 0;
-    for (; count < SHOWN_CHARACTERS && cursor_left(&in) > wide; count++) {
-        gunichar2 unit = of_chars ? cursor_be16(&in) : wide ? cursor_le16(&in) : cursor_u8(&in);
-        units[count] = unit ? unit : 0x2400; /* the symbol for NUL */
-    }
-    long unused; /* lets it leave out a pair that was cut in two */
-    return g_utf16_to_utf8(units, count, &unused, NULL, NULL);
+    GString *text = g_string_new(NULL);
+    java_append_text(text, &in,
+                     of_chars   ? JAVA_CHARS
+                     : is_utf16 ? JAVA_UTF16
+                                : JAVA_LATIN1,
+                     SHOWN_CHARACTERS);
+    return g_string_free(text, false);
 }
 
 static char *read_value(void *context, size_t index)

@@ -6,7 +6,14 @@
 
 #define JAVA_CODER_UTF16 1 /* in a String's field "coder" */
 
-/* Returns the first 200 characters of a byte or char array, or NULL if they are no valid text. */
+/* The dump has chars big-endian, but a String's bytes as they lay in memory. */
+enum java_coding { JAVA_LATIN1, JAVA_UTF16, JAVA_CHARS };
+
+/* Reads at most `limit` characters, appends them as UTF-8, and returns their number. */
+uint64_t java_append_text(GString *text, struct cursor *in, enum java_coding coding,
+                          uint64_t limit);
+
+/* Returns the first 200 characters of a byte or char array. */
 char *java_text(const uint8_t *data, uint32_t length, enum hprof_basic_type element, bool is_utf16);
 
 struct java_values *java_values_new(struct java_classes *classes);

@@ -1,0 +1,326 @@
+#include "analyzer/values/entries.h"
+
+#include "analyzer/values/plan.h"
+#include "analyzer/values/state.h"
+
+/* Real wrappers are never nested so deeply, and damaged ones may be a cycle. */
+#define MAX_WRAPPERS 32
+
+struct walk {
+    struct values *values;
+    const struct value_collection *collection;
+    uint64_t skip;
+    entry_visitor *visit;
+    void *context;
+    uint64_t links_left; /* each link is an object, so a sound collection cannot use these up */
+    bool misfits;
+};
+
+static const struct value absent = { .kind = VALUE_ABSENT };
+
+/* Each function that takes a walk returns false when the walk is to end. */
+static bool take_step(struct walk *walk, const struct planned_step *step, struct value *from);
+
+static bool misfit(struct walk *walk)
+{
+    walk->misfits = true;
+    return false;
+}
+
+static bool fail(struct walk *walk, const char *what)
+{
+    struct values *values = walk->values;
+    uint32_t node = value_node(values, &walk->collection->owner);
+    if (!values->error)
+        FAIL(&values->error,
+             "the %s %s %s: the dump is damaged, or caught it while it changed; "
+             "`gcscope inspect --raw` shows its fields",
+             walk->collection->owner.type->name,
+             node == HEAP_NONE ? "here" : heap_id_text(values->heap, node).text, what);
+    return false;
+}
+
+static bool is_same_object(const struct value *a, const struct value *b)
+{
+    return a->kind == VALUE_OBJECT && b->kind == VALUE_OBJECT && a->id == b->id;
+}
+
+static bool is_in_use(struct walk *walk, struct value *item)
+{
+    const struct collection_plan *plan = walk->collection->plan;
+    for (const struct value_path *const *need = plan->needs; *need; need++)
+        if (value_follow(walk->values, item, *need).kind == VALUE_NULL)
+            return false;
+    return !plan->in_use ||
+           value_follow(walk->values, item, plan->in_use).integer >= plan->layout->in_use.least;
+}
+
+static bool take_item(struct walk *walk, struct value key, struct value *item)
+{
+    const struct collection_plan *plan = walk->collection->plan;
+    if (!is_in_use(walk, item))
+        return true;
+    if (walk->skip > 0 && plan->empty_mark.kind == VALUE_ABSENT) {
+        walk->skip--;
+        return true;
+    }
+    struct value_entry entry = {
+        .key = plan->key ? value_follow(walk->values, item, plan->key) : key,
+        .value = plan->value ? value_follow(walk->values, item, plan->value) : *item,
+    };
+    if (entry.value.kind == VALUE_ABSENT || (plan->key && entry.key.kind == VALUE_ABSENT))
+        return misfit(walk);
+    if (is_same_object(&entry.key, &plan->empty_mark) ||
+        is_same_object(&entry.value, &plan->empty_mark))
+        return true;
+    if (walk->skip > 0) {
+        walk->skip--;
+        return true;
+    }
+    if (is_same_object(&entry.key, &plan->null_mark))
+        entry.key = (struct value){ .kind = VALUE_NULL };
+    if (is_same_object(&entry.value, &plan->null_mark))
+        entry.value = (struct value){ .kind = VALUE_NULL };
+    if (walk->collection->form != COLLECTION_MAP && entry.key.kind != VALUE_ABSENT)
+        entry = (struct value_entry){ absent, entry.key };
+    return walk->visit(walk->context, &entry);
+}
+
+/* Hands what a step has found to the next step. */
+static inline bool pass_on(struct walk *walk, const struct planned_step *step, struct value key,
+                           struct value *found)
+{
+    if (step[1].kind == STEP_NONE)
+        return take_item(walk, key, found);
+    return found->kind == VALUE_NULL || take_step(walk, step + 1, found);
+}
+
+/* Leaves the number as it is if there is no path. */
+static bool read_number(struct walk *walk, struct value *from, const struct value_path *path,
+                        int64_t *number)
+{
+    if (!path)
+        return true;
+    struct value value = value_follow(walk->values, from, path);
+    *number = value.integer;
+    return value.kind == VALUE_INTEGER || value.kind == VALUE_UNSIGNED || misfit(walk);
+}
+
+struct slot_range {
+    uint64_t first, count, length;
+};
+
+static bool find_slots(struct walk *walk, const struct planned_step *step, struct value *from,
+                       struct value *array, struct slot_range *range)
+{
+    if (!value_is_array(walk->values, array))
+        return misfit(walk);
+    int64_t length = (int64_t)value_length(walk->values, array), start = 0, end = 0, count = length;
+    if (!read_number(walk, from, step->start, &start) ||
+        !read_number(walk, from, step->end, &end) || !read_number(walk, from, step->count, &count))
+        return false;
+    if (step->end && start >= 0 && end >= 0)
+        count = end >= start ? end - start : end - start + length;
+    if (start < 0 || end < 0 || count < 0 || count > length)
+        return fail(walk, "has more entries than its array has room for");
+    *range = (struct slot_range){ length ? start % length : 0, count, length };
+    return true;
+}
+
+/* Whether each slot is an entry, so that any of them can be reached at once. */
+static bool is_dense(const struct collection_plan *plan)
+{
+    return plan->steps[0].kind == STEP_SLOTS && plan->steps[1].kind == STEP_NONE &&
+           !plan->steps[0].in_pairs && !plan->needs[0] && !plan->in_use &&
+           plan->empty_mark.kind == VALUE_ABSENT;
+}
+
+static bool walk_slots(struct walk *walk, const struct planned_step *step, struct value *from,
+                       struct value *array)
+{
+    struct values *values = walk->values;
+    struct slot_range range = { 0 };
+    if (!find_slots(walk, step, from, array, &range))
+        return false;
+    struct value keys = step->keys ? value_follow(values, from, step->keys) : absent;
+    uint64_t skipped = is_dense(walk->collection->plan) ? MIN(walk->skip, range.count) : 0;
+    walk->skip -= skipped;
+
+    for (uint64_t i = skipped; i + step->in_pairs < range.count; i += 1 + step->in_pairs) {
+        uint64_t index = range.first + i - (range.first + i < range.length ? 0 : range.length);
+        struct value key = step->keys ? value_element(values, &keys, index) : absent;
+        struct value slot = values->reader->element(values->state, array, index);
+        if (step->in_pairs) {
+            if (slot.kind <= VALUE_NULL && slot.kind != VALUE_UNKNOWN)
+                continue;
+            key = slot;
+            slot = value_element(values, array, index + 1);
+        }
+        if (slot.kind == VALUE_ABSENT)
+            slot.kind = step[1].kind == STEP_NONE ? VALUE_UNKNOWN : VALUE_NULL;
+        if (!pass_on(walk, step, key, &slot))
+            return false;
+    }
+    return true;
+}
+
+static bool use_link(struct walk *walk, struct value *link)
+{
+    if (!value_locate(walk->values, link))
+        return link->kind == VALUE_UNKNOWN ? fail(walk, "has a part that the dump lacks")
+                                           : misfit(walk);
+    return walk->links_left-- > 0 || fail(walk, "has links that go round in a circle");
+}
+
+/* It finds a circle by Brent's method: it remembers each link whose number is a power of two. */
+static bool walk_chain(struct walk *walk, const struct planned_step *step, struct value *from,
+                       struct value link)
+{
+    int64_t count = INT64_MAX;
+    if (!read_number(walk, from, step->count, &count))
+        return false;
+    struct value remembered = absent;
+    for (int64_t number = 1; link.kind != VALUE_NULL && number <= count; number++) {
+        if (is_same_object(&link, &remembered))
+            return fail(walk, "has links that go round in a circle");
+        if ((number & (number - 1)) == 0)
+            remembered = link;
+        if (!use_link(walk, &link) || !pass_on(walk, step, absent, &link))
+            return false;
+        link = value_follow(walk->values, &link, step->next);
+    }
+    return true;
+}
+
+static bool walk_tree(struct walk *walk, const struct planned_step *step, struct value link)
+{
+    /* A balanced tree of 2^32 links is half as deep. */
+    struct value above[128];
+    size_t depth = 0;
+    while (link.kind != VALUE_NULL || depth > 0) {
+        if (link.kind == VALUE_NULL) {
+            link = above[--depth];
+            if (!pass_on(walk, step, absent, &link))
+                return false;
+            link = value_follow(walk->values, &link, step->right);
+            continue;
+        }
+        if (!use_link(walk, &link))
+            return false;
+        if (depth == G_N_ELEMENTS(above))
+            return fail(walk, "has links that go round in a circle");
+        above[depth++] = link;
+        link = value_follow(walk->values, &link, step->left);
+    }
+    return true;
+}
+
+static bool walk_each(struct walk *walk, const struct planned_step *step, struct value *from)
+{
+    for (const struct value_path *const *path = step->paths; *path; path++) {
+        struct value found = value_follow(walk->values, from, *path);
+        if (!(found.kind == VALUE_ABSENT ? misfit(walk) : pass_on(walk, step, absent, &found)))
+            return false;
+    }
+    return true;
+}
+
+static bool walk_bits(struct walk *walk, const struct planned_step *step, struct value *from,
+                      struct value *bits)
+{
+    struct values *values = walk->values;
+    struct value keys = value_follow(values, from, step->keys);
+    for (uint64_t i = 0; i < value_length(values, &keys); i++) {
+        struct value word =
+            value_is_array(values, bits) ? value_element(values, bits, i / 64) : *bits;
+        if (word.kind != VALUE_INTEGER)
+            return misfit(walk);
+        struct value key = value_element(values, &keys, i);
+        if ((uint64_t)word.integer >> i % 64 & 1 && !pass_on(walk, step, absent, &key))
+            return false;
+    }
+    return true;
+}
+
+static bool walk_fields(struct walk *walk, const struct planned_step *step, struct value *owner)
+{
+    g_autoptr(GArray) fields = value_fields(walk->values, owner);
+    for (unsigned i = 0; i < fields->len; i++) {
+        struct value_field *field = &g_array_index(fields, struct value_field, i);
+        struct value key = { .kind = VALUE_WORD, .word = field->name };
+        if (!field->is_internal && !pass_on(walk, step, key, &field->value))
+            return false;
+    }
+    return true;
+}
+
+static bool take_step(struct walk *walk, const struct planned_step *step, struct value *from)
+{
+    /* The path may test for a field, and what it learns of the value is then not learnt twice. */
+    value_locate(walk->values, from);
+    struct value start = value_follow(walk->values, from, step->from);
+    if (start.kind == VALUE_NULL)
+        return true;
+    switch (step->kind) {
+    case STEP_SLOTS:
+        return walk_slots(walk, step, from, &start);
+    case STEP_CHAIN:
+        return walk_chain(walk, step, from, start);
+    case STEP_TREE:
+        return walk_tree(walk, step, start);
+    case STEP_EACH:
+        return walk_each(walk, step, from);
+    case STEP_BITS:
+        return walk_bits(walk, step, from, &start);
+    case STEP_FIELDS:
+        return walk_fields(walk, step, &start);
+    default:
+        return misfit(walk);
+    }
+}
+
+/* A wrapper has its own form, and the entries of what it wraps. */
+bool value_as_collection(struct values *values, struct value value,
+                         struct value_collection *collection)
+{
+    for (int depth = 0; depth < MAX_WRAPPERS && value_locate(values, &value); depth++) {
+        const struct collection_plan *plan = plan_for(values, &value);
+        if (!plan)
+            return false;
+        if (depth == 0)
+            collection->form = plan->layout->form;
+        value.type = plan->declaring;
+        if (plan->steps[0].kind != STEP_ENTRIES) {
+            collection->owner = value;
+            collection->plan = plan;
+            return true;
+        }
+        value = value_follow(values, &value, plan->steps[0].from);
+    }
+    return false;
+}
+
+bool collection_walk(struct values *values, const struct value_collection *collection,
+                     uint64_t skip, entry_visitor *visit, void *context)
+{
+    struct walk walk = {
+        values, collection, skip, visit, context, values->heap->node_count, false
+    };
+    struct value owner = collection->owner;
+    take_step(&walk, collection->plan->steps, &owner);
+    return !walk.misfits;
+}
+
+uint64_t collection_size(struct values *values, const struct value_collection *collection)
+{
+    struct value owner = collection->owner;
+    if (collection->plan->size) {
+        struct value size = value_follow(values, &owner, collection->plan->size);
+        if (size.kind == VALUE_INTEGER && size.integer >= 0)
+            return size.integer;
+    }
+    /* It skips them all, which is faster than to visit them. */
+    struct walk walk = { values, collection, UINT64_MAX, .links_left = values->heap->node_count };
+    take_step(&walk, collection->plan->steps, &owner);
+    return UINT64_MAX - walk.skip;
+}

@@ -1,0 +1,81 @@
+#include "analyzer/values/path.h"
+
+struct path_step {
+    const char *name; /* interned; NULL for an index */
+    uint64_t index;
+};
+
+struct value_path {
+    GArray *steps;
+    struct value_path *otherwise;
+};
+
+/* Reads the step at `*text` and moves past it. */
+static bool parse_step(const char **text, bool is_first, struct path_step *step)
+{
+    bool is_index = **text == '[';
+    if (!is_index && !is_first && **text != '.')
+        return false;
+    const char *start = *text + (is_index || !is_first);
+    size_t size = strcspn(start, ".[]|");
+    g_autofree char *word = g_strndup(start, size);
+    *text = start + size;
+    if (!is_index) {
+        step->name = g_intern_string(word);
+        return size > 0;
+    }
+    return *(*text)++ == ']' &&
+           g_ascii_string_to_unsigned(word, 10, 0, UINT64_MAX, &step->index, NULL);
+}
+
+struct value_path *value_path_parse(const char *text, GError **error)
+{
+    g_autoptr(ValuePath) first = NULL;
+    const char *at = text;
+    for (struct value_path **place = &first;; place = &(*place)->otherwise, at++) {
+        struct value_path *path = *place = g_new0(struct value_path, 1);
+        path->steps = g_array_new(false, false, sizeof(struct path_step));
+        while (*at && *at != '|') {
+            struct path_step step = { 0 };
+            if (!parse_step(&at, path->steps->len == 0, &step)) {
+                FAIL(error, "\"%s\" is not a path such as customer.name or lines[0].price", text);
+                return NULL;
+            }
+            g_array_append_val(path->steps, step);
+        }
+        if (!*at)
+            return g_steal_pointer(&first);
+    }
+}
+
+void value_path_free(struct value_path *path)
+{
+    while (path) {
+        struct value_path *next = path->otherwise;
+        g_array_unref(path->steps);
+        g_free(path);
+        path = next;
+    }
+}
+
+static struct value take_step(struct values *values, struct value *from,
+                              const struct path_step *step)
+{
+    if (!value_locate(values, from))
+        return (struct value){ .kind = from->kind <= VALUE_NULL ? from->kind : VALUE_ABSENT };
+    return step->name ? value_field(values, from, step->name)
+                      : value_element(values, from, step->index);
+}
+
+struct value value_follow(struct values *values, struct value *from, const struct value_path *path)
+{
+    for (;; path = path->otherwise) {
+        const struct path_step *steps = (const void *)path->steps->data;
+        /* The first step is taken from the caller's value, which so stays located. */
+        struct value value = path->steps->len ? take_step(values, from, steps) : *from;
+        for (unsigned i = 1; i < path->steps->len; i++)
+            value = take_step(values, &value, &steps[i]);
+        if (value.kind != VALUE_ABSENT || !path->otherwise)
+            return value;
+    }
+}
