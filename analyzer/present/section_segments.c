@@ -14,7 +14,7 @@ struct segment {
 
 struct map_cell {
     uint64_t used_bytes, pins;
-    uint64_t bytes_in[HEAP_GEN_COUNT];
+    uint64_t bytes_in[HEAP_MAX_SPACES];
 };
 
 struct map {
@@ -77,34 +77,20 @@ static void place_object(void *context, uint64_t address, uint64_t bytes, unsign
     for (uint64_t end = offset + MIN(bytes, segment->bytes - offset); offset < end; cell++) {
         uint64_t part = MIN(end, (offset | (map->cell_bytes - 1)) + 1) - offset;
         cell->used_bytes += part;
-        cell->bytes_in[state_generation(state) % HEAP_GEN_COUNT] += part;
+        cell->bytes_in[state_space(state)] += part;
         offset += part;
     }
 }
 
-static enum heap_generation main_generation(const struct map_cell *cell)
+static unsigned main_generation(const struct map_cell *cell)
 {
-    enum heap_generation most = HEAP_GEN_UNKNOWN;
-    for (int generation = 0; generation < HEAP_GEN_COUNT; generation++)
-        most = cell->bytes_in[generation] > cell->bytes_in[most] ? (enum heap_generation)generation
-                                                                 : most;
+    unsigned most = 0;
+    for (unsigned generation = 0; generation < HEAP_MAX_SPACES; generation++)
+        most = cell->bytes_in[generation] > cell->bytes_in[most] ? generation : most;
     return most;
 }
 
-/* The page draws a generation in the colour of its role. */
-static const char *role_of(enum heap_generation generation)
-{
-    static const enum space_role roles[] = {
-        [HEAP_GEN_0] = SPACE_ROLE_YOUNG,       [HEAP_GEN_1] = SPACE_ROLE_AGING,
-        [HEAP_GEN_2] = SPACE_ROLE_OLD,         [HEAP_GEN_LARGE] = SPACE_ROLE_LARGE,
-        [HEAP_GEN_PINNED] = SPACE_ROLE_PINNED,
-    };
-    return generation >= HEAP_GEN_0 && generation <= HEAP_GEN_PINNED
-               ? space_role_names[roles[generation]]
-               : NULL;
-}
-
-static void add_cells(const struct map *map, struct table *table)
+static void add_cells(const struct map *map, const struct heap_space *spaces, struct table *table)
 {
     static const struct column columns[] = {
         { .name = "segment", .kind = COLUMN_NUMBER },
@@ -122,9 +108,9 @@ static void add_cells(const struct map *map, struct table *table)
         for (uint64_t offset = 0; offset < segment->bytes; offset += map->cell_bytes, cell++)
             TABLE_ADD(table, cell_integer(i), cell_integer(segment->address + offset),
                       cell_integer(MIN(map->cell_bytes, segment->bytes - offset)),
-                      cell_integer(cell->used_bytes),
-                      cell_text(heap_generation_name(main_generation(cell))),
-                      cell_integer(cell->pins), cell_text(role_of(main_generation(cell))));
+                      cell_integer(cell->used_bytes), cell_text(spaces[main_generation(cell)].name),
+                      cell_integer(cell->pins),
+                      cell_text(heap_space_role_name(&spaces[main_generation(cell)])));
     }
     table_note(table,
                "Each frame is a segment, and each stripe up to %s of it, filled as far as live "
@@ -146,7 +132,7 @@ bool section_add_segment_map(struct page *page, struct heap *heap, GError **erro
     bool ok = heap_visit_by_address(heap, place_object, &map, error);
 
     g_autoptr(Table) table = table_new(TABLE_UNLIMITED);
-    add_cells(&map, table);
+    add_cells(&map, heap->info.spaces, table);
     page_add_table(page, "segments", table);
     g_free(map.cells);
     return ok;

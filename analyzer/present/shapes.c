@@ -9,32 +9,32 @@ double shape_share_of_heap(const struct heap *heap, uint64_t bytes)
     return (double)bytes / (double)MAX(heap->live.bytes, 1);
 }
 
-static enum box_shade shade_of(enum heap_generation generation)
+static enum box_shade shade_of(const struct heap_space *space)
 {
-    static const enum box_shade shades[8] = {
-        [HEAP_GEN_0] = SHADE_GEN0,        [HEAP_GEN_1] = SHADE_GEN1,
-        [HEAP_GEN_2] = SHADE_GEN2,        [HEAP_GEN_LARGE] = SHADE_LARGE,
-        [HEAP_GEN_PINNED] = SHADE_PINNED, [HEAP_GEN_FROZEN] = SHADE_FROZEN,
+    static const enum box_shade shades[SPACE_ROLE_NONE + 1] = {
+        [SPACE_ROLE_YOUNG] = SHADE_GEN0,    [SPACE_ROLE_AGING] = SHADE_GEN1,
+        [SPACE_ROLE_OLD] = SHADE_GEN2,      [SPACE_ROLE_LARGE] = SHADE_LARGE,
+        [SPACE_ROLE_PINNED] = SHADE_PINNED, [SPACE_ROLE_NONE] = SHADE_FROZEN,
     };
-    return shades[generation];
+    return space->name ? shades[space->role] : SHADE_NONE;
 }
 
 /* Among equal objects the largest is any one, often the newest, so a box that holds most of a type
  * goes by a sample of that type. */
-static enum heap_generation usual_generation(struct heap *heap, uint32_t node, uint64_t count)
+static unsigned usual_generation(struct heap *heap, uint32_t node, uint64_t count)
 {
-    enum heap_generation usual = state_generation(heap_state(heap, node));
+    unsigned usual = state_space(heap_state(heap, node));
     uint32_t type = heap_type_of(heap, node);
     const struct heap_type_totals *all = &heap->totals[type];
     if (!heap->info.has_generations || count <= 1 || all->live.count <= 1 ||
         count < heap_weighted_count(heap, type, all->live.count) * 3 / 4)
         return usual;
 
-    unsigned votes[8] = { 0 };
+    unsigned votes[HEAP_MAX_SPACES] = { 0 };
     for (unsigned i = 0; i < GENERATION_SAMPLES; i++) {
         uint32_t position = (uint32_t)(all->live.count * (2 * i + 1) / GENERATION_SAMPLES / 2);
         uint32_t sample = heap_instance(heap, all->first_instance + position);
-        enum heap_generation generation = state_generation(heap_state(heap, sample));
+        unsigned generation = state_space(heap_state(heap, sample));
         if (++votes[generation] > votes[usual])
             usual = generation;
     }
@@ -49,7 +49,7 @@ struct box shape_objects(const struct picture_request *request, struct picture *
     struct heap_id id = heap_id_text(heap, node);
     return (struct box){
         .name = heap_title(heap, node),
-        .shade = shade_of(usual_generation(heap, node, count)),
+        .shade = shade_of(&heap->info.spaces[usual_generation(heap, node, count)]),
         .count = count,
         .figure = picture_text(picture, "retain%s %s", count > 1 ? "" : "s",
                                format_bytes((int64_t)retained_bytes).text),
@@ -72,9 +72,9 @@ struct box shape_root(const struct picture_request *request, struct picture *pic
 
 static bool is_old_to_young(struct heap *heap, uint32_t source, uint32_t target)
 {
-    enum heap_generation from = state_generation(heap_state(heap, source));
-    enum heap_generation to = state_generation(heap_state(heap, target));
-    return (to == HEAP_GEN_0 || to == HEAP_GEN_1) && from > to;
+    unsigned from = state_space(heap_state(heap, source));
+    unsigned to = state_space(heap_state(heap, target));
+    return heap_space_is_young(&heap->info.spaces[to]) && from > to;
 }
 
 static enum arrow_style style_of(struct heap *heap, uint32_t source, uint32_t label,

@@ -3,6 +3,15 @@
 #include "analyzer/store/heap/sql.h"
 #include "analyzer/store/schema.h"
 
+static const struct upgrade upgrades[] = {
+    /* Format 1 gave every snapshot with generations the same list. */
+    { 2, "heap_spaces",
+      .sql = "SELECT id, column1, column2, column3 FROM main.snapshots, (VALUES"
+             " (1, 'gen0', 'young'), (2, 'gen1', 'aging'), (3, 'gen2', 'old'), (4, 'loh', 'large'),"
+             " (5, 'poh', 'pinned'), (6, 'frozen', NULL)) WHERE has_generations" },
+    { 0 },
+};
+
 const struct schema_part schema_heap = {
     .tables =
         "CREATE TABLE snapshots (id INTEGER PRIMARY KEY AUTOINCREMENT, process INTEGER,"
@@ -13,6 +22,8 @@ const struct schema_part schema_heap = {
         " reachable_nodes INTEGER);"
         "CREATE TABLE snapshot_segments (snapshot INTEGER, address INTEGER, bytes INTEGER,"
         " space TEXT);"
+        "CREATE TABLE heap_spaces (snapshot INTEGER, space INTEGER, name TEXT, role TEXT,"
+        " PRIMARY KEY (snapshot, space)) WITHOUT ROWID;"
         "CREATE TABLE heap_holds (snapshot INTEGER, hold TEXT, count INTEGER, bytes INTEGER);"
         "CREATE TABLE heap_types (snapshot INTEGER, type INTEGER, name TEXT, title TEXT, kind TEXT,"
         " library INTEGER, weight REAL, count INTEGER, bytes INTEGER, retained_bytes INTEGER,"
@@ -35,6 +46,7 @@ const struct schema_part schema_heap = {
         " file TEXT, line INTEGER, PRIMARY KEY (snapshot, stack, depth)) WITHOUT ROWID;"
         "CREATE TABLE heap_scripts (snapshot INTEGER, script INTEGER, name TEXT,"
         " PRIMARY KEY (snapshot, script)) WITHOUT ROWID;",
+    .upgrades = upgrades,
     .chunk_tables = heap_chunk_tables,
     .extend_sql = heap_show_to_sql,
     .views =

@@ -94,6 +94,13 @@ answers() {
     answers "[\"$(realpath "$HPROF")\",$(stat -c %s "$HPROF")]" "$JAVA" 'SELECT path, bytes FROM heap_files'
 }
 
+@test "a version 1 recording has the spaces that a new one gets from its runtime" {
+    question="SELECT DISTINCT space, name, role FROM heap_spaces WHERE name != 'frozen' ORDER BY space"
+    answers '[1,"gen0","young",2,"gen1","aging",3,"gen2","old",4,"loh","large",5,"poh","pinned"]' \
+        "$FIXTURES/stored/v1.gcsnap.gz" "$question"
+    answers "$(query "$FIXTURES/stored/v1.gcsnap.gz" "$question")" "$FIXTURES/stored/v1.gcs.gz" "$question"
+}
+
 @test "a version 1 recording has none of these" {
     old=$FIXTURES/stored/v1.gcs.gz
     answers '[1,0,0,0,0]' "$old" 'SELECT count(*) > 0, count(class), count(loader), count(line), count(file_offset) FROM objects'

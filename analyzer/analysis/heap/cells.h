@@ -21,7 +21,7 @@ static inline struct cell cell_generation(struct heap *heap, uint32_t node)
 {
     if (!heap->info.has_generations)
         return cell_null();
-    return cell_text(heap_generation_name(state_generation(heap_state(heap, node))));
+    return cell_text(heap_space_of(heap, node)->name);
 }
 
 /* Null for the usual holds, so that only what is held less firmly stands out. */

@@ -4,11 +4,6 @@
 
 #include "analyzer/store/heap/reading.h"
 
-static bool is_young(unsigned state)
-{
-    return state_generation(state) == HEAP_GEN_0 || state_generation(state) == HEAP_GEN_1;
-}
-
 static void mark_edges(uint8_t *bits, struct heap_range edges)
 {
     for (uint32_t edge = edges.first; edge < edges.end; edge++)
@@ -27,7 +22,7 @@ static GArray *visit_young(struct heap *heap, uint8_t *bits)
         if (!reader || !column_read(reader, first, count, states, &heap->reading->error))
             break;
         for (uint32_t i = 0; i < count; i++) {
-            if (G_LIKELY(!is_young(states[i])))
+            if (G_LIKELY(!heap_space_is_young(&heap->info.spaces[state_space(states[i])])))
                 continue;
             mark_edges(bits, heap_edges_from(heap, first + i));
             struct heap_range range = heap_edges_to(heap, first + i);

@@ -123,7 +123,7 @@ static bool add_sums(struct heap *heap, const GArray *sums, enum last_column las
             cell_heap_share(heap, sum.bytes),
             cell_integer(sum.retained_bytes),
             sum.is_of_one_loader ? cell_integer(heap->types[sum.type].loader_id)
-                                 : cell_text(heap_generation_name(sum.generation)),
+                                 : cell_text(heap->info.spaces[sum.generation].name),
         };
         if (!table_add_row(out, 0, cells, column_count))
             break;
@@ -146,7 +146,7 @@ bool heap_generations_table(struct heap *heap, const struct heap_selection *sele
     if (!heap->info.has_generations)
         return FAIL_WITH(error, ERROR_NOT_RECORDED, "%s does not record generations",
                          heap->store->name);
-    size_t count = (size_t)heap->type_count * HEAP_GEN_COUNT;
+    size_t count = (size_t)heap->type_count * HEAP_MAX_SPACES;
     g_autofree struct heap_type_sum *all = g_new0(struct heap_type_sum, count);
     g_autoptr(GArray) rows = heap_read_generations(heap, error);
     if (!rows)
@@ -156,7 +156,7 @@ bool heap_generations_table(struct heap *heap, const struct heap_selection *sele
         if (!is_listed(heap, selection, row.type))
             continue;
         struct heap_type_sum *sum =
-            &all[(size_t)heap->families[row.type] * HEAP_GEN_COUNT + row.generation];
+            &all[(size_t)heap->families[row.type] * HEAP_MAX_SPACES + row.generation];
         sum->generation = row.generation;
         add_to_sum(heap, sum, row.type, row.totals.live, row.totals.retained_bytes);
     }

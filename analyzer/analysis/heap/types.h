@@ -5,8 +5,8 @@
 
 /* The live objects of all types with one name. */
 struct heap_type_sum {
-    uint32_t type;                   /* one of them */
-    enum heap_generation generation; /* if they are told apart */
+    uint32_t type;         /* one of them */
+    unsigned generation;   /* the number of its space, if those are told apart */
     bool is_of_one_loader; /* the name has a sum for each loader, and this is that of `type` */
     uint64_t count, bytes, retained_bytes;
 };

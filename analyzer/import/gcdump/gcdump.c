@@ -7,6 +7,7 @@
 #include "analyzer/import/gcdump/file.h"
 #include "analyzer/import/gcdump/types.h"
 #include "analyzer/import/heap_import.h"
+#include "analyzer/model/timeline/collection.h"
 
 #define WRITER_NODE_LIMIT 10000000 /* dotnet-gcdump stops there, and says nothing in the file */
 #define VISITED_GROUP HEAP_NONE
@@ -44,7 +45,7 @@ static uint32_t builder_type(struct conversion *job, uint32_t number)
     return job->type_numbers[number];
 }
 
-static enum heap_generation generation_at(const GArray *segments, uint64_t address)
+static unsigned generation_at(const GArray *segments, uint64_t address)
 {
     unsigned above = LOWER_BOUND(
         at, 1, segments->len, g_array_index(segments, struct gcdump_segment, at).start <= address);
@@ -52,16 +53,17 @@ static enum heap_generation generation_at(const GArray *segments, uint64_t addre
         &g_array_index(segments, struct gcdump_segment, above - 1);
     for (int generation = 4; address >= segment->start && generation >= 0; generation--)
         if (address < MIN(segment->generation_ends[generation], segment->end))
-            return HEAP_GEN_0 + generation;
-    return HEAP_GEN_UNKNOWN;
+            return HEAP_FIRST_SPACE + generation;
+    return 0;
 }
 
 static void add_segments(const struct conversion *job)
 {
     for (unsigned i = 0; i < job->dump.segments->len; i++) {
         struct gcdump_segment from = g_array_index(job->dump.segments, struct gcdump_segment, i);
-        enum heap_generation first = generation_at(job->dump.segments, from.start);
-        const char *space = first >= HEAP_GEN_LARGE ? heap_generation_name(first) : "soh";
+        unsigned first = generation_at(job->dump.segments, from.start);
+        const char *space =
+            first > HEAP_FIRST_SPACE + GEN2 ? job->heap->info.spaces[first].name : "soh";
         heap_builder_add_segment(job->heap,
                                  (struct heap_segment){ from.start, from.end - from.start, space });
     }
@@ -199,12 +201,13 @@ static bool convert(struct import *import, struct conversion *job, GError **erro
     job->type_numbers = type_numbers;
     job->nodes = FLAT_NEW0(uint32_t, dump->node_count);
     job->children_left = dump->blob.size;
-    job->heap->info = (struct heap_info){ .has_generations = dump->segments->len > 0,
-                                          .has_pins = true,
+    job->heap->info = (struct heap_info){ .has_pins = true,
                                           .sampled = dump->sampled,
                                           .decimal_ids = !dump->addresses };
     /* The runtime reports no root for frozen objects, and .NET's tools count every node. */
     job->heap->lacks_roots = true;
+    if (dump->segments->len > 0)
+        heap_builder_add_spaces_of(job->heap, runtime_described("dotnet"));
     add_segments(job);
     bool ok = add_objects(job, error) && add_roots(job, error);
     FLAT_FREE(job->nodes);

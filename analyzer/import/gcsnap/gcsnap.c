@@ -130,10 +130,10 @@ static inline uint32_t label_of_slot(const struct snapshot_type *type, uint64_t 
     return type->labels[type->field_count + (slot - type->field_count) % type->element_field_count];
 }
 
-static inline enum heap_generation generation_of(uint64_t flags)
+static inline unsigned generation_of(uint64_t flags)
 {
     uint64_t generation = flags & SNAPSHOT_GENERATION_MASK;
-    return generation < GENERATION_COUNT ? HEAP_GEN_0 + generation : HEAP_GEN_UNKNOWN;
+    return generation < GENERATION_COUNT ? HEAP_FIRST_SPACE + generation : 0;
 }
 
 static inline bool read_object(struct reader *reader, GError **error)
@@ -167,8 +167,10 @@ static inline bool read_object(struct reader *reader, GError **error)
 
     uint32_t node = heap_builder_add_object(reader->heap, address_of(reader, word), type->number,
                                             words * WORD_BYTES, references);
-    enum heap_generation generation = generation_of(flags);
-    heap_builder_place(reader->heap, node, generation, generation == HEAP_GEN_PINNED);
+    unsigned generation = generation_of(flags);
+    heap_builder_place(
+        reader->heap, node, generation,
+        heap_space_has_role(&reader->heap->info.spaces[generation], SPACE_ROLE_PINNED));
     if (stack)
         heap_builder_note_site(reader->heap, node, stack);
     if (flags & SNAPSHOT_OBJECT_HASHED)
@@ -293,7 +295,6 @@ static bool describe_snapshot(struct import *import, const struct snapshot_heade
         .unix_ns = header->unix_ns,
         .time_ns = start_ns ? header->unix_ns - start_ns : 0,
         .trigger = header->cause < G_N_ELEMENTS(triggers) ? triggers[header->cause] : NULL,
-        .has_generations = true,
         .has_pins = true,
         .has_field_names = true,
         .has_contents = true,
@@ -310,8 +311,10 @@ static bool run(struct import *import, GError **error)
                              .heap = heap,
                              .types = types };
     if (!read_header(&reader, error) ||
-        !describe_snapshot(import, &reader.header, &heap->info, error) ||
-        !read_records(&reader, import->input, error))
+        !describe_snapshot(import, &reader.header, &heap->info, error))
+        return false;
+    heap_builder_add_spaces_of(heap, runtime_described("libgc"));
+    if (!read_records(&reader, import->input, error))
         return false;
     if (!reader.ended && reader.object_count == 0)
         return FAIL(error, "the snapshot is cut short at byte %zu, before its first object",

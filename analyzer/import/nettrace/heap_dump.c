@@ -186,12 +186,15 @@ void clr_heap_dump_end(struct clr_heap_dump *dump, const GArray *ranges)
     uint32_t frozen = heap_builder_label(heap, "frozen heap", LINK_INTERNAL);
 
     dump->ended = true;
-    heap->info.has_generations = ranges->len > 0;
-    for (uint32_t node = 1; ranges->len > 0 && node < heap->node_count; node++) {
+    if (ranges->len == 0)
+        return;
+    heap_builder_add_spaces_of(heap, runtime_described("dotnet"));
+    unsigned frozen_space = heap_builder_add_space(heap, "frozen", SPACE_ROLE_NONE);
+    for (uint32_t node = 1; node < heap->node_count; node++) {
         uint64_t address = heap_builder_id(heap, node);
         if (!range || address - range->start >= range->bytes)
             range = generation_range_at(ranges, address);
-        heap_builder_place(heap, node, range ? HEAP_GEN_0 + range->generation : HEAP_GEN_FROZEN,
+        heap_builder_place(heap, node, range ? HEAP_FIRST_SPACE + range->generation : frozen_space,
                            false);
         if (!range)
             heap_builder_add_root(heap, address, frozen);
@@ -200,7 +203,7 @@ void clr_heap_dump_end(struct clr_heap_dump *dump, const GArray *ranges)
         range = &g_array_index(ranges, struct generation_range, i);
         const char *space = range->generation <= GEN2
                                 ? "soh"
-                                : heap_generation_name(HEAP_GEN_0 + range->generation);
+                                : heap->info.spaces[HEAP_FIRST_SPACE + range->generation].name;
         heap_builder_add_segment(heap, (struct heap_segment){ range->start, range->bytes, space });
     }
 }

@@ -139,6 +139,25 @@ void heap_builder_note_site(struct heap_builder *heap, uint32_t node, uint32_t s
     g_array_append_val(heap->sites, site);
 }
 
+unsigned heap_builder_add_space(struct heap_builder *heap, const char *name, enum space_role role)
+{
+    for (unsigned number = HEAP_FIRST_SPACE; number < HEAP_MAX_SPACES; number++) {
+        if (!heap->info.spaces[number].name) {
+            heap->info.spaces[number] = (struct heap_space){ keep_text(heap, name), role };
+            heap->info.has_generations = true;
+            return number;
+        }
+    }
+    return 0;
+}
+
+void heap_builder_add_spaces_of(struct heap_builder *heap,
+                                const struct runtime_description *runtime)
+{
+    for (const struct space_description *space = runtime->spaces; space && space->name; space++)
+        heap_builder_add_space(heap, space->name, space->role);
+}
+
 void heap_builder_add_segment(struct heap_builder *heap, struct heap_segment segment)
 {
     g_array_append_val(heap->segments, segment);

@@ -43,7 +43,7 @@ struct heap_site {
 /* A range of addresses that the runtime keeps objects in. */
 struct heap_segment {
     uint64_t address, bytes;
-    const char *space; /* a literal: "soh", "loh" or "poh" */
+    const char *space; /* the source's own name for it; it must last as long as the builder */
 };
 
 struct late_edge {
@@ -130,6 +130,14 @@ void heap_builder_note_slots(struct heap_builder *heap, uint32_t node, uint64_t 
 /* Where a sampled object was allocated: the id of a stack in its process's timeline. */
 void heap_builder_note_site(struct heap_builder *heap, uint32_t node, uint32_t stack);
 
+/* Declares the spaces in the runtime's description. They get numbers in that order, from
+ * HEAP_FIRST_SPACE on. Call it after setting `info`, and before declaring any other space. */
+void heap_builder_add_spaces_of(struct heap_builder *heap,
+                                const struct runtime_description *runtime);
+
+/* Declares a space that the source names, and returns its number, or 0 if there are too many. */
+unsigned heap_builder_add_space(struct heap_builder *heap, const char *name, enum space_role role);
+
 void heap_builder_add_segment(struct heap_builder *heap, struct heap_segment segment);
 
 /* Makes `details.offsets` grow with the objects. Call it before adding the first, and then set the
@@ -177,10 +185,10 @@ static inline void heap_builder_add_reference(struct heap_builder *heap, uint64_
 }
 
 /* The target of a LINK_PINNING or LINK_CONSERVATIVE root is pinned without being told. */
-static inline void heap_builder_place(struct heap_builder *heap, uint32_t node,
-                                      enum heap_generation generation, bool pinned)
+static inline void heap_builder_place(struct heap_builder *heap, uint32_t node, unsigned space,
+                                      bool pinned)
 {
-    heap->states[node] = generation << STATE_GENERATION_SHIFT | (pinned ? STATE_PINNED : 0);
+    heap->states[node] = space << STATE_GENERATION_SHIFT | (pinned ? STATE_PINNED : 0);
 }
 
 /* For ranges of generations that arrive after the objects: the id of node 1 to `node_count` - 1. */

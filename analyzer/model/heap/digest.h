@@ -35,7 +35,7 @@ struct heap_digest {
     struct heap_amount held[HOLD_COUNT];
     struct heap_type_totals *types;
     struct heap_generation_totals (
-        *generations)[HEAP_GEN_COUNT];       /* of each type; NULL if unknown */
+        *generations)[HEAP_MAX_SPACES];      /* of each type; NULL if unknown */
     GArray *waste;                           /* the largest of each kind */
     uint64_t wasted_bytes[WASTE_KIND_COUNT]; /* all of it */
     GArray *sampled;

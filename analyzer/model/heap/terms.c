@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "analyzer/model/timeline/spaces.h"
+
 static const struct {
     const char *name;
     enum heap_hold hold;
@@ -47,12 +49,9 @@ const char *heap_kind_name(enum heap_kind kind)
     return names[kind];
 }
 
-const char *heap_generation_name(enum heap_generation generation)
+const char *heap_space_role_name(const struct heap_space *space)
 {
-    static const char *const names[HEAP_GEN_COUNT] = {
-        NULL, "gen0", "gen1", "gen2", "loh", "poh", "frozen",
-    };
-    return names[generation];
+    return space->name && space->role != SPACE_ROLE_NONE ? space_role_names[space->role] : NULL;
 }
 
 uint32_t *heap_type_families(const struct heap_type *types, uint32_t count)

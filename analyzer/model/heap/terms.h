@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "analyzer/runtimes/runtime.h"
+
 /* Objects are numbered from 1. Node 0 stands above them all, and its references are the roots. */
 #define HEAP_ROOT 0u
 #define HEAP_NONE UINT32_MAX
@@ -50,16 +52,26 @@ enum heap_hold {
     HOLD_COUNT,
 };
 
-enum heap_generation {
-    HEAP_GEN_UNKNOWN,
-    HEAP_GEN_0,
-    HEAP_GEN_1,
-    HEAP_GEN_2,
-    HEAP_GEN_LARGE,
-    HEAP_GEN_PINNED,
-    HEAP_GEN_FROZEN,
-    HEAP_GEN_COUNT,
+/* A generation, or another part of the heap that the source tells apart. A snapshot numbers its own
+ * from HEAP_FIRST_SPACE on, youngest first. Space 0 has no name, and means "not recorded". */
+struct heap_space {
+    const char *name;
+    enum space_role role;
 };
+
+#define HEAP_FIRST_SPACE 1u
+#define HEAP_MAX_SPACES 8u
+#define SPACE_ROLE_NONE SPACE_ROLE_COUNT /* of a space that is never collected */
+
+static inline bool heap_space_is_young(const struct heap_space *space)
+{
+    return space->name && (space->role == SPACE_ROLE_YOUNG || space->role == SPACE_ROLE_AGING);
+}
+
+static inline bool heap_space_has_role(const struct heap_space *space, enum space_role role)
+{
+    return space->name && space->role == role;
+}
 
 enum heap_kind {
     KIND_OBJECT,
@@ -115,6 +127,7 @@ struct heap_info {
     int64_t time_ns;             /* on its process's timeline; 0 if not recorded */
     const char *trigger;         /* a literal such as "exit", "oom" or "request"; or NULL */
     struct heap_amount left_out; /* unreachable objects that the source only counted */
+    struct heap_space spaces[HEAP_MAX_SPACES];
     bool has_generations, has_pins, has_field_names;
     bool has_contents; /* equal strings and arrays can be found */
     bool has_slots;    /* empty array slots can be counted */
@@ -146,18 +159,21 @@ static inline enum heap_hold state_hold(unsigned state)
     return state & STATE_HOLD_MASK;
 }
 
-static inline enum heap_generation state_generation(unsigned state)
+/* Its number in `heap_info.spaces`. */
+static inline unsigned state_space(unsigned state)
 {
     return (state >> STATE_GENERATION_SHIFT) & 0x07u;
 }
 
 enum heap_hold heap_link_hold(enum heap_link link);
 
-/* Words for tables and SQL. An unknown generation is NULL. */
+/* Words for tables and SQL. */
 const char *heap_link_name(enum heap_link link);
 const char *heap_hold_name(enum heap_hold hold);
 const char *heap_kind_name(enum heap_kind kind);
-const char *heap_generation_name(enum heap_generation generation);
+
+/* The word for a space's role, or NULL if it has none. */
+const char *heap_space_role_name(const struct heap_space *space);
 
 /* For each type, the first one with the same name. Free it with g_free. */
 uint32_t *heap_type_families(const struct heap_type *types, uint32_t count);

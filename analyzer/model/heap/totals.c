@@ -116,7 +116,7 @@ static void tally_nodes(struct tally *tally)
         digest->types[type].retained_bytes += added;
         if (digest->generations) {
             struct heap_generation_totals *generation =
-                &digest->generations[type][state_generation(heap->states[node])];
+                &digest->generations[type][state_space(heap->states[node])];
             add_amount(&generation->live, bytes);
             generation->retained_bytes += added;
         }

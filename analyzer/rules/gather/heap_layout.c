@@ -59,7 +59,8 @@ static void mark_objects(struct heap *heap, struct space_map *small, struct spac
     for (uint32_t node = 1; addresses && node < heap->reachable_end; node++) {
         uint64_t address = addresses[node], bytes = heap_bytes(heap, node);
         struct space_map *map = holds(large, address) ? large : small;
-        bool old = state_generation(heap_state(heap, node)) >= HEAP_GEN_2;
+        const struct heap_space *space = heap_space_of(heap, node);
+        bool old = space->name && !heap_space_is_young(space);
         if (!holds(map, address))
             continue;
         mark(map, address, bytes, LINE_USED | (old ? LINE_OLD : 0));
@@ -143,15 +144,14 @@ static double usual_request_bytes(const double *bytes_by_bits)
     return all > 0 ? ldexp(1, bits - 2) : NAN;
 }
 
-static const char *chief_type(struct gatherer *gatherer, struct heap *heap,
-                              enum heap_generation generation)
+static const char *chief_type(struct gatherer *gatherer, struct heap *heap, enum space_role role)
 {
     g_autoptr(GArray) rows = gatherer->error ? NULL : heap_read_generations(heap, &gatherer->error);
     const struct heap_generation_row *chief = NULL;
 
     for (guint i = 0; rows && i < rows->len; i++) {
         const struct heap_generation_row *row = &g_array_index(rows, struct heap_generation_row, i);
-        if (row->generation == generation &&
+        if (heap_space_has_role(&heap->info.spaces[row->generation], role) &&
             (!chief || row->totals.live.bytes > chief->totals.live.bytes))
             chief = row;
     }
@@ -179,7 +179,8 @@ static bool bound_idle_space(struct gatherer *gatherer, struct heap *heap,
 
     for (guint i = 0; rows && i < rows->len; i++) {
         const struct heap_generation_row *row = &g_array_index(rows, struct heap_generation_row, i);
-        large_bytes += row->generation == HEAP_GEN_LARGE ? (double)row->totals.live.bytes : 0;
+        if (heap_space_has_role(&heap->info.spaces[row->generation], SPACE_ROLE_LARGE))
+            large_bytes += (double)row->totals.live.bytes;
     }
     double small_bytes = (double)heap->live.bytes - large_bytes;
     double free_small = fmax(small->committed_bytes - small_bytes - garbage_bytes, 0);
@@ -213,11 +214,11 @@ static void examine(struct gatherer *gatherer, struct heap *heap, struct space_m
     mark_pins(gatherer, heap, small);
     holes->stranded_bytes = measure(small, garbage_bytes, &holes->small);
     measure(large, garbage_bytes, &holes->large);
-    holes->small.survivor = chief_type(gatherer, heap, HEAP_GEN_2);
-    holes->large.survivor = chief_type(gatherer, heap, HEAP_GEN_LARGE);
+    holes->small.survivor = chief_type(gatherer, heap, SPACE_ROLE_OLD);
+    holes->large.survivor = chief_type(gatherer, heap, SPACE_ROLE_LARGE);
     if (isnan(holes->request_bytes)) {
         holes->request_bytes = usual_request_bytes(young_bytes_by_bits);
-        holes->requester = chief_type(gatherer, heap, HEAP_GEN_0);
+        holes->requester = chief_type(gatherer, heap, SPACE_ROLE_YOUNG);
     }
 }
 

@@ -122,10 +122,16 @@ uint32_t heap_dominator(struct heap *heap, uint32_t node)
 unsigned heap_state(struct heap *heap, uint32_t node)
 {
     unsigned state = heap_get(heap, NODE_STATE, node);
-    if (state_hold(state) < HOLD_COUNT && state_generation(state) < HEAP_GEN_COUNT)
+    if (state_hold(state) < HOLD_COUNT &&
+        (state_space(state) == 0 || heap->info.spaces[state_space(state)].name))
         return state;
     heap_note_damage(heap, "states");
     return 0;
+}
+
+const struct heap_space *heap_space_of(struct heap *heap, uint32_t node)
+{
+    return &heap->info.spaces[state_space(heap_state(heap, node))];
 }
 
 uint32_t heap_parent(struct heap *heap, uint32_t node)

@@ -60,6 +60,9 @@ uint32_t heap_next_retaining(struct heap *heap, uint32_t node, uint64_t bytes);
 uint32_t heap_dominator(struct heap *heap, uint32_t node); /* HEAP_ROOT if no one object owns it */
 unsigned heap_state(struct heap *heap, uint32_t node);     /* see state_hold */
 
+/* Its name is NULL if the source does not record it. */
+const struct heap_space *heap_space_of(struct heap *heap, uint32_t node);
+
 /* The node before this one on its best path from the roots. */
 uint32_t heap_parent(struct heap *heap, uint32_t node);
 

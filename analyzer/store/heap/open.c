@@ -1,6 +1,7 @@
 /* Opens a snapshot: reads its plain tables, and checks them against its columns. */
 #include <math.h>
 
+#include "analyzer/model/timeline/spaces.h"
 #include "analyzer/store/heap/reading.h"
 
 #define MAX_WEIGHT 1e9
@@ -52,6 +53,17 @@ static void read_snapshot(struct heap *heap, sqlite3_stmt *row, GArray **lists G
 static void read_hold(struct heap *heap, sqlite3_stmt *row, GArray **lists G_GNUC_UNUSED)
 {
     heap->held[WORD_AT(row, 0, heap_hold_name, HOLD_COUNT)] = amount_at(row, 1);
+}
+
+static void read_space(struct heap *heap, sqlite3_stmt *row, GArray **lists G_GNUC_UNUSED)
+{
+    int64_t number = sqlite3_column_int64(row, 0);
+    const char *word = (const char *)sqlite3_column_text(row, 2);
+    enum space_role role = 0;
+    while (role < SPACE_ROLE_NONE && g_strcmp0(space_role_names[role], word) != 0)
+        role++;
+    if (number >= HEAP_FIRST_SPACE && number < HEAP_MAX_SPACES)
+        heap->info.spaces[number] = (struct heap_space){ keep_text(heap, row, 1), role };
 }
 
 enum { TYPES, TOTALS, LIST_COUNT };
@@ -128,6 +140,7 @@ static bool read_tables(struct heap *heap, GError **error)
           " duplicate_bytes NOTNULL, sparse_bytes NOTNULL, sampled, decimal_ids"
           " FROM snapshots WHERE id = ?1",
           read_snapshot },
+        { "SELECT space, name, role FROM heap_spaces WHERE snapshot = ?1", read_space },
         { "SELECT hold, count, bytes FROM heap_holds WHERE snapshot = ?1", read_hold },
         { "SELECT name, title, kind, library, weight, count, bytes, unreachable_count,"
           " unreachable_bytes, retained_bytes, class_id, loader_id FROM heap_types"

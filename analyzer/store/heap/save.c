@@ -114,10 +114,10 @@ static bool insert_label(const struct saving *saving, sqlite3_stmt *insert, uint
 static bool insert_generation(const struct saving *saving, sqlite3_stmt *insert, uint32_t row,
                               GError **error)
 {
-    uint32_t type = row / HEAP_GEN_COUNT, generation = row % HEAP_GEN_COUNT;
+    uint32_t type = row / HEAP_MAX_SPACES, generation = row % HEAP_MAX_SPACES;
     const struct heap_generation_totals *totals = &saving->digest.generations[type][generation];
     return totals->live.count == 0 ||
-           INSERT(cell_integer(type), cell_text(heap_generation_name(generation)),
+           INSERT(cell_integer(type), cell_text(saving->builder->info.spaces[generation].name),
                   cell_integer(totals->live.count), cell_integer(totals->live.bytes),
                   cell_integer(totals->retained_bytes));
 }
@@ -148,6 +148,14 @@ static bool insert_segment(const struct saving *saving, sqlite3_stmt *insert, ui
         g_array_index(saving->builder->segments, struct heap_segment, row);
     return INSERT(cell_integer(segment.address), cell_integer(segment.bytes),
                   cell_text(segment.space));
+}
+
+static bool insert_space(const struct saving *saving, sqlite3_stmt *insert, uint32_t number,
+                         GError **error)
+{
+    const struct heap_space *space = &saving->builder->info.spaces[number];
+    return !space->name || INSERT(cell_integer(number), cell_text(space->name),
+                                  cell_text(heap_space_role_name(space)));
 }
 
 static bool insert_file(const struct saving *saving, sqlite3_stmt *insert,
@@ -203,10 +211,13 @@ static bool write_tables(const struct saving *saving, GError **error)
            insert_rows(saving,
                        "INSERT INTO heap_types VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                        type_count, insert_type, error) &&
+           insert_rows(saving,
+                       "INSERT INTO heap_spaces (snapshot, space, name, role) VALUES (?, ?, ?, ?)",
+                       HEAP_MAX_SPACES, insert_space, error) &&
            insert_rows(saving, "INSERT INTO heap_labels VALUES (?, ?, ?, ?)",
                        saving->builder->label_list->len, insert_label, error) &&
            insert_rows(saving, "INSERT INTO heap_generations VALUES (?, ?, ?, ?, ?, ?)",
-                       digest->generations ? type_count * HEAP_GEN_COUNT : 0, insert_generation,
+                       digest->generations ? type_count * HEAP_MAX_SPACES : 0, insert_generation,
                        error) &&
            insert_rows(saving, "INSERT INTO heap_waste VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                        digest->waste->len, insert_waste, error) &&
@@ -259,6 +270,7 @@ bool heap_remove(struct store *store, int64_t snapshot, GError **error)
          " AND process = (SELECT process FROM snapshots WHERE id = ?1)"),
         "DELETE FROM snapshots WHERE id = ?1",
         "DELETE FROM snapshot_segments WHERE snapshot = ?1",
+        "DELETE FROM heap_spaces WHERE snapshot = ?1",
         "DELETE FROM heap_holds WHERE snapshot = ?1",
         "DELETE FROM heap_types WHERE snapshot = ?1",
         "DELETE FROM heap_labels WHERE snapshot = ?1",

@@ -63,7 +63,7 @@ void heap_sql_object_column(struct heap *heap, uint32_t node, int column, sqlite
     case OBJECT_HOLD:
         return give_text(result, heap_hold_name(state_hold(heap_state(heap, node))));
     case OBJECT_GENERATION:
-        return give_text(result, heap_generation_name(state_generation(heap_state(heap, node))));
+        return give_text(result, heap_space_of(heap, node)->name);
     case OBJECT_PINNED:
         return heap->info.has_pins
                    ? sqlite3_result_int(result, !!(heap_state(heap, node) & STATE_PINNED))

@@ -53,8 +53,8 @@ GArray *heap_read_sampled(struct heap *heap, GError **error)
 
 static bool read_generation(struct heap *heap, sqlite3_stmt *row, void *item)
 {
-    int generation = HEAP_GEN_COUNT - 1;
-    while (generation && g_strcmp0(heap_generation_name(generation), text_at(row, 1)) != 0)
+    int generation = HEAP_MAX_SPACES - 1;
+    while (generation && g_strcmp0(heap->info.spaces[generation].name, text_at(row, 1)) != 0)
         generation--;
     *(struct heap_generation_row *)item = (struct heap_generation_row){
         .type = number_at(row, 0),

@@ -11,7 +11,7 @@ GArray *heap_read_sampled(struct heap *heap, GError **error);
 /* The live objects of one type in one generation. */
 struct heap_generation_row {
     uint32_t type;
-    enum heap_generation generation;
+    unsigned generation; /* its number in `heap->info.spaces` */
     struct heap_generation_totals totals;
 };
 

@@ -127,6 +127,26 @@ static void a_withheld_key_can_be_found_in_the_dump(void **state)
     assert_string_equal(keys->str, "\"name\"\"get a\"<symb");
 }
 
+static void a_snapshot_has_the_spaces_that_its_source_names(void **state)
+{
+    struct heap_builder *builder = heap_builder_new(TARGETS_BY_ID);
+    uint32_t type = heap_builder_add_type(builder, &(struct heap_type){ .name = "Item" });
+    unsigned spaces[] = { 0, heap_builder_add_space(builder, "eden", SPACE_ROLE_YOUNG),
+                          heap_builder_add_space(builder, "archive", SPACE_ROLE_NONE) };
+    for (uint64_t i = 0; i < G_N_ELEMENTS(spaces); i++)
+        heap_builder_place(builder, heap_builder_add_object(builder, 8 + 8 * i, type, 8, 0),
+                           spaces[i], false);
+    g_autoptr(Heap) heap = scratch_save(*state, builder);
+
+    assert_null(heap_space_of(heap, heap_find_id(heap, 8))->name);
+    const struct heap_space *eden = heap_space_of(heap, heap_find_id(heap, 16));
+    const struct heap_space *archive = heap_space_of(heap, heap_find_id(heap, 24));
+    assert_string_equal(eden->name, "eden");
+    assert_true(heap_space_is_young(eden));
+    assert_string_equal(archive->name, "archive");
+    assert_null(heap_space_role_name(archive));
+}
+
 static void assert_opens(const struct heap_file *file, const char *path, const char *refusal)
 {
     g_autoptr(GError) error = NULL;
@@ -172,6 +192,7 @@ int main(void)
         cmocka_unit_test(a_thread_has_its_frames_and_their_locals),
         cmocka_unit_test(a_type_has_its_class_object_and_loader),
         cmocka_unit_test(a_withheld_key_can_be_found_in_the_dump),
+        cmocka_unit_test(a_snapshot_has_the_spaces_that_its_source_names),
         cmocka_unit_test(a_dump_that_has_moved_or_changed_is_noticed),
     };
     return cmocka_run_group_tests(tests, scratch_store_setup, scratch_store_teardown);
