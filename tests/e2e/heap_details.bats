@@ -39,10 +39,10 @@ answers() {
 }
 
 @test "a thread has its name, and the frames that the JVM gives for it" {
-    # Dumps have the hidden frames of lambdas too.
+    # Dumps also have the frames that a stack trace hides: those of lambdas, and Thread.runWith.
     ask '.rows[] | "\(.function) \(.file) \(.line // 0)"' sql "$JAVA" \
         "SELECT * FROM thread_frames WHERE thread = 'worker-π' AND function NOT LIKE '%\$Lambda%' ORDER BY frame" |
-        diff - <(grep -v '$Lambda' "$STACK")
+        grep -v runWith | diff - <(grep -v '$Lambda' "$STACK")
     grep -q '^Details.inner Details.java 35$' "$STACK"
     answers '[0,null]' "$JAVA" 'SELECT sum(threw_out_of_memory), max(trigger) FROM heap_threads, snapshots'
 }
