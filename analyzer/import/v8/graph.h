@@ -41,7 +41,7 @@ static inline size_t v8_end_of_edges(const struct heap_builder *heap, uint32_t n
 #define V8_EACH_EDGE(edge, snapshot, node)                            \
     for (size_t edge = (snapshot)->heap->first_edges[node],           \
                 edge##_end = v8_end_of_edges((snapshot)->heap, node); \
-         edge < edge##_end; edge++)
+         (edge) < edge##_end; (edge)++)
 
 static inline enum v8_edge_type v8_edge_type(const struct v8_snapshot *snapshot, size_t edge)
 {
