@@ -42,7 +42,8 @@ struct column_reader {
     bool scans_forward;
 
     size_t kept_chunks;
-    void *whole; /* every value, at the column's width, once it is read at random all over */
+    /* Every value, once the column is read at random all over. It is one large chunk. */
+    struct chunk whole;
     bool tried_whole;
 };
 
@@ -123,7 +124,7 @@ void column_close(struct column_reader *reader)
         g_free(reader->chunks[i].values);
     g_queue_clear(&reader->cached);
     g_free(reader->chunks);
-    flat_free(reader->whole);
+    flat_free(reader->whole.values);
     g_free(reader);
 }
 
@@ -244,6 +245,9 @@ static struct chunk *chunk_holding(struct column_reader *reader, uint64_t row)
                &reader->chunks[LOWER_BOUND(at, low, high, end_of(&reader->chunks[at]) <= row)];
 }
 
+static bool read_range(struct column_reader *reader, uint64_t first_row, uint64_t count,
+                       void *values, unsigned width, GError **error);
+
 /* One array on huge pages is several times as fast to read at random as many small ones. If a chunk
  * is damaged, that is left for a read of its own rows to report. */
 static void read_whole(struct column_reader *reader)
@@ -252,11 +256,19 @@ static void read_whole(struct column_reader *reader)
     reader->hot.shape.row_count = 0;
     g_queue_clear(&reader->cached);
     reader->scan_length = 0;
-    for (size_t i = 0; i < reader->chunk_count; i++)
-        g_clear_pointer(&reader->chunks[i].values, g_free);
-    reader->whole = flat_new(reader->rows, reader->column->width);
-    if (!column_read(reader, 0, reader->rows, reader->whole, NULL))
-        FLAT_FREE(reader->whole);
+    struct chunk whole = { .shape = { (unsigned)reader->rows, INT64_MAX, INT64_MIN } };
+    for (struct chunk *chunk = reader->chunks; chunk < reader->chunks + reader->chunk_count;
+         chunk++) {
+        g_clear_pointer(&chunk->values, g_free);
+        whole.shape.least = MIN(whole.shape.least, chunk->shape.least);
+        whole.shape.greatest = MAX(whole.shape.greatest, chunk->shape.greatest);
+    }
+    unsigned width = is_narrow(&whole) ? 4 : 8;
+    whole.values = flat_new(reader->rows, width);
+    if (read_range(reader, 0, reader->rows, whole.values, width, NULL))
+        reader->whole = whole;
+    else
+        flat_free(whole.values);
 }
 
 static __attribute__((noinline)) bool
@@ -264,7 +276,7 @@ get_from_other_chunk(struct column_reader *reader, uint64_t row, uint64_t *value
 {
     if (row >= reader->rows)
         return fail_damaged(reader, row, error);
-    if (!reader->tried_whole && !reader->column->nullable && !reader->absent &&
+    if (!reader->tried_whole && !reader->absent && reader->rows <= UINT_MAX &&
         reader->kept_chunks >= MAX(LEAST_KEPT_FOR_WHOLE, reader->chunk_count / 8))
         read_whole(reader);
     struct chunk *chunk = chunk_holding(reader, row);
@@ -277,12 +289,8 @@ get_from_other_chunk(struct column_reader *reader, uint64_t row, uint64_t *value
 
 bool column_get(struct column_reader *reader, uint64_t row, uint64_t *value, GError **error)
 {
-    if (reader->whole && row < reader->rows) {
-        unsigned width = reader->column->width;
-        *value = width == 4   ? ((const uint32_t *)reader->whole)[row]
-                 : width == 8 ? ((const uint64_t *)reader->whole)[row]
-                 : width == 2 ? ((const uint16_t *)reader->whole)[row]
-                              : ((const uint8_t *)reader->whole)[row];
+    if (row < reader->whole.shape.row_count) {
+        *value = (uint64_t)value_at(&reader->whole, row);
         return true;
     }
     if (row - reader->hot.first_row >= reader->hot.shape.row_count)
@@ -293,9 +301,11 @@ bool column_get(struct column_reader *reader, uint64_t row, uint64_t *value, GEr
 
 void column_prefetch(const struct column_reader *reader, const uint32_t *rows, size_t count)
 {
-    for (size_t i = 0; reader->whole && i < count; i++) {
-        if (rows[i] < reader->rows)
-            flat_prefetch((const char *)reader->whole + (size_t)rows[i] * reader->column->width);
+    size_t width = is_narrow(&reader->whole) ? 4 : 8;
+
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i] < reader->whole.shape.row_count)
+            flat_prefetch((const char *)reader->whole.values + rows[i] * width);
     }
 }
 
@@ -304,6 +314,7 @@ struct range_job {
     const struct chunk *first_chunk;
     uint64_t first_row, end_row;
     uint8_t *values;
+    unsigned width;
     GPtrArray *fetched; /* of GBytes, from the first chunk on */
 };
 
@@ -311,7 +322,7 @@ static bool read_chunk(size_t index, void *context, GError **error)
 {
     const struct range_job *job = context;
     const struct chunk *chunk = job->first_chunk + index;
-    unsigned width = job->reader->column->width;
+    unsigned width = job->width;
     uint64_t start = MAX(chunk->first_row, job->first_row), end = MIN(end_of(chunk), job->end_row);
     uint8_t *target = job->values + (start - job->first_row) * width;
     if (end - start == chunk->shape.row_count)
@@ -324,8 +335,8 @@ static bool read_chunk(size_t index, void *context, GError **error)
     return true;
 }
 
-bool column_read(struct column_reader *reader, uint64_t first_row, uint64_t count, void *values,
-                 GError **error)
+static bool read_range(struct column_reader *reader, uint64_t first_row, uint64_t count,
+                       void *values, unsigned width, GError **error)
 {
     if (first_row > reader->rows || count > reader->rows - first_row)
         return fail_damaged(reader, reader->rows, error);
@@ -344,11 +355,19 @@ bool column_read(struct column_reader *reader, uint64_t first_row, uint64_t coun
                 return false;
             g_ptr_array_add(fetched, data);
         }
-        struct range_job job = { reader, first, first_row, first_row + count, values, fetched };
+        struct range_job job = {
+            reader, first, first_row, first_row + count, values, width, fetched
+        };
         if (!parallel_for(fetched->len, read_chunk, &job, error))
             return false;
     }
     return true;
+}
+
+bool column_read(struct column_reader *reader, uint64_t first_row, uint64_t count, void *values,
+                 GError **error)
+{
+    return read_range(reader, first_row, count, values, reader->column->width, error);
 }
 
 /* The first position from `start` on with a value in range, or the chunk's row count. */

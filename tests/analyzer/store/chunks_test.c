@@ -231,6 +231,31 @@ static void values_survive_scans_and_eviction(void **state G_GNUC_UNUSED)
     assert_memory_equal(back, noise + 5, (COUNT - 5) * 8);
 }
 
+/* So many reads at random make the reader decode the whole column. */
+static void narrow_values_survive_reads_at_random(void **state G_GNUC_UNUSED)
+{
+    enum { COUNT = 3000 };
+    g_autofree char *other = g_build_filename(folder, "narrow.gcs", NULL);
+    g_autoptr(Store) small = store_create(other, STORE_BULK, false, NULL);
+    uint64_t high[COUNT];
+    for (uint64_t row = 0; row < COUNT; row++)
+        high[row] = (UINT64_C(5) << 32) - 1000 + row; /* their low halves wrap around */
+    for (uint64_t row = 0; row < COUNT; row += 5) {
+        assert_true(column_write(small, key(1, TIME), row, high + row, 5, NULL));
+        assert_true(column_write(small, key(1, OWNER), row, owners + row, 5, NULL));
+    }
+
+    g_autoptr(ColumnReader) time_reader = column_open(small, key(1, TIME), NULL);
+    g_autoptr(ColumnReader) owner_reader = column_open(small, key(1, OWNER), NULL);
+    for (uint64_t i = 0, value; i < 4 * COUNT; i++) {
+        uint64_t row = noise[i] % COUNT;
+        assert_true(column_get(time_reader, row, &value, NULL));
+        assert_int_equal(value, high[row]);
+        assert_true(column_get(owner_reader, row, &value, NULL));
+        assert_int_equal(value, owners[row] == UINT32_MAX ? CHUNK_NULL : owners[row]);
+    }
+}
+
 static void a_missing_chunk_is_reported(void **state G_GNUC_UNUSED)
 {
     g_autofree char *other = g_build_filename(folder, "gap.gcs", NULL);
@@ -281,6 +306,7 @@ int main(void)
         cmocka_unit_test(search_agrees_with_a_scan),
         cmocka_unit_test(sql_agrees_with_a_plain_table),
         cmocka_unit_test(values_survive_scans_and_eviction),
+        cmocka_unit_test(narrow_values_survive_reads_at_random),
         cmocka_unit_test(a_missing_chunk_is_reported),
         cmocka_unit_test(an_optional_column_that_is_missing_reads_as_its_default),
     };
