@@ -167,24 +167,28 @@ static bool read_slice(struct row_scan *scan, size_t index, struct store *store,
     struct row_range range = { store, table, scan->range->process, piece.least_key,
                                piece.greatest_key };
     g_autoptr(GString) sql = begin_select(table, NULL);
-    for (unsigned i = 0; i < table->unique_columns; i++)
-        g_string_append_printf(sql, "%s%u", i ? ", " : " ORDER BY ", i + 1);
+    /* SQLite goes by the primary key for the rest. Were it told to, it would sort the rows of an
+     * older file, whose key is shorter. */
+    if (table->unique_columns)
+        g_string_append(sql, " ORDER BY 1");
 
-    g_autoptr(GArray) rows = g_array_new(false, true, (guint)table->row_bytes);
+    g_autofree char *rows = NULL;
+    size_t count = 0, room = 0;
     g_autoptr(GHashTable) texts = row_texts_new();
     sqlite3_stmt *query = store_borrow(store, sql->str, RANGE_PARAMS(&range), error);
     bool ok = query;
     while (ok && !scan->stopped && store_next(store, query, &ok, error)) {
-        g_array_set_size(rows, rows->len + 1);
-        row_from_query(table, query, texts, rows->data + (rows->len - 1) * table->row_bytes);
-        if (rows->len == MOST_HELD_ROWS) {
-            hand_over(scan, index, rows->data, rows->len);
-            g_array_set_size(rows, 0);
+        if (count == room)
+            rows = g_realloc_n(rows, room = MAX(2 * room, 64), table->row_bytes);
+        row_from_query(table, query, texts, rows + count++ * table->row_bytes);
+        if (count == MOST_HELD_ROWS) {
+            hand_over(scan, index, rows, count);
+            count = 0;
         }
     }
     store_give_back(store, query);
     if (ok)
-        hand_over(scan, index, rows->data, rows->len);
+        hand_over(scan, index, rows, count);
     return ok;
 }
 

@@ -37,8 +37,9 @@ static inline __attribute__((always_inline)) void set_members(size_t width, int6
     }
 }
 
-void rows_set(const struct row_column *column, const uint64_t *values, size_t count, void *rows,
-              size_t row_bytes)
+static inline __attribute__((always_inline)) void set_column(const struct row_column *column,
+                                                             const uint64_t *values, size_t count,
+                                                             void *rows, size_t row_bytes)
 {
     char *member = (char *)rows + column->offset;
     int64_t least = INT64_MIN, greatest = INT64_MAX;
@@ -56,6 +57,12 @@ void rows_set(const struct row_column *column, const uint64_t *values, size_t co
         set_members(4, least, greatest, values, count, member, row_bytes);
     else
         set_members(1, least, greatest, values, count, member, row_bytes);
+}
+
+void rows_set(const struct row_column *column, const uint64_t *values, size_t count, void *rows,
+              size_t row_bytes)
+{
+    set_column(column, values, count, rows, row_bytes);
 }
 
 void row_table_append_names(const struct row_table *table, GString *sql)
@@ -104,6 +111,12 @@ static uint64_t find_choice(const struct row_column *column, const char *name)
 static uint64_t member_of_value(const struct row_column *column, sqlite3_value *value,
                                 GHashTable *texts)
 {
+    bool is_integer =
+        column->kind == MEMBER_FIGURE || column->kind == MEMBER_ID || column->kind == MEMBER_PLAIN;
+    /* Null reads as 0, so any other integer needs no second call. */
+    int64_t integer = is_integer ? sqlite3_value_int64(value) : 0;
+    if (integer || (is_integer && column->kind != MEMBER_FIGURE))
+        return (uint64_t)integer;
     bool is_null = sqlite3_value_type(value) == SQLITE_NULL;
 
     if (column->kind == MEMBER_TEXT)
@@ -116,8 +129,7 @@ static uint64_t member_of_value(const struct row_column *column, sqlite3_value *
         memcpy(&bits, &real, sizeof bits);
         return bits;
     }
-    return (uint64_t)(is_null && column->kind == MEMBER_FIGURE ? UNRECORDED
-                                                               : sqlite3_value_int64(value));
+    return is_null ? (uint64_t)UNRECORDED : 0;
 }
 
 void row_from_query(const struct row_table *table, sqlite3_stmt *query, GHashTable *texts,
@@ -126,7 +138,7 @@ void row_from_query(const struct row_table *table, sqlite3_stmt *query, GHashTab
     for (size_t i = 0; i < table->column_count; i++) {
         const struct row_column *column = &table->columns[i];
         uint64_t value = member_of_value(column, sqlite3_column_value(query, (int)i), texts);
-        rows_set(column, &value, 1, row, 0);
+        set_column(column, &value, 1, row, 0);
     }
 }
 
