@@ -48,5 +48,6 @@ lint-runtime-names:
 	tests/lint/runtime-names analyzer/analysis analyzer/rules analyzer/model analyzer/present
 
 .PHONY: lint-sql-in-store
+run-lint: lint-sql-in-store
 lint-sql-in-store: | $(GENERATED)
 	@tests/lint/sql-in-store $(CC) $(OWN_CPPFLAGS) $(TOOL_CFLAGS) $(TIDY_CFLAGS)

@@ -3,7 +3,6 @@
 
 #include "analyzer/model/heap/columns.h"
 #include "analyzer/store/chunks.h"
-#include "analyzer/store/query.h"
 
 extern const struct chunk_table *const heap_chunk_tables[]; /* ends with NULL */
 

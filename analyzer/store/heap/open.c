@@ -3,6 +3,7 @@
 
 #include "analyzer/model/timeline/spaces.h"
 #include "analyzer/store/heap/reading.h"
+#include "analyzer/store/query.h"
 
 #define MAX_WEIGHT 1e9
 #define LABELS_AT_ONCE 32

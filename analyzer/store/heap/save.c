@@ -6,6 +6,7 @@
 #include "analyzer/store/heap/heap.h"
 #include "analyzer/store/heap/layout.h"
 #include "analyzer/store/heap/summaries.h"
+#include "analyzer/store/query.h"
 
 struct saving {
     struct store *store;

@@ -1,10 +1,10 @@
 /* restless COLLECTIONS: allocates until it has made that many collections. Run with a small
- * GCS_GEN0_SIZE, it gives in a minute or two as long a history as a day of a busy service. */
+ * GCS_GEN0_SIZE, it gives in about two minutes as long a history as a day of a busy service. */
 #include <gcscope/gc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { SLOTS = 16, BUFFER_BYTES = 4000, ROUNDS_BETWEEN_RESTS = 2000, REST_US = 45000 };
+enum { SLOTS = 16, BUFFER_BYTES = 4000, ROUNDS_BETWEEN_RESTS = 2000, REST_US = 80000 };
 
 static void **cache;
 

@@ -102,7 +102,7 @@ function colour(name) {
  */
 
 /**
- * A space is drawn in the colour of its role. Where its name is an abbreviation, the role says more.
+ * A space is drawn in the colour of its role. If its name is short, the role says more.
  * @param {string} name @param {string} role
  * @returns {Key}
  */
@@ -113,7 +113,7 @@ function spaceKey(name, role) {
 
 /** @param {Row} row about one or more pauses @returns {Key} */
 function pauseKey(row) {
-    return row.role ? { name: row.generation, ink: row.role } : { name: "other pauses", ink: "other" };
+    return { name: row.generation || "other pauses", ink: row.role || "other" };
 }
 
 /** @param {Key[]} keys */
