@@ -4,7 +4,9 @@
 
 #include "analyzer/analysis/heap/dominators.h"
 #include "analyzer/analysis/heap/leaks.h"
-#include "analyzer/analysis/heap/types.h"
+#include "analyzer/analysis/heap/loaders.h"
+#include "analyzer/analysis/heap/threads.h"
+#include "analyzer/analysis/heap/type_groups.h"
 #include "analyzer/analysis/heap/waste.h"
 #include "analyzer/analysis/timeline/allocations.h"
 #include "analyzer/analysis/timeline/collections.h"
@@ -42,6 +44,11 @@ static void ask_about_heap(const struct scope *scope)
     ASK(heap_dominators_table(heap, NULL, 0, out, &error));
     ASK(heap_leaks_table(heap, out, &error));
     ASK(heap_waste_table(heap, true, out, &error));
+    ASK(heap_packages_table(heap, NULL, TYPES_BY_RETAINED, out, &error));
+    ASK(heap_threads_table(
+        heap, &(struct threads_question){ .thread_limit = ROWS, .is_brief = true }, out, &error));
+    g_autoptr(Table) duplicates = table_new(ROWS);
+    ASK(heap_loaders_tables(heap, out, duplicates, &error));
 }
 
 static void ask_about_timeline(const struct scope *scope)

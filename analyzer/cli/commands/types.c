@@ -1,11 +1,11 @@
-#include "analyzer/analysis/heap/types.h"
+#include "analyzer/analysis/heap/type_groups.h"
 #include "analyzer/cli/heap_question.h"
 
 static char *by, *sort;
 
 static const GOptionEntry options[] = {
-    { "by", 0, 0, G_OPTION_ARG_FILENAME, &by, "A row for each type, or each type and generation",
-      "type|generation" },
+    { "by", 0, 0, G_OPTION_ARG_FILENAME, &by, "What to add up in each row (default: type)",
+      "type|generation|package|loader" },
     { "sort", 0, 0, G_OPTION_ARG_FILENAME, &sort, "What to list first (default: bytes)",
       "bytes|retained|count" },
     { 0 },
@@ -13,15 +13,17 @@ static const GOptionEntry options[] = {
 
 static bool run(struct invocation *call, GError **error)
 {
-    static const char *const groupings[] = { "type", "generation", NULL };
+    static const char *const groupings[] = { "type", "generation", "package", "loader", NULL };
+    static typeof(heap_types_table) *const tables[] = { heap_types_table, heap_generations_table,
+                                                        heap_packages_table,
+                                                        heap_types_by_loader_table };
     static const char *const orders[] = { "bytes", "retained", "count", NULL };
-    int by_generation = false, order = TYPES_BY_BYTES;
+    int grouping = 0, order = TYPES_BY_BYTES;
     g_auto(HeapQuestion) question = { 0 };
-    return cli_parse_choice("--by", by, groupings, &by_generation, error) &&
+    return cli_parse_choice("--by", by, groupings, &grouping, error) &&
            cli_parse_choice("--sort", sort, orders, &order, error) &&
            heap_question_open(&question, call, error) &&
-           (by_generation ? heap_generations_table : heap_types_table)(
-               question.heap, question.selection, order, question.out, error);
+           tables[grouping](question.heap, question.selection, order, question.out, error);
 }
 
 const struct command command_types = {

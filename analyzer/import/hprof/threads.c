@@ -4,6 +4,9 @@
 
 #define FILTER_BITS 16
 
+/* Values of the field java.lang.VirtualThread.state. */
+enum { VIRTUAL_THREAD_NEW = 0, VIRTUAL_THREAD_TERMINATED = 99 };
+
 /* The way from a thread to its name has up to three objects: the Thread, a String, and an array. */
 struct trail {
     uint64_t id; /* of the next object, or 0 at the end */
@@ -85,8 +88,42 @@ static void follow(struct java_classes *classes, GHashTable *known_fields, struc
     }
 }
 
-void java_add_threads(struct java_classes *classes, const GArray *threads)
+/* JDK 19 to 21 list no virtual thread that is not mounted (JDK-8299426). This adds those that have
+ * started and not ended, which are the ones that later JDKs list, but without a stack. */
+static void add_unlisted_virtual_threads(struct java_classes *classes, GArray *threads)
 {
+    static const char name[] = "java.lang.VirtualThread";
+    const struct java_class *class = java_class_by_name(classes, name);
+    if (!class || !class->prepared)
+        return;
+    uint32_t state_offset = java_field_offset(classes, class, name, "state", HPROF_INT);
+    if (state_offset == HEAP_NONE)
+        return;
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < threads->len; i++)
+        g_hash_table_add(listed,
+                         GSIZE_TO_POINTER(g_array_index(threads, struct listed_thread, i).id));
+
+    const struct heap_builder *heap = classes->heap;
+    const struct input *input = classes->file->input;
+    /* An instance record has a tag, two ids and two 4-byte numbers before its values. */
+    size_t head_bytes = 1 + 2 * (classes->file->id_bytes + sizeof(uint32_t));
+    for (size_t node = 1; node < heap->node_count; node++) {
+        if (heap->types[node] != class->type ||
+            !g_hash_table_add(listed, GSIZE_TO_POINTER(heap->ids[node])))
+            continue;
+        struct cursor in = cursor_over(input->data, input->size);
+        cursor_take(&in, heap->details.offsets[node] + head_bytes + state_offset);
+        uint32_t state = cursor_be32(&in);
+        struct listed_thread thread = { .id = heap->ids[node], .stack = HEAP_NONE };
+        if (state != VIRTUAL_THREAD_NEW && state != VIRTUAL_THREAD_TERMINATED)
+            g_array_append_val(threads, thread);
+    }
+}
+
+void java_add_threads(struct java_classes *classes, GArray *threads)
+{
+    add_unlisted_virtual_threads(classes, threads);
     if (threads->len == 0)
         return;
     g_autofree struct trail *trails = g_new0(struct trail, threads->len);

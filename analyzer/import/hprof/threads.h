@@ -4,5 +4,6 @@
 
 #include "analyzer/import/hprof/classes.h"
 
-/* Takes an array of struct listed_thread, and adds them to the heap with their names. */
-void java_add_threads(struct java_classes *classes, const GArray *threads);
+/* Takes an array of struct listed_thread, and adds them to the heap with their names. The
+ * virtual threads that the dump does not list are appended first. */
+void java_add_threads(struct java_classes *classes, GArray *threads);
