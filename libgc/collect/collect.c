@@ -4,7 +4,6 @@
 #include "libgc/collect/blocking.h"
 #include "libgc/collect/finalization.h"
 #include "libgc/collect/policy.h"
-#include "libgc/collect/verify.h"
 #include "libgc/collect/workers.h"
 #include "libgc/heap/config.h"
 #include "libgc/heap/prefault.h"
@@ -50,8 +49,6 @@ static void run_pause(enum suspend_reason reason, void (*work)(void *), struct r
     }
     workers_start();
     prefault_start();
-    if (config.verify)
-        verify_prepare();
     pause_run(reason, work, request);
     finalization_resume();
     policy_trim(request);

@@ -210,15 +210,11 @@ static READS_ANY_MEMORY void check_suspects(void)
     }
 }
 
-void verify_prepare(void)
-{
-    globals_locate();
-}
-
 void verify_before(struct collection *gc)
 {
     check_heap(gc, false);
     words_clear(&suspects);
+    globals_locate();
     globals_visit(list_suspects);
     collection_end_phase(gc, PHASE_VERIFY);
 }

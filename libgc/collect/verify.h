@@ -4,8 +4,5 @@
 
 #include "libgc/collect/collection.h"
 
-/* Before the pause. */
-void verify_prepare(void);
-
 void verify_before(struct collection *gc);
 void verify_after(struct collection *gc);

@@ -16,12 +16,13 @@ struct unwinding {
 
 static size_t (*_Atomic frame_walker)(gcs_frame *frames, size_t capacity);
 
-/* Its own function, so that its arrays are on the stack only when they are needed. */
-__attribute__((noinline)) static uint32_t runtime_stack(void)
+enum { CAPACITY = STACK_MAX_FRAMES + 1 };
+
+/* This and the next are functions of their own, so that their arrays are on the stack only while
+ * they are needed. The program leaves 16 KB, which must hold a signal's frame too. */
+__attribute__((noinline)) static size_t number_runtime_frames(uint64_t numbers[CAPACITY])
 {
-    enum { CAPACITY = STACK_MAX_FRAMES + 1 };
     gcs_frame frames[CAPACITY];
-    uint64_t numbers[CAPACITY];
     size_t (*walk)(gcs_frame *, size_t) = frame_walker;
     size_t count = walk ? walk(frames, CAPACITY) : 0;
 
@@ -32,6 +33,14 @@ __attribute__((noinline)) static uint32_t runtime_stack(void)
                                                              frames[i].function, frames[i].file);
     }
     pthread_mutex_unlock(&definitions_lock);
+    return count;
+}
+
+__attribute__((noinline)) static uint32_t runtime_stack(void)
+{
+    uint64_t numbers[CAPACITY];
+    size_t count = number_runtime_frames(numbers);
+
     return stack_intern_frames(numbers, count);
 }
 
@@ -52,11 +61,10 @@ __attribute__((noinline)) static uint32_t unwound_stack(const void *return_addre
 {
     struct unwinding unwinding = { .first = (uintptr_t)return_address };
 
-    /* The lock keeps a fork from copying the loader's and the unwinder's locks while held. */
-    pthread_mutex_lock(&definitions_lock);
+    globals_enter_loader();
     stack_modules_refresh();
     _Unwind_Backtrace(note_frame, &unwinding);
-    pthread_mutex_unlock(&definitions_lock);
+    globals_leave_loader();
 
     if (unwinding.count == 0)
         return stack_intern_frames((uint64_t[]){ unwinding.first, STACK_TRUNCATED }, 2);

@@ -37,7 +37,7 @@ uint32_t stack_intern(uint64_t hash, const struct stack_step *steps, size_t coun
 /* Keeps the innermost STACK_MAX_FRAMES. */
 uint32_t stack_intern_frames(const uint64_t *innermost_first, size_t count);
 
-/* Defines the modules that were loaded since the last call. Needs definitions_lock. */
+/* Defines the modules that were loaded since the last call. Needs globals_enter_loader. */
 void stack_modules_refresh(void);
 
 /* Whether the code is in the program or in libc, which are never unloaded. */

@@ -72,32 +72,36 @@ static int define_module(struct dl_phdr_info *info, size_t size, void *context)
     return 0;
 }
 
-static int read_counts(struct dl_phdr_info *info, size_t size, void *counts)
+/* A callback for the first module, so that the loader's lock is taken before definitions_lock, as
+ * it is when the program allocates in a callback of its own. The loader's lock is recursive, and
+ * guards the variables here. */
+static int refresh(struct dl_phdr_info *first, size_t size, void *unused)
 {
-    (void)size;
-    *(struct load_counts *)counts = (struct load_counts){ info->dlpi_adds, info->dlpi_subs };
+    static struct load_counts seen;
+    static size_t known;
+    struct load_counts now = { first->dlpi_adds, first->dlpi_subs };
+
+    (void)size, (void)unused;
+    if (now.loads == seen.loads && now.unloads == seen.unloads)
+        return 1;
+    DEFER_CANCELLATION();
+    pthread_mutex_lock(&definitions_lock);
+    if (now.unloads != seen.unloads) {
+        known = 0;
+        stack_forget_rules();
+        stack_epoch++;
+    }
+    struct listing listing = { .known = known };
+    dl_iterate_phdr(define_module, &listing);
+    pthread_mutex_unlock(&definitions_lock);
+    known = listing.position;
+    seen = now;
     return 1;
 }
 
 void stack_modules_refresh(void)
 {
-    static struct load_counts seen;
-    static size_t known;
-    struct load_counts now = seen;
-
-    dl_iterate_phdr(read_counts, &now);
-    if (now.unloads != seen.unloads) {
-        known = 0;
-        stack_forget_rules();
-        stack_epoch++;
-    } else if (now.loads == seen.loads) {
-        return;
-    }
-    DEFER_CANCELLATION();
-    struct listing listing = { .known = known };
-    dl_iterate_phdr(define_module, &listing);
-    known = listing.position;
-    seen = now;
+    dl_iterate_phdr(refresh, NULL);
 }
 
 bool stack_module_is_permanent(uintptr_t address)

@@ -10,6 +10,7 @@
 #include "libgc/observe/ring.h"
 #include "libgc/observe/stack_rule.h"
 #include "libgc/os/cpu.h"
+#include "libgc/os/globals.h"
 
 /* The walk reads saved registers, which lie between the guard zones of sanitized frames. */
 #define READS_FRAMES __attribute__((no_sanitize("address")))
@@ -53,10 +54,13 @@ static inline struct rule_slot *slot_of(uintptr_t address)
 
 __attribute__((noinline)) static union rule learn_rule(uintptr_t address)
 {
-    pthread_mutex_lock(&definitions_lock);
+    globals_enter_loader();
     stack_modules_refresh();
-    struct rule_slot *slot = slot_of(address);
     union rule rule = stack_rule_at(address);
+    globals_leave_loader();
+
+    pthread_mutex_lock(&definitions_lock);
+    struct rule_slot *slot = slot_of(address);
     rule.unloadable = !stack_module_is_permanent(address);
     if (slot->address || rule_count < RULE_SLOTS / 4 * 3) {
         rule_count += !slot->address;
@@ -169,9 +173,9 @@ __attribute__((noinline)) static uint32_t finish_truncated(const struct walker *
 static inline bool still_loaded(struct walker *walker, bool *asked)
 {
     if (!*asked) {
-        pthread_mutex_lock(&definitions_lock);
+        globals_enter_loader();
         stack_modules_refresh();
-        pthread_mutex_unlock(&definitions_lock);
+        globals_leave_loader();
         *asked = true;
     }
     return walker->epoch == stack_epoch;

@@ -16,7 +16,7 @@
  *   CPU_SIGNAL_MARK             a word that the kernel writes into each signal frame, at
  *                               CPU_SIGNAL_MARK_OFFSET in its ucontext_t
  *   cpu_unscramble              a register's value, given what setjmp saved for it
- *   cpu_waits_for_futex         whether a signal came while the thread was waiting for a lock
+ *   cpu_awaited_futex           the lock that a thread was waiting for when a signal came, or 0
  *
  * os/cpu_calls.h has the rest: what it takes to go on with an interrupted system call. */
 #pragma once
@@ -99,10 +99,13 @@ static inline uintptr_t cpu_unscramble(uintptr_t saved)
 }
 
 /* The kernel has put the thread back on the system call's instruction. */
-static inline bool cpu_waits_for_futex(const ucontext_t *context)
+static inline uintptr_t cpu_awaited_futex(const ucontext_t *context)
 {
     const uint8_t *code = (const uint8_t *)context->uc_mcontext.gregs[REG_RIP];
-    return context->uc_mcontext.gregs[REG_RAX] == SYS_futex && code[0] == 0x0f && code[1] == 0x05;
+    bool waits =
+        context->uc_mcontext.gregs[REG_RAX] == SYS_futex && code[0] == 0x0f && code[1] == 0x05;
+
+    return waits ? (uintptr_t)context->uc_mcontext.gregs[REG_RDI] : 0;
 }
 
 #elif defined(__aarch64__)
@@ -185,10 +188,12 @@ static inline uintptr_t cpu_unscramble(uintptr_t saved)
     return saved;
 }
 
-static inline bool cpu_waits_for_futex(const ucontext_t *context)
+static inline uintptr_t cpu_awaited_futex(const ucontext_t *context)
 {
-    return context->uc_mcontext.regs[8] == SYS_futex &&
-           *(const uint32_t *)context->uc_mcontext.pc == 0xd4000001; /* svc #0 */
+    bool waits = context->uc_mcontext.regs[8] == SYS_futex &&
+                 *(const uint32_t *)context->uc_mcontext.pc == 0xd4000001; /* svc #0 */
+
+    return waits ? context->uc_mcontext.regs[0] : 0;
 }
 
 #else

@@ -5,10 +5,13 @@
 #include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "libgc/os/elf_file.h"
+#include "libgc/os/pages.h"
 #include "libgc/os/words.h"
 
 struct data_segment {
@@ -18,28 +21,44 @@ struct data_segment {
 
 enum { SEGMENT_WORDS = sizeof(struct data_segment) / sizeof(uintptr_t) };
 
-pthread_mutex_t globals_search_lock = PTHREAD_MUTEX_INITIALIZER;
+/* Those who use the loader's lock are its readers, and a fork is its writer. A reader may hold the
+ * loader's lock already, and another may be waiting for that. So readers must never queue behind a
+ * writer that waits, which is how glibc's lock behaves by default. */
+static pthread_rwlock_t loader_gate = PTHREAD_RWLOCK_INITIALIZER;
+static _Atomic uint32_t waiting_forks;
 
 static struct words segments;
 
-static int add_module(struct dl_phdr_info *module, size_t size, void *unused)
+static void add_module(const struct link_map *module, uintptr_t headers, size_t count)
 {
-    (void)size, (void)unused;
-    for (size_t i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *header = &module->dlpi_phdr[i];
-        uintptr_t low = module->dlpi_addr + header->p_vaddr;
-        struct data_segment segment = { round_up(low, sizeof low), low + header->p_memsz,
-                                        module->dlpi_addr, module->dlpi_name };
-        if (header->p_type == PT_LOAD && header->p_flags & PF_W)
+    ElfW(Phdr) header;
+
+    for (size_t i = 0; i < count && pages_read(&header, headers + i * sizeof header, sizeof header);
+         i++) {
+        uintptr_t low = module->l_addr + header.p_vaddr;
+        struct data_segment segment = { round_up(low, sizeof low), low + header.p_memsz,
+                                        module->l_addr, module->l_name };
+        if (header.p_type == PT_LOAD && header.p_flags & PF_W)
             words_append(&segments, (const uintptr_t *)&segment, SEGMENT_WORDS);
     }
-    return 0;
 }
 
+/* This reads the loader's list as a debugger does, since a stopped thread may hold its lock. That
+ * thread may have unmapped a library that is still listed, so the reads go through the kernel. */
 void globals_locate(void)
 {
+    struct link_map module;
+    ElfW(Ehdr) elf;
+
     words_clear(&segments);
-    dl_iterate_phdr(add_module, NULL);
+    for (const struct link_map *at = _r_debug.r_map;
+         at && pages_read(&module, (uintptr_t)at, sizeof module); at = module.l_next) {
+        if (at == _r_debug.r_map)
+            add_module(&module, getauxval(AT_PHDR), getauxval(AT_PHNUM));
+        else if (pages_read(&elf, module.l_addr, sizeof elf) &&
+                 memcmp(elf.e_ident, ELFMAG, SELFMAG) == 0)
+            add_module(&module, module.l_addr + elf.e_phoff, elf.e_phnum);
+    }
 }
 
 void globals_visit(void (*visit)(uintptr_t low, uintptr_t high))
@@ -47,7 +66,7 @@ void globals_visit(void (*visit)(uintptr_t low, uintptr_t high))
     for (size_t at = 0; at < segments.count; at += SEGMENT_WORDS) {
         const struct data_segment *segment = (const struct data_segment *)(segments.items + at);
         uintptr_t page = segment->low & ~(os_page_bytes() - 1);
-        /* A library may have been unloaded since it was located. */
+        /* The library may be half unloaded. */
         if (msync((void *)page, segment->high - page, MS_ASYNC) == 0)
             visit(segment->low, segment->high);
     }
@@ -92,6 +111,39 @@ void globals_keep_loaded(const void *function)
         dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
+void globals_enter_loader(void)
+{
+    uint32_t forks = waiting_forks;
+
+    /* Without this moment's delay, busy readers could keep a fork waiting for ever. */
+    if (forks)
+        os_wait(&waiting_forks, forks, NS_PER_SECOND / 1000);
+    pthread_rwlock_rdlock(&loader_gate);
+}
+
+void globals_leave_loader(void)
+{
+    pthread_rwlock_unlock(&loader_gate);
+}
+
+void globals_before_fork(void)
+{
+    waiting_forks++;
+    pthread_rwlock_wrlock(&loader_gate);
+    waiting_forks--;
+}
+
+void globals_after_fork(bool in_child)
+{
+    if (in_child) {
+        /* The lock knows its writer by a thread id, which the fork has changed. */
+        pthread_rwlock_init(&loader_gate, NULL);
+        waiting_forks = 0;
+    } else {
+        pthread_rwlock_unlock(&loader_gate);
+    }
+}
+
 struct block_search {
     size_t to_skip;
     uintptr_t low, high;
@@ -115,9 +167,9 @@ bool globals_find_thread_locals(size_t index, uintptr_t *low, uintptr_t *high)
 {
     struct block_search search = { .to_skip = index };
 
-    pthread_mutex_lock(&globals_search_lock);
+    globals_enter_loader();
     bool found = dl_iterate_phdr(find_block, &search);
-    pthread_mutex_unlock(&globals_search_lock);
+    globals_leave_loader();
     *low = search.low;
     *high = search.high;
     return found;

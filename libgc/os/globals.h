@@ -6,8 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Takes the loader's lock, so it must come before threads are stopped. The others use its result.
- */
+/* In a pause. The next two use its result. */
 void globals_locate(void);
 
 void globals_visit(void (*visit)(uintptr_t low, uintptr_t high));
@@ -23,5 +22,10 @@ void globals_keep_loaded(const void *function);
  * the last. Takes the loader's lock too. */
 bool globals_find_thread_locals(size_t index, uintptr_t *low, uintptr_t *high);
 
-/* Held by that search and across fork, whose child would find the loader's lock taken for good. */
-extern pthread_mutex_t globals_search_lock;
+/* Around any use of dl_iterate_phdr or the unwinder, with none of the collector's locks held: the
+ * program may allocate while it holds the loader's. They keep a fork out, since its child would
+ * find the loader's lock taken for good. */
+void globals_enter_loader(void);
+void globals_leave_loader(void);
+void globals_before_fork(void);
+void globals_after_fork(bool in_child);

@@ -23,11 +23,40 @@ struct pause_usage pause_usage;
 
 static void (*on_timer)(const ucontext_t *context);
 
+/* The signal may have come just after the thread published its stack, on its way to being safe.
+ * What it published is put back, since a handler may be running on another stack. */
+static void call_as_interrupted(const ucontext_t *context, void (*call)(void *), void *argument)
+{
+    struct thread *self = &thread_self;
+    const ucontext_t *interrupted = self->interrupted;
+    uintptr_t sp = self->sp;
+
+    self->interrupted = context;
+    call(argument);
+    self->interrupted = interrupted;
+    self->sp = sp;
+}
+
+static void call_safely(void *call)
+{
+    thread_safely((void (*)(void *))call, NULL);
+}
+
 void pause_step_aside(const ucontext_t *context, void (*call)(void *))
 {
-    thread_self.interrupted = context;
-    thread_safely(call, NULL);
-    thread_self.interrupted = NULL;
+    call_as_interrupted(context, call_safely, (void *)call);
+}
+
+READS_ANY_MEMORY void pause_allow_signal_stack(void (*call)(void *))
+{
+    ucontext_t context = { 0 };
+
+    if (thread_self.state >= THREAD_SAFE) {
+        call(NULL);
+        return;
+    }
+    sigaltstack(NULL, &context.uc_stack);
+    call_as_interrupted(&context, call, NULL);
 }
 
 static void stop_if_asked(const ucontext_t *context)

@@ -26,6 +26,10 @@ bool pause_signal_is_ours(void);
 /* From that handler. Calls `call`, which may be NULL, while the thread counts as stopped. */
 void pause_step_aside(const ucontext_t *context, void (*call)(void *));
 
+/* Calls `call`, which may wait for the heap lock or pause, from what may be one of the program's
+ * signal handlers, such as one that forks or exits. A pause then finds the handler's stack. */
+void pause_allow_signal_stack(void (*call)(void *));
+
 /* With the heap lock, just before pause_run. Keeps a thread that is safe from running on until that
  * pause ends, so that it gets no signal. Returns false if the thread is running. */
 bool pause_hold_if_safe(struct thread *thread);

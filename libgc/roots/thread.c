@@ -104,6 +104,22 @@ void thread_safely(void (*call)(void *), void *argument)
         call(argument);
 }
 
+bool thread_is_inside_library(void)
+{
+    sigset_t deferred, before;
+
+    if (thread_self.uses_lock || thread_self.critical)
+        return true;
+    if (!thread_self.attachments || thread_self.state >= THREAD_SAFE)
+        return false;
+    /* A pause would move the objects that this walks over. */
+    os_signals_but_faults(&deferred);
+    pthread_sigmask(SIG_BLOCK, &deferred, &before);
+    bool is_allocating = context_is_mid_allocation(&thread_self.context);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return is_allocating;
+}
+
 void thread_stop_here(void)
 {
     thread_safely(NULL, NULL);

@@ -72,11 +72,8 @@ static inline bool thread_change_state(struct thread *thread, uint32_t from, uin
 }
 
 /* For calls that a signal handler may make, such as exit and fork: whether the handler has
- * interrupted the library, whose locks it therefore cannot take. */
-static inline bool thread_is_inside_library(void)
-{
-    return thread_self.uses_lock || thread_self.critical;
-}
+ * interrupted the library or an inline allocation, and so cannot wait for the library's locks. */
+bool thread_is_inside_library(void);
 
 /* Calls `call` with the caller's registers and stack pointer published for scanning. */
 void thread_publish_stack(void (*call)(void *), void *argument);

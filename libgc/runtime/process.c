@@ -31,16 +31,21 @@ static void on_session_changed(bool joined)
     heap_unlock();
 }
 
-static void at_exit(void)
+static void report_exit(void *unused)
 {
-    if (thread_is_inside_library())
-        return;
+    (void)unused;
     if (TRACING(RuntimeExit)) {
         heap_lock();
         TRACE(RuntimeExit, allocated_bytes_so_far(), heap.committed_bytes);
         heap_unlock();
     }
     trace_at_exit();
+}
+
+static void at_exit(void)
+{
+    if (!thread_is_inside_library())
+        pause_allow_signal_stack(report_exit);
 }
 
 static bool start(const gcs_config *settings)

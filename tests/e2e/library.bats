@@ -108,6 +108,16 @@ app_works() {
     [ "$output" = $'20 children\nfinalized' ]
 }
 
+@test "a recorded program may allocate under the loader's lock, and on a small stack" {
+    # shellcheck disable=SC2046,SC2086 # lists of flags
+    cc -O2 ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/programs/tight_corners.c" \
+        $(pkg-config --cflags --libs gcscope) -o app
+    run -0 gcscope record --allocations all -o loader.gcs -- timeout -s KILL 60 ./app loader
+    gcscope record --allocations all -o stack.gcs -- ./app stack >used_bytes
+    # Of the 16 KB that a program leaves, a signal takes 4. A sanitizer's frames are far larger.
+    [ -n "${SANITIZER_FLAGS:-}" ] || [ "$(cat used_bytes)" -le 12288 ]
+}
+
 @test "a plug-in's thread-local root ends with its thread, and one that links statically can be unloaded" {
     echo '#include <dlfcn.h>
         #include <pthread.h>
