@@ -4,12 +4,13 @@
 #include <unistd.h>
 
 #include "analyzer/cli/terminal.h"
+#include "analyzer/import/core/installation.h"
 #include "libgc/events/quantity.h"
 
 #define SCREENFUL_ROWS 30
 
 static struct {
-    char *format, *limit, *process, *from, *to, *output;
+    char *format, *limit, *process, *from, *to, *output, *runtime;
     gboolean force, values, help;
 } given;
 
@@ -41,6 +42,9 @@ static const struct {
     { TAKES_VALUES,
       { "values", 0, 0, G_OPTION_ARG_NONE, &given.values,
         "Keep the text of strings, which may hold secrets", NULL } },
+    { TAKES_PROCESS | TAKES_VALUES,
+      { "runtime", 0, 0, G_OPTION_ARG_FILENAME, &given.runtime,
+        "The .NET that a core dump ran on, if it is not installed", "DIR" } },
 };
 
 bool cli_parse_bytes(const char *option, const char *text, uint64_t *bytes, GError **error)
@@ -164,5 +168,6 @@ bool options_parse(const struct command *command, char **words, struct invocatio
     call->force = given.force;
     call->keep_values = given.values;
     call->process = given.process;
+    clr_installation_choose(given.runtime);
     return read_style(&call->style, error) && read_times(call, error);
 }

@@ -163,7 +163,11 @@ static struct store *import_and_open(struct input *input, const char *path, bool
         store_discard(import.store);
         return NULL;
     }
-    return store_finish(import.store, error) ? store_open(path, input->name, error) : NULL;
+    struct store *store =
+        store_finish(import.store, error) ? store_open(path, input->name, error) : NULL;
+    if (import.is_provisional)
+        unlink(path);
+    return store;
 }
 
 /* The file loses its name as soon as it is open. */

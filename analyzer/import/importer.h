@@ -12,6 +12,9 @@ struct import {
      * with catalog_put_process, catalog_add_capability and catalog_warn. */
     int64_t process;
     bool keep_values; /* the user asked for objects' contents; such an import is never cached */
+    /* The importer sets this if the result could be better once another file is found. It is then
+     * not kept in the cache. */
+    bool is_provisional;
 };
 
 struct importer {
