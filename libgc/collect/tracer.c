@@ -15,6 +15,9 @@ enum {
     CHUNK_SHIFT = 41,
 };
 
+_Static_assert(TRACER_MOST_ELEMENTS == (size_t)CHUNK_ELEMENTS << (64 - CHUNK_SHIFT),
+               "an entry must be able to name an array's last chunk");
+
 #define ENTRY_OFFSET (((uintptr_t)1 << CHUNK_SHIFT) - WORD_BYTES)
 
 /* The header of an object whose fate a worker is deciding. */

@@ -7,6 +7,10 @@
 
 #include "libgc/heap/heap.h"
 
+/* The most elements with references that an array or a tail may have. An entry of the tracer's
+ * stack has no bits to count further. */
+#define TRACER_MOST_ELEMENTS ((size_t)1 << 32)
+
 struct tracer {
     struct marks marks;
     enum line_state youngest, oldest; /* lines in other states are left alone */

@@ -6,6 +6,7 @@
 #include "libgc/collect/finalization.h"
 #include "libgc/collect/lifetimes.h"
 #include "libgc/collect/policy.h"
+#include "libgc/collect/tracer.h"
 #include "libgc/collect/young.h"
 #include "libgc/heap/config.h"
 #include "libgc/heap/space.h"
@@ -327,7 +328,8 @@ static void *allocate_with_tail(const struct gcs_type *type, size_t length, enum
     if (!type->tail)
         FATAL("gcs_new_flexible: type '%s' was defined without a tail", type->name);
     if (__builtin_mul_overflow(length, type->tail->layout.size, &bytes) ||
-        __builtin_add_overflow(bytes, type->layout.size, &bytes))
+        __builtin_add_overflow(bytes, type->layout.size, &bytes) ||
+        (length > TRACER_MOST_ELEMENTS && type->tail->field_count > 0))
         bytes = SIZE_MAX;
     return allocate(self, (struct allocation){ header_with_size(type->layout.header, bytes), bytes,
                                                space, caller });

@@ -110,7 +110,7 @@ app_works() {
 
 @test "a recorded program may allocate under the loader's lock, and on a small stack" {
     # shellcheck disable=SC2046,SC2086 # lists of flags
-    cc -O2 ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/programs/tight_corners.c" \
+    cc -O2 -D_GNU_SOURCE ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/programs/tight_corners.c" \
         $(pkg-config --cflags --libs gcscope) -o app
     run -0 gcscope record --allocations all -o loader.gcs -- timeout -s KILL 60 ./app loader
     gcscope record --allocations all -o stack.gcs -- ./app stack >used_bytes

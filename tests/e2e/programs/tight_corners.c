@@ -1,5 +1,4 @@
 /* Allocates where taking a sample's stack is delicate: see the functions that main chooses from. */
-#define _GNU_SOURCE
 #include <gcscope/gc.h>
 #include <link.h>
 #include <pthread.h>

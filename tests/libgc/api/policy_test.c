@@ -360,6 +360,7 @@ static void impossible_sizes_give_null(void)
         assert_null(gcs_new_flexible(tailed, sizes[i]));
         assert_null(gcs_new_pinned(node_type, sizes[i]));
     }
+    assert_null(gcs_new_refs(((size_t)1 << 32) + 1));
     collect_every_way();
     assert_list(roots[0], 100);
 }
