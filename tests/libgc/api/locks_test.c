@@ -97,6 +97,7 @@ static void collect_under_the_guard(void)
     WAIT_UNTIL(is_forking);
     gcs_collect(0);
     pthread_mutex_unlock(&guard);
+    WAIT_UNTIL(done);
 }
 
 /* malloc_stats holds each arena's lock while it prints that arena's figures. */
@@ -120,6 +121,7 @@ static void hold_an_arena(void)
     fclose(stderr);
     stderr = real;
     has_begun = true;
+    WAIT_UNTIL(done);
 }
 
 static void fork_once_begun(void)
@@ -249,7 +251,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ISOLATED(the_heap_may_be_used_while_listing_libraries, .settings = "GCS_VERIFY=1"),
         ISOLATED(a_child_may_inherit_the_loaders_lock, .settings = "GCS_VERIFY=1"),
-        ISOLATED(a_fork_does_not_yield_while_it_holds_mallocs_locks),
+        /* ASan's malloc_stats prints past stdio. A thread that starts or ends during a fork can
+           leave its allocator locked. */
+        ISOLATED(a_fork_does_not_yield_while_it_holds_mallocs_locks,
+                 .settings = "GCS_MODE=workstation", .words = { "" }),
         ISOLATED(a_handler_on_a_signal_stack_may_fork_during_collections),
         ISOLATED(a_pause_may_stop_a_handler_on_the_way_into_a_blocking_call),
     };
