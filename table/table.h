@@ -32,6 +32,9 @@ enum column_kind {
     COLUMN_TIME_MS,     /* milliseconds since the start, as 12.345 s */
     COLUMN_SHARE,       /* 0 to 1, as 12.3% */
     COLUMN_FLAG,        /* yes or no; true or false in JSON */
+    /* A path, shown under the row. It has a line for each step, and tabs part the line into the way
+     * there, the objects and their place in the source. The parts hold no control characters. */
+    COLUMN_STEPS,
 };
 
 struct column {
@@ -39,6 +42,9 @@ struct column {
     enum column_kind kind;
     const char *heading; /* for people; by default the name without its unit */
     bool data_only;      /* in JSON and CSV alone. Text also drops columns that are all null. */
+    /* The name of a data_only column, in whose place text shows this one. New columns come last,
+     * so that those of CSV keep their positions. */
+    const char *replaces;
 };
 
 enum cell_kind { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT };

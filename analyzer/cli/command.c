@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "analyzer/cli/raw_option.h"
 #include "analyzer/import/import.h"
+
+gboolean cli_raw_paths;
 
 /* A file whose own name ends in @N is that file. */
 static bool split_snapshot(char *path, int64_t *snapshot, GError **error)
@@ -41,7 +44,9 @@ struct scope *cli_open(struct invocation *call, const char *argument, GError **e
 {
     g_autofree char *path = g_strdup(argument);
     struct scope *scope = g_new(struct scope, 1);
-    *scope = (struct scope){ .from_ns = call->from_ns, .to_ns = call->to_ns };
+    *scope = (struct scope){ .from_ns = call->from_ns,
+                             .to_ns = call->to_ns,
+                             .raw_paths = cli_raw_paths };
     g_ptr_array_add(call->scopes, scope);
 
     if (!split_snapshot(path, &scope->snapshot, error) ||

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analyzer/analysis/heap/diff.h"
+#include "analyzer/analysis/heap/path_words.h"
 #include "analyzer/present/shapes.h"
 #include "table/format.h"
 
@@ -34,11 +35,13 @@ static void *key_of(enum key_kind kind, uint32_t number)
     return GSIZE_TO_POINTER((gsize)number << 2 | kind);
 }
 
-static void *step_key(const struct merger *merger, const struct heap_path *path, unsigned position)
+static void *step_key(const struct merger *merger, const struct shown_path *path, unsigned position)
 {
-    const struct heap_step *step = heap_path_step(path, position);
-    return merger->by_node || path->example_only ? key_of(KEY_NODE, step->node)
-                                                 : key_of(KEY_ROUTE, step->route);
+    const struct heap_step *step = &shown_step_at(path, position)->to;
+    return merger->by_node || path->example_only ||
+                   (shown_step_at(path, position)->thread && step->count == 1)
+               ? key_of(KEY_NODE, step->node)
+               : key_of(KEY_ROUTE, step->route);
 }
 
 static unsigned box_for(struct merger *merger, void *key, struct box box)
@@ -56,7 +59,7 @@ struct gap {
     unsigned first, end;
 };
 
-static struct gap gap_in(const struct merger *merger, const struct heap_path *path)
+static struct gap gap_in(const struct merger *merger, const struct shown_path *path)
 {
     unsigned most = merger->request->most_boxes, length = path->steps->len;
     unsigned longest = most > PICTURE_DEFAULT_BOXES ? most / 2 : MIN(LONGEST_PATH, most - 1);
@@ -65,22 +68,35 @@ static struct gap gap_in(const struct merger *merger, const struct heap_path *pa
     return (struct gap){ longest / 3, length - (longest - 1 - longest / 3) };
 }
 
-static bool path_fits(const struct merger *merger, const struct heap_path *path)
+static bool path_fits(const struct merger *merger, const struct shown_path *path)
 {
     struct gap gap = gap_in(merger, path);
     unsigned needed =
-        !g_hash_table_contains(merger->boxes, key_of(KEY_ROOT, heap_path_step(path, 0)->label));
+        !g_hash_table_contains(merger->boxes, key_of(KEY_ROOT, shown_step_at(path, 0)->to.label));
     for (unsigned i = 0; i < path->steps->len; i = i + 1 == gap.first ? gap.end : i + 1)
         needed += !g_hash_table_contains(merger->boxes, step_key(merger, path, i));
     return merger->picture->boxes->len + needed + (gap.first < gap.end) <=
            merger->request->most_boxes;
 }
 
-static unsigned add_step(struct merger *merger, const struct heap_path *path, unsigned position)
+static bool is_local(const struct merger *merger, const struct heap_step *step)
 {
-    const struct heap_step *step = heap_path_step(path, position);
+    return heap_label(merger->request->heap, step->label)->link == LINK_STACK;
+}
+
+static unsigned add_step(struct merger *merger, const struct shown_path *path, unsigned position)
+{
+    const struct heap_step *step = &shown_step_at(path, position)->to;
     struct box box = shape_objects(merger->request, merger->picture, step->node, step->count,
                                    step->retained_bytes);
+    const struct shown_step *shown = shown_step_at(path, position);
+    g_autofree char *place = shown_step_place(shown);
+    if (shown->thread)
+        box.place =
+            picture_text(merger->picture, "%s%s", step->count > 1 ? "such as " : "", shown->thread);
+    else if (place)
+        box.place =
+            picture_text(merger->picture, "%s%s", is_local(merger, step) ? "held at " : "", place);
     if (step->repeat_label != HEAP_NONE) {
         g_autofree char *field = heap_label_text(merger->request->heap, step->repeat_label);
         box.remark = field ? picture_text(merger->picture, "chained by %s", field) : "chained";
@@ -91,29 +107,47 @@ static unsigned add_step(struct merger *merger, const struct heap_path *path, un
     return box_for(merger, step_key(merger, path, position), box);
 }
 
-static unsigned add_gap(struct merger *merger, const struct heap_path *path, struct gap gap)
+static unsigned add_gap(struct merger *merger, const struct shown_path *path, struct gap gap)
 {
     struct box box = {
         .role = BOX_OMITTED,
         .name =
             picture_text(merger->picture, "%s more steps", format_count(gap.end - gap.first).text),
     };
-    return box_for(merger, key_of(KEY_GAP, heap_path_step(path, gap.end - 1)->node), box);
+    return box_for(merger, key_of(KEY_GAP, shown_step_at(path, gap.end - 1)->to.node), box);
+}
+
+/* The arrow that leads to a step, without its ends. */
+static struct arrow arrow_to(struct merger *merger, const struct shown_path *path,
+                             unsigned position)
+{
+    const struct shown_step *step = shown_step_at(path, position);
+    struct picture *picture = merger->picture;
+    uint32_t source = position == 0  ? HEAP_ROOT
+                      : step->folded ? heap_parent(merger->request->heap, step->to.node)
+                                     : step[-1].to.node;
+    struct arrow arrow =
+        shape_reference(merger->request, picture, source, step->to.label, step->to.node);
+    if (position > 0) {
+        arrow.label = step->via ? picture_text(picture, "%s", step->via) : NULL;
+    } else if (step->folded) {
+        arrow.label =
+            picture_text(picture, "%s", format_counted(step->folded, "runtime step").text);
+        arrow.style = arrow.style == ARROW_STRONG ? ARROW_INDIRECT : arrow.style;
+    }
+    return arrow;
 }
 
 /* Returns the last step's box. */
-static struct box *add_path(struct merger *merger, const struct heap_path *path, double weight)
+static struct box *add_path(struct merger *merger, const struct shown_path *path, double weight)
 {
     struct gap gap = gap_in(merger, path);
-    uint32_t root = heap_path_step(path, 0)->label;
+    uint32_t root = shown_step_at(path, 0)->to.label;
     unsigned from =
         box_for(merger, key_of(KEY_ROOT, root), shape_root(merger->request, merger->picture, root));
 
     for (unsigned i = 0; i < path->steps->len; i = i == gap.first ? gap.end : i + 1) {
-        const struct heap_step *step = heap_path_step(path, i);
-        struct arrow arrow =
-            shape_reference(merger->request, merger->picture, i ? step[-1].node : HEAP_ROOT,
-                            step->label, step->node);
+        struct arrow arrow = arrow_to(merger, path, i);
         arrow.from = from;
         arrow.to = from = i == gap.first ? add_gap(merger, path, gap) : add_step(merger, path, i);
         arrow.weight = weight;
@@ -139,14 +173,14 @@ struct picture *picture_of_paths(const struct picture_request *request)
     struct picture *picture = merger.picture;
     uint64_t total;
     g_autoptr(GPtrArray) paths =
-        heap_paths(request->heap, request->selection, request->most_boxes / 4, &total);
+        heap_shown_paths(request->heap, request->selection, request->most_boxes / 4, &total);
     picture->title = g_strdup_printf("What keeps %s alive", request->selector);
     picture->weight_is = one_object ? "the best path" : "share of the retained size";
 
     double shown_share = 0;
     unsigned shown = 0;
     for (; shown < paths->len && path_fits(&merger, paths->pdata[shown]); shown++) {
-        const struct heap_path *path = paths->pdata[shown];
+        const struct shown_path *path = paths->pdata[shown];
         if (shown >= 3 && path->share < SMALLEST_SHARE)
             break;
         struct box *end =
@@ -179,7 +213,7 @@ struct picture *picture_of_suspect(const struct picture_request *request,
                                    const struct heap_suspect *suspect)
 {
     struct merger merger = start_merger(request, false);
-    const struct heap_path *path = suspect->path;
+    g_autoptr(ShownPath) path = heap_fold_path(request->heap, suspect->path);
     if (path->steps->len == 0)
         return finish_merger(&merger);
 
@@ -255,9 +289,10 @@ struct picture *picture_of_growth(const struct picture_request *request, struct 
             continue;
         int64_t bytes = growth_net_bytes(&growth[i]);
         double share = (double)bytes / (double)total;
-        g_autoptr(HeapPath) path = share >= SMALLEST_SHARE / 2 || picture->boxes->len == 0
-                                       ? heap_path_of_route(request->heap, growth[i].after)
-                                       : NULL;
+        g_autoptr(HeapPath) whole = share >= SMALLEST_SHARE / 2 || picture->boxes->len == 0
+                                        ? heap_path_of_route(request->heap, growth[i].after)
+                                        : NULL;
+        g_autoptr(ShownPath) path = whole ? heap_fold_path(request->heap, whole) : NULL;
         if (!path || path->steps->len == 0 || !path_fits(&merger, path)) {
             left_bytes += bytes;
             left_paths++;

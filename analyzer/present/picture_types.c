@@ -1,5 +1,6 @@
 /* An arrow stands for the objects of one type whose best path comes through the other. All
  * references would make a tangle in which everything points at strings. */
+#include "analyzer/analysis/heap/path_words.h"
 #include "analyzer/analysis/heap/types.h"
 #include "analyzer/base/order.h"
 #include "analyzer/present/shapes.h"

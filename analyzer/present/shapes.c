@@ -1,5 +1,7 @@
 #include "analyzer/present/shapes.h"
 
+#include "analyzer/analysis/heap/path_words.h"
+#include "analyzer/analysis/heap/places.h"
 #include "table/format.h"
 
 #define GENERATION_SAMPLES 15
@@ -47,8 +49,10 @@ struct box shape_objects(const struct picture_request *request, struct picture *
     struct heap *heap = request->heap;
     unsigned state = heap_state(heap, node);
     struct heap_id id = heap_id_text(heap, node);
+    g_autofree char *place = count <= 1 ? heap_function_place(heap, node) : NULL;
     return (struct box){
         .name = heap_title(heap, node),
+        .place = place ? picture_text(picture, "%s", place) : NULL,
         .shade = shade_of(&heap->info.spaces[usual_generation(heap, node, count)]),
         .count = count,
         .figure = picture_text(picture, "retain%s %s", count > 1 ? "" : "s",

@@ -184,8 +184,8 @@ static void add_finding(struct audit *audit, const struct finding *finding,
     finding = &strict;
 
     g_autofree char *advice = finding_advice(finding, runtime);
-    g_autofree char *blame =
-        finding->blame ? g_strconcat(" Blame: ", finding->blame, ".", NULL) : g_strdup("");
+    const char *culprit = finding_culprit(finding);
+    g_autofree char *blame = culprit ? g_strconcat(" Blame: ", culprit, ".", NULL) : g_strdup("");
     g_autofree char *detail =
         g_strconcat(finding->evidence->str, blame, advice ? " " : NULL, advice, NULL);
 

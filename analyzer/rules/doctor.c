@@ -1,5 +1,6 @@
 #include "analyzer/rules/doctor.h"
 
+#include "analyzer/analysis/heap/path_words.h"
 #include "analyzer/base/order.h"
 #include "analyzer/rules/gather/gather.h"
 #include "table/format.h"
@@ -55,6 +56,18 @@ static char *describe_cost(const struct finding *finding, const struct evidence 
                            format_share(finding->cost_share).text, in_time ? "the run" : "memory");
 }
 
+/* Two rules often lead to the same objects, and a reader needs the way there once. */
+static bool repeats_steps(const struct diagnosis *diagnosis, guint position)
+{
+    const struct finding *findings = (const void *)diagnosis->findings->data;
+    const char *held_by = findings[position].steps.held_by;
+    for (guint i = 0; held_by && i < position; i++) {
+        if (g_strcmp0(findings[i].steps.held_by, held_by) == 0)
+            return true;
+    }
+    return false;
+}
+
 void diagnosis_table(const struct diagnosis *diagnosis, bool only_found, struct table *out)
 {
     const struct column columns[] = {
@@ -66,8 +79,11 @@ void diagnosis_table(const struct diagnosis *diagnosis, bool only_found, struct 
         { .name = "cost_bytes", .kind = COLUMN_BYTES, .data_only = true },
         { .name = "cost_share", .kind = COLUMN_SHARE, .data_only = true },
         { .name = "evidence", .kind = COLUMN_PROSE, .heading = "" },
-        { .name = "blame", .kind = COLUMN_PROSE, .heading = "Blame" },
+        { .name = "blame", .kind = COLUMN_PROSE, .data_only = true },
         { .name = "advice", .kind = COLUMN_PROSE, .heading = "Advice" },
+        COLUMN_HELD_BY_STEPS,
+        COLUMN_WEIGHT_IN_STEPS,
+        { .name = "culprit", .kind = COLUMN_PROSE, .heading = "Blame", .replaces = "blame" },
     };
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < diagnosis->findings->len; i++) {
@@ -75,12 +91,16 @@ void diagnosis_table(const struct diagnosis *diagnosis, bool only_found, struct 
         g_autofree char *cost = describe_cost(finding, &diagnosis->evidence);
         g_autofree char *advice = finding_advice(finding, diagnosis->evidence.runtime);
         g_autofree char *title = runtime_reword(diagnosis->evidence.runtime, finding->title);
+        struct steps_evidence steps = finding->steps;
+        if (only_found && repeats_steps(diagnosis, i))
+            steps = (struct steps_evidence){ 0 };
         if ((only_found && finding->verdict != VERDICT_FOUND) ||
             !TABLE_ADD(out, cell_text(finding->rule->id), cell_text(verdict_name(finding->verdict)),
                        cell_text(title), cell_text(cost), cell_real(finding->cost_ns / MS),
                        cell_real(round(finding->cost_bytes)), cell_real(finding->cost_share),
                        cell_text(finding->evidence->len ? finding->evidence->str : "Not recorded."),
-                       cell_text(finding->blame), cell_text(advice)))
+                       cell_text(finding->blame), cell_text(advice), cell_text(steps.held_by),
+                       cell_text(steps.weight_in), cell_text(finding_culprit(finding))))
             break;
     }
 }

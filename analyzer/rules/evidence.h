@@ -138,6 +138,11 @@ enum keeper {
 };
 
 /* The place in the heap that gained most between snapshots. */
+/* The way to a finding's objects and on to their bytes, each as the lines of a COLUMN_STEPS. */
+struct steps_evidence {
+    const char *held_by, *weight_in; /* either may be NULL */
+};
+
 struct grower_evidence {
     const char *holder, *item_type;
     double holders; /* how many have that name; the figures are of them all */
@@ -157,6 +162,8 @@ struct growth_evidence {
     double earlier_bytes, previous_bytes;
     double last_interval_share; /* of the time that the snapshots span */
     const char *site, *path;    /* of what piles up */
+    const char *holder;         /* the field or variable on that path; may be NULL */
+    struct steps_evidence steps;
     struct grower_evidence grower;
     /* The part of the snapshots' rise that is loaded code, is held softly or by the runtime, or
      * is spread too thinly to have a holder. */
@@ -187,6 +194,7 @@ struct ending_evidence {
 
 struct suspect_evidence {
     const char *holder, *item_type, *path;
+    struct steps_evidence steps;
     double bytes, items;
     bool is_shared; /* others hold most of those bytes too */
     enum keeper keeper;
@@ -204,7 +212,9 @@ struct heap_evidence {
     double duplicate_bytes, sparse_bytes;
     double string_share;   /* of the duplicates; the rest are arrays */
     struct culprit waster; /* bytes */
-    struct culprit boxed;  /* bytes of all boxes, and their chief type */
+    const char *waster_field;
+    struct steps_evidence waster_steps;
+    struct culprit boxed; /* bytes of all boxes, and their chief type */
     double young_objects, old_to_young;
     struct culprit old_field;
 };

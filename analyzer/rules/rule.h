@@ -22,7 +22,11 @@ struct finding {
     const char *title;      /* the rule's, unless it gives a closer one */
     const char *own_advice; /* replaces the rule's cause and remedy, where those do not apply */
     GString *evidence;
-    const char *blame;          /* lasts as long as the evidence; may be NULL */
+    const char *blame; /* lasts as long as the evidence; may be NULL */
+    /* If the blame is a path, people are shown its steps, and this name in its place. */
+    struct steps_evidence steps;
+    const char *culprit;
+    bool blames_path;
     double cost_ns, cost_bytes; /* NaN where the cost is not of that kind */
     double cost_share;          /* of the run's time or of the program's memory */
 };
@@ -44,6 +48,12 @@ const struct rule *rule_named(const char *id);
 
 /* Free the finding's `evidence` with g_string_free. */
 struct finding rule_apply(const struct rule *rule, const struct evidence *evidence);
+
+/* What people are told to blame, or NULL. */
+static inline const char *finding_culprit(const struct finding *finding)
+{
+    return finding->blame && finding->blames_path ? finding->culprit : finding->blame;
+}
 
 const char *verdict_name(enum verdict verdict);
 

@@ -9,6 +9,7 @@
 
 #include "analyzer/runtimes/advice.h"
 #include "analyzer/runtimes/collections.h"
+#include "analyzer/runtimes/plumbing.h"
 
 enum space_role {
     SPACE_ROLE_YOUNG,   /* where new objects are made */
@@ -74,6 +75,7 @@ struct runtime_description {
     bool young_fills_old_gaps; /* new objects are made in the gaps between old ones */
 
     struct runtime_names names;
+    struct runtime_plumbing plumbing;
     struct runtime_records records;
     struct runtime_dumps dumps;
 

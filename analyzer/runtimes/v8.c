@@ -24,6 +24,23 @@ static const struct runtime_description v8 = {
         .modules = PATTERNS("Module", "(compiled code)"),
         .backing_stores = PATTERNS("elements", "properties"),
     },
+    .plumbing = {
+        .rules = PLUMBING_RULES(
+            { .types = PATTERNS("system / Context*"), .prefix = "captured" },
+            { .fields = PATTERNS("table", "elements", "properties"),
+              .types = PATTERNS("(array)", "system / Ordered*", "system / EphemeronHashTable") },
+            { .owners = PATTERNS("Buffer", "FastBuffer", "*Array"), .fields = PATTERNS("buffer"),
+              .types = PATTERNS("ArrayBuffer") },
+            { .types = PATTERNS("system / JSArrayBufferData") }),
+        .entrances = PATTERNS("global", "global /*", "global [*", "global (global*",
+                              "system / NativeContext*", "(* roots)", "(* handles)",
+                              "(Handle scope)"),
+        .own_scripts = PATTERNS("node:*"),
+        .own_objects = PATTERNS("process", "Module", "BuiltinModule", "NativeModule", "Timeout",
+                                "TimersList", "Node / *"),
+        .passable = PATTERNS("Server", "Socket", "TCP", "Pipe", "HTTPParser", "ConnectionsList",
+                             "Immediate", "ImmediateList"),
+    },
     /* V8 boxes numbers as it sees fit, so its boxes are no fault of the program's. */
     .dumps = { .contents = true, .omit_unused_types = true },
     .needs = {

@@ -60,6 +60,7 @@ struct scope {
     int64_t process;        /* processes.id from --process, or 0 */
     int64_t snapshot;       /* N of FILE@N, from 1, or 0 for the last */
     int64_t from_ns, to_ns; /* since the start; 0 and INT64_MAX by default */
+    bool raw_paths;         /* --raw: paths are to have every step */
 };
 
 /* The process to answer for: the one asked for, or else the first with the capability. If others

@@ -195,7 +195,7 @@ END
     })()'
     diagnose one.heapsnapshot
     is leak-suspect found '^the variable seen$'
-    [[ $(field leak-suspect evidence) == *'by way of function handle -> context'* ]]
+    jq -e '.rows[] | select(.rule == "leak-suspect").held_by_steps | test("function handle.*\ncaptured seen")' doctor.json
     gcscope types one.heapsnapshot later --format json | jq -e '.rows[0].count == 50000'
     gcscope types "$FIXTURES/heaps/leak.gcdump.gz" List --format json |
         jq -e '(.rows | length) > 1 and all(.rows[].name; test("\\.List<.*>$"))'

@@ -60,7 +60,7 @@ by_name='map({ key: .name, value: [.count, .bytes] }) | from_entries'
 @test "why leads from the static publisher to the widgets" {
     gives '[["publisher","Publisher",1],[null,"Widget",2000]]' '[.rows[0, -1] | [.via, .type, .count]]' why "$DOTNET" Widget
     run -0 gcscope why "$DOTNET" Widget
-    [[ ${lines[1]} =~ static\ +publisher\ +Publisher && ${lines[5]} =~ Widget\ +2,000.*100.0% ]]
+    [[ ${lines[1]} =~ static\ +publisher\ +Publisher && ${lines[4]} =~ Widget\ +2,000.*100.0% ]]
 }
 
 @test "why merges paths by shape, and shares out the bytes" {

@@ -31,11 +31,13 @@ struct box {
     enum box_role role;
     enum box_shade shade;
     const char *name;
-    uint64_t count;     /* shown as "x 2,000" if above 1 */
-    const char *figure; /* the second line, as "1.2 MB retained"; may be NULL */
-    const char *remark; /* the third; may be NULL */
-    double weight;      /* 0 to 1 */
-    const char *link;   /* where a click leads; may be NULL */
+    uint64_t count; /* shown as "x 2,000" if above 1 */
+    /* The lines under the name, in this order. Each may be NULL. */
+    const char *place;  /* in the source, as "app.js:12:5" */
+    const char *figure; /* as "1.2 MB retained" */
+    const char *remark;
+    double weight;    /* 0 to 1 */
+    const char *link; /* where a click leads; may be NULL */
 };
 
 enum arrow_style {

@@ -98,6 +98,7 @@ static GString *box_label(const struct box *box)
                            box->role == BOX_OMITTED ? "<i>" : "<b>");
     label_append(html, heading, SIZE_MAX);
     g_string_append_printf(html, "%s</font></td></tr>", box->role == BOX_OMITTED ? "</i>" : "</b>");
+    append_line(html, box->place, points - 2, ink);
     append_line(html, box->figure, points - 2, ink);
     append_line(html, box->remark, 9, box->role == BOX_ROOT ? ink : FAINT_INK);
     return g_string_append(html, "</table>");

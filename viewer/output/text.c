@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "table/format.h"
+#include "viewer/output/steps.h"
 
 #define GAP 2
 #define WIDEST_NAME 300   /* without a terminal; only a generated name is longer */
@@ -16,6 +17,7 @@
 
 struct text_column {
     char *heading;
+    size_t stand_in; /* the column that is shown in this one's place, which is usually itself */
     size_t width, widest_name;
     bool empty, shown, names; /* names are aligned left and may be shortened */
 };
@@ -25,6 +27,11 @@ struct text_layout {
     struct output_style style;
     struct text_column columns[];
 };
+
+static bool stands_under_row(const struct column *column)
+{
+    return column->kind == COLUMN_PROSE || column->kind == COLUMN_STEPS;
+}
 
 static size_t indent_of(const struct table *table, size_t row, size_t column)
 {
@@ -94,13 +101,18 @@ struct text_layout *text_layout_new(const struct table *table, const struct outp
     bool any_value = false;
     for (size_t i = 0; i < table->column_count; i++) {
         layout->columns[i] = measure(table, i);
+        layout->columns[i].stand_in = i;
         any_value |= !layout->columns[i].empty;
     }
     for (size_t i = 0; i < table->column_count; i++) {
         struct text_column *column = &layout->columns[i];
+        if (table->columns[i].replaces) {
+            column->stand_in = (size_t)table_find_column(table, table->columns[i].replaces);
+            layout->columns[column->stand_in].stand_in = i;
+        }
         column->empty &= any_value && !more;
-        column->shown = !column->empty && !table->columns[i].data_only &&
-                        table->columns[i].kind != COLUMN_PROSE;
+        column->shown =
+            !column->empty && !table->columns[i].data_only && !stands_under_row(&table->columns[i]);
         if (!style->width)
             column->width = MIN(column->width, WIDEST_PADDING);
     }
@@ -180,31 +192,45 @@ void text_append_head(GString *out, const struct text_layout *layout, const char
     if (layout->table->row_count == 0 || !shows_columns(layout))
         return;
     begin_line(out, layout, DIM);
-    for (size_t i = 0; i < layout->table->column_count; i++)
-        if (layout->columns[i].shown)
-            append_aligned(out, &layout->columns[i], layout->columns[i].heading);
+    for (size_t place = 0; place < layout->table->column_count; place++) {
+        const struct text_column *column = &layout->columns[layout->columns[place].stand_in];
+        if (column->shown)
+            append_aligned(out, column, column->heading);
+    }
     end_line(out, layout, DIM);
 }
 
-static void append_prose(GString *out, const struct text_layout *layout, size_t row)
+static void append_prose(GString *out, const struct text_layout *layout, size_t row, size_t indent,
+                         bool with_headings)
 {
     const struct table *table = layout->table;
-    for (size_t i = 0; i < table->column_count; i++) {
+    for (size_t place = 0; place < table->column_count; place++) {
+        size_t i = layout->columns[place].stand_in;
         struct cell cell = table_row(table, row)[i];
-        if (table->columns[i].kind != COLUMN_PROSE || table->columns[i].data_only ||
-            cell.kind != CELL_TEXT || !*cell.text)
-            continue;
         const char *heading = layout->columns[i].heading;
+        if (table->columns[i].kind != COLUMN_PROSE || table->columns[i].data_only ||
+            cell.kind != CELL_TEXT || !*cell.text || (*heading != '\0') != with_headings)
+            continue;
         g_autofree char *text = g_strconcat(heading, *heading ? ": " : "", cell.text, NULL);
-        append_wrapped(out, layout, shows_columns(layout) ? 4 : 0, NULL, text);
+        append_wrapped(out, layout, indent, NULL, text);
     }
+}
+
+/* Prose without a heading says what the row is about, so it comes before the paths. */
+static void append_under_row(GString *out, const struct text_layout *layout, size_t row)
+{
+    size_t indent = shows_columns(layout) ? 4 : 0;
+    append_prose(out, layout, row, indent, false);
+    steps_append(out, layout->table, row, indent, layout->style.width);
+    append_prose(out, layout, row, indent, true);
 }
 
 void text_append_rows(GString *out, const struct text_layout *layout)
 {
     const struct table *table = layout->table;
     for (size_t row = 0; row < table->row_count; row++) {
-        for (size_t i = 0; i < table->column_count; i++) {
+        for (size_t place = 0; place < table->column_count; place++) {
+            size_t i = layout->columns[place].stand_in;
             if (!layout->columns[i].shown)
                 continue;
             g_autofree char *text = cell_shown(table, row, i, layout->columns[i].widest_name);
@@ -212,7 +238,7 @@ void text_append_rows(GString *out, const struct text_layout *layout)
         }
         if (shows_columns(layout))
             end_line(out, layout, NULL);
-        append_prose(out, layout, row);
+        append_under_row(out, layout, row);
     }
 }
 
@@ -222,7 +248,7 @@ static void append_unrecorded(GString *out, const struct text_layout *layout)
     for (size_t i = 0; i < layout->table->column_count; i++) {
         const struct column *column = &layout->table->columns[i];
         if (layout->columns[i].empty && !column->data_only && !layout->columns[i].names &&
-            column->kind != COLUMN_PROSE && column->kind != COLUMN_ID)
+            !stands_under_row(column) && column->kind != COLUMN_ID)
             g_string_append_printf(line, "%s%s",
                                    line->len ? ", " : "Not recorded: ", layout->columns[i].heading);
     }

@@ -79,7 +79,7 @@ static void append_columns(GString *out, const struct table *table)
         [COLUMN_ID] = "id",       [COLUMN_NUMBER] = "number",     [COLUMN_COUNT] = "count",
         [COLUMN_BYTES] = "bytes", [COLUMN_COUNT_DELTA] = "count", [COLUMN_BYTES_DELTA] = "bytes",
         [COLUMN_MS] = "ms",       [COLUMN_TIME_MS] = "time",      [COLUMN_SHARE] = "share",
-        [COLUMN_FLAG] = "flag",
+        [COLUMN_FLAG] = "flag",   [COLUMN_STEPS] = "steps",
     };
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
@@ -91,13 +91,30 @@ static void append_columns(GString *out, const struct table *table)
     }
 }
 
+/* As an array of lines, each an array of its parts. */
+static void append_steps(GString *out, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_string_append_c(out, '[');
+    for (size_t line = 0; lines[line]; line++) {
+        g_auto(GStrv) parts = g_strsplit(lines[line], "\t", -1);
+        g_string_append_c(begin_element(out, line), '[');
+        for (size_t part = 0; parts[part]; part++)
+            append_text(begin_element(out, part), parts[part], WIDEST_NAME);
+        g_string_append_c(out, ']');
+    }
+    g_string_append_c(out, ']');
+}
+
 static void append_row(GString *out, const struct table *table, size_t row)
 {
     g_string_append_c(out, '[');
     for (size_t i = 0; i < table->column_count; i++) {
         struct cell cell = table_row(table, row)[i];
         enum column_kind kind = table->columns[i].kind;
-        if (cell.kind == CELL_TEXT)
+        if (cell.kind == CELL_TEXT && kind == COLUMN_STEPS)
+            append_steps(begin_element(out, i), cell.text);
+        else if (cell.kind == CELL_TEXT)
             append_text(begin_element(out, i), cell.text,
                         kind == COLUMN_PROSE ? WIDEST_PROSE : WIDEST_NAME);
         else

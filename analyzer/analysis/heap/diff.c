@@ -3,7 +3,7 @@
 #include <math.h>
 #include <xxhash.h>
 
-#include "analyzer/analysis/heap/paths.h"
+#include "analyzer/analysis/heap/path_words.h"
 #include "analyzer/analysis/heap/ranking.h"
 #include "analyzer/base/order.h"
 #include "analyzer/store/heap/summaries.h"
@@ -211,6 +211,7 @@ static bool add_row(struct heap *heap, uint32_t item, enum diff_key key,
 {
     g_autoptr(HeapPath) path = key == DIFF_BY_PATH ? heap_path_of_route(heap, item) : NULL;
     g_autofree char *path_text = path ? heap_path_text(heap, path) : NULL;
+    g_autofree char *held_by = path ? heap_held_by_lines(heap, path) : NULL;
     uint32_t type = path ? heap_route_type(heap, item) : item;
     struct cell cells[] = {
         cell_text(heap->types[type].name),
@@ -220,6 +221,7 @@ static bool add_row(struct heap *heap, uint32_t item, enum diff_key key,
         cell_integer(row->amount_after.bytes),
         cell_integer(row->moved_bytes),
         cell_text(path_text),
+        cell_text(held_by),
     };
     return table_add_row(out, 0, cells, out->column_count);
 }
@@ -234,9 +236,10 @@ bool heap_diff_table(struct heap *before, struct heap *after, enum diff_key key,
         { .name = "count", .kind = COLUMN_COUNT, .heading = "count now" },
         { .name = "bytes", .kind = COLUMN_BYTES, .heading = "bytes now" },
         { .name = "moved_bytes", .kind = COLUMN_BYTES_DELTA, .data_only = true },
-        { .name = "path", .kind = COLUMN_PROSE },
+        { .name = "path", .kind = COLUMN_PROSE, .data_only = true },
+        COLUMN_HELD_BY_STEPS,
     };
-    table_set_columns(out, columns, G_N_ELEMENTS(columns) - (key == DIFF_BY_TYPE ? 2 : 0));
+    table_set_columns(out, columns, G_N_ELEMENTS(columns) - (key == DIFF_BY_TYPE ? 3 : 0));
     g_autoptr(GArray) rows = heap_growth(before, after, key);
     bool moved = false;
     for (unsigned i = 0; i < MIN(rows->len, out->limit); i++)

@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/analysis/heap/objects.h"
+#include "analyzer/analysis/heap/places.h"
 #include "analyzer/analysis/heap/ranking.h"
 #include "analyzer/base/order.h"
 #include "analyzer/store/heap/prefetch.h"
@@ -36,13 +37,14 @@ static const char *via_dominator(struct heap *heap, uint32_t node)
 static bool add_row(struct heap *heap, uint32_t node, unsigned depth, struct table *out)
 {
     uint64_t retained = heap_retained_bytes(heap, node);
+    g_autofree char *place = heap_function_place(heap, node);
     struct heap_id id;
     return TABLE_ADD_AT_DEPTH(
         out, depth, cell_text(heap_title(heap, node)), cell_text(via_dominator(heap, node)),
         cell_integer(retained), cell_heap_share(heap, retained),
         cell_integer(heap_retained_end(heap, node) - node), cell_integer(heap_bytes(heap, node)),
         cell_generation(heap, node), cell_held_only_by(state_hold(heap_state(heap, node))),
-        cell_object_id(heap, node, &id));
+        cell_object_id(heap, node, &id), cell_text(place));
 }
 
 struct branch {
@@ -192,6 +194,7 @@ bool heap_dominators_table(struct heap *heap, const struct heap_selection *selec
         { .name = "generation", .kind = COLUMN_TEXT, .data_only = true },
         COLUMN_HELD_ONLY_BY,
         { .name = "id", .kind = COLUMN_ID },
+        COLUMN_SOURCE,
     };
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     uint64_t top_count;

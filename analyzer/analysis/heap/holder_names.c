@@ -1,5 +1,7 @@
 #include "analyzer/analysis/heap/holder_names.h"
 
+#include "analyzer/analysis/heap/path_words.h"
+
 char *heap_field_name(const struct heap *heap, uint32_t type, uint32_t label)
 {
     const char *title = heap_type_title(&heap->types[type]), *field = heap_label(heap, label)->name;
@@ -19,9 +21,33 @@ static bool is_plumbing(const struct heap_type *type)
     return type->kind == KIND_ARRAY || (type->library && type->kind == KIND_OBJECT);
 }
 
-char *heap_step_name(const struct heap *heap, const struct heap_path *path, unsigned position)
+/* As "the local in Export.run() at Export.java:7, on thread worker-7". */
+static char *name_local(struct heap *heap, const struct heap_path *path, unsigned position)
+{
+    g_autoptr(ShownPath) shown = heap_fold_path(heap, path);
+    for (unsigned i = 1; i < shown->steps->len; i++) {
+        const struct shown_step *local = shown_step_at(shown, i), *thread = local - 1;
+        if (local->position != position || !local->name)
+            continue;
+        g_autofree char *place = shown_step_place(local);
+        GString *name = g_string_new("the ");
+        g_string_append(name, local->name);
+        if (place)
+            g_string_append_printf(name, " at %s", place);
+        if (thread->thread)
+            g_string_append_printf(name, ", on %s %s",
+                                   thread->to.count > 1 ? "threads such as" : "thread",
+                                   thread->thread);
+        return g_string_free(name, false);
+    }
+    return heap_label_text(heap, heap_path_step(path, position)->label);
+}
+
+char *heap_step_name(struct heap *heap, const struct heap_path *path, unsigned position)
 {
     const struct heap_step *step = heap_path_step(path, position);
+    if (position > 0 && heap_label(heap, step->label)->link == LINK_STACK)
+        return name_local(heap, path, position);
     if (position > 0)
         return heap_field_name(heap, step[-1].type, step->label);
     if (heap_label(heap, step->label)->link == LINK_UNKNOWN)
@@ -35,13 +61,14 @@ unsigned heap_collection_step(const struct heap *heap, const struct heap_path *p
     const struct heap_step *steps = heap_path_step(path, 0);
     unsigned at = entry;
     while (at > 0 && is_plumbing(&heap->types[steps[at - 1].type]) &&
-           heap_label(heap, steps[at].label)->link != LINK_STATIC)
+           heap_label(heap, steps[at].label)->link != LINK_STATIC &&
+           heap_label(heap, steps[at].label)->link != LINK_STACK)
         at--;
     return at;
 }
 
 /* The field or variable that leads to a step, or to the table in which that step is an entry. */
-static char *name_way_in(const struct heap *heap, const struct heap_path *path, unsigned at)
+static char *name_way_in(struct heap *heap, const struct heap_path *path, unsigned at)
 {
     const struct heap_step *steps = heap_path_step(path, 0);
     bool in_table =
@@ -49,7 +76,7 @@ static char *name_way_in(const struct heap *heap, const struct heap_path *path, 
     return heap_step_name(heap, path, in_table ? heap_collection_step(heap, path, at) : at);
 }
 
-char *heap_holder_name(const struct heap *heap, const struct heap_path *path, uint32_t holder_route,
+char *heap_holder_name(struct heap *heap, const struct heap_path *path, uint32_t holder_route,
                        bool is_item)
 {
     unsigned length = path->steps->len, at = 0;
@@ -70,6 +97,40 @@ char *heap_holder_name(const struct heap *heap, const struct heap_path *path, ui
                        (type->library && type->kind != KIND_SCOPE);
     if (is_nameless && heap_label(heap, steps[at].label)->name)
         return name_way_in(heap, path, at);
-    return heap_field_name(heap, steps[at].type,
-                           at + 1 < length ? steps[at + 1].label : LABEL_UNNAMED);
+    return at + 1 < length ? heap_step_name(heap, path, at + 1)
+                           : heap_field_name(heap, steps[at].type, LABEL_UNNAMED);
+}
+
+/* The place of the first function of the program's own after `position`, or NULL. */
+static char *find_callback(struct heap *heap, const struct heap_path *path, unsigned position)
+{
+    g_autoptr(ShownPath) shown = heap_fold_below(heap, path, position);
+    for (unsigned i = 0; i < shown->steps->len; i++) {
+        const struct shown_step *step = shown_step_at(shown, i);
+        if (step->location.line &&
+            !names_match(heap->runtime->plumbing.own_scripts, step->location.file))
+            return shown_step_place(step);
+    }
+    return NULL;
+}
+
+char *heap_callback_name(struct heap *heap, const struct heap_path *path,
+                         const struct heap_path *weight)
+{
+    const char *const *own_objects = heap->runtime->plumbing.own_objects;
+    unsigned many = 0;
+    while (many < path->steps->len && heap_path_step(path, many)->count < HEAP_MANY_OBJECTS)
+        many++;
+    if (many == 0 || many == path->steps->len)
+        return NULL;
+    const struct heap_step *kept = heap_path_step(path, many);
+    const char *title = heap_type_title(&heap->types[kept->type]);
+    if (!names_match(own_objects, title) ||
+        !names_match(own_objects, heap_type_title(&heap->types[kept[-1].type])))
+        return NULL;
+
+    g_autofree char *place = find_callback(heap, path, many);
+    if (!place)
+        place = find_callback(heap, weight, 0);
+    return place ? g_strdup_printf("each %s's function at %s", title, place) : NULL;
 }

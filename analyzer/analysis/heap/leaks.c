@@ -1,6 +1,7 @@
 #include "analyzer/analysis/heap/leaks.h"
 
 #include "analyzer/analysis/heap/cells.h"
+#include "analyzer/analysis/heap/path_words.h"
 #include "analyzer/analysis/heap/sites.h"
 #include "table/format.h"
 
@@ -26,6 +27,8 @@ static bool add_row(struct heap *heap, struct heap_sites *sites, const struct he
     g_autofree char *path_text = heap_path_text(heap, suspect->path);
     g_autofree char *note = suspect_note(heap, suspect);
     g_autofree char *site = heap_sites_of_route(sites, suspect->items.route);
+    g_autofree char *held_by = heap_held_by_lines(heap, suspect->path);
+    g_autofree char *weight_in = heap_weight_lines(heap, suspect->weight);
     bool is_root = suspect->holder == HEAP_ROOT;
     return TABLE_ADD(
         out, cell_text(heap_title(heap, suspect->holder)), cell_integer(suspect->retained_bytes),
@@ -33,7 +36,8 @@ static bool add_row(struct heap *heap, struct heap_sites *sites, const struct he
         cell_text(heap->types[suspect->items.type].name),
         cell_text(is_root ? NULL : heap_id_text(heap, suspect->holder).text),
         cell_integer(suspect->reached_bytes), cell_text(path_text), cell_text(site),
-        cell_text(note), cell_integer(suspect->items.bytes), cell_text(suspect->name));
+        cell_text(note), cell_integer(suspect->items.bytes), cell_text(suspect->name),
+        cell_text(held_by), cell_text(weight_in));
 }
 
 bool heap_leaks_table(struct heap *heap, struct table *out, GError **error)
@@ -46,11 +50,13 @@ bool heap_leaks_table(struct heap *heap, struct table *out, GError **error)
         { .name = "item_type", .kind = COLUMN_TEXT, .heading = "of type" },
         { .name = "id", .kind = COLUMN_ID },
         { .name = "reached_bytes", .kind = COLUMN_BYTES, .heading = "leads to", .data_only = true },
-        { .name = "path", .kind = COLUMN_PROSE },
+        { .name = "path", .kind = COLUMN_PROSE, .data_only = true },
         { .name = "allocated_at", .kind = COLUMN_PROSE },
         { .name = "note", .kind = COLUMN_PROSE },
         { .name = "item_bytes", .kind = COLUMN_BYTES, .data_only = true },
         { .name = "held_by", .kind = COLUMN_TEXT, .data_only = true },
+        COLUMN_HELD_BY_STEPS,
+        COLUMN_WEIGHT_IN_STEPS,
     };
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     g_autoptr(GArray) list = heap_suspects(heap);

@@ -14,7 +14,7 @@
 #define MAX_REFERRERS 128 /* of each object on the best path */
 #define MAX_JUNCTIONS 32
 
-static struct heap_path *path_new(void)
+struct heap_path *heap_path_new(void)
 {
     struct heap_path *path = g_new(struct heap_path, 1);
     *path = (struct heap_path){ .steps = g_array_new(false, false, sizeof(struct heap_step)),
@@ -61,7 +61,7 @@ static struct heap_step *step_to_join(struct heap_path *path, uint32_t route)
  * of those folded into it. */
 static struct heap_path *climb(struct heap *heap, uint32_t node, uint32_t avoided)
 {
-    g_autoptr(HeapPath) path = path_new();
+    g_autoptr(HeapPath) path = heap_path_new();
     for (uint32_t left = heap->reachable_end; node != HEAP_ROOT; node = heap_parent(heap, node)) {
         if (left-- == 0)
             heap_note_damage(heap, "paths");
@@ -109,8 +109,8 @@ struct heap_path *heap_path_to_node(struct heap *heap, uint32_t node)
     return path;
 }
 
-static struct heap_step step_of_route(struct heap *heap, uint32_t number,
-                                      const struct heap_route *route)
+struct heap_step heap_step_of_route(struct heap *heap, uint32_t number,
+                                    const struct heap_route *route)
 {
     return (struct heap_step){
         .type = route->type,
@@ -143,7 +143,7 @@ struct heap_path *heap_path_of_route(struct heap *heap, uint32_t number)
     struct heap_route route = heap_route(heap, number);
     if (route.elided) {
         struct heap_path *path = heap_path_to_node(heap, route.example);
-        struct heap_step all = step_of_route(heap, number, &route);
+        struct heap_step all = heap_step_of_route(heap, number, &route);
         if (path->steps->len) {
             all.label = heap_path_step(path, path->steps->len - 1)->label;
             *heap_path_step(path, path->steps->len - 1) = all;
@@ -152,10 +152,10 @@ struct heap_path *heap_path_of_route(struct heap *heap, uint32_t number)
         return path;
     }
 
-    struct heap_path *path = path_new();
+    struct heap_path *path = heap_path_new();
     path->hold = route.hold;
     for (; number != 0; number = route.parent, route = heap_route(heap, number)) {
-        struct heap_step step = step_of_route(heap, number, &route);
+        struct heap_step step = heap_step_of_route(heap, number, &route);
         g_array_append_val(path->steps, step);
     }
     reverse_steps(path);

@@ -1,7 +1,11 @@
-/* Retention paths: what keeps objects alive, from a root down. */
+/* Retention paths: what keeps objects alive, from a root down. These have every step; folding.h
+ * turns them into what people are shown. */
 #pragma once
 
 #include "analyzer/analysis/heap/select.h"
+
+/* The first step of a path that has this many is where objects multiply. */
+#define HEAP_MANY_OBJECTS 16
 
 struct heap_step {
     uint32_t type;
@@ -15,6 +19,7 @@ struct heap_step {
     /* The step's objects hold the next step together, so that none of them retains it. Then
      * `retained_bytes` is all that they lead to, which others may hold as well. */
     bool leads_only;
+    bool has_more; /* the last step counts objects on other routes too, and this one does not */
 };
 
 struct heap_path {
@@ -39,18 +44,10 @@ struct heap_path *heap_path_to_node(struct heap *heap, uint32_t node);
 struct heap_path *heap_path_of_route(struct heap *heap, uint32_t number);
 void heap_path_free(struct heap_path *path);
 
-/* A label for people: "next", "[]", "static cache", "weak referent"; or NULL if nothing is known.
- */
-char *heap_label_text(const struct heap *heap, uint32_t number);
-
-/* On one line: "static cache: Cache -> table: Entry[] -> []: Entry". */
-char *heap_path_text(const struct heap *heap, const struct heap_path *path);
-
-/* A sentence about the weakest link of a path, or NULL if all are strong. */
-const char *heap_path_caveat(const struct heap *heap, const struct heap_path *path);
-
-bool heap_why_table(struct heap *heap, const struct heap_selection *selection, struct table *out,
-                    GError **error);
+/* For building a path by hand. */
+struct heap_path *heap_path_new(void);
+struct heap_step heap_step_of_route(struct heap *heap, uint32_t number,
+                                    const struct heap_route *route);
 
 typedef struct heap_path HeapPath; /* for g_autoptr(HeapPath) */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeapPath, heap_path_free)

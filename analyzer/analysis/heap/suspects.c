@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/heap/crowds.h"
 #include "analyzer/analysis/heap/holder_names.h"
+#include "analyzer/analysis/heap/weight.h"
 #include "analyzer/base/order.h"
 #include "analyzer/store/shared.h"
 
@@ -148,11 +149,10 @@ static struct heap_suspect describe(struct heap *heap, const struct heap_crowd *
 
     struct heap_suspect suspect = {
         .holder = pile->holder,
-        .name =
-            heap_holder_name(heap, path, heap_route_of(heap, pile->holder), crowd->holder_is_item),
         .path = path,
         .first_own_step = first_own,
         .items = add_up_items(heap, parts, item_routes),
+        .weight = heap_weight_below(heap, crowd->item_route),
         .ways_in = count_ways_in(heap, crowd, parts, item_routes),
         .reached_bytes = pile->bytes,
         .retained_bytes = pile->retained_bytes,
@@ -170,7 +170,14 @@ static struct heap_suspect describe(struct heap *heap, const struct heap_crowd *
             is_last ? suspect.items.count : heap_weighted_count(heap, step->type, part.count);
         step->retained_bytes = is_last ? suspect.items.bytes : part.retained_bytes;
         step->leads_only = false;
+        step->has_more =
+            !is_last &&
+            suspect.items.count > heap_weighted_count(heap, suspect.items.type, parts[0].count);
     }
+    suspect.name = heap_callback_name(heap, path, suspect.weight);
+    if (!suspect.name)
+        suspect.name =
+            heap_holder_name(heap, path, heap_route_of(heap, pile->holder), crowd->holder_is_item);
     return suspect;
 }
 
@@ -178,6 +185,7 @@ static void clear_suspect(void *pointer)
 {
     struct heap_suspect *suspect = pointer;
     heap_path_free(suspect->path);
+    heap_path_free(suspect->weight);
     g_free(suspect->name);
 }
 

@@ -26,6 +26,7 @@ struct heap_suspect {
     struct heap_path *path;
     unsigned first_own_step; /* the steps before this one lead to other things too */
     struct suspect_items items;
+    struct heap_path *weight; /* from the items on to their bytes; see weight.h */
     unsigned ways_in; /* how many of the holder's fields lead to items; `path` takes one of them */
 
     uint64_t reached_bytes;  /* the items with their collection, and all that they lead to */

@@ -3,18 +3,45 @@
 #include <math.h>
 
 #include "analyzer/analysis/heap/cells.h"
-#include "analyzer/analysis/heap/paths.h"
+#include "analyzer/analysis/heap/holder_names.h"
+#include "analyzer/analysis/heap/path_words.h"
 #include "analyzer/store/heap/summaries.h"
 #include "table/format.h"
+
+#define MOST_STEPS 4
+
+/* The position of the nearest step above the last that is the program's own, if that is near. */
+static unsigned find_owner(const struct heap *heap, const struct heap_path *path)
+{
+    unsigned length = path->steps->len, first = length > 1 ? length - 2 : 0;
+    while (first > 0 && length - first < MOST_STEPS &&
+           heap->types[heap_path_step(path, first)->type].library)
+        first--;
+    return first;
+}
+
+char *heap_waste_field(struct heap *heap, uint32_t node)
+{
+    g_autoptr(HeapPath) path = heap_path_of_route(heap, heap_route_of(heap, node));
+    unsigned length = path->steps->len;
+    return length ? heap_step_name(heap, path, MIN(find_owner(heap, path) + 1, length - 1)) : NULL;
+}
+
+char *heap_waste_steps(struct heap *heap, uint32_t node)
+{
+    g_autoptr(HeapPath) path = heap_path_of_route(heap, heap_route_of(heap, node));
+    g_autoptr(ShownPath) shown = heap_fold_path(heap, path);
+    unsigned owner = find_owner(heap, path), first = 0;
+    while (first + 1 < shown->steps->len && shown_step_at(shown, first + 1)->position <= owner)
+        first++;
+    return shown_path_lines(heap, shown, first);
+}
 
 char *heap_waste_holder(struct heap *heap, uint32_t node)
 {
     g_autoptr(HeapPath) path = heap_path_of_route(heap, heap_route_of(heap, node));
-    unsigned length = path->steps->len, first = length > 1 ? length - 2 : 0;
-    while (first > 0 && length - first < 4 &&
-           heap->types[g_array_index(path->steps, struct heap_step, first).type].library)
-        first--;
-    g_array_remove_range(path->steps, 0, first);
+    unsigned length = path->steps->len;
+    g_array_remove_range(path->steps, 0, find_owner(heap, path));
     if (length > 1)
         g_array_index(path->steps, struct heap_step, 0).label = LABEL_UNNAMED;
     return heap_path_text(heap, path);
@@ -24,13 +51,14 @@ static bool add_row(struct heap *heap, const struct heap_waste *pile, bool show_
                     struct table *out)
 {
     g_autofree char *holder = heap_waste_holder(heap, pile->example);
-    return TABLE_ADD(out, cell_text(heap_waste_kind_name(pile->kind)),
-                     cell_text(heap->types[pile->type].name), cell_integer(pile->count),
-                     cell_integer(pile->wasted_bytes), cell_heap_share(heap, pile->wasted_bytes),
-                     pile->slots ? cell_real((double)pile->used_slots / (double)pile->slots)
-                                 : cell_null(),
-                     cell_text(heap_id_text(heap, pile->example).text),
-                     cell_text(show_values ? pile->value : NULL), cell_text(holder));
+    g_autofree char *steps = heap_waste_steps(heap, pile->example);
+    return TABLE_ADD(
+        out, cell_text(heap_waste_kind_name(pile->kind)), cell_text(heap->types[pile->type].name),
+        cell_integer(pile->count), cell_integer(pile->wasted_bytes),
+        cell_heap_share(heap, pile->wasted_bytes),
+        pile->slots ? cell_real((double)pile->used_slots / (double)pile->slots) : cell_null(),
+        cell_text(heap_id_text(heap, pile->example).text),
+        cell_text(show_values ? pile->value : NULL), cell_text(holder), cell_text(steps));
 }
 
 static void note_total(const struct heap *heap, const char *what, double bytes, struct table *out)
@@ -54,7 +82,8 @@ bool heap_waste_table(struct heap *heap, bool show_values, struct table *out, GE
         { .name = "used_share", .kind = COLUMN_SHARE, .heading = "used" },
         { .name = "example", .kind = COLUMN_ID },
         { .name = "value", .kind = COLUMN_TEXT },
-        { .name = "held_by", .kind = COLUMN_PROSE },
+        { .name = "held_by", .kind = COLUMN_PROSE, .data_only = true },
+        COLUMN_HELD_BY_STEPS,
     };
     if (!heap->info.has_contents && !heap->info.has_slots)
         return FAIL_WITH(error, ERROR_NOT_RECORDED, "%s does not record what objects contain",

@@ -1,111 +1,29 @@
-/* Retention paths in words and as a table. */
+#include "analyzer/analysis/heap/why.h"
+
 #include <math.h>
 
 #include "analyzer/analysis/heap/cells.h"
-#include "analyzer/analysis/heap/paths.h"
+#include "analyzer/analysis/heap/path_words.h"
+#include "analyzer/analysis/heap/places.h"
 #include "analyzer/analysis/heap/sites.h"
 #include "table/format.h"
 
-#define FEW_OBJECTS 16
-
-static bool speaks_for_itself(const struct heap_label *label)
+static char *step_note(const struct heap *heap, const struct shown_path *path, unsigned position)
 {
-    if (label->link == LINK_FIELD || label->link == LINK_CLASS)
-        return true;
-    /* A variable's name is one word; "weak handle" and "system class" are descriptions. */
-    bool is_description = label->name && strchr(label->name, ' ');
-    return is_description && (heap_link_hold(label->link) == HOLD_STRONG ||
-                              strcasestr(label->name, heap_link_name(label->link)));
-}
-
-char *heap_label_text(const struct heap *heap, uint32_t number)
-{
-    const struct heap_label *label = heap_label(heap, number);
-    if (speaks_for_itself(label))
-        return g_strdup(label->name);
-    return g_strjoin(" ", heap_link_name(label->link), label->name, NULL);
-}
-
-/* The way to a closure's variable is mostly through the runtime's own code, so a path starts at the
- * last function before the objects multiply, and before `end`. */
-static unsigned last_single_closure(const struct heap *heap, const struct heap_path *path,
-                                    unsigned end)
-{
-    const struct heap_step *steps = (const void *)path->steps->data;
-    unsigned last = 0;
-    for (unsigned i = 0; i + 1 < end && steps[i].count < FEW_OBJECTS; i++)
-        if (heap->types[steps[i].type].kind == KIND_CLOSURE &&
-            heap_type_is_context(&heap->types[steps[i + 1].type]))
-            last = i;
-    return last;
-}
-
-/* How the runtime holds one of the program's classes is of no interest, so a path starts there. */
-static unsigned first_telling_step(const struct heap *heap, const struct heap_path *path)
-{
-    if (path->hold != HOLD_STRONG)
-        return 0;
-    for (unsigned i = 0; i < path->steps->len; i++) {
-        const struct heap_type *type =
-            &heap->types[g_array_index(path->steps, struct heap_step, i).type];
-        if (!type->library)
-            return heap_type_is_class(type) ? i : last_single_closure(heap, path, i);
-    }
-    return last_single_closure(heap, path, path->steps->len);
-}
-
-char *heap_path_text(const struct heap *heap, const struct heap_path *path)
-{
-    GString *text = g_string_new(NULL);
-    for (unsigned first = first_telling_step(heap, path), i = first; i < path->steps->len; i++) {
-        const struct heap_step *step = &g_array_index(path->steps, struct heap_step, i);
-        g_autofree char *via = first && i == first ? NULL : heap_label_text(heap, step->label);
-        if (i > first)
-            g_string_append(text, " -> ");
-        if (via)
-            g_string_append(g_string_append(text, via), ": ");
-        g_string_append(text, heap_type_title(&heap->types[step->type]));
-    }
-    return g_string_free(text, false);
-}
-
-static const char *label_caveat(const struct heap_label *label)
-{
-    static const char *const caveats[HOLD_COUNT] = {
-        [HOLD_UNKNOWN] = "No root in the file leads here: it is garbage, or its owner is missing.",
-        [HOLD_CONSERVATIVE] = "A conservative stack word: a local variable, or a stale value.",
-        [HOLD_FINALIZER] = "The finalizer queue: this is freed once its finalizer has run.",
-        [HOLD_SOFT] = "A soft reference: the collector clears it when memory is short.",
-        [HOLD_WEAK] = "A weak reference: it keeps nothing alive.",
-    };
-    if (label->link == LINK_UNKNOWN && label->name)
-        return "Its root is not in the file. The dump shows no sign of garbage, so this is taken "
-               "to "
-               "be alive, by a kind of root that such dumps leave out.";
-    return caveats[heap_link_hold(label->link)];
-}
-
-const char *heap_path_caveat(const struct heap *heap, const struct heap_path *path)
-{
-    for (unsigned i = 0; i < path->steps->len; i++) {
-        const struct heap_label *label = heap_label(heap, heap_path_step(path, i)->label);
-        if (heap_link_hold(label->link) == path->hold)
-            return label_caveat(label);
-    }
-    return NULL;
-}
-
-static char *step_note(const struct heap *heap, const struct heap_path *path, unsigned position)
-{
-    const struct heap_step *step = heap_path_step(path, position);
-    const char *caveat = label_caveat(heap_label(heap, step->label));
+    const struct shown_step *shown = shown_step_at(path, position);
+    const struct heap_step *step = &shown->to;
+    bool is_last = position + 1 == path->steps->len;
+    const char *caveat = heap_label_caveat(heap_label(heap, step->label));
     if (caveat)
         return g_strdup(caveat);
-    if (step->leads_only && !step[1].leads_only)
+    if (shown->callee)
+        return g_strdup_printf(
+            "That line has called into the library, where %s() has the variable.", shown->callee);
+    if (step->leads_only && (is_last || !shown[1].to.leads_only))
         return g_strdup(
             "None of these retains what is below by itself. From here up, the size of a "
             "group is all that it leads to, which others may hold too.");
-    if (path->example_only && position + 1 == path->steps->len)
+    if (path->example_only && is_last)
         return g_strdup("Their paths are too varied to merge; this is the largest one's.");
     if (step->repeat_label == HEAP_NONE)
         return NULL;
@@ -115,38 +33,42 @@ static char *step_note(const struct heap *heap, const struct heap_path *path, un
                            name ? name : "");
 }
 
-static bool add_path(struct heap *heap, const struct heap_path *path, unsigned number,
-                     const char *site, struct table *out)
+static struct cell cell_position(uint32_t number)
 {
-    for (unsigned i = 0; i < path->steps->len; i++) {
-        const struct heap_step *step = &g_array_index(path->steps, struct heap_step, i);
-        const struct heap_label *label = heap_label(heap, step->label);
-        const char *kind = heap_link_name(label->link);
-        g_autofree char *note = step_note(heap, path, i);
-        bool is_last = i + 1 == path->steps->len, repeats = step->repeat_label != HEAP_NONE;
-        if (!TABLE_ADD_AT_DEPTH(
-                out, i, cell_integer(number), cell_integer(i), cell_text(i == 0 ? kind : NULL),
-                cell_text(label->name), cell_text(heap_type_title(&heap->types[step->type])),
-                cell_integer(step->count), cell_integer(step->retained_bytes),
-                is_last ? cell_real(path->share) : cell_null(),
-                cell_text(heap_id_text(heap, step->node).text), cell_text(kind),
-                cell_text(repeats ? heap_label(heap, step->repeat_label)->name : NULL),
-                cell_generation(heap, step->node), cell_text(heap_hold_name(path->hold)),
-                cell_text(note), cell_text(is_last ? site : NULL)))
-            return false;
-    }
-    return true;
+    return number ? cell_integer(number) : cell_null();
 }
 
-bool heap_why_table(struct heap *heap, const struct heap_selection *selection, struct table *out,
-                    GError **error)
+static bool add_step(struct heap *heap, const struct shown_path *path, unsigned number,
+                     unsigned position, const char *site, struct table *out)
 {
-    bool of_types = selection->node == HEAP_NONE;
+    const struct shown_step *shown = shown_step_at(path, position);
+    const struct heap_step *step = &shown->to;
+    const char *kind = heap_link_name(heap_label(heap, step->label)->link);
+    bool is_root = position == 0, is_last = position + 1 == path->steps->len;
+    bool repeats = step->repeat_label != HEAP_NONE;
+    g_autofree char *note = step_note(heap, path, position), *place = shown_step_place(shown);
+    /* The kind of a root has a column of its own. */
+    g_autofree char *way = shown_step_way(shown, is_root ? shown->name : shown->via);
+    return TABLE_ADD_AT_DEPTH(
+        out, position, cell_integer(number), cell_integer(position),
+        cell_text(is_root ? kind : NULL), cell_text(shown->name),
+        cell_text(heap_type_title(&heap->types[step->type])), cell_integer(step->count),
+        cell_integer(step->retained_bytes), is_last ? cell_real(path->share) : cell_null(),
+        cell_text(heap_id_text(heap, step->node).text), cell_text(kind),
+        cell_text(repeats ? heap_label(heap, step->repeat_label)->name : NULL),
+        cell_generation(heap, step->node), cell_text(heap_hold_name(path->hold)), cell_text(note),
+        cell_text(is_last ? site : NULL), cell_text(way), cell_text(place),
+        cell_integer(shown->folded), cell_text(shown->thread), cell_text(shown->location.file),
+        cell_position(shown->location.line));
+}
+
+static void set_columns(struct table *out, bool of_types)
+{
     const struct column columns[] = {
         { .name = "path", .kind = COLUMN_NUMBER },
         { .name = "step", .kind = COLUMN_NUMBER, .data_only = true },
         { .name = "root", .kind = COLUMN_TEXT },
-        { .name = "via", .kind = COLUMN_TEXT },
+        { .name = "via", .kind = COLUMN_TEXT, .data_only = true },
         { .name = "type", .kind = COLUMN_TREE },
         { .name = "count", .kind = COLUMN_COUNT },
         { .name = "retained_bytes", .kind = COLUMN_BYTES },
@@ -158,27 +80,47 @@ bool heap_why_table(struct heap *heap, const struct heap_selection *selection, s
         { .name = "hold", .kind = COLUMN_TEXT, .data_only = true },
         { .name = "note", .kind = COLUMN_PROSE },
         { .name = "allocated_at", .kind = COLUMN_PROSE },
+        { .name = "way", .kind = COLUMN_TEXT, .heading = "via", .replaces = "via" },
+        COLUMN_SOURCE,
+        { .name = "folded_steps", .kind = COLUMN_COUNT, .data_only = true },
+        { .name = "thread", .kind = COLUMN_TEXT, .data_only = true },
+        { .name = "file", .kind = COLUMN_TEXT, .data_only = true },
+        { .name = "line", .kind = COLUMN_NUMBER, .data_only = true },
     };
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
+}
 
+/* Returns whether any of its steps is folded. */
+static bool add_path(struct heap *heap, const struct shown_path *path, unsigned number,
+                     const char *site, struct table *out)
+{
+    bool is_folded = false;
+    for (unsigned i = 0; i < path->steps->len && add_step(heap, path, number, i, site, out); i++)
+        is_folded |= shown_step_at(path, i)->folded > 0;
+    return is_folded;
+}
+
+bool heap_why_table(struct heap *heap, const struct heap_selection *selection, struct table *out,
+                    GError **error)
+{
+    bool of_types = selection->node == HEAP_NONE, is_folded = false;
+    set_columns(out, of_types);
     g_autoptr(HeapSites) sites = heap_sites_open(heap, error);
     if (!sites)
         return false;
     uint64_t total, shown = 0;
     double share_left = 1;
-    g_autoptr(GPtrArray) paths = heap_paths(heap, selection, out->limit, &total);
+    g_autoptr(GPtrArray) paths = heap_shown_paths(heap, selection, out->limit, &total);
     for (; shown < paths->len; shown++) {
-        const struct heap_path *path = paths->pdata[shown];
+        const struct shown_path *path = paths->pdata[shown];
         /* Half a path says nothing. */
         if (shown && out->added_count + path->steps->len > out->limit)
             break;
         g_autofree char *site =
             of_types && path->steps->len
-                ? heap_sites_of_route(
-                      sites,
-                      g_array_index(path->steps, struct heap_step, path->steps->len - 1).route)
+                ? heap_sites_of_route(sites, shown_step_at(path, path->steps->len - 1)->to.route)
                 : heap_site_of_node(sites, selection->node);
-        add_path(heap, path, shown + 1, site, out);
+        is_folded |= add_path(heap, path, shown + 1, site, out);
         share_left -= path->share;
     }
 
@@ -187,6 +129,8 @@ bool heap_why_table(struct heap *heap, const struct heap_selection *selection, s
                    format_count(total - shown).text, total - shown == 1 ? "" : "s",
                    isnan(share_left) ? "" : ", with ",
                    isnan(share_left) ? "" : format_share(MAX(share_left, 0)).text);
+    if (is_folded)
+        table_note(out, "The runtime's own steps are folded; --raw shows every step.");
     if (!heap->info.has_field_names && shown)
         table_note(out, "This kind of dump does not record the names of fields.");
     heap_note_unselected(selection, out);

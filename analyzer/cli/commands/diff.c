@@ -1,11 +1,13 @@
 #include "analyzer/analysis/heap/diff.h"
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/raw_option.h"
 
 static char *by;
 
 static const GOptionEntry options[] = {
     { "by", 0, 0, G_OPTION_ARG_FILENAME, &by, "A row for each type, or each retention path",
       "type|path" },
+    RAW_OPTION,
     { 0 },
 };
 

@@ -1,11 +1,13 @@
 #include "analyzer/rules/doctor.h"
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/raw_option.h"
 
 static gboolean all;
 
 static const GOptionEntry options[] = {
     { "all", 0, 0, G_OPTION_ARG_NONE, &all,
       "Show the evidence for every rule, as JSON and CSV always do", NULL },
+    RAW_OPTION,
     { 0 },
 };
 

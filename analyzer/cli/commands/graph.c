@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/raw_option.h"
 #include "analyzer/present/pictures.h"
 #include "viewer/graph/render.h"
 
@@ -19,6 +20,7 @@ static const GOptionEntry options[] = {
       "The most boxes to draw (default: " G_STRINGIFY(PICTURE_DEFAULT_BOXES) ")", "N" },
     { "as", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "The format, if the name of -o does not say",
       "svg|png|pdf|dot" },
+    RAW_OPTION,
     { 0 },
 };
 

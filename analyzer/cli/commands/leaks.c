@@ -1,5 +1,6 @@
 #include "analyzer/analysis/heap/leaks.h"
 #include "analyzer/cli/heap_question.h"
+#include "analyzer/cli/raw_option.h"
 
 static bool run(struct invocation *call, GError **error)
 {
@@ -7,6 +8,8 @@ static bool run(struct invocation *call, GError **error)
     return heap_question_open(&question, call, error) &&
            heap_leaks_table(question.heap, question.out, error);
 }
+
+static const GOptionEntry options[] = { RAW_OPTION, { 0 } };
 
 const struct command command_leaks = {
     .name = "leaks",
@@ -18,5 +21,6 @@ const struct command command_leaks = {
     .takes = TAKES_TABLE | TAKES_PROCESS,
     .min_arguments = 1,
     .max_arguments = 1,
+    .options = options,
     .run = run,
 };

@@ -5,6 +5,7 @@
 #include "analyzer/analysis/timeline/pauses.h"
 #include "analyzer/analysis/timeline/summary.h"
 #include "analyzer/analysis/together.h"
+#include "analyzer/cli/raw_option.h"
 #include "analyzer/cli/report_html.h"
 #include "analyzer/cli/sections.h"
 #include "analyzer/present/coverage.h"
@@ -126,6 +127,18 @@ static bool fill_report(struct report *report, struct scope *scope, GError **err
         fill_part, report, error);
 }
 
+/* One screen has room for a path once, so the suspects go without theirs if a finding has one. */
+static void spare_repeated_steps(const struct report *report)
+{
+    bool has_steps = false;
+    for (size_t row = 0; row < report->findings->row_count; row++) {
+        const char *rule = table_get(report->findings, row, "rule").text;
+        has_steps |= g_str_equal(rule, rule_leak_suspect.id);
+    }
+    for (size_t i = 0; has_steps && i < report->leaks->column_count; i++)
+        report->leaks->columns[i].data_only |= report->leaks->columns[i].kind == COLUMN_STEPS;
+}
+
 /* People read the findings first. In JSON the first table is "rows", and that is the summary. */
 static void write_report(struct invocation *call, const struct report *report)
 {
@@ -134,8 +147,10 @@ static void write_report(struct invocation *call, const struct report *report)
         g_strdup_printf("In snapshot %" G_GINT64_FORMAT " (gcscope types)", report->snapshot);
     if (report->covered)
         table_note(report->has_timeline ? report->summary : report->types, "%s", report->covered);
-    if (call->style.format == OUTPUT_TEXT)
+    if (call->style.format == OUTPUT_TEXT) {
+        spare_repeated_steps(report);
         cli_end_section(call, "findings", findings_title, report->findings);
+    }
     if (report->has_timeline) {
         cli_add_table(call, "summary", report->summary);
         for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
@@ -172,6 +187,8 @@ static bool run(struct invocation *call, GError **error)
     return ok;
 }
 
+static const GOptionEntry options[] = { RAW_OPTION, { 0 } };
+
 const struct command command_report = {
     .name = "report",
     .usage = "FILE [-o FILE.html]",
@@ -181,5 +198,6 @@ const struct command command_report = {
     .takes = TAKES_TABLE | TAKES_PROCESS | TAKES_TIME | TAKES_OUTPUT,
     .min_arguments = 1,
     .max_arguments = 1,
+    .options = options,
     .run = run,
 };

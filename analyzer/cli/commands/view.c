@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "analyzer/cli/raw_option.h"
 #include "analyzer/cli/report_html.h"
 #include "analyzer/present/explorer.h"
 
@@ -9,6 +10,7 @@ static char *port_text;
 static const GOptionEntry options[] = {
     { "port", 0, 0, G_OPTION_ARG_FILENAME, &port_text,
       "The port to listen on (default: any free one)", "N" },
+    RAW_OPTION,
     { 0 },
 };
 

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/heap/waste.h"
 #include "analyzer/cli/heap_question.h"
+#include "analyzer/cli/raw_option.h"
 #include "analyzer/store/heap/summaries.h"
 
 /* Whether there are duplicates, and none of them has its value. */
@@ -33,6 +34,8 @@ static bool run(struct invocation *call, GError **error)
     return true;
 }
 
+static const GOptionEntry options[] = { RAW_OPTION, { 0 } };
+
 const struct command command_waste = {
     .name = "waste",
     .usage = "FILE",
@@ -43,5 +46,6 @@ const struct command command_waste = {
     .takes = TAKES_TABLE | TAKES_PROCESS | TAKES_VALUES,
     .min_arguments = 1,
     .max_arguments = 1,
+    .options = options,
     .run = run,
 };

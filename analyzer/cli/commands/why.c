@@ -1,5 +1,6 @@
-#include "analyzer/analysis/heap/paths.h"
+#include "analyzer/analysis/heap/why.h"
 #include "analyzer/cli/heap_question.h"
+#include "analyzer/cli/raw_option.h"
 
 static bool run(struct invocation *call, GError **error)
 {
@@ -7,6 +8,8 @@ static bool run(struct invocation *call, GError **error)
     return heap_question_open(&question, call, error) &&
            heap_why_table(question.heap, question.selection, question.out, error);
 }
+
+static const GOptionEntry options[] = { RAW_OPTION, { 0 } };
 
 const struct command command_why = {
     .name = "why",
@@ -19,5 +22,6 @@ const struct command command_why = {
     .takes = TAKES_TABLE | TAKES_PROCESS,
     .min_arguments = 2,
     .max_arguments = 2,
+    .options = options,
     .run = run,
 };

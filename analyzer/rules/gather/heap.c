@@ -3,6 +3,7 @@
 #include "analyzer/analysis/heap/waste.h"
 #include "analyzer/analysis/together.h"
 #include "analyzer/rules/gather/gather.h"
+#include "analyzer/store/heap/raw_paths.h"
 #include "analyzer/store/heap/summaries.h"
 
 /* Only the largest piles of each kind are listed. Those too small for that are taken to have the
@@ -40,6 +41,23 @@ static double string_share(const struct heap *heap, const GArray *piles)
     return all_bytes > 0 ? string_bytes / all_bytes : 0;
 }
 
+/* Describes the first pile that the chief waster holds. */
+static void describe_waster(struct gatherer *gatherer, struct heap *heap, const GArray *piles)
+{
+    struct heap_evidence *found = &gatherer->evidence->heap;
+    for (guint i = 0; i < piles->len; i++) {
+        uint32_t example = g_array_index(piles, struct heap_waste, i).example;
+        g_autofree char *holder = heap_waste_holder(heap, example);
+        if (g_strcmp0(holder, found->waster.name) != 0)
+            continue;
+        g_autofree char *field = heap_waste_field(heap, example);
+        g_autofree char *steps = heap_waste_steps(heap, example);
+        found->waster_field = gather_keep(gatherer, field);
+        found->waster_steps.held_by = gather_keep(gatherer, steps);
+        return;
+    }
+}
+
 static void gather_waste(struct gatherer *gatherer, struct heap *heap)
 {
     struct heap_evidence *found = &gatherer->evidence->heap;
@@ -58,6 +76,7 @@ static void gather_waste(struct gatherer *gatherer, struct heap *heap)
     add_up_holders(gatherer, heap, piles, totals, holders);
     found->string_share = string_share(heap, piles);
     found->waster = tally_worst(gatherer, holders);
+    describe_waster(gatherer, heap, piles);
 }
 
 static void gather_boxes(struct gatherer *gatherer, const struct heap *heap)
@@ -217,6 +236,8 @@ static bool gather_half(size_t half, const struct scope *scope, void *context, G
         return true;
     }
     g_autoptr(Heap) heap = heap_open_by_id(scope->store, halves->heap->id, error);
+    if (heap)
+        heap_set_raw_paths(heap, heap_has_raw_paths(halves->heap));
     if (heap)
         gather_old_to_young(halves->gatherer, heap);
     return heap && heap_check(heap, error);

@@ -2,6 +2,8 @@
 #include "analyzer/analysis/heap/crowds.h"
 #include "analyzer/analysis/heap/growers.h"
 #include "analyzer/analysis/heap/holder_names.h"
+#include "analyzer/analysis/heap/path_words.h"
+#include "analyzer/analysis/heap/weight.h"
 #include "analyzer/rules/gather/gather.h"
 #include "analyzer/store/heap/summaries.h"
 
@@ -47,6 +49,14 @@ static enum keeper keeper_of(const struct heap *heap, const struct heap_path *pa
     return path->hold == HOLD_UNKNOWN ? KEEPER_MISSING_ROOT : KEEPER_ORDINARY;
 }
 
+static struct steps_evidence keep_steps(struct gatherer *gatherer, struct heap *heap,
+                                        const struct heap_path *path,
+                                        const struct heap_path *weight)
+{
+    return (struct steps_evidence){ keep_new(gatherer, heap_held_by_lines(heap, path)),
+                                    keep_new(gatherer, heap_weight_lines(heap, weight)) };
+}
+
 void gather_suspects(struct gatherer *gatherer, struct heap *heap)
 {
     struct heap_evidence *found = &gatherer->evidence->heap;
@@ -59,6 +69,7 @@ void gather_suspects(struct gatherer *gatherer, struct heap *heap)
             .holder = gather_keep(gatherer, suspect->name),
             .item_type = gather_keep(gatherer, heap->types[suspect->items.type].name),
             .path = keep_new(gatherer, heap_path_text(heap, suspect->path)),
+            .steps = keep_steps(gatherer, heap, suspect->path, suspect->weight),
             .bytes = (double)heap_suspect_bytes(suspect),
             .items = (double)suspect->items.count,
             .is_shared = heap_suspect_is_shared(suspect),
@@ -104,6 +115,27 @@ static bool is_warm_up(struct heap *heap, const struct heap_grower *grower,
            is_new_table || is_loaded_code(heap, path);
 }
 
+/* If the items are one suspect's, its steps serve, so that both findings say the same. Those of a
+ * list may be on either of two routes, one from each end. */
+static struct steps_evidence steps_to_items(struct gatherer *gatherer, struct heap *heap,
+                                            const struct heap_path *path,
+                                            const struct heap_path *weight)
+{
+    const struct evidence *evidence = gatherer->evidence;
+    const struct heap_step *last = heap_path_step(path, path->steps->len - 1);
+    g_autoptr(GArray) suspects = heap_suspects(heap);
+    for (size_t i = 0; i < evidence->heap.suspect_count; i++) {
+        const struct heap_suspect *suspect = &g_array_index(suspects, struct heap_suspect, i);
+        bool is_same_place =
+            suspect->items.route == last->route ||
+            (suspect->name && g_strcmp0(suspect->name, evidence->growth.holder) == 0);
+        if (is_same_place && suspect->items.type == last->type &&
+            suspect->items.count >= last->count)
+            return evidence->heap.suspects[i].steps;
+    }
+    return keep_steps(gatherer, heap, path, weight);
+}
+
 static void describe_grower(struct gatherer *gatherer, struct heap *heap,
                             const struct heap_grower *grower, const struct heap_path *path)
 {
@@ -118,8 +150,13 @@ static void describe_grower(struct gatherer *gatherer, struct heap *heap,
                                           : 1;
 
     growth->path = keep_new(gatherer, heap_path_text(heap, path));
+    g_autoptr(HeapPath) weight = heap_weight_below(heap, grower->item_route);
+    char *callback = heap_callback_name(heap, path, weight);
+    growth->holder =
+        keep_new(gatherer, callback ? callback : heap_step_name(heap, path, collection));
+    growth->steps = steps_to_items(gatherer, heap, path, weight);
     growth->grower = (struct grower_evidence){
-        .holder = keep_new(gatherer, heap_step_name(heap, path, collection)),
+        .holder = growth->holder,
         .holders = (double)holders,
         .item_type =
             gather_keep(gatherer, heap->types[heap_route_type(heap, grower->item_route)].name),

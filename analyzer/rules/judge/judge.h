@@ -73,6 +73,16 @@ static inline void blame(struct finding *finding, const char *name, enum need ne
     finding->need = need;
 }
 
+/* `path` is for scripts. People are shown the steps, and the name of the holder on them. */
+static inline void blame_path(struct finding *finding, const char *path, const char *holder,
+                              struct steps_evidence steps)
+{
+    finding->blame = path;
+    finding->blames_path = true;
+    finding->culprit = holder;
+    finding->steps = steps;
+}
+
 /* Says which sites the amount that was just mentioned comes from, and blames the first if it has
  * enough of it. `need` is what would name the sites if none is known. */
 static inline void blame_sites(struct finding *finding, struct ranking sites, enum need need)

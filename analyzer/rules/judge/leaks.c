@@ -154,14 +154,18 @@ static enum verdict judge_leak(const struct evidence *evidence, struct finding *
 
     /* A comparison of snapshots is exact, and a site is known from samples. */
     bool by_path = growth->path && (growth->snapshots > 0 || !growth->site);
-    const char *culprit = by_path ? growth->path : growth->site;
+    const struct suspect_evidence *largest = evidence->heap.suspects;
     finding->own_advice = advice_for(growth->grower.keeper);
-    if (!culprit && evidence->heap.at_failure && evidence->heap.suspect_count > 0)
-        culprit = evidence->heap.suspects[0].path;
-    blame(finding, culprit, NEED_HOLDER);
-    if (growth->path && growth->site)
-        SAY(finding, by_path ? " Most of it is allocated at %s." : " It piles up in %s.",
-            by_path ? growth->site : growth->path);
+    finding->steps = growth->steps;
+    blame(finding, growth->site, NEED_HOLDER);
+    if (by_path)
+        blame_path(finding, growth->path, growth->holder, growth->steps);
+    else if (!growth->site && evidence->heap.at_failure && evidence->heap.suspect_count > 0)
+        blame_path(finding, largest->path, largest->holder, largest->steps);
+    if (by_path && growth->site)
+        SAY(finding, " Most of it is allocated at %s.", growth->site);
+    else if (growth->site && growth->holder)
+        SAY(finding, " It piles up under %s.", growth->holder);
     return VERDICT_FOUND;
 }
 
@@ -204,9 +208,9 @@ static bool pick_suspect(const struct heap_evidence *heap, suspect_test *test,
     for (size_t i = heap->suspect_count; i-- > 0;)
         suspect = test(heap, &heap->suspects[i]) ? &heap->suspects[i] : suspect;
 
-    SAY(finding, "A holder of %s of %s %s %s, %s of the heap, by way of %s.", COUNT(suspect->items),
+    SAY(finding, "A holder of %s of %s %s %s, %s of the heap.", COUNT(suspect->items),
         suspect->item_type, suspect->is_shared ? "shares with others" : "retains",
-        BYTES(suspect->bytes), SHARE(suspect->bytes, heap->bytes), suspect->path);
+        BYTES(suspect->bytes), SHARE(suspect->bytes, heap->bytes));
     for (size_t i = 0, named = 0; i < heap->suspect_count && named < OTHERS_NAMED; i++) {
         const struct suspect_evidence *other = &heap->suspects[i];
         if (other == suspect || !other->holder || !test(heap, other))
@@ -216,6 +220,7 @@ static bool pick_suspect(const struct heap_evidence *heap, suspect_test *test,
         named++;
     }
     finding->blame = suspect->holder;
+    finding->steps = suspect->steps;
     finding->cost_bytes = suspect->bytes;
     finding->own_advice = advice_for(suspect->keeper);
     return test(heap, suspect);

@@ -21,8 +21,8 @@ static enum verdict judge_wasted_space(const struct evidence *evidence, struct f
         SAY(finding, " %s in empty slots.", BYTES(heap->sparse_bytes));
     if (heap->waster.amount >= 0.2 * wasted_bytes && heap->waster.name) {
         SAY(finding, " About %s of it is held by %s.", BYTES(heap->waster.amount),
-            heap->waster.name);
-        finding->blame = heap->waster.name;
+            heap->waster_field ? heap->waster_field : "roots");
+        blame_path(finding, heap->waster.name, heap->waster_field, heap->waster_steps);
     } else if (wasted_bytes > 0) {
         SAY(finding, " No one holder has a fifth of it.");
     }

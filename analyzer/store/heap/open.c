@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analyzer/model/timeline/spaces.h"
+#include "analyzer/store/heap/raw_paths.h"
 #include "analyzer/store/heap/reading.h"
 #include "analyzer/store/query.h"
 
@@ -208,6 +209,16 @@ struct heap *heap_open_by_id(struct store *store, int64_t snapshot, GError **err
     return g_steal_pointer(&heap);
 }
 
+bool heap_has_raw_paths(const struct heap *heap)
+{
+    return heap->reading->raw_paths;
+}
+
+void heap_set_raw_paths(struct heap *heap, bool raw)
+{
+    heap->reading->raw_paths = raw;
+}
+
 struct heap *heap_open(const struct scope *scope, struct table *notes, GError **error)
 {
     int64_t process = 0, count = 0, snapshot = 0;
@@ -236,6 +247,8 @@ struct heap *heap_open(const struct scope *scope, struct table *notes, GError **
                    count);
 
     struct heap *heap = heap_open_by_id(scope->store, snapshot, error);
+    if (heap)
+        heap_set_raw_paths(heap, scope->raw_paths);
     if (heap && notes && heap->info.sampled)
         table_warn(notes, false, "the dump is a sample, so counts and sizes are estimates");
     return heap;

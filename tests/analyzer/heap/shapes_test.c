@@ -9,6 +9,7 @@
 
 #include "analyzer/analysis/heap/leaks.h"
 #include "analyzer/analysis/heap/objects.h"
+#include "analyzer/analysis/heap/path_words.h"
 #include "analyzer/model/heap/routes.h"
 #include "analyzer/store/query.h"
 #include "tests/analyzer/heap/scratch.h"
