@@ -152,6 +152,11 @@ int64_t file_reader_size(const struct file_reader *reader)
     return reader->size;
 }
 
+size_t file_reader_page_bytes(const struct file_reader *reader)
+{
+    return reader->page_bytes;
+}
+
 bool file_reader_read(struct file_reader *reader, void *data, size_t size, int64_t offset)
 {
     size_t start = (size_t)offset % reader->page_bytes;

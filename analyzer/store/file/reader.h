@@ -12,6 +12,7 @@ struct file_reader *file_reader_ref(struct file_reader *reader);
 void file_reader_unref(struct file_reader *reader);
 
 int64_t file_reader_size(const struct file_reader *reader);
+size_t file_reader_page_bytes(const struct file_reader *reader);
 
 /* The range lies within one page. A failure is remembered, as by file_reader_note_failure. */
 bool file_reader_read(struct file_reader *reader, void *data, size_t size, int64_t offset);

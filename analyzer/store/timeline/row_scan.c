@@ -2,9 +2,11 @@
 #include "analyzer/store/timeline/row_scan.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 #include "analyzer/analysis/together.h"
 #include "analyzer/base/order.h"
+#include "analyzer/store/timeline/old_rows.h"
 #include "analyzer/store/timeline/packs.h"
 
 #define SLICE_COLLECTIONS 2048 /* whose rows then stay in the processor's cache */
@@ -20,6 +22,7 @@ struct piece {
 struct row_scan {
     const struct row_range *range;
     GArray *pieces;
+    const struct old_table *old; /* or NULL */
     row_taker *take;
     void *context;
 
@@ -160,6 +163,32 @@ static bool read_pack(struct row_scan *scan, size_t index, struct store *store, 
     return true;
 }
 
+/* The rows of a slice that wait for their turn. */
+struct held_rows {
+    struct row_scan *scan;
+    size_t index;
+    char *rows;
+    size_t count, room;
+    size_t total; /* with those that were handed over */
+};
+
+static bool hold_rows(const void *rows, size_t count, void *context)
+{
+    struct held_rows *held = context;
+    size_t row_bytes = held->scan->range->table->row_bytes;
+
+    if (held->count + count > held->room)
+        held->rows = g_realloc_n(held->rows, held->room = 2 * held->room + count, row_bytes);
+    memcpy(held->rows + held->count * row_bytes, rows, count * row_bytes);
+    held->count += count;
+    held->total += count;
+    if (held->count >= MOST_HELD_ROWS) {
+        hand_over(held->scan, held->index, held->rows, held->count);
+        held->count = 0;
+    }
+    return !held->scan->stopped;
+}
+
 static bool read_slice(struct row_scan *scan, size_t index, struct store *store, GError **error)
 {
     const struct row_table *table = scan->range->table;
@@ -172,23 +201,25 @@ static bool read_slice(struct row_scan *scan, size_t index, struct store *store,
     if (table->unique_columns)
         g_string_append(sql, " ORDER BY 1");
 
-    g_autofree char *rows = NULL;
-    size_t count = 0, room = 0;
+    struct held_rows held = { .scan = scan, .index = index };
+    g_autofree char *row = g_malloc0(table->row_bytes);
     g_autoptr(GHashTable) texts = row_texts_new();
     sqlite3_stmt *query = store_borrow(store, sql->str, RANGE_PARAMS(&range), error);
     bool ok = query;
-    while (ok && !scan->stopped && store_next(store, query, &ok, error)) {
-        if (count == room)
-            rows = g_realloc_n(rows, room = MAX(2 * room, 64), table->row_bytes);
-        row_from_query(table, query, texts, rows + count++ * table->row_bytes);
-        if (count == MOST_HELD_ROWS) {
-            hand_over(scan, index, rows, count);
-            count = 0;
-        }
+    for (size_t at = 0; ok && !scan->stopped && store_next(store, query, &ok, error); at++) {
+        if (at < held.total)
+            continue;
+        row_from_query(table, query, texts, row);
+        /* The query goes on from wherever the quicker way gives up. */
+        if (at == 0 && scan->old && old_table_read(scan->old, &range, row, hold_rows, &held))
+            break;
+        if (at == held.total)
+            hold_rows(row, 1, &held);
     }
     store_give_back(store, query);
     if (ok)
-        hand_over(scan, index, rows, count);
+        hand_over(scan, index, held.rows, held.count);
+    g_free(held.rows);
     return ok;
 }
 
@@ -217,6 +248,9 @@ bool row_scan(const struct row_range *range, row_taker *take, void *context, GEr
 
     if (range->least_key > range->greatest_key)
         return true;
+    g_autofree struct old_table *old =
+        range->least_key < range->greatest_key ? old_table_find(range->store, range->table) : NULL;
+    scan.old = old;
     return cut_into_pieces(&scan, error) &&
            ask_together(&scope, pieces->len, read_piece, &scan, error);
 }

@@ -98,8 +98,7 @@ void row_to_cells(const struct row_table *table, const void *row, struct cell *c
         cells[i] = cell_of_member(&table->columns[i], row_get(&table->columns[i], row));
 }
 
-/* A name that is not among the choices is the first of them. */
-static uint64_t find_choice(const struct row_column *column, const char *name)
+uint64_t row_find_choice(const struct row_column *column, const char *name)
 {
     for (size_t i = 1; name && i < column->choice_count; i++) {
         if (strcmp(column->choices[i], name) == 0)
@@ -122,7 +121,7 @@ static uint64_t member_of_value(const struct row_column *column, sqlite3_value *
     if (column->kind == MEMBER_TEXT)
         return is_null ? 0 : (uintptr_t)row_intern(texts, (const char *)sqlite3_value_text(value));
     if (column->kind == MEMBER_CHOICE)
-        return find_choice(column, (const char *)sqlite3_value_text(value));
+        return row_find_choice(column, (const char *)sqlite3_value_text(value));
     if (column->kind == MEMBER_REAL) {
         double real = is_null ? NAN : sqlite3_value_double(value);
         uint64_t bits;

@@ -60,6 +60,9 @@ void row_table_append_names(const struct row_table *table, GString *sql);
 /* Fills in a cell for each column. */
 void row_to_cells(const struct row_table *table, const void *row, struct cell *cells);
 
+/* A name that is not among the column's choices is the first of them. */
+uint64_t row_find_choice(const struct row_column *column, const char *name);
+
 /* Fills a struct from a query's current row, which has the table's columns in order. */
 void row_from_query(const struct row_table *table, sqlite3_stmt *query, GHashTable *texts,
                     void *row);

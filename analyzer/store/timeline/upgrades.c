@@ -3,6 +3,9 @@
 #include "analyzer/store/timeline/row_inserter.h"
 #include "analyzer/store/timeline/tables.h"
 
+#define AMBIGUOUS_REASON "Induced"
+#define CONCURRENT_PHASE "background-mark"
+
 /* In format 1, every source that told of sizes numbered its spaces as libgcscope does. */
 static bool declare_spaces(struct store *store, GError **error)
 {
@@ -28,17 +31,35 @@ static bool declare_spaces(struct store *store, GError **error)
 
 /* Format 1 tells a snapshot's collection from an induced one only by the pause that it began in. */
 static const char cause_sql[] =
-    "iif(reason = 'Induced' AND (SELECT p.reason = '" PAUSE_FOR_SNAPSHOT "'"
+    "iif(reason = '" AMBIGUOUS_REASON "' AND (SELECT p.reason = '" PAUSE_FOR_SNAPSHOT "'"
     "  AND p.collection = collections.number FROM main.pauses p"
     "  WHERE p.process = collections.process AND p.start_ns <= collections.start_ns"
     "  ORDER BY p.start_ns DESC LIMIT 1), 'snapshot', cause_of_reason(reason))";
 
 const struct upgrade timeline_upgrades[] = {
     { 2, "collections", "cause", .sql = cause_sql },
-    { 2, "phases", "concurrent", .sql = "phase = 'background-mark'" },
+    { 2, "phases", "concurrent", .sql = "phase = '" CONCURRENT_PHASE "'" },
     { 2, .run = declare_spaces },
     { 0 },
 };
+
+bool timeline_upgrade_rows(const struct row_table *table, void *rows, size_t count)
+{
+    /* The texts of rows are interned. */
+    const char *ambiguous = g_intern_static_string(AMBIGUOUS_REASON);
+    const char *concurrent = g_intern_static_string(CONCURRENT_PHASE);
+    struct collection *collections = rows;
+    struct phase *phases = rows;
+
+    for (size_t i = 0; table == &phase_table && i < count; i++)
+        phases[i].concurrent = phases[i].name == concurrent;
+    for (size_t i = 0; table == &collection_table && i < count; i++) {
+        if (collections[i].reason == ambiguous)
+            return false;
+        collections[i].cause = cause_of_reason(collections[i].reason);
+    }
+    return true;
+}
 
 static void name_cause(sqlite3_context *call, int count G_GNUC_UNUSED, sqlite3_value **arguments)
 {
