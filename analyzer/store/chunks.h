@@ -10,6 +10,8 @@
  * mean, such as an index being in range, is for the caller to check. */
 #pragma once
 
+#include <string.h>
+
 #include "analyzer/store/store.h"
 
 #define CHUNK_ROWS 16384      /* at most */
@@ -72,11 +74,58 @@ bool column_is_absent(const struct column_reader *reader);
 bool column_read(struct column_reader *reader, uint64_t first_row, uint64_t count, void *values,
                  GError **error);
 
-/* One value. Decoded chunks are cached: up to a bound, and for good if they keep being needed. */
-bool column_get(struct column_reader *reader, uint64_t row, uint64_t *value, GError **error);
+/* A chunk as it is cached. Fresh memory costs as much as decoding does, so each value is kept as
+ * only so many of its low bytes as tell it from the others. Eight bytes past the last may be read.
+ */
+struct decoded_chunk {
+    const uint8_t *values;
+    int64_t least;
+    uint64_t first_row;
+    unsigned row_count; /* 0 while the chunk is not cached */
+    unsigned width;
+};
 
-/* Starts to bring these rows into the processor's cache, if the column is decoded as a whole. */
-void column_prefetch(const struct column_reader *reader, const uint32_t *rows, size_t count);
+static inline int64_t decoded_value(const struct decoded_chunk *chunk, size_t position)
+{
+    uint64_t low, least = (uint64_t)chunk->least;
+    memcpy(&low, chunk->values + position * chunk->width, sizeof low);
+    return (int64_t)(least + ((low - least) & UINT64_MAX >> (64 - 8 * chunk->width)));
+}
+
+/* A reader begins with this, so that a listing of millions of rows needs no call for each value. */
+struct column_cache {
+    struct decoded_chunk *chunks;
+    size_t count;
+};
+
+/* The row's chunk, if it is cached and none before it is short. Otherwise NULL. */
+static inline const struct decoded_chunk *column_peek(const struct column_reader *reader,
+                                                      uint64_t row)
+{
+    const struct column_cache *cache = (const void *)reader;
+    if (row / CHUNK_ROWS >= cache->count)
+        return NULL;
+    const struct decoded_chunk *chunk = &cache->chunks[row / CHUNK_ROWS];
+    return row - chunk->first_row < chunk->row_count ? chunk : NULL;
+}
+
+/* The row's chunk, which lasts until the reader's next call, or NULL after a failure. Decoded
+ * chunks are cached: up to a bound, and for good if they keep being needed. */
+const struct decoded_chunk *column_load(struct column_reader *reader, uint64_t row, GError **error);
+
+static inline bool column_get(struct column_reader *reader, uint64_t row, uint64_t *value,
+                              GError **error)
+{
+    const struct decoded_chunk *chunk = column_peek(reader, row);
+    if (G_UNLIKELY(!chunk) && !(chunk = column_load(reader, row, error)))
+        return false;
+    *value = (uint64_t)decoded_value(chunk, row - chunk->first_row);
+    return true;
+}
+
+/* Starts to bring these rows into the processor's cache. If such rows keep lying all over the
+ * column, it is decoded as a whole. */
+void column_prefetch(struct column_reader *reader, const uint32_t *rows, size_t count);
 
 /* Moves `*row` forward to the first row whose value, taken as signed, lies in [least, greatest],
  * or to column_rows() if there is none. */

@@ -7,10 +7,12 @@
 #include "analyzer/store/codec.h"
 #include "analyzer/store/query.h"
 
-#define MOST_CACHED_CHUNKS 256 /* 16 or 32 MB for a reader, besides those that it keeps */
+#define MOST_CACHED_CHUNKS 256 /* up to 32 MB for a reader, besides those that it keeps */
 #define LOADS_TO_KEEP 3
-#define LEAST_KEPT_FOR_WHOLE 16 /* chunks, and also an eighth of them all */
-#define SHORTEST_SCAN 12        /* in chunks */
+#define LEAST_MISSES_FOR_WHOLE 16 /* chunks, and also an eighth of them all */
+#define FEWEST_SCATTERED 8 /* chunks that one prefetch misses, for its rows to count as scattered \
+                            */
+#define SHORTEST_SCAN 12   /* in chunks */
 #define SCAN_BUFFERS 3
 #define BATCH_CHUNKS 128
 #define MOST_ROWS (UINT64_C(1) << 40)
@@ -19,12 +21,15 @@ struct chunk {
     int64_t id;
     uint64_t first_row;
     struct chunk_shape shape;
-    void *values; /* if cached; see value_at */
+    struct decoded_chunk *decoded;
+    void *buffer; /* holds its values, unless the reader's `whole` does */
+    size_t whole_offset;
     unsigned loads;
     unsigned sorted_rows; /* at its start; 0 until a search asks */
 };
 
 struct column_reader {
+    struct column_cache cache; /* has an entry for each of `chunks` */
     struct store *store;
     struct column_key key;
     const struct chunk_column *column;
@@ -35,16 +40,12 @@ struct column_reader {
     bool ascending; /* no chunk's values lie below an earlier one's */
 
     struct chunk *recent;
-    /* The chunk that was last asked for a value, while it is cached. */
-    struct chunk hot;
     GQueue cached; /* oldest first */
     unsigned scan_length;
     bool scans_forward;
 
-    size_t kept_chunks;
-    /* Every value, once the column is read at random all over. It is one large chunk. */
-    struct chunk whole;
-    bool tried_whole;
+    size_t kept_chunks, scattered_misses;
+    uint8_t *whole; /* the values of all chunks, once the column is read at random all over */
 };
 
 static bool fail_damaged(const struct column_reader *reader, uint64_t row, GError **error)
@@ -102,6 +103,25 @@ static bool stand_in_for_absent(struct column_reader *reader, GError **error)
     return true;
 }
 
+static void make_cache(struct column_reader *reader)
+{
+    reader->cache.count = reader->chunk_count;
+    reader->cache.chunks = g_new(struct decoded_chunk, reader->chunk_count);
+    for (size_t i = 0; i < reader->chunk_count; i++) {
+        struct chunk *chunk = &reader->chunks[i];
+        uint64_t range = (uint64_t)chunk->shape.greatest - (uint64_t)chunk->shape.least;
+        chunk->decoded = &reader->cache.chunks[i];
+        *chunk->decoded = (struct decoded_chunk){
+            .least = chunk->shape.least,
+            .first_row = chunk->first_row,
+            .width = range > UINT32_MAX   ? 8
+                     : range > UINT16_MAX ? 4
+                     : range > UINT8_MAX  ? 2
+                                          : 1,
+        };
+    }
+}
+
 struct column_reader *column_open(struct store *store, struct column_key key, GError **error)
 {
     g_autoptr(ColumnReader) reader = g_new(struct column_reader, 1);
@@ -113,6 +133,7 @@ struct column_reader *column_open(struct store *store, struct column_key key, GE
     };
     bool ok = read_directory(reader, reader->column->name, error) &&
               (reader->rows > 0 || !reader->column->optional || stand_in_for_absent(reader, error));
+    make_cache(reader);
     return ok ? g_steal_pointer(&reader) : NULL;
 }
 
@@ -121,10 +142,11 @@ void column_close(struct column_reader *reader)
     if (!reader)
         return;
     for (size_t i = 0; i < reader->chunk_count; i++)
-        g_free(reader->chunks[i].values);
+        g_free(reader->chunks[i].buffer);
     g_queue_clear(&reader->cached);
     g_free(reader->chunks);
-    flat_free(reader->whole.values);
+    g_free(reader->cache.chunks);
+    flat_free(reader->whole);
     g_free(reader);
 }
 
@@ -180,38 +202,49 @@ static struct chunk *choose_victim(struct column_reader *reader, const struct ch
     return reader->cached.length == MOST_CACHED_CHUNKS ? g_queue_pop_head(&reader->cached) : NULL;
 }
 
-/* Fresh memory costs as much as decoding does, so values that lie close are cached as their low
- * halves. */
-static inline bool is_narrow(const struct chunk *chunk)
-{
-    return (uint64_t)chunk->shape.greatest - (uint64_t)chunk->shape.least <= UINT32_MAX;
-}
-
 static inline int64_t value_at(const struct chunk *chunk, size_t position)
 {
-    if (!is_narrow(chunk))
-        return ((const int64_t *)chunk->values)[position];
-    uint32_t distance = ((const uint32_t *)chunk->values)[position] - (uint32_t)chunk->shape.least;
-    return chunk->shape.least + distance;
+    return decoded_value(chunk->decoded, position);
+}
+
+/* With the room that decoded_value needs behind them, and so that what follows is aligned. */
+static size_t decoded_bytes(const struct chunk *chunk)
+{
+    return ((size_t)chunk->shape.row_count * chunk->decoded->width + 15) / 8 * 8;
+}
+
+static bool decode_to_cache(const struct column_reader *reader, const struct chunk *chunk,
+                            GBytes *data, uint8_t *values, GError **error)
+{
+    memset(values + decoded_bytes(chunk) - 8, 0, 8);
+    if (!decode(reader, chunk, data, values, chunk->decoded->width, error))
+        return false;
+    chunk->decoded->values = values;
+    chunk->decoded->row_count = chunk->shape.row_count;
+    return true;
+}
+
+/* Returns its buffer, if it has one. */
+static void *evict(struct chunk *chunk)
+{
+    chunk->decoded->row_count = 0;
+    return g_steal_pointer(&chunk->buffer);
 }
 
 /* A chunk that is wanted again and again is kept for good. Reading a large column at random would
  * otherwise decode a whole chunk for nearly every value. */
 static bool load(struct column_reader *reader, struct chunk *chunk, GError **error)
 {
-    if (chunk->values)
+    if (chunk->decoded->row_count)
         return true;
     bool keep = ++chunk->loads >= LOADS_TO_KEEP;
     struct chunk *victim = keep ? NULL : choose_victim(reader, chunk);
-    unsigned width = is_narrow(chunk) ? 4 : 8;
-    g_autofree void *values = g_realloc_n(victim ? g_steal_pointer(&victim->values) : NULL,
-                                          chunk->shape.row_count, width);
-    reader->hot.shape.row_count = 0;
-
+    g_autofree void *values = g_realloc(victim ? evict(victim) : NULL, decoded_bytes(chunk));
     g_autoptr(GBytes) data = fetch(reader, chunk, error);
-    if (!data || !decode(reader, chunk, data, values, width, error))
+
+    if (!data || !decode_to_cache(reader, chunk, data, values, error))
         return false;
-    chunk->values = g_steal_pointer(&values);
+    chunk->buffer = g_steal_pointer(&values);
     reader->kept_chunks += keep;
     if (!keep)
         g_queue_push_tail(&reader->cached, chunk);
@@ -245,129 +278,128 @@ static struct chunk *chunk_holding(struct column_reader *reader, uint64_t row)
                &reader->chunks[LOWER_BOUND(at, low, high, end_of(&reader->chunks[at]) <= row)];
 }
 
-static bool read_range(struct column_reader *reader, uint64_t first_row, uint64_t count,
-                       void *values, unsigned width, GError **error);
-
-/* One array on huge pages is several times as fast to read at random as many small ones. If a chunk
- * is damaged, that is left for a read of its own rows to report. */
-static void read_whole(struct column_reader *reader)
-{
-    reader->tried_whole = true;
-    reader->hot.shape.row_count = 0;
-    g_queue_clear(&reader->cached);
-    reader->scan_length = 0;
-    struct chunk whole = { .shape = { (unsigned)reader->rows, INT64_MAX, INT64_MIN } };
-    for (struct chunk *chunk = reader->chunks; chunk < reader->chunks + reader->chunk_count;
-         chunk++) {
-        g_clear_pointer(&chunk->values, g_free);
-        whole.shape.least = MIN(whole.shape.least, chunk->shape.least);
-        whole.shape.greatest = MAX(whole.shape.greatest, chunk->shape.greatest);
-    }
-    unsigned width = is_narrow(&whole) ? 4 : 8;
-    whole.values = flat_new(reader->rows, width);
-    if (read_range(reader, 0, reader->rows, whole.values, width, NULL))
-        reader->whole = whole;
-    else
-        flat_free(whole.values);
-}
-
-static __attribute__((noinline)) bool
-get_from_other_chunk(struct column_reader *reader, uint64_t row, uint64_t *value, GError **error)
-{
-    if (row >= reader->rows)
-        return fail_damaged(reader, row, error);
-    if (!reader->tried_whole && !reader->absent && reader->rows <= UINT_MAX &&
-        reader->kept_chunks >= MAX(LEAST_KEPT_FOR_WHOLE, reader->chunk_count / 8))
-        read_whole(reader);
-    struct chunk *chunk = chunk_holding(reader, row);
-    if (!load(reader, chunk, error))
-        return false;
-    reader->hot = *chunk;
-    *value = (uint64_t)value_at(chunk, row - chunk->first_row);
-    return true;
-}
-
-bool column_get(struct column_reader *reader, uint64_t row, uint64_t *value, GError **error)
-{
-    if (row < reader->whole.shape.row_count) {
-        *value = (uint64_t)value_at(&reader->whole, row);
-        return true;
-    }
-    if (row - reader->hot.first_row >= reader->hot.shape.row_count)
-        return get_from_other_chunk(reader, row, value, error);
-    *value = (uint64_t)value_at(&reader->hot, row - reader->hot.first_row);
-    return true;
-}
-
-void column_prefetch(const struct column_reader *reader, const uint32_t *rows, size_t count)
-{
-    size_t width = is_narrow(&reader->whole) ? 4 : 8;
-
-    for (size_t i = 0; i < count; i++) {
-        if (rows[i] < reader->whole.shape.row_count)
-            flat_prefetch((const char *)reader->whole.values + rows[i] * width);
-    }
-}
-
-struct range_job {
+/* Some chunks that follow each other, and what is to be done with each. */
+struct batch {
     struct column_reader *reader;
-    const struct chunk *first_chunk;
+    bool (*take)(const struct batch *batch, const struct chunk *chunk, GBytes *data,
+                 GError **error);
     uint64_t first_row, end_row;
     uint8_t *values;
-    unsigned width;
+    const struct chunk *first_chunk;
     GPtrArray *fetched; /* of GBytes, from the first chunk on */
 };
 
-static bool read_chunk(size_t index, void *context, GError **error)
+static bool take_fetched(size_t index, void *context, GError **error)
 {
-    const struct range_job *job = context;
-    const struct chunk *chunk = job->first_chunk + index;
-    unsigned width = job->width;
-    uint64_t start = MAX(chunk->first_row, job->first_row), end = MIN(end_of(chunk), job->end_row);
-    uint8_t *target = job->values + (start - job->first_row) * width;
-    if (end - start == chunk->shape.row_count)
-        return decode(job->reader, chunk, job->fetched->pdata[index], target, width, error);
-
-    g_autofree uint8_t *whole = g_malloc_n(chunk->shape.row_count, width);
-    if (!decode(job->reader, chunk, job->fetched->pdata[index], whole, width, error))
-        return false;
-    memcpy(target, whole + (start - chunk->first_row) * width, (end - start) * width);
-    return true;
+    const struct batch *batch = context;
+    return batch->take(batch, batch->first_chunk + index, batch->fetched->pdata[index], error);
 }
 
-static bool read_range(struct column_reader *reader, uint64_t first_row, uint64_t count,
-                       void *values, unsigned width, GError **error)
+/* Calls `batch.take`, on all cores, for each chunk that has some of the batch's rows. */
+static bool take_chunks(struct batch batch, GError **error)
 {
-    if (first_row > reader->rows || count > reader->rows - first_row)
-        return fail_damaged(reader, reader->rows, error);
-    if (count == 0)
-        return true;
-    const struct chunk *first = chunk_holding(reader, first_row);
-    const struct chunk *last = chunk_holding(reader, first_row + count - 1);
+    const struct chunk *first = chunk_holding(batch.reader, batch.first_row);
+    const struct chunk *last = chunk_holding(batch.reader, batch.end_row - 1);
 
     /* Only this thread talks to SQLite, whose lock it may hold already, as in an SQL function. */
     for (; first <= last; first += MIN(BATCH_CHUNKS, last - first + 1)) {
         g_autoptr(GPtrArray) fetched =
             g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
         while (fetched->len < BATCH_CHUNKS && first + fetched->len <= last) {
-            GBytes *data = fetch(reader, first + fetched->len, error);
+            GBytes *data = fetch(batch.reader, first + fetched->len, error);
             if (!data)
                 return false;
             g_ptr_array_add(fetched, data);
         }
-        struct range_job job = {
-            reader, first, first_row, first_row + count, values, width, fetched
-        };
-        if (!parallel_for(fetched->len, read_chunk, &job, error))
+        batch.first_chunk = first;
+        batch.fetched = fetched;
+        if (!parallel_for(fetched->len, take_fetched, &batch, error))
             return false;
     }
+    return true;
+}
+
+static bool take_into_whole(const struct batch *batch, const struct chunk *chunk, GBytes *data,
+                            GError **error)
+{
+    return decode_to_cache(batch->reader, chunk, data, batch->values + chunk->whole_offset, error);
+}
+
+/* One array on huge pages is several times as fast to read at random as many small ones, so it is
+ * made once `misses` show that the column is read in that way. If a chunk is damaged, that is left
+ * for a read of its own rows to report. */
+static void consider_whole(struct column_reader *reader, size_t misses)
+{
+    size_t bytes = 0;
+
+    if (reader->whole || reader->absent || reader->rows > UINT_MAX ||
+        misses < MAX(LEAST_MISSES_FOR_WHOLE, reader->chunk_count / 8))
+        return;
+    g_queue_clear(&reader->cached);
+    reader->scan_length = 0;
+    for (size_t i = 0; i < reader->chunk_count; i++) {
+        g_free(evict(&reader->chunks[i]));
+        reader->chunks[i].whole_offset = bytes;
+        bytes += decoded_bytes(&reader->chunks[i]);
+    }
+    reader->whole = flat_new(bytes, 1);
+    take_chunks((struct batch){ reader, take_into_whole, 0, reader->rows, .values = reader->whole },
+                NULL);
+}
+
+const struct decoded_chunk *column_load(struct column_reader *reader, uint64_t row, GError **error)
+{
+    if (row >= reader->rows) {
+        fail_damaged(reader, row, error);
+        return NULL;
+    }
+    consider_whole(reader, reader->kept_chunks);
+    struct chunk *chunk = chunk_holding(reader, row);
+    return load(reader, chunk, error) ? chunk->decoded : NULL;
+}
+
+void column_prefetch(struct column_reader *reader, const uint32_t *rows, size_t count)
+{
+    size_t misses = 0, missed = SIZE_MAX;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct decoded_chunk *chunk = column_peek(reader, rows[i]);
+        if (chunk) {
+            flat_prefetch(chunk->values + (rows[i] - chunk->first_row) * chunk->width);
+        } else {
+            misses += rows[i] / CHUNK_ROWS != missed;
+            missed = rows[i] / CHUNK_ROWS;
+        }
+    }
+    if (misses >= FEWEST_SCATTERED)
+        consider_whole(reader, reader->scattered_misses += misses);
+}
+
+static bool take_into_range(const struct batch *batch, const struct chunk *chunk, GBytes *data,
+                            GError **error)
+{
+    unsigned width = batch->reader->column->width;
+    uint64_t start = MAX(chunk->first_row, batch->first_row);
+    uint64_t end = MIN(end_of(chunk), batch->end_row);
+    uint8_t *target = batch->values + (start - batch->first_row) * width;
+    if (end - start == chunk->shape.row_count)
+        return decode(batch->reader, chunk, data, target, width, error);
+
+    g_autofree uint8_t *all = g_malloc_n(chunk->shape.row_count, width);
+    if (!decode(batch->reader, chunk, data, all, width, error))
+        return false;
+    memcpy(target, all + (start - chunk->first_row) * width, (end - start) * width);
     return true;
 }
 
 bool column_read(struct column_reader *reader, uint64_t first_row, uint64_t count, void *values,
                  GError **error)
 {
-    return read_range(reader, first_row, count, values, reader->column->width, error);
+    if (first_row > reader->rows || count > reader->rows - first_row)
+        return fail_damaged(reader, reader->rows, error);
+    return count == 0 || take_chunks((struct batch){ reader, take_into_range, first_row,
+                                                     first_row + count, .values = values },
+                                     error);
 }
 
 /* The first position from `start` on with a value in range, or the chunk's row count. */
