@@ -19,6 +19,7 @@ class InGenericThreadStatic { }
 class InLocal { }
 class InInteriorPointer { public long A, B; }
 class InStrongHandle { }
+class InThreadsHandle { }
 class InWeakHandle { }
 class InDependentHandle { }
 class InDeadDependentHandle { }
@@ -111,7 +112,7 @@ static class Dumped
         var random = new Random(1);
         for (int i = 0; i < count; i++)
         {
-            var customer = customers[i] = new Customer { Name = "secret-" + i % 1000 };
+            var customer = customers[i] = new Customer { Name = "secret-" + i % 100 };
             customer.Account = new Account { Owner = customer, Balance = i };
             customer.Referrer = customers[random.Next(i + 1)];
             byName[customer.Name] = customer;
@@ -164,12 +165,41 @@ static class Dumped
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Spin()
     {
-        for (var running = new InRunningMethod(); ; running.Turns++)
+        var running = new InRunningMethod();
+        Console.WriteLine("spinning");
+        for (; ; running.Turns++)
             Touch(running);
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Touch(InRunningMethod running) => running.Turns++;
+
+    [DllImport("libc")]
+    static extern int sched_getaffinity(int thread, nint size, ulong[] processors);
+
+    [DllImport("libc")]
+    static extern int sched_setaffinity(int thread, nint size, ulong[] processors);
+
+    // The server collector puts a handle into the table of the processor that the thread runs on.
+    static void MakeHandleOnEachProcessor()
+    {
+        var allowed = new ulong[16];
+        sched_getaffinity(0, 8 * allowed.Length, allowed);
+        for (int i = 0; i < 64 * allowed.Length; i++)
+        {
+            var only = new ulong[allowed.Length];
+            only[i / 64] = allowed[i / 64] & 1UL << i % 64;
+            if (only[i / 64] == 0)
+                continue;
+            var thread = new Thread(() =>
+            {
+                sched_setaffinity(0, 8 * only.Length, only);
+                GCHandle.Alloc(new InThreadsHandle());
+            });
+            thread.Start();
+            thread.Join();
+        }
+    }
 
     static void Collect()
     {
@@ -184,6 +214,7 @@ static class Dumped
     {
         Fill(int.Parse(args[0]));
         LoadPlugin();
+        MakeHandleOnEachProcessor();
         Start("parked worker", Park);
         parked.Wait();
         Drop<Blocker>(1);
@@ -193,9 +224,9 @@ static class Dumped
         GC.Collect();
         Drop<Garbage>(77);
         DropWeaklyHeld();
+        Console.WriteLine("ready");
         if (args.Length > 1)
             Start(args[1], args[1] == "collecting" ? Collect : Spin);
-        Console.WriteLine("ready");
         Console.OpenStandardInput().ReadByte();
     }
 }

@@ -16,7 +16,8 @@ static char *path;
 static void add_snapshot(struct store *store, GByteArray *file)
 {
     struct input input = { .data = file->data, .size = file->len };
-    g_assert_true(importer_gcsnap.run(&(struct import){ store, &input, 1, false }, NULL));
+    g_assert_true(importer_gcsnap.run(
+        &(struct import){ .store = store, .input = &input, .process = 1 }, NULL));
     g_byte_array_unref(file);
 }
 

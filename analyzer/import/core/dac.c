@@ -152,7 +152,12 @@ static int32_t get_image_base(struct target *target, const char16_t *name G_GNUC
 static int32_t read_virtual(struct target *target, uint64_t address, void *buffer, uint32_t bytes,
                             uint32_t *done)
 {
-    *done = mapped_files_read(target->dac->files, address, buffer, bytes);
+    struct dac *dac = target->dac;
+    *done = mapped_files_read(dac->files, address, buffer, bytes);
+    if (bytes == sizeof(uint32_t) && dac->numbers_read)
+        g_array_append_val(dac->numbers_read, address);
+    if (bytes == sizeof(uint32_t) && dac->overlay_address == address)
+        memcpy(buffer, &dac->overlay_number, bytes);
     return *done > 0 || bytes == 0 ? 0 : COM_FAILED;
 }
 

@@ -6,6 +6,8 @@
 #include "analyzer/import/core/installation.h"
 #include "analyzer/import/core/mapped_files.h"
 
+#define DAC_MOST_HEAPS 1024 /* the runtime's own limit */
+
 struct dac {
     const struct core *core;
     struct mapped_files *files;
@@ -14,6 +16,11 @@ struct dac {
     struct dac_globals globals;
     GHashTable *metadata;     /* of struct com_object, by module */
     GHashTable *method_names; /* by the address of the method's descriptor */
+
+    /* These concern the 32-bit numbers that the library reads; see dac_handles.c. */
+    GArray *numbers_read;     /* if set, it gets their addresses */
+    uint64_t overlay_address; /* if set, the number there is read as `overlay_number` */
+    uint32_t overlay_number;
 };
 
 struct dac *dac_open(const struct core *core, const struct clr_installation *installation,
@@ -71,6 +78,16 @@ struct clr_class dac_read_class(struct dac *dac, uint64_t address);
 struct clr_process dac_read_heap(struct dac *dac);
 void dac_read_threads(struct dac *dac, struct clr_process *process);
 GArray *dac_read_statics(struct dac *dac);
+
+/* Appends each struct clr_handle. It is false if some may be missing. */
+bool dac_read_handles(struct dac *dac, const struct dac_collector *collector, GArray *handles);
+
+/* Sets the bases of statics whose type and thread are given. `module` is the type's loader. */
+void dac_locate_statics_8(struct dac *dac, const struct dac_module *module,
+                          const struct dac_type *type, struct clr_statics *statics);
+
+/* The object that keeps a collectible type from being unloaded, or 0 for any other type. */
+uint64_t dac_loader_allocator(struct dac *dac, uint64_t type);
 
 /* Notes the unused memory between a thread's or heap's allocation pointer and its limit. */
 void dac_add_hole(struct clr_process *process, uint64_t pointer, uint64_t limit);

@@ -64,14 +64,13 @@ static GArray *read_fields(struct dac *dac, uint64_t type, uint64_t parent)
     return fields;
 }
 
-static void read_loader(struct dac *dac, struct clr_class *class)
+uint64_t dac_loader_allocator(struct dac *dac, uint64_t type)
 {
-    struct dac_collectible collectible = { 0 };
-    if (!DAC_CALL(dac->sos8, SOS8_GET_ASSEMBLY_LOAD_CONTEXT, class->address, &class->load_context))
-        class->load_context = 0;
-    if (DAC_CALL(dac->sos6, SOS6_GET_METHOD_TABLE_COLLECTIBLE_DATA, class->address, &collectible) &&
-        collectible.is_collectible)
-        class->loader_allocator = core_word(dac->core, collectible.loader_allocator_handle);
+    struct dac_collectible found = { 0 };
+    return DAC_CALL(dac->sos6, SOS6_GET_METHOD_TABLE_COLLECTIBLE_DATA, type, &found) &&
+                   found.is_collectible
+               ? core_word(dac->core, found.loader_allocator_handle)
+               : 0;
 }
 
 struct clr_class dac_read_class(struct dac *dac, uint64_t address)
@@ -101,6 +100,8 @@ struct clr_class dac_read_class(struct dac *dac, uint64_t address)
         class.element = core_word(dac->core, address + ELEMENT_TYPE_OFFSET);
     else
         class.fields = read_fields(dac, address, type.parent);
-    read_loader(dac, &class);
+    if (!DAC_CALL(dac->sos8, SOS8_GET_ASSEMBLY_LOAD_CONTEXT, address, &class.load_context))
+        class.load_context = 0;
+    class.loader_allocator = dac_loader_allocator(dac, address);
     return class;
 }

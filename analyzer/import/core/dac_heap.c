@@ -1,9 +1,8 @@
-/* Asks the runtime's reader for the collector's segments, handles and finalizer queue. */
+/* Asks the runtime's reader for the collector's segments and finalizer queue. */
 #include "analyzer/import/core/dac.h"
 
 #define GENERATION_COUNT 5 /* three of small objects, then the large and the pinned heap */
 #define SMALLEST_OBJECT_BYTES 24
-#define MOST_HEAPS 4096
 #define SEGMENT_IS_FROZEN 1
 
 enum { BACKGROUND_MARKING, BACKGROUND_SWEEPING };
@@ -102,24 +101,6 @@ static void read_heap(struct dac *dac, struct clr_process *process, uint64_t add
         process->collector_state = MAX(process->collector_state, CLR_COLLECTING_IN_BACKGROUND);
 }
 
-static void read_handles(struct dac *dac, struct clr_process *process)
-{
-    g_autoptr(ComObject) handles = NULL;
-    struct dac_handle batch[256];
-    uint32_t count = 0;
-    bool ok = DAC_CALL(dac->sos, SOS_GET_HANDLE_ENUM, &handles);
-
-    while (ok && (ok = DAC_CALL(handles, ENUM_NEXT, G_N_ELEMENTS(batch), batch, &count)) && count) {
-        for (uint32_t i = 0; i < count; i++) {
-            struct clr_handle handle = { core_word(dac->core, batch[i].address), batch[i].dependent,
-                                         batch[i].kind, batch[i].is_strong };
-            if (handle.object)
-                g_array_append_val(process->handles, handle);
-        }
-    }
-    process->lacks_roots |= !ok || process->handles->len == 0; /* the runtime has some itself */
-}
-
 struct clr_process dac_read_heap(struct dac *dac)
 {
     struct clr_process process = {
@@ -130,10 +111,10 @@ struct clr_process dac_read_heap(struct dac *dac)
         .finalizer_queue = g_array_new(false, false, sizeof(uint64_t)),
     };
     struct dac_collector collector = { 0 };
-    uint64_t heaps[MOST_HEAPS] = { 0 }, pointer = 0, limit = 0;
+    uint64_t heaps[DAC_MOST_HEAPS] = { 0 }, pointer = 0, limit = 0;
     uint32_t needed;
     if (!DAC_CALL(dac->sos, SOS_GET_GC_HEAP_DATA, &collector) ||
-        collector.heap_count > MOST_HEAPS ||
+        collector.heap_count > DAC_MOST_HEAPS ||
         (collector.is_server &&
          !DAC_CALL(dac->sos, SOS_GET_GC_HEAP_LIST, collector.heap_count, heaps, &needed)))
         return process;
@@ -143,6 +124,6 @@ struct clr_process dac_read_heap(struct dac *dac)
         read_heap(dac, &process, heaps[i]);
     if (DAC_CALL(dac->sos12, SOS12_GET_GLOBAL_ALLOCATION_CONTEXT, &pointer, &limit))
         dac_add_hole(&process, pointer, limit);
-    read_handles(dac, &process);
+    process.lacks_roots |= !dac_read_handles(dac, &collector, process.handles);
     return process;
 }

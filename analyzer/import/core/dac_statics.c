@@ -82,32 +82,17 @@ static bool locate_by_type(struct dac *dac, struct clr_statics *statics)
                           &statics->numbers_base, &statics->references_base);
 }
 
-/* In .NET 8, a module has one storage for all of its types but the generic and collectible ones.
- * The library cannot tell where those keep theirs. */
-static bool locate_by_module(struct search *search, const struct dac_type *type,
-                             struct clr_statics *statics)
-{
-    struct com_object *sos = search->dac->sos;
-    const struct dac_module *module =
-        g_hash_table_lookup(search->modules, GSIZE_TO_POINTER(type->module));
-    struct dac_module_statics found = { 0 };
-    if (!module || type->has_dynamic_statics)
-        return false;
-    bool ok = statics->thread ? DAC_CALL(sos, SOS_GET_THREAD_LOCAL_MODULE_DATA, statics->thread,
-                                         module->index, &found)
-                              : DAC_CALL(sos, SOS_GET_DOMAIN_LOCAL_MODULE_DATA_FROM_MODULE,
-                                         type->module, &found);
-    statics->references_base = found.references_base;
-    statics->numbers_base = found.numbers_base;
-    return ok;
-}
-
 static void add_statics(struct search *search, const struct dac_type *type,
                         struct clr_statics statics)
 {
-    bool found = search->dac->sos14 ? locate_by_type(search->dac, &statics)
-                                    : locate_by_module(search, type, &statics);
-    if (found && (statics.references_base || statics.numbers_base))
+    struct dac *dac = search->dac;
+    uint64_t module = core_word(dac->core, statics.type + MODULE_OFFSET);
+    if (!dac->sos14)
+        dac_locate_statics_8(dac, g_hash_table_lookup(search->modules, GSIZE_TO_POINTER(module)),
+                             type, &statics);
+    else if (!locate_by_type(dac, &statics))
+        return;
+    if (statics.references_base || statics.numbers_base)
         g_array_append_val(search->statics, statics);
 }
 

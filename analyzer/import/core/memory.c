@@ -1,17 +1,9 @@
 #include "analyzer/import/core/memory.h"
 
-#include <elf.h>
 #include <sys/procfs.h>
 
 #include "analyzer/base/order.h"
 #include "analyzer/import/cursor.h"
-
-/* The runtime's reader is a native library, so only cores of this processor can be read. */
-#ifdef __aarch64__
-#define OWN_MACHINE EM_AARCH64
-#else
-#define OWN_MACHINE EM_X86_64
-#endif
 
 #define FIRST_PAGE_BYTES 4096
 #define ADDRESS_LIMIT (UINT64_C(1) << 57)
@@ -182,7 +174,7 @@ static bool check_header(const Elf64_Ehdr *header, GError **error)
 {
     if (header->e_ident[EI_CLASS] != ELFCLASS64)
         return FAIL(error, "it is the core of a 32-bit process, which gcscope does not read");
-    return header->e_machine == OWN_MACHINE ||
+    return header->e_machine == CORE_OWN_MACHINE ||
            FAIL(error,
                 "it is the core of a process on %s; read it on such a machine, where "
                 "`gcscope import` can make a recording that opens anywhere",

@@ -1,7 +1,16 @@
 /* An ELF core file as the memory and threads of the process that it was taken of. */
 #pragma once
 
+#include <elf.h>
+
 #include "analyzer/import/input.h"
+
+/* The runtime's reader is a native library, so only cores of this processor can be read. */
+#ifdef __aarch64__
+#define CORE_OWN_MACHINE EM_AARCH64
+#else
+#define CORE_OWN_MACHINE EM_X86_64
+#endif
 
 /* Addresses whose contents lie in the core, in one piece. */
 struct core_range {

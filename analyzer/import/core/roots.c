@@ -3,15 +3,17 @@
 #include "analyzer/base/order.h"
 #include "analyzer/import/core/text.h"
 
+#define STORAGE_NAME "storage of statics"
 #define MOST_NAME_CHARACTERS 200
 
 struct rooter {
     const struct core *core;
     struct clr_reader *reader;
     struct heap_builder *heap;
-    size_t object_count;    /* nodes below this are the walk's, and in order of address */
-    GHashTable *thread_ids; /* by the address of the runtime's record of the thread */
-    GHashTable *unloadable; /* the collectible load contexts and their loader allocators */
+    size_t object_count;         /* nodes below this are the walk's, and in order of address */
+    GHashTable *thread_ids;      /* by the address of the runtime's record of the thread */
+    GHashTable *unloadable;      /* the collectible load contexts and their loader allocators */
+    GHashTable *storage_threads; /* the thread's id, by the address of an array of its statics */
 };
 
 static uint32_t node_around(const struct rooter *rooter, uint64_t address)
@@ -139,6 +141,12 @@ static void note_loader(struct rooter *rooter, const struct clr_class *class)
          heap_builder_label(rooter->heap, "<load context>", LINK_CLASS));
 }
 
+static size_t edges_end(const struct heap_builder *heap, uint32_t node)
+{
+    return node + 1 < heap->node_count ? MIN(heap->first_edges[node + 1], heap->edge_count)
+                                       : heap->edge_count;
+}
+
 /* The runtime keeps statics as the elements of arrays. Each gets a reference under its own name,
  * so the array's is dropped, lest the two share what the static owns. */
 static void drop_element(struct rooter *rooter, uint32_t array, uint64_t slot)
@@ -147,8 +155,7 @@ static void drop_element(struct rooter *rooter, uint32_t array, uint64_t slot)
     struct heap_builder *heap = rooter->heap;
     uint32_t label =
         label_for_element((slot - heap->ids[array] - FIRST_ELEMENT_OFFSET) / CLR_WORD_BYTES);
-    size_t end = array + 1 < heap->node_count ? heap->first_edges[array + 1] : heap->edge_count;
-    end = MIN(end, heap->edge_count);
+    size_t end = edges_end(heap, array);
     size_t edge = LOWER_BOUND(at, heap->first_edges[array], end, heap->labels[at] < label);
     if (edge < end && heap->labels[edge] == label)
         heap->targets[edge] = 0;
@@ -193,13 +200,49 @@ static void add_statics(struct rooter *rooter, const struct clr_statics *statics
             continue;
         if (storage != last_storage)
             hold(rooter, owner, rooter->heap->ids[storage],
-                 heap_builder_label(rooter->heap, "storage of statics", LINK_INTERNAL));
+                 heap_builder_label(rooter->heap, STORAGE_NAME, LINK_INTERNAL));
+        if (storage != last_storage && statics->thread)
+            g_hash_table_insert(rooter->storage_threads,
+                                GSIZE_TO_POINTER(rooter->heap->ids[storage]),
+                                GSIZE_TO_POINTER(owner));
         last_storage = storage;
         if (field->kind == CLR_REFERENCE || field->kind == CLR_STRUCT) {
             add_static(rooter, class, field, owner, slot);
             drop_element(rooter, storage, slot);
         }
     }
+}
+
+static gboolean is_object_array(void *address G_GNUC_UNUSED, void *layout,
+                                void *unused G_GNUC_UNUSED)
+{
+    return layout &&
+           g_strcmp0(((const struct clr_layout *)layout)->class->name, "System.Object[]") == 0;
+}
+
+/* Since .NET 9, a thread has an array of the arrays that hold its statics. The runtime's reader
+ * does not report that root, so it is known by its first element. A thread outgrows such arrays,
+ * and the largest is the one in use. */
+static void add_storage_lists(struct rooter *rooter, GHashTable *layouts)
+{
+    struct heap_builder *heap = rooter->heap;
+    const struct clr_layout *layout = g_hash_table_find(layouts, is_object_array, NULL);
+    g_autoptr(GHashTable) lists = g_hash_table_new(NULL, NULL); /* the node, by the thread's id */
+    GHashTableIter each;
+
+    for (uint32_t node = 1; layout && node < rooter->object_count; node++) {
+        if (heap->types[node] != layout->type || heap->first_edges[node] >= edges_end(heap, node))
+            continue;
+        void *thread = g_hash_table_lookup(
+            rooter->storage_threads, GSIZE_TO_POINTER(heap->targets[heap->first_edges[node]]));
+        if (thread &&
+            heap->sizes[node] > heap->sizes[GPOINTER_TO_UINT(g_hash_table_lookup(lists, thread))])
+            g_hash_table_insert(lists, thread, GUINT_TO_POINTER(node));
+    }
+    g_hash_table_iter_init(&each, lists);
+    for (void *thread, *node; g_hash_table_iter_next(&each, &thread, &node);)
+        hold(rooter, GPOINTER_TO_SIZE(thread), heap->ids[GPOINTER_TO_UINT(node)],
+             heap_builder_label(heap, STORAGE_NAME, LINK_INTERNAL));
 }
 
 static struct heap_label describe_handle(const struct rooter *rooter,
@@ -251,14 +294,21 @@ void clr_add_roots(struct clr_layouts *layouts, const struct clr_walk *walk,
 {
     g_autoptr(GHashTable) thread_ids = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) unloadable = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) storage_threads = g_hash_table_new(NULL, NULL);
     struct heap_builder *heap = layouts->heap;
-    struct rooter rooter = { layouts->core,    layouts->reader, heap,
-                             heap->node_count, thread_ids,      unloadable };
+    struct rooter rooter = { .core = layouts->core,
+                             .reader = layouts->reader,
+                             .heap = heap,
+                             .object_count = heap->node_count,
+                             .thread_ids = thread_ids,
+                             .unloadable = unloadable,
+                             .storage_threads = storage_threads };
 
     add_threads(&rooter, walk->thread_objects, process->threads);
     g_hash_table_foreach(layouts->by_address, note_loader_of_layout, &rooter);
     for (guint i = 0; i < statics->len; i++)
         add_statics(&rooter, &g_array_index(statics, struct clr_statics, i));
+    add_storage_lists(&rooter, layouts->by_address);
     for (guint i = 0; i < process->handles->len; i++)
         add_handle(&rooter, &g_array_index(process->handles, struct clr_handle, i));
 

@@ -9,3 +9,7 @@ typedef void heap_address_visitor(void *context, uint64_t address, uint64_t byte
 /* Takes 13 bytes an object. */
 bool heap_visit_by_address(struct heap *heap, heap_address_visitor *visit, void *context,
                            GError **error);
+
+/* The same, with the unreachable objects too. */
+bool heap_visit_all_by_address(struct heap *heap, heap_address_visitor *visit, void *context,
+                               GError **error);

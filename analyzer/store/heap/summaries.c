@@ -122,7 +122,9 @@ bool heap_read_wasted_bytes(struct heap *heap, double bytes[WASTE_KIND_COUNT], G
 
 static bool read_segment(struct heap *heap G_GNUC_UNUSED, sqlite3_stmt *row, void *item)
 {
-    *(struct heap_segment *)item = (struct heap_segment){ number_at(row, 0), number_at(row, 1), 0 };
+    *(struct heap_segment *)item =
+        (struct heap_segment){ number_at(row, 0), number_at(row, 1),
+                               g_intern_string((const char *)sqlite3_column_text(row, 2)) };
     return true;
 }
 
@@ -130,7 +132,7 @@ GArray *heap_read_segments(struct heap *heap, const char *space, GError **error)
 {
     return read_rows(
         heap,
-        "SELECT address, bytes FROM snapshot_segments WHERE snapshot = ?1"
+        "SELECT address, bytes, space FROM snapshot_segments WHERE snapshot = ?1"
         " AND (?2 IS NULL OR space = ?2) AND address >= 0 AND bytes > 0 ORDER BY address",
         space, sizeof(struct heap_segment), read_segment, error);
 }

@@ -1,24 +1,8 @@
-/* Each importer, on a file in memory. What it accepts must then answer every question. */
-#include "analyzer/import/importer.h"
+/* The importers that need nothing but their file. */
 #include "tests/analyzer/heap/dumps.h"
 #include "tests/analyzer/import/nettrace/traces.h"
-#include "tests/fuzz/questions.h"
+#include "tests/fuzz/importing.h"
 #include "tests/fuzz/target.h"
-
-static bool run_importer(const struct importer *importer, const uint8_t *data, size_t size)
-{
-    if (size == 0 || !importer->recognise(data, MIN(size, INPUT_HEAD_BYTES)))
-        return false;
-    struct input input = { .name = "input", .data = data, .size = size };
-    struct import import = {
-        .store = questions_empty_store(), .input = &input, .process = 1, .keep_values = true
-    };
-    GError *error = NULL;
-    if (!fuzz_check_outcome(importer->run(&import, &error), &error))
-        return false;
-    questions_ask_some(import.store, data, size);
-    return questions_find_whole(import.store);
-}
 
 static void add_hprof_seeds(GPtrArray *seeds)
 {
@@ -70,7 +54,7 @@ static void add_nettrace_seeds(GPtrArray *seeds)
     extern const struct importer importer_##id;                                           \
     static bool run_##id(const uint8_t *data, size_t size)                                \
     {                                                                                     \
-        return run_importer(&importer_##id, data, size);                                  \
+        return fuzz_run_importer(&importer_##id, data, size);                             \
     }                                                                                     \
     FUZZ_TARGET(id, .add_seeds = add_##id##_seeds, .run = run_##id, .notices_cuts = true, \
                 .quick_rounds = 200)

@@ -1,0 +1,217 @@
+#!/usr/bin/env bats
+# Core dumps of tests/dotnet/Dumped.cs, against what that program is known to hold.
+# shellcheck disable=SC2154 # cores.bash sets $dumped, and `run` sets $stderr
+load common
+load ../heaps/common
+load ../dotnet/cores
+
+setup_file() {
+    need_dotnet
+    export CORE=$BATS_FILE_TMPDIR/heap.core XDG_CACHE_HOME=$BATS_FILE_TMPDIR/cache
+    cd "$BATS_FILE_TMPDIR" || return
+    start 500
+    dump withheap heap.core
+    dump full full.core
+    dump normal mini.core
+    stop
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+    stop
+}
+
+refuses() {
+    run -2 gcscope types "${@:2}"
+    echo "$output"
+    [[ $output == *"$1"* ]]
+}
+
+# Only a core has the outer types of a nested one, and the commas of an array with two dimensions.
+totals_by_type() {
+    ask '[.rows[] | select(.count > 0) | .name |= (gsub("(<>)?[\\w.]+\\+"; "") | gsub("\\[,\\]"; "<,>"))] |
+         group_by(.name)[] | "\(.[0].name) \(map(.count) | add) \(map(.bytes) | add)"' types "$1"
+}
+
+# offset_of ADDRESS: where the core has it.
+offset_of() {
+    local type offset start size
+    while read -r type offset start _ size _; do
+        if [ "$type" = LOAD ] && (($1 >= start && $1 < start + size)); then
+            echo $((offset + $1 - start))
+        fi
+    done < <(readelf -lW "$CORE")
+}
+
+@test "counts and bytes by type equal those of a live snapshot" {
+    start 500
+    gcscope snapshot -o first.gcs -p "$dumped" # the first makes the process allocate
+    gcscope snapshot -o live.gcs -p "$dumped"
+    dump withheap paused.core
+    totals_by_type live.gcs >live
+    totals_by_type paused.core >core
+    grep -qx 'Customer 500 20000' core
+    diff live core
+}
+
+@test "every kind of root is named, and garbage has none" {
+    has_the_programs_objects "$CORE"
+    has_every_kind_of_root "$CORE"
+    [ "$(query "$CORE" "SELECT count, unreachable_count FROM heap_types
+                        WHERE name IN ('Garbage', 'InDeadDependentHandle') ORDER BY name")" = '[0,77,0,1]' ]
+}
+
+@test "paths name fields, also inherited ones and those inside structs" {
+    is_held "$CORE" InBaseClass 'Dumped.holder > inherited'
+    is_held "$CORE" InProperty 'Dumped.holder > Property'
+    is_held "$CORE" InNestedStruct 'Dumped.holder > Outer.Inner.Held'
+    is_held "$CORE" InStructArray 'Dumped.holder > Outers > [].Inner.Held'
+    is_held "$CORE" InGrid 'Dumped.holder > Grid > []'
+    gives 1 '.rows | length' objects "$CORE" 'System.Collections.Generic.Dictionary+Entry<System.String,Customer>[]'
+}
+
+@test "threads have their names and frames, and a load context has its types" {
+    run -0 gcscope threads "$CORE" 'parked worker'
+    [[ $output == *Thread.Sleep*Dumped.Park*InLocal* ]]
+    run -0 gcscope threads "$CORE" 'finalizer thread'
+    [[ $output == *Blocker.Finalize* ]]
+    run -0 gcscope loaders "$CORE"
+    [[ $output == *PluginContext* ]]
+}
+
+@test "objects have their generations and pins, and segments their free space" {
+    gives '[true]' '[.rows[].pinned]' objects "$CORE" 'System.UInt16[]'
+    gives '["gen2",false]' '.rows[0] | [.generation, .pinned]' objects "$CORE" InStatic
+    gives '["poh"]' '[.rows[].generation]' objects "$CORE" 'System.Single[]'
+    gives '["gen0"]' '[.rows[].generation]' objects "$CORE" InWeakHandle
+    gives true 'any(.rows[]; .generation == "frozen")' objects "$CORE" System.String
+    # Every other one of 20 arrays of 100,000 bytes was collected.
+    gives '["loh",1000240,10,1]' \
+        '.rows[0] | [.space, .live_bytes, (.free_bytes, .largest_gap_bytes | . / 100024 | floor)]' segments "$CORE"
+    gives true 'any(.rows[]; .generation == "gen0" and .garbage_bytes >= 77 * 24)' segments "$CORE"
+    gives true 'any(.rows[]; .pinned > 0)' segments "$CORE"
+}
+
+@test "a full dump and a gzipped one give the same answer" {
+    gzip -1 <"$CORE" >packed
+    expected=$(gcscope types "$CORE" --limit 0)
+    [ "$(gcscope types "$BATS_FILE_TMPDIR/full.core" --limit 0)" = "$expected" ]
+    [ "$(gcscope types - --limit 0 <packed)" = "$expected" ]
+}
+
+@test "the server collector's heaps are read, also the handles of those that rest" {
+    DOTNET_gcServer=1 DOTNET_GCDynamicAdaptationMode=1 start 500
+    dump withheap server.core
+    has_the_programs_objects server.core
+    has_every_kind_of_root server.core
+    gives "$(nproc)" '.rows[0].count' why server.core InThreadsHandle
+}
+
+@test "a heap of segments is read as one of regions is" {
+    DOTNET_GCName=libclrgc.so start 500
+    dump withheap segments.core
+    has_the_programs_objects segments.core
+    gives '["gen0","gen1","gen2","loh","poh"]' '[.rows[].generation // empty] | unique' segments segments.core
+}
+
+@test "a core from gcore takes names from the program's files, and says when they are gone" {
+    mkdir app
+    cp "${DUMPED%.dll}".{dll,runtimeconfig.json} app
+    DUMPED=$PWD/app/Dumped.dll start 500
+    gcore -o gdb "$dumped" >/dev/null 2>&1
+    mv gdb.* gdb
+    stop
+
+    mv app/Dumped.dll elsewhere
+    run -3 gcscope types gdb
+    [[ $output == *'names are missing'*': Dumped.dll.'* ]]
+    mv elsewhere Dumped.dll
+    has_the_programs_objects gdb
+    has_every_kind_of_root gdb
+}
+
+@test "a running method's object is kept, wherever the dump stopped it" {
+    start 500 spinning
+    eventually grep -q spinning answers
+    dump withheap running.core
+    gives thread '.rows[0].via' why running.core InRunningMethod
+}
+
+@test "a core that was taken during a collection says so" {
+    start 100000 collecting
+    is_caught_collecting() {
+        dump withheap busy.core
+        gcscope types busy.core 2>&1 | grep -q 'taken during a collection'
+    }
+    eventually is_caught_collecting # which it is nearly all of the time
+    gives '[]' .warnings types "$CORE"
+}
+
+@test "the contents of strings are kept only with --values" {
+    gcscope import -o plain.gcs "$CORE"
+    gcscope import --values -o values.gcs "$CORE"
+    gcscope report -o page.html "$CORE"
+    run ! grep -q secret plain.gcs page.html
+    gives true 'any(.rows[]; .value == "secret-7" and .count == 5)' waste values.gcs --values
+}
+
+@test "the reader comes from an installed runtime or --runtime, and never from the core's path" {
+    mkdir empty
+    export GCSCOPE_CACHE_SIZE=0
+    refuses "that it ran on, ${RUNTIME##*/} (build id" "$CORE" --runtime empty
+    has_the_programs_objects "$CORE" --runtime "$RUNTIME"
+    has_the_programs_objects "$CORE" --runtime "$DOTNET_ROOT"
+
+    # The same build, at a path that only the core names.
+    cp -rs "$(realpath "$DOTNET_ROOT")"/{host,shared} .
+    cp "$DOTNET_ROOT/dotnet" .
+    private=shared/Microsoft.NETCore.App/${RUNTIME##*/}
+    cp --remove-destination "$RUNTIME"/*.{so,json} "$private"
+    DOTNET_ROOT=$PWD start 500
+    dump withheap private.core
+    stop
+    grep -q "$PWD/$private/libcoreclr.so" private.core
+    cp "$BUILD/tests/dotnet/faulty_reader.so" "$private/libmscordaccore.so"
+    FAULT=crash has_the_programs_objects private.core
+}
+
+@test "a crash or hang of the runtime's reader becomes a message" {
+    mkdir faulty
+    ln -s "$RUNTIME/libcoreclr.so" faulty
+    cp "$BUILD/tests/dotnet/faulty_reader.so" faulty/libmscordaccore.so
+    export GCSCOPE_CACHE_SIZE=0
+    FAULT=crash refuses 'reader crashed on it (Segmentation fault)' "$CORE" --runtime faulty
+    FAULT=hang refuses 'reader hung on it' "$CORE" --runtime faulty
+}
+
+@test "other dumps are refused with their cause" {
+    refuses 'has no heap in it' "$BATS_FILE_TMPDIR/mini.core"
+    printf 'MDMP\223\247\0\0' >windows.dmp
+    refuses 'a dump from Windows' windows.dmp
+    sleep 60 3>&- &
+    dumped=$!
+    gcore -o native "$dumped" >/dev/null 2>&1
+    refuses 'without .NET in it' native.*
+}
+
+@test "a core that is cut short or damaged is answered from what is whole, or refused" {
+    # The main thread's stack is near the end, after all that the runtime knows.
+    stack=$(readelf -lW "$CORE" | awk '$1 == "LOAD" && $7 == "RW" { offset = $2 } END { print offset }')
+    head -c $((stack)) "$CORE" >most
+    run -3 --separate-stderr gcscope types most --format json
+    jq -e '(.rows[] | select(.name == "Customer").count) == 500 and (.warnings | tostring | test("cut short"))' <<<"$output"
+    for kept in 40 3000 $((stack / 2)); do
+        head -c "$kept" "$CORE" >part
+        refuses 'cut short' part
+    done
+
+    cp "$CORE" damaged
+    address=$(ask '.rows[0].id' objects "$CORE" InStrongHandle)
+    printf nonsense | dd of=damaged bs=1 seek="$(offset_of "$address")" conv=notrunc status=none
+    run -3 --separate-stderr gcscope types damaged --format json
+    jq -e --arg at "of the heap could not be read as objects, first at $address" \
+        '(.rows[] | select(.name == "Customer").count) == 500 and (.warnings | tostring | contains($at))' <<<"$output"
+}
