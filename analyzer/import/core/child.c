@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "analyzer/import/core/dac.h"
+#include "analyzer/import/core/dac_names.h"
 #include "analyzer/import/core/wire.h"
 
 #define SOCKET_FD 3
@@ -53,6 +53,10 @@ static void answer(struct dac *dac, struct clr_question question, struct wire *w
         GArray *statics = dac_read_statics(dac);
         dac_rest();
         wire_list(wire, &statics, sizeof(struct clr_statics));
+    } else if (question.kind == ASK_CONSTANTS) {
+        wire_constants(wire, &(GArray *){ dac_read_constants(dac, question.address) });
+    } else if (question.kind == ASK_METHOD) {
+        wire_text(wire, &(const char *){ dac_read_method(dac, question.address) });
     } else {
         wire_text(wire, &(const char *){ mapped_files_missing(dac->files) });
     }

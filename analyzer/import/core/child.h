@@ -5,7 +5,14 @@
 
 #include "analyzer/import/core/installation.h"
 
-enum clr_question_kind { ASK_CLASS, ASK_PROCESS, ASK_STATICS, ASK_MISSING_FILES };
+enum clr_question_kind {
+    ASK_CLASS,
+    ASK_PROCESS,
+    ASK_STATICS,
+    ASK_MISSING_FILES,
+    ASK_CONSTANTS,
+    ASK_METHOD
+};
 
 struct clr_question {
     uint64_t kind, address;

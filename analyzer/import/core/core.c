@@ -1,5 +1,7 @@
 /* Core dumps of .NET processes. memory.h reads the file, reader.h asks the runtime's own reader
  * for types and roots, walk.h reads the objects, and roots.h joins the two. */
+#include "analyzer/import/core/core.h"
+
 #include <inttypes.h>
 
 #include "analyzer/import/core/roots.h"
@@ -139,7 +141,8 @@ static bool read_heap(struct reading *reading, GError **error)
            clr_reader_check(reading->reader, error);
 }
 
-static bool import_core(struct import *import, const struct core *core, GError **error)
+bool clr_import_core(struct import *import, const struct core *core, const struct heap_info *moment,
+                     GError **error)
 {
     g_autoptr(ClrReader) reader = clr_reader_open(core, error);
     if (!reader)
@@ -157,8 +160,13 @@ static bool import_core(struct import *import, const struct core *core, GError *
                                     .runtime_version = clr_reader_version(reader) };
     clr_layouts_init(&reading.layouts, core, reader, heap);
     bool ok = read_heap(&reading, error);
-    if (ok)
+    if (moment) {
+        heap->info.unix_ns = moment->unix_ns;
+        heap->info.time_ns = moment->time_ns;
+        heap->info.trigger = moment->trigger;
+    } else if (ok) {
         heap->details.file = source_file_describe(import->input);
+    }
     ok = ok && heap_import_finish(import, &process, heap, error);
     clr_walk_clear(&reading.walk);
     clr_layouts_clear(&reading.layouts);
@@ -190,7 +198,7 @@ static bool run(struct import *import, GError **error)
     g_autoptr(Core) core = core_open(import->input, error);
     if (!core)
         return false;
-    if (import_core(import, core, error))
+    if (clr_import_core(import, core, NULL, error))
         return true;
     if (core_is_cut(core) && core->mappings->len > 0) {
         g_autofree char *cut = describe_cut(core);

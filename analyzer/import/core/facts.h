@@ -73,6 +73,13 @@ struct clr_class {
     GArray *fields; /* of struct clr_field: those that it declares, and not its parent's */
 };
 
+/* One of an enum's names. */
+struct clr_constant {
+    const char *name; /* or NULL */
+    uint64_t bits;    /* of its number, which is not extended by its sign */
+    uint32_t is_flag; /* the enum has the attribute [Flags] */
+};
+
 /* Where one type's static fields are, or its thread-static fields on one thread. */
 struct clr_statics {
     uint64_t type;

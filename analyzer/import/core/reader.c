@@ -14,6 +14,7 @@ struct clr_reader {
     int wait_status;
     struct wire wire;
     GHashTable *classes; /* by address; NULL for an address that is no type's */
+    GHashTable *methods; /* their names, by the address of their code */
     struct clr_process process;
     GArray *statics;
 };
@@ -81,6 +82,7 @@ struct clr_reader *clr_reader_open(const struct core *core, GError **error)
     reader->wire.texts = g_string_chunk_new(1 << 16);
     reader->wire.lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     reader->classes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    reader->methods = g_hash_table_new(NULL, NULL);
     return clr_installation_find(core, &reader->installation, error) &&
                    start_child(reader, core, error)
                ? g_steal_pointer(&reader)
@@ -96,6 +98,7 @@ void clr_reader_free(struct clr_reader *reader)
     g_string_chunk_free(reader->wire.texts);
     g_ptr_array_unref(reader->wire.lists);
     g_hash_table_unref(reader->classes);
+    g_hash_table_unref(reader->methods);
     g_free(reader);
 }
 
@@ -147,6 +150,25 @@ const GArray *clr_reader_statics(struct clr_reader *reader)
         wire_list(ask(reader, ASK_STATICS, 0), &reader->statics, sizeof(struct clr_statics));
     finish_answer(reader);
     return reader->statics;
+}
+
+const GArray *clr_reader_constants(struct clr_reader *reader, uint64_t type)
+{
+    GArray *constants = NULL;
+    wire_constants(ask(reader, ASK_CONSTANTS, type), &constants);
+    finish_answer(reader);
+    return constants;
+}
+
+const char *clr_reader_method(struct clr_reader *reader, uint64_t code)
+{
+    const char *name = NULL;
+    if (g_hash_table_lookup_extended(reader->methods, GSIZE_TO_POINTER(code), NULL, (void **)&name))
+        return name;
+    wire_text(ask(reader, ASK_METHOD, code), &name);
+    finish_answer(reader);
+    g_hash_table_insert(reader->methods, GSIZE_TO_POINTER(code), (char *)name);
+    return name;
 }
 
 const char *clr_reader_missing_files(struct clr_reader *reader)

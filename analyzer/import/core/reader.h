@@ -37,6 +37,12 @@ const struct clr_field *clr_reader_field(struct clr_reader *reader, const struct
 const struct clr_process *clr_reader_process(struct clr_reader *reader);
 const GArray *clr_reader_statics(struct clr_reader *reader);
 
+/* Of struct clr_constant, and never NULL. Each call asks the library again. */
+const GArray *clr_reader_constants(struct clr_reader *reader, uint64_t type);
+
+/* The method that a call to this address reaches, as "Shop.Orders.Add", or NULL. */
+const char *clr_reader_method(struct clr_reader *reader, uint64_t code);
+
 /* The assemblies whose files were needed so far and not found, with commas, or NULL. */
 const char *clr_reader_missing_files(struct clr_reader *reader);
 

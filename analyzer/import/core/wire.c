@@ -53,6 +53,13 @@ void wire_class(struct wire *wire, struct clr_class *class)
         wire_text(wire, &g_array_index(class->fields, struct clr_field, i).name);
 }
 
+void wire_constants(struct wire *wire, GArray **constants)
+{
+    wire_list(wire, constants, sizeof(struct clr_constant));
+    for (guint i = 0; i < (*constants)->len; i++)
+        wire_text(wire, &g_array_index(*constants, struct clr_constant, i).name);
+}
+
 static void wire_thread(struct wire *wire, struct clr_thread *thread)
 {
     wire_list(wire, &thread->locals, sizeof(struct clr_local));

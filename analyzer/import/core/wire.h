@@ -21,4 +21,5 @@ void wire_bytes(struct wire *wire, void *bytes, size_t size);
 void wire_text(struct wire *wire, const char **text); /* which may be NULL */
 void wire_list(struct wire *wire, GArray **list, size_t item_bytes);
 void wire_class(struct wire *wire, struct clr_class *class);
+void wire_constants(struct wire *wire, GArray **constants);
 void wire_process(struct wire *wire, struct clr_process *process);
