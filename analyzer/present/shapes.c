@@ -14,8 +14,8 @@ double shape_share_of_heap(const struct heap *heap, uint64_t bytes)
 static enum box_shade shade_of(const struct heap_space *space)
 {
     static const enum box_shade shades[SPACE_ROLE_NONE + 1] = {
-        [SPACE_ROLE_YOUNG] = SHADE_GEN0,    [SPACE_ROLE_AGING] = SHADE_GEN1,
-        [SPACE_ROLE_OLD] = SHADE_GEN2,      [SPACE_ROLE_LARGE] = SHADE_LARGE,
+        [SPACE_ROLE_YOUNG] = SHADE_YOUNG,   [SPACE_ROLE_AGING] = SHADE_AGING,
+        [SPACE_ROLE_OLD] = SHADE_OLD,       [SPACE_ROLE_LARGE] = SHADE_LARGE,
         [SPACE_ROLE_PINNED] = SHADE_PINNED, [SPACE_ROLE_NONE] = SHADE_FROZEN,
     };
     return space->name ? shades[space->role] : SHADE_NONE;
@@ -50,10 +50,12 @@ struct box shape_objects(const struct picture_request *request, struct picture *
     unsigned state = heap_state(heap, node);
     struct heap_id id = heap_id_text(heap, node);
     g_autofree char *place = count <= 1 ? heap_function_place(heap, node) : NULL;
+    const struct heap_space *space = &heap->info.spaces[usual_generation(heap, node, count)];
     return (struct box){
         .name = heap_title(heap, node),
         .place = place ? picture_text(picture, "%s", place) : NULL,
-        .shade = shade_of(&heap->info.spaces[usual_generation(heap, node, count)]),
+        .shade = shade_of(space),
+        .space = space->name,
         .count = count,
         .figure = picture_text(picture, "retain%s %s", count > 1 ? "" : "s",
                                format_bytes((int64_t)retained_bytes).text),
@@ -114,7 +116,7 @@ struct arrow shape_reference(const struct picture_request *request, struct pictu
 void shape_add_arrow(struct picture *picture, struct arrow arrow)
 {
     enum box_shade shade = picture_box(picture, arrow.to)->shade;
-    if (arrow.style == ARROW_OLD_TO_YOUNG && shade != SHADE_GEN0 && shade != SHADE_GEN1)
+    if (arrow.style == ARROW_OLD_TO_YOUNG && shade != SHADE_YOUNG && shade != SHADE_AGING)
         arrow.style = ARROW_STRONG;
     picture_add_arrow(picture, arrow);
 }

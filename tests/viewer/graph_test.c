@@ -103,14 +103,27 @@ static void marks_without_width_stay_within_what_graphviz_reads(void **state G_G
 static void the_legend_has_only_what_is_drawn(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Picture) picture = picture_new();
-    picture_add_box(picture, (struct box){ .name = "Cache", .shade = SHADE_GEN2 });
+    picture_add_box(picture, (struct box){ .name = "Cache", .shade = SHADE_OLD, .space = "grove" });
     picture_add_box(picture, (struct box){ .name = "Widget", .count = 2000 });
     picture_add_arrow(picture, (struct arrow){ .to = 1, .style = ARROW_PINNED });
     g_autoptr(GPtrArray) texts = texts_of(picture);
     assert_int_equal(count_of(texts, "Widget ×2,000"), 1);
-    assert_int_equal(count_of(texts, "gen2\u2003\u2003"), 1);
+    assert_int_equal(count_of(texts, "grove\u2003\u2003"), 1);
     assert_int_equal(count_of(texts, "pins\u2003\u2003thickness: retained size"), 1);
     assert_int_equal(count_of(texts, "██\u00a0") + count_of(texts, "██ "), 1);
+}
+
+static void the_legend_names_each_space_once(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Picture) picture = picture_new();
+    static const char *const young[] = { "eden", "<b>&", "eden" };
+    for (size_t i = 0; i < G_N_ELEMENTS(young); i++)
+        picture_add_box(picture,
+                        (struct box){ .name = "A", .shade = SHADE_YOUNG, .space = young[i] });
+    picture_add_box(picture, (struct box){ .name = "B", .shade = SHADE_LARGE, .space = "loh" });
+    g_autoptr(GPtrArray) texts = texts_of(picture);
+    assert_int_equal(count_of(texts, "eden, <b>&\u2003\u2003"), 1);
+    assert_int_equal(count_of(texts, "loh (large objects)\u2003\u2003thickness: retained size"), 1);
 }
 
 int main(void)
@@ -121,6 +134,7 @@ int main(void)
         cmocka_unit_test(a_huge_name_leaves_the_picture_small),
         cmocka_unit_test(marks_without_width_stay_within_what_graphviz_reads),
         cmocka_unit_test(the_legend_has_only_what_is_drawn),
+        cmocka_unit_test(the_legend_names_each_space_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,6 +34,7 @@ static const char *keep(struct picture *picture, const char *text)
 unsigned picture_add_box(struct picture *picture, struct box box)
 {
     box.name = keep(picture, box.name);
+    box.space = keep(picture, box.space);
     box.place = keep(picture, box.place);
     box.figure = keep(picture, box.figure);
     box.remark = keep(picture, box.remark);

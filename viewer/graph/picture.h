@@ -16,11 +16,12 @@ enum box_role {
     BOX_OMITTED, /* stands for what is left out */
 };
 
+/* The part that a space of the heap plays, which gives its objects their colour. */
 enum box_shade {
     SHADE_NONE,
-    SHADE_GEN0,
-    SHADE_GEN1,
-    SHADE_GEN2,
+    SHADE_YOUNG,
+    SHADE_AGING,
+    SHADE_OLD,
     SHADE_LARGE,
     SHADE_PINNED,
     SHADE_FROZEN,
@@ -30,6 +31,7 @@ enum box_shade {
 struct box {
     enum box_role role;
     enum box_shade shade;
+    const char *space; /* what the legend calls that shade; may be NULL */
     const char *name;
     uint64_t count; /* shown as "x 2,000" if above 1 */
     /* The lines under the name, in this order. Each may be NULL. */

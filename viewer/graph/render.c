@@ -23,15 +23,16 @@ const char *const picture_formats[] = { "svg", "png", "pdf", "dot", NULL };
 
 /* Tints of Okabe and Ito's palette, which readers with each kind of colour blindness tell apart. */
 static const struct {
-    const char *name, *fill;
+    const char *fill;
+    const char *explanation; /* for a space whose name may be only an abbreviation */
 } shades[SHADE_COUNT] = {
-    [SHADE_NONE] = { NULL, "#f1f3f6" },
-    [SHADE_GEN0] = { "gen0", "#f9f3a6" },
-    [SHADE_GEN1] = { "gen1", "#f2c46d" },
-    [SHADE_GEN2] = { "gen2", "#b4dcf5" },
-    [SHADE_LARGE] = { "large objects", "#dba3c3" },
-    [SHADE_PINNED] = { "pinned objects", "#6cc7ae" },
-    [SHADE_FROZEN] = { "frozen", "#cfcfcf" },
+    [SHADE_NONE] = { "#f1f3f6" },
+    [SHADE_YOUNG] = { "#f9f3a6" },
+    [SHADE_AGING] = { "#f2c46d" },
+    [SHADE_OLD] = { "#b4dcf5" },
+    [SHADE_LARGE] = { "#dba3c3", "large objects" },
+    [SHADE_PINNED] = { "#6cc7ae", "pinned objects" },
+    [SHADE_FROZEN] = { "#cfcfcf" },
 };
 
 /* No two differ by colour alone. */
@@ -150,24 +151,39 @@ static void append_key(GString *html, const char *colour, const char *sample, co
                            meaning);
 }
 
+/* Spaces that play the same part share a key. */
+static void append_shade_key(GString *html, const struct picture *picture, enum box_shade shade)
+{
+    g_autoptr(GPtrArray) spaces = g_ptr_array_new();
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    for (guint i = 0; i < picture->boxes->len; i++) {
+        const struct box *box = picture_box(picture, i);
+        if (box->shade != shade || !box->space || g_ptr_array_find(spaces, box->space, NULL))
+            continue;
+        label_append(g_string_append(names, spaces->len ? ", " : ""), box->space, NAME_WIDTH);
+        g_ptr_array_add(spaces, (char *)box->space);
+    }
+    if (shades[shade].explanation)
+        g_string_append_printf(names, " (%s)", shades[shade].explanation);
+    if (spaces->len)
+        append_key(html, shades[shade].fill, "██", names->str);
+}
+
 /* Explains only what the picture has. */
 static void append_legend(GString *html, const struct picture *picture)
 {
-    bool has_shade[SHADE_COUNT] = { false }, has_style[ARROW_STYLE_COUNT] = { false };
-    bool has_root = false;
-    for (guint i = 0; i < picture->boxes->len; i++) {
-        has_shade[picture_box(picture, i)->shade] = true;
+    bool has_style[ARROW_STYLE_COUNT] = { false }, has_root = false;
+    for (guint i = 0; i < picture->boxes->len; i++)
         has_root |= picture_box(picture, i)->role == BOX_ROOT;
-    }
     for (guint i = 0; i < picture->arrows->len; i++)
         has_style[g_array_index(picture->arrows, struct arrow, i).style] = true;
 
     g_string_append(html, "<tr><td>");
     if (has_root)
         append_key(html, ROOT_FILL, "██", "root");
-    for (int i = 0; i < SHADE_COUNT; i++)
-        if (has_shade[i] && shades[i].name)
-            append_key(html, shades[i].fill, "██", shades[i].name);
+    for (enum box_shade shade = SHADE_NONE + 1; shade < SHADE_COUNT; shade++)
+        append_shade_key(html, picture, shade);
     for (int i = 0; i < ARROW_STYLE_COUNT; i++)
         if (has_style[i] && arrow_looks[i].name)
             append_key(html, arrow_looks[i].colour, arrow_looks[i].sample, arrow_looks[i].name);
