@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/store/heap/heap.h"
+#include "table/format.h"
 
 static inline struct cell cell_heap_share(const struct heap *heap, uint64_t bytes)
 {
@@ -14,6 +15,14 @@ static inline struct cell cell_object_id(struct heap *heap, uint32_t node, struc
     if (!heap->info.decimal_ids)
         return cell_integer((int64_t)heap_id(heap, node));
     *room = heap_id_text(heap, node);
+    return cell_text(room->text);
+}
+
+static inline struct cell cell_of_id(const struct heap *heap, uint64_t id, struct formatted *room)
+{
+    if (!heap->info.decimal_ids)
+        return cell_integer((int64_t)id);
+    *room = format_id(id, true);
     return cell_text(room->text);
 }
 

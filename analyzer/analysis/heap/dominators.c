@@ -1,11 +1,11 @@
 #include "analyzer/analysis/heap/dominators.h"
 
 #include "analyzer/analysis/heap/cells.h"
+#include "analyzer/analysis/heap/listing.h"
 #include "analyzer/analysis/heap/objects.h"
 #include "analyzer/analysis/heap/places.h"
 #include "analyzer/analysis/heap/ranking.h"
 #include "analyzer/base/order.h"
-#include "analyzer/store/heap/prefetch.h"
 
 /* An excerpt shows only the start of a list, and a few of many alike children. */
 #define SHOWN_OF_A_LIST 3
@@ -34,17 +34,24 @@ static const char *via_dominator(struct heap *heap, uint32_t node)
     return heap_label(heap, heap_label_between(heap, dominator, node))->name;
 }
 
-static bool add_row(struct heap *heap, uint32_t node, unsigned depth, struct table *out)
+static void look_up(struct heap *heap, struct listed_object *object)
 {
+    object->id = heap_id(heap, object->node);
+    object->via = via_dominator(heap, object->node);
+}
+
+static bool add_row(struct heap *heap, const struct listed_object *object, void *out)
+{
+    uint32_t node = object->node;
     uint64_t retained = heap_retained_bytes(heap, node);
     g_autofree char *place = heap_function_place(heap, node);
-    struct heap_id id;
+    struct formatted id;
     return TABLE_ADD_AT_DEPTH(
-        out, depth, cell_text(heap_title(heap, node)), cell_text(via_dominator(heap, node)),
+        out, object->depth, cell_text(heap_title(heap, node)), cell_text(object->via),
         cell_integer(retained), cell_heap_share(heap, retained),
         cell_integer(heap_retained_end(heap, node) - node), cell_integer(heap_bytes(heap, node)),
         cell_generation(heap, node), cell_held_only_by(state_hold(heap_state(heap, node))),
-        cell_object_id(heap, node, &id), cell_text(place));
+        cell_of_id(heap, object->id, &id), cell_text(place));
 }
 
 struct branch {
@@ -92,28 +99,22 @@ static void add_tree(struct heap *heap, const GArray *tops, GHashTable *children
                      unsigned max_depth, struct table *out)
 {
     g_autoptr(GArray) stack = g_array_new(false, false, sizeof(struct branch));
-    uint32_t nodes[HEAP_PREFETCH_NODES], depths[HEAP_PREFETCH_NODES];
+    struct listing *listing =
+        listing_new(heap, (struct listing_steps){ PREFETCH_DOMINATOR_LINK, look_up, add_row, out });
 
     push_reversed(stack, tops, 0);
     while (stack->len) {
-        size_t count = 0;
-        for (; count < HEAP_PREFETCH_NODES && stack->len; count++) {
-            struct branch branch = g_array_index(stack, struct branch, stack->len - 1);
-            g_array_set_size(stack, stack->len - 1);
-            nodes[count] = branch.node;
-            depths[count] = branch.depth;
-            if (children)
-                push_reversed(stack, g_hash_table_lookup(children, GUINT_TO_POINTER(branch.node)),
-                              branch.depth + 1);
-            else if (branch.depth + 1 != max_depth)
-                push_children(heap, stack, branch);
-        }
-        heap_prefetch(heap, nodes, count, PREFETCH_DOMINATOR_LINK);
-        for (size_t i = 0; i < count; i++) {
-            if (!add_row(heap, nodes[i], depths[i], out))
-                return;
-        }
+        struct branch branch = g_array_index(stack, struct branch, stack->len - 1);
+        g_array_set_size(stack, stack->len - 1);
+        if (!listing_add(listing, branch.node, branch.depth))
+            break;
+        if (children)
+            push_reversed(stack, g_hash_table_lookup(children, GUINT_TO_POINTER(branch.node)),
+                          branch.depth + 1);
+        else if (branch.depth + 1 != max_depth)
+            push_children(heap, stack, branch);
     }
+    listing_finish(listing);
 }
 
 static int compare_branches(const void *a, const void *b, void *unused G_GNUC_UNUSED)

@@ -21,17 +21,23 @@ static void follow(struct heap *heap, enum heap_column column, const uint32_t *r
         values[i] = reader && column_get(reader, rows[i], &value, NULL) ? (uint32_t)value : 0;
 }
 
-/* Each step's rows come from the step before, so the steps of the two chains take turns. */
-void heap_prefetch(struct heap *heap, const uint32_t *nodes, size_t count,
-                   enum heap_prefetch_more more)
+void heap_prefetch_figures(struct heap *heap, const uint32_t *nodes, size_t count)
 {
-    static const enum heap_column by_node[] = { NODE_PLACE, NODE_DOMINATOR, NODE_TYPE,
-                                                NODE_STATE, NODE_BYTES,     NODE_RETAINED };
+    static const enum heap_column columns[] = { NODE_TYPE, NODE_STATE, NODE_BYTES, NODE_RETAINED };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        prefetch(heap, columns[i], nodes, MIN(count, HEAP_PREFETCH_NODES));
+}
+
+/* Each step's rows come from the step before, so the steps of the two chains take turns. */
+void heap_prefetch_links(struct heap *heap, const uint32_t *nodes, size_t count,
+                         enum heap_prefetch_more more)
+{
     uint32_t places[HEAP_PREFETCH_NODES], ranks[HEAP_PREFETCH_NODES], owners[HEAP_PREFETCH_NODES];
 
     count = MIN(count, HEAP_PREFETCH_NODES);
-    for (size_t i = 0; i < G_N_ELEMENTS(by_node); i++)
-        prefetch(heap, by_node[i], nodes, count);
+    prefetch(heap, NODE_PLACE, nodes, count);
+    prefetch(heap, NODE_DOMINATOR, nodes, count);
 
     follow(heap, NODE_PLACE, nodes, places, count);
     prefetch(heap, PLACE_ID_RANK, places, count);

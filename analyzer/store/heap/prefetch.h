@@ -11,6 +11,16 @@ enum heap_prefetch_more {
     PREFETCH_DOMINATOR_LINK, /* the name by which it holds the node */
 };
 
-/* Starts to fetch each node's own figures, its id, where its references are, and `more`. */
-void heap_prefetch(struct heap *heap, const uint32_t *nodes, size_t count,
-                   enum heap_prefetch_more more);
+/* Starts to fetch each node's type, state and sizes. */
+void heap_prefetch_figures(struct heap *heap, const uint32_t *nodes, size_t count);
+
+/* Starts to fetch each node's id, its dominator, where its references are, and `more`. */
+void heap_prefetch_links(struct heap *heap, const uint32_t *nodes, size_t count,
+                         enum heap_prefetch_more more);
+
+static inline void heap_prefetch(struct heap *heap, const uint32_t *nodes, size_t count,
+                                 enum heap_prefetch_more more)
+{
+    heap_prefetch_figures(heap, nodes, count);
+    heap_prefetch_links(heap, nodes, count, more);
+}
