@@ -81,9 +81,13 @@ const struct sentence *runtime_remedy(const struct runtime_description *runtime,
 
 bool names_match(const char *const *patterns, const char *name)
 {
-    /* A dump can have a hundred thousand types, and the first letter rules out most patterns. */
+    /* A dump can have a hundred thousand types, and most patterns differ before a wildcard. */
     for (; name && patterns && *patterns; patterns++) {
-        if ((**patterns == '*' || **patterns == *name) && g_pattern_match_simple(*patterns, name))
+        const char *pattern = *patterns, *rest = name;
+        for (; *pattern && *pattern != '*' && *pattern == *rest; pattern++)
+            rest++;
+        bool may_match = *pattern == '*' || *pattern == '?' || *pattern == *rest;
+        if (may_match && g_pattern_match_simple(*patterns, name))
             return true;
     }
     return false;

@@ -131,11 +131,12 @@ static char *finish_lines(GString *lines)
     return g_string_free(g_string_truncate(lines, is_empty ? 0 : lines->len - 1), is_empty);
 }
 
-char *shown_path_lines(const struct heap *heap, const struct shown_path *path, unsigned first)
+char *heap_held_by_lines(struct heap *heap, const struct heap_path *path)
 {
+    g_autoptr(ShownPath) shown = heap_fold_path(heap, path);
     GString *lines = g_string_new(NULL);
-    for (unsigned i = first; i < path->steps->len; i++) {
-        const struct shown_step *step = shown_step_at(path, i);
+    for (unsigned i = 0; i < shown->steps->len; i++) {
+        const struct shown_step *step = shown_step_at(shown, i);
         const char *title = heap_type_title(&heap->types[step->to.type]);
         g_autofree char *objects =
             step->to.count > 1
@@ -145,12 +146,6 @@ char *shown_path_lines(const struct heap *heap, const struct shown_path *path, u
         append_line(lines, step, objects);
     }
     return finish_lines(lines);
-}
-
-char *heap_held_by_lines(struct heap *heap, const struct heap_path *path)
-{
-    g_autoptr(ShownPath) shown = heap_fold_path(heap, path);
-    return shown_path_lines(heap, shown, 0);
 }
 
 char *heap_weight_lines(struct heap *heap, const struct heap_path *weight)

@@ -19,11 +19,7 @@ char *shown_step_way(const struct shown_step *step, const char *way);
 /* As "app.js:12:5 and others", or NULL. */
 char *shown_step_place(const struct shown_step *step);
 
-/* For a COLUMN_STEPS: the steps from `first` on. On each line are the way, the objects and their
- * place in the source. NULL if there are no such steps. */
-char *shown_path_lines(const struct heap *heap, const struct shown_path *path, unsigned first);
-
-/* The same for a whole path, which it folds. */
+/* A folded path, for a COLUMN_STEPS. NULL if it has no steps. */
 char *heap_held_by_lines(struct heap *heap, const struct heap_path *path);
 
 /* The same for the result of heap_weight_below. The last line gives the size of one object. */

@@ -1,5 +1,7 @@
 #include "analyzer/analysis/heap/samples.h"
 
+#include "analyzer/store/heap/picks.h"
+
 /* Every so many nodes of a list remember its entry, so that no list is climbed twice. */
 #define WAYPOINT_SPACING 61
 
@@ -109,9 +111,8 @@ GPtrArray *heap_sample_paths(struct heap *heap)
     add_node(&sampler, (struct trail_step){ HEAP_ROOT, HEAP_ROOT }, NULL);
 
     for (uint32_t position = 0; position < HEAP_PICKS; position++) {
-        uint32_t node = heap_pick(heap, position);
-        if (heap_route_hold(heap, heap_route_of(heap, node)) < HOLD_SOFT)
-            add_sample(&sampler, node);
+        if (heap_route_hold(heap, heap_pick_route(heap, position)) < HOLD_SOFT)
+            add_sample(&sampler, heap_pick(heap, position));
     }
 
     for (unsigned i = sampler.nodes->len; i-- > 0;) {

@@ -30,11 +30,7 @@ char *heap_waste_field(struct heap *heap, uint32_t node)
 char *heap_waste_steps(struct heap *heap, uint32_t node)
 {
     g_autoptr(HeapPath) path = heap_path_of_route(heap, heap_route_of(heap, node));
-    g_autoptr(ShownPath) shown = heap_fold_path(heap, path);
-    unsigned owner = find_owner(heap, path), first = 0;
-    while (first + 1 < shown->steps->len && shown_step_at(shown, first + 1)->position <= owner)
-        first++;
-    return shown_path_lines(heap, shown, first);
+    return heap_held_by_lines(heap, path);
 }
 
 char *heap_waste_holder(struct heap *heap, uint32_t node)

@@ -8,7 +8,7 @@ char *heap_waste_holder(struct heap *heap, uint32_t node);
 
 /* Both kinds, largest first. Values are shown only with `show_values`, and only if the import kept
  * them. Fails with ERROR_NOT_RECORDED if the source can tell neither. */
-/* The same as the name of one field, and as the lines of a COLUMN_STEPS. */
+/* The same as the name of one field; and the whole path, as the lines of a COLUMN_STEPS. */
 char *heap_waste_field(struct heap *heap, uint32_t node);
 char *heap_waste_steps(struct heap *heap, uint32_t node);
 

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/heap/weight.h"
 
 #include "analyzer/analysis/heap/folding.h"
+#include "analyzer/store/heap/picks.h"
 
 #define LEAST_PICKS 6
 #define LEAST_SHARE 0.4 /* of the objects' bytes, for a step to be followed */
@@ -12,7 +13,7 @@ static GHashTable *count_picks(struct heap *heap, uint32_t top)
     GHashTable *counts = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) trail = g_array_new(false, false, sizeof(uint32_t));
     for (uint32_t pick = 0; pick < HEAP_PICKS; pick++) {
-        uint32_t route = heap_route_of(heap, heap_pick(heap, pick));
+        uint32_t route = heap_pick_route(heap, pick);
         g_array_set_size(trail, 0);
         for (; route > top && route != HEAP_NONE; route = heap_route_parent(heap, route))
             g_array_append_val(trail, route);

@@ -10,6 +10,7 @@ struct heap_reading {
     GHashTable *labels;      /* those that were read: a number to a struct heap_label */
     uint64_t *reached_bytes; /* of each route, once they are asked for */
     GStringChunk *texts;
+    uint32_t pick_routes[HEAP_PICKS]; /* 0 until they are read */
     bool raw_paths;
     GError *error; /* the first */
 };
