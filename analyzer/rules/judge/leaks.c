@@ -165,7 +165,9 @@ static enum verdict judge_leak(const struct evidence *evidence, struct finding *
     if (by_path && growth->site)
         SAY(finding, " Most of it is allocated at %s.", growth->site);
     else if (growth->site && growth->holder)
-        SAY(finding, " It piles up under %s.", growth->holder);
+        SAY(finding,
+            " It is allocated at %s, and the largest holder of what comes from there is %s.",
+            growth->site, growth->holder);
     return VERDICT_FOUND;
 }
 
