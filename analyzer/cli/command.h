@@ -17,6 +17,12 @@ enum {
     TAKES_PROGRAM = 1 << 5, /* options end at the first argument, which starts another program */
 };
 
+/* For a command that reads values from the dump. */
+#define DUMP_OPTION(path)                                                                       \
+    {                                                                                           \
+        "dump", 0, 0, G_OPTION_ARG_FILENAME, &(path), "Where a recording's dump is now", "FILE" \
+    }
+
 #define ANY_NUMBER G_MAXINT
 
 struct invocation {

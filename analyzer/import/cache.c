@@ -6,8 +6,12 @@
 #include <unistd.h>
 
 #include "analyzer/base/order.h"
+#include "analyzer/import/gzip_index.h"
+#include "libgc/events/quantity.h"
 
 #define ABANDONED_SECONDS 3600
+/* A smaller dump is unpacked in a few hundredths of a second. */
+#define LEAST_INDEXED_BYTES (8u << 20)
 /* File times come from a clock that ticks every 10 ms at worst. */
 #define CLOCK_TICK_US 11000
 
@@ -92,6 +96,35 @@ struct store *cache_open(const char *entry, const char *name)
     return g_steal_pointer(&store);
 }
 
+static char *index_path(const struct input *input)
+{
+    const char *setting = g_getenv("GCSCOPE_CACHE_SIZE");
+    uint64_t bound;
+    if (input_gzip_fd(input) < 0 || (setting && quantity_parse_bytes(setting, &bound) && !bound))
+        return NULL;
+    g_autofree char *folder = cache_folder();
+    g_autofree char *entry = folder ? cache_entry(folder, input) : NULL;
+    return entry ? g_strconcat(entry, ".index", NULL) : NULL;
+}
+
+void cache_save_gzip_index(const struct input *input, uint64_t digest)
+{
+    struct gzip_index *index = input_gzip_index(input);
+    g_autofree char *path = index && input->size >= LEAST_INDEXED_BYTES ? index_path(input) : NULL;
+    if (!path)
+        return;
+    gzip_index_facts(index)->digest = digest;
+    gzip_index_save(index, path);
+}
+
+struct gzip_index *cache_load_gzip_index(const struct input *input)
+{
+    g_autofree char *path = index_path(input);
+    if (!path || utimensat(AT_FDCWD, path, NULL, 0) != 0)
+        return NULL;
+    return gzip_index_load(path, input_gzip_fd(input));
+}
+
 struct entry {
     char *path;
     uint64_t bytes;
@@ -113,11 +146,11 @@ void cache_trim(const char *folder, const char *kept, uint64_t bound_bytes)
         struct stat file;
         if (lstat(path, &file) != 0 || !S_ISREG(file.st_mode))
             continue;
-        if (g_str_has_suffix(name, ".gcs")) {
+        if (g_str_has_suffix(name, ".gcs") || g_str_has_suffix(name, ".gcs.index")) {
             struct entry entry = { g_steal_pointer(&path), file.st_size,
                                    file.st_mtim.tv_sec * 1000000000 + file.st_mtim.tv_nsec };
             g_array_append_val(entries, entry);
-        } else if (fnmatch("*.gcs.??????", name, 0) == 0 &&
+        } else if (fnmatch("*.gcs*.??????", name, 0) == 0 &&
                    time(NULL) - file.st_mtime > ABANDONED_SECONDS) {
             unlink(path);
         }

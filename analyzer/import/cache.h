@@ -20,6 +20,12 @@ struct store *cache_open(const char *entry, const char *name);
 /* For an entry that has just been written and opened. */
 void cache_note_use(struct store *store, const char *entry);
 
+/* A large gzipped dump has a second file, by which its values are read without unpacking it all.
+ * Saving takes a loaded input, and its digest if that is known. Loading gives NULL if there is no
+ * such file. Both do nothing for other input, or if the cache is off. */
+void cache_save_gzip_index(const struct input *input, uint64_t digest);
+struct gzip_index *cache_load_gzip_index(const struct input *input);
+
 /* Removes the least recently used entries, other than `kept`, until the folder fits its bound, and
  * whatever killed imports have left behind. */
 void cache_trim(const char *folder, const char *kept, uint64_t bound_bytes);

@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "analyzer/base/progress.h"
+#include "analyzer/import/gzip_index.h"
 
 #define UNPACK_BYTES (1 << 20)
 
@@ -19,6 +20,7 @@ struct input_source {
     char *real_path; /* from malloc */
     bool named, mapped;
     int unpacked_fd;
+    struct gzip_index *index; /* once a gzipped file that has a name is loaded */
     uint8_t head[INPUT_HEAD_BYTES];
 };
 
@@ -130,6 +132,32 @@ static bool map_file(struct input *input, int fd, GError **error)
     return input->source->mapped = true;
 }
 
+static bool unpack_with_index(struct input *input, GError **error)
+{
+    struct input_source *source = input->source;
+    progress_begin("Unpacking", source->status.st_size);
+    source->index =
+        gzip_index_build(source->fd, input->name, source->unpacked_fd, g_get_tmp_dir(), error);
+    progress_end();
+    input->truncated = source->index && gzip_index_facts(source->index)->truncated;
+    return source->index;
+}
+
+bool input_is_loaded(const struct input *input)
+{
+    return !input->source || input->source->mapped;
+}
+
+int input_gzip_fd(const struct input *input)
+{
+    return input_status(input) && !input_is_plain(input) ? input->source->fd : -1;
+}
+
+struct gzip_index *input_gzip_index(const struct input *input)
+{
+    return input->source ? input->source->index : NULL;
+}
+
 bool input_load(struct input *input, GError **error)
 {
     struct input_source *source = input->source;
@@ -141,7 +169,9 @@ bool input_load(struct input *input, GError **error)
     if (source->unpacked_fd < 0)
         return false;
     unlink(path);
-    return input_copy_to(input, source->unpacked_fd, g_get_tmp_dir(), error) &&
+    return (input_status(input)
+                ? unpack_with_index(input, error)
+                : input_copy_to(input, source->unpacked_fd, g_get_tmp_dir(), error)) &&
            map_file(input, source->unpacked_fd, error);
 }
 
@@ -167,6 +197,7 @@ void input_close(struct input *input)
         close(source->fd);
     if (source->unpacked_fd >= 0)
         close(source->unpacked_fd);
+    gzip_index_free(source->index);
     free(source->real_path);
     g_free(source);
     g_free(input->name);

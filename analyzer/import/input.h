@@ -32,6 +32,12 @@ const struct stat *input_status(const struct input *input);
 const char *input_real_path(const struct input *input);
 bool input_is_plain(const struct input *input); /* a file with a name, and not gzipped */
 bool input_has_changed(const struct input *input);
+bool input_is_loaded(const struct input *input);
+
+/* For a gzipped file that has a name: its descriptor, and once it is loaded, the index that was
+ * made on the way. Other input gives -1 and NULL. */
+int input_gzip_fd(const struct input *input);
+struct gzip_index *input_gzip_index(const struct input *input);
 
 /* By its byte order mark. Windows PowerShell's > and Out-File write that. */
 static inline bool input_is_utf16(const uint8_t *head, size_t size)

@@ -8,6 +8,8 @@
  * so neither this size nor the hash function may change. */
 #define BLOCK_BYTES (4u << 20)
 
+#define NAME_IT "values are read from it, so name it with --dump FILE"
+
 struct hashing {
     const struct input *input;
     uint64_t *hashes;
@@ -52,29 +54,30 @@ struct heap_file source_file_describe(const struct input *input)
     };
 }
 
-struct input *source_file_open(const struct heap_file *file, const char *path, GError **error)
+struct input *source_file_find(const struct heap_file *file, const char *path, GError **error)
 {
-    if (file->bytes == 0) {
+    if (file->bytes == 0)
         FAIL_WITH(error, ERROR_NOT_RECORDED,
                   "this snapshot does not record where its objects lie in a dump");
-        return NULL;
-    }
-    if (!path && !file->path) {
-        FAIL(error, "the dump was read from a pipe, so gcscope cannot find it again");
-        return NULL;
-    }
+    else if (!path && !file->path)
+        FAIL(error, "the dump was read from a pipe, so gcscope cannot find it again; " NAME_IT);
     /* A recording may come from anyone, so its path must not lead to a device or a pipe. */
-    if (!path && !g_file_test(file->path, G_FILE_TEST_IS_REGULAR)) {
-        FAIL(error, "the dump is no longer at %s", file->path);
-        return NULL;
-    }
-    g_autoptr(Input) input = input_open(path ? path : file->path, error);
-    if (!input || !input_load(input, error))
-        return NULL;
-    bool is_untouched = file->stamp && stamp_of(input) == file->stamp;
-    if (input->size == file->bytes && (is_untouched || digest_of(input) == file->digest))
-        return g_steal_pointer(&input);
-    FAIL(error, "%s is not the dump that was imported: it has changed, or is another file",
-         input->name);
+    else if (!path && !g_file_test(file->path, G_FILE_TEST_IS_REGULAR))
+        FAIL(error, "the dump is no longer at %s; " NAME_IT, file->path);
+    else
+        return input_open(path ? path : file->path, error);
     return NULL;
+}
+
+bool source_file_is_untouched(const struct heap_file *file, const struct input *input)
+{
+    return file->stamp && stamp_of(input) == file->stamp;
+}
+
+bool source_file_check(const struct heap_file *file, const struct input *input, bool is_known,
+                       GError **error)
+{
+    return (input->size == file->bytes && (is_known || digest_of(input) == file->digest)) ||
+           FAIL(error, "%s is not the dump that was imported: it has changed, or is another file",
+                input->name);
 }

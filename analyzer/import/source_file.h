@@ -8,9 +8,15 @@
 /* Reads all of a loaded input to take its digest. The result's path belongs to the input. */
 struct heap_file source_file_describe(const struct input *input);
 
-/* Opens and loads the dump, from `path`, or if that is NULL from where it was when it was imported.
- * It fails with a message that says so if the dump is gone or has other contents. A copy passes,
- * gzipped or not, but it has to be read through; the untouched original is known at once.
+/* Opens the dump at `path`, or if that is NULL where it was when it was imported. */
+struct input *source_file_find(const struct heap_file *file, const char *path, GError **error);
+
+/* Whether the input is the very file that was imported, and has not been written since. */
+bool source_file_is_untouched(const struct heap_file *file, const struct input *input);
+
+/* Fails if a loaded input has other contents than the dump had. A copy passes, gzipped or not, but
+ * unless the caller knows it to be the original, it has to be read through.
  *
  * The offsets of a V8 snapshot in UTF-16 count in its conversion to UTF-8. */
-struct input *source_file_open(const struct heap_file *file, const char *path, GError **error);
+bool source_file_check(const struct heap_file *file, const struct input *input, bool is_known,
+                       GError **error);

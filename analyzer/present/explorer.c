@@ -73,7 +73,7 @@ static bool answer_type(struct question *question, GError **error G_GNUC_UNUSED)
 
 static bool answer_objects(struct question *question, GError **error)
 {
-    return heap_objects_table(question->heap, question->selection, question->table, error);
+    return heap_objects_table(question->heap, question->selection, NULL, question->table, error);
 }
 
 static bool answer_object(struct question *question, GError **error)

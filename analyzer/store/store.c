@@ -71,6 +71,8 @@ void store_close(struct store *store)
     if (store->writing)
         store_end_writing(store);
     g_clear_pointer(&store->file, file_reader_unref);
+    if (store->origin)
+        store->close_origin(store->origin);
     g_free(store->cache_entry);
     g_free(store->name);
     g_free(store);

@@ -28,6 +28,9 @@ struct store {
     struct file_reader *file;      /* NULL for one that is being written */
     GHashTable *statements;        /* of a reader: those that store_borrow has idle, by their SQL */
     struct store_sharing *sharing; /* see shared.h */
+    /* The dump that the user named, if this is its import. Values are read from it. */
+    struct input *origin;
+    void (*close_origin)(struct input *origin);
 };
 
 /* Frees a store. Of one that is being written, only a live one's commits remain. */

@@ -1,8 +1,11 @@
 #include "analyzer/values/path.h"
 
+#include "analyzer/values/entries.h"
+
 struct path_step {
     const char *name; /* interned; NULL for an index */
     uint64_t index;
+    bool is_length;
 };
 
 struct value_path {
@@ -22,6 +25,7 @@ static bool parse_step(const char **text, bool is_first, struct path_step *step)
     *text = start + size;
     if (!is_index) {
         step->name = g_intern_string(word);
+        step->is_length = g_str_equal(word, "length");
         return size > 0;
     }
     return *(*text)++ == ']' &&
@@ -58,13 +62,42 @@ void value_path_free(struct value_path *path)
     }
 }
 
+static bool take_first(void *value, struct value_entry *entry)
+{
+    *(struct value *)value = entry->value;
+    return false;
+}
+
+/* Besides its fields, an array or a collection has elements and a length. */
+static struct value step_into_contents(struct values *values, struct value *from,
+                                       const struct path_step *step)
+{
+    struct value found = { .kind = VALUE_ABSENT };
+    struct value_collection collection;
+    bool is_array = from->type->has_elements;
+    if (!is_array && !value_as_collection(values, *from, &collection))
+        return found;
+    if (step->name)
+        return (struct value){ .kind = VALUE_UNSIGNED,
+                               .integer =
+                                   (int64_t)(is_array ? value_length(values, from)
+                                                      : collection_size(values, &collection)) };
+    if (is_array)
+        return value_element(values, from, step->index);
+    collection_walk(values, &collection, step->index, take_first, &found);
+    return found;
+}
+
 static struct value take_step(struct values *values, struct value *from,
                               const struct path_step *step)
 {
     if (!value_locate(values, from))
         return (struct value){ .kind = from->kind <= VALUE_NULL ? from->kind : VALUE_ABSENT };
-    return step->name ? value_field(values, from, step->name)
-                      : value_element(values, from, step->index);
+    if (!step->name)
+        return step_into_contents(values, from, step);
+    struct value field = value_field(values, from, step->name);
+    return field.kind == VALUE_ABSENT && step->is_length ? step_into_contents(values, from, step)
+                                                         : field;
 }
 
 struct value value_follow(struct values *values, struct value *from, const struct value_path *path)

@@ -39,14 +39,18 @@ static struct cell quoted(GString *buffer, char quote, bool is_cut, const struct
     return cell_text(buffer->str);
 }
 
+char *value_text_cut(const char *text, uint64_t limit)
+{
+    const char *end = text;
+    for (; *end && limit > 0; limit--)
+        end = g_utf8_find_next_char(end, NULL);
+    return *end ? g_strdup_printf("%.*s" ELLIPSIS, (int)(end - text), text) : NULL;
+}
+
 static struct cell word_cell(const char *word, const struct value_style *style, GString *buffer)
 {
-    g_autofree char *valid = g_utf8_make_valid(word, -1);
-    if ((uint64_t)g_utf8_strlen(valid, -1) <= style->text_limit)
-        return cell_text(word);
-    g_string_append_len(buffer, valid,
-                        g_utf8_offset_to_pointer(valid, (long)style->text_limit) - valid);
-    return cell_text(g_string_append(buffer, ELLIPSIS)->str);
+    g_autofree char *cut = value_text_cut(word, style->text_limit);
+    return cell_text(cut ? g_string_assign(buffer, cut)->str : word);
 }
 
 static struct cell scalar_cell(const struct value *value, const struct value_style *style,
@@ -58,7 +62,8 @@ static struct cell scalar_cell(const struct value *value, const struct value_sty
     case VALUE_UNKNOWN:
         return cell_text(style->for_people ? "(not recorded)" : NULL);
     case VALUE_BOOLEAN:
-        return cell_text(value->integer ? "true" : "false");
+        return style->has_numeric_flags ? cell_integer(value->integer)
+                                        : cell_text(value->integer ? "true" : "false");
     case VALUE_UNSIGNED:
         g_string_printf(buffer, "%" PRIu64, (uint64_t)value->integer);
         return value->integer < 0 ? cell_text(buffer->str) : cell_integer(value->integer);

@@ -16,7 +16,7 @@ static bool open_reader(struct values *values, const char *dump_path, GError **e
         return false;
     if (file.bytes == 0)
         return FAIL_WITH(error, ERROR_NOT_RECORDED, NO_VALUES);
-    values->dump = dump_open(&file, dump_path, error);
+    values->dump = dump_open(&file, values->heap->store->origin, dump_path, error);
     if (!values->dump)
         return false;
     values->reader = import_value_reader(values->dump);
@@ -69,6 +69,12 @@ bool values_check(struct values *values, GError **error)
     if (values->error)
         g_propagate_error(error, g_error_copy(values->error));
     return !values->error;
+}
+
+bool values_check_dump(struct values *values, GError **error)
+{
+    return (!values->dump || dump_check_unchanged(values->dump, error)) &&
+           values_check(values, error);
 }
 
 struct heap *values_heap(const struct values *values)

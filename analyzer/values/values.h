@@ -11,6 +11,8 @@
 struct values *values_open(struct heap *heap, const char *dump_path, GError **error);
 void values_close(struct values *values);
 bool values_check(struct values *values, GError **error);
+/* The same, for the end of an answer. It also fails if the dump has been written to meanwhile. */
+bool values_check_dump(struct values *values, GError **error);
 
 struct heap *values_heap(const struct values *values);
 

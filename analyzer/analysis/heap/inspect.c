@@ -39,17 +39,24 @@ static struct cell id_cell(const struct described *described)
     return cell_text(described->id.text[0] ? described->id.text : NULL);
 }
 
-static void set_columns(struct table *out)
+/* People see a column of sizes only if some row has an object to put there. */
+static void set_columns(struct table *out, const GArray *members)
 {
-    static const struct column columns[] = {
+    bool has_objects = false, has_keys = false;
+    for (unsigned i = 0; i < members->len; i++) {
+        const struct value_member *member = &g_array_index(members, struct value_member, i);
+        has_objects |= member->value.kind == VALUE_OBJECT || member->value.kind == VALUE_STRUCT;
+        has_keys |= member->key.kind == VALUE_OBJECT;
+    }
+    const struct column columns[] = {
         { .name = "name", .kind = COLUMN_TREE },
         { .name = "type", .kind = COLUMN_TEXT },
         { .name = "value", .kind = COLUMN_TEXT },
         { .name = "id", .kind = COLUMN_ID },
-        { .name = "retained_bytes", .kind = COLUMN_BYTES },
+        { .name = "retained_bytes", .kind = COLUMN_BYTES, .data_only = !has_objects },
         { .name = "key_type", .kind = COLUMN_TEXT, .data_only = true },
         { .name = "key_id", .kind = COLUMN_ID, .data_only = true },
-        { .name = "key_retained_bytes", .kind = COLUMN_BYTES, .data_only = true },
+        { "key_retained_bytes", COLUMN_BYTES, "key retains", .data_only = !has_keys },
         { .name = "static", .kind = COLUMN_FLAG, .data_only = true },
     };
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
@@ -165,8 +172,6 @@ static void note_page(const struct member_page *page, const struct member_reques
 static void note_gaps(const struct inspection *inspection)
 {
     struct table *out = inspection->out;
-    if (values_lack(inspection->values))
-        table_note(out, "%s Only references are shown.", values_lack(inspection->values));
     if (inspection->has_unknown_layout)
         table_note(out, "A collection whose layout gcscope does not know is shown by its fields.");
     if (inspection->has_repeats)
@@ -175,52 +180,50 @@ static void note_gaps(const struct inspection *inspection)
         table_note(out, "Some of the inner objects have more. Inspect one by its id to see all.");
 }
 
-static struct inspection begin(struct values *values, const struct inspect_request *request,
-                               struct table *out)
+/* Takes the page over. */
+static bool fill_table(struct values *values, uint32_t node, const struct inspect_request *request,
+                       struct member_page page, struct table *out, GError **error)
 {
-    set_columns(out);
-    return (struct inspection){ .values = values,
-                                .request = request,
-                                .out = out,
-                                .opened = g_hash_table_new(NULL, NULL),
-                                .name = g_string_new(NULL),
-                                .text = g_string_new(NULL) };
+    g_autoptr(GArray) members = page.members;
+    g_autoptr(GHashTable) opened = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct inspection inspection = {
+        .values = values, .request = request, .out = out, .opened = opened, .name = name, .text = text
+    };
+    g_hash_table_add(opened, GSIZE_TO_POINTER(value_of_node(values, node).id));
+    set_columns(out, members);
+    add_members(&inspection, &page, 0);
+    note_gaps(&inspection);
+    return values_check_dump(values, error);
 }
 
-static bool finish(struct inspection *inspection, GError **error)
+static struct member_page page_of_one(const char *name, struct value value)
 {
-    g_hash_table_unref(inspection->opened);
-    g_string_free(inspection->name, true);
-    g_string_free(inspection->text, true);
-    return values_check(inspection->values, error);
+    struct value_member member = { .name = name, .value = value };
+    GArray *members = g_array_new(false, false, sizeof member);
+    return (struct member_page){ .members = g_array_append_val(members, member), .total = 1 };
 }
 
 bool heap_inspect_table(struct values *values, uint32_t node, const struct inspect_request *request,
                         struct table *out, GError **error)
 {
-    struct inspection inspection = begin(values, request, out);
     struct value object = value_of_node(values, node);
-    g_hash_table_add(inspection.opened, GSIZE_TO_POINTER(object.id));
     if (!value_locate(values, &object) ||
-        (object.type->has_text && !object.type->has_elements && !request->members.is_raw)) {
-        add_row(&inspection, &(struct value_member){ .name = "value", .value = object }, 0);
-        return finish(&inspection, error);
-    }
+        (object.type->has_text && !object.type->has_elements && !request->members.is_raw))
+        return fill_table(values, node, request, page_of_one("value", object), out, error);
     struct member_page page = value_members(values, object, &request->members);
-    add_members(&inspection, &page, 0);
     note_page(&page, &request->members, out);
-    note_gaps(&inspection);
-    g_array_unref(page.members);
-    return finish(&inspection, error);
+    if (values_lack(values))
+        table_note(out, "%s Only references are shown.", values_lack(values));
+    return fill_table(values, node, request, page, out, error);
 }
 
 bool heap_inspect_object_table(struct values *values, uint32_t node,
                                const struct value_style *style, struct table *out, GError **error)
 {
-    struct inspect_request request = { .style = *style };
-    struct inspection inspection = begin(values, &request, out);
-    add_row(&inspection, &(struct value_member){ .value = value_of_node(values, node) }, 0);
-    return finish(&inspection, error);
+    return fill_table(values, node, &(struct inspect_request){ .style = *style },
+                      page_of_one(NULL, value_of_node(values, node)), out, error);
 }
 
 char *heap_inspect_title(struct values *values, uint32_t node, const struct value_style *style)
@@ -235,10 +238,10 @@ char *heap_inspect_title(struct values *values, uint32_t node, const struct valu
     if (cell.kind == CELL_TEXT)
         g_string_append_printf(title, ": %s", cell.text);
     if (node < heap->reachable_end)
-        g_string_append_printf(title, ", which retains %s",
+        g_string_append_printf(title, ", retaining %s",
                                format_bytes((int64_t)heap_retained_bytes(heap, node)).text);
     else
-        g_string_append(title, ", which is unreachable");
+        g_string_append(title, ", unreachable");
     return g_string_free(title, false);
 }
 

@@ -3,6 +3,7 @@
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/base/order.h"
 #include "analyzer/store/heap/prefetch.h"
+#include "analyzer/values/lookup.h"
 
 static struct heap_range reference_range(struct heap *heap, uint32_t node,
                                          enum heap_direction direction)
@@ -58,40 +59,72 @@ static struct cell cell_retained(struct heap *heap, uint32_t node)
     return node < heap->reachable_end ? cell_integer(heap_retained_bytes(heap, node)) : cell_null();
 }
 
-static bool add_object(struct heap *heap, uint32_t node, struct table *out)
+static const struct column object_columns[] = {
+    { .name = "id", .kind = COLUMN_ID },
+    { .name = "type", .kind = COLUMN_TEXT },
+    { .name = "bytes", .kind = COLUMN_BYTES },
+    { .name = "retained_bytes", .kind = COLUMN_BYTES },
+    { .name = "references_in", .kind = COLUMN_COUNT, .heading = "refs in" },
+    { .name = "references_out", .kind = COLUMN_COUNT, .heading = "refs out" },
+    { .name = "generation", .kind = COLUMN_TEXT },
+    { .name = "pinned", .kind = COLUMN_FLAG },
+    COLUMN_HELD_ONLY_BY,
+    { .name = "dominator", .kind = COLUMN_ID, .data_only = true },
+};
+
+/* A field that has the name of one of our own columns, as `id` often has, is called `field.id`. */
+static void set_object_columns(const struct field_columns *fields, struct table *out)
+{
+    g_autoptr(GArray) columns = g_array_new(false, false, sizeof(struct column));
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_array_append_vals(columns, object_columns, G_N_ELEMENTS(object_columns));
+    for (char **path = fields ? fields->paths : NULL; path && *path; path++) {
+        bool is_taken = false;
+        for (size_t i = 0; i < G_N_ELEMENTS(object_columns); i++)
+            is_taken |= g_str_equal(object_columns[i].name, *path);
+        char *name = g_strconcat(is_taken ? "field." : "", *path, NULL);
+        g_ptr_array_add(names, name);
+        struct column column = { .name = name, .kind = COLUMN_TEXT, .heading = name };
+        g_array_append_val(columns, column);
+    }
+    table_set_columns(out, (const void *)columns->data, columns->len);
+}
+
+/* `row` has room for every column. Returns whether more rows are wanted; `*ok` tells of errors. */
+static bool add_object(struct heap *heap, uint32_t node, const struct field_columns *fields,
+                       struct cell *row, struct table *out, bool *ok, GError **error)
 {
     unsigned state = heap_state(heap, node);
     uint32_t dominator = heap_dominator(heap, node);
     struct heap_id id, dominator_id;
-    return TABLE_ADD(
-        out, cell_object_id(heap, node, &id), cell_text(heap_title(heap, node)),
-        cell_integer(heap_bytes(heap, node)), cell_retained(heap, node),
+    const struct cell own[G_N_ELEMENTS(object_columns)] = {
+        cell_object_id(heap, node, &id),
+        cell_text(heap_title(heap, node)),
+        cell_integer(heap_bytes(heap, node)),
+        cell_retained(heap, node),
         cell_integer(count_references(heap, node, REFERENCES_IN)),
-        cell_integer(count_references(heap, node, REFERENCES_OUT)), cell_generation(heap, node),
+        cell_integer(count_references(heap, node, REFERENCES_OUT)),
+        cell_generation(heap, node),
         heap->info.has_pins ? cell_integer(!!(state & STATE_PINNED)) : cell_null(),
         cell_held_only_by(state_hold(state)),
-        dominator == HEAP_ROOT ? cell_null() : cell_object_id(heap, dominator, &dominator_id));
+        dominator == HEAP_ROOT ? cell_null() : cell_object_id(heap, dominator, &dominator_id),
+    };
+    memcpy(row, own, sizeof own);
+    for (size_t i = G_N_ELEMENTS(own); *ok && i < out->column_count; i++)
+        *ok = field_lookup_read(fields->lookup, heap->id, heap_id(heap, node),
+                                fields->paths[i - G_N_ELEMENTS(own)], &row[i], error);
+    return *ok && table_add_row(out, 0, row, out->column_count);
 }
 
 bool heap_objects_table(struct heap *heap, const struct heap_selection *selection,
-                        struct table *out, GError **error)
+                        const struct field_columns *fields, struct table *out, GError **error)
 {
-    static const struct column columns[] = {
-        { .name = "id", .kind = COLUMN_ID },
-        { .name = "type", .kind = COLUMN_TEXT },
-        { .name = "bytes", .kind = COLUMN_BYTES },
-        { .name = "retained_bytes", .kind = COLUMN_BYTES },
-        { .name = "references_in", .kind = COLUMN_COUNT, .heading = "refs in" },
-        { .name = "references_out", .kind = COLUMN_COUNT, .heading = "refs out" },
-        { .name = "generation", .kind = COLUMN_TEXT },
-        { .name = "pinned", .kind = COLUMN_FLAG },
-        COLUMN_HELD_ONLY_BY,
-        { .name = "dominator", .kind = COLUMN_ID, .data_only = true },
-    };
-    table_set_columns(out, columns, G_N_ELEMENTS(columns));
+    set_object_columns(fields, out);
+    g_autofree struct cell *row = g_new(struct cell, out->column_count);
+    bool ok = true;
     if (selection->node != HEAP_NONE) {
-        add_object(heap, selection->node, out);
-        return heap_check(heap, error);
+        add_object(heap, selection->node, fields, row, out, &ok, error);
+        return ok && heap_check(heap, error);
     }
 
     uint64_t total;
@@ -101,11 +134,11 @@ bool heap_objects_table(struct heap *heap, const struct heap_selection *selectio
         const uint32_t *node = &g_array_index(nodes, uint32_t, i);
         if (i % HEAP_PREFETCH_NODES == 0)
             heap_prefetch(heap, node, nodes->len - i, PREFETCH_DOMINATOR_ID);
-        if (!add_object(heap, *node, out))
+        if (!add_object(heap, *node, fields, row, out, &ok, error))
             break;
     }
     heap_note_unselected(selection, out);
-    return heap_check(heap, error);
+    return ok && heap_check(heap, error);
 }
 
 bool heap_references_table(struct heap *heap, uint32_t node, enum heap_direction direction,

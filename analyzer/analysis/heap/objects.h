@@ -17,7 +17,14 @@ GArray *heap_references(struct heap *heap, uint32_t node, enum heap_direction di
 /* The firmest reference from `source` to `target`; LABEL_CLASS if there is only the implied one. */
 uint32_t heap_label_between(struct heap *heap, uint32_t source, uint32_t target);
 
+/* Further columns, each with the value at a path from the object. */
+struct field_columns {
+    struct field_lookup *lookup;
+    char **paths; /* ends with NULL */
+};
+
+/* `fields` may be NULL. */
 bool heap_objects_table(struct heap *heap, const struct heap_selection *selection,
-                        struct table *out, GError **error);
+                        const struct field_columns *fields, struct table *out, GError **error);
 bool heap_references_table(struct heap *heap, uint32_t node, enum heap_direction direction,
                            struct table *out, GError **error);

@@ -3,8 +3,6 @@
 #include "table/format.h"
 
 #define MAX_DEPTH 100
-#define CHARACTERS_FOR_PEOPLE 100
-#define CHARACTERS_AS_DATA 1000
 
 static int depth = 1, length;
 static gint64 offset;
@@ -17,8 +15,8 @@ static const GOptionEntry options[] = {
     { "largest", 0, 0, G_OPTION_ARG_NONE, &largest, "Put those that retain most first", NULL },
     { "raw", 0, 0, G_OPTION_ARG_NONE, &raw, "Show a collection's own fields", NULL },
     { "length", 0, 0, G_OPTION_ARG_INT, &length,
-      "Characters of each string (default: 100 in text, else 1000)", "N" },
-    { "dump", 0, 0, G_OPTION_ARG_FILENAME, &dump_path, "Where a recording's dump is now", "FILE" },
+      "Characters of each string (default: 60 in text, else 1000)", "N" },
+    DUMP_OPTION(dump_path),
     { 0 },
 };
 
@@ -34,7 +32,7 @@ static bool read_request(const struct invocation *call, struct inspect_request *
     *request = (struct inspect_request){
         .members = { offset, call->style.limit, largest, raw },
         .depth = depth,
-        .style = { length ? length : usual_length, for_people, raw },
+        .style = { length ? length : usual_length, for_people, .is_raw = raw },
     };
     return true;
 }

@@ -1,6 +1,15 @@
 #include "analyzer/cli/command.h"
+#include "analyzer/store/heap/sql_field.h"
 #include "analyzer/store/query.h"
 #include "analyzer/store/schema.h"
+#include "analyzer/values/lookup.h"
+
+/* A query sees so much of each string, which keeps it within SQLite's own limit. */
+#define CHARACTERS_IN_QUERIES 100000000
+
+static char *dump_path;
+
+static const GOptionEntry options[] = { DUMP_OPTION(dump_path), { 0 } };
 
 static bool is_empty_statement(struct store *store, const char *sql)
 {
@@ -72,6 +81,38 @@ static bool list_tables(struct store *store, struct table *out, GError **error)
         NO_PARAMS, out, error);
 }
 
+static bool read_field(void *lookup, const struct field_question *question, struct cell *answer,
+                       GError **error)
+{
+    return field_lookup_read(lookup, question->snapshot, question->id, question->path, answer,
+                             error);
+}
+
+/* A query compares and groups whole strings, so they are cut only here, on their way out. */
+static bool fill_rows(struct store *store, sqlite3_stmt *query, const struct field_lookup *lookup,
+                      struct table *out, GError **error)
+{
+    g_autofree struct cell *cells = g_new(struct cell, out->column_count);
+    g_autoptr(GPtrArray) cut_texts = g_ptr_array_new_with_free_func(g_free);
+    bool ok = true;
+    for (bool more = true; more && store_next(store, query, &ok, error);) {
+        for (size_t i = 0; i < out->column_count; i++) {
+            cells[i] = store_cell(query, (int)i);
+            char *cut = cells[i].kind == CELL_TEXT && field_lookup_was_used(lookup)
+                            ? value_text_cut(cells[i].text, CHARACTERS_AS_DATA)
+                            : NULL;
+            if (cut) {
+                g_ptr_array_add(cut_texts, cut);
+                cells[i].text = cut;
+            }
+        }
+        more = table_add_row(out, 0, cells, out->column_count);
+        if (cut_texts->len > 0)
+            g_ptr_array_set_size(cut_texts, 0);
+    }
+    return ok;
+}
+
 static bool run(struct invocation *call, GError **error)
 {
     const struct scope *scope = cli_open(call, call->arguments[0], error);
@@ -85,21 +126,29 @@ static bool run(struct invocation *call, GError **error)
         out->limit = TABLE_UNLIMITED;
         return list_tables(scope->store, out, error);
     }
+    g_autoptr(FieldLookup) lookup = field_lookup_new(
+        scope->store, dump_path,
+        &(struct value_style){ .text_limit = CHARACTERS_IN_QUERIES, .has_numeric_flags = true });
+    if (!heap_add_field_function(scope->store, read_field, lookup, error))
+        return false;
     g_autoptr(sqlite3_stmt) query = prepare_question(scope->store, call->arguments[1], error);
     if (!query)
         return false;
     set_plain_columns(out, query);
-    return store_fill_table_from(scope->store, query, out, error);
+    return fill_rows(scope->store, query, lookup, out, error) &&
+           field_lookup_finish(lookup, out, error);
 }
 
 const struct command command_sql = {
     .name = "sql",
     .usage = "FILE [QUERY]",
     .summary = "Ask anything else, in SQLite's SQL",
-    .details = "Without a query, lists the tables and their columns. A query cannot change FILE.",
+    .details = "Without a query, lists the tables and their columns. A query cannot change FILE. "
+               "field(id, 'customer.name') reads an object's value from the dump.",
     .example = "gcscope sql app.gcs 'SELECT pid, name, runtime FROM processes'",
     .takes = TAKES_TABLE | TAKES_VALUES,
     .min_arguments = 1,
     .max_arguments = 2,
+    .options = options,
     .run = run,
 };

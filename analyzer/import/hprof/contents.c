@@ -7,6 +7,7 @@ struct contents {
     struct java_shapes shapes;
     struct value_type primitives[HPROF_BASIC_TYPE_END];
     struct java_shape nameless_array; /* for arrays whose class the dump does not describe */
+    const struct java_shape *string; /* once it has been looked for */
     struct {
         const char *value, *coder, *count, *offset;
     } names; /* of a string's fields, interned */
@@ -149,20 +150,47 @@ static struct value read_field(struct contents *contents, const struct value *ow
                       is_static ? field->position : owner->at - field->position);
 }
 
-static void list_fields(void *state, const struct value *owner, GArray *fields)
+/* Up to JDK 20, HotSpot writes each class's fields from the last to the first. A String, whose
+ * first field is its value, shows which way round this dump has them. */
+static bool has_reversed_fields(struct contents *contents)
 {
-    const struct java_shape *shape = shape_of(owner);
-    for (unsigned i = 0; shape->form != SHAPE_ARRAY && i < shape->fields->len; i++) {
-        const struct java_field *declared = &g_array_index(shape->fields, struct java_field, i);
+    const struct heap *heap = contents->shapes.heap;
+    for (uint32_t type = 0; !contents->string && type < heap->type_count; type++)
+        if (heap->types[type].kind == KIND_STRING)
+            contents->string = java_shape_of(&contents->shapes, heap->types[type].class_id);
+    const GArray *fields = contents->string ? contents->string->fields : NULL;
+    return fields && fields->len > 1 &&
+           g_array_index(fields, struct java_field, fields->len - 1).name == contents->names.value;
+}
+
+static unsigned inherited_count(const struct java_shape *shape)
+{
+    return shape->type.base ? ((const struct java_shape *)shape->type.base)->fields->len : 0;
+}
+
+static void append_own_fields(struct contents *contents, const struct value *owner,
+                              const struct java_shape *shape, GArray *fields)
+{
+    unsigned count = shape->fields->len - inherited_count(shape);
+    bool is_reversed = shape->form == SHAPE_INSTANCE && has_reversed_fields(contents);
+    for (unsigned i = 0; i < count; i++) {
+        const struct java_field *declared =
+            &g_array_index(shape->fields, struct java_field, is_reversed ? count - 1 - i : i);
         struct value_field field = {
             .name = declared->name,
-            .value = read_field(state, owner, declared),
+            .value = read_field(contents, owner, declared),
             .is_static = shape->form == SHAPE_STATICS,
             /* HotSpot adds <resolved_references> and others to a class's statics. */
             .is_internal = declared->name[0] == '<' || g_str_has_prefix(declared->name, "shadow$"),
         };
         g_array_append_val(fields, field);
     }
+}
+
+static void list_fields(void *state, const struct value *owner, GArray *fields)
+{
+    for (const struct value_type *type = owner->type; type && !type->has_elements; type = type->base)
+        append_own_fields(state, owner, (const struct java_shape *)type, fields);
 }
 
 static struct value find_field(void *state, const struct value *owner, const char *name)

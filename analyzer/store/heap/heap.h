@@ -88,7 +88,7 @@ uint32_t heap_edge_label(struct heap *heap, uint32_t edge);
 /* What follows, down to the routes, is recorded only by some sources, and never by format 1. */
 
 /* The dump that holds the objects' values. Its size is 0 if that is not recorded. Open it with
- * source_file_open, which checks that it is still the same. */
+ * dump_open, which checks that it is still the same. */
 struct heap_file heap_source_file(struct heap *heap);
 
 /* Where an object lies in that dump, unpacked, or 0. In an HPROF this is the tag of its record. In

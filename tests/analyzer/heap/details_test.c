@@ -9,7 +9,6 @@
 #include <zlib.h>
 
 #include "analyzer/import/import.h"
-#include "analyzer/import/source_file.h"
 #include "tests/analyzer/heap/dumps.h"
 #include "tests/analyzer/heap/scratch.h"
 
@@ -150,11 +149,12 @@ static void a_snapshot_has_the_spaces_that_its_source_names(void **state)
 static void assert_opens(const struct heap_file *file, const char *path, const char *refusal)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Input) input = source_file_open(file, path, &error);
+    struct dump *dump = dump_open(file, NULL, path, &error);
     if (refusal)
-        assert_true(!input && strstr(error->message, refusal));
+        assert_true(!dump && strstr(error->message, refusal));
     else
-        assert_true(input && input->size == file->bytes);
+        assert_true(dump && dump_size(dump) == file->bytes);
+    dump_close(dump);
 }
 
 static void a_dump_that_has_moved_or_changed_is_noticed(void **state)
