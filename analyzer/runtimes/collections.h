@@ -61,6 +61,9 @@ struct collection_layout {
 
     /* From the collection to its number of entries. Without it, they are counted. */
     const char *size;
+    /* For a count that threads keep apart: an array of cells, and the path from each cell that is
+     * not null to a number that is added to `size`. */
+    const char *size_cells, *size_in_cell;
     /* From an item to its parts. `key` is left out if the last step gives keys. */
     const char *key, *value;
 

@@ -50,6 +50,7 @@ const struct collection_layout java_collections[] = {
       .steps = { TREE("root", .left = "left", .right = "right") }, .key = "key", .value = "value" },
     /* While it grows, the bins that have moved are in `nextTable`. */
     { MAP(CONCURRENT "ConcurrentHashMap"),
+      .size = "baseCount", .size_cells = "counterCells", .size_in_cell = "value",
       .steps = { EACH("table", "nextTable"), SLOTS(""), CHAIN("first|", .next = "next") },
       .key = "key", .value = "val", .needs = PATTERNS("key") },
     { MAP(CONCURRENT "ConcurrentSkipListMap"), .steps = { CHAIN("head.node", .next = "next") },

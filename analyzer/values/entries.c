@@ -164,28 +164,34 @@ static bool walk_slots(struct walk *walk, const struct planned_step *step, struc
     return true;
 }
 
-static bool use_link(struct walk *walk, struct value *link)
+/* Brent's way to find a circle: remember each link whose number is a power of two. */
+struct circle_watch {
+    uint64_t count;
+    struct value remembered;
+};
+
+static bool use_link(struct walk *walk, struct circle_watch *watch, struct value *link)
 {
     if (!value_locate(walk->values, link))
         return link->kind == VALUE_UNKNOWN ? fail(walk, "has a part that the dump lacks")
                                            : misfit(walk);
-    return walk->links_left-- > 0 || fail(walk, "has links that go round in a circle");
+    if (is_same_object(link, &watch->remembered) || walk->links_left-- == 0)
+        return fail(walk, "has links that go round in a circle");
+    if ((watch->count & (watch->count + 1)) == 0)
+        watch->remembered = *link;
+    watch->count++;
+    return true;
 }
 
-/* It finds a circle by Brent's method: it remembers each link whose number is a power of two. */
 static bool walk_chain(struct walk *walk, const struct planned_step *step, struct value *from,
                        struct value link)
 {
     int64_t count = INT64_MAX;
     if (!read_number(walk, from, step->count, &count))
         return false;
-    struct value remembered = absent;
-    for (int64_t number = 1; link.kind != VALUE_NULL && number <= count; number++) {
-        if (is_same_object(&link, &remembered))
-            return fail(walk, "has links that go round in a circle");
-        if ((number & (number - 1)) == 0)
-            remembered = link;
-        if (!use_link(walk, &link) || !pass_on(walk, step, absent, &link))
+    struct circle_watch watch = { 0 };
+    for (; link.kind != VALUE_NULL && count > 0; count--) {
+        if (!use_link(walk, &watch, &link) || !pass_on(walk, step, absent, &link))
             return false;
         link = value_follow(walk->values, &link, step->next);
     }
@@ -197,6 +203,7 @@ static bool walk_tree(struct walk *walk, const struct planned_step *step, struct
     /* A balanced tree of 2^32 links is half as deep. */
     struct value above[128];
     size_t depth = 0;
+    struct circle_watch watch = { 0 };
     while (link.kind != VALUE_NULL || depth > 0) {
         if (link.kind == VALUE_NULL) {
             link = above[--depth];
@@ -205,10 +212,10 @@ static bool walk_tree(struct walk *walk, const struct planned_step *step, struct
             link = value_follow(walk->values, &link, step->right);
             continue;
         }
-        if (!use_link(walk, &link))
+        if (!use_link(walk, &watch, &link))
             return false;
         if (depth == G_N_ELEMENTS(above))
-            return fail(walk, "has links that go round in a circle");
+            return fail(walk, "is deeper than a balanced tree can be");
         above[depth++] = link;
         link = value_follow(walk->values, &link, step->left);
     }
@@ -311,14 +318,30 @@ bool collection_walk(struct values *values, const struct value_collection *colle
     return !walk.misfits;
 }
 
+/* It is negative if the collection does not store its size. */
+static int64_t stored_size(struct values *values, struct value *owner,
+                           const struct collection_plan *plan)
+{
+    struct value size = plan->size ? value_follow(values, owner, plan->size) : absent;
+    if (size.kind != VALUE_INTEGER || !plan->layout->size_cells)
+        return size.kind == VALUE_INTEGER ? size.integer : -1;
+    struct value cells = value_follow(values, owner, values_path(values, plan->layout->size_cells));
+    uint64_t sum = size.integer;
+    for (uint64_t i = 0; i < value_length(values, &cells); i++) {
+        struct value cell = value_element(values, &cells, i);
+        struct value part =
+            value_follow(values, &cell, values_path(values, plan->layout->size_in_cell));
+        sum += part.kind == VALUE_INTEGER ? part.integer : 0;
+    }
+    return (int64_t)sum;
+}
+
 uint64_t collection_size(struct values *values, const struct value_collection *collection)
 {
     struct value owner = collection->owner;
-    if (collection->plan->size) {
-        struct value size = value_follow(values, &owner, collection->plan->size);
-        if (size.kind == VALUE_INTEGER && size.integer >= 0)
-            return size.integer;
-    }
+    int64_t size = stored_size(values, &owner, collection->plan);
+    if (size >= 0)
+        return size;
     /* It skips them all, which is faster than to visit them. */
     struct walk walk = { values, collection, UINT64_MAX, .links_left = values->heap->node_count };
     take_step(&walk, collection->plan->steps, &owner);

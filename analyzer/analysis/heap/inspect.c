@@ -24,13 +24,14 @@ static struct described describe(struct values *values, struct value *value)
 {
     struct heap *heap = values_heap(values);
     uint32_t node = value_node(values, value);
+    uint64_t id = value->id;
     value_locate(values, value);
     if (node == HEAP_NONE)
         return (struct described){ .type = cell_text(value->type ? value->type->name : NULL) };
     return (struct described){
         cell_text(heap_title(heap, node)),
         node < heap->reachable_end ? cell_integer(heap_retained_bytes(heap, node)) : cell_null(),
-        format_id(heap_id(heap, node), heap->info.decimal_ids),
+        format_id(id, heap->info.decimal_ids),
     };
 }
 
@@ -188,9 +189,12 @@ static bool fill_table(struct values *values, uint32_t node, const struct inspec
     g_autoptr(GHashTable) opened = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) name = g_string_new(NULL);
     g_autoptr(GString) text = g_string_new(NULL);
-    struct inspection inspection = {
-        .values = values, .request = request, .out = out, .opened = opened, .name = name, .text = text
-    };
+    struct inspection inspection = { .values = values,
+                                     .request = request,
+                                     .out = out,
+                                     .opened = opened,
+                                     .name = name,
+                                     .text = text };
     g_hash_table_add(opened, GSIZE_TO_POINTER(value_of_node(values, node).id));
     set_columns(out, members);
     add_members(&inspection, &page, 0);

@@ -126,6 +126,9 @@ static bool run(struct invocation *call, GError **error)
         out->limit = TABLE_UNLIMITED;
         return list_tables(scope->store, out, error);
     }
+    /* A large GROUP BY or ORDER BY then sorts on other cores while its rows are still being read.
+     */
+    sqlite3_limit(scope->store->db, SQLITE_LIMIT_WORKER_THREADS, (int)g_get_num_processors());
     g_autoptr(FieldLookup) lookup = field_lookup_new(
         scope->store, dump_path,
         &(struct value_style){ .text_limit = CHARACTERS_IN_QUERIES, .has_numeric_flags = true });

@@ -2,12 +2,14 @@
  * the place of an array's length. */
 #include "analyzer/import/hprof/shapes.h"
 #include "analyzer/import/hprof/values.h"
+#include "analyzer/store/heap/offsets.h"
 
 struct contents {
     struct java_shapes shapes;
+    struct offset_finder *offsets;
     struct value_type primitives[HPROF_BASIC_TYPE_END];
     struct java_shape nameless_array; /* for arrays whose class the dump does not describe */
-    const struct java_shape *string; /* once it has been looked for */
+    const struct java_shape *string;  /* once it has been looked for */
     struct {
         const char *value, *coder, *count, *offset;
     } names; /* of a string's fields, interned */
@@ -20,6 +22,7 @@ static void *open_contents(struct heap *heap, struct dump *dump, GError **error)
     g_autofree struct contents *contents = g_new0(struct contents, 1);
     if (!java_shapes_init(&contents->shapes, heap, dump, error))
         return NULL;
+    contents->offsets = offset_finder_new(heap);
     for (int type = HPROF_BOOLEAN; type < HPROF_BASIC_TYPE_END; type++)
         contents->primitives[type].name = hprof_basic_type_name(type);
     contents->nameless_array = (struct java_shape){
@@ -38,6 +41,7 @@ static void close_contents(void *state)
 {
     struct contents *contents = state;
     java_shapes_clear(&contents->shapes);
+    offset_finder_free(contents->offsets);
     g_free(contents);
 }
 
@@ -76,8 +80,7 @@ static bool locate(void *state, struct value *object)
 {
     struct contents *contents = state;
     struct java_shapes *shapes = &contents->shapes;
-    uint32_t node = heap_find_id(shapes->heap, object->id);
-    uint64_t offset = node == HEAP_NONE ? 0 : heap_source_offset(shapes->heap, node);
+    uint64_t offset = offset_finder_find(contents->offsets, object->id);
     if (!offset)
         return false;
     struct cursor in = dump_at(shapes->dump, offset, 1 + 2 * (shapes->id_bytes + sizeof(uint32_t)));
@@ -189,7 +192,8 @@ static void append_own_fields(struct contents *contents, const struct value *own
 
 static void list_fields(void *state, const struct value *owner, GArray *fields)
 {
-    for (const struct value_type *type = owner->type; type && !type->has_elements; type = type->base)
+    for (const struct value_type *type = owner->type; type && !type->has_elements;
+         type = type->base)
         append_own_fields(state, owner, (const struct java_shape *)type, fields);
 }
 

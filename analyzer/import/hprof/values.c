@@ -27,6 +27,13 @@ static gunichar read_unit(struct cursor *in, enum java_coding coding)
 uint64_t java_append_text(GString *text, struct cursor *in, enum java_coding coding, uint64_t limit)
 {
     uint64_t count = 0;
+    if (coding == JAVA_LATIN1) { /* most strings are ASCII, which needs no conversion */
+        const uint8_t *bytes = in->data + in->offset;
+        while (count < MIN(limit, cursor_left(in)) && bytes[count] > 0 && bytes[count] < 0x80)
+            count++;
+        g_string_append_len(text, (const char *)bytes, (gssize)count);
+        cursor_take(in, count);
+    }
     for (; count < limit && cursor_left(in) > (coding != JAVA_LATIN1); count++) {
         gunichar character = read_unit(in, coding);
         if (character >= 0xd800 && character < 0xdc00) {

@@ -234,9 +234,21 @@ static int open_scan(sqlite3_vtab *table G_GNUC_UNUSED, sqlite3_vtab_cursor **ba
 
 static int close_scan(sqlite3_vtab_cursor *base)
 {
+    walk_clear(&((struct scan *)base)->walk);
     sqlite3_value_free(((struct scan *)base)->key);
     g_free(base);
     return SQLITE_OK;
+}
+
+/* SQLite asks this of each function whose first argument is one of the table's columns. */
+static int note_function(sqlite3_vtab *base, int count G_GNUC_UNUSED, const char *name,
+                         void (**function)(sqlite3_context *, int, sqlite3_value **) G_GNUC_UNUSED,
+                         void **context G_GNUC_UNUSED)
+{
+    GArray *snapshots = ((struct virtual_table *)base)->snapshots;
+    for (unsigned i = 0; g_ascii_strcasecmp(name, "field") == 0 && i < snapshots->len; i++)
+        g_array_index(snapshots, struct open_snapshot, i).source.reads_values = true;
+    return 0;
 }
 
 bool heap_show_to_sql(struct store *store, GError **error)
@@ -252,6 +264,7 @@ bool heap_show_to_sql(struct store *store, GError **error)
         .xEof = at_end,
         .xColumn = give_column,
         .xRowid = give_rowid,
+        .xFindFunction = note_function,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         struct binding *binding = g_new(struct binding, 1);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analyzer/base/order.h"
+#include "analyzer/store/heap/dump_order.h"
 #include "table/format.h"
 
 /* NULL gives null. */
@@ -164,15 +165,37 @@ static struct heap_range range_of_id(struct heap *heap, enum walk_kind kind, sql
                            : (struct heap_range){ node + 1, heap_retained_end(heap, node) };
 }
 
+/* Putting objects in order costs a pass over all places, which pays only for very many. */
+static void choose_dump_order(struct walk *walk)
+{
+    struct heap *heap = walk->source->heap;
+    const uint32_t *types = walk->source->by_name;
+    uint64_t count = 0;
+    for (uint32_t rank = walk->types_left.first; rank < walk->types_left.end; rank++)
+        count += heap->totals[types[rank]].live.count;
+    if (!walk->source->reads_values || count < heap->node_count / 256)
+        return;
+    walk->order = dump_order_new(heap);
+    for (uint32_t rank = walk->types_left.first; rank < walk->types_left.end; rank++)
+        dump_order_add_type(walk->order, types[rank]);
+}
+
+void walk_clear(struct walk *walk)
+{
+    g_clear_pointer(&walk->order, dump_order_free);
+}
+
 void walk_start(struct walk *walk, struct walk_source *source, enum walk_kind kind,
                 sqlite3_value *key)
 {
     struct heap *heap = source->heap;
+    walk_clear(walk);
     *walk = (struct walk){ .source = source, .kind = kind };
     if (walk_takes_id(kind)) {
         walk->left = range_of_id(heap, kind, key);
     } else if (kind == WALK_INSTANCES) {
         walk->types_left = types_named(source, (const char *)sqlite3_value_text(key));
+        choose_dump_order(walk);
     } else if (kind == WALK_TYPES_UP || kind == WALK_TYPES_DOWN) {
         walk->types_left = all_types(source);
     } else if (kind == WALK_NODES) {
@@ -196,6 +219,8 @@ static bool walk_is_by_type(enum walk_kind kind)
 bool walk_next(struct walk *walk)
 {
     struct heap *heap = walk->source->heap;
+    if (walk->order)
+        return (walk->row = dump_order_next(walk->order)) != HEAP_NONE;
     while (walk->left.first >= walk->left.end) {
         if (walk->types_left.first >= walk->types_left.end)
             return false;

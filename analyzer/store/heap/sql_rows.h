@@ -71,6 +71,7 @@ struct walk_source {
     struct heap *heap;
     /* All types but the root's, in order of name. Made for the first walk by type. */
     uint32_t *by_name;
+    bool reads_values; /* the query calls field() */
 };
 
 void walk_source_clear(struct walk_source *source);
@@ -80,10 +81,12 @@ struct walk {
     enum walk_kind kind;
     struct heap_range left;
     struct heap_range types_left; /* in by_name */
+    struct dump_order *order;     /* if set, it gives the rows */
     uint32_t row;                 /* the current node or edge */
 };
 
-/* Stands before the first row. */
+/* Stands before the first row. Before its first start, a walk has to be all zero. */
 void walk_start(struct walk *walk, struct walk_source *source, enum walk_kind kind,
                 sqlite3_value *key);
 bool walk_next(struct walk *walk);
+void walk_clear(struct walk *walk);
