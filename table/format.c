@@ -139,6 +139,19 @@ static int64_t whole_number(struct cell cell)
     return cell.kind == CELL_INTEGER ? cell.integer : llround(CLAMP(cell.real, -9.2e18, 9.2e18));
 }
 
+/* With the fewest digits that read back as the same number. */
+static struct formatted format_exact_real(double value)
+{
+    static const char *const formats[] = { "%.15g", "%.16g", "%.17g" };
+    struct formatted result;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        g_ascii_formatd(result.text, sizeof result.text, formats[i], value);
+        if (g_ascii_strtod(result.text, NULL) == value)
+            break;
+    }
+    return result;
+}
+
 struct formatted format_cell(enum column_kind kind, struct cell cell)
 {
     if (cell.kind != CELL_INTEGER && cell.kind != CELL_REAL)
@@ -166,6 +179,7 @@ struct formatted format_cell(enum column_kind kind, struct cell cell)
         return whole ? (struct formatted){ "yes" } : (struct formatted){ "no" };
     default:
         return cell.kind == CELL_INTEGER ? format_integer(whole, false)
+               : cell.is_exact           ? format_exact_real(cell.real)
                                          : format_with_unit("%.10g", cell.real, "");
     }
 }
@@ -214,6 +228,8 @@ void format_append_exact(GString *out, struct cell number)
     if (number.kind == CELL_INTEGER) {
         char *start = put_integer(end, number.integer, false);
         g_string_append_len(out, start, end - start);
+    } else if (number.is_exact) {
+        g_string_append(out, format_exact_real(number.real).text);
     } else if (!append_decimal(out, number.real)) {
         g_string_append(out, g_ascii_formatd(buffer, sizeof buffer, "%.15g", number.real));
     }

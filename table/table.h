@@ -52,6 +52,7 @@ enum cell_kind { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT };
 /* Any column takes any cell. Null means not recorded. */
 struct cell {
     enum cell_kind kind;
+    bool is_exact; /* a real that is written with all its digits, and not only with 15 */
     union {
         int64_t integer;
         double real;

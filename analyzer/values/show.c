@@ -26,8 +26,8 @@ static struct cell real_cell(const struct value *value)
 {
     if (!isfinite(value->real))
         return cell_text(isnan(value->real) ? "NaN" : value->real < 0 ? "-Infinity" : "Infinity");
-    return cell_real(value->kind == VALUE_FLOAT ? shortest_for_float((float)value->real)
-                                                : value->real);
+    double real = value->kind == VALUE_FLOAT ? shortest_for_float((float)value->real) : value->real;
+    return (struct cell){ .kind = CELL_REAL, .is_exact = true, .real = real };
 }
 
 static struct cell quoted(GString *buffer, char quote, bool is_cut, const struct value_style *style)

@@ -98,6 +98,7 @@ static bool fill_rows(struct store *store, sqlite3_stmt *query, const struct fie
     for (bool more = true; more && store_next(store, query, &ok, error);) {
         for (size_t i = 0; i < out->column_count; i++) {
             cells[i] = store_cell(query, (int)i);
+            cells[i].is_exact = field_lookup_was_used(lookup);
             char *cut = cells[i].kind == CELL_TEXT && field_lookup_was_used(lookup)
                             ? value_text_cut(cells[i].text, CHARACTERS_AS_DATA)
                             : NULL;

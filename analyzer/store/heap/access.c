@@ -62,7 +62,7 @@ uint64_t heap_id(struct heap *heap, uint32_t node)
 struct heap_id heap_id_text(struct heap *heap, uint32_t node)
 {
     struct heap_id id;
-    g_strlcpy(id.text, format_id(heap_id(heap, node), heap->info.decimal_ids).text, sizeof id.text);
+    *format_put_id(id.text, heap_id(heap, node), heap->info.decimal_ids) = '\0';
     return id;
 }
 
@@ -76,8 +76,25 @@ uint32_t heap_find_id(struct heap *heap, uint64_t id)
     return node_at(heap, heap_get(heap, ID_PLACE, rank));
 }
 
+/* An address as gcscope writes it. A query may parse millions, and GLib is five times as slow. */
+static bool parse_own_address(const char *text, uint64_t *id)
+{
+    if (text[0] != '0' || text[1] != 'x')
+        return false;
+    uint64_t value = 0;
+    size_t end = 2;
+    for (; g_ascii_isxdigit(text[end]); end++)
+        value = value << 4 | ((text[end] & 15) + 9 * (text[end] >> 6));
+    if (text[end] || end == 2 || end > 2 + 16)
+        return false;
+    *id = value;
+    return true;
+}
+
 bool heap_parse_id(const char *text, uint64_t *id)
 {
+    if (parse_own_address(text, id))
+        return true;
     bool hexadecimal = g_ascii_strncasecmp(text, "0x", 2) == 0;
     const char *digits = hexadecimal ? text + 2 : text + (*text == '@');
     return g_ascii_string_to_unsigned(digits, hexadecimal ? 16 : 10, 0, UINT64_MAX, id, NULL);

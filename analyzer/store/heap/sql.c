@@ -123,8 +123,10 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
         info->idxNum = look_up.walk;
         info->estimatedCost = look_up.rows;
         info->aConstraintUsage[found].argvIndex = ++arguments;
-        /* An id may be written in several ways, which SQLite's own check would take as unequal. */
-        info->aConstraintUsage[found].omit = walk_takes_id(look_up.walk);
+        /* An id may be written in several ways, which SQLite's own check would take as unequal.
+         * To check a type's name again would only cost time. */
+        info->aConstraintUsage[found].omit =
+            walk_takes_id(look_up.walk) || look_up.walk == WALK_INSTANCES;
     }
     int snapshot = find_equality(info, 0);
     /* The snapshot has its objects by type already, and sorting takes most of a GROUP BY. */
