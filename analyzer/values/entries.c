@@ -1,10 +1,13 @@
 #include "analyzer/values/entries.h"
 
+#include "analyzer/values/links.h"
 #include "analyzer/values/plan.h"
 #include "analyzer/values/state.h"
 
 /* Real wrappers are never nested so deeply, and damaged ones may be a cycle. */
 #define MAX_WRAPPERS 32
+/* A smaller hash table is walked in a few milliseconds. */
+#define LEAST_LARGE_TABLE 10000
 
 struct walk {
     struct values *values;
@@ -14,6 +17,7 @@ struct walk {
     void *context;
     uint64_t links_left; /* each link is an object, so a sound collection cannot use these up */
     bool misfits;
+    struct value last_item; /* that of the entry which was last visited */
 };
 
 static const struct value absent = { .kind = VALUE_ABSENT };
@@ -83,6 +87,7 @@ static bool take_item(struct walk *walk, struct value key, struct value *item)
         entry.value = (struct value){ .kind = VALUE_NULL };
     if (walk->collection->form != COLLECTION_MAP && entry.key.kind != VALUE_ABSENT)
         entry = (struct value_entry){ absent, entry.key };
+    walk->last_item = *item;
     return walk->visit(walk->context, &entry);
 }
 
@@ -307,17 +312,6 @@ bool value_as_collection(struct values *values, struct value value,
     return false;
 }
 
-bool collection_walk(struct values *values, const struct value_collection *collection,
-                     uint64_t skip, entry_visitor *visit, void *context)
-{
-    struct walk walk = {
-        values, collection, skip, visit, context, values->heap->node_count, false
-    };
-    struct value owner = collection->owner;
-    take_step(&walk, collection->plan->steps, &owner);
-    return !walk.misfits;
-}
-
 /* It is negative if the collection does not store its size. */
 static int64_t stored_size(struct values *values, struct value *owner,
                            const struct collection_plan *plan)
@@ -346,4 +340,53 @@ uint64_t collection_size(struct values *values, const struct value_collection *c
     struct walk walk = { values, collection, UINT64_MAX, .links_left = values->heap->node_count };
     take_step(&walk, collection->plan->steps, &owner);
     return UINT64_MAX - walk.skip;
+}
+
+static bool is_hash_table(const struct collection_plan *plan)
+{
+    for (const struct planned_step *step = plan->steps; step->kind != STEP_NONE; step++)
+        if (step->kind == STEP_SLOTS && step[1].kind == STEP_CHAIN)
+            return step[2].kind == STEP_NONE;
+    return false;
+}
+
+static bool stop_at_once(void *context G_GNUC_UNUSED, struct value_entry *entry G_GNUC_UNUSED)
+{
+    return false;
+}
+
+/* A hash table's order means nothing, so a large one is listed in that of the heap's nodes, where
+ * that is possible. Returns whether it was. */
+static bool walk_retained_links(struct walk *walk)
+{
+    struct values *values = walk->values;
+    const struct collection_plan *plan = walk->collection->plan;
+    struct value owner = walk->collection->owner;
+    int64_t size = is_hash_table(plan) ? stored_size(values, &owner, plan) : 0;
+    if (size < LEAST_LARGE_TABLE)
+        return false;
+    struct walk to_first = { values, walk->collection, .visit = stop_at_once, .links_left = size };
+    take_step(&to_first, plan->steps, &owner);
+    struct heap_range links;
+    if (!find_retained_links(values->heap, value_node(values, &to_first.last_item), size, &links))
+        return false;
+
+    uint64_t position = links.first + MIN(walk->skip, (uint64_t)size);
+    walk->skip = 0;
+    for (bool more = true; more && position < links.end; position++) {
+        struct value link = value_of_node(values, heap_instance(values->heap, position));
+        more = take_item(walk, absent, &link);
+    }
+    return true;
+}
+
+bool collection_walk(struct values *values, const struct value_collection *collection,
+                     uint64_t skip, entry_visitor *visit, void *context)
+{
+    struct walk walk = { values, collection, skip,
+                         visit,  context,    .links_left = values->heap->node_count };
+    struct value owner = collection->owner;
+    if (!walk_retained_links(&walk))
+        take_step(&walk, collection->plan->steps, &owner);
+    return !walk.misfits;
 }

@@ -88,6 +88,7 @@ public class Contents {
     static String json(Object value) {
         if (value == null || value instanceof Number) return String.valueOf(value);
         if (value instanceof Clash || value instanceof ThreadLocal) return "\"?\""; // shown by its id
+        if (value instanceof Map) return "\"1 entry\"";
         StringBuilder out = new StringBuilder("\"");
         for (char c : value.toString().toCharArray())
             out.append(c < 127 && c != '"' && c != '\\' ? String.valueOf(c) : String.format("\\u%04x", (int) c));
@@ -220,9 +221,17 @@ public class Contents {
         scripts.removeIf(script -> random.nextBoolean());
         add("JumboEnumSet", true, scripts);
 
+        // A large hash table is listed in another way, unless its entries hold tables too.
+        Map<Object, Object> large = new HashMap<>(), nesting = new HashMap<>();
+        for (int i = 0; i < 11000; i++) large.put(random.nextInt(), i);
+        add("large", false, large);
+        for (int i = 0; i < 11000; i++) nesting.put(random.nextInt(), i);
+        nesting.put("inner", new HashMap<>(Collections.singletonMap("not", "an entry")));
+        add("large and nesting", false, nesting);
+
         // Threads that contend make the map count in several cells.
         Map<Object, Object> contended = new ConcurrentHashMap<>();
-        java.util.stream.IntStream.range(0, 3000).parallel().forEach(i -> contended.put(i, -i));
+        java.util.stream.IntStream.range(0, 11000).parallel().forEach(i -> contended.put(i, -i));
         add("contended", false, contended);
     }
 

@@ -41,7 +41,7 @@ def faults_of(dump: str, case: Row, row: Row, members: list[Row]) -> list[str]:
         faults.append(f"its size is {row['value']}, not {len(expected)}")
     if not is_map and [member["name"] for member in members] != [f"[{i}]" for i in range(len(shown))]:
         faults.append("its indices are wrong")
-    if 90 < len(expected) < 200 or len(expected) == 40:
+    if len(expected) >= 40:
         page = inspect(dump, row["id"], "--offset", "31", "--limit", "5")["rows"]
         if [shown_item(member, is_map) for member in page] != shown[31:36]:
             faults.append("a page differs from the whole")

@@ -175,7 +175,7 @@ static void append_own_fields(struct contents *contents, const struct value *own
                               const struct java_shape *shape, GArray *fields)
 {
     unsigned count = shape->fields->len - inherited_count(shape);
-    bool is_reversed = shape->form == SHAPE_INSTANCE && has_reversed_fields(contents);
+    bool is_reversed = has_reversed_fields(contents);
     for (unsigned i = 0; i < count; i++) {
         const struct java_field *declared =
             &g_array_index(shape->fields, struct java_field, is_reversed ? count - 1 - i : i);
