@@ -26,13 +26,13 @@ static const struct {
     const char *fill;
     const char *explanation; /* for a space whose name may be only an abbreviation */
 } shades[SHADE_COUNT] = {
-    [SHADE_NONE] = { "#f1f3f6" },
-    [SHADE_YOUNG] = { "#f9f3a6" },
-    [SHADE_AGING] = { "#f2c46d" },
-    [SHADE_OLD] = { "#b4dcf5" },
+    [SHADE_NONE] = { "#f1f3f6", NULL },
+    [SHADE_YOUNG] = { "#f9f3a6", NULL },
+    [SHADE_AGING] = { "#f2c46d", NULL },
+    [SHADE_OLD] = { "#b4dcf5", NULL },
     [SHADE_LARGE] = { "#dba3c3", "large objects" },
     [SHADE_PINNED] = { "#6cc7ae", "pinned objects" },
-    [SHADE_FROZEN] = { "#cfcfcf" },
+    [SHADE_FROZEN] = { "#cfcfcf", NULL },
 };
 
 /* No two differ by colour alone. */
