@@ -101,6 +101,8 @@ struct finalizer_evidence {
     double backlog, earlier_backlog, least_recent_backlog, backlog_bytes; /* over collections */
     double waiting, waiting_bytes;                                        /* in a snapshot */
     const char *waiting_type;                                             /* the commonest there */
+    /* The finalizer that a snapshot caught running, and the innermost method on its stack. */
+    const char *running, *running_callee;
     /* The type whose finalizer holds up the queue, if the recording shows it. */
     const char *blocking_type;
     double blocking_ns; /* the time in that finalizer; NaN if it never returned */

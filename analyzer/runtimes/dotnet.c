@@ -13,6 +13,7 @@ static const struct runtime_description dotnet = {
                           { "loh", "the large object heap", SPACE_ROLE_LARGE },
                           { "poh", "the pinned object heap", SPACE_ROLE_PINNED }),
     .large_object_bytes = 85000,
+    .first_loader = "(default load context)",
     .names = {
         .library = PATTERNS("System.*", "Microsoft.*", "MS.*", "Internal.*", "mscorlib*",
                             "WindowsBase*", "Presentation*"),
@@ -31,24 +32,28 @@ static const struct runtime_description dotnet = {
         .scopes = PATTERNS("System.Threading.Thread"),
         /* The first two come back after every collection. */
         .own_finalizable = PATTERNS("Container<*,*>", "*Gen2GcCallback", "*DynamicResolver",
+                                    "*.ConditionalWeakTable+Container<*,*>",
                                     "*DestroyScout", "*LoaderAllocatorScout", "*.TimerHolder",
                                     "System.WeakReference*", "System.Threading.Thread",
                                     "*FinalizationHelper*"),
+        .finalizers = PATTERNS("*.Finalize"),
         .unnamed = PATTERNS("*(type 0x*"),
     },
-    /* A dump has no names of fields, and names a nested type without the type around it. */
+    /* Only a core has the names of fields, and spells a nested type with the one around it. */
     .plumbing.rules = PLUMBING_RULES(
         { .within = PATTERNS("System.Collections.Concurrent.*"),
           .types = PATTERNS("Tables<*>", "VolatileNode<*>[]", "Node<*,*>", "Slot<*>[]",
+                            "*+Tables<*>", "*+VolatileNode<*>[]", "*+Node<*,*>", "*+Slot<*>[]",
                             "System.Collections.Concurrent.ConcurrentQueueSegment<*>"),
           .via = "[]" },
         { .within = PATTERNS("System.Collections.Generic.LinkedList<*>",
                              "System.Collections.Generic.Sorted*"),
           .types = PATTERNS("System.Collections.Generic.LinkedListNode<*>",
-                            "System.Collections.Generic.TreeSet<*>", "Node<*>"),
+                            "System.Collections.Generic.TreeSet<*>", "Node<*>", "*+Node<*>"),
           .via = "[]" },
         { .within = PATTERNS("System.Collections.Immutable.*"),
-          .types = PATTERNS("System.Collections.Immutable.SortedInt32KeyNode<*>", "Node<*>"),
+          .types = PATTERNS("System.Collections.Immutable.SortedInt32KeyNode<*>", "Node<*>",
+                            "*+Node<*>"),
           .via = "[]" },
         { .within = PATTERNS("System.Threading.Timer"),
           .types = PATTERNS("System.Threading.TimerHolder", "System.Threading.TimerQueueTimer") },
@@ -71,7 +76,8 @@ static const struct runtime_description dotnet = {
           .types = PATTERNS("*[]"), .via = "[]" }),
     /* Its phase "relocate" also visits the cards, and so says little about the objects. */
     .records = { .details = true, .stub_frames = true },
-    .dumps = { .finalizer_queue = true, .omit_unused_types = true, .are_traces = true },
+    .dumps = { .finalizer_queue = true, .layout = true, .omit_unused_types = true,
+               .are_traces = true },
     .needs = {
         [NEED_COLLECTIONS] =
             "Record the running program with `gcscope record`, or give a .nettrace.",
@@ -146,7 +152,8 @@ static const struct runtime_description dotnet = {
             ALWAYS("Dispose of it with `using`, and call GC.SuppressFinalize in Dispose.")),
         REMEDY("blocked-finalizer",
             ALWAYS("Take locks, sleeps and I/O out of finalizers, and dispose of objects so that "
-                   "fewer need one. `dotnet-stack report -p PID` shows where that thread waits.")),
+                   "fewer need one. `dotnet-stack report -p PID`, or `gcscope threads` on a core "
+                   "dump, shows where that thread waits.")),
         REMEDY("too-many-threads",
             ALWAYS("Use tasks and await in place of a thread for each job, and do not block pool "
                    "threads.")),

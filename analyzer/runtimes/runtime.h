@@ -39,6 +39,7 @@ struct runtime_names {
     const char *const *modules;   /* types with one object for each file of code that is loaded */
     /* Finalizable types that the runtime makes for itself, and no program can dispose of. */
     const char *const *own_finalizable;
+    const char *const *finalizers; /* the methods that are finalizers, as a stack shows them */
     /* What an importer calls a type of which it knows only the address. */
     const char *const *unnamed;
     /* Fields that lead to an array which repeats the references of the field's own object. */
@@ -72,6 +73,7 @@ struct runtime_description {
     /* Ends with a space that has no name. The first of each role stands for that role. */
     const struct space_description *spaces;
     double large_object_bytes; /* the least size of a large object, unless the process says */
+    const char *first_loader;  /* what to call the loader that is no object, and has the id 0 */
     bool young_fills_old_gaps; /* new objects are made in the gaps between old ones */
 
     struct runtime_names names;

@@ -82,6 +82,11 @@ offset_of() {
     [[ $output == *PluginContext* ]]
 }
 
+@test "the doctor names the finalizer that holds up the queue" {
+    run -0 gcscope doctor "$CORE"
+    [[ $output == *'3,000 dead objects wait'*'is in Blocker.Finalize, at a call of System.Threading.Thread.Sleep'* ]]
+}
+
 @test "objects have their generations and pins, and segments their free space" {
     gives '[true]' '[.rows[].pinned]' objects "$CORE" 'System.UInt16[]'
     gives '["gen2",false]' '.rows[0] | [.generation, .pinned]' objects "$CORE" InStatic

@@ -53,7 +53,7 @@ bool heap_check_has_loaders(const struct heap *heap, GError **error)
 const char *heap_loader_name(struct heap *heap, uint64_t id)
 {
     if (id == BOOT_LOADER_ID)
-        return "(boot loader)";
+        return heap->runtime->first_loader ? heap->runtime->first_loader : "(boot loader)";
     uint32_t node = heap_find_id(heap, id);
     return node == HEAP_NONE ? "(a loader that the dump lacks)" : heap_title(heap, node);
 }

@@ -162,6 +162,25 @@ static void gather_connections(struct gatherer *gatherer, struct heap *heap)
     found->most_connected = tally_worst(gatherer, owners);
 }
 
+static void gather_running_finalizer(struct gatherer *gatherer, struct heap *heap)
+{
+    struct finalizer_evidence *finalizers = &gatherer->evidence->finalizers;
+    g_autoptr(GArray) threads = heap->runtime->names.finalizers ? heap_threads(heap) : NULL;
+
+    for (guint i = 0; threads && i < threads->len; i++) {
+        g_autoptr(GArray) stack =
+            heap_stack_frames(heap, g_array_index(threads, struct heap_thread, i).stack);
+        const struct heap_frame *frames = (const struct heap_frame *)stack->data;
+        for (guint depth = 0; depth < stack->len; depth++) {
+            if (!names_match(heap->runtime->names.finalizers, frames[depth].function))
+                continue;
+            finalizers->running = gather_keep(gatherer, frames[depth].function);
+            finalizers->running_callee = depth ? gather_keep(gatherer, frames[0].function) : NULL;
+            return;
+        }
+    }
+}
+
 /* The objects that wait are those at the end of a finalizer's link. The rest hang from them. */
 static void gather_finalizer_queue(struct gatherer *gatherer, struct heap *heap)
 {
@@ -260,4 +279,5 @@ void gather_heap(struct gatherer *gatherer, struct heap *heap)
     evidence->heap.at_failure = g_strcmp0(heap->info.trigger, "oom") == 0;
     evidence->memory.peak_bytes = fmax(evidence->memory.peak_bytes, evidence->heap.bytes);
     gather_finalizer_queue(gatherer, heap);
+    gather_running_finalizer(gatherer, heap);
 }

@@ -1,5 +1,6 @@
 /* The holes between the objects of a snapshot whose ids are addresses within known
- * segments. A snapshot leaves garbage out, so all of it is taken off every figure of free space. */
+ * segments. Garbage is not free space. Where a snapshot only counts it, and does not say
+ * where it is, all of it is taken off every figure of free space. */
 #include "analyzer/analysis/heap/all_ids.h"
 #include "analyzer/base/order.h"
 #include "analyzer/rules/gather/gather.h"
@@ -16,7 +17,7 @@ enum { LINE_USED = 1, LINE_OLD = 2, LINE_PINNED = 4 };
 struct space_map {
     GArray *segments;
     uint64_t base, end;
-    double committed_bytes, live_bytes;
+    double committed_bytes, live_bytes, garbage_bytes; /* the last two count only old objects */
     uint8_t *lines;
 };
 
@@ -46,9 +47,12 @@ static void mark(struct space_map *map, uint64_t address, uint64_t bytes, uint8_
         map->lines[line] |= flags;
 }
 
+/* The segments of two spaces may lie between each other. */
 static bool holds(const struct space_map *map, uint64_t address)
 {
-    return address >= map->base && address < map->end;
+    const struct heap_segment *all = (const struct heap_segment *)map->segments->data;
+    guint after = LOWER_BOUND(i, 0, map->segments->len, all[i].address <= address);
+    return after > 0 && address - all[after - 1].address < all[after - 1].bytes;
 }
 
 /* Also finds the size of the usual request, going by the objects that are still young. */
@@ -56,7 +60,7 @@ static void mark_objects(struct heap *heap, struct space_map *small, struct spac
                          double *young_bytes_by_bits)
 {
     g_autofree uint64_t *addresses = heap_all_ids(heap);
-    for (uint32_t node = 1; addresses && node < heap->reachable_end; node++) {
+    for (uint32_t node = 1; addresses && node < heap->node_count; node++) {
         uint64_t address = addresses[node], bytes = heap_bytes(heap, node);
         struct space_map *map = holds(large, address) ? large : small;
         const struct heap_space *space = heap_space_of(heap, node);
@@ -64,7 +68,8 @@ static void mark_objects(struct heap *heap, struct space_map *small, struct spac
         if (!holds(map, address))
             continue;
         mark(map, address, bytes, LINE_USED | (old ? LINE_OLD : 0));
-        map->live_bytes += old ? (double)bytes : 0;
+        *(node < heap->reachable_end ? &map->live_bytes : &map->garbage_bytes) +=
+            old ? (double)bytes : 0;
         young_bytes_by_bits[g_bit_storage(bytes) % 64] += old ? 0 : (double)bytes;
     }
 }
@@ -125,7 +130,7 @@ static double measure(const struct space_map *map, double garbage_bytes,
     g_array_sort(gaps, compare_gaps);
     guint middle = gaps->len / 2;
     space->live_bytes = map->live_bytes;
-    space->idle_bytes = fmax(held_bytes - map->live_bytes - garbage_bytes, 0);
+    space->idle_bytes = fmax(held_bytes - map->live_bytes - map->garbage_bytes - garbage_bytes, 0);
     space->median_gap_bytes = gaps->len ? (double)g_array_index(gaps, uint64_t, middle) : NAN;
     space->largest_gap_bytes =
         gaps->len ? (double)g_array_index(gaps, uint64_t, gaps->len - 1) : NAN;

@@ -64,13 +64,28 @@ const struct rule rule_missed_dispose = {
     .remedy = SENTENCES(ALWAYS("Dispose of it on every path.")),
 };
 
+static enum verdict judge_blocked_in_snapshot(const struct evidence *evidence,
+                                              struct finding *finding)
+{
+    const struct finalizer_evidence *all = &evidence->finalizers;
+    enum verdict verdict = judge_waiting(evidence, 10 * LEAST_FINALIZED, finding);
+    if (!all->running)
+        return verdict;
+    SAY(finding, " The finalizer thread is in %s", all->running);
+    if (all->running_callee)
+        SAY(finding, ", at a call of %s", all->running_callee);
+    SAY(finding, ".");
+    finding->blame = all->running;
+    return verdict;
+}
+
 static enum verdict judge_blocked_finalizer(const struct evidence *evidence,
                                             struct finding *finding)
 {
     const struct finalizer_evidence *all = &evidence->finalizers;
 
     if (isnan(all->backlog))
-        return judge_waiting(evidence, 10 * LEAST_FINALIZED, finding);
+        return judge_blocked_in_snapshot(evidence, finding);
 
     SAY(finding, "The last collection found %s finalizers still waiting from earlier ones",
         COUNT(all->backlog));
