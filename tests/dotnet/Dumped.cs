@@ -1,7 +1,7 @@
 // The program whose core dumps the tests read. Each class named In... is held in just one way,
 // which its name tells. It prints "ready" and then waits until its input ends.
 //
-//     Dumped.dll CUSTOMERS [collecting | spinning]
+//     Dumped.dll CUSTOMERS [collecting | spinning | pinning]
 using System;
 using System.Collections.Generic;
 using System.Runtime.CompilerServices;
@@ -25,6 +25,7 @@ class InDependentHandle { }
 class InDeadDependentHandle { }
 class InNestedStruct { }
 class InStructArray { }
+class InPairArray { }
 class InGrid { }
 class InProperty { }
 class InBaseClass { }
@@ -51,6 +52,7 @@ class Holder : Base
 {
     public Outer Outer;
     public Outer[] Outers = new Outer[5];
+    public KeyValuePair<string, object>[] Pairs = { default, new("key", new InPairArray()) };
     public object[,] Grid = new object[3, 4];
     public object Property { get; set; }
 }
@@ -75,7 +77,7 @@ class PluginContext() : AssemblyLoadContext("plugin", isCollectible: true) { }
 
 static class Dumped
 {
-    static object kept, plugin, sink;
+    static object kept, plugin, pluginType, sink;
     static Inner boxed;
     static Holder holder;
     static Key key;
@@ -125,6 +127,11 @@ static class Dumped
     {
         var context = new PluginContext();
         plugin = context.LoadFromAssemblyPath(typeof(Plugin).Assembly.Location).CreateInstance("Plugin");
+        context.Unload();
+
+        // Here only a type is held, and it has neither objects nor statics.
+        context = new PluginContext();
+        pluginType = context.LoadFromAssemblyPath(typeof(Plugin).Assembly.Location).GetType("Key");
         context.Unload();
     }
 
@@ -201,6 +208,21 @@ static class Dumped
         }
     }
 
+    // Buffers are pinned among requests that then go.
+    static void Pin()
+    {
+        var requests = new List<byte[]>();
+        for (int i = 0; i < 30_000; i++)
+        {
+            requests.Add(new byte[1000]);
+            if (i % 200 == 0)
+                GCHandle.Alloc(new short[256], GCHandleType.Pinned);
+        }
+        requests.Clear();
+        GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
+        Console.WriteLine("pinned");
+    }
+
     static void Collect()
     {
         while (true)
@@ -226,7 +248,7 @@ static class Dumped
         DropWeaklyHeld();
         Console.WriteLine("ready");
         if (args.Length > 1)
-            Start(args[1], args[1] == "collecting" ? Collect : Spin);
+            Start(args[1], args[1] == "collecting" ? Collect : args[1] == "spinning" ? Spin : Pin);
         Console.OpenStandardInput().ReadByte();
     }
 }

@@ -69,6 +69,7 @@ offset_of() {
     is_held "$CORE" InProperty 'Dumped.holder > Property'
     is_held "$CORE" InNestedStruct 'Dumped.holder > Outer.Inner.Held'
     is_held "$CORE" InStructArray 'Dumped.holder > Outers > [].Inner.Held'
+    is_held "$CORE" InPairArray 'Dumped.holder > Pairs > [].value'
     is_held "$CORE" InGrid 'Dumped.holder > Grid > []'
     gives 1 '.rows | length' objects "$CORE" 'System.Collections.Generic.Dictionary+Entry<System.String,Customer>[]'
 }
@@ -79,12 +80,21 @@ offset_of() {
     run -0 gcscope threads "$CORE" 'finalizer thread'
     [[ $output == *Blocker.Finalize* ]]
     run -0 gcscope loaders "$CORE"
-    [[ $output == *PluginContext* ]]
+    [[ $output == *PluginContext*PluginContext* ]]
+    run -0 gcscope why "$CORE" PluginContext
+    [[ $output == *Dumped.pluginType* && $output != *handle* ]]
 }
 
 @test "the doctor names the finalizer that holds up the queue" {
-    run -0 gcscope doctor "$CORE"
-    [[ $output == *'3,000 dead objects wait'*'is in Blocker.Finalize, at a call of System.Threading.Thread.Sleep'* ]]
+    gives '["Blocker.Finalize"]' '[.rows[] | select(.rule == "blocked-finalizer").blame]' doctor "$CORE"
+}
+
+@test "the doctor finds pins that strand free space, and none in a healthy heap" {
+    start 500 pinning
+    eventually grep -q pinned answers
+    dump withheap pinned.core
+    gives '["found","System.Int16[]"]' '.rows[] | select(.rule == "pinning") | [.verdict, .blame]' doctor pinned.core
+    gives '["clear"]' '[.rows[] | select(.rule | test("pinning|fragmentation")).verdict] | unique' doctor "$CORE"
 }
 
 @test "objects have their generations and pins, and segments their free space" {

@@ -106,6 +106,15 @@ static void add_class_object(struct survey *survey, uint32_t type)
     }
 }
 
+/* Where classes are no objects, a type lasts as long as its loader, with or without objects. */
+static bool is_loaded(struct heap *heap, uint32_t type)
+{
+    const struct heap_type *described = &heap->types[type];
+    return heap->totals[type].live.count ||
+           (described->loader_id && !described->class_id &&
+            heap_find_id(heap, described->loader_id) < heap->reachable_end);
+}
+
 static void add_type(struct survey *survey, uint32_t type)
 {
     struct heap *heap = survey->heap;
@@ -267,7 +276,7 @@ bool heap_loaders_tables(struct heap *heap, struct table *loaders, struct table 
     struct survey survey = { heap, all, by_id, classes, repeated };
 
     for (uint32_t type = 0; type < heap->type_count; type++)
-        if (heap->totals[type].live.count)
+        if (is_loaded(heap, type))
             add_type(&survey, type);
     add_idle_loaders(&survey);
     /* An object that leaks holds its class, which then owns the loader, and not the other way

@@ -102,9 +102,12 @@ static void consider(struct search *search, uint64_t address)
     struct dac_field_counts counts = { 0 };
     struct dac_type type = { 0 };
     if (!DAC_CALL(sos, SOS_GET_METHOD_TABLE_FIELD_DATA, address, &counts) ||
-        counts.static_count == 0 || !DAC_CALL(sos, SOS_GET_METHOD_TABLE_DATA, address, &type))
+        !DAC_CALL(sos, SOS_GET_METHOD_TABLE_DATA, address, &type))
         return;
 
+    /* This makes its load context known, even if none of the context's types has an object. */
+    if (dac_loader_allocator(search->dac, address))
+        g_array_append_val(search->statics, ((struct clr_statics){ .type = address }));
     if (counts.static_count > counts.thread_static_count)
         add_statics(search, &type, (struct clr_statics){ .type = address });
     for (guint i = 0; counts.thread_static_count > 0 && i < search->threads->len; i++) {

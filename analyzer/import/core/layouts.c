@@ -103,6 +103,9 @@ static bool read_repeating_runs(const struct core *core, const struct clr_class 
                                 GArray *slots)
 {
     uint64_t count = -description_word(core, class, 0);
+    if ((int64_t)count < 0) /* structs with nothing but references are described as one run */
+        return add_run(slots, 0, class->element_bytes / CLR_WORD_BYTES, 0, class->element_bytes);
+
     uint64_t offset = description_word(core, class, 1) - (class->base_bytes - CLR_WORD_BYTES);
     bool ok = count > 0 && count <= class->element_bytes / CLR_WORD_BYTES;
     for (uint64_t run = 0; ok && run < count; run++) {
@@ -113,14 +116,19 @@ static bool read_repeating_runs(const struct core *core, const struct clr_class 
     return ok;
 }
 
-static enum clr_form form_of(const struct core *core, const struct clr_class *class)
+static bool has_struct_elements(struct clr_reader *reader, const struct clr_class *class)
+{
+    const struct clr_class *element = clr_reader_class(reader, class->element);
+    return class->element_bytes != CLR_WORD_BYTES || (element && element->is_value);
+}
+
+static enum clr_form form_of(struct clr_reader *reader, const struct clr_class *class)
 {
     static const char *const texts[] = { "System.Byte[]", "System.Char[]", NULL };
     if (class->is_free_space)
         return FORM_FREE_SPACE;
     if (class->has_references && class->element_bytes)
-        return (int64_t)description_word(core, class, 0) < 0 ? FORM_STRUCT_ARRAY
-                                                             : FORM_REFERENCE_ARRAY;
+        return has_struct_elements(reader, class) ? FORM_STRUCT_ARRAY : FORM_REFERENCE_ARRAY;
     if (class->is_string || (class->name && g_strv_contains(texts, class->name)))
         return FORM_TEXT;
     return g_strcmp0(class->name, "System.Threading.Thread") == 0 ? FORM_THREAD : FORM_PLAIN;
@@ -130,7 +138,7 @@ static bool read_slots(struct clr_layouts *layouts, const struct clr_class *clas
                        enum clr_form form, GArray *slots)
 {
     if (!class->has_references || form == FORM_REFERENCE_ARRAY)
-        return !class->has_references || class->element_bytes == CLR_WORD_BYTES;
+        return true;
 
     bool repeats = form == FORM_STRUCT_ARRAY;
     if (!(repeats ? read_repeating_runs : read_runs)(layouts->core, class, slots))
@@ -166,7 +174,7 @@ static uint32_t add_type(struct clr_layouts *layouts, const struct clr_class *cl
 static struct clr_layout *make_layout(struct clr_layouts *layouts, const struct clr_class *class)
 {
     g_autoptr(GArray) slots = g_array_new(false, false, sizeof(struct clr_slot));
-    enum clr_form form = form_of(layouts->core, class);
+    enum clr_form form = form_of(layouts->reader, class);
     if (class->base_bytes < SMALLEST_BASE_BYTES || class->base_bytes > MOST_BASE_BYTES ||
         class->element_bytes > UINT16_MAX || !read_slots(layouts, class, form, slots))
         return NULL;

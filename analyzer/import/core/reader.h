@@ -33,7 +33,8 @@ const struct clr_class *clr_reader_class(struct clr_reader *reader, uint64_t add
 const struct clr_field *clr_reader_field(struct clr_reader *reader, const struct clr_class *class,
                                          const char *name);
 
-/* These two are never NULL. The second is of struct clr_statics, for every type that has any. */
+/* These two are never NULL. The second is of struct clr_statics, for every type that has any.
+ * Each collectible type also has one without bases. */
 const struct clr_process *clr_reader_process(struct clr_reader *reader);
 const GArray *clr_reader_statics(struct clr_reader *reader);
 

@@ -283,6 +283,17 @@ static void add_frozen(struct rooter *rooter, const struct clr_segment *segment)
         heap_builder_add_root(heap, heap->ids[node], label);
 }
 
+/* A load context is listed for its types, which need not have any objects. */
+static void add_collectible_types(struct clr_layouts *layouts, const GArray *statics)
+{
+    for (guint i = 0; i < statics->len; i++) {
+        uint64_t type = g_array_index(statics, struct clr_statics, i).type;
+        const struct clr_class *class = clr_reader_class(layouts->reader, type);
+        if (class && class->loader_allocator)
+            clr_layout_of(layouts, type);
+    }
+}
+
 static void note_loader_of_layout(void *address G_GNUC_UNUSED, void *layout, void *rooter)
 {
     if (layout)
@@ -305,6 +316,7 @@ void clr_add_roots(struct clr_layouts *layouts, const struct clr_walk *walk,
                              .storage_threads = storage_threads };
 
     add_threads(&rooter, walk->thread_objects, process->threads);
+    add_collectible_types(layouts, statics);
     g_hash_table_foreach(layouts->by_address, note_loader_of_layout, &rooter);
     for (guint i = 0; i < statics->len; i++)
         add_statics(&rooter, &g_array_index(statics, struct clr_statics, i));

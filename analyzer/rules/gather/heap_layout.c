@@ -102,8 +102,9 @@ static int compare_gaps(const void *first, const void *second)
 }
 
 /* Only segments with old objects count: the others are the nursery, or can be given back. Returns
- * the free bytes of those that are mostly empty and hold a pin. */
-static double measure(const struct space_map *map, double garbage_bytes,
+ * the free bytes of those that are mostly empty and hold a pin. A collector whose nursery has
+ * segments of its own leaves pinned survivors in it, and cannot give those segments back either. */
+static double measure(const struct space_map *map, double garbage_bytes, bool has_own_nursery,
                       struct space_evidence *space)
 {
     g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(uint64_t));
@@ -116,9 +117,10 @@ static double measure(const struct space_map *map, double garbage_bytes,
         uint8_t flags = 0;
         for (uint64_t line = 0; line < count; line++)
             flags |= lines[line];
-        for (uint64_t line = 0; flags & LINE_OLD && line <= count; line++) {
+        bool is_held = flags & LINE_OLD || (has_own_nursery && flags & LINE_PINNED);
+        for (uint64_t line = 0; is_held && line <= count; line++) {
             bool is_free = line < count && !lines[line];
-            if (!is_free && gap)
+            if (!is_free && gap && flags & LINE_OLD)
                 g_array_append_val(gaps, gap);
             gap = is_free ? gap + LINE_BYTES : 0;
             free_bytes += is_free ? LINE_BYTES : 0;
@@ -217,8 +219,9 @@ static void examine(struct gatherer *gatherer, struct heap *heap, struct space_m
     large->lines = g_malloc0((large->end - large->base) / LINE_BYTES + 1);
     mark_objects(heap, small, large, young_bytes_by_bits);
     mark_pins(gatherer, heap, small);
-    holes->stranded_bytes = measure(small, garbage_bytes, &holes->small);
-    measure(large, garbage_bytes, &holes->large);
+    bool has_own_nursery = !heap->runtime->young_fills_old_gaps;
+    holes->stranded_bytes = measure(small, garbage_bytes, has_own_nursery, &holes->small);
+    measure(large, garbage_bytes, false, &holes->large);
     holes->small.survivor = chief_type(gatherer, heap, SPACE_ROLE_OLD);
     holes->large.survivor = chief_type(gatherer, heap, SPACE_ROLE_LARGE);
     if (isnan(holes->request_bytes)) {
