@@ -30,18 +30,39 @@ static GPtrArray *split_paths(const struct table *table, size_t row)
     return lines;
 }
 
-/* Takes one column at a time from the wider of the way and the objects. A place is never shortened,
- * since it is of use only whole. */
+static bool fits(const size_t *widths, size_t room)
+{
+    size_t total = 0;
+    for (enum part part = 0; part < PART_COUNT; part++)
+        total += widths[part] ? widths[part] + GAP : 0;
+    return total <= room + GAP;
+}
+
+/* A place is of use only whole, so it gives up its column and goes under its step. After that, the
+ * wider of the way and the objects loses one column at a time. */
 static void fit(size_t *widths, size_t room)
 {
-    for (;;) {
-        size_t *widest = &widths[widths[WAY] > widths[OBJECTS] ? WAY : OBJECTS], total = 0;
-        for (enum part part = 0; part < PART_COUNT; part++)
-            total += widths[part] ? widths[part] + GAP : 0;
-        if (total <= room + GAP || *widest <= NARROWEST_PART)
-            return;
-        --*widest;
+    if (!fits(widths, room))
+        widths[PLACE] = 0;
+    while (!fits(widths, room) && MAX(widths[WAY], widths[OBJECTS]) > NARROWEST_PART)
+        widths[widths[WAY] > widths[OBJECTS] ? WAY : OBJECTS]--;
+}
+
+static void append_line(GString *out, char **parts, const size_t *widths, size_t indent)
+{
+    size_t padding = indent;
+    for (enum part part = 0; parts[part]; part++) {
+        bool goes_under = widths[part] == 0;
+        g_autofree char *text = format_name(parts[part], goes_under ? WIDEST_PART : widths[part]);
+        size_t used = format_width(text);
+        if (used > 0 && goes_under)
+            g_string_append_printf(out, "\n%*sat %s", (int)(indent + widths[HEADING] + GAP + GAP),
+                                   "", text);
+        else if (used > 0)
+            g_string_append_printf(out, "%*s%s", (int)padding, "", text);
+        padding = (used ? 0 : padding) + MAX(MIN(widths[part], WIDEST_PADDING), used) - used + GAP;
     }
+    g_string_append_c(out, '\n');
 }
 
 void steps_append(GString *out, const struct table *table, size_t row, size_t indent, size_t width)
@@ -60,18 +81,6 @@ void steps_append(GString *out, const struct table *table, size_t row, size_t in
     if (width)
         fit(widths, MAX(width, indent) - indent);
 
-    for (guint i = 0; i < lines->len; i++) {
-        char **parts = lines->pdata[i];
-        size_t padding = indent;
-        for (enum part part = 0; parts[part]; part++) {
-            g_autofree char *text = format_name(parts[part], widths[part]);
-            size_t used = format_width(text);
-            if (used > 0) {
-                g_string_append_printf(out, "%*s%s", (int)padding, "", text);
-                padding = 0;
-            }
-            padding += MAX(MIN(widths[part], WIDEST_PADDING), used) - used + GAP;
-        }
-        g_string_append_c(out, '\n');
-    }
+    for (guint i = 0; i < lines->len; i++)
+        append_line(out, lines->pdata[i], widths, indent);
 }
