@@ -115,25 +115,37 @@ static bool is_warm_up(struct heap *heap, const struct heap_grower *grower,
            is_new_table || is_loaded_code(heap, path);
 }
 
-/* If the items are one suspect's, its steps serve, so that both findings say the same. Those of a
- * list may be on either of two routes, one from each end. */
-static struct steps_evidence steps_to_items(struct gatherer *gatherer, struct heap *heap,
-                                            const struct heap_path *path,
-                                            const struct heap_path *weight)
+/* Whether the objects on `last` are a suspect's items, or what gives those their weight. The items
+ * of a list may be on either of two routes, one from each end. */
+static bool belongs_to(const struct heap_suspect *suspect, const struct heap_step *last,
+                       const char *holder)
 {
-    const struct evidence *evidence = gatherer->evidence;
+    for (unsigned i = 0; i < suspect->weight->steps->len; i++) {
+        const struct heap_step *step = heap_path_step(suspect->weight, i);
+        if (step->route == last->route)
+            return suspect->items.count >= heap_path_step(suspect->weight, 0)->count;
+    }
+    return holder && g_strcmp0(suspect->name, holder) == 0 && suspect->items.type == last->type &&
+           suspect->items.count >= last->count;
+}
+
+/* If what grows is one suspect's, that suspect's name and steps serve, so that both findings say
+ * the same. */
+static void describe_way(struct gatherer *gatherer, struct heap *heap, const struct heap_path *path,
+                         const struct heap_path *weight, const char *holder)
+{
+    struct evidence *evidence = gatherer->evidence;
     const struct heap_step *last = heap_path_step(path, path->steps->len - 1);
     g_autoptr(GArray) suspects = heap_suspects(heap);
     for (size_t i = 0; i < evidence->heap.suspect_count; i++) {
-        const struct heap_suspect *suspect = &g_array_index(suspects, struct heap_suspect, i);
-        bool is_same_place =
-            suspect->items.route == last->route ||
-            (suspect->name && g_strcmp0(suspect->name, evidence->growth.holder) == 0);
-        if (is_same_place && suspect->items.type == last->type &&
-            suspect->items.count >= last->count)
-            return evidence->heap.suspects[i].steps;
+        if (belongs_to(&g_array_index(suspects, struct heap_suspect, i), last, holder)) {
+            evidence->growth.holder = evidence->heap.suspects[i].holder;
+            evidence->growth.steps = evidence->heap.suspects[i].steps;
+            return;
+        }
     }
-    return keep_steps(gatherer, heap, path, weight);
+    evidence->growth.holder = holder;
+    evidence->growth.steps = keep_steps(gatherer, heap, path, weight);
 }
 
 static void describe_grower(struct gatherer *gatherer, struct heap *heap,
@@ -152,11 +164,11 @@ static void describe_grower(struct gatherer *gatherer, struct heap *heap,
     growth->path = keep_new(gatherer, heap_path_text(heap, path));
     g_autoptr(HeapPath) weight = heap_weight_below(heap, grower->item_route);
     char *callback = heap_callback_name(heap, path, weight);
-    growth->holder =
+    const char *holder =
         keep_new(gatherer, callback ? callback : heap_step_name(heap, path, collection));
-    growth->steps = steps_to_items(gatherer, heap, path, weight);
+    describe_way(gatherer, heap, path, weight, holder);
     growth->grower = (struct grower_evidence){
-        .holder = growth->holder,
+        .holder = holder,
         .holders = (double)holders,
         .item_type =
             gather_keep(gatherer, heap->types[heap_route_type(heap, grower->item_route)].name),
