@@ -5,6 +5,7 @@
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/analysis/heap/dominators.h"
 #include "analyzer/analysis/heap/objects.h"
+#include "analyzer/analysis/heap/places.h"
 #include "analyzer/analysis/heap/types.h"
 #include "analyzer/present/pictures.h"
 #include "analyzer/store/heap/summaries.h"
@@ -106,6 +107,7 @@ static bool answer_dominated(struct question *question, GError **error G_GNUC_UN
         { .name = "retained_bytes", .kind = COLUMN_BYTES },
         { .name = "share", .kind = COLUMN_SHARE },
         { .name = "owns", .kind = COLUMN_FLAG },
+        COLUMN_DEFINED_AT,
     };
     struct heap *heap = question->heap;
     uint32_t owner = question->selection ? question->selection->node : HEAP_ROOT;
@@ -115,10 +117,11 @@ static bool answer_dominated(struct question *question, GError **error G_GNUC_UN
     for (guint i = 0; i < nodes->len; i++) {
         uint32_t node = g_array_index(nodes, uint32_t, i);
         uint64_t bytes = heap_retained_bytes(heap, node);
+        g_autofree char *place = heap_function_place(heap, node);
         TABLE_ADD(question->table, cell_text(heap_id_text(heap, node).text),
                   cell_text(heap_title(heap, node)), cell_integer(bytes),
                   cell_heap_share(heap, bytes),
-                  cell_integer(heap_retained_end(heap, node) > node + 1));
+                  cell_integer(heap_retained_end(heap, node) > node + 1), cell_text(place));
     }
     return true;
 }

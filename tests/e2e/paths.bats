@@ -68,7 +68,9 @@ END
 }
 
 @test "listings and pictures give a function's script and line" {
-    gives true '.rows[0].source | test("folds.js:17:")' dominators "$DUMPS/late.heapsnapshot" tick
+    for command in objects dominators; do
+        gives true '.rows[0].defined_at | test("folds.js:17:")' "$command" "$DUMPS/late.heapsnapshot" tick
+    done
     run -0 gcscope graph "$DUMPS/late.heapsnapshot" InClosure --as dot
     [[ $output == *'folds.js:17:'* && $output == *'runtime steps'* && $output != *Context* ]]
 }

@@ -195,7 +195,7 @@ bool heap_dominators_table(struct heap *heap, const struct heap_selection *selec
         { .name = "generation", .kind = COLUMN_TEXT, .data_only = true },
         COLUMN_HELD_ONLY_BY,
         { .name = "id", .kind = COLUMN_ID },
-        COLUMN_SOURCE,
+        COLUMN_DEFINED_AT,
     };
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     uint64_t top_count;

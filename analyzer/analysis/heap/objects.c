@@ -1,6 +1,7 @@
 #include "analyzer/analysis/heap/objects.h"
 
 #include "analyzer/analysis/heap/cells.h"
+#include "analyzer/analysis/heap/places.h"
 #include "analyzer/base/order.h"
 #include "analyzer/store/heap/prefetch.h"
 #include "analyzer/values/lookup.h"
@@ -70,6 +71,7 @@ static const struct column object_columns[] = {
     { .name = "pinned", .kind = COLUMN_FLAG },
     COLUMN_HELD_ONLY_BY,
     { .name = "dominator", .kind = COLUMN_ID, .data_only = true },
+    COLUMN_DEFINED_AT,
 };
 
 /* A field that has the name of one of our own columns, as `id` often has, is called `field.id`. */
@@ -96,6 +98,7 @@ static bool add_object(struct heap *heap, uint32_t node, const struct field_colu
 {
     unsigned state = heap_state(heap, node);
     uint32_t dominator = heap_dominator(heap, node);
+    g_autofree char *place = heap_function_place(heap, node);
     struct heap_id id, dominator_id;
     const struct cell own[G_N_ELEMENTS(object_columns)] = {
         cell_object_id(heap, node, &id),
@@ -108,6 +111,7 @@ static bool add_object(struct heap *heap, uint32_t node, const struct field_colu
         heap->info.has_pins ? cell_integer(!!(state & STATE_PINNED)) : cell_null(),
         cell_held_only_by(state_hold(state)),
         dominator == HEAP_ROOT ? cell_null() : cell_object_id(heap, dominator, &dominator_id),
+        cell_text(place),
     };
     memcpy(row, own, sizeof own);
     for (size_t i = G_N_ELEMENTS(own); *ok && i < out->column_count; i++)
@@ -151,6 +155,7 @@ bool heap_references_table(struct heap *heap, uint32_t node, enum heap_direction
         { .name = "type", .kind = COLUMN_TEXT },
         { .name = "retained_bytes", .kind = COLUMN_BYTES },
         COLUMN_HELD_ONLY_BY,
+        COLUMN_DEFINED_AT,
     };
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     uint64_t total;
@@ -160,11 +165,13 @@ bool heap_references_table(struct heap *heap, uint32_t node, enum heap_direction
         struct heap_reference other = g_array_index(references, struct heap_reference, i);
         const struct heap_label *label = heap_label(heap, other.label);
         bool is_root = other.node == HEAP_ROOT;
+        g_autofree char *place = heap_function_place(heap, other.node);
         if (!TABLE_ADD(out, cell_text(label->name), cell_text(heap_link_name(label->link)),
                        cell_text(is_root ? NULL : heap_id_text(heap, other.node).text),
                        cell_text(heap_title(heap, other.node)),
                        is_root ? cell_null() : cell_retained(heap, other.node),
-                       cell_held_only_by(state_hold(heap_state(heap, other.node)))))
+                       cell_held_only_by(state_hold(heap_state(heap, other.node))),
+                       cell_text(place)))
             break;
     }
     return heap_check(heap, error);

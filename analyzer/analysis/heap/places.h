@@ -26,7 +26,7 @@ char *heap_location_text(struct heap_location location);
 /* The same for a function, in listings of objects. */
 char *heap_function_place(struct heap *heap, uint32_t node);
 
-#define COLUMN_SOURCE                         \
-    {                                         \
-        .name = "source", .kind = COLUMN_TEXT \
+#define COLUMN_DEFINED_AT                         \
+    {                                             \
+        .name = "defined_at", .kind = COLUMN_TEXT \
     }

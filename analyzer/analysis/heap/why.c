@@ -4,7 +4,6 @@
 
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/analysis/heap/path_words.h"
-#include "analyzer/analysis/heap/places.h"
 #include "analyzer/analysis/heap/sites.h"
 #include "table/format.h"
 
@@ -81,7 +80,7 @@ static void set_columns(struct table *out, bool of_types)
         { .name = "note", .kind = COLUMN_PROSE },
         { .name = "allocated_at", .kind = COLUMN_PROSE },
         { .name = "way", .kind = COLUMN_TEXT, .heading = "via", .replaces = "via" },
-        COLUMN_SOURCE,
+        { .name = "source", .kind = COLUMN_TEXT },
         { .name = "folded_steps", .kind = COLUMN_COUNT, .data_only = true },
         { .name = "thread", .kind = COLUMN_TEXT, .data_only = true },
         { .name = "file", .kind = COLUMN_TEXT, .data_only = true },

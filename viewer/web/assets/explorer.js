@@ -67,7 +67,8 @@ function dominatorTree(id) {
     return growingList("dominated", { id }, (table) => el("div", {}, ...rowsOf(table).map((row) => {
         const line = [el("span", "size", format("bytes", row.retained_bytes)),
             cellView({ name: "", heading: "", kind: "share", hidden: false }, row.share),
-            el("span", "name", row.type), objectLink(row.id)];
+            el("span", "name", row.type, row.defined_at && ` at ${row.defined_at}`),
+            objectLink(row.id)];
         if (!row.owns) return el("div", "leaf", ...line);
         const branch = el("details", {}, el("summary", {}, ...line));
         const open = () => branch.append(dominatorTree(row.id));
