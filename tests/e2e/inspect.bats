@@ -103,7 +103,7 @@ refuses() {
     gives "$BY_TENANT" '[.rows[][]]' sql kept.gcs "$TENANTS" --dump moved.hprof
     gives -128 '.rows[0].tiny' objects kept.gcs Scalars --fields tiny --dump moved.hprof
 
-    LC_ALL=C sed 's/tenant-1/tenant-9/g' moved.hprof >first.hprof
+    LC_ALL=C sed 's/elementData/elementDada/g' moved.hprof >first.hprof
     refuses 'has changed, or is another file' inspect kept.gcs Scalars
     gzip -1 first.hprof
     for _ in 1 2; do refuses 'has changed, or is another file' inspect kept.gcs Scalars --dump first.hprof.gz; done
