@@ -15,8 +15,6 @@ struct input *source_file_find(const struct heap_file *file, const char *path, G
 bool source_file_is_untouched(const struct heap_file *file, const struct input *input);
 
 /* Fails if a loaded input has other contents than the dump had. A copy passes, gzipped or not, but
- * unless the caller knows it to be the original, it has to be read through.
- *
- * The offsets of a V8 snapshot in UTF-16 count in its conversion to UTF-8. */
+ * unless the caller knows it to be the original, it has to be read through. */
 bool source_file_check(const struct heap_file *file, const struct input *input, bool is_known,
                        GError **error);

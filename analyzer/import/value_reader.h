@@ -80,6 +80,20 @@ struct value_reader {
     /* Appends the first `limit` characters as UTF-8. Returns how many the whole text has, or any
      * number above `limit` if that is costly to tell, or TEXT_UNKNOWN if the dump lacks it. */
     uint64_t (*text)(void *state, const struct value *owner, uint64_t limit, GString *text);
+
+    /* The rest may be NULL. */
+
+    /* What `inspect --raw` lists, in place of both the fields and the elements. */
+    void (*raw_fields)(void *state, const struct value *owner, GArray *fields);
+    /* The first index worth listing from `index` on, which is below the length, as the result is.
+     */
+    uint64_t (*next_index)(void *state, const struct value *owner, uint64_t index);
+    /* Appends a few words that stand for an object, or for a text that the dump lacks, and quote at
+     * most `limit` characters. Returns false to leave that to the caller, which counts entries. */
+    bool (*summarise)(void *state, const struct value *owner, uint64_t limit, GString *text);
+    /* Appends a sentence for each kind of thing that was asked for and is not in the dump. They
+     * last as long as the reader. */
+    void (*explain)(void *state, GPtrArray *sentences);
 };
 
 #define TEXT_UNKNOWN UINT64_MAX

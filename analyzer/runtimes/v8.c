@@ -2,6 +2,14 @@
 #include "analyzer/runtimes/runtime.h"
 
 // clang-format off
+/* Where a table's entries lie depends on its size. So analyzer/import/v8/values/ gives every Map,
+ * WeakMap, Set and WeakSet one of these two bases, and arrays of its keys and values. */
+static const struct collection_layout collections[] = {
+    { PATTERNS("(keyed collection)"), COLLECTION_MAP, .steps = { SLOTS("(values)", .keys = "(keys)") } },
+    { PATTERNS("(collection of keys)"), COLLECTION_SET, .steps = { SLOTS("(keys)") } },
+    { 0 },
+};
+
 static const struct runtime_description v8 = {
     .id = "v8",
     .title = "V8",
@@ -41,6 +49,7 @@ static const struct runtime_description v8 = {
         .passable = PATTERNS("Server", "Socket", "TCP", "Pipe", "HTTPParser", "ConnectionsList",
                              "Immediate", "ImmediateList"),
     },
+    .collections = collections,
     /* V8 boxes numbers as it sees fit, so its boxes are no fault of the program's. */
     .dumps = { .contents = true, .omit_unused_types = true },
     .needs = {

@@ -122,6 +122,7 @@ bool field_lookup_finish(struct field_lookup *lookup, struct table *out, GError 
          g_hash_table_iter_next(&each, NULL, &item);) {
         if (!values_check_dump(item, error))
             return false;
+        values_note_gaps(item, out);
         if (values_lack(item))
             table_warn(out, false, "%s Only references can be followed.", values_lack(item));
     }

@@ -95,17 +95,20 @@ static void page_array(struct paging *paging, struct value *array)
 {
     begin(paging, MEMBER_ELEMENT);
     paging->page.total = value_length(paging->values, array);
-    for (bool more = true; more && paging->next_index < paging->page.total;)
+    for (bool more = true; more && paging->next_index < paging->page.total;) {
+        paging->next_index = value_next_index(paging->values, array, paging->next_index);
         more = offer(paging, (struct value_member){ .value = value_element(paging->values, array,
                                                                            paging->next_index) }) &&
                values_check(paging->values, NULL);
+    }
 }
 
 static void page_fields(struct paging *paging, struct value *owner)
 {
     begin(paging, MEMBER_FIELD);
     paging->page.total = 0;
-    g_autoptr(GArray) fields = value_fields(paging->values, owner);
+    g_autoptr(GArray) fields =
+        (paging->request->is_raw ? value_raw_fields : value_fields)(paging->values, owner);
     bool more = true;
     for (unsigned i = 0; i < fields->len; i++) {
         const struct value_field *field = &g_array_index(fields, struct value_field, i);
@@ -129,7 +132,7 @@ struct member_page value_members(struct values *values, struct value value,
     if (!value_locate(values, &value))
         return paging.page;
     if (request->is_raw || !page_collection(&paging, value)) {
-        if (value.type->has_elements)
+        if (value.type->has_elements && !(request->is_raw && values_have_raw_fields(values)))
             page_array(&paging, &value);
         else
             page_fields(&paging, &value);

@@ -127,7 +127,9 @@ static bool plain_cell(struct values *values, struct value *value, const struct 
     else if (!inner.type->has_text)
         return false;
     else if (!value_text(values, &inner, style->text_limit, buffer, &is_cut))
-        *cell = scalar_cell(&(struct value){ .kind = VALUE_UNKNOWN }, style, buffer);
+        *cell = style->for_people && value_summary(values, &inner, style->text_limit, buffer)
+                    ? cell_text(buffer->str)
+                    : scalar_cell(&(struct value){ .kind = VALUE_UNKNOWN }, style, buffer);
     else /* the name of an enum's constant needs no quotes */
         *cell = quoted(buffer, '"', is_cut, is_text ? style : &(struct value_style){ 0 });
     return true;
@@ -142,6 +144,11 @@ struct cell value_cell(struct values *values, struct value value, const struct v
         return cell;
     if (value.type->has_bytes)
         return bytes_cell(values, &value, style, buffer);
+    /* --raw must work on a damaged collection, so it counts no entries. */
+    if (style->is_raw && values_have_raw_fields(values))
+        return cell_null();
+    if (value_summary(values, &value, style->text_limit, buffer))
+        return cell_text(buffer->str);
     bool is_collection = !style->is_raw && value_as_collection(values, value, &collection);
     if (!is_collection && !value.type->has_elements)
         return cell_null();

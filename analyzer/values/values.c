@@ -87,6 +87,15 @@ const char *values_lack(const struct values *values)
     return values->lack;
 }
 
+void values_note_gaps(const struct values *values, struct table *out)
+{
+    g_autoptr(GPtrArray) sentences = g_ptr_array_new();
+    if (values->reader->explain)
+        values->reader->explain(values->state, sentences);
+    for (unsigned i = 0; i < sentences->len; i++)
+        table_note(out, "%s", (const char *)sentences->pdata[i]);
+}
+
 const struct value_path *values_path(struct values *values, const char *text)
 {
     struct value_path *path = g_hash_table_lookup(values->paths, text);
@@ -124,6 +133,20 @@ GArray *value_fields(struct values *values, struct value *owner)
     return fields;
 }
 
+bool values_have_raw_fields(const struct values *values)
+{
+    return values->reader->raw_fields;
+}
+
+GArray *value_raw_fields(struct values *values, struct value *owner)
+{
+    if (!values->reader->raw_fields || !value_locate(values, owner))
+        return value_fields(values, owner);
+    GArray *fields = g_array_new(false, false, sizeof(struct value_field));
+    values->reader->raw_fields(values->state, owner, fields);
+    return fields;
+}
+
 struct value value_field(struct values *values, struct value *owner, const char *name)
 {
     if (values->reader->field && value_locate(values, owner))
@@ -150,6 +173,18 @@ struct value value_element(struct values *values, struct value *array, uint64_t 
     return index < value_length(values, array)
                ? values->reader->element(values->state, array, index)
                : (struct value){ .kind = VALUE_ABSENT };
+}
+
+uint64_t value_next_index(struct values *values, const struct value *array, uint64_t index)
+{
+    return values->reader->next_index ? values->reader->next_index(values->state, array, index)
+                                      : index;
+}
+
+bool value_summary(struct values *values, const struct value *value, uint64_t limit, GString *text)
+{
+    return values->reader->summarise &&
+           values->reader->summarise(values->state, value, limit, text);
 }
 
 bool value_text(struct values *values, struct value *value, uint64_t limit, GString *text,

@@ -19,6 +19,9 @@ struct heap *values_heap(const struct values *values);
 /* NULL, or a sentence that says why the source gives only references. */
 const char *values_lack(const struct values *values);
 
+/* Tells the table what the dump lacks of all that has been asked for, and how to get it. */
+void values_note_gaps(const struct values *values, struct table *out);
+
 struct value value_of_node(struct values *values, uint32_t node);
 uint32_t value_node(struct values *values, const struct value *value); /* or HEAP_NONE */
 
@@ -27,12 +30,21 @@ uint32_t value_node(struct values *values, const struct value *value); /* or HEA
 bool value_locate(struct values *values, struct value *value);
 
 GArray *value_fields(struct values *values, struct value *owner); /* of struct value_field */
+/* The same, for `inspect --raw`. If the format has raw fields, they include any elements. */
+GArray *value_raw_fields(struct values *values, struct value *owner);
+bool values_have_raw_fields(const struct values *values);
 /* `name` comes from g_intern_string. */
 struct value value_field(struct values *values, struct value *owner, const char *name);
 
 bool value_is_array(struct values *values, struct value *value);
 uint64_t value_length(struct values *values, struct value *array); /* 0 if it is no array */
 struct value value_element(struct values *values, struct value *array, uint64_t index);
+
+/* Steps over a long gap in a sparse array. `index` is below the length, and so is the result. */
+uint64_t value_next_index(struct values *values, const struct value *array, uint64_t index);
+
+/* Appends the reader's own few words for an object that has been located, if it has any. */
+bool value_summary(struct values *values, const struct value *value, uint64_t limit, GString *text);
 
 /* If the value is a string, appends at most `limit` characters of it. `is_cut` may be NULL. */
 bool value_text(struct values *values, struct value *value, uint64_t limit, GString *text,

@@ -34,7 +34,7 @@ answers() {
 
 @test "a number that is a key, and no position, is withheld" {
     question="SELECT DISTINCT position FROM refs WHERE target_type = 'Account' AND source_type = 'Object'
-        AND name = '[]'"
+        AND name = '[key]'"
     answers '[null]' "$NODE" "$question"
 }
 

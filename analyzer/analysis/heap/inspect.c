@@ -179,6 +179,7 @@ static void note_gaps(const struct inspection *inspection)
         table_note(out, "An object that appears more than once is opened only the first time.");
     if (inspection->has_nested_cuts)
         table_note(out, "Some of the inner objects have more. Inspect one by its id to see all.");
+    values_note_gaps(inspection->values, out);
 }
 
 /* Takes the page over. */

@@ -2,9 +2,7 @@
 #include "analyzer/import/v8/graph.h"
 #include "analyzer/import/v8/shown_names.h"
 
-#define WEAK_MAP_MARK "part of key"
 #define WEAK_MAP_TABLE " pair in WeakMap (table @"
-#define HIDDEN_KEY "[key]"
 #define FEWEST_DICTIONARY_KEYS 16
 /* V8 stores the elements of any object side by side up to this index. */
 #define ALWAYS_A_POSITION 1024
@@ -27,13 +25,25 @@ static const char *without_index(const char *name)
     return digits && !name[digits] ? "[]" : name;
 }
 
-static uint32_t new_label(struct labeller *labeller, enum v8_edge_type type, const char *name)
+/* V8's own edges keep the place of their full name in the file. That tells them from a property of
+ * the same name, and it is needed to pair a WeakMap's keys with their values. The place is
+ * stored as a local variable's frame is: as a number beside the label. */
+static uint32_t with_full_name(struct heap_builder *heap, uint32_t label, uint32_t number)
+{
+    return label == LABEL_ELEMENT ? label : label_for_local(&heap->details, label, number);
+}
+
+static uint32_t new_label(struct labeller *labeller, enum v8_edge_type type, const char *name,
+                          uint32_t number)
 {
     struct heap_builder *heap = labeller->snapshot->heap;
     enum heap_link link = type == V8_WEAK ? LINK_WEAK : LINK_FIELD;
     if (type == V8_INTERNAL && g_strcmp0(name, "map") == 0)
-        link = LINK_CLASS;
-    return heap_builder_label(heap, name && type != V8_PROPERTY ? without_index(name) : name, link);
+        return heap_builder_label(heap, name, LINK_CLASS);
+    uint32_t label =
+        heap_builder_label(heap, name && type != V8_PROPERTY ? without_index(name) : name, link);
+    return name && (type == V8_INTERNAL || type == V8_WEAK) ? with_full_name(heap, label, number)
+                                                            : label;
 }
 
 static uint32_t label_for(struct labeller *labeller, enum v8_edge_type type, uint32_t number,
@@ -50,16 +60,18 @@ static uint32_t label_for(struct labeller *labeller, enum v8_edge_type type, uin
 
     /* Both the table and the key have an edge to the value, under one name. The key owns it. The
      * name quotes the names of the key and the value, so it is never stored. */
-    if (name && type != V8_PROPERTY && strstr(name, WEAK_MAP_MARK)) {
+    if (name && type != V8_PROPERTY && strstr(name, V8_WEAK_MAP_MARK)) {
         const char *table = g_strrstr(name, WEAK_MAP_TABLE);
         bool from_table = table ? g_ascii_strtoull(table + strlen(WEAK_MAP_TABLE), NULL, 10) ==
                                       heap_builder_id(heap, source)
                                 : v8_type_of(labeller->snapshot, source) == V8_ARRAY;
-        return heap_builder_label(heap, "WeakMap value", from_table ? LINK_WEAK : LINK_DEPENDENT);
+        uint32_t label =
+            heap_builder_label(heap, "WeakMap value", from_table ? LINK_WEAK : LINK_DEPENDENT);
+        return from_table ? with_full_name(heap, label, number) : label;
     }
     bool is_withheld =
         type == V8_PROPERTY && name && !v8_may_show_property(labeller->snapshot, name);
-    uint32_t label = is_withheld ? label_for_key(number) : new_label(labeller, type, name);
+    uint32_t label = is_withheld ? label_for_key(number) : new_label(labeller, type, name, number);
     if (name)
         labeller->known[type][number] = label + 1;
     return label;
@@ -119,8 +131,7 @@ static bool is_dictionary(struct labeller *labeller, uint32_t node)
 }
 
 /* Whether a node's indices are places in a store of about that length. Otherwise they are the keys
- * of a hash table, such as account numbers, and so they are data. The edges of V8's roots and of
- * native objects are numbered too, but only to count them.
+ * of a hash table, such as account numbers, and so they are data.
  *
  * The edges before `first_element` have been named already. V8 lists the store after the elements.
  */
@@ -129,8 +140,6 @@ static bool indices_are_positions(const struct v8_snapshot *snapshot, uint32_t n
 {
     uint32_t greatest = 0, store = HEAP_ROOT;
     bool ascend = true;
-    if (v8_type_of(snapshot, node) != V8_OBJECT)
-        return false;
     for (size_t edge = first_element, end = v8_end_of_edges(snapshot->heap, node); edge < end;
          edge++) {
         uint32_t name = v8_edge_name(snapshot, edge);
@@ -147,6 +156,15 @@ static bool indices_are_positions(const struct v8_snapshot *snapshot, uint32_t n
             (ascend || node_is_named(snapshot, node, "Array")));
 }
 
+static uint32_t label_for_withheld_index(const struct labeller *labeller, size_t edge)
+{
+    GArray *keyed = labeller->snapshot->keyed_elements;
+    if (keyed->len == V8_MAX_STRINGS)
+        return LABEL_ELEMENT;
+    g_array_append_val(keyed, edge);
+    return label_for_key(labeller->string_count + keyed->len - 1);
+}
+
 static inline void name_edges_of(struct labeller *labeller, uint32_t node)
 {
     const struct v8_snapshot *snapshot = labeller->snapshot;
@@ -155,6 +173,8 @@ static inline void name_edges_of(struct labeller *labeller, uint32_t node)
     bool hides_keys = end > first + FEWEST_DICTIONARY_KEYS && is_dictionary(labeller, node);
     enum { NOT_ASKED, KEPT, WITHHELD } indices = NOT_ASKED;
     uint32_t *labels = heap->labels;
+    /* The edges of V8's roots and of native objects are numbered too, but only to count them. */
+    bool has_elements = v8_type_of(snapshot, node) == V8_OBJECT;
 
     for (size_t edge = first; edge < end; edge++) {
         enum v8_edge_type type = labels[edge] % (1 << V8_EDGE_TYPE_BITS);
@@ -163,12 +183,17 @@ static inline void name_edges_of(struct labeller *labeller, uint32_t node)
             label = hides_keys && type == V8_PROPERTY && name < labeller->string_count
                         ? label_for_key(name)
                         : label_of(labeller, type, name, node);
+            /* Such a slot belongs to the program that embeds V8, and is no element. */
+            if (has_elements && label & LABEL_HAS_INDEX)
+                label = LABEL_ELEMENT;
         } else if (type == V8_SHORTCUT) { /* repeats a longer path */
             heap->targets[edge] = HEAP_ROOT;
-        } else if (type == V8_ELEMENT && name != V8_UNKNOWN_INDEX) {
+        } else if (type == V8_ELEMENT && has_elements) {
             if (indices == NOT_ASKED)
                 indices = indices_are_positions(snapshot, node, edge) ? KEPT : WITHHELD;
-            label = indices == KEPT ? label_for_element(name) : LABEL_ELEMENT;
+            label = indices == KEPT && name != V8_UNKNOWN_INDEX
+                        ? label_for_element(name)
+                        : label_for_withheld_index(labeller, edge);
         }
         labels[edge] = label;
     }
@@ -178,7 +203,8 @@ void v8_name_edges(struct v8_snapshot *snapshot)
 {
     struct labeller labeller = { .snapshot = snapshot,
                                  .string_count = snapshot->string_offsets->len };
-    snapshot->heap->details.key_label = heap_builder_label(snapshot->heap, HIDDEN_KEY, LINK_FIELD);
+    snapshot->heap->details.key_label =
+        heap_builder_label(snapshot->heap, V8_WITHHELD_KEY, LINK_FIELD);
     for (int type = 0; type < NAMED_EDGE_TYPES; type++)
         labeller.known[type] = g_new0(uint32_t, snapshot->string_offsets->len);
     make_roots(snapshot);

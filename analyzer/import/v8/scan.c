@@ -169,12 +169,16 @@ static inline size_t read_number(const uint8_t *at, const uint8_t *end, uint64_t
     return length;
 }
 
-static void parse_piece(struct piece *piece)
+static void parse_piece(struct piece *piece, bool wraps_negatives)
 {
     const uint8_t *at = piece->text, *end = piece->end;
     uint64_t *next = piece->values;
     while ((at = skip_space(parse_plain(at, end, &next), end)) < end) {
+        bool is_negative = wraps_negatives && *at == '-';
+        at += is_negative;
         size_t length = read_number(at, end, next);
+        if (is_negative)
+            *next = (uint32_t)(0 - *next);
         at = skip_space(at + length, end);
         if (length == 0 || at == end || *at != ',') {
             next += length > 0 && at < end; /* a number at the very end may be cut */
@@ -232,7 +236,7 @@ static bool run_stage(size_t index, void *context, GError **error G_GNUC_UNUSED)
     if (index == 0)
         hand_over(line);
     else
-        parse_piece(&line->parsing[index - 1]);
+        parse_piece(&line->parsing[index - 1], line->taker->wraps_negatives);
     return true;
 }
 
@@ -248,6 +252,7 @@ bool scan_rows(struct cursor *in, const struct row_taker *taker, struct read_pac
     for (size_t i = 0; i < 2 * PIECES; i++)
         pieces[i].values = buffer + i * stride + taker->width;
     struct pipeline line = { taker, pieces, pieces + PIECES, .carry = carry };
+    struct scan_mark mark = { 0 };
 
     for (bool stopped = false; !stopped && cursor_left(in) > 0; read_pace_note(pace, in->offset)) {
         size_t count = cut_pieces(in, line.parsing);
@@ -257,6 +262,10 @@ bool scan_rows(struct cursor *in, const struct row_taker *taker, struct read_pac
         line.parsing = free_pieces;
         for (line.parsed_count = 0; line.parsed_count < count && !stopped;) {
             const struct piece *piece = &line.parsed[line.parsed_count++];
+            mark.offset = piece->text - in->data;
+            if (taker->marks)
+                g_array_append_val(taker->marks, mark);
+            mark.position += piece->count;
             in->offset = piece->stop - in->data;
             stopped = piece->stop < piece->end || piece->end[-1] != ',';
         }

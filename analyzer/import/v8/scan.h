@@ -23,6 +23,15 @@ struct row_taker {
     size_t width;
     void (*take)(void *context, const uint64_t *values, size_t row_count);
     void *context;
+    /* Newer releases of V8 write an index from 2^31 on as if it had a sign. This undoes that. */
+    bool wraps_negatives;
+    GArray *marks; /* if not NULL, it gets a struct scan_mark every so often */
+};
+
+/* The number at `position` in a list is the first one from `offset` on. */
+struct scan_mark {
+    uint64_t position;
+    size_t offset;
 };
 
 /* Reads an array of unsigned integers, on all cores. */

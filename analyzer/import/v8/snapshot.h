@@ -34,6 +34,10 @@ enum v8_edge_type {
     V8_UNNAMED, /* the file calls it "hidden": a field of one of V8's own objects */
 };
 
+#define V8_WITHHELD_KEY "[key]"
+/* In the name of an edge to a WeakMap's value. */
+#define V8_WEAK_MAP_MARK "part of key"
+
 /* A raw label is a string's number and an edge type. */
 #define V8_EDGE_TYPE_BITS 3
 #define V8_MAX_STRINGS (1u << (32 - V8_EDGE_TYPE_BITS))
@@ -63,10 +67,13 @@ struct v8_location {
 struct v8_snapshot {
     const struct input *input;
     bool keep_values;
+    bool was_utf16; /* `input` is then the file's conversion to UTF-8 */
     struct v8_meta meta;
     /* Until they are named, its `types` are name numbers, `states` raw types, and `labels` raw. */
     struct heap_builder *heap;
     GArray *string_offsets;     /* of size_t */
+    GArray *edge_marks;         /* of struct scan_mark, for the list of edges */
+    GArray *keyed_elements;     /* of size_t: the edges whose indices are withheld, in order */
     GArray *content_names;      /* of uint32_t, for the values of duplicate strings */
     GHashTable *declared_names; /* see declared.h */
     GArray *locations;          /* of struct v8_location */
@@ -101,6 +108,12 @@ uint32_t v8_string_as_number(const struct v8_snapshot *snapshot, uint32_t number
 
 /* Takes rows of the list "locations", once the nodes have been read. */
 void v8_take_locations(void *context, const uint64_t *row, size_t count);
+
+/* Note where values can be read again from the file. The first needs the nodes' own names, and the
+ * second follows v8_name_edges. A key's number is that of its string, or for an element whose index
+ * is withheld, the number of strings plus its position in `keyed_elements`. */
+void v8_note_name_offsets(const struct v8_snapshot *snapshot);
+void v8_note_index_offsets(const struct v8_snapshot *snapshot);
 
 /* Call these in this order, because each reads raw values that the next one replaces. */
 void v8_locate_functions(struct v8_snapshot *snapshot);

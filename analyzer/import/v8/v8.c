@@ -103,7 +103,8 @@ uint32_t v8_string_as_number(const struct v8_snapshot *snapshot, uint32_t number
 static bool read_locations(struct v8_snapshot *snapshot, struct cursor *in, struct read_pace *pace,
                            GError **error)
 {
-    struct row_taker taker = { snapshot->meta.location_width, v8_take_locations, snapshot };
+    struct row_taker taker = { snapshot->meta.location_width, v8_take_locations,
+                               .context = snapshot };
     return scan_rows(in, &taker, pace, error);
 }
 
@@ -125,12 +126,13 @@ static bool read_member(struct v8_snapshot *snapshot, struct cursor *in, struct 
         return in->overrun || CURSOR_FAIL(in, error, "the snapshot is not valid JSON");
     if (g_str_equal(key, "strings"))
         return read_strings(snapshot, in, pace, error);
+    struct row_taker nodes = { snapshot->meta.node_width, take_nodes, .context = snapshot };
+    struct row_taker edges = { snapshot->meta.edge_width, take_edges, snapshot,
+                               .wraps_negatives = true, .marks = snapshot->edge_marks };
     if (g_str_equal(key, "nodes"))
-        return scan_rows(in, &(struct row_taker){ snapshot->meta.node_width, take_nodes, snapshot },
-                         pace, error);
+        return scan_rows(in, &nodes, pace, error);
     if (g_str_equal(key, "edges"))
-        return scan_rows(in, &(struct row_taker){ snapshot->meta.edge_width, take_edges, snapshot },
-                         pace, error);
+        return scan_rows(in, &edges, pace, error);
     if (g_str_equal(key, "locations") && snapshot->meta.location_width) {
         if (snapshot->heap->node_count > V8_ROOT_NODE)
             return read_locations(snapshot, in, pace, error);
@@ -244,36 +246,23 @@ static char *read_value(void *context, size_t index)
     return v8_string(snapshot, g_array_index(snapshot->content_names, uint32_t, index));
 }
 
-/* A node's row holds only numbers, so what a reader wants to find again is its name, and the names
- * of its edges. */
-static void note_offsets(const struct v8_snapshot *snapshot)
-{
-    struct heap_details *details = &snapshot->heap->details;
-    const size_t *strings = (const size_t *)snapshot->string_offsets->data;
-    size_t string_count = snapshot->string_offsets->len, node_count = snapshot->heap->node_count;
-    uint64_t *offsets = details->offsets = FLAT_NEW(uint64_t, node_count);
-    offsets[HEAP_ROOT] = 0;
-    for (uint32_t node = V8_ROOT_NODE; node < node_count; node++) {
-        uint32_t name = v8_name_of(snapshot, node);
-        offsets[node] = name < string_count ? strings[name] : 0;
-    }
-    details->key_count = string_count;
-    details->key_offsets = FLAT_NEW(uint64_t, string_count);
-    for (size_t i = 0; i < string_count; i++)
-        details->key_offsets[i] = strings[i];
-}
-
-static bool import_utf8(struct import *import, struct heap_file file, GError **error)
+static bool import_utf8(struct import *import, struct heap_file file, bool was_utf16,
+                        GError **error)
 {
     g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_NODE);
     g_autoptr(GArray) string_offsets = g_array_new(false, false, sizeof(size_t));
+    g_autoptr(GArray) edge_marks = g_array_new(false, false, sizeof(struct scan_mark));
+    g_autoptr(GArray) keyed_elements = g_array_new(false, false, sizeof(size_t));
     g_autoptr(GArray) content_names = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GHashTable) declared_names =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) locations = g_array_new(false, false, sizeof(struct v8_location));
     struct v8_snapshot snapshot = { .input = import->input,
                                     .keep_values = import->keep_values,
+                                    .was_utf16 = was_utf16,
                                     .heap = heap,
+                                    .edge_marks = edge_marks,
+                                    .keyed_elements = keyed_elements,
                                     .string_offsets = string_offsets,
                                     .content_names = content_names,
                                     .locations = locations,
@@ -287,12 +276,13 @@ static bool import_utf8(struct import *import, struct heap_file file, GError **e
 
     bool ok = read_snapshot(import, &snapshot, error);
     if (ok) {
-        note_offsets(&snapshot);
+        v8_note_name_offsets(&snapshot);
         v8_find_declared_names(&snapshot);
         v8_replace_withheld_tags(&snapshot);
         v8_locate_functions(&snapshot);
         v8_find_detached_nodes(&snapshot);
         v8_name_edges(&snapshot);
+        v8_note_index_offsets(&snapshot);
         v8_name_nodes(&snapshot);
         ok = heap_import_finish(import, &(struct process_info){ .runtime = "v8" }, heap, error);
     }
@@ -312,7 +302,7 @@ static bool run(struct import *import, GError **error)
     const struct input *input = import->input;
     struct heap_file file = source_file_describe(input);
     if (!input_is_utf16(input->data, input->size))
-        return import_utf8(import, file, error);
+        return import_utf8(import, file, false, error);
 
     struct input decoded = { .name = input->name,
                              .size = input->size,
@@ -321,7 +311,7 @@ static bool run(struct import *import, GError **error)
     decoded.data = text;
     input_release(input, 0, input->size);
     import->input = &decoded;
-    bool ok = text && import_utf8(import, file, error);
+    bool ok = text && import_utf8(import, file, true, error);
     import->input = input;
     return ok;
 }

@@ -95,7 +95,8 @@ struct heap_file heap_source_file(struct heap *heap);
  * a V8 snapshot it is the opening quote of its name, which for a string is the string's text. */
 uint64_t heap_source_offset(struct heap *heap, uint32_t node);
 
-/* For a reference whose name was withheld: the opening quote of that name in the dump. Else 0. */
+/* Where in the dump a reference's name lies, if the store has less than that; else 0. This is the
+ * opening quote of a withheld key or of the name of one of V8's own edges, or a withheld index. */
 uint64_t heap_edge_key_offset(struct heap *heap, uint32_t edge);
 
 /* An element's index, or HEAP_NONE. */

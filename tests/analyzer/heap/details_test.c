@@ -119,8 +119,7 @@ static void a_withheld_key_can_be_found_in_the_dump(void **state)
     for (uint32_t edge = 0; edge < heap->edge_count; edge++) {
         uint64_t offset = heap_edge_key_offset(heap, edge);
         const char *name = heap_label(heap, heap_edge_label(heap, edge))->name;
-        assert_int_equal(offset != 0, g_strcmp0(name, "[key]") == 0);
-        if (offset)
+        if (g_strcmp0(name, "[key]") == 0)
             g_string_append_len(keys, (const char *)bytes->data + offset, 6);
     }
     assert_string_equal(keys->str, "\"name\"\"get a\"<symb");
