@@ -10,14 +10,6 @@ static inline struct cell cell_heap_share(const struct heap *heap, uint64_t byte
 }
 
 /* An address is given as a number, which is quicker to pass on. Any other id is text in `room`. */
-static inline struct cell cell_object_id(struct heap *heap, uint32_t node, struct heap_id *room)
-{
-    if (!heap->info.decimal_ids)
-        return cell_integer((int64_t)heap_id(heap, node));
-    *room = heap_id_text(heap, node);
-    return cell_text(room->text);
-}
-
 static inline struct cell cell_of_id(const struct heap *heap, uint64_t id, struct formatted *room)
 {
     if (!heap->info.decimal_ids)

@@ -1,9 +1,9 @@
 #include "analyzer/analysis/heap/objects.h"
 
 #include "analyzer/analysis/heap/cells.h"
+#include "analyzer/analysis/heap/listing.h"
 #include "analyzer/analysis/heap/places.h"
 #include "analyzer/base/order.h"
-#include "analyzer/store/heap/prefetch.h"
 #include "analyzer/values/lookup.h"
 
 static struct heap_range reference_range(struct heap *heap, uint32_t node,
@@ -92,32 +92,50 @@ static void set_object_columns(const struct field_columns *fields, struct table 
     table_set_columns(out, (const void *)columns->data, columns->len);
 }
 
-/* `row` has room for every column. Returns whether more rows are wanted; `*ok` tells of errors. */
-static bool add_object(struct heap *heap, uint32_t node, const struct field_columns *fields,
-                       struct cell *row, struct table *out, bool *ok, GError **error)
+static void look_up(struct heap *heap, struct listed_object *object)
 {
+    object->id = heap_id(heap, object->node);
+    object->references_in = count_references(heap, object->node, REFERENCES_IN);
+    object->references_out = count_references(heap, object->node, REFERENCES_OUT);
+    object->dominator = heap_dominator(heap, object->node);
+    object->dominator_id = object->dominator == HEAP_ROOT ? 0 : heap_id(heap, object->dominator);
+}
+
+struct object_rows {
+    const struct field_columns *fields;
+    struct table *out;
+    struct cell *row; /* has room for every column */
+    bool ok;
+    GError **error;
+};
+
+static bool add_object(struct heap *heap, const struct listed_object *object, void *context)
+{
+    struct object_rows *rows = context;
+    uint32_t node = object->node;
     unsigned state = heap_state(heap, node);
-    uint32_t dominator = heap_dominator(heap, node);
     g_autofree char *place = heap_function_place(heap, node);
-    struct heap_id id, dominator_id;
+    struct formatted id, dominator_id;
     const struct cell own[G_N_ELEMENTS(object_columns)] = {
-        cell_object_id(heap, node, &id),
+        cell_of_id(heap, object->id, &id),
         cell_text(heap_title(heap, node)),
         cell_integer(heap_bytes(heap, node)),
         cell_retained(heap, node),
-        cell_integer(count_references(heap, node, REFERENCES_IN)),
-        cell_integer(count_references(heap, node, REFERENCES_OUT)),
+        cell_integer(object->references_in),
+        cell_integer(object->references_out),
         cell_generation(heap, node),
         heap->info.has_pins ? cell_integer(!!(state & STATE_PINNED)) : cell_null(),
         cell_held_only_by(state_hold(state)),
-        dominator == HEAP_ROOT ? cell_null() : cell_object_id(heap, dominator, &dominator_id),
+        object->dominator == HEAP_ROOT ? cell_null()
+                                       : cell_of_id(heap, object->dominator_id, &dominator_id),
         cell_text(place),
     };
-    memcpy(row, own, sizeof own);
-    for (size_t i = G_N_ELEMENTS(own); *ok && i < out->column_count; i++)
-        *ok = field_lookup_read(fields->lookup, heap->id, heap_id(heap, node),
-                                fields->paths[i - G_N_ELEMENTS(own)], &row[i], error);
-    return *ok && table_add_row(out, 0, row, out->column_count);
+    memcpy(rows->row, own, sizeof own);
+    for (size_t i = G_N_ELEMENTS(own); rows->ok && i < rows->out->column_count; i++)
+        rows->ok = field_lookup_read(rows->fields->lookup, heap->id, object->id,
+                                     rows->fields->paths[i - G_N_ELEMENTS(own)], &rows->row[i],
+                                     rows->error);
+    return rows->ok && table_add_row(rows->out, 0, rows->row, rows->out->column_count);
 }
 
 bool heap_objects_table(struct heap *heap, const struct heap_selection *selection,
@@ -125,24 +143,25 @@ bool heap_objects_table(struct heap *heap, const struct heap_selection *selectio
 {
     set_object_columns(fields, out);
     g_autofree struct cell *row = g_new(struct cell, out->column_count);
-    bool ok = true;
-    if (selection->node != HEAP_NONE) {
-        add_object(heap, selection->node, fields, row, out, &ok, error);
-        return ok && heap_check(heap, error);
-    }
+    struct object_rows rows = { fields, out, row, true, error };
+    struct listing *listing = listing_new(
+        heap, (struct listing_steps){ PREFETCH_DOMINATOR_ID, look_up, add_object, &rows });
 
-    uint64_t total;
-    g_autoptr(GArray) nodes = heap_selection_largest(heap, selection, false, out->limit, &total);
-    table_set_total(out, total);
-    for (unsigned i = 0; i < nodes->len; i++) {
-        const uint32_t *node = &g_array_index(nodes, uint32_t, i);
-        if (i % HEAP_PREFETCH_NODES == 0)
-            heap_prefetch(heap, node, nodes->len - i, PREFETCH_DOMINATOR_ID);
-        if (!add_object(heap, *node, fields, row, out, &ok, error))
-            break;
+    if (selection->node != HEAP_NONE) {
+        listing_add(listing, selection->node, 0);
+    } else {
+        uint64_t total;
+        g_autoptr(GArray) nodes =
+            heap_selection_largest(heap, selection, false, out->limit, &total);
+        table_set_total(out, total);
+        for (unsigned i = 0; i < nodes->len; i++) {
+            if (!listing_add(listing, g_array_index(nodes, uint32_t, i), 0))
+                break;
+        }
+        heap_note_unselected(selection, out);
     }
-    heap_note_unselected(selection, out);
-    return ok && heap_check(heap, error);
+    listing_finish(listing);
+    return rows.ok && heap_check(heap, error);
 }
 
 bool heap_references_table(struct heap *heap, uint32_t node, enum heap_direction direction,

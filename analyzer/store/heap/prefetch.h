@@ -17,10 +17,3 @@ void heap_prefetch_figures(struct heap *heap, const uint32_t *nodes, size_t coun
 /* Starts to fetch each node's id, its dominator, where its references are, and `more`. */
 void heap_prefetch_links(struct heap *heap, const uint32_t *nodes, size_t count,
                          enum heap_prefetch_more more);
-
-static inline void heap_prefetch(struct heap *heap, const uint32_t *nodes, size_t count,
-                                 enum heap_prefetch_more more)
-{
-    heap_prefetch_figures(heap, nodes, count);
-    heap_prefetch_links(heap, nodes, count, more);
-}
