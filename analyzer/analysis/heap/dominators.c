@@ -45,7 +45,7 @@ static bool add_row(struct heap *heap, const struct listed_object *object, void 
     uint32_t node = object->node;
     uint64_t retained = heap_retained_bytes(heap, node);
     g_autofree char *place = heap_function_place(heap, node);
-    struct formatted id;
+    struct heap_id id;
     return TABLE_ADD_AT_DEPTH(
         out, object->depth, cell_text(heap_title(heap, node)), cell_text(object->via),
         cell_integer(retained), cell_heap_share(heap, retained),

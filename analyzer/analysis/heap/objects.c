@@ -115,7 +115,7 @@ static bool add_object(struct heap *heap, const struct listed_object *object, vo
     uint32_t node = object->node;
     unsigned state = heap_state(heap, node);
     g_autofree char *place = heap_function_place(heap, node);
-    struct formatted id, dominator_id;
+    struct heap_id id, dominator_id;
     const struct cell own[G_N_ELEMENTS(object_columns)] = {
         cell_of_id(heap, object->id, &id),
         cell_text(heap_title(heap, node)),
