@@ -6,7 +6,7 @@ export DUMPED=${DUMPED:-$BUILD/tests/dotnet/Dumped.dll}
 RUNTIME=$(printf '%s\n' "$DOTNET_ROOT"/shared/Microsoft.NETCore.App/* | sort -V | tail -n 1)
 
 need_dotnet() {
-    [ -x "$RUNTIME/createdump" ] && [ -f "$DUMPED" ] || skip "no .NET SDK; set DOTNET_ROOT"
+    [[ -x $RUNTIME/createdump && -f $DUMPED ]] || skip "no .NET SDK; set DOTNET_ROOT"
 }
 
 # start ARGUMENT...: the program is $dumped. It also ends when this shell does.

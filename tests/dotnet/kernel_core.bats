@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # A core that the kernel wrote. Where that goes is a setting of the machine, so this is part of
 # `make matrix-dotnet` and not of `make test`.
+# shellcheck disable=SC2154 # cores.bash sets $dumped
 load ../e2e/common
 load ../heaps/common
 load cores

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Core dumps of tests/dotnet/Dumped.cs, against what that program is known to hold.
-# shellcheck disable=SC2154 # cores.bash sets $dumped, and `run` sets $stderr
+# shellcheck disable=SC2153,SC2154 # cores.bash sets $DUMPED and $dumped
+# shellcheck disable=SC2030,SC2031 # each test sets its own environment
 load common
 load ../heaps/common
 load ../dotnet/cores

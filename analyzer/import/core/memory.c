@@ -66,7 +66,7 @@ static char *build_id_among(struct cursor notes)
 static struct cursor memory_at(const struct core *core, uint64_t address, uint64_t size)
 {
     const uint8_t *bytes = core_at(core, address, size);
-    return cursor_over(bytes, bytes ? size : 0);
+    return bytes ? cursor_over(bytes, size) : cursor_over("", 0);
 }
 
 /* `start` is a whole file, or with a core the first page of a library that is loaded there. */

@@ -10,7 +10,7 @@
 #define HEAD_BYTES 16 /* an object's first word and its length; the smallest object has both */
 
 /* Objects that the core has only in part are copied. This bounds that work for a damaged one. */
-#define SPARE_COPIED_BYTES (UINT64_C(16) << 30)
+#define SPARE_COPIED_BYTES (UINT64_C(1) << 30)
 
 struct walker {
     struct clr_walk *walk;
