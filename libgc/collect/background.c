@@ -10,6 +10,7 @@
 #include "libgc/heap/config.h"
 #include "libgc/heap/walk.h"
 #include "libgc/observe/trace.h"
+#include "libgc/os/starter.h"
 #include "libgc/roots/store_log.h"
 
 enum { STEP_OBJECTS = 1024, UNCLAIMED_NS = 20000000 };
@@ -17,7 +18,7 @@ enum { STEP_OBJECTS = 1024, UNCLAIMED_NS = 20000000 };
 /* Its holder owns `collection`. */
 static pthread_mutex_t marker_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct collection collection;
-static bool has_thread, has_work;
+static bool has_work;
 
 static _Atomic bool wanted_elsewhere, ready;
 static _Atomic uint32_t wakeups;
@@ -76,7 +77,7 @@ void background_hold(void)
 void background_release(bool in_child)
 {
     if (in_child) {
-        has_thread = has_work = false;
+        has_work = false;
         ready = heap.marking;
     }
     bool wakes = has_work || sweep_has_stale_marks();
@@ -87,12 +88,13 @@ void background_release(bool in_child)
     }
 }
 
+static struct crew marker = { .name = TRACE_THREAD_PREFIX "marker", .run = run_marker };
+
 bool background_prepare(void (*on_unclaimed)(void))
 {
     finish_unclaimed = on_unclaimed;
-    if (!has_thread)
-        has_thread = os_start_thread(TRACE_THREAD_PREFIX "marker", run_marker, NULL);
-    return has_thread;
+    starter_order(&marker, 1);
+    return marker.count > 0;
 }
 
 /* A plain store that a stopped thread is about to make logs nothing, so what it will overwrite is
@@ -153,7 +155,7 @@ void background_finish(uint64_t most_ns)
     collection.phase_start_ns = os_now_ns();
     if (config.verify)
         verify_before(&collection);
-    has_work = !remark(most_ns && has_thread ? os_now_ns() + most_ns : 0);
+    has_work = !remark(most_ns && marker.count > 0 ? os_now_ns() + most_ns : 0);
     collection_end_phase(&collection, PHASE_REMARK);
     if (!has_work)
         phase_finish(&collection);

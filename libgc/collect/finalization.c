@@ -5,6 +5,7 @@
 
 #include "libgc/collect/tracked.h"
 #include "libgc/observe/trace.h"
+#include "libgc/os/starter.h"
 #include "libgc/roots/thread.h"
 
 enum { LONG_QUEUE = 100000, STUCK_NS = 100000000 };
@@ -18,7 +19,8 @@ static struct {
     uint64_t added, finished, run;
 } queue;
 
-static bool has_thread;
+static void *run_finalizers(void *unused);
+static struct crew runner = { .name = TRACE_THREAD_PREFIX "finalizer", .run = run_finalizers };
 static size_t waiters;
 static _Atomic uint32_t work_signal, progress_signal;
 
@@ -125,7 +127,7 @@ static void replace_thread(void *unused)
     heap_lock();
     os_started_threads--;
     queue.finished++;
-    has_thread = false;
+    runner.count = 0;
     finalization_resume();
     notify(&progress_signal);
     heap_unlock();
@@ -213,10 +215,8 @@ void finalization_resume(void)
 {
     if (finalization_pending() == 0)
         return;
-    if (has_thread)
-        notify(&work_signal);
-    else
-        has_thread = os_start_thread(TRACE_THREAD_PREFIX "finalizer", run_finalizers, NULL);
+    starter_order(&runner, 1);
+    notify(&work_signal);
 }
 
 /* Gives up when a finalizer takes long, since it may be waiting for a lock that the caller holds.
@@ -226,7 +226,7 @@ static void wait_while_progressing(uint64_t awaited)
     static uint64_t stuck_at = UINT64_MAX;
 
     waiters++;
-    for (uint64_t deadline_ns = 0; has_thread && !thread_self.is_finalizer &&
+    for (uint64_t deadline_ns = 0; runner.count > 0 && !thread_self.is_finalizer &&
                                    queue.finished < awaited && queue.finished != stuck_at;) {
         uint64_t before = queue.finished;
         deadline_ns = deadline_ns ? deadline_ns : os_now_ns() + STUCK_NS;
@@ -255,9 +255,9 @@ void finalization_slow_down(void)
 
 void finalization_forget_thread(void)
 {
+    runner.count = thread_self.is_finalizer;
     if (thread_self.is_finalizer)
         return;
-    has_thread = false;
     waiters = 0;
     queue.finished = queue.added - finalization_pending();
 }
@@ -304,8 +304,9 @@ void gcs_wait_for_finalizers(void)
     heap_lock();
     finalization_resume();
     waiters++;
-    for (uint64_t awaited = queue.added; queue.finished < awaited && has_thread;)
-        wait_for(&progress_signal, 0);
+    /* Nothing signals that a thread which was late has failed to start. */
+    for (uint64_t awaited = queue.added; queue.finished < awaited && runner.count > 0;)
+        wait_for(&progress_signal, STUCK_NS);
     waiters--;
     heap_unlock();
 }

@@ -13,6 +13,8 @@
 /* Unregistered globals that held an object before the collection: pairs of address and type. */
 static struct words suspects;
 
+static bool gen0_count_is_inexact;
+
 struct check {
     const struct collection *gc;
     uintptr_t object;
@@ -180,6 +182,8 @@ static void check_heap(const struct collection *gc, bool is_after)
     if (!is_after)
         check_stores();
     check_roots();
+    if (gen0_count_is_inexact)
+        heap.object_bytes[GEN0] = check.object_bytes[GEN0];
     check_figures(&check);
 }
 
@@ -210,9 +214,17 @@ static READS_ANY_MEMORY void check_suspects(void)
     }
 }
 
+void verify_note_fork(void)
+{
+    gen0_count_is_inexact = true;
+}
+
 void verify_before(struct collection *gc)
 {
     check_heap(gc, false);
+    if (gen0_count_is_inexact && gc->kind != KIND_BACKGROUND)
+        gc->size_before[GEN0] = heap.object_bytes[GEN0];
+    gen0_count_is_inexact = false;
     words_clear(&suspects);
     globals_locate();
     globals_visit(list_suspects);

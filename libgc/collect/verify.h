@@ -6,3 +6,7 @@
 
 void verify_before(struct collection *gc);
 void verify_after(struct collection *gc);
+
+/* In the child of a fork, which may have caught another thread between placing an object and
+ * counting it. The next check takes gen0's size from its objects. */
+void verify_note_fork(void);

@@ -5,6 +5,7 @@
 #include "libgc/heap/config.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/cpu.h"
+#include "libgc/os/starter.h"
 
 enum {
     STEP_OBJECTS = 256,
@@ -22,7 +23,7 @@ static struct pool {
     struct tracer *helping[MAX_WORKERS]; /* those that have joined this trace */
     size_t helping_count;
     uint64_t trace;
-    unsigned helpers, sleepers;
+    unsigned sleepers;
     unsigned wanted;      /* at work at once, the collecting thread included */
     uint64_t deadline_ns; /* or 0 */
     bool expired;
@@ -137,15 +138,16 @@ static void *help(void *unused)
     return NULL;
 }
 
+static struct crew helpers = { .name = TRACE_THREAD_PREFIX "worker", .run = help };
+
 void workers_start(void)
 {
-    while (pool.helpers + 1 < config.workers &&
-           os_start_thread(TRACE_THREAD_PREFIX "worker", help, NULL))
-        pool.helpers++;
+    starter_order(&helpers, config.workers - 1);
 }
 
 void workers_forget(void)
 {
+    helpers.count = 0;
     pool = (struct pool){ .lock = PTHREAD_MUTEX_INITIALIZER, .entries = pool.entries };
 }
 
@@ -204,7 +206,7 @@ static void drain_together(struct tracer *tracer, unsigned wanted, uint64_t dead
 
 void workers_drain_until(struct tracer *tracer, uint64_t deadline_ns)
 {
-    unsigned wanted = pool.helpers + 1;
+    unsigned wanted = helpers.count + 1;
 
     if (workers_share_processors && wanted == config.processors)
         wanted--;

@@ -5,8 +5,8 @@
 #include "libgc/heap/config.h"
 #include "libgc/heap/heap.h"
 #include "libgc/observe/trace.h"
+#include "libgc/os/starter.h"
 
-static bool has_thread;
 static _Atomic uint64_t request; /* the first segment in the upper half, the end in the lower */
 static _Atomic uint32_t wakeups;
 
@@ -24,20 +24,17 @@ static void *serve(void *unused)
     return NULL;
 }
 
+static struct crew server = { .name = TRACE_THREAD_PREFIX "prefault", .run = serve };
+
 void prefault_start(void)
 {
-    if (!has_thread && config.server && config.processors > 1 && !config.stress)
-        has_thread = os_start_thread(TRACE_THREAD_PREFIX "prefault", serve, NULL);
-}
-
-void prefault_forget_thread(void)
-{
-    has_thread = false;
+    if (config.server && config.processors > 1 && !config.stress)
+        starter_order(&server, 1);
 }
 
 bool prefault_is_available(void)
 {
-    return has_thread;
+    return server.count > 0;
 }
 
 void prefault_segments(size_t first, size_t end)

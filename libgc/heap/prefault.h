@@ -5,7 +5,6 @@
 
 /* With the heap lock, outside a pause. */
 void prefault_start(void);
-void prefault_forget_thread(void);
 
 /* Whether requests will be served. */
 bool prefault_is_available(void);

@@ -5,6 +5,7 @@
 
 #include "libgc/observe/ring.h"
 #include "libgc/observe/trace.h"
+#include "libgc/os/locks.h"
 
 enum { MAX_TEXT_BYTES = 1 << 20, MAX_DEFINITION_BYTES = 1 << 27 };
 
@@ -153,7 +154,7 @@ void trace_define_type(uint32_t id, const char *name, uint32_t kind, uint32_t fl
     for (size_t i = 0; i < field_count; i++)
         bytes += text_bytes(field_names[i]);
 
-    pthread_mutex_lock(&definitions_lock);
+    lock_counted(&definitions_lock);
     struct definition *definition = definition_begin(DEFINITION_TYPE, bytes);
     if (definition) {
         definition->small = id;
@@ -163,5 +164,5 @@ void trace_define_type(uint32_t id, const char *name, uint32_t kind, uint32_t fl
             text = put_text(text, field_names[i]);
         definition_publish(definition);
     }
-    pthread_mutex_unlock(&definitions_lock);
+    unlock_counted(&definitions_lock);
 }

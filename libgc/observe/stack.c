@@ -7,6 +7,7 @@
 #include "libgc/observe/ring.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/globals.h"
+#include "libgc/os/locks.h"
 
 struct unwinding {
     uintptr_t first; /* the frames before it are the library's */
@@ -27,12 +28,12 @@ __attribute__((noinline)) static size_t number_runtime_frames(uint64_t numbers[C
     size_t count = walk ? walk(frames, CAPACITY) : 0;
 
     count = count < CAPACITY ? count : CAPACITY;
-    pthread_mutex_lock(&definitions_lock);
+    lock_counted(&definitions_lock);
     for (size_t i = 0; i < count; i++) {
         numbers[i] = STACK_RUNTIME_FRAME | definition_intern(DEFINITION_FRAME, frames[i].line,
                                                              frames[i].function, frames[i].file);
     }
-    pthread_mutex_unlock(&definitions_lock);
+    unlock_counted(&definitions_lock);
     return count;
 }
 
@@ -76,7 +77,8 @@ __attribute__((noinline)) uint32_t trace_stack(const void *return_address)
     int saved_errno = errno;
     uint32_t stack = frame_walker ? runtime_stack() : 0;
 
-    if (!stack && !stack_walk_quickly(__builtin_frame_address(0), return_address, &stack))
+    if (!stack && globals_loader_is_usable() &&
+        !stack_walk_quickly(__builtin_frame_address(0), return_address, &stack))
         stack = unwound_stack(return_address);
     errno = saved_errno;
     return stack;

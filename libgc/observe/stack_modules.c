@@ -9,6 +9,7 @@
 #include "libgc/observe/ring.h"
 #include "libgc/observe/stack.h"
 #include "libgc/os/elf_file.h"
+#include "libgc/os/locks.h"
 
 struct load_counts {
     unsigned long long loads, unloads;
@@ -85,7 +86,7 @@ static int refresh(struct dl_phdr_info *first, size_t size, void *unused)
     if (now.loads == seen.loads && now.unloads == seen.unloads)
         return 1;
     DEFER_CANCELLATION();
-    pthread_mutex_lock(&definitions_lock);
+    lock_counted(&definitions_lock);
     if (now.unloads != seen.unloads) {
         known = 0;
         stack_forget_rules();
@@ -93,7 +94,7 @@ static int refresh(struct dl_phdr_info *first, size_t size, void *unused)
     }
     struct listing listing = { .known = known };
     dl_iterate_phdr(define_module, &listing);
-    pthread_mutex_unlock(&definitions_lock);
+    unlock_counted(&definitions_lock);
     known = listing.position;
     seen = now;
     return 1;

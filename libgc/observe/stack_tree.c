@@ -5,6 +5,7 @@
 
 #include "libgc/observe/ring.h"
 #include "libgc/observe/stack.h"
+#include "libgc/os/locks.h"
 
 enum { BLOCK_STACKS = 1 << 16, MAX_BLOCKS = 512, FIRST_SLOTS = 1 << 12, GUESSES = 4 };
 
@@ -111,12 +112,12 @@ __attribute__((noinline)) static uint32_t add_missing(const struct stack_step *s
     for (size_t i = count > GUESSES ? count - GUESSES : 0; index && i < count; i++)
         __builtin_prefetch((const void *)&index->slots[steps[i].hash >> 32 & index->mask]);
 
-    pthread_mutex_lock(&definitions_lock);
+    lock_counted(&definitions_lock);
     while (known > 0 && !(id = find(steps[known - 1].hash)))
         known--;
     while (known < count && (id = add(id, &steps[known])))
         known++;
-    pthread_mutex_unlock(&definitions_lock);
+    unlock_counted(&definitions_lock);
     return id;
 }
 

@@ -11,6 +11,7 @@
 #include "libgc/observe/stack_rule.h"
 #include "libgc/os/cpu.h"
 #include "libgc/os/globals.h"
+#include "libgc/os/locks.h"
 
 /* The walk reads saved registers, which lie between the guard zones of sanitized frames. */
 #define READS_FRAMES __attribute__((no_sanitize("address")))
@@ -59,7 +60,7 @@ __attribute__((noinline)) static union rule learn_rule(uintptr_t address)
     union rule rule = stack_rule_at(address);
     globals_leave_loader();
 
-    pthread_mutex_lock(&definitions_lock);
+    lock_counted(&definitions_lock);
     struct rule_slot *slot = slot_of(address);
     rule.unloadable = !stack_module_is_permanent(address);
     if (slot->address || rule_count < RULE_SLOTS / 4 * 3) {
@@ -67,7 +68,7 @@ __attribute__((noinline)) static union rule learn_rule(uintptr_t address)
         slot->address = address;
         slot->rule = rule.bits;
     }
-    pthread_mutex_unlock(&definitions_lock);
+    unlock_counted(&definitions_lock);
     return rule;
 }
 

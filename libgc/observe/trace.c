@@ -6,6 +6,7 @@
 
 #include "libgc/observe/control.h"
 #include "libgc/observe/ring.h"
+#include "libgc/os/locks.h"
 
 /* A deeper span's end carries no name; readers pair spans by their nesting. */
 enum { NAMED_SPAN_DEPTH = 16 };
@@ -16,9 +17,9 @@ void trace_start(const struct trace_host *host)
 {
     int saved_errno = errno;
 
-    pthread_mutex_lock(&definitions_lock);
+    lock_counted(&definitions_lock);
     bool opened = ring_open();
-    pthread_mutex_unlock(&definitions_lock);
+    unlock_counted(&definitions_lock);
     control_greet_launcher();
     if (opened)
         control_start(host);
@@ -27,12 +28,12 @@ void trace_start(const struct trace_host *host)
 
 void trace_before_fork(void)
 {
-    pthread_mutex_lock(&definitions_lock);
+    lock_counted(&definitions_lock);
 }
 
 void trace_after_fork_in_parent(void)
 {
-    pthread_mutex_unlock(&definitions_lock);
+    unlock_counted(&definitions_lock);
 }
 
 void trace_after_fork_in_child(void)
@@ -41,7 +42,7 @@ void trace_after_fork_in_child(void)
 
     ring_forget_writers();
     ring_replace_file();
-    pthread_mutex_unlock(&definitions_lock);
+    unlock_counted(&definitions_lock);
     if (host) {
         host->session_changed(false);
         trace_start(host);
@@ -60,9 +61,9 @@ void trace_at_out_of_memory(void)
 
 static uint32_t intern_name(const char *name)
 {
-    pthread_mutex_lock(&definitions_lock);
+    lock_counted(&definitions_lock);
     uint32_t number = definition_intern(DEFINITION_NAME, 0, name, NULL);
-    pthread_mutex_unlock(&definitions_lock);
+    unlock_counted(&definitions_lock);
     return number;
 }
 

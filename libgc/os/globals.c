@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -11,7 +12,9 @@
 #include <unistd.h>
 
 #include "libgc/os/elf_file.h"
+#include "libgc/os/locks.h"
 #include "libgc/os/pages.h"
+#include "libgc/os/starter.h"
 #include "libgc/os/words.h"
 
 struct data_segment {
@@ -26,6 +29,9 @@ enum { SEGMENT_WORDS = sizeof(struct data_segment) / sizeof(uintptr_t) };
  * writer that waits, which is how glibc's lock behaves by default. */
 static pthread_rwlock_t loader_gate = PTHREAD_RWLOCK_INITIALIZER;
 static _Atomic uint32_t waiting_forks;
+
+static _Atomic uint32_t loader_is_in_doubt;
+static _Atomic uint64_t probe_deadline_ns; /* 0 until the probe has been ordered */
 
 static struct words segments;
 
@@ -118,16 +124,19 @@ void globals_enter_loader(void)
     /* Without this moment's delay, busy readers could keep a fork waiting for ever. */
     if (forks)
         os_wait(&waiting_forks, forks, NS_PER_SECOND / 1000);
+    locks_held++;
     pthread_rwlock_rdlock(&loader_gate);
 }
 
 void globals_leave_loader(void)
 {
     pthread_rwlock_unlock(&loader_gate);
+    locks_held--;
 }
 
 void globals_before_fork(void)
 {
+    locks_held++;
     waiting_forks++;
     pthread_rwlock_wrlock(&loader_gate);
     waiting_forks--;
@@ -139,9 +148,44 @@ void globals_after_fork(bool in_child)
         /* The lock knows its writer by a thread id, which the fork has changed. */
         pthread_rwlock_init(&loader_gate, NULL);
         waiting_forks = 0;
+        loader_is_in_doubt = true;
+        probe_deadline_ns = 0;
     } else {
         pthread_rwlock_unlock(&loader_gate);
     }
+    locks_held--;
+}
+
+static int stop_listing(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)module, (void)size, (void)unused;
+    return 1;
+}
+
+/* The loader's lock cannot be tried, so a thread that nothing depends on waits for it. */
+static void *probe_loader(void *unused)
+{
+    dl_iterate_phdr(stop_listing, NULL);
+    os_started_threads--;
+    loader_is_in_doubt = false;
+    os_wake_all(&loader_is_in_doubt);
+    return unused;
+}
+
+bool globals_loader_is_usable(void)
+{
+    static struct crew probe = { .name = "gcs/probe", .run = probe_loader };
+
+    if (!loader_is_in_doubt)
+        return true;
+    globals_enter_loader();
+    if (atomic_compare_exchange_strong(&probe_deadline_ns, &(uint64_t){ 0 },
+                                       os_now_ns() + NS_PER_SECOND))
+        starter_order(&probe, 1);
+    for (uint64_t now_ns; loader_is_in_doubt && (now_ns = os_now_ns()) < probe_deadline_ns;)
+        os_wait(&loader_is_in_doubt, true, probe_deadline_ns - now_ns);
+    globals_leave_loader();
+    return !loader_is_in_doubt;
 }
 
 struct block_search {

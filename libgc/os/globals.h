@@ -22,6 +22,10 @@ void globals_keep_loaded(const void *function);
  * the last. Takes the loader's lock too. */
 bool globals_find_thread_locals(size_t index, uintptr_t *low, uintptr_t *high);
 
+/* False in the child of a fork for as long as the loader's lock has not been seen free. If one of
+ * the program's threads held it at the fork, it never will be. The first call may wait a second. */
+bool globals_loader_is_usable(void);
+
 /* Around any use of dl_iterate_phdr or the unwinder, with none of the collector's locks held: the
  * program may allocate while it holds the loader's. They keep a fork out, since its child would
  * find the loader's lock taken for good. */

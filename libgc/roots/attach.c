@@ -61,12 +61,12 @@ static void on_thread_exit(void *value)
         pthread_setspecific(exit_key, (void *)(round + 1));
         return;
     }
-    if (!stack->grows)
-        roots_remove_own_thread_locals();
     heap_lock();
     stack_follow_growth(stack);
     (stack->grows ? roots_orphan_within : roots_remove_within)(&stack->range);
     heap_unlock();
+    if (!stack->grows)
+        roots_remove_own_thread_locals();
     if (thread_self.attachments)
         detach();
     trace_at_thread_exit();

@@ -65,18 +65,6 @@ void roots_remove_within(const struct range *memory)
     free_overlapping(&roots, memory);
 }
 
-void roots_remove_own_thread_locals(void)
-{
-    struct range block;
-
-    for (size_t i = 0; has_added_roots && globals_find_thread_locals(i, &block.low, &block.high);
-         i++) {
-        heap_lock();
-        roots_remove_within(&block);
-        heap_unlock();
-    }
-}
-
 static void orphan(struct range *root)
 {
     ranges_remove(&roots, root);
@@ -97,6 +85,35 @@ void roots_orphan_unless_added_by(const struct thread *one, const struct thread 
         next = range->next;
         if (root->added_by != one && root->added_by != other)
             orphan(range);
+    }
+}
+
+static void orphan_own(void)
+{
+    heap_lock();
+    for (struct range *range = roots.first, *next; range; range = next) {
+        next = range->next;
+        if (((const struct root *)range)->added_by == &thread_self)
+            orphan(range);
+    }
+    heap_unlock();
+}
+
+void roots_remove_own_thread_locals(void)
+{
+    struct range block;
+
+    if (!has_added_roots)
+        return;
+    /* Only the loader can tell which of them are thread-locals. */
+    if (!globals_loader_is_usable()) {
+        orphan_own();
+        return;
+    }
+    for (size_t i = 0; globals_find_thread_locals(i, &block.low, &block.high); i++) {
+        heap_lock();
+        roots_remove_within(&block);
+        heap_unlock();
     }
 }
 

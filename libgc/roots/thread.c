@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "libgc/os/cpu.h"
+#include "libgc/os/locks.h"
 #include "libgc/os/pages.h"
 
 enum { LOCK_SPINS = 40 };
@@ -64,10 +65,16 @@ static void wait_while_held(void)
 static void become_safe(void)
 {
     while (!thread_change_state(&thread_self, THREAD_RUNNING, THREAD_SAFE)) {
-        if (thread_change_state(&thread_self, THREAD_ASKED, THREAD_HELD)) {
+        /* Until the count is down, the heap lock's holder waits for this thread as for a lock. */
+        locks_held++;
+        bool is_held = thread_change_state(&thread_self, THREAD_ASKED, THREAD_HELD);
+        if (is_held) {
             threads.last_to_stop = thread_self.stack.tid;
             if (--threads.awaited == 0)
                 os_wake_all(&threads.awaited);
+        }
+        locks_held--;
+        if (is_held) {
             while (thread_self.state == THREAD_HELD)
                 wait_while_held();
             return;
@@ -108,7 +115,7 @@ bool thread_is_inside_library(void)
 {
     sigset_t deferred, before;
 
-    if (thread_self.uses_lock || thread_self.critical)
+    if (thread_self.uses_lock || thread_self.critical || locks_held)
         return true;
     if (!thread_self.attachments || thread_self.state >= THREAD_SAFE)
         return false;

@@ -6,12 +6,13 @@
 #include "libgc/collect/background.h"
 #include "libgc/collect/finalization.h"
 #include "libgc/collect/lifetimes.h"
+#include "libgc/collect/verify.h"
 #include "libgc/collect/workers.h"
 #include "libgc/heap/config.h"
-#include "libgc/heap/prefault.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/cpu.h"
 #include "libgc/os/globals.h"
+#include "libgc/os/starter.h"
 #include "libgc/roots/attach.h"
 #include "libgc/roots/pause.h"
 #include "libgc/runtime/last_thread.h"
@@ -59,8 +60,9 @@ static void unlock_collector(bool in_child)
     if (in_child) {
         attach_keep_only_self();
         os_started_threads = thread_self.is_finalizer;
+        starter_forget();
+        verify_note_fork();
         workers_forget();
-        prefault_forget_thread();
         finalization_forget_thread();
     }
     heap_unlock();

@@ -10,6 +10,7 @@
 #include "libgc/heap/stored_slots.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/globals.h"
+#include "libgc/os/locks.h"
 #include "libgc/os/working_memory.h"
 #include "libgc/roots/attach.h"
 #include "libgc/roots/pause.h"
@@ -75,8 +76,8 @@ int gcs_init(const gcs_config *settings)
      */
     if (!heap.base)
         globals_keep_loaded((const void *)start);
-    pthread_mutex_lock(&start_lock);
+    lock_counted(&start_lock);
     bool started = heap.base || start(settings);
-    pthread_mutex_unlock(&start_lock);
+    unlock_counted(&start_lock);
     return started ? gcs_thread_attach() : -1;
 }

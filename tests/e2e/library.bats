@@ -108,11 +108,13 @@ app_works() {
     [ "$output" = $'20 children\nfinalized' ]
 }
 
-@test "a recorded program may allocate under the loader's lock, and on a small stack" {
+@test "a recorded program may allocate and fork beside the loader's lock and the recorder's, and use a small stack" {
     # shellcheck disable=SC2046,SC2086 # lists of flags
     cc -O2 -D_GNU_SOURCE ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/programs/tight_corners.c" \
         $(pkg-config --cflags --libs gcscope) -o app
     run -0 gcscope record --allocations all -o loader.gcs -- timeout -s KILL 60 ./app loader
+    run -0 gcscope record --allocations all -o child.gcs -- ./app child
+    run -0 gcscope record -o handler.gcs -- timeout -s KILL 60 ./app handler
     gcscope record --allocations all -o stack.gcs -- ./app stack >used_bytes
     # Of the 16 KB that a program leaves, a signal takes 4. A sanitizer's frames are far larger.
     [ -n "${SANITIZER_FLAGS:-}" ] || [ "$(cat used_bytes)" -le 12288 ]

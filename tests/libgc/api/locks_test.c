@@ -58,12 +58,28 @@ static void list_libraries_until_done(void)
     dl_iterate_phdr(wait_until_done, NULL);
 }
 
+static struct node *outlives_its_thread;
+
+static void add_a_root(void)
+{
+    assert_int_equal(gcs_add_root(&outlives_its_thread, "outlives its thread"), 0);
+    outlives_its_thread = new_list(100);
+}
+
+static void use_a_root_of_an_ended_thread(void)
+{
+    join(spawn(add_a_root));
+    use_a_list_across_collections();
+    assert_list(outlives_its_thread, 100);
+    assert_int_equal(gcs_remove_root(&outlives_its_thread), 0);
+}
+
 static void a_child_may_inherit_the_loaders_lock(void)
 {
     start();
     pthread_t thread = spawn(list_libraries_until_done);
     WAIT_UNTIL(has_begun);
-    fork_and_wait(use_a_list_across_collections);
+    fork_and_wait(use_a_root_of_an_ended_thread);
     done = true;
     join(thread);
 }
