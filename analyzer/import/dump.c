@@ -108,6 +108,15 @@ bool dump_unpack(struct dump *dump, uint64_t start, uint64_t end)
     return true;
 }
 
+struct input dump_as_input(struct dump *dump)
+{
+    struct cursor all = dump_at(dump, 0, dump_size(dump));
+    struct input input = *dump->input;
+    input.data = all.data;
+    input.size = all.size;
+    return input;
+}
+
 void dump_note_damage(struct dump *dump, const char *format, ...)
 {
     if (dump->error)

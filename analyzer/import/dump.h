@@ -44,6 +44,10 @@ static inline struct cursor dump_at(struct dump *dump, uint64_t offset, uint64_t
     return (struct cursor){ .data = bytes->data, .offset = offset, .size = end };
 }
 
+/* All of the dump, for a reader that cannot go through dump_at. It lasts as long as the dump, and
+ * is not to be closed. */
+struct input dump_as_input(struct dump *dump);
+
 /* Remembers that the dump makes no sense. The words follow "FILE is damaged: ". */
 void dump_note_damage(struct dump *dump, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool dump_check(const struct dump *dump, GError **error);

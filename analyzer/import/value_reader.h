@@ -94,6 +94,9 @@ struct value_reader {
     /* Appends a sentence for each kind of thing that was asked for and is not in the dump. They
      * last as long as the reader. */
     void (*explain)(void *state, GPtrArray *sentences);
+    /* For a format in which a class is no object: as values_classes in analyzer/values/classes.h.
+     */
+    void (*classes)(void *state, const char *name, GArray *classes);
 };
 
 #define TEXT_UNKNOWN UINT64_MAX

@@ -1,4 +1,6 @@
 /* .NET, from Core 3.0 on. */
+#include "analyzer/runtimes/dotnet_collections.h"
+#include "analyzer/runtimes/dotnet_tasks.h"
 #include "analyzer/runtimes/runtime.h"
 
 #define LEVEL_5 "Record with `gcscope record`, or trace the GC keyword at level 5."
@@ -78,6 +80,9 @@ static const struct runtime_description dotnet = {
     .records = { .details = true, .stub_frames = true },
     .dumps = { .finalizer_queue = true, .layout = true, .omit_unused_types = true,
                .are_traces = true },
+    /* A task that finishes puts a plain object in place of its continuation. */
+    .tasks = { dotnet_async_method_of, "m_continuationObject", "System.Object" },
+    .collections = dotnet_collections,
     .needs = {
         [NEED_COLLECTIONS] =
             "Record the running program with `gcscope record`, or give a .nettrace.",

@@ -66,6 +66,14 @@ struct runtime_dumps {
     bool are_traces;        /* a dump is a trace of the one collection that makes it */
 };
 
+/* How it keeps a call of an async method that waits. Without `method_of`, none is listed. */
+struct runtime_tasks {
+    /* The method whose calls the objects of this type are, as a new string, or else NULL. */
+    char *(*method_of)(const char *type_name);
+    /* A call has finished once this field refers to an object of this type. */
+    const char *end_field, *end_type;
+};
+
 struct runtime_description {
     const char *id;    /* as in the column processes.runtime */
     const char *title; /* in sentences, as ".NET" */
@@ -80,6 +88,7 @@ struct runtime_description {
     struct runtime_plumbing plumbing;
     struct runtime_records records;
     struct runtime_dumps dumps;
+    struct runtime_tasks tasks;
 
     /* What its objects mean to `inspect`. Each list ends with an entry that has no types. */
     const struct collection_layout *collections;

@@ -8,6 +8,9 @@ DEBIAN_TEST += gdb
 FAULTY_READER := $(BUILD)/tests/dotnet/faulty_reader.so
 test-programs: $(FAULTY_READER) $(if $(DOTNET_SDK),$(BUILD)/tests/dotnet/Dumped.dll)
 
+# And for tests/e2e/dotnet_values.bats.
+test-programs: $(if $(DOTNET_SDK),$(BUILD)/tests/dotnet/Contents.dll)
+
 $(FAULTY_READER): tests/dotnet/faulty_reader.c
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CFLAGS) -shared -fPIC $< -o $@
@@ -19,7 +22,9 @@ DOTNETS ?= $(DOTNET_SDK)
 matrix-dotnet: $(BUILD)/gcscope $(FAULTY_READER)
 	@set -e; export BUILD='$(abspath $(BUILD))' DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1; \
 	export DUMPED=$$BUILD/matrix/dotnet/Dumped.dll TARGET_DOTNET_ROOT; \
+	export CONTENTS=$$BUILD/matrix/dotnet/Contents.dll; \
 	for TARGET_DOTNET_ROOT in $(DOTNETS); do \
 	    tests/bench/collector/dotnet/build $(DOTNET_SDK) tests/dotnet/Dumped.cs "$$DUMPED"; \
-	    bats tests/e2e/dotnet_cores.bats tests/dotnet/kernel_core.bats; \
+	    tests/bench/collector/dotnet/build $(DOTNET_SDK) tests/dotnet/Contents.cs "$$CONTENTS"; \
+	    bats tests/e2e/dotnet_cores.bats tests/e2e/dotnet_values.bats tests/dotnet/kernel_core.bats; \
 	done

@@ -224,6 +224,26 @@ bool heap_inspect_table(struct values *values, uint32_t node, const struct inspe
     return fill_table(values, node, request, page, out, error);
 }
 
+bool heap_inspect_classes_table(struct values *values, GArray *classes,
+                                const struct inspect_request *request, struct table *out,
+                                GError **error)
+{
+    const struct value_field *all = (const struct value_field *)classes->data;
+    if (classes->len == 1) {
+        struct member_page page = value_members(values, all->value, &request->members);
+        note_page(&page, &request->members, out);
+        return fill_table(values, HEAP_ROOT, request, page, out, error);
+    }
+    struct member_page page = page_of_one(all->name, all->value);
+    for (guint i = 1; i < classes->len; i++) {
+        struct value_member member = { .name = all[i].name, .value = all[i].value };
+        g_array_append_val(page.members, member);
+    }
+    if (request->depth == 1)
+        table_note(out, "Several classes match. Name one, or add --depth 2.");
+    return fill_table(values, HEAP_ROOT, request, page, out, error);
+}
+
 bool heap_inspect_object_table(struct values *values, uint32_t node,
                                const struct value_style *style, struct table *out, GError **error)
 {

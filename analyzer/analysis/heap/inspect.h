@@ -22,6 +22,11 @@ char *heap_inspect_title(struct values *values, uint32_t node, const struct valu
 bool heap_inspect_table(struct values *values, uint32_t node, const struct inspect_request *request,
                         struct table *out, GError **error);
 
+/* The same for the static variables of the classes from values_classes. */
+bool heap_inspect_classes_table(struct values *values, GArray *classes,
+                                const struct inspect_request *request, struct table *out,
+                                GError **error);
+
 /* The same columns, with one row for the object itself. */
 bool heap_inspect_object_table(struct values *values, uint32_t node,
                                const struct value_style *style, struct table *out, GError **error);

@@ -1,7 +1,9 @@
 #include "analyzer/analysis/heap/inspect.h"
 #include "analyzer/cli/heap_question.h"
+#include "analyzer/values/classes.h"
 #include "table/format.h"
 
+#define CLASS_PREFIX "class "
 #define MAX_DEPTH 100
 
 static int depth = 1, length;
@@ -37,6 +39,30 @@ static bool read_request(const struct invocation *call, struct inspect_request *
     return true;
 }
 
+/* Where a class is no object, no selection finds it. `failure` is the selection's error. */
+static bool inspect_classes(struct invocation *call, struct heap *heap, struct table *notes,
+                            const struct inspect_request *request, const GError *failure,
+                            GError **error)
+{
+    const char *name = call->arguments[1] + strlen(CLASS_PREFIX);
+    g_autoptr(Values) values = values_open(heap, dump_path, error);
+    if (!values)
+        return false;
+    g_autoptr(GArray) classes = values_classes(values, name);
+    if (!values_check(values, error))
+        return false;
+    if (classes->len == 0)
+        return FAIL(error, "%s", failure->message);
+
+    g_autofree char *title = g_strconcat(
+        "The static variables of ",
+        classes->len == 1 ? g_array_index(classes, struct value_field, 0).name : name, NULL);
+    struct table *out = cli_table(call, "rows", request->style.for_people ? title : NULL);
+    out->limit = TABLE_UNLIMITED;
+    output_take_warnings(call->output, notes);
+    return heap_inspect_classes_table(values, classes, request, out, error);
+}
+
 static bool run(struct invocation *call, GError **error)
 {
     struct inspect_request request;
@@ -44,9 +70,16 @@ static bool run(struct invocation *call, GError **error)
         read_request(call, &request, error) ? cli_open(call, call->arguments[0], error) : NULL;
     g_autoptr(Table) notes = table_new(0);
     g_autoptr(Heap) heap = scope ? heap_open(scope, notes, error) : NULL;
-    g_autoptr(HeapSelection) selection = heap ? heap_select(heap, call->arguments[1], error) : NULL;
-    if (!selection)
+    if (!heap)
         return false;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(HeapSelection) selection = heap_select(heap, call->arguments[1], &failure);
+    if (!selection && g_str_has_prefix(call->arguments[1], CLASS_PREFIX))
+        return inspect_classes(call, heap, notes, &request, failure, error);
+    if (!selection) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
     uint32_t node = heap_inspected_node(heap, selection);
     if (node == HEAP_NONE)
         return heap_check(heap, error) &&

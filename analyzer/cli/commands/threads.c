@@ -1,5 +1,17 @@
 #include "analyzer/analysis/heap/threads.h"
+#include "analyzer/analysis/heap/pending_tasks.h"
 #include "analyzer/cli/command.h"
+
+static bool add_pending_methods(struct invocation *call, struct heap *heap, GError **error)
+{
+    if (call->arguments[1] || call->style.format == OUTPUT_CSV)
+        return true;
+    g_autoptr(GArray) methods = heap_pending_methods(heap);
+    if (methods->len > 0)
+        heap_pending_methods_table(heap, methods,
+                                   cli_table(call, "pending", "Async methods that are waiting"));
+    return heap_check(heap, error);
+}
 
 static bool run(struct invocation *call, GError **error)
 {
@@ -15,7 +27,8 @@ static bool run(struct invocation *call, GError **error)
     };
     out->limit = TABLE_UNLIMITED; /* so that no stack is cut in the middle */
     g_autoptr(Heap) heap = heap_open(scope, out, error);
-    return heap && heap_threads_table(heap, &question, out, error);
+    return heap && heap_threads_table(heap, &question, out, error) &&
+           add_pending_methods(call, heap, error);
 }
 
 const struct command command_threads = {

@@ -1,0 +1,6 @@
+/* What .NET's objects mean to `inspect`. */
+#pragma once
+
+#include "analyzer/runtimes/collections.h"
+
+extern const struct collection_layout dotnet_collections[];
