@@ -93,6 +93,8 @@ static bool add_row(struct inspection *inspection, struct value_member *member, 
         g_string_printf(inspection->name, "[%" PRIu64 "]", member->index);
         name = inspection->name->str;
     }
+    if (!name && inspection->request->style.for_people)
+        name = "(unnamed)";
     struct cell cell = value_cell(inspection->values, member->value, &inspection->request->style,
                                   inspection->text);
     return values_check(inspection->values, NULL) &&
@@ -280,5 +282,8 @@ uint32_t heap_inspected_node(struct heap *heap, const struct heap_selection *sel
     for (uint32_t type = 0; type < heap->type_count; type++)
         if (selection->has_type[type] && heap->totals[type].unreachable.count > 0)
             return heap_instance(heap, heap->totals[type].first_instance);
+    for (uint32_t type = 0; type < heap->type_count; type++)
+        if (selection->has_type[type] && heap_type_class(heap, type) != HEAP_NONE)
+            return heap_type_class(heap, type);
     return HEAP_NONE;
 }

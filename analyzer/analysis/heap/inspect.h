@@ -11,8 +11,8 @@ struct inspect_request {
     struct value_style style;
 };
 
-/* The one object that a selection stands for: the live one that retains most, or else a dead one.
- * It is HEAP_NONE if there is none. */
+/* The one object that a selection stands for: the live one that retains most, or else a dead one,
+ * or else the class itself. It is HEAP_NONE if there is none. */
 uint32_t heap_inspected_node(struct heap *heap, const struct heap_selection *selection);
 
 /* A line that says what the object is. Free it. */
