@@ -62,6 +62,7 @@ id_of() {
         '.rows | from_entries | {name, script, line, "context.step", "context.label"}' \
         inspect "$NUMBERS" "$(id_of counter "$NUMBERS")"
     has_fields '["visits",10]' "$SHOP" counter.context.label,counter.line
+    gives true 'any(.rows[]; .value == "kept in a block")' inspect "$SHOP" "$(id_of reminder)"
 }
 
 @test "a map is paged, sorted by size on request, and shown by its edges with --raw" {

@@ -44,6 +44,7 @@ class Shop {
     this.accounts[4000000123] = flat('last');
     this.accounts[987654321] = flat('earlier');
     this.counter = makeCounter(3, flat('visits'));
+    for (const note of [flat('kept in a block')]) this.reminder = () => note;
     this.pattern = /a+b/;
     this.joined = flat('the left half, ') + flat('and the right half');
     this.piece = flat('a text from which a part is cut').slice(2, 20);

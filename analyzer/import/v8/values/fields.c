@@ -74,6 +74,9 @@ static void sort_edges(struct js_reader *reader, uint32_t node, enum js_form for
     JS_EACH_EDGE(edge, reader, node)
     {
         struct js_edge found = js_edge_at(reader, edge);
+        /* V8 does not name the variables of a block, as of a loop's body. */
+        if (found.kind == EDGE_UNNAMED && form == JS_CONTEXT)
+            found = (struct js_edge){ EDGE_PROPERTY, .name = "(unnamed)" };
         if (found.kind == EDGE_UNNAMED || (found.kind == EDGE_INDEXED && form == JS_ARRAY))
             continue;
         uint32_t target = heap_edge_target(reader->heap, edge);
