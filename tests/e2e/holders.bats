@@ -26,6 +26,11 @@ setup_file() {
     [[ $(field leak-suspect blame) != *catalog* ]]
 }
 
+@test "both halves of a doubly linked list count as one place that grows" {
+    diagnose "$DUMPS"/{few,more}-timers.heapsnapshot
+    [[ $(field leak evidence) == *'from 400 to 800 of '* ]]
+}
+
 @test "a table of fixed size is not blamed when its holders multiply" {
     diagnose "$DUMPS"/deployed{1,4}.hprof
     is leak found 'threadLocals.*App.Context$'

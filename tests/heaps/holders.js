@@ -33,3 +33,14 @@ globalThis.catalog = globalThis.sessions = null;
 globalThis.keys = several(1200, () => ({}));
 globalThis.notes = new WeakMap(globalThis.keys.map((key, n) => [key, new Note(n)]));
 writeHeapSnapshot('weak.heapsnapshot');
+globalThis.keys = globalThis.notes = null;
+
+// Node keeps its timers in a doubly linked list.
+function remind(n) {
+  const note = new Note(n);
+  setInterval(() => note, 1e6).unref();
+}
+for (const name of ['few-timers', 'more-timers']) {
+  several(400, remind);
+  writeHeapSnapshot(`${name}.heapsnapshot`);
+}

@@ -181,6 +181,36 @@ static int largest_gain_first(const void *a, const void *b)
                               ((const struct heap_grower *)b)->gained_bytes);
 }
 
+/* Paths reach each half of a doubly linked list from the nearer end, and so by different fields. */
+static bool are_ends_of_one_list(const struct heap_gains *gains, uint32_t one, uint32_t other)
+{
+    struct heap *heap = gains->after;
+    struct heap_route a = heap_route(heap, one), b = heap_route(heap, other);
+
+    return a.repeat_label != HEAP_NONE && b.repeat_label != HEAP_NONE &&
+           a.repeat_label != b.repeat_label && heap->families[a.type] == heap->families[b.type] &&
+           gains->twins[parent_or_root(heap, one)] == gains->twins[parent_or_root(heap, other)];
+}
+
+static void join_ends_of_lists(struct heap_gains *gains)
+{
+    for (guint i = 0; i < gains->growers->len; i++) {
+        struct heap_grower *grower = &g_array_index(gains->growers, struct heap_grower, i);
+        for (guint j = i + 1; j < gains->growers->len && !grower->other_end; j++) {
+            const struct heap_grower *other = &g_array_index(gains->growers, struct heap_grower, j);
+            if (!are_ends_of_one_list(gains, grower->route, other->route))
+                continue;
+            grower->other_end = other->route;
+            grower->items_before += other->items_before;
+            grower->items += other->items;
+            grower->bytes_before += other->bytes_before;
+            grower->bytes += other->bytes;
+            grower->gained_bytes += other->gained_bytes;
+            g_array_remove_index(gains->growers, j);
+        }
+    }
+}
+
 static void find_growers(struct heap_gains *gains)
 {
     add_up(gains);
@@ -201,6 +231,7 @@ static void find_growers(struct heap_gains *gains)
         }
         add_dictionary(gains, route, least);
     }
+    join_ends_of_lists(gains);
     g_array_sort(gains->growers, largest_gain_first);
 }
 
@@ -265,9 +296,10 @@ void heap_gains_free(struct heap_gains *gains)
     g_free(gains);
 }
 
-double heap_gain_of_route(const struct heap_gains *gains, uint32_t route)
+double heap_gain_of_place(const struct heap_gains *gains, const struct heap_grower *grower)
 {
-    return gains->of_route[gains->twins[route]].gain;
+    return gains->of_route[gains->twins[grower->route]].gain +
+           (grower->other_end ? gains->of_route[gains->twins[grower->other_end]].gain : 0);
 }
 
 static const struct heap_step *top_of(const struct heap_suspect *suspect)

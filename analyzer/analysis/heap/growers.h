@@ -9,9 +9,10 @@
 
 /* Its routes are those of the later snapshot. */
 struct heap_grower {
-    uint32_t route; /* of the objects that multiply, such as a table's entries */
-    uint32_t
-        item_route; /* of the first objects there, or below, that have a type of the program's */
+    uint32_t route;     /* of the objects that multiply, such as a table's entries */
+    uint32_t other_end; /* the route of a doubly linked list's other half, or 0 */
+    /* Of the first objects on `route`, or below, that have a type of the program's. */
+    uint32_t item_route;
     double items_before, items;
     double bytes_before, bytes; /* in all that the objects on `route` lead to */
     double gained_bytes;        /* leaves out objects that only changed their owner */
@@ -37,8 +38,9 @@ struct heap_gains *heap_gains_estimated(struct heap *heap, const double *bytes_o
 
 void heap_gains_free(struct heap_gains *gains);
 
-/* What the objects of a route gained, with all that they lead to. */
-double heap_gain_of_route(const struct heap_gains *gains, uint32_t route);
+/* What a grower's objects gained, with all that they lead to. It may come from a comparison of the
+ * same later snapshot with another earlier one. */
+double heap_gain_of_place(const struct heap_gains *gains, const struct heap_grower *grower);
 
 /* What the growers inside one of the later snapshot's suspects gained. */
 double heap_gain_of_suspect(const struct heap_gains *gains, const struct heap_suspect *suspect);

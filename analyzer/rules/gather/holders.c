@@ -183,14 +183,14 @@ static void describe_grower(struct gatherer *gatherer, struct heap *heap,
     };
 }
 
-/* Describes the place that gained most, leaving out warm-up. Returns its route, or 0. */
-static uint32_t gather_growers(struct gatherer *gatherer, struct heap *heap,
-                               const struct heap_gains *gains)
+/* Describes the place that gained most, leaving out warm-up. Returns it, or 0. */
+static const struct heap_grower *gather_growers(struct gatherer *gatherer, struct heap *heap,
+                                                const struct heap_gains *gains)
 {
     struct evidence *evidence = gatherer->evidence;
     g_autoptr(GArray) suspects = heap_suspects(heap);
     double placed_bytes = 0;
-    uint32_t chief = 0;
+    const struct heap_grower *chief = NULL;
 
     for (guint i = 0; i < gains->growers->len; i++) {
         const struct heap_grower *grower = &g_array_index(gains->growers, struct heap_grower, i);
@@ -200,7 +200,7 @@ static uint32_t gather_growers(struct gatherer *gatherer, struct heap *heap,
         placed_bytes += grower->gained_bytes;
         if (!chief)
             describe_grower(gatherer, heap, grower, path);
-        chief = chief ? chief : grower->route;
+        chief = chief ? chief : grower;
     }
     evidence->growth.warm_up_bytes = fmax(gains->gained_bytes - placed_bytes, 0);
     for (size_t i = 0; gains->gained_bytes > 0 && i < evidence->heap.suspect_count; i++)
@@ -230,13 +230,13 @@ void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct 
 
     g_autoptr(HeapGains) gains =
         grew ? heap_gains_between(first, heap) : gains_by_sites(gatherer, heap);
-    uint32_t chief = gains ? gather_growers(gatherer, heap, gains) : 0;
+    const struct heap_grower *chief = gains ? gather_growers(gatherer, heap, gains) : NULL;
     if (!grew) {
         /* Samples show where it piles up, but are too few for figures. */
         growth->grower = (struct grower_evidence){ .keeper = growth->grower.keeper };
         growth->warm_up_bytes = 0;
     } else if (chief && earlier) {
         g_autoptr(HeapGains) last_gains = heap_gains_between(previous, heap);
-        growth->grower.last_gained_bytes = heap_gain_of_route(last_gains, chief);
+        growth->grower.last_gained_bytes = heap_gain_of_place(last_gains, chief);
     }
 }
