@@ -160,7 +160,8 @@ static bool handle_request(long request)
     return true;
 }
 
-/* The names given here are the ones that gcscope reports. */
+/* The names given here are the ones that gcscope reports. The collector needs only the references;
+ * the scalars are for `gcscope inspect`, on a snapshot that was taken with --values. */
 #define DEFINE_TYPE(name, ...)                                                \
     gcs_define_type(#name, sizeof(struct name), (gcs_field[]){ __VA_ARGS__ }, \
                     sizeof((gcs_field[]){ __VA_ARGS__ }) / sizeof(gcs_field))
@@ -168,13 +169,17 @@ static bool handle_request(long request)
 static void open_shop(void)
 {
     char_type = gcs_define_type("char", 1, NULL, 0);
-    cart_item_type = DEFINE_TYPE(cart_item, GCS_FIELD(struct cart_item, next));
+    cart_item_type =
+        DEFINE_TYPE(cart_item, GCS_FIELD(struct cart_item, next),
+                    GCS_SCALAR(struct cart_item, product), GCS_SCALAR(struct cart_item, price));
     session_type = DEFINE_TYPE(
         session, GCS_FIELD(struct session, user), GCS_FIELD(struct session, receive_buffer),
         GCS_FIELD(struct session, cart), GCS_FIELD(struct session, listener));
-    listener_type = DEFINE_TYPE(listener, GCS_FIELD(struct listener, session));
-    event_bus_type = DEFINE_TYPE(event_bus, GCS_FIELD(struct event_bus, listeners));
-    page_type = DEFINE_TYPE(page, GCS_FIELD(struct page, html));
+    listener_type = DEFINE_TYPE(listener, GCS_FIELD(struct listener, session),
+                                GCS_SCALAR(struct listener, position));
+    event_bus_type = DEFINE_TYPE(event_bus, GCS_FIELD(struct event_bus, listeners),
+                                 GCS_SCALAR(struct event_bus, count));
+    page_type = DEFINE_TYPE(page, GCS_FIELD(struct page, html), GCS_SCALAR(struct page, product));
     shop_type = DEFINE_TYPE(shop, GCS_FIELD(struct shop, price_changes),
                             GCS_FIELD(struct shop, page_cache), GCS_FIELD(struct shop, prices));
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analyzer/store/heap/copy.h"
 #include "table/format.h"
 #include "tracer/procfs.h"
 
@@ -50,6 +51,18 @@ static void say(const char *text)
     cli_say("%s", text);
 }
 
+/* The user should know both that a file holds secrets, and that it lacks what was asked for. */
+static void tell_of_values(const struct scope *scope, const char *path)
+{
+    g_autoptr(Heap) heap = heap_open(scope, NULL, NULL);
+    if (heap && heap_copy_size(heap) > 0)
+        cli_say("%s holds the program's values, which may include secrets", path);
+    else if (heap)
+        cli_say("%s holds no values: only a program on libgcscope "
+                "gives them, and not one on version 0.2.0",
+                path);
+}
+
 /* Opening the file also passes its warnings on. */
 static bool announce(struct invocation *call, const struct record_request *request, GError **error)
 {
@@ -61,6 +74,8 @@ static bool announce(struct invocation *call, const struct record_request *reque
     g_autofree char *quoted = request->path[strcspn(request->path, " \t\n'\"\\$`&;|<>()*?[]{}!#~")]
                                   ? g_shell_quote(request->path)
                                   : g_strdup(request->path);
+    if (request->options.keep_values)
+        tell_of_values(scope, request->path);
     g_stat(request->path, &file);
     cli_say("wrote %s; next: gcscope %s %s", format_bytes(file.st_size).text,
             request->options.snapshot_only ? "leaks" : "report", quoted);
@@ -74,6 +89,7 @@ bool cli_record(struct invocation *call, struct record_request *request,
 
     *outcome = (struct record_outcome){ 0 };
     request->say = say;
+    request->options.keep_values = call->keep_values;
     if (request->watch && !call->output_path)
         return recorder_run(request, outcome, error);
     if (strcmp(path, "-") == 0)

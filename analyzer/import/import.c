@@ -142,9 +142,10 @@ bool import_file(struct store *store, const char *path, int64_t process, bool ke
     return input && import_input(&import, input, true, error);
 }
 
-bool import_from_process(struct store *store, int fd, int64_t process, GError **error)
+bool import_from_process(struct store *store, int fd, int64_t process, bool keep_values,
+                         GError **error)
 {
-    struct import import = { .store = store, .process = process };
+    struct import import = { .store = store, .process = process, .keep_values = keep_values };
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     g_autoptr(Input) input = input_open(path, error);
     return input && import_input(&import, input, false, error);

@@ -11,7 +11,8 @@ bool import_file(struct store *store, const char *path, int64_t process, bool ke
 
 /* The same for a dump that a recorded process has handed over. It is no file of the user's, so it
  * is not listed among the recording's sources. */
-bool import_from_process(struct store *store, int fd, int64_t process, GError **error);
+bool import_from_process(struct store *store, int fd, int64_t process, bool keep_values,
+                         GError **error);
 
 /* Opens a recording, or the cached import of a dump or trace, which is made on first use. */
 struct store *import_open(const char *path, bool keep_values, GError **error);

@@ -1,8 +1,11 @@
 #include "analyzer/import/source_file.h"
 
+#include <errno.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "analyzer/base/parallel.h"
+#include "analyzer/store/heap/copy.h"
 
 /* Blocks are hashed side by side, and the digest is the hash of their hashes. Recordings store it,
  * so neither this size nor the hash function may change. */
@@ -54,8 +57,44 @@ struct heap_file source_file_describe(const struct input *input)
     };
 }
 
+static bool unpack_copy(struct heap *heap, int fd, GError **error)
+{
+    g_autofree uint8_t *block = g_malloc(BLOCK_BYTES);
+    for (uint64_t offset = 0, size = heap_copy_size(heap); offset < size;) {
+        size_t count = MIN(BLOCK_BYTES, size - offset);
+        if (!heap_copy_read(heap, offset, count, block, error))
+            return false;
+        ssize_t written = write(fd, block, count);
+        if (written < 0)
+            return FAIL(error, "cannot unpack the values of %s into %s: %s", heap->store->name,
+                        g_get_tmp_dir(), g_strerror(errno));
+        offset += written;
+    }
+    return true;
+}
+
+/* The copy holds values, so its file loses its name before anything is written to it. */
+static struct input *open_copy(struct heap *heap, GError **error)
+{
+    g_autofree char *name = NULL;
+    int fd = g_file_open_tmp("gcscope-XXXXXX", &name, error);
+    if (fd < 0)
+        return NULL;
+    unlink(name);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    struct input *input = unpack_copy(heap, fd, error) ? input_open(path, error) : NULL;
+    close(fd);
+    if (input) {
+        g_free(input->name);
+        input->name = g_strdup(heap->store->name);
+    }
+    return input;
+}
+
 struct input *source_file_find(const struct heap_file *file, const char *path, GError **error)
 {
+    if (file->copied_in && !path)
+        return open_copy(file->copied_in, error);
     if (file->bytes == 0)
         FAIL_WITH(error, ERROR_NOT_RECORDED,
                   "this snapshot does not record where its objects lie in a dump");

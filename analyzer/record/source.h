@@ -19,6 +19,7 @@ struct record_options {
     uint32_t keywords;              /* of enum event_keyword; all of them by default */
     enum event_level level;
     bool snapshot_at_exit, snapshot_at_oom;
+    bool keep_values; /* snapshots carry their objects' values, if the runtime can give them */
     uint64_t snapshot_every_ns; /* the recorder keeps the time, and calls `snapshot` */
     bool snapshot_only;         /* `gcscope snapshot`: no keywords, and one snapshot */
     uint64_t duration_ns, max_bytes;

@@ -46,6 +46,7 @@ enum ring_flags {
     RING_SNAPSHOT_AT_EXIT = 4,
     RING_SNAPSHOT_AT_OOM = 8,
     RING_ELASTIC = 16, /* the sample interval may grow, up to fourfold, if samples prove costly */
+    RING_SNAPSHOT_VALUES = 32, /* this reader's snapshots carry their objects' values */
 };
 
 struct ring_settings {

@@ -1,4 +1,5 @@
-/* The .gcsnap format: the reachable objects of one heap and their references, without contents.
+/* The .gcsnap format: the reachable objects of one heap and their references. It has their
+ * values only if those were asked for.
  *
  * A file is a little-endian snapshot_header and then records, each a tag byte and its fields. `u`
  * is an unsigned LEB128 number, `s` a zigzag one, and `text` a `u` length and that many bytes.
@@ -11,6 +12,7 @@
 #ifndef LIBGC_EVENTS_SNAPSHOT_H
 #define LIBGC_EVENTS_SNAPSHOT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -52,9 +54,52 @@ enum snapshot_tag {
     /* u references written, u unreachable objects (left out of the file), u their bytes */
     SNAPSHOT_END = 6,
     /* u kind, u length, and that many bytes. A reader skips the kinds that it does not know, so
-     * optional data can be added without a new version. No kind is defined yet. */
+     * optional data can be added without a new version. */
     SNAPSHOT_SECTION = 7,
 };
+
+/* Only a snapshot with values has these. */
+enum snapshot_section {
+    /* One for each type, straight after the header, and after that of its tail's elements:
+     * text name, u id, u gcs_type_kind, u bytes before the tail, u the elements' type or 0,
+     * u 1 if the elements are plain bytes, u member count, and for each member text name,
+     * u snapshot_form, u bytes. */
+    SNAPSHOT_SECTION_LAYOUT = 1,
+    /* Follows the SNAPSHOT_OBJECT that it belongs to: u type, u length of the tail, the bytes of
+     * each member, and then those of each element's members, or else the plain bytes. */
+    SNAPSHOT_SECTION_VALUES = 2,
+};
+
+enum snapshot_form {
+    SNAPSHOT_FORM_REFERENCE, /* the word as it is: an address, 0 or a tagged integer */
+    SNAPSHOT_FORM_SIGNED,
+    SNAPSHOT_FORM_UNSIGNED,
+    SNAPSHOT_FORM_FLOAT,
+    SNAPSHOT_FORM_BOOLEAN,
+    SNAPSHOT_FORM_TEXT, /* UTF-8, up to the first NUL if there is one */
+    SNAPSHOT_FORM_BYTES,
+    SNAPSHOT_FORM_TAIL, /* has no bytes, and only names the tail */
+};
+
+static inline bool snapshot_form_allows(enum snapshot_form form, size_t bytes)
+{
+    switch (form) {
+    case SNAPSHOT_FORM_REFERENCE:
+        return bytes == 8;
+    case SNAPSHOT_FORM_SIGNED:
+    case SNAPSHOT_FORM_UNSIGNED:
+        return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8;
+    case SNAPSHOT_FORM_FLOAT:
+        return bytes == 4 || bytes == 8;
+    case SNAPSHOT_FORM_BOOLEAN:
+        return bytes == 1;
+    case SNAPSHOT_FORM_TEXT:
+    case SNAPSHOT_FORM_BYTES:
+        return bytes > 0;
+    default:
+        return form == SNAPSHOT_FORM_TAIL && bytes == 0;
+    }
+}
 
 #define SNAPSHOT_SEAL_MARK "GCSNAPOK"
 

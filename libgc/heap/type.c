@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "libgc/heap/config.h"
+#include "libgc/heap/members.h"
 #include "libgc/heap/object.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/globals.h"
@@ -16,6 +17,7 @@ _Static_assert(GCS_TYPE_BYTES_ == BYTE_ID + 1 && GCS_TYPE_REFS_ == REFERENCE_ID 
 
 /* Never fits a context, and never wraps an address. */
 #define NOT_INLINE ((uintptr_t)1 << 62)
+#define MAX_SCALARS 65536
 #define MAX_TYPE_BYTES ((size_t)1 << 46)
 
 const struct gcs_type *types[MAX_TYPES];
@@ -43,8 +45,8 @@ static bool check_spec(const gcs_type_spec *spec)
         problem = "is larger than any heap";
     else if (spec->field_count && !spec->fields)
         problem = "has a field count but no fields";
-    else if (spec->field_count > spec->object_size / WORD_BYTES + 1)
-        problem = "has more reference fields than fit in it";
+    else if (spec->field_count > spec->object_size / WORD_BYTES + MAX_SCALARS)
+        problem = "has more fields than fit in it";
     else if ((unsigned)spec->kind > GCS_KIND_CLOSURE)
         problem = "has an unknown kind";
     else if (spec->tail && (spec->tail->tail || spec->tail->finalizer || !spec->tail->layout.size))
@@ -57,58 +59,37 @@ static bool check_spec(const gcs_type_spec *spec)
     return !problem;
 }
 
-static int compare_fields(const void *a, const void *b)
-{
-    size_t left = ((const gcs_field *)a)->offset, right = ((const gcs_field *)b)->offset;
-    return (left > right) - (left < right);
-}
-
-static bool check_fields(const gcs_type_spec *spec, const gcs_field *sorted)
-{
-    for (size_t i = 0; i < spec->field_count; i++) {
-        const gcs_field *field = &sorted[i];
-        const char *problem = NULL;
-        if (spec->object_size < WORD_BYTES || field->offset > spec->object_size - WORD_BYTES)
-            problem = "lies outside the type";
-        else if (field->offset % WORD_BYTES != 0)
-            problem = "is not aligned to 8 bytes";
-        else if (i > 0 && field->offset == sorted[i - 1].offset)
-            problem = "is listed twice";
-        else if (field->kind != GCS_FIELD_REFERENCE)
-            problem = "has an unknown kind";
-        if (problem) {
-            os_complain("field '%s' at offset %zu of type '%s' (%zu bytes) %s",
-                        field->name ? field->name : "", field->offset, spec->name,
-                        spec->object_size, problem);
-            return false;
-        }
-    }
-    return true;
-}
-
-/* One block holds the type, its two arrays and its strings. */
+/* One block holds the type, its three arrays and its strings. */
 static struct gcs_type *copy_spec(const gcs_type_spec *spec, const gcs_field *sorted)
 {
-    size_t count = spec->field_count, text_bytes = strlen(spec->name) + 1;
-    for (size_t i = 0; i < count; i++)
-        text_bytes += (sorted[i].name ? strlen(sorted[i].name) : 0) + 1;
+    size_t count = spec->field_count, reference_count = 0, text_bytes = strlen(spec->name) + 1;
+    for (size_t i = 0; i < count; i++) {
+        reference_count += member_is_reference(&sorted[i]);
+        text_bytes += strlen(sorted[i].name) + 1;
+    }
     struct gcs_type *type =
-        malloc(sizeof *type + count * (sizeof(size_t) + sizeof(char *)) + text_bytes);
+        malloc(sizeof *type + reference_count * (sizeof(size_t) + sizeof(char *)) +
+               count * sizeof *sorted + text_bytes);
     if (!type)
         return NULL;
 
     *type = (struct gcs_type){ .layout.size = spec->object_size,
                                .tail = spec->tail,
-                               .field_count = count,
                                .offsets = (size_t *)(type + 1),
                                .kind = spec->kind,
-                               .finalizer = spec->finalizer };
-    type->field_names = (const char **)(type->offsets + count);
-    char *text = (char *)(type->field_names + count);
+                               .finalizer = spec->finalizer,
+                               .member_count = count };
+    type->field_names = (const char **)(type->offsets + reference_count);
+    type->members = (gcs_field *)(type->field_names + reference_count);
+    char *text = (char *)(type->members + count);
     for (size_t i = 0; i < count; i++) {
-        type->offsets[i] = sorted[i].offset;
-        type->field_names[i] = text;
-        text = stpcpy(text, sorted[i].name ? sorted[i].name : "") + 1;
+        type->members[i] = (gcs_field){ text, sorted[i].offset, sorted[i].kind };
+        type->member_bytes += member_bytes(&sorted[i]);
+        if (member_is_reference(&sorted[i])) {
+            type->offsets[type->field_count] = sorted[i].offset;
+            type->field_names[type->field_count++] = text;
+        }
+        text = stpcpy(text, sorted[i].name) + 1;
     }
     type->name = text;
     stpcpy(text, spec->name);
@@ -162,10 +143,7 @@ static const struct gcs_type *define_locked(const gcs_type_spec *spec)
     gcs_field *sorted = malloc((spec->field_count + 1) * sizeof *sorted);
     if (!sorted)
         return NULL;
-    for (size_t i = 0; i < spec->field_count; i++)
-        sorted[i] = spec->fields[i];
-    qsort(sorted, spec->field_count, sizeof *sorted, compare_fields);
-    struct gcs_type *type = check_fields(spec, sorted) ? copy_spec(spec, sorted) : NULL;
+    struct gcs_type *type = members_sort(spec, sorted) ? copy_spec(spec, sorted) : NULL;
     free(sorted);
     if (!type)
         return NULL;

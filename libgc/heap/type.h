@@ -23,6 +23,9 @@ struct gcs_type {
     gcs_type_kind kind;
     void (*finalizer)(void *object);
     const struct gcs_type *array; /* made on first use */
+    /* All that the program declared, by offset. The references among them are also above. */
+    gcs_field *members;
+    size_t member_count, member_bytes;
 };
 
 /* Indexed by id, from 1. An entry is complete before type_count includes it. */

@@ -136,7 +136,8 @@ static void offer_snapshot(unsigned reader, enum snapshot_cause cause)
     DEFER_CANCELLATION();
     pthread_mutex_lock(&snapshot_lock);
     int fd = open_unnamed_file();
-    int failure = fd < 0 ? errno : host->write_snapshot(fd, cause);
+    bool with_values = sessions[reader].flags & RING_SNAPSHOT_VALUES;
+    int failure = fd < 0 ? errno : host->write_snapshot(fd, cause, with_values);
     slot->snapshot_fd = failure ? -failure : fd;
     slot->snapshot_cause = cause;
     uint32_t offered = ++slot->snapshots_offered;

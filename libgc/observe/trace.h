@@ -19,7 +19,7 @@ struct trace_host {
      * Emits the rundown if `joined`, and makes running threads take up the new interval. */
     void (*session_changed)(bool joined);
     /* Writes a .gcsnap to `fd` and returns when it is whole. Returns 0 or an errno value. */
-    int (*write_snapshot)(int fd, enum snapshot_cause cause);
+    int (*write_snapshot)(int fd, enum snapshot_cause cause, bool with_values);
 };
 
 /* The name of each of the library's threads starts with this. No executable's name can have the

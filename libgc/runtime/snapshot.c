@@ -19,7 +19,7 @@
 struct job {
     int fd;
     struct snapshot_header header;
-    bool may_clone;
+    bool with_values, may_clone;
     pid_t clone; /* or 0 */
     int error;
 };
@@ -45,7 +45,7 @@ static void run_clone(const struct job *job)
     close_range(job->fd + 1, ~0u, 0);
     prctl(PR_SET_NAME, TRACE_THREAD_PREFIX "snapshot");
     workers_forget();
-    syscall(SYS_exit_group, snapshot_write(job->fd, job->header));
+    syscall(SYS_exit_group, snapshot_write(job->fd, job->header, job->with_values));
 }
 
 /* A clone with no exit signal raises no SIGCHLD, and the program's wait() does not see it. */
@@ -66,7 +66,7 @@ static void capture(void *data)
     if (clone > 0)
         job->clone = (pid_t)clone;
     else
-        job->error = snapshot_write(job->fd, job->header);
+        job->error = snapshot_write(job->fd, job->header, job->with_values);
 }
 
 static void wait_for_clone(void *data)
@@ -83,24 +83,14 @@ static void wait_for_clone(void *data)
     job->error = WIFEXITED(status) ? WEXITSTATUS(status) : ECANCELED;
 }
 
-static void read_program_name(char *name, size_t size)
-{
-    int fd = open("/proc/self/comm", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    ssize_t length = read(fd, name, size);
-    if (length > 0)
-        name[length - 1] = '\0'; /* the newline */
-    close(fd);
-}
-
-int snapshot_take(int fd, enum snapshot_cause cause)
+int snapshot_take(int fd, enum snapshot_cause cause, bool with_values)
 {
     struct job job = { .fd = fd,
                        .header = { .pid = getpid(), .cause = cause },
+                       .with_values = with_values,
                        .may_clone = has_room_for_clone() };
 
-    read_program_name(job.header.program, sizeof job.header.program);
+    snapshot_read_name("/proc/self/comm", job.header.program, sizeof job.header.program);
     heap_lock();
     pause_run(SUSPEND_SNAPSHOT, capture, &job);
     heap_unlock();
@@ -109,16 +99,16 @@ int snapshot_take(int fd, enum snapshot_cause cause)
     return job.error;
 }
 
-int gcs_snapshot(const char *path)
+static int snapshot_to_path(const char *call, const char *path, bool with_values)
 {
     if (!heap.base)
-        FATAL("gcs_snapshot was called before gcs_init");
+        FATAL("%s was called before gcs_init", call);
     DEFER_CANCELLATION();
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return -1;
 
-    int error = snapshot_take(fd, SNAPSHOT_BY_PROGRAM);
+    int error = snapshot_take(fd, SNAPSHOT_BY_PROGRAM, with_values);
     if (close(fd) != 0 && !error)
         error = errno;
     if (!error)
@@ -126,4 +116,14 @@ int gcs_snapshot(const char *path)
     unlink(path);
     errno = error;
     return -1;
+}
+
+int gcs_snapshot(const char *path)
+{
+    return snapshot_to_path(__func__, path, false);
+}
+
+int gcs_snapshot_with_values(const char *path)
+{
+    return snapshot_to_path(__func__, path, true);
 }

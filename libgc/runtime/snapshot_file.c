@@ -1,6 +1,7 @@
 #include "libgc/runtime/snapshot_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -10,95 +11,58 @@
 #include "libgc/collect/phases.h"
 #include "libgc/collect/weak.h"
 #include "libgc/heap/walk.h"
-#include "libgc/os/working_memory.h"
 #include "libgc/roots/roots.h"
 #include "libgc/roots/stacks.h"
+#include "libgc/runtime/snapshot_values.h"
 
-enum { BUFFER_BYTES = 256 * 1024, LONGEST_NUMBER = 10 };
+enum { THREAD_NAME_BYTES = 16 };
 
 struct writer {
-    int fd, error;
-    uint8_t *buffer, *next;
+    struct snapshot_output file;
+    bool with_values;
     struct collection trace;
     struct word_map sample_stacks;
     struct word_map on_stack; /* for each object, the stack that it was last listed for */
+    const struct gcs_stack *named_stack;
+    char stack_name[48];
+    uint32_t pid;
     uint64_t hash_key;
-    uint64_t checksum; /* of what has left the buffer */
-    uintptr_t object;  /* the latest written */
+    uintptr_t object; /* the latest written */
     uint64_t references, unreachable_objects, unreachable_bytes;
 };
 
-static void write_out(struct writer *out, const void *bytes, size_t count)
+void snapshot_read_name(const char *path, char *name, size_t size)
 {
-    for (size_t done = 0; done < count && !out->error;) {
-        ssize_t written = write(out->fd, (const uint8_t *)bytes + done, count - done);
-        if (written >= 0)
-            done += written;
-        else if (errno != EINTR)
-            out->error = errno;
-    }
-}
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : read(fd, name, size);
 
-/* The checksum takes whole words, so up to seven bytes stay in the buffer. */
-static void flush(struct writer *out)
-{
-    size_t words = (out->next - out->buffer) / WORD_BYTES;
-    size_t rest = (out->next - out->buffer) % WORD_BYTES;
-
-    out->checksum = snapshot_checksum(out->checksum, out->buffer, words);
-    write_out(out, out->buffer, words * WORD_BYTES);
-    memmove(out->buffer, out->next - rest, rest);
-    out->next = out->buffer + rest;
-}
-
-static inline void put_number(struct writer *out, uint64_t number)
-{
-    if (UNLIKELY(out->buffer + BUFFER_BYTES - out->next < LONGEST_NUMBER))
-        flush(out);
-    uint8_t *next = out->next;
-    for (; number >= 0x80; number >>= 7)
-        *next++ = number | 0x80;
-    *next = number;
-    out->next = next + 1;
-}
-
-static void put_bytes(struct writer *out, const void *bytes, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (out->next == out->buffer + BUFFER_BYTES)
-            flush(out);
-        *out->next++ = ((const uint8_t *)bytes)[i];
-    }
-}
-
-static void put_text(struct writer *out, const char *text)
-{
-    put_number(out, strlen(text));
-    put_bytes(out, text, strlen(text));
+    name[length > 0 ? length - 1 : 0] = '\0'; /* in place of the newline */
+    if (fd >= 0)
+        close(fd);
 }
 
 static void put_word(struct writer *out, uintptr_t object)
 {
-    put_number(out, (object - heap.base) / WORD_BYTES);
+    put_number(&out->file, (object - heap.base) / WORD_BYTES);
 }
 
 static void put_field_names(struct writer *out, const struct gcs_type *type)
 {
     size_t count = type ? type->field_count : 0;
 
-    put_number(out, count);
+    put_number(&out->file, count);
     for (size_t i = 0; i < count; i++)
-        put_text(out, type->field_names[i]);
+        put_text(&out->file, type->field_names[i]);
 }
 
 static void put_types(struct writer *out)
 {
     for (uint32_t id = 1; id < type_count; id++) {
-        put_number(out, SNAPSHOT_TYPE);
-        put_number(out, id);
-        put_text(out, types[id]->name);
-        put_number(out, types[id]->kind);
-        put_number(out, type_snapshot_flags(types[id]));
+        put_number(&out->file, SNAPSHOT_TYPE);
+        put_number(&out->file, id);
+        put_text(&out->file, types[id]->name);
+        put_number(&out->file, types[id]->kind);
+        put_number(&out->file, type_snapshot_flags(types[id]));
         put_field_names(out, types[id]);
         put_field_names(out, types[id]->tail);
     }
@@ -114,27 +78,43 @@ static void put_root(struct writer *out, enum snapshot_root_kind kind, const cha
 {
     if (!is_in_file(out, object))
         return;
-    put_number(out, SNAPSHOT_ROOT);
-    put_number(out, kind);
-    put_text(out, name);
-    put_number(out, position);
+    put_number(&out->file, SNAPSHOT_ROOT);
+    put_number(&out->file, kind);
+    put_text(&out->file, name);
+    put_number(&out->file, position);
     put_word(out, object);
+}
+
+/* As "thread 4711 (worker)". The writer may be a clone, so /proc/self would not have the thread. */
+static void name_stack(struct writer *out, const struct gcs_stack *stack)
+{
+    char *name = out->stack_name, path[64], title[THREAD_NAME_BYTES];
+    size_t room = sizeof out->stack_name;
+
+    out->named_stack = stack;
+    if (!stack->tid) {
+        snprintf(name, room, "fiber at %p", (void *)stack->range.low);
+        return;
+    }
+    snprintf(path, sizeof path, "/proc/%u/task/%d/comm", out->pid, stack->tid);
+    snapshot_read_name(path, title, sizeof title);
+    if (*title)
+        snprintf(name, room, "thread %d (%s)", stack->tid, title);
+    else
+        snprintf(name, room, "thread %d", stack->tid);
 }
 
 static void put_stack_root(uintptr_t object, const struct gcs_stack *stack, void *context)
 {
     struct writer *out = context;
     uintptr_t *listed_for = word_map_add(&out->on_stack, object);
-    char name[48];
 
     if (*listed_for == (uintptr_t)stack)
         return;
     *listed_for = (uintptr_t)stack;
-    if (stack->tid)
-        snprintf(name, sizeof name, "thread %d", stack->tid);
-    else
-        snprintf(name, sizeof name, "fiber at %p", (void *)stack->range.low);
-    put_root(out, SNAPSHOT_ROOT_STACK, name, 0, object);
+    if (stack != out->named_stack)
+        name_stack(out, stack);
+    put_root(out, SNAPSHOT_ROOT_STACK, out->stack_name, 0, object);
 }
 
 static void put_queued_root(uintptr_t *slot, void *out)
@@ -163,7 +143,7 @@ static void put_handles(struct writer *out)
             } else if (!heap_holds(handle->object)) {
                 put_root(out, SNAPSHOT_ROOT_STRONG_HANDLE, "dependent handle", 0, handle->value);
             } else if (is_in_file(out, handle->object) && is_in_file(out, handle->value)) {
-                put_number(out, SNAPSHOT_DEPENDENT);
+                put_number(&out->file, SNAPSHOT_DEPENDENT);
                 put_word(out, handle->object);
                 put_word(out, handle->value);
             }
@@ -191,8 +171,9 @@ static void put_reference(uintptr_t *slot, void *context)
         return;
     int64_t words = (int64_t)(*slot - out->object) / WORD_BYTES;
 
-    put_number(out, type_slot_index(object_type(out->object), (uintptr_t)slot - out->object) + 1);
-    put_number(out, (uint64_t)words << 1 ^ (uint64_t)(words >> 63));
+    put_number(&out->file,
+               type_slot_index(object_type(out->object), (uintptr_t)slot - out->object) + 1);
+    put_number(&out->file, (uint64_t)words << 1 ^ (uint64_t)(words >> 63));
     out->references++;
 }
 
@@ -227,49 +208,41 @@ static void put_object(uintptr_t object, void *context)
     bool is_hashed =
         has_comparable_contents(out, type) && object_size(object) <= SNAPSHOT_LARGEST_HASHED;
 
-    put_number(out, SNAPSHOT_OBJECT);
-    put_number(out, (object - out->object) / WORD_BYTES);
-    put_number(out, type->id);
-    put_number(out, object_footprint(object) / WORD_BYTES);
-    put_number(out, object_generation(object) | (stack ? SNAPSHOT_OBJECT_SAMPLED : 0) |
-                        (is_hashed ? SNAPSHOT_OBJECT_HASHED : 0));
+    put_number(&out->file, SNAPSHOT_OBJECT);
+    put_number(&out->file, (object - out->object) / WORD_BYTES);
+    put_number(&out->file, type->id);
+    put_number(&out->file, object_footprint(object) / WORD_BYTES);
+    put_number(&out->file, object_generation(object) | (stack ? SNAPSHOT_OBJECT_SAMPLED : 0) |
+                               (is_hashed ? SNAPSHOT_OBJECT_HASHED : 0));
     if (type->tail)
-        put_number(out, object_length(object));
+        put_number(&out->file, object_length(object));
     if (stack)
-        put_number(out, *stack);
+        put_number(&out->file, *stack);
     if (is_hashed)
-        put_bytes(out, &(uint64_t){ hash_contents(object, out->hash_key) }, sizeof(uint64_t));
+        put_bytes(&out->file, &(uint64_t){ hash_contents(object, out->hash_key) },
+                  sizeof(uint64_t));
     out->object = object;
     object_visit_slots(object, put_reference, out);
-    put_number(out, 0);
+    put_number(&out->file, 0);
+    if (out->with_values)
+        put_values(&out->file, object);
 }
 
 static void put_heap(struct writer *out)
 {
     out->object = heap.base;
     FOR_EACH_SEGMENT (index) {
-        put_number(out, SNAPSHOT_SEGMENT);
-        put_number(out, space_of(heap.base + index * SEGMENT_BYTES));
-        put_number(out, index * SEGMENT_BYTES);
-        put_number(out, SEGMENT_BYTES);
-        put_number(out, (size_t)heap.segments[index].free_lines * LINE_BYTES);
+        put_number(&out->file, SNAPSHOT_SEGMENT);
+        put_number(&out->file, space_of(heap.base + index * SEGMENT_BYTES));
+        put_number(&out->file, index * SEGMENT_BYTES);
+        put_number(&out->file, SEGMENT_BYTES);
+        put_number(&out->file, (size_t)heap.segments[index].free_lines * LINE_BYTES);
         segment_visit_objects(index, &heap.live, put_object, out);
     }
-    put_number(out, SNAPSHOT_END);
-    put_number(out, out->references);
-    put_number(out, out->unreachable_objects);
-    put_number(out, out->unreachable_bytes);
-}
-
-static void put_seal(struct writer *out)
-{
-    while ((out->next - out->buffer) % WORD_BYTES != 0)
-        put_number(out, 0);
-    flush(out);
-
-    struct snapshot_seal seal = { .checksum = out->checksum };
-    memcpy(seal.mark, SNAPSHOT_SEAL_MARK, sizeof seal.mark);
-    write_out(out, &seal, sizeof seal);
+    put_number(&out->file, SNAPSHOT_END);
+    put_number(&out->file, out->references);
+    put_number(&out->file, out->unreachable_objects);
+    put_number(&out->file, out->unreachable_bytes);
 }
 
 static void count_object(uintptr_t object, void *count)
@@ -288,14 +261,14 @@ static void mark_reachable(struct collection *trace, struct marks marks)
     weak_trace_dependents(&trace->tracer, &trace->handles->of_kind[HANDLE_DEPENDENT]);
 }
 
-int snapshot_write(int fd, struct snapshot_header header)
+int snapshot_write(int fd, struct snapshot_header header, bool with_values)
 {
-    struct writer out = { .fd = fd };
+    struct writer out = { .with_values = with_values, .pid = header.pid };
     struct marks marks;
 
     if (!marks_map(&marks))
         return ENOMEM;
-    out.next = out.buffer = working_memory_map(BUFFER_BYTES);
+    output_begin(&out.file, fd);
     if (getrandom(&out.hash_key, sizeof out.hash_key, GRND_NONBLOCK) != sizeof out.hash_key)
         out.hash_key = 0;
     mark_reachable(&out.trace, marks);
@@ -305,18 +278,18 @@ int snapshot_write(int fd, struct snapshot_header header)
     header.version = SNAPSHOT_VERSION;
     header.header_bytes = sizeof header;
     heap_visit_objects(&marks, count_object, &header.objects);
-    put_bytes(&out, &header, sizeof header);
+    put_bytes(&out.file, &header, sizeof header);
+    if (with_values)
+        put_layouts(&out.file);
     put_types(&out);
     put_roots(&out);
     put_heap(&out);
-    put_seal(&out);
 
     word_map_free(&out.sample_stacks);
     word_map_free(&out.on_stack);
     words_free(&out.trace.pins);
     words_free(&out.trace.store_targets);
     words_free(&out.trace.tracer.stack);
-    os_unmap(out.buffer, BUFFER_BYTES);
     marks_unmap(&marks);
-    return out.error;
+    return output_end(&out.file);
 }

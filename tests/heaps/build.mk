@@ -6,7 +6,8 @@ $(BUILD)/tests/heaps/compiled: $(wildcard tests/heaps/*.java)
 	javac -d $(@D) $^
 	@touch $@
 
-$(BUILD)/tests/heaps/owners: $(BUILD)/tests/heaps/owners.o $(LIBGC_STATIC)
+HEAP_PROGRAMS := $(BUILD)/tests/heaps/owners $(BUILD)/tests/heaps/scalars
+$(HEAP_PROGRAMS): %: %.o $(LIBGC_STATIC)
 	$(LINK) $^ $(LIBGC_LIBS) -o $@
 
-test-programs: $(BUILD)/tests/heaps/compiled $(BUILD)/tests/heaps/owners
+test-programs: $(BUILD)/tests/heaps/compiled $(HEAP_PROGRAMS)

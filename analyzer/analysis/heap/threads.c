@@ -284,7 +284,7 @@ static void add_notes(const struct listing *listing, const GArray *groups, uint6
         table_note(out,
                    "A shared object is held from outside the thread too, so it does not count.");
     if (listing->has_left_out)
-        table_note(out, "Name a thread after the file to see all of its frames and variables.");
+        table_note(out, "Small rows are left out. To see all, add a thread's name or --limit 0.");
 }
 
 bool heap_threads_table(struct heap *heap, const struct threads_question *question,

@@ -198,6 +198,8 @@ static bool run(struct invocation *call, GError **error)
 
     if (!given.pid == !call->argument_count)
         return FAIL(error, "record takes either -- COMMAND or -p PID");
+    if (call->keep_values && !given.snapshots)
+        return FAIL(error, "--values goes only with --snapshot");
     if (given.pid)
         sudden_ends_prepare(EXIT_ERROR);
     bool ok = parse_options(&request.options, error) &&
@@ -223,7 +225,7 @@ const struct command command_record = {
                "gcscope record -p 4711 --duration 30s\n"
                "gcscope record -p 4711 --metrics 127.0.0.1:9464\n"
                "sudo gcscope record --kernel -- java -jar app.jar",
-    .takes = TAKES_OUTPUT | TAKES_PROGRAM,
+    .takes = TAKES_OUTPUT | TAKES_VALUES | TAKES_PROGRAM,
     .max_arguments = ANY_NUMBER,
     .options = options,
     .error_status = RECORDER_FAILED,

@@ -25,9 +25,9 @@ const struct command command_snapshot = {
     .summary = "Capture the heap of a running process",
     .details =
         "The process pauses briefly and then carries on. The file holds the objects' types,\n"
-        "sizes and references, and none of their contents.",
+        "sizes and references, and none of their contents unless --values is given.",
     .example = "gcscope snapshot -p 4711 -o before.gcs",
-    .takes = TAKES_OUTPUT,
+    .takes = TAKES_OUTPUT | TAKES_VALUES,
     .options = options,
     .run = run,
 };

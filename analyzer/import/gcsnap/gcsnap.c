@@ -2,6 +2,7 @@
 #include "analyzer/import/cursor.h"
 #include "analyzer/import/gcsnap/seal.h"
 #include "analyzer/import/heap_import.h"
+#include "analyzer/import/source_file.h"
 #include "libgc/events/schema.h"
 #include "libgc/events/snapshot.h"
 
@@ -171,6 +172,8 @@ static inline bool read_object(struct reader *reader, GError **error)
     heap_builder_place(
         reader->heap, node, generation,
         heap_space_has_role(&reader->heap->info.spaces[generation], SPACE_ROLE_PINNED));
+    if (reader->heap->details.offsets)
+        reader->heap->details.offsets[node] = 0;
     if (stack)
         heap_builder_note_site(reader->heap, node, stack);
     if (flags & SNAPSHOT_OBJECT_HASHED)
@@ -189,10 +192,19 @@ static bool has_seal(const struct reader *reader)
     return reader->header.version >= 2;
 }
 
-static void skip_section(struct cursor *in)
+/* Values are read only when they are asked for, so this just notes where each object's lie. */
+static void note_section(struct reader *reader)
 {
-    cursor_varint(in); /* its kind */
-    cursor_take(in, cursor_varint(in));
+    struct cursor *in = &reader->in;
+    struct heap_builder *heap = reader->heap;
+    size_t offset = in->offset - 1;
+    uint64_t kind = cursor_varint(in);
+    if (!cursor_take(in, cursor_varint(in)))
+        return;
+    if (kind == SNAPSHOT_SECTION_LAYOUT && !heap->details.offsets && reader->object_count == 0)
+        heap_builder_keep_offsets(heap);
+    if (kind == SNAPSHOT_SECTION_VALUES && heap->details.offsets && reader->object_count > 0)
+        heap->details.offsets[heap->node_count - 1] = offset;
 }
 
 static bool read_end(struct reader *reader, GError **error)
@@ -234,7 +246,7 @@ static bool read_record(struct reader *reader, GError **error)
         read_segment(reader);
         return true;
     case SNAPSHOT_SECTION:
-        skip_section(&reader->in);
+        note_section(reader);
         return true;
     default:
         return reader->in.overrun ||
@@ -325,6 +337,14 @@ static bool run(struct import *import, GError **error)
                           " of its %" PRIu64 " objects",
                           reader.in.size, reader.object_count, reader.header.objects))
         return false;
+
+    if (heap->details.offsets)
+        heap->details.file = source_file_describe(import->input);
+    /* A recorder's snapshot file does not last, so with --values the recording keeps a copy. */
+    if (heap->details.offsets && import->keep_values) {
+        heap->details.file.path = NULL;
+        heap->details.copy = (struct heap_copy){ import->input->data, import->input->size };
+    }
 
     g_autofree char *program = g_strndup(reader.header.program, sizeof reader.header.program);
     struct process_info process = { .pid = reader.header.pid, .name = program, .runtime = "libgc" };

@@ -60,6 +60,9 @@ enum heap_column {
     LOCATION_LINE,
     LOCATION_COLUMN,
 
+    /* A row for each byte of the dump, if the snapshot keeps a copy of it for its values. */
+    COPY_BYTE,
+
     HEAP_COLUMN_COUNT,
 };
 
@@ -69,8 +72,8 @@ enum heap_column {
 #define ROUTE_ELIDED 0x10u
 
 /* Takes each column once, as soon as it is known, so that they are never all in memory. It is
- * called from several threads. NODE_STATE has 1 byte a value, ids, offsets and sums of bytes
- * have 8, and the others 4. */
+ * called from several threads. NODE_STATE and COPY_BYTE have 1 byte a value, ids, offsets and sums
+ * of bytes have 8, and the others 4. */
 struct column_sink {
     bool (*write)(void *context, enum heap_column column, const void *values, size_t count,
                   bool on_one_core, GError **error);

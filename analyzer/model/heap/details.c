@@ -126,6 +126,7 @@ bool heap_details_write(struct heap_details *details, size_t node_count,
         { LOCATION_SCRIPT, details->location_scripts->data, location_count },
         { LOCATION_LINE, details->location_lines->data, location_count },
         { LOCATION_COLUMN, details->location_columns->data, location_count },
+        { COPY_BYTE, details->copy.bytes, details->copy.size },
     };
     bool ok = true;
     for (size_t i = 0; ok && i < G_N_ELEMENTS(columns); i++)

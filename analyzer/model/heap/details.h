@@ -20,11 +20,18 @@ struct listed_frame {
     struct heap_frame frame;
 };
 
+struct heap_copy {
+    const uint8_t *bytes;
+    size_t size;
+};
+
 struct heap_details {
     bool has_numbered_labels; /* set it to use those that are described below */
 
     /* The file that the offsets count in. Its size is 0 if there is none. */
     struct heap_file file;
+    /* All of that file, to be stored with the snapshot. Set it only for --values. */
+    struct heap_copy copy;
 
     /* The next three are flat arrays, which the builder frees, or NULL. */
     uint64_t *offsets;     /* of each node, or 0; see heap_builder_keep_offsets */

@@ -140,6 +140,7 @@ struct heap_file {
     const char *path;       /* absolute; NULL if the dump came through a pipe */
     uint64_t bytes, digest; /* of its contents, unpacked */
     uint64_t stamp;         /* changes whenever the file is written or replaced; 0 if unknown */
+    struct heap *copied_in; /* not stored: the open snapshot, if it keeps a copy of the dump */
 };
 
 /* One frame of a thread's stack. What is not recorded is NULL or 0. */

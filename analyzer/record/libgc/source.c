@@ -43,7 +43,8 @@ static struct ring_settings settings_for(const struct record_options *options)
         .flags = ring_clock_flag() | (exact ? RING_WAIT : 0) |
                  (exact || options->sample_interval_bytes ? 0 : RING_ELASTIC) |
                  (options->snapshot_at_exit ? RING_SNAPSHOT_AT_EXIT : 0) |
-                 (options->snapshot_at_oom ? RING_SNAPSHOT_AT_OOM : 0),
+                 (options->snapshot_at_oom ? RING_SNAPSHOT_AT_OOM : 0) |
+                 (options->keep_values ? RING_SNAPSHOT_VALUES : 0),
         .sample_interval = exact                            ? 0
                            : options->sample_interval_bytes ? options->sample_interval_bytes
                                                             : RECORD_INTERVAL_BYTES,
@@ -129,7 +130,12 @@ static bool warn_of_gaps(struct store *store, const struct program *program, GEr
 
 static bool import_snapshot(struct store *store, int64_t process, void *file, GError **error)
 {
-    return import_from_process(store, GPOINTER_TO_INT(file), process, error);
+    return import_from_process(store, GPOINTER_TO_INT(file), process, false, error);
+}
+
+static bool import_with_values(struct store *store, int64_t process, void *file, GError **error)
+{
+    return import_from_process(store, GPOINTER_TO_INT(file), process, true, error);
 }
 
 static void close_snapshot(void *file)
@@ -145,8 +151,10 @@ static bool take_snapshot(struct recorder *recorder, struct program *program,
 
     program->snapshot_asked = batch->has_snapshot = false;
     if (fd >= 0)
-        recorder_save_snapshot(recorder, program->process, import_snapshot, GINT_TO_POINTER(fd),
-                               close_snapshot);
+        recorder_save_snapshot(recorder, program->process,
+                               recorder->options->keep_values ? import_with_values
+                                                              : import_snapshot,
+                               GINT_TO_POINTER(fd), close_snapshot);
     else if (fd == -ETIMEDOUT)
         FAIL(&failure, "the recorder was too slow to take it over");
     else if (fd != -ESRCH) /* the program ended first */

@@ -1,5 +1,6 @@
 /* Reads what a snapshot records beyond its graph: the dump's file, indices, threads and lines. */
 #include "analyzer/base/order.h"
+#include "analyzer/store/heap/copy.h"
 #include "analyzer/store/heap/reading.h"
 #include "analyzer/store/query.h"
 
@@ -33,9 +34,11 @@ struct heap_file heap_source_file(struct heap *heap)
     sqlite3_stmt *row = start_query(
         heap, "SELECT path, bytes, digest, stamp FROM heap_files WHERE snapshot = ?1", 0);
     if (next_row(heap, row))
-        file = (struct heap_file){ shared_text(heap, row, 0), sqlite3_column_int64(row, 1),
-                                   sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3) };
+        file =
+            (struct heap_file){ shared_text(heap, row, 0), sqlite3_column_int64(row, 1),
+                                sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3), NULL };
     store_give_back(heap->store, row);
+    file.copied_in = heap_copy_size(heap) > 0 ? heap : NULL;
     return file;
 }
 

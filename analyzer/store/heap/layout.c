@@ -59,6 +59,8 @@ static const struct chunk_column columns[HEAP_COLUMN_COUNT] = {
     [LOCATION_SCRIPT] = PLAIN("script", 4),
     [LOCATION_LINE] = PLAIN("line", 4),
     [LOCATION_COLUMN] = PLAIN("line_column", 4),
+
+    [COPY_BYTE] = PLAIN("byte", 1),
 };
 
 #define TABLE(name, row_name, first, end)                            \
@@ -75,7 +77,8 @@ const struct chunk_table *const heap_chunk_tables[] = {
     TABLE("heap_routes", "route", ROUTE_PARENT, PICK_NODE),
     TABLE("heap_picks", "pick", PICK_NODE, KEY_OFFSET),
     TABLE("heap_keys", "string", KEY_OFFSET, LOCATION_SCRIPT),
-    TABLE("heap_locations", "location", LOCATION_SCRIPT, HEAP_COLUMN_COUNT),
+    TABLE("heap_locations", "location", LOCATION_SCRIPT, COPY_BYTE),
+    TABLE("heap_copies", "file_offset", COPY_BYTE, HEAP_COLUMN_COUNT),
     NULL,
 };
 

@@ -37,6 +37,8 @@
 #endif
 #endif
 
+#include <gcscope/scalars.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -70,7 +72,8 @@ int gcs_init(const gcs_config *settings);
 
 typedef struct gcs_type gcs_type;
 
-typedef enum gcs_field_kind { GCS_FIELD_REFERENCE } gcs_field_kind;
+/* The other kinds come from the macros below. */
+typedef enum gcs_field_kind { GCS_FIELD_REFERENCE, GCS_FIELD_LAST_ = 0x7fffffff } gcs_field_kind;
 
 typedef struct gcs_field {
     const char *name;
@@ -79,7 +82,20 @@ typedef struct gcs_field {
 } gcs_field;
 
 // clang-format off
+/* A reference. Every one must be declared. */
 #define GCS_FIELD(type, member) { #member, offsetof(type, member), GCS_FIELD_REFERENCE }
+
+/* These are optional, and cost nothing: only a snapshot with values reads what they declare. */
+
+/* An integer, an enum, a float, a double, a bool, or an array of char or of unsigned char. */
+#define GCS_SCALAR(type, member) \
+    { #member, offsetof(type, member), GCS_SCALAR_KIND_(((type *)0)->member) }
+
+/* The one field of an element type that is itself such a value, as for an array of double. */
+#define GCS_SCALAR_ELEMENT(type) { "", 0, GCS_SCALAR_KIND_(*(type *)0) }
+
+/* Gives the flexible array member its name, in place of "tail". */
+#define GCS_TAIL(type, member) { #member, offsetof(type, member), (gcs_field_kind)GCS_SCALAR_TAIL_ }
 // clang-format on
 
 /* What a type is for. Diagnoses use it; the collector does not. */
@@ -94,7 +110,7 @@ typedef struct gcs_type_spec {
     size_t size; /* sizeof(gcs_type_spec) */
     const char *name;
     size_t object_size;      /* with a tail: the offset of the flexible array member */
-    const gcs_field *fields; /* the references before the tail */
+    const gcs_field *fields; /* all references before the tail, and any scalars */
     size_t field_count;
     const gcs_type *tail; /* element type of a flexible array member, or NULL */
     gcs_type_kind kind;
@@ -263,6 +279,10 @@ void gcs_get_stats(gcs_stats *stats, size_t size);
 /* Writes the heap's graph, without its contents, as a .gcsnap. Never overwrites. Returns 0, or -1
  * with errno set. */
 int gcs_snapshot(const char *path);
+
+/* The same, with the declared scalar fields and every array or tail of bytes. These may hold
+ * secrets. */
+int gcs_snapshot_with_values(const char *path);
 
 /* Put a moment, or a stretch of this thread's work, on a recording's timeline. Spans nest. */
 void gcs_marker(const char *name);

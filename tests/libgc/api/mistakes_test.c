@@ -190,6 +190,24 @@ static void a_misaligned_field_is_named(void)
     refuse_field(4);
 }
 
+struct labelled {
+    char *label;
+    double weight;
+};
+
+static void a_pointer_declared_as_a_scalar_is_named(void)
+{
+    start();
+    assert_null(gcs_define_type("widget", sizeof(struct labelled),
+                                &(gcs_field)GCS_SCALAR(struct labelled, label), 1));
+}
+
+static void a_scalar_outside_its_type_is_named(void)
+{
+    start();
+    assert_null(gcs_define_type("widget", 15, &(gcs_field)GCS_SCALAR(struct labelled, weight), 1));
+}
+
 /* Declaring a union's members, or repeating a line, must not have the slot updated twice. */
 static void a_field_given_twice_is_refused_or_harmless(void)
 {
@@ -282,6 +300,8 @@ int main(void)
         ISOLATED(a_field_outside_its_type_is_named, .words = { "widget", "owner" }),
         ISOLATED(a_field_whose_end_overflows_is_named, .words = { "widget", "owner" }),
         ISOLATED(a_misaligned_field_is_named, .words = { "widget", "owner" }),
+        ISOLATED(a_pointer_declared_as_a_scalar_is_named, .words = { "label", "GCS_FIELD" }),
+        ISOLATED(a_scalar_outside_its_type_is_named, .words = { "weight", "outside" }),
         ISOLATED(a_field_given_twice_is_refused_or_harmless, .words = { "" }),
         ISOLATED(a_misaligned_tail_of_references_is_named, .words = { "widget" }),
 
