@@ -204,6 +204,16 @@ static bool read_cache_bound(uint64_t *bytes, GError **error)
            FAIL(error, "GCSCOPE_CACHE_SIZE is \"%s\", which is not a size such as 2G", setting);
 }
 
+/* The store keeps the input, since values are read from it, and a pipe cannot be opened again. */
+static struct store *with_origin(struct store *store, struct input **input)
+{
+    if (store) {
+        store->origin = g_steal_pointer(input);
+        store->close_origin = input_close;
+    }
+    return store;
+}
+
 struct store *import_open(const char *path, bool keep_values, GError **error)
 {
     g_autoptr(Input) input = input_open(path, error);
@@ -221,7 +231,7 @@ struct store *import_open(const char *path, bool keep_values, GError **error)
     g_autofree char *folder = keep_values || cache_bytes == 0 ? NULL : cache_folder();
     g_autofree char *entry = folder ? cache_entry(folder, input) : NULL;
     if (!entry)
-        return open_temporary(input, keep_values, error);
+        return with_origin(open_temporary(input, keep_values, error), &input);
 
     struct store *store = cache_open(entry, input->name);
     GError *failure = NULL;
@@ -230,17 +240,18 @@ struct store *import_open(const char *path, bool keep_values, GError **error)
         store = import_and_open(input, entry, false, &failure);
         if (store) {
             cache_note_use(store, entry);
+            cache_save_gzip_index(input, 0);
             cache_trim(folder, entry, cache_bytes);
         }
     }
     if (g_error_matches(failure, GCSCOPE_ERROR, ERROR_NO_ROOM)) {
         g_error_free(failure);
         g_autoptr(Input) again = input_open(path, error);
-        return again ? open_temporary(again, false, error) : NULL;
+        return again ? with_origin(open_temporary(again, false, error), &again) : NULL;
     }
     if (failure)
         g_propagate_error(error, failure);
-    return store;
+    return with_origin(store, &input);
 }
 
 bool import_check_reads(const struct store *store, GError **error)

@@ -109,11 +109,20 @@ refuses() {
     for _ in 1 2; do refuses 'has changed, or is another file' inspect kept.gcs Scalars --dump first.hprof.gz; done
 }
 
+@test "a piped dump has values, and so has one whose folder was renamed" {
+    gzip -1 <"$HPROF" | gives "$BY_TENANT" '[.rows[][]]' sql - "$TENANTS"
+    mkdir before
+    cp "$HPROF" before/dump
+    gcscope types before/dump >/dev/null
+    mv before after
+    gives "$BY_TENANT" '[.rows[][]]' sql after/dump "$TENANTS"
+}
+
 @test "a gzipped dump is not unpacked again, and the cache has no value" {
     gzip -1 <"$HPROF" >whole.gz
     split -b 1M --filter 'gzip -1' "$HPROF" >members.gz # as `jcmd GC.heap_dump -gz` writes
     for dump in whole.gz members.gz; do
-        gcscope inspect "$dump" Scalars >/dev/null
+        gcscope types "$dump" >/dev/null
         strace -f -o calls -e trace=write,pwrite64 gcscope inspect "$dump" Scalars --format csv >shown
         gcscope inspect "$JAVA" Scalars --format csv | diff - shown
         [ "$(awk '{ bytes += $NF } END { print bytes }' calls)" -lt $(($(stat -c %s "$HPROF") / 2)) ]
