@@ -10,6 +10,7 @@
 #include "libgc/heap/object.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/globals.h"
+#include "libgc/os/locks.h"
 
 enum { BYTE_ID = 1, REFERENCE_ID = 3 };
 _Static_assert(GCS_TYPE_BYTES_ == BYTE_ID + 1 && GCS_TYPE_REFS_ == REFERENCE_ID + 1,
@@ -27,12 +28,12 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void types_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    lock_counted(&lock);
 }
 
 void types_unlock(void)
 {
-    pthread_mutex_unlock(&lock);
+    unlock_counted(&lock);
 }
 
 static bool check_spec(const gcs_type_spec *spec)

@@ -11,6 +11,8 @@
 
 #include "libgc/observe/ring.h"
 #include "libgc/observe/stack.h"
+#include "libgc/os/locks.h"
+#include "libgc/os/starter.h"
 
 enum { MANY_STACKS = 4096, NOT_ELASTIC = 0 };
 enum { FREE_STACKS = 1024, NS_PER_STACK = 500000, MOST_DOUBLINGS = 4 };
@@ -134,7 +136,7 @@ static void offer_snapshot(unsigned reader, enum snapshot_cause cause)
     struct ring_slot *slot = &ring_file.header->slots[reader];
 
     DEFER_CANCELLATION();
-    pthread_mutex_lock(&snapshot_lock);
+    lock_counted(&snapshot_lock);
     int fd = open_unnamed_file();
     bool with_values = sessions[reader].flags & RING_SNAPSHOT_VALUES;
     int failure = fd < 0 ? errno : host->write_snapshot(fd, cause, with_values);
@@ -149,7 +151,7 @@ static void offer_snapshot(unsigned reader, enum snapshot_cause cause)
     slot->snapshot_fd = -ETIMEDOUT; /* for a reader that comes too late */
     if (fd >= 0)
         close(fd);
-    pthread_mutex_unlock(&snapshot_lock);
+    unlock_counted(&snapshot_lock);
 }
 
 void control_offer_snapshots(uint32_t flag, enum snapshot_cause cause)
@@ -185,6 +187,7 @@ static void *listen_for_tools(void *unused)
 
     for (;;) {
         uint32_t rung = *doorbell;
+        starter_serve();
         bool watching = update_sessions();
         serve_snapshots();
         syscall(SYS_futex, doorbell, FUTEX_WAIT, rung,
@@ -193,11 +196,18 @@ static void *listen_for_tools(void *unused)
     return NULL;
 }
 
+static void ring_doorbell(void)
+{
+    ring_file.header->doorbell++;
+    syscall(SYS_futex, &ring_file.header->doorbell, FUTEX_WAKE, 1);
+}
+
 void control_start(const struct trace_host *collector)
 {
     host = collector;
     update_sessions();
-    os_start_thread(TRACE_THREAD_PREFIX "control", listen_for_tools, NULL);
+    if (os_start_thread(TRACE_THREAD_PREFIX "control", listen_for_tools, NULL))
+        starter_delegate(ring_doorbell);
 }
 
 const struct trace_host *control_reset(void)

@@ -113,6 +113,7 @@ app_works() {
     cc -O2 -D_GNU_SOURCE ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/programs/tight_corners.c" \
         $(pkg-config --cflags --libs gcscope) -o app
     run -0 gcscope record --allocations all -o loader.gcs -- timeout -s KILL 60 ./app loader
+    run -0 timeout -s KILL 60 ./app dlopen
     run -0 gcscope record --allocations all -o child.gcs -- ./app child
     run -0 gcscope record -o handler.gcs -- timeout -s KILL 60 ./app handler
     gcscope record --allocations all -o stack.gcs -- ./app stack >used_bytes

@@ -131,7 +131,9 @@ const gcs_type *gcs_type_of(const void *object);
 const char *gcs_type_name(const gcs_type *type);
 
 /* ---- Allocation ----
- * Each returns zeroed memory, or NULL when the size overflows or memory has run out. */
+ * Each returns zeroed memory, or NULL when memory has run out, the size overflows, or an array or
+ * a tail would have more than 2^32 elements that hold references. An array is also NULL if its
+ * type cannot be made, as for elements with a finalizer or a tail; the cause is then printed. */
 
 #define GCS_ALIGNMENT 8         /* of every object */
 #define GCS_PINNED_ALIGNMENT 16 /* of those from gcs_new_pinned */
