@@ -13,6 +13,9 @@
 
 enum allocation_mode { ALLOCATIONS_OFF, ALLOCATIONS_SAMPLED, ALLOCATIONS_ALL };
 
+/* How `gcscope snapshot` gets a heap from a runtime that has two ways. */
+enum snapshot_route { SNAPSHOT_BY_EITHER, SNAPSHOT_BY_COPY, SNAPSHOT_BY_COLLECTION };
+
 struct record_options {
     enum allocation_mode allocations;
     uint64_t sample_interval_bytes; /* 0: the source's default */
@@ -22,6 +25,7 @@ struct record_options {
     bool keep_values; /* snapshots carry their objects' values, if the runtime can give them */
     uint64_t snapshot_every_ns; /* the recorder keeps the time, and calls `snapshot` */
     bool snapshot_only;         /* `gcscope snapshot`: no keywords, and one snapshot */
+    enum snapshot_route snapshot_route;
     uint64_t duration_ns, max_bytes;
     bool kernel;
 };

@@ -49,13 +49,16 @@ offset_of() {
 
 @test "counts and bytes by type equal those of a live snapshot" {
     start 500
-    gcscope snapshot -o first.gcs -p "$dumped" # the first makes the process allocate
-    gcscope snapshot -o live.gcs -p "$dumped"
+    gcscope snapshot --by collection -o first.gcs -p "$dumped" # the first makes the process allocate
+    gcscope snapshot --by collection -o live.gcs -p "$dumped"
+    gcscope snapshot --by copy --runtime "$(dirname "$(grep -m1 -o '/.*/libcoreclr.so' "/proc/$dumped/maps")")" \
+        -o copy.gcs -p "$dumped"
     dump withheap paused.core
     totals_by_type live.gcs >live
     totals_by_type paused.core >core
     grep -qx 'Customer 500 20000' core
     diff live core
+    totals_by_type copy.gcs | diff live -
 }
 
 @test "every kind of root is named, and garbage has none" {

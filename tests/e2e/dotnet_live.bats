@@ -139,7 +139,7 @@ is_traced() {
 @test "a snapshot has generations, statics and dependent handles, and says its pause" {
     mkdir own
     hold env TMPDIR="$PWD/own"
-    run -0 gcscope snapshot -o heap.gcs -p "$held"
+    run -0 gcscope snapshot --by collection -o heap.gcs -p "$held"
     [[ $output == *"paused process $held for "* ]]
     rows types heap.gcs | jq -e 'INDEX(.name) | .Customer.count == 20000 and .Account.count == 20000'
     rows why heap.gcs 'Customer[]' | jq -e '.[0].via == "customers"'
@@ -148,13 +148,36 @@ is_traced() {
     rows objects heap.gcs Key | jq -e 'all(.generation | test("^gen[12]$"))'
 }
 
+@test "a snapshot from a copy names fields and classes, and leaves nothing behind" {
+    hold
+    local before
+    before=$(ls -A t)
+    run -0 gcscope snapshot -o heap.gcs -p "$held"
+    [[ $output == *"paused process $held for "* && $output != *"will lack"* ]]
+    [ "$(ls -A t)" = "$before" ]
+    order work
+    rows types heap.gcs | jq -e 'INDEX(.name) | .Customer.count == 20000 and .Account.count == 20000'
+    rows why heap.gcs 'Customer[]' | jq -e '.[0].via == "Subject.customers"'
+    rows inspect heap.gcs Customer | jq -e 'any(.name == "Account" and .type == "Account")'
+    rows sql heap.gcs "SELECT reason FROM pauses" | jq -e '. == [{ reason: "snapshot" }]'
+}
+
+@test "without the process's build of .NET, a snapshot says what it lacks" {
+    hold
+    run -2 gcscope snapshot --by copy --runtime "$PWD" -o heap.gcs -p "$held"
+    [[ $output == *"add --runtime /proc/$held/root/"* && ! -e heap.gcs ]]
+    run -0 gcscope snapshot --runtime "$PWD" -o heap.gcs -p "$held"
+    [[ $output == *"will lack the names of fields"* ]]
+    rows types heap.gcs | jq -e 'INDEX(.name).Customer.count == 20000'
+}
+
 @test "a snapshot beside a recording has its names" {
     hold
     gcscope record -o run.gcs -p "$held" 3>&- &
     local recorder=$!
     eventually is_traced True
     for _ in 1 2; do
-        gcscope snapshot --force -o heap.gcs -p "$held"
+        gcscope snapshot --by collection --force -o heap.gcs -p "$held"
         rows types heap.gcs | jq -e 'any(.name == "Customer") and all(.name | startswith("(type") | not)'
     done
     kill -INT "$recorder"
@@ -167,8 +190,11 @@ is_traced() {
     hold unshare --mount --pid --mount-proc --kill-child \
         sh -c 'mount -t tmpfs none "$TMPDIR" && exec "$@"' -
     [ -z "$(ls -A t)" ]
-    gcscope snapshot -o heap.gcs -p "$(pgrep -P "$held")"
-    rows types heap.gcs | jq -e 'INDEX(.name).Customer.count == 20000'
+    for way in copy collection; do
+        gcscope snapshot --by $way -o $way.gcs -p "$(pgrep -P "$held")"
+        rows types $way.gcs | jq -e 'INDEX(.name).Customer.count == 20000'
+    done
+    rows threads copy.gcs | jq -e 'any(.name | contains("Subject.Main"))'
 }
 
 @test "periodic snapshots show the sample's leak, and their pauses are kept apart" {
@@ -256,7 +282,7 @@ is_traced() {
         [ "$(grep -c "dotnet-diagnostic-$held-" /proc/net/unix)" -gt 1 ]
     }
     (eventually is_called && kill -KILL "$held") 3>&- &
-    run -2 gcscope snapshot -o heap.gcs -p "$held"
+    run -2 gcscope snapshot --by collection -o heap.gcs -p "$held"
     [[ $output == *"process $held ended before it answered"* && ! -e heap.gcs ]]
 }
 

@@ -19,6 +19,7 @@ setup_file() {
     eventually grep -q ready printed
     RUNTIME=$(dirname "$(grep -m1 -o '/.*/libcoreclr.so' "/proc/$held/maps")")
     export RUNTIME
+    gcscope snapshot --by copy --runtime "$RUNTIME" -o live.gcs -p "$held"
     "$RUNTIME/createdump" --withheap --name app.core "$held" >/dev/null
     exec 7>&-
     wait "$held"
@@ -74,15 +75,23 @@ ask() {
     [[ $output == *"do not fit together"* ]]
 }
 
-@test "the cache holds no value" {
+@test "neither the cache nor a live snapshot holds a value" {
     ask inspect app.core Sample | jq -e '.rows | INDEX(.name).Text.value | startswith("secret-")'
-    run -1 grep -rlaP 's\x00?e\x00?c\x00?r\x00?e\x00?t\x00?-' cache
+    run -1 grep -rlaP 's\x00?e\x00?c\x00?r\x00?e\x00?t\x00?-' cache live.gcs
+    ask inspect live.gcs Sample --limit 0 | jq -e '.rows | INDEX(.name).Text | .id != null and .value == null'
 }
 
 @test "async methods that wait are listed, and finished ones are not" {
     local file
-    for file in app.core; do
+    for file in app.core live.gcs; do
         ask threads "$file" | jq -e '.pending | map([.method, .count]) == [["Waits.Fetch", 30], ["Waits.Poll", 7]]
             and .[0].retained_bytes > 300000'
     done
+}
+
+@test "a live snapshot tells statics of the same name apart, and counts as the core does" {
+    ask why live.gcs "$(ask objects live.gcs 'System.Collections.Generic.List<System.Byte[]>' | jq -r '.rows[0].id')" |
+        jq -e '.rows[0].via == "Billing._cache"'
+    diff <(ask types app.core --limit 0 | jq '.rows | map([.name, .count, .bytes]) | sort') \
+        <(ask types live.gcs --limit 0 | jq '.rows | map([.name, .count, .bytes]) | sort')
 }

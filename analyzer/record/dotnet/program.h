@@ -39,6 +39,9 @@ bool dotnet_program_finish(struct dotnet_program *program, GError **error);
 /* Returns when the runtime has made its collection. The heap comes with later polls. */
 bool dotnet_program_snapshot(struct dotnet_program *program, GError **error);
 
+/* Takes a snapshot from a copy of the process's memory. The error says why that is not possible. */
+bool dotnet_snapshot_by_copy(struct dotnet_program *program, GError **error);
+
 /* ---- What the program and its dump share ---- */
 
 struct decoder_setup dotnet_program_setup(const struct dotnet_program *program, unsigned parts);

@@ -176,6 +176,22 @@ bool dotnet_dump_poll(struct dotnet_program *program, GError **error)
     return end(program, failure, error);
 }
 
+/* Says what the snapshot will lack, or fails if the user has asked for a copy and nothing else. */
+static bool do_without_copy(struct dotnet_program *program, const GError *cause, GError **error)
+{
+    struct recorder *recorder = program->recorder;
+    if (interrupts_seen().count)
+        return FAIL(error, "no snapshot of process %d: interrupted", program->runtime->pid);
+    if (recorder->options->snapshot_route == SNAPSHOT_BY_COPY)
+        return recorder_snapshot_failed(recorder, program->process, cause, error);
+    g_autofree char *text = g_strdup_printf(
+        "the snapshot of process %d will lack the names of fields, the classes of statics and the "
+        "threads' stacks, because %s",
+        program->runtime->pid, cause->message);
+    recorder->state->request->say(text);
+    return true;
+}
+
 bool dotnet_program_snapshot(struct dotnet_program *program, GError **error)
 {
     g_autoptr(GError) failure = NULL;
@@ -183,6 +199,14 @@ bool dotnet_program_snapshot(struct dotnet_program *program, GError **error)
 
     if (program->dump || program->process->unsaved_snapshots || start_ns < program->rested_ns)
         return true;
+    const struct record_options *options = program->recorder->options;
+    if (options->snapshot_only && options->snapshot_route != SNAPSHOT_BY_COLLECTION) {
+        g_autoptr(GError) cause = NULL;
+        if (dotnet_snapshot_by_copy(program, &cause))
+            return true;
+        if (!do_without_copy(program, cause, error))
+            return false;
+    }
     program->dump = g_new0(struct dotnet_dump, 1);
     program->dump->start_ns = start_ns;
     recorder_wake(program->recorder);

@@ -1,0 +1,140 @@
+/* A .NET heap snapshot with the names of fields: the process's memory is copied, and then read as a
+ * core is. Where that cannot be done, snapshot.c asks the runtime to list its heap. */
+#include "analyzer/import/core/core.h"
+#include "analyzer/import/core/installation.h"
+#include "analyzer/import/core/reader.h"
+#include "analyzer/record/dotnet/memory_copy.h"
+#include "analyzer/record/dotnet/program.h"
+#include "analyzer/record/state.h"
+#include "table/format.h"
+#include "tracer/dotnet/dump_room.h"
+
+#define MOST_ATTEMPTS 3
+
+/* A copy's pause grows with bytes, and a collection's with objects and references. These rates are
+ * only for choosing between the two. A pause as short as the last figure is always accepted. */
+#define COPIED_BYTES_PER_NS 4
+#define LISTING_NS_PER_ADDRESS 30
+#define SHORT_PAUSE_NS 20000000
+
+struct copied_heap {
+    struct memory_copy *copy;
+    struct heap_info moment;
+};
+
+static void free_copied_heap(void *pointer)
+{
+    struct copied_heap *heap = pointer;
+    memory_copy_free(heap->copy);
+    g_free(heap);
+}
+
+static bool save_copied_heap(struct store *store, int64_t process, void *content, GError **error)
+{
+    struct copied_heap *heap = content;
+    struct import import = { .input = &heap->copy->input, .store = store, .process = process };
+    return clr_import_core(&import, &heap->copy->core, &heap->moment, error);
+}
+
+/* The copy and the graph that is made from it are gcscope's, but the process may share its limit.
+ * For gcscope itself, the measure gives half of what there is. */
+static bool check_room(pid_t pid, GError **error)
+{
+    int64_t needed = 3 * dump_room_measure(pid).heap_bytes;
+    struct dump_room ours = dump_room_measure(getpid());
+    int64_t spare = ours.limit_bytes < 0 ? ours.spare_bytes : 2 * ours.spare_bytes;
+    return needed <= spare ||
+           FAIL(error, "gcscope could need %s to read a copy of its memory, and has %s",
+                format_bytes(needed).text, format_bytes(spare).text);
+}
+
+/* The reader is a program, so one in the process's own files is not run unless the user says so. */
+static bool check_runtime(const struct memory_copy *copy, GError **error)
+{
+    const struct core_mapping *library = core_find_file(&copy->core, CLR_LIBRARY);
+    if (!library)
+        return FAIL(error, "it was published as a single file or with Native AOT");
+    struct clr_installation installation;
+    bool is_found = clr_installation_find(&copy->core, &installation, NULL);
+    clr_installation_clear(&installation);
+    g_autofree char *folder = g_path_get_dirname(library->path);
+    return is_found || FAIL(error,
+                            "its build of .NET is not installed here; if you trust the process's "
+                            "own files enough to run them, add --runtime %s",
+                            folder);
+}
+
+static bool check_pause(const struct memory_copy *copy, GError **error)
+{
+    uint64_t copying_ns = memory_copy_bytes(copy) / COPIED_BYTES_PER_NS;
+    return copying_ns <= SHORT_PAUSE_NS ||
+           copying_ns <= 2 * LISTING_NS_PER_ADDRESS * memory_copy_count_addresses(copy) ||
+           FAIL(error,
+                "it has few objects for its %s, so a copy would pause it for longer, about %s; "
+                "--by copy accepts that",
+                format_bytes((int64_t)memory_copy_bytes(copy)).text,
+                format_ms((double)copying_ns / 1e6).text);
+}
+
+/* `is_moving` tells that another attempt may do better. */
+static bool check_copy(const struct memory_copy *copy, bool *is_moving, GError **error)
+{
+    g_autoptr(ClrReader) reader = clr_reader_open(&copy->core, NULL);
+    const struct clr_process *process = reader ? clr_reader_process(reader) : NULL;
+    *is_moving = process && process->collector_state == CLR_MOVING_OBJECTS;
+    if (*is_moving)
+        return FAIL(error, "it was in the middle of a collection each time that it was copied");
+    return (process && process->segments->len > 0 && !process->lacks_segments &&
+            !process->lacks_roots && clr_reader_statics(reader)->len > 0) ||
+           FAIL(error, "a copy of its memory could not be read; that takes .NET 8 or later");
+}
+
+static bool take_copy(struct dotnet_program *program, struct copied_heap *heap, GError **error)
+{
+    struct recorder *recorder = program->recorder;
+    struct pause pause = pause_unrecorded();
+    pause.reason = PAUSE_FOR_SNAPSHOT;
+    pause.start_ns = recorder_now_ns(recorder);
+    heap->moment = (struct heap_info){ .time_ns = pause.start_ns,
+                                       .unix_ns = recorder->origin_unix_ns + pause.start_ns,
+                                       .trigger = "request" };
+    if (!memory_copy_take(heap->copy, &pause.duration_ns, error))
+        return false;
+    timeline_add_pause(program->process->timeline, &pause);
+    g_autofree char *text =
+        g_strdup_printf("the snapshot paused process %d for %s", program->runtime->pid,
+                        format_ms((double)pause.duration_ns / 1e6).text);
+    recorder->state->request->say(text);
+    return true;
+}
+
+static bool take_sound_copy(struct dotnet_program *program, struct copied_heap *heap,
+                            GError **error)
+{
+    for (int attempt = 1; !interrupts_seen().count; attempt++) {
+        g_autoptr(GError) failure = NULL;
+        bool is_moving = false;
+        if (take_copy(program, heap, &failure) && check_copy(heap->copy, &is_moving, &failure))
+            return true;
+        if (!is_moving || attempt == MOST_ATTEMPTS)
+            return FAIL(error, "%s", failure->message);
+        program->recorder->state->request->say(
+            "it was in the middle of a collection; trying again");
+    }
+    return FAIL(error, "interrupted");
+}
+
+bool dotnet_snapshot_by_copy(struct dotnet_program *program, GError **error)
+{
+    pid_t pid = program->runtime->pid;
+    bool is_demanded = program->recorder->options->snapshot_route == SNAPSHOT_BY_COPY;
+    g_autoptr(MemoryCopy) copy = check_room(pid, error) ? memory_copy_rehearse(pid, error) : NULL;
+    struct copied_heap heap = { .copy = copy };
+    if (!copy || !check_runtime(copy, error) || !(is_demanded || check_pause(copy, error)) ||
+        !take_sound_copy(program, &heap, error))
+        return false;
+    heap.copy = g_steal_pointer(&copy);
+    recorder_save_snapshot(program->recorder, program->process, save_copied_heap,
+                           g_memdup2(&heap, sizeof heap), free_copied_heap);
+    return true;
+}
