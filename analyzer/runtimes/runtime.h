@@ -44,6 +44,8 @@ struct runtime_names {
     const char *const *unnamed;
     /* Fields that lead to an array which repeats the references of the field's own object. */
     const char *const *backing_stores;
+    /* Fields that lead to an object which has its class's name, but is not an instance. */
+    const char *const *prototype_fields;
 };
 
 /* What the best recording of this runtime can tell. One input may have less. */

@@ -30,6 +30,7 @@ static const struct runtime_description v8 = {
                            "global [*", "global (global*", "Window /*", "Window [*"),
         .contexts = PATTERNS("system / Context*"),
         .modules = PATTERNS("Module", "(compiled code)"),
+        .prototype_fields = PATTERNS("prototype", "__proto__"),
         .backing_stores = PATTERNS("elements", "properties"),
     },
     .plumbing = {

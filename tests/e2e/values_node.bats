@@ -108,3 +108,8 @@ id_of() {
     gives 'Detached <div>' '.rows[] | select(.name == "pattern").type' inspect page Shop
     gives 'Detached <div>' '.object[0].type' inspect page 'Detached <div>'
 }
+
+@test "a class's name picks an instance, and not a prototype that has its name" {
+    run -0 gcscope inspect "$SHOP" Gift
+    [[ ${lines[0]} == *"$(id_of gift)"* && $output != *wrapping* ]]
+}

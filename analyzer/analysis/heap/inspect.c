@@ -4,6 +4,7 @@
 
 /* For people, a value below the first level shows no more members than this. */
 #define NESTED_MEMBERS 10
+#define MOST_CANDIDATES 32
 
 struct inspection {
     struct values *values;
@@ -272,11 +273,29 @@ char *heap_inspect_title(struct values *values, uint32_t node, const struct valu
     return g_string_free(title, false);
 }
 
+/* Nearly all references to a prototype say that it is one, so the first few are enough. */
+static bool is_prototype(struct heap *heap, uint32_t node)
+{
+    struct heap_range incoming = heap_edges_to(heap, node);
+    for (uint32_t at = incoming.first; at < incoming.end && at - incoming.first < MOST_CANDIDATES;
+         at++) {
+        const char *name =
+            heap_label(heap, heap_edge_label(heap, heap_incoming_edge(heap, at)))->name;
+        if (name && names_match(heap->runtime->names.prototype_fields, name))
+            return true;
+    }
+    return false;
+}
+
 uint32_t heap_inspected_node(struct heap *heap, const struct heap_selection *selection)
 {
     if (selection->node != HEAP_NONE)
         return selection->node;
-    g_autoptr(GArray) largest = heap_selection_largest(heap, selection, false, 1, NULL);
+    g_autoptr(GArray) largest =
+        heap_selection_largest(heap, selection, false, MOST_CANDIDATES, NULL);
+    for (unsigned i = 0; i < largest->len; i++)
+        if (!is_prototype(heap, g_array_index(largest, uint32_t, i)))
+            return g_array_index(largest, uint32_t, i);
     if (largest->len > 0)
         return g_array_index(largest, uint32_t, 0);
     for (uint32_t type = 0; type < heap->type_count; type++)
