@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "analyzer/base/pattern.h"
+
 #define BUILDER "System.Runtime.CompilerServices.AsyncTaskMethodBuilder+"
 
 /* The first comma that is not inside brackets, or NULL. */
@@ -20,7 +22,7 @@ static const char *find_comma(const char *text)
  * Shop.Cart.Save "Shop.Cart+<Save>d__3". Any other name, as a lambda's, is left as it is. */
 char *dotnet_async_method_of(const char *type_name)
 {
-    if (!g_pattern_match_simple(BUILDER "*AsyncStateMachineBox<*>", type_name))
+    if (!pattern_matches(BUILDER "*AsyncStateMachineBox<*>", type_name))
         return NULL;
     const char *comma = find_comma(strchr(type_name, '<') + 1);
     if (!comma)

@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "analyzer/base/pattern.h"
+
 /* The linker gathers what RUNTIME declares between these two. */
 extern const struct runtime_description *const __start_runtime_descriptions[];
 extern const struct runtime_description *const __stop_runtime_descriptions[];
@@ -79,13 +81,6 @@ const struct sentence *runtime_remedy(const struct runtime_description *runtime,
     return NULL;
 }
 
-/* GLib's patterns abort on text that is not UTF-8, which a damaged dump may have for a name. */
-static bool matches_pattern(const char *pattern, const char *name)
-{
-    g_autofree char *mended = g_utf8_validate(name, -1, NULL) ? NULL : g_utf8_make_valid(name, -1);
-    return g_pattern_match_simple(pattern, mended ? mended : name);
-}
-
 bool names_match(const char *const *patterns, const char *name)
 {
     /* A dump can have a hundred thousand types, and most patterns differ before a wildcard. */
@@ -94,7 +89,7 @@ bool names_match(const char *const *patterns, const char *name)
         for (; *pattern && *pattern != '*' && *pattern == *rest; pattern++)
             rest++;
         bool may_match = *pattern == '*' || *pattern == '?' || *pattern == *rest;
-        if (may_match && matches_pattern(*patterns, name))
+        if (may_match && pattern_matches(*patterns, name))
             return true;
     }
     return false;

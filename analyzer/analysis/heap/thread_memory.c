@@ -2,14 +2,14 @@
 
 #include "analyzer/analysis/heap/keepers.h"
 #include "analyzer/base/order.h"
+#include "analyzer/base/pattern.h"
 
 #define VARIABLE_AT(array, i) (&g_array_index(array, struct thread_variable, i))
 #define GROUP_AT(array, i) (&g_array_index(array, struct thread_group, i))
 
 static bool is_wanted(const char *pattern, const char *name)
 {
-    return !pattern ||
-           (name && (strcmp(pattern, name) == 0 || g_pattern_match_simple(pattern, name)));
+    return !pattern || (name && (strcmp(pattern, name) == 0 || pattern_matches(pattern, name)));
 }
 
 static struct thread_variable variable_of(struct heap *heap, uint32_t edge, uint32_t frame)

@@ -1,5 +1,6 @@
 #include "analyzer/import/core/presented.h"
 
+#include "analyzer/base/pattern.h"
 #include "analyzer/import/core/layouts.h"
 
 /* A run of UTF-16 units. */
@@ -223,7 +224,7 @@ void clr_add_presented_fields(struct clr_contents *contents, const struct value 
 static bool is_meant(const char *title, const char *name)
 {
     size_t before = strlen(title) - strlen(name);
-    return g_pattern_match_simple(name, title) ||
+    return pattern_matches(name, title) ||
            (g_str_has_suffix(title, name) && strchr(".+", title[before - 1]));
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/import/core/shapes.h"
 
+#include "analyzer/base/pattern.h"
 #include "analyzer/import/core/layouts.h"
 #include "analyzer/import/core/scalars.h"
 
@@ -28,7 +29,7 @@ static enum clr_shape_form form_of(const struct clr_class *class, const struct c
     if (clr_number_kind(class->name))
         return SHAPE_NUMBER;
     for (size_t i = 0; class->name && i < G_N_ELEMENTS(forms); i++)
-        if (g_pattern_match_simple(forms[i].pattern, class->name))
+        if (pattern_matches(forms[i].pattern, class->name))
             return forms[i].form;
     return SHAPE_FIELDS;
 }
