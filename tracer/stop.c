@@ -11,7 +11,7 @@
 
 enum { PATIENCE_US = 1000000, WAIT_SLICE_US = 50 };
 
-struct stop {
+struct process_stop {
     pid_t pid;
     stopped_work *work;
     void *context;
@@ -41,7 +41,7 @@ static pid_t own_id_of(pid_t thread)
 }
 
 /* Asks the threads that have not been seen yet to stop, and appends their ids. */
-static bool interrupt_new_threads(struct stop *stop, GArray *ids)
+static bool interrupt_new_threads(struct process_stop *stop, GArray *ids)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task", stop->pid);
     g_autoptr(GDir) listing = g_dir_open(path, 0, &stop->error);
@@ -64,7 +64,7 @@ static bool interrupt_new_threads(struct stop *stop, GArray *ids)
 }
 
 /* WNOWAIT leaves a signal with its thread, so that it is not lost if gcscope dies. */
-static bool await_thread(struct stop *stop, pid_t id)
+static bool await_thread(struct process_stop *stop, pid_t id)
 {
     siginfo_t info = { 0 };
     while (waitid(P_PID, (id_t)id, &info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 &&
@@ -84,7 +84,7 @@ static bool await_thread(struct stop *stop, pid_t id)
 }
 
 /* A thread may start another before it stops, so the list is read until it has no new one. */
-static bool stop_threads(struct stop *stop)
+static bool stop_threads(struct process_stop *stop)
 {
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(pid_t));
     do {
@@ -102,7 +102,7 @@ static bool stop_threads(struct stop *stop)
  * why this runs on a thread of its own. */
 static void *trace(void *pointer)
 {
-    struct stop *stop = pointer;
+    struct process_stop *stop = pointer;
     int64_t start_us = g_get_monotonic_time();
     stop->deadline_us = start_us + PATIENCE_US;
     if (stop_threads(stop))
@@ -119,7 +119,7 @@ bool while_stopped(pid_t pid, stopped_work *work, void *context, int64_t *pause_
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) threads = g_array_new(false, false, sizeof(struct stopped_thread));
     g_autoptr(GArray) signals = g_array_new(false, false, sizeof(int));
-    struct stop stop = { pid, work, context, seen, threads, .signals = signals };
+    struct process_stop stop = { pid, work, context, seen, threads, .signals = signals };
 
     /* Ctrl-Z would keep the process stopped for as long as gcscope is. */
     sighandler_t on_suspend = signal(SIGTSTP, SIG_IGN);

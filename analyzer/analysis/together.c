@@ -7,7 +7,7 @@
 
 #define MOST_CONNECTIONS 4
 
-struct parts {
+struct asked_parts {
     const struct scope *scope;
     size_t count;
     part_asker *ask;
@@ -16,7 +16,8 @@ struct parts {
     atomic_bool has_failed;
 };
 
-static bool ask_part(struct parts *parts, size_t index, const struct scope *scope, GError **error)
+static bool ask_part(struct asked_parts *parts, size_t index, const struct scope *scope,
+                     GError **error)
 {
     bool ok = parts->ask(index, scope, parts->context, error);
     if (!ok)
@@ -27,7 +28,7 @@ static bool ask_part(struct parts *parts, size_t index, const struct scope *scop
 /* A part that is claimed is always asked, since later parts may wait for it. */
 static bool ask_on_connection(size_t connection, void *context, GError **error)
 {
-    struct parts *parts = context;
+    struct asked_parts *parts = context;
     struct scope scope = *parts->scope;
     g_autoptr(Store) own = NULL;
 
@@ -48,7 +49,7 @@ static bool ask_on_connection(size_t connection, void *context, GError **error)
 bool ask_together(const struct scope *scope, size_t count, part_asker *ask, void *context,
                   GError **error)
 {
-    struct parts parts = { scope, count, ask, context, .next = 1 };
+    struct asked_parts parts = { scope, count, ask, context, .next = 1 };
     size_t connections = MIN(MIN(count, MOST_CONNECTIONS), g_get_num_processors());
     return parallel_for(connections, ask_on_connection, &parts, error);
 }

@@ -6,7 +6,7 @@
 
 #define MOST_THREADS 8 /* the work is bound by memory well before that */
 
-struct job {
+struct parallel_job {
     bool (*work)(size_t index, void *context, GError **error);
     void *context;
     size_t count;
@@ -17,7 +17,7 @@ struct job {
 
 static void *take_work(void *argument)
 {
-    struct job *job = argument;
+    struct parallel_job *job = argument;
     for (size_t index; !job->failed && (index = job->next++) < job->count;) {
         g_autoptr(GError) error = NULL;
         if (!job->work(index, job->context, &error) && !atomic_exchange(&job->failed, true))
@@ -29,7 +29,7 @@ static void *take_work(void *argument)
 bool parallel_for(size_t count, bool (*work)(size_t index, void *context, GError **error),
                   void *context, GError **error)
 {
-    struct job job = { .work = work, .context = context, .count = count, .error = error };
+    struct parallel_job job = { .work = work, .context = context, .count = count, .error = error };
     pthread_t helpers[MOST_THREADS];
     size_t wanted = count > 1 ? MIN(MIN(count, MOST_THREADS), g_get_num_processors()) : 1;
     size_t started = 0;

@@ -15,11 +15,11 @@ struct start {
 /* A sanitizer may have given the thread a signal stack of its own. */
 void thread_prepare_for_overflow(void)
 {
-    static _Thread_local char room[SIGNAL_STACK_BYTES];
+    static _Thread_local char memory[SIGNAL_STACK_BYTES];
     stack_t present;
 
     if (sigaltstack(NULL, &present) == 0 && (present.ss_flags & SS_DISABLE))
-        sigaltstack(&(stack_t){ .ss_sp = room, .ss_size = sizeof room }, NULL);
+        sigaltstack(&(stack_t){ .ss_sp = memory, .ss_size = sizeof memory }, NULL);
 }
 
 static void *begin(void *pointer)

@@ -48,7 +48,7 @@ void cli_end_section(struct invocation *call, const char *name, const char *titl
 }
 
 bool cli_fill_section(const struct invocation *call, const struct period *period,
-                      const struct section *section, struct table *rows, GError **error)
+                      const struct report_section *section, struct table *rows, GError **error)
 {
     return call->style.format == OUTPUT_CSV || !period_has(period, section->capability) ||
            section->fill(period, rows, error);
@@ -57,7 +57,7 @@ bool cli_fill_section(const struct invocation *call, const struct period *period
 struct filling {
     const struct invocation *call;
     const struct period *period;
-    const struct section *sections;
+    const struct report_section *sections;
     GPtrArray *tables;
 };
 
@@ -71,7 +71,7 @@ static bool fill_one(size_t index, const struct scope *scope, void *context, GEr
 }
 
 bool cli_add_sections(struct invocation *call, const struct period *period,
-                      const struct section *sections, size_t count, GError **error)
+                      const struct report_section *sections, size_t count, GError **error)
 {
     g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
     while (tables->len < count)

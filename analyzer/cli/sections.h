@@ -4,7 +4,7 @@
 #include "analyzer/analysis/timeline/period.h"
 #include "analyzer/cli/command.h"
 
-struct section {
+struct report_section {
     const char *name, *title;
     const char *capability;
     bool (*fill)(const struct period *period, struct table *out, GError **error);
@@ -15,7 +15,7 @@ struct table *cli_begin_section(const struct invocation *call, uint64_t glimpse)
 
 /* Fills it, unless the period lacks the section's data or the format has no room for it. */
 bool cli_fill_section(const struct invocation *call, const struct period *period,
-                      const struct section *section, struct table *rows, GError **error);
+                      const struct report_section *section, struct table *rows, GError **error);
 
 /* Writes it out. CSV has only an answer's main table, and text leaves out what is empty. */
 void cli_end_section(struct invocation *call, const char *name, const char *title,
@@ -23,7 +23,7 @@ void cli_end_section(struct invocation *call, const char *name, const char *titl
 
 /* All three steps, for several sections side by side. */
 bool cli_add_sections(struct invocation *call, const struct period *period,
-                      const struct section *sections, size_t count, GError **error);
+                      const struct report_section *sections, size_t count, GError **error);
 
 /* Writes out an answer's main table, whole. */
 void cli_add_table(struct invocation *call, const char *name, const struct table *rows);

@@ -11,14 +11,14 @@
 #define GZIP_WINDOW_BITS (15 + 16)
 #define BATCH_BYTES 65536
 
-struct writer {
+struct pprof_writer {
     FILE *stream;
     z_stream zip;
     GByteArray *packed;
     GHashTable *string_numbers;
 };
 
-static void compress_packed(struct writer *writer, int flush)
+static void compress_packed(struct pprof_writer *writer, int flush)
 {
     uint8_t buffer[BATCH_BYTES];
     writer->zip.next_in = writer->packed->data;
@@ -32,7 +32,7 @@ static void compress_packed(struct writer *writer, int flush)
     g_byte_array_set_size(writer->packed, 0);
 }
 
-static void write_part(struct writer *writer, const Pprof__Profile *part)
+static void write_part(struct pprof_writer *writer, const Pprof__Profile *part)
 {
     guint start = writer->packed->len;
     g_byte_array_set_size(writer->packed, start + pprof__profile__get_packed_size(part));
@@ -41,7 +41,7 @@ static void write_part(struct writer *writer, const Pprof__Profile *part)
         compress_packed(writer, Z_NO_FLUSH);
 }
 
-static int64_t number_string(struct writer *writer, const char *text)
+static int64_t number_string(struct pprof_writer *writer, const char *text)
 {
     void *number;
     if (!g_hash_table_lookup_extended(writer->string_numbers, text, NULL, &number)) {
@@ -55,7 +55,8 @@ static int64_t number_string(struct writer *writer, const char *text)
     return GPOINTER_TO_UINT(number);
 }
 
-static void write_heading(struct writer *writer, const struct pprof_heading *heading, bool counted)
+static void write_heading(struct pprof_writer *writer, const struct pprof_heading *heading,
+                          bool counted)
 {
     Pprof__ValueType bytes = PPROF__VALUE_TYPE__INIT, objects = PPROF__VALUE_TYPE__INIT;
     objects.type = number_string(writer, heading->objects_name);
@@ -80,7 +81,7 @@ static void write_heading(struct writer *writer, const struct pprof_heading *hea
     write_part(writer, &part);
 }
 
-static void write_frame(struct writer *writer, const struct call_frame *frame, uint64_t id)
+static void write_frame(struct pprof_writer *writer, const struct call_frame *frame, uint64_t id)
 {
     Pprof__Function function = PPROF__FUNCTION__INIT;
     function.id = id;
@@ -102,7 +103,7 @@ static void write_frame(struct writer *writer, const struct call_frame *frame, u
     write_part(writer, &part);
 }
 
-static void write_sample(struct writer *writer, const struct call_tree *tree, uint32_t call,
+static void write_sample(struct pprof_writer *writer, const struct call_tree *tree, uint32_t call,
                          bool counted, uint64_t *stack)
 {
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
@@ -132,7 +133,9 @@ void export_pprof(const struct call_tree *tree, const struct pprof_heading *head
 {
     g_autoptr(GByteArray) packed = g_byte_array_new();
     g_autoptr(GHashTable) string_numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    struct writer writer = { .stream = stream, .packed = packed, .string_numbers = string_numbers };
+    struct pprof_writer writer = { .stream = stream,
+                                   .packed = packed,
+                                   .string_numbers = string_numbers };
     if (deflateInit2(&writer.zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, 8,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         g_error("out of memory");

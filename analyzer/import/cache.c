@@ -125,7 +125,7 @@ struct gzip_index *cache_load_gzip_index(const struct input *input)
     return gzip_index_load(path, input_gzip_fd(input));
 }
 
-struct entry {
+struct cache_file {
     char *path;
     uint64_t bytes;
     int64_t used_ns;
@@ -133,22 +133,23 @@ struct entry {
 
 static int newest_first(const void *a, const void *b)
 {
-    int64_t x = ((const struct entry *)a)->used_ns, y = ((const struct entry *)b)->used_ns;
+    int64_t x = ((const struct cache_file *)a)->used_ns,
+            y = ((const struct cache_file *)b)->used_ns;
     return COMPARE_DESCENDING(x, y);
 }
 
 void cache_trim(const char *folder, const char *kept, uint64_t bound_bytes)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct cache_file));
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         struct stat file;
         if (lstat(path, &file) != 0 || !S_ISREG(file.st_mode))
             continue;
         if (g_str_has_suffix(name, ".gcs") || g_str_has_suffix(name, ".gcs.index")) {
-            struct entry entry = { g_steal_pointer(&path), file.st_size,
-                                   file.st_mtim.tv_sec * 1000000000 + file.st_mtim.tv_nsec };
+            struct cache_file entry = { g_steal_pointer(&path), file.st_size,
+                                        file.st_mtim.tv_sec * 1000000000 + file.st_mtim.tv_nsec };
             g_array_append_val(entries, entry);
         } else if (fnmatch("*.gcs*.??????", name, 0) == 0 &&
                    time(NULL) - file.st_mtime > ABANDONED_SECONDS) {
@@ -159,7 +160,7 @@ void cache_trim(const char *folder, const char *kept, uint64_t bound_bytes)
     g_array_sort(entries, newest_first);
     uint64_t total = 0;
     for (guint i = 0; i < entries->len; i++) {
-        const struct entry *entry = &g_array_index(entries, struct entry, i);
+        const struct cache_file *entry = &g_array_index(entries, struct cache_file, i);
         total += entry->bytes;
         if (total > bound_bytes && !g_str_equal(entry->path, kept))
             unlink(entry->path);

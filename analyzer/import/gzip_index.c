@@ -24,7 +24,7 @@
 #define IN_LAST_BLOCK 64
 #define AT_BLOCK_START 128
 
-struct span {
+struct gzip_index_span {
     uint64_t start;        /* among the unpacked bytes */
     uint64_t packed_start; /* the first whole byte in the gzip file */
     uint64_t window_start; /* in `windows` */
@@ -66,10 +66,11 @@ struct gzip_facts *gzip_index_facts(struct gzip_index *index)
 static struct gzip_index *index_new(int fd, const struct index_head *head)
 {
     struct gzip_index *index = g_new(struct gzip_index, 1);
-    *index = (struct gzip_index){ .fd = fd,
-                                  .head = *head,
-                                  .spans = g_array_new(false, false, sizeof(struct span)),
-                                  .windows = g_byte_array_new() };
+    *index =
+        (struct gzip_index){ .fd = fd,
+                             .head = *head,
+                             .spans = g_array_new(false, false, sizeof(struct gzip_index_span)),
+                             .windows = g_byte_array_new() };
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(sum, head->salt, sizeof head->salt);
     struct stat status = { 0 };
@@ -84,7 +85,8 @@ static struct gzip_index *index_new(int fd, const struct index_head *head)
 }
 
 /* Encrypts or decrypts. The key stream is SHA-512 of the key and each block's position. */
-static void apply_key(const struct gzip_index *index, const struct span *span, uint8_t *window)
+static void apply_key(const struct gzip_index *index, const struct gzip_index_span *span,
+                      uint8_t *window)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA512);
     uint8_t stream[64];
@@ -168,8 +170,8 @@ static void add_span(struct gzip_index *index, struct unpacking *job)
     size_t packed_size = size ? ZSTD_compress(packed, sizeof packed, window, size, 1) : 0;
     if (ZSTD_isError(packed_size) || packed_size > G_MAXUINT - index->windows->len)
         return; /* the span before this grows longer instead */
-    struct span span = { job->end, packed_position(job), index->windows->len, packed_size,
-                         job->stream.data_type & UNUSED_BITS };
+    struct gzip_index_span span = { job->end, packed_position(job), index->windows->len,
+                                    packed_size, job->stream.data_type & UNUSED_BITS };
     apply_key(index, &span, packed);
     g_byte_array_append(index->windows, packed, packed_size);
     g_array_append_val(index->spans, span);
@@ -228,7 +230,7 @@ void gzip_index_save(const struct gzip_index *index, const char *path)
 {
     g_autoptr(GString) file = g_string_new_len((const char *)&index->head, sizeof index->head);
     g_string_append_len(file, index->spans->data,
-                        (gssize)(index->spans->len * sizeof(struct span)));
+                        (gssize)(index->spans->len * sizeof(struct gzip_index_span)));
     g_string_append_len(file, (const char *)index->windows->data, index->windows->len);
     uint64_t hash = XXH3_64bits(file->str, file->len);
     g_string_append_len(file, (const char *)&hash, sizeof hash);
@@ -248,11 +250,11 @@ struct gzip_index *gzip_index_load(const char *path, int fd)
     memcpy(&head, file, sizeof head);
     memcpy(&hash, file + size, sizeof hash);
     if (hash != XXH3_64bits(file, size) || head.span_count == 0 ||
-        head.span_count > (size - sizeof head) / sizeof(struct span))
+        head.span_count > (size - sizeof head) / sizeof(struct gzip_index_span))
         return NULL;
 
     struct gzip_index *index = index_new(fd, &head);
-    size_t windows_start = sizeof head + head.span_count * sizeof(struct span);
+    size_t windows_start = sizeof head + head.span_count * sizeof(struct gzip_index_span);
     g_array_append_vals(index->spans, file + sizeof head, head.span_count);
     memmove(file, file + windows_start, size - windows_start);
     g_byte_array_unref(index->windows);
@@ -261,7 +263,7 @@ struct gzip_index *gzip_index_load(const char *path, int fd)
     return index;
 }
 
-static bool restart_at(const struct gzip_index *index, const struct span *span,
+static bool restart_at(const struct gzip_index *index, const struct gzip_index_span *span,
                        struct unpacking *job)
 {
     job->packed_end = span->packed_start;
@@ -283,7 +285,8 @@ static bool restart_at(const struct gzip_index *index, const struct span *span,
 
 static bool unpack_span(const struct gzip_index *index, size_t number, int out_fd, GError **error)
 {
-    const struct span *span = &g_array_index(index->spans, struct span, number);
+    const struct gzip_index_span *span =
+        &g_array_index(index->spans, struct gzip_index_span, number);
     uint64_t end = number + 1 < index->spans->len ? span[1].start : index->head.facts.size;
     g_autoptr(Unpacking) job = unpacking_new(index->fd, out_fd, -MAX_WBITS);
     for (bool more = restart_at(index, span, job); more && job->end < end;)
@@ -295,7 +298,7 @@ static bool unpack_span(const struct gzip_index *index, size_t number, int out_f
 bool gzip_index_unpack(struct gzip_index *index, uint64_t start, uint64_t end, int out_fd,
                        GError **error)
 {
-    const struct span *spans = (const void *)index->spans->data;
+    const struct gzip_index_span *spans = (const void *)index->spans->data;
     size_t number = LOWER_BOUND(at, 1u, index->spans->len, spans[at].start <= start) - 1;
     for (; number < index->spans->len && spans[number].start < end; number++) {
         if (!index->is_unpacked[number] && !unpack_span(index, number, out_fd, error))

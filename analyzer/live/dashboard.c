@@ -7,7 +7,7 @@
 
 #define MOST_ROWS 100
 
-struct ranking {
+struct live_ranking {
     GHashTable *bytes; /* an entry's key to its total at the previous reading */
     struct table *rows;
 };
@@ -16,7 +16,7 @@ struct dashboard {
     char *title;
     struct tally now, before;
     int64_t now_ns, interval_ns; /* the latter is 0 at the first reading */
-    struct ranking types, sites;
+    struct live_ranking types, sites;
 };
 
 struct dashboard *dashboard_new(void)
@@ -24,7 +24,7 @@ struct dashboard *dashboard_new(void)
     return g_new0(struct dashboard, 1);
 }
 
-static void clear_ranking(struct ranking *ranking)
+static void clear_ranking(struct live_ranking *ranking)
 {
     g_clear_pointer(&ranking->bytes, g_hash_table_unref);
     g_clear_pointer(&ranking->rows, table_free);
@@ -76,7 +76,7 @@ static struct table *tabulate(const struct dashboard *dashboard, const GArray *m
 
 /* Busiest now comes first; the sort is stable, so ties stay in the order of their totals. */
 static bool rank(const struct dashboard *dashboard, const struct period *period, bool by_site,
-                 struct ranking *ranking, GError **error)
+                 struct live_ranking *ranking, GError **error)
 {
     g_autoptr(Profile) profile =
         profile_load(period, by_site ? PROFILE_BY_SITE : PROFILE_BY_TYPE, error);
@@ -100,7 +100,7 @@ static bool rank(const struct dashboard *dashboard, const struct period *period,
     }
     g_array_sort(movers, compare_movers);
     clear_ranking(ranking);
-    *ranking = (struct ranking){ totals, tabulate(dashboard, movers, by_site) };
+    *ranking = (struct live_ranking){ totals, tabulate(dashboard, movers, by_site) };
     return true;
 }
 

@@ -2,26 +2,26 @@
 
 #include "analyzer/record/recorder.h"
 
-struct subject {
+struct metrics_subject {
     const struct tally *tally;
     GString *labels;
 };
 
-static void add(struct exposition *out, const struct subject *subject, int64_t value)
+static void add(struct exposition *out, const struct metrics_subject *subject, int64_t value)
 {
     if (value != UNRECORDED)
         exposition_sample(out, "", subject->labels->str, (double)value);
 }
 
-static void add_labelled(struct exposition *out, const struct subject *subject, const char *suffix,
-                         const char *name, const char *text, int64_t value)
+static void add_labelled(struct exposition *out, const struct metrics_subject *subject,
+                         const char *suffix, const char *name, const char *text, int64_t value)
 {
     g_autoptr(GString) labels = g_string_new(subject->labels->str);
     exposition_add_label(labels, name, text);
     exposition_sample(out, suffix, labels->str, (double)value);
 }
 
-static void add_collections(struct exposition *out, const struct subject *subject)
+static void add_collections(struct exposition *out, const struct metrics_subject *subject)
 {
     for (int generation = GEN0; generation <= GEN2; generation++)
         add_labelled(out, subject, "", "generation",
@@ -29,7 +29,7 @@ static void add_collections(struct exposition *out, const struct subject *subjec
                      subject->tally->collections[generation]);
 }
 
-static void add_pauses(struct exposition *out, const struct subject *subject)
+static void add_pauses(struct exposition *out, const struct metrics_subject *subject)
 {
     const struct tally *tally = subject->tally;
     int64_t count = 0;
@@ -49,7 +49,7 @@ static void add_pauses(struct exposition *out, const struct subject *subject)
 }
 
 /* A space that a collection leaves out is empty. */
-static void add_sizes(struct exposition *out, const struct subject *subject)
+static void add_sizes(struct exposition *out, const struct metrics_subject *subject)
 {
     const struct tally *tally = subject->tally;
     for (size_t id = 0; tally->latest_collection > 0 && id < tally->spaces.count; id++)
@@ -63,7 +63,7 @@ static const struct {
     const char *name;
     enum metric_type type;
     const char *help;
-    void (*add)(struct exposition *out, const struct subject *subject);
+    void (*add)(struct exposition *out, const struct metrics_subject *subject);
     size_t offset; /* of a plain figure, if there is no `add` */
 } families[] = {
     { "gcscope_collections", METRIC_COUNTER, "Collections, by the oldest generation collected.",
@@ -86,18 +86,18 @@ static const struct {
 
 static void clear_subject(void *subject)
 {
-    g_string_free(((struct subject *)subject)->labels, true);
+    g_string_free(((struct metrics_subject *)subject)->labels, true);
 }
 
 static GArray *list_subjects(const struct recorder *recorder)
 {
     g_autoptr(GPtrArray) processes = recorder_running_processes(recorder);
-    GArray *subjects = g_array_new(false, false, sizeof(struct subject));
+    GArray *subjects = g_array_new(false, false, sizeof(struct metrics_subject));
 
     g_array_set_clear_func(subjects, clear_subject);
     for (guint i = 0; i < processes->len; i++) {
         const struct recorded_process *process = processes->pdata[i];
-        struct subject subject = { timeline_tally(process->timeline), g_string_new(NULL) };
+        struct metrics_subject subject = { timeline_tally(process->timeline), g_string_new(NULL) };
         g_autofree struct process_info *info =
             catalog_get_process(recorder->store, process->id, NULL);
         g_string_printf(subject.labels, "pid=\"%d\"", process->pid);
@@ -116,7 +116,8 @@ struct exposition metrics_describe(const struct recorder *recorder)
         exposition_family(&out, families[family].name, families[family].type,
                           families[family].help);
         for (guint i = 0; i < subjects->len; i++) {
-            const struct subject *subject = &g_array_index(subjects, struct subject, i);
+            const struct metrics_subject *subject =
+                &g_array_index(subjects, struct metrics_subject, i);
             if (families[family].add)
                 families[family].add(&out, subject);
             else

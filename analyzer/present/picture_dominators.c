@@ -71,7 +71,7 @@ static unsigned add_owner(const struct picture_request *request, struct picture 
     return arrow.to;
 }
 
-struct survey {
+struct dominator_survey {
     const struct picture_request *request;
     double smallest_share;
     GArray *owners, *suspects;
@@ -81,7 +81,7 @@ struct survey {
 static bool survey_heap(size_t half, const struct scope *scope, void *context,
                         GError **error G_GNUC_UNUSED)
 {
-    struct survey *survey = context;
+    struct dominator_survey *survey = context;
     const struct picture_request *request = survey->request;
     if (half == 0) {
         survey->owners = heap_owners(request->heap, request->selection, request->most_boxes - 1,
@@ -99,7 +99,7 @@ struct picture *picture_of_dominators(const struct picture_request *request)
 {
     struct picture *picture = picture_new();
     double smallest = SMALLEST_SHARE * PICTURE_DEFAULT_BOXES / request->most_boxes;
-    struct survey survey = { .request = request, .smallest_share = smallest };
+    struct dominator_survey survey = { .request = request, .smallest_share = smallest };
     ask_together(&(struct scope){ .store = request->heap->store }, 2, survey_heap, &survey, NULL);
     g_autoptr(GArray) suspects = survey.suspects;
     g_autoptr(GArray) list = survey.owners;

@@ -100,7 +100,7 @@ static unsigned box_of(struct neighbourhood *view, const struct bundle *bundle)
 
 /* The object's own box is number 0. Adds at most `room` boxes. */
 static void add_side(struct neighbourhood *view, uint32_t node, enum heap_direction direction,
-                     unsigned room)
+                     unsigned most_bundles)
 {
     struct heap *heap = view->request->heap;
     bool out = direction == REFERENCES_OUT;
@@ -108,7 +108,7 @@ static void add_side(struct neighbourhood *view, uint32_t node, enum heap_direct
     g_autoptr(GPtrArray) bundles = bundle_references(heap, node, direction, &left);
     double whole = (double)MAX(heap_retained_bytes(heap, node), 1);
 
-    for (guint i = 0; i < MIN(bundles->len, room - 1); i++) {
+    for (guint i = 0; i < MIN(bundles->len, most_bundles - 1); i++) {
         const struct bundle *bundle = bundles->pdata[i];
         uint32_t other = bundle->largest;
         struct arrow arrow = shape_reference(view->request, view->picture, out ? node : other,

@@ -20,7 +20,7 @@ struct holding {
 };
 
 /* All types of one name. */
-struct kind {
+struct named_types {
     struct heap_type_sum sum;
     GHashTable *holdings; /* by holder */
     unsigned box;         /* plus 1 */
@@ -29,7 +29,7 @@ struct kind {
 struct type_graph {
     const struct picture_request *request;
     struct picture *picture;
-    struct kind *kinds;
+    struct named_types *kinds;
     unsigned lesser_holders;
     double smallest_holding; /* of the heap, for any holder but the main one */
     uint32_t *kind_of_type;  /* HEAP_NONE for those with no live object */
@@ -39,16 +39,16 @@ static void index_kinds(struct type_graph *graph, const GArray *sums)
 {
     const struct heap *heap = graph->request->heap;
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    graph->kinds = g_new0(struct kind, sums->len);
+    graph->kinds = g_new0(struct named_types, sums->len);
     for (guint i = 0; i < sums->len; i++) {
-        struct kind *kind = &graph->kinds[i];
+        struct named_types *kind = &graph->kinds[i];
         kind->sum = g_array_index(sums, struct heap_type_sum, i);
         kind->holdings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
         g_hash_table_insert(by_name, (char *)heap->types[kind->sum.type].name, kind);
     }
     graph->kind_of_type = g_new(uint32_t, heap->type_count);
     for (uint32_t type = 0; type < heap->type_count; type++) {
-        const struct kind *kind = g_hash_table_lookup(by_name, heap->types[type].name);
+        const struct named_types *kind = g_hash_table_lookup(by_name, heap->types[type].name);
         graph->kind_of_type[type] = kind ? (uint32_t)(kind - graph->kinds) : HEAP_NONE;
     }
 }
@@ -92,7 +92,7 @@ static bool has_room(const struct type_graph *graph)
     return graph->picture->boxes->len < graph->request->most_boxes;
 }
 
-static void add_kind(struct type_graph *graph, struct kind *kind)
+static void add_kind(struct type_graph *graph, struct named_types *kind)
 {
     const struct heap *heap = graph->request->heap;
     const struct heap_selection *selection = graph->request->selection;
@@ -109,7 +109,7 @@ static void add_kind(struct type_graph *graph, struct kind *kind)
 }
 
 /* Adds the type, and its holders up to the roots, the main one first. */
-static void add_with_holders(struct type_graph *graph, struct kind *kind)
+static void add_with_holders(struct type_graph *graph, struct named_types *kind)
 {
     const struct picture_request *request = graph->request;
     add_kind(graph, kind);
@@ -132,7 +132,7 @@ static void add_with_holders(struct type_graph *graph, struct kind *kind)
                                    shape_share_of_heap(request->heap, holding->retained_bytes) };
         g_autofree char *label = heap_label_text(request->heap, holding->label);
         if (holding->holder != HEAP_NONE) {
-            struct kind *holder = &graph->kinds[holding->holder];
+            struct named_types *holder = &graph->kinds[holding->holder];
             if (!holder->box && !has_room(graph))
                 continue;
             if (!holder->box)
@@ -150,7 +150,7 @@ static void add_marked(struct type_graph *graph, uint32_t type, const char *rema
 {
     if (graph->kind_of_type[type] == HEAP_NONE)
         return;
-    struct kind *kind = &graph->kinds[graph->kind_of_type[type]];
+    struct named_types *kind = &graph->kinds[graph->kind_of_type[type]];
     if (!kind->box && has_room(graph))
         add_with_holders(graph, kind);
     if (kind->box) {
@@ -186,7 +186,7 @@ struct picture *picture_of_types(const struct picture_request *request)
         add_suspects(&graph);
     }
     for (guint i = 0; i < sums->len && has_room(&graph); i++) {
-        struct kind *kind = &graph.kinds[i];
+        struct named_types *kind = &graph.kinds[i];
         bool wanted =
             selection ? selection->has_type[kind->sum.type]
                       : i == 0 || shape_share_of_heap(request->heap, kind->sum.bytes) >= smallest;

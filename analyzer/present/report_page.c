@@ -33,7 +33,7 @@ static const struct {
 /* The slowest come first. The tables follow these. */
 enum part { PART_HEAP, PART_FINDINGS, PART_TIMELINE, PART_FLAME_GRAPH, PART_FIRST_TABLE };
 
-struct report {
+struct page_report {
     struct heap *heap;
     bool links;
     struct period period; /* if there is a timeline */
@@ -42,7 +42,7 @@ struct report {
 
 static bool make_part(size_t part, const struct scope *scope, void *context, GError **error)
 {
-    struct report *report = context;
+    struct page_report *report = context;
     struct page *page = report->parts[part] = page_new();
     g_autoptr(Table) table = table_new(MOST_ROWS);
     struct period period = report->period;
@@ -83,7 +83,7 @@ struct page *report_page(const struct scope *scope, struct heap *heap, bool link
     timeline.process = heap ? heap->process : scope->process;
     bool heap_alone =
         heap && !catalog_has_capability(scope->store, timeline.process, CAPABILITY_EVENTS);
-    struct report report = { .heap = heap, .links = links };
+    struct page_report report = { .heap = heap, .links = links };
     size_t count = heap_alone ? PART_TIMELINE : G_N_ELEMENTS(report.parts);
 
     progress_begin("Making the report", 0);

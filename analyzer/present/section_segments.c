@@ -7,7 +7,7 @@
 #define WANTED_CELLS 2400
 #define MOST_SEGMENTS 4000 /* beyond this, neighbours are drawn as one */
 
-struct segment {
+struct drawn_segment {
     uint64_t address, bytes;
     size_t first_cell;
 };
@@ -31,7 +31,7 @@ static bool read_segments(struct heap *heap, GArray *segments, GError **error)
 
     for (guint first = 0; stored && first < stored->len; first += together) {
         const struct heap_segment *run = &g_array_index(stored, struct heap_segment, first);
-        struct segment segment = { .address = run->address };
+        struct drawn_segment segment = { .address = run->address };
         for (guint i = 0; i < MIN(together, stored->len - first); i++)
             segment.bytes = MAX(segment.bytes, run[i].address - run->address + run[i].bytes);
         segment.bytes = CLAMP(segment.bytes, 1, UINT64_C(1) << 48);
@@ -42,7 +42,7 @@ static bool read_segments(struct heap *heap, GArray *segments, GError **error)
 
 static void cut_into_cells(struct map *map)
 {
-    struct segment *segments = &g_array_index(map->segments, struct segment, 0);
+    struct drawn_segment *segments = &g_array_index(map->segments, struct drawn_segment, 0);
     uint64_t total = 0;
     for (guint i = 0; i < map->segments->len; i++)
         total += segments[i].bytes;
@@ -56,9 +56,9 @@ static void cut_into_cells(struct map *map)
 }
 
 /* The last segment that starts at or before the address, or else the first. */
-static const struct segment *segment_near(const struct map *map, uint64_t address)
+static const struct drawn_segment *segment_near(const struct map *map, uint64_t address)
 {
-    const struct segment *low = &g_array_index(map->segments, struct segment, 0);
+    const struct drawn_segment *low = &g_array_index(map->segments, struct drawn_segment, 0);
     for (size_t count = map->segments->len; count > 1; count -= count / 2)
         low += low[count / 2].address <= address ? count / 2 : 0;
     return low;
@@ -67,7 +67,7 @@ static const struct segment *segment_near(const struct map *map, uint64_t addres
 static void place_object(void *context, uint64_t address, uint64_t bytes, unsigned state)
 {
     struct map *map = context;
-    const struct segment *segment = segment_near(map, address);
+    const struct drawn_segment *segment = segment_near(map, address);
     uint64_t offset = address - segment->address;
     if (offset >= segment->bytes)
         return;
@@ -104,7 +104,8 @@ static void add_cells(const struct map *map, const struct heap_space *spaces, st
     table_set_columns(table, columns, G_N_ELEMENTS(columns));
     const struct map_cell *cell = map->cells;
     for (guint i = 0; i < map->segments->len; i++) {
-        const struct segment *segment = &g_array_index(map->segments, struct segment, i);
+        const struct drawn_segment *segment =
+            &g_array_index(map->segments, struct drawn_segment, i);
         for (uint64_t offset = 0; offset < segment->bytes; offset += map->cell_bytes, cell++)
             TABLE_ADD(table, cell_integer(i), cell_integer(segment->address + offset),
                       cell_integer(MIN(map->cell_bytes, segment->bytes - offset)),
@@ -120,7 +121,7 @@ static void add_cells(const struct map *map, const struct heap_space *spaces, st
 
 bool section_add_segment_map(struct page *page, struct heap *heap, GError **error)
 {
-    g_autoptr(GArray) segments = g_array_new(false, false, sizeof(struct segment));
+    g_autoptr(GArray) segments = g_array_new(false, false, sizeof(struct drawn_segment));
     if (!read_segments(heap, segments, error))
         return false;
     /* The objects of a sampled dump would leave gaps that are not there. */

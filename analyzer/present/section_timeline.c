@@ -81,13 +81,13 @@ struct sized_collection {
     struct cell before[MOST_SPACES], after[MOST_SPACES];
 };
 
-struct sizing {
+struct sized_collections {
     struct sized_collection *next, *end; /* in order of number */
 };
 
 static bool find_sizes(const struct space_sizes *rows, size_t count, void *context)
 {
-    struct sizing *sizing = context;
+    struct sized_collections *sizing = context;
 
     for (const struct space_sizes *row = rows; row < rows + count; row++) {
         while (sizing->next < sizing->end && sizing->next->collection->number < row->collection)
@@ -179,8 +179,8 @@ static bool add_sizes(struct page *page, const struct period *period, const stru
     }
     g_array_sort(sized, by_number);
     struct sized_collection *first = (void *)sized->data;
-    if (!visit_space_sizes(period, find_sizes, &(struct sizing){ first, first + sized->len },
-                           error))
+    if (!visit_space_sizes(period, find_sizes,
+                           &(struct sized_collections){ first, first + sized->len }, error))
         return false;
     g_array_sort(sized, by_end);
     fill_sizes(table, sized, history->spaces.count);

@@ -16,7 +16,7 @@ struct culprit {
 };
 
 /* The two culprits with the most of something, and how much of it there is in all. */
-struct ranking {
+struct top_culprits {
     struct culprit first, second;
     double total;
 };
@@ -24,7 +24,7 @@ struct ranking {
 /* With a smaller part than this, a culprit is one among many, and is not to blame. */
 #define LEAST_BLAMED_SHARE 0.2
 
-static inline const char *ranking_blame(struct ranking ranking)
+static inline const char *ranking_blame(struct top_culprits ranking)
 {
     return ranking.first.amount >= LEAST_BLAMED_SHARE * ranking.total ? ranking.first.name : NULL;
 }
@@ -61,7 +61,7 @@ struct collection_evidence {
     struct culprit full_reason; /* the commonest of the blocking ones */
     double blocking_full_induced_ns, blocking_full_large_ns, blocking_full_pressure_ns;
     double induced_count, induced_ns;
-    struct ranking inducers;      /* collections */
+    struct top_culprits inducers; /* collections */
     double large_count, large_ns; /* started by large allocations */
 
     double gen0_bytes, gen0_survived_bytes; /* sums over collections */
@@ -118,13 +118,13 @@ struct sequence_evidence {
 struct kind_evidence {
     double bytes;
     const char *type;
-    struct ranking sites;
+    struct top_culprits sites;
 };
 
 struct allocation_evidence {
     bool exact;
     double bytes, resizable_bytes; /* the latter from stacks whose objects vary in size */
-    struct ranking hottest, hottest_large, temporaries, held, tenured; /* bytes */
+    struct top_culprits hottest, hottest_large, temporaries, held, tenured; /* bytes */
     const char *hottest_type;
     double followed_bytes;
     struct kind_evidence boxed, closures;
@@ -189,9 +189,9 @@ struct ending_evidence {
     double exit_status, exit_signal;
     double full_share;  /* of the time of the last few collections, in blocking full ones */
     bool last_was_full; /* the very last was one of those, and the program did not ask for it */
-    double since_collection_ns; /* from the last of those to the end */
-    double heap_bytes;          /* the least that the heap can have held at the end */
-    struct ranking last_large;  /* the sites of large objects made after the last collection */
+    double since_collection_ns;     /* from the last of those to the end */
+    double heap_bytes;              /* the least that the heap can have held at the end */
+    struct top_culprits last_large; /* the sites of large objects made after the last collection */
 };
 
 struct suspect_evidence {

@@ -56,12 +56,12 @@ struct process_info *catalog_get_process(struct store *store, int64_t process, G
     *info = (struct process_info){ .pid = sqlite3_column_int64(row, PID),
                                    .start_unix_ns = sqlite3_column_int64(row, START) };
     const char **texts[TEXTS] = { &info->name, &info->runtime, &info->runtime_version };
-    char *room = (char *)(info + 1);
+    char *next_text = (char *)(info + 1);
     for (int i = 0; i < TEXTS; i++) {
         const char *text = (const char *)sqlite3_column_text(row, i);
         if (text) {
-            *texts[i] = room;
-            room = stpcpy(room, text) + 1;
+            *texts[i] = next_text;
+            next_text = stpcpy(next_text, text) + 1;
         }
     }
     return info;

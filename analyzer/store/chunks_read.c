@@ -10,9 +10,10 @@
 #define MOST_CACHED_CHUNKS 256 /* up to 32 MB for a reader, besides those that it keeps */
 #define LOADS_TO_KEEP 3
 #define LEAST_MISSES_FOR_WHOLE 16 /* chunks, and also an eighth of them all */
-#define FEWEST_SCATTERED 8 /* chunks that one prefetch misses, for its rows to count as scattered \
-                            */
-#define SHORTEST_SCAN 12   /* in chunks */
+#define FEWEST_SCATTERED                                                                        \
+    8                    /* chunks that one prefetch misses, for its rows to count as scattered \
+                          */
+#define SHORTEST_SCAN 12 /* in chunks */
 #define SCAN_BUFFERS 3
 #define BATCH_CHUNKS 128
 #define MOST_ROWS (UINT64_C(1) << 40)
@@ -279,9 +280,9 @@ static struct chunk *chunk_holding(struct column_reader *reader, uint64_t row)
 }
 
 /* Some chunks that follow each other, and what is to be done with each. */
-struct batch {
+struct chunk_batch {
     struct column_reader *reader;
-    bool (*take)(const struct batch *batch, const struct chunk *chunk, GBytes *data,
+    bool (*take)(const struct chunk_batch *batch, const struct chunk *chunk, GBytes *data,
                  GError **error);
     uint64_t first_row, end_row;
     uint8_t *values;
@@ -291,12 +292,12 @@ struct batch {
 
 static bool take_fetched(size_t index, void *context, GError **error)
 {
-    const struct batch *batch = context;
+    const struct chunk_batch *batch = context;
     return batch->take(batch, batch->first_chunk + index, batch->fetched->pdata[index], error);
 }
 
 /* Calls `batch.take`, on all cores, for each chunk that has some of the batch's rows. */
-static bool take_chunks(struct batch batch, GError **error)
+static bool take_chunks(struct chunk_batch batch, GError **error)
 {
     const struct chunk *first = chunk_holding(batch.reader, batch.first_row);
     const struct chunk *last = chunk_holding(batch.reader, batch.end_row - 1);
@@ -319,8 +320,8 @@ static bool take_chunks(struct batch batch, GError **error)
     return true;
 }
 
-static bool take_into_whole(const struct batch *batch, const struct chunk *chunk, GBytes *data,
-                            GError **error)
+static bool take_into_whole(const struct chunk_batch *batch, const struct chunk *chunk,
+                            GBytes *data, GError **error)
 {
     return decode_to_cache(batch->reader, chunk, data, batch->values + chunk->whole_offset, error);
 }
@@ -343,8 +344,9 @@ static void consider_whole(struct column_reader *reader, size_t misses)
         bytes += decoded_bytes(&reader->chunks[i]);
     }
     reader->whole = flat_new(bytes, 1);
-    take_chunks((struct batch){ reader, take_into_whole, 0, reader->rows, .values = reader->whole },
-                NULL);
+    take_chunks(
+        (struct chunk_batch){ reader, take_into_whole, 0, reader->rows, .values = reader->whole },
+        NULL);
 }
 
 const struct decoded_chunk *column_load(struct column_reader *reader, uint64_t row, GError **error)
@@ -375,8 +377,8 @@ void column_prefetch(struct column_reader *reader, const uint32_t *rows, size_t 
         consider_whole(reader, reader->scattered_misses += misses);
 }
 
-static bool take_into_range(const struct batch *batch, const struct chunk *chunk, GBytes *data,
-                            GError **error)
+static bool take_into_range(const struct chunk_batch *batch, const struct chunk *chunk,
+                            GBytes *data, GError **error)
 {
     unsigned width = batch->reader->column->width;
     uint64_t start = MAX(chunk->first_row, batch->first_row);
@@ -397,8 +399,8 @@ bool column_read(struct column_reader *reader, uint64_t first_row, uint64_t coun
 {
     if (first_row > reader->rows || count > reader->rows - first_row)
         return fail_damaged(reader, reader->rows, error);
-    return count == 0 || take_chunks((struct batch){ reader, take_into_range, first_row,
-                                                     first_row + count, .values = values },
+    return count == 0 || take_chunks((struct chunk_batch){ reader, take_into_range, first_row,
+                                                           first_row + count, .values = values },
                                      error);
 }
 

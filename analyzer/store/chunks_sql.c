@@ -5,37 +5,37 @@
 enum { SQL_PART, SQL_ROW, SQL_FIRST_VALUE };
 #define MOST_COLUMNS 32
 
-struct binding {
+struct chunk_binding {
     struct store *store;
     const struct chunk_table *table;
 };
 
-struct part {
+struct chunk_part {
     int64_t key;
     uint64_t rows;
     struct column_reader *readers[MOST_COLUMNS]; /* opened on first use, shared by all cursors */
 };
 
-struct virtual_table {
+struct chunk_virtual_table {
     sqlite3_vtab base;
-    struct binding binding;
+    struct chunk_binding binding;
     GArray *parts;
 };
 
-struct range {
+struct value_range {
     int64_t least, greatest;
 };
 
 /* Ranges only narrow the search: SQLite checks every row against its own conditions again. */
-struct scan {
+struct chunk_cursor {
     sqlite3_vtab_cursor base;
-    struct range ranges[SQL_FIRST_VALUE + MOST_COLUMNS];
+    struct value_range ranges[SQL_FIRST_VALUE + MOST_COLUMNS];
     int searched; /* the SQL column whose range drives the scan, or -1 */
     guint part;
     uint64_t row;
 };
 
-static bool list_parts(struct virtual_table *self, GError **error)
+static bool list_parts(struct chunk_virtual_table *self, GError **error)
 {
     struct store *store = self->binding.store;
     g_autoptr(sqlite3_stmt) query = store_prepare(
@@ -45,7 +45,9 @@ static bool list_parts(struct virtual_table *self, GError **error)
         PARAMS(cell_text(self->binding.table->name), cell_integer(CHUNK_ROWS)), error);
     bool ok = query;
     while (ok && store_next(store, query, &ok, error)) {
-        struct part part = { sqlite3_column_int64(query, 0), sqlite3_column_int64(query, 1), {} };
+        struct chunk_part part = { sqlite3_column_int64(query, 0),
+                                   sqlite3_column_int64(query, 1),
+                                   {} };
         g_array_append_val(self->parts, part);
         /* A query that only counts rows reads no chunk, and would believe any number. */
         if ((double)part.rows > sqlite3_column_double(query, 2))
@@ -57,10 +59,10 @@ static bool list_parts(struct virtual_table *self, GError **error)
 
 static int disconnect(sqlite3_vtab *base)
 {
-    struct virtual_table *self = (struct virtual_table *)base;
+    struct chunk_virtual_table *self = (struct chunk_virtual_table *)base;
     for (guint i = 0; i < self->parts->len; i++)
         for (size_t column = 0; column < MOST_COLUMNS; column++)
-            column_close(g_array_index(self->parts, struct part, i).readers[column]);
+            column_close(g_array_index(self->parts, struct chunk_part, i).readers[column]);
     g_array_unref(self->parts);
     g_free(self);
     return SQLITE_OK;
@@ -69,9 +71,9 @@ static int disconnect(sqlite3_vtab *base)
 static int connect_table(sqlite3 *db, void *binding, int argc G_GNUC_UNUSED,
                          const char *const *argv G_GNUC_UNUSED, sqlite3_vtab **base, char **message)
 {
-    struct virtual_table *self = g_new0(struct virtual_table, 1);
-    self->binding = *(struct binding *)binding;
-    self->parts = g_array_new(false, false, sizeof(struct part));
+    struct chunk_virtual_table *self = g_new0(struct chunk_virtual_table, 1);
+    self->binding = *(struct chunk_binding *)binding;
+    self->parts = g_array_new(false, false, sizeof(struct chunk_part));
 
     const struct chunk_table *table = self->binding.table;
     g_autoptr(GString) sql = g_string_new(NULL);
@@ -118,7 +120,7 @@ static double cost_share(const struct chunk_table *table, int column, bool equal
 /* The plan has two bytes an argument: its column and its operator. */
 static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
 {
-    const struct chunk_table *table = ((struct virtual_table *)base)->binding.table;
+    const struct chunk_table *table = ((struct chunk_virtual_table *)base)->binding.table;
     sqlite3_str *plan = sqlite3_str_new(NULL);
     double share = 1, best_search = 1;
     int arguments = 0;
@@ -146,7 +148,7 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
     return SQLITE_OK;
 }
 
-static struct column_reader *reader_of(struct virtual_table *self, struct part *part,
+static struct column_reader *reader_of(struct chunk_virtual_table *self, struct chunk_part *part,
                                        int sql_column, GError **error)
 {
     unsigned column = sql_column - SQL_FIRST_VALUE;
@@ -158,13 +160,13 @@ static struct column_reader *reader_of(struct virtual_table *self, struct part *
 }
 
 /* Stays on the current row if it may match, and else moves on to one that may. */
-static int settle(struct scan *scan)
+static int settle(struct chunk_cursor *scan)
 {
-    struct virtual_table *self = (struct virtual_table *)scan->base.pVtab;
-    struct range parts = scan->ranges[SQL_PART], rows = scan->ranges[SQL_ROW];
+    struct chunk_virtual_table *self = (struct chunk_virtual_table *)scan->base.pVtab;
+    struct value_range parts = scan->ranges[SQL_PART], rows = scan->ranges[SQL_ROW];
 
     for (; scan->part < self->parts->len; scan->part++, scan->row = 0) {
-        struct part *part = &g_array_index(self->parts, struct part, scan->part);
+        struct chunk_part *part = &g_array_index(self->parts, struct chunk_part, scan->part);
         scan->row = MAX((int64_t)scan->row, rows.least);
         if (part->key < parts.least || part->key > parts.greatest ||
             (int64_t)scan->row > rows.greatest || scan->row >= part->rows)
@@ -173,7 +175,7 @@ static int settle(struct scan *scan)
             break;
 
         GError *error = NULL;
-        struct range values = scan->ranges[scan->searched];
+        struct value_range values = scan->ranges[scan->searched];
         struct column_reader *reader = reader_of(self, part, scan->searched, &error);
         if (!reader || !column_find(reader, values.least, values.greatest, &scan->row, &error))
             return store_fail_virtual_table(&self->base, error);
@@ -183,11 +185,11 @@ static int settle(struct scan *scan)
     return SQLITE_OK;
 }
 
-static void narrow_range(struct range *range, int op, sqlite3_value *argument)
+static void narrow_range(struct value_range *range, int op, sqlite3_value *argument)
 {
     int type = sqlite3_value_numeric_type(argument);
     if (type == SQLITE_NULL)
-        *range = (struct range){ INT64_MAX, INT64_MIN };
+        *range = (struct value_range){ INT64_MAX, INT64_MIN };
     if (type != SQLITE_INTEGER)
         return;
     int64_t value = sqlite3_value_int64(argument);
@@ -200,9 +202,9 @@ static void narrow_range(struct range *range, int op, sqlite3_value *argument)
 static int start_scan(sqlite3_vtab_cursor *base, int searched, const char *plan, int argc,
                       sqlite3_value **argv)
 {
-    struct scan *scan = (struct scan *)base;
+    struct chunk_cursor *scan = (struct chunk_cursor *)base;
     for (size_t i = 0; i < G_N_ELEMENTS(scan->ranges); i++)
-        scan->ranges[i] = (struct range){ INT64_MIN, INT64_MAX };
+        scan->ranges[i] = (struct value_range){ INT64_MIN, INT64_MAX };
     for (int i = 0; i < argc; i++)
         narrow_range(&scan->ranges[plan[2 * i] - 'A'], plan[2 * i + 1] - '0', argv[i]);
     scan->searched = searched;
@@ -213,20 +215,21 @@ static int start_scan(sqlite3_vtab_cursor *base, int searched, const char *plan,
 
 static int next_row(sqlite3_vtab_cursor *base)
 {
-    ((struct scan *)base)->row++;
-    return settle((struct scan *)base);
+    ((struct chunk_cursor *)base)->row++;
+    return settle((struct chunk_cursor *)base);
 }
 
 static int at_end(sqlite3_vtab_cursor *base)
 {
-    return ((struct scan *)base)->part >= ((struct virtual_table *)base->pVtab)->parts->len;
+    return ((struct chunk_cursor *)base)->part >=
+           ((struct chunk_virtual_table *)base->pVtab)->parts->len;
 }
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column)
 {
-    struct scan *scan = (struct scan *)base;
-    struct virtual_table *self = (struct virtual_table *)base->pVtab;
-    struct part *part = &g_array_index(self->parts, struct part, scan->part);
+    struct chunk_cursor *scan = (struct chunk_cursor *)base;
+    struct chunk_virtual_table *self = (struct chunk_virtual_table *)base->pVtab;
+    struct chunk_part *part = &g_array_index(self->parts, struct chunk_part, scan->part);
     if (column < SQL_FIRST_VALUE) {
         sqlite3_result_int64(result, column == SQL_PART ? part->key : (int64_t)scan->row);
         return SQLITE_OK;
@@ -246,14 +249,14 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int c
 
 static int give_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
-    const struct scan *scan = (struct scan *)base;
+    const struct chunk_cursor *scan = (struct chunk_cursor *)base;
     *rowid = (sqlite3_int64)((uint64_t)scan->part << 41 | scan->row);
     return SQLITE_OK;
 }
 
 static int open_scan(sqlite3_vtab *table G_GNUC_UNUSED, sqlite3_vtab_cursor **base)
 {
-    *base = g_malloc0(sizeof(struct scan));
+    *base = g_malloc0(sizeof(struct chunk_cursor));
     return SQLITE_OK;
 }
 
@@ -278,8 +281,8 @@ bool chunks_show_to_sql(struct store *store, const struct chunk_table *table, GE
         .xRowid = give_rowid,
     };
     g_assert(table->column_count <= MOST_COLUMNS);
-    struct binding *binding = g_new(struct binding, 1);
-    *binding = (struct binding){ store, table };
+    struct chunk_binding *binding = g_new(struct chunk_binding, 1);
+    *binding = (struct chunk_binding){ store, table };
     return sqlite3_create_module_v2(store->db, table->name, &module, binding, g_free) ==
                SQLITE_OK ||
            store_fail(store, error);

@@ -9,7 +9,7 @@
 /* A smaller hash table is walked in a few milliseconds. */
 #define LEAST_LARGE_TABLE 10000
 
-struct walk {
+struct entry_walk {
     struct values *values;
     const struct value_collection *collection;
     uint64_t skip;
@@ -23,15 +23,15 @@ struct walk {
 static const struct value absent = { .kind = VALUE_ABSENT };
 
 /* Each function that takes a walk returns false when the walk is to end. */
-static bool take_step(struct walk *walk, const struct planned_step *step, struct value *from);
+static bool take_step(struct entry_walk *walk, const struct planned_step *step, struct value *from);
 
-static bool misfit(struct walk *walk)
+static bool misfit(struct entry_walk *walk)
 {
     walk->misfits = true;
     return false;
 }
 
-static bool fail(struct walk *walk, const char *what)
+static bool fail(struct entry_walk *walk, const char *what)
 {
     struct values *values = walk->values;
     uint32_t node = value_node(values, &walk->collection->owner);
@@ -49,7 +49,7 @@ static bool is_same_object(const struct value *a, const struct value *b)
     return a->kind == VALUE_OBJECT && b->kind == VALUE_OBJECT && a->id == b->id;
 }
 
-static bool is_in_use(struct walk *walk, struct value *item)
+static bool is_in_use(struct entry_walk *walk, struct value *item)
 {
     const struct collection_plan *plan = walk->collection->plan;
     for (const struct value_path *const *need = plan->needs; *need; need++)
@@ -59,7 +59,7 @@ static bool is_in_use(struct walk *walk, struct value *item)
            value_follow(walk->values, item, plan->in_use).integer >= plan->layout->in_use.least;
 }
 
-static bool take_item(struct walk *walk, struct value key, struct value *item)
+static bool take_item(struct entry_walk *walk, struct value key, struct value *item)
 {
     const struct collection_plan *plan = walk->collection->plan;
     if (!is_in_use(walk, item))
@@ -92,8 +92,8 @@ static bool take_item(struct walk *walk, struct value key, struct value *item)
 }
 
 /* Hands what a step has found to the next step. */
-static inline bool pass_on(struct walk *walk, const struct planned_step *step, struct value key,
-                           struct value *found)
+static inline bool pass_on(struct entry_walk *walk, const struct planned_step *step,
+                           struct value key, struct value *found)
 {
     if (step[1].kind == STEP_NONE)
         return take_item(walk, key, found);
@@ -101,7 +101,7 @@ static inline bool pass_on(struct walk *walk, const struct planned_step *step, s
 }
 
 /* Leaves the number as it is if there is no path. */
-static bool read_number(struct walk *walk, struct value *from, const struct value_path *path,
+static bool read_number(struct entry_walk *walk, struct value *from, const struct value_path *path,
                         int64_t *number)
 {
     if (!path)
@@ -115,7 +115,7 @@ struct slot_range {
     uint64_t first, count, length;
 };
 
-static bool find_slots(struct walk *walk, const struct planned_step *step, struct value *from,
+static bool find_slots(struct entry_walk *walk, const struct planned_step *step, struct value *from,
                        struct value *array, struct slot_range *range)
 {
     if (!value_is_array(walk->values, array))
@@ -140,7 +140,7 @@ static bool is_dense(const struct collection_plan *plan)
            plan->empty_mark.kind == VALUE_ABSENT;
 }
 
-static bool walk_slots(struct walk *walk, const struct planned_step *step, struct value *from,
+static bool walk_slots(struct entry_walk *walk, const struct planned_step *step, struct value *from,
                        struct value *array)
 {
     struct values *values = walk->values;
@@ -175,7 +175,7 @@ struct circle_watch {
     struct value remembered;
 };
 
-static bool use_link(struct walk *walk, struct circle_watch *watch, struct value *link)
+static bool use_link(struct entry_walk *walk, struct circle_watch *watch, struct value *link)
 {
     if (!value_locate(walk->values, link))
         return link->kind == VALUE_UNKNOWN ? fail(walk, "has a part that the dump lacks")
@@ -188,7 +188,7 @@ static bool use_link(struct walk *walk, struct circle_watch *watch, struct value
     return true;
 }
 
-static bool walk_chain(struct walk *walk, const struct planned_step *step, struct value *from,
+static bool walk_chain(struct entry_walk *walk, const struct planned_step *step, struct value *from,
                        struct value link)
 {
     int64_t count = INT64_MAX;
@@ -203,7 +203,7 @@ static bool walk_chain(struct walk *walk, const struct planned_step *step, struc
     return true;
 }
 
-static bool walk_tree(struct walk *walk, const struct planned_step *step, struct value link)
+static bool walk_tree(struct entry_walk *walk, const struct planned_step *step, struct value link)
 {
     /* A balanced tree of 2^32 links is half as deep. */
     struct value above[128];
@@ -227,7 +227,7 @@ static bool walk_tree(struct walk *walk, const struct planned_step *step, struct
     return true;
 }
 
-static bool walk_each(struct walk *walk, const struct planned_step *step, struct value *from)
+static bool walk_each(struct entry_walk *walk, const struct planned_step *step, struct value *from)
 {
     for (const struct value_path *const *path = step->paths; *path; path++) {
         struct value found = value_follow(walk->values, from, *path);
@@ -237,7 +237,7 @@ static bool walk_each(struct walk *walk, const struct planned_step *step, struct
     return true;
 }
 
-static bool walk_bits(struct walk *walk, const struct planned_step *step, struct value *from,
+static bool walk_bits(struct entry_walk *walk, const struct planned_step *step, struct value *from,
                       struct value *bits)
 {
     struct values *values = walk->values;
@@ -254,7 +254,8 @@ static bool walk_bits(struct walk *walk, const struct planned_step *step, struct
     return true;
 }
 
-static bool walk_fields(struct walk *walk, const struct planned_step *step, struct value *owner)
+static bool walk_fields(struct entry_walk *walk, const struct planned_step *step,
+                        struct value *owner)
 {
     g_autoptr(GArray) fields = value_fields(walk->values, owner);
     for (unsigned i = 0; i < fields->len; i++) {
@@ -266,7 +267,7 @@ static bool walk_fields(struct walk *walk, const struct planned_step *step, stru
     return true;
 }
 
-static bool take_step(struct walk *walk, const struct planned_step *step, struct value *from)
+static bool take_step(struct entry_walk *walk, const struct planned_step *step, struct value *from)
 {
     /* The path may test for a field, and what it learns of the value is then not learnt twice. */
     value_locate(walk->values, from);
@@ -337,7 +338,8 @@ uint64_t collection_size(struct values *values, const struct value_collection *c
     if (size >= 0)
         return size;
     /* It skips them all, which is faster than to visit them. */
-    struct walk walk = { values, collection, UINT64_MAX, .links_left = values->heap->node_count };
+    struct entry_walk walk = { values, collection, UINT64_MAX,
+                               .links_left = values->heap->node_count };
     take_step(&walk, collection->plan->steps, &owner);
     return UINT64_MAX - walk.skip;
 }
@@ -357,7 +359,7 @@ static bool stop_at_once(void *context G_GNUC_UNUSED, struct value_entry *entry 
 
 /* A hash table's order means nothing, so a large one is listed in that of the heap's nodes, where
  * that is possible. Returns whether it was. */
-static bool walk_retained_links(struct walk *walk)
+static bool walk_retained_links(struct entry_walk *walk)
 {
     struct values *values = walk->values;
     const struct collection_plan *plan = walk->collection->plan;
@@ -365,7 +367,8 @@ static bool walk_retained_links(struct walk *walk)
     int64_t size = is_hash_table(plan) ? stored_size(values, &owner, plan) : 0;
     if (size < LEAST_LARGE_TABLE)
         return false;
-    struct walk to_first = { values, walk->collection, .visit = stop_at_once, .links_left = size };
+    struct entry_walk to_first = { values, walk->collection, .visit = stop_at_once,
+                                   .links_left = size };
     take_step(&to_first, plan->steps, &owner);
     struct heap_range links;
     if (!find_retained_links(values->heap, value_node(values, &to_first.last_item), size, &links))
@@ -383,8 +386,8 @@ static bool walk_retained_links(struct walk *walk)
 bool collection_walk(struct values *values, const struct value_collection *collection,
                      uint64_t skip, entry_visitor *visit, void *context)
 {
-    struct walk walk = { values, collection, skip,
-                         visit,  context,    .links_left = values->heap->node_count };
+    struct entry_walk walk = { values, collection, skip,
+                               visit,  context,    .links_left = values->heap->node_count };
     struct value owner = collection->owner;
     if (!walk_retained_links(&walk))
         take_step(&walk, collection->plan->steps, &owner);

@@ -17,7 +17,7 @@ enum { STEP_OBJECTS = 1024, UNCLAIMED_NS = 20000000 };
 
 /* Its holder owns `collection`. */
 static pthread_mutex_t marker_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct collection collection;
+static struct running_collection collection;
 static bool has_work;
 
 static _Atomic bool wanted_elsewhere, ready;
@@ -31,9 +31,9 @@ static bool take_unmarked(void)
 
     store_logs_take_unmarked(&objects);
     for (size_t i = 0; i < objects.count; i++)
-        tracer_pin(&collection.tracer, objects.items[i]);
+        traversal_pin(&collection.traversal, objects.items[i]);
     words_clear(&objects);
-    return collection.tracer.stack.count > 0;
+    return collection.traversal.stack.count > 0;
 }
 
 static void mark_while_allowed(void)
@@ -41,7 +41,7 @@ static void mark_while_allowed(void)
     collection.phase_start_ns = os_now_ns();
     workers_share_processors = true;
     while (has_work && !wanted_elsewhere)
-        has_work = tracer_step(&collection.tracer, STEP_OBJECTS) || take_unmarked();
+        has_work = traversal_step(&collection.traversal, STEP_OBJECTS) || take_unmarked();
     collection_end_phase(&collection, PHASE_BACKGROUND_MARK);
     workers_share_processors = false;
     ready = !has_work;
@@ -105,7 +105,7 @@ static void mark_what_may_be_overwritten(void)
         uintptr_t slot = collection.store_targets.items[i];
         uintptr_t word = heap_find_object(slot) ? *(const uintptr_t *)slot : 0;
         if (word && heap_find_object(word) == word)
-            tracer_pin(&collection.tracer, word);
+            traversal_pin(&collection.traversal, word);
     }
     collection_end_phase(&collection, PHASE_STACKS);
 }
@@ -118,7 +118,7 @@ void background_begin(struct request request)
     ASSERT(!heap.marking && heap.line_bytes[GEN0] + heap.line_bytes[GEN1] == 0);
     ASSERT(cards_whole_count() == 0);
     collection_begin(&collection, request, KIND_BACKGROUND);
-    tracer_reset(&collection.tracer, heap.background, LINE_GEN2, LINE_GEN2);
+    traversal_reset(&collection.traversal, heap.background, LINE_GEN2, LINE_GEN2);
     phase_find_pins(&collection);
     phase_trace_roots(&collection, false);
     mark_what_may_be_overwritten();
@@ -142,8 +142,8 @@ static bool remark(uint64_t deadline_ns)
 {
     phase_empty_logs(GEN0, NULL);
     take_unmarked();
-    workers_drain_until(&collection.tracer, deadline_ns);
-    if (collection.tracer.stack.count > 0)
+    workers_drain_until(&collection.traversal, deadline_ns);
+    if (collection.traversal.stack.count > 0)
         return false;
     collection.handles = handles_select(GEN2);
     return true;

@@ -12,7 +12,7 @@ static size_t field_of(uintptr_t object, uintptr_t slot)
     return min_size(type_slot_index(type, slot - object), type->field_count);
 }
 
-void blame_cards(struct collection *gc, const struct words *slots)
+void blame_cards(struct running_collection *gc, const struct words *slots)
 {
     struct event_CardBlame found[CARD_SAMPLES];
     size_t samples = min_size(slots->count, CARD_SAMPLES), count = 0;
@@ -61,7 +61,7 @@ static bool is_partly_used(size_t index)
     return heap.segments[index].free_lines > 0 && heap.segments[index].free_lines < SEGMENT_LINES;
 }
 
-static void report_gaps(const struct collection *gc, enum space_id id)
+static void report_gaps(const struct running_collection *gc, enum space_id id)
 {
     struct event_FreeGaps gaps = { .number = gc->number, .space = id };
     uint32_t counts[GAP_CLASSES] = { 0 };
@@ -88,14 +88,14 @@ static void report_gaps(const struct collection *gc, enum space_id id)
 /* The key of a segment that pins alone may be keeping: a small-space one that is mostly free. */
 static uintptr_t sparse_segment_key(uintptr_t object)
 {
-    const struct segment *segment = segment_of_line(line_of(object));
+    const struct managed_segment *segment = segment_of_line(line_of(object));
     bool is_sparse = space_of(object) == SPACE_SMALL && segment->free_lines > SEGMENT_LINES / 2;
     return is_sparse ? (uintptr_t)segment : 0;
 }
 
 static size_t free_bytes_of(uintptr_t segment_key)
 {
-    return (size_t)((const struct segment *)segment_key)->free_lines * LINE_BYTES;
+    return (size_t)((const struct managed_segment *)segment_key)->free_lines * LINE_BYTES;
 }
 
 static struct event_PinBlame *site_of(struct word_map *index, struct words *sites,
@@ -113,7 +113,7 @@ static struct event_PinBlame *site_of(struct word_map *index, struct words *site
     return (struct event_PinBlame *)(sites->items + *end - SITE_WORDS);
 }
 
-static void report_pins(const struct collection *gc, size_t needed_bytes)
+static void report_pins(const struct running_collection *gc, size_t needed_bytes)
 {
     static struct words sites;
     const struct words *handles = &gc->handles->of_kind[GCS_HANDLE_PINNED];
@@ -152,7 +152,7 @@ static void report_pins(const struct collection *gc, size_t needed_bytes)
 }
 
 /* Collections that allocation causes can come too fast to scan the line table for each. */
-static bool gaps_are_due(const struct collection *gc)
+static bool gaps_are_due(const struct running_collection *gc)
 {
     static uint64_t reported_ns;
     bool is_routine =
@@ -164,7 +164,7 @@ static bool gaps_are_due(const struct collection *gc)
     return true;
 }
 
-void blame_free_space(struct collection *gc, size_t needed_bytes)
+void blame_free_space(struct running_collection *gc, size_t needed_bytes)
 {
     if (TRACING(FreeGaps) && gaps_are_due(gc))
         for (size_t id = 0; id < SPACE_COUNT; id++)

@@ -23,30 +23,30 @@ static void keep_hot_targets(struct words *targets)
 
 /* A stopped thread that has found its card hot will store without the barrier, so the card must
  * stay hot. After tenuring, what it stores is in gen2. */
-static void reheat_targets(const struct collection *gc)
+static void reheat_targets(const struct running_collection *gc)
 {
     for (size_t i = 0; i < gc->store_targets.count && !gc->request.tenure; i++)
         hot_cards_add(line_of(gc->store_targets.items[i]));
 }
 
-/* In batches, which bounds the tracer's stack. Leaves the useful slots in `slots`. */
-static void trace_remembered(struct collection *gc, struct words *slots)
+/* In batches, which bounds the traversal's stack. Leaves the useful slots in `slots`. */
+static void trace_remembered(struct running_collection *gc, struct words *slots)
 {
     enum { BATCH = 128 * 1024 };
 
     gc->card_slots = slots->count;
     slots->count = 0;
     for (size_t first = 0; first < gc->card_slots; first += BATCH) {
-        tracer_visit_remembered(&gc->tracer, slots->items + first,
-                                min_size(BATCH, gc->card_slots - first), slots);
-        workers_drain(&gc->tracer);
+        traversal_visit_remembered(&gc->traversal, slots->items + first,
+                                   min_size(BATCH, gc->card_slots - first), slots);
+        workers_drain(&gc->traversal);
     }
     gc->useful_card_slots = slots->count;
     collection_end_phase(gc, PHASE_CARDS);
     blame_cards(gc, slots);
 }
 
-static void trace_condemned(struct collection *gc)
+static void trace_condemned(struct running_collection *gc)
 {
     static struct words slots;
     enum generation oldest = gc->request.generation;
@@ -68,7 +68,7 @@ static void trace_condemned(struct collection *gc)
     words_clear(&slots);
 }
 
-static void keep_all_young(struct collection *gc)
+static void keep_all_young(struct running_collection *gc)
 {
     static struct words slots;
 
@@ -81,20 +81,20 @@ static void keep_all_young(struct collection *gc)
     words_clear(&slots);
     collection_end_phase(gc, PHASE_CARDS);
 
-    gc->tracer.keeps_all = true;
+    gc->traversal.keeps_all = true;
     sweep_mark_all_young(gc);
     collection_end_phase(gc, PHASE_SWEEP);
 }
 
 void collect_blocking(struct request request)
 {
-    static struct collection gc;
+    static struct running_collection gc;
 
     request.untraced &= request.generation == GEN1;
     collection_begin(&gc, request, heap.marking ? KIND_FOREGROUND : KIND_BLOCKING);
     if (config.verify)
         verify_before(&gc);
-    tracer_reset(&gc.tracer, heap.live, LINE_GEN0, (enum line_state)request.generation);
+    traversal_reset(&gc.traversal, heap.live, LINE_GEN0, (enum line_state)request.generation);
     policy_plan_trace(&gc);
     if (request.untraced)
         keep_all_young(&gc);

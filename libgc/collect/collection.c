@@ -7,17 +7,17 @@
 
 struct collection_totals collection_totals;
 
-void collection_begin(struct collection *gc, struct request request, enum gc_kind kind)
+void collection_begin(struct running_collection *gc, struct request request, enum gc_kind kind)
 {
     words_clear(&gc->pins);
     words_clear(&gc->store_targets);
-    *gc = (struct collection){ .request = request,
-                               .kind = kind,
-                               .number = ++collection_totals.started,
-                               .tracer.stack = gc->tracer.stack,
-                               .pins = gc->pins,
-                               .store_targets = gc->store_targets,
-                               .gen0_line_bytes = heap.line_bytes[GEN0] };
+    *gc = (struct running_collection){ .request = request,
+                                       .kind = kind,
+                                       .number = ++collection_totals.started,
+                                       .traversal.stack = gc->traversal.stack,
+                                       .pins = gc->pins,
+                                       .store_targets = gc->store_targets,
+                                       .gen0_line_bytes = heap.line_bytes[GEN0] };
     memcpy(gc->size_before, heap.object_bytes, sizeof gc->size_before);
     STAP_PROBE4(gcscope, gc__start, gc->number, (int)request.generation, (int)request.reason,
                 (int)kind);
@@ -25,10 +25,10 @@ void collection_begin(struct collection *gc, struct request request, enum gc_kin
     gc->phase_start_ns = os_now_ns();
 }
 
-void collection_end_phase(struct collection *gc, enum gc_phase phase)
+void collection_end_phase(struct running_collection *gc, enum gc_phase phase)
 {
     uint64_t now_ns = os_now_ns(), duration_ns = now_ns - gc->phase_start_ns;
-    size_t bytes = tracer_total_bytes(&gc->tracer);
+    size_t bytes = traversal_total_bytes(&gc->traversal);
 
     STAP_PROBE3(gcscope, phase, gc->number, (int)phase, duration_ns);
     gc->phases[phase].ns += duration_ns;
@@ -44,7 +44,7 @@ static size_t free_bytes_in(enum generation generation)
     return excess(held, heap.object_bytes[generation]);
 }
 
-static void report(const struct collection *gc, const size_t *budget_bytes,
+static void report(const struct running_collection *gc, const size_t *budget_bytes,
                    size_t finalizers_pending)
 {
     for (size_t phase = 0; phase < PHASE_COUNT; phase++)
@@ -53,7 +53,7 @@ static void report(const struct collection *gc, const size_t *budget_bytes,
     for (size_t generation = 0; generation < GENERATION_COUNT; generation++)
         if (gc->size_before[generation] || heap.object_bytes[generation])
             TRACE(GenerationStats, gc->number, generation, gc->size_before[generation],
-                  heap.object_bytes[generation], gc->tracer.survived_bytes[generation],
+                  heap.object_bytes[generation], gc->traversal.survived_bytes[generation],
                   free_bytes_in(generation), budget_bytes[generation]);
     TRACE(HeapStats, gc->number, heap.committed_bytes, allocated_total_bytes, gc->pinned_objects,
           finalizers_pending, gc->card_slots, gc->useful_card_slots, pause_usage.allocating_threads,
@@ -63,10 +63,10 @@ static void report(const struct collection *gc, const size_t *budget_bytes,
               handle_counts[GCS_HANDLE_PINNED], handle_counts[GCS_HANDLE_WEAK],
               handle_counts[GCS_HANDLE_WEAK_LONG], handle_counts[HANDLE_DEPENDENT],
               gc->cleared_handles);
-    TRACE(GCEnd, gc->number, gc->request.generation, gc->compacted, gc->tracer.moved_bytes);
+    TRACE(GCEnd, gc->number, gc->request.generation, gc->compacted, gc->traversal.moved_bytes);
 }
 
-void collection_end(struct collection *gc, const size_t budget_bytes[GENERATION_COUNT],
+void collection_end(struct running_collection *gc, const size_t budget_bytes[GENERATION_COUNT],
                     size_t finalizers_pending)
 {
     collection_totals.of_generation[gc->request.generation]++;
@@ -77,5 +77,5 @@ void collection_end(struct collection *gc, const size_t budget_bytes[GENERATION_
     STAP_PROBE2(gcscope, gc__end, gc->number, (int)gc->request.generation);
 
     /* A static that points into the heap would look like a root that was never registered. */
-    memset(gc->tracer.regions, 0, sizeof gc->tracer.regions);
+    memset(gc->traversal.regions, 0, sizeof gc->traversal.regions);
 }

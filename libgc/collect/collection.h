@@ -1,7 +1,7 @@
 /* One collection: what was asked for, what happened, and the events that say so. */
 #pragma once
 
-#include "libgc/collect/tracer.h"
+#include "libgc/collect/traversal.h"
 #include "libgc/roots/handles.h"
 
 struct request {
@@ -15,11 +15,11 @@ struct request {
     uint64_t most_ns;      /* for background_finish */
 };
 
-struct collection {
+struct running_collection {
     struct request request;
     enum gc_kind kind;
     uint64_t number;
-    struct tracer tracer;
+    struct traversal traversal;
     const struct handle_selection *handles;
     struct words pins; /* objects that stacks and pinned handles point to, perhaps repeated */
     struct words store_targets; /* see stacks_visit */
@@ -43,10 +43,10 @@ extern struct collection_totals {
 } collection_totals;
 
 /* Clears the record, but keeps its vectors' memory. */
-void collection_begin(struct collection *gc, struct request request, enum gc_kind kind);
+void collection_begin(struct running_collection *gc, struct request request, enum gc_kind kind);
 
 /* Charges `phase` with the time and the bytes since the previous call. */
-void collection_end_phase(struct collection *gc, enum gc_phase phase);
+void collection_end_phase(struct running_collection *gc, enum gc_phase phase);
 
-void collection_end(struct collection *gc, const size_t budget_bytes[GENERATION_COUNT],
+void collection_end(struct running_collection *gc, const size_t budget_bytes[GENERATION_COUNT],
                     size_t finalizers_pending);

@@ -16,7 +16,7 @@ struct move {
 /* Marks a line in the plan until the plan reaches it. No real gap includes a line's first word. */
 #define PINNED_GAPS UINT32_MAX
 
-struct plan {
+struct compaction_plan {
     struct move *moves;
     uintptr_t to;           /* everything below is settled */
     struct words obstacles; /* what stays, from `to` up: pairs of start and end addresses */
@@ -35,12 +35,12 @@ static uintptr_t extent_end(uintptr_t object)
     return round_up(object_end(object), object_is_wide(object) ? LINE_BYTES : WORD_BYTES);
 }
 
-static void add_obstacle(struct plan *plan, uintptr_t start, uintptr_t end)
+static void add_obstacle(struct compaction_plan *plan, uintptr_t start, uintptr_t end)
 {
     runs_add(&plan->obstacles, (struct line_run){ start, end });
 }
 
-static uintptr_t place(struct plan *plan, uintptr_t from, size_t bytes, size_t alignment)
+static uintptr_t place(struct compaction_plan *plan, uintptr_t from, size_t bytes, size_t alignment)
 {
     uintptr_t to = max_size(plan->to, excess(from, (size_t)UINT32_MAX * WORD_BYTES));
 
@@ -57,7 +57,7 @@ static uintptr_t place(struct plan *plan, uintptr_t from, size_t bytes, size_t a
     return to;
 }
 
-static void plan_plug(struct plan *plan, size_t line)
+static void plan_plug(struct compaction_plan *plan, size_t line)
 {
     uint32_t bits = heap.live.objects[line], gaps = 0;
     uintptr_t first = first_word_address(line, bits), start = extent_start(first), end = start;
@@ -84,7 +84,7 @@ static void plan_plug(struct plan *plan, size_t line)
     }
 }
 
-static void plan_space(struct plan *plan, const struct space *space)
+static void plan_space(struct compaction_plan *plan, const struct managed_space *space)
 {
     plan->to = line_address(space->first * SEGMENT_LINES);
     plan->next_obstacle = plan->obstacles.count = 0;
@@ -104,7 +104,7 @@ static void plan_space(struct plan *plan, const struct space *space)
     }
 }
 
-static uintptr_t new_address(const struct plan *plan, uintptr_t object)
+static uintptr_t new_address(const struct compaction_plan *plan, uintptr_t object)
 {
     struct move move = plan->moves[line_of(object)];
     size_t gap_words = move.gaps ? __builtin_popcount(move.gaps & (word_bit(object) - 1)) : 0;
@@ -118,7 +118,7 @@ static void relocate_root(uintptr_t *slot, void *plan)
 }
 
 struct owner {
-    const struct plan *plan;
+    const struct compaction_plan *plan;
     size_t moves_by;
     bool is_old;
 };
@@ -142,7 +142,7 @@ static void relocate_object(uintptr_t object, void *plan)
     object_visit_slots(object, relocate_field, &owner);
 }
 
-static void relocate(const struct collection *gc, struct plan *plan)
+static void relocate(const struct running_collection *gc, struct compaction_plan *plan)
 {
     ASSERT(!heap.marking && heap.line_bytes[GEN0] == 0);
     for (size_t i = 0; i < gc->pins.count; i++)
@@ -162,7 +162,7 @@ static void relocate(const struct collection *gc, struct plan *plan)
     lifetimes_visit(relocate_root, plan);
 }
 
-static void move_object(const struct plan *plan, uintptr_t object)
+static void move_object(const struct compaction_plan *plan, uintptr_t object)
 {
     uintptr_t moved = new_address(plan, object), start = extent_start(object);
     uintptr_t to = start - (object - moved);
@@ -177,7 +177,7 @@ static void move_object(const struct plan *plan, uintptr_t object)
 }
 
 /* Upwards, so that no object is overwritten before it has moved. */
-static void move_space(const struct plan *plan, const struct space *space)
+static void move_space(const struct compaction_plan *plan, const struct managed_space *space)
 {
     size_t first = space->first * SEGMENT_LINES, end = space->end * SEGMENT_LINES;
 
@@ -193,7 +193,7 @@ static void move_space(const struct plan *plan, const struct space *space)
     }
     for (size_t line = first; line < end; line++) {
         if (heap.live.lines[line]) {
-            struct segment *segment = segment_of_line(line);
+            struct managed_segment *segment = segment_of_line(line);
             segment->used_lines = max_size(segment->used_lines, line % SEGMENT_LINES + 1);
             heap.live.lines[line] = 0;
             lines_assign((struct line_run){ line, line + 1 }, LINE_GEN2);
@@ -203,11 +203,11 @@ static void move_space(const struct plan *plan, const struct space *space)
     }
 }
 
-void compact(struct collection *gc, bool small_space, bool large_space)
+void compact(struct running_collection *gc, bool small_space, bool large_space)
 {
     const bool chosen[SPACE_COUNT] = { [SPACE_SMALL] = small_space, [SPACE_LARGE] = large_space };
     size_t table_bytes = heap.bytes / LINE_BYTES * sizeof(struct move);
-    struct plan plan = { .moves = os_map(table_bytes) };
+    struct compaction_plan plan = { .moves = os_map(table_bytes) };
     if (!plan.moves)
         return;
 
@@ -233,6 +233,6 @@ void compact(struct collection *gc, bool small_space, bool large_space)
     words_free(&plan.obstacles);
     collection_end_phase(gc, PHASE_COMPACT);
     gc->phases[PHASE_COMPACT].bytes = plan.moved_bytes;
-    gc->tracer.moved_bytes += plan.moved_bytes;
+    gc->traversal.moved_bytes += plan.moved_bytes;
     gc->compacted |= small_space | large_space << 1;
 }

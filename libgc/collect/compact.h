@@ -7,4 +7,4 @@
 
 #include "libgc/collect/collection.h"
 
-void compact(struct collection *gc, bool small_space, bool large_space);
+void compact(struct running_collection *gc, bool small_space, bool large_space);

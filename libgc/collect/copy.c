@@ -10,8 +10,8 @@ enum {
     LARGEST_MOVED_BYTES = 8192, /* a larger object has its lines mostly to itself already */
 };
 
-bool copy_region_refill(struct tracer *tracer, struct copy_region *region, enum line_state state,
-                        size_t size)
+bool copy_region_refill(struct traversal *traversal, struct copy_region *region,
+                        enum line_state state, size_t size)
 {
     static pthread_mutex_t workers_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -24,7 +24,7 @@ bool copy_region_refill(struct tracer *tracer, struct copy_region *region, enum 
     pthread_mutex_unlock(&workers_lock);
 
     size_t bytes = (run.end - run.first) * LINE_BYTES;
-    tracer->copy_budget_bytes = bytes ? excess(tracer->copy_budget_bytes, bytes) : 0;
+    traversal->copy_budget_bytes = bytes ? excess(traversal->copy_budget_bytes, bytes) : 0;
     if (bytes == 0)
         return false;
     if (line_address(run.first) != region->end)

@@ -1,29 +1,29 @@
 /* Where a trace puts the objects that it moves: fresh lines of their own generation. */
 #pragma once
 
-#include "libgc/collect/tracer.h"
+#include "libgc/collect/traversal.h"
 #include "libgc/os/cpu.h"
 
 /* For an object of `size`. Returns false if it is to stay, or there is no room. */
-bool copy_region_refill(struct tracer *tracer, struct copy_region *region, enum line_state state,
-                        size_t size);
+bool copy_region_refill(struct traversal *traversal, struct copy_region *region,
+                        enum line_state state, size_t size);
 
 /* Returns the copy, or the object itself if it stays. */
-static ALWAYS_INLINE uintptr_t copy_object(struct tracer *tracer, uintptr_t object, uint64_t header,
-                                           enum line_state state)
+static ALWAYS_INLINE uintptr_t copy_object(struct traversal *traversal, uintptr_t object,
+                                           uint64_t header, enum line_state state)
 {
-    struct copy_region *region = &tracer->regions[state][header_lane(header)];
+    struct copy_region *region = &traversal->regions[state][header_lane(header)];
     size_t footprint = payload_footprint(header_size(header));
 
     if (UNLIKELY(footprint > region->end - region->next) &&
-        (tracer->copy_budget_bytes == 0 ||
-         !copy_region_refill(tracer, region, state, header_size(header))))
+        (traversal->copy_budget_bytes == 0 ||
+         !copy_region_refill(traversal, region, state, header_size(header))))
         return object;
     char *to = (char *)region->next;
     const char *from = (const char *)header_of(object);
     region->next += footprint;
     cpu_prefetch_for_write(to + 1024);
-    tracer->moved_bytes += footprint;
+    traversal->moved_bytes += footprint;
     for (size_t at = 0; at + 16 < footprint; at += 16)
         memcpy(to + at, from + at, 16);
     memcpy(to + footprint - 16, from + footprint - 16, 16);

@@ -52,7 +52,7 @@ static void queue_unless_suppressed(uintptr_t object, uintptr_t data, enum gener
         words_push(&queue.objects, object);
 }
 
-static void report_queued(const struct collection *gc, size_t first)
+static void report_queued(const struct running_collection *gc, size_t first)
 {
     struct word_map counts = { 0 }, bytes = { 0 };
 
@@ -71,17 +71,17 @@ static void report_queued(const struct collection *gc, size_t first)
     word_map_free(&bytes);
 }
 
-void finalization_queue_dead(struct collection *gc)
+void finalization_queue_dead(struct running_collection *gc)
 {
     size_t first = queue.objects.count;
 
-    tracked_update(&registered, &gc->tracer,
+    tracked_update(&registered, &gc->traversal,
                    (struct tracked_callbacks){ .died = queue_unless_suppressed });
     queue.added += queue.objects.count - first;
     if (TRACING(FinalizerQueued))
         report_queued(gc, first);
     for (size_t i = first; i < queue.objects.count; i++)
-        tracer_visit(&queue.objects.items[i], &gc->tracer);
+        traversal_visit(&queue.objects.items[i], &gc->traversal);
 }
 
 void finalization_visit_queue(enum generation oldest, slot_visitor *visit, void *context)

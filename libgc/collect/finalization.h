@@ -7,8 +7,8 @@
 /* Without the heap lock. */
 void finalization_register(uintptr_t object);
 
-/* After a trace: queues the objects that it did not reach, and gives them to the tracer. */
-void finalization_queue_dead(struct collection *gc);
+/* After a trace: queues the objects that it did not reach, and gives them to the traversal. */
+void finalization_queue_dead(struct running_collection *gc);
 
 /* The queued objects that may be in `oldest` or younger. */
 void finalization_visit_queue(enum generation oldest, slot_visitor *visit, void *context);

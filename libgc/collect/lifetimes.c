@@ -39,17 +39,17 @@ uint64_t lifetimes_follow(uintptr_t object, uint32_t stack)
 static void report_death(uintptr_t object, uintptr_t data, enum generation was, void *gc)
 {
     (void)object;
-    TRACE(SampleDied, (uint32_t)data, was, ((const struct collection *)gc)->number);
+    TRACE(SampleDied, (uint32_t)data, was, ((const struct running_collection *)gc)->number);
 }
 
 static void report_promotion(uintptr_t data, enum generation now, void *gc)
 {
-    TRACE(SamplePromoted, (uint32_t)data, now, ((const struct collection *)gc)->number);
+    TRACE(SamplePromoted, (uint32_t)data, now, ((const struct running_collection *)gc)->number);
 }
 
-void lifetimes_update(struct collection *gc)
+void lifetimes_update(struct running_collection *gc)
 {
-    tracked_update(&followed, &gc->tracer,
+    tracked_update(&followed, &gc->traversal,
                    (struct tracked_callbacks){ report_death, report_promotion, gc });
 }
 

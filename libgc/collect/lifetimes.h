@@ -7,7 +7,7 @@
 uint64_t lifetimes_follow(uintptr_t object, uint32_t stack);
 
 /* After a trace, before its sweep: emits who died and who was promoted. */
-void lifetimes_update(struct collection *gc);
+void lifetimes_update(struct running_collection *gc);
 
 void lifetimes_visit(slot_visitor *visit, void *context);
 

@@ -19,7 +19,7 @@ static void add_pin(uintptr_t object, const struct gcs_stack *stack, void *pins)
     words_push(pins, object);
 }
 
-void phase_find_pins(struct collection *gc)
+void phase_find_pins(struct running_collection *gc)
 {
     gc->stack_bytes = stacks_visit(gc->request.generation, add_pin, &gc->pins, &gc->store_targets);
     collection_end_phase(gc, PHASE_STACKS);
@@ -32,31 +32,31 @@ void phase_find_pins(struct collection *gc)
     collection_end_phase(gc, PHASE_HANDLES);
 }
 
-static void end_root_phase(struct collection *gc, enum gc_phase phase, bool drain)
+static void end_root_phase(struct running_collection *gc, enum gc_phase phase, bool drain)
 {
     if (drain)
-        workers_drain(&gc->tracer);
+        workers_drain(&gc->traversal);
     collection_end_phase(gc, phase);
 }
 
 /* Pins come first: an object cannot be pinned once it has moved. */
-void phase_trace_roots(struct collection *gc, bool drain)
+void phase_trace_roots(struct running_collection *gc, bool drain)
 {
-    struct tracer *tracer = &gc->tracer;
+    struct traversal *traversal = &gc->traversal;
     const struct words *strong = &gc->handles->of_kind[GCS_HANDLE_STRONG];
 
     for (size_t i = 0; i < gc->pins.count; i++)
-        gc->pinned_objects += tracer_pin(tracer, gc->pins.items[i]);
+        gc->pinned_objects += traversal_pin(traversal, gc->pins.items[i]);
     end_root_phase(gc, PHASE_STACKS, drain);
 
-    roots_visit(tracer_visit, tracer);
+    roots_visit(traversal_visit, traversal);
     end_root_phase(gc, PHASE_ROOTS, drain);
 
     for (size_t i = 0; i < strong->count; i++)
-        tracer_visit(&handle_at(strong, i)->object, tracer);
+        traversal_visit(&handle_at(strong, i)->object, traversal);
     end_root_phase(gc, PHASE_HANDLES, drain);
 
-    finalization_visit_queue(gc->request.generation, tracer_visit, tracer);
+    finalization_visit_queue(gc->request.generation, traversal_visit, traversal);
     end_root_phase(gc, PHASE_FINALIZATION, drain);
 }
 
@@ -80,7 +80,7 @@ static void forget_freed_slots(void)
     words_clear(&slots);
 }
 
-static void compact_if_it_pays(struct collection *gc)
+static void compact_if_it_pays(struct running_collection *gc)
 {
     bool large = gc->request.flags & GCS_COLLECT_COMPACT_LARGE;
     bool small = gc->request.flags & GCS_COLLECT_COMPACT || policy_wants_compaction();
@@ -90,10 +90,10 @@ static void compact_if_it_pays(struct collection *gc)
         compact(gc, small, large);
 }
 
-void phase_finish(struct collection *gc)
+void phase_finish(struct running_collection *gc)
 {
     weak_finish_trace(gc);
-    ASSERT(gc->tracer.stack.count == 0 && !gc->tracer.shared);
+    ASSERT(gc->traversal.stack.count == 0 && !gc->traversal.shared);
     sweep(gc);
     if (gc->kind == KIND_BACKGROUND) {
         heap.marking = false;

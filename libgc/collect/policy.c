@@ -92,7 +92,7 @@ static void set_budgets(void)
 /* Leaves a sixteenth of the limit for the collector's tables and the rest of the program. */
 static void read_memory_load(void)
 {
-    struct memory_load load = memory_load_read("");
+    struct memory_usage load = memory_load_read("");
     size_t spare = excess(load.limit_bytes - load.limit_bytes / 16, load.used_bytes);
 
     policy.load_read_ns = os_now_ns();
@@ -223,23 +223,23 @@ bool policy_change_pressure(size_t added_bytes, size_t removed_bytes, struct req
     return true;
 }
 
-void policy_plan_trace(struct collection *gc)
+void policy_plan_trace(struct running_collection *gc)
 {
-    struct tracer *tracer = &gc->tracer;
+    struct traversal *traversal = &gc->traversal;
     enum generation oldest = gc->request.generation;
 
     if (!heap.marking)
         policy.old_before_marking = heap.line_bytes[GEN2] + heap.line_bytes[GEN1];
-    tracer->destination[GEN0] = gc->request.tenure ? GEN2 : GEN1;
-    tracer->destination[GEN1] = oldest == GEN0 ? GEN1 : GEN2;
+    traversal->destination[GEN0] = gc->request.tenure ? GEN2 : GEN1;
+    traversal->destination[GEN1] = oldest == GEN0 ? GEN1 : GEN2;
     bool evacuates_old = oldest == GEN2 && policy.evacuates_old && !policy.tight;
-    tracer->copy_budget_bytes =
+    traversal->copy_budget_bytes =
         max_size(young_copy_budget(), evacuates_old ? 2 * MOST_EVACUATED : 0);
     gc->compacted = evacuates_old;
-    tracer->moves = tracer->copy_budget_bytes > 0;
-    tracer->oldest_moved = config.stress || evacuates_old ? LINE_GEN2 : LINE_GEN1;
+    traversal->moves = traversal->copy_budget_bytes > 0;
+    traversal->oldest_moved = config.stress || evacuates_old ? LINE_GEN2 : LINE_GEN1;
     if (config.verify && !config.stress && gc->number % 4 == 0)
-        tracer->copy_budget_bytes = 64 * KB; /* so that promotion in place is checked too */
+        traversal->copy_budget_bytes = 64 * KB; /* so that promotion in place is checked too */
 }
 
 /* Copying is some three times as fast as sliding, but needs room for what is live. */
@@ -263,21 +263,21 @@ bool policy_wants_compaction(void)
     return wasted > live * 3 / 4 + WORTH_COMPACTING;
 }
 
-static void learn_from_gen2(const struct collection *gc)
+static void learn_from_gen2(const struct running_collection *gc)
 {
     size_t before = 0, survived = 0, now = 0;
     uint64_t mark_ns = gc->phases[PHASE_BACKGROUND_MARK].ns + gc->phases[PHASE_REMARK].ns;
 
     for (size_t generation = GEN2; generation < GENERATION_COUNT; generation++) {
         before += gc->size_before[generation];
-        survived += gc->tracer.survived_bytes[generation];
+        survived += gc->traversal.survived_bytes[generation];
         now += heap.object_bytes[generation];
     }
     for (size_t phase = PHASE_STACKS; phase <= PHASE_WEAK; phase++)
         mark_ns += gc->phases[phase].ns;
-    size_t traced = gc->tracer.survived_bytes[GEN0] + gc->tracer.survived_bytes[GEN1] +
-                    gc->tracer.survived_bytes[GEN2];
-    policy.latest_mark_ns = (double)mark_ns / (gc->tracer.moves ? 2 : 1);
+    size_t traced = gc->traversal.survived_bytes[GEN0] + gc->traversal.survived_bytes[GEN1] +
+                    gc->traversal.survived_bytes[GEN2];
+    policy.latest_mark_ns = (double)mark_ns / (gc->traversal.moves ? 2 : 1);
     if (traced > MB && !gc->compacted)
         policy.mark_ns_per_byte = share(mark_ns, traced);
 
@@ -297,7 +297,7 @@ static void learn_from_gen2(const struct collection *gc)
     policy.fragmented = gc->kind == KIND_BACKGROUND && policy_wants_compaction();
 }
 
-void policy_learn(const struct collection *gc)
+void policy_learn(const struct running_collection *gc)
 {
     if (gc->kind != KIND_BACKGROUND)
         policy.gen0_in_a_row = gc->request.generation == GEN0 ? policy.gen0_in_a_row + 1 : 0;

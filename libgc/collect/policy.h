@@ -18,13 +18,13 @@ bool policy_grant_grace(size_t bytes);
 /* Notes a change in declared native memory. Returns whether that calls for a collection. */
 bool policy_change_pressure(size_t added_bytes, size_t removed_bytes, struct request *request);
 
-/* Decides what the collection's tracer moves and where survivors go. */
-void policy_plan_trace(struct collection *gc);
+/* Decides what the collection's traversal moves and where survivors go. */
+void policy_plan_trace(struct running_collection *gc);
 
 /* After a gen2 sweep: whether moving objects would pay. */
 bool policy_wants_compaction(void);
 
-void policy_learn(const struct collection *gc);
+void policy_learn(const struct running_collection *gc);
 
 /* After a pause: reads the memory load if it is time to, and gives spare memory back. */
 void policy_trim(const struct request *request);

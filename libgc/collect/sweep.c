@@ -25,10 +25,10 @@ void sweep_clear_marks(enum generation oldest)
             clear_objects(heap.live.objects, runs_at(&heap.young_runs[age], i));
 }
 
-void sweep_mark_all_young(struct collection *gc)
+void sweep_mark_all_young(struct running_collection *gc)
 {
     for (size_t age = GEN0; age <= GEN1; age++) {
-        gc->tracer.survived_bytes[age] = heap.object_bytes[age];
+        gc->traversal.survived_bytes[age] = heap.object_bytes[age];
         for (size_t i = 0; i < runs_count(&heap.young_runs[age]); i++) {
             struct line_run run = runs_at(&heap.young_runs[age], i);
             memset(heap.live.lines + run.first, 1, run.end - run.first);
@@ -61,9 +61,9 @@ static void promote_run(struct line_run run, enum generation destination)
 }
 
 /* Returns the bytes of the lines promoted. */
-static size_t sweep_young(enum generation age, const struct tracer *tracer)
+static size_t sweep_young(enum generation age, const struct traversal *traversal)
 {
-    enum generation destination = tracer->destination[age];
+    enum generation destination = traversal->destination[age];
     size_t before = heap.line_bytes[destination];
 
     for (size_t i = 0; i < runs_count(&heap.young_runs[age]); i++) {
@@ -81,7 +81,7 @@ static size_t sweep_young(enum generation age, const struct tracer *tracer)
     }
     words_clear(&heap.young_runs[age]);
     heap.line_bytes[age] = heap.object_bytes[age] = 0;
-    heap.object_bytes[destination] += tracer->survived_bytes[age];
+    heap.object_bytes[destination] += traversal->survived_bytes[age];
     return heap.line_bytes[destination] - before;
 }
 
@@ -149,9 +149,9 @@ static void quarantine_unmarked(struct line_run lines, const uint8_t *marked)
     }
 }
 
-static void sweep_old(const struct collection *gc)
+static void sweep_old(const struct running_collection *gc)
 {
-    const struct marks *marks = &gc->tracer.marks;
+    const struct marks *marks = &gc->traversal.marks;
 
     FOR_EACH_SEGMENT (index) {
         struct line_run lines = segment_lines(index);
@@ -176,21 +176,21 @@ static void sweep_old(const struct collection *gc)
     /* What joined these generations during a background collection stays counted. */
     for (size_t generation = GEN2; generation < GENERATION_COUNT; generation++)
         heap.object_bytes[generation] -=
-            gc->size_before[generation] - gc->tracer.survived_bytes[generation];
+            gc->size_before[generation] - gc->traversal.survived_bytes[generation];
 }
 
-void sweep(struct collection *gc)
+void sweep(struct running_collection *gc)
 {
     enum generation oldest = gc->request.generation;
 
     for (size_t generation = 0; generation < GENERATION_COUNT; generation++)
-        ASSERT(gc->tracer.survived_bytes[generation] <= gc->size_before[generation]);
+        ASSERT(gc->traversal.survived_bytes[generation] <= gc->size_before[generation]);
     if (oldest == GEN2)
         sweep_old(gc);
     if (gc->kind != KIND_BACKGROUND) {
         if (oldest >= GEN1)
-            sweep_young(GEN1, &gc->tracer);
-        gc->promoted_line_bytes = sweep_young(GEN0, &gc->tracer);
+            sweep_young(GEN1, &gc->traversal);
+        gc->promoted_line_bytes = sweep_young(GEN0, &gc->traversal);
     }
     if (oldest == GEN2)
         spaces_recount();

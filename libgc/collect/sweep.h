@@ -7,11 +7,11 @@
 void sweep_clear_marks(enum generation oldest);
 
 /* In place of a trace: every young line is to be promoted, as it is. */
-void sweep_mark_all_young(struct collection *gc);
+void sweep_mark_all_young(struct running_collection *gc);
 
 /* Frees the unmarked lines of the condemned generations, promotes the rest, and updates the heap's
  * figures. A background collection's marks become heap.live's. */
-void sweep(struct collection *gc);
+void sweep(struct running_collection *gc);
 
 /* The table that was heap.live's before that must be cleared for the next background collection.
  * With the marker held, or by it: clears a part, or returns false if none is left. */

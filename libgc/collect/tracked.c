@@ -11,19 +11,19 @@ void tracked_add(struct tracked *list, uintptr_t object, uintptr_t data)
     add_pair(&list->of_age[reference_age(object)], object, data);
 }
 
-static void update_age(struct tracked *list, enum generation age, const struct tracer *tracer,
+static void update_age(struct tracked *list, enum generation age, const struct traversal *traversal,
                        const struct tracked_callbacks *callbacks)
 {
     enum { AHEAD = 16 };
     struct words *pairs = &list->of_age[age];
-    enum generation destination = tracer->destination[age];
+    enum generation destination = traversal->destination[age];
     size_t kept = 0;
 
     for (size_t i = 0; i < pairs->count; i += 2) {
         uintptr_t object = pairs->items[i], data = pairs->items[i + 1];
-        if (tracer->moves && i + AHEAD < pairs->count)
+        if (traversal->moves && i + AHEAD < pairs->count)
             __builtin_prefetch(header_of(pairs->items[i + AHEAD]));
-        uintptr_t survivor = tracer_survivor(tracer, object);
+        uintptr_t survivor = traversal_survivor(traversal, object);
         if (!survivor) {
             callbacks->died(object, data, object_generation(object), callbacks->context);
         } else if (destination == age) {
@@ -40,12 +40,12 @@ static void update_age(struct tracked *list, enum generation age, const struct t
         words_clear(pairs);
 }
 
-void tracked_update(struct tracked *list, const struct tracer *tracer,
+void tracked_update(struct tracked *list, const struct traversal *traversal,
                     struct tracked_callbacks callbacks)
 {
     /* Oldest first, so that no entry is seen twice. */
-    for (int age = state_age(tracer->oldest); age >= (int)tracer->youngest; age--)
-        update_age(list, age, tracer, &callbacks);
+    for (int age = state_age(traversal->oldest); age >= (int)traversal->youngest; age--)
+        update_age(list, age, traversal, &callbacks);
 }
 
 void tracked_visit(struct tracked *list, slot_visitor *visit, void *context)

@@ -2,7 +2,7 @@
  * listed by generation, so that a collection reads only those that it can affect. */
 #pragma once
 
-#include "libgc/collect/tracer.h"
+#include "libgc/collect/traversal.h"
 
 struct tracked {
     struct words of_age[3]; /* pairs of object and data */
@@ -18,7 +18,7 @@ struct tracked_callbacks {
 void tracked_add(struct tracked *list, uintptr_t object, uintptr_t data);
 
 /* After a trace, before its sweep: drops the dead and follows the survivors. */
-void tracked_update(struct tracked *list, const struct tracer *tracer,
+void tracked_update(struct tracked *list, const struct traversal *traversal,
                     struct tracked_callbacks callbacks);
 
 /* Each object's data is in the word after its slot. */

@@ -16,7 +16,7 @@ static struct words suspects;
 static bool gen0_count_is_inexact;
 
 struct check {
-    const struct collection *gc;
+    const struct running_collection *gc;
     uintptr_t object;
     bool is_after;
     size_t object_bytes[GENERATION_COUNT];
@@ -171,7 +171,7 @@ static void check_figures(const struct check *check)
     }
 }
 
-static void check_heap(const struct collection *gc, bool is_after)
+static void check_heap(const struct running_collection *gc, bool is_after)
 {
     struct check check = { .gc = gc, .is_after = is_after };
 
@@ -219,7 +219,7 @@ void verify_note_fork(void)
     gen0_count_is_inexact = true;
 }
 
-void verify_before(struct collection *gc)
+void verify_before(struct running_collection *gc)
 {
     check_heap(gc, false);
     if (gen0_count_is_inexact && gc->kind != KIND_BACKGROUND)
@@ -231,7 +231,7 @@ void verify_before(struct collection *gc)
     collection_end_phase(gc, PHASE_VERIFY);
 }
 
-void verify_after(struct collection *gc)
+void verify_after(struct running_collection *gc)
 {
     check_heap(gc, true);
     check_suspects();

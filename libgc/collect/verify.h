@@ -4,8 +4,8 @@
 
 #include "libgc/collect/collection.h"
 
-void verify_before(struct collection *gc);
-void verify_after(struct collection *gc);
+void verify_before(struct running_collection *gc);
+void verify_after(struct running_collection *gc);
 
 /* In the child of a fork, which may have caught another thread between placing an object and
  * counting it. The next check takes gen0's size from its objects. */

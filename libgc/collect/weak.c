@@ -5,14 +5,14 @@
 #include "libgc/collect/workers.h"
 #include "libgc/observe/trace.h"
 
-void weak_trace_dependents(struct tracer *tracer, const struct words *handles)
+void weak_trace_dependents(struct traversal *traversal, const struct words *handles)
 {
     static struct words ready; /* lists of handles whose key is alive */
     struct word_map waiting = { 0 };
 
     for (size_t i = 0; i < handles->count; i++) {
         struct gcs_handle *handle = handle_at(handles, i);
-        if (tracer_survivor(tracer, handle->object)) {
+        if (traversal_survivor(traversal, handle->object)) {
             handle->next = NULL;
             words_push(&ready, (uintptr_t)handle);
         } else {
@@ -21,27 +21,27 @@ void weak_trace_dependents(struct tracer *tracer, const struct words *handles)
             *list = (uintptr_t)handle;
         }
     }
-    tracer->watched = waiting.count > 0 ? &waiting : NULL;
-    tracer->sighted = &ready;
+    traversal->watched = waiting.count > 0 ? &waiting : NULL;
+    traversal->sighted = &ready;
     while (ready.count > 0) {
         while (ready.count > 0)
             for (struct gcs_handle *handle = handle_at(&ready, --ready.count); handle;
                  handle = handle->next)
-                tracer_visit(&handle->value, tracer);
-        workers_drain(tracer);
+                traversal_visit(&handle->value, traversal);
+        workers_drain(traversal);
     }
-    tracer->watched = NULL;
+    traversal->watched = NULL;
     word_map_free(&waiting);
     words_clear(&ready);
 }
 
-static void update_or_clear(struct collection *gc, unsigned kind)
+static void update_or_clear(struct running_collection *gc, unsigned kind)
 {
     const struct words *handles = &gc->handles->of_kind[kind];
 
     for (size_t i = 0; i < handles->count; i++) {
         struct gcs_handle *handle = handle_at(handles, i);
-        handle->object = tracer_survivor(&gc->tracer, handle->object);
+        handle->object = traversal_survivor(&gc->traversal, handle->object);
         if (!handle->object) {
             handle->value = 0;
             gc->cleared_handles++;
@@ -49,21 +49,21 @@ static void update_or_clear(struct collection *gc, unsigned kind)
     }
 }
 
-void weak_finish_trace(struct collection *gc)
+void weak_finish_trace(struct running_collection *gc)
 {
     const struct words *dependents = &gc->handles->of_kind[HANDLE_DEPENDENT];
 
-    weak_trace_dependents(&gc->tracer, dependents);
+    weak_trace_dependents(&gc->traversal, dependents);
     update_or_clear(gc, GCS_HANDLE_WEAK);
     collection_end_phase(gc, PHASE_WEAK);
 
     finalization_queue_dead(gc);
-    bool resurrects = gc->tracer.stack.count > 0;
-    workers_drain(&gc->tracer);
+    bool resurrects = gc->traversal.stack.count > 0;
+    workers_drain(&gc->traversal);
     collection_end_phase(gc, PHASE_FINALIZATION);
 
     if (resurrects)
-        weak_trace_dependents(&gc->tracer, dependents);
+        weak_trace_dependents(&gc->traversal, dependents);
     update_or_clear(gc, GCS_HANDLE_WEAK_LONG);
     update_or_clear(gc, HANDLE_DEPENDENT);
     collection_end_phase(gc, PHASE_WEAK);

@@ -5,8 +5,8 @@
 
 /* Traces the values of the dependent handles whose keys are, or thereby become, reachable. Linear
  * in the number of handles, however they are chained. */
-void weak_trace_dependents(struct tracer *tracer, const struct words *handles);
+void weak_trace_dependents(struct traversal *traversal, const struct words *handles);
 
 /* Dependent handles, short weak handles, finalization, long weak handles, samples: in that order.
  */
-void weak_finish_trace(struct collection *gc);
+void weak_finish_trace(struct running_collection *gc);

@@ -19,8 +19,8 @@ _Atomic bool workers_share_processors;
 static struct pool {
     pthread_mutex_t lock;
     struct words entries;
-    struct tracer settings;
-    struct tracer *helping[MAX_WORKERS]; /* those that have joined this trace */
+    struct traversal settings;
+    struct traversal *helping[MAX_WORKERS]; /* those that have joined this trace */
     size_t helping_count;
     uint64_t trace;
     unsigned sleepers;
@@ -94,16 +94,16 @@ static bool has_passed(uint64_t deadline_ns)
 }
 
 /* Returns with the lock. */
-static void work(struct tracer *tracer)
+static void work(struct traversal *traversal)
 {
-    while (tracer_step(tracer, STEP_OBJECTS) && !has_passed(pool.deadline_ns))
-        if (pool.busy < pool.wanted && !pool.has_work && tracer->stack.count > 1)
-            give_half(&tracer->stack);
+    while (traversal_step(traversal, STEP_OBJECTS) && !has_passed(pool.deadline_ns))
+        if (pool.busy < pool.wanted && !pool.has_work && traversal->stack.count > 1)
+            give_half(&traversal->stack);
 
     pthread_mutex_lock(&pool.lock);
-    pool.expired |= tracer->stack.count > 0;
-    words_append(&pool.entries, tracer->stack.items, tracer->stack.count);
-    tracer->stack.count = 0;
+    pool.expired |= traversal->stack.count > 0;
+    words_append(&pool.entries, traversal->stack.items, traversal->stack.count);
+    traversal->stack.count = 0;
     pool.busy--;
 }
 
@@ -115,7 +115,7 @@ static bool can_take(void)
 static void *help(void *unused)
 {
     (void)unused;
-    struct tracer tracer = { 0 };
+    struct traversal traversal = { 0 };
     uint64_t trace = 0;
 
     pthread_mutex_lock(&pool.lock);
@@ -123,15 +123,15 @@ static void *help(void *unused)
         while (!can_take() || pool.busy >= pool.wanted)
             wait_for_change();
         if (trace != pool.trace) {
-            struct words stack = tracer.stack;
+            struct words stack = traversal.stack;
             trace = pool.trace;
-            tracer = pool.settings;
-            tracer.stack = stack;
-            pool.helping[pool.helping_count++] = &tracer;
+            traversal = pool.settings;
+            traversal.stack = stack;
+            pool.helping[pool.helping_count++] = &traversal;
         }
-        take_share(&tracer.stack);
+        take_share(&traversal.stack);
         pthread_mutex_unlock(&pool.lock);
-        work(&tracer);
+        work(&traversal);
         unlock_and_announce();
         pthread_mutex_lock(&pool.lock);
     }
@@ -151,11 +151,11 @@ void workers_forget(void)
     pool = (struct pool){ .lock = PTHREAD_MUTEX_INITIALIZER, .entries = pool.entries };
 }
 
-static void open_pool(struct tracer *tracer, unsigned wanted, uint64_t deadline_ns)
+static void open_pool(struct traversal *traversal, unsigned wanted, uint64_t deadline_ns)
 {
-    tracer->shared = true;
-    tracer->copy_budget_bytes /= wanted;
-    pool.settings = *tracer;
+    traversal->shared = true;
+    traversal->copy_budget_bytes /= wanted;
+    pool.settings = *traversal;
     pool.settings.moved_bytes = 0;
     memset(pool.settings.survived_bytes, 0, sizeof pool.settings.survived_bytes);
     memset(pool.settings.regions, 0, sizeof pool.settings.regions);
@@ -167,50 +167,51 @@ static void open_pool(struct tracer *tracer, unsigned wanted, uint64_t deadline_
     pool.busy = 1;
 }
 
-static void close_pool(struct tracer *tracer)
+static void close_pool(struct traversal *traversal)
 {
     size_t unclaimed_budget =
         pool.settings.copy_budget_bytes * excess(pool.wanted - 1, pool.helping_count);
 
     for (size_t i = 0; i < pool.helping_count; i++) {
-        struct tracer *helper = pool.helping[i];
+        struct traversal *helper = pool.helping[i];
         for (size_t generation = 0; generation < GENERATION_COUNT; generation++)
-            tracer->survived_bytes[generation] += helper->survived_bytes[generation];
-        tracer->moved_bytes += helper->moved_bytes;
+            traversal->survived_bytes[generation] += helper->survived_bytes[generation];
+        traversal->moved_bytes += helper->moved_bytes;
         unclaimed_budget += helper->copy_budget_bytes;
         words_clear(&helper->stack);
     }
-    tracer->copy_budget_bytes += unclaimed_budget;
-    tracer->shared = false;
-    words_append(&tracer->stack, pool.entries.items, pool.entries.count);
+    traversal->copy_budget_bytes += unclaimed_budget;
+    traversal->shared = false;
+    words_append(&traversal->stack, pool.entries.items, pool.entries.count);
     pool.has_work = false;
     words_clear(&pool.entries);
 }
 
-static void drain_together(struct tracer *tracer, unsigned wanted, uint64_t deadline_ns)
+static void drain_together(struct traversal *traversal, unsigned wanted, uint64_t deadline_ns)
 {
     pthread_mutex_lock(&pool.lock);
-    open_pool(tracer, wanted, deadline_ns);
+    open_pool(traversal, wanted, deadline_ns);
     for (;;) {
         pthread_mutex_unlock(&pool.lock);
-        work(tracer);
+        work(traversal);
         while (!can_take() && pool.busy > 0)
             wait_for_change();
         if (!can_take())
             break;
-        take_share(&tracer->stack);
+        take_share(&traversal->stack);
     }
-    close_pool(tracer);
+    close_pool(traversal);
     pthread_mutex_unlock(&pool.lock);
 }
 
-void workers_drain_until(struct tracer *tracer, uint64_t deadline_ns)
+void workers_drain_until(struct traversal *traversal, uint64_t deadline_ns)
 {
     unsigned wanted = helpers.count + 1;
 
     if (workers_share_processors && wanted == config.processors)
         wanted--;
-    for (size_t steps = 0; tracer_step(tracer, STEP_OBJECTS) && !has_passed(deadline_ns); steps++)
-        if (wanted > 1 && !tracer->watched && steps >= STEPS_ALONE && tracer->stack.count > 1)
-            drain_together(tracer, wanted, deadline_ns);
+    for (size_t steps = 0; traversal_step(traversal, STEP_OBJECTS) && !has_passed(deadline_ns);
+         steps++)
+        if (wanted > 1 && !traversal->watched && steps >= STEPS_ALONE && traversal->stack.count > 1)
+            drain_together(traversal, wanted, deadline_ns);
 }

@@ -39,9 +39,9 @@ size_t young_copy_budget(void)
     return young.survival[GEN0] < 0.15 ? max_size(MB, heap.line_bytes[GEN0] / 4) : 0;
 }
 
-static void learn_from_gen0(const struct collection *gc)
+static void learn_from_gen0(const struct running_collection *gc)
 {
-    size_t survived = gc->tracer.survived_bytes[GEN0];
+    size_t survived = gc->traversal.survived_bytes[GEN0];
     size_t handles = 0;
     for (size_t kind = 0; kind < HANDLE_KINDS && gc->request.generation < GEN2; kind++)
         handles += gc->handles->of_kind[kind].count;
@@ -58,9 +58,9 @@ static void learn_from_gen0(const struct collection *gc)
                             : clamp(3 * gc->promoted_line_bytes, GEN1_LEAST, GEN1_MOST);
     young.survival[GEN0] = share(survived, gc->size_before[GEN0]);
     young.promoted_line_bytes = gc->promoted_line_bytes;
-    young.moved_bytes = min_size(gc->tracer.moved_bytes, survived);
+    young.moved_bytes = min_size(gc->traversal.moved_bytes, survived);
     young.evacuating -= young.evacuating > 0;
-    if (gc->tracer.moved_bytes > survived / 2 || survived < MB)
+    if (gc->traversal.moved_bytes > survived / 2 || survived < MB)
         return;
     if (is_sparse(survived, gc->promoted_line_bytes)) {
         young.evacuating = young.evacuating_next;
@@ -71,14 +71,14 @@ static void learn_from_gen0(const struct collection *gc)
 }
 
 /* When nearly all of a large gen1 survives, stopping there only has it traced twice. */
-static void learn_from_gen1(const struct collection *gc)
+static void learn_from_gen1(const struct running_collection *gc)
 {
     if (gc->request.tenure && young.tenuring) {
         /* While most survive, choose_whether_to_trace says when it ends. */
         size_t left = max_size(excess(young.tenuring, gc->gen0_line_bytes), young.most_survive);
         young.tenuring = young.survival[GEN0] < 0.25 ? 0 : left;
     } else if (gc->size_before[GEN1] > 0) {
-        young.survival[GEN1] = share(gc->tracer.survived_bytes[GEN1], gc->size_before[GEN1]);
+        young.survival[GEN1] = share(gc->traversal.survived_bytes[GEN1], gc->size_before[GEN1]);
         if (young.survival[GEN1] > 0.8 && young.survival[GEN0] > 0.5)
             young.tenuring = TENURING_BYTES;
     }
@@ -87,7 +87,7 @@ static void learn_from_gen1(const struct collection *gc)
 /* When most of a large gen0 survives too, tracing it finds little, and its size only lengthens the
  * pause. A spare processor can find that little in the background. Some collections still trace,
  * and now and then one of full size decides whether to go on. */
-static void choose_whether_to_trace(const struct collection *gc, bool is_tight)
+static void choose_whether_to_trace(const struct running_collection *gc, bool is_tight)
 {
     bool is_high = young.survival[GEN0] > SURVIVAL_MOST;
 
@@ -103,7 +103,7 @@ static void choose_whether_to_trace(const struct collection *gc, bool is_tight)
         young.wanted_gen0 = 2 * GEN0_LEAST;
 }
 
-void young_learn(const struct collection *gc, bool is_tight)
+void young_learn(const struct running_collection *gc, bool is_tight)
 {
     if (!gc->request.untraced)
         learn_from_gen0(gc);

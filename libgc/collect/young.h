@@ -29,7 +29,7 @@ size_t young_scale(void);
 size_t young_copy_budget(void);
 
 /* From a collection that found gen0 fairly full. */
-void young_learn(const struct collection *gc, bool is_tight);
+void young_learn(const struct running_collection *gc, bool is_tight);
 
 /* Just after a gen2 collection, when there is most room for a gen0 of full size. */
 void young_recheck_if_due(void);

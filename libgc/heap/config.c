@@ -76,7 +76,7 @@ static bool parse_signal(const char *text, uint64_t *value)
     return parse_count(text, value);
 }
 
-struct setting {
+struct config_variable {
     const char *variable;
     bool (*parse)(const char *text, uint64_t *value);
     uint64_t least, most; /* zero, the default, is always allowed */
@@ -84,7 +84,7 @@ struct setting {
 };
 
 /* Clears *valid, and returns the default, if the value is not usable. */
-static uint64_t resolve(struct setting setting, uint64_t value, bool *valid)
+static uint64_t resolve(struct config_variable setting, uint64_t value, bool *valid)
 {
     const char *text = secure_getenv(setting.variable);
     bool is_set = text && *text;
@@ -106,7 +106,7 @@ bool config_load(const gcs_config *given)
     gcs_config own = { 0 };
     bool valid = !given || config_copy_sized(&own, sizeof own, given, "gcs_config");
 
-#define RESOLVE(value, ...) resolve((struct setting){ __VA_ARGS__ }, value, &valid)
+#define RESOLVE(value, ...) resolve((struct config_variable){ __VA_ARGS__ }, value, &valid)
     config = (struct config){
         .server = RESOLVE(own.mode, "GCS_MODE", parse_mode, 1, 2, "workstation or server") !=
                   GCS_MODE_WORKSTATION,

@@ -7,9 +7,9 @@
 
 #define SMALLEST_RESERVATION (64 * MB)
 #define LARGEST_GAP (1200 * MB)
-#define LARGEST_RESERVATION ((size_t)1 << 41) /* see CHUNK_SHIFT in the tracer */
+#define LARGEST_RESERVATION ((size_t)1 << 41) /* see CHUNK_SHIFT in the traversal */
 
-struct heap heap;
+struct managed_heap heap;
 
 /* Until gcs_init, the barrier sees every slot as young. */
 static const uint8_t no_lines[1];
@@ -34,9 +34,9 @@ void marks_unmap(struct marks *marks)
 
 static bool reserve(size_t bytes)
 {
-    size_t segment_table_bytes = bytes / SEGMENT_BYTES * sizeof(struct segment);
+    size_t segment_table_bytes = bytes / SEGMENT_BYTES * sizeof(struct managed_segment);
 
-    heap = (struct heap){ .base = (uintptr_t)os_reserve_aligned(bytes), .bytes = bytes };
+    heap = (struct managed_heap){ .base = (uintptr_t)os_reserve_aligned(bytes), .bytes = bytes };
     heap.states = os_map(3 * line_count());
     heap.unindexed = heap.states ? heap.states + 2 * line_count() : NULL;
     heap.barrier_calls = heap.states ? heap.states + line_count() : NULL;
@@ -50,7 +50,7 @@ static bool reserve(size_t bytes)
     os_unmap(heap.segments, segment_table_bytes);
     os_unmap(heap.states, 3 * line_count());
     os_unmap((void *)heap.base, bytes);
-    heap = (struct heap){ 0 };
+    heap = (struct managed_heap){ 0 };
     return false;
 }
 
@@ -87,10 +87,10 @@ bool heap_init(void)
            gap = min_size(eighth / 8, LARGEST_GAP / SEGMENT_BYTES);
     for (size_t id = 0; id < SPACE_COUNT; id++) {
         size_t first = eighths[id] * eighth + gap;
-        heap.spaces[id] = (struct space){ .first = first,
-                                          .end = first,
-                                          .limit = eighths[id + 1] * eighth,
-                                          .first_uncommitted = first };
+        heap.spaces[id] = (struct managed_space){ .first = first,
+                                                  .end = first,
+                                                  .limit = eighths[id + 1] * eighth,
+                                                  .first_uncommitted = first };
     }
     heap.clock_ns = os_now_ns();
     gcs_lines_v1.needs_barrier = heap.barrier_calls;
@@ -102,7 +102,7 @@ bool heap_next_segment(size_t *index)
 {
     ++*index;
     for (size_t id = 0; id < SPACE_COUNT; id++) {
-        const struct space *space = &heap.spaces[id];
+        const struct managed_space *space = &heap.spaces[id];
         for (*index = max_size(*index, space->first); *index < space->end; ++*index)
             if (heap.segments[*index].committed)
                 return true;

@@ -38,7 +38,7 @@ struct marks {
     uint8_t *lines;    /* 1 where such an object touches the line */
 };
 
-struct segment {
+struct managed_segment {
     uint32_t free_lines;
     uint16_t used_lines; /* the lines from here on are still zero */
     uint32_t too_long;   /* if not 0: no free run inside it has this many lines */
@@ -50,7 +50,7 @@ struct segment {
 };
 
 /* In segments, counted from the heap's base. Those before `end` are reserved. */
-struct space {
+struct managed_space {
     size_t first, end, limit;
     size_t first_uncommitted; /* a lower bound */
     size_t committed_bytes;
@@ -63,7 +63,7 @@ struct line_run {
     size_t first, end;
 };
 
-struct heap {
+struct managed_heap {
     uintptr_t base;
     size_t bytes;
     uint8_t *states;        /* an enum line_state for each line of a reserved segment */
@@ -75,8 +75,8 @@ struct heap {
      * it. */
     struct marks live;
     struct marks background; /* clear unless a background collection is running */
-    struct segment *segments;
-    struct space spaces[SPACE_COUNT];
+    struct managed_segment *segments;
+    struct managed_space spaces[SPACE_COUNT];
 
     struct words young_runs[2]; /* gen0's and gen1's lines, as pairs of first and end */
     size_t committed_bytes;
@@ -87,7 +87,7 @@ struct heap {
     bool marking;                          /* a background collection is running */
 };
 
-extern struct heap heap;
+extern struct managed_heap heap;
 
 /* Prints the cause and returns false if the addresses cannot be had. */
 bool heap_init(void);
@@ -127,7 +127,7 @@ static inline size_t lines_for(size_t bytes)
     return (bytes + LINE_BYTES - 1) >> LINE_SHIFT;
 }
 
-static inline struct segment *segment_of_line(size_t line)
+static inline struct managed_segment *segment_of_line(size_t line)
 {
     return &heap.segments[line / SEGMENT_LINES];
 }

@@ -30,7 +30,7 @@ static bool is_empty(size_t index)
     return heap.segments[index].free_lines == SEGMENT_LINES;
 }
 
-static bool reserve_up_to(struct space *space, size_t end)
+static bool reserve_up_to(struct managed_space *space, size_t end)
 {
     if (end <= space->end)
         return true;
@@ -52,7 +52,7 @@ static bool reserve_up_to(struct space *space, size_t end)
 
 static void commit(size_t index)
 {
-    struct segment *segment = &heap.segments[index];
+    struct managed_segment *segment = &heap.segments[index];
 
     segment->committed = true;
     segment->wanted_back =
@@ -65,8 +65,8 @@ static void commit(size_t index)
 
 static void decommit(size_t index)
 {
-    struct segment *segment = &heap.segments[index];
-    struct space *space = &heap.spaces[space_of(segment_address(index))];
+    struct managed_segment *segment = &heap.segments[index];
+    struct managed_space *space = &heap.spaces[space_of(segment_address(index))];
     size_t line = index * SEGMENT_LINES;
 
     ASSERT(bytes_skip(heap.states, line, line + SEGMENT_LINES, LINE_FREE) == line + SEGMENT_LINES);
@@ -74,14 +74,14 @@ static void decommit(size_t index)
     os_discard(heap.live.objects + line, SEGMENT_LINES * sizeof(uint32_t));
     os_discard(heap.background.objects + line, SEGMENT_LINES * sizeof(uint32_t));
     cards_discard(index);
-    *segment = (struct segment){ .free_lines = SEGMENT_LINES, .changed_ns = heap.clock_ns };
+    *segment = (struct managed_segment){ .free_lines = SEGMENT_LINES, .changed_ns = heap.clock_ns };
     space->first_uncommitted = min_size(space->first_uncommitted, index);
     heap.committed_bytes -= SEGMENT_BYTES;
     space->committed_bytes -= SEGMENT_BYTES;
     report(SEGMENT_DECOMMIT, index);
 }
 
-static void release_tail(struct space *space)
+static void release_tail(struct managed_space *space)
 {
     size_t end = space->end;
 
@@ -92,7 +92,7 @@ static void release_tail(struct space *space)
 }
 
 /* The lowest place where `lines` fit in free lines, some of them in uncommitted segments. */
-static size_t find_room(struct space *space, size_t lines)
+static size_t find_room(struct managed_space *space, size_t lines)
 {
     size_t start = SIZE_MAX;
 
@@ -134,7 +134,7 @@ static bool fit_under_limit(size_t first, size_t end)
 
 void segments_commit_ahead(size_t entered)
 {
-    struct space *space = &heap.spaces[SPACE_SMALL];
+    struct managed_space *space = &heap.spaces[SPACE_SMALL];
     size_t first = max_size(entered + 1, space->first_uncommitted);
     size_t expected = excess(heap.expected_bytes, heap.committed_bytes) / SEGMENT_BYTES;
     size_t ahead = min_size(SEGMENTS_AHEAD, heap.committed_bytes / SEGMENT_BYTES / 2);
@@ -153,7 +153,7 @@ void segments_commit_ahead(size_t entered)
 
 size_t segments_grow(enum space_id id, size_t lines)
 {
-    struct space *space = &heap.spaces[id];
+    struct managed_space *space = &heap.spaces[id];
     size_t start = find_room(space, lines);
     if (start == SIZE_MAX)
         return SIZE_MAX;
@@ -168,7 +168,7 @@ size_t segments_grow(enum space_id id, size_t lines)
     return start;
 }
 
-static bool should_decommit(const struct segment *segment, enum trim_urgency urgency)
+static bool should_decommit(const struct managed_segment *segment, enum trim_urgency urgency)
 {
     uint64_t idle_ns = heap.clock_ns - segment->changed_ns;
 
@@ -184,7 +184,7 @@ size_t segments_trim(enum trim_urgency urgency, size_t kept_bytes)
     size_t committed_before = heap.committed_bytes;
 
     FOR_EACH_SEGMENT (index) {
-        const struct segment *segment = &heap.segments[index];
+        const struct managed_segment *segment = &heap.segments[index];
         if (kept_bytes > 0 && index < heap.spaces[SPACE_SMALL].end)
             kept_bytes = excess(kept_bytes, (size_t)segment->free_lines * LINE_BYTES);
         else if (is_empty(index) && should_decommit(segment, urgency))

@@ -8,7 +8,7 @@ static size_t size_class(size_t lines)
     return min_size(63 - __builtin_clzll(lines), SIZE_CLASSES - 1);
 }
 
-static void rewind_cursors(struct space *space, size_t line)
+static void rewind_cursors(struct managed_space *space, size_t line)
 {
     for (size_t i = 0; i < SIZE_CLASSES; i++)
         space->cursors[i] = min_size(space->cursors[i], line);
@@ -31,7 +31,7 @@ static size_t free_run_end(size_t line, size_t most)
 /* Of the runs that start from `line` to the end of its segment. Empty if none is long enough. */
 static struct line_run find_in_segment(size_t line, size_t space_end, size_t least, size_t most)
 {
-    struct segment *segment = segment_of_line(line);
+    struct managed_segment *segment = segment_of_line(line);
     size_t end = round_up(line + 1, SEGMENT_LINES), longest = 0;
     bool sees_all = line % SEGMENT_LINES == 0;
 
@@ -56,7 +56,8 @@ static struct line_run find_in_segment(size_t line, size_t space_end, size_t lea
     return (struct line_run){ end, end };
 }
 
-static struct line_run find_free(const struct space *space, size_t line, size_t least, size_t most)
+static struct line_run find_free(const struct managed_space *space, size_t line, size_t least,
+                                 size_t most)
 {
     size_t end = space->end * SEGMENT_LINES;
 
@@ -71,7 +72,7 @@ static struct line_run find_free(const struct space *space, size_t line, size_t 
 
 static struct line_run find_or_grow(enum space_id id, size_t least, size_t most)
 {
-    struct space *space = &heap.spaces[id];
+    struct managed_space *space = &heap.spaces[id];
     size_t *cursor = &space->cursors[size_class(least)];
     struct line_run run = find_free(space, *cursor, least, most);
 
@@ -93,7 +94,7 @@ static struct claim take(struct line_run run, enum line_state state)
     ASSERT(bytes_skip(heap.states, run.first, run.end, LINE_FREE) == run.end);
     lines_assign(run, state);
     for (size_t line = run.first; line < run.end;) {
-        struct segment *segment = segment_of_line(line);
+        struct managed_segment *segment = segment_of_line(line);
         size_t first = line - line % SEGMENT_LINES, stop = min_size(run.end, first + SEGMENT_LINES);
         if (first + segment->used_lines > line)
             claim.zero_from = min_size(stop, first + segment->used_lines);
@@ -146,7 +147,7 @@ void space_free(struct line_run run)
     ASSERT(bytes_find(heap.states, run.first, run.end, LINE_FREE) == run.end);
     memset(heap.states + run.first, LINE_FREE, run.end - run.first);
     for (size_t line = run.first; line < run.end;) {
-        struct segment *segment = segment_of_line(line);
+        struct managed_segment *segment = segment_of_line(line);
         size_t stop = min_size(run.end, round_up(line + 1, SEGMENT_LINES));
         segment->free_lines += stop - line;
         segment->too_long = 0;
@@ -159,7 +160,7 @@ void space_free(struct line_run run)
 
 static size_t count_lines(size_t segment, signed char state)
 {
-    enum { BATCH = 64 }; /* vectors, few enough that no lane overflows */
+    enum { BATCH = 64 }; /* vectors, few enough that no sum overflows */
     const byte_vector *states = (const byte_vector *)(heap.states + segment * SEGMENT_LINES);
     size_t count = 0;
 
@@ -167,8 +168,8 @@ static size_t count_lines(size_t segment, signed char state)
         byte_vector sums = { 0 };
         for (size_t i = first; i < first + BATCH; i++)
             sums -= states[i] == state;
-        for (size_t lane = 0; lane < sizeof sums; lane++)
-            count += sums[lane];
+        for (size_t byte = 0; byte < sizeof sums; byte++)
+            count += sums[byte];
     }
     return count;
 }
@@ -185,7 +186,7 @@ void spaces_recount(void)
         heap.segments[index].free_lines = count_lines(index, LINE_FREE);
         heap.segments[index].too_long = 0;
         heap.line_bytes[GEN2] += old_lines * LINE_BYTES;
-        struct space *space = &heap.spaces[space_of(line_address(index * SEGMENT_LINES))];
+        struct managed_space *space = &heap.spaces[space_of(line_address(index * SEGMENT_LINES))];
         space->old_line_bytes += old_lines * LINE_BYTES;
         space->held_bytes += old_lines > 0 ? SEGMENT_BYTES : 0;
     }

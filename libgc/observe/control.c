@@ -19,7 +19,7 @@ enum { FREE_STACKS = 1024, NS_PER_STACK = 500000, MOST_DOUBLINGS = 4 };
 enum { WATCH_NS = 200000000, HANDOVER_MS = 10000 };
 
 /* The program's own copy of a slot: what it acts on does not change under it. */
-struct session {
+struct reader_session {
     uint32_t number; /* 0 while there is no reader */
     uint32_t snapshots_served;
     _Atomic uint32_t flags;
@@ -33,7 +33,7 @@ static _Atomic uint32_t elastic_from =
     NOT_ELASTIC; /* stack_next_id when the readers last changed */
 static _Atomic uint64_t elastic_since_ns;
 static const struct trace_host *host;
-static struct session sessions[RING_READERS];
+static struct reader_session sessions[RING_READERS];
 static pthread_mutex_t snapshot_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* A new stack costs several times what a known one does, and deep recursion makes them without
@@ -92,7 +92,7 @@ static bool update_sessions(void)
 
     for (unsigned reader = 0; reader < RING_READERS; reader++) {
         struct ring_slot *slot = &ring_file.header->slots[reader];
-        struct session *session = &sessions[reader];
+        struct reader_session *session = &sessions[reader];
         uint32_t number = slot->session;
         if (number && !ring_reader_is_alive(reader))
             number = 0;
@@ -169,7 +169,7 @@ void control_offer_snapshots(uint32_t flag, enum snapshot_cause cause)
 static void serve_snapshots(void)
 {
     for (unsigned reader = 0; reader < RING_READERS; reader++) {
-        struct session *session = &sessions[reader];
+        struct reader_session *session = &sessions[reader];
         struct ring_slot *slot = &ring_file.header->slots[reader];
         uint32_t asked = slot->snapshots_asked;
         if (session->number && session->number == slot->session &&

@@ -11,7 +11,7 @@
 
 enum { EVENT_ID_LIMIT = 64, PULSE_PATIENCE_NS = 2000000000 };
 
-struct writer {
+struct ring_writer {
     char *data;
     struct ring_cursor *cursor;
     uint64_t head;
@@ -23,7 +23,7 @@ struct seat {
     _Alignas(64) _Atomic bool taken;
     uint32_t thread;
     unsigned rundown_readers;
-    struct writer writers[RING_READERS];
+    struct ring_writer writers[RING_READERS];
 };
 
 static struct seat seats[RING_MAX_THREADS];
@@ -84,7 +84,7 @@ static bool open_writer(struct seat *seat, unsigned reader)
 
     if (mprotect(data, ring_span(geometry, index), PROT_READ | PROT_WRITE) != 0)
         return false;
-    seat->writers[reader] = (struct writer){
+    seat->writers[reader] = (struct ring_writer){
         .data = data,
         .cursor = (struct ring_cursor *)(base + ring_cursor_offset(geometry, reader, index)),
         .mask = ring_size(geometry, index) - 1,
@@ -114,7 +114,7 @@ static bool make_room(struct seat *seat, unsigned reader, size_t bytes)
         ring_file.header->slots[reader].lost_without_ring++;
         return false;
     }
-    struct writer *writer = &seat->writers[reader];
+    struct ring_writer *writer = &seat->writers[reader];
     for (;;) {
         writer->limit = writer->cursor->tail + writer->mask + 1;
         if (writer->head + bytes <= writer->limit)
@@ -134,7 +134,7 @@ static bool make_room(struct seat *seat, unsigned reader, size_t bytes)
 static inline void write_record(struct seat *seat, unsigned reader, uint32_t id,
                                 const uint64_t *fields, size_t field_count)
 {
-    struct writer *writer = &seat->writers[reader];
+    struct ring_writer *writer = &seat->writers[reader];
     struct ring_record *record =
         (struct ring_record *)(writer->data + (writer->head & writer->mask));
     bool ticks = atomic_load_explicit(&reader_flags[reader], memory_order_relaxed) & RING_TICKS;

@@ -15,7 +15,7 @@ struct load_counts {
     unsigned long long loads, unloads;
 };
 
-struct listing {
+struct module_listing {
     size_t position;
     size_t known; /* the loader appends, so so many at the head of its list are defined */
 };
@@ -50,7 +50,7 @@ static bool contains(const struct definition_module *module, uintptr_t address)
 static int define_module(struct dl_phdr_info *info, size_t size, void *context)
 {
     static char resolved[PATH_MAX];
-    struct listing *listing = context;
+    struct module_listing *listing = context;
     (void)size;
 
     if (listing->position++ < listing->known)
@@ -92,7 +92,7 @@ static int refresh(struct dl_phdr_info *first, size_t size, void *unused)
         stack_forget_rules();
         stack_epoch++;
     }
-    struct listing listing = { .known = known };
+    struct module_listing listing = { .known = known };
     dl_iterate_phdr(define_module, &listing);
     unlock_counted(&definitions_lock);
     known = listing.position;

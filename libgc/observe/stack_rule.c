@@ -41,7 +41,7 @@ struct function_bases {
 const uint8_t *_Unwind_Find_FDE(void *address, struct function_bases *bases);
 
 /* Saved registers lie so many bytes below the top; 0 means not saved. */
-struct row {
+struct unwind_row {
     uint64_t top_register, top_offset, saved_bp, saved_return;
 };
 
@@ -49,7 +49,7 @@ struct machine {
     const uint8_t *at;
     uintptr_t address, target;
     unsigned code_unit, data_unit; /* in bytes */
-    struct row row, initial, remembered[REMEMBERED_ROWS];
+    struct unwind_row row, initial, remembered[REMEMBERED_ROWS];
     unsigned remembered_count;
 };
 
@@ -72,7 +72,7 @@ static uint64_t read_number(const uint8_t **at)
     }
 }
 
-static void set_saved(struct row *row, uint64_t number, uint64_t bytes)
+static void set_saved(struct unwind_row *row, uint64_t number, uint64_t bytes)
 {
     if (number == CPU_DWARF_BP)
         row->saved_bp = bytes;
@@ -83,7 +83,7 @@ static void set_saved(struct row *row, uint64_t number, uint64_t bytes)
 static bool run_instruction(struct machine *machine)
 {
     const uint8_t **at = &machine->at;
-    struct row *row = &machine->row;
+    struct unwind_row *row = &machine->row;
     uint8_t byte = *(*at)++, code = byte < ADVANCE ? byte : byte & RESTORE;
     bool has_number = (code >= OFFSET_EXTENDED && code <= SAME_VALUE) || code == ARGUMENTS_SIZE ||
                       (code >= DEFINE_TOP && code <= DEFINE_TOP_OFFSET);
@@ -218,7 +218,7 @@ union rule stack_rule_at(uintptr_t return_address)
     if (!entry)
         return (union rule){ .kind = RULE_OUTERMOST };
     struct machine machine = { .address = (uintptr_t)bases.function, .target = return_address - 1 };
-    const struct row *row = &machine.row;
+    const struct unwind_row *row = &machine.row;
 
     if (!find_row(entry, &machine))
         return (union rule){ .kind = RULE_OTHER };

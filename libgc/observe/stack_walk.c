@@ -25,7 +25,7 @@ static struct rule_slot {
 } rules[RULE_SLOTS];
 static unsigned rule_count;
 
-struct frame {
+struct walked_frame {
     uintptr_t address;
     const uintptr_t *sp, *bp;
     const uintptr_t *bp_source; /* where the callee had saved `bp`, or NULL */
@@ -34,15 +34,15 @@ struct frame {
     bool any_from_bp, any_unloadable; /* of this frame and its callers */
 };
 
-struct walker {
+struct stack_walker {
     uint32_t epoch, latest_stack;
     int depth;
-    struct frame previous[STACK_MAX_FRAMES];   /* outermost first */
-    struct stack_step steps[STACK_MAX_FRAMES]; /* beside them */
-    struct frame fresh[STACK_MAX_FRAMES];      /* innermost first */
+    struct walked_frame previous[STACK_MAX_FRAMES]; /* outermost first */
+    struct stack_step steps[STACK_MAX_FRAMES];      /* beside them */
+    struct walked_frame fresh[STACK_MAX_FRAMES];    /* innermost first */
 };
 
-static __thread struct walker *own_walker;
+static __thread struct stack_walker *own_walker;
 static pthread_key_t walker_key;
 
 static inline struct rule_slot *slot_of(uintptr_t address)
@@ -89,13 +89,13 @@ void stack_forget_rules(void)
 }
 
 /* What the stack holds now where the frame's address was saved. */
-READS_FRAMES static inline uintptr_t saved_address(const struct frame *frame)
+READS_FRAMES static inline uintptr_t saved_address(const struct walked_frame *frame)
 {
     ptrdiff_t words = CPU_RETURN_WORDS != 0 ? CPU_RETURN_WORDS : frame->return_words;
     return cpu_code_address(frame->sp[-words]); /* NOLINT: the rule vouches for this address */
 }
 
-READS_FRAMES static inline void step(struct frame *frame, union rule rule)
+READS_FRAMES static inline void step(struct walked_frame *frame, union rule rule)
 {
     frame->sp = (rule.kind == RULE_FROM_BP ? frame->bp : frame->sp) + rule.words;
     frame->return_words = rule.saved_return;
@@ -107,13 +107,13 @@ READS_FRAMES static inline void step(struct frame *frame, union rule rule)
 
 /* Compares the callers of previous[shared] with the live stack, outwards: each frame that matches
  * proves that the next one's words are there to be read. Returns the first that differs, or -1. */
-READS_FRAMES static inline int first_changed_caller(const struct frame *previous, int shared,
+READS_FRAMES static inline int first_changed_caller(const struct walked_frame *previous, int shared,
                                                     const uintptr_t *bp)
 {
     int i = shared;
 
     for (; i > 0 && previous[i].any_from_bp; i--) {
-        const struct frame *caller = &previous[i - 1];
+        const struct walked_frame *caller = &previous[i - 1];
         if ((previous[i].from_bp && previous[i].bp != bp) ||
             saved_address(caller) != caller->address)
             return i - 1;
@@ -126,8 +126,8 @@ READS_FRAMES static inline int first_changed_caller(const struct frame *previous
 }
 
 /* Frames are copied word by word: a wider load would wait for the stores that it overlaps. */
-static inline void place_frame(volatile struct frame *frame, uintptr_t address, const uintptr_t *sp,
-                               const uintptr_t *bp, const uintptr_t *bp_source,
+static inline void place_frame(volatile struct walked_frame *frame, uintptr_t address,
+                               const uintptr_t *sp, const uintptr_t *bp, const uintptr_t *bp_source,
                                uint32_t return_words)
 {
     frame->address = address;
@@ -138,16 +138,16 @@ static inline void place_frame(volatile struct frame *frame, uintptr_t address, 
 }
 
 /* Interns the fresh frames on top of `kept` previous ones, and remembers the result. */
-static inline uint32_t finish(struct walker *walker, int kept, int fresh_count)
+static inline uint32_t finish(struct stack_walker *walker, int kept, int fresh_count)
 {
-    static const struct frame none;
-    const struct frame *caller = kept ? &walker->previous[kept - 1] : &none;
+    static const struct walked_frame none;
+    const struct walked_frame *caller = kept ? &walker->previous[kept - 1] : &none;
     struct stack_step *steps = &walker->steps[kept];
     uint64_t hash = kept ? steps[-1].hash : stack_empty_hash();
 
     walker->depth = kept + fresh_count;
-    for (struct frame *frame = &walker->previous[kept]; fresh_count > 0; caller = frame++) {
-        const volatile struct frame *fresh = &walker->fresh[--fresh_count];
+    for (struct walked_frame *frame = &walker->previous[kept]; fresh_count > 0; caller = frame++) {
+        const volatile struct walked_frame *fresh = &walker->fresh[--fresh_count];
         place_frame(frame, fresh->address, fresh->sp, fresh->bp, fresh->bp_source,
                     fresh->return_words);
         frame->from_bp = fresh->from_bp;
@@ -161,7 +161,7 @@ static inline uint32_t finish(struct walker *walker, int kept, int fresh_count)
                stack_intern(hash, walker->steps, (size_t)walker->depth, walker->latest_stack);
 }
 
-__attribute__((noinline)) static uint32_t finish_truncated(const struct walker *walker)
+__attribute__((noinline)) static uint32_t finish_truncated(const struct stack_walker *walker)
 {
     uint64_t addresses[STACK_MAX_FRAMES + 1] = { 0 };
 
@@ -171,7 +171,7 @@ __attribute__((noinline)) static uint32_t finish_truncated(const struct walker *
 }
 
 /* Whether what is known about unloadable code still holds. Asks the loader once for each walk. */
-static inline bool still_loaded(struct walker *walker, bool *asked)
+static inline bool still_loaded(struct stack_walker *walker, bool *asked)
 {
     if (!*asked) {
         globals_enter_loader();
@@ -182,9 +182,9 @@ static inline bool still_loaded(struct walker *walker, bool *asked)
     return walker->epoch == stack_epoch;
 }
 
-static inline bool walk(struct walker *walker, struct frame frame, uint32_t *stack)
+static inline bool walk(struct stack_walker *walker, struct walked_frame frame, uint32_t *stack)
 {
-    const struct frame *previous = walker->previous;
+    const struct walked_frame *previous = walker->previous;
     int candidate = walker->depth - 1;
     bool asked = false;
 
@@ -234,7 +234,7 @@ static void make_walker_key(void)
     pthread_key_create(&walker_key, free_walker);
 }
 
-static struct walker *make_walker(void)
+static struct stack_walker *make_walker(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -247,7 +247,7 @@ static struct walker *make_walker(void)
 READS_FRAMES bool stack_walk_quickly(const void *frame_address, const void *return_address,
                                      uint32_t *stack)
 {
-    struct walker *walker = own_walker ? own_walker : make_walker();
+    struct stack_walker *walker = own_walker ? own_walker : make_walker();
     if (!walker)
         return false;
     if (walker->epoch != stack_epoch) {
@@ -256,7 +256,7 @@ READS_FRAMES bool stack_walk_quickly(const void *frame_address, const void *retu
     }
 
     struct cpu_frame first = cpu_first_frame(frame_address);
-    struct frame frame = { .address = first.address, .sp = first.sp, .bp = first.bp };
+    struct walked_frame frame = { .address = first.address, .sp = first.sp, .bp = first.bp };
     while (frame.address != (uintptr_t)return_address) {
         union rule rule = rule_for(frame.address);
         if (rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_BP)

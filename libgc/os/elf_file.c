@@ -8,20 +8,20 @@
 
 enum { MOST_NAME_BYTES = 200 };
 
-struct part {
+struct elf_part {
     const char *start; /* NULL if it does not lie within the file, or is not aligned */
     size_t bytes;
 };
 
-static struct part part_of(struct part file, size_t offset, size_t bytes, size_t alignment)
+static struct elf_part part_of(struct elf_part file, size_t offset, size_t bytes, size_t alignment)
 {
     return offset <= file.bytes && bytes <= file.bytes - offset && offset % alignment == 0
-               ? (struct part){ file.start + offset, bytes }
-               : (struct part){ NULL, 0 };
+               ? (struct elf_part){ file.start + offset, bytes }
+               : (struct elf_part){ NULL, 0 };
 }
 
-static int name_from_table(struct part table, struct part names, uintptr_t value, char *text,
-                           size_t size)
+static int name_from_table(struct elf_part table, struct elf_part names, uintptr_t value,
+                           char *text, size_t size)
 {
     const ElfW(Sym) *symbol = (const ElfW(Sym) *)table.start;
 
@@ -41,11 +41,11 @@ static int name_from_table(struct part table, struct part names, uintptr_t value
 int elf_file_name_variable(const char *file, size_t file_bytes, uintptr_t value, char *text,
                            size_t size)
 {
-    const struct part whole = { file, file_bytes };
+    const struct elf_part whole = { file, file_bytes };
     const ElfW(Ehdr) *elf = (const ElfW(Ehdr) *)file;
     if (file_bytes < sizeof *elf)
         return 0;
-    struct part headers =
+    struct elf_part headers =
         part_of(whole, elf->e_shoff, elf->e_shnum * sizeof(ElfW(Shdr)), sizeof value);
     const ElfW(Shdr) *sections = (const ElfW(Shdr) *)headers.start;
     int length = 0;

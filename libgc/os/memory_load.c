@@ -96,7 +96,7 @@ static bool find_cgroup(const char *root, const struct cgroup_version *version, 
 
 /* A limit can sit on any ancestor, and in a container the mount point is the process's own. */
 static void tighten_by_cgroups(const char *root, const struct cgroup_version *version,
-                               struct memory_load *load)
+                               struct memory_usage *load)
 {
     char folder[PATH_BYTES];
     if (!find_cgroup(root, version, folder))
@@ -110,18 +110,18 @@ static void tighten_by_cgroups(const char *root, const struct cgroup_version *ve
         size_t used = excess(read_number(folder, version->usage, "", 0),
                              read_number(folder, "memory.stat", version->inactive_file, 0));
         if (excess(limit, used) < excess(load->limit_bytes, load->used_bytes))
-            *load = (struct memory_load){ used, limit };
+            *load = (struct memory_usage){ used, limit };
     }
 }
 
-struct memory_load memory_load_read(const char *root)
+struct memory_usage memory_load_read(const char *root)
 {
-    struct memory_load load = { 0, SIZE_MAX };
+    struct memory_usage load = { 0, SIZE_MAX };
     size_t total_kb = read_number(root, "proc/meminfo", "MemTotal:", 0);
 
     if (total_kb) {
         size_t available_kb = read_number(root, "proc/meminfo", "MemAvailable:", total_kb);
-        load = (struct memory_load){ excess(total_kb, available_kb) * KB, total_kb * KB };
+        load = (struct memory_usage){ excess(total_kb, available_kb) * KB, total_kb * KB };
     }
     for (size_t i = 0; i < sizeof versions / sizeof *versions; i++)
         tighten_by_cgroups(root, &versions[i], &load);

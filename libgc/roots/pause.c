@@ -230,7 +230,7 @@ static void retire_contexts(void)
     }
 }
 
-struct pause {
+struct pause_work {
     enum suspend_reason reason;
     void (*work)(void *);
     void *argument;
@@ -238,7 +238,7 @@ struct pause {
 
 static void run(void *data)
 {
-    const struct pause *pause = data;
+    const struct pause_work *pause = data;
 
     heap.clock_ns = os_now_ns();
     STAP_PROBE1(gcscope, pause__begin, (int)pause->reason);
@@ -271,7 +271,7 @@ void pause_run(enum suspend_reason reason, void (*work)(void *), void *argument)
     /* The program's handler might exit, jump away, or wait for a thread that is stopped. */
     os_signals_but_faults(&deferred);
     pthread_sigmask(SIG_BLOCK, &deferred, &before);
-    thread_publish_stack(run, &(struct pause){ reason, work, argument });
+    thread_publish_stack(run, &(struct pause_work){ reason, work, argument });
     working_memory_replenish();
     /* The work leaves addresses in both, where a later scan of this thread would find them. */
     thread_scrub_stack(COLLECTION_STACK_BYTES);

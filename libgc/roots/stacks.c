@@ -18,7 +18,7 @@ static struct ranges orphans;
 __attribute__((weak, visibility("default"))) void *
 __asan_addr_is_in_fake_stack(void *fake_stack, void *address, void **begin, void **end);
 
-struct scan {
+struct stack_scan {
     enum generation oldest;
     stack_visitor *visit;
     void *context;
@@ -30,7 +30,7 @@ struct scan {
     uintptr_t latest, latest_end; /* the latest wide object found */
 };
 
-static uintptr_t visit_address(struct scan *scan, uintptr_t address)
+static uintptr_t visit_address(struct stack_scan *scan, uintptr_t address)
 {
     if (!heap_covers(address) || state_age(state_at(address)) > scan->oldest)
         return 0;
@@ -49,7 +49,7 @@ static uintptr_t visit_address(struct scan *scan, uintptr_t address)
     return object;
 }
 
-static void visit_word(struct scan *scan, uintptr_t word)
+static void visit_word(struct stack_scan *scan, uintptr_t word)
 {
     uintptr_t object = visit_address(scan, word);
 
@@ -78,7 +78,7 @@ static NOINLINE READS_ANY_MEMORY const uintptr_t *next_in_heap(const uintptr_t *
 }
 
 /* AddressSanitizer moves locals whose address is taken to frames of its own. */
-static READS_ANY_MEMORY void scan_words(struct scan *scan, uintptr_t low, uintptr_t high,
+static READS_ANY_MEMORY void scan_words(struct stack_scan *scan, uintptr_t low, uintptr_t high,
                                         void *fake_stack)
 {
     const uintptr_t *first = (const uintptr_t *)round_up(low, WORD_BYTES);
@@ -99,7 +99,7 @@ static READS_ANY_MEMORY void scan_words(struct scan *scan, uintptr_t low, uintpt
 
 /* Copy loops, glibc's memmove among them, may hold one address only as its distance from another.
  */
-static READS_ANY_MEMORY void scan_register_sums(struct scan *scan, const ucontext_t *context)
+static READS_ANY_MEMORY void scan_register_sums(struct stack_scan *scan, const ucontext_t *context)
 {
     const uintptr_t *registers = cpu_general_registers(context);
 
@@ -119,8 +119,9 @@ static READS_ANY_MEMORY uintptr_t signal_stack_top(const ucontext_t *context, ui
  * the code beneath are in an earlier signal frame, which is also all that tells of a signal stack
  * with SS_AUTODISARM. Searches up to `high` for such frames, and may meet the remains of dead ones.
  * Returns the end of the signal stack that the thread is on, or 0. */
-static READS_ANY_MEMORY uintptr_t scan_signal_frames(struct scan *scan, const struct thread *thread,
-                                                     uintptr_t high, bool may_be_unmapped)
+static READS_ANY_MEMORY uintptr_t scan_signal_frames(struct stack_scan *scan,
+                                                     const struct thread *thread, uintptr_t high,
+                                                     bool may_be_unmapped)
 {
     uintptr_t top = signal_stack_top(thread->interrupted, thread->sp), page = os_page_bytes();
     uintptr_t at = (uintptr_t)thread->interrupted + CPU_SIGNAL_MARK_OFFSET + WORD_BYTES;
@@ -141,7 +142,7 @@ static READS_ANY_MEMORY uintptr_t scan_signal_frames(struct scan *scan, const st
 }
 
 /* Notes on which stack the thread is, and scans its signal stack if it is on that. */
-static void locate_thread(struct scan *scan, struct thread *thread)
+static void locate_thread(struct stack_scan *scan, struct thread *thread)
 {
     struct gcs_stack *stack = fibers_stack_holding(thread, thread->sp);
     uintptr_t high = stack ? stack->range.high : thread->sp + DEEPEST_SIGNAL_STACK_BYTES;
@@ -163,11 +164,11 @@ static void locate_thread(struct scan *scan, struct thread *thread)
 
 static void scan_part(uintptr_t low, uintptr_t high, void *context)
 {
-    struct scan *scan = context;
+    struct stack_scan *scan = context;
     scan_words(scan, low, high, scan->stack->fake_stack);
 }
 
-static void scan_whole(struct scan *scan, struct gcs_stack *stack, pages_visitor *visit)
+static void scan_whole(struct stack_scan *scan, struct gcs_stack *stack, pages_visitor *visit)
 {
     uintptr_t low = stack->range.low;
 
@@ -181,7 +182,7 @@ static void scan_whole(struct scan *scan, struct gcs_stack *stack, pages_visitor
 
 /* An idle stack's `idle_sp` may be that of a fiber that has ended, and another may have gone deeper
  * since. Nothing on the stack has to show that. */
-static void scan_stack(struct scan *scan, struct gcs_stack *stack)
+static void scan_stack(struct stack_scan *scan, struct gcs_stack *stack)
 {
     bool trusts_idle_sp = fibers_switches_are_trusted && !scan->is_in_handler;
     uintptr_t sp = stack->busy_sp || !trusts_idle_sp ? stack->busy_sp : stack->idle_sp;
@@ -211,13 +212,13 @@ static void scan_copy(uintptr_t low, uintptr_t high, void *context)
 
 static void note_lowest(uintptr_t low, uintptr_t high, void *context)
 {
-    struct gcs_stack *stack = ((struct scan *)context)->stack;
+    struct gcs_stack *stack = ((struct stack_scan *)context)->stack;
 
     (void)high;
     stack->idle_sp = min_size(stack->idle_sp, round_up(low, WORD_BYTES));
 }
 
-static void scan_orphans(struct scan *scan)
+static void scan_orphans(struct stack_scan *scan)
 {
     FOR_EACH_RANGE (range, &orphans) {
         struct gcs_stack *stack = scan->stack = (struct gcs_stack *)range;
@@ -238,7 +239,7 @@ static void scan_orphans(struct scan *scan)
 size_t stacks_visit(enum generation oldest, stack_visitor *visit, void *context,
                     struct words *store_targets)
 {
-    struct scan scan = {
+    struct stack_scan scan = {
         .oldest = oldest, .visit = visit, .context = context, .store_targets = store_targets
     };
 

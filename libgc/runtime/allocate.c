@@ -6,7 +6,7 @@
 #include "libgc/collect/finalization.h"
 #include "libgc/collect/lifetimes.h"
 #include "libgc/collect/policy.h"
-#include "libgc/collect/tracer.h"
+#include "libgc/collect/traversal.h"
 #include "libgc/collect/young.h"
 #include "libgc/heap/config.h"
 #include "libgc/heap/space.h"
@@ -24,7 +24,7 @@ enum {
 #define NOT_SAMPLING UINT64_MAX
 #define FARTHEST_SAMPLE_BYTES (INT64_C(1) << 50)
 
-struct allocation {
+struct wanted_object {
     uint64_t header;
     size_t payload_bytes;
     enum space_id space;
@@ -156,7 +156,7 @@ static bool refill_context(struct context *context, size_t footprint)
 
 /* The object is made as bytes and gets its type once it is zeroed, so that neither the lock nor a
  * critical section is held meanwhile. */
-static struct placed place_in_own_lines(struct thread *self, const struct allocation *wanted)
+static struct placed place_in_own_lines(struct thread *self, const struct wanted_object *wanted)
 {
     struct context *context = &self->context;
     bool is_wide = wanted->space != SPACE_SMALL || wanted->payload_bytes >= HEADER_WIDE;
@@ -199,7 +199,7 @@ static struct placed place_in_own_lines(struct thread *self, const struct alloca
     return placed;
 }
 
-static struct placed place_elsewhere(struct thread *self, const struct allocation *wanted)
+static struct placed place_elsewhere(struct thread *self, const struct wanted_object *wanted)
 {
     struct context *context = &self->context;
     size_t footprint = payload_footprint(wanted->payload_bytes);
@@ -237,7 +237,7 @@ static NOINLINE void collect_for_stress(void)
     heap_unlock();
 }
 
-static NOINLINE void *run_out(const struct allocation *wanted)
+static NOINLINE void *run_out(const struct wanted_object *wanted)
 {
     TRACE(OutOfMemory, header_type(wanted->header)->id, wanted->payload_bytes, heap.committed_bytes,
           trace_stack(wanted->caller));
@@ -246,7 +246,7 @@ static NOINLINE void *run_out(const struct allocation *wanted)
     return NULL;
 }
 
-static ALWAYS_INLINE void report_sample(const struct allocation *wanted,
+static ALWAYS_INLINE void report_sample(const struct wanted_object *wanted,
                                         const struct placed *placed)
 {
     uint32_t stack = trace_stack(wanted->caller);
@@ -258,7 +258,7 @@ static ALWAYS_INLINE void report_sample(const struct allocation *wanted,
           payload_footprint(wanted->payload_bytes), stack, wanted->space, placed->interval, sample);
 }
 
-static ALWAYS_INLINE void *finish(const struct allocation *wanted, struct placed placed)
+static ALWAYS_INLINE void *finish(const struct wanted_object *wanted, struct placed placed)
 {
     if (header_type(wanted->header)->finalizer)
         finalization_register(placed.object);
@@ -267,14 +267,14 @@ static ALWAYS_INLINE void *finish(const struct allocation *wanted, struct placed
     return (void *)placed.object;
 }
 
-static NOINLINE void *allocate_in_context(struct thread *self, const struct allocation *wanted)
+static NOINLINE void *allocate_in_context(struct thread *self, const struct wanted_object *wanted)
 {
     struct placed placed =
         place_in_context(self, wanted->header, payload_footprint(wanted->payload_bytes));
     return placed.object ? finish(wanted, placed) : NULL;
 }
 
-static NOINLINE void *allocate_elsewhere(struct thread *self, const struct allocation *wanted)
+static NOINLINE void *allocate_elsewhere(struct thread *self, const struct wanted_object *wanted)
 {
     struct placed placed = place_elsewhere(self, wanted);
     return placed.object ? finish(wanted, placed) : run_out(wanted);
@@ -282,7 +282,7 @@ static NOINLINE void *allocate_elsewhere(struct thread *self, const struct alloc
 
 /* This frame never holds an object's address. Those below it do, and are wiped before any that may
  * collect: or the latest sample would always seem to survive. */
-static ALWAYS_INLINE void *allocate(struct thread *self, struct allocation wanted)
+static ALWAYS_INLINE void *allocate(struct thread *self, struct wanted_object wanted)
 {
     if (UNLIKELY(wanted.payload_bytes >= heap.bytes))
         return run_out(&wanted);
@@ -313,8 +313,8 @@ void *gcs_refill_v1(uint64_t header, uintptr_t footprint)
     critical_leave(self);
     if (UNLIKELY(bytes == HEADER_WIDE))
         bytes = header_type(header)->layout.size;
-    return allocate(self,
-                    (struct allocation){ header, bytes, SPACE_SMALL, __builtin_return_address(0) });
+    return allocate(
+        self, (struct wanted_object){ header, bytes, SPACE_SMALL, __builtin_return_address(0) });
 }
 
 static void *allocate_with_tail(const struct gcs_type *type, size_t length, enum space_id space,
@@ -331,8 +331,8 @@ static void *allocate_with_tail(const struct gcs_type *type, size_t length, enum
         __builtin_add_overflow(bytes, type->layout.size, &bytes) ||
         (length > TRACER_MOST_ELEMENTS && type->tail->field_count > 0))
         bytes = SIZE_MAX;
-    return allocate(self, (struct allocation){ header_with_size(type->layout.header, bytes), bytes,
-                                               space, caller });
+    return allocate(self, (struct wanted_object){ header_with_size(type->layout.header, bytes),
+                                                  bytes, space, caller });
 }
 
 void *gcs_new_array_v1(const gcs_type *element, size_t length)

@@ -16,7 +16,7 @@
 #include "libgc/roots/pause.h"
 #include "libgc/runtime/snapshot_file.h"
 
-struct job {
+struct snapshot_job {
     int fd;
     struct snapshot_header header;
     bool with_values, may_clone;
@@ -27,14 +27,14 @@ struct job {
 /* The program may go on to write every page that it has, and each is then copied. */
 static bool has_room_for_clone(void)
 {
-    struct memory_load load = memory_load_read("");
+    struct memory_usage load = memory_load_read("");
     size_t resident = memory_resident_bytes();
     return resident > 0 &&
            excess(load.limit_bytes, load.used_bytes) > resident + resident / 4 + 8 * MB;
 }
 
 /* Its copies of the program's pipes and sockets would keep them open. */
-static void run_clone(const struct job *job)
+static void run_clone(const struct snapshot_job *job)
 {
     sigset_t all;
 
@@ -51,7 +51,7 @@ static void run_clone(const struct job *job)
 /* A clone with no exit signal raises no SIGCHLD, and the program's wait() does not see it. */
 static void capture(void *data)
 {
-    struct job *job = data;
+    struct snapshot_job *job = data;
     struct timespec now;
 
     clock_gettime(CLOCK_REALTIME, &now);
@@ -71,7 +71,7 @@ static void capture(void *data)
 
 static void wait_for_clone(void *data)
 {
-    struct job *job = data;
+    struct snapshot_job *job = data;
     int status;
 
     while (waitpid(job->clone, &status, __WCLONE) < 0) {
@@ -85,10 +85,10 @@ static void wait_for_clone(void *data)
 
 int snapshot_take(int fd, enum snapshot_cause cause, bool with_values)
 {
-    struct job job = { .fd = fd,
-                       .header = { .pid = getpid(), .cause = cause },
-                       .with_values = with_values,
-                       .may_clone = has_room_for_clone() };
+    struct snapshot_job job = { .fd = fd,
+                                .header = { .pid = getpid(), .cause = cause },
+                                .with_values = with_values,
+                                .may_clone = has_room_for_clone() };
 
     snapshot_read_name("/proc/self/comm", job.header.program, sizeof job.header.program);
     heap_lock();

@@ -17,10 +17,10 @@
 
 enum { THREAD_NAME_BYTES = 16 };
 
-struct writer {
+struct snapshot_writer {
     struct snapshot_output file;
     bool with_values;
-    struct collection trace;
+    struct running_collection trace;
     struct word_map sample_stacks;
     struct word_map on_stack; /* for each object, the stack that it was last listed for */
     const struct gcs_stack *named_stack;
@@ -41,12 +41,12 @@ void snapshot_read_name(const char *path, char *name, size_t size)
         close(fd);
 }
 
-static void put_word(struct writer *out, uintptr_t object)
+static void put_word(struct snapshot_writer *out, uintptr_t object)
 {
     put_number(&out->file, (object - heap.base) / WORD_BYTES);
 }
 
-static void put_field_names(struct writer *out, const struct gcs_type *type)
+static void put_field_names(struct snapshot_writer *out, const struct gcs_type *type)
 {
     size_t count = type ? type->field_count : 0;
 
@@ -55,7 +55,7 @@ static void put_field_names(struct writer *out, const struct gcs_type *type)
         put_text(&out->file, type->field_names[i]);
 }
 
-static void put_types(struct writer *out)
+static void put_types(struct snapshot_writer *out)
 {
     for (uint32_t id = 1; id < type_count; id++) {
         put_number(&out->file, SNAPSHOT_TYPE);
@@ -68,12 +68,12 @@ static void put_types(struct writer *out)
     }
 }
 
-static bool is_in_file(const struct writer *out, uintptr_t reference)
+static bool is_in_file(const struct snapshot_writer *out, uintptr_t reference)
 {
-    return heap_holds(reference) && marks_have(&out->trace.tracer.marks, reference);
+    return heap_holds(reference) && marks_have(&out->trace.traversal.marks, reference);
 }
 
-static void put_root(struct writer *out, enum snapshot_root_kind kind, const char *name,
+static void put_root(struct snapshot_writer *out, enum snapshot_root_kind kind, const char *name,
                      size_t position, uintptr_t object)
 {
     if (!is_in_file(out, object))
@@ -86,7 +86,7 @@ static void put_root(struct writer *out, enum snapshot_root_kind kind, const cha
 }
 
 /* As "thread 4711 (worker)". The writer may be a clone, so /proc/self would not have the thread. */
-static void name_stack(struct writer *out, const struct gcs_stack *stack)
+static void name_stack(struct snapshot_writer *out, const struct gcs_stack *stack)
 {
     char *name = out->stack_name, path[64], title[THREAD_NAME_BYTES];
     size_t room = sizeof out->stack_name;
@@ -106,7 +106,7 @@ static void name_stack(struct writer *out, const struct gcs_stack *stack)
 
 static void put_stack_root(uintptr_t object, const struct gcs_stack *stack, void *context)
 {
-    struct writer *out = context;
+    struct snapshot_writer *out = context;
     uintptr_t *listed_for = word_map_add(&out->on_stack, object);
 
     if (*listed_for == (uintptr_t)stack)
@@ -122,7 +122,7 @@ static void put_queued_root(uintptr_t *slot, void *out)
     put_root(out, SNAPSHOT_ROOT_FINALIZER_QUEUE, "finalizer queue", 0, *slot);
 }
 
-static void put_handles(struct writer *out)
+static void put_handles(struct snapshot_writer *out)
 {
     static const struct {
         enum snapshot_root_kind kind;
@@ -151,7 +151,7 @@ static void put_handles(struct writer *out)
     }
 }
 
-static void put_roots(struct writer *out)
+static void put_roots(struct snapshot_writer *out)
 {
     FOR_EACH_RANGE (range, &roots) {
         size_t count = (range->high - range->low) / WORD_BYTES;
@@ -166,7 +166,7 @@ static void put_roots(struct writer *out)
 
 static void put_reference(uintptr_t *slot, void *context)
 {
-    struct writer *out = context;
+    struct snapshot_writer *out = context;
     if (!is_in_file(out, *slot))
         return;
     int64_t words = (int64_t)(*slot - out->object) / WORD_BYTES;
@@ -188,7 +188,7 @@ static uint64_t hash_contents(uintptr_t object, uint64_t key)
     return hash;
 }
 
-static bool has_comparable_contents(const struct writer *out, const struct gcs_type *type)
+static bool has_comparable_contents(const struct snapshot_writer *out, const struct gcs_type *type)
 {
     return out->hash_key && type->field_count == 0 &&
            (type->tail ? type->tail->field_count == 0 : type->kind == GCS_KIND_STRING);
@@ -196,7 +196,7 @@ static bool has_comparable_contents(const struct writer *out, const struct gcs_t
 
 static void put_object(uintptr_t object, void *context)
 {
-    struct writer *out = context;
+    struct snapshot_writer *out = context;
 
     if (!is_in_file(out, object)) {
         out->unreachable_objects++;
@@ -228,7 +228,7 @@ static void put_object(uintptr_t object, void *context)
         put_values(&out->file, object);
 }
 
-static void put_heap(struct writer *out)
+static void put_heap(struct snapshot_writer *out)
 {
     out->object = heap.base;
     FOR_EACH_SEGMENT (index) {
@@ -251,19 +251,19 @@ static void count_object(uintptr_t object, void *count)
     ++*(uint64_t *)count;
 }
 
-static void mark_reachable(struct collection *trace, struct marks marks)
+static void mark_reachable(struct running_collection *trace, struct marks marks)
 {
     heap_index_all();
     trace->request.generation = GEN2;
-    tracer_reset(&trace->tracer, marks, LINE_GEN0, LINE_GEN2_NEW);
+    traversal_reset(&trace->traversal, marks, LINE_GEN0, LINE_GEN2_NEW);
     phase_find_pins(trace);
     phase_trace_roots(trace, true);
-    weak_trace_dependents(&trace->tracer, &trace->handles->of_kind[HANDLE_DEPENDENT]);
+    weak_trace_dependents(&trace->traversal, &trace->handles->of_kind[HANDLE_DEPENDENT]);
 }
 
 int snapshot_write(int fd, struct snapshot_header header, bool with_values)
 {
-    struct writer out = { .with_values = with_values, .pid = header.pid };
+    struct snapshot_writer out = { .with_values = with_values, .pid = header.pid };
     struct marks marks;
 
     if (!marks_map(&marks))
@@ -289,7 +289,7 @@ int snapshot_write(int fd, struct snapshot_header header, bool with_values)
     word_map_free(&out.on_stack);
     words_free(&out.trace.pins);
     words_free(&out.trace.store_targets);
-    words_free(&out.trace.tracer.stack);
+    words_free(&out.trace.traversal.stack);
     marks_unmap(&marks);
     return output_end(&out.file);
 }

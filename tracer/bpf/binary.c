@@ -13,7 +13,7 @@ struct binary {
     Elf *elf;
 };
 
-struct section {
+struct elf_section {
     GElf_Shdr header;
     Elf_Data *data; /* NULL if the file has no such section */
     const char *bytes;
@@ -39,17 +39,17 @@ void binary_close(struct binary *binary)
     g_free(binary);
 }
 
-static struct section read_section(Elf_Scn *scn)
+static struct elf_section read_section(Elf_Scn *scn)
 {
-    struct section section = { 0 };
+    struct elf_section section = { 0 };
     Elf_Data *data = scn && gelf_getshdr(scn, &section.header) ? elf_getdata(scn, NULL) : NULL;
 
     if (data && data->d_buf)
-        section = (struct section){ section.header, data, data->d_buf, data->d_size };
+        section = (struct elf_section){ section.header, data, data->d_buf, data->d_size };
     return section;
 }
 
-static struct section section_named(const struct binary *binary, const char *name)
+static struct elf_section section_named(const struct binary *binary, const char *name)
 {
     size_t names = 0;
     GElf_Shdr header;
@@ -86,8 +86,8 @@ struct match {
 static void match_symbols(const struct binary *binary, const char *table, const char *name,
                           struct match *match)
 {
-    struct section symbols = section_named(binary, table);
-    struct section names = read_section(elf_getscn(binary->elf, symbols.header.sh_link));
+    struct elf_section symbols = section_named(binary, table);
+    struct elf_section names = read_section(elf_getscn(binary->elf, symbols.header.sh_link));
     bool is_prefix = g_str_has_suffix(name, "*");
     size_t length = strlen(name) - is_prefix;
 
@@ -137,7 +137,7 @@ static uint64_t function_around(const struct binary *binary, uint64_t address)
     static const uint8_t usual_head[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                           DW_EH_PE_datarel | DW_EH_PE_sdata4 };
     enum { TABLE_START = 12, ENTRY_BYTES = 8 };
-    struct section index = section_named(binary, ".eh_frame_hdr");
+    struct elf_section index = section_named(binary, ".eh_frame_hdr");
     uint64_t found = 0;
 
     if (index.size < TABLE_START || memcmp(index.bytes, usual_head, sizeof usual_head) != 0)
@@ -154,8 +154,8 @@ static uint64_t function_around(const struct binary *binary, uint64_t address)
 
 uint64_t binary_function_using(const struct binary *binary, const char *text)
 {
-    struct section constants = section_named(binary, ".rodata");
-    struct section instructions = section_named(binary, ".text");
+    struct elf_section constants = section_named(binary, ".rodata");
+    struct elf_section instructions = section_named(binary, ".text");
     struct code code = { (const uint8_t *)instructions.bytes, instructions.size,
                          instructions.header.sh_addr };
     const char *string =
@@ -208,7 +208,7 @@ static bool read_note(const struct binary *binary, const char *note, size_t size
 GArray *binary_usdt_sites(const struct binary *binary, const char *name)
 {
     GArray *sites = g_array_new(false, false, sizeof(struct usdt_site));
-    struct section notes = section_named(binary, ".note.stapsdt");
+    struct elf_section notes = section_named(binary, ".note.stapsdt");
     size_t next = 0, name_at, body_at;
     GElf_Nhdr note;
 

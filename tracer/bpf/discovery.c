@@ -107,11 +107,11 @@ static void report(struct suspect *suspect, const struct notice *notice,
                    const struct runtime *runtime, char *problem)
 {
     struct discovery *discovery = suspect->discovery;
-    struct finding finding = { .pid = suspect->pid,
-                               .runtime = runtime,
-                               .program = procfs_name(suspect->pid),
-                               .problem = problem,
-                               .forked = notice->kind == KERNEL_FORK };
+    struct discovered finding = { .pid = suspect->pid,
+                                  .runtime = runtime,
+                                  .program = procfs_name(suspect->pid),
+                                  .problem = problem,
+                                  .forked = notice->kind == KERNEL_FORK };
 
     g_mutex_lock(&discovery->findings_lock);
     finding.time_ns = (int64_t)ring_monotonic_ns();
@@ -127,7 +127,7 @@ static bool put_probes_in(struct suspect *suspect, int fd, const GArray *sites, 
     g_autofree struct uprobe *list = g_new(struct uprobe, sites->len);
 
     for (guint i = 0; i < sites->len; i++)
-        list[i] = g_array_index(sites, struct site, i).uprobe;
+        list[i] = g_array_index(sites, struct probe_site, i).uprobe;
     return uprobes_attach(programs_uprobes(suspect->discovery->programs), fd, suspect->pid, list,
                           sites->len, suspect->links, error);
 }
@@ -372,24 +372,24 @@ void discovery_free(struct discovery *discovery)
     g_free(discovery);
 }
 
-struct finding *discovery_take(struct discovery *discovery, int64_t until_ns)
+struct discovered *discovery_take(struct discovery *discovery, int64_t until_ns)
 {
     g_mutex_lock(&discovery->findings_lock);
-    struct finding *finding = g_queue_peek_head(&discovery->findings);
+    struct discovered *finding = g_queue_peek_head(&discovery->findings);
     finding =
         finding && finding->time_ns <= until_ns ? g_queue_pop_head(&discovery->findings) : NULL;
     g_mutex_unlock(&discovery->findings_lock);
     return finding;
 }
 
-void finding_free(struct finding *finding)
+void finding_free(struct discovered *finding)
 {
     g_free(finding->program);
     g_free(finding->problem);
     g_free(finding);
 }
 
-const struct site *discovery_site(const struct discovery *discovery, unsigned cookie)
+const struct probe_site *discovery_site(const struct discovery *discovery, unsigned cookie)
 {
     return file_cache_site(discovery->files, cookie);
 }

@@ -8,7 +8,7 @@
 
 #include "tracer/bpf/files.h"
 
-struct finding {
+struct discovered {
     pid_t pid;
     int64_t time_ns;               /* by the recorder's CLOCK_MONOTONIC; all since then is seen */
     const struct runtime *runtime; /* NULL if the process could not be examined */
@@ -29,7 +29,7 @@ void discovery_stop(struct discovery *discovery);
 void discovery_free(struct discovery *discovery);
 
 /* The oldest finding, if it is not later than `until_ns`. */
-struct finding *discovery_take(struct discovery *discovery, int64_t until_ns);
-void finding_free(struct finding *finding);
+struct discovered *discovery_take(struct discovery *discovery, int64_t until_ns);
+void finding_free(struct discovered *finding);
 
-const struct site *discovery_site(const struct discovery *discovery, unsigned cookie);
+const struct probe_site *discovery_site(const struct discovery *discovery, unsigned cookie);

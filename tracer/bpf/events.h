@@ -21,7 +21,7 @@ enum follow_flag {
 };
 
 /* A process that is not in the map of these gives no event of any kind. */
-struct followed {
+struct followed_process {
     __u32 flags;
     __s32 open_pauses;
     __u32 lost;

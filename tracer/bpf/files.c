@@ -14,7 +14,7 @@ struct file_cache {
     GHashTable *by_inode;    /* the same; NULL only if no file with that number has one */
     GPtrArray *files;
     unsigned site_count;
-    const struct site *_Atomic sites[MOST_SITES];
+    const struct probe_site *_Atomic sites[MOST_SITES];
 };
 
 static void free_file(void *pointer)
@@ -43,7 +43,7 @@ void file_cache_free(struct file_cache *cache)
     g_free(cache);
 }
 
-const struct site *file_cache_site(const struct file_cache *cache, unsigned cookie)
+const struct probe_site *file_cache_site(const struct file_cache *cache, unsigned cookie)
 {
     return cookie < MOST_SITES ? cache->sites[cookie] : NULL;
 }
@@ -143,7 +143,7 @@ static bool is_unchanged(const struct runtime_file *file)
 static bool define_sites(struct file_cache *cache, GArray *sites, GError **error)
 {
     for (guint i = 0; sites && i < sites->len; i++) {
-        struct site *site = &g_array_index(sites, struct site, i);
+        struct probe_site *site = &g_array_index(sites, struct probe_site, i);
         if (!programs_define_site(cache->programs, cache->site_count, &site->program, error))
             return false;
         site->uprobe.cookie = cache->site_count;

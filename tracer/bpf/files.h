@@ -32,7 +32,7 @@ const struct runtime_file *file_cache_read(struct file_cache *cache, const struc
                                            GError **error);
 
 /* By the cookie of an event. */
-const struct site *file_cache_site(const struct file_cache *cache, unsigned cookie);
+const struct probe_site *file_cache_site(const struct file_cache *cache, unsigned cookie);
 
 /* Whether files with this inode number have been read, and none had a runtime. */
 bool file_cache_lacks_runtime(struct file_cache *cache, uint64_t inode);

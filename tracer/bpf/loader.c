@@ -129,8 +129,8 @@ struct uprobes *programs_uprobes(struct programs *programs)
 
 bool programs_follow(struct programs *programs, pid_t pid, GError **error)
 {
-    return bpf_map_update_elem(programs_map(programs, "processes"), &pid, &(struct followed){ 0 },
-                               BPF_ANY) == 0 ||
+    return bpf_map_update_elem(programs_map(programs, "processes"), &pid,
+                               &(struct followed_process){ 0 }, BPF_ANY) == 0 ||
            TRACER_FAIL(error, "cannot follow process %d: %s", pid, g_strerror(errno));
 }
 
@@ -138,7 +138,7 @@ bool programs_mark(struct programs *programs, pid_t pid, uint32_t flags, GError 
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&programs->lock);
     int map = programs_map(programs, "processes");
-    struct followed process;
+    struct followed_process process;
 
     /* This one costs every fault on the machine a little, so it waits until it is needed. */
     if (flags & FOLLOW_THROUGHOUT && !programs->sees_faults &&
@@ -154,7 +154,7 @@ bool programs_mark(struct programs *programs, pid_t pid, uint32_t flags, GError 
 
 uint32_t programs_lost(struct programs *programs, pid_t pid)
 {
-    struct followed process = { 0 };
+    struct followed_process process = { 0 };
     bpf_map_lookup_elem(programs_map(programs, "processes"), &pid, &process);
     return process.lost;
 }

@@ -24,7 +24,7 @@ struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(max_entries, 8192);
     __type(key, __u32);
-    __type(value, struct followed);
+    __type(value, struct followed_process);
 } processes SEC(".maps");
 
 struct {
@@ -92,18 +92,18 @@ INLINE __u32 thread_of(const struct task_struct *task)
     return BPF_CORE_READ(number, nr);
 }
 
-struct subject {
+struct probed_subject {
     __u32 pid;
-    struct followed *process; /* NULL if it is none of ours */
+    struct followed_process *process; /* NULL if it is none of ours */
 };
 
-INLINE struct subject subject_of(const struct task_struct *task)
+INLINE struct probed_subject subject_of(const struct task_struct *task)
 {
     __u32 pid = pid_of(task);
-    return (struct subject){ pid, bpf_map_lookup_elem(&processes, &pid) };
+    return (struct probed_subject){ pid, bpf_map_lookup_elem(&processes, &pid) };
 }
 
-INLINE bool is_watched(struct subject who)
+INLINE bool is_watched(struct probed_subject who)
 {
     return who.process && (who.process->open_pauses > 0 || who.process->flags & FOLLOW_THROUGHOUT);
 }
@@ -117,7 +117,8 @@ INLINE void count_strays(__u64 count)
         __sync_fetch_and_add(total, count);
 }
 
-INLINE void *begin_event(struct subject who, const struct task_struct *task, __u16 kind, __u64 size)
+INLINE void *begin_event(struct probed_subject who, const struct task_struct *task, __u16 kind,
+                         __u64 size)
 {
     struct kernel_event *event = bpf_ringbuf_reserve(&events, size, 0);
     if (!event) {
@@ -143,7 +144,7 @@ INLINE void send(void *event)
     bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
 }
 
-INLINE bool send_plain(struct subject who, const struct task_struct *task, __u16 kind)
+INLINE bool send_plain(struct probed_subject who, const struct task_struct *task, __u16 kind)
 {
     struct kernel_event *event = begin_event(who, task, kind, sizeof *event);
     if (!event)
@@ -212,7 +213,7 @@ INLINE __u64 operand_value(const void *registers, const struct operand *operand)
 }
 
 /* A helper thread's faults are read when it leaves its CPU, which may be after the pause. */
-INLINE void sample_helpers(struct subject who, const struct task_struct *self)
+INLINE void sample_helpers(struct probed_subject who, const struct task_struct *self)
 {
     for (__u32 cpu = 0; cpu < settings.cpus; cpu++) {
         __u64 *slot = bpf_map_lookup_elem(&running, &(__u32){ cpu });
@@ -228,7 +229,7 @@ SEC("uprobe")
 int on_probe(void *registers)
 {
     const struct task_struct *task = bpf_get_current_task_btf();
-    struct subject who = subject_of(task);
+    struct probed_subject who = subject_of(task);
     __u32 index = bpf_get_attach_cookie(registers);
     const struct site_program *site = bpf_map_lookup_elem(&sites, &index);
     if (!who.process || !site)
@@ -274,7 +275,7 @@ int on_switch(__u64 *arguments)
     bool preempted = arguments[0];
     const struct task_struct *leaving = (void *)arguments[1], *coming = (void *)arguments[2];
 
-    struct subject who = subject_of(leaving);
+    struct probed_subject who = subject_of(leaving);
     if (is_watched(who)) {
         note_running(0);
         send_plain(who, leaving, preempted || !leaving->__state ? KERNEL_PREEMPTED : KERNEL_SLEEPS);
@@ -292,7 +293,7 @@ SEC("tp_btf/sched_wakeup")
 int on_wakeup(__u64 *arguments)
 {
     const struct task_struct *task = (void *)arguments[0];
-    struct subject who = subject_of(task);
+    struct probed_subject who = subject_of(task);
 
     if (is_watched(who))
         send_plain(who, task, KERNEL_WOKEN);
@@ -303,7 +304,7 @@ SEC("tp_btf/page_fault_user")
 int on_page_fault(void)
 {
     const struct task_struct *task = bpf_get_current_task_btf();
-    struct subject who = subject_of(task);
+    struct probed_subject who = subject_of(task);
 
     if (who.process && who.process->flags & FOLLOW_THROUGHOUT)
         send_plain(who, task, KERNEL_FAULTS);
@@ -321,7 +322,7 @@ int on_system_call(struct bpf_raw_tracepoint_args *context)
     if (number != CALL_NUMBER_MMAP && number != CALL_NUMBER_MUNMAP && number != CALL_NUMBER_MADVISE)
         return 0;
     const struct task_struct *task = bpf_get_current_task_btf();
-    struct subject who = subject_of(task);
+    struct probed_subject who = subject_of(task);
     if (!who.process || (__s64)result < 0 ||
         (__u16)register_value(registers, CODE_SEGMENT) != CODE_SEGMENT_64_BIT)
         return 0;
@@ -353,12 +354,12 @@ int on_fork(__u64 *arguments)
     const struct task_struct *parent = (void *)arguments[0], *child = (void *)arguments[1];
     if (!settings.follow_children || child->tgid == parent->tgid)
         return 0;
-    struct subject who = subject_of(parent);
+    struct probed_subject who = subject_of(parent);
     if (!who.process)
         return 0;
 
     __u32 pid = pid_of(child);
-    if (bpf_map_update_elem(&processes, &pid, &(struct followed){ 0 }, BPF_ANY) != 0)
+    if (bpf_map_update_elem(&processes, &pid, &(struct followed_process){ 0 }, BPF_ANY) != 0)
         count_strays(1);
     else if (who.process->flags & FOLLOW_RUNTIME && child->mm != parent->mm)
         send_notice(pid, child, KERNEL_FORK, NULL);
@@ -369,7 +370,7 @@ SEC("tp_btf/sched_process_exec")
 int on_exec(__u64 *arguments)
 {
     const struct task_struct *task = (void *)arguments[0];
-    struct subject who = subject_of(task);
+    struct probed_subject who = subject_of(task);
     if (!who.process)
         return 0;
 
@@ -385,7 +386,7 @@ SEC("tp_btf/sched_process_exit")
 int on_exit(__u64 *arguments)
 {
     const struct task_struct *task = (void *)arguments[0];
-    struct subject who = subject_of(task);
+    struct probed_subject who = subject_of(task);
     if (!who.process || BPF_CORE_READ(task, signal, live.counter) != 0)
         return 0;
 

@@ -19,7 +19,7 @@ static struct operand find_operand(const struct probe *probe, const struct probe
     return operand;
 }
 
-static void add_site(GArray *sites, struct site site, char **arguments)
+static void add_site(GArray *sites, struct probe_site site, char **arguments)
 {
     site.uprobe.on_return = site.probe->on_return;
     site.program.role = site.probe->role;
@@ -28,7 +28,7 @@ static void add_site(GArray *sites, struct site site, char **arguments)
     g_array_insert_val(sites, site.probe->role == ROLE_END ? 0 : sites->len, site);
 }
 
-static bool locate(const struct binary *binary, struct site site, GArray *sites)
+static bool locate(const struct binary *binary, struct probe_site site, GArray *sites)
 {
     const char *name = site.probe->name;
 
@@ -51,10 +51,10 @@ static bool locate(const struct binary *binary, struct site site, GArray *sites)
 
 static GArray *locate_all(const struct binary *binary, const struct runtime *runtime)
 {
-    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct site));
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct probe_site));
 
     for (const struct probe *probe = runtime->probes; probe && probe->event; probe++) {
-        if (!locate(binary, (struct site){ .runtime = runtime, .probe = probe }, sites))
+        if (!locate(binary, (struct probe_site){ .runtime = runtime, .probe = probe }, sites))
             return NULL;
     }
     return g_steal_pointer(&sites);

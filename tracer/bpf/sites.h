@@ -5,7 +5,7 @@
 #include "tracer/bpf/uprobes.h"
 
 /* One place where a probe goes. */
-struct site {
+struct probe_site {
     const struct runtime *runtime;
     const struct probe *probe;
     struct uprobe uprobe; /* without a cookie */
@@ -14,8 +14,8 @@ struct site {
 
 struct runtime_sites {
     const struct runtime *runtime;
-    /* Of struct site, with the ends of pauses first so that no beginning is seen without its end.
-     * NULL if this build lacks the probes. */
+    /* Of struct probe_site, with the ends of pauses first so that no beginning is seen without its
+     * end. NULL if this build lacks the probes. */
     GArray *sites;
 };
 

@@ -23,7 +23,7 @@ struct uprobes {
 };
 
 /* One of the two is set. */
-struct link {
+struct uprobe_link {
     int multi;
     struct bpf_link *single;
 };
@@ -60,7 +60,7 @@ static bool kernel_has_multi_links(void)
 
 static void close_link(void *pointer, void *unused G_GNUC_UNUSED)
 {
-    struct link *link = pointer;
+    struct uprobe_link *link = pointer;
     if (link->single)
         bpf_link__destroy(link->single);
     else
@@ -87,7 +87,7 @@ void uprobes_free(struct uprobes *uprobes)
     g_free(uprobes);
 }
 
-static bool keep(GPtrArray *links, struct link link)
+static bool keep(GPtrArray *links, struct uprobe_link link)
 {
     if (!link.single && link.multi < 0)
         return false;
@@ -95,7 +95,7 @@ static bool keep(GPtrArray *links, struct link link)
     return true;
 }
 
-struct batch {
+struct uprobe_batch {
     const char *path;
     pid_t pid;
     const struct uprobe *list;
@@ -103,7 +103,8 @@ struct batch {
     bool on_return; /* which of the list it is about */
 };
 
-static bool attach_together(struct uprobes *uprobes, const struct batch *batch, GPtrArray *links)
+static bool attach_together(struct uprobes *uprobes, const struct uprobe_batch *batch,
+                            GPtrArray *links)
 {
     g_autofree uint64_t *offsets = g_new(uint64_t, 3 * batch->count + 1);
     uint64_t *semaphores = offsets + batch->count, *cookies = semaphores + batch->count;
@@ -126,10 +127,11 @@ static bool attach_together(struct uprobes *uprobes, const struct batch *batch, 
         .flags = batch->on_return ? UPROBE_MULTI_RETURN : 0,
         .pid = batch->pid,
     };
-    return count == 0 || keep(links, (struct link){ create_multi_link(request), NULL });
+    return count == 0 || keep(links, (struct uprobe_link){ create_multi_link(request), NULL });
 }
 
-static bool attach_singly(struct uprobes *uprobes, const struct batch *batch, GPtrArray *links)
+static bool attach_singly(struct uprobes *uprobes, const struct uprobe_batch *batch,
+                          GPtrArray *links)
 {
     for (const struct uprobe *probe = batch->list; probe < batch->list + batch->count; probe++) {
         if (probe->on_return != batch->on_return)
@@ -138,7 +140,7 @@ static bool attach_singly(struct uprobes *uprobes, const struct batch *batch, GP
                     .bpf_cookie = probe->cookie, .retprobe = probe->on_return);
         struct bpf_link *link = bpf_program__attach_uprobe_opts(
             uprobes->program, batch->pid, batch->path, probe->offset, &options);
-        if (!keep(links, (struct link){ -1, link }))
+        if (!keep(links, (struct uprobe_link){ -1, link }))
             return false;
     }
     return true;
@@ -152,7 +154,7 @@ bool uprobes_attach(struct uprobes *uprobes, int file, pid_t pid, const struct u
 
     g_assert(pid > 0); /* anything else would mean every process */
     for (int on_return = 1; ok && on_return >= 0; on_return--) {
-        struct batch batch = { path, pid, list, count, on_return };
+        struct uprobe_batch batch = { path, pid, list, count, on_return };
         ok = (uprobes->multi ? attach_together : attach_singly)(uprobes, &batch, links);
     }
     if (ok || errno == ESRCH)

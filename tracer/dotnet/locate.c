@@ -13,7 +13,7 @@
 
 #define START_UP_NS INT64_C(1000000000)
 
-struct search {
+struct port_search {
     pid_t pid;
     char *prefix;   /* of the sockets that bear its pid */
     char *own_name; /* the one that also bears its start time */
@@ -81,7 +81,7 @@ static int open_as_process(pid_t pid, const char *folder)
 }
 
 /* Pids repeat, over time and between containers, so the kernel is asked who listens. */
-static bool is_served_by_process(struct search *search, int socket_file, const char *name)
+static bool is_served_by_process(struct port_search *search, int socket_file, const char *name)
 {
     int connection = dotnet_connect_to(socket_file);
     bool is_own = g_str_equal(name, search->own_name);
@@ -101,7 +101,7 @@ static bool is_served_by_process(struct search *search, int socket_file, const c
 }
 
 /* Takes over `folder`. Returns an O_PATH descriptor, or -1. */
-static int search_folder(struct search *search, int folder)
+static int search_folder(struct port_search *search, int folder)
 {
     DIR *entries = folder < 0 ? NULL : fdopendir(folder);
     int found = -1;
@@ -120,7 +120,7 @@ static int search_folder(struct search *search, int folder)
     return found;
 }
 
-static void explain(const struct search *search, char **environment, const char *folder,
+static void explain(const struct port_search *search, char **environment, const char *folder,
                     GError **error)
 {
     const char *variable = dotnet_disabling_variable(environment);
@@ -155,7 +155,7 @@ struct dotnet_runtime *dotnet_locate(pid_t pid, GError **error)
         g_strdup_printf("dotnet-diagnostic-%" G_GINT64_FORMAT "-", own_pid(pid));
     g_autofree char *own_name =
         g_strdup_printf("%s%" G_GINT64_FORMAT "-socket", prefix, procfs_start_ticks(pid));
-    struct search search = { .pid = pid, .prefix = prefix, .own_name = own_name };
+    struct port_search search = { .pid = pid, .prefix = prefix, .own_name = own_name };
 
     /* A process with capabilities of its own is closed to /proc, while its socket is not. */
     int found = search_folder(&search, environment ? open_as_process(pid, folder)

@@ -17,7 +17,7 @@
 
 enum { REPLY_SET = 0xff, REPLY_OK = 0, WAIT_SLICE_MS = 5 };
 
-struct header {
+struct message_header {
     char magic[sizeof MAGIC];
     uint16_t bytes; /* these included */
     uint8_t set, command;
@@ -100,8 +100,8 @@ int dotnet_send(struct dotnet_runtime *runtime, enum dotnet_command command,
                 const GByteArray *payload, GError **error)
 {
     size_t payload_bytes = payload ? payload->len : 0;
-    struct header header = { MAGIC, GUINT16_TO_LE(sizeof header + payload_bytes), command >> 8,
-                             command & 0xff, 0 };
+    struct message_header header = { MAGIC, GUINT16_TO_LE(sizeof header + payload_bytes),
+                                     command >> 8, command & 0xff, 0 };
     struct iovec parts[] = { { &header, sizeof header },
                              { payload ? payload->data : NULL, payload_bytes } };
     int connection = take_connection(runtime, error);
@@ -136,7 +136,7 @@ bool dotnet_receive(struct dotnet_runtime *runtime, int connection, void *bytes,
 bool dotnet_await_reply(struct dotnet_runtime *runtime, int connection, int patience_ms,
                         uint64_t *result, GError **error)
 {
-    struct header header;
+    struct message_header header;
     uint64_t number = 0;
 
     if (!dotnet_receive(runtime, connection, &header, sizeof header, patience_ms, error))

@@ -10,7 +10,7 @@
 #define BLOCK_BYTES 32
 #define MOST_NUMBER_BYTES 64
 
-struct piece {
+struct text_piece {
     GString *text;    /* it has at least BLOCK_BYTES of room */
     struct cell cell; /* that the text is for */
 };
@@ -38,8 +38,8 @@ static inline char *put_piece(GString *out, char *end, const GString *piece)
 }
 
 /* Makes the piece hold what stands before a cell, and the cell. */
-static void spell(struct piece *piece, const char *before, enum column_kind kind, struct cell cell,
-                  const struct row_syntax *syntax)
+static void spell(struct text_piece *piece, const char *before, enum column_kind kind,
+                  struct cell cell, const struct row_syntax *syntax)
 {
     GString *text = g_string_assign(piece->text, before);
 
@@ -63,7 +63,7 @@ static void spell(struct piece *piece, const char *before, enum column_kind kind
 
 struct column_pieces {
     GString *before, *id_quote;
-    struct piece recent[RECENT_PIECES];
+    struct text_piece recent[RECENT_PIECES];
 };
 
 static inline char *put_cell(GString *out, char *end, struct column_pieces *pieces,
@@ -78,7 +78,7 @@ static inline char *put_cell(GString *out, char *end, struct column_pieces *piec
         return put_piece(out, end, pieces->id_quote);
     }
     cell.integer = cell.kind == CELL_NULL ? 0 : cell.integer;
-    struct piece *piece = &pieces->recent[(uint64_t)cell.integer * 0x9e3779b97f4a7c15 >> 58];
+    struct text_piece *piece = &pieces->recent[(uint64_t)cell.integer * 0x9e3779b97f4a7c15 >> 58];
     if (!piece->text) {
         piece->text = piece_new("");
         spell(piece, pieces->before->str, kind, cell, syntax);

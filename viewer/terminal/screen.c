@@ -110,13 +110,13 @@ static void put_band(int row, const char *text)
 
 static void draw_bar(struct screen *screen, const struct screen_bar *bar)
 {
-    int start = LABEL_WIDTH + BAR_TEXT_WIDTH, room = MAX(COLS - start, 0);
+    int start = LABEL_WIDTH + BAR_TEXT_WIDTH, columns_left = MAX(COLS - start, 0);
     if (rows_left(screen) <= 0)
         return;
     put(screen->row, 0, A_BOLD, bar->label);
     put(screen->row, LABEL_WIDTH, A_NORMAL, bar->text);
-    mvhline(screen->row, start, '.' | A_DIM, (int)ceil(room * bar->faint_share));
-    mvhline(screen->row++, start, '#', (int)ceil(room * bar->share));
+    mvhline(screen->row, start, '.' | A_DIM, (int)ceil(columns_left * bar->faint_share));
+    mvhline(screen->row++, start, '#', (int)ceil(columns_left * bar->share));
 }
 
 static void draw_chart(struct screen *screen, const struct screen_view *view)

@@ -10,17 +10,17 @@ static inline struct cell cell_heap_share(const struct heap *heap, uint64_t byte
 }
 
 /* An address is given as a number, which is quicker to pass on. Any other id is text in `room`. */
-static inline struct cell cell_of_id(const struct heap *heap, uint64_t id, struct heap_id *room)
+static inline struct cell cell_of_id(const struct heap *heap, uint64_t id, struct heap_id *buffer)
 {
     if (!heap->info.decimal_ids)
         return cell_integer((int64_t)id);
-    g_strlcpy(room->text, format_id(id, true).text, sizeof room->text);
-    return cell_text(room->text);
+    g_strlcpy(buffer->text, format_id(id, true).text, sizeof buffer->text);
+    return cell_text(buffer->text);
 }
 
-static inline struct cell cell_object_id(struct heap *heap, uint32_t node, struct heap_id *room)
+static inline struct cell cell_object_id(struct heap *heap, uint32_t node, struct heap_id *buffer)
 {
-    return cell_of_id(heap, heap_id(heap, node), room);
+    return cell_of_id(heap, heap_id(heap, node), buffer);
 }
 
 static inline struct cell cell_generation(struct heap *heap, uint32_t node)

@@ -58,31 +58,31 @@ static uint32_t kin_of(struct heap *heap, const struct sampled_node *child)
 }
 
 /* Some alike children of one container. */
-struct group {
+struct child_group {
     uint32_t kin;
     unsigned samples, branches;
 };
 
 typedef bool child_test(struct heap *heap, const struct sampled_node *child);
 
-static struct group *group_of(GArray *groups, uint32_t kin)
+static struct child_group *group_of(GArray *groups, uint32_t kin)
 {
     for (guint i = 0; i < groups->len; i++) {
-        if (g_array_index(groups, struct group, i).kin == kin)
-            return &g_array_index(groups, struct group, i);
+        if (g_array_index(groups, struct child_group, i).kin == kin)
+            return &g_array_index(groups, struct child_group, i);
     }
-    g_array_append_vals(groups, &(struct group){ .kin = kin }, 1);
-    return &g_array_index(groups, struct group, groups->len - 1);
+    g_array_append_vals(groups, &(struct child_group){ .kin = kin }, 1);
+    return &g_array_index(groups, struct child_group, groups->len - 1);
 }
 
 static GArray *group_children(struct heap *heap, const struct sampled_node *container,
                               child_test *counts)
 {
-    GArray *groups = g_array_new(false, false, sizeof(struct group));
+    GArray *groups = g_array_new(false, false, sizeof(struct child_group));
     for (const struct sampled_node *one = container->first_child; one; one = one->next_sibling) {
         if (!counts(heap, one))
             continue;
-        struct group *group = group_of(groups, kin_of(heap, one));
+        struct child_group *group = group_of(groups, kin_of(heap, one));
         group->samples += free_samples(one);
         group->branches++;
     }
@@ -111,7 +111,7 @@ static void set_thresholds(struct heap *heap, const struct sampled_node *parent)
 {
     g_autoptr(GArray) peers = group_children(heap, parent, is_peer);
     for (struct sampled_node *child = parent->first_child; child; child = child->next_sibling) {
-        const struct group *kin =
+        const struct child_group *kin =
             is_peer(heap, child) ? group_of(peers, kin_of(heap, child)) : NULL;
         child->least_samples = parent->least_samples;
         if (kin && kin->branches > 1 && kin->samples >= SUSPECT_SAMPLES)
@@ -150,7 +150,7 @@ static void credit_items(struct item_search *search, const struct sampled_node *
 /* Returns the route of what a group is made of, or 0. A map's values say more than its entries, so
  * the program's own types are tried first. */
 static uint32_t find_items(struct heap *heap, const struct sampled_node *container,
-                           struct group group)
+                           struct child_group group)
 {
     for (int own_only = true; own_only >= 0; own_only--) {
         g_autoptr(GHashTable) samples_of_route = g_hash_table_new(NULL, NULL);
@@ -302,7 +302,7 @@ static struct heap_crowd *add_whole(struct heap *heap, GPtrArray *crowds,
 
 /* Adds a crowd whose pile is only those children of the container that are of the group's kin. */
 static void add_branches(struct heap *heap, GPtrArray *crowds, struct sampled_node *container,
-                         struct group group, uint32_t item_route)
+                         struct child_group group, uint32_t item_route)
 {
     struct heap_crowd *crowd = g_new(struct heap_crowd, 1);
     *crowd = (struct heap_crowd){
@@ -318,7 +318,7 @@ static void add_branches(struct heap *heap, GPtrArray *crowds, struct sampled_no
 
 /* Whether the group is what the container is for, so that the rest of it is the group's overhead.
  */
-static bool fills(struct heap *heap, const struct sampled_node *container, struct group group)
+static bool fills(struct heap *heap, const struct sampled_node *container, struct child_group group)
 {
     if (holds_variables(heap, container) || container->in_cycle)
         return false;
@@ -331,7 +331,7 @@ static void examine_container(struct heap *heap, GPtrArray *crowds, struct sampl
 {
     g_autoptr(GArray) groups = group_children(heap, container, is_small);
     for (guint i = 0; i < groups->len && !container->is_taken; i++) {
-        struct group group = g_array_index(groups, struct group, i);
+        struct child_group group = g_array_index(groups, struct child_group, i);
         bool is_list = group.kin == KIN_LIST, is_whole = is_list || fills(heap, container, group);
         unsigned samples = is_whole ? free_samples(container) : group.samples;
         if (samples < container->least_samples || group.branches < MIN_BRANCHES ||
@@ -370,7 +370,8 @@ static void examine_few(struct heap *heap, GPtrArray *crowds, struct sampled_nod
     const struct sampled_node *item = NULL;
 
     for (const struct sampled_node *one = container->first_child; one; one = one->next_sibling) {
-        const struct group *kin = is_any(heap, one) ? group_of(groups, kin_of(heap, one)) : NULL;
+        const struct child_group *kin =
+            is_any(heap, one) ? group_of(groups, kin_of(heap, one)) : NULL;
         /* One member with half of the weight is a large object, and not one of a few. */
         if (one->samples > container->samples / 2)
             return;

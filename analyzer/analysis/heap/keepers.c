@@ -4,14 +4,14 @@
 
 #define SEVERAL_KEEPERS (HEAP_NONE - 1)
 
-struct part {
+struct keeper_part {
     uint32_t node, end;  /* it retains the nodes from `node` up to `end` */
     uint32_t first_link; /* to the other parts that it refers to, or HEAP_NONE */
     uint32_t keeper;     /* HEAP_NONE until it is contested */
     bool is_taken;
 };
 
-struct link {
+struct keeper_link {
     uint32_t part, next;
 };
 
@@ -22,9 +22,9 @@ struct keepers {
     GArray *pending; /* the parts that a search has yet to visit */
 };
 
-static struct part *part_at(const struct keepers *keepers, uint32_t position)
+static struct keeper_part *part_at(const struct keepers *keepers, uint32_t position)
 {
-    return &g_array_index(keepers->parts, struct part, position);
+    return &g_array_index(keepers->parts, struct keeper_part, position);
 }
 
 /* The position of the part that retains the node, or HEAP_NONE. */
@@ -48,9 +48,9 @@ static void add_link(struct keepers *keepers, uint32_t source_node, uint32_t to)
         return;
     /* The links to one part are added together, so a repeated one is at the head of its list. */
     uint32_t *first = &part_at(keepers, from)->first_link;
-    if (*first != HEAP_NONE && g_array_index(keepers->links, struct link, *first).part == to)
+    if (*first != HEAP_NONE && g_array_index(keepers->links, struct keeper_link, *first).part == to)
         return;
-    struct link link = { to, *first };
+    struct keeper_link link = { to, *first };
     *first = keepers->links->len;
     g_array_append_val(keepers->links, link);
 }
@@ -81,12 +81,13 @@ struct keepers *keepers_new(struct heap *heap, uint32_t owner, enum heap_hold ho
     struct keepers *keepers = g_new(struct keepers, 1);
     *keepers = (struct keepers){
         .heap = heap,
-        .parts = g_array_new(false, false, sizeof(struct part)),
-        .links = g_array_new(false, false, sizeof(struct link)),
+        .parts = g_array_new(false, false, sizeof(struct keeper_part)),
+        .links = g_array_new(false, false, sizeof(struct keeper_link)),
         .pending = g_array_new(false, false, sizeof(uint32_t)),
     };
     for (uint32_t node = owner + 1, end = heap_retained_end(heap, owner); node < end;) {
-        struct part part = { node, heap_retained_end(heap, node), HEAP_NONE, HEAP_NONE, false };
+        struct keeper_part part = { node, heap_retained_end(heap, node), HEAP_NONE, HEAP_NONE,
+                                    false };
         if (state_hold(heap_state(heap, node)) == hold)
             g_array_append_val(keepers->parts, part);
         node = part.end;
@@ -111,20 +112,20 @@ static void begin_search(struct keepers *keepers, uint32_t node)
         g_array_append_val(keepers->pending, position);
 }
 
-static struct part *next_pending(struct keepers *keepers)
+static struct keeper_part *next_pending(struct keepers *keepers)
 {
     GArray *pending = keepers->pending;
     if (pending->len == 0)
         return NULL;
-    struct part *part = part_at(keepers, g_array_index(pending, uint32_t, pending->len - 1));
+    struct keeper_part *part = part_at(keepers, g_array_index(pending, uint32_t, pending->len - 1));
     g_array_set_size(pending, pending->len - 1);
     return part;
 }
 
-static void follow_links(struct keepers *keepers, const struct part *part)
+static void follow_links(struct keepers *keepers, const struct keeper_part *part)
 {
     for (uint32_t next = part->first_link; next != HEAP_NONE;) {
-        struct link link = g_array_index(keepers->links, struct link, next);
+        struct keeper_link link = g_array_index(keepers->links, struct keeper_link, next);
         g_array_append_val(keepers->pending, link.part);
         next = link.next;
     }
@@ -134,7 +135,7 @@ uint64_t keepers_take(struct keepers *keepers, uint32_t node)
 {
     uint64_t bytes = 0;
     begin_search(keepers, node);
-    for (struct part *part; (part = next_pending(keepers));) {
+    for (struct keeper_part *part; (part = next_pending(keepers));) {
         if (part->is_taken || part->keeper == SEVERAL_KEEPERS)
             continue;
         part->is_taken = true;
@@ -148,7 +149,7 @@ uint64_t keepers_take(struct keepers *keepers, uint32_t node)
 void keepers_contest(struct keepers *keepers, uint32_t node, uint32_t keeper)
 {
     begin_search(keepers, node);
-    for (struct part *part; (part = next_pending(keepers));) {
+    for (struct keeper_part *part; (part = next_pending(keepers));) {
         if (part->keeper == keeper || part->keeper == SEVERAL_KEEPERS)
             continue;
         part->keeper = part->keeper == HEAP_NONE ? keeper : SEVERAL_KEEPERS;

@@ -5,7 +5,7 @@
 #define BATCH_OBJECTS 4096
 #define MOST_BATCHES_AWAY 8
 
-struct batch {
+struct listing_batch {
     size_t count;
     bool is_looked_up;
     uint32_t nodes[BATCH_OBJECTS];
@@ -15,18 +15,18 @@ struct batch {
 struct listing {
     struct heap *heap;
     struct listing_steps steps;
-    struct batch *filling;
+    struct listing_batch *filling;
     bool wants_more;
 
     /* The other thread's, from the first full batch on. Without them, this one does all. */
     struct store *other_store;
     struct heap *other_heap;
     GThreadPool *other_thread;
-    GAsyncQueue *returned; /* of struct batch, in the order in which they were sent */
+    GAsyncQueue *returned; /* of struct listing_batch, in the order in which they were sent */
     unsigned batches_away;
 };
 
-static void look_up(const struct listing *listing, struct heap *heap, struct batch *batch)
+static void look_up(const struct listing *listing, struct heap *heap, struct listing_batch *batch)
 {
     for (size_t i = 0; i < batch->count; i++) {
         if (i % HEAP_PREFETCH_NODES == 0)
@@ -39,7 +39,7 @@ static void look_up(const struct listing *listing, struct heap *heap, struct bat
 static void look_up_elsewhere(void *pointer, void *context)
 {
     const struct listing *listing = context;
-    struct batch *batch = pointer;
+    struct listing_batch *batch = pointer;
 
     look_up(listing, listing->other_heap, batch);
     batch->is_looked_up = heap_check(listing->other_heap, NULL);
@@ -47,7 +47,7 @@ static void look_up_elsewhere(void *pointer, void *context)
 }
 
 /* Leaves the batch empty. */
-static struct batch *add_rows(struct listing *listing, struct batch *batch)
+static struct listing_batch *add_rows(struct listing *listing, struct listing_batch *batch)
 {
     const struct listing_steps *steps = &listing->steps;
 
@@ -82,7 +82,7 @@ static void send_away(struct listing *listing)
     listing->batches_away++;
 }
 
-static struct batch *take_back(struct listing *listing)
+static struct listing_batch *take_back(struct listing *listing)
 {
     listing->batches_away--;
     return add_rows(listing, g_async_queue_pop(listing->returned));
@@ -90,13 +90,13 @@ static struct batch *take_back(struct listing *listing)
 
 struct listing *listing_new(struct heap *heap, struct listing_steps steps)
 {
-    struct listing listing = { heap, steps, g_new0(struct batch, 1), .wants_more = true };
+    struct listing listing = { heap, steps, g_new0(struct listing_batch, 1), .wants_more = true };
     return g_memdup2(&listing, sizeof listing);
 }
 
 bool listing_add(struct listing *listing, uint32_t node, unsigned depth)
 {
-    struct batch *batch = listing->filling;
+    struct listing_batch *batch = listing->filling;
 
     batch->nodes[batch->count] = node;
     batch->objects[batch->count++] = (struct listed_object){ .node = node, .depth = depth };
@@ -104,8 +104,9 @@ bool listing_add(struct listing *listing, uint32_t node, unsigned depth)
         return listing->wants_more;
     if (has_other_thread(listing)) {
         send_away(listing);
-        listing->filling = listing->batches_away < MOST_BATCHES_AWAY ? g_new0(struct batch, 1)
-                                                                     : take_back(listing);
+        listing->filling = listing->batches_away < MOST_BATCHES_AWAY
+                               ? g_new0(struct listing_batch, 1)
+                               : take_back(listing);
     } else {
         add_rows(listing, batch);
     }

@@ -34,7 +34,7 @@ struct duplicate {
     const struct loader *largest;
 };
 
-struct survey {
+struct loader_survey {
     struct heap *heap;
     GPtrArray *loaders;
     GHashTable *by_id;
@@ -64,7 +64,7 @@ static void free_loader(void *loader)
     g_free(loader);
 }
 
-static struct loader *loader_with_id(struct survey *survey, uint64_t id)
+static struct loader *loader_with_id(struct loader_survey *survey, uint64_t id)
 {
     struct loader *loader = g_hash_table_lookup(survey->by_id, &id);
     if (loader)
@@ -81,14 +81,14 @@ static struct loader *loader_with_id(struct survey *survey, uint64_t id)
 }
 
 /* No loader defines an array class: the runtime derives it from that of the elements. */
-static void add_class(struct survey *survey, struct loaded_class class)
+static void add_class(struct loader_survey *survey, struct loaded_class class)
 {
     if (!g_str_has_suffix(class.name, "[]"))
         g_array_append_val(survey->classes, class);
 }
 
 /* A class without objects has no type of its own, so it is found only through its class object. */
-static void add_class_object(struct survey *survey, uint32_t type)
+static void add_class_object(struct loader_survey *survey, uint32_t type)
 {
     struct heap *heap = survey->heap;
     uint32_t node = heap_instance(heap, heap->totals[type].first_instance);
@@ -115,7 +115,7 @@ static bool is_loaded(struct heap *heap, uint32_t type)
             heap_find_id(heap, described->loader_id) < heap->reachable_end);
 }
 
-static void add_type(struct survey *survey, uint32_t type)
+static void add_type(struct loader_survey *survey, uint32_t type)
 {
     struct heap *heap = survey->heap;
     const struct heap_type *described = &heap->types[type];
@@ -131,7 +131,7 @@ static void add_type(struct survey *survey, uint32_t type)
 }
 
 /* Other objects of a loader's type are loaders too, though they have no live class. */
-static void add_idle_loaders(struct survey *survey)
+static void add_idle_loaders(struct loader_survey *survey)
 {
     struct heap *heap = survey->heap;
     g_autofree bool *is_done = g_new0(bool, heap->type_count);
@@ -155,7 +155,7 @@ static int compare_classes(const void *a, const void *b)
 }
 
 /* Takes all the entries for one name, in order of loader. A class may have several. */
-static void count_name(struct survey *survey, const struct loaded_class *first,
+static void count_name(struct loader_survey *survey, const struct loaded_class *first,
                        const struct loaded_class *end)
 {
     struct duplicate sum = { .name = first->name, .largest = first->loader };
@@ -178,7 +178,7 @@ static void count_name(struct survey *survey, const struct loaded_class *first,
         g_array_append_val(survey->duplicates, sum);
 }
 
-static void count_classes(struct survey *survey)
+static void count_classes(struct loader_survey *survey)
 {
     GArray *classes = survey->classes;
     g_array_sort(classes, compare_classes);
@@ -197,7 +197,7 @@ static int compare_loaders(const void *a, const void *b)
                ?: COMPARE_ASCENDING(left->id, right->id);
 }
 
-static void list_loaders(const struct survey *survey, struct table *out)
+static void list_loaders(const struct loader_survey *survey, struct table *out)
 {
     static const struct column columns[] = {
         { .name = "id", .kind = COLUMN_ID },
@@ -239,7 +239,7 @@ static int compare_duplicates(const void *a, const void *b)
                ?: COMPARE_DESCENDING(left->objects.bytes, right->objects.bytes);
 }
 
-static void list_duplicates(const struct survey *survey, struct table *out)
+static void list_duplicates(const struct loader_survey *survey, struct table *out)
 {
     static const struct column columns[] = {
         { .name = "name", .kind = COLUMN_TEXT, .heading = "class" },
@@ -273,7 +273,7 @@ bool heap_loaders_tables(struct heap *heap, struct table *loaders, struct table 
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GArray) classes = g_array_new(false, false, sizeof(struct loaded_class));
     g_autoptr(GArray) repeated = g_array_new(false, false, sizeof(struct duplicate));
-    struct survey survey = { heap, all, by_id, classes, repeated };
+    struct loader_survey survey = { heap, all, by_id, classes, repeated };
 
     for (uint32_t type = 0; type < heap->type_count; type++)
         if (is_loaded(heap, type))

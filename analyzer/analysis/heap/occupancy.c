@@ -17,7 +17,7 @@ struct occupancy {
     uint32_t pins, commonest_pins, commonest_pinned_type;
 };
 
-struct survey {
+struct occupancy_survey {
     struct occupancy *all;
     guint count, next; /* objects come in order of address, so `next` only moves forward */
 };
@@ -39,7 +39,7 @@ static void note_gap_before(struct occupancy *one, uint64_t address)
 
 static void note_object(void *context, uint64_t address, uint64_t bytes, unsigned state)
 {
-    struct survey *survey = context;
+    struct occupancy_survey *survey = context;
     while (survey->next < survey->count && end_of(&survey->all[survey->next]) <= address)
         survey->next++;
     if (survey->next == survey->count || address < survey->all[survey->next].filled_to)
@@ -53,7 +53,7 @@ static void note_object(void *context, uint64_t address, uint64_t bytes, unsigne
     *(state_hold(state) == HOLD_UNREACHABLE ? &one->garbage_bytes : &one->live_bytes) += bytes;
 }
 
-static void note_pins(struct heap *heap, struct survey *survey)
+static void note_pins(struct heap *heap, struct occupancy_survey *survey)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(pair_hash, NULL); /* by segment and type */
     for (uint32_t node = 1; node < heap->reachable_end; node++) {
@@ -105,7 +105,7 @@ static bool add_row(const struct heap *heap, const struct occupancy *one, struct
                      cell_text(one->pins ? heap->types[one->commonest_pinned_type].name : NULL));
 }
 
-static void note_space(const struct survey *survey, const char *space, struct table *out)
+static void note_space(const struct occupancy_survey *survey, const char *space, struct table *out)
 {
     uint64_t count = 0, bytes = 0, free_bytes = 0;
     for (const struct occupancy *one = survey->all; one < survey->all + survey->count; one++) {
@@ -121,7 +121,8 @@ static void note_space(const struct survey *survey, const char *space, struct ta
                format_share((double)free_bytes / (double)MAX(bytes, 1)).text);
 }
 
-static void note_totals(const struct heap *heap, const struct survey *survey, struct table *out)
+static void note_totals(const struct heap *heap, const struct occupancy_survey *survey,
+                        struct table *out)
 {
     g_autoptr(GHashTable) noted = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < survey->count && g_hash_table_size(noted) < HEAP_MAX_SPACES; i++) {
@@ -157,7 +158,7 @@ bool heap_occupancy_table(struct heap *heap, struct table *out, GError **error)
                          heap->store->name);
 
     g_autofree struct occupancy *all = g_new0(struct occupancy, segments->len);
-    struct survey survey = { all, segments->len, 0 };
+    struct occupancy_survey survey = { all, segments->len, 0 };
     for (guint i = 0; i < survey.count; i++) {
         all[i].segment = g_array_index(segments, struct heap_segment, i);
         all[i].filled_to = all[i].segment.address;

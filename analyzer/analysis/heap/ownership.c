@@ -12,13 +12,13 @@
  * sizes stay exact, but less of what is in them is named. */
 #define PLENTY_OF_GROUPS 250000
 
-struct group {
+struct owner_group {
     struct heap_owner owner; /* with the sizes of all its children in unlisted_bytes */
     uint64_t largest_bytes;
     bool closed; /* what it owns is not looked at */
 };
 
-struct block {
+struct node_block {
     uint32_t first, end;
     uint32_t types[BLOCK_NODES], extents[BLOCK_NODES];
     uint64_t retained[BLOCK_NODES];
@@ -37,9 +37,9 @@ struct folding {
     } owners[DEEPEST + 1]; /* of the current node, outermost first */
 };
 
-static struct group *group_at(const struct folding *folding, uint32_t number)
+static struct owner_group *group_at(const struct folding *folding, uint32_t number)
 {
-    return &g_array_index(folding->groups, struct group, number);
+    return &g_array_index(folding->groups, struct owner_group, number);
 }
 
 static uint32_t *name_types(const struct heap *heap)
@@ -56,7 +56,7 @@ static uint32_t *name_types(const struct heap *heap)
     return names;
 }
 
-static bool read_block(struct heap *heap, struct block *block, uint32_t first, uint32_t end)
+static bool read_block(struct heap *heap, struct node_block *block, uint32_t first, uint32_t end)
 {
     const enum heap_column columns[] = { NODE_TYPE, NODE_EXTENT, NODE_RETAINED };
     void *arrays[] = { block->types, block->extents, block->retained };
@@ -100,7 +100,7 @@ static uint32_t child_group(struct folding *folding, uint32_t parent, uint32_t n
         return *recent;
 
     uint32_t number = *recent = folding->groups->len;
-    struct group group = {
+    struct owner_group group = {
         .owner = { .parent = parent, .type = name },
         .closed = folding->depth == DEEPEST || repeats_an_ancestor(folding, parent, name),
     };
@@ -109,7 +109,7 @@ static uint32_t child_group(struct folding *folding, uint32_t parent, uint32_t n
     return number;
 }
 
-static void join(struct group *group, uint32_t node, uint64_t bytes)
+static void join(struct owner_group *group, uint32_t node, uint64_t bytes)
 {
     if (group->owner.count++ == 0 || bytes > group->largest_bytes) {
         group->owner.largest = node;
@@ -126,7 +126,7 @@ static void enter(struct folding *folding, uint32_t group, uint32_t end)
 
 /* Returns the next node to look at, or HEAP_NONE if the file is damaged. */
 static uint32_t fold_node(struct folding *folding, const struct heap_selection *selection,
-                          const struct block *block, uint32_t node)
+                          const struct node_block *block, uint32_t node)
 {
     uint32_t type = block->types[node - block->first];
     uint32_t end = node + MAX(block->extents[node - block->first], 1);
@@ -138,7 +138,7 @@ static uint32_t fold_node(struct folding *folding, const struct heap_selection *
 
     uint32_t name = folding->name_of_type[type];
     if (folding->depth == 0) {
-        struct group *top = group_at(folding, 0);
+        struct owner_group *top = group_at(folding, 0);
         if (selection && selection->has_type[type]) {
             top->owner.type = top->owner.count == 0 || top->owner.type == name ? name : HEAP_NONE;
             join(top, node, bytes);
@@ -164,18 +164,18 @@ static uint32_t fold_node(struct folding *folding, const struct heap_selection *
     return node + 1;
 }
 
-struct pass {
+struct ownership_pass {
     struct folding *folding;
     const struct heap_selection *selection;
-    struct block *current, *next;
+    struct node_block *current, *next;
     uint32_t node, end;
 };
 
 /* One half folds a block while the other, which alone touches the file, reads the next. */
 static bool fold_or_read(size_t half, void *context, GError **error G_GNUC_UNUSED)
 {
-    struct pass *pass = context;
-    const struct block *block = pass->current;
+    struct ownership_pass *pass = context;
+    const struct node_block *block = pass->current;
     if (half == 1)
         return read_block(pass->folding->heap, pass->next, block->end, pass->end);
     uint32_t node = pass->node;
@@ -199,10 +199,10 @@ static void fold(struct folding *folding, const struct heap_selection *selection
         enter(folding, 0, end);
     }
 
-    g_autofree struct block *blocks = g_new(struct block, 2);
-    struct pass pass = { folding, selection, &blocks[0], &blocks[1], node, end };
+    g_autofree struct node_block *blocks = g_new(struct node_block, 2);
+    struct ownership_pass pass = { folding, selection, &blocks[0], &blocks[1], node, end };
     for (blocks[0].end = 0; pass.node < end;) {
-        struct block *folded = pass.current;
+        struct node_block *folded = pass.current;
         if ((pass.node >= folded->end && !read_block(heap, folded, pass.node, end)) ||
             !parallel_for(folded->end < end ? 2 : 1, fold_or_read, &pass, NULL))
             return;
@@ -249,12 +249,12 @@ static GArray *list_largest(struct folding *folding, unsigned limit, double leas
 GArray *heap_owners(struct heap *heap, const struct heap_selection *selection, unsigned limit,
                     double least_share)
 {
-    g_autoptr(GArray) groups = g_array_new(false, false, sizeof(struct group));
+    g_autoptr(GArray) groups = g_array_new(false, false, sizeof(struct owner_group));
     g_autoptr(GHashTable) children = g_hash_table_new(pair_hash, NULL);
     g_autofree uint32_t *names = name_types(heap);
     struct folding folding = {
         .heap = heap,
-        .groups = g_array_append_vals(groups, &(struct group){ .owner.type = HEAP_NONE }, 1),
+        .groups = g_array_append_vals(groups, &(struct owner_group){ .owner.type = HEAP_NONE }, 1),
         .children = children,
         .name_of_type = names,
         .least_bytes = (uint64_t)(least_share * (double)heap->live.bytes),

@@ -7,7 +7,7 @@
 enum { UNDECIDED, NO_PILE, FIRST_PILE };
 G_STATIC_ASSERT(FIRST_PILE + MOST_PILES <= UINT8_MAX);
 
-struct survey {
+struct pile_survey {
     struct heap *heap;
     struct heap_pile *const *piles;
     size_t count;
@@ -21,7 +21,7 @@ static bool has_branch(const struct heap_pile *pile, uint32_t route)
     return pile->branches && g_hash_table_contains(pile->branches, GUINT_TO_POINTER(route));
 }
 
-static void mark_start(struct survey *survey, bool *is_start, uint32_t route, uint8_t pile)
+static void mark_start(struct pile_survey *survey, bool *is_start, uint32_t route, uint8_t pile)
 {
     survey->of_route[route] = is_start[route] ? UNDECIDED : pile;
     is_start[route] = true;
@@ -29,7 +29,7 @@ static void mark_start(struct survey *survey, bool *is_start, uint32_t route, ui
 
 /* If a pile's top is alone on its route, or retains all that is on it, the routes below that tell
  * what is in the pile. */
-static void sort_routes(struct survey *survey)
+static void sort_routes(struct pile_survey *survey)
 {
     struct heap *heap = survey->heap;
     g_autofree bool *is_start = g_new0(bool, heap->route_count);
@@ -62,7 +62,7 @@ static void sort_routes(struct survey *survey)
 }
 
 /* The pile that starts at this node, or UNDECIDED. */
-static uint8_t pile_starting_at(const struct survey *survey, uint32_t node, uint32_t parent,
+static uint8_t pile_starting_at(const struct pile_survey *survey, uint32_t node, uint32_t parent,
                                 uint32_t route)
 {
     uint8_t found = UNDECIDED;
@@ -77,7 +77,7 @@ static uint8_t pile_starting_at(const struct survey *survey, uint32_t node, uint
 }
 
 /* Climbs the node's path until something tells. No node is climbed through twice. */
-static uint8_t pile_of(struct survey *survey, uint32_t node)
+static uint8_t pile_of(struct pile_survey *survey, uint32_t node)
 {
     struct heap *heap = survey->heap;
     uint8_t found = UNDECIDED;
@@ -102,7 +102,7 @@ static uint8_t pile_of(struct survey *survey, uint32_t node)
 
 /* The first node from `node` on that the walk must not skip, or HEAP_NONE. Stopping just after a
  * top makes the walk look at each of its children. */
-static uint32_t next_stop(const struct survey *survey, uint32_t node)
+static uint32_t next_stop(const struct pile_survey *survey, uint32_t node)
 {
     uint32_t next = HEAP_NONE;
     for (size_t i = 0; i < survey->count; i++) {
@@ -128,7 +128,7 @@ static void add_nodes(struct heap_pile *pile, struct heap_range nodes, uint64_t 
     pile->retained_bytes += nodes.first >= pile->holder && nodes.first < holder_end ? bytes : 0;
 }
 
-static void walk(struct survey *survey)
+static void walk(struct pile_survey *survey)
 {
     struct heap *heap = survey->heap;
     g_autofree uint32_t *holder_ends = g_new(uint32_t, survey->count);
@@ -167,7 +167,7 @@ void heap_piles_measure(struct heap *heap, struct heap_pile *const *piles, size_
     g_autofree uint8_t *of_route = g_new0(uint8_t, heap->route_count);
     g_autofree uint8_t *of_node = g_new0(uint8_t, heap->reachable_end);
     g_autoptr(GArray) trail = g_array_new(false, false, sizeof(uint32_t));
-    struct survey survey = { heap, piles, count, of_route, of_node, trail };
+    struct pile_survey survey = { heap, piles, count, of_route, of_node, trail };
 
     for (size_t i = 0; i < count; i++) {
         g_clear_pointer(&piles[i]->ranges, g_array_unref);

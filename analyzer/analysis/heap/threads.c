@@ -30,7 +30,7 @@ static const struct column columns[] = {
     { .name = "shared_bytes", .kind = COLUMN_BYTES, .data_only = true },
 };
 
-struct listing {
+struct thread_listing {
     struct heap *heap;
     struct table *out;
     bool is_brief;
@@ -39,7 +39,7 @@ struct listing {
     const char *thread_name;
 };
 
-struct row {
+struct thread_row {
     unsigned depth;
     const char *kind, *name;
     struct cell bytes, count, position;
@@ -48,7 +48,7 @@ struct row {
     const struct thread_variable *variable;
 };
 
-static void add_row(const struct listing *listing, struct row row)
+static void add_row(const struct thread_listing *listing, struct thread_row row)
 {
     struct heap *heap = listing->heap;
     const struct heap_thread *thread = &listing->group->thread;
@@ -88,7 +88,7 @@ static struct variables variables_below(const struct thread_variable **next,
     return variables;
 }
 
-static bool is_notable(const struct listing *listing, const struct thread_variable *variable)
+static bool is_notable(const struct thread_listing *listing, const struct thread_variable *variable)
 {
     double heap_bytes = (double)listing->heap->live.bytes;
     return variable->is_shared
@@ -96,7 +96,7 @@ static bool is_notable(const struct listing *listing, const struct thread_variab
                : (double)variable->bytes >= NOTABLE_SHARE * heap_bytes;
 }
 
-static bool has_notable(const struct listing *listing, struct variables variables)
+static bool has_notable(const struct thread_listing *listing, struct variables variables)
 {
     for (const struct thread_variable *variable = variables.first; variable < variables.end;
          variable++)
@@ -130,8 +130,8 @@ static char *describe_variable(const struct heap *heap, const struct thread_vari
     return g_string_free(text, false);
 }
 
-static void add_variables(struct listing *listing, struct variables variables, unsigned depth,
-                          struct cell position)
+static void add_variables(struct thread_listing *listing, struct variables variables,
+                          unsigned depth, struct cell position)
 {
     unsigned shown = 0;
     for (const struct thread_variable *variable = variables.first; variable < variables.end;
@@ -143,33 +143,34 @@ static void add_variables(struct listing *listing, struct variables variables, u
         g_autofree char *name = describe_variable(listing->heap, variable);
         listing->has_shared |= variable->is_shared;
         add_row(listing,
-                (struct row){ .depth = depth,
-                              .kind = variable->frame == FRAME_OF_FIELDS ? "field" : "local",
-                              .name = name,
-                              .bytes = cell_integer(variable->bytes),
-                              .count = cell_integer(variable->count),
-                              .position = position,
-                              .node = variable->node,
-                              .variable = variable });
+                (struct thread_row){ .depth = depth,
+                                     .kind = variable->frame == FRAME_OF_FIELDS ? "field" : "local",
+                                     .name = name,
+                                     .bytes = cell_integer(variable->bytes),
+                                     .count = cell_integer(variable->count),
+                                     .position = position,
+                                     .node = variable->node,
+                                     .variable = variable });
     }
 }
 
-static void add_frame(struct listing *listing, struct heap_frame frame, uint32_t position,
+static void add_frame(struct thread_listing *listing, struct heap_frame frame, uint32_t position,
                       struct variables variables)
 {
-    add_row(listing, (struct row){ .depth = 1,
-                                   .kind = "frame",
-                                   .name = frame.function ?: "(unknown function)",
-                                   .bytes = cell_integer(bytes_of(variables)),
-                                   .position = cell_integer(position),
-                                   .frame = frame });
+    add_row(listing, (struct thread_row){ .depth = 1,
+                                          .kind = "frame",
+                                          .name = frame.function ?: "(unknown function)",
+                                          .bytes = cell_integer(bytes_of(variables)),
+                                          .position = cell_integer(position),
+                                          .frame = frame });
     add_variables(listing, variables, 2, cell_integer(position));
 }
 
 /* How many frames from this one on can be folded into one row. The outermost frame is shown, and
  * so is the one that a frame which keeps much is calling. */
-static uint32_t foldable_frames(const struct listing *listing, const struct variables *of_frames,
-                                uint32_t position, uint32_t depth)
+static uint32_t foldable_frames(const struct thread_listing *listing,
+                                const struct variables *of_frames, uint32_t position,
+                                uint32_t depth)
 {
     uint32_t end = position;
     while (listing->is_brief && end >= TOP_FRAMES && end + 1 < depth &&
@@ -178,7 +179,7 @@ static uint32_t foldable_frames(const struct listing *listing, const struct vari
     return end - position;
 }
 
-static void add_frames(struct listing *listing, const GArray *frames,
+static void add_frames(struct thread_listing *listing, const GArray *frames,
                        const struct variables *of_frames)
 {
     for (uint32_t position = 0; position < frames->len;) {
@@ -192,10 +193,10 @@ static void add_frames(struct listing *listing, const GArray *frames,
         struct variables folded = { of_frames[position].first,
                                     of_frames[position + count - 1].end };
         g_autofree char *name = g_strdup_printf("(%s more frames)", format_count(count).text);
-        add_row(listing, (struct row){ .depth = 1,
-                                       .kind = "frames",
-                                       .name = name,
-                                       .bytes = cell_integer(bytes_of(folded)) });
+        add_row(listing, (struct thread_row){ .depth = 1,
+                                              .kind = "frames",
+                                              .name = name,
+                                              .bytes = cell_integer(bytes_of(folded)) });
         listing->has_left_out = true;
         position += count;
     }
@@ -225,16 +226,16 @@ static char *describe_group(const struct thread_group *group, const char *name)
     return g_string_free(text, false);
 }
 
-static void add_group(struct listing *listing, const struct thread_group *group)
+static void add_group(struct thread_listing *listing, const struct thread_group *group)
 {
     g_autofree char *name = name_group(group), *description = describe_group(group, name);
     listing->group = group;
     listing->thread_name = name;
-    add_row(listing, (struct row){ .kind = "thread",
-                                   .name = description,
-                                   .bytes = cell_integer(group->retained_bytes),
-                                   .count = cell_integer(group->count),
-                                   .node = group->thread.node });
+    add_row(listing, (struct thread_row){ .kind = "thread",
+                                          .name = description,
+                                          .bytes = cell_integer(group->retained_bytes),
+                                          .count = cell_integer(group->count),
+                                          .node = group->thread.node });
 
     const struct thread_variable *next = (const struct thread_variable *)group->variables->data;
     const struct thread_variable *end = next ? next + group->variables->len : NULL;
@@ -249,7 +250,7 @@ static void add_group(struct listing *listing, const struct thread_group *group)
     listing->thread_name = NULL;
 }
 
-static void add_notes(const struct listing *listing, const GArray *groups, uint64_t shown)
+static void add_notes(const struct thread_listing *listing, const GArray *groups, uint64_t shown)
 {
     uint64_t count = 0, unshown_count = 0, stackless_count = 0;
     uint64_t bytes = thread_groups_retained_bytes(listing->heap, groups, 0);
@@ -304,7 +305,7 @@ bool heap_threads_table(struct heap *heap, const struct threads_question *questi
                          heap->store->name);
     }
 
-    struct listing listing = { .heap = heap, .out = out, .is_brief = question->is_brief };
+    struct thread_listing listing = { .heap = heap, .out = out, .is_brief = question->is_brief };
     uint64_t shown = MIN(groups->len, question->thread_limit);
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < shown; i++)

@@ -5,7 +5,7 @@
 #include "analyzer/base/order.h"
 #include "table/format.h"
 
-struct group {
+struct type_group {
     char *name;
     char *loader_id; /* or NULL */
     uint64_t type_count, count, bytes, retained_bytes;
@@ -34,15 +34,16 @@ static char *loader_id_of(struct heap *heap, uint32_t type)
 
 static void free_group(void *pointer)
 {
-    struct group *group = pointer;
+    struct type_group *group = pointer;
     g_free(group->name);
     g_free(group->loader_id);
     g_free(group);
 }
 
-static struct group *new_group(struct heap *heap, uint32_t type, const char *key, bool is_loader)
+static struct type_group *new_group(struct heap *heap, uint32_t type, const char *key,
+                                    bool is_loader)
 {
-    struct group *group = g_new0(struct group, 1);
+    struct type_group *group = g_new0(struct type_group, 1);
     if (!is_loader) {
         group->name = g_strdup(key);
     } else if (!heap->types[type].has_loader) {
@@ -55,10 +56,10 @@ static struct group *new_group(struct heap *heap, uint32_t type, const char *key
 }
 
 /* An object that another of its group retains is in that one's retained size. */
-static void add_retained_sizes(struct heap *heap, struct group *const *of_type)
+static void add_retained_sizes(struct heap *heap, struct type_group *const *of_type)
 {
     for (uint32_t node = HEAP_ROOT + 1; node < heap->reachable_end; node++) {
-        struct group *group = of_type[heap_type_of(heap, node)];
+        struct type_group *group = of_type[heap_type_of(heap, node)];
         if (group && node >= group->covered_end) {
             group->retained_bytes += heap_retained_bytes(heap, node);
             group->covered_end = heap_retained_end(heap, node);
@@ -71,15 +72,15 @@ static GPtrArray *make_groups(struct heap *heap, const struct heap_selection *se
 {
     GPtrArray *groups = g_ptr_array_new_with_free_func(free_group);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree struct group **of_type = g_new0(struct group *, heap->type_count);
-    g_autofree struct group **of_family = g_new0(struct group *, heap->type_count);
+    g_autofree struct type_group **of_type = g_new0(struct type_group *, heap->type_count);
+    g_autofree struct type_group **of_family = g_new0(struct type_group *, heap->type_count);
     for (uint32_t type = 0; type < heap->type_count; type++) {
         struct heap_amount live = heap->totals[type].live;
         if (!live.count || heap->types[type].kind == KIND_GROUP ||
             (selection && !selection->has_type[type]))
             continue;
         g_autofree char *key = key_of(heap, type);
-        struct group *group = g_hash_table_lookup(by_key, key);
+        struct type_group *group = g_hash_table_lookup(by_key, key);
         if (!group) {
             group = new_group(heap, type, key, key_of == loader_id_of);
             g_ptr_array_add(groups, group);
@@ -94,7 +95,7 @@ static GPtrArray *make_groups(struct heap *heap, const struct heap_selection *se
     return groups;
 }
 
-static uint64_t sort_key(const struct group *group, enum type_order order)
+static uint64_t sort_key(const struct type_group *group, enum type_order order)
 {
     return order == TYPES_BY_BYTES   ? group->bytes
            : order == TYPES_BY_COUNT ? group->count
@@ -103,8 +104,8 @@ static uint64_t sort_key(const struct group *group, enum type_order order)
 
 static int compare_groups(const void *a, const void *b, void *order)
 {
-    return COMPARE_DESCENDING(sort_key(*(struct group *const *)a, *(enum type_order *)order),
-                              sort_key(*(struct group *const *)b, *(enum type_order *)order));
+    return COMPARE_DESCENDING(sort_key(*(struct type_group *const *)a, *(enum type_order *)order),
+                              sort_key(*(struct type_group *const *)b, *(enum type_order *)order));
 }
 
 static bool add_groups(struct heap *heap, const struct heap_selection *selection, group_key *key_of,
@@ -126,7 +127,7 @@ static bool add_groups(struct heap *heap, const struct heap_selection *selection
     table_set_columns(out, columns, column_count);
     table_set_total(out, groups->len);
     for (guint i = 0; i < groups->len; i++) {
-        const struct group *group = groups->pdata[i];
+        const struct type_group *group = groups->pdata[i];
         struct cell cells[] = {
             cell_text(group->name),
             cell_integer(group->type_count),

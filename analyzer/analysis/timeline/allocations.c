@@ -4,12 +4,12 @@
 
 enum { CALLERS_SHOWN = 12 };
 
-struct layout {
+struct profile_columns {
     enum profile_key key;
     bool exact, could_be_exact, ticks, lifetimes;
 };
 
-static void set_columns(const struct layout *layout, struct table *out)
+static void set_columns(const struct profile_columns *layout, struct table *out)
 {
     bool by_type = layout->key == PROFILE_BY_TYPE, by_stack = layout->key >= PROFILE_BY_STACK;
     bool no_lifetimes = !layout->lifetimes;
@@ -70,7 +70,7 @@ static struct cell age_at(const struct lifetimes *lifetimes, guint percent)
                                       ((size_t)lifetimes->ages->len * percent + 99) / 100 - 1));
 }
 
-static bool add_row(const struct layout *layout, const struct profile *profile,
+static bool add_row(const struct profile_columns *layout, const struct profile *profile,
                     const struct profile_entry *entry, struct table *out)
 {
     const struct estimate *sum = &entry->sum;
@@ -108,7 +108,7 @@ static bool add_row(const struct layout *layout, const struct profile *profile,
         site->frame.line ? cell_integer(site->frame.line) : cell_null(), cell_text(callers));
 }
 
-static void note_totals(const struct layout *layout, const struct estimate *total,
+static void note_totals(const struct profile_columns *layout, const struct estimate *total,
                         struct table *out)
 {
     if (layout->exact)
@@ -130,7 +130,7 @@ bool allocations_table(const struct period *period, enum profile_key key, struct
     g_autoptr(Profile) profile = profile_load(period, key, error);
     if (!profile)
         return false;
-    struct layout layout = {
+    struct profile_columns layout = {
         .key = key,
         .exact = period_has(period, CAPABILITY_EXACT_ALLOCATIONS),
         .could_be_exact = catalog_runtime(period->store, period->process)->records.every_allocation,

@@ -36,7 +36,7 @@ bool blame_reasons_table(const struct period *period, struct table *out, GError 
     return true;
 }
 
-struct part {
+struct blamed_part {
     const char *name;
     double ns, longest_ns, bytes;
     bool concurrent;
@@ -44,7 +44,7 @@ struct part {
 
 static int longest_part_first(const void *first, const void *second)
 {
-    const struct part *a = first, *b = second;
+    const struct blamed_part *a = first, *b = second;
     int order = a->concurrent != b->concurrent ? a->concurrent - b->concurrent
                                                : COMPARE_DESCENDING(a->ns, b->ns);
     return order ? order : g_strcmp0(a->name, b->name);
@@ -53,20 +53,21 @@ static int longest_part_first(const void *first, const void *second)
 /* The phases, the wait for threads, and what these leave of the time paused. */
 static GArray *parts_of_pauses(GHashTable *phases, struct sums suspend_ns, double paused_ns)
 {
-    GArray *parts = g_array_new(false, false, sizeof(struct part));
+    GArray *parts = g_array_new(false, false, sizeof(struct blamed_part));
     GHashTableIter entries;
     const char *name;
     const struct phase_totals *phase;
 
     g_hash_table_iter_init(&entries, phases);
     while (g_hash_table_iter_next(&entries, (void **)&name, (void **)&phase)) {
-        struct part part = { name, phase->ns.total, phase->ns.greatest, sums_total(phase->bytes),
-                             phase->concurrent };
+        struct blamed_part part = { name, phase->ns.total, phase->ns.greatest,
+                                    sums_total(phase->bytes), phase->concurrent };
         paused_ns -= part.concurrent ? 0 : part.ns;
         g_array_append_val(parts, part);
     }
-    struct part others[] = { { "suspension", suspend_ns.total, suspend_ns.greatest, 0, false },
-                             { "the rest", paused_ns - suspend_ns.total, NAN, 0, false } };
+    struct blamed_part others[] = { { "suspension", suspend_ns.total, suspend_ns.greatest, 0,
+                                      false },
+                                    { "the rest", paused_ns - suspend_ns.total, NAN, 0, false } };
     if (parts->len > 0 || suspend_ns.count > 0)
         g_array_append_vals(parts, others, G_N_ELEMENTS(others));
     g_array_sort(parts, longest_part_first);
@@ -95,7 +96,7 @@ bool blame_phases_table(const struct period *period, struct table *out, GError *
     g_autoptr(GArray) parts = parts_of_pauses(phases, suspend_ns, pause_ns.total);
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < parts->len; i++) {
-        struct part part = g_array_index(parts, struct part, i);
+        struct blamed_part part = g_array_index(parts, struct blamed_part, i);
         if (part.ns > 0 && !TABLE_ADD(out, cell_text(part.name), cell_real(part.ns / 1e6),
                                       cell_real(part.concurrent ? NAN : part.ns / pause_ns.total),
                                       cell_real(part.longest_ns / 1e6), cell_whole(part.bytes)))

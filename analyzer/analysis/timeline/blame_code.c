@@ -122,12 +122,12 @@ bool blame_fields_table(const struct period *period, struct table *out, GError *
 /* ---- Pins ---- */
 
 /* Several stacks may have one site, so the rows of one collection are added up first. */
-struct pin_totals {
+struct site_pins {
     struct blame_key key;
     struct pin_blame latest, most;
 };
 
-static void add_pins(struct pin_totals *totals, const struct pin_blame *row, bool is_first)
+static void add_pins(struct site_pins *totals, const struct pin_blame *row, bool is_first)
 {
     struct pin_blame *latest = &totals->latest, *most = &totals->most;
 
@@ -148,7 +148,7 @@ static void add_pins(struct pin_totals *totals, const struct pin_blame *row, boo
 
 static int most_stranded_first(const void *first, const void *second)
 {
-    const struct pin_totals *a = first, *b = second;
+    const struct site_pins *a = first, *b = second;
     int order = COMPARE_DESCENDING(a->most.stranded_bytes, b->most.stranded_bytes);
     order = order ? order : COMPARE_DESCENDING(a->most.count, b->most.count);
     order = order ? order : g_strcmp0(b->key.name, a->key.name);
@@ -174,14 +174,14 @@ bool blame_pins_table(const struct period *period, struct table *out, GError **e
 
     for (EACH_ROW(row, rows)) {
         guint known = g_hash_table_size(totals);
-        struct pin_totals *pins =
+        struct site_pins *pins =
             totals_for(totals, site_of(stacks, row->stack), row->type, sizeof *pins);
         add_pins(pins, row, g_hash_table_size(totals) > known);
     }
     g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(totals), most_stranded_first);
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     for (const GList *item = sorted; item; item = item->next) {
-        const struct pin_totals *pins = item->data;
+        const struct site_pins *pins = item->data;
         if (!TABLE_ADD(out, cell_text(pins->key.name),
                        cell_text(type_name_in(types, pins->key.type)),
                        cell_if_recorded(pins->most.stranded_bytes),

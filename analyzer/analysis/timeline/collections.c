@@ -2,7 +2,7 @@
 
 #include "analyzer/base/order.h"
 
-struct listing {
+struct collection_listing {
     struct table *out;
     GHashTable *costs; /* see collections_costs */
     GArray *longest;   /* of struct collection: the candidates, when they are to be sorted */
@@ -43,7 +43,7 @@ struct pause_cost collections_cost_of(GHashTable *costs, int64_t number)
 
 static bool list_collections(const struct collection *rows, size_t count, void *context)
 {
-    struct listing *listing = context;
+    struct collection_listing *listing = context;
 
     for (const struct collection *gc = rows; gc < rows + count; gc++) {
         struct pause_cost cost = collections_cost_of(listing->costs, gc->number);
@@ -74,7 +74,7 @@ static int longest_pause_first(const void *first, const void *second)
 /* Keeps no more than twice the rows that are wanted, so that a short list takes little memory. */
 static bool keep_longest(const struct collection *rows, size_t count, void *context)
 {
-    struct listing *listing = context;
+    struct collection_listing *listing = context;
     GArray *longest = listing->longest;
     uint64_t wanted = MAX(listing->out->limit, 1);
 
@@ -116,7 +116,7 @@ bool collections_table(const struct period *period, enum collection_order order,
     };
     g_autoptr(GHashTable) costs = collections_costs(period, error);
     g_autoptr(GArray) longest = g_array_sized_new(false, false, sizeof(struct collection), 1);
-    struct listing listing = { out, costs, longest, INT64_MIN };
+    struct collection_listing listing = { out, costs, longest, INT64_MIN };
     int64_t count = 0;
 
     if (!costs || !count_collections(period, &count, error))

@@ -12,34 +12,34 @@ struct field {
     GHashTable *labels; /* by value, or NULL */
 };
 
-struct kind {
+struct listed_event_kind {
     const char *name;
     bool wanted;
     struct field fields[EVENT_FIELDS];
 };
 
-struct stream {
+struct event_stream {
     struct scan *scan;
     size_t at;
 };
 
-struct listing {
+struct event_listing {
     const struct period *period;
     GHashTable *kinds, *texts, *types;
     const struct stacks *stacks;
-    struct stream raw, allocations;
+    struct event_stream raw, allocations;
     GString *line;
 };
 
 static void free_kind(void *pointer)
 {
-    struct kind *kind = pointer;
+    struct listed_event_kind *kind = pointer;
     for (size_t i = 0; i < EVENT_FIELDS; i++)
         g_clear_pointer(&kind->fields[i].labels, g_hash_table_unref);
     g_free(kind);
 }
 
-static void clear_listing(struct listing *listing)
+static void clear_listing(struct event_listing *listing)
 {
     g_hash_table_unref(listing->kinds);
     g_hash_table_unref(listing->texts);
@@ -63,20 +63,21 @@ static bool matches(const char *pattern, const char *name)
 }
 
 /* NULL if the file describes a field of no known kind, or one too many. */
-static struct field *find_field(const struct listing *listing, int64_t kind_id, int64_t position)
+static struct field *find_field(const struct event_listing *listing, int64_t kind_id,
+                                int64_t position)
 {
-    struct kind *kind = g_hash_table_lookup(listing->kinds, (void *)kind_id);
+    struct listed_event_kind *kind = g_hash_table_lookup(listing->kinds, (void *)kind_id);
     return kind && position >= 0 && position < EVENT_FIELDS ? &kind->fields[position] : NULL;
 }
 
-static bool read_kinds(struct listing *listing, const char *pattern, GError **error)
+static bool read_kinds(struct event_listing *listing, const char *pattern, GError **error)
 {
     const struct event_kind_name_list *names = read_event_kinds(listing->period, error);
     const struct event_field_list *fields = read_event_fields(listing->period, error);
     const struct event_label_list *labels = read_event_labels(listing->period, error);
 
     for (EACH_ROW(named, names)) {
-        struct kind *kind = g_new0(struct kind, 1);
+        struct listed_event_kind *kind = g_new0(struct listed_event_kind, 1);
         kind->name = named->name ? named->name : "";
         kind->wanted = matches(pattern, kind->name);
         g_hash_table_insert(listing->kinds, (void *)named->kind, kind);
@@ -98,7 +99,7 @@ static bool read_kinds(struct listing *listing, const char *pattern, GError **er
     return names && fields && labels;
 }
 
-static bool read_descriptions(struct listing *listing, const char *pattern, GError **error)
+static bool read_descriptions(struct event_listing *listing, const char *pattern, GError **error)
 {
     const struct period *period = listing->period;
     const struct event_text_list *texts = read_event_texts(period, error);
@@ -120,7 +121,7 @@ static void append_number(GString *line, uint64_t value)
     g_string_append_len(line, start, digits + sizeof digits - start);
 }
 
-static void append_field(struct listing *listing, const struct field *field, uint64_t value)
+static void append_field(struct event_listing *listing, const struct field *field, uint64_t value)
 {
     GString *line = listing->line;
     const char *form = field->form, *text = NULL;
@@ -147,15 +148,15 @@ static void append_field(struct listing *listing, const struct field *field, uin
         append_number(line, value);
 }
 
-static uint64_t value_at(const struct stream *stream, unsigned column)
+static uint64_t value_at(const struct event_stream *stream, unsigned column)
 {
     return stream->scan->values[column][stream->at];
 }
 
 /* Returns the event's name, or NULL if it is not wanted. */
-static const char *describe_raw(struct listing *listing)
+static const char *describe_raw(struct event_listing *listing)
 {
-    const struct kind *kind =
+    const struct listed_event_kind *kind =
         g_hash_table_lookup(listing->kinds, (void *)value_at(&listing->raw, RAW_KIND));
     if (!kind || !kind->wanted)
         return NULL;
@@ -164,7 +165,7 @@ static const char *describe_raw(struct listing *listing)
     return kind->name;
 }
 
-static const char *describe_allocation(struct listing *listing)
+static const char *describe_allocation(struct event_listing *listing)
 {
     static const struct {
         unsigned column;
@@ -184,7 +185,7 @@ static const char *describe_allocation(struct listing *listing)
 }
 
 /* Whether the stream has a row at hand. */
-static bool fill(struct stream *stream, bool *ok, GError **error)
+static bool fill(struct event_stream *stream, bool *ok, GError **error)
 {
     if (!*ok || !stream->scan)
         return false;
@@ -197,18 +198,19 @@ static bool fill(struct stream *stream, bool *ok, GError **error)
 }
 
 /* Both tables start with the time and the thread. */
-static bool list_events(struct listing *listing, struct table *out, GError **error)
+static bool list_events(struct event_listing *listing, struct table *out, GError **error)
 {
-    struct stream *raw = &listing->raw, *allocations = &listing->allocations;
+    struct event_stream *raw = &listing->raw, *allocations = &listing->allocations;
 
     for (bool ok = true;;) {
         bool has_raw = fill(raw, &ok, error), has_allocation = fill(allocations, &ok, error);
         if (!ok || (!has_raw && !has_allocation))
             return ok;
-        struct stream *next = !has_allocation || (has_raw && value_at(raw, RAW_TIME) <=
-                                                                 value_at(allocations, RAW_TIME))
-                                  ? raw
-                                  : allocations;
+        struct event_stream *next =
+            !has_allocation ||
+                    (has_raw && value_at(raw, RAW_TIME) <= value_at(allocations, RAW_TIME))
+                ? raw
+                : allocations;
         int64_t time_ns = (int64_t)value_at(next, RAW_TIME),
                 thread = (int64_t)value_at(next, RAW_THREAD);
         const char *name = NULL;
@@ -223,20 +225,20 @@ static bool list_events(struct listing *listing, struct table *out, GError **err
     }
 }
 
-static bool open_streams(struct listing *listing, const char *pattern, GError **error)
+static bool open_streams(struct event_listing *listing, const char *pattern, GError **error)
 {
     const struct period *period = listing->period;
     g_autoptr(GList) kinds = g_hash_table_get_values(listing->kinds);
     bool allocations = matches(pattern, ALLOCATION_NAME), raw = false;
 
     for (GList *item = kinds; item; item = item->next)
-        raw |= ((struct kind *)item->data)->wanted;
+        raw |= ((struct listed_event_kind *)item->data)->wanted;
     if (!raw && !allocations) {
         g_autoptr(GString) names =
             g_string_new(period_has(period, CAPABILITY_ALLOCATIONS) ? ALLOCATION_NAME : "");
         for (GList *item = kinds; item; item = item->next)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "",
-                                   ((struct kind *)item->data)->name);
+                                   ((struct listed_event_kind *)item->data)->name);
         return FAIL(error, "%s has no event named %s; it has %s", period->store->name, pattern,
                     names->len ? names->str : "none");
     }
@@ -257,7 +259,7 @@ bool events_table(const struct period *period, const char *pattern, struct table
         { .name = "name", .kind = COLUMN_TEXT },
         { .name = "fields", .kind = COLUMN_TEXT },
     };
-    struct listing listing = {
+    struct event_listing listing = {
         .period = period,
         .kinds = g_hash_table_new_full(NULL, NULL, NULL, free_kind),
         .texts = g_hash_table_new(NULL, NULL),

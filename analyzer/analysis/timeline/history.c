@@ -36,7 +36,7 @@ const char *history_group_name(const struct history *history, enum pause_group g
 struct loading {
     struct history *history;
     struct stop *stops;
-    size_t count, room;
+    size_t count, capacity;
     bool has_strays;
 };
 
@@ -45,8 +45,8 @@ static bool take_pauses(const struct pause *pauses, size_t count, void *context)
     struct loading *loading = context;
     struct stop last = loading->count ? loading->stops[loading->count - 1] : (struct stop){ 0 };
 
-    if (loading->count + count > loading->room)
-        FLAT_RESIZE(loading->stops, loading->room = 2 * loading->room + count);
+    if (loading->count + count > loading->capacity)
+        FLAT_RESIZE(loading->stops, loading->capacity = 2 * loading->capacity + count);
     for (const struct pause *pause = pauses; pause < pauses + count; pause++) {
         int64_t start_ns = MAX(pause->start_ns, 0), duration_ns = MAX(pause->duration_ns, 0);
         if (pause_is_for_snapshot(pause)) {

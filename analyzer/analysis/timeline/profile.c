@@ -13,7 +13,7 @@
 /* No sample is larger; a damaged one must not overflow the sums. */
 #define MOST_BYTES (INT64_C(1) << 44)
 
-struct gathering {
+struct profile_gathering {
     const struct period *period;
     enum profile_key key;
     struct profile *profile;
@@ -39,7 +39,7 @@ static uint32_t first_with(GHashTable *seen, const void *key, uint32_t value)
     return value;
 }
 
-static void match_types(struct gathering *gathering)
+static void match_types(struct profile_gathering *gathering)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     GHashTableIter types;
@@ -53,7 +53,7 @@ static void match_types(struct gathering *gathering)
 
 /* A site is the innermost frame alone. In a stack, the frames that it was inlined into count too.
  */
-static void match_locations(struct gathering *gathering)
+static void match_locations(struct profile_gathering *gathering)
 {
     const struct stacks *stacks = gathering->profile->stacks;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -74,12 +74,12 @@ static void match_locations(struct gathering *gathering)
     }
 }
 
-static uint32_t place_of_location(const struct gathering *gathering, uint64_t location)
+static uint32_t place_of_location(const struct profile_gathering *gathering, uint64_t location)
 {
     return location < gathering->location_count ? gathering->same_location[location] : 0;
 }
 
-static void find_places(struct gathering *gathering)
+static void find_places(struct profile_gathering *gathering)
 {
     const struct stacks *stacks = gathering->profile->stacks;
     g_autoptr(GHashTable) seen = g_hash_table_new(pair_hash, NULL);
@@ -96,7 +96,7 @@ static void find_places(struct gathering *gathering)
     }
 }
 
-static uint32_t add_entry(struct gathering *gathering, uint32_t place, uint32_t type)
+static uint32_t add_entry(struct profile_gathering *gathering, uint32_t place, uint32_t type)
 {
     struct profile *profile = gathering->profile;
     type = GPOINTER_TO_UINT(g_hash_table_lookup(gathering->same_type, GUINT_TO_POINTER(type)));
@@ -118,7 +118,7 @@ static uint32_t add_entry(struct gathering *gathering, uint32_t place, uint32_t 
     return position;
 }
 
-static inline struct profile_entry *entry_for(struct gathering *gathering, uint32_t place,
+static inline struct profile_entry *entry_for(struct profile_gathering *gathering, uint32_t place,
                                               uint32_t type)
 {
     struct recent_pair *recent =
@@ -129,7 +129,7 @@ static inline struct profile_entry *entry_for(struct gathering *gathering, uint3
     return &g_array_index(gathering->profile->entries, struct profile_entry, recent->position - 1);
 }
 
-static inline uint32_t place_of_stack(const struct gathering *gathering, uint64_t stack)
+static inline uint32_t place_of_stack(const struct profile_gathering *gathering, uint64_t stack)
 {
     return stack < gathering->profile->stacks->count ? gathering->places[stack] : 0;
 }
@@ -146,7 +146,7 @@ static inline uint64_t value_or(const struct scan *scan, unsigned column, size_t
     return scan->values[column] ? scan->values[column][row] : usual;
 }
 
-static void add_block(struct gathering *gathering, const struct scan *scan)
+static void add_block(struct profile_gathering *gathering, const struct scan *scan)
 {
     const struct period *period = gathering->period;
 
@@ -168,7 +168,7 @@ static void add_block(struct gathering *gathering, const struct scan *scan)
     }
 }
 
-static bool add_samples(struct gathering *gathering, GError **error)
+static bool add_samples(struct profile_gathering *gathering, GError **error)
 {
     const struct period *period = gathering->period;
     uint32_t columns = 1 << ALLOCATION_TYPE | 1 << ALLOCATION_BYTES | 1 << ALLOCATION_UNSEEN_BYTES |
@@ -190,7 +190,7 @@ static bool add_samples(struct gathering *gathering, GError **error)
 }
 
 /* The sums that were kept while recording answer for the whole of it, unless stacks matter. */
-static bool add_site_sums(struct gathering *gathering, GError **error)
+static bool add_site_sums(struct profile_gathering *gathering, GError **error)
 {
     const struct site_totals_list *sites = read_site_totals(gathering->period, error);
 
@@ -221,7 +221,7 @@ static void clear_lifetimes(struct profile_entry *entry)
 }
 
 /* Of the objects that were born in the period, whenever they met their fate. */
-static bool add_fates(struct gathering *gathering, GError **error)
+static bool add_fates(struct profile_gathering *gathering, GError **error)
 {
     const struct period *period = gathering->period;
     g_autoptr(Scan) scan = scan_open(period->store, &fate_chunks, period->process,
@@ -308,7 +308,7 @@ static bool gather(const struct period *period, enum profile_key key, struct pro
 {
     g_autoptr(GHashTable) same_type = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) pairs = g_hash_table_new(pair_hash, NULL);
-    struct gathering gathering = {
+    struct profile_gathering gathering = {
         .period = period, .key = key, .profile = profile, .same_type = same_type, .pairs = pairs
     };
     gathering.recent_mask =

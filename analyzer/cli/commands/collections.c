@@ -11,7 +11,7 @@ static const GOptionEntry options[] = {
     { 0 },
 };
 
-static const struct section story[] = {
+static const struct report_section story[] = {
     { "generations", "Generations", CAPABILITY_COLLECTIONS, collections_sizes_table },
     { "phases", "Where the time went", CAPABILITY_COLLECTIONS, blame_phases_table },
     { "fields", "Old fields that pointed to young objects", CAPABILITY_BLAME, blame_fields_table },

@@ -13,7 +13,7 @@ static const GOptionEntry options[] = {
 static const char *const keys[] = { "generation", "reason", "phase", "field",     "pin",
                                     "thread",     "caller", "span",  "finalizer", NULL };
 
-static const struct section sections[] = {
+static const struct report_section sections[] = {
     { "generations", NULL, CAPABILITY_COLLECTIONS, pauses_generations_table },
     { "reasons", "Why collections started", CAPABILITY_COLLECTIONS, blame_reasons_table },
     { "phases", "Where the time went", CAPABILITY_COLLECTIONS, blame_phases_table },

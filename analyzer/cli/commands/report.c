@@ -14,7 +14,7 @@
 enum { TYPES_ALONE = 12, TYPES_AFTER_TIMELINE = 4, SUSPECTS = 2, FINDINGS = 3 };
 
 static const struct {
-    struct section section;
+    struct report_section section;
     uint64_t glimpse;
 } sections[] = {
     { { "generations", NULL, CAPABILITY_COLLECTIONS, pauses_generations_table }, 0 },
@@ -43,7 +43,7 @@ static bool write_page(struct invocation *call, GError **error)
 /* The slowest come first. The sections follow these. */
 enum part { PART_FINDINGS, PART_HEAP, PART_SUMMARY, PART_FIRST_SECTION };
 
-struct report {
+struct text_report {
     const struct invocation *call;
     bool has_timeline, has_heap;
     struct period period;
@@ -52,7 +52,7 @@ struct report {
     struct table *findings, *summary, *types, *leaks, *sections[G_N_ELEMENTS(sections)];
 };
 
-static bool fill_findings(struct report *report, const struct scope *scope, GError **error)
+static bool fill_findings(struct text_report *report, const struct scope *scope, GError **error)
 {
     if (!doctor_findings_table(scope, report->findings, error))
         return false;
@@ -63,7 +63,7 @@ static bool fill_findings(struct report *report, const struct scope *scope, GErr
     return true;
 }
 
-static bool fill_heap(struct report *report, const struct scope *scope, GError **error)
+static bool fill_heap(struct text_report *report, const struct scope *scope, GError **error)
 {
     g_autoptr(Heap) heap = heap_open(scope, report->types, error);
     if (!heap)
@@ -77,7 +77,7 @@ static bool fill_heap(struct report *report, const struct scope *scope, GError *
 
 static bool fill_part(size_t part, const struct scope *scope, void *context, GError **error)
 {
-    struct report *report = context;
+    struct text_report *report = context;
     enum output_format format = report->call->style.format;
     struct period period = report->period;
     period.store = scope->store;
@@ -98,7 +98,7 @@ static bool fill_part(size_t part, const struct scope *scope, void *context, GEr
 }
 
 /* Narrows the scope to the process that it reports on. */
-static bool fill_report(struct report *report, struct scope *scope, GError **error)
+static bool fill_report(struct text_report *report, struct scope *scope, GError **error)
 {
     const struct invocation *call = report->call;
     bool events = catalog_has_capability(scope->store, scope->process, CAPABILITY_EVENTS);
@@ -128,7 +128,7 @@ static bool fill_report(struct report *report, struct scope *scope, GError **err
 }
 
 /* One screen has room for a path once, so the suspects go without theirs if a finding has one. */
-static void spare_repeated_steps(const struct report *report)
+static void spare_repeated_steps(const struct text_report *report)
 {
     bool has_steps = false;
     for (size_t row = 0; row < report->findings->row_count; row++) {
@@ -140,7 +140,7 @@ static void spare_repeated_steps(const struct report *report)
 }
 
 /* People read the findings first. In JSON the first table is "rows", and that is the summary. */
-static void write_report(struct invocation *call, const struct report *report)
+static void write_report(struct invocation *call, const struct text_report *report)
 {
     const char *findings_title = "Worst findings (gcscope doctor has the remedies)";
     g_autofree char *types_title =
@@ -173,7 +173,7 @@ static bool run(struct invocation *call, GError **error)
     if (!scope)
         return false;
 
-    struct report report = { .call = call };
+    struct text_report report = { .call = call };
     bool ok = fill_report(&report, scope, error);
     if (ok)
         write_report(call, &report);

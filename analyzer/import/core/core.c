@@ -12,7 +12,7 @@
 
 #define SHOWN_CHARACTERS 200
 
-struct reading {
+struct core_reading {
     struct import *import;
     const struct core *core;
     struct clr_reader *reader;
@@ -24,7 +24,7 @@ struct reading {
 
 static char *read_value(void *context, size_t index)
 {
-    struct reading *reading = context;
+    struct core_reading *reading = context;
     return clr_text_at(reading->core, reading->reader,
                        g_array_index(reading->walk.text_objects, uint64_t, index),
                        SHOWN_CHARACTERS);
@@ -38,7 +38,7 @@ static char *describe_cut(const struct core *core)
 }
 
 /* A mini dump has only the few objects that stacks and exceptions lead to. */
-static bool check_has_heap(const struct reading *reading, GError **error)
+static bool check_has_heap(const struct core_reading *reading, GError **error)
 {
     const GArray *segments = reading->process->segments;
     uint64_t bytes = 0;
@@ -55,7 +55,7 @@ static bool check_has_heap(const struct reading *reading, GError **error)
                        "DOTNET_DbgMiniDumpType=2");
 }
 
-static bool warn_of_collection(struct reading *reading, GError **error)
+static bool warn_of_collection(struct core_reading *reading, GError **error)
 {
     struct import *import = reading->import;
     if (reading->process->collector_state == CLR_MOVING_OBJECTS)
@@ -68,7 +68,7 @@ static bool warn_of_collection(struct reading *reading, GError **error)
                         "the core was taken during a collection, but no object was being moved");
 }
 
-static bool warn_of_missing_objects(struct reading *reading, GError **error)
+static bool warn_of_missing_objects(struct core_reading *reading, GError **error)
 {
     const struct clr_walk *walk = &reading->walk;
     struct import *import = reading->import;
@@ -89,7 +89,7 @@ static bool warn_of_missing_objects(struct reading *reading, GError **error)
                              "the list of the heap's segments is damaged, so some are missing"));
 }
 
-static bool warn_of_missing_roots(struct reading *reading, GError **error)
+static bool warn_of_missing_roots(struct core_reading *reading, GError **error)
 {
     const GArray *threads = reading->process->threads;
     unsigned unread = 0;
@@ -105,7 +105,7 @@ static bool warn_of_missing_roots(struct reading *reading, GError **error)
                              "no root is counted, but may be garbage"));
 }
 
-static bool warn_of_missing_names(struct reading *reading, GError **error)
+static bool warn_of_missing_names(struct core_reading *reading, GError **error)
 {
     struct import *import = reading->import;
     const char *files = clr_reader_missing_files(reading->reader);
@@ -121,7 +121,7 @@ static bool warn_of_missing_names(struct reading *reading, GError **error)
                         "the core lacks the names of %zu types", reading->layouts.nameless_count);
 }
 
-static bool read_heap(struct reading *reading, GError **error)
+static bool read_heap(struct core_reading *reading, GError **error)
 {
     struct import *import = reading->import;
     struct heap_builder *heap = reading->heap;
@@ -149,11 +149,11 @@ bool clr_import_core(struct import *import, const struct core *core, const struc
         return false;
     g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_ID);
     g_autofree char *name = g_utf8_make_valid(core->name, -1);
-    struct reading reading = { .import = import,
-                               .core = core,
-                               .reader = reader,
-                               .process = clr_reader_process(reader),
-                               .heap = heap };
+    struct core_reading reading = { .import = import,
+                                    .core = core,
+                                    .reader = reader,
+                                    .process = clr_reader_process(reader),
+                                    .heap = heap };
     struct process_info process = { .pid = core->pid,
                                     .name = *name ? name : NULL,
                                     .runtime = "dotnet",

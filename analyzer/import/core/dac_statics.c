@@ -10,13 +10,13 @@
 #define MOST_LOADER_HEAPS 32
 #define TYPES_HEAP "HighFrequencyHeap"
 
-struct search {
+struct static_search {
     struct dac *dac;
     GHashTable *modules; /* of struct dac_module, by address */
     GArray *threads, *statics;
 };
 
-struct block {
+struct static_block {
     uint64_t address, bytes;
 };
 
@@ -25,7 +25,7 @@ static GArray *noted_blocks;
 
 static void note_block(uint64_t address, size_t bytes, int is_current G_GNUC_UNUSED)
 {
-    struct block block = { address, bytes };
+    struct static_block block = { address, bytes };
     g_array_append_val(noted_blocks, block);
 }
 
@@ -45,7 +45,7 @@ static void note_blocks_of(struct dac *dac, uint64_t loader_allocator)
 }
 
 /* Lists the modules, and notes the blocks of memory that have their types. */
-static void read_modules(struct search *search)
+static void read_modules(struct static_search *search)
 {
     struct dac *dac = search->dac;
     g_autoptr(GHashTable) allocators = g_hash_table_new(NULL, NULL);
@@ -82,7 +82,7 @@ static bool locate_by_type(struct dac *dac, struct clr_statics *statics)
                           &statics->numbers_base, &statics->references_base);
 }
 
-static void add_statics(struct search *search, const struct dac_type *type,
+static void add_statics(struct static_search *search, const struct dac_type *type,
                         struct clr_statics statics)
 {
     struct dac *dac = search->dac;
@@ -96,7 +96,7 @@ static void add_statics(struct search *search, const struct dac_type *type,
         g_array_append_val(search->statics, statics);
 }
 
-static void consider(struct search *search, uint64_t address)
+static void consider(struct static_search *search, uint64_t address)
 {
     struct com_object *sos = search->dac->sos;
     struct dac_field_counts counts = { 0 };
@@ -116,7 +116,7 @@ static void consider(struct search *search, uint64_t address)
     }
 }
 
-static void search_block(struct search *search, struct block block)
+static void search_block(struct static_search *search, struct static_block block)
 {
     const struct core *core = search->dac->core;
     for (uint64_t at = block.address; at - block.address < block.bytes; at += CLR_WORD_BYTES) {
@@ -134,13 +134,13 @@ GArray *dac_read_statics(struct dac *dac)
     bool is_whole;
     g_autoptr(GArray) threads = dac_list_threads(dac, &is_whole);
     g_autoptr(GHashTable) modules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct search search = { dac, modules, threads,
-                             g_array_new(false, false, sizeof(struct clr_statics)) };
+    struct static_search search = { dac, modules, threads,
+                                    g_array_new(false, false, sizeof(struct clr_statics)) };
 
-    noted_blocks = g_array_new(false, false, sizeof(struct block));
+    noted_blocks = g_array_new(false, false, sizeof(struct static_block));
     read_modules(&search);
     for (guint i = 0; i < noted_blocks->len; i++)
-        search_block(&search, g_array_index(noted_blocks, struct block, i));
+        search_block(&search, g_array_index(noted_blocks, struct static_block, i));
     g_clear_pointer(&noted_blocks, g_array_unref);
     return search.statics;
 }

@@ -4,7 +4,7 @@
 #include "analyzer/import/core/layouts.h"
 
 /* A run of UTF-16 units. */
-struct piece {
+struct presented_piece {
     uint64_t address, length;
 };
 
@@ -30,7 +30,7 @@ static bool list_chunks(struct clr_contents *contents, const struct value *build
                              builder->id);
             return false;
         }
-        struct piece piece = { clr_elements_address(&characters), length };
+        struct presented_piece piece = { clr_elements_address(&characters), length };
         if (length > 0)
             g_array_append_val(pieces, piece);
         end = start;
@@ -56,22 +56,22 @@ static uint64_t append_units(const gunichar2 *units, uint64_t count, uint64_t li
 uint64_t clr_append_text(struct clr_contents *contents, const struct value *owner, uint64_t limit,
                          GString *text)
 {
-    g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(struct piece));
+    g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(struct presented_piece));
     if (clr_shape_in(owner)->form != SHAPE_BUILDER) {
-        struct piece whole = { clr_elements_address(owner), clr_length(contents, owner) };
+        struct presented_piece whole = { clr_elements_address(owner), clr_length(contents, owner) };
         g_array_append_val(pieces, whole);
     } else if (!list_chunks(contents, owner, pieces)) {
         return TEXT_UNKNOWN;
     }
     uint64_t length = 0;
     for (guint i = 0; i < pieces->len; i++)
-        length += g_array_index(pieces, struct piece, i).length;
+        length += g_array_index(pieces, struct presented_piece, i).length;
 
     /* A character may take two units, and those may lie in different pieces. */
     uint64_t wanted = limit < length / 2 ? 2 * limit : length, copied = 0;
     g_autofree gunichar2 *units = g_new(gunichar2, wanted + 1);
     for (guint i = pieces->len; i-- > 0 && copied < wanted;) {
-        const struct piece *piece = &g_array_index(pieces, struct piece, i);
+        const struct presented_piece *piece = &g_array_index(pieces, struct presented_piece, i);
         uint64_t count = MIN(piece->length, wanted - copied);
         if (!clr_read_bytes(contents, piece->address, units + copied, count * sizeof *units))
             return TEXT_UNKNOWN;

@@ -12,7 +12,7 @@
 /* Objects that the core has only in part are copied. This bounds that work for a damaged one. */
 #define SPARE_COPIED_BYTES (UINT64_C(1) << 30)
 
-struct walker {
+struct core_walker {
     struct clr_walk *walk;
     struct clr_layouts *layouts;
     const struct core *core;
@@ -30,7 +30,7 @@ static inline uint64_t word_at(const uint8_t *bytes)
     return word;
 }
 
-static inline const struct clr_layout *layout_of(struct walker *walker, uint64_t type)
+static inline const struct clr_layout *layout_of(struct core_walker *walker, uint64_t type)
 {
     const struct clr_layout **recent = &walker->recent[hash_spread(type) >> (64 - RECENT_BITS)];
     if (G_UNLIKELY(!*recent || (*recent)->address != type))
@@ -71,7 +71,7 @@ static uint32_t add_elements(struct heap_builder *heap, const struct clr_layout 
     return count;
 }
 
-static void note_text(struct walker *walker, const struct clr_layout *layout, uint32_t node,
+static void note_text(struct core_walker *walker, const struct clr_layout *layout, uint32_t node,
                       const uint8_t *data, uint32_t length)
 {
     size_t offset =
@@ -83,7 +83,7 @@ static void note_text(struct walker *walker, const struct clr_layout *layout, ui
 }
 
 /* `data` is all of the object, or NULL to add it without references. */
-static inline uint32_t add_object(struct walker *walker, const struct clr_layout *layout,
+static inline uint32_t add_object(struct core_walker *walker, const struct clr_layout *layout,
                                   uint64_t address, const uint8_t *data, uint32_t length)
 {
     struct heap_builder *heap = walker->heap;
@@ -110,7 +110,7 @@ static inline uint32_t add_object(struct walker *walker, const struct clr_layout
 }
 
 /* A dump may leave out pages that were never touched, as in a large array. Those read as zero. */
-static uint32_t add_scattered_object(struct walker *walker, const struct clr_layout *layout,
+static uint32_t add_scattered_object(struct core_walker *walker, const struct clr_layout *layout,
                                      uint64_t address, uint64_t bytes, uint32_t length)
 {
     g_autofree uint8_t *copy = NULL;
@@ -127,8 +127,8 @@ static uint32_t add_scattered_object(struct walker *walker, const struct clr_lay
 
 /* Reads objects from `at` while their heads lie in the range, up to `end`. Returns where it
  * stopped, which is `at` itself if no object is there. */
-static uint64_t read_objects(struct walker *walker, const struct core_range *range, uint64_t at,
-                             uint64_t end)
+static uint64_t read_objects(struct core_walker *walker, const struct core_range *range,
+                             uint64_t at, uint64_t end)
 {
     const uint8_t *file = walker->core->input->data;
     uint64_t range_end = range->address + range->bytes, seen_bits = 0;
@@ -162,8 +162,8 @@ static uint64_t read_objects(struct walker *walker, const struct core_range *ran
 
 /* Steps over what is no object, to the next word that is the address of a type already met.
  * Zeros that last to the end are memory that a thread has only just been given. */
-static uint64_t skip_damage(struct walker *walker, const struct core_range *range, uint64_t start,
-                            uint64_t end)
+static uint64_t skip_damage(struct core_walker *walker, const struct core_range *range,
+                            uint64_t start, uint64_t end)
 {
     const uint8_t *data = walker->core->input->data + range->offset;
     uint64_t at = start, last = MIN(end, range->address + range->bytes), bits = 0;
@@ -184,7 +184,7 @@ static uint64_t skip_damage(struct walker *walker, const struct core_range *rang
     return is_at_end ? last : at;
 }
 
-static void read_stretch(struct walker *walker, uint64_t at, uint64_t end)
+static void read_stretch(struct core_walker *walker, uint64_t at, uint64_t end)
 {
     while (at < end) {
         const struct core_range *range = core_range_from(walker->core, at);
@@ -212,7 +212,7 @@ static GArray *sorted_copy(GArray *list)
     return copy;
 }
 
-static void read_segment(struct walker *walker, const struct clr_segment *segment,
+static void read_segment(struct core_walker *walker, const struct clr_segment *segment,
                          const GArray *holes)
 {
     const struct clr_hole *hole = (const struct clr_hole *)holes->data;
@@ -246,7 +246,7 @@ void clr_walk_heap(struct clr_walk *walk, struct clr_layouts *layouts,
 {
     g_autoptr(GArray) segments = sorted_copy(process->segments);
     g_autoptr(GArray) holes = sorted_copy(process->holes);
-    struct walker walker = {
+    struct core_walker walker = {
         .walk = walk,
         .layouts = layouts,
         .core = layouts->core,

@@ -7,7 +7,7 @@
 #define TAG_BITS 7u
 #define BYTES_TO_JUDGE_TEXT 4096
 
-struct contents {
+struct gcsnap_contents {
     struct heap *heap;
     struct dump *dump;
     GHashTable *layouts;
@@ -29,7 +29,7 @@ struct place {
 
 static void close_contents(void *state)
 {
-    struct contents *contents = state;
+    struct gcsnap_contents *contents = state;
     g_hash_table_unref(contents->layouts);
     g_hash_table_unref(contents->arrays);
     g_free(contents);
@@ -37,9 +37,9 @@ static void close_contents(void *state)
 
 static void *open_contents(struct heap *heap, struct dump *dump, GError **error)
 {
-    struct contents *contents = g_new(struct contents, 1);
-    *contents = (struct contents){ heap, dump, layouts_read(dump),
-                                   g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+    struct gcsnap_contents *contents = g_new(struct gcsnap_contents, 1);
+    *contents = (struct gcsnap_contents){ heap, dump, layouts_read(dump),
+                                          g_hash_table_new_full(NULL, NULL, NULL, g_free) };
     if (dump_check(dump, error) &&
         (g_hash_table_size(contents->layouts) > 0 ||
          FAIL_WITH(error, ERROR_NOT_RECORDED, "This snapshot was taken without values.")))
@@ -49,7 +49,7 @@ static void *open_contents(struct heap *heap, struct dump *dump, GError **error)
 }
 
 /* The layout is NULL if the section is damaged. */
-static struct place read_section(const struct contents *contents, uint64_t offset)
+static struct place read_section(const struct gcsnap_contents *contents, uint64_t offset)
 {
     uint64_t end = 0, tail_bytes;
     struct cursor in = section_at(contents->dump, offset, SNAPSHOT_SECTION_VALUES, &end);
@@ -66,7 +66,7 @@ static struct place read_section(const struct contents *contents, uint64_t offse
     return (struct place){ 0 };
 }
 
-static struct place place_of(const struct contents *contents, const struct value *value)
+static struct place place_of(const struct gcsnap_contents *contents, const struct value *value)
 {
     const struct layout_view *view = (const struct layout_view *)value->type;
     if (!view->layout)
@@ -78,7 +78,7 @@ static struct place place_of(const struct contents *contents, const struct value
 }
 
 /* Whether a tail of bytes starts with readable UTF-8, and has only zeros after the first one. */
-static bool spells_text(const struct contents *contents, struct place place)
+static bool spells_text(const struct gcsnap_contents *contents, struct place place)
 {
     if (!place.layout->has_byte_tail)
         return false;
@@ -100,7 +100,7 @@ static bool spells_text(const struct contents *contents, struct place place)
 
 static bool locate(void *state, struct value *object)
 {
-    const struct contents *contents = state;
+    const struct gcsnap_contents *contents = state;
     uint32_t node = heap_find_id(contents->heap, object->id);
     if (node == HEAP_NONE) {
         *object = (struct value){ .kind = VALUE_WORD, .word = "(not in the snapshot)" };
@@ -142,7 +142,7 @@ static struct value reference_value(uint64_t word)
     return (struct value){ .kind = word ? VALUE_OBJECT : VALUE_NULL, .id = word };
 }
 
-static struct value read_word(const struct contents *contents, enum snapshot_form form,
+static struct value read_word(const struct gcsnap_contents *contents, enum snapshot_form form,
                               uint64_t bytes, uint64_t offset)
 {
     struct cursor in = dump_at(contents->dump, offset, bytes);
@@ -174,8 +174,8 @@ static struct value read_word(const struct contents *contents, enum snapshot_for
     return value;
 }
 
-static struct value read_member(const struct contents *contents, const struct layout_member *member,
-                                uint64_t members)
+static struct value read_member(const struct gcsnap_contents *contents,
+                                const struct layout_member *member, uint64_t members)
 {
     bool is_text = member->form == SNAPSHOT_FORM_TEXT;
     if (!is_text && member->form != SNAPSHOT_FORM_BYTES)
@@ -197,7 +197,7 @@ static struct value read_member(const struct contents *contents, const struct la
                            .at = members + member->offset };
 }
 
-static struct value tail_of(const struct contents *contents, const struct value *owner,
+static struct value tail_of(const struct gcsnap_contents *contents, const struct value *owner,
                             struct place place)
 {
     bool is_text = owner->type->has_text || spells_text(contents, place);
@@ -267,7 +267,7 @@ static struct value element_of(void *state, const struct value *owner, uint64_t 
 /* A text ends at its first NUL. A byte that is not UTF-8 becomes the replacement character. */
 static uint64_t text_of(void *state, const struct value *owner, uint64_t limit, GString *text)
 {
-    const struct contents *contents = state;
+    const struct gcsnap_contents *contents = state;
     struct place place = place_of(contents, owner);
     /* A character has at most four bytes, and one more shows whether the text goes on. */
     uint64_t wanted = limit < place.length / 4 ? 4 * limit + 1 : place.length;

@@ -16,7 +16,7 @@ struct snapshot_type {
     uint32_t labels[]; /* the fields', then an element's */
 };
 
-struct reader {
+struct gcsnap_reader {
     struct cursor in;
     struct heap_builder *heap;
     struct snapshot_header header;
@@ -28,7 +28,7 @@ struct reader {
     bool ended;
 };
 
-static uint64_t address_of(const struct reader *reader, uint64_t word)
+static uint64_t address_of(const struct gcsnap_reader *reader, uint64_t word)
 {
     return reader->header.heap_base + word * WORD_BYTES;
 }
@@ -40,7 +40,7 @@ static char *read_text(struct cursor *in)
     return bytes ? g_strndup((const char *)bytes, length) : g_strdup("");
 }
 
-static uint64_t read_field_labels(struct reader *reader, GArray *labels, bool of_element)
+static uint64_t read_field_labels(struct gcsnap_reader *reader, GArray *labels, bool of_element)
 {
     uint64_t count = cursor_varint(&reader->in);
     for (uint64_t i = 0; i < count && !reader->in.overrun; i++) {
@@ -52,7 +52,7 @@ static uint64_t read_field_labels(struct reader *reader, GArray *labels, bool of
     return count;
 }
 
-static void read_type(struct reader *reader)
+static void read_type(struct gcsnap_reader *reader)
 {
     /* In the order of gcs_type_kind. */
     static const enum heap_kind kinds[] = { KIND_OBJECT, KIND_STRING, KIND_BOXED, KIND_CLOSURE };
@@ -78,7 +78,7 @@ static void read_type(struct reader *reader)
     reader->recent_type = NULL;
 }
 
-static void read_root(struct reader *reader)
+static void read_root(struct gcsnap_reader *reader)
 {
     static const enum heap_link links[] = {
         [SNAPSHOT_ROOT_SLOT] = LINK_STATIC,
@@ -99,7 +99,7 @@ static void read_root(struct reader *reader)
                               heap_builder_label(reader->heap, shown, link));
 }
 
-static void read_dependent(struct reader *reader)
+static void read_dependent(struct gcsnap_reader *reader)
 {
     uint64_t key = cursor_varint(&reader->in), value = cursor_varint(&reader->in);
     if (!reader->in.overrun)
@@ -108,7 +108,7 @@ static void read_dependent(struct reader *reader)
             heap_builder_label(reader->heap, "dependent handle", LINK_DEPENDENT));
 }
 
-static void read_segment(struct reader *reader)
+static void read_segment(struct gcsnap_reader *reader)
 {
 #define SPACE_NAME(enumerator, number, name) [number] = (name),
     static const char *const spaces[SPACE_COUNT] = { SPACES(SPACE_NAME) };
@@ -137,7 +137,7 @@ static inline unsigned generation_of(uint64_t flags)
     return generation < GENERATION_COUNT ? HEAP_FIRST_SPACE + generation : 0;
 }
 
-static inline bool read_object(struct reader *reader, GError **error)
+static inline bool read_object(struct gcsnap_reader *reader, GError **error)
 {
     struct cursor *in = &reader->in;
     uint64_t word = reader->word += cursor_varint(in), type_id = cursor_varint(in);
@@ -187,13 +187,13 @@ static inline bool read_object(struct reader *reader, GError **error)
     return true;
 }
 
-static bool has_seal(const struct reader *reader)
+static bool has_seal(const struct gcsnap_reader *reader)
 {
     return reader->header.version >= 2;
 }
 
 /* Values are read only when they are asked for, so this just notes where each object's lie. */
-static void note_section(struct reader *reader)
+static void note_section(struct gcsnap_reader *reader)
 {
     struct cursor *in = &reader->in;
     struct heap_builder *heap = reader->heap;
@@ -207,7 +207,7 @@ static void note_section(struct reader *reader)
         heap->details.offsets[heap->node_count - 1] = offset;
 }
 
-static bool read_end(struct reader *reader, GError **error)
+static bool read_end(struct gcsnap_reader *reader, GError **error)
 {
     struct cursor *in = &reader->in;
     uint64_t references = cursor_varint(in), count = cursor_varint(in), bytes = cursor_varint(in);
@@ -225,7 +225,7 @@ static bool read_end(struct reader *reader, GError **error)
            CURSOR_FAIL(in, error, "the snapshot is damaged: it does not hold what it says it does");
 }
 
-static bool read_record(struct reader *reader, GError **error)
+static bool read_record(struct gcsnap_reader *reader, GError **error)
 {
     uint8_t tag = cursor_u8(&reader->in);
     switch (tag) {
@@ -254,7 +254,7 @@ static bool read_record(struct reader *reader, GError **error)
     }
 }
 
-static bool read_header(struct reader *reader, GError **error)
+static bool read_header(struct gcsnap_reader *reader, GError **error)
 {
     struct snapshot_header *header = &reader->header;
     memcpy(header, reader->in.data, MIN(sizeof *header, reader->in.size));
@@ -269,7 +269,7 @@ static bool read_header(struct reader *reader, GError **error)
 }
 
 /* Damage can pass for a cut or for a wrong record, so the checksum has the last word on those. */
-static bool read_records(struct reader *reader, const struct input *input, GError **error)
+static bool read_records(struct gcsnap_reader *reader, const struct input *input, GError **error)
 {
     struct cursor *in = &reader->in;
     struct read_pace pace = read_pace_begin(input);
@@ -319,9 +319,9 @@ static bool run(struct import *import, GError **error)
 {
     g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_ID);
     g_autoptr(GHashTable) types = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct reader reader = { .in = cursor_over(import->input->data, import->input->size),
-                             .heap = heap,
-                             .types = types };
+    struct gcsnap_reader reader = { .in = cursor_over(import->input->data, import->input->size),
+                                    .heap = heap,
+                                    .types = types };
     if (!read_header(&reader, error) ||
         !describe_snapshot(import, &reader.header, &heap->info, error))
         return false;

@@ -4,7 +4,7 @@
 #include "analyzer/import/hprof/values.h"
 #include "analyzer/store/heap/offsets.h"
 
-struct contents {
+struct hprof_contents {
     struct java_shapes shapes;
     struct offset_finder *offsets;
     struct value_type primitives[HPROF_BASIC_TYPE_END];
@@ -19,7 +19,7 @@ static const struct value absent = { .kind = VALUE_ABSENT };
 
 static void *open_contents(struct heap *heap, struct dump *dump, GError **error)
 {
-    g_autofree struct contents *contents = g_new0(struct contents, 1);
+    g_autofree struct hprof_contents *contents = g_new0(struct hprof_contents, 1);
     if (!java_shapes_init(&contents->shapes, heap, dump, error))
         return NULL;
     contents->offsets = offset_finder_new(heap);
@@ -39,7 +39,7 @@ static void *open_contents(struct heap *heap, struct dump *dump, GError **error)
 
 static void close_contents(void *state)
 {
-    struct contents *contents = state;
+    struct hprof_contents *contents = state;
     java_shapes_clear(&contents->shapes);
     offset_finder_free(contents->offsets);
     g_free(contents);
@@ -51,7 +51,7 @@ static const struct java_shape *shape_of(const struct value *value)
 }
 
 /* `in` stands after the record's id and stack. */
-static const struct java_shape *read_head(struct contents *contents, enum heap_tag tag,
+static const struct java_shape *read_head(struct hprof_contents *contents, enum heap_tag tag,
                                           struct cursor *in, struct value *object)
 {
     struct java_shapes *shapes = &contents->shapes;
@@ -78,7 +78,7 @@ static const struct java_shape *read_head(struct contents *contents, enum heap_t
 
 static bool locate(void *state, struct value *object)
 {
-    struct contents *contents = state;
+    struct hprof_contents *contents = state;
     struct java_shapes *shapes = &contents->shapes;
     uint64_t offset = offset_finder_find(contents->offsets, object->id);
     if (!offset)
@@ -126,7 +126,7 @@ static struct value read_primitive(enum hprof_basic_type type, struct cursor *in
     }
 }
 
-static struct value read_value(struct contents *contents, enum hprof_basic_type type,
+static struct value read_value(struct hprof_contents *contents, enum hprof_basic_type type,
                                uint64_t offset)
 {
     struct java_shapes *shapes = &contents->shapes;
@@ -145,7 +145,7 @@ static struct value read_value(struct contents *contents, enum hprof_basic_type 
     return absent;
 }
 
-static struct value read_field(struct contents *contents, const struct value *owner,
+static struct value read_field(struct hprof_contents *contents, const struct value *owner,
                                const struct java_field *field)
 {
     bool is_static = shape_of(owner)->form == SHAPE_STATICS;
@@ -155,7 +155,7 @@ static struct value read_field(struct contents *contents, const struct value *ow
 
 /* Up to JDK 20, HotSpot writes each class's fields from the last to the first. A String, whose
  * first field is its value, shows which way round this dump has them. */
-static bool has_reversed_fields(struct contents *contents)
+static bool has_reversed_fields(struct hprof_contents *contents)
 {
     const struct heap *heap = contents->shapes.heap;
     for (uint32_t type = 0; !contents->string && type < heap->type_count; type++)
@@ -171,7 +171,7 @@ static unsigned inherited_count(const struct java_shape *shape)
     return shape->type.base ? ((const struct java_shape *)shape->type.base)->fields->len : 0;
 }
 
-static void append_own_fields(struct contents *contents, const struct value *owner,
+static void append_own_fields(struct hprof_contents *contents, const struct value *owner,
                               const struct java_shape *shape, GArray *fields)
 {
     unsigned count = shape->fields->len - inherited_count(shape);
@@ -208,12 +208,12 @@ static struct value find_field(void *state, const struct value *owner, const cha
 
 static uint64_t array_length(void *state, const struct value *array)
 {
-    const struct contents *contents = state;
+    const struct hprof_contents *contents = state;
     struct cursor in = dump_at(contents->shapes.dump, array->at, sizeof(uint32_t));
     return cursor_be32(&in);
 }
 
-static uint64_t element_offset(const struct contents *contents, const struct value *array,
+static uint64_t element_offset(const struct hprof_contents *contents, const struct value *array,
                                uint64_t index)
 {
     unsigned element = shape_of(array)->element, id_bytes = contents->shapes.id_bytes;
@@ -235,7 +235,7 @@ struct text_place {
 
 /* From JDK 9 on a string has bytes and a coder, and before that chars. A builder has a count, and a
  * string of JDK 6 an offset too. */
-static bool find_text(struct contents *contents, const struct value *owner,
+static bool find_text(struct hprof_contents *contents, const struct value *owner,
                       struct text_place *place)
 {
     bool is_array = owner->type->has_elements;
@@ -249,11 +249,11 @@ static bool find_text(struct contents *contents, const struct value *owner,
     bool is_utf16 = find_field(contents, owner, contents->names.coder).integer == JAVA_CODER_UTF16;
     place->coding = shape->element == HPROF_CHAR ? JAVA_CHARS : is_utf16 ? JAVA_UTF16 : JAVA_LATIN1;
 
-    uint64_t room = array_length(contents, &place->array) >> (place->coding == JAVA_UTF16);
+    uint64_t capacity = array_length(contents, &place->array) >> (place->coding == JAVA_UTF16);
     struct value count = find_field(contents, owner, contents->names.count);
     place->first = find_field(contents, owner, contents->names.offset).integer;
-    place->count = count.kind == VALUE_INTEGER ? (uint64_t)count.integer : room;
-    if (place->first <= room && place->count <= room - place->first)
+    place->count = count.kind == VALUE_INTEGER ? (uint64_t)count.integer : capacity;
+    if (place->first <= capacity && place->count <= capacity - place->first)
         return true;
     dump_note_damage(contents->shapes.dump, "the string 0x%" PRIx64 " is longer than its array",
                      owner->id);
@@ -262,7 +262,7 @@ static bool find_text(struct contents *contents, const struct value *owner,
 
 static uint64_t read_text(void *state, const struct value *owner, uint64_t limit, GString *text)
 {
-    struct contents *contents = state;
+    struct hprof_contents *contents = state;
     struct text_place place;
     if (!find_text(contents, owner, &place))
         return TEXT_UNKNOWN;

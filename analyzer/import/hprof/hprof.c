@@ -8,7 +8,7 @@
 #include "analyzer/import/hprof/values.h"
 #include "analyzer/import/source_file.h"
 
-struct reader {
+struct hprof_reader {
     struct import *import;
     const struct hprof_file *file;
     struct heap_builder *heap;
@@ -39,15 +39,15 @@ static inline uint64_t id_at(const uint8_t *bytes, unsigned id_bytes)
 }
 
 /* `start` is where the record goes on after its tag. */
-static inline uint32_t add_object(struct reader *reader, size_t start, uint64_t id, uint32_t type,
-                                  uint32_t length, uint32_t reference_count)
+static inline uint32_t add_object(struct hprof_reader *reader, size_t start, uint64_t id,
+                                  uint32_t type, uint32_t length, uint32_t reference_count)
 {
     uint32_t node = heap_builder_add_object(reader->heap, id, type, length, reference_count);
     reader->heap->details.offsets[node] = start - 1;
     return node;
 }
 
-RECORD_READER read_instance(struct reader *reader, struct cursor *in, unsigned id_bytes)
+RECORD_READER read_instance(struct hprof_reader *reader, struct cursor *in, unsigned id_bytes)
 {
     size_t start = in->offset;
     uint64_t id = hprof_id(in, id_bytes);
@@ -86,7 +86,7 @@ RECORD_READER read_instance(struct reader *reader, struct cursor *in, unsigned i
     return true;
 }
 
-RECORD_READER read_object_array(struct reader *reader, struct cursor *in, unsigned id_bytes)
+RECORD_READER read_object_array(struct hprof_reader *reader, struct cursor *in, unsigned id_bytes)
 {
     size_t start = in->offset;
     uint64_t id = hprof_id(in, id_bytes);
@@ -112,8 +112,8 @@ RECORD_READER read_object_array(struct reader *reader, struct cursor *in, unsign
     return true;
 }
 
-RECORD_READER read_primitive_array(struct reader *reader, struct cursor *in, unsigned id_bytes,
-                                   bool has_data)
+RECORD_READER read_primitive_array(struct hprof_reader *reader, struct cursor *in,
+                                   unsigned id_bytes, bool has_data)
 {
     size_t start = in->offset;
     uint64_t id = hprof_id(in, id_bytes);
@@ -137,7 +137,7 @@ RECORD_READER read_primitive_array(struct reader *reader, struct cursor *in, uns
 }
 
 /* Gets a copy of the cursor, so that the original can stay in registers. */
-static bool read_rare_record(struct reader *reader, uint8_t tag, struct cursor *in)
+static bool read_rare_record(struct hprof_reader *reader, uint8_t tag, struct cursor *in)
 {
     switch (tag) {
     case TAG_CLASS:
@@ -153,7 +153,7 @@ static bool read_rare_record(struct reader *reader, uint8_t tag, struct cursor *
     }
 }
 
-RECORD_READER read_record(struct reader *reader, struct cursor *in, unsigned id_bytes)
+RECORD_READER read_record(struct hprof_reader *reader, struct cursor *in, unsigned id_bytes)
 {
     uint8_t tag = cursor_u8(in);
     if (tag == TAG_INSTANCE)
@@ -168,14 +168,14 @@ RECORD_READER read_record(struct reader *reader, struct cursor *in, unsigned id_
     return ok;
 }
 
-static void note_damage(struct reader *reader, size_t offset)
+static void note_damage(struct hprof_reader *reader, size_t offset)
 {
     if (reader->damage_count++ == 0)
         reader->first_damage_at = offset;
 }
 
 /* Records have no length, so after a bad one the next that can be found is in the next segment. */
-static void read_segment(struct reader *reader, const struct hprof_segment *segment)
+static void read_segment(struct hprof_reader *reader, const struct hprof_segment *segment)
 {
     struct cursor in = segment->body;
     bool has_long_ids = reader->file->id_bytes == 8;
@@ -190,7 +190,7 @@ static void read_segment(struct reader *reader, const struct hprof_segment *segm
     }
 }
 
-static void read_waiting(struct reader *reader)
+static void read_waiting(struct hprof_reader *reader)
 {
     const struct input *input = reader->file->input;
     reader->is_retry = true;
@@ -204,7 +204,7 @@ static void read_waiting(struct reader *reader)
 }
 
 /* The boot loader is no Java object, but classes name it as their loader, with the id 0. */
-static void add_boot_loader(struct reader *reader)
+static void add_boot_loader(struct hprof_reader *reader)
 {
     struct java_class *class = java_class_by_name(reader->classes, "java.lang.ClassLoader");
     if (class && (class->prepared || java_class_prepare(reader->classes, class))) {
@@ -213,7 +213,7 @@ static void add_boot_loader(struct reader *reader)
     }
 }
 
-static bool warn_if_partial(struct reader *reader, bool is_cut, GError **error)
+static bool warn_if_partial(struct hprof_reader *reader, bool is_cut, GError **error)
 {
     struct import *import = reader->import;
     if (reader->heap->node_count == 1 && reader->damage_count)
@@ -238,7 +238,7 @@ static bool warn_if_partial(struct reader *reader, bool is_cut, GError **error)
                              reader->classless_count));
 }
 
-static bool warn_if_vague(const struct reader *reader, GError **error)
+static bool warn_if_vague(const struct hprof_reader *reader, GError **error)
 {
     const struct import *import = reader->import;
     size_t nameless_count = reader->classes->nameless_count;
@@ -253,7 +253,7 @@ static bool warn_if_vague(const struct reader *reader, GError **error)
 }
 
 /* Reads one dump, from segment `*next` on. */
-static bool read_dump(struct reader *reader, unsigned *next, GError **error)
+static bool read_dump(struct hprof_reader *reader, unsigned *next, GError **error)
 {
     const GArray *segments = reader->file->segments;
     for (bool ended = false; !ended; ++*next) {
@@ -278,7 +278,7 @@ static bool import_dump(struct import *import, const struct hprof_file *file,
     g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_ID);
     g_autoptr(JavaClasses) classes = java_classes_new(file, heap);
     g_autoptr(JavaValues) values = import->keep_values ? java_values_new(classes) : NULL;
-    struct reader reader = {
+    struct hprof_reader reader = {
         .import = import,
         .file = file,
         .heap = heap,

@@ -15,14 +15,14 @@
 #define LEAST_ALIGNMENT 8
 #define GREATEST_ALIGNMENT 256
 
-struct layout {
+struct jvm_layout {
     unsigned reference_bytes, header_bytes, array_header_bytes;
 };
 
-static const struct layout layout_32_bit = { 4, 8, 12 };
+static const struct jvm_layout layout_32_bit = { 4, 8, 12 };
 
 /* The first wins a tie. */
-static const struct layout layouts_64_bit[] = {
+static const struct jvm_layout layouts_64_bit[] = {
     { 4, 12, 16 }, /* compressed references, the default */
     { 8, 12, 16 }, /* without: ZGC, or a heap over 32 GB */
     { 8, 16, 24 }, /* nor compressed class pointers, which went with them before JDK 15 */
@@ -38,7 +38,7 @@ struct size_rule {
     unsigned bitmap_bits; /* a stack chunk also ends in a bitmap, with so many bits for each word */
 };
 
-struct sizing {
+struct jvm_sizing {
     const struct java_classes *classes;
     unsigned alignment;
     bool ids_are_addresses;
@@ -51,13 +51,13 @@ static uint64_t round_up(uint64_t bytes, unsigned unit)
     return (bytes + unit - 1) & -(uint64_t)unit;
 }
 
-static uint64_t field_bytes(struct field_sizes sizes, struct layout layout)
+static uint64_t field_bytes(struct field_sizes sizes, struct jvm_layout layout)
 {
     return sizes.primitive_bytes + (uint64_t)sizes.reference_count * layout.reference_bytes;
 }
 
-static uint64_t instance_bytes(const struct sizing *sizing, const struct java_class *class,
-                               struct layout layout)
+static uint64_t instance_bytes(const struct jvm_sizing *sizing, const struct java_class *class,
+                               struct jvm_layout layout)
 {
     if (sizing->classes->file->from_android)
         return class->stated_bytes;
@@ -70,8 +70,8 @@ static uint64_t instance_bytes(const struct sizing *sizing, const struct java_cl
     return bytes;
 }
 
-static struct size_rule instance_rule(const struct sizing *sizing, const struct java_class *class,
-                                      struct layout layout)
+static struct size_rule instance_rule(const struct jvm_sizing *sizing,
+                                      const struct java_class *class, struct jvm_layout layout)
 {
     uint64_t bytes = instance_bytes(sizing, class, layout);
     if (class->length_offset == HEAP_NONE)
@@ -81,7 +81,7 @@ static struct size_rule instance_rule(const struct sizing *sizing, const struct 
                                WORD_BYTES / layout.reference_bytes };
 }
 
-static void make_rules(const struct sizing *sizing, struct layout layout)
+static void make_rules(const struct jvm_sizing *sizing, struct jvm_layout layout)
 {
     const GArray *types = sizing->classes->types;
     for (unsigned number = 0; number < types->len; number++) {
@@ -99,7 +99,7 @@ static void make_rules(const struct sizing *sizing, struct layout layout)
     }
 }
 
-static inline uint64_t object_bytes(const struct sizing *sizing, uint32_t node)
+static inline uint64_t object_bytes(const struct jvm_sizing *sizing, uint32_t node)
 {
     const struct heap_builder *heap = sizing->classes->heap;
     struct size_rule rule = sizing->rules[heap->types[node]];
@@ -117,7 +117,7 @@ static int compare_addresses(const void *a, const void *b, void *ids)
 }
 
 /* Also finds the alignment. */
-static GArray *pick_voters(struct sizing *sizing)
+static GArray *pick_voters(struct jvm_sizing *sizing)
 {
     const struct heap_builder *heap = sizing->classes->heap;
     GArray *voters = g_array_new(false, false, sizeof(uint32_t));
@@ -134,7 +134,7 @@ static GArray *pick_voters(struct sizing *sizing)
 }
 
 /* An object that would overlap the next one counts against a layout. */
-static int64_t count_votes(const struct sizing *sizing, const GArray *voters)
+static int64_t count_votes(const struct jvm_sizing *sizing, const GArray *voters)
 {
     const uint64_t *ids = sizing->classes->heap->ids;
     int64_t votes = 0;
@@ -149,14 +149,14 @@ static int64_t count_votes(const struct sizing *sizing, const GArray *voters)
 
 /* The agent wrote ids of 4 bytes on any JVM. Where an object's first field begins tells the size of
  * its header, and before JDK 8 references were compressed exactly when headers were. */
-static struct layout layout_of_agent_dump(const struct java_classes *classes)
+static struct jvm_layout layout_of_agent_dump(const struct java_classes *classes)
 {
     uint64_t header_bytes =
         java_static_number(classes, "java.util.concurrent.atomic.AtomicInteger", "valueOffset");
     uint64_t reference_bytes =
         java_static_number(classes, "sun.misc.Unsafe", "ARRAY_OBJECT_INDEX_SCALE");
     for (size_t i = 0; i < G_N_ELEMENTS(layouts_64_bit) && header_bytes > 8; i++) {
-        struct layout layout = layouts_64_bit[i];
+        struct jvm_layout layout = layouts_64_bit[i];
         if (layout.header_bytes == header_bytes &&
             (!reference_bytes || layout.reference_bytes == reference_bytes))
             return layout;
@@ -164,14 +164,14 @@ static struct layout layout_of_agent_dump(const struct java_classes *classes)
     return layout_32_bit;
 }
 
-static struct layout find_layout(struct sizing *sizing)
+static struct jvm_layout find_layout(struct jvm_sizing *sizing)
 {
     g_autoptr(GArray) voters = pick_voters(sizing);
     if (sizing->classes->file->id_bytes == 4)
         return sizing->ids_are_addresses ? layout_32_bit : layout_of_agent_dump(sizing->classes);
 
     /* Where ids are not addresses, no layout gets a majority for it. */
-    struct layout best = layouts_64_bit[0];
+    struct jvm_layout best = layouts_64_bit[0];
     int64_t best_votes = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(layouts_64_bit); i++) {
         make_rules(sizing, layouts_64_bit[i]);
@@ -188,13 +188,13 @@ void java_set_sizes(const struct java_classes *classes)
 {
     struct heap_builder *heap = classes->heap;
     g_autofree struct size_rule *rules = g_new(struct size_rule, classes->types->len);
-    struct sizing sizing = {
+    struct jvm_sizing sizing = {
         .classes = classes,
         /* The JVM loads this class at start, ever since the release before it packed fields. */
         .packs_fields = java_class_by_name(classes, "java.lang.Record"),
         .rules = rules,
     };
-    struct layout layout = find_layout(&sizing);
+    struct jvm_layout layout = find_layout(&sizing);
     make_rules(&sizing, layout);
     for (uint32_t node = 1; node < heap->node_count; node++)
         heap_builder_set_size(heap, node, object_bytes(&sizing, node));

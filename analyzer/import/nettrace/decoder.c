@@ -47,7 +47,7 @@ static uint32_t stack_of(struct nettrace_decoder *decoder, const struct clr_even
 
 static void keep_raw(struct nettrace_decoder *decoder, const struct clr_event *event)
 {
-    const struct clr_layout *layout = &clr_layouts[event->kind];
+    const struct clr_event_layout *layout = &clr_layouts[event->kind];
     struct timeline *timeline = decoder->setup.timeline;
     uint32_t *kind = &decoder->raw_kinds[event->kind];
 

@@ -4,7 +4,7 @@
 #define REASONS "reason:" CLR_GC_REASONS(LABEL)
 
 // clang-format off
-const struct clr_layout clr_layouts[CLR_EVENT_KINDS] = {
+const struct clr_event_layout clr_layouts[CLR_EVENT_KINDS] = {
     [CLR_SUSPEND_BEGIN] = { "i", "SuspendBegin",
         "reason:0=other,1=gc,2=domain-shutdown,3=code-pitching,4=shutdown,5=debugger,"
         "6=gc-preparation,7=debugger-sweep" },

@@ -86,7 +86,7 @@ struct clr_event {
     struct clr_text texts[2];
 };
 
-struct clr_layout {
+struct clr_event_layout {
     /* A letter for each field: b, h, i and q are 1, 2, 4 and 8 bytes, and p is a pointer. In
      * upper case, it is passed over. s is a text. Those after a | came with later versions. */
     const char *fields;
@@ -94,7 +94,7 @@ struct clr_layout {
     const char *name, *field_names;
 };
 
-extern const struct clr_layout clr_layouts[CLR_EVENT_KINDS];
+extern const struct clr_event_layout clr_layouts[CLR_EVENT_KINDS];
 
 enum clr_event_kind clr_event_kind_of(const char *provider, uint32_t id);
 

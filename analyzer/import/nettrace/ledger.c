@@ -1,6 +1,6 @@
 #include "analyzer/import/nettrace/ledger.h"
 
-struct segment {
+struct ledger_segment {
     uint64_t address;
     int64_t bytes;
     const char *space;
@@ -11,7 +11,7 @@ struct pin {
     int64_t first_collection, last_collection;
 };
 
-struct pin_totals {
+struct ledger_pins {
     int64_t count, bytes, oldest;
 };
 
@@ -67,7 +67,7 @@ static void declare_once(struct clr_ledger *ledger, bool *declared, const char *
 }
 
 static void add_segment_row(struct clr_ledger *ledger, int64_t time_ns, const char *action,
-                            const struct segment *segment)
+                            const struct ledger_segment *segment)
 {
     struct segment_change change = { .time_ns = time_ns,
                                      .action = action,
@@ -81,9 +81,9 @@ static void add_segment_row(struct clr_ledger *ledger, int64_t time_ns, const ch
 static void create_segment(struct clr_ledger *ledger, const struct clr_event *event)
 {
     static const char *const spaces[] = { "soh", "loh", "frozen", "poh", NULL };
-    struct segment segment = { event->fields[0], clr_amount(event->fields[1]),
-                               spaces[MIN(event->fields[2], G_N_ELEMENTS(spaces) - 1)] };
-    const struct segment *known = g_hash_table_lookup(ledger->segments, &segment);
+    struct ledger_segment segment = { event->fields[0], clr_amount(event->fields[1]),
+                                      spaces[MIN(event->fields[2], G_N_ELEMENTS(spaces) - 1)] };
+    const struct ledger_segment *known = g_hash_table_lookup(ledger->segments, &segment);
 
     if (known && known->bytes == segment.bytes && known->space == segment.space)
         return;
@@ -93,8 +93,8 @@ static void create_segment(struct clr_ledger *ledger, const struct clr_event *ev
 
 static void free_segment(struct clr_ledger *ledger, const struct clr_event *event)
 {
-    struct segment unknown = { event->fields[0], UNRECORDED, NULL };
-    const struct segment *known = g_hash_table_lookup(ledger->segments, &unknown);
+    struct ledger_segment unknown = { event->fields[0], UNRECORDED, NULL };
+    const struct ledger_segment *known = g_hash_table_lookup(ledger->segments, &unknown);
 
     add_segment_row(ledger, event->time_ns, "release", known ? known : &unknown);
     g_hash_table_remove(ledger->segments, &unknown);
@@ -113,7 +113,7 @@ static void read_committed(struct clr_ledger *ledger, struct clr_event *event)
     int64_t change = bytes - MAX(ledger->committed_bytes, 0);
     if (change)
         add_segment_row(ledger, event->time_ns, change > 0 ? "commit" : "decommit",
-                        &(struct segment){ .bytes = ABS(change) });
+                        &(struct ledger_segment){ .bytes = ABS(change) });
     ledger->committed_bytes = bytes;
 }
 
@@ -135,7 +135,7 @@ static void read_pin(struct clr_ledger *ledger, const struct clr_event *event, i
 {
     void *type = GUINT_TO_POINTER(clr_names_type_id(ledger->names, 0, event->texts[0]));
     struct pin *pin = g_hash_table_lookup(ledger->pins, &event->fields[1]);
-    struct pin_totals *totals = g_hash_table_lookup(ledger->pin_totals, type);
+    struct ledger_pins *totals = g_hash_table_lookup(ledger->pin_totals, type);
 
     declare_once(ledger, &ledger->has_pins, CAPABILITY_BLAME);
     if (pin && pin->last_collection == number)
@@ -144,7 +144,7 @@ static void read_pin(struct clr_ledger *ledger, const struct clr_event *event, i
         g_hash_table_add(ledger->pins, pin = g_memdup2(&(struct pin){ event->fields[1], number, 0 },
                                                        sizeof *pin));
     if (!totals)
-        g_hash_table_insert(ledger->pin_totals, type, totals = g_new0(struct pin_totals, 1));
+        g_hash_table_insert(ledger->pin_totals, type, totals = g_new0(struct ledger_pins, 1));
     pin->last_collection = number;
     totals->count++;
     add_to_total(&totals->bytes, clr_amount(event->fields[2]));
@@ -247,7 +247,7 @@ static void settle_pins(struct clr_ledger *ledger, struct collection *told)
 
     g_hash_table_iter_init(&each, ledger->pin_totals);
     for (; g_hash_table_iter_next(&each, &type, &value); g_hash_table_iter_remove(&each)) {
-        const struct pin_totals *totals = value;
+        const struct ledger_pins *totals = value;
         struct pin_blame pins = { .collection = told->number,
                                   .type = GPOINTER_TO_UINT(type),
                                   .count = totals->count,

@@ -3,7 +3,7 @@
 #include "analyzer/base/order.h"
 #include "analyzer/import/nettrace/generations.h"
 
-struct followed {
+struct followed_object {
     uint64_t address, new_address; /* the second is 0 until it is seen to survive */
     int64_t born_ns, bytes;
     int64_t born_after, placed_after; /* numbers of collections */
@@ -22,7 +22,8 @@ struct clr_lifetimes *clr_lifetimes_new(struct timeline *timeline)
     struct clr_lifetimes *lifetimes = g_new0(struct clr_lifetimes, 1);
     lifetimes->timeline = timeline;
     for (int generation = GEN0; generation <= GEN2; generation++)
-        lifetimes->generations[generation] = g_array_new(false, false, sizeof(struct followed));
+        lifetimes->generations[generation] =
+            g_array_new(false, false, sizeof(struct followed_object));
     timeline_declare(timeline, CAPABILITY_LIFETIMES);
     return lifetimes;
 }
@@ -35,7 +36,7 @@ void clr_lifetimes_free(struct clr_lifetimes *lifetimes)
 }
 
 static void place(struct clr_lifetimes *lifetimes, unsigned generation,
-                  const struct followed *object)
+                  const struct followed_object *object)
 {
     g_array_append_vals(lifetimes->generations[generation], object, 1);
     lifetimes->sorted[generation] = false;
@@ -45,8 +46,9 @@ void clr_lifetimes_follow(struct clr_lifetimes *lifetimes, const struct allocati
                           uint64_t address, int64_t collections)
 {
     place(lifetimes, allocation->space == SPACE_SMALL ? GEN0 : GEN2,
-          &(struct followed){ address, 0, allocation->time_ns, allocation->followed_bytes,
-                              collections, collections, allocation->type, allocation->stack });
+          &(struct followed_object){ address, 0, allocation->time_ns, allocation->followed_bytes,
+                                     collections, collections, allocation->type,
+                                     allocation->stack });
 }
 
 /* A background collection leaves the young to the collections that run within it. */
@@ -57,13 +59,13 @@ static int youngest_collected(const struct clr_collection *gc)
 
 static int compare_addresses(const void *first, const void *second)
 {
-    const struct followed *a = first, *b = second;
+    const struct followed_object *a = first, *b = second;
     return COMPARE_ASCENDING(a->address, b->address);
 }
 
 static void note_survival(GArray *objects, uint64_t start, uint64_t bytes, uint64_t new_start)
 {
-    struct followed *all = (struct followed *)(void *)objects->data;
+    struct followed_object *all = (struct followed_object *)(void *)objects->data;
     size_t low = LOWER_BOUND(at, 0, objects->len, all[at].address < start);
 
     for (; low < objects->len && all[low].address - start < bytes; low++)
@@ -91,7 +93,7 @@ void clr_lifetimes_read_survivors(struct clr_lifetimes *lifetimes, const struct 
 }
 
 static void judge(struct clr_lifetimes *lifetimes, const struct clr_collection *gc,
-                  const GArray *ranges, unsigned generation, struct followed object)
+                  const GArray *ranges, unsigned generation, struct followed_object object)
 {
     struct fate fate = { .time_ns = gc->told.end_ns,
                          .born_ns = object.born_ns,
@@ -122,9 +124,10 @@ void clr_lifetimes_judge(struct clr_lifetimes *lifetimes, const struct clr_colle
     for (int generation = (int)gc->told.generation; generation >= youngest_collected(gc);
          generation--) {
         g_autoptr(GArray) objects = lifetimes->generations[generation];
-        lifetimes->generations[generation] = g_array_new(false, false, sizeof(struct followed));
+        lifetimes->generations[generation] =
+            g_array_new(false, false, sizeof(struct followed_object));
         for (guint i = 0; i < objects->len; i++) {
-            struct followed object = g_array_index(objects, struct followed, i);
+            struct followed_object object = g_array_index(objects, struct followed_object, i);
             if (object.placed_after >= gc->told.number && gc->is_concurrent)
                 object.new_address = object.address;
             judge(lifetimes, gc, ranges, (unsigned)generation, object);

@@ -14,7 +14,7 @@ enum {
     NEWEST_BLOCK_VERSION = 2
 };
 
-struct block {
+struct trace_block {
     enum block_kind kind;
     struct cursor body;
 };
@@ -103,8 +103,8 @@ static enum block_kind kind_named(struct cursor name)
     return BLOCK_OTHER;
 }
 
-static bool take_object(struct nettrace_stream *stream, struct cursor *in, struct block *block,
-                        GError **error)
+static bool take_object(struct nettrace_stream *stream, struct cursor *in,
+                        struct trace_block *block, GError **error)
 {
     uint8_t tag = cursor_u8(in);
     if (tag == TAG_NULL)
@@ -134,7 +134,7 @@ static bool take_object(struct nettrace_stream *stream, struct cursor *in, struc
     return cursor_u8(in) == TAG_END_OBJECT || in->overrun || fail_as_damaged(stream, error);
 }
 
-static void take_block(struct cursor *in, struct block *block)
+static void take_block(struct cursor *in, struct trace_block *block)
 {
     uint32_t header = cursor_le32(in), bytes = header & 0xffffff;
     block->kind = MIN(header >> 24, BLOCK_OTHER);
@@ -145,7 +145,7 @@ bool nettrace_stream_step(struct nettrace_stream *stream, const uint8_t *data, s
                           size_t *taken, GError **error)
 {
     struct cursor in = cursor_over(data, size);
-    struct block block = { BLOCK_END, in };
+    struct trace_block block = { BLOCK_END, in };
     bool is_opening = stream->facts.bytes == 0;
 
     *taken = 0;

@@ -2,33 +2,33 @@
 
 #include "analyzer/import/v8/graph.h"
 
-struct search {
+struct name_search {
     struct v8_snapshot *snapshot;
     uint8_t *seen_nodes;
     GArray *pending; /* of uint32_t: parts of compiled functions that are still to be read */
 };
 
 /* Returns true the first time that it is called for a node. */
-static bool first_visit(struct search *search, uint32_t node)
+static bool first_visit(struct name_search *search, uint32_t node)
 {
     bool is_first = node != HEAP_ROOT && !(search->seen_nodes[node / 8] & 1 << node % 8);
     search->seen_nodes[node / 8] |= 1 << node % 8;
     return is_first;
 }
 
-static void declare_string(struct search *search, uint32_t number)
+static void declare_string(struct name_search *search, uint32_t number)
 {
     char *name = v8_string(search->snapshot, number);
     if (name)
         g_hash_table_add(search->snapshot->declared_names, name);
 }
 
-static void declare_name_of(struct search *search, uint32_t node)
+static void declare_name_of(struct name_search *search, uint32_t node)
 {
     declare_string(search, v8_name_of(search->snapshot, node));
 }
 
-static void declare_if_string(struct search *search, uint32_t node)
+static void declare_if_string(struct name_search *search, uint32_t node)
 {
     if (v8_type_of(search->snapshot, node) == V8_STRING && first_visit(search, node))
         declare_name_of(search, node);
@@ -64,7 +64,7 @@ static bool is_identifier_byte(char byte)
 
 /* V8 discards the bytecode of a function that has not run for a while, and its constants with it.
  * The snapshot also has the first 1,024 characters of each script, which outlast that. */
-static void declare_words_of_source(struct search *search, uint32_t script)
+static void declare_words_of_source(struct name_search *search, uint32_t script)
 {
     const struct v8_snapshot *snapshot = search->snapshot;
     uint32_t source = v8_follow(snapshot, script, V8_INTERNAL, "source");
@@ -81,7 +81,7 @@ static void declare_words_of_source(struct search *search, uint32_t script)
 /* Declares the strings in a function's bytecode, constants, literals and scopes. The walk never
  * reaches what the function learned while it ran, such as the keys in its inline caches: those
  * hang from its closures, and not from its record. */
-static void declare_constants(struct search *search, uint32_t function, uint32_t script)
+static void declare_constants(struct name_search *search, uint32_t function, uint32_t script)
 {
     const struct v8_snapshot *snapshot = search->snapshot;
     g_array_append_val(search->pending, function);
@@ -101,7 +101,8 @@ static void declare_constants(struct search *search, uint32_t function, uint32_t
     }
 }
 
-static void read_function(struct search *search, uint32_t function, GHashTable *generated_scripts)
+static void read_function(struct name_search *search, uint32_t function,
+                          GHashTable *generated_scripts)
 {
     uint32_t script = v8_script_of(search->snapshot, function);
     if (first_visit(search, script)) {
@@ -127,7 +128,7 @@ static bool is_runtime_table(const struct v8_snapshot *snapshot, uint32_t node)
            v8_string_is(snapshot, name, "system / AccessorInfo");
 }
 
-static void read_runtime_table(struct search *search, uint32_t table)
+static void read_runtime_table(struct name_search *search, uint32_t table)
 {
     const struct v8_snapshot *snapshot = search->snapshot;
     V8_EACH_EDGE (edge, snapshot, table) {
@@ -160,7 +161,7 @@ static void declare_built_in_tags(struct v8_snapshot *snapshot)
 /* V8 always lists its compiled code, so a snapshot that has none was written by another tool, and
  * has no evidence to go by. Its classes and their fields are taken at their word, and only the keys
  * of plain objects are withheld. */
-static void declare_all_classes(struct search *search)
+static void declare_all_classes(struct name_search *search)
 {
     const struct v8_snapshot *snapshot = search->snapshot;
     for (uint32_t node = V8_ROOT_NODE; node < snapshot->heap->node_count; node++) {
@@ -182,7 +183,7 @@ void v8_find_declared_names(struct v8_snapshot *snapshot)
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GHashTable) generated_scripts = g_hash_table_new(NULL, NULL);
     bool has_code = false;
-    struct search search = { snapshot, seen_nodes, pending };
+    struct name_search search = { snapshot, seen_nodes, pending };
     for (uint32_t node = V8_ROOT_NODE; node < node_count; node++) {
         enum v8_node_type type = v8_type_of(snapshot, node);
         has_code |= type == V8_CODE;

@@ -84,7 +84,7 @@ char *scan_string_at(const struct input *input, size_t offset)
 }
 
 /* A stretch of the array that starts at a number and ends after a comma, or with the text. */
-struct piece {
+struct array_piece {
     const uint8_t *text, *end;
     const uint8_t *stop; /* `end`, or the first byte that is no part of the list */
     uint64_t *values;
@@ -169,7 +169,7 @@ static inline size_t read_number(const uint8_t *at, const uint8_t *end, uint64_t
     return length;
 }
 
-static void parse_piece(struct piece *piece, bool wraps_negatives)
+static void parse_piece(struct array_piece *piece, bool wraps_negatives)
 {
     const uint8_t *at = piece->text, *end = piece->end;
     uint64_t *next = piece->values;
@@ -191,7 +191,7 @@ static void parse_piece(struct piece *piece, bool wraps_negatives)
     piece->count = next - piece->values;
 }
 
-static size_t cut_pieces(const struct cursor *in, struct piece *pieces)
+static size_t cut_pieces(const struct cursor *in, struct array_piece *pieces)
 {
     const uint8_t *at = in->data + in->offset, *end = in->data + in->size;
     size_t count = 0;
@@ -209,7 +209,7 @@ static size_t cut_pieces(const struct cursor *in, struct piece *pieces)
 /* While one window of pieces is parsed, the one before it is handed over. */
 struct pipeline {
     const struct row_taker *taker;
-    struct piece *parsing, *parsed;
+    struct array_piece *parsing, *parsed;
     size_t parsed_count;
     uint64_t *carry; /* the start of a row that goes on in the next piece */
     size_t carried;
@@ -219,7 +219,7 @@ struct pipeline {
 static void hand_over(struct pipeline *line)
 {
     size_t width = line->taker->width;
-    for (const struct piece *piece = line->parsed; piece < line->parsed + line->parsed_count;
+    for (const struct array_piece *piece = line->parsed; piece < line->parsed + line->parsed_count;
          piece++) {
         size_t count = line->carried + piece->count;
         uint64_t *values = piece->values - line->carried;
@@ -248,7 +248,7 @@ bool scan_rows(struct cursor *in, const struct row_taker *taker, struct read_pac
     size_t stride = taker->width + PIECE_VALUES;
     FLAT_AUTO uint64_t *buffer = flat_new_partial(2 * PIECES * stride, sizeof *buffer);
     g_autofree uint64_t *carry = g_new(uint64_t, taker->width);
-    struct piece pieces[2 * PIECES];
+    struct array_piece pieces[2 * PIECES];
     for (size_t i = 0; i < 2 * PIECES; i++)
         pieces[i].values = buffer + i * stride + taker->width;
     struct pipeline line = { taker, pieces, pieces + PIECES, .carry = carry };
@@ -257,11 +257,11 @@ bool scan_rows(struct cursor *in, const struct row_taker *taker, struct read_pac
     for (bool stopped = false; !stopped && cursor_left(in) > 0; read_pace_note(pace, in->offset)) {
         size_t count = cut_pieces(in, line.parsing);
         parallel_for(1 + count, run_stage, &line, NULL);
-        struct piece *free_pieces = line.parsed;
+        struct array_piece *free_pieces = line.parsed;
         line.parsed = line.parsing;
         line.parsing = free_pieces;
         for (line.parsed_count = 0; line.parsed_count < count && !stopped;) {
-            const struct piece *piece = &line.parsed[line.parsed_count++];
+            const struct array_piece *piece = &line.parsed[line.parsed_count++];
             mark.offset = piece->text - in->data;
             if (taker->marks)
                 g_array_append_val(taker->marks, mark);

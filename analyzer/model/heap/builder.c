@@ -170,18 +170,18 @@ static size_t next_step(size_t capacity)
     return capacity + capacity / (capacity < SMALL_CAPACITY ? 1 : 8) + FIRST_CAPACITY;
 }
 
-#define RESIZE(array, capacity, room) (FLAT_RESIZE(array, room), FLAT_WARM(array, capacity))
+#define RESIZE(array, capacity, reserved) (FLAT_RESIZE(array, reserved), FLAT_WARM(array, capacity))
 
-static void resize_nodes(struct heap_builder *heap, size_t capacity, size_t room)
+static void resize_nodes(struct heap_builder *heap, size_t capacity, size_t reserved)
 {
     heap->node_capacity = capacity;
-    RESIZE(heap->ids, capacity, room);
-    RESIZE(heap->types, capacity, room);
-    RESIZE(heap->sizes, capacity, room);
-    RESIZE(heap->first_edges, capacity, room + 1);
-    RESIZE(heap->states, capacity, room);
+    RESIZE(heap->ids, capacity, reserved);
+    RESIZE(heap->types, capacity, reserved);
+    RESIZE(heap->sizes, capacity, reserved);
+    RESIZE(heap->first_edges, capacity, reserved + 1);
+    RESIZE(heap->states, capacity, reserved);
     if (heap->details.offsets)
-        RESIZE(heap->details.offsets, capacity, room);
+        RESIZE(heap->details.offsets, capacity, reserved);
 }
 
 void heap_builder_keep_offsets(struct heap_builder *heap)
@@ -190,11 +190,11 @@ void heap_builder_keep_offsets(struct heap_builder *heap)
     heap->details.offsets[HEAP_ROOT] = 0;
 }
 
-static void resize_edges(struct heap_builder *heap, size_t capacity, size_t room)
+static void resize_edges(struct heap_builder *heap, size_t capacity, size_t reserved)
 {
     heap->edge_capacity = capacity;
-    RESIZE(heap->targets, capacity, room);
-    RESIZE(heap->labels, capacity, room);
+    RESIZE(heap->targets, capacity, reserved);
+    RESIZE(heap->labels, capacity, reserved);
 }
 
 void heap_builder_fit(struct heap_builder *heap)

@@ -49,19 +49,20 @@ static inline bool edge_counts(const struct heap_graph *graph, enum heap_hold so
 
 /* The search stacks references, not nodes: it reads a node's references once, and knows early what
  * it will need next. On a large heap nearly all its time is cache misses. */
-struct search {
+struct dominator_search {
     struct heap_graph graph;
     uint32_t *vertex_of;
     struct predecessor *top, *last_predecessor;
 };
 
-static inline void note_predecessor(struct search *search, uint32_t vertex, uint32_t seen_as)
+static inline void note_predecessor(struct dominator_search *search, uint32_t vertex,
+                                    uint32_t seen_as)
 {
     search->last_predecessor[1] = (struct predecessor){ .vertex = vertex, .target = seen_as };
     search->last_predecessor += !(seen_as & ROOTED);
 }
 
-static inline void prefetch_node(const struct search *search, uint32_t node)
+static inline void prefetch_node(const struct dominator_search *search, uint32_t node)
 {
     flat_prefetch(&search->vertex_of[node]);
     flat_prefetch(&search->graph.first_edges[node]);
@@ -69,13 +70,13 @@ static inline void prefetch_node(const struct search *search, uint32_t node)
     flat_prefetch(&search->graph.states[node]);
 }
 
-static inline void push(struct search *search, uint32_t vertex, uint32_t node)
+static inline void push(struct dominator_search *search, uint32_t vertex, uint32_t node)
 {
     prefetch_node(search, node);
     *search->top++ = (struct predecessor){ .vertex = vertex, .node = node };
 }
 
-static inline __attribute__((always_inline)) void push_references(struct search *search,
+static inline __attribute__((always_inline)) void push_references(struct dominator_search *search,
                                                                   uint32_t vertex, uint32_t node)
 {
     const struct heap_graph *graph = &search->graph;
@@ -95,7 +96,7 @@ static inline __attribute__((always_inline)) void push_references(struct search 
 
 /* While the elements of a large array wait on the stack, starts on those to come: first on the
  * objects, then on their references, and then on where those lead. */
-static inline void prefetch_siblings(const struct search *search)
+static inline void prefetch_siblings(const struct dominator_search *search)
 {
     const struct heap_graph *graph = &search->graph;
     uint32_t far = search->top[-PREFETCH_DISTANCE].node,
@@ -115,7 +116,7 @@ static void search_depth_first(struct solver *solver)
     FLAT_AUTO uint32_t *vertex_of = FLAT_NEW0(uint32_t, graph->node_count);
     FLAT_AUTO struct predecessor *stack =
         FLAT_RESERVE(struct predecessor, (size_t)graph->edge_count + graph->node_count);
-    struct search search = { *graph, vertex_of, stack, solver->predecessors };
+    struct dominator_search search = { *graph, vertex_of, stack, solver->predecessors };
     uint32_t *nodes = solver->nodes, *parents = solver->parents, count = 1;
     nodes[0] = parents[0] = 0;
     push_references(&search, 0, HEAP_ROOT);

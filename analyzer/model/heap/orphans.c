@@ -8,14 +8,14 @@
 
 enum { REFERRED_TO = 1, REACHED = 2, REACHED_AGAIN = 4 };
 
-struct search {
+struct orphan_search {
     const struct heap_graph *graph;
     uint8_t *marks;
     uint32_t *queue;
 };
 
 /* Gives `mark` to what `node` refers to, and queues those below `end` that had none of `stops`. */
-static inline size_t mark_targets(const struct search *search, uint32_t node, uint8_t mark,
+static inline size_t mark_targets(const struct orphan_search *search, uint32_t node, uint8_t mark,
                                   uint8_t stops, uint32_t end, size_t count)
 {
     const struct heap_graph *graph = search->graph;
@@ -32,7 +32,7 @@ static inline size_t mark_targets(const struct search *search, uint32_t node, ui
 }
 
 /* Fetches, in three stages, what the nodes further on in the queue will need. */
-static inline __attribute__((always_inline)) void prefetch_ahead(const struct search *search,
+static inline __attribute__((always_inline)) void prefetch_ahead(const struct orphan_search *search,
                                                                  const uint32_t *queue)
 {
     const struct heap_graph *graph = search->graph;
@@ -49,7 +49,7 @@ static inline __attribute__((always_inline)) void prefetch_ahead(const struct se
 
 /* Gives `mark` to all that `start` leads to, other than through nodes that have one of `stops`.
  * Nodes from `end` on are marked but not followed. */
-static void flood(const struct search *search, uint32_t start, uint8_t mark, uint8_t stops,
+static void flood(const struct orphan_search *search, uint32_t start, uint8_t mark, uint8_t stops,
                   uint32_t end)
 {
     search->marks[start] |= mark;
@@ -63,7 +63,7 @@ static void flood(const struct search *search, uint32_t start, uint8_t mark, uin
 
 /* Goes through the nodes in order, so that most references are read in order too. Returns the
  * nodes that no root leads to, and marks those of them that another of them refers to. */
-static GArray *list_unreached(const struct search *search)
+static GArray *list_unreached(const struct orphan_search *search)
 {
     const struct heap_graph *graph = search->graph;
     GArray *unreached = g_array_new(false, false, sizeof(uint32_t));
@@ -109,7 +109,7 @@ static bool lacks_stacks(const struct heap_graph *graph, const struct omitted_ro
 enum garbage { GARBAGE_NONE, GARBAGE_SOME, GARBAGE_UNKNOWN };
 
 /* Any running program drops temporary objects, and a collection leaves none of them. */
-static enum garbage look_for_garbage(const struct search *search, const GArray *unreached,
+static enum garbage look_for_garbage(const struct orphan_search *search, const GArray *unreached,
                                      const struct omitted_roots *omitted)
 {
     const struct heap_graph *graph = search->graph;
@@ -132,7 +132,7 @@ static enum garbage look_for_garbage(const struct search *search, const GArray *
 }
 
 /* Returns the nodes to make roots of, among those whose type is not passed over. */
-static GArray *choose_roots(const struct search *search, const GArray *unreached,
+static GArray *choose_roots(const struct orphan_search *search, const GArray *unreached,
                             const bool *is_passed_over)
 {
     const struct heap_graph *graph = search->graph;
@@ -201,7 +201,7 @@ void heap_graph_adopt_orphans(struct heap_graph *graph, struct heap_builder *bui
         return;
     FLAT_AUTO uint8_t *marks = FLAT_NEW0(uint8_t, graph->node_count);
     FLAT_AUTO uint32_t *queue = FLAT_NEW(uint32_t, graph->node_count);
-    struct search search = { graph, marks, queue };
+    struct orphan_search search = { graph, marks, queue };
     g_autoptr(GArray) unreached = list_unreached(&search);
 
     enum garbage garbage =

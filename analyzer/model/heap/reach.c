@@ -10,7 +10,7 @@ struct deferred_edge {
     uint32_t parent, node, label;
 };
 
-struct search {
+struct reach_search {
     struct heap_graph *graph;
     struct heap_reach *reach;
     unsigned stage;
@@ -26,12 +26,13 @@ static unsigned link_stage(enum heap_link link)
                : 1 + heap_link_hold(link);
 }
 
-static inline bool is_found(const struct search *search, uint32_t node)
+static inline bool is_found(const struct reach_search *search, uint32_t node)
 {
     return state_hold(search->graph->states[node]) != HOLD_UNREACHABLE;
 }
 
-static inline void visit(struct search *search, uint32_t parent, uint32_t node, uint32_t label)
+static inline void visit(struct reach_search *search, uint32_t parent, uint32_t node,
+                         uint32_t label)
 {
     struct heap_reach *reach = search->reach;
     uint8_t *state = &search->graph->states[node];
@@ -41,8 +42,8 @@ static inline void visit(struct search *search, uint32_t parent, uint32_t node, 
     reach->labels[reach->count++] = label;
 }
 
-static inline __attribute__((always_inline)) void follow(struct search *search, uint32_t parent,
-                                                         uint32_t node, uint32_t label)
+static inline __attribute__((always_inline)) void
+follow(struct reach_search *search, uint32_t parent, uint32_t node, uint32_t label)
 {
     if (is_found(search, node))
         return;
@@ -55,7 +56,7 @@ static inline __attribute__((always_inline)) void follow(struct search *search, 
     }
 }
 
-static inline __attribute__((always_inline)) void prefetch_ahead(const struct search *search,
+static inline __attribute__((always_inline)) void prefetch_ahead(const struct reach_search *search,
                                                                  uint32_t position)
 {
     const struct heap_graph *graph = search->graph;
@@ -76,11 +77,11 @@ static inline __attribute__((always_inline)) void prefetch_ahead(const struct se
 }
 
 /* Works on copies, which stores to the states cannot alias, so they stay in registers. */
-static void expand_from(const struct search *shared, uint32_t position)
+static void expand_from(const struct reach_search *shared, uint32_t position)
 {
     struct heap_graph own_graph = *shared->graph, *graph = &own_graph;
     struct heap_reach reach = *shared->reach;
-    struct search own = *shared, *search = &own;
+    struct reach_search own = *shared, *search = &own;
     own.graph = graph;
     own.reach = &reach;
     for (; position < search->reach->count; position++) {
@@ -112,7 +113,7 @@ void heap_reach_find(struct heap_reach *reach, struct heap_graph *graph)
         .labels = FLAT_NEW(uint32_t, graph->node_count),
     };
     g_autofree bool *anchor_seen = g_new0(bool, graph->type_count);
-    struct search search = { .graph = graph, .reach = reach, .anchor_seen = anchor_seen };
+    struct reach_search search = { .graph = graph, .reach = reach, .anchor_seen = anchor_seen };
     for (uint32_t type = 0; type < graph->type_count; type++)
         search.has_anchors |= graph->anchors[type] != HEAP_ROOT;
     for (int stage = 0; stage < STAGE_COUNT; stage++)

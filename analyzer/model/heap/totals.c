@@ -14,7 +14,7 @@ struct enclosing {
     uint32_t outer; /* position in `tally.enclosing`; 0 is none */
 };
 
-struct tally {
+struct type_tally {
     const struct ordered_heap *heap;
     struct heap_digest *digest;
     struct route_totals *routes;
@@ -24,12 +24,12 @@ struct tally {
     uint32_t free_enclosing;
 };
 
-static inline struct enclosing *enclosing_at(const struct tally *tally, uint32_t position)
+static inline struct enclosing *enclosing_at(const struct type_tally *tally, uint32_t position)
 {
     return &g_array_index(tally->enclosing, struct enclosing, position);
 }
 
-static inline void leave_enclosing(struct tally *tally, uint32_t *innermost, uint32_t node)
+static inline void leave_enclosing(struct type_tally *tally, uint32_t *innermost, uint32_t node)
 {
     while (*innermost && enclosing_at(tally, *innermost)->end <= node) {
         struct enclosing *left = enclosing_at(tally, *innermost);
@@ -40,7 +40,7 @@ static inline void leave_enclosing(struct tally *tally, uint32_t *innermost, uin
     }
 }
 
-static inline void enter_enclosing(struct tally *tally, uint32_t *innermost, uint32_t node)
+static inline void enter_enclosing(struct type_tally *tally, uint32_t *innermost, uint32_t node)
 {
     uint32_t position = tally->free_enclosing;
     if (position) {
@@ -56,7 +56,7 @@ static inline void enter_enclosing(struct tally *tally, uint32_t *innermost, uin
 
 /* Gives each retained byte to the nearest object of the family above it, so the routes' own bytes
  * add up to the family's retained size. Returns what the node adds to that size. */
-static inline uint64_t share_retained(struct tally *tally, uint32_t node, uint64_t retained)
+static inline uint64_t share_retained(struct type_tally *tally, uint32_t node, uint64_t retained)
 {
     uint32_t route = tally->heap->routes[node];
     uint32_t *innermost = &tally->innermost[tally->families[tally->heap->types[node]]];
@@ -74,7 +74,7 @@ static inline uint64_t share_retained(struct tally *tally, uint32_t node, uint64
     return outermost ? retained : 0;
 }
 
-static inline void add_to_route(struct tally *tally, uint32_t node, uint64_t bytes,
+static inline void add_to_route(struct type_tally *tally, uint32_t node, uint64_t bytes,
                                 uint64_t retained)
 {
     struct route_totals *route = &tally->routes[tally->heap->routes[node]];
@@ -95,7 +95,7 @@ static inline void add_amount(struct heap_amount *amount, uint64_t bytes)
     amount->bytes += bytes;
 }
 
-static void tally_nodes(struct tally *tally)
+static void tally_nodes(struct type_tally *tally)
 {
     const struct ordered_heap *heap = tally->heap;
     struct heap_digest *digest = tally->digest;
@@ -188,7 +188,8 @@ bool heap_totals_make(struct heap_digest *digest, const struct ordered_heap *hea
     g_autoptr(GArray) enclosing = g_array_new(false, false, sizeof(struct enclosing));
     g_array_set_size(enclosing, 1);
     digest->types = g_new0(struct heap_type_totals, heap->type_count);
-    tally_nodes(&(struct tally){ heap, digest, route_totals, families, innermost, enclosing, 0 });
+    tally_nodes(
+        &(struct type_tally){ heap, digest, route_totals, families, innermost, enclosing, 0 });
 
     return write_instances(digest, heap, sink, error) && write_picks(heap, sink, error) &&
            write_routes((const struct route_step *)routes->data, route_totals, routes->len, sink,

@@ -25,7 +25,7 @@
 #define PAGE_IS_SWAPPED (UINT64_C(1) << 62)
 #define PAGE_IS_SHARED (UINT64_C(1) << 61)
 
-struct plan {
+struct memory_copy_plan {
     struct memory_copy *copy;
     int page_map;
     GArray *pieces; /* of struct core_range: what is to be read */
@@ -43,14 +43,14 @@ static void add_range(struct core *core, struct core_range range)
         g_array_append_val(ranges, range);
 }
 
-static void add_zeros(struct plan *plan, uint64_t start, uint64_t end)
+static void add_zeros(struct memory_copy_plan *plan, uint64_t start, uint64_t end)
 {
     for (uint64_t at = start; at < end; at += ZERO_BYTES)
         add_range(&plan->copy->core,
                   (struct core_range){ at, MIN(end - at, ZERO_BYTES), 0, false });
 }
 
-static void add_contents(struct plan *plan, uint64_t start, uint64_t end)
+static void add_contents(struct memory_copy_plan *plan, uint64_t start, uint64_t end)
 {
     for (uint64_t at = start; at < end; at += PIECE_BYTES) {
         struct core_range piece = { at, MIN(end - at, PIECE_BYTES), plan->copy->used_bytes, false };
@@ -61,7 +61,8 @@ static void add_contents(struct plan *plan, uint64_t start, uint64_t end)
 }
 
 /* Reading a page that was never touched would make the process take it. */
-static bool add_touched_pages(struct plan *plan, uint64_t start, uint64_t end, bool is_file)
+static bool add_touched_pages(struct memory_copy_plan *plan, uint64_t start, uint64_t end,
+                              bool is_file)
 {
     uint64_t entries[4096], page = sysconf(_SC_PAGESIZE), run_start = start;
     bool in_touched_run = false;
@@ -94,7 +95,7 @@ static void add_mapping(struct memory_copy *copy, struct core_mapping mapping)
     g_array_append_val(copy->core.mappings, mapping);
 }
 
-static bool plan_mapping(struct plan *plan, const char *line)
+static bool plan_mapping(struct memory_copy_plan *plan, const char *line)
 {
     uint64_t start, end, offset;
     char rights[5];
@@ -136,7 +137,7 @@ static bool fail_to_read(int cause, GError **error)
     return FAIL(error, "its memory cannot be read: %s", g_strerror(cause));
 }
 
-static bool make_plan(struct plan *plan, GError **error)
+static bool make_plan(struct memory_copy_plan *plan, GError **error)
 {
     struct memory_copy *copy = plan->copy;
     g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", copy->pid);
@@ -159,7 +160,7 @@ static bool make_plan(struct plan *plan, GError **error)
 /* A mapping may reach past the end of its file, and what lies there cannot be read. */
 static bool read_piece(size_t index, void *context, GError **error)
 {
-    const struct plan *plan = context;
+    const struct memory_copy_plan *plan = context;
     const struct core_range *piece = &g_array_index(plan->pieces, struct core_range, index);
     uint8_t *place = (uint8_t *)plan->copy->input.data + piece->offset;
     ssize_t count =
@@ -174,7 +175,7 @@ static bool read_piece(size_t index, void *context, GError **error)
 static bool copy_memory(struct memory_copy *copy, GError **error)
 {
     g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(struct core_range));
-    struct plan plan = { .copy = copy, .pieces = pieces };
+    struct memory_copy_plan plan = { .copy = copy, .pieces = pieces };
     return make_plan(&plan, error) && parallel_for(pieces->len, read_piece, &plan, error);
 }
 

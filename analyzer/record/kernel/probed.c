@@ -5,7 +5,7 @@
 
 enum { WORDS_BYTES = 96 };
 
-struct thread {
+struct probed_thread {
     unsigned depth;
     int64_t start_ns;
     struct meaning prelude; /* its pattern is not NULL if there has been one */
@@ -56,7 +56,7 @@ int64_t probed_open_since_ns(const struct probed *probed)
 {
     int64_t since_ns = INT64_MAX;
     GHashTableIter each;
-    struct thread *thread;
+    struct probed_thread *thread;
 
     g_hash_table_iter_init(&each, probed->threads);
     while (g_hash_table_iter_next(&each, NULL, (void **)&thread))
@@ -79,7 +79,7 @@ static void hear(const struct runtime *runtime, const char *word, struct meaning
     }
 }
 
-static void hear_probe(const struct site *site, const struct probe_event *event,
+static void hear_probe(const struct probe_site *site, const struct probe_event *event,
                        struct meaning *told)
 {
     if (site->probe->word)
@@ -97,7 +97,7 @@ static void hear_probe(const struct site *site, const struct probe_event *event,
     }
 }
 
-static void add_raw_event(struct probed *probed, const struct site *site, int64_t time_ns,
+static void add_raw_event(struct probed *probed, const struct probe_site *site, int64_t time_ns,
                           const struct probe_event *event)
 {
     struct timeline *timeline = probed->process->timeline;
@@ -174,7 +174,7 @@ static int64_t charge_collection(struct probed *probed, const struct meaning *to
     return collection->number;
 }
 
-static void end_pause(struct probed *probed, const struct thread *thread, uint32_t id,
+static void end_pause(struct probed *probed, const struct probed_thread *thread, uint32_t id,
                       int64_t time_ns)
 {
     struct span span = { thread->start_ns, time_ns };
@@ -194,28 +194,29 @@ static void end_pause(struct probed *probed, const struct thread *thread, uint32
                                 pause.collection, &cost);
 }
 
-static void begin_pause(struct thread *thread, int64_t time_ns)
+static void begin_pause(struct probed_thread *thread, int64_t time_ns)
 {
     thread->start_ns = time_ns;
     thread->told = thread->prelude;
     thread->collector[0] = '\0';
 }
 
-static struct thread *thread_for(struct probed *probed, uint32_t id, bool make)
+static struct probed_thread *thread_for(struct probed *probed, uint32_t id, bool make)
 {
-    struct thread *thread = g_hash_table_lookup(probed->threads, GUINT_TO_POINTER(id));
+    struct probed_thread *thread = g_hash_table_lookup(probed->threads, GUINT_TO_POINTER(id));
     if (!thread && make)
         g_hash_table_insert(probed->threads, GUINT_TO_POINTER(id),
-                            thread = g_new0(struct thread, 1));
+                            thread = g_new0(struct probed_thread, 1));
     return thread;
 }
 
-void probed_read(struct probed *probed, const struct site *site, int64_t time_ns,
+void probed_read(struct probed *probed, const struct probe_site *site, int64_t time_ns,
                  const struct probe_event *event)
 {
     enum probe_role role = site->probe->role;
     uint32_t id = event->head.thread;
-    struct thread *thread = thread_for(probed, id, role == ROLE_BEGIN || role == ROLE_PRELUDE);
+    struct probed_thread *thread =
+        thread_for(probed, id, role == ROLE_BEGIN || role == ROLE_PRELUDE);
 
     add_raw_event(probed, site, time_ns, event);
     if (role == ROLE_PRELUDE) {

@@ -12,7 +12,7 @@ struct probed *probed_new(struct kernel_tables *tables, struct recorded_process 
 void probed_free(struct probed *probed);
 
 /* The event is in the schedule already. */
-void probed_read(struct probed *probed, const struct site *site, int64_t time_ns,
+void probed_read(struct probed *probed, const struct probe_site *site, int64_t time_ns,
                  const struct probe_event *event);
 
 /* After a loss, the next end may be that of another pause. */

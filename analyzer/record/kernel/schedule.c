@@ -7,13 +7,13 @@ enum { GAP = 0xffff, MOST_ENTRIES = 4 << 20 };
 /* From the least active to the most. */
 enum thread_state { ASLEEP, WAITING, RUNNING, STATES };
 
-struct entry {
+struct schedule_entry {
     int64_t time_ns;
     uint32_t thread, faults, major_faults;
     uint16_t kind;
 };
 
-struct thread {
+struct scheduled_thread {
     enum thread_state state;
     uint32_t faults, major_faults; /* counted so far */
 };
@@ -27,8 +27,8 @@ struct schedule {
 struct schedule *schedule_new(void)
 {
     struct schedule *schedule = g_new(struct schedule, 1);
-    *schedule = (struct schedule){ g_array_new(false, false, sizeof(struct entry)), INT64_MIN,
-                                   g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+    *schedule = (struct schedule){ g_array_new(false, false, sizeof(struct schedule_entry)),
+                                   INT64_MIN, g_hash_table_new_full(NULL, NULL, NULL, g_free) };
     return schedule;
 }
 
@@ -39,9 +39,9 @@ void schedule_free(struct schedule *schedule)
     g_free(schedule);
 }
 
-static const struct entry *entry_at(const struct schedule *schedule, guint index)
+static const struct schedule_entry *entry_at(const struct schedule *schedule, guint index)
 {
-    return &g_array_index(schedule->entries, struct entry, index);
+    return &g_array_index(schedule->entries, struct schedule_entry, index);
 }
 
 static int64_t latest_ns(const struct schedule *schedule)
@@ -52,14 +52,14 @@ static int64_t latest_ns(const struct schedule *schedule)
 
 void schedule_add(struct schedule *schedule, int64_t time_ns, const struct kernel_event *event)
 {
-    struct entry entry = { time_ns, event->thread, event->faults, event->major_faults,
-                           event->kind };
+    struct schedule_entry entry = { time_ns, event->thread, event->faults, event->major_faults,
+                                    event->kind };
     g_array_append_val(schedule->entries, entry);
 }
 
 void schedule_add_gap(struct schedule *schedule)
 {
-    struct entry entry = { .time_ns = latest_ns(schedule), .kind = GAP };
+    struct schedule_entry entry = { .time_ns = latest_ns(schedule), .kind = GAP };
     g_array_append_val(schedule->entries, entry);
 }
 
@@ -81,12 +81,12 @@ void schedule_forget(struct schedule *schedule, int64_t before_ns)
         g_array_remove_range(schedule->entries, 0, dead - 1);
 }
 
-static enum thread_state state_before(const struct entry *entry)
+static enum thread_state state_before(const struct schedule_entry *entry)
 {
     return entry->kind == KERNEL_WOKEN ? ASLEEP : entry->kind == KERNEL_RUNS ? WAITING : RUNNING;
 }
 
-static enum thread_state state_after(const struct entry *entry, enum thread_state before)
+static enum thread_state state_after(const struct schedule_entry *entry, enum thread_state before)
 {
     switch (entry->kind) {
     case KERNEL_WOKEN: /* it may have been woken before it fell asleep */
@@ -102,7 +102,7 @@ static enum thread_state state_after(const struct entry *entry, enum thread_stat
     }
 }
 
-static struct thread *find_thread(const struct schedule *schedule, uint32_t id)
+static struct scheduled_thread *find_thread(const struct schedule *schedule, uint32_t id)
 {
     return g_hash_table_lookup(schedule->threads, GUINT_TO_POINTER(id));
 }
@@ -116,13 +116,13 @@ static bool meet_threads(struct schedule *schedule, guint first, guint end, uint
         return false;
 
     for (guint i = first; i < end; i++) {
-        const struct entry *entry = entry_at(schedule, i);
+        const struct schedule_entry *entry = entry_at(schedule, i);
         if (entry->kind == GAP)
             return false;
         if (entry->kind == KERNEL_STILL_RUNS || find_thread(schedule, entry->thread))
             continue;
-        struct thread thread = { entry->thread == pausing ? RUNNING : state_before(entry),
-                                 entry->faults, entry->major_faults };
+        struct scheduled_thread thread = { entry->thread == pausing ? RUNNING : state_before(entry),
+                                           entry->faults, entry->major_faults };
         g_hash_table_insert(schedule->threads, GUINT_TO_POINTER(entry->thread),
                             g_memdup2(&thread, sizeof thread));
         counts[thread.state]++;
@@ -147,12 +147,12 @@ bool schedule_cost(struct schedule *schedule, struct span seen, struct span paus
         !meet_threads(schedule, first, end, thread, counts))
         return false;
 
-    const struct thread *pausing = find_thread(schedule, thread);
+    const struct scheduled_thread *pausing = find_thread(schedule, thread);
     int64_t spent_ns[STATES] = { 0 }, now_ns = pause.from_ns;
     *cost = (struct pause_cost){ 0 };
 
     for (guint i = first; i <= end; i++) {
-        const struct entry *entry = i < end ? entry_at(schedule, i) : NULL;
+        const struct schedule_entry *entry = i < end ? entry_at(schedule, i) : NULL;
         int64_t next_ns = entry ? CLAMP(entry->time_ns, now_ns, pause.to_ns) : pause.to_ns;
         enum thread_state state = pausing ? pausing->state : RUNNING;
         if (state == ASLEEP)
@@ -160,7 +160,7 @@ bool schedule_cost(struct schedule *schedule, struct span seen, struct span paus
         spent_ns[state] += next_ns - now_ns;
         now_ns = next_ns;
 
-        struct thread *moved = entry ? find_thread(schedule, entry->thread) : NULL;
+        struct scheduled_thread *moved = entry ? find_thread(schedule, entry->thread) : NULL;
         if (!moved)
             continue;
         counts[moved->state]--;

@@ -18,7 +18,7 @@ struct kernel_source {
 
 static void take_findings(struct kernel_source *source, int64_t until_ns)
 {
-    for (struct finding *finding; (finding = discovery_take(source->discovery, until_ns));
+    for (struct discovered *finding; (finding = discovery_take(source->discovery, until_ns));
          finding_free(finding)) {
         void *key = GINT_TO_POINTER(finding->pid);
         struct traced *traced = g_hash_table_lookup(source->living, key);

@@ -94,7 +94,7 @@ static struct guest *find_guest(const struct traced *traced, const struct runtim
     return NULL;
 }
 
-static void add_guest(struct traced *traced, int64_t time_ns, const struct finding *finding)
+static void add_guest(struct traced *traced, int64_t time_ns, const struct discovered *finding)
 {
     struct store *store = traced->recorder->store;
     const char *title = finding->runtime->title;
@@ -115,7 +115,7 @@ static void add_guest(struct traced *traced, int64_t time_ns, const struct findi
                      title, format_ms((double)finding->unseen_ns / 1e6).text);
 }
 
-void traced_add_runtime(struct traced *traced, int64_t time_ns, const struct finding *finding)
+void traced_add_runtime(struct traced *traced, int64_t time_ns, const struct discovered *finding)
 {
     if (!finding->runtime->reports_itself) {
         if (!find_guest(traced, finding->runtime))
@@ -163,7 +163,7 @@ static void note_lost(struct traced *traced, uint32_t lost)
 }
 
 static void read_probe(struct traced *traced, int64_t time_ns, const struct probe_event *event,
-                       const struct site *site)
+                       const struct probe_site *site)
 {
     struct guest *guest = find_guest(traced, site->runtime);
 
@@ -185,7 +185,7 @@ static void read_call(struct traced *traced, int64_t time_ns, const struct call_
 }
 
 void traced_read(struct traced *traced, int64_t time_ns, const struct kernel_event *event,
-                 const struct site *site)
+                 const struct probe_site *site)
 {
     note_lost(traced, event->lost);
     if (event->kind == KERNEL_MEMORY_CALL) {

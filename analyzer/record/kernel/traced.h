@@ -10,11 +10,11 @@
 struct traced *traced_new(struct recorder *recorder, struct kernel_tables *tables, pid_t pid);
 void traced_free(struct traced *traced);
 
-void traced_add_runtime(struct traced *traced, int64_t time_ns, const struct finding *finding);
+void traced_add_runtime(struct traced *traced, int64_t time_ns, const struct discovered *finding);
 
 /* `site` is that of a probe. */
 void traced_read(struct traced *traced, int64_t time_ns, const struct kernel_event *event,
-                 const struct site *site);
+                 const struct probe_site *site);
 
 /* Every event until then has been read. Returns false once it has exited and waits for nothing. */
 bool traced_catch_up(struct traced *traced, int64_t until_ns);

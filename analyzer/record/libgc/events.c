@@ -10,7 +10,7 @@
 /* Beyond any real object or interval; a garbled one must not overflow the sums. */
 #define MOST_BYTES (UINT64_C(1) << 40)
 
-struct followed {
+struct followed_sample {
     int64_t born_ns, bytes, collections_before;
     uint32_t type, stack;
 };
@@ -100,9 +100,9 @@ static void read_allocation(struct libgc_events *events, int64_t time_ns, int64_
         allocation.followed_bytes =
             event->interval ? allocation.weight_bytes
                             : estimate_weight(allocation.bytes, DEFAULT_SAMPLE_INTERVAL_BYTES);
-        struct followed followed = { time_ns, allocation.followed_bytes,
-                                     events->collections.latest_number, allocation.type,
-                                     allocation.stack };
+        struct followed_sample followed = { time_ns, allocation.followed_bytes,
+                                            events->collections.latest_number, allocation.type,
+                                            allocation.stack };
         g_hash_table_insert(events->followed, (void *)event->sample,
                             g_memdup2(&followed, sizeof followed));
     }
@@ -113,7 +113,8 @@ static void read_allocation(struct libgc_events *events, int64_t time_ns, int64_
 static void read_fate(struct libgc_events *events, const struct libgc_event *event)
 {
     const struct event_SampleDied *fields = &event->SampleDied;
-    const struct followed *object = g_hash_table_lookup(events->followed, (void *)fields->sample);
+    const struct followed_sample *object =
+        g_hash_table_lookup(events->followed, (void *)fields->sample);
     if (!object || fields->generation >= GENERATION_COUNT)
         return;
 

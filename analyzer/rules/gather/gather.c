@@ -47,9 +47,9 @@ struct culprit tally_worst(struct gatherer *gatherer, GHashTable *tally)
     return (struct culprit){ gather_keep(gatherer, worst.name), worst.amount };
 }
 
-struct ranking tally_rank(struct gatherer *gatherer, GHashTable *tally, double total)
+struct top_culprits tally_rank(struct gatherer *gatherer, GHashTable *tally, double total)
 {
-    struct ranking ranking = { .first = tally_worst(gatherer, tally), .total = total };
+    struct top_culprits ranking = { .first = tally_worst(gatherer, tally), .total = total };
     if (ranking.first.name)
         g_hash_table_remove(tally, ranking.first.name);
     ranking.second = tally_worst(gatherer, tally);
@@ -140,7 +140,7 @@ static void gather_circumstances(struct gatherer *gatherer)
 
 enum part { PART_HEAP, PART_PAUSES, PART_COLLECTIONS, PART_ALLOCATIONS, PART_MEMORY, PART_COUNT };
 
-struct parts {
+struct gathered_parts {
     const struct gatherer *common;
     struct heap *heap; /* or NULL */
     bool has_collections;
@@ -148,7 +148,7 @@ struct parts {
 
 static bool gather_part(size_t part, const struct scope *scope, void *context, GError **error)
 {
-    const struct parts *parts = context;
+    const struct gathered_parts *parts = context;
     struct gatherer own = *parts->common, *gatherer = &own;
     own.period.store = scope->store;
     if (part != PART_HEAP && parts->has_collections &&
@@ -180,8 +180,8 @@ static void gather_parts(struct gatherer *gatherer, const struct scope *scope, b
 {
     const struct period *period = &gatherer->period;
     struct evidence *evidence = gatherer->evidence;
-    struct parts parts = { gatherer, heap,
-                           has_timeline && period_has(period, CAPABILITY_COLLECTIONS) };
+    struct gathered_parts parts = { gatherer, heap,
+                                    has_timeline && period_has(period, CAPABILITY_COLLECTIONS) };
 
     if (has_timeline && !gatherer->error) {
         gatherer->stacks = stacks_of(period->store, period->process, &gatherer->error);

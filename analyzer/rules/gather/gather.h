@@ -35,7 +35,7 @@ GHashTable *tally_new(void);
 void tally_add(GHashTable *tally, const char *name, double amount);
 struct culprit tally_worst(struct gatherer *gatherer, GHashTable *tally);
 /* `total` includes what counted for nobody. The tally loses its worst. */
-struct ranking tally_rank(struct gatherer *gatherer, GHashTable *tally, double total);
+struct top_culprits tally_rank(struct gatherer *gatherer, GHashTable *tally, double total);
 
 /* A frame's label, or NULL if that is a bare address. */
 const char *gather_frame(struct gatherer *gatherer, const struct named_frame *frame);

@@ -14,20 +14,20 @@ struct run {
 };
 
 /* The allocations of one type from one stack on one thread. */
-struct stream {
+struct sample_stream {
     uint64_t thread;
     uint32_t stack, type;
     int64_t last_bytes, last_weight_bytes, repeats;
     struct run appended, doubled;
 };
 
-struct pass {
+struct sample_pass {
     const struct period *period;
     struct sample_totals *totals;
     uint32_t stack_count;
     const uint32_t *same_stack;
     /* A stream that loses its place here only has its run cut in two. */
-    struct stream streams[1 << STREAM_BITS];
+    struct sample_stream streams[1 << STREAM_BITS];
     GHashTable *threads; /* seen in this second */
     int64_t second;
 };
@@ -43,7 +43,7 @@ static void end_run(struct run *run, int64_t least_steps, uint32_t type, struct 
     *run = (struct run){ 0 };
 }
 
-static void end_runs(struct pass *pass, struct stream *stream)
+static void end_runs(struct sample_pass *pass, struct sample_stream *stream)
 {
     struct stack_totals *totals = &pass->totals->stacks[stream->stack];
     end_run(&stream->appended, APPENDED_STEPS, stream->type, &totals->appended);
@@ -52,7 +52,8 @@ static void end_runs(struct pass *pass, struct stream *stream)
 
 /* Sizes are rounded up, so a string that grows can repeat one. That neither ends a run nor counts
  * as a step. Headers and a builder's "+ 2" blur a factor of 1.5 or 2. */
-static void follow(struct pass *pass, struct stream *stream, int64_t bytes, int64_t weight_bytes)
+static void follow(struct sample_pass *pass, struct sample_stream *stream, int64_t bytes,
+                   int64_t weight_bytes)
 {
     struct stack_totals *totals = &pass->totals->stacks[stream->stack];
     int64_t last = stream->last_bytes;
@@ -74,11 +75,11 @@ static void follow(struct pass *pass, struct stream *stream, int64_t bytes, int6
     stream->last_weight_bytes = weight_bytes;
 }
 
-static inline void add_to_stream(struct pass *pass, struct stream key, int64_t bytes,
+static inline void add_to_stream(struct sample_pass *pass, struct sample_stream key, int64_t bytes,
                                  int64_t weight_bytes)
 {
     uint64_t hash = hash_spread(key.stack + (key.thread << 20) + ((uint64_t)key.type << 44));
-    struct stream *stream = &pass->streams[hash >> (64 - STREAM_BITS)];
+    struct sample_stream *stream = &pass->streams[hash >> (64 - STREAM_BITS)];
 
     if (stream->stack != key.stack || stream->thread != key.thread || stream->type != key.type) {
         end_runs(pass, stream);
@@ -90,7 +91,7 @@ static inline void add_to_stream(struct pass *pass, struct stream key, int64_t b
         stream->appended.discarded_bytes += weight_bytes;
 }
 
-static void count_thread(struct pass *pass, int64_t time_ns, uint64_t thread)
+static void count_thread(struct sample_pass *pass, int64_t time_ns, uint64_t thread)
 {
     if (time_ns / (int64_t)SECOND != pass->second)
         g_hash_table_remove_all(pass->threads);
@@ -99,7 +100,7 @@ static void count_thread(struct pass *pass, int64_t time_ns, uint64_t thread)
     pass->totals->threads = MAX(pass->totals->threads, g_hash_table_size(pass->threads));
 }
 
-static void add_block(struct pass *pass, const struct scan *scan)
+static void add_block(struct sample_pass *pass, const struct scan *scan)
 {
     uint64_t *const *values = scan->values;
     struct sample_totals *totals = pass->totals;
@@ -129,9 +130,9 @@ static void add_block(struct pass *pass, const struct scan *scan)
             size->stack = size->lead_bytes < 0 ? stack : size->stack;
             size->lead_bytes = ABS(size->lead_bytes);
         }
-        struct stream key = { .thread = values[ALLOCATION_THREAD][row],
-                              .stack = stack,
-                              .type = (uint32_t)values[ALLOCATION_TYPE][row] };
+        struct sample_stream key = { .thread = values[ALLOCATION_THREAD][row],
+                                     .stack = stack,
+                                     .type = (uint32_t)values[ALLOCATION_TYPE][row] };
         add_to_stream(pass, key, bytes, weight_bytes);
     }
 }
@@ -169,7 +170,7 @@ bool samples_add_up(const struct period *period, const struct stacks *stacks,
     g_autoptr(Scan) scan = scan_open(period->store, &allocation_chunks, period->process, columns,
                                      period->from_ns, period->to_ns, error);
     g_autoptr(GHashTable) threads = sampled ? g_hash_table_new(NULL, NULL) : NULL;
-    g_autofree struct pass *pass = g_new0(struct pass, 1);
+    g_autofree struct sample_pass *pass = g_new0(struct sample_pass, 1);
     g_autofree uint32_t *same_stack = match_stacks(stacks);
     bool ok = scan;
 

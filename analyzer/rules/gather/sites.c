@@ -38,8 +38,8 @@ void sites_free(struct sites *sites)
     g_free(sites);
 }
 
-struct ranking sites_rank(struct gatherer *gatherer, const struct sites *sites,
-                          site_measure *measure, const void *context)
+struct top_culprits sites_rank(struct gatherer *gatherer, const struct sites *sites,
+                               site_measure *measure, const void *context)
 {
     g_autoptr(GHashTable) tally = tally_new();
     double total = 0;

@@ -17,8 +17,8 @@ void sites_free(struct sites *sites);
 /* Gives an entry's bytes of one sort. */
 typedef double site_measure(const struct profile_entry *entry, const void *context);
 
-struct ranking sites_rank(struct gatherer *gatherer, const struct sites *sites,
-                          site_measure *measure, const void *context);
+struct top_culprits sites_rank(struct gatherer *gatherer, const struct sites *sites,
+                               site_measure *measure, const void *context);
 
 /* The type with the most bytes at a site. `site` may be NULL. */
 const char *sites_chief_type(struct gatherer *gatherer, const struct sites *sites,

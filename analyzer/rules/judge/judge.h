@@ -85,7 +85,7 @@ static inline void blame_path(struct finding *finding, const char *path, const c
 
 /* Says which sites the amount that was just mentioned comes from, and blames the first if it has
  * enough of it. `need` is what would name the sites if none is known. */
-static inline void blame_sites(struct finding *finding, struct ranking sites, enum need need)
+static inline void blame_sites(struct finding *finding, struct top_culprits sites, enum need need)
 {
     blame(finding, ranking_blame(sites), sites.first.name ? NEED_NOTHING : need);
     if (!sites.first.name)

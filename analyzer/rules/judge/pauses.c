@@ -117,7 +117,8 @@ static enum verdict judge_slow_suspension(const struct evidence *evidence, struc
     if (pauses->last_thread.name)
         SAY(finding, " In %s of them, %s was the last.", COUNT(pauses->last_thread.amount),
             pauses->last_thread.name);
-    struct ranking threads = { .first = pauses->last_thread, .total = pauses->slow_suspensions };
+    struct top_culprits threads = { .first = pauses->last_thread,
+                                    .total = pauses->slow_suspensions };
     blame(finding, ranking_blame(threads), threads.first.name ? NEED_NOTHING : NEED_BLAME);
     finding->cost_ns = pauses->slow_suspension_ns;
     /* The scheduler alone can delay a thread now and then. */

@@ -64,7 +64,7 @@ static bool tell_of_failures(const struct evidence *evidence, struct finding *fi
 static void blame_large_objects(const struct evidence *evidence, struct finding *finding)
 {
     struct culprit last = evidence->ending.last_large.first;
-    struct ranking all = evidence->allocations.hottest_large;
+    struct top_culprits all = evidence->allocations.hottest_large;
     double least_bytes = LEAST_BLAMED_SHARE * evidence->ending.heap_bytes;
 
     if (last.amount >= least_bytes) {

@@ -10,7 +10,7 @@
  * records too. Any other table has its records in the leaves alone. */
 enum page_kind { INDEX_INTERIOR = 2, TABLE_INTERIOR = 5, INDEX_LEAF = 10, TABLE_LEAF = 13 };
 
-struct walk {
+struct btree_walk {
     const struct btree_range *range;
     record_visitor *visit;
     void *context;
@@ -80,7 +80,7 @@ static bool parse_record(const uint8_t *record, size_t size, struct record_field
 }
 
 /* `cell` is past any child's page number. */
-static bool parse_cell(const struct walk *walk, bool is_index, const uint8_t *cell,
+static bool parse_cell(const struct btree_walk *walk, bool is_index, const uint8_t *cell,
                        const uint8_t *end, struct record_field *fields)
 {
     uint64_t size, row_number;
@@ -102,7 +102,7 @@ static int compare_to_range(const struct btree_range *range, const struct record
 /* A page has a header and then the offsets of its cells. In an interior page, each cell starts with
  * the child that comes before it, and the header has the last child. */
 // NOLINTNEXTLINE(misc-no-recursion): MOST_DEPTH bounds it
-static bool walk_page(struct walk *walk, uint64_t number, int depth)
+static bool walk_page(struct btree_walk *walk, uint64_t number, int depth)
 {
     enum { CELL_COUNT = 3, LAST_CHILD = 8, LEAF_HEADER_BYTES = 8, CHILD_BYTES = 4 };
     g_autofree uint8_t *page = g_malloc(walk->page_bytes + sizeof(uint64_t));
@@ -143,7 +143,8 @@ static bool walk_page(struct walk *walk, uint64_t number, int depth)
 bool btree_walk(const struct btree_range *range, record_visitor *visit, void *context)
 {
     enum { RESERVED_BYTES = 20, TEXT_ENCODING = 56, UTF_8 = 1 };
-    struct walk walk = { range, visit, context, .page_bytes = file_reader_page_bytes(range->file) };
+    struct btree_walk walk = { range, visit, context,
+                               .page_bytes = file_reader_page_bytes(range->file) };
     uint8_t header[HEADER_BYTES];
 
     if (range->field_count > MOST_RECORD_FIELDS ||

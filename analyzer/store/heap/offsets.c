@@ -14,7 +14,7 @@
 #define SEARCHES_BEFORE_TABLE 24 /* which together cost about as much as making it */
 #define OBJECTS_PER_PAGE 1024    /* bounds the tables at 16 bytes an object */
 
-struct page {
+struct offset_page {
     uint64_t number, base;
     uint32_t *cells; /* or NULL */
     unsigned searches;
@@ -22,14 +22,14 @@ struct page {
 
 struct offset_finder {
     struct heap *heap;
-    struct page *pages; /* each page has one place here, and pushes out what was there */
+    struct offset_page *pages; /* each page has one place here, and pushes out what was there */
     uint64_t page_mask;
 };
 
 struct offset_finder *offset_finder_new(struct heap *heap)
 {
     size_t count = (size_t)1 << g_bit_storage(heap->node_count / OBJECTS_PER_PAGE);
-    struct offset_finder finder = { heap, g_new0(struct page, count), count - 1 };
+    struct offset_finder finder = { heap, g_new0(struct offset_page, count), count - 1 };
     return g_memdup2(&finder, sizeof finder);
 }
 
@@ -57,7 +57,7 @@ static uint64_t offset_at_rank(struct heap *heap, uint32_t rank)
 }
 
 /* `near` is the offset of one of the page's objects. */
-static void fill_page(struct heap *heap, struct page *page, uint64_t near)
+static void fill_page(struct heap *heap, struct offset_page *page, uint64_t near)
 {
     uint64_t first_id = page->number << PAGE_SHIFT, id;
     page->cells = g_new0(uint32_t, CELLS);
@@ -72,13 +72,13 @@ static void fill_page(struct heap *heap, struct page *page, uint64_t near)
     }
 }
 
-static uint64_t search(struct heap *heap, struct page *page, uint64_t id)
+static uint64_t search(struct heap *heap, struct offset_page *page, uint64_t id)
 {
     uint32_t rank = find_rank(heap, id, id);
     uint64_t offset = rank < heap->reading->id_count ? offset_at_rank(heap, rank) : 0;
     if (page->number != id >> PAGE_SHIFT) {
         g_free(page->cells);
-        *page = (struct page){ .number = id >> PAGE_SHIFT };
+        *page = (struct offset_page){ .number = id >> PAGE_SHIFT };
     }
     if (!page->cells && ++page->searches >= SEARCHES_BEFORE_TABLE)
         fill_page(heap, page, offset);
@@ -87,7 +87,7 @@ static uint64_t search(struct heap *heap, struct page *page, uint64_t id)
 
 uint64_t offset_finder_find(struct offset_finder *finder, uint64_t id)
 {
-    struct page *page = &finder->pages[id >> PAGE_SHIFT & finder->page_mask];
+    struct offset_page *page = &finder->pages[id >> PAGE_SHIFT & finder->page_mask];
     uint32_t cell = page->cells && page->number == id >> PAGE_SHIFT
                         ? page->cells[(id >> CELL_SHIFT) % CELLS]
                         : 0;

@@ -40,14 +40,14 @@ static const struct table_kind kinds[] = {
 #define PLAN_HAS_SNAPSHOT 0x100
 #define SCAN_ROWS 1e7
 
-struct binding {
+struct heap_binding {
     struct store *store;
     const struct table_kind *kind;
 };
 
-struct virtual_table {
+struct heap_virtual_table {
     sqlite3_vtab base;
-    struct binding binding;
+    struct heap_binding binding;
     GArray *snapshots; /* of struct open_snapshot */
 };
 
@@ -56,7 +56,7 @@ struct open_snapshot {
     struct walk_source source; /* opened on first use */
 };
 
-struct scan {
+struct heap_cursor {
     sqlite3_vtab_cursor base;
     enum walk_kind kind;
     sqlite3_value *key;
@@ -66,7 +66,7 @@ struct scan {
 
 static int disconnect(sqlite3_vtab *base)
 {
-    struct virtual_table *table = (struct virtual_table *)base;
+    struct heap_virtual_table *table = (struct heap_virtual_table *)base;
     for (unsigned i = 0; i < table->snapshots->len; i++)
         walk_source_clear(&g_array_index(table->snapshots, struct open_snapshot, i).source);
     g_array_unref(table->snapshots);
@@ -78,8 +78,8 @@ static int connect_table(sqlite3 *db, void *binding, int argc G_GNUC_UNUSED,
                          const char *const *argv G_GNUC_UNUSED, sqlite3_vtab **base,
                          char **message G_GNUC_UNUSED)
 {
-    struct virtual_table *table = g_new0(struct virtual_table, 1);
-    table->binding = *(struct binding *)binding;
+    struct heap_virtual_table *table = g_new0(struct heap_virtual_table, 1);
+    table->binding = *(struct heap_binding *)binding;
     table->snapshots = g_array_new(false, false, sizeof(struct open_snapshot));
 
     struct store *store = table->binding.store;
@@ -110,7 +110,7 @@ static int find_equality(sqlite3_index_info *info, int column)
 
 static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
 {
-    const struct virtual_table *table = (struct virtual_table *)base;
+    const struct heap_virtual_table *table = (struct heap_virtual_table *)base;
     const struct table_kind *kind = table->binding.kind;
     int arguments = 0;
     info->idxNum = kind->scan;
@@ -144,16 +144,16 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
     return SQLITE_OK;
 }
 
-static struct open_snapshot *current_snapshot(const struct scan *scan)
+static struct open_snapshot *current_snapshot(const struct heap_cursor *scan)
 {
-    const struct virtual_table *table = (const struct virtual_table *)scan->base.pVtab;
+    const struct heap_virtual_table *table = (const struct heap_virtual_table *)scan->base.pVtab;
     return &g_array_index(table->snapshots, struct open_snapshot, scan->snapshot);
 }
 
 /* Finds the first row in the current snapshot or a later one. */
-static int enter_snapshot(struct scan *scan)
+static int enter_snapshot(struct heap_cursor *scan)
 {
-    struct store *store = ((struct virtual_table *)scan->base.pVtab)->binding.store;
+    struct store *store = ((struct heap_virtual_table *)scan->base.pVtab)->binding.store;
     GError *error = NULL;
     for (; scan->snapshot < scan->snapshot_end; scan->snapshot++) {
         struct open_snapshot *snapshot = current_snapshot(scan);
@@ -173,10 +173,10 @@ static int enter_snapshot(struct scan *scan)
 static int start_scan(sqlite3_vtab_cursor *base, int plan, const char *text G_GNUC_UNUSED, int argc,
                       sqlite3_value **argv)
 {
-    struct scan *scan = (struct scan *)base;
+    struct heap_cursor *scan = (struct heap_cursor *)base;
     scan->kind = plan & ~PLAN_HAS_SNAPSHOT;
     scan->snapshot = 0;
-    scan->snapshot_end = ((struct virtual_table *)base->pVtab)->snapshots->len;
+    scan->snapshot_end = ((struct heap_virtual_table *)base->pVtab)->snapshots->len;
     if (plan & PLAN_HAS_SNAPSHOT) {
         int64_t wanted = sqlite3_value_int64(argv[--argc]);
         while (scan->snapshot < scan->snapshot_end && current_snapshot(scan)->id != wanted)
@@ -188,7 +188,7 @@ static int start_scan(sqlite3_vtab_cursor *base, int plan, const char *text G_GN
     return argc && !scan->key ? SQLITE_NOMEM : enter_snapshot(scan);
 }
 
-static int check_heap(const struct scan *scan)
+static int check_heap(const struct heap_cursor *scan)
 {
     GError *error = NULL;
     return heap_check(scan->walk.source->heap, &error)
@@ -198,7 +198,7 @@ static int check_heap(const struct scan *scan)
 
 static int next_row(sqlite3_vtab_cursor *base)
 {
-    struct scan *scan = (struct scan *)base;
+    struct heap_cursor *scan = (struct heap_cursor *)base;
     bool has_row = walk_next(&scan->walk);
     int code = check_heap(scan);
     if (has_row || code != SQLITE_OK)
@@ -209,35 +209,35 @@ static int next_row(sqlite3_vtab_cursor *base)
 
 static int at_end(sqlite3_vtab_cursor *base)
 {
-    return ((struct scan *)base)->snapshot >= ((struct scan *)base)->snapshot_end;
+    return ((struct heap_cursor *)base)->snapshot >= ((struct heap_cursor *)base)->snapshot_end;
 }
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column)
 {
-    const struct scan *scan = (struct scan *)base;
-    ((struct virtual_table *)base->pVtab)
+    const struct heap_cursor *scan = (struct heap_cursor *)base;
+    ((struct heap_virtual_table *)base->pVtab)
         ->binding.kind->give_column(scan->walk.source->heap, scan->walk.row, column, result);
     return check_heap(scan);
 }
 
 static int give_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
-    const struct scan *scan = (struct scan *)base;
+    const struct heap_cursor *scan = (struct heap_cursor *)base;
     *rowid = (sqlite3_int64)((uint64_t)scan->snapshot << 32 | scan->walk.row);
     return SQLITE_OK;
 }
 
 static int open_scan(sqlite3_vtab *table G_GNUC_UNUSED, sqlite3_vtab_cursor **base)
 {
-    struct scan *scan = g_new0(struct scan, 1);
+    struct heap_cursor *scan = g_new0(struct heap_cursor, 1);
     *base = &scan->base;
     return SQLITE_OK;
 }
 
 static int close_scan(sqlite3_vtab_cursor *base)
 {
-    walk_clear(&((struct scan *)base)->walk);
-    sqlite3_value_free(((struct scan *)base)->key);
+    walk_clear(&((struct heap_cursor *)base)->walk);
+    sqlite3_value_free(((struct heap_cursor *)base)->key);
     g_free(base);
     return SQLITE_OK;
 }
@@ -247,7 +247,7 @@ static int note_function(sqlite3_vtab *base, int count G_GNUC_UNUSED, const char
                          void (**function)(sqlite3_context *, int, sqlite3_value **) G_GNUC_UNUSED,
                          void **context G_GNUC_UNUSED)
 {
-    GArray *snapshots = ((struct virtual_table *)base)->snapshots;
+    GArray *snapshots = ((struct heap_virtual_table *)base)->snapshots;
     for (unsigned i = 0; g_ascii_strcasecmp(name, "field") == 0 && i < snapshots->len; i++)
         g_array_index(snapshots, struct open_snapshot, i).source.reads_values = true;
     return 0;
@@ -269,8 +269,8 @@ bool heap_show_to_sql(struct store *store, GError **error)
         .xFindFunction = note_function,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        struct binding *binding = g_new(struct binding, 1);
-        *binding = (struct binding){ store, &kinds[i] };
+        struct heap_binding *binding = g_new(struct heap_binding, 1);
+        *binding = (struct heap_binding){ store, &kinds[i] };
         if (sqlite3_create_module_v2(store->db, kinds[i].name, &module, binding, g_free))
             return store_fail(store, error);
     }

@@ -51,7 +51,7 @@ struct old_table *old_table_find(struct store *store, const struct row_table *ta
     return ok && old.columns[1] == table->columns ? g_memdup2(&old, sizeof old) : NULL;
 }
 
-struct reading {
+struct old_rows_reading {
     const struct old_table *old;
     const struct row_table *table;
     row_taker *take;
@@ -65,7 +65,7 @@ struct reading {
     } recent[RECENT_TEXTS];
 };
 
-static const char *intern(struct reading *reading, const char *text, size_t length)
+static const char *intern(struct old_rows_reading *reading, const char *text, size_t length)
 {
     size_t hash = length ? length + (size_t)(uint8_t)text[0] * 7 + (uint8_t)text[length - 1] : 0;
     struct recent_text *recent = &reading->recent[hash % RECENT_TEXTS];
@@ -78,7 +78,7 @@ static const char *intern(struct reading *reading, const char *text, size_t leng
     return recent->interned;
 }
 
-static bool pass_on_tile(struct reading *reading)
+static bool pass_on_tile(struct old_rows_reading *reading)
 {
     size_t count = reading->count, row_bytes = reading->table->row_bytes;
 
@@ -92,7 +92,7 @@ static bool pass_on_tile(struct reading *reading)
 /* A value of another type than its column's is left for SQLite to convert. */
 static bool take_record(const struct record_field *fields, void *context)
 {
-    struct reading *reading = context;
+    struct old_rows_reading *reading = context;
     size_t field_count = reading->old->field_count, row = reading->count;
 
     for (size_t i = 1; i < field_count; i++) {
@@ -118,7 +118,7 @@ bool old_table_read(const struct old_table *old, const struct row_range *range, 
 {
     size_t row_bytes = range->table->row_bytes;
     g_autofree char *tile = g_malloc_n(TILE_ROWS, row_bytes);
-    struct reading reading = { old, range->table, take, context, .tile = tile };
+    struct old_rows_reading reading = { old, range->table, take, context, .tile = tile };
     struct btree_range records = { old->file,      old->root_page,   old->field_count,
                                    range->process, range->least_key, range->greatest_key };
 

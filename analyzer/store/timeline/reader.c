@@ -64,16 +64,16 @@ static struct row_range range_of(const struct period *period, const struct row_t
 /* It begins as each typed list does. */
 struct row_list {
     char *rows;
-    size_t count, room, row_bytes;
+    size_t count, capacity, row_bytes;
 };
 
 static bool append_rows(const void *rows, size_t count, void *context)
 {
     struct row_list *list = context;
 
-    if (list->count + count > list->room) {
-        list->room = 2 * list->room + count;
-        list->rows = flat_resize(list->rows, list->room, list->row_bytes);
+    if (list->count + count > list->capacity) {
+        list->capacity = 2 * list->capacity + count;
+        list->rows = flat_resize(list->rows, list->capacity, list->row_bytes);
     }
     memcpy(list->rows + list->count * list->row_bytes, rows, count * list->row_bytes);
     list->count += count;

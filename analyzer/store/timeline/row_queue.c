@@ -9,7 +9,7 @@ struct queued_row {
     size_t cell_count;
 };
 
-struct batch {
+struct row_batch {
     struct queued_row rows[BATCH_ROWS];
     size_t row_count;
     GArray *cells;
@@ -21,13 +21,13 @@ struct row_queue {
     struct store *store;
     GThreadPool *worker;
     GAsyncQueue *empty;
-    struct batch *filling, batches[BATCHES];
+    struct row_batch *filling, batches[BATCHES];
     GError *error; /* the worker's, while it has a batch */
 };
 
 static void insert_batch(void *task, void *context)
 {
-    struct batch *batch = task;
+    struct row_batch *batch = task;
     struct row_queue *queue = context;
     const struct cell *cells = (const void *)batch->cells->data;
 
@@ -48,7 +48,7 @@ struct row_queue *row_queue_new(struct store *store)
     queue->store = store;
     queue->worker = g_thread_pool_new(insert_batch, queue, 1, false, NULL);
     queue->empty = g_async_queue_new();
-    for (struct batch *batch = queue->batches; batch < queue->batches + BATCHES; batch++) {
+    for (struct row_batch *batch = queue->batches; batch < queue->batches + BATCHES; batch++) {
         batch->cells = g_array_new(false, false, sizeof(struct cell));
         batch->texts = g_string_chunk_new(1 << 14);
         g_async_queue_push(queue->empty, batch);
@@ -58,7 +58,7 @@ struct row_queue *row_queue_new(struct store *store)
 
 void row_queue_add(struct row_queue *queue, sqlite3_stmt *insert, struct params cells)
 {
-    struct batch *batch = queue->filling ? queue->filling : g_async_queue_pop(queue->empty);
+    struct row_batch *batch = queue->filling ? queue->filling : g_async_queue_pop(queue->empty);
     size_t first = batch->cells->len;
 
     g_array_append_vals(batch->cells, cells.cells, (guint)cells.count);
@@ -78,7 +78,7 @@ bool row_queue_drain(struct row_queue *queue, GError **error)
 {
     for (int held = queue->filling != NULL; held < BATCHES; held++)
         g_async_queue_pop(queue->empty);
-    for (struct batch *batch = queue->batches; batch < queue->batches + BATCHES; batch++)
+    for (struct row_batch *batch = queue->batches; batch < queue->batches + BATCHES; batch++)
         insert_batch(batch, queue);
     queue->filling = NULL;
     if (queue->error)
@@ -90,7 +90,7 @@ void row_queue_free(struct row_queue *queue)
 {
     g_thread_pool_free(queue->worker, false, true);
     g_async_queue_unref(queue->empty);
-    for (struct batch *batch = queue->batches; batch < queue->batches + BATCHES; batch++) {
+    for (struct row_batch *batch = queue->batches; batch < queue->batches + BATCHES; batch++) {
         g_array_unref(batch->cells);
         g_string_chunk_free(batch->texts);
     }

@@ -14,7 +14,7 @@
 #define MOST_HELD_ROWS 65536 /* a piece that has more waits for its turn before it reads on */
 
 /* A pack, or else a slice of the plain table. */
-struct piece {
+struct table_piece {
     int64_t pack, least_key, greatest_key;
     bool is_pack;
 };
@@ -102,9 +102,10 @@ static bool add_slices(struct row_scan *scan, int64_t least_key, int64_t greates
     }
     for (uint64_t i = 0; i < slices; i++) {
         uint64_t first = (uint64_t)gap.least_key + span / slices * i;
-        struct piece slice = { .least_key = (int64_t)first,
-                               .greatest_key = i + 1 < slices ? (int64_t)(first + span / slices - 1)
-                                                              : gap.greatest_key };
+        struct table_piece slice = { .least_key = (int64_t)first,
+                                     .greatest_key = i + 1 < slices
+                                                         ? (int64_t)(first + span / slices - 1)
+                                                         : gap.greatest_key };
         g_array_append_val(scan->pieces, slice);
     }
     return true;
@@ -121,8 +122,8 @@ static bool cut_into_pieces(struct row_scan *scan, GError **error)
                                          range->greatest_key, error);
     for (guint i = 0; packs && i < packs->len; i++) {
         struct pack pack = g_array_index(packs, struct pack, i);
-        struct piece piece = { pack.id, MAX(pack.first_key, next_key),
-                               MIN(pack.last_key, range->greatest_key), .is_pack = true };
+        struct table_piece piece = { pack.id, MAX(pack.first_key, next_key),
+                                     MIN(pack.last_key, range->greatest_key), .is_pack = true };
         if (pack.first_key > next_key && !add_slices(scan, next_key, pack.first_key - 1, error))
             return false;
         g_array_append_val(scan->pieces, piece);
@@ -149,7 +150,7 @@ static void hand_over(struct row_scan *scan, size_t index, const void *rows, siz
 static bool read_pack(struct row_scan *scan, size_t index, struct store *store, GError **error)
 {
     const struct row_table *table = scan->range->table;
-    struct piece piece = g_array_index(scan->pieces, struct piece, index);
+    struct table_piece piece = g_array_index(scan->pieces, struct table_piece, index);
     g_autofree char *rows = g_malloc(PACK_ROWS * table->row_bytes);
     size_t count;
 
@@ -192,7 +193,7 @@ static bool hold_rows(const void *rows, size_t count, void *context)
 static bool read_slice(struct row_scan *scan, size_t index, struct store *store, GError **error)
 {
     const struct row_table *table = scan->range->table;
-    struct piece piece = g_array_index(scan->pieces, struct piece, index);
+    struct table_piece piece = g_array_index(scan->pieces, struct table_piece, index);
     struct row_range range = { store, table, scan->range->process, piece.least_key,
                                piece.greatest_key };
     g_autoptr(GString) sql = begin_select(table, NULL);
@@ -227,7 +228,7 @@ static bool read_slice(struct row_scan *scan, size_t index, struct store *store,
 static bool read_piece(size_t index, const struct scope *scope, void *context, GError **error)
 {
     struct row_scan *scan = context;
-    bool is_pack = g_array_index(scan->pieces, struct piece, index).is_pack;
+    bool is_pack = g_array_index(scan->pieces, struct table_piece, index).is_pack;
     bool ok = scan->stopped || (is_pack ? read_pack : read_slice)(scan, index, scope->store, error);
 
     if (!ok)
@@ -242,7 +243,7 @@ static bool read_piece(size_t index, const struct scope *scope, void *context, G
 
 bool row_scan(const struct row_range *range, row_taker *take, void *context, GError **error)
 {
-    g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(struct piece));
+    g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(struct table_piece));
     struct row_scan scan = { .range = range, .pieces = pieces, .take = take, .context = context };
     struct scope scope = { .store = range->store };
 

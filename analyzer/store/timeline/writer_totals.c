@@ -2,7 +2,7 @@
 #include "analyzer/base/hash.h"
 #include "analyzer/store/timeline/state.h"
 
-struct site {
+struct site_total {
     int64_t key; /* the location, then the type */
     bool changed, has_ticks;
     struct estimate sum;
@@ -24,18 +24,18 @@ void timeline_start_totals(struct timeline *timeline)
     timeline->finalizers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
-static struct site *site_of(struct timeline *timeline, const struct allocation *allocation)
+static struct site_total *site_of(struct timeline *timeline, const struct allocation *allocation)
 {
     int64_t location = g_array_index(timeline->stack_locations, uint32_t, allocation->stack);
     int64_t key = location << 32 | allocation->type;
-    struct site **recent =
+    struct site_total **recent =
         &timeline->recent_sites[hash_site(&key) % G_N_ELEMENTS(timeline->recent_sites)];
 
     if (*recent && (*recent)->key == key)
         return *recent;
     *recent = g_hash_table_lookup(timeline->sites, &key);
     if (!*recent) {
-        *recent = g_new0(struct site, 1);
+        *recent = g_new0(struct site_total, 1);
         (*recent)->key = key;
         g_hash_table_add(timeline->sites, *recent);
     }
@@ -45,7 +45,7 @@ static struct site *site_of(struct timeline *timeline, const struct allocation *
 void timeline_add_allocation(struct timeline *timeline, const struct allocation *allocation)
 {
     g_assert(allocation->stack < timeline->stack_locations->len);
-    struct site *site = site_of(timeline, allocation);
+    struct site_total *site = site_of(timeline, allocation);
     estimate_add(&site->sum, allocation);
     add_to_total(&timeline->tally.sampled_bytes, allocation->weight_bytes);
     site->changed = true;
@@ -109,7 +109,7 @@ void timeline_count_finalizers(struct timeline *timeline, uint32_t type,
 
 static void flush_site(void *key, void *value G_GNUC_UNUSED, void *timeline)
 {
-    struct site *site = key;
+    struct site_total *site = key;
     if (!site->changed)
         return;
     site->changed = false;

@@ -46,7 +46,7 @@ static void make_tree(void)
 
 static void assert_load(size_t used_mb, size_t limit_mb)
 {
-    struct memory_load load = memory_load_read(root);
+    struct memory_usage load = memory_load_read(root);
     assert_int_equal(load.used_bytes, used_mb * MB);
     assert_int_equal(load.limit_bytes, limit_mb * MB);
 }

@@ -60,7 +60,7 @@ static void runtimes_with_and_without_probes(void **state G_GNUC_UNUSED)
     assert_string_equal(runtimes[0].runtime->name, "libgc");
     assert_int_equal(runtimes[0].sites->len, 2);
 
-    const struct site *first = &g_array_index(runtimes[0].sites, struct site, 0);
+    const struct probe_site *first = &g_array_index(runtimes[0].sites, struct probe_site, 0);
     uint8_t instruction = 0;
     assert_int_equal(first->probe->role, ROLE_END);
     assert_int_equal(pread(fd, &instruction, 1, (off_t)first->uprobe.offset), 1);
@@ -89,7 +89,7 @@ static void damaged_files_give_offsets_inside_them_or_none(void **state G_GNUC_U
         const GArray *sites =
             found->len ? g_array_index(found, struct runtime_sites, 0).sites : NULL;
         for (guint i = 0; sites && i < sites->len; i++)
-            assert_in_range(g_array_index(sites, struct site, i).uprobe.offset, 1, size - 1);
+            assert_in_range(g_array_index(sites, struct probe_site, i).uprobe.offset, 1, size - 1);
         with_probes += sites != NULL;
         for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
             assert_int_equal(pwrite(fd, image + places[i], 1, places[i]), 1);

@@ -26,8 +26,8 @@ struct trace_writer {
 /* Threads are numbered from 0 to 7, and the clock ticks every microsecond. */
 struct trace_writer trace_begin(struct trace_form form);
 
-/* Appends to the next event's payload. The letters are those of struct clr_layout; each takes a
- * uint64_t or a text, and those in upper case are zeros. */
+/* Appends to the next event's payload. The letters are those of struct clr_event_layout; each takes
+ * a uint64_t or a text, and those in upper case are zeros. */
 void trace_put(struct trace_writer *trace, const char *fields, ...);
 
 /* An event's id has this added for each place that its provider has in the list. */

@@ -7,11 +7,11 @@
 
 #include "libgc/heap/heap.h"
 
-/* The most elements with references that an array or a tail may have. An entry of the tracer's
+/* The most elements with references that an array or a tail may have. An entry of the traversal's
  * stack has no bits to count further. */
 #define TRACER_MOST_ELEMENTS ((size_t)1 << 32)
 
-struct tracer {
+struct traversal {
     struct marks marks;
     enum line_state youngest, oldest; /* lines in other states are left alone */
 
@@ -36,26 +36,26 @@ struct tracer {
     size_t survived_bytes[GENERATION_COUNT], moved_bytes;
 };
 
-/* A tracer that moves nothing and promotes nothing. Keeps the stack's memory. */
-void tracer_reset(struct tracer *tracer, struct marks marks, enum line_state youngest,
-                  enum line_state oldest);
+/* A traversal that moves nothing and promotes nothing. Keeps the stack's memory. */
+void traversal_reset(struct traversal *traversal, struct marks marks, enum line_state youngest,
+                     enum line_state oldest);
 
 /* Keeps an object where it is. Must come before anything could have moved it. Returns whether the
  * object was condemned and not yet marked. */
-bool tracer_pin(struct tracer *tracer, uintptr_t object);
+bool traversal_pin(struct traversal *traversal, uintptr_t object);
 
-/* A slot_visitor for slots outside the heap. The context is the tracer. */
-void tracer_visit(uintptr_t *slot, void *context);
+/* A slot_visitor for slots outside the heap. The context is the traversal. */
+void traversal_visit(uintptr_t *slot, void *context);
 
 /* Slots from the card table. Those still of use afterwards go back into it. Those that led to a
  * condemned object are added to `useful`, which has room and may be the same memory. */
-void tracer_visit_remembered(struct tracer *tracer, const uintptr_t *slots, size_t count,
-                             struct words *useful);
+void traversal_visit_remembered(struct traversal *traversal, const uintptr_t *slots, size_t count,
+                                struct words *useful);
 
 /* Scans at most about `objects` from the stack. Returns whether any are left. */
-bool tracer_step(struct tracer *tracer, size_t objects);
+bool traversal_step(struct traversal *traversal, size_t objects);
 
 /* Where the reference's object is now, or 0 if it is condemned and has not been reached. */
-uintptr_t tracer_survivor(const struct tracer *tracer, uintptr_t reference);
+uintptr_t traversal_survivor(const struct traversal *traversal, uintptr_t reference);
 
-size_t tracer_total_bytes(const struct tracer *tracer);
+size_t traversal_total_bytes(const struct traversal *traversal);

@@ -1,4 +1,4 @@
-#include "libgc/collect/tracer.h"
+#include "libgc/collect/traversal.h"
 
 #include "libgc/collect/copy.h"
 #include "libgc/heap/cards.h"
@@ -9,7 +9,7 @@ enum {
 
     /* A stack entry is an offset in the heap, plus the state of the object's line. It stands for a
      * marked object, and above CHUNK_SHIFT which chunk of its tail. With ENTRY_PENDING, the object
-     * is still to be marked; or, if the tracer moves, the offset is that of a slot. */
+     * is still to be marked; or, if the traversal moves, the offset is that of a slot. */
     ENTRY_STATE = 3,
     ENTRY_PENDING = 4,
     CHUNK_SHIFT = 41,
@@ -28,7 +28,7 @@ enum mode { IN_PLACE = 0, SHARED = 1, SPLITTING = 2, MOVING = 4, WATCHING = 8 };
 
 /* Copies of what the loop reads, which the compiler can keep in registers. */
 struct hot {
-    struct tracer *tracer;
+    struct traversal *traversal;
     unsigned mode;
     uintptr_t base;
     size_t heap_words;
@@ -41,40 +41,41 @@ struct hot {
         remember_below; /* LINE_GEN1 while scanning an object bound for gen2, if that matters */
 };
 
-static ALWAYS_INLINE struct hot hot_open(struct tracer *tracer, unsigned mode)
+static ALWAYS_INLINE struct hot hot_open(struct traversal *traversal, unsigned mode)
 {
-    unsigned moved_states = mode & MOVING ? min_size(tracer->oldest_moved, tracer->oldest) + 1 : 0;
-    unsigned first_kept = max_size(moved_states, tracer->youngest);
+    unsigned moved_states =
+        mode & MOVING ? min_size(traversal->oldest_moved, traversal->oldest) + 1 : 0;
+    unsigned first_kept = max_size(moved_states, traversal->youngest);
 
-    return (struct hot){ .tracer = tracer,
+    return (struct hot){ .traversal = traversal,
                          .mode = mode,
                          .base = heap.base,
                          .heap_words = heap.bytes / WORD_BYTES,
                          .states = heap.states,
-                         .marked = tracer->marks.objects,
-                         .top = tracer->stack.items + tracer->stack.count,
+                         .marked = traversal->marks.objects,
+                         .top = traversal->stack.items + traversal->stack.count,
                          .moved_states = moved_states,
-                         .kept_states = (2u << tracer->oldest) - (1u << first_kept) };
+                         .kept_states = (2u << traversal->oldest) - (1u << first_kept) };
 }
 
 static ALWAYS_INLINE void hot_close(const struct hot *hot)
 {
-    hot->tracer->stack.count = hot->top - hot->tracer->stack.items;
-    ASSERT(hot->tracer->stack.count <= hot->tracer->stack.capacity);
+    hot->traversal->stack.count = hot->top - hot->traversal->stack.items;
+    ASSERT(hot->traversal->stack.count <= hot->traversal->stack.capacity);
 }
 
 /* Whether some survivors go to gen1 and others to gen2. */
-static bool splits_generations(const struct tracer *tracer)
+static bool splits_generations(const struct traversal *traversal)
 {
-    return tracer->destination[GEN0] == GEN1 && tracer->oldest > LINE_GEN0;
+    return traversal->destination[GEN0] == GEN1 && traversal->oldest > LINE_GEN0;
 }
 
-static unsigned mode_of(const struct tracer *tracer)
+static unsigned mode_of(const struct traversal *traversal)
 {
-    return (tracer->moves                ? MOVING
-            : splits_generations(tracer) ? SPLITTING
-                                         : 0) |
-           (tracer->shared ? SHARED : 0) | (tracer->watched ? WATCHING : 0);
+    return (traversal->moves                ? MOVING
+            : splits_generations(traversal) ? SPLITTING
+                                            : 0) |
+           (traversal->shared ? SHARED : 0) | (traversal->watched ? WATCHING : 0);
 }
 
 static ALWAYS_INLINE bool shares_in_place(unsigned mode)
@@ -98,11 +99,11 @@ static ALWAYS_INLINE bool mark(const struct hot *hot, uintptr_t offset, bool con
     return true;
 }
 
-static NOINLINE void note_if_watched(const struct tracer *tracer, uintptr_t object)
+static NOINLINE void note_if_watched(const struct traversal *traversal, uintptr_t object)
 {
-    const uintptr_t *value = word_map_find(tracer->watched, object);
+    const uintptr_t *value = word_map_find(traversal->watched, object);
     if (value)
-        words_push(tracer->sighted, *value);
+        words_push(traversal->sighted, *value);
 }
 
 static uint64_t settled_header(uintptr_t object)
@@ -133,13 +134,13 @@ static ALWAYS_INLINE uintptr_t evacuate(struct hot *hot, uintptr_t *slot, enum l
                                           __ATOMIC_ACQUIRE, __ATOMIC_RELAXED));
 
     bool was_kept = hot->mode & SHARED && is_marked(hot, object - hot->base);
-    uintptr_t copy = was_kept ? object : copy_object(hot->tracer, object, header, state);
+    uintptr_t copy = was_kept ? object : copy_object(hot->traversal, object, header, state);
     mark(hot, copy - hot->base, hot->mode & SHARED && copy == object);
     __atomic_store_n(header_of(object), copy == object ? header : copy + HEADER_FORWARDED,
                      __ATOMIC_RELEASE);
     __atomic_store_n(slot, copy, __ATOMIC_RELEASE);
     if (hot->mode & WATCHING)
-        note_if_watched(hot->tracer, object);
+        note_if_watched(hot->traversal, object);
     return was_kept ? 0 : copy - hot->base + state;
 }
 
@@ -165,7 +166,7 @@ static ALWAYS_INLINE unsigned visit(struct hot *hot, uintptr_t *slot)
         *hot->top++ = offset + state + ENTRY_PENDING;
     } else if (mark(hot, offset, hot->mode & SHARED)) {
         if (hot->mode & WATCHING)
-            note_if_watched(hot->tracer, object);
+            note_if_watched(hot->traversal, object);
         *hot->top++ = offset + state;
     }
     return state;
@@ -187,9 +188,9 @@ static ALWAYS_INLINE void mark_lines(uint8_t *lines, uintptr_t offset, size_t fo
     }
 }
 
-static unsigned remember_below(const struct tracer *tracer, unsigned owner_state)
+static unsigned remember_below(const struct traversal *traversal, unsigned owner_state)
 {
-    return splits_generations(tracer) && owner_state != LINE_GEN0 ? LINE_GEN1 : 0;
+    return splits_generations(traversal) && owner_state != LINE_GEN0 ? LINE_GEN1 : 0;
 }
 
 /* Slots are visited last to first, so that the stack gives them back in order. */
@@ -200,7 +201,7 @@ static ALWAYS_INLINE void visit_type(struct hot *hot, uintptr_t start, const str
 }
 
 /* A long tail is scanned a chunk at a time, which bounds the stack and lets workers share it. */
-static ALWAYS_INLINE void scan_long(struct tracer *tracer, uintptr_t entry, unsigned mode)
+static ALWAYS_INLINE void scan_long(struct traversal *traversal, uintptr_t entry, unsigned mode)
 {
     uintptr_t object = heap.base + (entry & ENTRY_OFFSET);
     uint64_t header = settled_header(object);
@@ -208,9 +209,9 @@ static ALWAYS_INLINE void scan_long(struct tracer *tracer, uintptr_t entry, unsi
     size_t size = header_size(header) == HEADER_WIDE ? header_of(object)[-1] : header_size(header);
     size_t chunk = entry >> CHUNK_SHIFT, element_fields = element ? element->field_count : 0;
 
-    words_reserve(&tracer->stack, type->field_count + CHUNK_ELEMENTS * element_fields + 1);
-    struct hot hot = hot_open(tracer, mode);
-    hot.remember_below = remember_below(tracer, entry & ENTRY_STATE);
+    words_reserve(&traversal->stack, type->field_count + CHUNK_ELEMENTS * element_fields + 1);
+    struct hot hot = hot_open(traversal, mode);
+    hot.remember_below = remember_below(traversal, entry & ENTRY_STATE);
     if (element_fields) {
         size_t bytes = element->layout.size;
         uintptr_t start = object + type->layout.size + chunk * CHUNK_ELEMENTS * bytes;
@@ -224,8 +225,8 @@ static ALWAYS_INLINE void scan_long(struct tracer *tracer, uintptr_t entry, unsi
             visit_type(&hot, at -= bytes, element);
     }
     if (chunk == 0) {
-        mark_lines(tracer->marks.lines, entry & ENTRY_OFFSET, payload_footprint(size), false);
-        tracer->survived_bytes[object_generation(object)] += payload_footprint(size);
+        mark_lines(traversal->marks.lines, entry & ENTRY_OFFSET, payload_footprint(size), false);
+        traversal->survived_bytes[object_generation(object)] += payload_footprint(size);
         visit_type(&hot, object, type);
     }
     hot_close(&hot);
@@ -260,12 +261,12 @@ static ALWAYS_INLINE uintptr_t resolve_pending(struct hot *hot, uintptr_t entry)
 
 /* The stack has room for their children. Returns the first entry that needs scan_long, or `end`.
  */
-static ALWAYS_INLINE uintptr_t *scan_short(struct tracer *tracer, uintptr_t *entries,
+static ALWAYS_INLINE uintptr_t *scan_short(struct traversal *traversal, uintptr_t *entries,
                                            const uintptr_t *end, unsigned mode)
 {
-    const unsigned old_remember_below = remember_below(tracer, LINE_GEN1);
-    uint8_t *lines = tracer->marks.lines;
-    struct hot hot = hot_open(tracer, mode);
+    const unsigned old_remember_below = remember_below(traversal, LINE_GEN1);
+    uint8_t *lines = traversal->marks.lines;
+    struct hot hot = hot_open(traversal, mode);
 
     for (; entries < end; entries++) {
         uintptr_t entry = *entries;
@@ -285,7 +286,7 @@ static ALWAYS_INLINE uintptr_t *scan_short(struct tracer *tracer, uintptr_t *ent
             map = header_type(header)->short_map & (((uint64_t)1 << size / WORD_BYTES) - 1);
         }
         mark_lines(lines, offset, payload_footprint(size), shares_in_place(mode));
-        tracer->survived_bytes[entry & ENTRY_STATE] += payload_footprint(size);
+        traversal->survived_bytes[entry & ENTRY_STATE] += payload_footprint(size);
         hot.remember_below = entry & ENTRY_STATE ? old_remember_below : 0;
         for (; map; map &= map - 1)
             visit(&hot, (uintptr_t *)object + (unsigned)__builtin_ctzll(map));
@@ -294,19 +295,19 @@ static ALWAYS_INLINE uintptr_t *scan_short(struct tracer *tracer, uintptr_t *ent
     return entries;
 }
 
-typedef uintptr_t *short_scanner(struct tracer *, uintptr_t *, const uintptr_t *);
+typedef uintptr_t *short_scanner(struct traversal *, uintptr_t *, const uintptr_t *);
 
 /* One batch of entries is scanned while the next one's objects are prefetched. */
-static ALWAYS_INLINE void step(struct tracer *tracer, size_t budget, unsigned mode,
+static ALWAYS_INLINE void step(struct traversal *traversal, size_t budget, unsigned mode,
                                short_scanner *scan,
-                               void (*scan_long_one)(struct tracer *, uintptr_t))
+                               void (*scan_long_one)(struct traversal *, uintptr_t))
 {
     uintptr_t batches[2][BATCH_ENTRIES];
     size_t waiting = 0;
 
-    for (unsigned turn = 0; waiting > 0 || (budget > 0 && tracer->stack.count > 0); turn ^= 1) {
-        struct hot hot = hot_open(tracer, mode);
-        size_t taken = budget ? min_size(tracer->stack.count, BATCH_ENTRIES) : 0;
+    for (unsigned turn = 0; waiting > 0 || (budget > 0 && traversal->stack.count > 0); turn ^= 1) {
+        struct hot hot = hot_open(traversal, mode);
+        size_t taken = budget ? min_size(traversal->stack.count, BATCH_ENTRIES) : 0;
         for (size_t i = 0; i < taken; i++)
             prefetch_entry(&hot, batches[turn][i] = *--hot.top);
         hot_close(&hot);
@@ -314,28 +315,28 @@ static ALWAYS_INLINE void step(struct tracer *tracer, size_t budget, unsigned mo
 
         uintptr_t *next = batches[turn ^ 1], *end = next + waiting;
         while (next < end) {
-            words_reserve(&tracer->stack, BATCH_ENTRIES * SHORT_BYTES / WORD_BYTES + 1);
-            next = scan(tracer, next, end);
+            words_reserve(&traversal->stack, BATCH_ENTRIES * SHORT_BYTES / WORD_BYTES + 1);
+            next = scan(traversal, next, end);
             if (next < end)
-                scan_long_one(tracer, *next++);
+                scan_long_one(traversal, *next++);
         }
         waiting = taken;
     }
 }
 
-#define DEFINE_MODE(name, mode)                                                        \
-    static NOINLINE void long_##name(struct tracer *tracer, uintptr_t entry)           \
-    {                                                                                  \
-        scan_long(tracer, entry, mode);                                                \
-    }                                                                                  \
-    static NOINLINE uintptr_t *short_##name(struct tracer *tracer, uintptr_t *entries, \
-                                            const uintptr_t *end)                      \
-    {                                                                                  \
-        return scan_short(tracer, entries, end, mode);                                 \
-    }                                                                                  \
-    static void step_##name(struct tracer *tracer, size_t budget)                      \
-    {                                                                                  \
-        step(tracer, budget, mode, short_##name, long_##name);                         \
+#define DEFINE_MODE(name, mode)                                                              \
+    static NOINLINE void long_##name(struct traversal *traversal, uintptr_t entry)           \
+    {                                                                                        \
+        scan_long(traversal, entry, mode);                                                   \
+    }                                                                                        \
+    static NOINLINE uintptr_t *short_##name(struct traversal *traversal, uintptr_t *entries, \
+                                            const uintptr_t *end)                            \
+    {                                                                                        \
+        return scan_short(traversal, entries, end, mode);                                    \
+    }                                                                                        \
+    static void step_##name(struct traversal *traversal, size_t budget)                      \
+    {                                                                                        \
+        step(traversal, budget, mode, short_##name, long_##name);                            \
     }
 
 DEFINE_MODE(in_place, IN_PLACE)
@@ -344,59 +345,59 @@ DEFINE_MODE(moving, MOVING)
 DEFINE_MODE(shared, SHARED)
 DEFINE_MODE(shared_splitting, SHARED | SPLITTING)
 DEFINE_MODE(shared_moving, SHARED | MOVING)
-DEFINE_MODE(watching, mode_of(tracer))
+DEFINE_MODE(watching, mode_of(traversal))
 
-bool tracer_step(struct tracer *tracer, size_t objects)
+bool traversal_step(struct traversal *traversal, size_t objects)
 {
-    static void (*const steps[])(struct tracer *, size_t) = {
+    static void (*const steps[])(struct traversal *, size_t) = {
         [IN_PLACE] = step_in_place,   [SHARED] = step_shared,
         [SPLITTING] = step_splitting, [SHARED | SPLITTING] = step_shared_splitting,
         [MOVING] = step_moving,       [SHARED | MOVING] = step_shared_moving,
         [WATCHING] = step_watching,
     };
 
-    if (tracer->stack.count > 0)
-        steps[min_size(mode_of(tracer), WATCHING)](tracer, objects);
-    return tracer->stack.count > 0;
+    if (traversal->stack.count > 0)
+        steps[min_size(mode_of(traversal), WATCHING)](traversal, objects);
+    return traversal->stack.count > 0;
 }
 
-void tracer_reset(struct tracer *tracer, struct marks marks, enum line_state youngest,
-                  enum line_state oldest)
+void traversal_reset(struct traversal *traversal, struct marks marks, enum line_state youngest,
+                     enum line_state oldest)
 {
-    words_clear(&tracer->stack);
-    *tracer = (struct tracer){ .marks = marks,
-                               .youngest = youngest,
-                               .oldest = oldest,
-                               .destination = { GEN0, GEN1, GEN2 },
-                               .stack = tracer->stack };
+    words_clear(&traversal->stack);
+    *traversal = (struct traversal){ .marks = marks,
+                                     .youngest = youngest,
+                                     .oldest = oldest,
+                                     .destination = { GEN0, GEN1, GEN2 },
+                                     .stack = traversal->stack };
 }
 
-static bool is_condemned(const struct tracer *tracer, uintptr_t reference)
+static bool is_condemned(const struct traversal *traversal, uintptr_t reference)
 {
-    return !tracer->keeps_all && heap_holds(reference) && state_at(reference) >= tracer->youngest &&
-           state_at(reference) <= tracer->oldest;
+    return !traversal->keeps_all && heap_holds(reference) &&
+           state_at(reference) >= traversal->youngest && state_at(reference) <= traversal->oldest;
 }
 
-bool tracer_pin(struct tracer *tracer, uintptr_t object)
+bool traversal_pin(struct traversal *traversal, uintptr_t object)
 {
-    if (!is_condemned(tracer, object) || marks_have(&tracer->marks, object))
+    if (!is_condemned(traversal, object) || marks_have(&traversal->marks, object))
         return false;
     ASSERT(!(object_header(object) & HEADER_FORWARDED));
-    marks_add(&tracer->marks, object);
-    words_push(&tracer->stack, object - heap.base + state_at(object));
+    marks_add(&traversal->marks, object);
+    words_push(&traversal->stack, object - heap.base + state_at(object));
     return true;
 }
 
-void tracer_visit(uintptr_t *slot, void *context)
+void traversal_visit(uintptr_t *slot, void *context)
 {
-    struct tracer *tracer = context;
+    struct traversal *traversal = context;
 
-    if (!is_condemned(tracer, *slot))
+    if (!is_condemned(traversal, *slot))
         return;
-    words_reserve(&tracer->stack, 1);
-    struct hot hot = hot_open(tracer, mode_of(tracer));
+    words_reserve(&traversal->stack, 1);
+    struct hot hot = hot_open(traversal, mode_of(traversal));
     /* An entry cannot name a slot outside the heap. */
-    if (tracer->moves && state_at(*slot) <= tracer->oldest_moved) {
+    if (traversal->moves && state_at(*slot) <= traversal->oldest_moved) {
         *hot.top = evacuate(&hot, slot, state_at(*slot));
         hot.top += *hot.top != 0;
     } else {
@@ -405,43 +406,43 @@ void tracer_visit(uintptr_t *slot, void *context)
     hot_close(&hot);
 }
 
-void tracer_visit_remembered(struct tracer *tracer, const uintptr_t *slots, size_t count,
-                             struct words *useful)
+void traversal_visit_remembered(struct traversal *traversal, const uintptr_t *slots, size_t count,
+                                struct words *useful)
 {
     enum { DISTANCE = 24 };
     uintptr_t *next_useful = useful->items + useful->count;
 
-    words_reserve(&tracer->stack, count + 1);
-    struct hot hot = hot_open(tracer, mode_of(tracer));
+    words_reserve(&traversal->stack, count + 1);
+    struct hot hot = hot_open(traversal, mode_of(traversal));
     for (size_t i = 0; i < count; i++) {
         uintptr_t slot = slots[i];
         if (i + DISTANCE < count)
             __builtin_prefetch((const void *)slots[i + DISTANCE]);
         unsigned owner = state_at(slot);
-        if (owner <= tracer->oldest)
+        if (owner <= traversal->oldest)
             continue;
         unsigned target = visit(&hot, (uintptr_t *)slot);
-        if (target < LINE_GEN2 && owner >= LINE_GEN2 && tracer->destination[target] == GEN1)
+        if (target < LINE_GEN2 && owner >= LINE_GEN2 && traversal->destination[target] == GEN1)
             cards_remember(slot, GEN1);
         *next_useful = slot;
-        next_useful += target <= tracer->oldest;
+        next_useful += target <= traversal->oldest;
     }
     hot_close(&hot);
     useful->count = next_useful - useful->items;
 }
 
-uintptr_t tracer_survivor(const struct tracer *tracer, uintptr_t reference)
+uintptr_t traversal_survivor(const struct traversal *traversal, uintptr_t reference)
 {
-    if (!is_condemned(tracer, reference) || marks_have(&tracer->marks, reference))
+    if (!is_condemned(traversal, reference) || marks_have(&traversal->marks, reference))
         return reference;
-    uint64_t header = tracer->moves ? object_header(reference) : 0;
+    uint64_t header = traversal->moves ? object_header(reference) : 0;
     return header & HEADER_FORWARDED ? header - HEADER_FORWARDED : 0;
 }
 
-size_t tracer_total_bytes(const struct tracer *tracer)
+size_t traversal_total_bytes(const struct traversal *traversal)
 {
     size_t bytes = 0;
     for (size_t generation = 0; generation < GENERATION_COUNT; generation++)
-        bytes += tracer->survived_bytes[generation];
+        bytes += traversal->survived_bytes[generation];
     return bytes;
 }
