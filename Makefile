@@ -46,7 +46,7 @@ objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 all:
 
 -include $(addsuffix /build.mk,libgc table viewer viewer/* tracer tracer/* analyzer samples \
-                               samples/* packaging tests tests/* tests/bench/*)
+                               samples/* packaging tests tests/* tests/support/* tests/bench/*)
 
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
@@ -91,6 +91,7 @@ lint: deps-ci
 run-lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SCRIPTS)
+	tests/lint/struct-names $(filter-out samples tests,$(SOURCE_FOLDERS))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy | $(GENERATED)
 	@mkdir -p $(@D)

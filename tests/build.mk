@@ -13,25 +13,25 @@ E2E_SUITES := $(wildcard tests/e2e/*.bats)
 
 $(BUILD)/tests/%.o: FOLDER_CFLAGS = $(TOOL_CFLAGS) $(PROGRAM_CFLAGS)
 
-$(BUILD)/tests/tool-helpers.a: $(call helpers_under,$(TOOL_TEST_FOLDERS) $(wildcard tests/support))
+$(BUILD)/tests/tool-helpers.a: $(call helpers_under,tests/support/unit)
 	@mkdir -p $(@D) && rm -f $@
 	$(AR) rcs $@ $^
 
 $(TOOL_SUITES): %: %.o $(BUILD)/tests/tool-helpers.a $(TOOL_OBJECTS)
 	$(LINK) $(filter %.o,$^) $(filter %.a,$^) $(TOOL_LIBS) -lcmocka -o $@
 
-$(COLLECTOR_SUITES): %: %.o $(call helpers_under,$(wildcard tests/libgc)) \
+$(COLLECTOR_SUITES): %: %.o $(call helpers_under,tests/support/collector) \
                        $(LIBGC_CHECKED_OBJECTS)
 	$(LINK) $^ $(LIBGC_LIBS) -lcmocka -o $@
 
 # The model-based test loads this C++ library, throws through it and unloads it.
-MODEL_PLUGIN := $(BUILD)/tests/libgc/model/plugin.so
-$(MODEL_PLUGIN): tests/libgc/model/plugin.cc
+MODEL_PLUGIN := $(BUILD)/tests/support/collector/model/plugin.so
+$(MODEL_PLUGIN): tests/support/collector/model/plugin.cc
 	@mkdir -p $(@D)
 	$(CXX) -Wall -Wextra $(if $(WERROR),-Werror) $(CFLAGS) -fPIC -shared $< -o $@
-$(BUILD)/tests/libgc/model/%.o: CPPFLAGS += -DMODEL_PLUGIN='"$(abspath $(MODEL_PLUGIN))"'
-$(BUILD)/tests/libgc/model/detours.o: | $(MODEL_PLUGIN)
-$(BUILD)/tidy/tests/libgc/model/%.ok: TIDY_CFLAGS = -DMODEL_PLUGIN='""'
+$(BUILD)/tests/support/collector/model/%.o: CPPFLAGS += -DMODEL_PLUGIN='"$(abspath $(MODEL_PLUGIN))"'
+$(BUILD)/tests/support/collector/model/detours.o: | $(MODEL_PLUGIN)
+$(BUILD)/tidy/tests/support/collector/model/%.ok: TIDY_CFLAGS = -DMODEL_PLUGIN='""'
 
 # Programs that the end-to-end tests run; folders add theirs as prerequisites.
 .PHONY: build-tests run-tests test-programs

@@ -3,7 +3,7 @@
 load common
 
 agree() {
-    /usr/bin/python3 -B "$REPO/tests/doctor/agree.py" "$@"
+    /usr/bin/python3 -B "$REPO/tests/support/doctor/agree.py" "$@"
 }
 
 @test "the commands agree on every trace, dump and stored file" {

@@ -2,7 +2,7 @@
 # Every end-to-end test runs in an empty folder with its own cache, and finds gcscope on PATH.
 bats_require_minimum_version 1.5.0
 
-export REPO="$BATS_TEST_DIRNAME/../.."
+export REPO="${BASH_SOURCE[0]%/*}/../.."
 export BUILD="${BUILD:-$REPO/build}"
 export FIXTURES="$REPO/tests/fixtures"
 export PATH="$BUILD:$PATH"

@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
-# Runs what the README and the manual show. tests/docs/stand-ins.bash says what cannot be run as it
+# Runs what the README and the manual show. tests/support/docs/stand-ins.bash says what cannot be run as it
 # is written, and what is done instead.
 # shellcheck disable=SC2016 # Markdown's backquotes
 load common
-load ../docs/pages
+load ../support/docs/pages
 
 setup_file() {
     export XDG_CACHE_HOME=$BATS_FILE_TMPDIR/cache PKG_CONFIG_PATH=$BATS_FILE_TMPDIR/lib/pkgconfig
@@ -11,7 +11,7 @@ setup_file() {
     make_in_repo install PREFIX="$PWD"
     make_in_repo -pn check-prefix | sed -nE 's/^([a-z][a-z0-9-]*):.*/\1/p' >targets
     mkdir files && cd files || return
-    (load ../docs/stand-ins && make_files)
+    (load ../support/docs/stand-ins && make_files)
 
     ./server --stay >../ready 3>&- &
     export SERVER=$!
@@ -33,7 +33,7 @@ run_script() {
     folder=$(mktemp -dp "$PWD")
     cp -a "$BATS_FILE_TMPDIR/files/." "$folder"
     # Only the last command of an && list would stop the shell.
-    { declare -f eventually && cat "$REPO/tests/docs/stand-ins.bash" && sed 's/ && /; /g'; } >"$folder/script"
+    { declare -f eventually && cat "$REPO/tests/support/docs/stand-ins.bash" && sed 's/ && /; /g'; } >"$folder/script"
     (cd "$folder" && PATH=$folder/bin:$PATH bash -euo pipefail script </dev/null)
 }
 

@@ -112,7 +112,7 @@ END
 
 @test "Java dumps" {
     command -v javac >/dev/null || skip "no JDK"
-    java "$REPO/tests/doctor/Faults.java"
+    java "$REPO/tests/support/doctor/Faults.java"
     diagnose before.hprof
     jq -e 'all(.rows[]; .verdict != "found")' doctor.json
     is leak unknown
@@ -146,7 +146,7 @@ END
 
 @test "V8 snapshots" {
     command -v node >/dev/null || skip "no Node.js"
-    node "$REPO/tests/doctor/faults.js"
+    node "$REPO/tests/support/doctor/faults.js"
     diagnose before.heapsnapshot
     jq -e 'all(.rows[]; .verdict != "found")' doctor.json
 
@@ -202,7 +202,7 @@ END
 }
 
 @test "a main structure that was built at start-up is not blamed for a leak beside it" {
-    gcscope record -o run.gcs --snapshot exit -- "${AHEAD[@]}" "$BUILD/tests/doctor/beside"
+    gcscope record -o run.gcs --snapshot exit -- "${AHEAD[@]}" "$BUILD/tests/support/doctor/beside"
     diagnose run.gcs
     is leak found '^remember '
     is leak-suspect found '^static visits$'

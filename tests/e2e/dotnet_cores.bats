@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
-# Core dumps of tests/dotnet/Dumped.cs, against what that program is known to hold.
+# Core dumps of tests/support/dotnet/Dumped.cs, against what that program is known to hold.
 # shellcheck disable=SC2153,SC2154 # cores.bash sets $DUMPED and $dumped
 # shellcheck disable=SC2030,SC2031 # each test sets its own environment
 load common
-load ../heaps/common
-load ../dotnet/cores
+load ../support/heaps/common
+load ../support/dotnet/cores
 
 setup_file() {
     need_dotnet
@@ -193,14 +193,14 @@ offset_of() {
     dump withheap private.core
     stop
     grep -q "$PWD/$private/libcoreclr.so" private.core
-    cp "$BUILD/tests/dotnet/faulty_reader.so" "$private/libmscordaccore.so"
+    cp "$BUILD/tests/support/dotnet/faulty_reader.so" "$private/libmscordaccore.so"
     FAULT=crash has_the_programs_objects private.core
 }
 
 @test "a crash or hang of the runtime's reader becomes a message" {
     mkdir faulty
     ln -s "$RUNTIME/libcoreclr.so" faulty
-    cp "$BUILD/tests/dotnet/faulty_reader.so" faulty/libmscordaccore.so
+    cp "$BUILD/tests/support/dotnet/faulty_reader.so" faulty/libmscordaccore.so
     export GCSCOPE_CACHE_SIZE=0
     FAULT=crash refuses 'reader crashed on it (Segmentation fault)' "$CORE" --runtime faulty
     FAULT=hang refuses 'reader hung on it' "$CORE" --runtime faulty

@@ -4,7 +4,7 @@
 # Runs alone.
 load common
 
-SUBJECT=$BUILD/tests/dotnet/Subject.dll
+SUBJECT=$BUILD/tests/support/dotnet/Subject.dll
 export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 PATH=${DOTNET_ROOT:+$DOTNET_ROOT:}$PATH
 
 setup() {

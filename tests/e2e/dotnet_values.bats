@@ -6,7 +6,7 @@ load common
 export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 PATH=${DOTNET_ROOT:+$DOTNET_ROOT:}$PATH
 
 setup_file() {
-    local program=${CONTENTS:-$BUILD/tests/dotnet/Contents.dll} held
+    local program=${CONTENTS:-$BUILD/tests/support/dotnet/Contents.dll} held
     if ! command -v dotnet >/dev/null || [ ! -f "$program" ]; then
         skip "no .NET SDK; set DOTNET_ROOT"
     fi

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 load common
-load ../pages/common
+load ../support/pages/common
 
 total_bytes() {
     gcscope "$1" "$ZOO/zoo.gcs" --format json | jq '[.rows[].bytes] | add'
@@ -18,7 +18,7 @@ pprof() {
     gcscope export "$ZOO/zoo.gcs" --as pprof -o p.pb.gz
     pprof -top -unit=B p.pb.gz | grep -F "of $(total_bytes allocations)B total"
     run -0 pprof -top -lines -sample_index=alloc_objects -tagfocus='type=^Job$' p.pb.gz
-    grep -E '^ +3000 .* prepend.* tests/pages/zoo.c:[0-9]+' <<<"$output"
+    grep -E '^ +3000 .* prepend.* tests/support/pages/zoo.c:[0-9]+' <<<"$output"
 }
 
 @test "in pprof, an owner's cumulative size is its retained size" {

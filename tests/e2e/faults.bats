@@ -91,7 +91,7 @@ from_snapshot() {
 @test "the kernel's memory calls show commit-churn, if the pages were used" {
     [ "$EUID" = 0 ] || skip "--kernel needs root"
     remap() {
-        gcscope record --kernel -o "$1.gcs" -- /usr/bin/python3 "$REPO/tests/doctor/remap.py" "$1" "$1.gcs"
+        gcscope record --kernel -o "$1.gcs" -- /usr/bin/python3 "$REPO/tests/support/doctor/remap.py" "$1" "$1.gcs"
         diagnose "$1.gcs"
     }
     remap used

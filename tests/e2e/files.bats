@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # What all commands share: finding and caching their input, options, output and exit statuses.
 load common
-load ../pages/common
+load ../support/pages/common
 
 jobs_in() {
     gcscope types "$1" --format json | jq '.rows[] | select(.name == "Job") | .count'

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 load common
-load ../pages/common
+load ../support/pages/common
 
 # Draws a graph, checks that its SVG is well-formed, and leaves its texts in $output, one a line.
 draw() {
@@ -68,7 +68,7 @@ marked() {
 }
 
 @test "growth tells objects that only changed their path from new ones" {
-    "$BUILD/tests/pages/zoo" moved.gcsnap
+    "$BUILD/tests/support/pages/zoo" moved.gcsnap
     draw moved.gcsnap --since "$ZOO/after.gcsnap"
     [[ $output != *Zag* ]]
     gcscope diff "$ZOO/after.gcsnap" moved.gcsnap --by path --format json >diff.json
@@ -77,7 +77,7 @@ marked() {
 }
 
 @test "one young object does not colour a box of old ones" {
-    "$BUILD/tests/pages/zoo" moved.gcsnap
+    "$BUILD/tests/support/pages/zoo" moved.gcsnap
     draw moved.gcsnap Job
     shows 'Job ×3,001' gen2
     [[ $output != *gen0* && $output != *'old to young'* ]]

@@ -2,9 +2,9 @@
 # Every command on a machine that is short of something, interrupted, or set up for another language.
 # shellcheck disable=SC2030,SC2031 # teardown runs in the shell of its test
 load common
-load ../pages/common
+load ../support/pages/common
 
-SUBJECT="$BUILD/tests/recording/subject"
+SUBJECT="$BUILD/tests/support/recording/subject"
 
 teardown() {
     [ -z "${holder:-}" ] || { kill -KILL "$holder" && wait "$holder"; } 2>/dev/null || true

@@ -2,12 +2,12 @@
 # The heap commands, on stored dumps and on our own collector's snapshots.
 # shellcheck disable=SC2016 # Java's and jq's dollars
 load common
-load ../heaps/common
+load ../support/heaps/common
 
 setup_file() {
     export OWNERS="$BATS_FILE_TMPDIR/owners.gcsnap" JAVA="$BATS_FILE_TMPDIR/java.gcs"
     export NODE="$BATS_FILE_TMPDIR/node.gcs" DOTNET="$HEAPS/leak.gcdump.gz"
-    "$BUILD/tests/heaps/owners" "$OWNERS"
+    "$BUILD/tests/support/heaps/owners" "$OWNERS"
     gcscope import "$HEAPS/heapgen.hprof.gz" -o "$JAVA"
     gcscope import "$HEAPS/heapgen.heapsnapshot.gz" -o "$NODE"
 }

@@ -3,16 +3,16 @@
 # To check another JDK or Node, put it first on PATH.
 # shellcheck disable=SC2016 # Java's and jq's dollars
 load common
-load ../heaps/common
+load ../support/heaps/common
 
 setup_file() {
     export CLASSES=$BATS_FILE_TMPDIR/classes STACK=$BATS_FILE_TMPDIR/stack
     export HPROF=$BATS_FILE_TMPDIR/details.hprof JAVA=$BATS_FILE_TMPDIR/java.gcs
     export SNAPSHOT=$BATS_FILE_TMPDIR/details.heapsnapshot NODE=$BATS_FILE_TMPDIR/node.gcs
     mkdir "$CLASSES"
-    javac -d "$CLASSES" "$REPO/tests/heaps/Details.java"
+    javac -d "$CLASSES" "$REPO/tests/support/heaps/Details.java"
     java -Xint -XX:+UseSerialGC -cp "$CLASSES" Details "$HPROF" >"$STACK"
-    node "$REPO/tests/heaps/details.js" "$SNAPSHOT"
+    node "$REPO/tests/support/heaps/details.js" "$SNAPSHOT"
     gcscope import "$HPROF" -o "$JAVA"
     gcscope import "$SNAPSHOT" -o "$NODE"
 }

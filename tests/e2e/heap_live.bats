@@ -2,7 +2,7 @@
 # Dumps that a JVM and Node write during the test.
 # shellcheck disable=SC2016 # Java's and jq's dollars
 load common
-load ../heaps/common
+load ../support/heaps/common
 
 setup_file() {
     export DUMPS=$BATS_FILE_TMPDIR
@@ -11,8 +11,8 @@ setup_file() {
     for kind in none map lru tree listeners thread-local linked chain buffer tenant bare; do
         java_leaks+=("$kind" "$kind.hprof")
     done
-    java -XX:TieredStopAtLevel=1 -cp "$BUILD/tests/heaps" Leaks "${java_leaks[@]}"
-    node "$REPO/tests/heaps/leaks.js" none none.heapsnapshot map map.heapsnapshot \
+    java -XX:TieredStopAtLevel=1 -cp "$BUILD/tests/support/heaps" Leaks "${java_leaks[@]}"
+    node "$REPO/tests/support/heaps/leaks.js" none none.heapsnapshot map map.heapsnapshot \
         listeners listeners.heapsnapshot chain chain.heapsnapshot
 }
 
@@ -78,7 +78,7 @@ END
 
 # Prints the classes whose instances have another size here than in the JVM's own histogram.
 wrongly_sized() {
-    java "$@" -XX:TieredStopAtLevel=1 -cp "$BUILD/tests/heaps" HeapGen 20000 heap.hprof >&2 || return
+    java "$@" -XX:TieredStopAtLevel=1 -cp "$BUILD/tests/support/heaps" HeapGen 20000 heap.hprof >&2 || return
     ask '.rows[] | select(.name | endswith("]") | not) | "\(.name) \(.bytes / .count)"' types heap.hprof >ours
     [ "$(wc -l <ours)" -gt 300 ] || echo 'too few classes'
     awk 'NR == FNR { size[$1] = $2; next } $4 in size && size[$4] != $3 / $2 { print $4 }' ours heap.hprof.histo

@@ -3,12 +3,12 @@
 # To check another release of Node, put it first on PATH.
 # shellcheck disable=SC2016 # Java's and jq's dollars
 load common
-load ../heaps/common
+load ../support/heaps/common
 
 setup_file() {
     export WARM=$BATS_FILE_TMPDIR/warm.heapsnapshot COLD=$BATS_FILE_TMPDIR/cold.heapsnapshot
-    node "$REPO/tests/heaps/names.js" "$WARM"
-    node --max-old-space-size=64 "$REPO/tests/heaps/names.js" "$COLD" cold
+    node "$REPO/tests/support/heaps/names.js" "$WARM"
+    node --max-old-space-size=64 "$REPO/tests/support/heaps/names.js" "$COLD" cold
 }
 
 # has_references FILE NAME...

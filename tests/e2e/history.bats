@@ -5,7 +5,7 @@ load common
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     gunzip <"$FIXTURES/stored/v1.gcs.gz" >long.gcs
-    sqlite3 -cmd '.parameter set :count 9000' long.gcs <"$REPO/tests/pages/many-collections.sql"
+    sqlite3 -cmd '.parameter set :count 9000' long.gcs <"$REPO/tests/support/pages/many-collections.sql"
     sqlite3 long.gcs "DELETE FROM collections WHERE number % 97 = 0;
         UPDATE collections SET reason = 'Induced' WHERE number % 7 = 0;
         UPDATE generations SET promoted_bytes = collection;

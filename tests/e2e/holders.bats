@@ -3,13 +3,13 @@
 # shellcheck disable=SC2016 # Java's and jq's dollars
 load common
 load doctor
-load ../heaps/common
+load ../support/heaps/common
 
 setup_file() {
     export DUMPS=$BATS_FILE_TMPDIR
     cd "$DUMPS" || return
-    java -XX:TieredStopAtLevel=1 -Xmn64m -cp "$BUILD/tests/heaps" Holders
-    node "$REPO/tests/heaps/holders.js"
+    java -XX:TieredStopAtLevel=1 -Xmn64m -cp "$BUILD/tests/support/heaps" Holders
+    node "$REPO/tests/support/heaps/holders.js"
 }
 
 @test "items are what the holder holds, and not all of their type that it retains" {

@@ -2,7 +2,7 @@
 # Values from a Java dump: `inspect`, field() and `objects --fields`.
 # shellcheck disable=SC2016 # Java's and jq's dollars
 load common
-load ../heaps/common
+load ../support/heaps/common
 
 TENANTS="SELECT field(id, 'tenant'), count(*), sum(field(id, 'open')), sum(field(id, 'id'))
     FROM objects WHERE type = 'Contents\$Session' GROUP BY 1"
@@ -11,7 +11,7 @@ BY_TENANT='["tenant-0",100,50,14850,"tenant-1",100,50,14950,"tenant-2",100,50,15
 setup_file() {
     export HPROF=$BATS_FILE_TMPDIR/contents.hprof JAVA=$BATS_FILE_TMPDIR/contents.gcs
     export PRINTED=$BATS_FILE_TMPDIR/printed
-    javac -nowarn -d "$BATS_FILE_TMPDIR" "$REPO/tests/values/Contents.java"
+    javac -nowarn -d "$BATS_FILE_TMPDIR" "$REPO/tests/support/values/Contents.java"
     java -Xint -XX:+UseSerialGC -cp "$BATS_FILE_TMPDIR" Contents "${SEED:-1}" "$HPROF" >"$PRINTED"
     gcscope import "$HPROF" -o "$JAVA"
 }
@@ -29,7 +29,7 @@ refuses() {
 }
 
 @test "every kind of collection has the contents that the program printed" {
-    "$REPO/tests/values/compare_java.py" "$JAVA" "$PRINTED"
+    "$REPO/tests/support/values/compare_java.py" "$JAVA" "$PRINTED"
 }
 
 @test "fields have their values, in the order of the source" {
@@ -140,7 +140,7 @@ refuses() {
 
 # damage CASE OBJECT_PATH FIELD VALUE_PATH|NUMBER: writes damaged.hprof, in which that field is changed.
 damage() {
-    "$REPO/tests/values/set_field.py" "$JAVA" "$HPROF" damaged.hprof "$(id_of 'Contents$Cases' "$1")" "${@:2}"
+    "$REPO/tests/support/values/set_field.py" "$JAVA" "$HPROF" damaged.hprof "$(id_of 'Contents$Cases' "$1")" "${@:2}"
 }
 
 @test "a chain without an end, or a length that is too large, gives an error" {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Our own formats notice damage, and a failure in parallel work ends a command with a message.
 load common
-load ../pages/common
+load ../support/pages/common
 
 # flip FILE BIT
 flip() {
@@ -31,7 +31,7 @@ is_harmless_or_refused() {
 # checks notice damage here, in the middle of a query.
 make_long_recording() {
     gunzip <"$FIXTURES/stored/v1.gcs.gz" >long.gcs
-    sqlite3 -cmd '.parameter set :count 9000' long.gcs <"$REPO/tests/pages/many-collections.sql"
+    sqlite3 -cmd '.parameter set :count 9000' long.gcs <"$REPO/tests/support/pages/many-collections.sql"
 }
 
 @test "no flipped bit in a recording changes an answer" {

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2030,SC2031,SC2034 # teardown runs in the shell of its test
 # Runs alone.
 load common
-load ../kernel/common
+load ../support/kernel/common
 
 # agrees PAUSES OURS_NS THEIRS_NS: within 5%, or 10 microseconds a pause.
 agrees() {
@@ -24,7 +24,7 @@ pauses_agree() {
 # java_counts_agree COLLECTOR ROUNDS
 java_counts_agree() {
     needs_root
-    record java "-XX:+Use$1" -Xmx64m -Xmn8m '-Xlog:gc,gc+phases:log' -cp "$BUILD/tests/kernel" Churn "$2"
+    record java "-XX:+Use$1" -Xmx64m -Xmn8m '-Xlog:gc,gc+phases:log' -cp "$BUILD/tests/support/kernel" Churn "$2"
     grep -E 'GC\([0-9]+\) Pause .*ms$' log >pauses
     same "$(ask 'SELECT count(*) FROM pauses')" "$(wc -l <pauses)"
     same "$(ask 'SELECT count(*) FROM collections')" "$(grep -oE 'GC\([0-9]+\)' pauses | sort -u | wc -l)"

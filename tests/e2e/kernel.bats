@@ -3,7 +3,7 @@
 # shellcheck disable=SC2030,SC2031,SC2034 # teardown runs in the shell of its test
 # Runs alone.
 load common
-load ../kernel/common
+load ../support/kernel/common
 
 one_cpu() {
     awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status
@@ -34,8 +34,8 @@ faults_agree() {
 @test "it works beside a .NET recording, in which no probe marks the pauses" {
     needs_root
     PATH=${DOTNET_ROOT:+$DOTNET_ROOT:}$PATH
-    [ -f "$BUILD/tests/kernel/Faults.dll" ] && command -v dotnet || skip "no .NET SDK; set DOTNET_ROOT"
-    DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 record dotnet "$BUILD/tests/kernel/Faults.dll" >log
+    [ -f "$BUILD/tests/support/kernel/Faults.dll" ] && command -v dotnet || skip "no .NET SDK; set DOTNET_ROOT"
+    DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 record dotnet "$BUILD/tests/support/kernel/Faults.dll" >log
     faults_agree
     costs_add_up
     holds "count(*) > 0" "memory_calls JOIN processes ON id = process WHERE runtime = 'dotnet'"

@@ -11,7 +11,7 @@ setup_file() {
 # build_app COMPILER FLAG...: builds $PROGRAM, or else portable.c. A sanitized library needs a
 # sanitized program, and gcc's runtime.
 build_app() {
-    cp "$BATS_TEST_DIRNAME/programs/${PROGRAM:-portable}.c" app.c
+    cp "$BATS_TEST_DIRNAME/../support/programs/${PROGRAM:-portable}.c" app.c
     # shellcheck disable=SC2046,SC2086 # lists of flags
     {
         "$@" -Wall -Wextra -Wshadow -Wconversion -pedantic -Werror -c app.c \
@@ -67,7 +67,7 @@ app_works() {
 }
 
 @test "without pkg-config's flags, gcc's loops are safe too and clang says that its own are not" {
-    loops="$BATS_TEST_DIRNAME/programs/offset_loops.c"
+    loops="$BATS_TEST_DIRNAME/../support/programs/offset_loops.c"
     gcc -O2 -Werror -I"$PREFIX/include" -c "$loops"
     # shellcheck disable=SC2046,SC2086 # lists of flags
     gcc ${SANITIZER_FLAGS:-} offset_loops.o $(pkg-config --libs gcscope) -o app
@@ -100,9 +100,9 @@ app_works() {
 @test "a host with an earlier fork handler can fork, and can unload a plug-in that has a finalizer" {
     # shellcheck disable=SC2046,SC2086 # lists of flags
     {
-        cc -O2 -shared -fPIC "$BATS_TEST_DIRNAME/programs/plugin_guest.c" \
+        cc -O2 -shared -fPIC "$BATS_TEST_DIRNAME/../support/programs/plugin_guest.c" \
             $(pkg-config --cflags --libs gcscope) -o plugin.so
-        cc ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/programs/plugin_host.c" -o app
+        cc ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/../support/programs/plugin_host.c" -o app
     }
     run -0 timeout 60 ./app
     [ "$output" = $'20 children\nfinalized' ]
@@ -110,7 +110,7 @@ app_works() {
 
 @test "a recorded program may allocate and fork beside the loader's lock and the recorder's, and use a small stack" {
     # shellcheck disable=SC2046,SC2086 # lists of flags
-    cc -O2 -D_GNU_SOURCE ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/programs/tight_corners.c" \
+    cc -O2 -D_GNU_SOURCE ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/../support/programs/tight_corners.c" \
         $(pkg-config --cflags --libs gcscope) -o app
     run -0 gcscope record --allocations all -o loader.gcs -- timeout -s KILL 60 ./app loader
     run -0 timeout -s KILL 60 ./app dlopen
@@ -139,7 +139,7 @@ app_works() {
     flags=$(pkg-config --static --cflags --libs gcscope)
     for library in -lgcscope -l:libgcscope.a; do
         # shellcheck disable=SC2086 # a list of flags
-        cc -O2 -shared -fPIC "$BATS_TEST_DIRNAME/programs/plugin_guest.c" ${flags/-lgcscope/$library} -o plugin.so
+        cc -O2 -shared -fPIC "$BATS_TEST_DIRNAME/../support/programs/plugin_guest.c" ${flags/-lgcscope/$library} -o plugin.so
         ./app
     done
 }
@@ -166,7 +166,7 @@ app_works() {
 @test "the static library links" {
     flags=$(pkg-config --static --cflags --libs gcscope)
     # shellcheck disable=SC2086 # lists of flags
-    cc ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/programs/portable.c" ${flags/-lgcscope/-l:libgcscope.a} -o app
+    cc ${SANITIZER_FLAGS:-} "$BATS_TEST_DIRNAME/../support/programs/portable.c" ${flags/-lgcscope/-l:libgcscope.a} -o app
     app_works
     run -1 grep libgcscope <(ldd app)
 }
@@ -179,7 +179,7 @@ app_works() {
         }' >host.c
     # shellcheck disable=SC2046,SC2086 # lists of flags
     {
-        cc -O2 -shared -fPIC -Dmain=run "$BATS_TEST_DIRNAME/programs/portable.c" \
+        cc -O2 -shared -fPIC -Dmain=run "$BATS_TEST_DIRNAME/../support/programs/portable.c" \
             $(pkg-config --cflags --libs gcscope) -o plugin.so
         cc ${SANITIZER_FLAGS:-} host.c -o app
     }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Listings that are long enough for two threads to share the work.
 load common
-load ../heaps/common
+load ../support/heaps/common
 
 setup_file() {
     export NODE="$BATS_FILE_TMPDIR/node.gcs"

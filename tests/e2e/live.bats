@@ -5,8 +5,8 @@ load common
 
 export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 PATH=${DOTNET_ROOT:+$DOTNET_ROOT:}$PATH
 export LC_ALL=C.UTF-8
-SUBJECT=$BUILD/tests/recording/subject
-STEADY=$BUILD/tests/doctor/steady
+SUBJECT=$BUILD/tests/support/recording/subject
+STEADY=$BUILD/tests/support/doctor/steady
 
 teardown() {
     terminal kill-server 2>/dev/null || true

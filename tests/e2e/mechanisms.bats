@@ -4,7 +4,7 @@ load common
 
 setup_file() {
     export RECORDING="$BATS_FILE_TMPDIR/run.gcs"
-    GCS_HEAP_LIMIT=256M gcscope record -o "$RECORDING" -- "$BUILD/tests/e2e/programs/mechanisms"
+    GCS_HEAP_LIMIT=256M gcscope record -o "$RECORDING" -- "$BUILD/tests/support/programs/mechanisms"
 }
 
 # answers QUERY ROWS: in CSV, a space between rows.
@@ -45,7 +45,7 @@ answers() {
 
 @test "low memory starts a full collection, though nothing is being promoted" {
     printf 'MemTotal: 8000000 kB\nMemAvailable: 40000 kB\n' >meminfo
-    gcscope record -o low.gcs -- "$BUILD/tests/e2e/programs/low_memory" meminfo
+    gcscope record -o low.gcs -- "$BUILD/tests/support/programs/low_memory" meminfo
     RECORDING=low.gcs answers "select reason from collections where generation = 2
                                order by number desc limit 1" LowMemory
 }
@@ -53,8 +53,8 @@ answers() {
 @test "a snapshot is written in place when a clone would not fit" {
     printf 'MemTotal: 8000000 kB\nMemAvailable: 40000 kB\n' >low
     printf 'MemTotal: 8000000 kB\nMemAvailable: 4000000 kB\n' >ample
-    [ "$("$BUILD/tests/e2e/programs/low_memory" low low.gcsnap)" = "the program" ]
-    [ "$("$BUILD/tests/e2e/programs/low_memory" ample ample.gcsnap)" = "a clone" ]
+    [ "$("$BUILD/tests/support/programs/low_memory" low low.gcsnap)" = "the program" ]
+    [ "$("$BUILD/tests/support/programs/low_memory" ample ample.gcsnap)" = "a clone" ]
     for snapshot in low.gcsnap ample.gcsnap; do
         RECORDING=$snapshot answers "select count from types where name = 'ref[]'" 60000
     done

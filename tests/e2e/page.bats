@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 load common
-load ../pages/common
+load ../support/pages/common
 
 start_explorer() {
     mkfifo address
@@ -29,7 +29,7 @@ ends_with() {
 
 @test "the report and the explorer work in a browser, without an error on its console" {
     cp "$ZOO/zoo.gcs" long.gcs
-    sqlite3 -cmd '.parameter set :count 100000' long.gcs <"$REPO/tests/pages/many-collections.sql"
+    sqlite3 -cmd '.parameter set :count 100000' long.gcs <"$REPO/tests/support/pages/many-collections.sql"
     gcscope report long.gcs -o long.html
     [ "$(stat -c %s long.html)" -lt 5000000 ]
     cp "$ZOO/zoo.gcs" kernel.gcs
@@ -39,7 +39,7 @@ ends_with() {
     gcscope report "$ZOO/zoo.gcs" -o zoo.html
     gcscope report "$ZOO/after.gcsnap" -o heap.html
     start_explorer
-    /usr/bin/python3 -B "$REPO/tests/pages/click_through.py"
+    /usr/bin/python3 -B "$REPO/tests/support/pages/click_through.py"
 }
 
 @test "the explorer answers only on loopback, to its token, its host and GET" {
@@ -82,7 +82,7 @@ ends_with() {
 }
 
 @test "the explorer does not keep a recorder from its file" {
-    gcscope record -o live.gcs -- "$BUILD/tests/recording/subject" serve 1000 >/dev/null 3>&- &
+    gcscope record -o live.gcs -- "$BUILD/tests/support/recording/subject" serve 1000 >/dev/null 3>&- &
     recorder=$!
     has_grown() {
         [ "$(sqlite3 -readonly live.gcs 'SELECT count(*) FROM collections' 2>/dev/null)" -gt "$1" ] 2>/dev/null

@@ -2,13 +2,13 @@
 # Paths as people read them: folded, with a step on each line, and with their places in the source.
 # shellcheck disable=SC2016 # Java's and jq's dollars
 load common
-load ../heaps/common
+load ../support/heaps/common
 
 setup_file() {
     export DUMPS=$BATS_FILE_TMPDIR
     cd "$DUMPS" || return
-    java -XX:TieredStopAtLevel=1 -cp "$BUILD/tests/heaps" Folds
-    cp "$REPO/tests/heaps/folds.js" .
+    java -XX:TieredStopAtLevel=1 -cp "$BUILD/tests/support/heaps" Folds
+    cp "$REPO/tests/support/heaps/folds.js" .
     node folds.js
 }
 
@@ -43,7 +43,7 @@ END
 }
 
 @test "a local goes by its thread and the nearest frame of the program's own" {
-    line=$(grep -n '// waits' "$REPO/tests/heaps/Folds.java" | cut -d: -f1)
+    line=$(grep -n '// waits' "$REPO/tests/support/heaps/Folds.java" | cut -d: -f1)
     gives "[[\"export-worker-7\",1],[\"local in Folds.export()\",\"Folds.java\",$line]]" \
         '[.rows[] | select(.path == 1)] | [(.[0] | [.thread, .count]), (.[1] | [.via, .file, .line])]' \
         why "$DUMPS/folds.hprof" 'Folds$Row'

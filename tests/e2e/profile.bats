@@ -2,7 +2,7 @@
 # Allocation estimates, stacks, lifetimes and blame, against programs whose truth is known.
 load common
 
-PROGRAMS="$BUILD/tests/recording"
+PROGRAMS="$BUILD/tests/support/recording"
 
 # holds FILTER COMMAND ARGUMENT...: the command's JSON for run.gcs passes the filter.
 holds() {
@@ -11,7 +11,7 @@ holds() {
 }
 
 line_of() {
-    grep -n "site: $1 " "$REPO/tests/recording/subject.c" | cut -d: -f1
+    grep -n "site: $1 " "$REPO/tests/support/recording/subject.c" | cut -d: -f1
 }
 
 @test "sampling a periodic mix is within 5% for each type, and within its own margin" {

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2030,SC2031 # teardown runs in the shell of its test
 load common
 
-SUBJECT="$BUILD/tests/recording/subject"
+SUBJECT="$BUILD/tests/support/recording/subject"
 
 teardown() {
     for pid in ${server:-} ${recorder:-} ${second:-}; do
@@ -181,7 +181,7 @@ record_server() {
 @test "Ctrl-C while a periodic .NET snapshot starts leaves a whole recording" {
     # After the recording's own trace, a snapshot asks for a short one, and then for the heap.
     for request in 2 3; do
-        TMPDIR=. /usr/bin/python3 "$REPO/tests/recording/interrupting_dotnet.py" \
+        TMPDIR=. /usr/bin/python3 "$REPO/tests/support/recording/interrupting_dotnet.py" \
             "$FIXTURES/nettrace/server.nettrace.gz" $request >$request.said 3>&- &
         server=$!
         eventually test -s $request.said

@@ -2,7 +2,7 @@
 # The ring and the timeline, against a program whose every event is known.
 load common
 
-EMITTER="$BUILD/tests/recording/emitter"
+EMITTER="$BUILD/tests/support/recording/emitter"
 
 setup_file() {
     gcscope record -o "$BATS_FILE_TMPDIR/script.gcs" -- "$EMITTER" script

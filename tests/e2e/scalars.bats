@@ -2,10 +2,10 @@
 # The values of a libgcscope program's objects, in a .gcsnap and in a recording.
 # shellcheck disable=SC2016 # jq's dollars
 load common
-load ../heaps/common
+load ../support/heaps/common
 
 setup_file() {
-    export SCALARS=$BUILD/tests/heaps/scalars
+    export SCALARS=$BUILD/tests/support/heaps/scalars
     export PLAIN=$BATS_FILE_TMPDIR/plain.gcsnap FULL=$BATS_FILE_TMPDIR/full.gcsnap
     "$SCALARS" "$PLAIN" "$FULL"
 }
@@ -107,7 +107,7 @@ lacks_values() {
 }
 
 @test "the macros give the same fields in C++" {
-    c++ -x c++ -I"$REPO/libgc/include" "$REPO/tests/heaps/scalars.c" -x none "$BUILD/libgcscope.a" -o scalars
+    c++ -x c++ -I"$REPO/libgc/include" "$REPO/tests/support/heaps/scalars.c" -x none "$BUILD/libgcscope.a" -o scalars
     ./scalars plain.gcsnap full.gcsnap
     has_values full.gcsnap
 }

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2030,SC2031 # teardown runs in the shell of its test
 load common
 
-SUBJECT="$BUILD/tests/recording/subject"
+SUBJECT="$BUILD/tests/support/recording/subject"
 
 teardown() {
     for pid in ${recorder:-} ${server:-} ${reader:-}; do

@@ -4,7 +4,7 @@ load common
 
 setup_file() {
     export MADE_UP="$BATS_FILE_TMPDIR/made-up.gcs"
-    "$BUILD/tests/timelines/write_timeline" "$MADE_UP"
+    "$BUILD/tests/support/timelines/write_timeline" "$MADE_UP"
 }
 
 # answer PROCESS JQ_FILTER COMMAND [OPTION...]

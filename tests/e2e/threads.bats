@@ -2,13 +2,13 @@
 # `threads`, `loaders`, and `types` by package or loader. To check another JDK, put it first on PATH.
 # shellcheck disable=SC2016 # Java's and jq's dollars
 load common
-load ../heaps/common
+load ../support/heaps/common
 
 setup_file() {
     export CLASSES=$BATS_FILE_TMPDIR/classes PRINTED=$BATS_FILE_TMPDIR/printed
     export JAVA=$BATS_FILE_TMPDIR/java.gcs
     mkdir "$CLASSES"
-    javac -d "$CLASSES" "$REPO/tests/heaps/Threads.java"
+    javac -d "$CLASSES" "$REPO/tests/support/heaps/Threads.java"
     java -Xint -XX:+UseSerialGC -cp "$CLASSES" Threads "$BATS_FILE_TMPDIR/threads.hprof" >"$PRINTED"
     gcscope import "$BATS_FILE_TMPDIR/threads.hprof" -o "$JAVA"
 }
@@ -61,7 +61,7 @@ MB='(.retained_bytes / 1048576 | floor)'
         -cp "$CLASSES" Threads oom
     gives '[["exporter",true],["hoarder",false],true]' '[.rows[] | select(.kind == "thread")][:2]
         | map([.thread, .threw_out_of_memory]) + [.[0].retained_bytes < .[1].retained_bytes]' threads oom.hprof
-    line=$(grep -n 'rows.add' "$REPO/tests/heaps/Threads.java" | cut -d: -f1)
+    line=$(grep -n 'rows.add' "$REPO/tests/support/heaps/Threads.java" | cut -d: -f1)
     gives "[[\"Threads.export\",\"Threads.java\",$line]]" \
         "[.rows[] | select(.kind == \"frame\" and $MB > 0) | [.function, .file, .line]]" threads oom.hprof exporter
 }

@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
 # The values of JavaScript objects. To check another Node, put it first on PATH.
 load common
-load ../heaps/common
+load ../support/heaps/common
 
 setup_file() {
-    PROGRAMS=$(realpath "$REPO/tests/values/node")
+    PROGRAMS=$(realpath "$REPO/tests/support/values/node")
     export PROGRAMS
     export PLAIN=$BATS_FILE_TMPDIR/plain.heapsnapshot NUMBERS=$BATS_FILE_TMPDIR/numbers.heapsnapshot
     export SHOP=$BATS_FILE_TMPDIR/shop.gcs

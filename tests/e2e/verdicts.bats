@@ -3,7 +3,7 @@
 load common
 load doctor
 
-CASES=$BUILD/tests/doctor/Cases.dll
+CASES=$BUILD/tests/support/doctor/Cases.dll
 export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 PATH=${DOTNET_ROOT:+$DOTNET_ROOT:}$PATH
 
 needs_dotnet() {
@@ -49,7 +49,7 @@ first_finding_is() {
 
 @test "a JVM thrashes by time, though most of its collections are young, and then dies" {
     needs_root
-    javac -d . "$REPO/tests/doctor/Thrash.java"
+    javac -d . "$REPO/tests/support/doctor/Thrash.java"
     examine --kernel -- java -Xmx20m -XX:+UseG1GC -cp . Thrash
     gcscope pauses run.gcs --format json |
         jq -e '.reasons | (map(.full_collections) | add) < (map(.collections) | add) / 2'

@@ -5,9 +5,9 @@
 #include "analyzer/cli/command_list.h"
 #include "analyzer/import/importer.h"
 #include "analyzer/store/query.h"
-#include "tests/analyzer/heap/dumps.h"
 #include "tests/fuzz/questions.h"
 #include "tests/fuzz/ring_script.h"
+#include "tests/support/unit/dumps.h"
 
 extern const struct importer importer_gcsnap;
 

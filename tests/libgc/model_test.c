@@ -1,6 +1,6 @@
 /* Short runs of the model-based test; `make soak` does long ones. */
-#include "tests/libgc/isolate.h"
-#include "tests/libgc/model/detours.h"
+#include "tests/support/collector/isolate.h"
+#include "tests/support/collector/model/detours.h"
 
 #include <gcscope/gc.h>
 #include <signal.h>

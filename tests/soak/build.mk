@@ -4,7 +4,7 @@
 SOAK := $(BUILD)/tests/soak/soak
 SOAK_TARGETS := $(addprefix soak-,workstation workstation-background server server-background)
 
-$(SOAK): $(call objects_of,tests/soak/soak.c tests/libgc/isolate.c $(wildcard tests/libgc/model/*.c)) \
+$(SOAK): $(call objects_of,tests/soak/soak.c tests/support/collector/isolate.c $(wildcard tests/support/collector/model/*.c)) \
          $(LIBGC_CHECKED_OBJECTS)
 	$(LINK) $^ $(LIBGC_LIBS) -lcmocka -o $@
 

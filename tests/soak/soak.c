@@ -1,7 +1,7 @@
 /* soak MODE SECONDS [SEED]: runs the model-based test with one seed after another. The seed also
  * picks the number of threads, the size of the heap and the collector's settings. */
-#include "tests/libgc/isolate.h"
-#include "tests/libgc/model/shadow.h"
+#include "tests/support/collector/isolate.h"
+#include "tests/support/collector/model/shadow.h"
 
 #include <inttypes.h>
 #include <stdio.h>

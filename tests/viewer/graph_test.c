@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "tests/viewer/hostile.h"
+#include "tests/support/unit/hostile.h"
 #include "viewer/graph/label.h"
 #include "viewer/graph/render.h"
 

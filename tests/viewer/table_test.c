@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "table/format.h"
-#include "tests/viewer/hostile.h"
+#include "tests/support/unit/hostile.h"
 #include "viewer/output/output.h"
 
 static char *render(struct output_style style, void (*fill)(struct output *output))

@@ -23,8 +23,8 @@ struct timeline {
     GArray *stack_locations; /* of uint32_t, by stack */
     GHashTable *interned;    /* of struct interned_step */
 
-    GHashTable *sites; /* of struct site */
-    struct site *recent_sites[256];
+    GHashTable *sites; /* of struct site_total */
+    struct site_total *recent_sites[256];
     GHashTable *finalizers; /* of struct running_finalizers, by type */
 
     GHashTable *texts;

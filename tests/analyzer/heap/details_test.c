@@ -9,8 +9,8 @@
 #include <zlib.h>
 
 #include "analyzer/import/import.h"
-#include "tests/analyzer/heap/dumps.h"
-#include "tests/analyzer/heap/scratch.h"
+#include "tests/support/unit/dumps.h"
+#include "tests/support/unit/scratch.h"
 
 enum { ARRAY_ID = 8, FIRST_ITEM_ID = 1000, ITEMS = 5000, ABSENT_ID = 4 };
 

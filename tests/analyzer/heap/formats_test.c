@@ -8,8 +8,8 @@
 
 #include "analyzer/analysis/heap/dominators.h"
 #include "analyzer/analysis/heap/leaks.h"
-#include "tests/analyzer/heap/dumps.h"
-#include "tests/analyzer/heap/scratch.h"
+#include "tests/support/unit/dumps.h"
+#include "tests/support/unit/scratch.h"
 
 static struct heap *import_dump(void **state, GByteArray *bytes, GError **error)
 {

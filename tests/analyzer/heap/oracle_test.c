@@ -10,7 +10,7 @@
 #include "analyzer/analysis/heap/objects.h"
 #include "analyzer/analysis/heap/paths.h"
 #include "analyzer/analysis/heap/types.h"
-#include "tests/analyzer/heap/scratch.h"
+#include "tests/support/unit/scratch.h"
 
 #define ROUNDS 150
 #define MAX_NODES 70

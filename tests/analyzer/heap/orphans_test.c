@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "analyzer/import/hprof/omitted_roots.h"
-#include "tests/analyzer/heap/scratch.h"
+#include "tests/support/unit/scratch.h"
 
 enum { JOBS = 100, JOB_BYTES = 1000, FIRST_JOB = 100 };
 enum { WITH_TEMPORARY = 1, WITH_HIDDEN_STACK = 2, WITH_LISTED_STACK = 4, IN_A_RING = 8 };

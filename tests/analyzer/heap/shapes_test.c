@@ -12,7 +12,7 @@
 #include "analyzer/analysis/heap/path_words.h"
 #include "analyzer/model/heap/routes.h"
 #include "analyzer/store/query.h"
-#include "tests/analyzer/heap/scratch.h"
+#include "tests/support/unit/scratch.h"
 
 static uint32_t add_type(struct heap_builder *builder, const char *name, enum heap_kind kind)
 {

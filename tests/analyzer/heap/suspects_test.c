@@ -8,7 +8,7 @@
 #include <cmocka.h>
 
 #include "analyzer/analysis/heap/growers.h"
-#include "tests/analyzer/heap/scratch.h"
+#include "tests/support/unit/scratch.h"
 
 #define MOST_LEAKS 8
 #define LEAK_BYTES 2000000

@@ -9,8 +9,8 @@
 #include <cmocka.h>
 
 #include "analyzer/rules/doctor.h"
-#include "tests/analyzer/heap/dumps.h"
-#include "tests/analyzer/heap/scratch.h"
+#include "tests/support/unit/dumps.h"
+#include "tests/support/unit/scratch.h"
 
 static enum verdict verdict_of(const struct rule *rule, const struct evidence *evidence)
 {

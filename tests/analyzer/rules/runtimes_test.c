@@ -9,7 +9,7 @@
 
 #include "analyzer/rules/doctor.h"
 #include "analyzer/store/timeline/writer.h"
-#include "tests/analyzer/heap/scratch.h"
+#include "tests/support/unit/scratch.h"
 
 /* This is all that it takes to add a runtime. */
 static const struct runtime_description orchard = {

@@ -12,7 +12,7 @@
 #include "analyzer/store/timeline/packs.h"
 #include "analyzer/store/timeline/reader.h"
 #include "analyzer/store/timeline/writer.h"
-#include "tests/analyzer/heap/scratch.h"
+#include "tests/support/unit/scratch.h"
 
 enum { COUNT = 6 * PACK_ROWS, GAP_NS = 1000 };
 

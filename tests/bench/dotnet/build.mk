@@ -8,5 +8,5 @@ $(BENCH)/dotnet/raw_dump: $(BENCH)/dotnet/raw_dump.o $(TOOL_OBJECTS)
 
 .PHONY: bench-dotnet
 bench-dotnet: $(BUILD)/gcscope $(BENCH)/measure $(BENCH)/dotnet/raw_dump \
-    $(if $(DOTNET_SDK),$(BUILD)/tests/dotnet/Subject.dll)
+    $(if $(DOTNET_SDK),$(BUILD)/tests/support/dotnet/Subject.dll)
 	@BUILD=$(abspath $(BUILD)) DOTNET_ROOT=$(DOTNET_SDK) tests/bench/dotnet/run

@@ -9,6 +9,6 @@ $(BENCH)/heaps/write_shape: $(BENCH)/heaps/write_shape.o
 
 .PHONY: bench-heap-programs bench-heap-peers bench-heap-shapes
 bench-heap-programs: $(BUILD)/gcscope $(BENCH)/measure $(BENCH)/heaps/write_shape \
-                     $(BUILD)/tests/heaps/compiled
+                     $(BUILD)/tests/support/heaps/compiled
 bench-heap-peers bench-heap-shapes: bench-heap-%: bench-heap-programs
 	@BUILD=$(BUILD) tests/bench/heaps/$*

@@ -8,4 +8,4 @@ $(BUILD)/tests/bench/viewer/shop: $(BUILD)/tests/bench/viewer/shop.o $(LIBGC_STA
 
 .PHONY: bench-viewer
 bench-viewer: $(BUILD)/gcscope $(BUILD)/tests/bench/viewer/shop
-	@BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/pages /usr/bin/python3 -B tests/bench/viewer/run.py $(DUMP)
+	@BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/support/pages /usr/bin/python3 -B tests/bench/viewer/run.py $(DUMP)

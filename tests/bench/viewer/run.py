@@ -15,7 +15,7 @@ import urllib.request
 from browser import open_browser
 
 BUILD = pathlib.Path(os.environ["BUILD"])
-MANY_COLLECTIONS = pathlib.Path("tests/pages/many-collections.sql").read_text()
+MANY_COLLECTIONS = pathlib.Path("tests/support/pages/many-collections.sql").read_text()
 SHOP = BUILD / "tests/bench/viewer/shop"
 
 

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "analyzer/import/nettrace/decoder.h"
-#include "tests/analyzer/import/nettrace/traces.h"
 #include "tests/fuzz/questions.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/unit/traces.h"
 #include "tracer/dotnet/trace.h"
 
 #define REPLY "DOTNET_IPC_V1\0\x1c\0\xff\0\0\0\1\2\3\4\5\6\7\10"

@@ -1,8 +1,8 @@
 /* The importers that need nothing but their file. */
-#include "tests/analyzer/heap/dumps.h"
-#include "tests/analyzer/import/nettrace/traces.h"
 #include "tests/fuzz/importing.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/unit/dumps.h"
+#include "tests/support/unit/traces.h"
 
 static void add_hprof_seeds(GPtrArray *seeds)
 {

@@ -187,7 +187,7 @@ static void read_memory(void)
     g_assert_cmpuint(dump_room_buffer_mb(&room), <=, DUMP_MOST_MB);
     EXPECT(room.heap_bytes, 3 * MIB);
 
-    struct memory_load load = memory_load_read("");
+    struct memory_usage load = memory_load_read("");
     EXPECT(load.limit_bytes, 512 * MIB);
     EXPECT(load.used_bytes, 70 * MIB);
     EXPECT(memory_resident_bytes(), 300 * getpagesize());

@@ -1,5 +1,5 @@
 /* A program that has used up its addresses, as under `ulimit -v`. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 #include <sys/resource.h>
 

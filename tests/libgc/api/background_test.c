@@ -1,6 +1,6 @@
 /* A program that changes the old heap while it is being marked. Marking a long list takes many
  * milliseconds, and the objects at risk hang at its far end. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 enum { LIST_NODES = 1000000, ITEMS = 2000, ITEM_NODES = 3 };
 

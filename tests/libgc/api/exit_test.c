@@ -1,5 +1,5 @@
 /* The ends of threads and of the process: cancellation, destructors, and what happens to roots. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 #include <limits.h>
 #include <sys/resource.h>

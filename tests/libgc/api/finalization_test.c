@@ -1,5 +1,5 @@
 /* Finalizers, resurrection, and the two kinds of weak handle. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 static const gcs_type *resource_type;
 static void (*on_finalize)(struct node *resource);

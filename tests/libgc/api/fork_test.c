@@ -1,5 +1,5 @@
 /* A fork beside the program's own fork handlers, and what its child may go on using. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 #include <sys/wait.h>
 

@@ -1,5 +1,5 @@
 /* Promotion, moving, what a stack word holds in place, and the large and pinned heaps. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 static gcs_handle *watched;
 

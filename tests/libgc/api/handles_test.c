@@ -1,5 +1,5 @@
 /* Roots and handles. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 #include <time.h>
 

@@ -1,5 +1,5 @@
 /* The collector's locks beside those of the loader and of malloc, and beside signal stacks. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 #include <link.h>
 #include <malloc.h>

@@ -1,5 +1,5 @@
 /* A program that breaks a rule, or a setting that makes no sense, is told which. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 static void store_without_the_barrier(void)
 {

@@ -1,6 +1,6 @@
 /* The collector beside what else a C program uses: the optimiser, errno, sleeps, cancellation,
  * guard pages, fault handlers and fork. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 #include <errno.h>
 #include <sys/resource.h>

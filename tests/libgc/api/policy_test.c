@@ -1,5 +1,5 @@
 /* When collections happen, when they compact, and how much memory the heap holds. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 #include <sys/resource.h>
 

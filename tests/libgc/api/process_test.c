@@ -1,5 +1,5 @@
 /* Fibers, signals, fork and snapshots. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 #include <errno.h>
 #include <sys/prctl.h>

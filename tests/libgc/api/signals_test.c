@@ -1,5 +1,5 @@
 /* The suspend signal beside the program's own signals and its blocked system calls. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 #include <errno.h>
 #include <poll.h>

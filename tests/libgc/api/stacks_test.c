@@ -1,6 +1,6 @@
 /* Stacks that are reused, left in unusual ways, or grow past their first limit. */
 #undef _FORTIFY_SOURCE /* which refuses a longjmp to another stack */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 #include <poll.h>
 #include <sys/resource.h>

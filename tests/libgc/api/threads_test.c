@@ -1,5 +1,5 @@
 /* Threads that come, go, block and spin while others collect. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 #include <errno.h>
 #include <malloc.h>

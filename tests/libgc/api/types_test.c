@@ -1,5 +1,5 @@
 /* Types, allocation and stores. */
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 static void assert_fresh(unsigned char *bytes, size_t size, size_t alignment)
 {

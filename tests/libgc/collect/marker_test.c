@@ -1,5 +1,5 @@
 /* The background marker, held still so that no race decides the outcome. */
-#include "tests/libgc/isolate.h"
+#include "tests/support/collector/isolate.h"
 
 #include "libgc/collect/background.h"
 #include "libgc/collect/collect.h"

@@ -1,6 +1,6 @@
 /* Naming a variable from this program's own file, whole and as a rebuild may leave it. */
 #include "libgc/os/elf_file.h"
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 #include <fcntl.h>
 #include <link.h>

@@ -1,6 +1,6 @@
 /* Reading the memory limit from made-up /proc and /sys trees. */
 #include "libgc/os/memory_load.h"
-#include "tests/libgc/api/fixture.h"
+#include "tests/support/collector/fixture.h"
 
 #include <ftw.h>
 #include <sys/stat.h>

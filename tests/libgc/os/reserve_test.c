@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 #include "libgc/os/os.h"
-#include "tests/libgc/isolate.h"
+#include "tests/support/collector/isolate.h"
 
 /* The limit counts from what is mapped already, which is terabytes under AddressSanitizer. */
 static void aligning_needs_no_second_reservation(void)

@@ -11,7 +11,7 @@
 #include "analyzer/model/timeline/terms.h"
 #include "analyzer/store/query.h"
 #include "analyzer/store/schema.h"
-#include "tests/analyzer/import/nettrace/traces.h"
+#include "tests/support/unit/traces.h"
 
 static struct store *open_bytes(const uint8_t *bytes, size_t size)
 {

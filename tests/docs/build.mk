@@ -1,5 +1,0 @@
-# The program that tests/e2e/docs.bats runs wherever the manual shows one of the user's.
-
-$(BUILD)/tests/docs/server: $(BUILD)/tests/docs/server.o $(LIBGC_STATIC)
-	$(LINK) $^ $(LIBGC_LIBS) -o $@
-test-programs: $(BUILD)/tests/docs/server
