@@ -180,7 +180,9 @@ static bool create_on_own_stack(pthread_t *thread, void *(*run)(void *), void *a
 
     pthread_attr_init(&attributes);
     pthread_attr_getstacksize(&attributes, &bytes);
-    bytes = max_size(bytes, MB);
+    /* Thread-locals come out of the stack. The default size always holds them, but if they are
+     * large it leaves only a few kilobytes more. */
+    bytes += MB;
     char *memory = os_map(guard_bytes + bytes);
     bool created = memory && os_protect((uintptr_t)memory, guard_bytes, false) &&
                    pthread_attr_setstack(&attributes, memory + guard_bytes, bytes) == 0 &&
