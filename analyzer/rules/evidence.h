@@ -170,6 +170,9 @@ struct growth_evidence {
     /* The part of the snapshots' rise that is loaded code, is held softly or by the runtime, or
      * is spread too thinly to have a holder. */
     double warm_up_bytes;
+    /* The snapshots' paths could not be matched. Of `grower`, only the keeper and the least that
+     * it gained are then known. Each suspect's share of the growth is a lower bound too. */
+    bool has_unmatched_paths;
 };
 
 struct memory_evidence {

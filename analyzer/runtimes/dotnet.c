@@ -1,5 +1,6 @@
 /* .NET, from Core 3.0 on. */
 #include "analyzer/runtimes/dotnet_collections.h"
+#include "analyzer/runtimes/dotnet_names.h"
 #include "analyzer/runtimes/dotnet_tasks.h"
 #include "analyzer/runtimes/runtime.h"
 
@@ -82,6 +83,7 @@ static const struct runtime_description dotnet = {
                .are_traces = true },
     /* A task that finishes puts a plain object in place of its continuation. */
     .tasks = { dotnet_async_method_of, "m_continuationObject", "System.Object" },
+    .common_name = dotnet_common_name,
     .collections = dotnet_collections,
     .needs = {
         [NEED_COLLECTIONS] =

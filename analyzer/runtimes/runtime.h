@@ -92,6 +92,10 @@ struct runtime_description {
     struct runtime_dumps dumps;
     struct runtime_tasks tasks;
 
+    /* If its dumps without field names also spell types otherwise, this gives what is left of a
+     * type's name in all dumps, as a new string. Several types may have the same. */
+    char *(*common_name)(const char *type_name);
+
     /* What its objects mean to `inspect`. Each list ends with an entry that has no types. */
     const struct collection_layout *collections;
     const struct value_alias *aliases;

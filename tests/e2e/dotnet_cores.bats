@@ -31,9 +31,9 @@ refuses() {
     [[ $output == *"$1"* ]]
 }
 
-# Only a core has the outer types of a nested one, and the commas of an array with two dimensions.
+# Only a core has the outer types of a nested one.
 totals_by_type() {
-    ask '[.rows[] | select(.count > 0) | .name |= (gsub("(<>)?[\\w.]+\\+"; "") | gsub("\\[,\\]"; "<,>"))] |
+    ask '[.rows[] | select(.count > 0) | .name |= gsub("(<>)?[\\w.]+\\+"; "")] |
          group_by(.name)[] | "\(.[0].name) \(map(.count) | add) \(map(.bytes) | add)"' types "$1"
 }
 
@@ -59,6 +59,32 @@ offset_of() {
     grep -qx 'Customer 500 20000' core
     diff live core
     totals_by_type copy.gcs | diff live -
+    grep -qx 'System.Object\[,] 1 136' live
+    gives '[]' .rows diff live.gcs copy.gcs
+    gives '[]' .rows diff paused.core live.gcs
+    for name in 'System.Object[,]' 'System.Object<,>' 'System.Collections.Generic.Dictionary+Entry<System.String,Customer>[]'; do
+        gives 1 '.rows | length' objects live.gcs "$name"
+    done
+}
+
+@test "a snapshot by collection compares with a copy by type, and blames only what surely grew" {
+    start 500
+    gcscope snapshot --by collection -o small.gcs -p "$dumped"
+    stop
+    start 60000
+    gcscope snapshot --by collection -o large.gcs -p "$dumped"
+    dump withheap large.core
+
+    gives '[59500,59500]' '[.rows[] | select(.name | test("^(Customer|Account)$|Entry<System.String,Cus")).count_delta]' \
+        diff small.gcs large.core
+    gives '[true]' '[.rows[] | select(.rule == "leak" and .verdict == "found").blame | test("customers")]' \
+        doctor small.gcs large.core
+    gives '["clear"]' '[.rows[] | select(.rule | test("^leak")).verdict] | unique' doctor large.gcs large.core
+
+    run -2 gcscope diff --by path small.gcs large.core
+    [[ $output == *"only the later snapshot has the names of fields"* ]]
+    run -2 gcscope graph small.gcs --since large.core -o grown.dot
+    [[ $output == *"only the earlier snapshot has the names of fields"* ]]
 }
 
 @test "every kind of root is named, and garbage has none" {

@@ -15,10 +15,10 @@ setup_file() {
 by_name='map({ key: .name, value: [.count, .bytes] }) | from_entries'
 
 @test "counts and bytes are those of dotnet-gcdump and DevTools" {
-    # dotnet-gcdump misspells the compiler's class <>c.
+    # dotnet-gcdump misspells the compiler's class <>c, and arrays with two dimensions.
     for pair in "$DOTNET leak.gcdump" "$NODE heapgen.heapsnapshot"; do
         diff <(ask ".rows | $by_name" types "${pair% *}" | jq -S .) \
-            <(sed 's/"\[]c"/"<>c"/' "$HEAPS/${pair##* }.expected.json" | jq -S ".types | $by_name")
+            <(sed 's/"\[]c"/"<>c"/; s/<,>/[,]/g' "$HEAPS/${pair##* }.expected.json" | jq -S ".types | $by_name")
     done
     [ "$(query "$NODE" 'SELECT count(*) FROM objects')" = '[70692]' ]
 }

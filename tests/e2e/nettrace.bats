@@ -65,7 +65,7 @@ differing_collections() {
     local trace=$TRACES/leak-heap.nettrace.gz
 
     diff <(rows types "$trace" | jq -c 'map([.name, .count, .bytes]) | sort') \
-        <(sed 's/"\[]c"/"<>c"/' "$TRACES/leak-heap.expected.json" | jq -c '.types | map([.name, .count, .bytes]) | sort')
+        <(sed 's/"\[]c"/"<>c"/; s/<,>/[,]/g' "$TRACES/leak-heap.expected.json" | jq -c '.types | map([.name, .count, .bytes]) | sort')
     rows why "$trace" Widget | jq -e '.[0].via == "publisher" and .[-1].count == 2000'
     rows why "$trace" Attachment |
         jq -e '.[-2].type == "Key" and .[-1].via == "dependent handle" and .[-1].count == 300'

@@ -21,8 +21,7 @@ static uint64_t hash_text(const char *text, uint64_t seed)
     return XXH3_64bits_withSeed(text, text ? strlen(text) : 0, seed);
 }
 
-static void add_amount(struct comparison *comparison, bool is_after, uint32_t item,
-                       struct heap_amount amount)
+static struct heap_growth *row_for(struct comparison *comparison, bool is_after, uint32_t item)
 {
     const uint64_t *key = &comparison->keys[is_after][item];
     unsigned position = GPOINTER_TO_UINT(g_hash_table_lookup(comparison->row_of_key, key));
@@ -31,18 +30,34 @@ static void add_amount(struct comparison *comparison, bool is_after, uint32_t it
         position = g_array_append_val(comparison->rows, row)->len;
         g_hash_table_insert(comparison->row_of_key, (void *)key, GUINT_TO_POINTER(position));
     }
-    struct heap_growth *row = &g_array_index(comparison->rows, struct heap_growth, position - 1);
+    return &g_array_index(comparison->rows, struct heap_growth, position - 1);
+}
+
+static void add_amount(struct heap_growth *row, bool is_after, uint32_t item,
+                       struct heap_amount amount)
+{
     struct heap_amount *sum = is_after ? &row->amount_after : &row->amount_before;
     *(is_after ? &row->after : &row->before) = item;
     sum->count += amount.count;
     sum->bytes += amount.bytes;
 }
 
-static uint64_t *type_keys(const struct heap *heap)
+/* Hashes a type's name for a comparison with `other`. Two heaps that both have full names keep
+ * apart the types that share a common one. */
+static uint64_t hash_type(const struct heap *heap, const struct heap *other, const char *name,
+                          uint64_t seed)
+{
+    if (!heap->runtime->common_name || (heap->info.has_field_names && other->info.has_field_names))
+        return hash_text(name, seed);
+    g_autofree char *common = heap->runtime->common_name(name);
+    return hash_text(common, seed);
+}
+
+static uint64_t *type_keys(const struct heap *heap, const struct heap *other)
 {
     uint64_t *keys = g_new(uint64_t, heap->type_count);
     for (uint32_t type = 0; type < heap->type_count; type++)
-        keys[type] = hash_text(heap->types[type].name, 0);
+        keys[type] = hash_type(heap, other, heap->types[type].name, 0);
     return keys;
 }
 
@@ -52,7 +67,7 @@ uint64_t *heap_route_keys(struct heap *heap)
     for (uint32_t number = 1; number < heap->route_count; number++) {
         struct heap_route route = heap_route(heap, number);
         const struct heap_label *label = heap_label(heap, route.label);
-        keys[number] = hash_text(heap_type_title(&heap->types[route.type]),
+        keys[number] = hash_type(heap, heap, heap_type_title(&heap->types[route.type]),
                                  hash_text(label->name, keys[route.parent] + label->link));
     }
     return keys;
@@ -63,8 +78,12 @@ static void add_types(struct comparison *comparison, struct heap *heap, bool is_
     for (uint32_t type = 0; type < heap->type_count; type++) {
         struct heap_amount amount = heap->totals[type].live;
         amount.count = heap_weighted_count(heap, type, amount.count);
-        if (amount.count && heap->types[type].kind != KIND_GROUP)
-            add_amount(comparison, is_after, type, amount);
+        if (!amount.count || heap->types[type].kind == KIND_GROUP)
+            continue;
+        struct heap_growth *row = row_for(comparison, is_after, type);
+        uint32_t earlier = is_after ? row->after : row->before;
+        row->is_merged |= earlier != HEAP_NONE && heap->families[earlier] != heap->families[type];
+        add_amount(row, is_after, type, amount);
     }
 }
 
@@ -74,7 +93,7 @@ static void add_routes(struct comparison *comparison, struct heap *heap, bool is
         struct heap_route route = heap_route(heap, number);
         route.amount.count = heap_weighted_count(heap, route.type, route.amount.count);
         if (heap->types[route.type].kind != KIND_GROUP)
-            add_amount(comparison, is_after, number, route.amount);
+            add_amount(row_for(comparison, is_after, number), is_after, number, route.amount);
     }
 }
 
@@ -125,9 +144,9 @@ static void find_moves(GArray *rows, struct heap *before, struct heap *after)
         struct heap_growth *row = &g_array_index(rows, struct heap_growth, i);
         struct heap *heap = row->after != HEAP_NONE ? after : before;
         uint32_t type = heap_route_type(heap, row->after != HEAP_NONE ? row->after : row->before);
+        struct change change = { hash_type(heap, heap, heap->types[type].name, 0), row };
         if (growth_bytes(row))
-            g_array_append_vals(list, &(struct change){ hash_text(heap->types[type].name, 0), row },
-                                1);
+            g_array_append_val(list, change);
     }
     g_array_sort(list, compare_changes);
     const struct change *changes = (const struct change *)list->data;
@@ -176,10 +195,43 @@ GArray *heap_route_growth(struct heap *before, const uint64_t *keys_before, stru
 GArray *heap_growth(struct heap *before, struct heap *after, enum diff_key key)
 {
     g_autofree uint64_t *keys_before =
-        key == DIFF_BY_TYPE ? type_keys(before) : heap_route_keys(before);
+        key == DIFF_BY_TYPE ? type_keys(before, after) : heap_route_keys(before);
     g_autofree uint64_t *keys_after =
-        key == DIFF_BY_TYPE ? type_keys(after) : heap_route_keys(after);
+        key == DIFF_BY_TYPE ? type_keys(after, before) : heap_route_keys(after);
     return compare(before, keys_before, after, keys_after, key);
+}
+
+double *heap_least_route_gains(struct heap *before, struct heap *after)
+{
+    g_autofree uint64_t *keys_before = type_keys(before, after);
+    g_autofree uint64_t *keys_after = type_keys(after, before);
+    g_autoptr(GHashTable) bytes_before = g_hash_table_new(g_int64_hash, g_int64_equal);
+    double unnamed_bytes = 0; /* which may have been of any type */
+    for (uint32_t type = 0; type < before->type_count; type++) {
+        if (names_match(before->runtime->names.unnamed, before->types[type].name))
+            unnamed_bytes += (double)before->totals[type].live.bytes;
+        size_t bytes = GPOINTER_TO_SIZE(g_hash_table_lookup(bytes_before, &keys_before[type]));
+        g_hash_table_insert(bytes_before, &keys_before[type],
+                            GSIZE_TO_POINTER(bytes + before->totals[type].live.bytes));
+    }
+
+    double *gains = g_new0(double, after->route_count);
+    for (uint32_t number = 1; number < after->route_count; number++) {
+        struct heap_route route = heap_route(after, number);
+        size_t bytes = GPOINTER_TO_SIZE(g_hash_table_lookup(bytes_before, &keys_after[route.type]));
+        gains[number] = fmax((double)route.amount.bytes - (double)bytes - unnamed_bytes, 0);
+    }
+    return gains;
+}
+
+bool heap_check_paths_match(const struct heap *before, const struct heap *after, GError **error)
+{
+    return heap_paths_match(before, after) ||
+           FAIL(error,
+                "only the %s snapshot has the names of fields, so their paths cannot be matched: "
+                "compare them with `gcscope diff --by type` or `gcscope doctor`, or take both in "
+                "the same way, with `gcscope snapshot --by`",
+                before->info.has_field_names ? "earlier" : "later");
 }
 
 /* A shell sorts after.hprof before before.hprof, and in that order a leak passes for none. */
@@ -213,8 +265,11 @@ static bool add_row(struct heap *heap, uint32_t item, enum diff_key key,
     g_autofree char *path_text = path ? heap_path_text(heap, path) : NULL;
     g_autofree char *held_by = path ? heap_held_by_lines(heap, path) : NULL;
     uint32_t type = path ? heap_route_type(heap, item) : item;
+    const char *name = heap->types[type].name;
+    g_autofree char *common_name =
+        row->is_merged && heap->runtime->common_name ? heap->runtime->common_name(name) : NULL;
     struct cell cells[] = {
-        cell_text(heap->types[type].name),
+        cell_text(common_name ? common_name : name),
         cell_integer(growth_count(row)),
         cell_integer(growth_bytes(row)),
         cell_integer(row->amount_after.count),
@@ -239,6 +294,8 @@ bool heap_diff_table(struct heap *before, struct heap *after, enum diff_key key,
         { .name = "path", .kind = COLUMN_PROSE, .data_only = true },
         COLUMN_HELD_BY_STEPS,
     };
+    if (key == DIFF_BY_PATH && !heap_check_paths_match(before, after, error))
+        return false;
     table_set_columns(out, columns, G_N_ELEMENTS(columns) - (key == DIFF_BY_TYPE ? 3 : 0));
     g_autoptr(GArray) rows = heap_growth(before, after, key);
     bool moved = false;

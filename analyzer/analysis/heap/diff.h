@@ -12,6 +12,7 @@ struct heap_growth {
     /* Of a route's change in bytes, the part that other routes to its type make up for, as when
      * objects change their nearest owner. It has the change's sign. */
     int64_t moved_bytes;
+    bool is_merged; /* it adds up types that only one of the heaps tells apart */
 };
 
 static inline int64_t growth_bytes(const struct heap_growth *growth)
@@ -46,6 +47,20 @@ uint64_t *heap_route_keys(struct heap *heap);
 /* heap_growth by path, for a caller that has the keys already. */
 GArray *heap_route_growth(struct heap *before, const uint64_t *keys_before, struct heap *after,
                           const uint64_t *keys_after);
+
+/* Paths are matched by their names, so not if only one heap's source has those of fields. Such
+ * sources also differ in the roots that they know, and so give an object different paths. */
+static inline bool heap_paths_match(const struct heap *before, const struct heap *after)
+{
+    return before->info.has_field_names == after->info.has_field_names;
+}
+
+/* Refuses two heaps whose paths do not match. */
+bool heap_check_paths_match(const struct heap *before, const struct heap *after, GError **error);
+
+/* For each route of `after`, the bytes that it has gained at least, whatever the paths in `before`
+ * were: what it has beyond all that its type had then. Free the array with g_free. */
+double *heap_least_route_gains(struct heap *before, struct heap *after);
 
 /* Refuses the heaps of two runtimes, and warns if the two seem to be given in the wrong order.
  * `notes` may be NULL. */

@@ -79,6 +79,16 @@ static bool select_types(const struct heap *heap, struct heap_selection *selecti
     return any;
 }
 
+/* So that a name can be pasted from a dump that spells it more fully, or with other brackets. */
+static bool select_by_common_name(const struct heap *heap, struct heap_selection *selection,
+                                  const char *selector)
+{
+    if (!heap->runtime->common_name || heap->info.has_field_names)
+        return false;
+    g_autofree char *common = heap->runtime->common_name(selector);
+    return select_types(heap, selection, matches_exactly, common);
+}
+
 static bool select_object(struct heap *heap, struct heap_selection *selection, uint64_t id,
                           const char *selector, GError **error)
 {
@@ -114,6 +124,7 @@ struct heap_selection *heap_select(struct heap *heap, const char *selector, GErr
                    : select_types(heap, selection, matches_glob, selector) ||
                          select_types(heap, selection, matches_ending, selector) ||
                          select_types(heap, selection, matches_bare_name, selector) ||
+                         select_by_common_name(heap, selection, selector) ||
                          refuse_selector(heap, selector, error));
     return ok ? g_steal_pointer(&selection) : NULL;
 }

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "analyzer/analysis/heap/diff.h"
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/raw_option.h"
 #include "analyzer/present/pictures.h"
@@ -74,6 +75,9 @@ static struct picture *draw_growth(struct invocation *call, const struct scope *
         FAIL(error, "growth needs two snapshots: name the earlier one with --since FILE");
         return NULL;
     }
+    if (!heap_check_pair(before, request->heap, NULL, error) ||
+        !heap_check_paths_match(before, request->heap, error))
+        return NULL;
     g_autoptr(Picture) picture = picture_of_growth(request, before);
     return heap_check(before, error) ? g_steal_pointer(&picture) : NULL;
 }

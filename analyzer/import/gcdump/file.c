@@ -2,6 +2,7 @@
 
 #include "analyzer/base/order.h"
 #include "analyzer/import/cesu8.h"
+#include "analyzer/runtimes/dotnet_names.h"
 
 #define SIGNATURE "\x14\0\0\0!FastSerialization.1"
 #define SIGNATURE_BYTES (sizeof SIGNATURE - 1)
@@ -34,18 +35,10 @@ static char *read_string(struct cursor *in)
     return cesu8_to_utf8(in->data + start, in->overrun ? 0 : in->offset - start);
 }
 
-/* The C# compiler starts the names that it makes with "<>", as in "<>c__DisplayClass1_0". The
- * writers of a .gcdump turn that into "[]", along with the brackets of arrays. */
 static char *read_type_name(struct cursor *in)
 {
-    char *name = read_string(in);
-    for (char *at = name; (at = strstr(at, "[]")); at += 2) {
-        if (g_ascii_isalnum(at[2])) {
-            at[0] = '<';
-            at[1] = '>';
-        }
-    }
-    return name;
+    g_autofree char *name = read_string(in);
+    return dotnet_mend_brackets(name);
 }
 
 static float read_float(struct cursor *in)

@@ -3,6 +3,7 @@
 #include "analyzer/base/order.h"
 #include "analyzer/import/gcdump/types.h"
 #include "analyzer/import/heap_import.h"
+#include "analyzer/runtimes/dotnet_names.h"
 
 enum { TYPE_DELEGATE = 1, TYPE_FINALIZABLE = 2, TYPE_ARRAY = 8 };
 enum { ELEMENT_BOOLEAN = 0x02, ELEMENT_DOUBLE = 0x0d, ELEMENT_VALUE_TYPE = 0x11 };
@@ -108,7 +109,8 @@ static void name_type(struct clr_names *names, struct clr_type *type, struct clr
     if (name.length == 0)
         return;
     g_autofree char *written = clr_text_to_utf8(name);
-    g_autofree char *spelled = g_string_free(with_angle_brackets(written), false);
+    g_autoptr(GString) angled = with_angle_brackets(written);
+    g_autofree char *spelled = dotnet_mend_brackets(angled->str);
     type->name = g_string_chunk_insert_const(names->texts, spelled);
     if (type->timeline_id)
         define_type(names, type);

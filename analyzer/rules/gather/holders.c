@@ -1,5 +1,6 @@
 /* Who holds much of a snapshot, and whose holdings grow. */
 #include "analyzer/analysis/heap/crowds.h"
+#include "analyzer/analysis/heap/diff.h"
 #include "analyzer/analysis/heap/growers.h"
 #include "analyzer/analysis/heap/holder_names.h"
 #include "analyzer/analysis/heap/path_words.h"
@@ -210,6 +211,25 @@ static const struct heap_grower *gather_growers(struct gatherer *gatherer, struc
     return chief;
 }
 
+/* Where paths cannot be matched, a place has still grown if it has more of a type than the whole
+ * of the earlier heap had. */
+static void gather_least_growth(struct gatherer *gatherer, struct heap *before, struct heap *heap)
+{
+    struct evidence *evidence = gatherer->evidence;
+    struct grower_evidence *grower = &evidence->growth.grower;
+    double rise = (double)heap->live.bytes - (double)before->live.bytes;
+    g_autofree double *bytes_of_route = heap_least_route_gains(before, heap);
+    g_autoptr(HeapGains) gains = heap_gains_estimated(heap, bytes_of_route);
+
+    gather_growers(gatherer, heap, gains);
+    *grower =
+        (struct grower_evidence){ .keeper = grower->keeper, .gained_bytes = grower->gained_bytes };
+    for (size_t i = 0; i < evidence->heap.suspect_count; i++) {
+        double *share = &evidence->heap.suspects[i].growth_share;
+        *share = isnan(*share) ? 0 : *share * fmin(gains->gained_bytes / rise, 1);
+    }
+}
+
 void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct heap *previous,
                         struct heap *heap)
 {
@@ -223,8 +243,14 @@ void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct 
         growth->previous_bytes = (double)previous->live.bytes;
         growth->earlier_bytes = (double)first->live.bytes;
         growth->last_interval_share = !earlier ? 1 : span_ns > 0 ? last_ns / span_ns : 0.5;
+        growth->has_unmatched_paths =
+            !heap_paths_match(first, heap) || !heap_paths_match(previous, heap);
     }
     bool grew = first && heap->live.bytes > first->live.bytes;
+    if (grew && growth->has_unmatched_paths) {
+        gather_least_growth(gatherer, first, heap);
+        return;
+    }
     if (!grew && g_hash_table_size(gatherer->late_survivors) == 0)
         return;
 

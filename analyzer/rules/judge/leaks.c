@@ -47,6 +47,23 @@ static enum verdict judge_grower(const struct growth_evidence *growth, double ri
     return lacking(finding, NEED_GROWTH);
 }
 
+/* Warm-up cannot be told from a leak here, unless one place is sure to have gained much. */
+static enum verdict judge_unmatched_growth(const struct growth_evidence *growth, double rise,
+                                           double last_rise, struct finding *finding)
+{
+    if (rise < MB || has_levelled_off(growth, rise, last_rise))
+        return VERDICT_CLEAR;
+    SAY(finding, " They were taken in different ways, so their paths cannot be matched.");
+    if (rise < 0.1 * growth->earlier_bytes || growth->grower.gained_bytes < rise / 4) {
+        SAY(finding, " Two that are taken in the same way would show where it grows.");
+        return lacking(finding, NEED_GROWTH);
+    }
+    SAY(finding, " By their types, a place under %s gained at least %s.",
+        growth->holder ? growth->holder : "roots", BYTES(growth->grower.gained_bytes));
+    finding->cost_bytes = rise;
+    return VERDICT_FOUND;
+}
+
 static enum verdict judge_snapshot_growth(const struct evidence *evidence, struct finding *finding)
 {
     const struct growth_evidence *growth = &evidence->growth;
@@ -55,6 +72,8 @@ static enum verdict judge_snapshot_growth(const struct evidence *evidence, struc
 
     SAY(finding, "Over %.0f snapshots the live heap went from %s to %s.", growth->snapshots,
         BYTES(growth->earlier_bytes), BYTES(evidence->heap.bytes));
+    if (growth->has_unmatched_paths)
+        return judge_unmatched_growth(growth, rise, last_rise, finding);
     if (growth->grower.gained_bytes >= fmax(MB / 2, rise / 10))
         describe_grower(&growth->grower, finding);
     if (rise < fmax(MB, 0.1 * growth->earlier_bytes))
@@ -258,6 +277,10 @@ static enum verdict judge_leak_suspect(const struct evidence *evidence, struct f
     /* Most programs have one main structure, so where time was recorded, it has to grow. */
     struct finding leak = rule_apply(&rule_leak, evidence);
     g_string_free(leak.evidence, true);
+    if (evidence->growth.has_unmatched_paths && !passes && leak.verdict != VERDICT_CLEAR) {
+        SAY(finding, " The snapshots' paths cannot be matched, to tell if it grows.");
+        return lacking(finding, NEED_GROWTH);
+    }
     if (evidence->growth.snapshots > 0 && !passes) {
         SAY(finding, leak.verdict == VERDICT_FOUND ? " The heap is growing, but elsewhere."
                                                    : " It has not grown much.");
