@@ -41,7 +41,7 @@ static const struct {
         "TIME" } },
     { TAKES_VALUES,
       { "values", 0, 0, G_OPTION_ARG_NONE, &given.values,
-        "Keep the text of strings, which may hold secrets", NULL } },
+        "Keep objects' contents, which may hold secrets", NULL } },
     { TAKES_PROCESS | TAKES_VALUES,
       { "runtime", 0, 0, G_OPTION_ARG_FILENAME, &given.runtime,
         "The .NET that a core dump ran on, if it is not installed", "DIR" } },

@@ -94,7 +94,7 @@ static const struct runtime_description dotnet = {
         [NEED_ALLOCATIONS] = LEVEL_5,
         [NEED_LIFETIMES] = "Record with `gcscope record --events all:verbose`.",
         [NEED_FINALIZERS] = "Record with `gcscope record --snapshot every=10s`.",
-        [NEED_SNAPSHOT] = "Take a snapshot with `gcscope snapshot -p PID`, or give a .gcdump.",
+        [NEED_SNAPSHOT] = "Take a snapshot with `gcscope snapshot -p PID`, or give a .gcdump or a core.",
         [NEED_GROWTH] = "Record for longer, or run `gcscope doctor EARLIER LATER` on two dumps.",
         [NEED_HOLDER] = "Record with `gcscope record --snapshot every=10s`.",
         [NEED_LIVE_RECORDING] = RECORD_FOR_A_SECOND,
@@ -159,8 +159,8 @@ static const struct runtime_description dotnet = {
             ALWAYS("Dispose of it with `using`, and call GC.SuppressFinalize in Dispose.")),
         REMEDY("blocked-finalizer",
             ALWAYS("Take locks, sleeps and I/O out of finalizers, and dispose of objects so that "
-                   "fewer need one. `dotnet-stack report -p PID`, or `gcscope threads` on a core "
-                   "dump, shows where that thread waits.")),
+                   "fewer need one. `dotnet-stack report -p PID`, or the `threads` command on a "
+                   "core dump, shows where that thread waits.")),
         REMEDY("too-many-threads",
             ALWAYS("Use tasks and await in place of a thread for each job, and do not block pool "
                    "threads.")),

@@ -19,7 +19,8 @@ put_byte() {
 is_harmless_or_refused() {
     local status=0
     timeout 60 "$@" >found 2>said || status=$?
-    if [[ $status == 2 && $(tail -1 said) == gcscope:* ]]; then
+    # When two threads run out of memory at once, GLib's own complaint may surround ours.
+    if [[ $status == 2 && ($(tail -1 said) == gcscope:* || $(<said) == *'gcscope: out of memory'*) ]]; then
         refused=$((refused + 1))
     elif [ "$status" != 0 ] || ! cmp expected found; then
         echo "$*: status $status: $(<said)"

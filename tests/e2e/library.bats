@@ -187,7 +187,7 @@ app_works() {
 }
 
 @test "both libraries export all that the header declares, and only gcs_ names" {
-    declared=$(cat "$PREFIX"/include/gcscope/*.h | grep -vE '^(static|#| )' |
+    declared=$(cat "$PREFIX"/include/gcscope/*.h | grep -vE '^(static|template|#| )' |
         grep -oE '\bgcs_[a-z0-9_]+\(' | tr -d '(' | sort -u)
     [[ $declared == *gcs_init*gcs_store_v1* ]]
     nm -D --defined-only -j "$PREFIX/lib/libgcscope.so" | sort >shared

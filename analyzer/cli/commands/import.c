@@ -31,7 +31,8 @@ const struct command command_import = {
     .usage = "FILE... -o FILE",
     .summary = "Turn dumps and traces into a recording to keep",
     .details = "Other commands read a dump or trace directly. A recording is smaller, holds no\n"
-               "object's contents, and may hold several files, each as a process of its own.",
+               "object's contents unless --values is given, and may hold several files, each as a\n"
+               "process of its own.",
     .example = "gcscope import --one-process monday.hprof friday.hprof -o week.gcs",
     .takes = TAKES_OUTPUT | TAKES_VALUES,
     .min_arguments = 1,

@@ -140,7 +140,7 @@ static void ranges_and_single_values_are_read(void **state G_GNUC_UNUSED)
     g_autoptr(ColumnReader) reader = column_open(store, key(1, OWNER), NULL);
     assert_int_equal(column_rows(reader), ROWS);
     for (uint64_t first = 0; first < ROWS / 2; first += CHUNK_ROWS / 2 - 1) {
-        uint64_t value;
+        uint64_t value = 0;
         assert_true(column_read(reader, first, ROWS - 2 * first, back, NULL));
         assert_memory_equal(back, owners + first, (ROWS - 2 * first) * 4);
         assert_true(column_get(reader, first, &value, NULL));
