@@ -40,7 +40,7 @@ LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(OWN_LDFLAGS) $(LDFLAGS)
 files_under = $(sort $(shell find $(1) -name '$(2)'))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: all deps deps-ci test sanitize demo bench lint format clean
+.PHONY: all deps deps-ci test sanitize sanitize-quick demo bench lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 all:
@@ -71,6 +71,11 @@ test:
 
 sanitize:
 	@+$(SUBMAKE) SANITIZE=1 BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' test
+
+# Without the suites that spend most of their time in other programs.
+sanitize-quick:
+	@+$(SUBMAKE) sanitize LEFT_OUT='agreement docs dotnet_live faults faults-dotnet heap_live \
+	    install kernel kernel-runtimes library lisp page samples verdicts workloads'
 
 demo: deps
 	@+$(SUBMAKE) -s $(JOBS) run-demo

@@ -9,7 +9,7 @@ helpers_under = $(if $(1),$(call objects_of,$(filter-out %_test.c,$(call files_u
 
 TOOL_SUITES := $(call suites_under,$(TOOL_TEST_FOLDERS))
 COLLECTOR_SUITES := $(call suites_under,$(wildcard tests/libgc))
-E2E_SUITES := $(wildcard tests/e2e/*.bats)
+E2E_SUITES := $(filter-out $(LEFT_OUT:%=tests/e2e/%.bats),$(wildcard tests/e2e/*.bats))
 
 $(BUILD)/tests/%.o: FOLDER_CFLAGS = $(TOOL_CFLAGS) $(PROGRAM_CFLAGS)
 

@@ -123,7 +123,7 @@ refuses() {
     split -b 1M --filter 'gzip -1' "$HPROF" >members.gz # as `jcmd GC.heap_dump -gz` writes
     for dump in whole.gz members.gz; do
         gcscope types "$dump" >/dev/null
-        strace -f -o calls -e trace=write,pwrite64 gcscope inspect "$dump" Scalars --format csv >shown
+        ASAN_OPTIONS=detect_leaks=0 strace -f -o calls -e trace=write,pwrite64 gcscope inspect "$dump" Scalars --format csv >shown
         gcscope inspect "$JAVA" Scalars --format csv | diff - shown
         [ "$(awk '{ bytes += $NF } END { print bytes }' calls)" -lt $(($(stat -c %s "$HPROF") / 2)) ]
         gives "$BY_TENANT" '[.rows[][]]' sql "$dump" "$TENANTS"

@@ -114,6 +114,7 @@ make_long_recording() {
 }
 
 @test "when a read fails, or no thread can start, a command gives its answer or a message" {
+    local -x ASAN_OPTIONS=detect_leaks=0 # that check does not work under strace
     make_long_recording
     gcscope report long.gcs >expected
     refused=0

@@ -107,7 +107,8 @@ lacks_values() {
 }
 
 @test "the macros give the same fields in C++" {
-    c++ -x c++ -I"$REPO/libgc/include" "$REPO/tests/support/heaps/scalars.c" -x none "$BUILD/libgcscope.a" -o scalars
+    # shellcheck disable=SC2086 # a list of flags
+    c++ ${SANITIZER_FLAGS:-} -x c++ -I"$REPO/libgc/include" "$REPO/tests/support/heaps/scalars.c" -x none "$BUILD/libgcscope.a" -o scalars
     ./scalars plain.gcsnap full.gcsnap
     has_values full.gcsnap
 }
