@@ -72,10 +72,11 @@ test:
 sanitize:
 	@+$(SUBMAKE) SANITIZE=1 BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' test
 
-# Without the suites that spend most of their time in other programs.
+# These end-to-end suites spend most of their time in other programs.
+SLOW_SUITES := agreement docs dotnet_live faults faults-dotnet heap_live install kernel \
+               kernel-runtimes library lisp page samples verdicts workloads
 sanitize-quick:
-	@+$(SUBMAKE) sanitize LEFT_OUT='agreement docs dotnet_live faults faults-dotnet heap_live \
-	    install kernel kernel-runtimes library lisp page samples verdicts workloads'
+	@+$(SUBMAKE) sanitize LEFT_OUT='$(SLOW_SUITES)'
 
 demo: deps
 	@+$(SUBMAKE) -s $(JOBS) run-demo
