@@ -33,14 +33,15 @@ ARM64_CFLAGS ?= -O2 -g -mbranch-protection=standard
 check-arm64: QEMU ?= $(ARM64)/qemu/root/usr/bin/qemu-aarch64
 check-arm64: $(if $(QEMU),,$(ARM64)/qemu/unpacked)
 check-arm64: $(ARM64)/packages/unpacked
-	@packaging/install-packages $(DEBIAN_BUILD) gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+	@packaging/install-packages $(DEBIAN_BUILD) g++-aarch64-linux-gnu libc6-dev-arm64-cross
 	@+$(SUBMAKE) -s -k $(JOBS) BUILD=$(ARM64) CC='$(ARM64_CC) --sysroot=$(ARM64)/packages/root' \
+	    CXX=aarch64-linux-gnu-g++ \
 	    CFLAGS='$(ARM64_CFLAGS)' WERROR=1 $(ARM64)/libgcscope.a $(ARM64)/libgcscope.so \
 	    EMULATOR='env SLOWDOWN=5 $(QEMU) -cpu max,pauth-impdef=on -L $(ARM64)/packages/root' \
 	    $(CHOSEN_SUITES)
 
 $(ARM64)/packages/unpacked:
-	tests/install/unpack-packages $(@D) arm64 '' libc6-dev libcmocka-dev systemtap-sdt-dev
+	tests/install/unpack-packages $(@D) arm64 '' libc6-dev libstdc++6 libcmocka-dev systemtap-sdt-dev
 	@touch $@
 
 $(ARM64)/qemu/unpacked:
