@@ -5,12 +5,12 @@
 load common
 load ../support/kernel/common
 
-# agrees PAUSES OURS_NS THEIRS_NS: within 5%, or 10 microseconds a pause.
+# agrees PAUSES OURS_NS THEIRS_NS [NS_A_PAUSE]: within 5%, or 10 microseconds a pause unless given.
 agrees() {
     echo "$1 pauses: $2 ns recorded, $3 ns logged"
     local apart=$(($2 > $3 ? $2 - $3 : $3 - $2))
     [ "$1" -ge 3 ]
-    ((apart * 20 <= $3 || apart <= $1 * 10000))
+    ((apart * 20 <= $3 || apart <= $1 * ${4:-10000}))
 }
 
 # Takes a line of nanoseconds for each pause.
@@ -152,8 +152,10 @@ END
     record ruby --disable-gems "$PROGRAMS/churn.rb" >log
     read -r count cpu_ms <log
     same "$(ask 'SELECT count(*) FROM collections')" "$count"
+    # Ruby's clock also runs through the probes' own traps, which take up to 12 microseconds a slice
+    # on a virtual machine.
     # shellcheck disable=SC2046
-    agrees $(ask 'SELECT count(*), sum(cpu_ns) FROM kernel_pauses') "${cpu_ms}000000"
+    agrees $(ask 'SELECT count(*), sum(cpu_ns) FROM kernel_pauses') "${cpu_ms}000000" 25000
     holds "sum(duration_ns) = (SELECT sum(pause_ns) FROM collections)" pauses
 }
 
