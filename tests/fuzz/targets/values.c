@@ -1,12 +1,10 @@
 /* The reader of an HPROF dump's values, and the walks through its collections. Whatever the
  * importer accepts, `inspect` must answer or refuse for every object, and come to an end. */
-#include "analyzer/analysis/heap/inspect.h"
 #include "analyzer/import/hprof/file.h"
-#include "analyzer/import/importer.h"
-#include "tests/fuzz/questions.h"
+#include "tests/fuzz/inspection.h"
 #include "tests/fuzz/target.h"
 
-enum { MOST_OBJECTS = 64, ROWS = 200, FIRST_NAME_ID = 1000 };
+enum { FIRST_NAME_ID = 1000 };
 
 extern const struct importer importer_hprof;
 
@@ -140,34 +138,9 @@ static void add_seeds(GPtrArray *seeds)
     g_ptr_array_add(seeds, g_byte_array_append(file, heap->data, heap->len));
 }
 
-/* The first fault fails all later questions, so each object gets a reader of its own. */
-static bool inspect(struct heap *heap, uint32_t node)
-{
-    struct inspect_request request = {
-        .members = { .limit = TABLE_UNLIMITED, .largest_first = node % 2 },
-        .depth = 3,
-        .style = { .text_limit = 3, .for_people = node % 3 },
-    };
-    GError *error = NULL;
-    g_autoptr(Table) out = table_new(ROWS);
-    g_autoptr(Values) values = values_open(heap, NULL, &error);
-    return fuzz_check_outcome(values && heap_inspect_table(values, node, &request, out, &error),
-                              &error);
-}
-
 static bool run(const uint8_t *data, size_t size)
 {
-    struct input input = { .name = "input", .data = data, .size = size };
-    struct import import = { .store = questions_empty_store(), .input = &input, .process = 1 };
-    if (!hprof_recognise(data, size) || !importer_hprof.run(&import, NULL))
-        return false;
-    import.store->origin = &input;
-    g_autoptr(Heap) heap = heap_open(&(struct scope){ .store = import.store }, NULL, NULL);
-    bool is_sound = heap;
-    for (uint32_t node = 1; heap && node < MIN(heap->node_count, MOST_OBJECTS); node++)
-        is_sound &= inspect(heap, node);
-    import.store->origin = NULL;
-    return is_sound && questions_find_whole(import.store);
+    return hprof_recognise(data, size) && inspect_every_object(&importer_hprof, data, size);
 }
 
 FUZZ_TARGET(values, .add_seeds = add_seeds, .run = run, .quick_rounds = 300)
