@@ -127,13 +127,13 @@ static bool fill_report(struct text_report *report, struct scope *scope, GError 
         fill_part, report, error);
 }
 
-/* One screen has room for a path once, so the suspects go without theirs if a finding has one. */
+/* A finding shows one suspect's path, so a lone suspect need not show it again. */
 static void spare_repeated_steps(const struct text_report *report)
 {
     bool has_steps = false;
     for (size_t row = 0; row < report->findings->row_count; row++) {
         const char *rule = table_get(report->findings, row, "rule").text;
-        has_steps |= g_str_equal(rule, rule_leak_suspect.id);
+        has_steps |= report->leaks->row_count == 1 && g_str_equal(rule, rule_leak_suspect.id);
     }
     for (size_t i = 0; has_steps && i < report->leaks->column_count; i++)
         report->leaks->columns[i].data_only |= report->leaks->columns[i].kind == COLUMN_STEPS;
