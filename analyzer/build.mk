@@ -30,6 +30,8 @@ $(BUILD)/tracer/bpf/loader.o $(BUILD)/viewer/web/page.o: private override CFLAGS
 # when a list changes.
 COMMANDS := $(sort $(basename $(notdir $(wildcard analyzer/cli/commands/*.c))))
 IMPORTERS := $(sort $(notdir $(patsubst %/,%,$(dir $(wildcard analyzer/import/*/*.c)))))
+# That folder is no format. It has what the JVM's formats share.
+IMPORTERS := $(filter-out jvm,$(IMPORTERS))
 SCHEMA_PARTS := $(sort $(patsubst %_schema.c,%,$(notdir $(wildcard analyzer/store/*_schema.c))))
 
 as_macros = $(foreach name,$(1),X($(name)))
