@@ -44,11 +44,22 @@ rows() {
             rows a "$side" peak_mb 10
         done
         rows b gcscope peak_mb 396
-        rows b boehm peak_mb 100
+        rows b boehm peak_mb 124
+        rows a gcscope longest_pause_ms 2.4
+        rows a boehm longest_pause_ms 1
+        rows b gcscope longest_pause_ms 6
+        rows b boehm longest_pause_ms 10
+        rows a recorded wall_ms 121
+        rows b recorded wall_ms 100
+        rows b floor net_ms 80
+        rows b floor wall_ms 500
     } | LC_ALL=C sort -k4,4g >figures
     run -0 awk -f "$REPO/tests/bench/collector/report.awk" checksums figures
     grep -E '^met +wall time.* 2\.40$' <<<"$output"
-    grep -E '^MISSED +worst workload.* 0\.72, b$' <<<"$output"
-    grep -E '^MISSED +peak RSS.* 200% of that, b$' <<<"$output"
+    grep -E '^MISSED +each workload.* b 114%$' <<<"$output"
+    grep -E '^MISSED +peak RSS.* b 200%$' <<<"$output"
+    grep -E '^met +longest pause: each.* at most 80% of that, on a$' <<<"$output"
+    grep -E '^MISSED +default recording.* \+10\.0%$' <<<"$output"
+    grep -E '^ +floor +80 +0\.80$' <<<"$output"
     grep -E '^skipped +trees: .*\.NET' <<<"$output"
 }

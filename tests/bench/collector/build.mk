@@ -1,10 +1,12 @@
-# The same workloads over libgcscope and over Boehm, each a shared library. See ./run.
+# The same workloads over libgcscope and over Boehm, each a shared library, and over no collector.
+# See ./run.
 
 DEBIAN_BENCH += libgc-dev
 BENCHMARKS += bench-collector
 
 WORKLOAD_NAMES := $(basename $(notdir $(wildcard tests/bench/workloads/*.c)))
 BOEHM_SHIM := tests/bench/collector/boehm
+FLOOR := tests/bench/collector/floor
 
 # bench_side NAME, compiler flags, further sources, libraries to build, linker flags
 define bench_side
@@ -28,6 +30,7 @@ LINK_SHARED_LIBGC := -L$(BUILD) -Wl,-rpath,$(abspath $(BUILD)) -lgcscope
 $(eval $(call bench_side,gcscope,$(PROGRAM_CFLAGS),,$(LIBGC_SHARED),$$(LINK_SHARED_LIBGC)))
 $(eval $(call bench_side,boehm,-I$(BOEHM_SHIM),$(BOEHM_SHIM)/shim.c,,-lgc))
 $(eval $(call bench_side,boehm-lists,-I$(BOEHM_SHIM) -DGCS_BOEHM_FREE_LISTS,$(BOEHM_SHIM)/shim.c,,-lgc))
+$(eval $(call bench_side,floor,-I$(FLOOR),$(BOEHM_SHIM)/shim.c $(FLOOR)/floor.c,,-lgc))
 
 $(BENCH)/gcscope/init: $(BENCH)/collector/probes/init.o | $(LIBGC_SHARED)
 	@mkdir -p $(@D)
@@ -46,9 +49,9 @@ $(BENCH)/dotnet/%.dll: tests/bench/collector/dotnet/%.cs
 .PHONY: bench-collector bench-collector-programs workloads
 workloads: $(addprefix $(BENCH)/gcscope/,$(WORKLOAD_NAMES) lisp)
 
-bench-collector-programs: workloads $(BENCH)/measure $(BENCH)/empty \
+bench-collector-programs: workloads $(BUILD)/gcscope $(BENCH)/measure $(BENCH)/empty \
     $(addprefix $(BENCH)/gcscope/,live young wide snapshot init) $(BENCH)/boehm/live \
-    $(foreach side,boehm boehm-lists,$(addprefix $(BENCH)/$(side)/,$(WORKLOAD_NAMES) lisp)) \
+    $(foreach side,boehm boehm-lists floor,$(addprefix $(BENCH)/$(side)/,$(WORKLOAD_NAMES) lisp)) \
     $(if $(BENCH_DOTNET),$(BENCH)/dotnet/Trees.dll $(BENCH)/dotnet/Lru.dll)
 
 bench-collector: bench-collector-programs

@@ -7,6 +7,13 @@ NR == FNR {
     next
 }
 
+# The floor's own figure leaves out the time that it takes to touch its memory.
+$2 == "floor" {
+    if ($3 != "net_ms")
+        next
+    $3 = "wall_ms"
+}
+
 {
     values[$1, $2, $3, ++samples[$1, $2, $3]] = $4
     if ($5 == "earlier")
@@ -37,9 +44,10 @@ function print_side(workload, side,    ratio) {
         return
     if (side != "gcscope" && has(workload, "gcscope"))
         ratio = sprintf("%.2f", lead(workload, side, "wall_ms"))
-    printf "%-11s %-20s %8.0f %6s %8.0f %8.0f", side == "gcscope" || !has(workload, "gcscope") ? workload : "",
-        side ((workload, side) in earlier ? "*" : ""), median(workload, side, "wall_ms"), ratio,
-        median(workload, side, "cpu_ms"), median(workload, side, "peak_mb")
+    printf "%-11s %-20s %8.0f %6s", side == "gcscope" || !has(workload, "gcscope") ? workload : "",
+        side ((workload, side) in earlier ? "*" : ""), median(workload, side, "wall_ms"), ratio
+    if ((workload, side, "cpu_ms") in samples)
+        printf " %8.0f %8.0f", median(workload, side, "cpu_ms"), median(workload, side, "peak_mb")
     if ((workload, side, "gen0") in samples)
         printf " %10.2f %9.1f  %d/%d/%d", median(workload, side, "longest_pause_ms"),
             median(workload, side, "total_pause_ms"), median(workload, side, "gen0"),
@@ -48,7 +56,8 @@ function print_side(workload, side,    ratio) {
 }
 
 function print_table(    sides, side_count, w, s) {
-    side_count = split("gcscope boehm boehm-sized boehm-lists dotnet-concurrent-0 dotnet-concurrent-1", sides)
+    side_count = split("gcscope recorded floor boehm boehm-sized boehm-lists " \
+                       "dotnet-concurrent-0 dotnet-concurrent-1", sides)
     printf "%-11s %-20s %8s %6s %8s %8s %10s %9s  %s\n", "workload", "side", "wall ms", "/ ours",
         "CPU ms", "peak MB", "longest ms", "paused ms", "gen0/1/2"
     for (w = 1; w <= workload_count + 1; w++)
@@ -82,28 +91,51 @@ function judge_mean(peer, figure, least, target,    w, count, logs) {
     verdict(exp(logs / count) >= least, target, sprintf("%.2f%s", exp(logs / count), coverage(count)))
 }
 
-function judge_each_workload(    w, name, count, ratio, slowest, worst, share, largest, most) {
+# How much of what a target allows the workload takes. Over 1, it misses the target.
+function share_taken(kind, name,    ours, allowed) {
+    if (kind == "memory")
+        return median(name, "gcscope", "peak_mb") / (1.5 * median(name, "boehm", "peak_mb") + 12)
+    if (kind == "pause") {
+        allowed = median(name, "boehm", "longest_pause_ms")
+        return median(name, "gcscope", "longest_pause_ms") / (allowed > 3 ? allowed : 3)
+    }
+    allowed = median(name, "boehm", "wall_ms") / 1.25
+    if (has(name, "floor") && 1.1 * median(name, "floor", "wall_ms") > allowed)
+        allowed = 1.1 * median(name, "floor", "wall_ms")
+    return median(name, "gcscope", "wall_ms") / allowed
+}
+
+# Names each workload that misses the target, or else the one that comes closest to missing it.
+function judge_each(kind, target,    w, name, count, share, most, closest, missed) {
     for (w = 1; w <= workload_count; w++) {
         name = workloads[w]
         if (!compared(name, "boehm"))
             continue
-        ratio = lead(name, "boehm", "wall_ms")
-        if (!count++ || ratio < worst) {
-            worst = ratio
-            slowest = name
-        }
-        share = median(name, "gcscope", "peak_mb") / (1.5 * median(name, "boehm", "peak_mb") + 48)
-        if (share > most) {
+        share = share_taken(kind, name)
+        if (!count++ || share > most) {
             most = share
-            largest = name
+            closest = sprintf("at most %.0f%% of that, on %s", 100 * share, name)
         }
+        if (share > 1)
+            missed = missed sprintf("%s%s %.0f%%", missed ? ", " : "", name, 100 * share)
     }
     if (!count)
-        return skipped("worst workload, and peak RSS")
-    verdict(worst >= 1, "worst workload: not slower than Boehm",
-            sprintf("%.2f, %s%s", worst, slowest, coverage(count)))
-    verdict(most <= 1, "peak RSS: each at most 1.5 times Boehm's, plus 48 MB",
-            sprintf("%.0f%% of that, %s%s", 100 * most, largest, coverage(count)))
+        return skipped(target)
+    verdict(!missed, target, (missed ? missed : closest) coverage(count))
+}
+
+# Single runs differ by more than this target allows. `make bench-recording` gives bounds.
+function judge_recording(    target, w, count, logs, percent) {
+    target = "default recording: under 2% slower, geometric mean"
+    for (w = 1; w <= workload_count; w++)
+        if (compared(workloads[w], "recorded")) {
+            logs += log(lead(workloads[w], "recorded", "wall_ms"))
+            count++
+        }
+    if (!count)
+        return skipped(target)
+    percent = 100 * (exp(logs / count) - 1)
+    verdict(percent < 2, target, sprintf("%+.1f%%%s", percent, coverage(count)))
 }
 
 function judge_dotnet(workload,    target, off, on) {
@@ -158,14 +190,18 @@ function judge_probes(    target, a, b) {
 
 END {
     print_table()
-    judge_mean("boehm", "wall_ms", 2, "wall time: 2 times as fast as Boehm, geometric mean")
+    judge_mean("boehm", "wall_ms", 2.2, "wall time: 2.2 times as fast as Boehm, geometric mean")
+    judge_each("time", "each workload: 1.25 times Boehm, or within 10% of the floor")
+    judge_each("memory", "peak RSS: each at most 1.5 times Boehm's, plus 12 MB")
+    judge_each("pause", "longest pause: each no longer than Boehm's, or 3 ms")
+    judge_pause("lru", 10, "on lru")
+    judge_recording()
+    print ""
     judge_mean("boehm", "cpu_ms", 1, "CPU time: no more than Boehm (its time over ours)")
-    judge_each_workload()
     judge_mean("boehm-sized", "wall_ms", 1.4, "1.4 times Boehm with our peak RSS as its initial heap")
     judge_mean("boehm-lists", "wall_ms", 1.4, "1.4 times Boehm with its free lists inlined")
     judge_dotnet("trees")
     judge_dotnet("lru")
-    judge_pause("lru", 4, "on lru")
     judge_pause("live", 20, "with 2 GB live")
     judge_probes()
 }

@@ -90,7 +90,9 @@ static inline void *gcs_boehm_pop(size_t granules)
 
 static inline void *gcs_boehm_allocate(size_t size, int has_references)
 {
-#ifdef GCS_BOEHM_FREE_LISTS
+#if defined(GCS_FLOOR)
+    return floor_allocate(size);
+#elif defined(GCS_BOEHM_FREE_LISTS)
     /* What comes from the lists is scanned, which pays only for the smallest pointer-free objects.
      */
     size_t granules = (size + GCS_BOEHM_GRANULE - 1) / GCS_BOEHM_GRANULE;
