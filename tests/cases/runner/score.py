@@ -1,0 +1,81 @@
+"""Judges the doctor's findings against a case's header."""
+
+import json
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from case import Case, CaseError
+
+Finding = dict[str, object]
+
+# The hosts' own data, which every program has and which never grows.
+STEADY = ["Steady", "steady.js", "steadyProducts", "steadyTranslations", "steadyVisits",
+          "steadyRoutes"]
+
+
+@dataclass
+class Doctor:
+    gcscope: Path
+    cache: Path
+    dotnet: Path
+
+    def findings(self, files: list[Path]) -> list[Finding]:
+        environment = dict(os.environ, XDG_CACHE_HOME=str(self.cache), DOTNET_ROOT=str(self.dotnet))
+        result = subprocess.run([self.gcscope, "doctor", "--format", "json", *files],
+                                capture_output=True, text=True, env=environment)
+        try:
+            rows = json.loads(result.stdout)["rows"]
+        except json.JSONDecodeError:
+            message = result.stderr.strip().partition("\n")[0]
+            raise CaseError(f"doctor ended with status {result.returncode}: {message}") from None
+        return [row for row in rows if row["verdict"] == "found"]
+
+
+def text_of(finding: Finding, *columns: str) -> str:
+    """Joins columns, and spells a nested class as Outer.Inner whichever runtime named it."""
+    text = "\n".join(str(finding.get(column) or "") for column in columns)
+    return re.sub(r"(?<=\w)[$+](?=\w)", ".", text)
+
+
+def name_pattern(names: list[str]) -> str:
+    return "|".join(rf"(?<!\w){re.escape(name)}(?!\w)" for name in names) or "(?!)"
+
+
+def find_words(words: list[str], text: str) -> re.Match[str] | None:
+    """Finds any of the words at the start of a word, in any case, with or without hyphens."""
+    pattern = "|".join(r"\b" + re.escape(word.replace("-", " ")) for word in words) or "(?!)"
+    return re.search(pattern, text.replace("-", " "), re.IGNORECASE)
+
+
+def judge_sick(case: Case, findings: list[Finding]) -> list[str]:
+    """Returns what is wrong with a diagnosis. Each fault starts with a word for the table."""
+    if not findings:
+        return ["missed: nothing was found"]
+    first = findings[0]
+    holder = text_of(first, "holder", "blame")
+    faults = []
+
+    for field, text in (("Holder", holder),
+                        ("Weight", text_of(first, "title", "evidence", "weight", "cause"))):
+        if field in case.header and not re.search(name_pattern(case.choices(field)), text):
+            faults.append(f"{field.lower()}: it does not name {case.header[field]}")
+
+    # To repeat a name of the program's, such as `listeners`, is not to explain anything.
+    own_names = name_pattern(case.choices("Holder") + case.choices("Weight"))
+    explanation = re.sub(own_names, "", text_of(first, "title", "pattern", "cause", "fix"))
+    if "Cause" in case.header and not find_words(case.choices("Cause"), explanation):
+        faults.append(f"cause: it does not say {case.header['Cause']}")
+    if wrong := find_words(case.choices("Wrong"), text_of(first, "cause", "fix", "advice")):
+        faults.append(f"wrong: it says \"{wrong[0]}\"")
+    if innocent := re.search(name_pattern(case.choices("Innocent") + STEADY), holder):
+        faults.append(f"innocent: it blames {innocent[0]}")
+    if len(findings) > 1:
+        faults.append("extra: it also finds " + ", ".join(str(f["rule"]) for f in findings[1:]))
+    return faults
+
+
+def judge_twin(findings: list[Finding]) -> list[str]:
+    return ["alarm: it finds " + ", ".join(str(f["rule"]) for f in findings)] if findings else []
