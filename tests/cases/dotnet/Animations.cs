@@ -18,7 +18,8 @@ static class App
         var frames = new List<byte[]>();
         for (int i = 0; i < 24; i++)
         {
-            frames.Add(Rounds.Fixed ? new byte[FrameBytes] : ArrayPool<byte>.Shared.Rent(FrameBytes));
+            frames.Add(Rounds.Fixed ? new byte[FrameBytes]
+                                    : ArrayPool<byte>.Shared.Rent(FrameBytes));
             Random.Shared.NextBytes(frames[i]);
         }
         if (!Rounds.Fixed) frames.ForEach(frame => ArrayPool<byte>.Shared.Return(frame));

@@ -12,7 +12,8 @@ class Hub
     readonly ThreadLocal<Route[]> localRoutes = new(Load, trackAllValues: !Rounds.Fixed);
     public int Delivered;
 
-    static Route[] Load() => Enumerable.Range(0, 30).Select(_ => new Route(Rounds.Text(500))).ToArray();
+    static Route[] Load() =>
+        Enumerable.Range(0, 30).Select(_ => new Route(Rounds.Text(500))).ToArray();
 
     public void Publish() => Delivered += localRoutes.Value.Length;
 }

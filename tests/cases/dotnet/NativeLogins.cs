@@ -23,6 +23,7 @@ static class App
 
     public static void Round()
     {
-        for (int i = 0; i < 1000; i++) OnNativeReply(GCHandle.ToIntPtr(GCHandle.Alloc(new Login())));
+        for (int i = 0; i < 1000; i++)
+            OnNativeReply(GCHandle.ToIntPtr(GCHandle.Alloc(new Login())));
     }
 }

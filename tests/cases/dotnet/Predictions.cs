@@ -1,5 +1,5 @@
 // Report: dotnet/machinelearning#4914
-// Bug: A list gains a weak reference for each child. The children are collected; the references stay.
+// Bug: A list gains a weak reference for each child. It stays when the child is collected.
 // Holder: HostEnvironment.children
 // Cause: dead | collected | cleared | empty weak | no target | prune
 // Wrong: hold them weakly

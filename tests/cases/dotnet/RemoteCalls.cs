@@ -1,5 +1,5 @@
 // Report: grpc/grpc#12800
-// Bug: Each call registers a callback on a long-lived token, and never disposes of the registration.
+// Bug: Each call registers a callback on a long-lived token, and never unregisters it.
 // Holder: App.lifetime
 // Weight: AsyncCall
 // Cause: regist

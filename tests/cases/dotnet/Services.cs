@@ -1,5 +1,5 @@
 // Report: pakrym/jab#123
-// Bug: A container tracks each disposable that it makes. These come from the root, which never ends.
+// Bug: A container tracks each disposable that it makes. These come from its endless root scope.
 // Holder: Scope.disposables
 // Weight: ReportBuilder
 namespace Services;

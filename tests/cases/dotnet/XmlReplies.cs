@@ -4,6 +4,7 @@
 // Holder: XmlSerializer | Api.Reply | RuntimeAssemblyBuilder | AssemblyBuilder | RuntimeAssembly
 //   | RuntimeModule
 // Cause: generated assembl | dynamic assembl | an assembly | assemblies
+// Symptom: More than 1,000 assemblies
 using System.IO;
 using System.Xml.Serialization;
 
@@ -33,5 +34,7 @@ static class App
     public static void Round()
     {
         for (int i = 0; i < 400; i++) Api.Reply();
+        if (AppDomain.CurrentDomain.GetAssemblies().Length > 1000)
+            Console.WriteLine("More than 1,000 assemblies are loaded.");
     }
 }

@@ -4,6 +4,7 @@
 // Holder: DiskTier.readers | BufferCache | Util.bufferCache | disk-reader
 // Cause: direct buffer | outside the heap | off-heap | maxCachedBufferSize
 // Innocent: DiskTier.store
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.*;
@@ -14,14 +15,18 @@ class DiskTier {
             Executors.newFixedThreadPool(12, task -> new Thread(task, "disk-reader"));
     static FileChannel store;
 
-    static {
-        if (Rounds.FIXED) System.setProperty("jdk.nio.maxCachedBufferSize", "262144");
+    static int readValue() throws IOException {
+        ByteBuffer value = ByteBuffer.allocate(8 << 20);
+        int chunk = Rounds.FIXED ? 16 << 10 : value.capacity();
+        while (value.position() < value.capacity()) {
+            value.limit(Math.min(value.position() + chunk, value.capacity()));
+            if (store.read(value, value.position()) < 0) break;
+        }
+        return value.position();
     }
 
     static void round() throws Exception {
         if (store == null) store = FileChannel.open(Files.write(Path.of("store"), new byte[100]));
-        for (int i = 0; i < 4; i++) {
-            readers.submit(() -> store.read(ByteBuffer.allocate(8 << 20), 0)).get();
-        }
+        for (int i = 0; i < 4; i++) readers.submit(DiskTier::readValue).get();
     }
 }

@@ -29,7 +29,8 @@ class Redeploy {
     static void round() throws Exception {
         for (int deployment = 0; deployment < 2; deployment++) {
             try (var loader = Rounds.newLoader()) {
-                var app = (Runnable) loader.loadClass("Redeploy$App").getConstructor().newInstance();
+                Class<?> type = loader.loadClass("Redeploy$App");
+                var app = (Runnable) type.getConstructor().newInstance();
                 for (int i = 0; i < 40; i++) server.submit(app).get();
             }
         }

@@ -1,5 +1,5 @@
 // Report: graphhopper/jsprit#282
-// Bug: Each solver adds a shutdown hook, an inner class that keeps the solver, and never removes it.
+// Bug: Each solver adds a shutdown hook, which keeps the solver, and never removes it.
 // Holder: Solver | ApplicationShutdownHooks.hooks
 // Weight: transportCosts | Solver
 // Cause: shutdown hook | removeShutdownHook

@@ -1,16 +1,16 @@
 // Report: amazon-archives/dynamodb-import-export-tool#6
 // Bug: Work goes through an ExecutorCompletionService that nobody takes the results from.
-// Holder: Consumer.writes
-// Weight: WriteResult | consumedCapacity
+// Holder: Uploader.writes
+// Weight: WriteResult | receipt
 // Cause: never taken | nobody takes | nothing takes | take() | poll | consum | finished task
-//   | completed task | completion
-// Innocent: Consumer.pool
+//   | completed task | completion service
+// Innocent: Uploader.pool
 import java.util.concurrent.*;
 
 class TableCopy {
-    record WriteResult(String consumedCapacity) {}
+    record WriteResult(String receipt) {}
 
-    static class Consumer {
+    static class Uploader {
         final ExecutorService pool = Executors.newFixedThreadPool(2);
         final CompletionService<WriteResult> writes = new ExecutorCompletionService<>(pool);
 
@@ -20,9 +20,9 @@ class TableCopy {
         }
     }
 
-    static final Consumer consumer = new Consumer();
+    static final Uploader uploader = new Uploader();
 
     static void round() throws Exception {
-        for (int i = 0; i < 1000; i++) consumer.write();
+        for (int i = 0; i < 1000; i++) uploader.write();
     }
 }

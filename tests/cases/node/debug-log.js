@@ -1,5 +1,5 @@
 // Report: debug-js/debug#678
-// Bug: Every logger is listed so that it can be switched on later, and a function makes one per call.
+// Bug: Every logger is listed, to be switched on later, and a function makes one in each call.
 // Holder: instances
 // Weight: debug | namespace
 const { fixed, text } = require('./rounds');

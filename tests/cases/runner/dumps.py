@@ -17,8 +17,8 @@ HOST_PATTERNS = {"java": "*.java", "dotnet": "*.cs", "node": "*.js"}
 DUMP_SUFFIXES = {"java": "hprof", "dotnet": "core", "node": "heapsnapshot"}
 ROUNDS = 3
 SECONDS_TO_RUN = 300
-LEAST_LEAK = 256 << 10  # bytes in each round
-MOST_DRIFT = 128 << 10
+LEAST_LEAK = 512 << 10  # bytes in each round
+MOST_DRIFT = 256 << 10  # A runtime loads and compiles code of its own between the rounds.
 
 
 @dataclass

@@ -60,8 +60,7 @@ def examine(case: Case, store: Store, doctor: Doctor) -> Result:
 
 
 def print_row(name: str, growth: str, cells: list[str]) -> None:
-    print(f"{name:28} {growth:>9}  " + " ".join(f"{cell:22}" for cell in cells).rstrip(),
-          flush=True)
+    print("{:24} {:>8}  {:28} {:28} {:13} {}".format(name, growth, *cells), flush=True)
 
 
 def print_result(result: Result, verbose: bool) -> None:

@@ -45,9 +45,9 @@ def name_pattern(names: list[str]) -> str:
 
 
 def find_words(words: list[str], text: str) -> re.Match[str] | None:
-    """Finds any of the words at the start of a word, in any case, with or without hyphens."""
-    pattern = "|".join(r"\b" + re.escape(word.replace("-", " ")) for word in words) or "(?!)"
-    return re.search(pattern, text.replace("-", " "), re.IGNORECASE)
+    """Finds any of the words, with any ending, but not as part of a name such as DelayPromise."""
+    stems = "|".join(re.escape(word.replace("-", " ")) for word in words) or "(?!)"
+    return re.search(rf"\b(?i:{stems})[a-z]*(?!\w)", text.replace("-", " "))
 
 
 def judge_sick(case: Case, findings: list[Finding]) -> list[str]:
