@@ -24,7 +24,7 @@ endif
 DEBIAN_BUILD := gcc libc6-dev pkg-config # packages that `make` needs
 DEBIAN_TEST :=                           # and those that only `make test` needs
 DEBIAN_BENCH :=                          # or only `make bench`
-DEBIAN_LINT := clang-format clang-tidy shellcheck libgc-dev liblttng-ust-dev
+DEBIAN_LINT := clang-format clang-tidy shellcheck flake8 mypy libgc-dev liblttng-ust-dev
 TOOL_MODULES :=                          # pkg-config modules of the gcscope program
 TOOL_OBJECTS :=                          # all of the program but its main()
 GENERATED :=                             # headers to write before anything is compiled
@@ -97,6 +97,7 @@ lint: deps-ci
 run-lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SCRIPTS)
+	tests/lint/python $(BUILD)/mypy $(call files_under,tests,*.py)
 	tests/lint/struct-names $(filter-out samples tests,$(SOURCE_FOLDERS))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy | $(GENERATED)

@@ -1,5 +1,5 @@
-"""What is asked of every file. FILE is the file, EARLIER a smaller one of the same program, TYPE its
-most numerous type, ID a deeply held object of that type, and NUMBER its longest collection."""
+"""What is asked of every file. FILE is the file, EARLIER a smaller one of the same program, TYPE
+its most numerous type, ID a deeply held object of that type, and NUMBER its longest collection."""
 
 
 def in_all_formats(*questions):

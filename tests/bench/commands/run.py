@@ -1,5 +1,5 @@
-"""run.py [SOURCE...]: times every command and format on each source's three files, and lists what is
-slow or grows faster than its input. The source "live" has the commands that take a process.
+"""run.py [SOURCE...]: times every command and format on each source's three files, and lists what
+is slow or grows faster than its input. The source "live" has the commands that take a process.
 
 INPUTS names a folder in which the files are kept between runs. ONLY is a regular expression that
 picks questions. With CLOCK=cpu, times are user plus system, for a machine that has other work."""
@@ -138,8 +138,10 @@ def main():
             if not is_available(source):
                 print(f"\nSkipping {source}: set DOTNET_ROOT to a .NET 10 SDK.")
                 continue
-            timed = time_live_commands() if source == "live" else time_source(source, folder, start_ms)
-            faults += [f"{source}: {question}: {'; '.join(found)}" for question, found in timed if found]
+            timed = (time_live_commands() if source == "live"
+                     else time_source(source, folder, start_ms))
+            faults += [f"{source}: {question}: {'; '.join(found)}"
+                       for question, found in timed if found]
     print("\nSlow, or growing faster than the job:", *(faults or ["none"]), sep="\n  ")
 
 

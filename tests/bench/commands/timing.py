@@ -19,7 +19,8 @@ Timing = collections.namedtuple("Timing", "ms peak_mb output_bytes")
 def time_once(command):
     with subprocess.Popen([BUILD / "tests/bench/measure", *command], stdout=subprocess.PIPE,
                           stderr=subprocess.PIPE) as process:
-        counted = subprocess.run(["wc", "-c"], stdin=process.stdout, capture_output=True, check=True)
+        counted = subprocess.run(["wc", "-c"], stdin=process.stdout, capture_output=True,
+                                 check=True)
         messages = process.stderr.read().decode()
     if process.returncode not in ((0, 1, 3) if "check" in command else (0, 3)):
         sys.exit(f"status {process.returncode} from {shlex.join(map(str, command))}:\n{messages}")

@@ -18,13 +18,13 @@ if "wait" in sys.argv:
     print("ready", flush=True)
     sys.stdin.readline()
 
-stamps = []
+stamps: list[int] = []
 gc.callbacks.append(lambda _, info: stamps.extend((info["generation"], time.monotonic_ns())))
 before = sum(generation["collections"] for generation in gc.get_stats())
 gc.enable()
-table = [None] * 100_000
+table: list[object] = [None] * 100_000
 for i in range(rounds):
-    cycle = [i]
+    cycle: list[object] = [i]
     cycle.append(cycle)
     table[i % len(table)] = cycle
 gc.disable()

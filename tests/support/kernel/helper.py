@@ -20,6 +20,8 @@ def help_out():
 
 
 class Garbage:
+    cycle: "Garbage"
+
     def __del__(self):
         asked.set()
         done.wait()

@@ -82,7 +82,8 @@ def agrees(java: pathlib.Path, name: str, heap: str) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         log, recording = pathlib.Path(folder, "log"), pathlib.Path(folder, "run.gcs")
         old = is_jdk8(java)
-        logging = [f"-Xloggc:{log}", "-XX:+PrintGCDetails"] if old else [f"-Xlog:gc,gc+phases:{log}"]
+        logging = ([f"-Xloggc:{log}", "-XX:+PrintGCDetails"] if old
+                   else [f"-Xlog:gc,gc+phases:{log}"])
         result = subprocess.run(
             [BUILD / "gcscope", "record", "--kernel", "-o", recording, "--", java,
              *COLLECTORS[name], f"-Xmx{heap}", "-Xmn8m", *logging,

@@ -41,7 +41,8 @@ class PageTest(unittest.TestCase):
 
     def texts(self, selector):
         return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)", selector)
+            "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)",
+            selector)
 
     def point_at(self, element, x=0, y=0):
         return ActionChains(self.browser, duration=0).move_to_element_with_offset(element, x, y)
@@ -75,7 +76,8 @@ class PageTest(unittest.TestCase):
         self.find("#types th button", "retained").click()
         self.assertEqual(set(self.texts(names)[:2]), {"Child", "Pinned"})
         self.find("#types .foot button").click()
-        self.assertLessEqual({HOSTILE, "<!--<script>", "\\x1b[2J\\x07\\x0d\\x0a"}, set(self.texts(names)))
+        self.assertLessEqual({HOSTILE, "<!--<script>", "\\x1b[2J\\x07\\x0d\\x0a"},
+                             set(self.texts(names)))
         self.assertLessEqual(max(map(len, self.texts(names))), 300)
         self.find("#types input").send_keys("ZI")
         self.assertEqual(self.texts(names), ["Zig"])
@@ -114,7 +116,8 @@ class PageTest(unittest.TestCase):
         self.find(".tooltip", "777 ms pause at 50.000 s")
         self.find("#timeline .notes", "Of 100,000 pauses, the longest")
 
-        self.point_at(canvas, middle - 60).click_and_hold().move_by_offset(120, 0).release().perform()
+        drag = self.point_at(canvas, middle - 60).click_and_hold().move_by_offset(120, 0)
+        drag.release().perform()
         start, _, _, end, _ = self.find("#timeline .range", " to ").text.split()
         self.assertTrue(44 < float(start) < 46 and 54 < float(end) < 56, (start, end))
         self.find("#timeline button", "Show all").click()

@@ -39,7 +39,8 @@ def faults_of(dump: str, case: Row, row: Row, members: list[Row]) -> list[str]:
     faults = []
     if not row["value"] or row["value"].split()[0] != f"{len(expected):,}":
         faults.append(f"its size is {row['value']}, not {len(expected)}")
-    if not is_map and [member["name"] for member in members] != [f"[{i}]" for i in range(len(shown))]:
+    indexes = [f"[{i}]" for i in range(len(shown))]
+    if not is_map and [member["name"] for member in members] != indexes:
         faults.append("its indices are wrong")
     if len(expected) >= 40:
         page = inspect(dump, row["id"], "--offset", "31", "--limit", "5")["rows"]
@@ -67,7 +68,8 @@ def main(dump: str, printed: str) -> int:
 
     with open(printed, encoding="ascii") as lines:
         cases = [json.loads(line) for line in lines]
-    faults = [f"{case['name']}: {fault}" for case in cases for fault in faults_of(dump, case, *found[case["name"]])]
+    faults = [f"{case['name']}: {fault}" for case in cases
+              for fault in faults_of(dump, case, *found[case["name"]])]
     print("\n".join(faults) or f"{len(cases)} collections agree")
     return 1 if faults or len(cases) < 100 else 0
 

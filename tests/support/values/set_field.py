@@ -34,7 +34,7 @@ def main(recording: str, dump: str, copy: str, start: str, path: str, field: str
     data = bytearray(pathlib.Path(dump).read_bytes())
     place = data.index(old, offset + INSTANCE_HEAD_BYTES)
     value = int(new) if new.isdigit() else ask(recording, f"field('{start}', '{new}')")
-    data[place : place + len(old)] = encoded(value)
+    data[place:place + len(old)] = encoded(value)
     pathlib.Path(copy).write_bytes(data)
 
 
