@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "analyzer/base/progress.h"
+#include "analyzer/import/folder.h"
 #include "analyzer/import/gzip_index.h"
 
 #define UNPACK_BYTES (1 << 20)
@@ -44,8 +45,14 @@ static bool read_head(struct input *input, const char *path, GError **error)
     struct input_source *source = input->source;
     if (!source->named && isatty(STDIN_FILENO))
         return FAIL(error, "standard input is a terminal; name a file, or pipe one in");
-    source->fd =
-        source->named ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (source->named && g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        source->named = false; /* it is read as a pipe is, and so never cached */
+        if ((source->fd = folder_join_chunks(path, error)) < 0)
+            return false;
+    } else {
+        source->fd = source->named ? open(path, O_RDONLY | O_CLOEXEC)
+                                   : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    }
     if (source->fd < 0 || fstat(source->fd, &source->status) != 0 ||
         !(source->stream = gzdopen(source->fd, "rb")))
         return FAIL(error, "cannot open %s: %s", input->name, g_strerror(errno));

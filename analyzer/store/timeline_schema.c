@@ -116,6 +116,8 @@ static const char tables[] =
           " threads INTEGER")
     TABLE("stalls", "start_ns INTEGER, duration_ns INTEGER, thread INTEGER, thread_name TEXT,"
           " kind TEXT, bytes INTEGER")
+    TABLE("old_objects", "time_ns INTEGER, born_ns INTEGER, type INTEGER, stack INTEGER,"
+          " bytes INTEGER, holder TEXT, path TEXT")
 
     KEYED_TABLE("timeline_types", "id INTEGER, name TEXT, kind TEXT, is_array INTEGER,"
                 " is_finalizable INTEGER", "process, id")

@@ -36,7 +36,7 @@ fails_with() {
     head -c 20000 "$ZOO/zoo.gcs" >short.gcs
     { gzip <"$ZOO/after.gcsnap" | head -c -8 && printf 'bad crc!'; } >crc.gz
     fails_with 'No such file' types missing
-    fails_with 'Is a directory' types .
+    fails_with 'is a folder' types .
     fails_with 'is empty' types empty
     fails_with 'not a file that gcscope knows' types text
     fails_with 'not a gcscope recording' types other.db

@@ -111,6 +111,19 @@ struct stall {
 
 /* ---- Of the whole run ---- */
 
+#define CAPABILITY_OLD_OBJECTS "old-objects"
+
+/* A sampled object that was still alive when the runtime was asked. */
+struct old_object {
+    int64_t time_ns; /* of that question */
+    int64_t born_ns;
+    uint32_t type, stack;
+    int64_t bytes;
+    /* The field that it piles up under, and the way from a root as a COLUMN_STEPS has it. Both are
+     * NULL unless the runtime searched for paths. */
+    const char *holder, *path;
+};
+
 struct timeline_extent {
     int64_t start_ns, end_ns, events, lost_events;
 };

@@ -64,6 +64,7 @@ static const char *const for_all[] = {
 #define OF_PROCESS(table) "DELETE FROM " table " WHERE process = ?2"
 static const char *const for_forgotten[] = {
     OF_PROCESS("timelines"), OF_PROCESS("facts"), OF_PROCESS("sites"), OF_PROCESS("finalizers"),
+    OF_PROCESS("old_objects"),
     OF_PROCESS("event_kinds"), OF_PROCESS("event_kind_fields"), OF_PROCESS("event_labels"),
     OF_PROCESS("event_texts"), OF_PROCESS("timeline_types"), OF_PROCESS("segments"),
     OF_PROCESS("spaces"), OF_PROCESS("settings"), OF_PROCESS("packs"),

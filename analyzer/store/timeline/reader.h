@@ -68,6 +68,7 @@ bool period_find_collections(struct period *period, GError **error);
     /* These are about the whole run, whatever the period. */ \
     X(read_timeline_extent, timeline_extent) \
     X(read_facts, fact) \
+    X(read_old_objects, old_object) \
     X(read_settings, setting) \
     X(read_defined_types, defined_type) \
     X(read_site_totals, site_totals) \

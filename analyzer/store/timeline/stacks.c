@@ -34,6 +34,8 @@ static const char *make_label(struct stacks *stacks, const struct named_frame *n
         if (frame->line)
             g_string_append_printf(label, ":%" G_GINT64_FORMAT, frame->line);
         g_string_append_c(label, ')');
+    } else if (frame->line) {
+        g_string_append_printf(label, " (line %" G_GINT64_FORMAT ")", frame->line);
     }
     return keep_text(stacks, label->str);
 }

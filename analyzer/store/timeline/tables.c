@@ -180,6 +180,14 @@ const struct row_table stall_table = {
 };
 #undef ROW
 
+#define ROW struct old_object
+const struct row_table old_object_table = {
+    .name = "old_objects",
+    COLUMNS(FIGURE(time_ns), FIGURE(born_ns), ID(type), ID(stack), FIGURE(bytes), TEXT(holder),
+            TEXT(path)),
+};
+#undef ROW
+
 #define ROW struct timeline_extent
 const struct row_table timeline_extent_table = {
     .name = "timelines", .bounded = true,

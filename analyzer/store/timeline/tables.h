@@ -24,4 +24,4 @@ extern const struct row_table collection_table, space_table, space_sizes_table, 
     marker_table, program_span_table, safepoint_table, stall_table, timeline_extent_table,
     fact_table, setting_table, capability_row_table, defined_type_table, frame_row_table,
     site_totals_table, finalizer_totals_table, event_kind_name_table, event_field_table,
-    event_label_table, event_text_table, kernel_pause_table, mapping_call_table;
+    event_label_table, event_text_table, kernel_pause_table, mapping_call_table, old_object_table;

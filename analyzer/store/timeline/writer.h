@@ -79,6 +79,7 @@ void timeline_add_marker(struct timeline *timeline, const struct marker *row);
 void timeline_add_program_span(struct timeline *timeline, const struct program_span *row);
 void timeline_add_safepoint(struct timeline *timeline, const struct safepoint *row);
 void timeline_add_stall(struct timeline *timeline, const struct stall *row);
+void timeline_add_old_object(struct timeline *timeline, const struct old_object *row);
 
 /* ---- Types and stacks ---- */
 
