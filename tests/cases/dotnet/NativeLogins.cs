@@ -2,7 +2,7 @@
 // Bug: A GCHandle passes each operation to native code, and is not freed when the operation ends.
 // Holder: strong handle | GCHandle | Login
 // Weight: Login
-// Cause: GCHandle | handle | Free
+// Cause: free | handle
 using System.Runtime.InteropServices;
 
 namespace NativeLogins;
