@@ -1,6 +1,6 @@
 # libgcscope, static and shared, from one set of objects.
 
-LIBGC_ABI := 1
+LIBGC_ABI := 2
 LIBGC_OBJECTS := $(call objects_of,$(call files_under,libgc,*.c))
 # For the tests: the same, with its assertions on.
 LIBGC_CHECKED_OBJECTS := $(patsubst $(BUILD)/libgc/%,$(BUILD)/libgc/checked/%,$(LIBGC_OBJECTS))

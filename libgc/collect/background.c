@@ -8,6 +8,7 @@
 #include "libgc/collect/workers.h"
 #include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
+#include "libgc/heap/traced.h"
 #include "libgc/heap/walk.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/starter.h"
@@ -24,6 +25,13 @@ static _Atomic bool wanted_elsewhere, ready;
 static _Atomic uint32_t wakeups;
 static void (*finish_unclaimed)(void);
 
+/* GCS_STORE reports an object's address. The other barriers report any word of what may be one. */
+static uintptr_t object_for_entry(uintptr_t address)
+{
+    bool is_exact = !forms_in_use.has_guessed && !(forms_in_use.forms & FORM_INTERIOR);
+    return is_exact ? address : heap_find_unmoving(address);
+}
+
 /* Returns whether there were any. */
 static bool take_unmarked(void)
 {
@@ -31,7 +39,7 @@ static bool take_unmarked(void)
 
     store_logs_take_unmarked(&objects);
     for (size_t i = 0; i < objects.count; i++)
-        traversal_pin(&collection.traversal, objects.items[i]);
+        traversal_pin(&collection.traversal, object_for_entry(objects.items[i]));
     words_clear(&objects);
     return collection.traversal.stack.count > 0;
 }
@@ -118,6 +126,7 @@ void background_begin(struct request request)
     ASSERT(!heap.marking && heap.line_bytes[GEN0] + heap.line_bytes[GEN1] == 0);
     ASSERT(cards_whole_count() == 0);
     collection_begin(&collection, request, KIND_BACKGROUND);
+    traced_begin_marking();
     traversal_reset(&collection.traversal, heap.background, LINE_GEN2, LINE_GEN2);
     phase_find_pins(&collection);
     phase_trace_roots(&collection, false);

@@ -118,28 +118,36 @@ static void relocate_root(uintptr_t *slot, void *plan)
 }
 
 struct owner {
-    const struct compaction_plan *plan;
+    struct compaction_plan *plan;
     size_t moves_by;
     bool is_old;
 };
 
-static void relocate_field(uintptr_t *slot, void *context)
+static inline void relocate_reference(struct reference reference, void *plan)
+{
+    uintptr_t object = heap_holds(reference.address) ? reference_object(reference) : 0;
+
+    if (object)
+        reference_move(reference, object, new_address(plan, object));
+}
+
+static inline void relocate_field(struct reference reference, void *context)
 {
     const struct owner *owner = context;
 
-    if (!heap_holds(*slot))
+    if (!heap_holds(reference.address))
         return;
-    if (state_at(*slot) == LINE_GEN2)
-        *slot = new_address(owner->plan, *slot);
+    if (state_at(reference.address) == LINE_GEN2)
+        relocate_reference(reference, owner->plan);
     else if (owner->is_old)
-        cards_remember((uintptr_t)slot - owner->moves_by, GEN1);
+        cards_remember_gen1(reference.field - owner->moves_by, reference.form);
 }
 
 static void relocate_object(uintptr_t object, void *plan)
 {
     struct owner owner = { plan, object - new_address(plan, object),
                            state_at(object) == LINE_GEN2 };
-    object_visit_slots(object, relocate_field, &owner);
+    visit_object(walk_with(relocate_field, &owner), object);
 }
 
 static void relocate(const struct running_collection *gc, struct compaction_plan *plan)
@@ -149,7 +157,7 @@ static void relocate(const struct running_collection *gc, struct compaction_plan
         ASSERT(new_address(plan, gc->pins.items[i]) == gc->pins.items[i]);
     cards_take(GEN1, NULL);
     heap_visit_objects(&heap.live, relocate_object, plan);
-    roots_visit(relocate_root, plan);
+    roots_visit(relocate_reference, plan);
     for (size_t kind = 0; kind < HANDLE_KINDS; kind++) {
         const struct words *handles = &gc->handles->of_kind[kind];
         for (size_t i = 0; i < handles->count; i++) {

@@ -22,6 +22,7 @@ static void add_pin(uintptr_t object, const struct gcs_stack *stack, void *pins)
 void phase_find_pins(struct running_collection *gc)
 {
     gc->stack_bytes = stacks_visit(gc->request.generation, add_pin, &gc->pins, &gc->store_targets);
+    roots_pin_unsettled(gc->request.generation, &gc->pins);
     collection_end_phase(gc, PHASE_STACKS);
 
     gc->handles = handles_select(gc->request.generation);
@@ -49,7 +50,7 @@ void phase_trace_roots(struct running_collection *gc, bool drain)
         gc->pinned_objects += traversal_pin(traversal, gc->pins.items[i]);
     end_root_phase(gc, PHASE_STACKS, drain);
 
-    roots_visit(traversal_visit, traversal);
+    roots_visit(traversal_visit_reference, traversal);
     end_root_phase(gc, PHASE_ROOTS, drain);
 
     for (size_t i = 0; i < strong->count; i++)

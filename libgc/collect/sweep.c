@@ -3,6 +3,7 @@
 #include "libgc/heap/config.h"
 #include "libgc/heap/quarantine.h"
 #include "libgc/heap/space.h"
+#include "libgc/heap/walk.h"
 
 #define QUARANTINE_BYTES (64 * MB)
 
@@ -11,18 +12,24 @@ static void clear_objects(uint32_t *objects, struct line_run run)
     memset(objects + run.first, 0, (run.end - run.first) * sizeof *objects);
 }
 
+static void clear_live_objects(struct line_run run)
+{
+    heap_save_starts(run);
+    clear_objects(heap.live.objects, run);
+}
+
 void sweep_clear_marks(enum generation oldest)
 {
     if (oldest == GEN2) {
         FOR_EACH_SEGMENT (index)
             if (heap.segments[index].free_lines < SEGMENT_LINES &&
                 !segment_is_inside_one_object(index))
-                clear_objects(heap.live.objects, segment_lines(index));
+                clear_live_objects(segment_lines(index));
         return;
     }
     for (size_t age = GEN0; age <= oldest; age++)
         for (size_t i = 0; i < runs_count(&heap.young_runs[age]); i++)
-            clear_objects(heap.live.objects, runs_at(&heap.young_runs[age], i));
+            clear_live_objects(runs_at(&heap.young_runs[age], i));
 }
 
 void sweep_mark_all_young(struct running_collection *gc)

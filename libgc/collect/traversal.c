@@ -2,6 +2,8 @@
 
 #include "libgc/collect/copy.h"
 #include "libgc/heap/cards.h"
+#include "libgc/heap/hot_cards.h"
+#include "libgc/heap/walk.h"
 
 enum {
     BATCH_ENTRIES = 12, /* more would overlap more misses, but stray further from address order */
@@ -19,9 +21,6 @@ _Static_assert(TRACER_MOST_ELEMENTS == (size_t)CHUNK_ELEMENTS << (64 - CHUNK_SHI
                "an entry must be able to name an array's last chunk");
 
 #define ENTRY_OFFSET (((uintptr_t)1 << CHUNK_SHIFT) - WORD_BYTES)
-
-/* The header of an object whose fate a worker is deciding. */
-#define HEADER_BUSY HEADER_FORWARDED
 
 /* The loop is compiled for each combination that matters for speed. */
 enum mode { IN_PLACE = 0, SHARED = 1, SPLITTING = 2, MOVING = 4, WATCHING = 8 };
@@ -106,25 +105,24 @@ static NOINLINE void note_if_watched(const struct traversal *traversal, uintptr_
         words_push(traversal->sighted, *value);
 }
 
-static uint64_t settled_header(uintptr_t object)
+/* For a slot that is known to hold a reference, with or without a tag. */
+static ALWAYS_INLINE uintptr_t untagged(const struct hot *hot, uintptr_t word)
 {
-    uint64_t header;
-    while ((header = __atomic_load_n(header_of(object), __ATOMIC_ACQUIRE)) == HEADER_BUSY)
-        cpu_relax();
-    return header;
+    return hot->base + ((word - hot->base) & ENTRY_OFFSET);
 }
 
 /* Moves or marks the slot's object, and updates the slot. Returns the object's entry, or 0 if it
  * had been reached already. Workers take turns through the header. */
 static ALWAYS_INLINE uintptr_t evacuate(struct hot *hot, uintptr_t *slot, enum line_state state)
 {
-    uintptr_t object = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+    uintptr_t word = __atomic_load_n(slot, __ATOMIC_ACQUIRE), object = untagged(hot, word);
+    uintptr_t tag = word - object;
     uint64_t header;
 
     do {
         header = hot->mode & SHARED ? settled_header(object) : object_header(object);
         if (header & HEADER_FORWARDED) {
-            __atomic_store_n(slot, header - HEADER_FORWARDED, __ATOMIC_RELEASE);
+            __atomic_store_n(slot, header - HEADER_FORWARDED + tag, __ATOMIC_RELEASE);
             return 0;
         }
         if (is_marked(hot, object - hot->base))
@@ -138,21 +136,36 @@ static ALWAYS_INLINE uintptr_t evacuate(struct hot *hot, uintptr_t *slot, enum l
     mark(hot, copy - hot->base, hot->mode & SHARED && copy == object);
     __atomic_store_n(header_of(object), copy == object ? header : copy + HEADER_FORWARDED,
                      __ATOMIC_RELEASE);
-    __atomic_store_n(slot, copy, __ATOMIC_RELEASE);
+    __atomic_store_n(slot, copy + tag, __ATOMIC_RELEASE);
     if (hot->mode & WATCHING)
         note_if_watched(hot->traversal, object);
     return was_kept ? 0 : copy - hot->base + state;
 }
 
-/* The stack has room for one more. Returns the state of the target's line, or LINE_FREE. */
-static ALWAYS_INLINE unsigned visit(struct hot *hot, uintptr_t *slot)
+/* A blocking collection marks into heap.live. The marker and snapshots have tables of their own. */
+static bool leaves_live_whole(const struct traversal *traversal)
 {
-    uintptr_t object = __atomic_load_n(slot, __ATOMIC_RELAXED), offset = object - hot->base;
+    return traversal->marks.objects != heap.live.objects;
+}
+
+/* Those two may read a union's old tag with its new word, which need not be an object's address. */
+static ALWAYS_INLINE bool is_torn(const struct traversal *traversal, struct reference reference)
+{
+    return reference.form & FORM_UNION && leaves_live_whole(traversal) &&
+           !marks_have(&heap.live, reference.address) &&
+           heap_find_unmoving(reference.address) != reference.address;
+}
+
+/* For a plain or tagged reference. The stack has room for one more. Returns the state of the
+ * target's line, or LINE_FREE. */
+static ALWAYS_INLINE unsigned visit(struct hot *hot, struct reference reference)
+{
+    uintptr_t object = reference.address, offset = object - hot->base, *slot = reference.slot;
     if (!offset_is_reference(offset, hot->heap_words))
         return LINE_FREE;
     unsigned state = hot->states[offset >> LINE_SHIFT];
     if (hot->mode & (SPLITTING | MOVING) && UNLIKELY(state < hot->remember_below))
-        cards_remember((uintptr_t)slot, GEN1);
+        cards_remember_gen1((uintptr_t)slot, reference.form);
 
     /* Without a branch on the age, which is unpredictable. */
     if (hot->mode & MOVING) {
@@ -160,6 +173,8 @@ static ALWAYS_INLINE unsigned visit(struct hot *hot, uintptr_t *slot)
         hot->top += state < hot->moved_states;
     }
     if (!(hot->kept_states >> state & 1) || is_marked(hot, offset))
+        return state;
+    if (!(hot->mode & (SPLITTING | MOVING)) && is_torn(hot->traversal, reference))
         return state;
     /* An atomic write stalls until its cache line is here, so it waits for a prefetch. */
     if (shares_in_place(hot->mode)) {
@@ -193,42 +208,69 @@ static unsigned remember_below(const struct traversal *traversal, unsigned owner
     return splits_generations(traversal) && owner_state != LINE_GEN0 ? LINE_GEN1 : 0;
 }
 
-/* Slots are visited last to first, so that the stack gives them back in order. */
-static ALWAYS_INLINE void visit_type(struct hot *hot, uintptr_t start, const struct gcs_type *type)
+static ALWAYS_INLINE void visit_inline(struct reference reference, void *hot)
 {
-    for (size_t i = type->field_count; i-- > 0;)
-        visit(hot, (uintptr_t *)(start + type->offsets[i]));
+    visit(hot, reference);
 }
 
-/* A long tail is scanned a chunk at a time, which bounds the stack and lets workers share it. */
+struct intricate_scan {
+    struct traversal *traversal;
+    unsigned remember_below;
+    bool met_condemned;
+};
+
+static void visit_intricate(struct reference reference, void *context)
+{
+    struct intricate_scan *scan = context;
+
+    if (!heap_holds(reference.address))
+        return;
+    unsigned state = state_at(reference.address);
+    if (state < scan->remember_below)
+        cards_remember_gen1(reference.field, reference.form);
+    scan->met_condemned |= state <= scan->traversal->oldest;
+    traversal_visit_reference(reference, scan->traversal);
+}
+
+static NOINLINE void scan_intricate(struct traversal *traversal, struct object_part part,
+                                    unsigned owner_state)
+{
+    struct intricate_scan scan = { traversal, remember_below(traversal, owner_state), false };
+    unsigned flags = traversal->youngest == LINE_GEN2 ? WALK_AS_MARKER : 0;
+
+    visit_part((struct reference_walk){ visit_intricate, &scan, flags, 0, 0 }, part);
+}
+
+/* A long tail is scanned a chunk at a time, which bounds the stack and lets workers share it. Slots
+ * are visited last to first, so that the stack gives them back in order. */
 static ALWAYS_INLINE void scan_long(struct traversal *traversal, uintptr_t entry, unsigned mode)
 {
     uintptr_t object = heap.base + (entry & ENTRY_OFFSET);
     uint64_t header = settled_header(object);
-    const struct gcs_type *type = header_type(header), *element = type->tail;
+    const struct gcs_type *type = header_type(header);
     size_t size = header_size(header) == HEADER_WIDE ? header_of(object)[-1] : header_size(header);
-    size_t chunk = entry >> CHUNK_SHIFT, element_fields = element ? element->field_count : 0;
+    size_t chunk = entry >> CHUNK_SHIFT, element_fields = type->tail ? type->tail->field_count : 0;
+    struct object_part part = { object, type, chunk == 0, chunk * CHUNK_ELEMENTS, 0 };
 
-    words_reserve(&traversal->stack, type->field_count + CHUNK_ELEMENTS * element_fields + 1);
-    struct hot hot = hot_open(traversal, mode);
-    hot.remember_below = remember_below(traversal, entry & ENTRY_STATE);
     if (element_fields) {
-        size_t bytes = element->layout.size;
-        uintptr_t start = object + type->layout.size + chunk * CHUNK_ELEMENTS * bytes;
-        uintptr_t at = min_size(object + size, start + CHUNK_ELEMENTS * bytes);
-        if (at < object + size)
-            *hot.top++ = entry + ((uintptr_t)1 << CHUNK_SHIFT);
-        if (bytes == element_fields * WORD_BYTES)
-            while (at > start)
-                visit(&hot, (uintptr_t *)(at -= WORD_BYTES));
-        while (at > start)
-            visit_type(&hot, at -= bytes, element);
+        size_t left = (size - type->layout.size) / type->tail->layout.size - part.first;
+        part.count = min_size(left, CHUNK_ELEMENTS);
+        if (left > CHUNK_ELEMENTS)
+            words_push(&traversal->stack, entry + ((uintptr_t)1 << CHUNK_SHIFT));
     }
     if (chunk == 0) {
         mark_lines(traversal->marks.lines, entry & ENTRY_OFFSET, payload_footprint(size), false);
         traversal->survived_bytes[object_generation(object)] += payload_footprint(size);
-        visit_type(&hot, object, type);
     }
+    if (UNLIKELY(type_is_intricate(type))) {
+        scan_intricate(traversal, part, entry & ENTRY_STATE);
+        return;
+    }
+    words_reserve(&traversal->stack, type->field_count + part.count * element_fields + 1);
+    struct hot hot = hot_open(traversal, mode);
+    hot.remember_below = remember_below(traversal, entry & ENTRY_STATE);
+    visit_part((struct reference_walk){ visit_inline, &hot, WALK_SIMPLE | WALK_BACKWARDS, 0, 0 },
+               part);
     hot_close(&hot);
 }
 
@@ -238,7 +280,7 @@ static ALWAYS_INLINE void prefetch_entry(const struct hot *hot, uintptr_t entry)
     uintptr_t object = hot->base + (entry & ENTRY_OFFSET);
 
     if (hot->mode & MOVING && entry & ENTRY_PENDING) {
-        object = __atomic_load_n((uintptr_t *)object, __ATOMIC_RELAXED);
+        object = untagged(hot, slot_word(object));
         __builtin_prefetch(&hot->marked[(object - hot->base) >> LINE_SHIFT]);
         cpu_prefetch_for_write(header_of(object));
         __builtin_prefetch((const char *)header_of(object) + 128);
@@ -275,21 +317,16 @@ static ALWAYS_INLINE uintptr_t *scan_short(struct traversal *traversal, uintptr_
         uintptr_t offset = entry & ENTRY_OFFSET, object = hot.base + offset;
         uint64_t header =
             mode & SHARED && mode & MOVING ? settled_header(object) : object_header(object);
-        uint64_t map = header_map(header);
         __builtin_prefetch((const char *)object + 128);
-        size_t size = header_size(header);
-        if (UNLIKELY(header & HEADER_BY_TYPE)) {
-            if (size >= SHORT_BYTES) {
-                *entries = entry;
-                break;
-            }
-            map = header_type(header)->short_map & (((uint64_t)1 << size / WORD_BYTES) - 1);
+        if (!header_is_short(header)) {
+            *entries = entry;
+            break;
         }
+        size_t size = header_size(header);
         mark_lines(lines, offset, payload_footprint(size), shares_in_place(mode));
         traversal->survived_bytes[entry & ENTRY_STATE] += payload_footprint(size);
         hot.remember_below = entry & ENTRY_STATE ? old_remember_below : 0;
-        for (; map; map &= map - 1)
-            visit(&hot, (uintptr_t *)object + (unsigned)__builtin_ctzll(map));
+        visit_short_object(walk_with(visit_inline, &hot), object, header);
     }
     hot_close(&hot);
     return entries;
@@ -401,9 +438,35 @@ void traversal_visit(uintptr_t *slot, void *context)
         *hot.top = evacuate(&hot, slot, state_at(*slot));
         hot.top += *hot.top != 0;
     } else {
-        visit(&hot, slot);
+        visit_plain(walk_with(visit_inline, &hot), (uintptr_t)slot);
     }
     hot_close(&hot);
+}
+
+void traversal_visit_reference(struct reference reference, void *context)
+{
+    struct traversal *traversal = context;
+    uintptr_t object = reference.address;
+
+    if (!is_condemned(traversal, object) || is_torn(traversal, reference))
+        return;
+    if (reference.form & FORM_INTERIOR)
+        object =
+            leaves_live_whole(traversal) ? heap_find_unmoving(object) : heap_find_condemned(object);
+    uintptr_t survivor = object;
+    traversal_visit(&survivor, traversal);
+    reference_move(reference, object, survivor);
+}
+
+/* Returns whether the field led to a condemned object. Its own object is not condemned. */
+static NOINLINE bool visit_remembered_intricate(struct traversal *traversal, uintptr_t field)
+{
+    bool stays_older = state_at(field) >= LINE_GEN2 && traversal->destination[GEN0] == GEN1;
+    struct intricate_scan scan = { traversal, stays_older ? LINE_GEN1 : 0, false };
+
+    visit_object((struct reference_walk){ visit_intricate, &scan, 0, field, field + 1 },
+                 heap_find_object(field));
+    return scan.met_condemned;
 }
 
 void traversal_visit_remembered(struct traversal *traversal, const uintptr_t *slots, size_t count,
@@ -415,15 +478,25 @@ void traversal_visit_remembered(struct traversal *traversal, const uintptr_t *sl
     words_reserve(&traversal->stack, count + 1);
     struct hot hot = hot_open(traversal, mode_of(traversal));
     for (size_t i = 0; i < count; i++) {
-        uintptr_t slot = slots[i];
+        uintptr_t tag = slots[i] & REMEMBERED_TAG_MASK, slot = slots[i] - tag;
         if (i + DISTANCE < count)
             __builtin_prefetch((const void *)slots[i + DISTANCE]);
         unsigned owner = state_at(slot);
         if (owner <= traversal->oldest)
             continue;
-        unsigned target = visit(&hot, (uintptr_t *)slot);
+        if (UNLIKELY(tag == REMEMBERED_INTRICATE)) {
+            hot_close(&hot);
+            *next_useful = slot;
+            next_useful += visit_remembered_intricate(traversal, slot);
+            words_reserve(&traversal->stack, count - i + 1);
+            hot.top = traversal->stack.items + traversal->stack.count;
+            continue;
+        }
+        unsigned form = tag ? FORM_TAGGED : FORM_PLAIN;
+        uintptr_t address = tag ? untagged(&hot, slot_word(slot)) : slot_word(slot);
+        unsigned target = visit(&hot, (struct reference){ address, (uintptr_t *)slot, slot, form });
         if (target < LINE_GEN2 && owner >= LINE_GEN2 && traversal->destination[target] == GEN1)
-            cards_remember(slot, GEN1);
+            cards_remember_gen1(slot, form);
         *next_useful = slot;
         next_useful += target <= traversal->oldest;
     }

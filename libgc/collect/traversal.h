@@ -5,7 +5,7 @@
  * both alike. */
 #pragma once
 
-#include "libgc/heap/heap.h"
+#include "libgc/heap/references.h"
 
 /* The most elements with references that an array or a tail may have. An entry of the traversal's
  * stack has no bits to count further. */
@@ -47,8 +47,12 @@ bool traversal_pin(struct traversal *traversal, uintptr_t object);
 /* A slot_visitor for slots outside the heap. The context is the traversal. */
 void traversal_visit(uintptr_t *slot, void *context);
 
-/* Slots from the card table. Those still of use afterwards go back into it. Those that led to a
- * condemned object are added to `useful`, which has room and may be the same memory. */
+/* A reference_visitor, for roots in any form. */
+void traversal_visit_reference(struct reference reference, void *context);
+
+/* Slots from the card table, each with its remembered_tag. Those still of use afterwards go back
+ * into it. Those that led to a condemned object are added to `useful`, which has room and may be
+ * the same memory. */
 void traversal_visit_remembered(struct traversal *traversal, const uintptr_t *slots, size_t count,
                                 struct words *useful);
 

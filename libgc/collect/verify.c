@@ -27,18 +27,35 @@ static bool is_object(uintptr_t reference)
     return segment_of_line(line_of(reference))->committed && marks_have(&heap.live, reference);
 }
 
-static const char *describe_bad_reference(uintptr_t reference)
+static bool is_valid(struct reference reference)
 {
-    if (heap_find_object(reference))
-        return "which is inside an object: only stacks may hold interior pointers";
-    return "where no object is: it was kept where the collector does not look, or stored without "
-           "GCS_STORE";
+    uintptr_t object = reference_object(reference);
+    return object && is_object(object);
 }
 
-static void name_slot(uintptr_t object, const uintptr_t *slot, char *name, size_t size)
+static const char *describe_bad_reference(struct reference reference)
+{
+    if (heap_find_object(reference.address))
+        return "which is inside an object: only stacks and GCS_INTERIOR fields may hold interior "
+               "pointers";
+    return reference.form == FORM_PLAIN
+               ? "where no object is: it was kept where the collector does not look, or stored "
+                 "without GCS_STORE"
+               : "where no object is: it was kept where the collector does not look, or stored "
+                 "without its barrier";
+}
+
+static const char *barrier_name(struct reference reference)
+{
+    if (reference.form & FORM_TRACED)
+        return "gcs_begin_change";
+    return reference.form == FORM_PLAIN ? "GCS_STORE" : "GCS_STORE_VALUE";
+}
+
+static void name_slot(uintptr_t object, uintptr_t slot, char *name, size_t size)
 {
     const struct gcs_type *type = object_type(object), *element = type->tail;
-    size_t index = type_slot_index(type, (uintptr_t)slot - object);
+    size_t index = type_slot_index(type, slot - object);
 
     if (index < type->field_count) {
         snprintf(name, size, "%s.%s", type->name, type->field_names[index]);
@@ -50,28 +67,27 @@ static void name_slot(uintptr_t object, const uintptr_t *slot, char *name, size_
              *field ? ", field " : "", field);
 }
 
-static void check_field(uintptr_t *slot, void *context)
+static void check_field(struct reference reference, void *context)
 {
     const struct check *check = context;
-    uintptr_t target = *slot;
     char name[256];
 
-    if (!heap_holds(target))
+    if (!heap_holds(reference.address))
         return;
-    bool valid = is_object(target);
-    if (valid && (reference_age(target) >= reference_age(check->object) ||
-                  cards_have((uintptr_t)slot, reference_age(target))))
+    enum generation age = reference_age(reference.address), owner = reference_age(check->object);
+    bool valid = is_valid(reference);
+    if (valid && (age >= owner || cards_cover(reference, age)))
         return;
-    name_slot(check->object, slot, name, sizeof name);
+    name_slot(check->object, reference.field, name, sizeof name);
     if (valid)
-        FATAL("missing write barrier: %s (gen%d) was given a %s (gen%d) without GCS_STORE", name,
-              reference_age(check->object), object_type(target)->name, reference_age(target));
+        FATAL("missing write barrier: %s (gen%d) was given a %s (gen%d) without %s", name, owner,
+              object_type(reference_object(reference))->name, age, barrier_name(reference));
     if (check->is_after && check->gc->kind == KIND_BACKGROUND)
         FATAL(
             "missing write barrier: %s holds an object that a background collection did not find; "
-            "the field that held it before was overwritten without GCS_STORE",
-            name);
-    FATAL("%s holds %p, %s", name, (void *)target, describe_bad_reference(target));
+            "the field that held it before was overwritten without its barrier, such as %s",
+            name, barrier_name(reference));
+    FATAL("%s holds %p, %s", name, (void *)*reference.slot, describe_bad_reference(reference));
 }
 
 static void check_object(uintptr_t object, void *context)
@@ -90,7 +106,7 @@ static void check_object(uintptr_t object, void *context)
               (void *)object, previous ? object_type(previous)->name : "memory");
     check->object = object;
     check->object_bytes[object_generation(object)] += object_footprint(object);
-    object_visit_slots(object, check_field, check);
+    visit_object(walk_with(check_field, check), object);
 }
 
 /* The store of a reference into a word that its type does not list as one. */
@@ -99,11 +115,20 @@ struct unlisted {
     const char *source;
 };
 
-static bool lists_reference(const struct gcs_type *type, size_t offset)
+static void note_form(struct reference reference, void *form)
 {
-    if (type->tail && offset >= type->layout.size)
-        return lists_reference(type->tail, (offset - type->layout.size) % type->tail->layout.size);
-    return type->field_count > 0 && type->offsets[type_slot_index(type, offset)] == offset;
+    *(unsigned *)form = reference.form;
+}
+
+enum { NO_FORM = ~0u >> 1 };
+
+/* The form of the reference that the object's type lists at `slot`, or NO_FORM. */
+static unsigned form_at(uintptr_t object, uintptr_t slot)
+{
+    unsigned form = NO_FORM;
+
+    visit_object((struct reference_walk){ note_form, &form, 0, slot, slot + 1 }, object);
+    return form;
 }
 
 /* Keeps the first such store, unless the source of a later one is known and its own is not. */
@@ -112,7 +137,7 @@ static void note_if_unlisted(uintptr_t slot, const char *source, void *context)
     struct unlisted *found = context;
     uintptr_t object = heap_find_object(slot);
 
-    if (object && slot >= object && !lists_reference(object_type(object), slot - object) &&
+    if (object && slot >= object && form_at(object, slot) != FORM_PLAIN &&
         (!found->object || (source && !found->source)))
         *found = (struct unlisted){ object, slot, source };
 }
@@ -128,6 +153,13 @@ static void check_stores(void)
     for (size_t i = 0; found.source && i + 1 < sizeof source && (i == 0 || source[i - 1]); i++)
         pages_read(&source[i], (uintptr_t)found.source + i, 1);
 
+    unsigned form = form_at(found.object, found.slot);
+    if (form != NO_FORM) {
+        char name[256];
+        name_slot(found.object, found.slot, name, sizeof name);
+        FATAL("wrong write barrier: GCS_STORE was used in %s%son %s, which needs %s", source,
+              *source ? ", " : "", name, barrier_name((struct reference){ .form = form }));
+    }
     const struct gcs_type *type = object_type(found.object);
     size_t offset = found.slot - found.object;
     if (type->tail && offset >= type->layout.size) {
@@ -143,15 +175,19 @@ static void check_stores(void)
           source, *source ? ", " : "", offset, type->name);
 }
 
+static void check_root(struct reference reference, void *context)
+{
+    const struct root *root = context;
+
+    if (heap_holds(reference.address) && !is_valid(reference))
+        FATAL("root '%s' holds %p, %s", root->name, (void *)*reference.slot,
+              describe_bad_reference(reference));
+}
+
 static void check_roots(void)
 {
-    FOR_EACH_RANGE (range, &roots) {
-        for (const uintptr_t *slot = (const uintptr_t *)range->low; (uintptr_t)slot < range->high;
-             slot++)
-            if (heap_holds(*slot) && !is_object(*slot))
-                FATAL("root '%s' holds %p, %s", ((const struct root *)range)->name, (void *)*slot,
-                      describe_bad_reference(*slot));
-    }
+    FOR_EACH_RANGE (range, &roots)
+        root_visit((const struct root *)range, check_root, range);
 }
 
 static void check_figures(const struct check *check)

@@ -79,6 +79,9 @@ enum snapshot_form {
     SNAPSHOT_FORM_TEXT, /* UTF-8, up to the first NUL if there is one */
     SNAPSHOT_FORM_BYTES,
     SNAPSHOT_FORM_TAIL, /* has no bytes, and only names the tail */
+    /* A value with a tag, in two words: its object's address or 0, and the word that holds that
+     * address when there is one. */
+    SNAPSHOT_FORM_TAGGED,
 };
 
 static inline bool snapshot_form_allows(enum snapshot_form form, size_t bytes)
@@ -86,6 +89,8 @@ static inline bool snapshot_form_allows(enum snapshot_form form, size_t bytes)
     switch (form) {
     case SNAPSHOT_FORM_REFERENCE:
         return bytes == 8;
+    case SNAPSHOT_FORM_TAGGED:
+        return bytes == 16;
     case SNAPSHOT_FORM_SIGNED:
     case SNAPSHOT_FORM_UNSIGNED:
         return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8;

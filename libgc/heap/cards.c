@@ -2,8 +2,8 @@
 
 enum { GROUP_LINES = 64, SEGMENT_GROUPS = SEGMENT_LINES / GROUP_LINES };
 
-/* The sets of cards: one for each young generation, and one more. */
-enum { WHOLE = GEN1 + 1, CARD_SETS };
+/* The sets of cards: with dirty slots for each young generation, and dirty as a whole. */
+enum { WHOLE_TO_GEN1 = GEN1 + 1, WHOLE, CARD_SETS };
 
 static uint32_t *slot_bits;
 static uint64_t *card_bits[CARD_SETS];
@@ -81,15 +81,27 @@ void cards_prefetch(uintptr_t slot)
     __builtin_prefetch(&slot_bits[line_of(slot)], 1);
 }
 
-bool cards_have(uintptr_t slot, enum generation target)
+void cards_remember_whole(uintptr_t field)
 {
-    size_t line = line_of(slot);
-    return has_card(WHOLE, line) ||
-           (slot_bits[line] & word_bit(slot) && (has_card(GEN0, line) || has_card(target, line)));
+    add_card(WHOLE_TO_GEN1, line_of(field));
+}
+
+bool cards_cover(struct reference reference, enum generation target)
+{
+    size_t line = line_of(reference.field);
+
+    if (has_card(WHOLE, line) || (target == GEN1 && has_card(WHOLE_TO_GEN1, line)))
+        return true;
+    return reference.form == FORM_PLAIN && slot_bits[line] & word_bit(reference.field) &&
+           (has_card(GEN0, line) || has_card(target, line));
 }
 
 static void take_card(size_t set, size_t line, struct words *taken)
 {
+    if (set == WHOLE_TO_GEN1) {
+        add_card(WHOLE, line);
+        return;
+    }
     if (set == WHOLE) {
         words_push(taken, line);
         return;
@@ -127,8 +139,10 @@ void cards_take(enum generation oldest, struct words *slots)
         take_set(target, slots);
 }
 
-void cards_take_whole(struct words *lines)
+void cards_take_whole(enum generation oldest, struct words *lines)
 {
+    if (oldest >= GEN1)
+        take_set(WHOLE_TO_GEN1, NULL);
     take_set(WHOLE, lines);
     whole_count = 0;
 }

@@ -13,7 +13,7 @@ struct managed_heap heap;
 
 /* Until gcs_init, the barrier sees every slot as young. */
 static const uint8_t no_lines[1];
-struct gcs_lines_ gcs_lines_v1 = { no_lines, 0 };
+struct gcs_lines_ gcs_lines_v2 = { no_lines, 0 };
 
 static size_t line_count(void)
 {
@@ -93,8 +93,8 @@ bool heap_init(void)
                                                   .first_uncommitted = first };
     }
     heap.clock_ns = os_now_ns();
-    gcs_lines_v1.needs_barrier = heap.barrier_calls;
-    gcs_lines_v1.mask = line_count() - 1;
+    gcs_lines_v2.needs_barrier = heap.barrier_calls;
+    gcs_lines_v2.mask = line_count() - 1;
     return true;
 }
 

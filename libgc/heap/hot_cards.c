@@ -21,37 +21,40 @@ struct card_scan {
     struct words *slots; /* with room for a card's */
 };
 
-/* Without a branch on the target's age, which would be unpredictable. */
-static inline void note_slot(uintptr_t *slot, void *context)
+/* A callback may report many references, and its value is listed once. */
+static void note_intricate(struct words *slots, uintptr_t field)
 {
-    const struct card_scan *scan = context;
-    if (line_of((uintptr_t)slot) != scan->line || !heap_holds(*slot))
-        return;
-    enum line_state target = state_at(*slot);
+    uintptr_t entry = field + REMEMBERED_INTRICATE;
 
-    scan->slots->items[scan->slots->count] = (uintptr_t)slot;
-    scan->slots->count += target <= (enum line_state)scan->oldest;
-    if (scan->oldest == GEN0 && heap.states[scan->line] != LINE_GEN1 && target == LINE_GEN1)
-        cards_remember((uintptr_t)slot, GEN1);
+    if (slots->count == 0 || slots->items[slots->count - 1] != entry)
+        slots->items[slots->count++] = entry;
 }
 
-/* Of a long array, only the elements that touch the line. */
+/* Without a branch on the target's age, which would be unpredictable. */
+static inline void note_reference(struct reference reference, void *context)
+{
+    const struct card_scan *scan = context;
+    if (!heap_holds(reference.address))
+        return;
+    enum line_state target = state_at(reference.address);
+    bool is_condemned = target <= (enum line_state)scan->oldest;
+
+    if (!(reference.form & (FORM_INTERIOR | FORM_TRACED))) {
+        scan->slots->items[scan->slots->count] =
+            reference.field + (reference.form ? REMEMBERED_TAGGED : REMEMBERED_PLAIN);
+        scan->slots->count += is_condemned;
+    } else if (is_condemned) {
+        note_intricate(scan->slots, reference.field);
+    }
+    if (scan->oldest == GEN0 && heap.states[scan->line] != LINE_GEN1 && target == LINE_GEN1)
+        cards_remember_gen1(reference.field, reference.form);
+}
+
 static __attribute__((flatten)) void scan_object(uintptr_t object, struct card_scan scan)
 {
-    const struct gcs_type *type = object_type(object);
-
-    if (!(object_header(object) & HEADER_BY_TYPE) || !type->tail) {
-        object_visit_slots(object, note_slot, &scan);
-        return;
-    }
-    uintptr_t tail = object + type->layout.size;
-    size_t bytes = type->tail->layout.size;
-    size_t first = excess(line_address(scan.line), tail) / bytes;
-    size_t end = min_size(object_length(object),
-                          (excess(line_address(scan.line + 1), tail) + bytes - 1) / bytes);
-
-    visit_fields(object, type, note_slot, &scan);
-    visit_elements(tail + first * bytes, type->tail, excess(end, first), note_slot, &scan);
+    uintptr_t start = line_address(scan.line);
+    visit_object((struct reference_walk){ note_reference, &scan, 0, start, start + LINE_BYTES },
+                 object);
 }
 
 /* `object` is the last one of an earlier card, which often reaches into this. Returns this card's.
@@ -79,7 +82,7 @@ void hot_cards_cool(enum generation oldest, struct words *slots)
     static struct words lines;
     uintptr_t object = 0;
 
-    cards_take_whole(&lines);
+    cards_take_whole(oldest, &lines);
     for (size_t i = 0; i < lines.count; i++) {
         size_t line = lines.items[i];
         /* A background collection may have freed it. */

@@ -13,6 +13,14 @@ void hot_cards_add(size_t line);
  * thread that read the count earlier may have written it back over the zero. */
 bool hot_cards_were_hot(uintptr_t slot);
 
+/* A slot that a card gives is an address plus one of these. */
+enum remembered_tag {
+    REMEMBERED_PLAIN,
+    REMEMBERED_TAGGED,    /* it has been seen to hold a reference in this pause */
+    REMEMBERED_INTRICATE, /* an interior pointer or a traced value: only its type can read it */
+    REMEMBERED_TAG_MASK = WORD_BYTES - 1,
+};
+
 /* In a pause, while heap.live is whole, before a collection of `oldest`: turns the hot cards'
  * barriers back on. Their slots that point to `oldest` or younger go to `slots`, and others that
  * point to younger objects go to the card table. A gen2 collection needs neither. */

@@ -1,27 +1,24 @@
 /* The members that a type declares: its references, and the scalars that only snapshots read. */
 #pragma once
 
-#include <gcscope/gc.h>
-#include <stdbool.h>
-
 #include "libgc/events/snapshot.h"
+#include "libgc/heap/forms.h"
 
-static inline bool member_is_reference(const gcs_field *member)
+/* A declared field, or one element of a field that is an array of values. */
+struct member {
+    const char *name;
+    size_t offset; /* of a reference: that of its slot */
+    size_t bytes;  /* of a scalar */
+    size_t index;  /* of an element, from 1; otherwise 0 */
+    enum snapshot_form form;
+    struct slot_rule rule; /* of a reference */
+};
+
+static inline bool member_is_reference(const struct member *member)
 {
-    return member->kind == GCS_FIELD_REFERENCE;
+    return member->form == SNAPSHOT_FORM_REFERENCE || member->form == SNAPSHOT_FORM_TAGGED;
 }
 
-static inline enum snapshot_form member_form(const gcs_field *member)
-{
-    return (unsigned)member->kind % (1u << GCS_SCALAR_SIZE_SHIFT_);
-}
-
-static inline size_t member_bytes(const gcs_field *member)
-{
-    return member_is_reference(member) ? sizeof(void *)
-                                       : (unsigned)member->kind >> GCS_SCALAR_SIZE_SHIFT_;
-}
-
-/* Sorts a copy of the spec's fields by offset, and checks them. If one is wrong, it prints the
- * cause and returns false. */
-bool members_sort(const gcs_type_spec *spec, gcs_field *sorted);
+/* Checks the spec's fields and lists them by offset, in memory from malloc. If one is wrong, it
+ * prints the cause and returns NULL. */
+struct member *members_list(const gcs_type_spec *spec, size_t *count);

@@ -10,12 +10,14 @@
 #pragma once
 
 #include "libgc/heap/type.h"
+#include "libgc/os/cpu.h"
 #include "libgc/os/os.h"
 
 enum {
     WORD_BYTES = 8,
     LANES = GCS_LANES_,
-    HEADER_FORWARDED = 1, /* during a collection: the rest is the object's new address */
+    HEADER_FORWARDED = 1,           /* during a collection: the rest is the object's new address */
+    HEADER_BUSY = HEADER_FORWARDED, /* the whole header, while a worker decides its fate */
     HEADER_BY_TYPE = GCS_HEADER_BY_TYPE_,
     HEADER_FINALIZER_LISTED = 4, /* in a finalization list, or in the ready queue */
     HEADER_FINALIZER_SUPPRESSED = 8,
@@ -109,44 +111,15 @@ static inline size_t object_length(uintptr_t object)
     return type->tail ? (object_size(object) - type->layout.size) / type->tail->layout.size : 0;
 }
 
+/* For the collector's own lists of objects. References in the program's memory have a
+ * reference_visitor. */
 typedef void slot_visitor(uintptr_t *slot, void *context);
 
-static ALWAYS_INLINE void visit_fields(uintptr_t start, const struct gcs_type *type,
-                                       slot_visitor *visit, void *context)
+/* Waits while another worker is deciding whether the object moves. */
+static inline uint64_t settled_header(uintptr_t object)
 {
-    const size_t *offsets = type->offsets;
-    for (size_t i = 0, count = type->field_count; i < count; i++)
-        visit((uintptr_t *)(start + offsets[i]), context);
-}
-
-static ALWAYS_INLINE void visit_elements(uintptr_t start, const struct gcs_type *element,
-                                         size_t count, slot_visitor *visit, void *context)
-{
-    size_t bytes = element->layout.size;
-
-    if (element->field_count * WORD_BYTES == bytes) {
-        uintptr_t *slot = (uintptr_t *)start, *end = (uintptr_t *)(start + count * bytes);
-        for (; slot < end; slot++)
-            visit(slot, context);
-    } else if (element->field_count > 0) {
-        for (size_t i = 0; i < count; i++)
-            visit_fields(start + i * bytes, element, visit, context);
-    }
-}
-
-/* In address order. */
-static ALWAYS_INLINE void object_visit_slots(uintptr_t object, slot_visitor *visit, void *context)
-{
-    uint64_t header = object_header(object);
-
-    if (!(header & HEADER_BY_TYPE)) {
-        for (uint32_t map = header_map(header); map; map &= map - 1)
-            visit((uintptr_t *)object + __builtin_ctz(map), context);
-        return;
-    }
-    const struct gcs_type *type = header_type(header);
-    visit_fields(object, type, visit, context);
-    if (type->tail)
-        visit_elements(object + type->layout.size, type->tail, object_length(object), visit,
-                       context);
+    uint64_t header;
+    while ((header = __atomic_load_n(header_of(object), __ATOMIC_ACQUIRE)) == HEADER_BUSY)
+        cpu_relax();
+    return header;
 }

@@ -18,7 +18,7 @@ void stored_slots_init(void)
 
     slot_bits = working_memory_map(heap.bytes / LINE_BYTES * sizeof *slot_bits);
     sources = working_memory_map(SOURCES * sizeof *sources);
-    gcs_lines_v1 = (struct gcs_lines_){ always, 0 };
+    gcs_lines_v2 = (struct gcs_lines_){ always, 0 };
 }
 
 static struct source *source_of(uintptr_t slot)

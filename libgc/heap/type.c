@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "libgc/heap/config.h"
-#include "libgc/heap/members.h"
 #include "libgc/heap/object.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/globals.h"
@@ -60,50 +59,76 @@ static bool check_spec(const gcs_type_spec *spec)
     return !problem;
 }
 
-/* One block holds the type, its three arrays and its strings. */
-static struct gcs_type *copy_spec(const gcs_type_spec *spec, const gcs_field *sorted)
+/* Room for "[N]" after the name of an element. */
+enum { INDEX_TEXT_BYTES = 24 };
+
+static void add_field(struct gcs_type *type, const struct member *member)
 {
-    size_t count = spec->field_count, reference_count = 0, text_bytes = strlen(spec->name) + 1;
+    if (type->rules)
+        type->rules[type->field_count] = member->rule;
+    type->offsets[type->field_count] = member->offset;
+    type->field_names[type->field_count++] = member->name;
+    form_note_use(&member->rule);
+}
+
+/* One block holds the type, its arrays and its strings. The type takes `members` over. */
+static struct gcs_type *copy_spec(const gcs_type_spec *spec, struct member *members, size_t count)
+{
+    size_t reference_count = 0, text_bytes = strlen(spec->name) + 1;
+    unsigned forms = 0;
     for (size_t i = 0; i < count; i++) {
-        reference_count += member_is_reference(&sorted[i]);
-        text_bytes += strlen(sorted[i].name) + 1;
+        reference_count += member_is_reference(&members[i]);
+        forms |= members[i].rule.form;
+        text_bytes += strlen(members[i].name) + (members[i].index ? INDEX_TEXT_BYTES : 1);
     }
+    size_t rule_count = forms ? reference_count : 0;
     struct gcs_type *type =
         malloc(sizeof *type + reference_count * (sizeof(size_t) + sizeof(char *)) +
-               count * sizeof *sorted + text_bytes);
+               rule_count * sizeof(struct slot_rule) + text_bytes);
     if (!type)
         return NULL;
 
     *type = (struct gcs_type){ .layout.size = spec->object_size,
                                .tail = spec->tail,
                                .offsets = (size_t *)(type + 1),
+                               .forms = forms | (spec->tail ? spec->tail->forms : 0),
                                .kind = spec->kind,
                                .finalizer = spec->finalizer,
+                               .members = members,
                                .member_count = count };
     type->field_names = (const char **)(type->offsets + reference_count);
-    type->members = (gcs_field *)(type->field_names + reference_count);
-    char *text = (char *)(type->members + count);
-    for (size_t i = 0; i < count; i++) {
-        type->members[i] = (gcs_field){ text, sorted[i].offset, sorted[i].kind };
-        type->member_bytes += member_bytes(&sorted[i]);
-        if (member_is_reference(&sorted[i])) {
-            type->offsets[type->field_count] = sorted[i].offset;
-            type->field_names[type->field_count++] = text;
-        }
-        text = stpcpy(text, sorted[i].name) + 1;
+    struct slot_rule *rules = (struct slot_rule *)(type->field_names + reference_count);
+    type->rules = forms ? rules : NULL;
+    char *text = (char *)(rules + rule_count);
+    for (struct member *member = members; member < members + count; member++) {
+        char *end = stpcpy(text, member->name);
+        if (member->index)
+            end += snprintf(end, INDEX_TEXT_BYTES, "[%zu]", member->index - 1);
+        member->name = text;
+        text = end + 1;
+        if (member_is_reference(member))
+            add_field(type, member);
     }
     type->name = text;
     stpcpy(text, spec->name);
     return type;
 }
 
-static uint64_t short_map_at(const struct gcs_type *type, size_t start)
+/* Adds to the type's short maps the fields of `part`, which lies at `start` in its objects. */
+static void add_to_short_maps(struct gcs_type *type, const struct gcs_type *part, size_t start)
 {
-    uint64_t map = 0;
-
-    for (size_t i = 0; i < type->field_count && start + type->offsets[i] < SHORT_BYTES; i++)
-        map |= (uint64_t)1 << (start + type->offsets[i]) / WORD_BYTES;
-    return map;
+    for (size_t i = 0; i < part->field_count && start + part->offsets[i] < SHORT_BYTES; i++) {
+        uint64_t bit = (uint64_t)1 << (start + part->offsets[i]) / WORD_BYTES;
+        if (!part->rules || part->rules[i].form == FORM_PLAIN) {
+            type->short_map |= bit;
+            continue;
+        }
+        if (!type->short_tagged_map)
+            type->short_rule = part->rules[i];
+        if (memcmp(&type->short_rule, &part->rules[i], sizeof type->short_rule) != 0)
+            type->short_bytes = 0;
+        type->short_tagged_map |= bit;
+    }
 }
 
 static void lay_out(struct gcs_type *type)
@@ -112,11 +137,12 @@ static void lay_out(struct gcs_type *type)
     size_t count = type->field_count;
     bool is_inline = layout->size <= GCS_INLINE_BYTES_ && !type->finalizer;
 
-    type->short_map = short_map_at(type, 0);
+    type->short_bytes = type_is_intricate(type) ? 0 : SHORT_BYTES;
+    add_to_short_maps(type, type, 0);
     for (size_t at = layout->size; type->tail && at < SHORT_BYTES; at += type->tail->layout.size)
-        type->short_map |= short_map_at(type->tail, at);
+        add_to_short_maps(type, type->tail, at);
     layout->header = (uint64_t)type->id << GCS_HEADER_TYPE_SHIFT_;
-    if ((type->tail && type->tail->field_count) ||
+    if (type->forms || (type->tail && type->tail->field_count) ||
         (count && type->offsets[count - 1] / WORD_BYTES >= HEADER_MAP_BITS))
         layout->header |= HEADER_BY_TYPE;
     else
@@ -141,13 +167,13 @@ static const struct gcs_type *define_locked(const gcs_type_spec *spec)
         os_complain("type '%s' is one more than the limit of %d", spec->name, MAX_TYPES - 1);
         return NULL;
     }
-    gcs_field *sorted = malloc((spec->field_count + 1) * sizeof *sorted);
-    if (!sorted)
+    size_t count;
+    struct member *members = members_list(spec, &count);
+    struct gcs_type *type = members ? copy_spec(spec, members, count) : NULL;
+    if (!type) {
+        free(members);
         return NULL;
-    struct gcs_type *type = members_sort(spec, sorted) ? copy_spec(spec, sorted) : NULL;
-    free(sorted);
-    if (!type)
-        return NULL;
+    }
 
     type->id = type_count;
     lay_out(type);
@@ -186,7 +212,7 @@ const struct gcs_type *type_array_of(const struct gcs_type *element)
 
 static void define_built_in_types(void)
 {
-    static const gcs_field whole = { "", 0, GCS_FIELD_REFERENCE };
+    static const gcs_field whole = { .name = "" };
     static const gcs_type_spec specs[] = {
         { .name = "byte", .object_size = 1 },
         { .name = "ref", .object_size = WORD_BYTES, .fields = &whole, .field_count = 1 },
@@ -230,7 +256,14 @@ const gcs_type *gcs_define_type_from(const gcs_type_spec *spec)
     types_lock();
     const gcs_type *type = define_locked(&own);
     types_unlock();
+    for (size_t i = 0; type && type->rules && i < type->field_count; i++)
+        globals_keep_loaded((const void *)type->rules[i].trace);
     return type;
+}
+
+const gcs_type *gcs_define_value_type(const char *name, const gcs_form *form)
+{
+    return gcs_define_type(name, form ? form->size : 0, &(gcs_field)GCS_VALUE_AT("", 0, form), 1);
 }
 
 const gcs_type *gcs_define_type(const char *name, size_t size, const gcs_field *fields,

@@ -1,8 +1,7 @@
 /* Types: where an object's references are, and what they are called. Never freed. */
 #pragma once
 
-#include <gcscope/gc.h>
-#include <stdbool.h>
+#include "libgc/heap/members.h"
 
 enum {
     TYPE_ID_BITS = 64 - GCS_HEADER_TYPE_SHIFT_,
@@ -14,9 +13,18 @@ enum {
 struct gcs_type {
     struct gcs_type_layout_ layout;
     const struct gcs_type *tail;
-    uint64_t short_map; /* a bit for each reference in a payload shorter than SHORT_BYTES */
+
+    /* An object smaller than `short_bytes` has all its references in these two maps, which have a
+     * bit for each word. The tagged ones share one rule. Where they cannot, `short_bytes` is 0. */
+    size_t short_bytes;
+    uint64_t short_map, short_tagged_map;
+    struct slot_rule short_rule;
+
+    /* The fields that may hold references. */
     size_t field_count;
-    size_t *offsets; /* ascending */
+    size_t *offsets;         /* of their slots, ascending */
+    struct slot_rule *rules; /* NULL if all are plain */
+    unsigned forms;          /* those of these fields and of the tail's */
     const char **field_names;
     const char *name;
     uint32_t id;
@@ -24,9 +32,15 @@ struct gcs_type {
     void (*finalizer)(void *object);
     const struct gcs_type *array; /* made on first use */
     /* All that the program declared, by offset. The references among them are also above. */
-    gcs_field *members;
-    size_t member_count, member_bytes;
+    struct member *members;
+    size_t member_count;
 };
+
+/* Such references cost a search or a call each, and are kept out of the inner loops. */
+static inline bool type_is_intricate(const struct gcs_type *type)
+{
+    return type->forms & (FORM_INTERIOR | FORM_TRACED);
+}
 
 /* Indexed by id, from 1. An entry is complete before type_count includes it. */
 extern const struct gcs_type *types[MAX_TYPES];

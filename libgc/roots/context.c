@@ -9,7 +9,8 @@ enum {
     WORTH_KEEPING_BYTES = 512,
 };
 
-__thread struct gcs_lane_ gcs_lanes_v1[LANES];
+__thread struct gcs_lane_ gcs_lanes_v2[LANES];
+__thread volatile uint8_t gcs_storing_v2;
 uint64_t allocated_total_bytes;
 
 #define FOR_EACH_LANE(lane, context) \
@@ -20,7 +21,7 @@ bool context_init(struct context *context)
     context->lanes = malloc(LANES * sizeof *context->lanes);
     for (size_t i = 0; context->lanes && i < LANES; i++)
         context->lanes[i] =
-            (struct lane){ .shared = &gcs_lanes_v1[i], .chunk_bytes = FIRST_CHUNK_BYTES };
+            (struct lane){ .shared = &gcs_lanes_v2[i], .chunk_bytes = FIRST_CHUNK_BYTES };
     return context->lanes;
 }
 

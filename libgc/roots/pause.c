@@ -10,6 +10,7 @@
 #include "libgc/os/cpu.h"
 #include "libgc/os/working_memory.h"
 #include "libgc/roots/blocked_call.h"
+#include "libgc/roots/roots.h"
 
 enum { RESEND_NS = 100000 };
 
@@ -65,7 +66,7 @@ static void stop_if_asked(const ucontext_t *context)
 
     if (self->state != THREAD_ASKED || self->critical)
         return;
-    if (context_is_mid_allocation(&self->context)) {
+    if (gcs_storing_v2 || context_is_mid_allocation(&self->context)) {
         /* It stops at its next allocation, or at the next signal. */
         context_close_lanes(&self->context);
         self->declined = true;
@@ -230,6 +231,14 @@ static void retire_contexts(void)
     }
 }
 
+static bool has_interrupted_thread(void)
+{
+    FOR_EACH_THREAD (thread)
+        if (thread->interrupted && !thread->holds_nothing)
+            return true;
+    return false;
+}
+
 struct pause_work {
     enum suspend_reason reason;
     void (*work)(void *);
@@ -247,6 +256,8 @@ static void run(void *data)
     TRACE(SuspendEnd, threads.count, threads.last_to_stop);
 
     retire_contexts();
+    /* A snapshot frees nothing, and should not show what only a dead slot holds. */
+    roots_are_unsettled = pause->reason != SUSPEND_SNAPSHOT && has_interrupted_thread();
     pause->work(pause->argument);
 
     /* Restarted threads may take this one's processor, and that time is theirs. */
@@ -268,6 +279,8 @@ void pause_run(enum suspend_reason reason, void (*work)(void *), void *argument)
     sigset_t deferred, before;
 
     ASSERT(thread_self.uses_lock && threads.awaited == 0);
+    if (gcs_storing_v2 && reason != SUSPEND_SNAPSHOT)
+        FATAL("a thread allocated or collected between gcs_begin_change and gcs_end_change");
     /* The program's handler might exit, jump away, or wait for a thread that is stopped. */
     os_signals_but_faults(&deferred);
     pthread_sigmask(SIG_BLOCK, &deferred, &before);

@@ -21,28 +21,37 @@ static int refuse(const char *name, const char *problem)
     return -1;
 }
 
-int gcs_add_root_range(void *first_slot, size_t count, const char *name)
+static int add_root(void *first, size_t count, struct root wanted, const char *name)
 {
-    uintptr_t low = (uintptr_t)first_slot;
+    uintptr_t low = (uintptr_t)first;
+    const struct gcs_type *element = wanted.element;
 
     name = name ? name : "";
     if (!low || low % WORD_BYTES != 0)
         return refuse(name, "needs the address of a slot, aligned to 8 bytes");
     if (heap_covers(low))
         return refuse(name, "lies in the heap: pass the variable's address, not its value");
-    if (count == 0 || count > (UINTPTR_MAX - low) / WORD_BYTES)
+    if (heap_covers((uintptr_t)wanted.top) || heap_covers((uintptr_t)wanted.length))
+        return refuse(name, "has its top or its length in the heap, where it could move");
+    if (!element || element->tail || element->field_count == 0 ||
+        (count > 1 && element->layout.size % WORD_BYTES != 0))
+        return refuse(name, "needs an element type with aligned references and no tail");
+    if (count == 0 || count > (UINTPTR_MAX - low) / element->layout.size)
         return refuse(name, "has no slots, or more than fit in memory");
     struct root *root = malloc(sizeof *root + strlen(name) + 1);
     if (!root)
         return refuse(name, "cannot be added: out of memory");
-    root->range = (struct range){ .low = low, .high = low + count * WORD_BYTES };
+    *root = wanted;
+    root->range = (struct range){ .low = low, .high = low + count * element->layout.size };
     root->added_by = &thread_self;
     stpcpy(root->name, name);
     has_added_roots = true;
 
     heap_lock();
     const struct root *member = (const struct root *)ranges_add(&roots, &root->range);
-    bool is_known = member && member->range.low == low && member->range.high == root->range.high;
+    bool is_known = member && member->range.low == low && member->range.high == root->range.high &&
+                    member->element == element && member->top == root->top &&
+                    member->length == root->length;
     if (member == root)
         free_overlapping(&roots_orphaned, &root->range);
     if (member && !is_known)
@@ -53,6 +62,28 @@ int gcs_add_root_range(void *first_slot, size_t count, const char *name)
     if (!member)
         return refuse(name, "cannot be added: out of memory");
     return is_known ? 0 : -1;
+}
+
+int gcs_add_root_array(void *first, const gcs_type *element, size_t count, const char *name)
+{
+    return add_root(first, count, (struct root){ .element = element }, name);
+}
+
+int gcs_add_root_stack(void *first, const gcs_type *element, size_t capacity,
+                       const void *top_address, const char *name)
+{
+    return add_root(first, capacity, (struct root){ .element = element, .top = top_address }, name);
+}
+
+int gcs_add_root_list(void *first, const gcs_type *element, size_t capacity, const size_t *length,
+                      const char *name)
+{
+    return add_root(first, capacity, (struct root){ .element = element, .length = length }, name);
+}
+
+int gcs_add_root_range(void *first_slot, size_t count, const char *name)
+{
+    return gcs_add_root_array(first_slot, gcs_reference_type(), count, name);
 }
 
 int gcs_add_root(void *slot_address, const char *name)

@@ -1,13 +1,16 @@
 /* The slots outside the heap that the program has registered. Guarded by the heap lock. */
 #pragma once
 
-#include "libgc/heap/object.h"
+#include "libgc/heap/references.h"
 #include "libgc/roots/ranges.h"
 
 struct thread;
 
 struct root {
-    struct range range;
+    struct range range; /* all that it has room for */
+    const struct gcs_type *element;
+    const uintptr_t *top; /* the program's variable that says how much is in use, or NULL */
+    const size_t *length; /* likewise */
     const struct thread *added_by; /* only to compare: the thread may be gone */
     char name[];
 };
@@ -29,9 +32,18 @@ void roots_orphan_within(const struct range *memory);
 /* Any root that another thread added may be one of its thread-locals. */
 void roots_orphan_unless_added_by(const struct thread *one, const struct thread *other);
 
-static ALWAYS_INLINE void roots_visit(slot_visitor *visit, void *context)
-{
-    FOR_EACH_RANGE (root, &roots)
-        for (uintptr_t slot = root->low; slot < root->high; slot += WORD_BYTES)
-            visit((uintptr_t *)slot, context);
-}
+/* Set by each pause. A thread that a signal has stopped may be halfway through a change to a root:
+ * between a union's tag and its pointer, or between a stack's element and its top. */
+extern bool roots_are_unsettled;
+
+/* If they are, this treats such words as a stack's: it appends the objects, up to `oldest`, that
+ * any union or any element above a top may refer to. Needs heap.live as between collections. */
+void roots_pin_unsettled(enum generation oldest, struct words *pins);
+
+/* In a pause. These visit the elements in use, but for the unions that the call above has pinned.
+ */
+void root_visit(const struct root *root, reference_visitor *visit, void *context);
+void roots_visit(reference_visitor *visit, void *context);
+
+/* Of the elements in use, as of the latest roots_visit. */
+extern size_t roots_visited_bytes;

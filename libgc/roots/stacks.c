@@ -62,16 +62,23 @@ static void visit_word(struct stack_scan *scan, uintptr_t word)
         visit_address(scan, word - 1);
 }
 
+/* The address in a word that may be NaN-boxed, or have another of the high tags that are in use. */
+static ALWAYS_INLINE uintptr_t without_tag(uintptr_t word, uintptr_t base, uintptr_t tag_bits)
+{
+    return base + ((word - base) & ~tag_bits);
+}
+
 /* The first word from `at` that points into the heap, or `end`. A jmp_buf holds registers that
  * longjmp will bring back, one of them scrambled. */
 static NOINLINE READS_ANY_MEMORY const uintptr_t *next_in_heap(const uintptr_t *at,
                                                                const uintptr_t *end)
 {
-    const uintptr_t base = heap.base, bytes = heap.bytes;
+    const uintptr_t base = heap.base, bytes = heap.bytes, tag_bits = forms_in_use.high_tag_bits;
 
     for (; at < end; at++) {
         uintptr_t word = *(const volatile uintptr_t *)at;
-        if (UNLIKELY(word - base < bytes) || UNLIKELY(cpu_unscramble(word) - base < bytes))
+        if (UNLIKELY(without_tag(word, base, tag_bits) - base < bytes) ||
+            UNLIKELY(cpu_unscramble(word) - base < bytes))
             break;
     }
     return at;
@@ -89,8 +96,11 @@ static READS_ANY_MEMORY void scan_words(struct stack_scan *scan, uintptr_t low, 
     for (const uintptr_t *at = first; (at = next_in_heap(at, last)) < last; at++) {
         /* A thread inside gcs_blocking may have changed the word since. */
         uintptr_t word = *(const volatile uintptr_t *)at;
-        if (heap_covers(word) || heap_covers(word = cpu_unscramble(word)))
-            visit_word(scan, word);
+        uintptr_t address = without_tag(word, heap.base, forms_in_use.high_tag_bits);
+        if (heap_covers(address))
+            visit_word(scan, address);
+        if (!heap_covers(word) && heap_covers(cpu_unscramble(word)))
+            visit_word(scan, cpu_unscramble(word));
     }
     for (const uintptr_t *at = first; fake_stack && at < last; at++)
         if (__asan_addr_is_in_fake_stack(fake_stack, (void *)*at, &begin, &end))

@@ -301,7 +301,7 @@ static ALWAYS_INLINE void *allocate(struct thread *self, struct wanted_object wa
     return allocate_elsewhere(self, &wanted);
 }
 
-void *gcs_refill_v1(uint64_t header, uintptr_t footprint)
+void *gcs_refill_v2(uint64_t header, uintptr_t footprint)
 {
     struct thread *self = thread_attached("allocated");
     size_t bytes = header_size(header);
@@ -335,13 +335,13 @@ static void *allocate_with_tail(const struct gcs_type *type, size_t length, enum
                                                   bytes, space, caller });
 }
 
-void *gcs_new_array_v1(const gcs_type *element, size_t length)
+void *gcs_new_array_v2(const gcs_type *element, size_t length)
 {
     return allocate_with_tail(type_array_of(element), length, SPACE_SMALL,
                               __builtin_return_address(0));
 }
 
-void *gcs_new_flexible_v1(const gcs_type *type, size_t tail_length)
+void *gcs_new_flexible_v2(const gcs_type *type, size_t tail_length)
 {
     return allocate_with_tail(type, tail_length, SPACE_SMALL, __builtin_return_address(0));
 }

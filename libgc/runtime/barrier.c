@@ -4,6 +4,7 @@
 #include "libgc/heap/config.h"
 #include "libgc/heap/hot_cards.h"
 #include "libgc/heap/stored_slots.h"
+#include "libgc/heap/traced.h"
 #include "libgc/roots/thread.h"
 
 /* Between chances to stop. */
@@ -89,7 +90,7 @@ static NOINLINE void store_unprepared(uintptr_t slot, uintptr_t value, const cha
 
 /* Every call that it makes is its last step, so it needs next to no frame. A thread that is not
  * attached has no log. */
-void gcs_store_from_v1(uintptr_t slot, uintptr_t value, const char *source)
+void gcs_store_from_v2(uintptr_t slot, uintptr_t value, const char *source)
 {
     struct thread *self = &thread_self;
 
@@ -102,9 +103,62 @@ void gcs_store_from_v1(uintptr_t slot, uintptr_t value, const char *source)
         store_logged(self, slot, value);
 }
 
-void gcs_store_v1(uintptr_t slot, uintptr_t value)
+static void keep_overwritten(struct reference reference, void *log)
 {
-    gcs_store_from_v1(slot, value, NULL);
+    store_log_keep_for_marker(log, reference.address);
+}
+
+/* The form of the slot is not known here. So any word that may be a younger reference makes the
+ * card dirty as a whole, and the marker checks each word that it is given. */
+static void before_word_store(struct thread *self, uintptr_t slot, uintptr_t word)
+{
+    size_t line = line_of(slot);
+    uint8_t left = __atomic_load_n(&heap.barrier_calls[line], __ATOMIC_RELAXED);
+    if (left == 0)
+        return;
+    bool may_be_younger = reference_age(word_may_refer_to(word)) < reference_age(slot);
+
+    if (marker_watches(slot)) {
+        uintptr_t overwritten = word_may_refer_to(slot_word(slot));
+        if (!forms_in_use.has_guessed)
+            forms_in_use.has_guessed = true;
+        /* Most references are to the word after the header, and those can be seen to be marked. */
+        if (heap_holds(overwritten) && heap_holds(overwritten + WORD_BYTES) &&
+            !marks_have(&heap.background, overwritten + WORD_BYTES))
+            store_log_keep_for_marker(&self->log, overwritten);
+        if (may_be_younger)
+            cards_mark_whole(line);
+    } else if (may_be_younger || left == 1) {
+        hot_cards_add(line);
+    } else {
+        __atomic_store_n(&heap.barrier_calls[line], left - 1, __ATOMIC_RELAXED);
+    }
+}
+
+/* The thread's storing flag is set throughout this and the next, so no pause can come. */
+void gcs_before_store_v2(uintptr_t slot, const void *value, size_t size)
+{
+    if (!heap_covers(slot))
+        return;
+    struct thread *self = thread_attached("stored a value");
+    for (size_t at = 0; at < size; at += WORD_BYTES) {
+        uintptr_t word;
+        memcpy(&word, (const char *)value + at, sizeof word);
+        before_word_store(self, slot + at, word);
+    }
+}
+
+void gcs_before_change_v2(uintptr_t value)
+{
+    if (!heap_covers(value) || state_at(value) == LINE_GEN0)
+        return;
+    struct thread *self = thread_attached("changed a traced value");
+    if (marker_watches(value)) {
+        cards_mark_whole(line_of(value));
+        traced_take_from_marker(value, keep_overwritten, &self->log);
+    } else {
+        hot_cards_add(line_of(value));
+    }
 }
 
 int gcs_compare_and_swap(void *slot_address, void *expected, void *desired)
@@ -121,11 +175,6 @@ int gcs_compare_and_swap(void *slot_address, void *expected, void *desired)
                                                __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     critical_leave(self);
     return swapped;
-}
-
-static inline void keep_overwritten(uintptr_t *slot, void *log)
-{
-    store_log_keep_for_marker(log, __atomic_load_n(slot, __ATOMIC_RELAXED));
 }
 
 /* Whole words at a time: other threads, and the marker, must never see half a reference. */
@@ -153,15 +202,16 @@ static NOINLINE void log_copy(struct thread *self, uintptr_t to, const gcs_type 
     bool watched = marker_watches(to);
 
     if (watched)
-        visit_elements(to, element, count, keep_overwritten, &self->log);
+        visit_elements(walk_with(keep_overwritten, &self->log), to, element, count);
     for (size_t line = line_of(to); line <= line_of(to + count * element->layout.size - 1); line++)
         (watched ? cards_mark_whole : hot_cards_add)(line);
 }
 
-static void note_copied(uintptr_t *slot, void *unused)
+static void note_copied(struct reference reference, void *unused)
 {
     (void)unused;
-    note_for_verifier((uintptr_t)slot, *slot, NULL);
+    if (reference.form == FORM_PLAIN)
+        note_for_verifier(reference.field, reference.address, NULL);
 }
 
 static ALWAYS_INLINE void copy_step(struct thread *self, uintptr_t to, uintptr_t from,
@@ -172,7 +222,7 @@ static ALWAYS_INLINE void copy_step(struct thread *self, uintptr_t to, uintptr_t
         log_copy(self, to, element, count);
     copy_words(to, from, count * element->layout.size);
     if (UNLIKELY(config.verify))
-        visit_elements(to, element, count, note_copied, NULL);
+        visit_elements(walk_with(note_copied, NULL), to, element, count);
     critical_leave(self);
 }
 
@@ -187,6 +237,9 @@ void gcs_copy(void *to, const void *from, const gcs_type *element, size_t count)
     }
     if (size % WORD_BYTES != 0 || element->tail)
         FATAL("gcs_copy: '%s' cannot be an array's element", element->name);
+    if (element->forms & FORM_TRACED)
+        FATAL("gcs_copy: '%s' has a traced value, which only gcs_begin_change can cover",
+              element->name);
     bool backwards = (uintptr_t)to - (uintptr_t)from < count * size;
     size_t step = max_size(1, COPY_STEP_BYTES / size);
 

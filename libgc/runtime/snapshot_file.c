@@ -151,28 +151,48 @@ static void put_handles(struct snapshot_writer *out)
     }
 }
 
+struct root_writer {
+    struct snapshot_writer *out;
+    const struct root *root;
+};
+
+/* A root of structs is named with the field, as in "frames.closure". */
+static void put_registered_root(struct reference reference, void *context)
+{
+    const struct root_writer *writer = context;
+    const struct root *root = writer->root;
+    size_t size = root->element->layout.size, offset = reference.field - root->range.low;
+    size_t position = root->range.high - root->range.low > size ? offset / size + 1 : 0;
+    const char *field = root->element->field_names[type_slot_index(root->element, offset % size)];
+    char name[256];
+
+    if (*field)
+        snprintf(name, sizeof name, "%s.%s", root->name, field);
+    put_root(writer->out, SNAPSHOT_ROOT_SLOT, *field ? name : root->name, position,
+             reference_object(reference));
+}
+
 static void put_roots(struct snapshot_writer *out)
 {
     FOR_EACH_RANGE (range, &roots) {
-        size_t count = (range->high - range->low) / WORD_BYTES;
-        for (size_t i = 0; i < count; i++)
-            put_root(out, SNAPSHOT_ROOT_SLOT, ((const struct root *)range)->name,
-                     count > 1 ? i + 1 : 0, ((const uintptr_t *)range->low)[i]);
+        struct root_writer writer = { out, (const struct root *)range };
+        root_visit(writer.root, put_registered_root, &writer);
     }
     stacks_visit(GEN2, put_stack_root, out, NULL);
     finalization_visit_queue(GEN2, put_queued_root, out);
     put_handles(out);
 }
 
-static void put_reference(uintptr_t *slot, void *context)
+static inline void put_reference(struct reference reference, void *context)
 {
     struct snapshot_writer *out = context;
-    if (!is_in_file(out, *slot))
+    uintptr_t target = reference_object(reference);
+    if (!is_in_file(out, target))
         return;
-    int64_t words = (int64_t)(*slot - out->object) / WORD_BYTES;
+    int64_t words = (int64_t)(target - out->object) / WORD_BYTES;
 
     put_number(&out->file,
-               type_slot_index(object_type(out->object), (uintptr_t)slot - out->object) + 1);
+               type_slot_index(object_type(out->object), reference.field - out->object) + 1);
     put_number(&out->file, (uint64_t)words << 1 ^ (uint64_t)(words >> 63));
     out->references++;
 }
@@ -222,7 +242,7 @@ static void put_object(uintptr_t object, void *context)
         put_bytes(&out->file, &(uint64_t){ hash_contents(object, out->hash_key) },
                   sizeof(uint64_t));
     out->object = object;
-    object_visit_slots(object, put_reference, out);
+    visit_object(walk_with(put_reference, out), object);
     put_number(&out->file, 0);
     if (out->with_values)
         put_values(&out->file, object);

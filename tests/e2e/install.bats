@@ -69,7 +69,7 @@ END
     touch stage/opt/bin/other
     (umask 077 && make_in_repo install PREFIX=/opt DESTDIR="$PWD/stage")
     stage/opt/bin/gcscope --version
-    [ "$(readlink stage/opt/lib/libgcscope.so.1)" = "libgcscope.so.$(gcscope --version | cut -d' ' -f2)" ]
+    [ "$(readlink stage/opt/lib/libgcscope.so.2)" = "libgcscope.so.$(gcscope --version | cut -d' ' -f2)" ]
     [ -z "$(find stage/opt/* -mindepth 1 ! -perm -o=r)" ]
     make_in_repo uninstall PREFIX=/opt DESTDIR="$PWD/stage"
     [ "$(find stage ! -type d -o -name '*gcscope*')" = stage/opt/bin/other ]

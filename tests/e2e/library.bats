@@ -30,7 +30,7 @@ app_works() {
     # shellcheck disable=SC2046,SC2086 # lists of flags
     cc ${SANITIZER_FLAGS:-} hello.c $(pkg-config --cflags --libs gcscope)
     [ "$(./a.out)" = "Hello from allocation 1000000" ]
-    ldd a.out | grep -F "$PREFIX/lib/libgcscope.so.1"
+    ldd a.out | grep -F "$PREFIX/lib/libgcscope.so.2"
 }
 
 @test "the header is strict C11 under gcc and clang" {
@@ -189,7 +189,7 @@ app_works() {
 @test "both libraries export all that the header declares, and only gcs_ names" {
     declared=$(cat "$PREFIX"/include/gcscope/*.h | grep -vE '^(static|template|#| )' |
         grep -oE '\bgcs_[a-z0-9_]+\(' | tr -d '(' | sort -u)
-    [[ $declared == *gcs_init*gcs_store_v1* ]]
+    [[ $declared == *gcs_init*gcs_store_from_v2* ]]
     nm -D --defined-only -j "$PREFIX/lib/libgcscope.so" | sort >shared
     nm -g --defined-only -j "$PREFIX/lib/libgcscope.a" | sort >static
     for names in shared static; do
@@ -202,7 +202,7 @@ app_works() {
 @test "a program built for another heap layout does not link" {
     mkdir gcscope
     for header in "$PREFIX"/include/gcscope/*.h; do
-        sed 's/_v1\b/_v0/g' "$header" >"gcscope/${header##*/}"
+        sed 's/_v2\b/_v0/g' "$header" >"gcscope/${header##*/}"
     done
     run ! build_app gcc -I.
     [[ $output == *"undefined reference"*_v0* ]]
@@ -210,7 +210,7 @@ app_works() {
 
 @test "DESTDIR stages an installation that names only PREFIX" {
     make_in_repo install PREFIX=/usr DESTDIR="$PWD/stage dir"
-    for file in bin/gcscope include/gcscope/gc.h lib/libgcscope.{a,so,so.1} lib/pkgconfig/gcscope.pc; do
+    for file in bin/gcscope include/gcscope/gc.h lib/libgcscope.{a,so,so.2} lib/pkgconfig/gcscope.pc; do
         [ -e "stage dir/usr/$file" ]
     done
     grep -x prefix=/usr "stage dir/usr/lib/pkgconfig/gcscope.pc"

@@ -134,11 +134,16 @@ static const struct value_type *number_type(enum snapshot_form form, uint64_t by
     return &integers[form == SNAPSHOT_FORM_SIGNED][__builtin_ctzll(bytes)];
 }
 
-static struct value reference_value(uint64_t word)
+static struct value tagged_value(uint64_t word)
 {
     static const struct value_type tagged = { .name = "tagged word" };
+    return (struct value){ .kind = VALUE_INTEGER, .integer = (int64_t)word, .type = &tagged };
+}
+
+static struct value reference_value(uint64_t word)
+{
     if (word & TAG_BITS)
-        return (struct value){ .kind = VALUE_INTEGER, .integer = (int64_t)word, .type = &tagged };
+        return tagged_value(word);
     return (struct value){ .kind = word ? VALUE_OBJECT : VALUE_NULL, .id = word };
 }
 
@@ -154,8 +159,12 @@ static struct value read_word(const struct gcsnap_contents *contents, enum snaps
     } word = { 0 };
     if (!source)
         return (struct value){ .kind = VALUE_ABSENT };
-    memcpy(&word, source, bytes);
-    if (form == SNAPSHOT_FORM_REFERENCE)
+    memcpy(&word, source, MIN(bytes, sizeof word));
+    if (form == SNAPSHOT_FORM_TAGGED && !word.bits) {
+        memcpy(&word, source + sizeof word, sizeof word);
+        return tagged_value(word.bits);
+    }
+    if (form == SNAPSHOT_FORM_REFERENCE || form == SNAPSHOT_FORM_TAGGED)
         return reference_value(word.bits);
 
     struct value value = { .kind = VALUE_UNSIGNED,

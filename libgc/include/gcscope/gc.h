@@ -71,6 +71,7 @@ int gcs_init(const gcs_config *settings);
 /* ---- Types ---- */
 
 typedef struct gcs_type gcs_type;
+typedef struct gcs_form gcs_form; /* see values.h */
 
 /* The other kinds come from the macros below. */
 typedef enum gcs_field_kind { GCS_FIELD_REFERENCE, GCS_FIELD_LAST_ = 0x7fffffff } gcs_field_kind;
@@ -79,23 +80,25 @@ typedef struct gcs_field {
     const char *name;
     size_t offset;
     gcs_field_kind kind;
+    const gcs_form *form;
 } gcs_field;
 
 // clang-format off
 /* A reference. Every one must be declared. */
-#define GCS_FIELD(type, member) { #member, offsetof(type, member), GCS_FIELD_REFERENCE }
+#define GCS_FIELD(type, member) { #member, offsetof(type, member), GCS_FIELD_REFERENCE, NULL }
 
 /* These are optional, and cost nothing: only a snapshot with values reads what they declare. */
 
 /* An integer, an enum, a float, a double, a bool, or an array of char or of unsigned char. */
 #define GCS_SCALAR(type, member) \
-    { #member, offsetof(type, member), GCS_SCALAR_KIND_(((type *)0)->member) }
+    { #member, offsetof(type, member), GCS_SCALAR_KIND_(((type *)0)->member), NULL }
 
 /* The one field of an element type that is itself such a value, as for an array of double. */
-#define GCS_SCALAR_ELEMENT(type) { "", 0, GCS_SCALAR_KIND_(*(type *)0) }
+#define GCS_SCALAR_ELEMENT(type) { "", 0, GCS_SCALAR_KIND_(*(type *)0), NULL }
 
 /* Gives the flexible array member its name, in place of "tail". */
-#define GCS_TAIL(type, member) { #member, offsetof(type, member), (gcs_field_kind)GCS_SCALAR_TAIL_ }
+#define GCS_TAIL(type, member) \
+    { #member, offsetof(type, member), (gcs_field_kind)GCS_SCALAR_TAIL_, NULL }
 // clang-format on
 
 /* What a type is for. Diagnoses use it; the collector does not. */
@@ -179,6 +182,17 @@ int gcs_compare_and_swap(void *slot_address, void *expected, void *desired);
  * Returns 0, or prints the cause and returns -1 if they overlap a different root. */
 int gcs_add_root(void *slot_address, const char *name);
 int gcs_add_root_range(void *first_slot, size_t count, const char *name);
+
+/* The same for `count` elements of any type, such as tagged values or structs. */
+int gcs_add_root_array(void *first, const gcs_type *element, size_t count, const char *name);
+
+/* Roots of changing length, with room for `capacity` elements. Only those before `*top_address`, a
+ * pointer of the program's, or the first `*length` of them, keep their objects alive. The others
+ * are not updated either, so write an element before it comes into use again. */
+int gcs_add_root_stack(void *first, const gcs_type *element, size_t capacity,
+                       const void *top_address, const char *name);
+int gcs_add_root_list(void *first, const gcs_type *element, size_t capacity, const size_t *length,
+                      const char *name);
 
 /* Takes the address that was registered. Returns 0, or -1 if it is not a root. */
 int gcs_remove_root(void *slot_address);
@@ -301,6 +315,8 @@ typedef struct gcs_frame {
  * innermost first, and returns how many; 0 selects the native stack. It must not allocate from
  * this heap. The strings are copied. */
 void gcs_set_frame_walker(size_t (*walk)(gcs_frame *frames, size_t capacity));
+
+#include <gcscope/values.h>
 
 #include <gcscope/inline.h>
 

@@ -46,15 +46,17 @@ struct gcs_lines_ {
     uintptr_t mask;
 };
 
-extern __thread struct gcs_lane_ gcs_lanes_v1[GCS_LANES_]
+extern __thread struct gcs_lane_ gcs_lanes_v2[GCS_LANES_]
     __attribute__((tls_model("initial-exec")));
-extern struct gcs_lines_ gcs_lines_v1;
+extern __thread volatile uint8_t gcs_storing_v2 __attribute__((tls_model("initial-exec")));
+extern struct gcs_lines_ gcs_lines_v2;
 
-void *gcs_refill_v1(uint64_t header, uintptr_t footprint);
-void *gcs_new_array_v1(const gcs_type *element, size_t length);
-void *gcs_new_flexible_v1(const gcs_type *type, size_t tail_length);
-void gcs_store_v1(uintptr_t slot, uintptr_t value);
-void gcs_store_from_v1(uintptr_t slot, uintptr_t value, const char *source);
+void *gcs_refill_v2(uint64_t header, uintptr_t footprint);
+void *gcs_new_array_v2(const gcs_type *element, size_t length);
+void *gcs_new_flexible_v2(const gcs_type *type, size_t tail_length);
+void gcs_store_from_v2(uintptr_t slot, uintptr_t value, const char *source);
+void gcs_before_store_v2(uintptr_t slot, const void *value, size_t size);
+void gcs_before_change_v2(uintptr_t value);
 
 #define GCS_UNLIKELY_(condition) __builtin_expect(!!(condition), 0)
 
@@ -80,7 +82,7 @@ static inline GCS_INLINED_ uintptr_t gcs_advance_(size_t lane_offset, uintptr_t 
 {
     uintptr_t distance, start;
 #if defined(__x86_64__)
-    __asm__("{movq gcs_lanes_v1@gottpoff(%%rip), %0|mov %0, QWORD PTR gcs_lanes_v1@gottpoff[rip]}"
+    __asm__("{movq gcs_lanes_v2@gottpoff(%%rip), %0|mov %0, QWORD PTR gcs_lanes_v2@gottpoff[rip]}"
             : "=r"(distance));
     distance += lane_offset;
     __asm__ __volatile__("{movq %%fs:(%1), %0|mov %0, fs:[%1]}" : "=r"(start) : "r"(distance));
@@ -90,7 +92,7 @@ static inline GCS_INLINED_ uintptr_t gcs_advance_(size_t lane_offset, uintptr_t 
                          : "r"(distance), "r"(start + footprint));
 #elif defined(__aarch64__)
     char *thread;
-    __asm__("adrp %0, :gottprel:gcs_lanes_v1\n\tldr %0, [%0, #:gottprel_lo12:gcs_lanes_v1]"
+    __asm__("adrp %0, :gottprel:gcs_lanes_v2\n\tldr %0, [%0, #:gottprel_lo12:gcs_lanes_v2]"
             : "=r"(distance));
     __asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(thread));
     struct gcs_lane_ *lane = (struct gcs_lane_ *)(void *)(thread + (distance + lane_offset));
@@ -107,7 +109,7 @@ static inline GCS_INLINED_ void *gcs_bump_(size_t lane_offset, uint64_t header, 
 {
     uintptr_t limit, start = gcs_advance_(lane_offset, footprint, &limit), end = start + footprint;
     if (GCS_UNLIKELY_(end > limit))
-        return gcs_refill_v1(header, footprint);
+        return gcs_refill_v2(header, footprint);
     __builtin_prefetch((const char *)end + GCS_PREFETCH_BYTES_, 1, 2);
     /* The first keeps the object's own address in a register from before it has a header. */
     uint64_t *object = (uint64_t *)start + 1;
@@ -138,7 +140,7 @@ static inline GCS_INLINED_ void *gcs_new_array(const gcs_type *element, size_t l
     if (GCS_UNLIKELY_(!header ||
                       __builtin_mul_overflow(length, gcs_layout_(element)->size, &bytes) ||
                       bytes > GCS_INLINE_BYTES_))
-        return gcs_new_array_v1(element, length);
+        return gcs_new_array_v2(element, length);
     return gcs_bump_sized_(header, bytes, bytes);
 }
 
@@ -146,10 +148,10 @@ static inline GCS_INLINED_ void *gcs_new_flexible(const gcs_type *type, size_t t
 {
     const struct gcs_type_layout_ *layout = gcs_layout_(type);
     if (GCS_UNLIKELY_(tail_length > GCS_INLINE_BYTES_ || layout->element_size > GCS_INLINE_BYTES_))
-        return gcs_new_flexible_v1(type, tail_length);
+        return gcs_new_flexible_v2(type, tail_length);
     size_t bytes = tail_length * layout->element_size;
     if (GCS_UNLIKELY_(bytes > GCS_INLINE_BYTES_))
-        return gcs_new_flexible_v1(type, tail_length);
+        return gcs_new_flexible_v2(type, tail_length);
     return gcs_bump_sized_(layout->header, bytes, layout->size + bytes);
 }
 
@@ -157,7 +159,7 @@ static inline GCS_INLINED_ void **gcs_new_refs(size_t length)
 {
     size_t bytes = length * sizeof(void *);
     if (GCS_UNLIKELY_(length > GCS_INLINE_BYTES_ / sizeof(void *)))
-        return (void **)gcs_new_array_v1(gcs_reference_type(), length);
+        return (void **)gcs_new_array_v2(gcs_reference_type(), length);
     return (void **)gcs_bump_sized_(GCS_TYPE_REFS_ << GCS_HEADER_TYPE_SHIFT_ | GCS_HEADER_BY_TYPE_,
                                     bytes, bytes);
 }
@@ -165,7 +167,7 @@ static inline GCS_INLINED_ void **gcs_new_refs(size_t length)
 static inline GCS_INLINED_ void *gcs_new_bytes(size_t size)
 {
     if (GCS_UNLIKELY_(size > GCS_INLINE_BYTES_))
-        return gcs_new_array_v1(gcs_byte_type(), size);
+        return gcs_new_array_v2(gcs_byte_type(), size);
     return gcs_bump_sized_(GCS_TYPE_BYTES_ << GCS_HEADER_TYPE_SHIFT_, size, size);
 }
 
@@ -176,11 +178,24 @@ static inline void gcs_keep_alive(const void *object)
 
 static inline int gcs_needs_barrier_(const volatile void *slot)
 {
-    return gcs_lines_v1.needs_barrier[(uintptr_t)slot >> GCS_LINE_SHIFT_ & gcs_lines_v1.mask] != 0;
+    return gcs_lines_v2.needs_barrier[(uintptr_t)slot >> GCS_LINE_SHIFT_ & gcs_lines_v2.mask] != 0;
 }
 
+/* Converts as assignment does. C++ also takes a `void *`, as C does, since allocations return one.
+ */
 #ifdef __cplusplus
-#define GCS_CONVERT_(lvalue, value) ((__typeof__(lvalue))(value))
+// clang-format off
+extern "C++" {
+template <class V, class T> struct gcs_if_void_ {};
+template <class T> struct gcs_if_void_<void, T> { typedef T type; };
+template <class T> struct gcs_if_void_<const void, T> { typedef T type; };
+template <class T> struct gcs_assigned_ {
+    static T from(T value) { return value; }
+    template <class V> static typename gcs_if_void_<V, T>::type from(V *value) { return static_cast<T>(value); }
+};
+}
+// clang-format on
+#define GCS_CONVERT_(lvalue, value) gcs_assigned_<__typeof__(lvalue)>::from(value)
 #else
 #define GCS_CONVERT_(lvalue, value) (value)
 #endif
@@ -198,11 +213,82 @@ static inline int gcs_needs_barrier_(const volatile void *slot)
         (void)sizeof(char[sizeof gcs_value_ == sizeof(void *) ? 1 : -1]);           \
         __asm__ __volatile__("" : "+r"(gcs_value_), "+r"(gcs_slot_));               \
         if (GCS_UNLIKELY_(gcs_needs_barrier_(gcs_slot_)))                           \
-            gcs_store_from_v1((uintptr_t)gcs_slot_, (uintptr_t)gcs_value_, source); \
+            gcs_store_from_v2((uintptr_t)gcs_slot_, (uintptr_t)gcs_value_, source); \
         else                                                                        \
             *gcs_slot_ = gcs_value_;                                                \
         (void)0;                                                                    \
     })
+
+/* While this flag is set, the thread declines to stop. Its address is found as in gcs_advance_. */
+static inline GCS_INLINED_ void gcs_set_storing_(uint8_t storing)
+{
+    uintptr_t distance;
+#if defined(__x86_64__)
+    __asm__(
+        "{movq gcs_storing_v2@gottpoff(%%rip), %0|mov %0, QWORD PTR gcs_storing_v2@gottpoff[rip]}"
+        : "=r"(distance));
+    __asm__ __volatile__("{movb %1, %%fs:(%0)|mov BYTE PTR fs:[%0], %1}"
+                         :
+                         : "r"(distance), "qi"(storing));
+#else
+    volatile uint8_t *thread;
+    __asm__("adrp %0, :gottprel:gcs_storing_v2\n\tldr %0, [%0, #:gottprel_lo12:gcs_storing_v2]"
+            : "=r"(distance));
+    __asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(thread));
+    thread[distance] = storing;
+#endif
+}
+
+/* The marker may be reading, so a value of one word is written in one piece. */
+static inline GCS_INLINED_ void gcs_write_word_(void *slot, const void *value)
+{
+    typedef uint64_t __attribute__((may_alias)) gcs_word_;
+    uint64_t word;
+    __builtin_memcpy(&word, value, sizeof word);
+    *(volatile gcs_word_ *)slot = word;
+}
+
+/* The library is given a copy, so that the value itself can stay in registers. The two asm
+ * statements keep the store between the flag's two writes. */
+#define GCS_STORE_VALUE_(lvalue, value)                                                         \
+    __extension__({                                                                             \
+        __typeof__(lvalue) gcs_whole_ = GCS_CONVERT_(lvalue, value);                            \
+        __typeof__(lvalue) *gcs_place_ = &(lvalue);                                             \
+        (void)sizeof(char[sizeof gcs_whole_ % 8 == 0 && sizeof gcs_whole_ <= 256 ? 1 : -1]);    \
+        gcs_set_storing_(1);                                                                    \
+        __asm__ __volatile__("" : "+m"(*gcs_place_));                                           \
+        if (GCS_UNLIKELY_(                                                                      \
+                gcs_needs_barrier_(gcs_place_) ||                                               \
+                (sizeof gcs_whole_ > 8 && gcs_needs_barrier_((char *)(gcs_place_ + 1) - 8)))) { \
+            __typeof__(lvalue) gcs_copy_ = gcs_whole_;                                          \
+            gcs_before_store_v2((uintptr_t)gcs_place_, &gcs_copy_, sizeof gcs_copy_);           \
+        }                                                                                       \
+        if (sizeof gcs_whole_ == 8)                                                             \
+            gcs_write_word_(gcs_place_, &gcs_whole_);                                           \
+        else                                                                                    \
+            *gcs_place_ = gcs_whole_;                                                           \
+        __asm__ __volatile__("" : : "m"(*gcs_place_));                                          \
+        gcs_set_storing_(0);                                                                    \
+    })
+
+static inline void gcs_begin_change(void *value)
+{
+    gcs_set_storing_(1);
+    __asm__ __volatile__("" : : : "memory");
+    if (GCS_UNLIKELY_(gcs_needs_barrier_(value)))
+        gcs_before_change_v2((uintptr_t)value);
+}
+
+static inline void gcs_end_change(void)
+{
+    __asm__ __volatile__("" : : : "memory");
+    gcs_set_storing_(0);
+}
+
+/* How many arguments there are, up to GCS_MOST_TAGS. */
+#define GCS_COUNT_(...) \
+    GCS_17TH_(__VA_ARGS__, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
+#define GCS_17TH_(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, count, ...) count
 
 /* clang keeps variables in registers across setjmp, and may then reuse those registers. The jmp_buf
  * is left with the only copy, and may be a global. So the caller's frame gets a copy too. Jumping

@@ -12,6 +12,8 @@ enum {
     GCS_SCALAR_BYTES_,
     GCS_SCALAR_TAIL_,
     GCS_SCALAR_POINTER_, /* a mistake, which defining the type reports */
+    GCS_FIELD_VALUE_,    /* these two are not scalars: see values.h */
+    GCS_FIELD_INTERIOR_,
     GCS_SCALAR_SIZE_SHIFT_ = 4
 };
 

@@ -339,9 +339,9 @@ static void a_pause_may_come_just_before_the_slow_path(void)
     start();
     const gcs_type *large = gcs_define_type("large", MB, NULL, 0);
     const struct gcs_type_layout_ *layout = gcs_layout_(large);
-    gcs_lanes_v1[layout->lane / sizeof *gcs_lanes_v1].next += layout->footprint;
+    gcs_lanes_v2[layout->lane / sizeof *gcs_lanes_v2].next += layout->footprint;
     gcs_collect(0);
-    assert_non_null(gcs_refill_v1(layout->header, layout->footprint));
+    assert_non_null(gcs_refill_v2(layout->header, layout->footprint));
     assert_int_equal(gcs_generation_of(gcs_new(large)), 2);
 }
 
@@ -375,8 +375,8 @@ static void a_late_count_does_not_hide_a_hot_card(void)
     start();
     void **table = roots[0] = gcs_new_pinned(gcs_reference_type(), 2);
     pthread_t other = spawn(store_plainly_across_a_pause);
-    uintptr_t count = (uintptr_t)gcs_lines_v1.needs_barrier +
-                      ((uintptr_t)table >> GCS_LINE_SHIFT_ & gcs_lines_v1.mask);
+    uintptr_t count = (uintptr_t)gcs_lines_v2.needs_barrier +
+                      ((uintptr_t)table >> GCS_LINE_SHIFT_ & gcs_lines_v2.mask);
 
     count_page = (void *)(count - count % getpagesize());
     sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = let_the_other_thread_go_first }, NULL);
