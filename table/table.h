@@ -45,6 +45,9 @@ struct column {
     /* The name of a data_only column, in whose place text shows this one. New columns come last,
      * so that those of CSV keep their positions. */
     const char *replaces;
+    /* In text, each row is a paragraph that opens with this column's sentence. Its prose and steps
+     * follow, each beside its heading. */
+    bool is_headline;
 };
 
 enum cell_kind { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT };
@@ -161,6 +164,15 @@ int table_find_column(const struct table *table, const char *name);
 
 /* The cell in the named column, or null if there is no such column. */
 struct cell table_get(const struct table *table, size_t row, const char *column);
+
+static inline bool table_has_headlines(const struct table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].is_headline && !table->columns[i].data_only)
+            return true;
+    }
+    return false;
+}
 
 /* Whether the rows' depths mean something. */
 bool table_is_tree(const struct table *table);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analyzer/base/shell.h"
 #include "analyzer/store/heap/copy.h"
 #include "table/format.h"
 #include "tracer/procfs.h"
@@ -71,9 +72,7 @@ static bool announce(struct invocation *call, const struct record_request *reque
     if (!scope)
         return false;
 
-    g_autofree char *quoted = request->path[strcspn(request->path, " \t\n'\"\\$`&;|<>()*?[]{}!#~")]
-                                  ? g_shell_quote(request->path)
-                                  : g_strdup(request->path);
+    g_autofree char *quoted = shell_word(request->path);
     if (request->options.keep_values)
         tell_of_values(scope, request->path);
     g_stat(request->path, &file);

@@ -10,6 +10,7 @@ struct diagnosis {
      * the clear. */
     GArray *findings;
     GStringChunk *names;
+    char *input; /* the file as the user named it, quoted for a shell */
 };
 
 /* `earlier`, which may be NULL, has an older snapshot to measure growth from. `notes`, which may
@@ -18,15 +19,28 @@ struct diagnosis *diagnosis_make(const struct scope *scope, const struct scope *
                                  struct table *notes, GError **error);
 void diagnosis_free(struct diagnosis *diagnosis);
 
-/* A row for each rule, or only for those found. The columns are rule, verdict, title, blame,
- * cost_ms, cost_bytes, cost_share, evidence and advice. */
-void diagnosis_table(const struct diagnosis *diagnosis, bool only_found, struct table *out);
+enum diagnosis_rows {
+    DIAGNOSIS_EVERY_RULE,
+    DIAGNOSIS_FOUND, /* one row for each problem, however many rules it trips */
+    /* For text: those, and the verdicts that are not `found` but have a headline. */
+    DIAGNOSIS_TO_READ,
+};
 
-/* Notes which rules are clear, and what the unknown ones need. */
+/* docs/diagnoses.md describes the columns. In text, each row is a paragraph. */
+void diagnosis_table(const struct diagnosis *diagnosis, enum diagnosis_rows rows,
+                     struct table *out);
+
+/* For text: a line for each rule, with its evidence and with what an unknown one needs. */
+void diagnosis_rules_table(const struct diagnosis *diagnosis, struct table *out);
+
+/* Notes whether the input is healthy, and sums up the rules that found nothing. */
 void diagnosis_note_rest(const struct diagnosis *diagnosis, struct table *out);
 
 /* For reports: the findings alone, worst first. Input with nothing to examine gives no rows. */
 bool doctor_findings_table(const struct scope *scope, struct table *out, GError **error);
+
+/* The same as people read it, with the notes. */
+bool doctor_findings_text(const struct scope *scope, struct table *out, GError **error);
 
 typedef struct diagnosis Diagnosis; /* for g_autoptr(Diagnosis) */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diagnosis, diagnosis_free)

@@ -139,12 +139,26 @@ enum keeper {
     KEEPER_MISSING_ROOT, /* a root that is not in the file */
 };
 
-/* The place in the heap that gained most between snapshots. */
 /* The way to a finding's objects and on to their bytes, each as the lines of a COLUMN_STEPS. */
 struct steps_evidence {
     const char *held_by, *weight_in; /* either may be NULL */
 };
 
+/* Some objects that pile up: who keeps them, where their bytes are, and why. */
+struct holding_evidence {
+    const char *holder; /* the nearest name above them that the program owns */
+    const char *weight; /* the fields that lead from them to their bytes */
+    const char *item_type, *path, *site;
+    const char *example; /* the id of one of them */
+    struct steps_evidence steps;
+    double items, bytes;
+    enum keeper keeper;
+    /* These are set if one of the runtime's patterns explains the holding. */
+    const char *pattern, *cause, *fix;
+    bool is_harmless; /* the runtime keeps the objects on purpose, as a pool does */
+};
+
+/* The place in the heap that gained most between snapshots. */
 struct grower_evidence {
     const char *holder, *item_type;
     double holders; /* how many have that name; the figures are of them all */
@@ -152,7 +166,6 @@ struct grower_evidence {
     double gained_bytes;      /* since the first snapshot; 0 if no place stands out */
     double last_gained_bytes; /* since the one before the last */
     bool is_programs; /* it is too large, or too well named, to be the runtime's own table */
-    enum keeper keeper;
 };
 
 struct growth_evidence {
@@ -162,10 +175,9 @@ struct growth_evidence {
     double last_full_ns, last_full_bytes;
     double snapshots; /* compared: two or three */
     double earlier_bytes, previous_bytes;
-    double last_interval_share; /* of the time that the snapshots span */
-    const char *site, *path;    /* of what piles up */
-    const char *holder;         /* the field or variable on that path; may be NULL */
-    struct steps_evidence steps;
+    double last_interval_share;      /* of the time that the snapshots span */
+    const char *site;                /* of what piles up */
+    struct holding_evidence holding; /* its path is NULL if no place is known */
     struct grower_evidence grower;
     /* The part of the snapshots' rise that is loaded code, is held softly or by the runtime, or
      * is spread too thinly to have a holder. */
@@ -198,11 +210,8 @@ struct ending_evidence {
 };
 
 struct suspect_evidence {
-    const char *holder, *item_type, *path;
-    struct steps_evidence steps;
-    double bytes, items;
-    bool is_shared; /* others hold most of those bytes too */
-    enum keeper keeper;
+    struct holding_evidence holding;
+    bool is_shared;      /* others hold most of its bytes too */
     double growth_share; /* its part of the heap's growth */
     bool is_loaded_code;
 };

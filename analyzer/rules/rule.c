@@ -59,13 +59,49 @@ const char *verdict_name(enum verdict verdict)
     return verdict == VERDICT_FOUND ? "found" : verdict == VERDICT_CLEAR ? "clear" : "unknown";
 }
 
-static void add_sentences(GString *advice, const struct sentence *sentence, unsigned circumstances)
+static bool applies(const struct sentence *sentence, unsigned circumstances)
 {
-    for (; sentence && sentence->text; sentence++) {
-        if ((circumstances & sentence->when) == sentence->when &&
-            !(circumstances & sentence->unless))
-            g_string_append_printf(advice, "%s%s", advice->len ? " " : "", sentence->text);
+    return (circumstances & sentence->when) == sentence->when &&
+           !(circumstances & sentence->unless);
+}
+
+char *finding_cause(const struct finding *finding, const struct runtime_description *runtime)
+{
+    if (finding->holding && finding->holding->cause)
+        return g_strdup(finding->holding->cause);
+    return finding->own_advice || !finding->rule->cause
+               ? NULL
+               : runtime_reword(runtime, finding->rule->cause);
+}
+
+char *finding_fix(const struct finding *finding, const struct runtime_description *runtime)
+{
+    if (finding->holding && finding->holding->fix)
+        return g_strdup(finding->holding->fix);
+    if (finding->own_advice)
+        return runtime_reword(runtime, finding->own_advice);
+
+    const struct sentence *sentence = runtime_remedy(runtime, finding->rule->id);
+    g_autoptr(GString) fix = g_string_new(NULL);
+    for (sentence = sentence ? sentence : finding->rule->remedy; sentence && sentence->text;
+         sentence++) {
+        if (applies(sentence, finding->circumstances))
+            g_string_append_printf(fix, "%s%s", fix->len ? " " : "", sentence->text);
     }
+    return fix->len ? runtime_reword(runtime, fix->str) : NULL;
+}
+
+char *finding_see_more(const struct finding *finding, const char *file)
+{
+    if (finding->holding && finding->holding->example)
+        return g_strdup_printf("gcscope why %s %s", file, finding->holding->example);
+
+    const struct sentence *sentence = finding->rule->see_more;
+    while (sentence && sentence->text && !applies(sentence, finding->circumstances))
+        sentence++;
+    GString *command = g_string_new(sentence && sentence->text ? sentence->text : "report FILE");
+    g_string_replace(command, "FILE", file, 1);
+    return g_string_free(g_string_prepend(command, "gcscope "), false);
 }
 
 char *finding_advice(const struct finding *finding, const struct runtime_description *runtime)
@@ -77,12 +113,6 @@ char *finding_advice(const struct finding *finding, const struct runtime_descrip
                    ? g_strdup("Nothing that this runtime records can tell.")
                    : runtime_reword(runtime, runtime_need(runtime, finding->need));
 
-    const struct rule *rule = finding->rule;
-    const struct sentence *own_remedy = runtime_remedy(runtime, rule->id);
-    g_autoptr(GString) advice =
-        g_string_new(finding->own_advice ? finding->own_advice : rule->cause);
-    if (!finding->own_advice)
-        add_sentences(advice, own_remedy ? own_remedy : rule->remedy, finding->circumstances);
-    add_sentences(advice, rule->see_more, finding->circumstances);
-    return runtime_reword(runtime, advice->str);
+    g_autofree char *cause = finding_cause(finding, runtime), *fix = finding_fix(finding, runtime);
+    return g_strconcat(cause ? cause : "", cause && fix ? " " : "", fix, NULL);
 }

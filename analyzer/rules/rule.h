@@ -27,18 +27,25 @@ struct finding {
     struct steps_evidence steps;
     const char *culprit;
     bool blames_path;
+    const struct holding_evidence *holding; /* in the evidence; NULL unless it is about one */
+    const struct rule *same_as; /* whose finding is about the same objects, and tells of them */
     double cost_ns, cost_bytes; /* NaN where the cost is not of that kind */
     double cost_share;          /* of the run's time or of the program's memory */
 };
 
-/* The texts may name spaces as runtime_reword describes. A finding's advice is the cause, then the
- * remedy, and then where to see more. */
+/* The texts may name spaces as runtime_reword describes. A finding's advice is the cause, and
+ * then the remedy. */
 struct rule {
     const char *id, *title;
     enum verdict (*judge)(const struct evidence *evidence, struct finding *finding);
-    const char *cause;               /* why it hurts; may be NULL */
-    const struct sentence *remedy;   /* in general terms, for a runtime that has none of its own */
-    const struct sentence *see_more; /* commands that work on the same input; may be NULL */
+    const char *cause;             /* why it happens, or why it hurts */
+    const struct sentence *remedy; /* in general terms, for a runtime that has none of its own */
+    /* The command to run next, without "gcscope", as "pauses FILE". The first that applies is
+     * given. Without any, it is `report`. */
+    const struct sentence *see_more;
+    /* Optional. Gives a new sentence in place of the title and the cost, or NULL. With one, a
+     * verdict of unknown or clear is shown in full too. */
+    char *(*headline)(const struct evidence *evidence, const struct finding *finding);
 };
 
 /* Ends with NULL. */
@@ -57,8 +64,14 @@ static inline const char *finding_culprit(const struct finding *finding)
 
 const char *verdict_name(enum verdict verdict);
 
-/* The remedy for a finding, or what to record for an unknown verdict, to be freed. NULL if the
- * verdict is clear. */
+/* These give new texts, or NULL if there is nothing to say. */
+char *finding_cause(const struct finding *finding, const struct runtime_description *runtime);
+char *finding_fix(const struct finding *finding, const struct runtime_description *runtime);
+/* A whole command line. `file` is the input as a shell would be given it. */
+char *finding_see_more(const struct finding *finding, const char *file);
+
+/* The cause and the fix of a finding, or what to record for an unknown verdict, to be freed. NULL
+ * if the verdict is clear. */
 char *finding_advice(const struct finding *finding, const struct runtime_description *runtime);
 
 // clang-format off

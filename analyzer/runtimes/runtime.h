@@ -100,6 +100,8 @@ struct runtime_description {
     const struct collection_layout *collections;
     const struct value_alias *aliases;
 
+    const struct runtime_leaks *leaks; /* the causes that the doctor recognises; see patterns.h */
+
     const char *needs[NEED_COUNT]; /* how to get each; see runtime_need */
     const struct remedy *remedies; /* ends with one for no rule */
 };

@@ -35,18 +35,11 @@ AHEAD=()
 # shellcheck disable=SC2034 # for the suites
 ! chrt --rr 1 true 2>/dev/null || AHEAD=(chrt --rr 1)
 
-# follow_advice FILE: runs each command that the last findings suggest for reading, on their file.
+# follow_advice: runs the command that each of the last findings gives under "See more".
 follow_advice() {
-    local words
-    while read -ra words; do
-        case ${words[*]} in
-        record* | snapshot* | doctor*) continue ;; # these are about another file
-        why*) words=(why "$1" "$(gcscope types "$1" --format json | jq -r '.rows[0].name')") ;;
-        diff*) words+=("$1" "$1") ;;
-        *' N') words=("${words[@]/#N/$(field long-pause blame | grep -oP 'collection \K\d+')}" "$1") ;;
-        *) words+=("$1") ;;
-        esac
-        echo "following: gcscope ${words[*]}"
-        gcscope "${words[@]}" >/dev/null || return
-    done < <(grep $'\tfound\t' doctor.tsv | grep -oP '\x60gcscope \K[^\x60]+' | sort -u)
+    local command
+    while read -r command; do
+        echo "following: $command"
+        eval "$command" >/dev/null || [ $? = 3 ] || return
+    done < <(jq -r '[.rows[].see_more | values] | unique[]' doctor.json)
 }

@@ -60,24 +60,28 @@ END
     diagnose "$LEAKY"
     is leak found
     is leak-suspect found '^event_bus\.listeners$'
-    jq -e '[.rows[] | select(.verdict == "found").cost_share] | . == (sort | reverse)' doctor.json
+    jq -e '[.rows[] | select(.verdict == "found" and .same_as == null).cost_share] | . == (sort | reverse)' doctor.json
     worst=$(jq -r '.rows[0].rule' doctor.json)
 
     run -0 gcscope report "$LEAKY"
-    [[ ${lines[0]} == "Worst findings"* && ${lines[2]} == "$worst "* ]]
+    [[ ${lines[0]} == "$(jq -r '.rows[0].headline' doctor.json)" ]]
+    [ "$(grep -c 'Held by.*listeners' <<<"$output")" -ge 1 ]
+    jq -e '.rows[] | select(.rule == "leak-suspect").same_as == "leak"' doctor.json
     gcscope report "$LEAKY" --format json | jq -e --arg worst "$worst" '.findings[0].rule == $worst'
 }
 
-@test "text names every rule, and says what an unknown one needs" {
+@test "text sums up the other rules, and --all says what an unknown one needs" {
     gcscope record -o run.gcs --allocations off -- "$BUILD/samples/hello"
     diagnose run.gcs
     is boxing unknown
     run -0 gcscope doctor run.gcs
-    [[ $output == *"Unknown: "*"boxing"*"--allocations"* ]]
+    [[ $output == *'`gcscope doctor run.gcs --all` lists them'* && $output != *boxing* ]]
+    run -0 gcscope doctor run.gcs --all
+    [[ $output == *boxing*--allocations* ]]
     for rule in $(jq -r '.rows[].rule' doctor.json); do
         [[ $output == *"$rule"* ]]
     done
-    [ "$(gcscope doctor run.gcs --all | grep -cE '^[a-z0-9-]+ +(found|clear|unknown) ')" -eq 31 ]
+    [ "$(gcscope doctor run.gcs --all | grep -cE '^[a-z0-9-]+ +(found|clear|unknown) ')" -eq "$(jq '.rows | length' doctor.json)" ]
 }
 
 @test "--from leaves out what came before" {

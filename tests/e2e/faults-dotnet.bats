@@ -29,7 +29,7 @@ fault() {
         blame=${expected#"${expected%%=*}"}
         is "${expected%%=*}" found "${blame#=}"
     done
-    follow_advice "$1.nettrace"
+    follow_advice
 }
 
 # twin NAME RULE[=BLAME]...

@@ -15,7 +15,7 @@ fault() {
     examine "$1"
     is "$1" found "$2"
     [[ $(field "$1" cost) == *%* && $(field "$1" advice) != null ]]
-    follow_advice run.gcs
+    follow_advice
 }
 
 # lesson RULE BLAME [OPTION...]

@@ -16,7 +16,7 @@ setup_file() {
     gives '[["global.picked",24],["global.reports",5]]' '[.rows[] | [.held_by, .item_count]] | sort' \
         leaks "$DUMPS/rows.heapsnapshot"
     run -0 gcscope doctor "$DUMPS/rows.heapsnapshot"
-    [[ $output != *'No problem was found'* && $output == *'Undecided, leak-suspect'* ]]
+    [[ $output != *'No problem was found'* && $output == *'Undecided: '* ]]
 }
 
 @test "a holder that doubles is a leak in a heap that hardly grows" {

@@ -63,7 +63,7 @@ END
     run -0 gcscope doctor "$DUMPS"/{early,late}.heapsnapshot
     [[ $output =~ _onTimeout\ +Function.*folds.js:11:17$'\n'\ +captured\ body\ +Body\ ×2,000$'\n' ]]
     [[ $output =~ Weight\ in\ +numbers\ +Array,\ [0-9.]+\ KB\ each ]]
-    [[ $output =~ Blame:\ each\ Timeout.s\ function\ at\ [^\ ]*folds.js:11:17 ]]
+    [[ $output =~ under\ each\ Timeout.s\ function\ at\ [^\ ]*folds.js:11:17 ]]
     [ "$(grep -c 'Held by' <<<"$output")" = 1 ]
 }
 

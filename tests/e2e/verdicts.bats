@@ -93,7 +93,7 @@ first_finding_is() {
 
 @test "a fault that costs next to nothing is no finding, unless check is asked for it by name" {
     trace=$FIXTURES/nettrace/workstation-verbose.nettrace.gz
-    gcscope doctor "$trace" | grep 'Harmless here, missed-dispose: 1,000 of NativeHandle'
+    gcscope doctor "$trace" --all | grep '1,000 of NativeHandle.*costs too little to matter'
     run -1 gcscope check "$trace" --fail-on missed-dispose
 }
 
@@ -110,7 +110,7 @@ first_finding_is() {
 @test "the commands that findings suggest work on the fixtures" {
     for file in "$FIXTURES"/{heaps,nettrace,stored}/*.gz; do
         diagnose "$file" || true
-        follow_advice "$file" >>followed
+        follow_advice >>followed
     done
     grep '^following' followed
 }

@@ -70,7 +70,8 @@ void steps_append(GString *out, const struct table *table, size_t row, size_t in
     g_autoptr(GPtrArray) lines = split_paths(table, row);
     if (!lines)
         return;
-    size_t widths[PART_COUNT] = { 0 };
+    size_t widths[PART_COUNT] = { [HEADING] =
+                                      table_has_headlines(table) ? STEPS_HEADING_WIDTH : 0 };
     for (guint i = 0; i < lines->len; i++) {
         char **parts = lines->pdata[i];
         for (enum part part = 0; parts[part]; part++) {

@@ -111,8 +111,8 @@ struct text_layout *text_layout_new(const struct table *table, const struct outp
             layout->columns[column->stand_in].stand_in = i;
         }
         column->empty &= any_value && !more;
-        column->shown =
-            !column->empty && !table->columns[i].data_only && !stands_under_row(&table->columns[i]);
+        column->shown = !column->empty && !table->columns[i].data_only &&
+                        !stands_under_row(&table->columns[i]) && !table_has_headlines(table);
         if (!style->width)
             column->width = MIN(column->width, WIDEST_PADDING);
     }
@@ -156,14 +156,12 @@ static void end_line(GString *out, const struct text_layout *layout, const char 
 }
 
 /* Only a terminal gets lines broken: elsewhere a sentence stays whole, for grep. */
-static void append_wrapped(GString *out, const struct text_layout *layout, size_t indent,
-                           const char *look, const char *text)
+static void append_words(GString *out, const struct text_layout *layout, size_t indent,
+                         const char *text)
 {
     size_t limit = layout->style.width ? MIN(layout->style.width, PROSE_WIDTH) : SIZE_MAX;
     size_t used = indent;
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
-    begin_line(out, layout, look);
-    append_spaces(out, indent);
     for (char **word = words; *word; word++) {
         g_autofree char *visible = format_visible(*word, WIDEST_NAME);
         size_t width = format_width(visible);
@@ -174,6 +172,14 @@ static void append_wrapped(GString *out, const struct text_layout *layout, size_
         g_string_append_c(g_string_append(out, visible), ' ');
         used += width + 1;
     }
+}
+
+static void append_wrapped(GString *out, const struct text_layout *layout, size_t indent,
+                           const char *look, const char *text)
+{
+    begin_line(out, layout, look);
+    append_spaces(out, indent);
+    append_words(out, layout, indent, text);
     end_line(out, layout, look);
 }
 
@@ -225,10 +231,54 @@ static void append_under_row(GString *out, const struct text_layout *layout, siz
     append_prose(out, layout, row, indent, true);
 }
 
+/* One line of a paragraph. A name or a command is never broken, so that it can be copied. */
+static void append_headed(GString *out, const struct text_layout *layout, size_t column,
+                          const char *text)
+{
+    const char *heading = layout->columns[column].heading;
+    size_t width = MAX(format_width(heading), STEPS_HEADING_WIDTH);
+    append_spaces(out, GAP);
+    g_string_append(out, heading);
+    append_spaces(out, width - format_width(heading) + GAP);
+    if (layout->table->columns[column].kind == COLUMN_PROSE)
+        append_words(out, layout, GAP + width + GAP, text);
+    else
+        format_append_visible(out, text);
+    end_line(out, layout, NULL);
+}
+
+/* The headline comes first, then the steps, and then the other texts in the columns' order. */
+static void append_paragraph(GString *out, const struct text_layout *layout, size_t row)
+{
+    const struct table *table = layout->table;
+    const struct cell *cells = table_row(table, row);
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].is_headline && cells[i].kind == CELL_TEXT)
+            append_wrapped(out, layout, 0, BOLD, cells[i].text);
+    }
+    g_string_append_c(out, '\n');
+    size_t length = out->len;
+    steps_append(out, table, row, GAP, layout->style.width);
+    if (out->len > length)
+        g_string_append_c(out, '\n');
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        if (!column->data_only && !column->is_headline && column->kind != COLUMN_STEPS &&
+            cells[i].kind == CELL_TEXT && *cells[i].text)
+            append_headed(out, layout, i, cells[i].text);
+    }
+    if (row + 1 < table->row_count || table->notes->len > 0)
+        g_string_append_c(out, '\n');
+}
+
 void text_append_rows(GString *out, const struct text_layout *layout)
 {
     const struct table *table = layout->table;
     for (size_t row = 0; row < table->row_count; row++) {
+        if (table_has_headlines(table)) {
+            append_paragraph(out, layout, row);
+            continue;
+        }
         for (size_t place = 0; place < table->column_count; place++) {
             size_t i = layout->columns[place].stand_in;
             if (!layout->columns[i].shown)

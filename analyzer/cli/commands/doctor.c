@@ -24,12 +24,17 @@ static bool run(struct invocation *call, GError **error)
     g_autoptr(Diagnosis) diagnosis = diagnosis_make(last, two_files ? first : NULL, out, error);
     if (!diagnosis)
         return false;
-    bool only_found = call->style.format == OUTPUT_TEXT && !all;
     if (all)
         out->limit = TABLE_UNLIMITED;
-    diagnosis_table(diagnosis, only_found, out);
-    if (only_found)
+    bool is_text = call->style.format == OUTPUT_TEXT;
+    diagnosis_table(diagnosis, is_text ? DIAGNOSIS_TO_READ : DIAGNOSIS_EVERY_RULE, out);
+    if (is_text)
         diagnosis_note_rest(diagnosis, out);
+    if (is_text && all) {
+        struct table *rules = cli_table(call, "rules", NULL);
+        rules->limit = TABLE_UNLIMITED;
+        diagnosis_rules_table(diagnosis, rules);
+    }
     return true;
 }
 

@@ -54,13 +54,9 @@ struct text_report {
 
 static bool fill_findings(struct text_report *report, const struct scope *scope, GError **error)
 {
-    if (!doctor_findings_table(scope, report->findings, error))
-        return false;
-    /* One screen has no room for the remedies. */
-    int advice = table_find_column(report->findings, "advice");
-    if (advice >= 0)
-        report->findings->columns[advice].data_only = true;
-    return true;
+    return (report->call->style.format == OUTPUT_TEXT
+                ? doctor_findings_text
+                : doctor_findings_table)(scope, report->findings, error);
 }
 
 static bool fill_heap(struct text_report *report, const struct scope *scope, GError **error)
@@ -132,8 +128,9 @@ static void spare_repeated_steps(const struct text_report *report)
 {
     bool has_steps = false;
     for (size_t row = 0; row < report->findings->row_count; row++) {
-        const char *rule = table_get(report->findings, row, "rule").text;
-        has_steps |= report->leaks->row_count == 1 && g_str_equal(rule, rule_leak_suspect.id);
+        const char *holder = table_get(report->findings, row, "holder").text;
+        has_steps |= report->leaks->row_count == 1 && holder &&
+                     g_strcmp0(holder, table_get(report->leaks, 0, "held_by").text) == 0;
     }
     for (size_t i = 0; has_steps && i < report->leaks->column_count; i++)
         report->leaks->columns[i].data_only |= report->leaks->columns[i].kind == COLUMN_STEPS;
@@ -142,14 +139,14 @@ static void spare_repeated_steps(const struct text_report *report)
 /* People read the findings first. In JSON the first table is "rows", and that is the summary. */
 static void write_report(struct invocation *call, const struct text_report *report)
 {
-    const char *findings_title = "Worst findings (gcscope doctor has the remedies)";
     g_autofree char *types_title =
         g_strdup_printf("In snapshot %" G_GINT64_FORMAT " (gcscope types)", report->snapshot);
     if (report->covered)
         table_note(report->has_timeline ? report->summary : report->types, "%s", report->covered);
     if (call->style.format == OUTPUT_TEXT) {
         spare_repeated_steps(report);
-        cli_end_section(call, "findings", findings_title, report->findings);
+        if (report->findings->columns)
+            cli_add_table(call, "findings", report->findings);
     }
     if (report->has_timeline) {
         cli_add_table(call, "summary", report->summary);
@@ -162,7 +159,7 @@ static void write_report(struct invocation *call, const struct text_report *repo
     }
     cli_end_section(call, "leaks", "Leak suspects (gcscope leaks)", report->leaks);
     if (call->style.format != OUTPUT_TEXT)
-        cli_end_section(call, "findings", findings_title, report->findings);
+        cli_end_section(call, "findings", NULL, report->findings);
 }
 
 static bool run(struct invocation *call, GError **error)

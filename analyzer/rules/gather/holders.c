@@ -67,18 +67,20 @@ void gather_suspects(struct gatherer *gatherer, struct heap *heap)
     for (size_t i = 0; i < found->suspect_count; i++) {
         const struct heap_suspect *suspect = &g_array_index(suspects, struct heap_suspect, i);
         found->suspects[i] = (struct suspect_evidence){
-            .holder = gather_keep(gatherer, suspect->name),
-            .item_type = gather_keep(gatherer, heap->types[suspect->items.type].name),
-            .path = keep_new(gatherer, heap_path_text(heap, suspect->path)),
-            .steps = keep_steps(gatherer, heap, suspect->path, suspect->weight),
-            .bytes = (double)heap_suspect_bytes(suspect),
-            .items = (double)suspect->items.count,
+            .holding = { .holder = gather_keep(gatherer, suspect->name),
+                         .example =
+                             gather_keep(gatherer, heap_id_text(heap, suspect->items.example).text),
+                         .item_type = gather_keep(gatherer, heap->types[suspect->items.type].name),
+                         .path = keep_new(gatherer, heap_path_text(heap, suspect->path)),
+                         .steps = keep_steps(gatherer, heap, suspect->path, suspect->weight),
+                         .bytes = (double)heap_suspect_bytes(suspect),
+                         .items = (double)suspect->items.count,
+                         .keeper = keeper_of(heap, suspect->path) },
             .is_shared = heap_suspect_is_shared(suspect),
-            .keeper = keeper_of(heap, suspect->path),
             .growth_share = NAN,
             .is_loaded_code = is_loaded_code(heap, suspect->path),
         };
-        found->suspect_bytes += found->suspects[i].bytes;
+        found->suspect_bytes += found->suspects[i].holding.bytes;
     }
 }
 
@@ -140,13 +142,13 @@ static void describe_way(struct gatherer *gatherer, struct heap *heap, const str
     g_autoptr(GArray) suspects = heap_suspects(heap);
     for (size_t i = 0; i < evidence->heap.suspect_count; i++) {
         if (belongs_to(&g_array_index(suspects, struct heap_suspect, i), last, holder)) {
-            evidence->growth.holder = evidence->heap.suspects[i].holder;
-            evidence->growth.steps = evidence->heap.suspects[i].steps;
+            evidence->growth.holding.holder = evidence->heap.suspects[i].holding.holder;
+            evidence->growth.holding.steps = evidence->heap.suspects[i].holding.steps;
             return;
         }
     }
-    evidence->growth.holder = holder;
-    evidence->growth.steps = keep_steps(gatherer, heap, path, weight);
+    evidence->growth.holding.holder = holder;
+    evidence->growth.holding.steps = keep_steps(gatherer, heap, path, weight);
 }
 
 static void describe_grower(struct gatherer *gatherer, struct heap *heap,
@@ -162,7 +164,15 @@ static void describe_grower(struct gatherer *gatherer, struct heap *heap,
                        : entry > 0        ? heap_path_step(path, entry - 1)->count
                                           : 1;
 
-    growth->path = keep_new(gatherer, heap_path_text(heap, path));
+    const struct heap_step *last = heap_path_step(path, path->steps->len - 1);
+    growth->holding =
+        (struct holding_evidence){ .path = keep_new(gatherer, heap_path_text(heap, path)),
+                                   .item_type = gather_keep(gatherer, heap->types[last->type].name),
+                                   .example =
+                                       gather_keep(gatherer, heap_id_text(heap, last->node).text),
+                                   .items = grower->items,
+                                   .bytes = grower->bytes,
+                                   .keeper = keeper_of(heap, path) };
     g_autoptr(HeapPath) weight = heap_weight_below(heap, grower->item_route);
     char *callback = heap_callback_name(heap, path, weight);
     const char *holder =
@@ -180,7 +190,6 @@ static void describe_grower(struct gatherer *gatherer, struct heap *heap,
         .gained_bytes = grower->gained_bytes,
         .last_gained_bytes = grower->gained_bytes,
         .is_programs = heap_route_stands_out(heap, grower->item_route, llround(grower->bytes)),
-        .keeper = keeper_of(heap, path),
     };
 }
 
@@ -222,8 +231,7 @@ static void gather_least_growth(struct gatherer *gatherer, struct heap *before, 
     g_autoptr(HeapGains) gains = heap_gains_estimated(heap, bytes_of_route);
 
     gather_growers(gatherer, heap, gains);
-    *grower =
-        (struct grower_evidence){ .keeper = grower->keeper, .gained_bytes = grower->gained_bytes };
+    *grower = (struct grower_evidence){ .gained_bytes = grower->gained_bytes };
     for (size_t i = 0; i < evidence->heap.suspect_count; i++) {
         double *share = &evidence->heap.suspects[i].growth_share;
         *share = isnan(*share) ? 0 : *share * fmin(gains->gained_bytes / rise, 1);
@@ -259,7 +267,7 @@ void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct 
     const struct heap_grower *chief = gains ? gather_growers(gatherer, heap, gains) : NULL;
     if (!grew) {
         /* Samples show where it piles up, but are too few for figures. */
-        growth->grower = (struct grower_evidence){ .keeper = growth->grower.keeper };
+        growth->grower = (struct grower_evidence){ 0 };
         growth->warm_up_bytes = 0;
     } else if (chief && earlier) {
         g_autoptr(HeapGains) last_gains = heap_gains_between(previous, heap);

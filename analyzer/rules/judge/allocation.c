@@ -60,10 +60,10 @@ const struct rule rule_hot_allocation = {
     .id = "hot-allocation",
     .title = "One site drives the collections",
     .judge = judge_hot_allocation,
+    .cause = "The more a program allocates, the more often it is paused for a collection.",
     .remedy = SENTENCES(ALWAYS(
         "Take the allocation out of the loop: make the object once and reuse it, or pool it.")),
-    .see_more =
-        SENTENCES(WHEN(HAS_ALLOCATIONS, "`gcscope allocations --by stack` shows the callers.")),
+    .see_more = SENTENCES(WHEN(HAS_ALLOCATIONS, "allocations FILE --by stack")),
 };
 
 static enum verdict judge_temporaries(const struct evidence *evidence, struct finding *finding)
@@ -93,6 +93,7 @@ const struct rule rule_temporaries = {
     .judge = judge_temporaries,
     .cause = "These objects hardly outlive the call that makes them.",
     .remedy = SENTENCES(ALWAYS("Put them on the stack, pass them by value, or reuse one.")),
+    .see_more = SENTENCES(WHEN(HAS_ALLOCATIONS, "allocations FILE --by stack")),
 };
 
 static enum verdict judge_kind(const struct evidence *evidence, const struct kind_evidence *kind,
@@ -132,8 +133,11 @@ const struct rule rule_boxing = {
     .id = "boxing",
     .title = "Values are boxed",
     .judge = judge_boxing,
+    .cause = "Each value that is passed or stored as an object gets an object of its own.",
     .remedy = SENTENCES(ALWAYS("Keep small values unboxed: as tagged integers, as plain fields, or "
                                "in an array of the value type.")),
+    .see_more = SENTENCES(WHEN(HAS_ALLOCATIONS, "allocations FILE --by stack"),
+                          WHEN(HAS_SNAPSHOT, "types FILE")),
 };
 
 static enum verdict judge_closures(const struct evidence *evidence, struct finding *finding)
@@ -145,8 +149,10 @@ const struct rule rule_closures = {
     .id = "closures",
     .title = "Closures are made on a hot path",
     .judge = judge_closures,
+    .cause = "Each time that a function captures a variable, an object is made for it.",
     .remedy = SENTENCES(ALWAYS(
         "Make the closure once, outside the loop, or pass what it captures as an argument.")),
+    .see_more = SENTENCES(WHEN(HAS_ALLOCATIONS, "allocations FILE --by stack")),
 };
 
 /* A run among samples is real, since chance does not sort sizes. The lack of one proves little. */
@@ -199,6 +205,7 @@ const struct rule rule_string_concatenation = {
     .cause = "Each append copies all that came before.",
     .remedy =
         SENTENCES(ALWAYS("Use a builder: a buffer with room to spare, and one copy at the end.")),
+    .see_more = SENTENCES(WHEN(HAS_ALLOCATIONS, "allocations FILE --by stack")),
 };
 
 static enum verdict judge_growth_by_doubling(const struct evidence *evidence,
@@ -219,6 +226,8 @@ const struct rule rule_growth_by_doubling = {
     .id = "growth-by-doubling",
     .title = "Arrays are regrown from small",
     .judge = judge_growth_by_doubling,
+    .cause = "Each time that an array is outgrown, it is copied and the old one becomes garbage.",
     .remedy = SENTENCES(ALWAYS(
         "Presize the array to its final length, or keep it and reset its count for the next use.")),
+    .see_more = SENTENCES(WHEN(HAS_ALLOCATIONS, "allocations FILE --by stack")),
 };

@@ -62,6 +62,7 @@ const struct rule rule_missed_dispose = {
     .cause =
         "Such an object holds its resource until some later collection, and survives one more.",
     .remedy = SENTENCES(ALWAYS("Dispose of it on every path.")),
+    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "types FILE"), ALWAYS("pauses FILE")),
 };
 
 static enum verdict judge_blocked_in_snapshot(const struct evidence *evidence,
@@ -116,4 +117,5 @@ const struct rule rule_blocked_finalizer = {
              "they refer to.",
     .remedy = SENTENCES(ALWAYS("Take locks, sleeps and I/O out of finalizers, and dispose of "
                                "objects so that fewer need one.")),
+    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "types FILE"), ALWAYS("pauses FILE")),
 };

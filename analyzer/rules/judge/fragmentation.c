@@ -52,6 +52,7 @@ const struct rule rule_loh_fragmentation = {
     .cause = "Large objects do not move, so each survivor keeps the space around it.",
     .remedy =
         SENTENCES(ALWAYS("Make the long-lived ones together, and pool buffers in a few sizes.")),
+    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "types FILE"), ALWAYS("collections FILE")),
 };
 
 static enum verdict judge_gen2_fragmentation(const struct evidence *evidence,
@@ -81,6 +82,7 @@ const struct rule rule_gen2_fragmentation = {
     .cause = "A few scattered survivors keep the space around them.",
     .remedy = SENTENCES(ALWAYS("Make long-lived objects together, apart from short-lived ones."),
                         WHEN(DUE_TO_PINS, "Unpin them, so that they can be moved.")),
+    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "types FILE"), ALWAYS("collections FILE")),
 };
 
 static enum verdict judge_mixed_sizes(const struct evidence *evidence, struct finding *finding)
@@ -115,6 +117,8 @@ const struct rule rule_mixed_sizes = {
     .cause = "The gaps that one size left are too small for the next.",
     .remedy = SENTENCES(ALWAYS("Allocate small long-lived objects together, apart from short-lived "
                                "buffers, and split large buffers into pieces of one size.")),
+    .see_more =
+        SENTENCES(WHEN(HAS_ALLOCATIONS, "allocations FILE"), WHEN(HAS_SNAPSHOT, "types FILE")),
 };
 
 static enum verdict judge_pinning(const struct evidence *evidence, struct finding *finding)
@@ -155,4 +159,5 @@ const struct rule rule_pinning = {
     .cause = "A pinned object cannot move, so it keeps the space around it.",
     .remedy = SENTENCES(ALWAYS("Make long-lived buffers together, and unpin an object as soon as "
                                "the call that needs it returns.")),
+    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "types FILE"), ALWAYS("pauses FILE")),
 };

@@ -59,7 +59,8 @@ static enum verdict judge_unmatched_growth(const struct growth_evidence *growth,
         return lacking(finding, NEED_GROWTH);
     }
     SAY(finding, " By their types, a place under %s gained at least %s.",
-        growth->holder ? growth->holder : "roots", BYTES(growth->grower.gained_bytes));
+        growth->holding.holder ? growth->holding.holder : "roots",
+        BYTES(growth->grower.gained_bytes));
     finding->cost_bytes = rise;
     return VERDICT_FOUND;
 }
@@ -165,43 +166,71 @@ static const char *advice_for(enum keeper keeper)
 
 static enum verdict judge_leak(const struct evidence *evidence, struct finding *finding)
 {
-    due_to(finding, RAN_TO_ITS_END, evidence->ending.exit_status == 0);
     const struct growth_evidence *growth = &evidence->growth;
     enum verdict verdict = judge_growth(evidence, finding);
     if (verdict != VERDICT_FOUND)
         return verdict;
 
     /* A comparison of snapshots is exact, and a site is known from samples. */
-    bool by_path = growth->path && (growth->snapshots > 0 || !growth->site);
-    const struct suspect_evidence *largest = evidence->heap.suspects;
-    finding->own_advice = advice_for(growth->grower.keeper);
-    finding->steps = growth->steps;
+    const struct holding_evidence *holding = growth->holding.path ? &growth->holding : NULL;
+    bool by_path = holding && (growth->snapshots > 0 || !growth->site);
+    if (!holding && !growth->site && evidence->heap.at_failure &&
+        evidence->heap.suspect_count > 0) {
+        holding = &evidence->heap.suspects[0].holding;
+        by_path = true;
+    }
     blame(finding, growth->site, NEED_HOLDER);
+    if (holding) {
+        finding->holding = holding;
+        finding->steps = holding->steps;
+        finding->own_advice = advice_for(holding->keeper);
+    }
     if (by_path)
-        blame_path(finding, growth->path, growth->holder, growth->steps);
-    else if (!growth->site && evidence->heap.at_failure && evidence->heap.suspect_count > 0)
-        blame_path(finding, largest->path, largest->holder, largest->steps);
-    if (by_path && growth->site)
+        blame_path(finding, holding->path, holding->holder, holding->steps);
+    if (growth->site)
         SAY(finding, " Most of it is allocated at %s.", growth->site);
-    else if (growth->site && growth->holder)
-        SAY(finding,
-            " It is allocated at %s, and the largest holder of what comes from there is %s.",
-            growth->site, growth->holder);
+    if (evidence->ending.exit_status == 0)
+        SAY(finding, " The program ran to its end, so if it is a batch job that needs this data "
+                     "until then, nothing is wrong.");
     return VERDICT_FOUND;
+}
+
+/* As "1,500 Channel hold 29 MB (94% of the heap)". */
+static GString *describe_holding(const char *opening, const struct holding_evidence *holding,
+                                 const struct evidence *evidence)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s: %s %s %s %s (%s of the heap)", opening, COUNT(holding->items),
+                    holding->item_type, whole(holding->items) == 1 ? "holds" : "hold",
+                    BYTES(holding->bytes),
+                    SHARE(fmin(holding->bytes, evidence->heap.bytes), evidence->heap.bytes));
+    return text;
+}
+
+static char *leak_headline(const struct evidence *evidence, const struct finding *finding)
+{
+    const struct grower_evidence *grower = &evidence->growth.grower;
+    if (finding->verdict != VERDICT_FOUND)
+        return NULL;
+    if (!finding->holding)
+        return g_strdup_printf("Leak: the live heap grew by %s.", BYTES(finding->cost_bytes));
+
+    GString *text = describe_holding("Leak", finding->holding, evidence);
+    if (grower->bytes > grower->bytes_before)
+        g_string_append_printf(text, ", up from %s", BYTES(grower->bytes_before));
+    return g_string_free(g_string_append_c(text, '.'), false);
 }
 
 const struct rule rule_leak = {
     .id = "leak",
     .title = "The live heap keeps growing",
     .judge = judge_leak,
+    .headline = leak_headline,
     .cause = "Something keeps these objects reachable.",
     .remedy = SENTENCES(ALWAYS(
         "Remove them from the list, table or listener that holds them, or give it a size limit.")),
-    .see_more = SENTENCES(
-        WHEN(HAS_SNAPSHOT, "`gcscope why FILE TYPE` shows what holds a type, and `gcscope diff "
-                           "--by path` on two snapshots lists all that grew."),
-        WHEN(RAN_TO_ITS_END, "The program ran to its end, so if it is a batch job that needs this "
-                             "data until then, nothing is wrong.")),
+    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "leaks FILE"),
+                          WHEN(HAS_ALLOCATIONS, "allocations FILE"), ALWAYS("collections FILE")),
 };
 
 typedef bool suspect_test(const struct heap_evidence *heap, const struct suspect_evidence *suspect);
@@ -209,16 +238,16 @@ typedef bool suspect_test(const struct heap_evidence *heap, const struct suspect
 static bool grows(const struct heap_evidence *heap G_GNUC_UNUSED,
                   const struct suspect_evidence *suspect)
 {
-    return suspect->bytes >= MB / 2 && !(suspect->growth_share < 0.2);
+    return suspect->holding.bytes >= MB / 2 && !(suspect->growth_share < 0.2);
 }
 
 /* A suspect with less than a tenth of the heap is one of several alike, which count together. */
 static bool stands_out_alone(const struct heap_evidence *heap,
                              const struct suspect_evidence *suspect)
 {
-    return suspect->bytes >= MB / 2 && !suspect->is_loaded_code &&
-           (suspect->items >= LONE_ITEMS || suspect->bytes >= LONE_BYTES) &&
-           (suspect->bytes >= 0.09 * heap->bytes || heap->suspect_bytes >= heap->bytes / 3);
+    return suspect->holding.bytes >= MB / 2 && !suspect->is_loaded_code &&
+           (suspect->holding.items >= LONE_ITEMS || suspect->holding.bytes >= LONE_BYTES) &&
+           (suspect->holding.bytes >= 0.09 * heap->bytes || heap->suspect_bytes >= heap->bytes / 3);
 }
 
 /* Describes the first suspect that passes the test, or else the largest. */
@@ -229,21 +258,22 @@ static bool pick_suspect(const struct heap_evidence *heap, suspect_test *test,
     for (size_t i = heap->suspect_count; i-- > 0;)
         suspect = test(heap, &heap->suspects[i]) ? &heap->suspects[i] : suspect;
 
-    SAY(finding, "A holder of %s of %s %s %s, %s of the heap.", COUNT(suspect->items),
-        suspect->item_type, suspect->is_shared ? "shares with others" : "retains",
-        BYTES(suspect->bytes), SHARE(suspect->bytes, heap->bytes));
+    SAY(finding, "A holder of %s of %s %s %s, %s of the heap.", COUNT(suspect->holding.items),
+        suspect->holding.item_type, suspect->is_shared ? "shares with others" : "retains",
+        BYTES(suspect->holding.bytes), SHARE(suspect->holding.bytes, heap->bytes));
     for (size_t i = 0, named = 0; i < heap->suspect_count && named < OTHERS_NAMED; i++) {
         const struct suspect_evidence *other = &heap->suspects[i];
-        if (other == suspect || !other->holder || !test(heap, other))
+        if (other == suspect || !other->holding.holder || !test(heap, other))
             continue;
-        SAY(finding, " Another, %s, has %s with %s of %s.", other->holder, BYTES(other->bytes),
-            COUNT(other->items), other->item_type);
+        SAY(finding, " Another, %s, has %s with %s of %s.", other->holding.holder,
+            BYTES(other->holding.bytes), COUNT(other->holding.items), other->holding.item_type);
         named++;
     }
-    finding->blame = suspect->holder;
-    finding->steps = suspect->steps;
-    finding->cost_bytes = suspect->bytes;
-    finding->own_advice = advice_for(suspect->keeper);
+    finding->blame = suspect->holding.holder;
+    finding->steps = suspect->holding.steps;
+    finding->holding = &suspect->holding;
+    finding->cost_bytes = suspect->holding.bytes;
+    finding->own_advice = advice_for(suspect->holding.keeper);
     return test(heap, suspect);
 }
 
@@ -295,11 +325,22 @@ static enum verdict judge_leak_suspect(const struct evidence *evidence, struct f
     return found_if(leak.verdict == VERDICT_FOUND && passes);
 }
 
+static char *suspect_headline(const struct evidence *evidence, const struct finding *finding)
+{
+    if (finding->verdict == VERDICT_CLEAR || !finding->holding)
+        return NULL;
+    const char *opening = finding->verdict == VERDICT_FOUND ? "Large holder" : "Undecided";
+    GString *text = describe_holding(opening, finding->holding, evidence);
+    return g_string_free(g_string_append_c(text, '.'), false);
+}
+
 const struct rule rule_leak_suspect = {
     .id = "leak-suspect",
     .title = "One holder dominates the heap",
     .judge = judge_leak_suspect,
+    .headline = suspect_headline,
+    .cause = "Its items stay alive for as long as the holder refers to them.",
     .remedy = SENTENCES(ALWAYS("If it is not meant to be this large, remove its items when they "
                                "are finished with, or give it a size limit.")),
-    .see_more = SENTENCES(ALWAYS("`gcscope leaks` lists every suspect.")),
+    .see_more = SENTENCES(ALWAYS("leaks FILE")),
 };

@@ -40,11 +40,12 @@ const struct rule rule_wasted_space = {
     .id = "wasted-space",
     .title = "Duplicates and empty slots",
     .judge = judge_wasted_space,
+    .cause = "Equal contents are stored many times, or arrays are larger than what they hold.",
     .remedy =
         SENTENCES(WHEN(DUE_TO_EQUAL_STRINGS, "Intern equal strings, so that they share one copy."),
                   WHEN(DUE_TO_EQUAL_ARRAYS, "Let equal arrays share one copy."),
                   WHEN(DUE_TO_EMPTY_SLOTS, "Size arrays to what they hold.")),
-    .see_more = SENTENCES(ALWAYS("`gcscope waste` lists them.")),
+    .see_more = SENTENCES(ALWAYS("waste FILE")),
 };
 
 static enum verdict judge_native_memory(const struct evidence *evidence, struct finding *finding)
@@ -69,6 +70,7 @@ const struct rule rule_native_memory = {
     .cause = "The collector cannot see or free this.",
     .remedy = SENTENCES(ALWAYS("Free what is taken with malloc or mmap, and dispose of the objects "
                                "that own it. A malloc profiler such as heaptrack finds the site.")),
+    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "types FILE")),
 };
 
 static enum verdict judge_commit_churn(const struct evidence *evidence, struct finding *finding)
@@ -99,6 +101,7 @@ const struct rule rule_commit_churn = {
     .cause = "Every page that comes back is faulted in and zeroed.",
     .remedy = SENTENCES(ALWAYS("Keep buffers between bursts of work."),
                         WHEN(DUE_TO_CALLS, "Do not force the heap to shrink.")),
+    .see_more = SENTENCES(ALWAYS("collections FILE")),
 };
 
 static enum verdict judge_oversized_gen0(const struct evidence *evidence, struct finding *finding)
@@ -131,4 +134,5 @@ const struct rule rule_oversized_gen0 = {
     .judge = judge_oversized_gen0,
     .cause = "Most of this memory is garbage that waits for a collection.",
     .remedy = SENTENCES(ALWAYS("Make {young} smaller.")),
+    .see_more = SENTENCES(ALWAYS("collections FILE")),
 };

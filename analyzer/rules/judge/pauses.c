@@ -64,8 +64,7 @@ const struct rule rule_pause_share = {
              "The heap seems nearly full, so keep less alive or give it more room."),
         UNLESS(DUE_TO_CALLS | DUE_TO_FULL_HEAP, "Update long-lived data in place, allocate less on "
                                                 "hot paths, or give {young} more room.")),
-    .see_more = SENTENCES(ALWAYS("`gcscope pauses` shows where the time goes."),
-                          WHEN(HAS_ALLOCATIONS, "`gcscope allocations` shows who allocates.")),
+    .see_more = SENTENCES(ALWAYS("pauses FILE")),
 };
 
 static enum verdict judge_long_pause(const struct evidence *evidence, struct finding *finding)
@@ -100,7 +99,7 @@ const struct rule rule_long_pause = {
     .judge = judge_long_pause,
     .cause = "A pause grows with the number of live objects that it visits.",
     .remedy = SENTENCES(ALWAYS("Keep bulk data in a few flat arrays, not in many linked objects.")),
-    .see_more = SENTENCES(ALWAYS("`gcscope collections --number N` tells one collection's story.")),
+    .see_more = SENTENCES(ALWAYS("pauses FILE")),
 };
 
 static enum verdict judge_slow_suspension(const struct evidence *evidence, struct finding *finding)
@@ -133,6 +132,7 @@ const struct rule rule_slow_suspension = {
     .cause = "Every thread waits for the last one.",
     .remedy = SENTENCES(ALWAYS("Break up long stretches that reach no safe point, and run no more "
                                "busy threads than there are processors.")),
+    .see_more = SENTENCES(ALWAYS("pauses FILE")),
 };
 
 static enum verdict judge_by_kernel(const struct pause_evidence *pauses, struct finding *finding)
@@ -188,8 +188,7 @@ const struct rule rule_stalled_pause = {
     .remedy =
         SENTENCES(ALWAYS("Give the process a processor of its own or a larger CPU quota, lower the "
                          "priority of what competes with it, and keep it out of swap.")),
-    .see_more = SENTENCES(
-        UNLESS(HAS_KERNEL_VIEW, "`sudo gcscope record --kernel` shows where the time went.")),
+    .see_more = SENTENCES(ALWAYS("pauses FILE")),
 };
 
 static enum verdict judge_full_blocking(const struct evidence *evidence, struct finding *finding)
@@ -237,6 +236,7 @@ const struct rule rule_full_blocking = {
     .cause = "Each of these visits the whole heap.",
     .remedy = SENTENCES(WHEN(DUE_TO_CALLS, "Stop asking for them."),
                         UNLESS(DUE_TO_CALLS, "Keep less alive, or give the heap more room.")),
+    .see_more = SENTENCES(ALWAYS("pauses FILE --by reason")),
 };
 
 static enum verdict judge_induced_gc(const struct evidence *evidence, struct finding *finding)
@@ -268,6 +268,7 @@ const struct rule rule_induced_gc = {
     .cause = "A forced collection promotes whatever is in use, and comes before there is garbage "
              "enough to pay for it.",
     .remedy = SENTENCES(ALWAYS("Remove the call.")),
+    .see_more = SENTENCES(ALWAYS("pauses FILE --by caller")),
 };
 
 static enum verdict judge_too_many_threads(const struct evidence *evidence, struct finding *finding)
@@ -300,4 +301,5 @@ const struct rule rule_too_many_threads = {
         "Each thread claims a piece of {young}, and has to be stopped and scanned in every pause.",
     .remedy =
         SENTENCES(ALWAYS("Hand the work to a pool with about one thread for each processor.")),
+    .see_more = SENTENCES(WHEN(HAS_ALLOCATIONS, "allocations FILE"), ALWAYS("collections FILE")),
 };

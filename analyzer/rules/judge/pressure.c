@@ -185,5 +185,6 @@ const struct rule rule_memory_pressure = {
     .judge = judge_memory_pressure,
     .cause = "Near its limit the collector runs ever more often, and then allocation fails.",
     .remedy = SENTENCES(ALWAYS("Keep less alive, or raise the limit.")),
-    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "`gcscope leaks` shows what fills the heap.")),
+    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "leaks FILE"),
+                          WHEN(HAS_ALLOCATIONS, "allocations FILE"), ALWAYS("collections FILE")),
 };

@@ -35,6 +35,7 @@ const struct rule rule_mid_life = {
     .cause = "These objects live just long enough to need a full collection.",
     .remedy = SENTENCES(ALWAYS("Pool them, or overwrite the old entry in place of making a new "
                                "one; or let go of them sooner.")),
+    .see_more = SENTENCES(WHEN(HAS_ALLOCATIONS, "allocations FILE"), ALWAYS("collections FILE")),
 };
 
 static enum verdict judge_held_too_long(const struct evidence *evidence, struct finding *finding)
@@ -65,6 +66,7 @@ const struct rule rule_held_too_long = {
     .cause = "Whatever is still referenced at a collection is copied.",
     .remedy = SENTENCES(ALWAYS("Handle items as they come in place of gathering a batch, and clear "
                                "a field or slot once its object is finished with.")),
+    .see_more = SENTENCES(WHEN(HAS_ALLOCATIONS, "allocations FILE"), ALWAYS("collections FILE")),
 };
 
 static enum verdict judge_loh_churn(const struct evidence *evidence, struct finding *finding)
@@ -94,6 +96,7 @@ const struct rule rule_loh_churn = {
     .cause = "Only a full collection frees a large object.",
     .remedy = SENTENCES(
         ALWAYS("Keep one buffer and reuse it, pool them, or split the array into small pieces.")),
+    .see_more = SENTENCES(WHEN(HAS_ALLOCATIONS, "allocations FILE"), ALWAYS("collections FILE")),
 };
 
 static enum verdict judge_cards(const struct evidence *evidence, struct finding *finding)
@@ -154,6 +157,7 @@ const struct rule rule_old_to_young = {
     .cause = "Every young collection has to visit each such field, and keeps its object alive.",
     .remedy = SENTENCES(ALWAYS("Change the old object's value in place, or store it inline, in "
                                "place of pointing it to a new one.")),
+    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "types FILE"), ALWAYS("pauses FILE")),
 };
 
 static enum verdict judge_connectivity(const struct evidence *evidence, struct finding *finding)
@@ -194,4 +198,5 @@ const struct rule rule_connectivity = {
     .cause = "Every reference is followed in a full collection, and rewritten when objects move.",
     .remedy = SENTENCES(ALWAYS("Number the objects, and keep the links as integers in arrays, "
                                "which the collector skips.")),
+    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "types FILE"), ALWAYS("pauses FILE")),
 };

@@ -86,7 +86,7 @@ static void a_new_runtime_gets_its_own_words_from_the_doctor(void **state)
     g_autoptr(Diagnosis) diagnosis = diagnosis_make(&scope, NULL, NULL, NULL);
     g_autoptr(Table) rows = table_new(TABLE_UNLIMITED);
     assert_non_null(diagnosis);
-    diagnosis_table(diagnosis, false, rows);
+    diagnosis_table(diagnosis, DIAGNOSIS_EVERY_RULE, rows);
 
     assert_string_equal(text_of(rows, "mid-life", "verdict"), "found");
     assert_string_equal(text_of(rows, "mid-life", "title"),
