@@ -65,7 +65,7 @@ END
 
     run -0 gcscope report "$LEAKY"
     [[ ${lines[0]} == "$(jq -r '.rows[0].headline' doctor.json)" ]]
-    [ "$(grep -c 'Held by.*listeners' <<<"$output")" -ge 1 ]
+    [ "$(grep -c 'Held by' <<<"$output")" = 1 ]
     jq -e '.rows[] | select(.rule == "leak-suspect").same_as == "leak"' doctor.json
     gcscope report "$LEAKY" --format json | jq -e --arg worst "$worst" '.findings[0].rule == $worst'
 }
