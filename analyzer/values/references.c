@@ -60,10 +60,17 @@ static void list_fields(void *state, const struct value *owner, GArray *fields)
     struct references *references = state;
     struct heap *heap = references->heap;
     struct heap_range edges = heap_edges_from(heap, owner->at);
-    for (uint32_t edge = edges.first; edge < edges.end; edge++)
-        if (heap_edge_index(heap, edge) == HEAP_NONE)
-            add_field(references, edge, heap_label(heap, heap_edge_label(heap, edge))->name,
+    for (uint32_t edge = edges.first; edge < edges.end; edge++) {
+        uint32_t label = heap_edge_label(heap, edge), index = heap_edge_index(heap, edge);
+        const char *name = heap_label(heap, label)->name;
+        if (index == HEAP_NONE) {
+            add_field(references, edge, name, fields);
+        } else if (label != LABEL_ELEMENT) {
+            g_autofree char *in_struct = g_strdup_printf("[%u]%s", index, name + strlen("[]"));
+            add_field(references, edge, g_string_chunk_insert(references->names, in_struct),
                       fields);
+        }
+    }
 
     g_autoptr(GArray) elements = heap_elements(heap, owner->at, 0, edges.end - edges.first);
     for (unsigned i = 0; i < elements->len; i++) {

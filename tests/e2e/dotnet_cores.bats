@@ -104,6 +104,13 @@ offset_of() {
     gives 1 '.rows | length' objects "$CORE" 'System.Collections.Generic.Dictionary+Entry<System.String,Customer>[]'
 }
 
+@test "a reference in an array of structs has its element's index" {
+    start 500
+    gcscope snapshot --by copy -o copy.gcs -p "$dumped"
+    gives '["[99].key","[99].value"]' '[.rows[].name | select(startswith("[99]"))] | sort' \
+        inspect copy.gcs 'System.Collections.Generic.Dictionary+Entry<System.String,Customer>[]' --limit 0
+}
+
 @test "threads have their names and frames, and a load context has its types" {
     run -0 gcscope threads "$CORE" 'parked worker'
     [[ $output == *Thread.Sleep*Dumped.Park*InLocal* ]]
@@ -242,13 +249,38 @@ offset_of() {
     refuses 'without .NET in it' native.*
 }
 
+@test "a core that has lost the runtime's data still has its objects, without their names" {
+    local of_size='[.rows[] | select(.count >= 60000 and .name != "System.String") | [.count, .bytes, .retained_bytes]] | sort'
+    start 60000
+    dump withheap whole
+    gcore -o gdb "$dumped" >/dev/null 2>&1
+    expected=$(ask "$of_size" types whole)
+    [[ $expected == '[[60000,'*'],[60000,'* ]]
+    read -r middle last < <(ask '[.rows[].id] | sort | "\(.[40000]) \(.[-1])"' objects whole Customer --limit 0)
+    head -c $(($(CORE=whole offset_of "$last") + 8000000)) whole >part
+    head -c -100000 gdb.* >without-notes
+    gzip -1 <part | head -c -8 >packed
+    for file in part without-notes packed; do
+        run -3 --separate-stderr gcscope types "$file" --format json
+        [ "$(jq -c "$of_size" <<<"$output")" = "$expected" ]
+        jq -e '.warnings | tostring | test("cut short.*names of types and fields.*are lost")' <<<"$output"
+    done
+    run -3 gcscope waste part --values --limit 0
+    [[ $output == *secret-* ]]
+
+    head -c "$(CORE=whole offset_of "$middle")" whole >part
+    run -3 --separate-stderr gcscope types part --format json
+    jq -e '(.warnings | tostring | test("lacks .* of the heap")) and
+           any(.rows[]; (.name | endswith("of 40 bytes)")) and .count == 40000)' <<<"$output"
+}
+
 @test "a core that is cut short or damaged is answered from what is whole, or refused" {
     # The main thread's stack is near the end, after all that the runtime knows.
     stack=$(readelf -lW "$CORE" | awk '$1 == "LOAD" && $7 == "RW" { offset = $2 } END { print offset }')
     head -c $((stack)) "$CORE" >most
     run -3 --separate-stderr gcscope types most --format json
     jq -e '(.rows[] | select(.name == "Customer").count) == 500 and (.warnings | tostring | test("cut short"))' <<<"$output"
-    for kept in 40 3000 $((stack / 2)); do
+    for kept in 40 3000 100000; do
         head -c "$kept" "$CORE" >part
         refuses 'cut short' part
     done

@@ -165,10 +165,46 @@ is_traced() {
 @test "without the process's build of .NET, a snapshot says what it lacks" {
     hold
     run -2 gcscope snapshot --by copy --runtime "$PWD" -o heap.gcs -p "$held"
-    [[ $output == *"add --runtime /proc/$held/root/"* && ! -e heap.gcs ]]
+    [[ $output == *"not in the folder that --runtime names"* && ! -e heap.gcs ]]
     run -0 gcscope snapshot --runtime "$PWD" -o heap.gcs -p "$held"
     [[ $output == *"will lack the names of fields"* ]]
     rows types heap.gcs | jq -e 'INDEX(.name).Customer.count == 20000'
+}
+
+@test "a build of .NET that only the process has is read by its own reader, which is confined" {
+    local root runtime
+    root=$(dirname "$(realpath "$(command -v dotnet)")")
+    mkdir image
+    cp -rs "$root"/{host,shared} image
+    cp "$root/dotnet" image
+    runtime=$(printf '%s\n' "$PWD"/image/shared/Microsoft.NETCore.App/* | sort -V | tail -n 1)
+    cp --remove-destination "$root/${runtime#"$PWD"/image/}"/*.{so,json} "$runtime"
+    # Another build id makes it a build that no machine has installed.
+    perl -0777 -pi -e 's/(\x04\0\0\0\x14\0\0\0\x03\0\0\0GNU\0).{4}/$1mine/s' "$runtime/libcoreclr.so"
+    PATH=$PWD/image:$PATH DOTNET_ROOT=$PWD/image hold
+
+    run -0 gcscope snapshot --by copy -o heap.gcs -p "$held"
+    rows why heap.gcs 'Customer[]' | jq -e '.[0].via == "Subject.customers"'
+    rows threads heap.gcs | jq -e 'any(.name | contains("Subject.Main"))'
+
+    cp "$BUILD/tests/support/dotnet/faulty_reader.so" "$runtime/libmscordaccore.so"
+    FAULT=pry run -0 gcscope snapshot -o other.gcs -p "$held"
+    [[ $output == *"will lack the names of fields"*"(error 0x80000000)"* && ! -e pried ]]
+    FAULT=pry run -2 gcscope snapshot --by copy --runtime "$runtime" -o named.gcs -p "$held"
+    [[ $output == *"(error 0x8001111"[01]")"* ]]
+}
+
+@test "where tracing is forbidden, --by copy has the runtime hand over a core" {
+    hold
+    local before untraced=(strace -f -qq -o /dev/null -e trace=process_vm_readv -e inject=process_vm_readv:error=EPERM)
+    before=$(ls -A t)
+    export ASAN_OPTIONS=detect_leaks=0 # that check does not work under strace
+    run -0 "${untraced[@]}" gcscope snapshot -o plain.gcs -p "$held"
+    [[ $output == *"will lack the names of fields"*"With --by copy"* ]]
+    run -0 "${untraced[@]}" gcscope snapshot --by copy -o heap.gcs -p "$held"
+    [[ $output == *"paused process $held for "* && $(ls -A t) == "$before" ]]
+    rows types heap.gcs | jq -e 'INDEX(.name).Customer.count == 20000'
+    rows why heap.gcs 'Customer[]' | jq -e '.[0].via == "Subject.customers"'
 }
 
 @test "a snapshot beside a recording has its names" {

@@ -10,7 +10,7 @@ FUZZ_REPLACED := symbols_open clock_pair_now secure_getenv os_complain _Unwind_F
                  g_file_get_contents open fopen setmntent \
                  http_start http_port http_stop http_header http_parameter \
                  clr_installation_find dac_open dac_read_class dac_read_heap dac_read_threads \
-                 dac_read_statics
+                 dac_read_statics dac_read_constants dac_read_method
 FUZZ_LIBS = $(FUZZ_REPLACED:%=-Wl,--wrap=%) $(TOOL_LIBS) -lcmocka
 
 $(BUILD)/tests/fuzz/quick_test: $(BUILD)/tests/fuzz/quick_test.o $(FUZZ_INPUTS)

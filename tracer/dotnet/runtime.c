@@ -96,6 +96,20 @@ static int take_connection(struct dotnet_runtime *runtime, GError **error)
     return connection;
 }
 
+void dotnet_put(GByteArray *payload, uint64_t value, unsigned bytes)
+{
+    value = GUINT64_TO_LE(value);
+    g_byte_array_append(payload, (const uint8_t *)&value, bytes);
+}
+
+void dotnet_put_text(GByteArray *payload, const char *ascii)
+{
+    size_t units = strlen(ascii) + 1;
+    dotnet_put(payload, units, 4);
+    for (size_t i = 0; i < units; i++)
+        dotnet_put(payload, (uint8_t)ascii[i], 2);
+}
+
 int dotnet_send(struct dotnet_runtime *runtime, enum dotnet_command command,
                 const GByteArray *payload, GError **error)
 {

@@ -28,6 +28,7 @@ struct dotnet_runtime {
 };
 
 enum dotnet_command {
+    DOTNET_WRITE_CORE = 0x0101,
     DOTNET_STOP_TRACE = 0x0201,
     DOTNET_START_TRACE_1 = 0x0202,
     DOTNET_START_TRACE_2 = 0x0203, /* from .NET Core 3.1 */
@@ -37,6 +38,10 @@ enum dotnet_command {
 
 #define DOTNET_ERROR g_quark_from_static_string("dotnet")
 enum { DOTNET_ERROR_UNKNOWN_COMMAND, DOTNET_ERROR_GONE, DOTNET_ERROR_INTERRUPTED };
+
+/* These append a number of that many bytes, or a text, to a command's payload. */
+void dotnet_put(GByteArray *payload, uint64_t value, unsigned bytes);
+void dotnet_put_text(GByteArray *payload, const char *ascii);
 
 /* Sends a command, and returns its connection or -1. `payload` may be NULL. */
 int dotnet_send(struct dotnet_runtime *runtime, enum dotnet_command command,

@@ -7,36 +7,27 @@
 
 enum { FORMAT_NETTRACE = 1, READ_BYTES = 1 << 20 };
 
-static void put(GByteArray *payload, uint64_t value, unsigned bytes)
-{
-    value = GUINT64_TO_LE(value);
-    g_byte_array_append(payload, (const uint8_t *)&value, bytes);
-}
-
 static GByteArray *encode(const struct dotnet_trace_request *request, enum dotnet_command command)
 {
     GByteArray *payload = g_byte_array_new();
     unsigned count = 0;
 
-    put(payload, request->buffer_mb, 4);
-    put(payload, FORMAT_NETTRACE, 4);
+    dotnet_put(payload, request->buffer_mb, 4);
+    dotnet_put(payload, FORMAT_NETTRACE, 4);
     if (command == DOTNET_START_TRACE_2)
-        put(payload, request->rundown != 0, 1);
+        dotnet_put(payload, request->rundown != 0, 1);
     if (command == DOTNET_START_TRACE_4) {
-        put(payload, request->rundown, 8);
-        put(payload, true, 1); /* with stacks */
+        dotnet_put(payload, request->rundown, 8);
+        dotnet_put(payload, true, 1); /* with stacks */
     }
     while (request->providers[count].name)
         count++;
-    put(payload, count, 4);
+    dotnet_put(payload, count, 4);
     for (const struct dotnet_provider *provider = request->providers; provider->name; provider++) {
-        size_t units = strlen(provider->name) + 1;
-        put(payload, provider->keywords, 8);
-        put(payload, provider->level, 4);
-        put(payload, units, 4);
-        for (size_t i = 0; i < units; i++)
-            put(payload, (uint8_t)provider->name[i], 2);
-        put(payload, 0, 4); /* no arguments */
+        dotnet_put(payload, provider->keywords, 8);
+        dotnet_put(payload, provider->level, 4);
+        dotnet_put_text(payload, provider->name);
+        dotnet_put(payload, 0, 4); /* no arguments */
     }
     return payload;
 }
@@ -103,7 +94,7 @@ bool dotnet_trace_ask_to_stop(struct dotnet_trace *trace, GError **error)
 {
     g_autoptr(GByteArray) payload = g_byte_array_new();
 
-    put(payload, trace->id, 8);
+    dotnet_put(payload, trace->id, 8);
     trace->stop_connection = dotnet_send(trace->runtime, DOTNET_STOP_TRACE, payload, error);
     return trace->stop_connection >= 0;
 }

@@ -1,9 +1,13 @@
 /* Core dumps of .NET processes. memory.h reads the file, reader.h asks the runtime's own reader
- * for types and roots, walk.h reads the objects, and roots.h joins the two. */
+ * for types and roots, walk.h reads the objects, and roots.h joins the two. A core that
+ * has lost the runtime's data is read with regions.h and guessed_types.h instead. */
 #include "analyzer/import/core/core.h"
 
 #include <inttypes.h>
 
+#include "analyzer/import/core/guessed_types.h"
+#include "analyzer/import/core/installation.h"
+#include "analyzer/import/core/regions.h"
 #include "analyzer/import/core/roots.h"
 #include "analyzer/import/core/text.h"
 #include "analyzer/import/heap_import.h"
@@ -25,16 +29,20 @@ struct core_reading {
 static char *read_value(void *context, size_t index)
 {
     struct core_reading *reading = context;
-    return clr_text_at(reading->core, reading->reader,
-                       g_array_index(reading->walk.text_objects, uint64_t, index),
-                       SHOWN_CHARACTERS);
+    uint64_t address = g_array_index(reading->walk.text_objects, uint64_t, index);
+    uint64_t type = clr_type_in_header(core_word(reading->core, address));
+    const struct clr_layout *layout = clr_layout_of(&reading->layouts, type);
+    return clr_text_of(reading->core, layout ? layout->class : NULL, address, SHOWN_CHARACTERS);
 }
 
 static char *describe_cut(const struct core *core)
 {
-    return g_strdup_printf("the core is cut short, at %s of %s, as by `ulimit -c` or a full disk",
+    return g_strdup_printf("the core is cut short, at %s of %s%s",
                            format_bytes((int64_t)core->input->size).text,
-                           format_bytes((int64_t)MIN(core->whole_size, INT64_MAX)).text);
+                           format_bytes((int64_t)MIN(core->whole_size, INT64_MAX)).text,
+                           core->input->truncated ? ""
+                                                  : ", as by `ulimit -c`, a full disk or an "
+                                                    "unfinished copy");
 }
 
 /* A mini dump has only the few objects that stacks and exceptions lead to. */
@@ -173,6 +181,78 @@ bool clr_import_core(struct import *import, const struct core *core, const struc
     return ok;
 }
 
+static bool read_remains(struct core_reading *reading, GError **error)
+{
+    struct import *import = reading->import;
+    struct heap_builder *heap = reading->heap;
+    heap->info = (struct heap_info){ .has_contents = true, .has_slots = true };
+    heap->read_value = import->keep_values ? read_value : NULL;
+    heap->value_context = reading;
+
+    clr_layouts_guess(&reading->layouts,
+                      clr_guess_types(reading->core, reading->process->segments));
+    clr_walk_heap(&reading->walk, &reading->layouts, reading->process, import->keep_values);
+    if (heap->node_count <= 1)
+        return FAIL(error, "no object of .NET lies in what is left. Take another core with room "
+                           "for all of it, as with `ulimit -c unlimited`");
+    clr_add_guessed_roots(heap, reading->process);
+    return warn_of_missing_objects(reading, error) &&
+           heap_import_warn(import, heap, error,
+                            "the runtime's own data lay after the cut, so the names of types and "
+                            "fields, the threads and the roots are lost. Sizes and references are "
+                            "inferred from the objects, and garbage is counted. The texts that "
+                            "`waste --values` shows may tell what the objects are");
+}
+
+static bool import_remains(struct import *import, const struct core *core, GError **error)
+{
+    g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_ID);
+    g_autoptr(GArray) segments = clr_find_regions(core);
+    g_autoptr(GArray) holes = g_array_new(false, false, sizeof(struct clr_hole));
+    g_autofree char *name = g_utf8_make_valid(core->name, -1);
+    struct clr_process found = { .segments = segments, .holes = holes };
+    struct core_reading reading = { import, core, .process = &found, .heap = heap };
+    struct process_info process = { .pid = core->pid,
+                                    .name = *name ? name : NULL,
+                                    .runtime = "dotnet" };
+    clr_layouts_init(&reading.layouts, core, NULL, heap);
+    bool ok = read_remains(&reading, error) && heap_import_finish(import, &process, heap, error);
+    clr_walk_clear(&reading.walk);
+    clr_layouts_clear(&reading.layouts);
+    return ok;
+}
+
+/* gcore writes the list of mapped files last, so a cut takes that first. */
+static bool has_lost_runtime(const struct core *core)
+{
+    const struct core_mapping *library = core_find_file(core, CLR_LIBRARY);
+    if (!library)
+        return core_is_cut(core) && core->mappings->len == 0;
+    for (guint i = 0; i < core->mappings->len; i++) {
+        const struct core_mapping *mapping = &g_array_index(core->mappings, struct core_mapping, i);
+        const struct core_range *range = core_range_at(core, mapping->address + mapping->bytes - 1);
+        if (range && range->is_lost && strcmp(mapping->path, library->path) == 0)
+            return true;
+    }
+    return core_range_at(core, library->address) && core_range_at(core, library->address)->is_lost;
+}
+
+/* Without its runtime, a core that could tell more is refused, with the way to get that runtime. */
+static bool import_cut_core(struct import *import, const struct core *core, GError **error)
+{
+    g_autofree char *cut = describe_cut(core);
+    bool ok;
+    if (clr_installation_exists(core))
+        ok = clr_import_core(import, core, NULL, NULL) || import_remains(import, core, error);
+    else if (has_lost_runtime(core))
+        ok = import_remains(import, core, error);
+    else
+        ok = clr_import_core(import, core, NULL, error);
+    if (!ok)
+        g_prefix_error(error, "%s: ", cut);
+    return ok;
+}
+
 /* The dumps of other systems are recognised too, so that their refusal can name the cause. */
 static const char *foreign_system(const uint8_t *head, size_t size)
 {
@@ -196,15 +276,8 @@ static bool run(struct import *import, GError **error)
                     "`dotnet-gcdump collect` can come from any system",
                     system);
     g_autoptr(Core) core = core_open(import->input, error);
-    if (!core)
-        return false;
-    if (clr_import_core(import, core, NULL, error))
-        return true;
-    if (core_is_cut(core) && core->mappings->len > 0) {
-        g_autofree char *cut = describe_cut(core);
-        g_prefix_error(error, "%s: ", cut);
-    }
-    return false;
+    return core && (core_is_cut(core) ? import_cut_core(import, core, error)
+                                      : clr_import_core(import, core, NULL, error));
 }
 
 const struct importer importer_core = { "core dump of .NET on Linux", recognise, run };

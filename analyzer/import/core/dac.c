@@ -6,6 +6,8 @@
 #include <sys/user.h>
 #include <unistd.h>
 
+#include "analyzer/import/core/confinement.h"
+
 #define CALL_CPU_SECONDS 10
 #define CALL_WALL_SECONDS 300
 #define MOST_NAME_UNITS 16384
@@ -24,7 +26,7 @@ struct target {
 static void set_timers(int cpu_seconds, int wall_seconds)
 {
     setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_sec = cpu_seconds }, NULL);
-    alarm(wall_seconds);
+    setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_sec = wall_seconds }, NULL);
 }
 
 static int64_t timers_started_us;
@@ -199,14 +201,27 @@ static struct target *target_new(struct dac *dac, uint64_t runtime_address)
     return g_memdup2(&target, sizeof target);
 }
 
+static void *load(struct dac *dac, const struct clr_installation *installation, const char *path,
+                  GError **error)
+{
+    if (installation->is_untrusted) {
+        mapped_files_open_all(dac->files);
+        return load_confined(path, error);
+    }
+    void *library = dlopen(path, RTLD_NOW);
+    if (!library)
+        FAIL(error, "cannot load .NET's own reader: %s", dlerror());
+    return library;
+}
+
 static bool start(struct dac *dac, const struct clr_installation *installation, GError **error)
 {
     enum { PROCESS_ATTACH = 1 };
     g_autofree char *path = g_build_filename(installation->folder, CLR_READER_LIBRARY, NULL);
     keep_alive();
-    void *library = dlopen(path, RTLD_NOW);
+    void *library = load(dac, installation, path, error);
     if (!library)
-        return FAIL(error, "cannot load .NET's own reader: %s", dlerror());
+        return false;
 
     int (*attach)(void *, uint32_t, void *) = dlsym(library, "DllMain");
     int32_t (*create)(const struct com_id *, struct target *, struct com_object **) =

@@ -14,7 +14,8 @@ void clr_installation_choose(const char *folder)
 static bool has_build(const char *folder, const char *build_id)
 {
     g_autofree char *path = g_build_filename(folder, CLR_LIBRARY, NULL);
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    g_autoptr(GMappedFile) file =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
     g_autofree char *own_id = file ? elf_build_id((const uint8_t *)g_mapped_file_get_contents(file),
                                                   g_mapped_file_get_length(file))
                                    : NULL;
@@ -120,6 +121,11 @@ bool clr_installation_find(const struct core *core, struct clr_installation *fou
                     : has_build(named_folder, build_id)
                         ? g_canonicalize_filename(named_folder, NULL)
                         : find_under(named_folder, build_id);
+    g_autofree char *own_folder = g_path_get_dirname(library->path);
+    found->is_untrusted =
+        !found->folder && !named_folder && core->is_live && has_build(own_folder, build_id);
+    if (found->is_untrusted)
+        found->folder = g_steal_pointer(&own_folder);
     return found->folder ||
            FAIL(error,
                 "reading this core takes the same build of .NET that it ran on, %s (build id %s), "
@@ -135,4 +141,12 @@ void clr_installation_clear(struct clr_installation *installation)
 {
     g_clear_pointer(&installation->folder, g_free);
     g_clear_pointer(&installation->version, g_free);
+}
+
+bool clr_installation_exists(const struct core *core)
+{
+    struct clr_installation installation;
+    bool is_found = clr_installation_find(core, &installation, NULL);
+    clr_installation_clear(&installation);
+    return is_found;
 }

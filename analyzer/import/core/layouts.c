@@ -4,22 +4,33 @@
 
 #include "analyzer/import/gcdump/types.h"
 
-#define SMALLEST_BASE_BYTES                                              \
-    22 /* of a string, whose size is rounded up only with its characters \
-        */
+/* That of a string, whose size is rounded up only with its characters. */
+#define SMALLEST_BASE_BYTES 22
 #define MOST_BASE_BYTES (1u << 27)
 #define MOST_NESTED_STRUCTS 32
 
 void clr_layouts_init(struct clr_layouts *layouts, const struct core *core,
                       struct clr_reader *reader, struct heap_builder *heap)
 {
-    *layouts = (struct clr_layouts){ core, reader, heap,
-                                     g_hash_table_new_full(NULL, NULL, NULL, g_free), 0 };
+    *layouts =
+        (struct clr_layouts){ core, reader, heap, g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                              0,    NULL };
+}
+
+/* All layouts are made at once, since the walk finds its way by those that it knows. */
+void clr_layouts_guess(struct clr_layouts *layouts, GHashTable *guessed)
+{
+    GHashTableIter each;
+    layouts->guessed = guessed;
+    g_hash_table_iter_init(&each, guessed);
+    for (void *address; g_hash_table_iter_next(&each, &address, NULL);)
+        clr_layout_of(layouts, GPOINTER_TO_SIZE(address));
 }
 
 void clr_layouts_clear(struct clr_layouts *layouts)
 {
     g_hash_table_unref(layouts->by_address);
+    g_clear_pointer(&layouts->guessed, g_hash_table_unref);
 }
 
 char *clr_class_title(const struct clr_class *class)
@@ -118,7 +129,7 @@ static bool read_repeating_runs(const struct core *core, const struct clr_class 
 
 static bool has_struct_elements(struct clr_reader *reader, const struct clr_class *class)
 {
-    const struct clr_class *element = clr_reader_class(reader, class->element);
+    const struct clr_class *element = reader ? clr_reader_class(reader, class->element) : NULL;
     return class->element_bytes != CLR_WORD_BYTES || (element && element->is_value);
 }
 
@@ -129,9 +140,21 @@ static enum clr_form form_of(struct clr_reader *reader, const struct clr_class *
         return FORM_FREE_SPACE;
     if (class->has_references && class->element_bytes)
         return has_struct_elements(reader, class) ? FORM_STRUCT_ARRAY : FORM_REFERENCE_ARRAY;
-    if (class->is_string || (class->name && g_strv_contains(texts, class->name)))
+    bool may_be_bytes = !reader && class->element_bytes == 1;
+    if (class->is_string || may_be_bytes || (class->name && g_strv_contains(texts, class->name)))
         return FORM_TEXT;
     return g_strcmp0(class->name, "System.Threading.Thread") == 0 ? FORM_THREAD : FORM_PLAIN;
+}
+
+static void guess_slots(struct heap_builder *heap, const struct clr_class *class, GArray *slots)
+{
+    bool repeats = class->element_bytes > 0;
+    uint32_t end = repeats ? class->element_bytes : class->base_bytes - CLR_WORD_BYTES;
+    for (uint32_t at = repeats ? 0 : CLR_WORD_BYTES; at < end; at += CLR_WORD_BYTES) {
+        g_autofree char *name = g_strdup_printf("%s(offset %u)", repeats ? "[]." : "", at);
+        struct clr_slot slot = { at, heap_builder_label(heap, name, LINK_FIELD) };
+        g_array_append_val(slots, slot);
+    }
 }
 
 static bool read_slots(struct clr_layouts *layouts, const struct clr_class *class,
@@ -139,6 +162,10 @@ static bool read_slots(struct clr_layouts *layouts, const struct clr_class *clas
 {
     if (!class->has_references || form == FORM_REFERENCE_ARRAY)
         return true;
+    if (layouts->guessed) {
+        guess_slots(layouts->heap, class, slots);
+        return true;
+    }
 
     bool repeats = form == FORM_STRUCT_ARRAY;
     if (!(repeats ? read_repeating_runs : read_runs)(layouts->core, class, slots))
@@ -162,7 +189,7 @@ static uint32_t add_type(struct clr_layouts *layouts, const struct clr_class *cl
     else if (class->is_value)
         type.kind = KIND_BOXED;
     type.loader_id = class->load_context;
-    type.has_loader = true;
+    type.has_loader = !layouts->guessed;
     layouts->nameless_count += !class->name;
 
     uint32_t number = heap_builder_add_type(layouts->heap, &type);
@@ -199,9 +226,11 @@ const struct clr_layout *clr_layout_of(struct clr_layouts *layouts, uint64_t add
     void *layout = NULL;
     if (g_hash_table_lookup_extended(layouts->by_address, GSIZE_TO_POINTER(address), NULL, &layout))
         return layout;
-    const struct clr_class *class = core_at(layouts->core, address, CLR_WORD_BYTES)
-                                        ? clr_reader_class(layouts->reader, address)
-                                        : NULL;
+    const struct clr_class *class = NULL;
+    if (layouts->guessed)
+        class = g_hash_table_lookup(layouts->guessed, GSIZE_TO_POINTER(address));
+    else if (core_at(layouts->core, address, CLR_WORD_BYTES))
+        class = clr_reader_class(layouts->reader, address);
     layout = class ? make_layout(layouts, class) : NULL;
     g_hash_table_insert(layouts->by_address, GSIZE_TO_POINTER(address), layout);
     return layout;

@@ -35,10 +35,13 @@ struct clr_layouts {
     struct heap_builder *heap;
     GHashTable *by_address; /* of struct clr_layout, or NULL for what is no type */
     size_t nameless_count;
+    GHashTable *guessed; /* without a reader, the classes come from here; see guessed_types.h */
 };
 
 void clr_layouts_init(struct clr_layouts *layouts, const struct core *core,
                       struct clr_reader *reader, struct heap_builder *heap);
+/* Takes over the table. Any word of such a class's objects may be a reference. */
+void clr_layouts_guess(struct clr_layouts *layouts, GHashTable *guessed);
 void clr_layouts_clear(struct clr_layouts *layouts);
 
 /* NULL if no sound type has that address. */

@@ -7,6 +7,7 @@ struct mapped_files {
     const char *runtime_folder;
     char *dumped_runtime_folder;
     GHashTable *by_path; /* of GMappedFile, or NULL for one that was not found */
+    GHashTable *needed;  /* the paths of the files in `missing` */
     GString *missing;
 };
 
@@ -18,6 +19,7 @@ struct mapped_files *mapped_files_new(const struct core *core, const char *runti
         .runtime_folder = runtime_folder,
         .dumped_runtime_folder = g_path_get_dirname(core_find_file(core, CLR_LIBRARY)->path),
         .by_path = g_hash_table_new(g_str_hash, g_str_equal),
+        .needed = g_hash_table_new(g_str_hash, g_str_equal),
         .missing = g_string_new(NULL),
     };
     return files;
@@ -56,6 +58,11 @@ static GMappedFile *find_assembly(const struct core *core, const char *path, con
     return file;
 }
 
+static bool is_assembly(const char *name)
+{
+    return g_str_has_suffix(name, ".dll") || g_str_has_suffix(name, ".exe");
+}
+
 static GMappedFile *file_of(struct mapped_files *files, const struct core_mapping *mapping)
 {
     void *file = NULL;
@@ -64,21 +71,33 @@ static GMappedFile *file_of(struct mapped_files *files, const struct core_mappin
 
     g_autofree char *name = core_mapping_name(mapping);
     g_autofree char *folder = g_path_get_dirname(mapping->path);
-    bool is_assembly = g_str_has_suffix(name, ".dll") || g_str_has_suffix(name, ".exe");
     if (strcmp(folder, files->dumped_runtime_folder) == 0)
         file = map_in(files->runtime_folder, name);
-    if (!file && is_assembly)
+    if (!file && is_assembly(name))
         file = find_assembly(files->core, mapping->path, name);
-    if (!file && is_assembly)
-        g_string_append_printf(files->missing, "%s%s", files->missing->len ? ", " : "", name);
     g_hash_table_insert(files->by_path, (char *)mapping->path, file);
     return file;
+}
+
+void mapped_files_open_all(struct mapped_files *files)
+{
+    for (guint i = 0; i < files->core->mappings->len; i++)
+        file_of(files, &g_array_index(files->core->mappings, struct core_mapping, i));
+}
+
+static void note_missing(struct mapped_files *files, const struct core_mapping *mapping)
+{
+    g_autofree char *name = core_mapping_name(mapping);
+    if (is_assembly(name) && g_hash_table_add(files->needed, (char *)mapping->path))
+        g_string_append_printf(files->missing, "%s%s", files->missing->len ? ", " : "", name);
 }
 
 static size_t read_file(struct mapped_files *files, uint64_t address, void *buffer, size_t bytes)
 {
     const struct core_mapping *mapping = core_mapping_at(files->core, address);
     GMappedFile *file = mapping ? file_of(files, mapping) : NULL;
+    if (mapping && !file)
+        note_missing(files, mapping);
     if (!file)
         return 0;
     uint64_t into = address - mapping->address, offset = mapping->offset + into;
@@ -90,10 +109,13 @@ static size_t read_file(struct mapped_files *files, uint64_t address, void *buff
     return bytes;
 }
 
-/* What was cut off the core may have been changed by the process, so no file can stand for it. */
+/* A file can stand for what was cut off the core only if the process could not have changed it. */
 static size_t read_piece(struct mapped_files *files, uint64_t address, void *buffer, size_t bytes)
 {
     const struct core_range *range = core_range_from(files->core, address);
+    if (range && range->address <= address && range->is_constant)
+        return read_file(files, address, buffer,
+                         MIN(bytes, range->address + range->bytes - address));
     if (range && range->address <= address)
         return core_copy(files->core, address, buffer,
                          MIN(bytes, range->address + range->bytes - address));

@@ -16,3 +16,6 @@ size_t mapped_files_read(struct mapped_files *files, uint64_t address, void *buf
 
 /* The names of the assemblies that were needed so far and not found, with commas, or NULL. */
 const char *mapped_files_missing(const struct mapped_files *files);
+
+/* Files are opened as they are needed. This opens them all, for a process that later cannot. */
+void mapped_files_open_all(struct mapped_files *files);

@@ -139,8 +139,12 @@ static void add_range(struct core *core, const Elf64_Phdr *part)
     if (part->p_vaddr > ADDRESS_LIMIT || part->p_filesz > ADDRESS_LIMIT)
         return;
     uint64_t kept = part->p_offset < size ? MIN(part->p_filesz, size - part->p_offset) : 0;
-    struct core_range whole = { part->p_vaddr, kept, part->p_offset, false };
-    struct core_range lost = { part->p_vaddr + kept, part->p_filesz - kept, 0, true };
+    struct core_range whole = { .address = part->p_vaddr, .bytes = kept, .offset = part->p_offset };
+    struct core_range lost = { .address = part->p_vaddr + kept,
+                               .bytes = part->p_filesz - kept,
+                               .is_lost = true,
+                               .is_code = part->p_flags & PF_X,
+                               .is_constant = !(part->p_flags & PF_W) };
     if (whole.bytes > 0)
         g_array_append_val(core->ranges, whole);
     if (lost.bytes > 0)
@@ -246,6 +250,12 @@ const struct core_range *core_range_from(const struct core *core, uint64_t addre
     const struct core_range *all = (const struct core_range *)core->ranges->data;
     guint found = LOWER_BOUND(i, 0, core->ranges->len, all[i].address + all[i].bytes <= address);
     return found < core->ranges->len ? &all[found] : NULL;
+}
+
+const struct core_range *core_range_at(const struct core *core, uint64_t address)
+{
+    const struct core_range *range = core_range_from(core, address);
+    return range && range->address <= address ? range : NULL;
 }
 
 const uint8_t *core_at(const struct core *core, uint64_t address, uint64_t bytes)

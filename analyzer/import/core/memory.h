@@ -16,6 +16,8 @@
 struct core_range {
     uint64_t address, bytes, offset;
     bool is_lost; /* the file ends before this part */
+    /* Known only of a lost part: that the process could run it, and could not write to it. */
+    bool is_code, is_constant;
 };
 
 /* A part of a file that the process had mapped. The path is the dump's word, and is not trusted. */
@@ -38,6 +40,7 @@ struct core {
     uint32_t pid;
     char name[17];       /* the program's, as the kernel keeps it; may be empty */
     uint64_t whole_size; /* of the file; more than the input's size if it is cut short */
+    bool is_live;        /* it was made just now, so its paths lead to the process's own files */
 };
 
 bool core_recognise(const uint8_t *head, size_t size);
@@ -53,6 +56,9 @@ static inline bool core_is_cut(const struct core *core)
 
 /* The range that holds the address, or else the next one above it, or else NULL. */
 const struct core_range *core_range_from(const struct core *core, uint64_t address);
+
+/* The range that holds the address, which may be a lost one, or NULL. */
+const struct core_range *core_range_at(const struct core *core, uint64_t address);
 
 /* The contents at an address, or NULL unless the core has all of them in one piece. */
 const uint8_t *core_at(const struct core *core, uint64_t address, uint64_t bytes);

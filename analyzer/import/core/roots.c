@@ -273,14 +273,32 @@ static void add_handle(struct rooter *rooter, const struct clr_handle *handle)
     }
 }
 
-/* Literals and other frozen objects are never collected. */
-static void add_frozen(struct rooter *rooter, const struct clr_segment *segment)
+/* Makes a root of each object of that generation. The first `object_count` nodes are the walk's. */
+static void add_generation(struct heap_builder *heap, size_t object_count, const GArray *segments,
+                           enum clr_generation generation, uint32_t label)
 {
-    struct heap_builder *heap = rooter->heap;
-    uint32_t label = heap_builder_label(heap, "frozen heap", LINK_INTERNAL);
-    for (size_t node = LOWER_BOUND(n, 1, rooter->object_count, heap->ids[n] < segment->start);
-         node < rooter->object_count && heap->ids[node] < segment->end; node++)
-        heap_builder_add_root(heap, heap->ids[node], label);
+    for (guint i = 0; i < segments->len; i++) {
+        const struct clr_segment *segment = &g_array_index(segments, struct clr_segment, i);
+        if (segment->generation != generation)
+            continue;
+        for (size_t node = LOWER_BOUND(n, 1, object_count, heap->ids[n] < segment->start);
+             node < object_count && heap->ids[node] < segment->end; node++)
+            heap_builder_add_root(heap, heap->ids[node], label);
+    }
+}
+
+/* Literals and other frozen objects are never collected. */
+static void add_frozen(struct heap_builder *heap, size_t object_count, const GArray *segments)
+{
+    add_generation(heap, object_count, segments, CLR_FROZEN,
+                   heap_builder_label(heap, "frozen heap", LINK_INTERNAL));
+}
+
+void clr_add_guessed_roots(struct heap_builder *heap, const struct clr_process *process)
+{
+    add_frozen(heap, heap->node_count, process->segments);
+    add_generation(heap, heap->node_count, process->segments, CLR_PINNED,
+                   heap_builder_label(heap, "pinned heap, where statics are kept", LINK_HANDLE));
 }
 
 /* A load context is listed for its types, which need not have any objects. */
@@ -327,7 +345,5 @@ void clr_add_roots(struct clr_layouts *layouts, const struct clr_walk *walk,
     uint32_t queued = heap_builder_label(heap, "finalizer queue", LINK_FINALIZER);
     for (guint i = 0; i < process->finalizer_queue->len; i++)
         heap_builder_add_root(heap, g_array_index(process->finalizer_queue, uint64_t, i), queued);
-    for (guint i = 0; i < process->segments->len; i++)
-        if (g_array_index(process->segments, struct clr_segment, i).generation == CLR_FROZEN)
-            add_frozen(&rooter, &g_array_index(process->segments, struct clr_segment, i));
+    add_frozen(heap, rooter.object_count, process->segments);
 }

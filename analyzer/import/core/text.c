@@ -5,8 +5,13 @@
 char *clr_text_at(const struct core *core, struct clr_reader *reader, uint64_t address,
                   uint32_t most)
 {
-    const struct clr_class *class =
-        clr_reader_class(reader, clr_type_in_header(core_word(core, address)));
+    uint64_t type = clr_type_in_header(core_word(core, address));
+    return clr_text_of(core, clr_reader_class(reader, type), address, most);
+}
+
+char *clr_text_of(const struct core *core, const struct clr_class *class, uint64_t address,
+                  uint32_t most)
+{
     if (!class || class->element_bytes < 1 || class->element_bytes > 2)
         return NULL;
 

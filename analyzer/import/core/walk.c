@@ -52,6 +52,17 @@ static inline uint32_t add_slots(struct heap_builder *heap, const struct clr_lay
     return count;
 }
 
+/* An element's index is kept with the name of its field, in the way that a local's frame is. */
+static uint32_t add_struct_element(struct heap_builder *heap, const struct clr_layout *layout,
+                                   const uint8_t *element, uint32_t index)
+{
+    size_t first = heap->edge_count;
+    uint32_t count = add_slots(heap, layout, element);
+    for (size_t edge = first; edge < heap->edge_count; edge++)
+        heap->labels[edge] = label_for_local(&heap->details, heap->labels[edge], index);
+    return count;
+}
+
 /* Returns the number of references, and gives that of the elements which have any. */
 static uint32_t add_elements(struct heap_builder *heap, const struct clr_layout *layout,
                              const uint8_t *element, uint32_t length, uint32_t *used)
@@ -60,7 +71,7 @@ static uint32_t add_elements(struct heap_builder *heap, const struct clr_layout 
     for (uint32_t i = 0; i < length; i++, element += layout->element_bytes) {
         uint32_t added = 1;
         if (layout->form == FORM_STRUCT_ARRAY)
-            added = add_slots(heap, layout, element);
+            added = add_struct_element(heap, layout, element, i);
         else if (word_at(element))
             heap_builder_add_reference(heap, word_at(element), label_for_element(i));
         else
@@ -217,7 +228,7 @@ static void read_segment(struct core_walker *walker, const struct clr_segment *s
 {
     const struct clr_hole *hole = (const struct clr_hole *)holes->data;
     uint64_t at = segment->start;
-    walker->space = HEAP_FIRST_SPACE + segment->generation;
+    walker->space = walker->layouts->guessed ? 0 : HEAP_FIRST_SPACE + segment->generation;
     for (guint i = LOWER_BOUND(n, 0, holes->len, hole[n].start < at);
          i < holes->len && hole[i].start < segment->end; i++) {
         read_stretch(walker, at, hole[i].start);
@@ -225,7 +236,7 @@ static void read_segment(struct core_walker *walker, const struct clr_segment *s
     }
     read_stretch(walker, at, segment->end);
 
-    if (segment->generation == CLR_FROZEN || segment->start == segment->end)
+    if (!walker->space || segment->generation == CLR_FROZEN || segment->start == segment->end)
         return;
     const char *space =
         segment->generation <= CLR_GEN_2 ? "soh" : walker->heap->info.spaces[walker->space].name;
@@ -260,8 +271,10 @@ void clr_walk_heap(struct clr_walk *walk, struct clr_layouts *layouts,
     };
     layouts->heap->details.has_numbered_labels = true;
     heap_builder_keep_offsets(layouts->heap);
-    heap_builder_add_spaces_of(layouts->heap, runtime_described("dotnet"));
-    heap_builder_add_space(layouts->heap, "frozen", SPACE_ROLE_NONE);
+    if (!layouts->guessed) {
+        heap_builder_add_spaces_of(layouts->heap, runtime_described("dotnet"));
+        heap_builder_add_space(layouts->heap, "frozen", SPACE_ROLE_NONE);
+    }
 
     uint64_t previous_end = 0;
     for (guint i = 0; i < segments->len; i++) {

@@ -5,6 +5,7 @@
 #include "analyzer/import/core/reader.h"
 #include "analyzer/record/dotnet/memory_copy.h"
 #include "analyzer/record/dotnet/program.h"
+#include "analyzer/record/dotnet/written_core.h"
 #include "analyzer/record/state.h"
 #include "table/format.h"
 #include "tracer/dotnet/dump_room.h"
@@ -17,23 +18,30 @@
 #define LISTING_NS_PER_ADDRESS 30
 #define SHORT_PAUSE_NS 20000000
 
+/* It has one of the first two, and `core` lies in that. */
 struct copied_heap {
     struct memory_copy *copy;
+    struct written_core *written;
+    const struct core *core;
     struct heap_info moment;
 };
 
 static void free_copied_heap(void *pointer)
 {
     struct copied_heap *heap = pointer;
-    memory_copy_free(heap->copy);
+    g_clear_pointer(&heap->copy, memory_copy_free);
+    g_clear_pointer(&heap->written, written_core_free);
     g_free(heap);
 }
+
+typedef struct copied_heap CopiedHeap; /* for g_autoptr(CopiedHeap) */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CopiedHeap, free_copied_heap)
 
 static bool save_copied_heap(struct store *store, int64_t process, void *content, GError **error)
 {
     struct copied_heap *heap = content;
-    struct import import = { .input = &heap->copy->input, .store = store, .process = process };
-    return clr_import_core(&import, &heap->copy->core, &heap->moment, error);
+    struct import import = { .input = heap->core->input, .store = store, .process = process };
+    return clr_import_core(&import, heap->core, &heap->moment, error);
 }
 
 /* The copy and the graph that is made from it are gcscope's, but the process may share its limit.
@@ -48,20 +56,18 @@ static bool check_room(pid_t pid, GError **error)
                 format_bytes(needed).text, format_bytes(spare).text);
 }
 
-/* The reader is a program, so one in the process's own files is not run unless the user says so. */
+/* The reader is tried before the pause, since a container's may not run on this machine. */
 static bool check_runtime(const struct memory_copy *copy, GError **error)
 {
-    const struct core_mapping *library = core_find_file(&copy->core, CLR_LIBRARY);
-    if (!library)
+    if (!core_find_file(&copy->core, CLR_LIBRARY))
         return FAIL(error, "it was published as a single file or with Native AOT");
-    struct clr_installation installation;
-    bool is_found = clr_installation_find(&copy->core, &installation, NULL);
-    clr_installation_clear(&installation);
-    g_autofree char *folder = g_path_get_dirname(library->path);
-    return is_found || FAIL(error,
-                            "its build of .NET is not installed here; if you trust the process's "
-                            "own files enough to run them, add --runtime %s",
-                            folder);
+    if (!clr_installation_exists(&copy->core))
+        return FAIL(error, "its build of .NET is not in the folder that --runtime names, or has "
+                           "been replaced since it started");
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(ClrReader) reader = clr_reader_open(&copy->core, &failure);
+    return reader ||
+           FAIL(error, "the reader of its build of .NET does not start here: %s", failure->message);
 }
 
 static bool check_pause(const struct memory_copy *copy, GError **error)
@@ -77,9 +83,9 @@ static bool check_pause(const struct memory_copy *copy, GError **error)
 }
 
 /* `is_moving` tells that another attempt may do better. */
-static bool check_copy(const struct memory_copy *copy, bool *is_moving, GError **error)
+static bool check_copy(const struct core *core, bool *is_moving, GError **error)
 {
-    g_autoptr(ClrReader) reader = clr_reader_open(&copy->core, NULL);
+    g_autoptr(ClrReader) reader = clr_reader_open(core, NULL);
     const struct clr_process *process = reader ? clr_reader_process(reader) : NULL;
     *is_moving = process && process->collector_state == CLR_MOVING_OBJECTS;
     if (*is_moving)
@@ -98,8 +104,12 @@ static bool take_copy(struct dotnet_program *program, struct copied_heap *heap, 
     heap->moment = (struct heap_info){ .time_ns = pause.start_ns,
                                        .unix_ns = recorder->origin_unix_ns + pause.start_ns,
                                        .trigger = "request" };
-    if (!memory_copy_take(heap->copy, &pause.duration_ns, error))
+    g_clear_pointer(&heap->written, written_core_free);
+    if (heap->copy
+            ? !memory_copy_take(heap->copy, &pause.duration_ns, error)
+            : !(heap->written = written_core_take(program->runtime, &pause.duration_ns, error)))
         return false;
+    heap->core = heap->copy ? &heap->copy->core : heap->written->core;
     timeline_add_pause(program->process->timeline, &pause);
     g_autofree char *text =
         g_strdup_printf("the snapshot paused process %d for %s", program->runtime->pid,
@@ -114,7 +124,7 @@ static bool take_sound_copy(struct dotnet_program *program, struct copied_heap *
     for (int attempt = 1; !interrupts_seen().count; attempt++) {
         g_autoptr(GError) failure = NULL;
         bool is_moving = false;
-        if (take_copy(program, heap, &failure) && check_copy(heap->copy, &is_moving, &failure))
+        if (take_copy(program, heap, &failure) && check_copy(heap->core, &is_moving, &failure))
             return true;
         if (!is_moving || attempt == MOST_ATTEMPTS)
             return FAIL(error, "%s", failure->message);
@@ -128,13 +138,19 @@ bool dotnet_snapshot_by_copy(struct dotnet_program *program, GError **error)
 {
     pid_t pid = program->runtime->pid;
     bool is_demanded = program->recorder->options->snapshot_route == SNAPSHOT_BY_COPY;
-    g_autoptr(MemoryCopy) copy = check_room(pid, error) ? memory_copy_rehearse(pid, error) : NULL;
-    struct copied_heap heap = { .copy = copy };
-    if (!copy || !check_runtime(copy, error) || !(is_demanded || check_pause(copy, error)) ||
-        !take_sound_copy(program, &heap, error))
+    g_autoptr(CopiedHeap) heap = g_new0(struct copied_heap, 1);
+    g_autoptr(GError) failure = NULL;
+    if (!check_room(pid, error))
         return false;
-    heap.copy = g_steal_pointer(&copy);
+    heap->copy = memory_copy_rehearse(pid, &failure);
+    if (!heap->copy && !(is_demanded && g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_PERM)))
+        return FAIL(error, "%s", failure->message);
+    if (heap->copy &&
+        !(check_runtime(heap->copy, error) && (is_demanded || check_pause(heap->copy, error))))
+        return false;
+    if (!take_sound_copy(program, heap, error))
+        return false;
     recorder_save_snapshot(program->recorder, program->process, save_copied_heap,
-                           g_memdup2(&heap, sizeof heap), free_copied_heap);
+                           g_steal_pointer(&heap), free_copied_heap);
     return true;
 }

@@ -47,13 +47,15 @@ static void add_zeros(struct memory_copy_plan *plan, uint64_t start, uint64_t en
 {
     for (uint64_t at = start; at < end; at += ZERO_BYTES)
         add_range(&plan->copy->core,
-                  (struct core_range){ at, MIN(end - at, ZERO_BYTES), 0, false });
+                  (struct core_range){ .address = at, .bytes = MIN(end - at, ZERO_BYTES) });
 }
 
 static void add_contents(struct memory_copy_plan *plan, uint64_t start, uint64_t end)
 {
     for (uint64_t at = start; at < end; at += PIECE_BYTES) {
-        struct core_range piece = { at, MIN(end - at, PIECE_BYTES), plan->copy->used_bytes, false };
+        struct core_range piece = { .address = at,
+                                    .bytes = MIN(end - at, PIECE_BYTES),
+                                    .offset = plan->copy->used_bytes };
         plan->copy->used_bytes += piece.bytes;
         g_array_append_val(plan->pieces, piece);
         add_range(&plan->copy->core, piece);
@@ -130,11 +132,13 @@ static bool plan_mapping(struct memory_copy_plan *plan, const char *line)
 
 static bool fail_to_read(int cause, GError **error)
 {
-    if (cause == EPERM || cause == EACCES)
-        return FAIL(error,
-                    "gcscope may not read its memory; where kernel.yama.ptrace_scope is 1 or "
-                    "2, that takes root or CAP_SYS_PTRACE");
-    return FAIL(error, "its memory cannot be read: %s", g_strerror(cause));
+    if (cause != EPERM && cause != EACCES)
+        return FAIL(error, "its memory cannot be read: %s", g_strerror(cause));
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_PERM,
+                "gcscope may not read its memory; where kernel.yama.ptrace_scope is above 0, that "
+                "takes root or CAP_SYS_PTRACE. With --by copy the runtime hands over a core "
+                "instead, in a longer pause");
+    return false;
 }
 
 static bool make_plan(struct memory_copy_plan *plan, GError **error)
@@ -196,6 +200,7 @@ struct memory_copy *memory_copy_rehearse(pid_t pid, GError **error)
     *copy = (struct memory_copy){
         .pid = pid,
         .core = { .input = &copy->input,
+                  .is_live = true,
                   .ranges = g_array_new(false, false, sizeof(struct core_range)),
                   .mappings = g_array_new(false, false, sizeof(struct core_mapping)),
                   .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free) },

@@ -14,7 +14,8 @@ struct memory_copy {
 };
 
 /* Copies the process while it runs. That copy is torn, but it tells what a true one would take, and
- * it spares the pause the work of getting our own pages. */
+ * it spares the pause the work of getting our own pages. The error is G_FILE_ERROR_PERM if gcscope
+ * may not read the process. */
 struct memory_copy *memory_copy_rehearse(pid_t pid, GError **error);
 
 /* Stops the process, and copies it again. */

@@ -60,7 +60,9 @@ static bool is_local(struct heap *heap, uint32_t edge)
 
 uint32_t heap_edge_index(struct heap *heap, uint32_t edge)
 {
-    return heap_edge_label(heap, edge) == LABEL_ELEMENT ? detail_of(heap, edge) : HEAP_NONE;
+    /* A field of an element that is a struct has a name such as "[].value". */
+    const char *name = heap_label(heap, heap_edge_label(heap, edge))->name;
+    return name && g_str_has_prefix(name, "[]") ? detail_of(heap, edge) : HEAP_NONE;
 }
 
 uint32_t heap_edge_frame(struct heap *heap, uint32_t edge)

@@ -1,11 +1,13 @@
-/* A .NET core: the ELF file, the walk over its heap, and its roots.
+/* A .NET core: the ELF file, the walk over its heap, and its roots. `core_values` goes on to read
+ * the values of the objects.
  *
  * The runtime's own reader is replaced by one that takes its answers from tables in the core's
  * memory, so a changed input also changes what that reader says. */
 #include <elf.h>
 
-#include "analyzer/import/core/dac.h"
+#include "analyzer/import/core/dac_names.h"
 #include "tests/fuzz/importing.h"
+#include "tests/fuzz/inspection.h"
 #include "tests/fuzz/target.h"
 
 #define BASE UINT64_C(0x7f0000000000)
@@ -18,16 +20,58 @@ enum { NAME_OF_NEXT = TYPE_COUNT, NAME_OF_RECORD, NAME_OF_NAME };
 
 /* In the core, a name's pointer holds its position here. */
 static const char *const names[] = {
-    "Node",   "Node[]",        "Pair",
-    "Pair[]", "System.String", "System.Threading.Thread",
-    NULL,     "next",          "_DONT_USE_InternalThread",
+    "Node",
+    "Node[]",
+    "Pair",
+    "Pair[]",
+    "System.String",
+    "System.Threading.Thread",
+    NULL,
+    "next",
+    "_DONT_USE_InternalThread",
     "_name",
+    /* The rest are those of types and fields that are presented in a special way. */
+    "System.Text.StringBuilder",
+    "m_ChunkChars",
+    "m_ChunkOffset",
+    "m_ChunkLength",
+    "m_ChunkPrevious",
+    "System.MulticastDelegate",
+    "_invocationList",
+    "_invocationCount",
+    "_methodPtr",
+    "_methodPtrAux",
+    "_target",
+    "System.Collections.Concurrent.ConcurrentBag+WorkStealingQueue<Node>",
+    "_array",
+    "_headIndex",
+    "_tailIndex",
+    "System.Collections.Concurrent.ConcurrentQueueSegment<Node>",
+    "_slots",
+    "_headAndTail",
+    "Head",
+    "Tail",
+    "System.Collections.Generic.List<Node>",
+    "_items",
+    "_size",
+    "System.Nullable<Pair>",
+    "hasValue",
+    "value",
+    "System.Enum",
+    "System.Decimal",
+    "System.DateTime",
+    "System.TimeSpan",
+    "System.Guid",
+    "System.Char[]",
+    "System.Int32",
 };
+
+#define FIELD_COUNT 4
 
 struct type {
     uint64_t description[3]; /* of its references, which is read downwards */
     struct clr_class class;
-    struct clr_field fields[2];
+    struct clr_field fields[FIELD_COUNT];
 };
 
 struct memory {
@@ -57,6 +101,8 @@ FUZZ_REPLACE(dac_read_class);
 FUZZ_REPLACE(dac_read_heap);
 FUZZ_REPLACE(dac_read_threads);
 FUZZ_REPLACE(dac_read_statics);
+FUZZ_REPLACE(dac_read_constants);
+FUZZ_REPLACE(dac_read_method);
 
 bool fake_clr_installation_find(const struct core *core, struct clr_installation *found,
                                 GError **error)
@@ -92,7 +138,7 @@ struct clr_class fake_dac_read_class(struct dac *dac, uint64_t address)
     struct clr_class class = { 0 };
     core_copy(dac->core, address, &class, sizeof class);
     class.name = name_for(class.name);
-    class.fields = list_at(dac, address + sizeof class, sizeof(struct clr_field), 2);
+    class.fields = list_at(dac, address + sizeof class, sizeof(struct clr_field), FIELD_COUNT);
     for (guint i = 0; i < class.fields->len; i++) {
         struct clr_field *field = &g_array_index(class.fields, struct clr_field, i);
         field->name = name_for(field->name);
@@ -128,6 +174,19 @@ void fake_dac_read_threads(struct dac *dac, struct clr_process *process)
 GArray *fake_dac_read_statics(struct dac *dac)
 {
     return list_at(dac, AT(statics), sizeof(struct clr_statics), 2);
+}
+
+GArray *fake_dac_read_constants(struct dac *dac, uint64_t address)
+{
+    GArray *constants = list_at(dac, address, sizeof(struct clr_constant), 2);
+    for (guint i = 0; i < constants->len; i++)
+        g_array_index(constants, struct clr_constant, i).name = names[i];
+    return constants;
+}
+
+char *fake_dac_read_method(struct dac *dac G_GNUC_UNUSED, uint64_t code)
+{
+    return code % 2 ? g_strdup("Program.Main") : NULL;
 }
 
 static struct clr_field field(size_t name, uint32_t offset, enum clr_storage storage)
@@ -202,7 +261,7 @@ static struct memory write_memory(void)
     return memory;
 }
 
-static void add_seeds(GPtrArray *seeds)
+static void add_core(GPtrArray *seeds, struct memory memory)
 {
     size_t note_at = offsetof(struct seed, note), memory_at = offsetof(struct seed, memory);
     struct seed seed = {
@@ -220,12 +279,66 @@ static void add_seeds(GPtrArray *seeds)
         .owner = "CORE",
         .mapping = { 1, 0, 4096, 0, 0, BASE >> 32, 4096, BASE >> 32 },
         .path = "/app/" CLR_LIBRARY,
-        .memory = write_memory(),
+        .memory = memory,
     };
     fuzz_add_seed(seeds, &seed, sizeof seed);
 }
 
+static void add_seeds(GPtrArray *seeds)
+{
+    add_core(seeds, write_memory());
+}
+
+static const char *position_of(const char *name)
+{
+    size_t position = 0;
+    while (g_strcmp0(names[position], name) != 0)
+        position++;
+    return GSIZE_TO_POINTER(position);
+}
+
+/* In each of these, the thread's type or the struct poses as one that is presented in a special
+ * way. The thread then has a text or an array, and the numbers 1 and 0. */
+static void add_value_seeds(GPtrArray *seeds)
+{
+    static const char *const classes[][4] = {
+        { "System.Text.StringBuilder", "m_ChunkChars", "m_ChunkLength", "m_ChunkOffset" },
+        { "System.MulticastDelegate", "_invocationList", "_invocationCount", "_methodPtr" },
+        { "System.MulticastDelegate", "_target", "_methodPtr", "_methodPtrAux" },
+        { "System.Collections.Concurrent.ConcurrentBag+WorkStealingQueue<Node>", "_array",
+          "_tailIndex", "_headIndex" },
+        { "System.Collections.Generic.List<Node>", "_items", "_size", "Head" },
+    };
+    static const char *const structs[] = { "Pair",
+                                           "System.Nullable<Pair>",
+                                           "System.Decimal",
+                                           "System.DateTime",
+                                           "System.TimeSpan",
+                                           "System.Guid" };
+    for (size_t i = 0; i < G_N_ELEMENTS(structs); i++) {
+        struct memory memory = write_memory();
+        memory.types[PAIR].class.name = position_of(structs[i]);
+        add_core(seeds, memory);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {
+        struct memory memory = write_memory();
+        struct type *type = &memory.types[THREAD];
+        type->class.name = position_of(classes[i][0]);
+        for (uint32_t n = 0; n < 3; n++)
+            type->fields[n] = (struct clr_field){ .name = position_of(classes[i][n + 1]),
+                                                  .offset = n ? 4 + 4 * n : 0,
+                                                  .kind = n ? CLR_INT32 : CLR_REFERENCE };
+        memory.heap[16] = i == 0 ? HEAP_AT(30) : HEAP_AT(3);
+        add_core(seeds, memory);
+    }
+}
+
 extern const struct importer importer_core;
+
+static bool run_values(const uint8_t *data, size_t size)
+{
+    return inspect_every_object(&importer_core, data, size);
+}
 
 static bool run(const uint8_t *data, size_t size)
 {
@@ -233,3 +346,4 @@ static bool run(const uint8_t *data, size_t size)
 }
 
 FUZZ_TARGET(core, .add_seeds = add_seeds, .run = run, .notices_cuts = true, .quick_rounds = 200)
+FUZZ_TARGET(core_values, .add_seeds = add_value_seeds, .run = run_values, .quick_rounds = 40)

@@ -21,3 +21,15 @@ teardown() {
     has_the_programs_objects kernel
     has_every_kind_of_root kernel
 }
+
+@test "a core that ulimit -c has cut gives the objects that it has" {
+    need_dotnet
+    [[ $(</proc/sys/kernel/core_pattern) == core* ]] || skip "cores are not written to ./core"
+    ulimit -c 60000
+    start 1000000
+    kill -SYS "$dumped"
+    wait "$dumped" || true
+    run -3 --separate-stderr gcscope types core* --format json
+    jq -e '(.warnings | tostring | test("ulimit -c")) and
+           any(.rows[]; (.name | endswith("of 40 bytes)")) and .count > 50000 and .count < 1000000)' <<<"$output"
+}
