@@ -6,6 +6,7 @@
 #include "analyzer/base/pattern.h"
 
 #define BUILDER "System.Runtime.CompilerServices.AsyncTaskMethodBuilder+"
+#define POOLING_BUILDER "System.Runtime.CompilerServices.PoolingAsyncValueTaskMethodBuilder+"
 
 /* The first comma that is not inside brackets, or NULL. */
 static const char *find_comma(const char *text)
@@ -18,11 +19,13 @@ static const char *find_comma(const char *text)
     return NULL;
 }
 
-/* The task is an "AsyncStateMachineBox<RESULT,MACHINE>". The C# compiler calls the machine of
- * Shop.Cart.Save "Shop.Cart+<Save>d__3". Any other name, as a lambda's, is left as it is. */
+/* The task is an "AsyncStateMachineBox<RESULT,MACHINE>", or a "StateMachineBox" if it is pooled.
+ * The C# compiler calls the machine of Shop.Cart.Save "Shop.Cart+<Save>d__3". Any other name, as a
+ * lambda's, is left as it is. */
 char *dotnet_async_method_of(const char *type_name)
 {
-    if (!pattern_matches(BUILDER "*AsyncStateMachineBox<*>", type_name))
+    if (!pattern_matches(BUILDER "*AsyncStateMachineBox<*>", type_name) &&
+        !pattern_matches(POOLING_BUILDER "StateMachineBox<*>", type_name))
         return NULL;
     const char *comma = find_comma(strchr(type_name, '<') + 1);
     if (!comma)

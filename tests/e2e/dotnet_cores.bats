@@ -104,6 +104,15 @@ offset_of() {
     gives 1 '.rows | length' objects "$CORE" 'System.Collections.Generic.Dictionary+Entry<System.String,Customer>[]'
 }
 
+@test "a copy has the contents of large arrays, which it takes after the pause" {
+    start 500
+    gcscope snapshot --by copy -o copy.gcs -p "$dumped"
+    dump withheap paused.core
+    local large='[.rows[] | select(.kind == "duplicates" and .type == "System.Byte[]") | [.count, .wasted_bytes]][0]'
+    gives '[10,900216]' "$large" waste paused.core
+    gives '[10,900216]' "$large" waste copy.gcs
+}
+
 @test "a reference in an array of structs has its element's index" {
     start 500
     gcscope snapshot --by copy -o copy.gcs -p "$dumped"

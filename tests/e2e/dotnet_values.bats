@@ -84,7 +84,7 @@ ask() {
 @test "async methods that wait are listed, and finished ones are not" {
     local file
     for file in app.core live.gcs; do
-        ask threads "$file" | jq -e '.pending | map([.method, .count]) == [["Waits.Fetch", 30], ["Waits.Poll", 7]]
+        ask threads "$file" | jq -e '.pending | (map([.method, .count]) | sort) == [["Waits.Fetch", 30], ["Waits.Poll", 7], ["Waits.Pooled", 5]]
             and .[0].retained_bytes > 300000'
     done
 }

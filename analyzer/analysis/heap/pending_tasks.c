@@ -3,14 +3,22 @@
 #include "analyzer/analysis/heap/cells.h"
 #include "analyzer/base/order.h"
 
+/* A pool keeps the objects of finished calls, with nothing in them but the delegate that resumes
+ * them. A call that waits always has more. */
 static bool has_finished(struct heap *heap, uint32_t node)
 {
     const struct runtime_tasks *tasks = &heap->runtime->tasks;
     struct heap_range edges = heap_edges_from(heap, node);
-    for (uint32_t edge = edges.first; edge < edges.end; edge++)
-        if (g_strcmp0(heap_label(heap, heap_edge_label(heap, edge))->name, tasks->end_field) == 0)
-            return g_str_equal(heap_title(heap, heap_edge_target(heap, edge)), tasks->end_type);
-    return false;
+    bool has_state = false;
+    for (uint32_t edge = edges.first; edge < edges.end; edge++) {
+        const struct heap_label *label = heap_label(heap, heap_edge_label(heap, edge));
+        const char *type = heap_title(heap, heap_edge_target(heap, edge));
+        if (g_strcmp0(label->name, tasks->end_field) == 0)
+            return g_str_equal(type, tasks->end_type);
+        has_state |=
+            label->link == LINK_FIELD && !names_match(heap->runtime->names.delegates, type);
+    }
+    return !has_state;
 }
 
 static void add_pending_nodes(struct heap *heap, uint32_t type, GArray *nodes)

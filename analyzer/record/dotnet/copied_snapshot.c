@@ -3,6 +3,7 @@
 #include "analyzer/import/core/core.h"
 #include "analyzer/import/core/installation.h"
 #include "analyzer/import/core/reader.h"
+#include "analyzer/record/dotnet/large_arrays.h"
 #include "analyzer/record/dotnet/memory_copy.h"
 #include "analyzer/record/dotnet/program.h"
 #include "analyzer/record/dotnet/written_core.h"
@@ -57,7 +58,7 @@ static bool check_room(pid_t pid, GError **error)
 }
 
 /* The reader is tried before the pause, since a container's may not run on this machine. */
-static bool check_runtime(const struct memory_copy *copy, GError **error)
+static bool study_rehearsal(struct memory_copy *copy, GError **error)
 {
     if (!core_find_file(&copy->core, CLR_LIBRARY))
         return FAIL(error, "it was published as a single file or with Native AOT");
@@ -66,6 +67,8 @@ static bool check_runtime(const struct memory_copy *copy, GError **error)
                            "been replaced since it started");
     g_autoptr(GError) failure = NULL;
     g_autoptr(ClrReader) reader = clr_reader_open(&copy->core, &failure);
+    if (reader)
+        copy->large_arrays = large_arrays_find(&copy->core, reader);
     return reader ||
            FAIL(error, "the reader of its build of .NET does not start here: %s", failure->message);
 }
@@ -93,6 +96,13 @@ static bool check_copy(const struct core *core, bool *is_moving, GError **error)
     return (process && process->segments->len > 0 && !process->lacks_segments &&
             !process->lacks_roots && clr_reader_statics(reader)->len > 0) ||
            FAIL(error, "a copy of its memory could not be read; that takes .NET 8 or later");
+}
+
+/* If one has gone, other objects may lie in what was read after the pause. */
+static bool check_large_arrays(struct memory_copy *copy, bool *is_moving, GError **error)
+{
+    *is_moving = copy && large_arrays_drop_gone(copy->large_arrays, &copy->core);
+    return !*is_moving || FAIL(error, "it was collecting each time that it was copied");
 }
 
 static bool take_copy(struct dotnet_program *program, struct copied_heap *heap, GError **error)
@@ -124,7 +134,9 @@ static bool take_sound_copy(struct dotnet_program *program, struct copied_heap *
     for (int attempt = 1; !interrupts_seen().count; attempt++) {
         g_autoptr(GError) failure = NULL;
         bool is_moving = false;
-        if (take_copy(program, heap, &failure) && check_copy(heap->core, &is_moving, &failure))
+        if (take_copy(program, heap, &failure) &&
+            check_large_arrays(heap->copy, &is_moving, &failure) &&
+            check_copy(heap->core, &is_moving, &failure))
             return true;
         if (!is_moving || attempt == MOST_ATTEMPTS)
             return FAIL(error, "%s", failure->message);
@@ -146,7 +158,7 @@ bool dotnet_snapshot_by_copy(struct dotnet_program *program, GError **error)
     if (!heap->copy && !(is_demanded && g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_PERM)))
         return FAIL(error, "%s", failure->message);
     if (heap->copy &&
-        !(check_runtime(heap->copy, error) && (is_demanded || check_pause(heap->copy, error))))
+        !(study_rehearsal(heap->copy, error) && (is_demanded || check_pause(heap->copy, error))))
         return false;
     if (!take_sound_copy(program, heap, error))
         return false;

@@ -10,6 +10,7 @@
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/import/core/installation.h"
+#include "analyzer/record/dotnet/large_arrays.h"
 #include "tracer/dotnet/dump_room.h"
 #include "tracer/procfs.h"
 #include "tracer/stop.h"
@@ -29,6 +30,7 @@ struct memory_copy_plan {
     struct memory_copy *copy;
     int page_map;
     GArray *pieces; /* of struct core_range: what is to be read */
+    GArray *later;  /* likewise: what can be read while the process runs */
 };
 
 static void add_range(struct core *core, struct core_range range)
@@ -50,16 +52,49 @@ static void add_zeros(struct memory_copy_plan *plan, uint64_t start, uint64_t en
                   (struct core_range){ .address = at, .bytes = MIN(end - at, ZERO_BYTES) });
 }
 
-static void add_contents(struct memory_copy_plan *plan, uint64_t start, uint64_t end)
+static void add_pieces(struct memory_copy_plan *plan, GArray *pieces, uint64_t start, uint64_t end)
 {
     for (uint64_t at = start; at < end; at += PIECE_BYTES) {
         struct core_range piece = { .address = at,
                                     .bytes = MIN(end - at, PIECE_BYTES),
                                     .offset = plan->copy->used_bytes };
         plan->copy->used_bytes += piece.bytes;
-        g_array_append_val(plan->pieces, piece);
+        g_array_append_val(pieces, piece);
         add_range(&plan->copy->core, piece);
     }
+}
+
+static void add_contents(struct memory_copy_plan *plan, uint64_t start, uint64_t end)
+{
+    for (const struct large_array *array;
+         start < end && (array = large_array_from(plan->copy->large_arrays, start)) &&
+         array->start < end;) {
+        uint64_t first = MAX(start, array->start);
+        add_pieces(plan, plan->pieces, start, first);
+        start = MIN(array->end, end);
+        add_pieces(plan, plan->later, first, start);
+    }
+    add_pieces(plan, plan->pieces, start, end);
+}
+
+/* Gives the entries of up to `count` pages, and returns how many, or 0 on failure. Asking the
+ * kernel takes time for each page, so an array whose pages were all there before is not asked
+ * about. */
+static size_t read_page_map(const struct memory_copy_plan *plan, uint64_t at, uint64_t *entries,
+                            size_t count)
+{
+    uint64_t page = sysconf(_SC_PAGESIZE);
+    const struct large_array *array = large_array_from(plan->copy->large_arrays, at);
+    if (array)
+        count = MIN(count, ((at < array->start ? array->start : array->end) - at) / page);
+    if (array && at >= array->start && array->is_in_one_piece) {
+        for (size_t i = 0; i < count; i++)
+            entries[i] = PAGE_IS_PRESENT;
+        return count;
+    }
+    ssize_t bytes = pread(plan->page_map, entries, count * sizeof *entries,
+                          (off_t)(at / page * sizeof *entries));
+    return MAX(bytes, 0) / sizeof *entries;
 }
 
 /* Reading a page that was never touched would make the process take it. */
@@ -69,9 +104,9 @@ static bool add_touched_pages(struct memory_copy_plan *plan, uint64_t start, uin
     uint64_t entries[4096], page = sysconf(_SC_PAGESIZE), run_start = start;
     bool in_touched_run = false;
     for (uint64_t at = start; at < end;) {
-        size_t count = MIN(G_N_ELEMENTS(entries), (end - at) / page);
-        if (pread(plan->page_map, entries, count * sizeof *entries,
-                  (off_t)(at / page * sizeof *entries)) != (ssize_t)(count * sizeof *entries))
+        size_t count =
+            read_page_map(plan, at, entries, MIN(G_N_ELEMENTS(entries), (end - at) / page));
+        if (count == 0)
             return false;
         for (size_t i = 0; i < count; i++, at += page) {
             bool is_touched = entries[i] & (PAGE_IS_PRESENT | PAGE_IS_SWAPPED) &&
@@ -176,10 +211,11 @@ static bool read_piece(size_t index, void *context, GError **error)
     return true;
 }
 
-static bool copy_memory(struct memory_copy *copy, GError **error)
+/* `later` gets the pieces that are left out. It may be NULL if the copy has no large arrays. */
+static bool copy_memory(struct memory_copy *copy, GArray *later, GError **error)
 {
     g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(struct core_range));
-    struct memory_copy_plan plan = { .copy = copy, .pieces = pieces };
+    struct memory_copy_plan plan = { .copy = copy, .pieces = pieces, .later = later };
     return make_plan(&plan, error) && parallel_for(pieces->len, read_piece, &plan, error);
 }
 
@@ -207,13 +243,14 @@ struct memory_copy *memory_copy_rehearse(pid_t pid, GError **error)
         .input = { .data = data, .size = size },
         .paths = g_string_chunk_new(1 << 12),
     };
-    return copy_memory(copy, error) ? g_steal_pointer(&copy) : NULL;
+    return copy_memory(copy, NULL, error) ? g_steal_pointer(&copy) : NULL;
 }
 
 /* The runtime knows its threads by the ids that they have in its own namespace. */
 static bool copy_stopped(const GArray *threads, void *context, GError **error)
 {
-    struct memory_copy *copy = context;
+    const struct memory_copy_plan *rest = context;
+    struct memory_copy *copy = rest->copy;
     g_hash_table_remove_all(copy->core.threads);
     for (guint i = 0; i < threads->len; i++) {
         const struct stopped_thread *stopped = &g_array_index(threads, struct stopped_thread, i);
@@ -224,23 +261,36 @@ static bool copy_stopped(const GArray *threads, void *context, GError **error)
         if (stopped->id == copy->pid)
             copy->core.pid = stopped->own_id;
     }
-    return copy_memory(copy, error);
+    return copy_memory(copy, rest->pieces, error);
 }
 
 bool memory_copy_take(struct memory_copy *copy, int64_t *pause_ns, GError **error)
 {
-    return while_stopped(copy->pid, copy_stopped, copy, pause_ns, error);
+    g_autoptr(GArray) later = g_array_new(false, false, sizeof(struct core_range));
+    struct memory_copy_plan rest = { .copy = copy, .pieces = later };
+    return while_stopped(copy->pid, copy_stopped, &rest, pause_ns, error) &&
+           parallel_for(later->len, read_piece, &rest, error);
 }
 
 uint64_t memory_copy_bytes(const struct memory_copy *copy)
 {
-    return copy->used_bytes - ZERO_BYTES;
+    uint64_t bytes = copy->used_bytes - ZERO_BYTES;
+    for (guint i = 0; copy->large_arrays && i < copy->large_arrays->len; i++) {
+        const struct large_array *array = &g_array_index(copy->large_arrays, struct large_array, i);
+        for (const struct core_range *range = core_range_from(&copy->core, array->start);
+             range && range->address < array->end;
+             range = core_range_from(&copy->core, range->address + range->bytes))
+            if (range->offset >= ZERO_BYTES)
+                bytes -= MIN(array->end, range->address + range->bytes) -
+                         MAX(array->start, range->address);
+    }
+    return bytes;
 }
 
 uint64_t memory_copy_count_addresses(const struct memory_copy *copy)
 {
     const uint64_t *words = (const void *)(copy->input.data + ZERO_BYTES);
-    uint64_t count = memory_copy_bytes(copy) / sizeof *words, found = 0;
+    uint64_t count = (copy->used_bytes - ZERO_BYTES) / sizeof *words, found = 0;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < SAMPLED_WORDS; i++)
         found += core_at(&copy->core, words[(uint64_t)(g_rand_double(random) * (double)count)],
@@ -255,5 +305,6 @@ void memory_copy_free(struct memory_copy *copy)
     g_array_unref(copy->core.mappings);
     g_hash_table_unref(copy->core.threads);
     g_string_chunk_free(copy->paths);
+    g_clear_pointer(&copy->large_arrays, g_array_unref);
     g_free(copy);
 }

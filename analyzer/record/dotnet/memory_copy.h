@@ -11,6 +11,8 @@ struct memory_copy {
     struct input input; /* the core's bytes */
     size_t used_bytes;  /* of those */
     GStringChunk *paths;
+    GArray
+        *large_arrays; /* from large_arrays.h, or NULL; their contents are read after the pause */
 };
 
 /* Copies the process while it runs. That copy is torn, but it tells what a true one would take, and
@@ -21,6 +23,7 @@ struct memory_copy *memory_copy_rehearse(pid_t pid, GError **error);
 /* Stops the process, and copies it again. */
 bool memory_copy_take(struct memory_copy *copy, int64_t *pause_ns, GError **error);
 
+/* Those that have to be copied during the pause. */
 uint64_t memory_copy_bytes(const struct memory_copy *copy);
 
 /* An estimate of how many words are addresses, as each object's first is, and each reference. */

@@ -68,6 +68,8 @@ static class Waits
     public static readonly TaskCompletionSource Never = new(), Soon = new();
     public static readonly List<Task> Kept = new();
     public static async Task Poll() => await Never.Task;
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
+    public static async ValueTask Pooled(Task first) => await first;
     public static async Task<int> Fetch(Task first)
     {
         var buffer = new byte[10_000];
@@ -216,8 +218,10 @@ static class Contents
             (i < 300 ? Catalog._cache : Billing._cache).Add(new byte[1000]);
         for (int i = 0; i < 47; i++)
             Waits.Kept.Add(i < 7 ? Waits.Poll() : Waits.Fetch(i < 37 ? Waits.Never.Task : Waits.Soon.Task));
+        for (int i = 0; i < 9; i++)
+            Waits.Kept.Add(Waits.Pooled(i < 5 ? Waits.Never.Task : Waits.Soon.Task).AsTask());
         Waits.Soon.SetResult();
-        Task.WaitAll(Waits.Kept.Skip(37).ToArray());
+        Task.WaitAll(Waits.Kept[37..47].Concat(Waits.Kept[52..]).ToArray());
         Console.WriteLine("ready");
         Console.OpenStandardInput().ReadByte();
     }

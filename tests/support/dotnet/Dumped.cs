@@ -106,7 +106,7 @@ static class Dumped
 
         large = new byte[20][];
         for (int i = 0; i < large.Length; i++)
-            large[i] = new byte[100_000];
+            Array.Fill(large[i] = new byte[100_000], (byte)7);
         for (int i = 0; i < large.Length; i += 2)
             large[i] = null;
 
