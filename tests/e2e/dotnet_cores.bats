@@ -283,6 +283,15 @@ offset_of() {
            any(.rows[]; (.name | endswith("of 40 bytes)")) and .count == 40000)' <<<"$output"
 }
 
+@test "a cut core of a heap with a limit has its objects, wherever the table of regions lay" {
+    DOTNET_GCHeapHardLimit=0x8000000 start 60000
+    dump withheap whole
+    middle=$(ask '[.rows[].id] | sort | .[40000]' objects whole Customer --limit 0)
+    head -c "$(CORE=whole offset_of "$middle")" whole >part
+    run -3 --separate-stderr gcscope types part --format json
+    jq -e 'any(.rows[]; (.name | endswith("of 40 bytes)")) and .count >= 40000)' <<<"$output"
+}
+
 @test "a core that is cut short or damaged is answered from what is whole, or refused" {
     # The main thread's stack is near the end, after all that the runtime knows.
     stack=$(readelf -lW "$CORE" | awk '$1 == "LOAD" && $7 == "RW" { offset = $2 } END { print offset }')

@@ -181,7 +181,7 @@ bool clr_import_core(struct import *import, const struct core *core, const struc
     return ok;
 }
 
-static bool read_remains(struct core_reading *reading, GError **error)
+static bool read_remains(struct core_reading *reading, bool has_table, GError **error)
 {
     struct import *import = reading->import;
     struct heap_builder *heap = reading->heap;
@@ -197,6 +197,10 @@ static bool read_remains(struct core_reading *reading, GError **error)
                            "for all of it, as with `ulimit -c unlimited`");
     clr_add_guessed_roots(heap, reading->process);
     return warn_of_missing_objects(reading, error) &&
+           (has_table ||
+            heap_import_warn(import, heap, error,
+                             "the list of the heap's regions is lost, so more of the heap may be "
+                             "missing, and old copies of objects that were moved are counted")) &&
            heap_import_warn(import, heap, error,
                             "the runtime's own data lay after the cut, so the names of types and "
                             "fields, the threads and the roots are lost. Sizes and references are "
@@ -207,7 +211,8 @@ static bool read_remains(struct core_reading *reading, GError **error)
 static bool import_remains(struct import *import, const struct core *core, GError **error)
 {
     g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_ID);
-    g_autoptr(GArray) segments = clr_find_regions(core);
+    bool has_table;
+    g_autoptr(GArray) segments = clr_find_regions(core, &has_table);
     g_autoptr(GArray) holes = g_array_new(false, false, sizeof(struct clr_hole));
     g_autofree char *name = g_utf8_make_valid(core->name, -1);
     struct clr_process found = { .segments = segments, .holes = holes };
@@ -216,7 +221,8 @@ static bool import_remains(struct import *import, const struct core *core, GErro
                                     .name = *name ? name : NULL,
                                     .runtime = "dotnet" };
     clr_layouts_init(&reading.layouts, core, NULL, heap);
-    bool ok = read_remains(&reading, error) && heap_import_finish(import, &process, heap, error);
+    bool ok = read_remains(&reading, has_table, error) &&
+              heap_import_finish(import, &process, heap, error);
     clr_walk_clear(&reading.walk);
     clr_layouts_clear(&reading.layouts);
     return ok;

@@ -3,19 +3,17 @@
 #include <inttypes.h>
 
 #include "analyzer/base/order.h"
+#include "analyzer/import/core/regions.h"
 #include "analyzer/import/heap_import.h"
 
 #define SMALLEST_BYTES 24 /* of any object, and of an array without its elements */
 #define STRING_BASE_BYTES 22
 #define MOST_FIXED_BYTES 16384
-#define MOST_PADDING_BYTES 56 /* after a large array */
+#define MOST_PADDING_BYTES 16384 /* after a large array, up to the end of committed memory */
 
 /* The runtime reserves 2 GB for its types and code, and fills that from the bottom. */
 #define TYPES_BELOW_FIRST (UINT64_C(64) << 20)
 #define TYPES_ABOVE_FIRST (UINT64_C(2) << 30)
-
-/* The first word of the type that marks free space. That type lies apart from the others. */
-#define FREE_SPACE_WORD ((uint64_t)SMALLEST_BYTES << 32 | 0x80000001u)
 
 /* What the objects of one type have shown. A span is the distance to the next object. */
 struct type_evidence {
@@ -75,7 +73,7 @@ static bool starts_object(const struct type_guesser *guesser, const struct heap_
     uint64_t type = clr_type_in_header(word_in(stretch, at));
     uint32_t padding = at > 0 ? word_in(stretch, at - CLR_WORD_BYTES) : 0;
     if (!type || padding > 0)
-        return type && padding == 1 && core_word(guesser->core, type) == FREE_SPACE_WORD;
+        return type && padding == 1 && core_word(guesser->core, type) == CLR_FREE_SPACE_WORD;
     if (evidence_of(guesser, type))
         return true;
     const struct core_range *range = core_range_at(guesser->core, type);
@@ -83,7 +81,7 @@ static bool starts_object(const struct type_guesser *guesser, const struct heap_
         return false;
     return type - (guesser->first_type - TYPES_BELOW_FIRST) <
                TYPES_BELOW_FIRST + TYPES_ABOVE_FIRST ||
-           core_word(guesser->core, type) == FREE_SPACE_WORD;
+           core_word(guesser->core, type) == CLR_FREE_SPACE_WORD;
 }
 
 /* Some objects end with a field that points among the types. That looks like an object too small to
@@ -110,7 +108,7 @@ static bool fits_array(uint64_t length, uint64_t span)
     if (length == 0 || length > INT32_MAX || span < SMALLEST_BYTES + length)
         return length == 0 && span == SMALLEST_BYTES;
     uint64_t room = span - SMALLEST_BYTES;
-    uint64_t padding = length > 2 * MOST_PADDING_BYTES ? MOST_PADDING_BYTES : CLR_WORD_BYTES - 1;
+    uint64_t padding = CLAMP(length / 2, CLR_WORD_BYTES - 1, MOST_PADDING_BYTES);
     return room / length <= UINT16_MAX && room % length <= padding;
 }
 
@@ -146,7 +144,7 @@ static uint64_t study_object(struct type_guesser *guesser, const struct heap_str
     if (!seen)
         g_hash_table_insert(guesser->evidence, GSIZE_TO_POINTER(type),
                             seen = g_new0(struct type_evidence, 1));
-    bool is_free = core_word(guesser->core, type) == FREE_SPACE_WORD;
+    bool is_free = core_word(guesser->core, type) == CLR_FREE_SPACE_WORD;
     uint64_t stale_bytes = is_free ? rounded((uint32_t)second_word) : 0;
     uint64_t next = next_start(guesser, stretch, at + SMALLEST_BYTES + stale_bytes);
 
@@ -184,7 +182,7 @@ static uint64_t find_first_type(const struct core *core, const GArray *segments)
     for (guint i = 0; i < segments->len; i++) {
         uint64_t type = clr_type_in_header(
             core_word(core, g_array_index(segments, struct clr_segment, i).start));
-        if (core_range_at(core, type) && core_word(core, type) != FREE_SPACE_WORD)
+        if (core_range_at(core, type) && core_word(core, type) != CLR_FREE_SPACE_WORD)
             return type;
     }
     return 0;
@@ -246,7 +244,7 @@ GHashTable *clr_guess_types(const struct core *core, const GArray *segments)
     g_hash_table_iter_init(&each, evidence);
     for (void *type, *seen; g_hash_table_iter_next(&each, &type, &seen);) {
         struct clr_class class = { .address = GPOINTER_TO_SIZE(type) };
-        class.is_free_space = core_word(core, class.address) == FREE_SPACE_WORD;
+        class.is_free_space = core_word(core, class.address) == CLR_FREE_SPACE_WORD;
         if (class.is_free_space) {
             class.base_bytes = SMALLEST_BYTES;
             class.element_bytes = 1;

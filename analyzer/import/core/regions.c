@@ -1,10 +1,12 @@
 #include "analyzer/import/core/regions.h"
 
 #include "analyzer/base/order.h"
+#include "analyzer/import/core/installation.h"
 #include "analyzer/import/heap_import.h"
 
 #define PAGE_BYTES 4096
 #define MOST_PADDING_BYTES 40 /* between the start of a region and its first object */
+#define SMALLEST_REGION_BYTES (1 << 20)
 #define MOST_REGION_BYTES (UINT64_C(1) << 38)
 
 enum { IS_FROZEN = 1, IS_LARGE = 8, IS_PINNED = 512, FLAGS_LIMIT = 1 << 16 };
@@ -102,7 +104,30 @@ static struct clr_segment segment_of(const struct region_record *record)
     };
 }
 
-GArray *clr_find_regions(const struct core *core)
+/* Committed memory begins with a region. Its first word after the padding is a type's address. */
+static bool starts_with_region(const struct core *core, const struct core_range *range)
+{
+    uint64_t first_word = core_word(core, range->address + MOST_PADDING_BYTES);
+    const struct core_range *type = core_range_at(core, clr_type_in_header(first_word));
+    return range->address % SMALLEST_REGION_BYTES == 0 && type && !type->is_code &&
+           (type->is_lost || core_word(core, first_word) == CLR_FREE_SPACE_WORD);
+}
+
+static void add_likely_regions(const struct core *core, GArray *segments)
+{
+    for (guint i = 0; i < core->ranges->len; i++) {
+        const struct core_range *range = &g_array_index(core->ranges, struct core_range, i);
+        if (!starts_with_region(core, range))
+            continue;
+        uint64_t end = range->address + range->bytes;
+        const struct core_range *rest = core_range_at(core, end);
+        end += rest && rest->is_lost ? rest->bytes : 0;
+        struct clr_segment segment = { range->address + MOST_PADDING_BYTES, end, end, CLR_GEN_2 };
+        g_array_append_val(segments, segment);
+    }
+}
+
+GArray *clr_find_regions(const struct core *core, bool *has_table)
 {
     g_autoptr(GArray) records = g_array_new(false, false, sizeof(struct region_record));
     struct read_pace pace = read_pace_begin(core->input);
@@ -114,6 +139,7 @@ GArray *clr_find_regions(const struct core *core)
     GArray *segments = g_array_new(false, false, sizeof(struct clr_segment));
     const struct region_record *all = (const struct region_record *)records->data;
     uint64_t previous_end = 0;
+    *has_table = false;
     for (guint i = 0; i < records->len; i++) {
         struct clr_segment segment = segment_of(&all[i]);
         if (segment.start < previous_end || segment.start == segment.end ||
@@ -121,6 +147,12 @@ GArray *clr_find_regions(const struct core *core)
             continue;
         g_array_append_val(segments, segment);
         previous_end = segment.end;
+        *has_table |= segment.generation != CLR_FROZEN;
+    }
+    /* The record of the frozen heap lies elsewhere, and shows that this is .NET at all. */
+    if (!*has_table && (segments->len > 0 || core_find_file(core, CLR_LIBRARY))) {
+        g_array_set_size(segments, 0);
+        add_likely_regions(core, segments);
     }
     return segments;
 }
