@@ -2,7 +2,7 @@
 
 DEBIAN_BUILD += libsqlite3-dev libzstd-dev zlib1g-dev libjson-c-dev libxxhash-dev
 TOOL_MODULES += sqlite3 libzstd zlib json-c libxxhash
-TOOL_OBJECTS += $(call objects_of,$(filter-out analyzer/cli/main.c %.bpf.c, \
+TOOL_OBJECTS += $(call objects_of,$(filter-out analyzer/cli/main.c %.bpf.c tracer/node/agent/%, \
                                                $(call files_under,analyzer tracer,*.c)))
 
 DEBIAN_BUILD += libprotobuf-c-dev protobuf-c-compiler

@@ -1,6 +1,7 @@
 #include "analyzer/import/heap_import.h"
 
 #include "analyzer/base/progress.h"
+#include "analyzer/import/import.h"
 #include "analyzer/store/heap/save.h"
 
 struct read_pace read_pace_begin(const struct input *input)
@@ -38,6 +39,11 @@ bool import_warn_of_rest(struct import *import, size_t end, GError **error)
 bool heap_import_finish(struct import *import, const struct process_info *process,
                         struct heap_builder *heap, GError **error)
 {
+    if (import->occasion) {
+        heap->info.trigger = import->occasion->trigger;
+        heap->info.time_ns = import->occasion->time_ns;
+        heap->info.unix_ns = import->occasion->unix_ns;
+    }
     input_release(import->input, 0, import->input->size);
     return catalog_put_process(import->store, process, &import->process, error) &&
            heap_save(import->store, import->process, heap, error) &&

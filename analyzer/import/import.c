@@ -145,7 +145,15 @@ bool import_file(struct store *store, const char *path, int64_t process, bool ke
 bool import_from_process(struct store *store, int fd, int64_t process, bool keep_values,
                          GError **error)
 {
-    struct import import = { .store = store, .process = process, .keep_values = keep_values };
+    return import_from_process_at(store, fd, process, keep_values, NULL, error);
+}
+
+bool import_from_process_at(struct store *store, int fd, int64_t process, bool keep_values,
+                            const struct snapshot_occasion *occasion, GError **error)
+{
+    struct import import = {
+        .store = store, .process = process, .keep_values = keep_values, .occasion = occasion
+    };
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     g_autoptr(Input) input = input_open(path, error);
     return input && import_input(&import, input, false, error);

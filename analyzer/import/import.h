@@ -14,6 +14,15 @@ bool import_file(struct store *store, const char *path, int64_t process, bool ke
 bool import_from_process(struct store *store, int fd, int64_t process, bool keep_values,
                          GError **error);
 
+/* What a recorder knows of a snapshot whose format does not tell it. */
+struct snapshot_occasion {
+    const char *trigger; /* a literal, as in struct heap_info */
+    int64_t time_ns, unix_ns;
+};
+
+bool import_from_process_at(struct store *store, int fd, int64_t process, bool keep_values,
+                            const struct snapshot_occasion *occasion, GError **error);
+
 /* Opens a recording, or the cached import of a dump or trace, which is made on first use. */
 struct store *import_open(const char *path, bool keep_values, GError **error);
 

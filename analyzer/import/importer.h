@@ -15,6 +15,7 @@ struct import {
     /* The importer sets this if the result could be better once another file is found. It is then
      * not kept in the cache. */
     bool is_provisional;
+    const struct snapshot_occasion *occasion; /* NULL unless a recorder has had the dump made */
 };
 
 struct importer {

@@ -32,8 +32,8 @@ static bool note_memory(struct recorder *recorder, struct tracked_process *proce
     return true;
 }
 
-struct recorded_process *recorder_add_process(struct recorder *recorder,
-                                              const struct process_info *given, GError **error)
+static struct recorded_process *add(struct recorder *recorder, const struct process_info *given,
+                                    bool is_process, GError **error)
 {
     struct recorder_state *state = recorder->state;
     struct process_info info = *given;
@@ -61,7 +61,7 @@ struct recorded_process *recorder_add_process(struct recorder *recorder,
     struct tracked_process *process = g_new(struct tracked_process, 1);
     *process = (struct tracked_process){
         .shown = { .id = id, .pid = (pid_t)info.pid, .timeline = timeline },
-        .watch = process_watch_new((pid_t)info.pid),
+        .watch = is_process ? process_watch_new((pid_t)info.pid) : NULL,
     };
     g_ptr_array_add(state->processes, process);
     g_ptr_array_add(state->watched, process);
@@ -69,6 +69,37 @@ struct recorded_process *recorder_add_process(struct recorder *recorder,
     if (note_memory(recorder, process))
         timeline_declare(timeline, CAPABILITY_MEMORY);
     return &process->shown;
+}
+
+struct recorded_process *recorder_add_process(struct recorder *recorder,
+                                              const struct process_info *given, GError **error)
+{
+    return add(recorder, given, true, error);
+}
+
+struct recorded_process *recorder_add_thread(struct recorder *recorder,
+                                             const struct process_info *given, GError **error)
+{
+    return add(recorder, given, false, error);
+}
+
+void recorder_serve_runtime(struct recorder *recorder, const char *runtime)
+{
+    struct recorder_state *state = recorder->state;
+
+    if (recorder_serves_runtime(recorder, runtime))
+        return;
+    g_assert(state->served_count < G_N_ELEMENTS(state->served));
+    state->served[state->served_count++] = runtime;
+}
+
+bool recorder_serves_runtime(const struct recorder *recorder, const char *runtime)
+{
+    for (unsigned i = 0; i < recorder->state->served_count; i++) {
+        if (g_str_equal(recorder->state->served[i], runtime))
+            return true;
+    }
+    return false;
 }
 
 bool recorder_end_process(struct recorder *recorder, struct recorded_process *process,

@@ -42,11 +42,6 @@ static char *describe_own_dump(pid_t pid)
 
     if (maps && strstr(maps, "/libjvm.so"))
         return g_strdup_printf("; a JVM writes its own heap dump: jcmd %d GC.heap_dump FILE", pid);
-    if (maps && g_regex_match_simple("/(node|nodejs|libnode\\.so\\S*)( \\(deleted\\))?$", maps,
-                                     G_REGEX_MULTILINE | G_REGEX_RAW, 0))
-        return g_strdup(
-            "; Node writes its own heap snapshot: call v8.writeHeapSnapshot(), or start "
-            "it with --heapsnapshot-signal=SIGUSR2 and then send it that signal");
     return NULL;
 }
 

@@ -52,6 +52,16 @@ struct recorder {
 struct recorded_process *recorder_add_process(struct recorder *recorder,
                                               const struct process_info *given, GError **error);
 
+/* The same for a thread that has a heap of its own, with the thread's id as its pid. Its process's
+ * memory and end are not its own, so they are not noted. */
+struct recorded_process *recorder_add_thread(struct recorder *recorder,
+                                             const struct process_info *given, GError **error);
+
+/* A source says that it reports the pauses of this runtime, as "v8", before the process runs or as
+ * it attaches. --kernel then adds its figures to those pauses, and records none of its own. */
+void recorder_serve_runtime(struct recorder *recorder, const char *runtime);
+bool recorder_serves_runtime(const struct recorder *recorder, const char *runtime);
+
 /* Its events are all in: it has exited, or replaced its program. */
 bool recorder_end_process(struct recorder *recorder, struct recorded_process *process,
                           GError **error);

@@ -23,6 +23,8 @@ struct recorder_state {
     int64_t kept_from_ns; /* --max-size has dropped what came before */
     unsigned dropped_snapshots, oversized_snapshots; /* for --max-size */
     bool full;
+    const char *served[8]; /* see recorder_serve_runtime */
+    unsigned served_count;
 };
 
 /* Notes each process's memory, and how it ended if it has. */

@@ -14,7 +14,11 @@ static const struct runtime_description v8 = {
     .id = "v8",
     .title = "V8",
     .spaces = HEAP_SPACES({ "young", "the young generation", SPACE_ROLE_YOUNG },
-                          { "old", "the old generation", SPACE_ROLE_OLD }),
+                          { "old", "the old generation", SPACE_ROLE_OLD },
+                          { "large", "the large object space", SPACE_ROLE_LARGE },
+                          { "code", "the code space", SPACE_ROLE_OLD },
+                          { "external", "external memory", SPACE_ROLE_OUTSIDE }),
+    .large_object_bytes = 128 << 10,
     .names = {
         .library = PATTERNS("system / *", "global*", "Window*", "Node / *", "Object", "Array",
                             "Map", "Set", "WeakMap", "WeakSet", "WeakRef", "FinalizationRegistry",
@@ -54,9 +58,13 @@ static const struct runtime_description v8 = {
     /* V8 boxes numbers as it sees fit, so its boxes are no fault of the program's. */
     .dumps = { .contents = true, .omit_unused_types = true },
     .needs = {
-        [NEED_COLLECTIONS] = "A snapshot has no pauses. For those of a Node program, record it as "
-                             "it runs: `sudo gcscope record --kernel -p PID`.",
-        [NEED_SNAPSHOT] = "Take a heap snapshot, as with `node --heapsnapshot-signal=SIGUSR2`.",
+        [NEED_COLLECTIONS] = "Record the running program: `gcscope record -p PID`.",
+        [NEED_DETAILS] = "A log has only the whole heap's size. `gcscope record -p PID` gets each space's.",
+        [NEED_ALLOCATIONS] = "Record the running program: `gcscope record -p PID` samples them.",
+        [NEED_LIVE_RECORDING] = RECORD_FOR_A_SECOND,
+        [NEED_SNAPSHOT] = "Take a heap snapshot: `gcscope snapshot -p PID`.",
+        [NEED_HOLDER] = "Record with `--snapshot every=1m`, or take two snapshots some time apart "
+                        "and run `gcscope doctor EARLIER LATER`.",
         [NEED_GROWTH] = TAKE_TWO_DUMPS,
     },
     .remedies = REMEDIES(

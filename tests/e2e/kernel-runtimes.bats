@@ -139,9 +139,16 @@ END
     same "$(jq '.rows[0].collections' <<<"$output")" null
 }
 
-@test "Node" {
+@test "Node, whose own pauses get the kernel's figures" {
     needs_root
     record node --expose-gc --trace-gc "$PROGRAMS/churn.js" >log
+    sed -E 's/.* MB, ([0-9.]+) \/ .*/\1e6/' log | tail -n "$(ask 'SELECT count(*) FROM pauses')" | pauses_agree
+    holds "count(*) = count(after_bytes) AND max(process) = 1" collections
+}
+
+@test "Node that keeps gcscope's agent out" {
+    needs_root
+    record node --experimental-permission '--allow-fs-read=*' --expose-gc --trace-gc "$PROGRAMS/churn.js" >log
     sed -E 's/.* MB, ([0-9.]+) \/ .*/\1e6/' log | pauses_agree
     same "$(ask 'SELECT generation FROM collections')" "$(awk '{ print /Scavenge/ ? 0 : 2 }' log)"
     induced_agree testing log

@@ -327,20 +327,16 @@ record_server() {
     refused 2 "does not use" snapshot -p "$server"
 }
 
-@test "a JVM and Node are told to write their own dumps" {
-    command -v javac >/dev/null && command -v node >/dev/null || skip "no JDK or no Node.js"
+@test "a JVM is told to write its own dump" {
+    command -v javac >/dev/null || skip "no JDK"
     echo 'class Idle { public static void main(String[] a) throws Exception {
         System.out.println("up"); Thread.sleep(99999); } }' >Idle.java
     java -XX:TieredStopAtLevel=1 Idle.java >java.out 3>&- &
     server=$!
-    node -e 'process.title = "app"; console.log("up"); setTimeout(() => {}, 99999)' >node.out 3>&- &
-    second=$!
-    eventually test -s java.out -a -s node.out
+    eventually test -s java.out
     for command in snapshot record; do
         run -2 gcscope $command -p "$server"
         [[ $output == *"jcmd $server GC.heap_dump FILE" ]]
-        run -2 gcscope $command -p "$second"
-        [[ $output == *"(app) does not use"*"v8.writeHeapSnapshot()"*--heapsnapshot-signal* ]]
     done
 }
 

@@ -64,7 +64,8 @@ struct runtime {
     bool reports_itself;
     const struct probe *probes;
     const struct meaning *meanings;
-    const char *lacking; /* why a build may have no probes */
+    const char *lacking;      /* why a build may have no probes */
+    bool has_heap_per_thread; /* so the pauses of one thread say nothing of another */
 };
 
 /* Those that only probes can record, for messages. */

@@ -6,7 +6,7 @@ enum { CALLERS_SHOWN = 12 };
 
 struct profile_columns {
     enum profile_key key;
-    bool exact, could_be_exact, ticks, lifetimes;
+    bool exact, could_be_exact, ticks, lifetimes, lacks_types;
 };
 
 static void set_columns(const struct profile_columns *layout, struct table *out)
@@ -19,7 +19,7 @@ static void set_columns(const struct profile_columns *layout, struct table *out)
           .heading = by_type ? "type" : "site",
           .data_only = by_stack },
         { .name = "site", .kind = COLUMN_TEXT, .data_only = !by_stack },
-        { .name = "type", .kind = COLUMN_TEXT, .data_only = by_type },
+        { .name = "type", .kind = COLUMN_TEXT, .data_only = by_type || layout->lacks_types },
         { .name = "count", .kind = COLUMN_COUNT, .heading = "objects" },
         { .name = "bytes", .kind = COLUMN_BYTES },
         { .name = "error_bytes",
@@ -135,6 +135,7 @@ bool allocations_table(const struct period *period, enum profile_key key, struct
         .exact = period_has(period, CAPABILITY_EXACT_ALLOCATIONS),
         .could_be_exact = catalog_runtime(period->store, period->process)->records.every_allocation,
         .ticks = period_has(period, CAPABILITY_ALLOCATION_TICKS),
+        .lacks_types = period_has(period, CAPABILITY_UNTYPED_ALLOCATIONS),
         .lifetimes = period_has(period, CAPABILITY_LIFETIMES) && profile->total.followed_bytes > 0,
     };
 

@@ -4,7 +4,7 @@
 static char *by;
 
 static const GOptionEntry options[] = {
-    { "by", 0, 0, G_OPTION_ARG_FILENAME, &by, "What a row stands for (default: type)",
+    { "by", 0, 0, G_OPTION_ARG_FILENAME, &by, "What a row stands for (default: type, if recorded)",
       "type|site|stack" },
     { 0 },
 };
@@ -20,8 +20,11 @@ static bool run(struct invocation *call, GError **error)
         return false;
     struct table *out = cli_table(call, "allocations", NULL);
     struct period period;
-    return period_open(scope, CAPABILITY_ALLOCATIONS, out, &period, error) &&
-           allocations_table(&period, key, out, error);
+    if (!period_open(scope, CAPABILITY_ALLOCATIONS, out, &period, error))
+        return false;
+    if (!by && period_has(&period, CAPABILITY_UNTYPED_ALLOCATIONS))
+        key = PROFILE_BY_SITE;
+    return allocations_table(&period, key, out, error);
 }
 
 const struct command command_allocations = {

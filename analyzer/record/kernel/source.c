@@ -13,12 +13,19 @@ struct kernel_source {
     struct kernel_pump *pump; /* NULL until there is a process */
     GHashTable *living;       /* of struct traced, by pid */
     GPtrArray *exited;        /* that wait for another source */
+    GQueue held;              /* findings that wait until the other sources have tried to attach */
     char *problem;            /* the first with a process that could not be examined */
 };
 
+static struct discovered *next_finding(struct kernel_source *source, int64_t until_ns)
+{
+    struct discovered *finding = g_queue_pop_head(&source->held);
+    return finding ? finding : discovery_take(source->discovery, until_ns);
+}
+
 static void take_findings(struct kernel_source *source, int64_t until_ns)
 {
-    for (struct discovered *finding; (finding = discovery_take(source->discovery, until_ns));
+    for (struct discovered *finding; (finding = next_finding(source, until_ns));
          finding_free(finding)) {
         void *key = GINT_TO_POINTER(finding->pid);
         struct traced *traced = g_hash_table_lookup(source->living, key);
@@ -90,6 +97,7 @@ static bool take_batches(struct kernel_source *source, int64_t until_us, GError 
 
 static bool poll_source(void *source, GError **error)
 {
+    take_findings(source, 0);
     return take_batches(source, g_get_monotonic_time() + POLL_BUDGET_US, error);
 }
 
@@ -127,6 +135,7 @@ static bool stop(void *state, bool keep, GError **error)
         finish(source);
         ok = !source->tables.error || FAIL(error, "%s", source->tables.error->message);
     }
+    g_queue_clear_full(&source->held, (GDestroyNotify)finding_free);
     g_hash_table_unref(source->living);
     g_ptr_array_unref(source->exited);
     g_clear_pointer(&source->pump, kernel_pump_free);
@@ -183,9 +192,14 @@ static void *attach(struct recorder *recorder, pid_t pid, GError **error)
 
     if (follow(source, pid, error)) {
         discovery_examine(source->discovery, pid);
-        take_findings(source, INT64_MAX);
-        if (source->problem)
-            FAIL(error, "%s", source->problem);
+        const char *problem = NULL;
+        for (struct discovered *finding;
+             (finding = discovery_take(source->discovery, INT64_MAX));) {
+            problem = problem || finding->runtime ? problem : finding->problem;
+            g_queue_push_tail(&source->held, finding);
+        }
+        if (problem)
+            FAIL(error, "%s", problem);
         else if (discovery_start(source->discovery, error))
             return source;
     }

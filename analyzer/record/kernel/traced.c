@@ -117,7 +117,8 @@ static void add_guest(struct traced *traced, int64_t time_ns, const struct disco
 
 void traced_add_runtime(struct traced *traced, int64_t time_ns, const struct discovered *finding)
 {
-    if (!finding->runtime->reports_itself) {
+    if (!finding->runtime->reports_itself &&
+        !recorder_serves_runtime(traced->recorder, finding->runtime->name)) {
         if (!find_guest(traced, finding->runtime))
             add_guest(traced, time_ns, finding);
     } else if (!traced->companion) {
@@ -167,10 +168,14 @@ static void read_probe(struct traced *traced, int64_t time_ns, const struct prob
 {
     struct guest *guest = find_guest(traced, site->runtime);
 
-    if (site->runtime == traced->companion_runtime)
-        companion_read_probe(traced->companion, site->probe->role, time_ns);
-    else if (guest && (guest->process || add_to_recording(traced, guest, true)) && guest->probed)
+    if (site->runtime == traced->companion_runtime) {
+        /* A companion follows one heap, which is then that of the main thread. */
+        if (!site->runtime->has_heap_per_thread || event->head.thread == event->head.pid)
+            companion_read_probe(traced->companion, site->probe->role, time_ns);
+    } else if (guest && (guest->process || add_to_recording(traced, guest, true)) &&
+               guest->probed) {
         probed_read(guest->probed, site, time_ns, event);
+    }
 }
 
 static void read_call(struct traced *traced, int64_t time_ns, const struct call_event *call)
