@@ -70,7 +70,7 @@ END
 }
 
 @test "a .heapprofile gives each function the bytes that the file has" {
-    node --heap-prof --heap-prof-interval=4096 --heap-prof-name=run.heapprofile \
+    node --no-turbo-inlining --heap-prof --heap-prof-interval=4096 --heap-prof-name=run.heapprofile \
         "$NODE_PROGRAMS/busy.js" 20000
     gcscope allocations run.heapprofile --limit 0 --format json >ours.json
     same "$(jq '[.rows[].bytes] | add' ours.json)" "$(jq '[.. | .selfSize? // 0] | add' run.heapprofile)"

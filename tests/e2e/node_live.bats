@@ -36,7 +36,7 @@ has_no_agent() {
 }
 
 @test "a launched program that is always busy gives the collections that V8 logs, and its sites" {
-    gcscope record -o run.gcs -- node --expose-gc --trace-gc --no-turbo-inlining --max-lazy \
+    gcscope record -o run.gcs -- node --expose-gc --trace-gc --no-turbo-inlining \
         "$NODE_PROGRAMS/busy.js" 200000 >log
     stored run.gcs >ours
     # Node collects a few times as it starts, before any script can run.
@@ -89,7 +89,7 @@ has_no_agent() {
     gcscope record -o run.gcs -- npm --silent --no-update-notifier start
     same "$(ask run.gcs "SELECT name, (SELECT count(*) FROM collections WHERE process = id AND
                          reason = 'testing') AS calls FROM processes ORDER BY calls")" \
-        $'family.js,1\nworker 1: family.js,2\nfamily.js,3'
+        $'family.js,1\nworker 1,2\nfamily.js,3'
     same "$(ask run.gcs "SELECT value FROM facts JOIN processes ON id = process
                          WHERE facts.name = 'heap_limit_bytes' AND processes.name LIKE 'worker%'")" \
         $((64 << 20))
@@ -108,10 +108,10 @@ has_no_agent() {
     done
 }
 
-@test "snapshots are taken at exit and at intervals, and their collections are not the program's" {
+@test "a snapshot is taken at exit, and its collections are not the program's" {
     run -3 gcscope record -o run.gcs --snapshot exit -- \
         node -e 'class Kept {}; globalThis.all = Array.from({ length: 77 }, () => new Kept()); process.exit(3)'
-    gcscope types run.gcs --limit 0 --format json | jq -e '.rows[] | select(.type == "Kept") | .count == 77'
+    gcscope types run.gcs --limit 0 --format json | jq -e '.rows[] | select(.name == "Kept") | .count == 77'
     same "$(ask run.gcs 'SELECT trigger FROM snapshots')" exit
     same "$(ask run.gcs "SELECT count(*) FROM pauses WHERE reason = 'snapshot'")" 1
     same "$(ask run.gcs "SELECT DISTINCT cause FROM collections WHERE generation = 2")" snapshot
@@ -121,9 +121,9 @@ has_no_agent() {
 
 @test "another user of V8's sampler keeps it" {
     gcscope record -o run.gcs -- node --heap-prof --heap-prof-name=own.heapprofile \
-        "$NODE_PROGRAMS/busy.js" 20000 2>err
+        --no-turbo-inlining "$NODE_PROGRAMS/busy.js" 20000 2>err
     grep -q 'allocations were not sampled' err
-    gcscope allocations own.heapprofile | grep -q pairs
+    gcscope allocations own.heapprofile | grep -q singles
 }
 
 @test "attaching closes the inspector at once, and leaves nothing behind, even if gcscope is killed" {
@@ -141,7 +141,9 @@ has_no_agent() {
     (($(ask run.gcs 'SELECT min(after_bytes) FROM generations WHERE generation = 4') >= 20 << 20))
     gcscope allocations run.gcs --by stack | grep -q 'work (server.js:16)'
 
-    gcscope top -p "$server" --count 1 | grep -q young
+    gcscope top -p "$server" --interval 100ms >screen 3>&- &
+    recorder=$!
+    eventually grep -q young screen
     kill "$server"
     status=0
     wait "$server" || status=$?
@@ -153,7 +155,7 @@ has_no_agent() {
     serve spin
     gcscope snapshot -p "$server" -o heap.gcs
     gcscope types heap.gcs --limit 0 --format json |
-        jq -e '.rows[] | select(.type == "Ticket") | .count == 1000'
+        jq -e '.rows[] | select(.name == "Ticket") | .count == 1000'
     has_ports 1
     eventually has_no_agent
 }
@@ -199,19 +201,32 @@ refuses() {
     run -1 grep called rival
 }
 
-@test "an inspector that opens only after Ctrl-C is closed too" {
+# serve_blocked MODE: a line to descriptor 5 lets it go on.
+serve_blocked() {
     mkfifo input
     exec 5<>input
-    node --inspect-port=0 "$NODE_PROGRAMS/server.js" block <input >out 2>err 3>&- &
+    node --inspect-port=0 "$NODE_PROGRAMS/server.js" "$1" <input >out 2>err 3>&- &
     server=$!
     eventually test -s out
-    is_blocked() { grep -q pipe "/proc/$server/wchan"; }
-    eventually is_blocked
-    env --default-signal=INT strace -f -e trace=kill -o calls gcscope record -p "$server" -o run.gcs 3>&- &
+}
+
+@test "a read that the program waits in is not broken off by the signal" {
+    serve_blocked read
+    eventually grep -q pipe "/proc/$server/wchan"
+    run -124 timeout 0.8 gcscope record -p "$server" -o run.gcs
+    same "$(cat out err)" ready
+    kill -0 "$server"
+}
+
+@test "an inspector that opens only after Ctrl-C is closed too" {
+    serve_blocked exec
+    eventually grep -q . "/proc/$server/task/$server/children"
+    env --default-signal=INT strace -f -e trace=kill -o calls \
+        gcscope record -p "$server" -o run.gcs 2>said 3>&- &
     rival=$!
     eventually grep -qs SIGUSR1 calls
     kill -INT "$(cut -d ' ' -f 1 "/proc/$rival/task/$rival/children")"
-    eventually grep -q 'exited with [1-9]\|killed by' calls
+    eventually grep -q interrupted said
     echo >&5
     wait "$rival" || true
     grep -q 'Debugger listening' err

@@ -171,6 +171,17 @@ static bool has_gcscope_gone(void)
     return poll(&(struct pollfd){ .fd = GCSCOPE_FD }, 1, 0) != 0;
 }
 
+/* Only the main thread takes the signal. A read that it is waiting in would fail with EINTR, and
+ * fs.readSync would throw. libuv and the C library repeat the waits that are let through here. */
+static void await_harmless_moment(const struct attachment *target)
+{
+    for (; !has_gcscope_gone(); g_usleep(SECOND_US / 100)) {
+        g_autofree char *place = procfs_read(target->pid, "wchan");
+        if (!place || g_str_equal(place, "0") || strstr(place, "poll") || strstr(place, "futex"))
+            return;
+    }
+}
+
 /* A main thread that is blocked in a call, as in execSync, opens the inspector only afterwards.
  * This waits for as long as that may still happen. A main thread that has been back in its event
  * loop has tried, and failed. */
@@ -219,6 +230,7 @@ static int open_session(struct attachment *target, GError **error)
     g_autoptr(GArray) before_signal = listeners_seen_by(target->pid);
     if (!check_options(target, error) || !check_signal(target->pid, error))
         return -1;
+    await_harmless_moment(target);
     if (has_gcscope_gone() || process_watch_has_exited(target->watch) ||
         kill(target->pid, SIGUSR1) != 0) {
         TRACER_FAIL(error, "it has ended, or this user may not send it a signal");

@@ -1,6 +1,6 @@
 // A server that keeps 1,000 Ticket and some Buffers, and allocates on a timer. It prints "ready", and
 // "request" if anyone calls its port. With "spin" it never returns to the event loop, with "signal"
-// it has a use for SIGUSR1, and with "block" it first waits in a call for its standard input.
+// it has a use for SIGUSR1, and with "read" or "exec" it first waits in such a call for its input.
 const fs = require('fs');
 
 class Ticket {
@@ -24,8 +24,10 @@ if (mode === 'signal')
 process.on('SIGTERM', () => process.exit(42));
 require('net').createServer(() => console.log('request')).listen(0, '127.0.0.1', () => {
     fs.writeSync(1, 'ready\n');
-    if (mode === 'block')
+    if (mode === 'read')
         fs.readSync(0, Buffer.alloc(1));
+    if (mode === 'exec')
+        require('child_process').execSync('read line', { stdio: 'inherit' });
     while (mode === 'spin')
         work();
     setInterval(work, 10);

@@ -59,7 +59,7 @@
 
     agent.start({
         ...request,
-        name: threadId ? `worker ${threadId}${name === 'node' ? '' : `: ${name}`}` : name,
+        name: threadId ? `worker ${threadId}` : name,
         version: `${process.versions.v8.split('.', 2).join('.')} (Node ${process.versions.node})`,
         v8Release: parseInt(process.versions.v8, 10),
         worker: threadId,
