@@ -32,6 +32,8 @@ struct space_description {
 struct runtime_names {
     /* Types, functions and modules that belong to the runtime or its standard library. */
     const char *const *library;
+    /* The modules of frames that are not the program's own code, whatever their function. */
+    const char *const *library_modules;
     const char *const *strings, *const *boxes, *const *closures;
     const char *const *delegates; /* function objects, as opposed to what they capture */
     const char *const *scopes;    /* types that hold variables and own nothing, as a thread does */

@@ -30,6 +30,7 @@ static const struct runtime_description v8 = {
                             "Uint*Array", "Float*Array", "BigInt*Array", "BigUint*Array",
                             "TypeError", "RangeError", "SyntaxError", "ReferenceError", "URIError",
                             "EvalError", "AggregateError"),
+        .library_modules = PATTERNS("v8", "node", "node_modules"),
         .scopes = PATTERNS("system / Context*", "system / NativeContext*", "global", "global /*",
                            "global [*", "global (global*", "Window /*", "Window [*"),
         .contexts = PATTERNS("system / Context*"),

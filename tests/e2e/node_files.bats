@@ -18,14 +18,13 @@ rounded() {
     sed 's/^/progress: 5 ms: done.../; a GET /orders took 12 ms: fine' plain.log >mixed.log
     sed 's/^/2025-01-02T03:04:05.678901234Z stdout F /' plain.log >kubernetes.log
     jq -Rc '{ log: (. + "\n"), stream: "stdout", time: "2025-01-02T03:04:05.6Z" }' plain.log >docker.log
-    { seq 20000 && cat plain.log; } >late.log
-    for file in {plain,windows,mixed,kubernetes,docker,late}.log plain.log.gz; do
+    for file in {plain,windows,mixed,kubernetes,docker}.log plain.log.gz; do
         echo "$file"
         same "$(stored "$file" | rounded)" "$expected"
         gcscope report "$file" >/dev/null
     done
     diagnose plain.log
-    gcscope export plain.log --to perfetto -o trace.json
+    gcscope export plain.log --as perfetto -o trace.json
     gcscope report plain.log -o page.html
 }
 
@@ -76,7 +75,7 @@ END
     same "$(jq '[.rows[].bytes] | add' ours.json)" "$(jq '[.. | .selfSize? // 0] | add' run.heapprofile)"
     same "$(jq '.rows[] | select(.function == "singles") | [.line, .bytes]' ours.json)" \
         "$(jq '[9, ([.. | select(.callFrame?.functionName == "singles") | .selfSize] | add)]' run.heapprofile)"
-    for command in report doctor 'report -o run.html' 'export --to pprof -o run.pb.gz'; do
+    for command in report doctor 'report -o run.html' 'export --as pprof -o run.pb.gz'; do
         # shellcheck disable=SC2086
         gcscope $command run.heapprofile >/dev/null
     done

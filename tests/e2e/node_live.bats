@@ -57,8 +57,8 @@ has_no_agent() {
         def near($bytes): (.bytes - $bytes | fabs) < 3 * .error_bytes;
         (.rows[0] | .function == "pairs" and .line == 5 and near(200000 * 1760)) and
         (.rows[1] | .function == "singles" and near(200000 * 848))'
-    for command in report pauses doctor 'report -o run.html' 'export --to pprof -o run.pb.gz' \
-        'export --to perfetto -o run.json' 'export --to folded -o run.folded'; do
+    for command in report pauses doctor 'report -o run.html' 'export --as pprof -o run.pb.gz' \
+        'export --as perfetto -o run.json' 'export --as folded -o run.folded'; do
         # shellcheck disable=SC2086
         gcscope $command run.gcs >/dev/null
     done
@@ -141,9 +141,9 @@ has_no_agent() {
     (($(ask run.gcs 'SELECT min(after_bytes) FROM generations WHERE generation = 4') >= 20 << 20))
     gcscope allocations run.gcs --by stack | grep -q 'work (server.js:16)'
 
-    gcscope top -p "$server" --interval 100ms >screen 3>&- &
+    TERM=xterm script -qfec "stty cols 120 rows 40; exec gcscope top -p $server --interval 100ms" screen </dev/null >/dev/null 3>&- &
     recorder=$!
-    eventually grep -q young screen
+    eventually grep -qs young screen
     kill "$server"
     status=0
     wait "$server" || status=$?

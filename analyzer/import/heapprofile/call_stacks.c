@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-
 struct call_stacks {
     struct timeline *timeline;
     GHashTable *locations; /* by line, function and script */

@@ -123,6 +123,7 @@ static bool store_profile(struct import *import, json_object *file, GError **err
     g_autoptr(CallStacks) stacks = call_stacks_new(timeline);
     g_autoptr(GHashTable) counts = count_samples(member(profile, "samples", json_type_array));
     struct profile_reader reader = { timeline, stacks, counts };
+    timeline_declare(timeline, CAPABILITY_EVENTS);
     timeline_declare(timeline, CAPABILITY_ALLOCATIONS);
     add_samples(&reader, root, 0);
     add_callees(&reader, root, 0);

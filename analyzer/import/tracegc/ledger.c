@@ -62,6 +62,7 @@ struct v8_ledger v8_ledger_new(struct timeline *timeline, int64_t thread)
 {
     struct spaces spaces = spaces_of_runtime(runtime_described("v8"));
 
+    timeline_declare(timeline, CAPABILITY_EVENTS);
     timeline_declare(timeline, CAPABILITY_COLLECTIONS);
     timeline_declare_spaces(timeline, &spaces);
     return (struct v8_ledger){ .timeline = timeline, .thread = thread, .used_bytes = UNRECORDED };

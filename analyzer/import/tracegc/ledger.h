@@ -23,7 +23,7 @@ struct v8_ledger {
     int64_t count, used_bytes, allocated_bytes;
 };
 
-/* Declares CAPABILITY_COLLECTIONS and V8's spaces. `thread` may be UNRECORDED. */
+/* Declares the capabilities of collections, and V8's spaces. `thread` may be UNRECORDED. */
 struct v8_ledger v8_ledger_new(struct timeline *timeline, int64_t thread);
 
 /* Takes collections in order of time. */

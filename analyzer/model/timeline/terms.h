@@ -25,8 +25,8 @@
 #define CAPABILITY_COLLECTIONS "collections" /* with their pauses */
 #define CAPABILITY_SEGMENTS "segments"
 #define CAPABILITY_ALLOCATIONS "allocations"
-#define CAPABILITY_EXACT_ALLOCATIONS "exact-allocations" /* as well: every object is there */
-#define CAPABILITY_ALLOCATION_TICKS "allocation-ticks"   /* as well: they have tick_bytes */
+#define CAPABILITY_EXACT_ALLOCATIONS "exact-allocations"     /* as well: every object is there */
+#define CAPABILITY_ALLOCATION_TICKS "allocation-ticks"       /* as well: they have tick_bytes */
 #define CAPABILITY_UNTYPED_ALLOCATIONS "untyped-allocations" /* as well: they have no types */
 #define CAPABILITY_LIFETIMES "lifetimes"
 #define CAPABILITY_FINALIZERS "finalizers"

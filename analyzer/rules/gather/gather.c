@@ -58,7 +58,8 @@ struct top_culprits tally_rank(struct gatherer *gatherer, GHashTable *tally, dou
 
 static bool is_library(const struct runtime_description *runtime, const struct named_frame *site)
 {
-    return !site->frame.function || names_match(runtime->names.library, site->frame.function);
+    return !site->frame.function || names_match(runtime->names.library, site->frame.function) ||
+           names_match(runtime->names.library_modules, site->frame.module);
 }
 
 const char *gather_frame(struct gatherer *gatherer, const struct named_frame *frame)

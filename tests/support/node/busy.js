@@ -1,6 +1,6 @@
 // busy.js ROUNDS: allocates without ever returning to the event loop. Two thirds of the bytes are
 // made in `pairs`, and the rest in `singles`.
-const kept = new Array(20000);
+const kept = globalThis.kept = new Array(20000);
 
 function pairs(slot) {
     kept[slot] = [new Array(100), new Array(100)];
