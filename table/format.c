@@ -111,6 +111,20 @@ static struct formatted format_three_digits(double value, const char *unit)
     return format_with_unit(size < 9.995 ? "%.2f" : size < 99.95 ? "%.1f" : "%.0f", value, unit);
 }
 
+struct formatted format_growth_rate(double bytes_per_second)
+{
+    static const struct {
+        double seconds;
+        const char *name;
+    } units[] = { { 1, " a second" }, { 60, " a minute" }, { 3600, " an hour" } };
+    size_t unit = 0;
+    while (unit + 1 < G_N_ELEMENTS(units) && bytes_per_second * units[unit].seconds < 1 << 20)
+        unit++;
+    struct formatted result = format_bytes(cell_whole(bytes_per_second * units[unit].seconds).integer);
+    g_strlcat(result.text, units[unit].name, sizeof result.text);
+    return result;
+}
+
 struct formatted format_ms(double ms)
 {
     if (ms == 0)

@@ -13,6 +13,9 @@ struct formatted format_bytes(int64_t bytes); /* 1.2 MB, in powers of 1,024 */
 struct formatted format_ms(double ms);        /* 310 us, 4.25 ms, 1.20 s */
 struct formatted format_share(double share);  /* 12.3% */
 
+/* "1.2 MB a second", or by the minute or hour if that is slow. */
+struct formatted format_growth_rate(double bytes_per_second);
+
 /* "@123" or "0x7b". */
 struct formatted format_id(uint64_t id, bool decimal);
 

@@ -2,7 +2,7 @@
  * As after any analysis, heap_check tells whether the answer can be trusted. */
 #pragma once
 
-#include "analyzer/analysis/heap/leaks.h"
+#include "analyzer/analysis/heap/suspects.h"
 #include "viewer/graph/picture.h"
 
 #define PICTURE_FEWEST_BOXES 8

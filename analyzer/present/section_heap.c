@@ -1,3 +1,4 @@
+#include "analyzer/analysis/causes/leaks.h"
 #include "analyzer/analysis/heap/ownership.h"
 #include "analyzer/analysis/heap/types.h"
 #include "analyzer/present/pictures.h"

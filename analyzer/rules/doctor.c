@@ -18,11 +18,20 @@ static int compare_findings(const void *first, const void *second)
     return COMPARE_DESCENDING(a_share, b_share);
 }
 
-static bool are_about_the_same(const struct finding *a, const struct finding *b)
+static bool lies_inside(const char *lineage, const char *outer)
 {
-    return a->holding && b->holding &&
-           (a->holding == b->holding ||
-            (a->holding->holder && g_strcmp0(a->holding->holder, b->holding->holder) == 0));
+    return lineage && outer && *outer && g_str_has_prefix(lineage, outer);
+}
+
+static bool is_told_by(const struct finding *other, const struct finding *teller)
+{
+    const struct holding_evidence *told = teller->holding, *own = other->holding;
+    /* Waste inside a holder that is only large is a problem of its own. */
+    if (!own)
+        return (teller->rule != &rule_leak_suspect || told->pattern) &&
+               lies_inside(other->lineage, told->lineage);
+    return (told->holder && g_strcmp0(told->holder, own->holder) == 0) ||
+           lies_inside(own->lineage, told->lineage) || lies_inside(told->lineage, own->lineage);
 }
 
 /* One leak may trip several rules. The first of them in this list tells of it. */
@@ -36,9 +45,13 @@ static void join_findings(GArray *list)
         struct finding *teller = findings;
         while (teller->rule != tellers[i])
             teller++;
+        if (!teller->holding || teller->same_as)
+            continue;
         for (struct finding *other = findings; other < end; other++) {
-            if (teller->verdict == VERDICT_FOUND && !teller->same_as && other != teller &&
-                !other->same_as && are_about_the_same(teller, other))
+            /* What is not certain never hides what is. */
+            bool is_as_sure = teller->verdict == VERDICT_FOUND || teller->holding->is_harmless ||
+                              other->verdict != VERDICT_FOUND;
+            if (other != teller && !other->same_as && is_as_sure && is_told_by(other, teller))
                 other->same_as = teller->rule;
         }
     }
@@ -57,7 +70,7 @@ static char *spell_input(const struct scope *scope)
                : g_steal_pointer(&word);
 }
 
-struct diagnosis *diagnosis_make(const struct scope *scope, const struct scope *earlier,
+struct diagnosis *diagnosis_make(const struct scope *scope, const struct scope *const *earlier,
                                  struct table *notes, GError **error)
 {
     g_autoptr(Diagnosis) diagnosis = g_new(struct diagnosis, 1);

@@ -13,9 +13,9 @@ struct diagnosis {
     char *input; /* the file as the user named it, quoted for a shell */
 };
 
-/* `earlier`, which may be NULL, has an older snapshot to measure growth from. `notes`, which may
- * be NULL, hears of other processes. ERROR_NOT_RECORDED if there is nothing to examine. */
-struct diagnosis *diagnosis_make(const struct scope *scope, const struct scope *earlier,
+/* `earlier` is NULL, or has older snapshots to measure growth from, oldest first, and ends with
+ * NULL. `notes`, which may be NULL, hears of other processes. ERROR_NOT_RECORDED if there is nothing to examine. */
+struct diagnosis *diagnosis_make(const struct scope *scope, const struct scope *const *earlier,
                                  struct table *notes, GError **error);
 void diagnosis_free(struct diagnosis *diagnosis);
 

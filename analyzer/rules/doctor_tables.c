@@ -71,9 +71,12 @@ static bool add_row(const struct diagnosis *diagnosis, const struct finding *fin
     struct holding_evidence holding = headline && finding->holding
                                           ? *finding->holding
                                           : (struct holding_evidence){ .items = NAN };
-    /* A reader has the holder in the steps already. */
-    bool hides_culprit = rows == DIAGNOSIS_TO_READ && holding.holder &&
-                         finding_culprit(finding) == holding.holder && finding->steps.held_by;
+    const char *culprit = finding_culprit(finding);
+    /* A reader needs no second line for a holder that the steps show, or for the blamed site. */
+    if (rows == DIAGNOSIS_TO_READ && holding.path) {
+        holding.site = !holding.site && culprit == evidence->growth.site ? culprit : holding.site;
+        culprit = holding.steps_show_holder ? NULL : holding.holder;
+    }
 
     return TABLE_ADD(
         out, cell_text(finding->rule->id), cell_text(verdict_name(finding->verdict)),
@@ -81,10 +84,10 @@ static bool add_row(const struct diagnosis *diagnosis, const struct finding *fin
         cell_real(round(finding->cost_bytes)), cell_real(finding->cost_share),
         cell_text(evidence_text(finding)), cell_text(finding->blame), cell_text(advice),
         cell_text(headline), cell_text(finding->steps.held_by), cell_text(finding->steps.weight_in),
-        cell_text(hides_culprit ? NULL : finding_culprit(finding)), cell_text(holding.holder),
-        cell_text(holding.weight), cell_text(holding.item_type), cell_whole(holding.items),
-        cell_text(holding.site), cell_text(holding.pattern), cell_text(cause), cell_text(fix),
-        cell_text(see_more), cell_text(finding->same_as ? finding->same_as->id : NULL));
+        cell_text(culprit), cell_text(holding.holder), cell_text(holding.weight),
+        cell_text(holding.item_type), cell_whole(holding.items), cell_text(holding.site),
+        cell_text(holding.pattern), cell_text(cause), cell_text(fix), cell_text(see_more),
+        cell_text(finding->same_as ? finding->same_as->id : NULL));
 }
 
 void diagnosis_table(const struct diagnosis *diagnosis, enum diagnosis_rows rows, struct table *out)
@@ -151,24 +154,27 @@ void diagnosis_rules_table(const struct diagnosis *diagnosis, struct table *out)
 /* Whether the rule saw signs of a problem, and lacks only the proof. */
 static bool is_undecided(const struct finding *finding)
 {
+    if (finding->rule == &rule_leak_suspect && !finding->holding)
+        return false;
     return finding->verdict == VERDICT_UNKNOWN && finding->evidence->len && !finding->same_as &&
            (finding->need == NEED_GROWTH || finding->urgency > URGENCY_USUAL);
 }
 
 void diagnosis_note_rest(const struct diagnosis *diagnosis, struct table *out)
 {
-    unsigned verdicts[VERDICT_CLEAR + 1] = { 0 }, undecided = 0, unmeasurable = 0;
+    unsigned verdicts[VERDICT_CLEAR + 1] = { 0 }, problems = 0, undecided = 0, unmeasurable = 0;
 
     for (guint i = 0; i < diagnosis->findings->len; i++) {
         const struct finding *finding = finding_at(diagnosis, i);
         verdicts[finding->verdict]++;
+        problems += finding->verdict == VERDICT_FOUND && !finding->same_as;
         undecided += is_undecided(finding);
         unmeasurable +=
             finding->verdict == VERDICT_UNKNOWN && finding->need == NEED_ANOTHER_RUNTIME;
         if (is_undecided(finding) && !has_paragraph(finding, &diagnosis->evidence))
             table_note(out, "Undecided, %s: %s", finding->rule->id, finding->evidence->str);
     }
-    if (!verdicts[VERDICT_FOUND])
+    if (problems == 0)
         table_note(out, undecided ? "No other problem was found."
                         : verdicts[VERDICT_CLEAR]
                             ? "No problem was found."

@@ -150,7 +150,9 @@ struct holding_evidence {
     const char *weight; /* the fields that lead from them to their bytes */
     const char *item_type, *path, *site;
     const char *example; /* the id of one of them */
+    const char *lineage; /* it starts that of any place that lies inside this one */
     struct steps_evidence steps;
+    bool steps_show_holder, weight_is_programs;
     double items, bytes;
     enum keeper keeper;
     /* These are set if one of the runtime's patterns explains the holding. */
@@ -160,11 +162,12 @@ struct holding_evidence {
 
 /* The place in the heap that gained most between snapshots. */
 struct grower_evidence {
-    const char *holder, *item_type;
-    double holders; /* how many have that name; the figures are of them all */
-    double items_before, items, bytes_before, bytes;
+    double items_before, bytes_before, bytes;
     double gained_bytes;      /* since the first snapshot; 0 if no place stands out */
     double last_gained_bytes; /* since the one before the last */
+    /* Items that were made between the first two snapshots, and are alive in the last; or NaN. */
+    double survivors;
+    bool is_steady;   /* it grew at every step */
     bool is_programs; /* it is too large, or too well named, to be the runtime's own table */
 };
 
@@ -173,12 +176,19 @@ struct growth_evidence {
     struct trend heap;            /* less its garbage, as far as that is known */
     double last_collection_share; /* how far into the run it came */
     double last_full_ns, last_full_bytes;
-    double snapshots; /* compared: two or three */
+    double snapshots; /* that were compared, or 0 */
+    double seconds;   /* from the first of them to the last; NaN if they do not say */
     double earlier_bytes, previous_bytes;
     double last_interval_share;      /* of the time that the snapshots span */
     const char *site;                /* of what piles up */
+    double site_share;               /* its part of that */
     struct holding_evidence holding; /* its path is NULL if no place is known */
     struct grower_evidence grower;
+    double placed_share;      /* its part of all that the heap gained, or NaN */
+    struct culprit others[2]; /* the next places that grew at every step, and their gains */
+    /* The chief place that the runtime fills on purpose, and what all such places gained. */
+    struct holding_evidence harmless;
+    double harmless_bytes;
     /* The part of the snapshots' rise that is loaded code, is held softly or by the runtime, or
      * is spread too thinly to have a holder. */
     double warm_up_bytes;
@@ -191,9 +201,9 @@ struct memory_evidence {
     double peak_bytes; /* the best measure of the program's size */
     double peak_heap_bytes, mean_after_bytes, peak_gen0_bytes, peak_live_bytes;
     double peak_committed_bytes, recommitted_bytes;
-    double remapped_bytes; /* by the whole process, as the kernel saw it */
-    struct trend native;
-    double resident_bytes; /* at the end */
+    double remapped_bytes;         /* by the whole process, as the kernel saw it */
+    struct trend resident, native; /* the latter is less what the heap has committed */
+    double resident_bytes;         /* at the end */
     double peak_resident_bytes, heap_limit_bytes, limit_bytes, load;
     double failures, first_failure_ns;
     const char *failure_site; /* of the first */
@@ -209,11 +219,24 @@ struct ending_evidence {
     struct top_culprits last_large; /* the sites of large objects made after the last collection */
 };
 
+#define MOST_SUSPECT_PARTS 32
+
 struct suspect_evidence {
+    uint32_t parts; /* a bit for each of the heap's suspects that it joins */
     struct holding_evidence holding;
     bool is_shared;      /* others hold most of its bytes too */
     double growth_share; /* its part of the heap's growth */
     bool is_loaded_code;
+};
+
+/* One kind of object that owns memory outside the heap. */
+struct outside_evidence {
+    const char *title, *fix;
+    double count, bytes;               /* the latter is NaN if the dump does not say */
+    double count_before, bytes_before; /* in the first snapshot, if there are several */
+    double many;                       /* how many more are a problem, if the bytes are not known */
+    bool counts_as_heap;               /* the dump's sizes include this memory */
+    struct holding_evidence holding;   /* where most of it is, if there is much */
 };
 
 struct heap_evidence {
@@ -226,11 +249,13 @@ struct heap_evidence {
     double duplicate_bytes, sparse_bytes;
     double string_share;   /* of the duplicates; the rest are arrays */
     struct culprit waster; /* bytes */
-    const char *waster_field;
+    const char *waster_field, *waster_lineage;
     struct steps_evidence waster_steps;
     struct culprit boxed; /* bytes of all boxes, and their chief type */
     double young_objects, old_to_young;
     struct culprit old_field;
+    struct outside_evidence outside[12];
+    size_t outside_count;
 };
 
 struct evidence {

@@ -69,9 +69,24 @@ char *finding_cause(const struct finding *finding, const struct runtime_descript
 {
     if (finding->holding && finding->holding->cause)
         return g_strdup(finding->holding->cause);
-    return finding->own_advice || !finding->rule->cause
-               ? NULL
-               : runtime_reword(runtime, finding->rule->cause);
+    const char *cause = finding->own_advice ? finding->own_cause : finding->rule->cause;
+    if (cause && !finding->own_advice && finding->holding && finding->holding->weight_is_programs)
+        return g_strdup_printf("%s Most of their bytes are kept through %s.", cause,
+                               finding->holding->weight);
+    return cause ? runtime_reword(runtime, cause) : NULL;
+}
+
+/* A runtime's remedy has to guess at the holder, so it serves only where none is known. */
+static char *fix_holding(const struct finding *finding)
+{
+    const struct holding_evidence *holding = finding->holding;
+    GString *fix = g_string_new(
+        finding->rule == &rule_leak ? "Remove" : "If it is not meant to be this large, remove");
+    g_string_append_printf(fix, " the items that are finished with, or set a size limit, in %s.",
+                           holding->holder);
+    if (holding->weight_is_programs)
+        g_string_append(fix, " If they have to stay, let go of what they keep.");
+    return g_string_free(fix, false);
 }
 
 char *finding_fix(const struct finding *finding, const struct runtime_description *runtime)
@@ -80,6 +95,8 @@ char *finding_fix(const struct finding *finding, const struct runtime_descriptio
         return g_strdup(finding->holding->fix);
     if (finding->own_advice)
         return runtime_reword(runtime, finding->own_advice);
+    if (finding->holding && finding->holding->holder)
+        return fix_holding(finding);
 
     const struct sentence *sentence = runtime_remedy(runtime, finding->rule->id);
     g_autoptr(GString) fix = g_string_new(NULL);

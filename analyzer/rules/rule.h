@@ -21,6 +21,7 @@ struct finding {
     bool is_negligible;     /* the fault is there, and is clear only because it costs so little */
     const char *title;      /* the rule's, unless it gives a closer one */
     const char *own_advice; /* replaces the rule's cause and remedy, where those do not apply */
+    const char *own_cause;  /* goes with `own_advice`; may be NULL */
     GString *evidence;
     const char *blame; /* lasts as long as the evidence; may be NULL */
     /* If the blame is a path, people are shown its steps, and this name in its place. */
@@ -28,6 +29,7 @@ struct finding {
     const char *culprit;
     bool blames_path;
     const struct holding_evidence *holding; /* in the evidence; NULL unless it is about one */
+    const char *lineage; /* of its objects, if it has no holding; see struct holding_evidence */
     const struct rule *same_as; /* whose finding is about the same objects, and tells of them */
     double cost_ns, cost_bytes; /* NaN where the cost is not of that kind */
     double cost_share;          /* of the run's time or of the program's memory */

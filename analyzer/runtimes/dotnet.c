@@ -2,7 +2,7 @@
 #include "analyzer/runtimes/dotnet_collections.h"
 #include "analyzer/runtimes/dotnet_names.h"
 #include "analyzer/runtimes/dotnet_tasks.h"
-#include "analyzer/runtimes/runtime.h"
+#include "analyzer/runtimes/patterns.h"
 
 #define LEVEL_5 "Record with `gcscope record`, or trace the GC keyword at level 5."
 
@@ -85,6 +85,7 @@ static const struct runtime_description dotnet = {
     .tasks = { dotnet_async_method_of, "m_continuationObject", "System.Object" },
     .common_name = dotnet_common_name,
     .collections = dotnet_collections,
+    .leaks = &dotnet_leaks,
     .needs = {
         [NEED_COLLECTIONS] =
             "Record the running program with `gcscope record`, or give a .nettrace.",

@@ -1,6 +1,6 @@
 /* Java on HotSpot, and Android as far as its heap dumps go. */
 #include "analyzer/runtimes/java_collections.h"
-#include "analyzer/runtimes/runtime.h"
+#include "analyzer/runtimes/patterns.h"
 
 #define TAKE_A_DUMP "Take a heap dump with `jcmd PID GC.heap_dump FILE`."
 
@@ -53,6 +53,7 @@ static const struct runtime_description java = {
     },
     .dumps = { .boxes = true, .contents = true, .finalizer_queue = true },
     .collections = java_collections,
+    .leaks = &java_leaks,
     .aliases = java_aliases,
     .needs = {
         [NEED_COLLECTIONS] = "A dump has no pauses. For those, record the running JVM: "

@@ -135,7 +135,7 @@ END
     is leak-suspect found '^Faults\.catalog$'
     diagnose loaded.hprof leaked.hprof
     is leak found 'threadLocals.*Faults.Product$'
-    is leak-suspect found 'Thread.*threadLocals$'
+    is leak-suspect found '^Faults\.recent$'
     for command in doctor diff; do
         run -0 gcscope $command leaked.hprof loaded.hprof
         [[ $output == *'give the earlier one first'* ]]
@@ -198,8 +198,8 @@ END
         });
     })()'
     diagnose one.heapsnapshot
-    is leak-suspect found '^the variable seen$'
-    jq -e '.rows[] | select(.rule == "leak-suspect").held_by_steps | test("function handle.*\ncaptured seen")' doctor.json
+    is leak-suspect found '^the variable seen, in scope at \[eval\]:3:'
+    jq -e '.rows[] | select(.rule == "leak-suspect").held_by_steps | test("^variable seen\tArray\t.eval.:3:")' doctor.json
     gcscope types one.heapsnapshot later --format json | jq -e '.rows[0].count == 50000'
     gcscope types "$FIXTURES/heaps/leak.gcdump.gz" List --format json |
         jq -e '(.rows | length) > 1 and all(.rows[].name; test("\\.List<.*>$"))'

@@ -33,9 +33,9 @@ setup_file() {
 
 @test "a table of fixed size is not blamed when its holders multiply" {
     diagnose "$DUMPS"/deployed{1,4}.hprof
-    is leak found 'threadLocals.*App.Context$'
-    [[ $(field leak evidence) == *'from 4 to 16 of Holders$App$Context'* ]]
-    is leak-suspect clear
+    is leak found 'threadLocals.*App.Context -> .*Loader$'
+    jq -e '.rows[0] | .pattern == "class-loader" and .item_count == 4 and (.holder | test("App\\.[A-Za-z]+$"))' doctor.json
+    [ "$(gcscope doctor "$DUMPS"/deployed{1,4}.hprof | grep -c 'Held by')" = 1 ]
 }
 
 @test "a group on a path is never smaller than what it leads to" {

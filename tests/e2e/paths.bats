@@ -62,8 +62,8 @@ END
 @test "a finding leads through the anonymous callback to the bytes, and says so once" {
     run -0 gcscope doctor "$DUMPS"/{early,late}.heapsnapshot
     [[ $output =~ _onTimeout\ +Function.*folds.js:11:17$'\n'\ +captured\ body\ +Body\ ×2,000$'\n' ]]
-    [[ $output =~ Weight\ in\ +numbers\ +Array,\ [0-9.]+\ KB\ each ]]
-    [[ $output =~ under\ each\ Timeout.s\ function\ at\ [^\ ]*folds.js:11:17 ]]
+    [[ $output =~ Weight\ in\ +Body.numbers\ +Array,\ [0-9.]+\ KB\ each ]]
+    [[ $output =~ Blame\ +the\ timers\ that\ call\ the\ function\ at\ [^\ ]*folds.js:11:17 ]]
     [ "$(grep -c 'Held by' <<<"$output")" = 1 ]
 }
 

@@ -294,7 +294,6 @@ static struct heap_crowd *add_whole(struct heap *heap, GPtrArray *crowds,
         .container = container->node,
         .item_route = item_route,
         .container_is_item = is_list,
-        .holder_is_item = is_list && holder == container,
     };
     g_ptr_array_add(crowds, crowd);
     return crowd;

@@ -17,7 +17,6 @@ struct heap_crowd {
     uint32_t item_route;    /* the route that has most of the items */
     bool is_one_array;      /* see `container` */
     bool container_is_item; /* as the head of a list is */
-    bool holder_is_item;    /* a variable holds a list directly, so its head stands for it */
 };
 
 /* Of struct heap_crowd *, at most MOST_PILES. */

@@ -152,7 +152,7 @@ static void add_dictionary(struct heap_gains *gains, uint32_t route, double leas
 {
     struct heap *heap = gains->after;
     const struct route_gain *all = gains->of_route;
-    struct heap_grower grower = { 0 };
+    struct heap_grower grower = { .is_dictionary = true };
 
     for (uint32_t child = all[route].first_child; child; child = all[child].next_sibling) {
         if (all[child].gain < least &&
@@ -296,10 +296,49 @@ void heap_gains_free(struct heap_gains *gains)
     g_free(gains);
 }
 
-double heap_gain_of_place(const struct heap_gains *gains, const struct heap_grower *grower)
+/* The route above all of a grower's objects. */
+static uint32_t top_route_of(const struct heap_gains *gains, const struct heap_grower *grower)
 {
-    return gains->of_route[gains->twins[grower->route]].gain +
-           (grower->other_end ? gains->of_route[gains->twins[grower->other_end]].gain : 0);
+    return gains->twins[grower->is_dictionary ? parent_or_root(gains->after, grower->route)
+                                              : grower->route];
+}
+
+struct heap_grower heap_grower_in(const struct heap_gains *gains, const struct heap_grower *grower)
+{
+    for (guint i = 0; i < gains->growers->len; i++) {
+        const struct heap_grower *own = &g_array_index(gains->growers, struct heap_grower, i);
+        if (own->is_dictionary == grower->is_dictionary &&
+            top_route_of(gains, own) == top_route_of(gains, grower))
+            return *own;
+    }
+    struct heap_grower measured = *grower;
+    double added_bytes = gains->of_route[top_route_of(gains, grower)].added_bytes;
+    double added_items = gains->of_route[gains->twins[grower->item_route]].added_count;
+    measured.gained_bytes = gains->of_route[top_route_of(gains, grower)].gain;
+    if (grower->other_end) {
+        const struct route_gain *other = &gains->of_route[gains->twins[grower->other_end]];
+        measured.gained_bytes += other->gain;
+        added_bytes += other->added_bytes;
+        added_items += other->added_count;
+    }
+    measured.bytes_before = fmax(grower->bytes - added_bytes, 0);
+    measured.items_before = fmax(grower->items - added_items, 0);
+    return measured;
+}
+
+static bool is_at_or_below(const struct heap_gains *gains, uint32_t route, uint32_t top)
+{
+    while (route && route != top)
+        route = gains->twins[parent_or_root(gains->after, route)];
+    return route == top;
+}
+
+bool heap_growers_overlap(const struct heap_gains *gains, const struct heap_grower *a,
+                          const struct heap_grower *b)
+{
+    uint32_t one = top_route_of(gains, a), other = top_route_of(gains, b);
+    return is_at_or_below(gains, one, other) || is_at_or_below(gains, other, one) ||
+           (a->other_end && a->other_end == b->route);
 }
 
 static const struct heap_step *top_of(const struct heap_suspect *suspect)
@@ -335,9 +374,7 @@ static bool is_inside(const struct heap_gains *gains, const struct heap_grower *
 
     if (route == top_route)
         return top->count > 1 || grower->items == grower->items_before;
-    while (route && route != top_route)
-        route = gains->twins[parent_or_root(gains->after, route)];
-    return route == top_route;
+    return is_at_or_below(gains, route, top_route);
 }
 
 double heap_gain_of_suspect(const struct heap_gains *gains, const struct heap_suspect *suspect)

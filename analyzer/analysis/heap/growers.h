@@ -13,6 +13,7 @@ struct heap_grower {
     uint32_t other_end; /* the route of a doubly linked list's other half, or 0 */
     /* Of the first objects on `route`, or below, that have a type of the program's. */
     uint32_t item_route;
+    bool is_dictionary; /* `route` stands for all its small siblings of one type */
     double items_before, items;
     double bytes_before, bytes; /* in all that the objects on `route` lead to */
     double gained_bytes;        /* leaves out objects that only changed their owner */
@@ -38,9 +39,13 @@ struct heap_gains *heap_gains_estimated(struct heap *heap, const double *bytes_o
 
 void heap_gains_free(struct heap_gains *gains);
 
-/* What a grower's objects gained, with all that they lead to. It may come from a comparison of the
- * same later snapshot with another earlier one. */
-double heap_gain_of_place(const struct heap_gains *gains, const struct heap_grower *grower);
+/* A grower's figures in these gains. It may come from a comparison of the same later snapshot with
+ * another earlier one. */
+struct heap_grower heap_grower_in(const struct heap_gains *gains, const struct heap_grower *grower);
+
+/* Whether the two are the same place, or one lies inside the other. */
+bool heap_growers_overlap(const struct heap_gains *gains, const struct heap_grower *a,
+                          const struct heap_grower *b);
 
 /* What the growers inside one of the later snapshot's suspects gained. */
 double heap_gain_of_suspect(const struct heap_gains *gains, const struct heap_suspect *suspect);

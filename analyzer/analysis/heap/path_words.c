@@ -134,6 +134,11 @@ static char *finish_lines(GString *lines)
 char *heap_held_by_lines(struct heap *heap, const struct heap_path *path)
 {
     g_autoptr(ShownPath) shown = heap_fold_path(heap, path);
+    return shown_held_by_lines(heap, shown);
+}
+
+char *shown_held_by_lines(const struct heap *heap, const struct shown_path *shown)
+{
     GString *lines = g_string_new(NULL);
     for (unsigned i = 0; i < shown->steps->len; i++) {
         const struct shown_step *step = shown_step_at(shown, i);
@@ -148,9 +153,8 @@ char *heap_held_by_lines(struct heap *heap, const struct heap_path *path)
     return finish_lines(lines);
 }
 
-char *heap_weight_lines(struct heap *heap, const struct heap_path *weight)
+char *shown_weight_lines(const struct heap *heap, const struct shown_path *shown)
 {
-    g_autoptr(ShownPath) shown = heap_fold_below(heap, weight, 0);
     GString *lines = g_string_new(NULL);
     for (unsigned i = 0; i < shown->steps->len; i++) {
         const struct shown_step *step = shown_step_at(shown, i);

@@ -21,9 +21,10 @@ char *shown_step_place(const struct shown_step *step);
 
 /* A folded path, for a COLUMN_STEPS. NULL if it has no steps. */
 char *heap_held_by_lines(struct heap *heap, const struct heap_path *path);
+char *shown_held_by_lines(const struct heap *heap, const struct shown_path *shown);
 
-/* The same for the result of heap_weight_below. The last line gives the size of one object. */
-char *heap_weight_lines(struct heap *heap, const struct heap_path *weight);
+/* The same for the way down to some objects' bytes. The last line gives the size of one object. */
+char *shown_weight_lines(const struct heap *heap, const struct shown_path *shown);
 
 /* For scripts, unfolded and on one line: "static cache: Cache -> table: Entry[] -> []: Entry". */
 char *heap_path_text(const struct heap *heap, const struct heap_path *path);

@@ -1,7 +1,6 @@
 #include "analyzer/analysis/heap/suspects.h"
 
 #include "analyzer/analysis/heap/crowds.h"
-#include "analyzer/analysis/heap/holder_names.h"
 #include "analyzer/analysis/heap/weight.h"
 #include "analyzer/base/order.h"
 #include "analyzer/store/shared.h"
@@ -174,10 +173,6 @@ static struct heap_suspect describe(struct heap *heap, const struct heap_crowd *
             !is_last &&
             suspect.items.count > heap_weighted_count(heap, suspect.items.type, parts[0].count);
     }
-    suspect.name = heap_callback_name(heap, path, suspect.weight);
-    if (!suspect.name)
-        suspect.name =
-            heap_holder_name(heap, path, heap_route_of(heap, pile->holder), crowd->holder_is_item);
     return suspect;
 }
 
@@ -186,7 +181,6 @@ static void clear_suspect(void *pointer)
     struct heap_suspect *suspect = pointer;
     heap_path_free(suspect->path);
     heap_path_free(suspect->weight);
-    g_free(suspect->name);
 }
 
 static int largest_first(const void *a, const void *b)

@@ -19,7 +19,6 @@ struct heap_suspect {
     /* The nearest object of the program's own above the items, or else their collection. HEAP_ROOT
      * if roots hold them directly. */
     uint32_t holder;
-    char *name; /* the field or variable that keeps them, as "Cache.entries"; may be NULL */
 
     /* From a root through the holder to the items; never empty. The figures of its steps are this
      * suspect's alone, even where other holders have paths of the same shape. */

@@ -4,6 +4,7 @@
 #include "analyzer/store/heap/picks.h"
 
 #define LEAST_PICKS 6
+#define ENOUGH_PICKS 32 /* with fewer, every route is read in their place */
 #define LEAST_SHARE 0.4 /* of the objects' bytes, for a step to be followed */
 
 /* For each route from `top` down, how many picks are on it or below it. A route's number is always
@@ -48,17 +49,35 @@ static uint32_t heaviest_child(struct heap *heap, GHashTable *counts, uint32_t p
     return heaviest;
 }
 
+/* The same by exact sizes. */
+static uint32_t child_that_reaches(struct heap *heap, uint32_t parent, uint64_t least_bytes)
+{
+    uint32_t heaviest = HEAP_NONE;
+    for (uint32_t route = parent + 1; route < heap->route_count; route++) {
+        if (heap_route_parent(heap, route) == parent &&
+            heap_route_reached_bytes(heap, route) > least_bytes) {
+            heaviest = route;
+            least_bytes = heap_route_reached_bytes(heap, route);
+        }
+    }
+    return heaviest;
+}
+
 struct heap_path *heap_weight_below(struct heap *heap, uint32_t route)
 {
     g_autoptr(GHashTable) counts = count_picks(heap, route);
     unsigned picks = GPOINTER_TO_UINT(g_hash_table_lookup(counts, GUINT_TO_POINTER(route)));
     unsigned least = MAX((unsigned)(LEAST_SHARE * picks) + 1, LEAST_PICKS);
     struct heap_path *path = heap_path_new();
+    double all_bytes = picks < ENOUGH_PICKS ? (double)heap_route_reached_bytes(heap, route) : 0;
 
-    for (; route != HEAP_NONE; route = heaviest_child(heap, counts, route, least)) {
+    while (route != HEAP_NONE) {
         struct heap_route found = heap_route(heap, route);
         struct heap_step step = heap_step_of_route(heap, route, &found);
         g_array_append_val(path->steps, step);
+        route = picks < ENOUGH_PICKS
+                    ? child_that_reaches(heap, route, (uint64_t)(LEAST_SHARE * all_bytes))
+                    : heaviest_child(heap, counts, route, least);
     }
     g_array_set_size(path->steps, heap_length_without_plumbing(heap, path));
     return path;

@@ -6,6 +6,5 @@
 /* The way from the objects on a route, which are the first step, to those below them that have
  * much of their bytes. It has no further step if the bytes are their own, or are spread widely.
  *
- * It is found from the heap's picks, so it is of no use for objects that lead to less than about a
- * hundredth of the heap. The steps' figures are those of whole routes. */
+ * The steps' figures are those of whole routes. */
 struct heap_path *heap_weight_below(struct heap *heap, uint32_t route);

@@ -1,6 +1,6 @@
 #include "analyzer/rules/doctor.h"
-#include "analyzer/cli/command.h"
 #include "analyzer/cli/raw_option.h"
+#include "analyzer/cli/series.h"
 
 static gboolean all;
 
@@ -13,15 +13,13 @@ static const GOptionEntry options[] = {
 
 static bool run(struct invocation *call, GError **error)
 {
-    bool two_files = call->argument_count == 2;
-    const struct scope *first = cli_open(call, call->arguments[0], error);
-    const struct scope *last =
-        first && two_files ? cli_open(call, call->arguments[1], error) : first;
+    g_autofree const struct scope **earlier = NULL;
+    const struct scope *last = cli_open_series(call, &earlier, error);
     if (!last)
         return false;
 
     struct table *out = cli_table(call, "rows", NULL);
-    g_autoptr(Diagnosis) diagnosis = diagnosis_make(last, two_files ? first : NULL, out, error);
+    g_autoptr(Diagnosis) diagnosis = diagnosis_make(last, earlier, out, error);
     if (!diagnosis)
         return false;
     if (all)
@@ -40,14 +38,14 @@ static bool run(struct invocation *call, GError **error)
 
 const struct command command_doctor = {
     .name = "doctor",
-    .usage = "[EARLIER] FILE",
-    .summary = "Find known problems, with their cost, culprit and remedy",
+    .usage = "[EARLIER...] FILE",
+    .summary = "Find known problems, with their cause and their fix",
     .details = "Each rule is found, clear or unknown; findings come first, costliest at the top.\n"
-               "An EARLIER dump of the same program shows whether the heap grows.",
+               "EARLIER dumps of the same program, oldest first, show what grows.",
     .example = "gcscope doctor run.gcs\ngcscope doctor monday.hprof tuesday.hprof",
     .takes = TAKES_TABLE | TAKES_PROCESS | TAKES_TIME,
     .min_arguments = 1,
-    .max_arguments = 2,
+    .max_arguments = ANY_NUMBER,
     .options = options,
     .run = run,
 };

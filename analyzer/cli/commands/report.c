@@ -1,4 +1,4 @@
-#include "analyzer/analysis/heap/leaks.h"
+#include "analyzer/analysis/causes/leaks.h"
 #include "analyzer/analysis/heap/types.h"
 #include "analyzer/analysis/timeline/allocations.h"
 #include "analyzer/analysis/timeline/blame.h"

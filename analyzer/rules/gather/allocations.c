@@ -139,7 +139,9 @@ static void gather_grower(struct gatherer *gatherer)
     if (!sites)
         return;
     const struct profile *profile = sites->profile;
-    growth->site = ranking_blame(sites_rank(gatherer, sites, alive_bytes, &gatherer->large_bytes));
+    struct top_culprits ranking = sites_rank(gatherer, sites, alive_bytes, &gatherer->large_bytes);
+    growth->site = ranking_blame(ranking);
+    growth->site_share = ranking.first.amount / ranking.total;
     for (guint i = 0; i < profile->entries->len; i++) {
         const struct profile_entry *entry =
             &g_array_index(profile->entries, struct profile_entry, i);

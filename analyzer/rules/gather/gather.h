@@ -7,9 +7,9 @@
 #include "analyzer/store/heap/heap.h"
 #include "analyzer/store/timeline/stacks.h"
 
-/* `earlier`, which may be NULL, has an older snapshot of the same program. The evidence's names
+/* `earlier` is as for diagnosis_make. The evidence's names
  * are kept in `names`. `notes` hears of other processes. */
-bool evidence_gather(const struct scope *scope, const struct scope *earlier, struct table *notes,
+bool evidence_gather(const struct scope *scope, const struct scope *const *earlier, struct table *notes,
                      GStringChunk *names, struct evidence *evidence, GError **error);
 
 /* ---- For the files of this folder ---- */
@@ -65,8 +65,8 @@ void gather_allocations(struct gatherer *gatherer); /* after gather_growth */
 void gather_heap_contents(struct gatherer *gatherer, struct heap *heap);
 void gather_suspects(struct gatherer *gatherer, struct heap *heap); /* a part of the above */
 
-/* These then add to what the timeline told. `earlier` and `previous` may be NULL. */
+/* These then add to what the timeline told. `earlier` is from heaps_open_before. */
 void gather_heap(struct gatherer *gatherer, struct heap *heap);
-void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct heap *previous,
-                        struct heap *heap);
+void gather_heap_growth(struct gatherer *gatherer, const GPtrArray *earlier, struct heap *heap);
+void gather_outside(struct gatherer *gatherer, const GPtrArray *earlier, struct heap *heap);
 void gather_heap_layout(struct gatherer *gatherer, struct heap *heap);

@@ -1,4 +1,5 @@
 /* What the objects of a snapshot show. */
+#include "analyzer/analysis/causes/holding.h"
 #include "analyzer/analysis/heap/old_to_young.h"
 #include "analyzer/analysis/heap/waste.h"
 #include "analyzer/analysis/together.h"
@@ -52,6 +53,9 @@ static void describe_waster(struct gatherer *gatherer, struct heap *heap, const 
             continue;
         g_autofree char *field = heap_waste_field(heap, example);
         g_autofree char *steps = heap_waste_steps(heap, example);
+        g_autoptr(HeapPath) path = heap_path_to_node(heap, example);
+        g_autofree char *lineage = heap_lineage(heap, path, path->steps->len);
+        found->waster_lineage = gather_keep(gatherer, lineage);
         found->waster_field = gather_keep(gatherer, field);
         found->waster_steps.held_by = gather_keep(gatherer, steps);
         return;

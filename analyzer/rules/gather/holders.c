@@ -1,12 +1,17 @@
-/* Who holds much of a snapshot, and whose holdings grow. */
+/* Who holds much of a snapshot, whose holdings grow, and what they own outside the heap. */
+#include "analyzer/analysis/causes/outside.h"
+#include "analyzer/analysis/causes/series.h"
 #include "analyzer/analysis/heap/crowds.h"
 #include "analyzer/analysis/heap/diff.h"
-#include "analyzer/analysis/heap/growers.h"
 #include "analyzer/analysis/heap/holder_names.h"
 #include "analyzer/analysis/heap/path_words.h"
-#include "analyzer/analysis/heap/weight.h"
+#include "analyzer/analysis/heap/sites.h"
+#include "analyzer/base/order.h"
 #include "analyzer/rules/gather/gather.h"
 #include "analyzer/store/heap/summaries.h"
+
+/* Less outside the heap is never a finding, so its holder is not looked for. */
+#define LEAST_OUTSIDE_BYTES (8 * MB)
 
 /* Keeps a new text with the evidence, and frees it. */
 static const char *keep_new(struct gatherer *gatherer, char *text)
@@ -21,26 +26,6 @@ const char *gather_field(struct gatherer *gatherer, const struct heap *heap, uin
     return keep_new(gatherer, heap_field_name(heap, type, label));
 }
 
-static bool is_code(const struct heap *heap, const struct heap_step *step)
-{
-    return names_match(heap->runtime->names.modules, heap->types[step->type].name);
-}
-
-/* Whether the items are the pieces of code that the runtime has loaded, hang from them one by one,
- * or lie directly in one. What a single module keeps in a collection is the program's. */
-static bool is_loaded_code(struct heap *heap, const struct heap_path *path)
-{
-    guint length = path->steps->len;
-    if (length > 1 && is_code(heap, heap_path_step(path, length - 2)))
-        return true;
-    for (guint i = 0; i < length; i++) {
-        const struct heap_step *step = heap_path_step(path, i);
-        if (heap_route(heap, step->route).amount.count >= CROWD_LEAST_ITEMS)
-            return is_code(heap, step);
-    }
-    return false;
-}
-
 static enum keeper keeper_of(const struct heap *heap, const struct heap_path *path)
 {
     for (guint i = 0; i < path->steps->len; i++) {
@@ -50,38 +35,73 @@ static enum keeper keeper_of(const struct heap *heap, const struct heap_path *pa
     return path->hold == HOLD_UNKNOWN ? KEEPER_MISSING_ROOT : KEEPER_ORDINARY;
 }
 
-static struct steps_evidence keep_steps(struct gatherer *gatherer, struct heap *heap,
-                                        const struct heap_path *path,
-                                        const struct heap_path *weight)
+static struct holding_evidence keep_holding(struct gatherer *gatherer, struct heap *heap,
+                                            const struct heap_holding *holding)
 {
-    return (struct steps_evidence){ keep_new(gatherer, heap_held_by_lines(heap, path)),
-                                    keep_new(gatherer, heap_weight_lines(heap, weight)) };
+    const struct trail_reading *reading = &holding->reading;
+    g_autoptr(HeapSites) sites = gatherer->error ? NULL : heap_sites_open(heap, &gatherer->error);
+    return (struct holding_evidence){
+        .holder = gather_keep(gatherer, reading->holder),
+        .weight = gather_keep(gatherer, reading->weight),
+        .item_type =
+            gather_keep(gatherer, heap_type_title(&heap->types[holding_item_type(holding)])),
+        .path = keep_new(gatherer, heap_path_text(heap, holding->path)),
+        .site = sites ? keep_new(gatherer, heap_sites_of_route(sites, holding_item_route(holding)))
+                      : NULL,
+        .example = gather_keep(gatherer, heap_id_text(heap, holding->example).text),
+        .lineage = gather_keep(gatherer, holding->lineage),
+        .steps = { gather_keep(gatherer, holding->held_by),
+                   gather_keep(gatherer, holding->weight_in) },
+        .items = holding->items,
+        .bytes = holding->bytes,
+        .keeper = keeper_of(heap, holding->path),
+        .steps_show_holder = reading->steps_show_holder,
+        .weight_is_programs = reading->weight_is_programs,
+        .pattern = reading->pattern ? reading->pattern->id : NULL,
+        .cause = gather_keep(gatherer, reading->cause),
+        .fix = gather_keep(gatherer, reading->fix),
+        .is_harmless = holding_is_harmless(holding),
+    };
 }
 
+static int largest_suspect_first(const void *a, const void *b)
+{
+    return COMPARE_DESCENDING(((const struct suspect_evidence *)a)->holding.bytes,
+                              ((const struct suspect_evidence *)b)->holding.bytes);
+}
+
+/* The suspects that are parts of one leak become one. */
 void gather_suspects(struct gatherer *gatherer, struct heap *heap)
 {
     struct heap_evidence *found = &gatherer->evidence->heap;
     g_autoptr(GArray) suspects = heap_suspects(heap);
+    g_autoptr(Walker) walker = walker_new(heap);
+    g_autoptr(GPtrArray) holdings = g_ptr_array_new_with_free_func((GDestroyNotify)holding_free);
 
-    found->suspect_count = MIN(suspects->len, G_N_ELEMENTS(found->suspects));
-    for (size_t i = 0; i < found->suspect_count; i++) {
+    for (guint i = 0; i < MIN(suspects->len, MOST_SUSPECT_PARTS); i++) {
         const struct heap_suspect *suspect = &g_array_index(suspects, struct heap_suspect, i);
-        found->suspects[i] = (struct suspect_evidence){
-            .holding = { .holder = gather_keep(gatherer, suspect->name),
-                         .example =
-                             gather_keep(gatherer, heap_id_text(heap, suspect->items.example).text),
-                         .item_type = gather_keep(gatherer, heap->types[suspect->items.type].name),
-                         .path = keep_new(gatherer, heap_path_text(heap, suspect->path)),
-                         .steps = keep_steps(gatherer, heap, suspect->path, suspect->weight),
-                         .bytes = (double)heap_suspect_bytes(suspect),
-                         .items = (double)suspect->items.count,
-                         .keeper = keeper_of(heap, suspect->path) },
-            .is_shared = heap_suspect_is_shared(suspect),
-            .growth_share = NAN,
-            .is_loaded_code = is_loaded_code(heap, suspect->path),
-        };
+        g_autoptr(Holding) holding = holding_of_suspect(walker, suspect);
+        guint at = 0;
+        while (at < holdings->len && !holding_absorb(heap, holdings->pdata[at], holding))
+            at++;
+        if (at == G_N_ELEMENTS(found->suspects))
+            break;
+        if (at == holdings->len) {
+            found->suspects[at] = (struct suspect_evidence){
+                .is_shared = heap_suspect_is_shared(suspect),
+                .growth_share = NAN,
+                .is_loaded_code = heap_is_loaded_code(heap, suspect->path),
+            };
+            g_ptr_array_add(holdings, g_steal_pointer(&holding));
+        }
+        found->suspects[at].parts |= UINT32_C(1) << i;
+    }
+    found->suspect_count = holdings->len;
+    for (guint i = 0; i < holdings->len; i++) {
+        found->suspects[i].holding = keep_holding(gatherer, heap, holdings->pdata[i]);
         found->suspect_bytes += found->suspects[i].holding.bytes;
     }
+    qsort(found->suspects, found->suspect_count, sizeof *found->suspects, largest_suspect_first);
 }
 
 /* What a site allocated late and kept is shared among the places where its samples were found. */
@@ -106,171 +126,167 @@ static struct heap_gains *gains_by_sites(struct gatherer *gatherer, struct heap 
     return heap_gains_estimated(heap, bytes_of_route);
 }
 
-/* Whether a runtime fills such a place by itself as a program starts, or empties it when it has to.
- */
-static bool is_warm_up(struct heap *heap, const struct heap_grower *grower,
-                       const struct heap_path *path)
+/* Each suspect's part of `whole_bytes`, which the heap gained. */
+static void share_out_growth(struct heap_evidence *found, struct heap *heap,
+                             const struct heap_gains *gains, double whole_bytes)
 {
-    bool has_library_items = heap->types[heap_route_type(heap, grower->item_route)].library;
-    bool is_new_table = grower->bytes_before < grower->bytes / 10 &&
-                        !heap_route_stands_out(heap, grower->item_route, llround(grower->bytes));
-    return path->hold >= HOLD_SOFT || (path->hold == HOLD_INTERNAL && has_library_items) ||
-           is_new_table || is_loaded_code(heap, path);
-}
-
-/* Whether the objects on `last` are a suspect's items, or what gives those their weight. The items
- * of a list may be on either of two routes, one from each end. */
-static bool belongs_to(const struct heap_suspect *suspect, const struct heap_step *last,
-                       const char *holder)
-{
-    for (unsigned i = 0; i < suspect->weight->steps->len; i++) {
-        const struct heap_step *step = heap_path_step(suspect->weight, i);
-        if (step->route == last->route)
-            return suspect->items.count >= heap_path_step(suspect->weight, 0)->count;
-    }
-    return holder && g_strcmp0(suspect->name, holder) == 0 && suspect->items.type == last->type &&
-           suspect->items.count >= last->count;
-}
-
-/* If what grows is one suspect's, that suspect's name and steps serve, so that both findings say
- * the same. */
-static void describe_way(struct gatherer *gatherer, struct heap *heap, const struct heap_path *path,
-                         const struct heap_path *weight, const char *holder)
-{
-    struct evidence *evidence = gatherer->evidence;
-    const struct heap_step *last = heap_path_step(path, path->steps->len - 1);
     g_autoptr(GArray) suspects = heap_suspects(heap);
-    for (size_t i = 0; i < evidence->heap.suspect_count; i++) {
-        if (belongs_to(&g_array_index(suspects, struct heap_suspect, i), last, holder)) {
-            evidence->growth.holding.holder = evidence->heap.suspects[i].holding.holder;
-            evidence->growth.holding.steps = evidence->heap.suspects[i].holding.steps;
-            return;
+    for (size_t i = 0; whole_bytes > 0 && i < found->suspect_count; i++) {
+        struct suspect_evidence *suspect = &found->suspects[i];
+        suspect->growth_share = 0;
+        for (guint part = 0; part < MIN(suspects->len, MOST_SUSPECT_PARTS); part++) {
+            if (suspect->parts >> part & 1)
+                suspect->growth_share +=
+                    heap_gain_of_suspect(gains,
+                                         &g_array_index(suspects, struct heap_suspect, part)) /
+                    whole_bytes;
         }
     }
-    evidence->growth.holding.holder = holder;
-    evidence->growth.holding.steps = keep_steps(gatherer, heap, path, weight);
 }
 
-static void describe_grower(struct gatherer *gatherer, struct heap *heap,
-                            const struct heap_grower *grower, const struct heap_path *path)
+static struct grower_evidence measure_place(struct heap *heap, const struct growing_place *place,
+                                            guint steps)
 {
-    struct growth_evidence *growth = &gatherer->evidence->growth;
-    unsigned entry = path->steps->len - 1;
-    while (entry > 0 && heap_path_step(path, entry)->route != grower->route)
-        entry--;
-    unsigned collection = heap_collection_step(heap, path, entry);
-    /* Without a collection between them, each object before the entries has its own. */
-    uint64_t holders = collection < entry ? heap_path_step(path, collection)->count
-                       : entry > 0        ? heap_path_step(path, entry - 1)->count
-                                          : 1;
-
-    const struct heap_step *last = heap_path_step(path, path->steps->len - 1);
-    growth->holding =
-        (struct holding_evidence){ .path = keep_new(gatherer, heap_path_text(heap, path)),
-                                   .item_type = gather_keep(gatherer, heap->types[last->type].name),
-                                   .example =
-                                       gather_keep(gatherer, heap_id_text(heap, last->node).text),
-                                   .items = grower->items,
-                                   .bytes = grower->bytes,
-                                   .keeper = keeper_of(heap, path) };
-    g_autoptr(HeapPath) weight = heap_weight_below(heap, grower->item_route);
-    char *callback = heap_callback_name(heap, path, weight);
-    const char *holder =
-        keep_new(gatherer, callback ? callback : heap_step_name(heap, path, collection));
-    describe_way(gatherer, heap, path, weight, holder);
-    growth->grower = (struct grower_evidence){
-        .holder = holder,
-        .holders = (double)holders,
-        .item_type =
-            gather_keep(gatherer, heap->types[heap_route_type(heap, grower->item_route)].name),
-        .items_before = grower->items_before,
-        .items = grower->items,
+    const struct heap_grower *grower = &place->grower;
+    return (struct grower_evidence){
+        .items_before = place->holding->is_restated ? NAN : grower->items_before,
         .bytes_before = grower->bytes_before,
         .bytes = grower->bytes,
         .gained_bytes = grower->gained_bytes,
-        .last_gained_bytes = grower->gained_bytes,
+        .last_gained_bytes = place->gains[steps - 1],
+        .survivors = place->survivors,
+        .is_steady = place->is_steady,
         .is_programs = heap_route_stands_out(heap, grower->item_route, llround(grower->bytes)),
     };
 }
 
-/* Describes the place that gained most, leaving out warm-up. Returns it, or 0. */
-static const struct heap_grower *gather_growers(struct gatherer *gatherer, struct heap *heap,
-                                                const struct heap_gains *gains)
+/* Describes the chief place that grows, and names the next. What the runtime keeps on purpose is
+ * told apart. */
+static void gather_places(struct gatherer *gatherer, struct heap *heap,
+                          const struct heap_series *series, guint steps)
 {
-    struct evidence *evidence = gatherer->evidence;
-    g_autoptr(GArray) suspects = heap_suspects(heap);
-    double placed_bytes = 0;
-    const struct heap_grower *chief = NULL;
+    struct growth_evidence *growth = &gatherer->evidence->growth;
+    size_t others = 0;
 
-    for (guint i = 0; i < gains->growers->len; i++) {
-        const struct heap_grower *grower = &g_array_index(gains->growers, struct heap_grower, i);
-        g_autoptr(HeapPath) path = heap_path_of_route(heap, grower->item_route);
-        if (path->steps->len == 0 || is_warm_up(heap, grower, path))
-            continue;
-        placed_bytes += grower->gained_bytes;
-        if (!chief)
-            describe_grower(gatherer, heap, grower, path);
-        chief = chief ? chief : grower;
+    growth->warm_up_bytes = series->warm_up_bytes;
+    for (guint i = 0; i < series->places->len; i++) {
+        const struct growing_place *place = series->places->pdata[i];
+        if (holding_is_harmless(place->holding)) {
+            if (!growth->harmless.path)
+                growth->harmless = keep_holding(gatherer, heap, place->holding);
+            growth->harmless_bytes += place->grower.gained_bytes;
+        } else if (!growth->holding.path) {
+            growth->holding = keep_holding(gatherer, heap, place->holding);
+            growth->grower = measure_place(heap, place, steps);
+        } else if (place->is_steady && others < G_N_ELEMENTS(growth->others)) {
+            growth->others[others++] =
+                (struct culprit){ gather_keep(gatherer, place->holding->reading.holder),
+                                  place->grower.gained_bytes };
+        }
     }
-    evidence->growth.warm_up_bytes = fmax(gains->gained_bytes - placed_bytes, 0);
-    for (size_t i = 0; gains->gained_bytes > 0 && i < evidence->heap.suspect_count; i++)
-        evidence->heap.suspects[i].growth_share =
-            heap_gain_of_suspect(gains, &g_array_index(suspects, struct heap_suspect, i)) /
-            gains->gained_bytes;
-    return chief;
 }
 
 /* Where paths cannot be matched, a place has still grown if it has more of a type than the whole
  * of the earlier heap had. */
-static void gather_least_growth(struct gatherer *gatherer, struct heap *before, struct heap *heap)
+static void gather_least_growth(struct gatherer *gatherer, struct walker *walker,
+                                struct heap *before)
 {
     struct evidence *evidence = gatherer->evidence;
-    struct grower_evidence *grower = &evidence->growth.grower;
+    struct heap *heap = walker_heap(walker);
     double rise = (double)heap->live.bytes - (double)before->live.bytes;
     g_autofree double *bytes_of_route = heap_least_route_gains(before, heap);
-    g_autoptr(HeapGains) gains = heap_gains_estimated(heap, bytes_of_route);
+    g_autoptr(HeapSeries) series =
+        heap_series_estimated(walker, heap_gains_estimated(heap, bytes_of_route));
 
-    gather_growers(gatherer, heap, gains);
-    *grower = (struct grower_evidence){ .gained_bytes = grower->gained_bytes };
-    for (size_t i = 0; i < evidence->heap.suspect_count; i++) {
-        double *share = &evidence->heap.suspects[i].growth_share;
-        *share = isnan(*share) ? 0 : *share * fmin(gains->gained_bytes / rise, 1);
+    gather_places(gatherer, heap, series, 1);
+    evidence->growth.grower =
+        (struct grower_evidence){ .gained_bytes = evidence->growth.grower.gained_bytes,
+                                  .survivors = NAN };
+    share_out_growth(&evidence->heap, heap, series->gains, fmax(series->gains->gained_bytes, rise));
+}
+
+/* Samples show where it piles up, but are too few for figures. */
+static void gather_sampled_growth(struct gatherer *gatherer, struct walker *walker)
+{
+    struct evidence *evidence = gatherer->evidence;
+    struct heap *heap = walker_heap(walker);
+    struct heap_gains *gains = gains_by_sites(gatherer, heap);
+    if (!gains)
+        return;
+    g_autoptr(HeapSeries) series = heap_series_estimated(walker, gains);
+
+    gather_places(gatherer, heap, series, 1);
+    share_out_growth(&evidence->heap, heap, gains, gains->gained_bytes);
+    evidence->growth.placed_share = evidence->growth.grower.gained_bytes / gains->gained_bytes;
+    evidence->growth.grower = (struct grower_evidence){ .survivors = NAN };
+    evidence->growth.warm_up_bytes = evidence->growth.harmless_bytes = 0;
+}
+
+static void gather_series(struct growth_evidence *growth, const GPtrArray *earlier,
+                          struct heap *heap)
+{
+    struct heap *first = earlier->pdata[0], *previous = earlier->pdata[earlier->len - 1];
+    growth->snapshots = earlier->len + 1;
+    growth->seconds = heaps_seconds_between(first, heap);
+    growth->previous_bytes = (double)previous->live.bytes;
+    growth->earlier_bytes = (double)first->live.bytes;
+    growth->last_interval_share = growth->seconds > 0
+                                      ? heaps_seconds_between(previous, heap) / growth->seconds
+                                      : 1.0 / earlier->len;
+    for (guint i = 0; i < earlier->len; i++)
+        growth->has_unmatched_paths |= !heap_paths_match(earlier->pdata[i], heap);
+}
+
+void gather_heap_growth(struct gatherer *gatherer, const GPtrArray *earlier, struct heap *heap)
+{
+    struct growth_evidence *growth = &gatherer->evidence->growth;
+    g_autoptr(Walker) walker = walker_new(heap);
+    if (earlier->len > 0)
+        gather_series(growth, earlier, heap);
+
+    bool grew = earlier->len > 0 &&
+                (double)heap->live.bytes > fmin(growth->earlier_bytes, growth->previous_bytes);
+    if (grew && growth->has_unmatched_paths) {
+        gather_least_growth(gatherer, walker, earlier->pdata[0]);
+    } else if (grew) {
+        g_autoptr(HeapSeries) series = heap_series_compare(walker, earlier);
+        gather_places(gatherer, heap, series, earlier->len);
+        share_out_growth(&gatherer->evidence->heap, heap, series->gains,
+                         series->gains->gained_bytes);
+        growth->placed_share = growth->grower.gained_bytes / series->gains->gained_bytes;
+    } else if (g_hash_table_size(gatherer->late_survivors) > 0) {
+        gather_sampled_growth(gatherer, walker);
     }
 }
 
-void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct heap *previous,
-                        struct heap *heap)
+void gather_outside(struct gatherer *gatherer, const GPtrArray *earlier, struct heap *heap)
 {
-    struct growth_evidence *growth = &gatherer->evidence->growth;
-    struct heap *first = earlier ? earlier : previous;
+    struct heap_evidence *found = &gatherer->evidence->heap;
+    const struct outside_owner *owner = heap->runtime->leaks ? heap->runtime->leaks->outside : NULL;
+    g_autoptr(Walker) walker = walker_new(heap);
+    g_autoptr(Walker) first = earlier->len ? walker_new(earlier->pdata[0]) : NULL;
 
-    if (previous) {
-        double span_ns = (double)heap->info.time_ns - (double)first->info.time_ns;
-        double last_ns = (double)heap->info.time_ns - (double)previous->info.time_ns;
-        growth->snapshots = earlier ? 3 : 2;
-        growth->previous_bytes = (double)previous->live.bytes;
-        growth->earlier_bytes = (double)first->live.bytes;
-        growth->last_interval_share = !earlier ? 1 : span_ns > 0 ? last_ns / span_ns : 0.5;
-        growth->has_unmatched_paths =
-            !heap_paths_match(first, heap) || !heap_paths_match(previous, heap);
-    }
-    bool grew = first && heap->live.bytes > first->live.bytes;
-    if (grew && growth->has_unmatched_paths) {
-        gather_least_growth(gatherer, first, heap);
-        return;
-    }
-    if (!grew && g_hash_table_size(gatherer->late_survivors) == 0)
-        return;
-
-    g_autoptr(HeapGains) gains =
-        grew ? heap_gains_between(first, heap) : gains_by_sites(gatherer, heap);
-    const struct heap_grower *chief = gains ? gather_growers(gatherer, heap, gains) : NULL;
-    if (!grew) {
-        /* Samples show where it piles up, but are too few for figures. */
-        growth->grower = (struct grower_evidence){ 0 };
-        growth->warm_up_bytes = 0;
-    } else if (chief && earlier) {
-        g_autoptr(HeapGains) last_gains = heap_gains_between(previous, heap);
-        growth->grower.last_gained_bytes = heap_gain_of_place(last_gains, chief);
+    for (; owner && owner->title && found->outside_count < G_N_ELEMENTS(found->outside); owner++) {
+        struct outside_amount now = heap_outside_amount(walker, owner);
+        if (now.count == 0)
+            continue;
+        struct outside_amount then = first ? heap_outside_amount(first, owner)
+                                           : (struct outside_amount){ .count = NAN, .bytes = NAN };
+        bool is_much =
+            now.bytes >= LEAST_OUTSIDE_BYTES || (owner->many && now.count >= owner->many);
+        g_autoptr(Holding) holding = is_much ? holding_of_outside(walker, &now) : NULL;
+        struct outside_evidence *outside = &found->outside[found->outside_count++];
+        *outside = (struct outside_evidence){
+            .title = owner->title,
+            .fix = owner->fix,
+            .count = now.count,
+            .bytes = now.bytes,
+            .count_before = then.count,
+            .bytes_before = then.bytes,
+            .many = owner->many ? (double)owner->many : NAN,
+            .counts_as_heap = owner->size_is_its_own,
+        };
+        if (holding)
+            outside->holding = keep_holding(gatherer, heap, holding);
     }
 }

@@ -96,6 +96,13 @@ static void gather_native(struct gatherer *gatherer, const GArray *committed)
                 (struct trend_point){ at, memory->resident_bytes - peak_bytes, false };
     }
     memory->native = trend_of(points, count);
+
+    count = 0;
+    for (EACH_ROW(sample, samples)) {
+        if (sample->resident_bytes != UNRECORDED)
+            points[count++] = (struct trend_point){ (double)sample->time_ns, (double)sample->resident_bytes, false };
+    }
+    memory->resident = trend_of(points, count);
 }
 
 /* A mapping that was never touched costs nothing to give back, so the faults bound the figure. */

@@ -1,4 +1,4 @@
-/* Rules about memory that is wasted, or taken outside the heap. */
+/* Rules about memory that is wasted, or taken from the system again and again. */
 #include "analyzer/rules/judge/judge.h"
 
 /* A rough price for faulting in and zeroing memory; it serves only to rank the finding. */
@@ -23,6 +23,7 @@ static enum verdict judge_wasted_space(const struct evidence *evidence, struct f
         SAY(finding, " About %s of it is held by %s.", BYTES(heap->waster.amount),
             heap->waster_field ? heap->waster_field : "roots");
         blame_path(finding, heap->waster.name, heap->waster_field, heap->waster_steps);
+        finding->lineage = heap->waster_lineage;
     } else if (wasted_bytes > 0) {
         SAY(finding, " No one holder has a fifth of it.");
     }
@@ -46,31 +47,6 @@ const struct rule rule_wasted_space = {
                   WHEN(DUE_TO_EQUAL_ARRAYS, "Let equal arrays share one copy."),
                   WHEN(DUE_TO_EMPTY_SLOTS, "Size arrays to what they hold.")),
     .see_more = SENTENCES(ALWAYS("waste FILE")),
-};
-
-static enum verdict judge_native_memory(const struct evidence *evidence, struct finding *finding)
-{
-    const struct memory_evidence *memory = &evidence->memory;
-    double rise = trend_rise(&memory->native), last = memory->native.lows[TREND_PARTS - 1];
-    if (isnan(rise))
-        return lacking(finding, NEED_LIVE_RECORDING);
-
-    SAY(finding, "Resident memory outside the heap went from %s to %s, of %s in all.",
-        BYTES(fmax(memory->native.lows[1], 0)), BYTES(fmax(last, 0)),
-        BYTES(memory->resident_bytes));
-    finding->blame = "memory outside the heap";
-    finding->cost_bytes = last;
-    return found_if(rise >= 32 * MB && last > 0.4 * memory->resident_bytes);
-}
-
-const struct rule rule_native_memory = {
-    .id = "native-memory",
-    .title = "Memory grows outside the heap",
-    .judge = judge_native_memory,
-    .cause = "The collector cannot see or free this.",
-    .remedy = SENTENCES(ALWAYS("Free what is taken with malloc or mmap, and dispose of the objects "
-                               "that own it. A malloc profiler such as heaptrack finds the site.")),
-    .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "types FILE")),
 };
 
 static enum verdict judge_commit_churn(const struct evidence *evidence, struct finding *finding)

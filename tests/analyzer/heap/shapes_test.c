@@ -7,9 +7,9 @@
 
 #include <cmocka.h>
 
-#include "analyzer/analysis/heap/leaks.h"
 #include "analyzer/analysis/heap/objects.h"
 #include "analyzer/analysis/heap/path_words.h"
+#include "analyzer/analysis/causes/holding.h"
 #include "analyzer/model/heap/routes.h"
 #include "analyzer/store/query.h"
 #include "tests/support/unit/scratch.h"
@@ -82,9 +82,12 @@ static void a_long_list_whose_items_are_also_in_a_table(void **state)
     const struct heap_suspect *found = (const struct heap_suspect *)suspects->data;
     assert_int_equal(suspects->len, 2);
     assert_int_equal(found[0].holder, owner);
-    assert_string_equal(found[0].name, "Owner.table");
+    g_autoptr(Walker) walker = walker_new(heap);
+    g_autoptr(Holding) in_table = holding_of_suspect(walker, &found[0]);
+    g_autoptr(Holding) in_list = holding_of_suspect(walker, &found[1]);
+    assert_string_equal(in_table->reading.holder, "Owner.table");
     assert_int_equal(found[0].items.count, LENGTH - 1); /* The list is as near to its first. */
-    assert_string_equal(found[1].name, "Owner.head");
+    assert_string_equal(in_list->reading.holder, "Owner.head");
     assert_int_equal(found[1].retained_bytes, 24 * LENGTH + 100);
 }
 

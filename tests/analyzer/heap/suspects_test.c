@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include "analyzer/analysis/causes/holding.h"
 #include "analyzer/analysis/heap/growers.h"
 #include "tests/support/unit/scratch.h"
 
@@ -215,7 +216,9 @@ static void assert_each_is_found(void **state, struct leak *leaks, size_t count,
                          leaks[i].count);
         g_autofree char *name = g_strconcat(place == IN_ONE_OBJECT ? "App." : "static ",
                                             place == IN_AN_ARRAY ? "all" : names[i], NULL);
-        assert_string_equal(suspect->name, name);
+        g_autoptr(Walker) walker = walker_new(heap);
+        g_autoptr(Holding) holding = holding_of_suspect(walker, suspect);
+        assert_string_equal(holding->reading.holder, name);
     }
     assert_int_equal(suspects->len, count);
 }

@@ -1,0 +1,146 @@
+#include "analyzer/analysis/causes/matching.h"
+
+#include "analyzer/analysis/causes/own_names.h"
+
+/* The anchor's position, or HEAP_NONE. The item comes first, then the way up, then the way down. */
+static unsigned find_anchor(struct walker *walker, const struct item_trail *trail,
+                            const struct leak_pattern *pattern)
+{
+    for (unsigned tried = 0; tried < trail->path->steps->len; tried++) {
+        unsigned at = tried <= trail->item ? trail->item - tried : tried;
+        enum trail_side side = at < trail->item ? ON_THE_WAY_UP : ON_THE_WAY_DOWN;
+        if ((at == trail->item || pattern->side == ON_EITHER_SIDE || pattern->side == side) &&
+            walker_walk(walker, trail, pattern->shape, trail_spot(trail, at), NULL))
+            return at;
+    }
+    return HEAP_NONE;
+}
+
+static char *find_word(struct walker *walker, const struct item_trail *trail, unsigned anchor,
+                       const struct pattern_word *word)
+{
+    struct heap *heap = walker_heap(walker);
+    struct walk_spot spot;
+    struct heap_thread thread;
+    if (!walker_walk(walker, trail, word->walk, trail_spot(trail, anchor), &spot))
+        return NULL;
+
+    switch (word->wording) {
+    case WORDING_HOLDER:
+        return object_holder_name(walker, trail, spot.node);
+    case WORDING_FUNCTION:
+        return object_function_name(heap, spot.node);
+    case WORDING_REFERENCE:
+        return spot.label == HEAP_NONE ? NULL : g_strdup(heap_label(heap, spot.label)->name);
+    case WORDING_THREAD:
+        return heap_thread_of(heap, spot.node, &thread) ? g_strdup(thread.name) : NULL;
+    default:
+        return g_strdup(heap_title(heap, spot.node));
+    }
+}
+
+/* Replaces each {key} in one pass, since a name may have braces of its own. NULL if one is missing.
+ */
+static char *fill_in(const char *text, GHashTable *words)
+{
+    g_autoptr(GString) filled = g_string_new(NULL);
+    if (!text)
+        return NULL;
+    while (*text) {
+        size_t length = *text == '{' ? strspn(text + 1, "abcdefghijklmnopqrstuvwxyz_") : 0;
+        if (length == 0 || text[length + 1] != '}') {
+            g_string_append_c(filled, *text++);
+            continue;
+        }
+        g_autofree char *key = g_strndup(text + 1, length);
+        const char *word = g_hash_table_lookup(words, key);
+        if (!word)
+            return NULL;
+        g_string_append(filled, word);
+        text += length + 2;
+    }
+    return g_string_free(g_steal_pointer(&filled), false);
+}
+
+/* Takes over `word`, which may be NULL. The first word for a key stays. */
+static void offer_word(GHashTable *words, const char *key, char *word)
+{
+    if (word && !g_hash_table_contains(words, key))
+        g_hash_table_insert(words, (void *)key, word);
+    else
+        g_free(word);
+}
+
+static void apply_pattern(struct walker *walker, const struct item_trail *trail,
+                          struct trail_reading *reading)
+{
+    const struct leak_pattern *pattern = reading->pattern;
+    g_autoptr(GHashTable) words = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    for (const struct pattern_word *word = pattern->words; word && word->key; word++)
+        offer_word(words, word->key, find_word(walker, trail, reading->anchor, word));
+
+    char *holder = fill_in(pattern->holder, words), *weight = fill_in(pattern->weight, words);
+    if (holder && g_strcmp0(holder, reading->holder) != 0) {
+        reading->holder_position = reading->is_off_trail ? HEAP_NONE : reading->holder_position;
+        reading->steps_show_holder = false;
+    }
+    if (holder) {
+        g_free(reading->holder);
+        reading->holder = holder;
+    }
+    if (weight) {
+        g_free(reading->weight);
+        reading->weight = weight;
+    }
+
+    const char *items = heap_title(walker_heap(walker), trail_step(trail, trail->item)->node);
+    for (const struct pattern_word *word = pattern->words; word && word->key; word++)
+        offer_word(words, word->key, g_strdup(word->otherwise));
+    offer_word(words, "holder", g_strdup(reading->holder ? reading->holder : "their holder"));
+    offer_word(words, "weight", g_strdup(reading->weight ? reading->weight : items));
+    offer_word(words, "items", g_strdup(items));
+    reading->cause = fill_in(pattern->cause, words);
+    reading->fix = fill_in(pattern->fix, words);
+}
+
+struct trail_reading trail_read(struct walker *walker, const struct item_trail *trail)
+{
+    const struct runtime_leaks *leaks = walker_heap(walker)->runtime->leaks;
+    struct trail_reading reading = { .anchor = HEAP_NONE };
+    for (const struct leak_pattern *pattern = leaks ? leaks->patterns : NULL;
+         pattern && pattern->id && !reading.pattern; pattern++) {
+        reading.anchor = find_anchor(walker, trail, pattern);
+        reading.pattern = reading.anchor == HEAP_NONE ? NULL : pattern;
+    }
+
+    /* If the anchors are what leaks, the holder is above them, and not inside one. */
+    struct item_trail restated = *trail;
+    if (reading.pattern && reading.pattern->anchor_is_item) {
+        restated.item = reading.anchor;
+        restated.entry = MIN(trail->entry, reading.anchor);
+        while (restated.entry > 0 &&
+               heap_alike_amount(walker_heap(walker), trail_step(trail, restated.entry - 1)->route)
+                       .count > 1)
+            restated.entry--;
+    }
+    struct holder_name name = trail_holder_name(walker, &restated);
+    reading.holder = name.text;
+    reading.holder_position = name.position;
+    reading.is_off_trail = name.is_off_trail;
+    reading.steps_show_holder = name.position != HEAP_NONE;
+    reading.weight = trail_weight_name(walker, &restated);
+    reading.weight_is_programs = reading.weight;
+    if (!reading.weight)
+        reading.weight = trail_end_name(walker_heap(walker), &restated);
+    if (reading.pattern)
+        apply_pattern(walker, &restated, &reading);
+    return reading;
+}
+
+void trail_reading_clear(struct trail_reading *reading)
+{
+    g_free(reading->holder);
+    g_free(reading->weight);
+    g_free(reading->cause);
+    g_free(reading->fix);
+}

@@ -1,0 +1,32 @@
+/* Finds the names that the program's own source has for what keeps some objects: a field with its
+ * class, a variable with its script, or a frame with its thread. All the texts are new. */
+#pragma once
+
+#include "analyzer/analysis/causes/walks.h"
+
+/* The name of the trail's reference at `position`, or NULL if it is not the program's. */
+char *trail_own_name(struct walker *walker, const struct item_trail *trail, unsigned position);
+
+struct holder_name {
+    char *text;        /* NULL if nothing at all is known */
+    unsigned position; /* on the trail, of the object that it refers to; or HEAP_NONE */
+    bool is_off_trail; /* it refers to that object by another way than the trail's */
+};
+
+/* Goes up from the trail's entry to the nearest such name. If the runtime alone keeps the items, it
+ * names the program's function or type among them. */
+struct holder_name trail_holder_name(struct walker *walker, const struct item_trail *trail);
+
+/* The program's first and last names on the way down from the item, as "Order.lines -> Line.photo".
+ * NULL if it has none. */
+char *trail_weight_name(struct walker *walker, const struct item_trail *trail);
+
+/* The trail's last reference with its type, as "parent: (string)". NULL if it ends at the item. */
+char *trail_end_name(struct heap *heap, const struct item_trail *trail);
+
+/* The program's nearest name for an object, on any path to it. Failing that, it is a static
+ * of the library's, or NULL. */
+char *object_holder_name(struct walker *walker, const struct item_trail *trail, uint32_t node);
+
+/* As "the function tick at app.js:2:91". An object that has no place goes by its type. */
+char *object_function_name(struct heap *heap, uint32_t node);

@@ -1,0 +1,41 @@
+/* What the rules share that tell of objects which pile up. */
+#pragma once
+
+#include "analyzer/rules/judge/judge.h"
+
+/* In a lone dump, less than this is as likely to be a program's ordinary data. */
+#define LONE_BYTES (64 * MB)
+
+/* The usual advice is wrong for what the program does not hold in the usual way. */
+static inline void tell_of_holding(struct finding *finding, const struct holding_evidence *holding)
+{
+    static const char *const causes[] = {
+        [KEEPER_WEAK_TABLE] = "These are values in a weak table, and each lives as long as its key does.",
+        [KEEPER_MISSING_ROOT] = "The file does not say what holds these.",
+    };
+    static const char *const fixes[] = {
+        [KEEPER_WEAK_TABLE] = "Remove the entries, or let the keys die. A value that refers to its "
+                              "own table keeps that alive too.",
+        [KEEPER_MISSING_ROOT] = "Look for where the first type on the path is made, and release it "
+                                "there, or give it a size limit.",
+    };
+    finding->holding = holding;
+    finding->steps = holding->steps;
+    finding->own_cause = causes[holding->keeper];
+    finding->own_advice = fixes[holding->keeper];
+}
+
+/* As "Leak: 1,500 Channel hold 29 MB (94% of the heap)". `opening` is for a verdict of found. */
+static inline GString *headline_of_holding(const char *opening, const struct finding *finding,
+                                           const struct evidence *evidence)
+{
+    const struct holding_evidence *holding = finding->holding;
+    GString *text = g_string_new(holding->is_harmless                ? "No leak"
+                                 : finding->verdict == VERDICT_FOUND ? opening
+                                                                     : "Undecided");
+    g_string_append_printf(text, ": %s %s %s %s (%s of the heap)", COUNT(holding->items),
+                           holding->item_type, whole(holding->items) == 1 ? "holds" : "hold",
+                           BYTES(holding->bytes),
+                           SHARE(fmin(holding->bytes, evidence->heap.bytes), evidence->heap.bytes));
+    return text;
+}

@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+# The holder, the weight and the cause that the doctor names, in real dumps of known leaks.
+# shellcheck disable=SC2016 # Java's and jq's dollars
+load common
+load doctor
+load ../support/heaps/common
+
+export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 PATH=${DOTNET_ROOT:+$DOTNET_ROOT:}$PATH
+PROBLEMS='[.rows[] | select(.verdict == "found" and .same_as == null)]'
+
+setup_file() {
+    export DUMPS=$BATS_FILE_TMPDIR
+    cd "$DUMPS" || return
+    java -XX:TieredStopAtLevel=1 "$REPO/tests/support/doctor/Causes.java"
+    node "$REPO/tests/support/doctor/causes.js"
+}
+
+@test "a thread-local is one finding over all threads, with its static and the field that weighs" {
+    gives '[["leak","Causes.SEEN","Causes$Header.buffer","thread-local",240]]' \
+        "$PROBLEMS | map([.rule, .holder, .weight, .pattern, .item_count])" doctor "$DUMPS"/{before,local}.hprof
+}
+
+@test "direct buffers are added up without their slices, and have a holder" {
+    gives '[[48,"Causes.frames"]]' \
+        "$PROBLEMS"' | map(select(.rule == "native-memory") | [(.cost_bytes / 1048576 | round), .holder])' doctor "$DUMPS"/{local,direct}.hprof
+    diagnose "$DUMPS"/{direct,direct}.hprof
+    is native-memory unknown
+}
+
+@test "of three dumps, what grows at every step comes before a cache that filled once" {
+    diagnose "$DUMPS"/listeners-{1,2,3}.heapsnapshot
+    jq -e '.rows[0] | .rule == "leak" and .pattern == "listener" and .weight == "Session.rows"
+        and (.holder | test("^the variable bus._events.tick, in scope at .*causes.js:"))
+        and (.cause | test("tick event.*causes.js:22:"))' doctor.json
+    [[ $(field leak evidence) == *'at every step'*' 400 that were made between the first two'* ]]
+    gives '[["Session",true,800,400],["Array",false,2000,2000]]' \
+        '[.rows[] | [.item_type, .at_every_step, .gained_items, .survivors]]' \
+        leaks "$DUMPS"/listeners-{1,2,3}.heapsnapshot
+}
+
+@test "the program's name is found off the shortest path" {
+    gives true "$PROBLEMS"'[0].holder | test("^the variable shutdown, in scope at .*causes.js:")' \
+        doctor "$DUMPS"/race-{1,2}.heapsnapshot
+}
+
+@test "one dump is never called a leak, and the next command works under any file name" {
+    cp "$DUMPS/listeners-3.heapsnapshot" "it's mine.heapsnapshot"
+    run -0 gcscope doctor "it's mine.heapsnapshot"
+    [[ ${lines[0]} == 'Large holder: '* && $output != *Leak* ]]
+    diagnose "it's mine.heapsnapshot"
+    follow_advice | grep 'gcscope why'
+}
+
+@test "a pool is no leak, and linked token sources are one" {
+    local program=$BUILD/tests/support/doctor/Causes.dll name
+    [ -f "$program" ] || skip "no .NET SDK; set DOTNET_ROOT"
+    coproc SUBJECT { exec dotnet "$program" 3>&-; }
+    for name in start pool tokens; do
+        read -r <&"${SUBJECT[0]}"
+        gcscope snapshot -p "$SUBJECT_PID" --by copy -o $name.gcs
+        echo >&"${SUBJECT[1]}"
+    done
+    run -0 gcscope doctor start.gcs pool.gcs
+    [[ ${lines[0]} == 'No leak: '* && $output == *ArrayPool*'No problem was found.'* ]]
+    gives '[["Client.stopping","linked-token-source"]]' \
+        "$PROBLEMS"' | map(select(.rule | startswith("leak")) | [.holder, .pattern])' doctor pool.gcs tokens.gcs
+}
