@@ -77,11 +77,7 @@ struct diagnosis *diagnosis_make(const struct scope *scope, const struct scope *
     diagnosis->findings = g_array_new(false, false, sizeof(struct finding));
     diagnosis->input = spell_input(scope);
     diagnosis->names = g_string_chunk_new(4096);
-    if (!evidence_gather(scope, earlier ? *earlier : NULL, notes, diagnosis->names,
-                         &diagnosis->evidence, error))
-        return NULL;
-    if (earlier && earlier[1] &&
-        !evidence_gather_series(scope, earlier, diagnosis->names, &diagnosis->evidence, error))
+    if (!evidence_gather(scope, earlier, notes, diagnosis->names, &diagnosis->evidence, error))
         return NULL;
 
     for (const struct rule *const *rule = all_rules; *rule; rule++) {

@@ -155,9 +155,3 @@ struct runtime_leaks {
 // clang-format on
 
 extern const struct runtime_leaks java_leaks, dotnet_leaks, v8_leaks;
-
-static inline const struct runtime_leaks *
-runtime_leaks_of(const struct runtime_description *runtime)
-{
-    return runtime == runtime_described("v8") ? &v8_leaks : runtime->leaks;
-}

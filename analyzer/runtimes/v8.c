@@ -1,5 +1,5 @@
 /* V8, as in Node and Chromium. */
-#include "analyzer/runtimes/runtime.h"
+#include "analyzer/runtimes/patterns.h"
 
 // clang-format off
 /* Where a table's entries lie depends on its size. So analyzer/import/v8/values/ gives every Map,
@@ -56,6 +56,7 @@ static const struct runtime_description v8 = {
                              "Immediate", "ImmediateList"),
     },
     .collections = collections,
+    .leaks = &v8_leaks,
     /* V8 boxes numbers as it sees fit, so its boxes are no fault of the program's. */
     .dumps = { .contents = true, .omit_unused_types = true },
     .needs = {

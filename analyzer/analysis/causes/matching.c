@@ -105,7 +105,7 @@ static void apply_pattern(struct walker *walker, const struct item_trail *trail,
 
 struct trail_reading trail_read(struct walker *walker, const struct item_trail *trail)
 {
-    const struct runtime_leaks *leaks = runtime_leaks_of(walker_heap(walker)->runtime);
+    const struct runtime_leaks *leaks = walker_heap(walker)->runtime->leaks;
     struct trail_reading reading = { .anchor = HEAP_NONE };
     for (const struct leak_pattern *pattern = leaks ? leaks->patterns : NULL;
          pattern && pattern->id && !reading.pattern; pattern++) {

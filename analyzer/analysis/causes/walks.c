@@ -119,11 +119,11 @@ bool walker_is_programs(struct walker *walker, uint32_t node)
     if (node == HEAP_ROOT || type->kind == KIND_ARRAY || type->kind == KIND_GROUP)
         return false;
 
-    bool has_scripts = runtime_leaks_of(runtime) && runtime_leaks_of(runtime)->definition;
+    bool has_scripts = runtime->leaks && runtime->leaks->definition;
     if (!has_scripts || (type->library && type->kind != KIND_CLOSURE))
         return !type->library;
     if (type->kind != KIND_CLOSURE &&
-        !walker_walk(walker, NULL, runtime_leaks_of(runtime)->definition, function, &function))
+        !walker_walk(walker, NULL, runtime->leaks->definition, function, &function))
         return !names_match(runtime->plumbing.passable, type->name);
     /* A function without a place is built in or bound. Format 1 has no places at all. */
     struct heap_location location = heap_location_of(heap, function.node);

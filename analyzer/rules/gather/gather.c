@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analyzer/analysis/heap/diff.h"
+#include "analyzer/analysis/causes/series.h"
 #include "analyzer/analysis/together.h"
 #include "analyzer/store/processes.h"
 
@@ -201,30 +201,14 @@ static void gather_parts(struct gatherer *gatherer, const struct scope *scope, b
                                                          evidence->collections.count > 0);
 }
 
-static struct heap *open_snapshot_before(struct gatherer *gatherer, const struct heap *later)
+static void gather_snapshots(struct gatherer *gatherer, const GPtrArray *earlier, struct heap *heap)
 {
-    int64_t id = 0;
-    if (!later || gatherer->error ||
-        !processes_snapshot_before(later->store, later->process, later->number, &id,
-                                   &gatherer->error))
-        return NULL;
-    return id ? heap_open_by_id(later->store, id, &gatherer->error) : NULL;
-}
-
-/* `baseline` is the earlier snapshot that the user gave. Without one, the recording's own earlier
- * snapshots serve. */
-static void gather_snapshots(struct gatherer *gatherer, struct heap *heap, struct heap *baseline)
-{
-    g_autoptr(Heap) recorded = baseline ? NULL : open_snapshot_before(gatherer, heap);
-    g_autoptr(Heap) earlier = open_snapshot_before(gatherer, recorded);
-    struct heap *previous = baseline ? baseline : recorded;
-
     gather_heap(gatherer, heap);
     gather_heap_layout(gatherer, heap);
-    gather_heap_growth(gatherer, earlier, previous, heap);
-    struct heap *const all[] = { heap, previous, earlier };
-    for (size_t i = 0; i < G_N_ELEMENTS(all) && all[i] && !gatherer->error; i++)
-        heap_check(all[i], &gatherer->error);
+    gather_heap_growth(gatherer, earlier, heap);
+    gather_outside(gatherer, earlier, heap);
+    for (guint i = 0; i <= earlier->len && !gatherer->error; i++)
+        heap_check(i < earlier->len ? earlier->pdata[i] : heap, &gatherer->error);
 }
 
 /* The first process with a timeline, or failing that with a heap. */
@@ -244,8 +228,9 @@ static bool pick_process(struct gatherer *gatherer, const struct scope *scope, s
     return false;
 }
 
-bool evidence_gather(const struct scope *scope, const struct scope *earlier, struct table *notes,
-                     GStringChunk *names, struct evidence *evidence, GError **error)
+bool evidence_gather(const struct scope *scope, const struct scope *const *earlier,
+                     struct table *notes, GStringChunk *names, struct evidence *evidence,
+                     GError **error)
 {
     g_autoptr(GHashTable) late_survivors = tally_new();
     struct gatherer gatherer = { .late_survivors = late_survivors,
@@ -260,12 +245,11 @@ bool evidence_gather(const struct scope *scope, const struct scope *earlier, str
     bool has_heap = !gatherer.error &&
                     (earlier || scope->snapshot || period_has(&gatherer.period, CAPABILITY_HEAP));
     g_autoptr(Heap) heap = has_heap ? heap_open(&picked, NULL, &gatherer.error) : NULL;
-    g_autoptr(Heap) baseline = heap && earlier ? heap_open(earlier, NULL, &gatherer.error) : NULL;
-    if (baseline)
-        heap_check_pair(baseline, heap, notes, &gatherer.error);
+    g_autoptr(GPtrArray) before =
+        heap ? heaps_open_before(heap, earlier, notes, &gatherer.error) : NULL;
     gather_parts(&gatherer, &picked, has_timeline, heap);
     if (heap && !gatherer.error)
-        gather_snapshots(&gatherer, heap, baseline);
+        gather_snapshots(&gatherer, before, heap);
     gather_circumstances(&gatherer);
     if (gatherer.error)
         g_propagate_error(error, gatherer.error);

@@ -9,8 +9,9 @@
 
 /* `earlier` is as for diagnosis_make. The evidence's names
  * are kept in `names`. `notes` hears of other processes. */
-bool evidence_gather(const struct scope *scope, const struct scope *earlier, struct table *notes,
-                     GStringChunk *names, struct evidence *evidence, GError **error);
+bool evidence_gather(const struct scope *scope, const struct scope *const *earlier,
+                     struct table *notes, GStringChunk *names, struct evidence *evidence,
+                     GError **error);
 
 /* ---- For the files of this folder ---- */
 
@@ -67,10 +68,6 @@ void gather_suspects(struct gatherer *gatherer, struct heap *heap); /* a part of
 
 /* These then add to what the timeline told. `earlier` is from heaps_open_before. */
 void gather_heap(struct gatherer *gatherer, struct heap *heap);
-void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct heap *previous,
-                        struct heap *heap);
-/* Measures growth again, over all of `earlier`. */
-bool evidence_gather_series(const struct scope *scope, const struct scope *const *earlier,
-                            GStringChunk *names, struct evidence *evidence, GError **error);
+void gather_heap_growth(struct gatherer *gatherer, const GPtrArray *earlier, struct heap *heap);
 void gather_outside(struct gatherer *gatherer, const GPtrArray *earlier, struct heap *heap);
 void gather_heap_layout(struct gatherer *gatherer, struct heap *heap);

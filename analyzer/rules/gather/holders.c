@@ -237,8 +237,7 @@ static void gather_series(struct growth_evidence *growth, const GPtrArray *earli
         growth->has_unmatched_paths |= !heap_paths_match(earlier->pdata[i], heap);
 }
 
-static void gather_growth_over(struct gatherer *gatherer, const GPtrArray *earlier,
-                               struct heap *heap)
+void gather_heap_growth(struct gatherer *gatherer, const GPtrArray *earlier, struct heap *heap)
 {
     struct growth_evidence *growth = &gatherer->evidence->growth;
     g_autoptr(Walker) walker = walker_new(heap);
@@ -263,8 +262,7 @@ static void gather_growth_over(struct gatherer *gatherer, const GPtrArray *earli
 void gather_outside(struct gatherer *gatherer, const GPtrArray *earlier, struct heap *heap)
 {
     struct heap_evidence *found = &gatherer->evidence->heap;
-    const struct outside_owner *owner =
-        runtime_leaks_of(heap->runtime) ? runtime_leaks_of(heap->runtime)->outside : NULL;
+    const struct outside_owner *owner = heap->runtime->leaks ? heap->runtime->leaks->outside : NULL;
     g_autoptr(Walker) walker = walker_new(heap);
     g_autoptr(Walker) first = earlier->len ? walker_new(earlier->pdata[0]) : NULL;
 
@@ -291,32 +289,4 @@ void gather_outside(struct gatherer *gatherer, const GPtrArray *earlier, struct 
         if (holding)
             outside->holding = keep_holding(gatherer, heap, holding);
     }
-}
-
-void gather_heap_growth(struct gatherer *gatherer, struct heap *earlier, struct heap *previous,
-                        struct heap *heap)
-{
-    g_autoptr(GPtrArray) heaps = g_ptr_array_new();
-    if (earlier)
-        g_ptr_array_add(heaps, earlier);
-    if (previous)
-        g_ptr_array_add(heaps, previous);
-    gather_growth_over(gatherer, heaps, heap);
-    gather_outside(gatherer, heaps, heap);
-}
-
-bool evidence_gather_series(const struct scope *scope, const struct scope *const *earlier,
-                            GStringChunk *names, struct evidence *evidence, GError **error)
-{
-    g_autoptr(GHashTable) none = tally_new();
-    struct gatherer gatherer = { .late_survivors = none, .evidence = evidence, .names = names };
-    g_autoptr(Heap) heap = heap_open(scope, NULL, error);
-    g_autoptr(GPtrArray) heaps = heap ? heaps_open_before(heap, earlier, NULL, error) : NULL;
-    if (!heaps)
-        return false;
-    evidence->growth.holding = evidence->growth.harmless = (struct holding_evidence){ 0 };
-    evidence->growth.harmless_bytes = 0;
-    gather_growth_over(&gatherer, heaps, heap);
-    g_clear_error(&gatherer.error);
-    return heap_check(heap, error);
 }

@@ -108,7 +108,7 @@ static void every_pattern_has_a_cause_and_a_fix(void **state G_GNUC_UNUSED)
 {
     unsigned count = 0;
     for (unsigned i = 0; runtime_at(i); i++) {
-        const struct runtime_leaks *leaks = runtime_leaks_of(runtime_at(i));
+        const struct runtime_leaks *leaks = runtime_at(i)->leaks;
         for (const struct leak_pattern *one = leaks ? leaks->patterns : NULL; one && one->id;
              one++) {
             assert_non_null(one->shape);
