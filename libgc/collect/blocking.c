@@ -29,14 +29,16 @@ static void reheat_targets(const struct running_collection *gc)
         hot_cards_add(line_of(gc->store_targets.items[i]));
 }
 
-/* In batches, which bounds the traversal's stack. Leaves the useful slots in `slots`. */
+/* In batches, which bounds the traversal's stack. Leaves the useful slots in `slots`. Stops if a
+ * deadline has left work on the stack. */
 static void trace_remembered(struct running_collection *gc, struct words *slots)
 {
-    enum { BATCH = 128 * 1024 };
+    enum { BATCH = 16 * 1024 };
 
     gc->card_slots = slots->count;
     slots->count = 0;
-    for (size_t first = 0; first < gc->card_slots; first += BATCH) {
+    for (size_t first = 0; first < gc->card_slots && gc->traversal.stack.count == 0;
+         first += BATCH) {
         traversal_visit_remembered(&gc->traversal, slots->items + first,
                                    min_size(BATCH, gc->card_slots - first), slots);
         workers_drain(&gc->traversal);
@@ -68,6 +70,31 @@ static void trace_condemned(struct running_collection *gc)
     words_clear(&slots);
 }
 
+static void promote_everything(struct running_collection *gc)
+{
+    gc->traversal.keeps_all = true;
+    sweep_mark_all_young(gc);
+    collection_end_phase(gc, PHASE_SWEEP);
+}
+
+/* Nothing moves, and the cards will not be needed again, so the trace can be given up at any point.
+ */
+static void trace_until_deadline(struct running_collection *gc)
+{
+    static struct words saved_marks;
+
+    sweep_save_young_marks(&saved_marks);
+    gc->traversal.deadline_ns = heap.clock_ns + gc->request.most_ns;
+    trace_condemned(gc);
+    gc->traversal.deadline_ns = 0;
+    if (gc->traversal.stack.count > 0) {
+        words_clear(&gc->traversal.stack);
+        sweep_restore_marks(&saved_marks);
+        promote_everything(gc);
+    }
+    words_clear(&saved_marks);
+}
+
 static void keep_all_young(struct running_collection *gc)
 {
     static struct words slots;
@@ -80,10 +107,7 @@ static void keep_all_young(struct running_collection *gc)
     cards_take(GEN1, NULL);
     words_clear(&slots);
     collection_end_phase(gc, PHASE_CARDS);
-
-    gc->traversal.keeps_all = true;
-    sweep_mark_all_young(gc);
-    collection_end_phase(gc, PHASE_SWEEP);
+    promote_everything(gc);
 }
 
 void collect_blocking(struct request request)
@@ -91,6 +115,8 @@ void collect_blocking(struct request request)
     static struct running_collection gc;
 
     request.untraced &= request.generation == GEN1;
+    if (request.generation != GEN1 || !request.tenure)
+        request.most_ns = 0;
     collection_begin(&gc, request, heap.marking ? KIND_FOREGROUND : KIND_BLOCKING);
     if (config.verify)
         verify_before(&gc);
@@ -98,8 +124,14 @@ void collect_blocking(struct request request)
     policy_plan_trace(&gc);
     if (request.untraced)
         keep_all_young(&gc);
+    else if (request.most_ns)
+        trace_until_deadline(&gc);
     else
         trace_condemned(&gc);
     phase_finish(&gc);
     reheat_targets(&gc);
+
+    /* Cards stay hot from one untraced collection to the next, but a trace would read them all. */
+    if (request.untraced && !policy_skips_trace())
+        hot_cards_cool(GEN2, NULL);
 }

@@ -10,8 +10,8 @@
 #include "libgc/observe/trace.h"
 #include "libgc/roots/pause.h"
 
-/* The longest marking in one pause: when the marker seems done, and when it has fallen behind. */
-enum { REMARK_NS = 500000, CATCH_UP_NS = 6000000 };
+/* The longest marking in a pause that comes because the marker seems done. */
+enum { REMARK_NS = 500000 };
 
 static struct {
     bool open, broken;
@@ -101,7 +101,7 @@ void collect_if_due(enum space_id space, size_t bytes)
     struct request request;
 
     if (heap.marking && policy_background_is_overdue(space == SPACE_SMALL ? 0 : bytes))
-        finish_background(policy_grant_grace(bytes) ? CATCH_UP_NS : 0);
+        finish_background(policy_grant_grace(bytes));
     else if (background_is_ready())
         finish_background(REMARK_NS);
     if (policy_wants_collection(space, bytes, &request) && !no_gc_forbids(bytes))

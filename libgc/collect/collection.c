@@ -1,11 +1,20 @@
 #include "libgc/collect/collection.h"
 
 #include <sys/sdt.h>
+#include <time.h>
 
 #include "libgc/observe/trace.h"
 #include "libgc/roots/pause.h"
 
 struct collection_totals collection_totals;
+
+uint64_t collection_cpu_ns(void)
+{
+    struct timespec time;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
 
 void collection_begin(struct running_collection *gc, struct request request, enum gc_kind kind)
 {
@@ -22,6 +31,7 @@ void collection_begin(struct running_collection *gc, struct request request, enu
     STAP_PROBE4(gcscope, gc__start, gc->number, (int)request.generation, (int)request.reason,
                 (int)kind);
     TRACE(GCStart, gc->number, request.generation, request.reason, kind, request.stack);
+    gc->start_cpu_ns = collection_cpu_ns();
     gc->phase_start_ns = os_now_ns();
 }
 
@@ -78,4 +88,5 @@ void collection_end(struct running_collection *gc, const size_t budget_bytes[GEN
 
     /* A static that points into the heap would look like a root that was never registered. */
     memset(gc->traversal.regions, 0, sizeof gc->traversal.regions);
+    memset(gc->traversal.searches, 0, sizeof gc->traversal.searches);
 }

@@ -12,7 +12,10 @@ struct request {
     uint32_t stack;
     bool untraced;         /* a tenuring gen1 collection may take every object for alive */
     bool precedes_marking; /* a background collection begins in the same pause */
-    uint64_t most_ns;      /* for background_finish */
+
+    /* If not 0, the longest that tracing may take. A tenuring gen1 collection then takes every
+     * object for alive, and background_finish hands the rest back to the marker. */
+    uint64_t most_ns;
 };
 
 struct running_collection {
@@ -30,7 +33,7 @@ struct running_collection {
     size_t stack_bytes, pinned_objects, card_slots, useful_card_slots, cleared_handles;
     unsigned compacted; /* as in the GCEnd event */
 
-    uint64_t phase_start_ns;
+    uint64_t start_cpu_ns, phase_start_ns;
     size_t phase_start_bytes;
     struct {
         uint64_t ns;
@@ -41,6 +44,9 @@ struct running_collection {
 extern struct collection_totals {
     uint64_t started, of_generation[3], background, compacting;
 } collection_totals;
+
+/* The processor time that the calling thread has used. */
+uint64_t collection_cpu_ns(void);
 
 /* Clears the record, but keeps its vectors' memory. */
 void collection_begin(struct running_collection *gc, struct request request, enum gc_kind kind);

@@ -24,17 +24,6 @@ struct compaction_plan {
     size_t moved_bytes;
 };
 
-/* An object's bytes, which for a wide one are whole lines. */
-static uintptr_t extent_start(uintptr_t object)
-{
-    return object - (object_is_wide(object) ? WIDE_PREFIX_BYTES : WORD_BYTES);
-}
-
-static uintptr_t extent_end(uintptr_t object)
-{
-    return round_up(object_end(object), object_is_wide(object) ? LINE_BYTES : WORD_BYTES);
-}
-
 static void add_obstacle(struct compaction_plan *plan, uintptr_t start, uintptr_t end)
 {
     runs_add(&plan->obstacles, (struct line_run){ start, end });

@@ -10,14 +10,12 @@ enum {
     LARGEST_MOVED_BYTES = 8192, /* a larger object has its lines mostly to itself already */
 };
 
-bool copy_region_refill(struct traversal *traversal, struct copy_region *region,
-                        enum line_state state, size_t size)
+static bool claim_lines(struct traversal *traversal, struct copy_region *region, size_t footprint,
+                        enum line_state state, size_t lane)
 {
     static pthread_mutex_t workers_lock = PTHREAD_MUTEX_INITIALIZER;
+    size_t least = lines_for(footprint);
 
-    if (size == HEADER_WIDE || (size > LARGEST_MOVED_BYTES && !config.stress))
-        return false;
-    size_t least = lines_for(payload_footprint(size));
     pthread_mutex_lock(&workers_lock);
     struct line_run run =
         space_claim(SPACE_SMALL, least, max_size(least, COPY_REGION_LINES), state).lines;
@@ -27,8 +25,32 @@ bool copy_region_refill(struct traversal *traversal, struct copy_region *region,
     traversal->copy_budget_bytes = bytes ? excess(traversal->copy_budget_bytes, bytes) : 0;
     if (bytes == 0)
         return false;
-    if (line_address(run.first) != region->end)
+    if (line_address(run.first) != region->end || heap.states[run.first - 1] != state)
         region->next = line_address(run.first);
     region->end = line_address(run.end);
+    lines_note_lane(line_address(run.first), region->end, lane);
     return true;
+}
+
+struct copy_region *copy_find_room(struct traversal *traversal, uint64_t header,
+                                   enum line_state state)
+{
+    size_t size = header_size(header), footprint = payload_footprint(size);
+    size_t lane = header_lane(header);
+    struct copy_region *region = &traversal->regions[state][lane];
+
+    if (size == HEADER_WIDE || (size > LARGEST_MOVED_BYTES && !config.stress))
+        return NULL;
+    if (traversal->fills_holes && traversal->destination[state] == GEN2) {
+        if (footprint > LINE_BYTES) {
+            region = &traversal->regions[state][LANES];
+        } else {
+            struct hole hole = holes_find(&traversal->searches[lane], lane, footprint);
+            *region = (struct copy_region){ hole.start, hole.end };
+            traversal->filled_bytes += hole.end - hole.start;
+        }
+        if (footprint <= region->end - region->next)
+            return region;
+    }
+    return claim_lines(traversal, region, footprint, state, lane) ? region : NULL;
 }

@@ -1,12 +1,14 @@
-/* Where a trace puts the objects that it moves: fresh lines of their own generation. */
+/* Where a trace puts the objects that it moves: fresh lines of their own generation, or holes in
+ * gen2. Types stay apart, as they were allocated. */
 #pragma once
 
 #include "libgc/collect/traversal.h"
 #include "libgc/os/cpu.h"
 
-/* For an object of `size`. Returns false if it is to stay, or there is no room. */
-bool copy_region_refill(struct traversal *traversal, struct copy_region *region,
-                        enum line_state state, size_t size);
+/* For an object that does not fit its lane's region: a region that has room for it, or NULL if it
+ * is to stay. */
+struct copy_region *copy_find_room(struct traversal *traversal, uint64_t header,
+                                   enum line_state state);
 
 /* Returns the copy, or the object itself if it stays. */
 static ALWAYS_INLINE uintptr_t copy_object(struct traversal *traversal, uintptr_t object,
@@ -16,8 +18,7 @@ static ALWAYS_INLINE uintptr_t copy_object(struct traversal *traversal, uintptr_
     size_t footprint = payload_footprint(header_size(header));
 
     if (UNLIKELY(footprint > region->end - region->next) &&
-        (traversal->copy_budget_bytes == 0 ||
-         !copy_region_refill(traversal, region, state, header_size(header))))
+        (traversal->copy_budget_bytes == 0 || !(region = copy_find_room(traversal, header, state))))
         return object;
     char *to = (char *)region->next;
     const char *from = (const char *)header_of(object);

@@ -10,6 +10,7 @@
 #include "libgc/collect/workers.h"
 #include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
+#include "libgc/heap/walk.h"
 #include "libgc/roots/roots.h"
 #include "libgc/roots/stacks.h"
 
@@ -75,6 +76,7 @@ static void forget_freed_slots(void)
     cards_take(GEN1, &slots);
     for (size_t i = 0; i < slots.count; i++) {
         uintptr_t slot = slots.items[i];
+        ASSERT(state_at(slot) >= LINE_FREE || heap_find_object(slot)); /* or a hole could have it */
         if (state_at(slot) < LINE_FREE && reference_age(*(uintptr_t *)slot) < reference_age(slot))
             cards_remember(slot, reference_age(*(uintptr_t *)slot));
     }

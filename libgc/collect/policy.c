@@ -1,44 +1,42 @@
 #include "libgc/collect/policy.h"
 
-#include <math.h>
-
-#include "libgc/collect/young.h"
 #include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
 #include "libgc/heap/segment.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/memory_load.h"
 #include "libgc/roots/pause.h"
+#include "libgc/roots/roots.h"
+#include "libgc/sizing/budgets.h"
 
-#define YOUNG_ALLOWANCE (32 * MB) /* for gen0 and gen1 together */
-#define OLD_GROWTH_LEAST (12 * MB)
-#define GRACE_BYTES (8 * MB)
-#define SMALLEST_BUDGET (256 * KB)
-#define PRESSURE_LEAST (32 * MB)
-#define WORTH_COMPACTING (8 * MB)
-#define WORTH_BACKGROUND_NS 2e6
-#define CARD_SLOT_NS 16
-#define MOST_EVACUATED (24 * MB)
 #define LOAD_FRESH_NS (NS_PER_SECOND / 100) /* reading it takes several system calls */
 #define TRIM_INTERVAL_NS (NS_PER_SECOND / 4)
 
-enum { MOST_GEN0_IN_A_ROW = 64, FIRST_REVIEW_FACTOR = 16 };
+/* A program that has outrun the marker helps it in one pause for each further step, and finishes
+ * the marking once the heap has grown by its own budget and the most grace. */
+#define GRACE_STEP_BYTES (2 * MB)
+#define MOST_GRACE_BYTES (32 * MB)
+
+/* Gen1 is collected at least this often, so that what dies there is finalized. */
+enum { MOST_GEN0_IN_A_ROW = 64 };
+
+/* What reading each takes, as bytes of objects that could be traced in the same time. */
+enum { STACK_BYTE_WORK = 2, HANDLE_WORK = 16, THREAD_WORK = 32 * 1024 };
 
 static struct {
-    size_t budgets[GENERATION_COUNT];
-    size_t wanted_growth;   /* before the room is considered */
-    size_t old_live_bytes;  /* in lines, after the latest gen2 collection */
-    bool tight, low_memory; /* the room cut gen2's budget; the machine's did */
+    struct young_history young;
+    struct old_history old;
+    struct budgets budgets;
+    size_t by_generation[GENERATION_COUNT];
+    bool low_memory;     /* it is the machine's memory that is tight, and not the heap limit */
+    bool just_swept_old; /* no young collection has come since */
 
-    double mark_ns_per_byte, latest_mark_ns;
-    bool fragmented;
+    bool has_holes, fragmented;
     bool evacuates_old; /* in the next blocking gen2 collection */
     unsigned gen0_in_a_row;
+    size_t filled_bytes; /* promoted into holes since the latest gen2 collection */
     size_t grace_bytes;
     size_t old_before_marking; /* in lines, when the background collection began */
-
-    /* Gen2 can die without growing. It is reviewed once this many times its size are allocated. */
-    size_t review_factor;
     uint64_t allocated_at_full;
 
     size_t pressure_bytes, pressure_baseline;
@@ -51,42 +49,60 @@ static size_t used_line_bytes(void)
     return heap.line_bytes[GEN0] + heap.line_bytes[GEN1] + heap.line_bytes[GEN2];
 }
 
+/* What counts against gen2's budget. */
+static size_t old_bytes(void)
+{
+    return heap.line_bytes[GEN2] + policy.filled_bytes;
+}
+
 static size_t ceiling_bytes(void)
 {
     return min_size(config.heap_limit, policy.machine_ceiling);
 }
 
-/* Gen0 gives way as the older generations fill, so that the heap's peak is not the sum of all. But
- * it may use what is committed anyway, apart from what was committed ahead. */
-static size_t affordable_gen0(void)
+static bool has_spare_processor(void)
+{
+    return threads.count < config.processors;
+}
+
+static struct heap_situation situation(void)
 {
     size_t other_spaces = heap.committed_bytes - heap.spaces[SPACE_SMALL].committed_bytes;
-    size_t idle_elsewhere =
-        excess(other_spaces, heap.object_bytes[GEN_LARGE] + heap.object_bytes[GEN_PINNED]);
-    size_t taken = heap.line_bytes[GEN1] + heap.line_bytes[GEN2] + young.moved_bytes +
-                   idle_elsewhere + (policy.evacuates_old ? heap.object_bytes[GEN2] : 0);
-    size_t planned = policy.old_live_bytes + policy.budgets[GEN2] + YOUNG_ALLOWANCE * young_scale();
-    size_t left = excess(
-        max_size(planned, excess(heap.committed_bytes, heap.committed_bytes / 8 + 8 * MB)), taken);
 
-    return min_size(young.wanted_gen0, max_size(left, 2 * GEN0_LEAST));
+    return (struct heap_situation){
+        .gen1_line_bytes = heap.line_bytes[GEN1],
+        .old_line_bytes = heap.line_bytes[GEN2],
+        .committed_bytes = heap.committed_bytes,
+        .idle_elsewhere_bytes =
+            excess(other_spaces, heap.object_bytes[GEN_LARGE] + heap.object_bytes[GEN_PINNED]),
+        .ceiling_bytes = ceiling_bytes(),
+        .fixed_gen0_bytes = config.gen0_size,
+        .workers = config.workers,
+        .busy_threads = min_size(pause_usage.allocating_threads, config.processors),
+        .has_spare_marker = config.background && has_spare_processor(),
+        .fills_holes = policy.has_holes,
+        .is_marking = heap.marking,
+        .just_swept_old = policy.just_swept_old,
+    };
 }
 
 static void set_budgets(void)
 {
-    size_t room = excess(ceiling_bytes(), policy.old_live_bytes), *budgets = policy.budgets;
+    struct heap_situation now = situation();
+    const struct budgets *budgets = &policy.budgets;
 
-    budgets[GEN1] = clamp(room / 8, SMALLEST_BUDGET, young.wanted_gen1);
-    budgets[GEN2] = clamp(room / 2, max_size(SMALLEST_BUDGET, policy.old_live_bytes / 16),
-                          policy.wanted_growth);
-    budgets[GEN_LARGE] = budgets[GEN_PINNED] = budgets[GEN2]; /* the three share it */
+    policy.budgets = budgets_decide(&policy.young, &policy.old, &now);
+    policy.low_memory = budgets->is_tight && policy.machine_ceiling < config.heap_limit;
+    policy.by_generation[GEN0] = budgets->young.gen0_bytes;
+    policy.by_generation[GEN1] = budgets->young.gen1_bytes;
+    for (size_t generation = GEN2; generation < GENERATION_COUNT; generation++)
+        policy.by_generation[generation] = budgets->old_growth_bytes; /* the three share it */
 
-    budgets[GEN0] =
-        config.gen0_size ? config.gen0_size : clamp(room / 4, SMALLEST_BUDGET, affordable_gen0());
-    heap.expected_bytes = heap.line_bytes[GEN1] + heap.line_bytes[GEN2] + budgets[GEN0] +
-                          young.moved_bytes + (young.tenuring ? 2 * GEN0_LEAST : 0);
-    policy.tight = budgets[GEN2] < policy.wanted_growth;
-    policy.low_memory = policy.tight && policy.machine_ceiling < config.heap_limit;
+    size_t next_peak = now.gen1_line_bytes + now.old_line_bytes + budgets->young.gen0_bytes +
+                       policy.young.moved_bytes;
+    heap.expected_bytes =
+        max_size(next_peak, min_size(next_peak + (budgets->young.tenures ? 2 * GEN0_LEAST : 0),
+                                     budgets->planned_bytes));
 }
 
 /* Leaves a sixteenth of the limit for the collector's tables and the rest of the program. */
@@ -94,82 +110,74 @@ static void read_memory_load(void)
 {
     struct memory_usage load = memory_load_read("");
     size_t spare = excess(load.limit_bytes - load.limit_bytes / 16, load.used_bytes);
+    size_t ceiling_before = ceiling_bytes();
 
     policy.load_read_ns = os_now_ns();
     policy.machine_ceiling = heap.committed_bytes + min_size(spare, SIZE_MAX / 2);
     policy.next_load_check_bytes = heap.committed_bytes + clamp(spare / 4, SEGMENT_BYTES, 256 * MB);
     if (load.limit_bytes != SIZE_MAX)
         TRACE(MemoryLoad, load.used_bytes, load.limit_bytes);
-    set_budgets();
+    if (ceiling_bytes() != ceiling_before)
+        set_budgets();
 }
 
 void policy_init(void)
 {
-    policy.wanted_growth = OLD_GROWTH_LEAST;
-    policy.mark_ns_per_byte = 0.5;
-    policy.review_factor = FIRST_REVIEW_FACTOR;
+    policy.young = young_history_at_start();
+    policy.old = old_history_at_start();
     policy.machine_ceiling = SIZE_MAX;
     policy.next_load_check_bytes = GEN0_LEAST;
     set_budgets();
 }
 
-static size_t old_limit(void)
+static double marking_ns(void)
 {
-    return policy.old_live_bytes + policy.budgets[GEN2];
+    return old_marking_ns(&policy.old, heap.object_bytes[GEN1] + heap.object_bytes[GEN2]);
 }
 
-/* The rate is that of small objects. Large arrays show only in the latest time. */
-static double old_marking_ns(void)
-{
-    return fmax(policy.latest_mark_ns, policy.mark_ns_per_byte * (double)(heap.object_bytes[GEN1] +
-                                                                          heap.object_bytes[GEN2]));
-}
-
-/* Large arrays that are filled and dropped leave many cards, which a blocking gen2 collection need
- * not read. */
 static bool cards_cost_more_than_marking(void)
 {
-    double cards_ns = (double)cards_whole_count() * LINE_WORDS * CARD_SLOT_NS;
-    return cards_ns > WORTH_BACKGROUND_NS && cards_ns > old_marking_ns() && !young.skips_trace;
-}
-
-static struct request full_request(enum gc_reason reason)
-{
-    bool in_background = config.background && old_marking_ns() > WORTH_BACKGROUND_NS &&
-                         !policy.tight && !policy.fragmented && !cards_cost_more_than_marking();
-
-    return (struct request){ .generation = GEN2,
-                             .reason = policy.low_memory ? REASON_LOW_MEMORY : reason,
-                             .flags = in_background ? GCS_COLLECT_BACKGROUND : 0,
-                             .tenure = young.tenuring > 0,
-                             .untraced = young.skips_trace };
+    return !policy.budgets.young.skips_trace &&
+           old_is_cheaper_than_cards(marking_ns(), cards_whole_count() * LINE_WORDS);
 }
 
 static bool review_is_due(void)
 {
-    size_t old_bytes = heap.line_bytes[GEN1] + heap.line_bytes[GEN2];
-    uint64_t allocated = allocated_total_bytes - policy.allocated_at_full;
-
-    if (policy.low_memory)
-        return old_bytes > WORTH_COMPACTING && allocated / (policy.review_factor / 8) > old_bytes;
-    return old_bytes > 2 * OLD_GROWTH_LEAST && allocated / policy.review_factor > old_bytes;
+    return old_review_is_due(&policy.old, heap.line_bytes[GEN1] + heap.line_bytes[GEN2],
+                             allocated_total_bytes - policy.allocated_at_full, policy.low_memory);
 }
 
-static struct request request_when_gen0_is_full(void)
+static struct request request_for(enum generation generation, enum gc_reason reason)
 {
-    bool collects_gen1 = young.tenuring || heap.line_bytes[GEN1] >= policy.budgets[GEN1] ||
+    const struct young_wishes *young = &policy.budgets.young;
+    struct request request = { .generation = generation,
+                               .reason = reason,
+                               .tenure = young->tenures,
+                               .untraced = young->skips_trace,
+                               .most_ns = young->is_trial ? policy.budgets.pause_goal_ns : 0 };
+
+    if (generation == GEN2 && policy.low_memory)
+        request.reason = REASON_LOW_MEMORY;
+    if (generation == GEN2 && config.background &&
+        old_is_worth_background(marking_ns(), has_spare_processor()) && !policy.budgets.is_tight &&
+        !policy.fragmented && !cards_cost_more_than_marking())
+        request.flags = GCS_COLLECT_BACKGROUND;
+    return request;
+}
+
+static enum generation generation_when_gen0_is_full(void)
+{
+    const struct young_wishes *young = &policy.budgets.young;
+    bool collects_gen1 = young->tenures || heap.line_bytes[GEN1] >= young->gen1_bytes ||
                          policy.gen0_in_a_row >= MOST_GEN0_IN_A_ROW;
-    size_t arriving = young.tenuring ? young.promoted_line_bytes : 0;
+    size_t arriving = young->tenures ? policy.young.promoted_line_bytes : 0;
 
     if (collects_gen1)
-        arriving += (size_t)(young.survival[GEN1] * (double)heap.line_bytes[GEN1]);
-    if (!heap.marking && (heap.line_bytes[GEN2] + arriving > old_limit() || policy.fragmented ||
-                          review_is_due() || cards_cost_more_than_marking()))
-        return full_request(REASON_ALLOC_SMALL);
-    return (struct request){ .generation = collects_gen1 ? GEN1 : GEN0,
-                             .reason = REASON_ALLOC_SMALL,
-                             .tenure = young.tenuring > 0,
-                             .untraced = young.skips_trace };
+        arriving += (size_t)(policy.young.gen1_survival * (double)heap.line_bytes[GEN1]);
+    if (!heap.marking && (old_bytes() + arriving > policy.budgets.old_limit_bytes ||
+                          policy.fragmented || review_is_due() || cards_cost_more_than_marking()))
+        return GEN2;
+    return collects_gen1 ? GEN1 : GEN0;
 }
 
 bool policy_wants_collection(enum space_id space, size_t bytes, struct request *request)
@@ -177,32 +185,36 @@ bool policy_wants_collection(enum space_id space, size_t bytes, struct request *
     if (UNLIKELY(heap.committed_bytes + bytes >= policy.next_load_check_bytes))
         read_memory_load();
     if (space == SPACE_SMALL) {
-        if (heap.line_bytes[GEN0] == 0 || heap.line_bytes[GEN0] + bytes <= policy.budgets[GEN0])
+        if (heap.line_bytes[GEN0] == 0 ||
+            heap.line_bytes[GEN0] + bytes <= policy.budgets.young.gen0_bytes)
             return false;
-        *request = request_when_gen0_is_full();
+        *request = request_for(generation_when_gen0_is_full(), REASON_ALLOC_SMALL);
         return true;
     }
-    if (heap.marking || heap.line_bytes[GEN2] + bytes <= old_limit() || used_line_bytes() == 0)
+    if (heap.marking || old_bytes() + bytes <= policy.budgets.old_limit_bytes ||
+        used_line_bytes() == 0)
         return false;
-    *request = full_request(REASON_ALLOC_LARGE);
+    *request = request_for(GEN2, REASON_ALLOC_LARGE);
     return true;
 }
 
 bool policy_background_is_overdue(size_t bytes)
 {
-    size_t start = max_size(old_limit(), policy.old_before_marking);
-    size_t allowance =
-        min_size((policy.budgets[GEN2] + GEN0_MOST) / 2, excess(ceiling_bytes(), start) / 2);
+    size_t limit =
+        max_size(policy.budgets.overdue_bytes, policy.old_before_marking + GRACE_STEP_BYTES);
 
-    return heap.line_bytes[GEN2] + bytes > start + allowance + policy.grace_bytes;
+    return old_bytes() + bytes > limit + policy.grace_bytes;
 }
 
-bool policy_grant_grace(size_t bytes)
+uint64_t policy_grant_grace(size_t bytes)
 {
-    young.skips_trace = false; /* perhaps it has fallen behind on garbage */
-    policy.grace_bytes += GRACE_BYTES;
-    return bytes <= GRACE_BYTES && policy.grace_bytes <= policy.budgets[GEN2] + GEN0_MOST &&
-           used_line_bytes() < ceiling_bytes() / 2;
+    size_t most = policy.budgets.old_growth_bytes + MOST_GRACE_BYTES;
+
+    policy.young = young_resume_tracing(policy.young);
+    policy.grace_bytes += max_size(GRACE_STEP_BYTES, min_size(bytes, most + 1));
+    return policy.grace_bytes <= most && used_line_bytes() < ceiling_bytes() / 2
+               ? policy.budgets.pause_goal_ns
+               : 0;
 }
 
 bool policy_change_pressure(size_t added_bytes, size_t removed_bytes, struct request *request)
@@ -214,11 +226,10 @@ bool policy_change_pressure(size_t added_bytes, size_t removed_bytes, struct req
     policy.pressure_baseline = min_size(policy.pressure_baseline, total);
     TRACE(MemoryPressure, added_bytes, removed_bytes, total);
 
-    size_t budget =
-        max_size(PRESSURE_LEAST, policy.pressure_baseline / 2 + heap.object_bytes[GEN2] / 2);
+    size_t budget = old_pressure_budget(policy.pressure_baseline, heap.object_bytes[GEN2]);
     if (added_bytes == 0 || total - policy.pressure_baseline <= budget)
         return false;
-    *request = full_request(REASON_MEMORY_PRESSURE);
+    *request = request_for(GEN2, REASON_MEMORY_PRESSURE);
     policy.pressure_baseline = total;
     return true;
 }
@@ -227,100 +238,141 @@ void policy_plan_trace(struct running_collection *gc)
 {
     struct traversal *traversal = &gc->traversal;
     enum generation oldest = gc->request.generation;
+    bool may_be_long =
+        gc->request.reason == REASON_INDUCED || policy.fragmented || !config.background;
+    bool evacuates_old =
+        oldest == GEN2 && policy.evacuates_old && may_be_long && !policy.budgets.is_tight;
+    bool is_checked = config.stress || config.verify;
+    bool fills_holes = (policy.has_holes || is_checked) && oldest < GEN2 && !heap.marking;
+    size_t young_budget = is_checked ? SIZE_MAX
+                                     : young_copy_budget(&policy.young, heap.line_bytes[GEN0],
+                                                         fills_holes && oldest == GEN1);
 
     if (!heap.marking)
-        policy.old_before_marking = heap.line_bytes[GEN2] + heap.line_bytes[GEN1];
+        policy.old_before_marking = used_line_bytes() + policy.filled_bytes;
     traversal->destination[GEN0] = gc->request.tenure ? GEN2 : GEN1;
     traversal->destination[GEN1] = oldest == GEN0 ? GEN1 : GEN2;
-    bool evacuates_old = oldest == GEN2 && policy.evacuates_old && !policy.tight;
-    traversal->copy_budget_bytes =
-        max_size(young_copy_budget(), evacuates_old ? 2 * MOST_EVACUATED : 0);
+    traversal->copy_budget_bytes = max_size(young_budget, evacuates_old ? 2 * MOST_EVACUATED : 0);
+    traversal->fills_holes = fills_holes;
     gc->compacted = evacuates_old;
-    traversal->moves = traversal->copy_budget_bytes > 0;
+
+    /* A trace that may be given up must leave every object where it was. */
+    traversal->moves = traversal->copy_budget_bytes > 0 && !gc->request.most_ns;
     traversal->oldest_moved = config.stress || evacuates_old ? LINE_GEN2 : LINE_GEN1;
     if (config.verify && !config.stress && gc->number % 4 == 0)
         traversal->copy_budget_bytes = 64 * KB; /* so that promotion in place is checked too */
 }
 
-/* Copying is some three times as fast as sliding, but needs room for what is live. */
-static bool is_worth_evacuating(void)
+/* Space within lines cannot be allocated. Free lines can, but only so many will be needed. */
+static struct old_layout gen2_layout(void)
 {
-    size_t live = heap.object_bytes[GEN2];
-    return live <= MOST_EVACUATED && heap.spaces[SPACE_SMALL].old_line_bytes > live + live / 2 + MB;
+    const struct managed_space *small = &heap.spaces[SPACE_SMALL];
+    size_t spare = excess(small->held_bytes, small->old_line_bytes + heap.line_bytes[GEN1]);
+    size_t soon_used = policy.budgets.young.gen0_bytes + policy.budgets.young.gen1_bytes +
+                       max_size(3 * GEN0_LEAST, small->old_line_bytes);
+
+    return (struct old_layout){ heap.object_bytes[GEN2], small->old_line_bytes, policy.filled_bytes,
+                                excess(spare, soon_used) };
 }
 
 bool policy_wants_compaction(void)
 {
-    size_t live = heap.object_bytes[GEN2], lines = heap.spaces[SPACE_SMALL].old_line_bytes;
-    size_t spare = excess(heap.spaces[SPACE_SMALL].held_bytes, lines + heap.line_bytes[GEN1]);
-    size_t soon_used =
-        policy.budgets[GEN0] + policy.budgets[GEN1] + max_size(OLD_GROWTH_LEAST, lines);
+    struct old_layout layout = gen2_layout();
+    return old_is_worth_compacting(&layout,
+                                   policy.budgets.is_tight ? policy.budgets.old_growth_bytes : 0);
+}
 
-    /* Space within lines cannot be allocated; free lines can, but only so many will be needed. */
-    size_t wasted = excess(lines, live) + excess(spare, soon_used);
-    if (policy.tight)
-        return wasted > live / 8 && wasted > policy.budgets[GEN2] / 2;
-    return wasted > live * 3 / 4 + WORTH_COMPACTING;
+static struct young_observation observe_young(const struct running_collection *gc)
+{
+    size_t handles = 0;
+
+    for (size_t kind = 0; kind < HANDLE_KINDS && gc->request.generation < GEN2; kind++)
+        handles += gc->handles->of_kind[kind].count;
+    return (struct young_observation){
+        .included_gen1 = gc->request.generation >= GEN1,
+        .included_gen2 = gc->request.generation == GEN2,
+        .tenured = gc->request.tenure,
+        .untraced = gc->traversal.keeps_all,
+        .gen0_bytes = gc->size_before[GEN0],
+        .gen1_bytes = gc->size_before[GEN1],
+        .gen0_survived_bytes = gc->traversal.survived_bytes[GEN0],
+        .gen1_survived_bytes = gc->traversal.survived_bytes[GEN1],
+        .moved_bytes = gc->traversal.moved_bytes,
+        .promoted_line_bytes = gc->promoted_line_bytes,
+        .root_bytes = STACK_BYTE_WORK * gc->stack_bytes + roots.bytes + HANDLE_WORK * handles +
+                      THREAD_WORK * excess(threads.count, 1),
+        .card_slots = gc->card_slots,
+        .cpu_ns = config.verify ? 0 : collection_cpu_ns() - gc->start_cpu_ns,
+    };
+}
+
+static struct old_observation observe_old(const struct running_collection *gc)
+{
+    const size_t *survived = gc->traversal.survived_bytes;
+    struct old_observation seen = {
+        .traced_bytes = survived[GEN0] + survived[GEN1] + survived[GEN2],
+        .mark_ns = gc->phases[PHASE_BACKGROUND_MARK].ns + gc->phases[PHASE_REMARK].ns,
+        .filled_bytes = policy.filled_bytes,
+        .in_background = gc->kind == KIND_BACKGROUND,
+        .moved = gc->compacted,
+        .was_review = review_is_due(),
+    };
+
+    for (size_t generation = GEN2; generation < GENERATION_COUNT; generation++) {
+        seen.before_bytes += gc->size_before[generation];
+        seen.live_bytes +=
+            seen.in_background ? survived[generation] : heap.object_bytes[generation];
+        seen.arrived_bytes += heap.object_bytes[generation];
+    }
+    seen.arrived_bytes -= seen.live_bytes;
+    seen.live_line_bytes = excess(heap.line_bytes[GEN2], seen.arrived_bytes);
+    for (size_t phase = PHASE_STACKS; phase <= PHASE_WEAK; phase++)
+        seen.mark_ns += gc->phases[phase].ns;
+    return seen;
 }
 
 static void learn_from_gen2(const struct running_collection *gc)
 {
-    size_t before = 0, survived = 0, now = 0;
-    uint64_t mark_ns = gc->phases[PHASE_BACKGROUND_MARK].ns + gc->phases[PHASE_REMARK].ns;
+    struct old_observation seen = observe_old(gc);
+    struct old_layout layout = gen2_layout();
 
-    for (size_t generation = GEN2; generation < GENERATION_COUNT; generation++) {
-        before += gc->size_before[generation];
-        survived += gc->traversal.survived_bytes[generation];
-        now += heap.object_bytes[generation];
-    }
-    for (size_t phase = PHASE_STACKS; phase <= PHASE_WEAK; phase++)
-        mark_ns += gc->phases[phase].ns;
-    size_t traced = gc->traversal.survived_bytes[GEN0] + gc->traversal.survived_bytes[GEN1] +
-                    gc->traversal.survived_bytes[GEN2];
-    policy.latest_mark_ns = (double)mark_ns / (gc->traversal.moves ? 2 : 1);
-    if (traced > MB && !gc->compacted)
-        policy.mark_ns_per_byte = share(mark_ns, traced);
-
-    /* What arrived during a background collection has not been shown to be alive. */
-    size_t unproven = gc->kind == KIND_BACKGROUND ? now - survived : 0;
-    double survival = share(survived, before);
-    policy.old_live_bytes = excess(heap.line_bytes[GEN2], unproven);
-    policy.wanted_growth =
-        max_size(OLD_GROWTH_LEAST, (size_t)((double)(now - unproven) * (0.5 + 0.25 * survival)));
-    policy.review_factor = survival > 0.75 && review_is_due()
-                               ? min_size(2 * policy.review_factor, 1024)
-                               : FIRST_REVIEW_FACTOR;
+    policy.old = old_learn(policy.old, &seen);
     policy.allocated_at_full = allocated_total_bytes;
     policy.grace_bytes = 0;
     policy.pressure_baseline = policy.pressure_bytes;
-    policy.evacuates_old = !gc->compacted && is_worth_evacuating();
+    policy.has_holes = !gc->compacted && old_is_worth_filling(&layout);
+    policy.evacuates_old = !gc->compacted && old_is_worth_evacuating(&layout);
     policy.fragmented = gc->kind == KIND_BACKGROUND && policy_wants_compaction();
+    policy.filled_bytes = 0;
 }
 
 void policy_learn(const struct running_collection *gc)
 {
+    policy.filled_bytes += gc->traversal.filled_bytes;
     if (gc->kind != KIND_BACKGROUND)
         policy.gen0_in_a_row = gc->request.generation == GEN0 ? policy.gen0_in_a_row + 1 : 0;
-    if (gc->kind != KIND_BACKGROUND && gc->gen0_line_bytes >= policy.budgets[GEN0] / 2)
-        young_learn(gc, policy.tight);
-    if (gc->request.generation == GEN2) {
-        learn_from_gen2(gc);
-        young_recheck_if_due();
+    if (gc->kind != KIND_BACKGROUND && gc->gen0_line_bytes >= policy.budgets.young.gen0_bytes / 2) {
+        struct young_observation seen = observe_young(gc);
+        policy.young = young_learn(policy.young, &seen);
     }
+    policy.just_swept_old = gc->request.generation == GEN2;
+    if (policy.just_swept_old)
+        learn_from_gen2(gc);
     set_budgets();
 }
 
 void policy_trim(const struct request *request)
 {
     bool is_full = request->generation == GEN2 && !heap.marking;
-    size_t kept_bytes = policy.budgets[GEN0] + policy.budgets[GEN1];
+    size_t kept_bytes = policy.budgets.young.gen0_bytes + policy.budgets.young.gen1_bytes;
 
     if (is_full && (request->flags & GCS_COLLECT_COMPACT || policy.low_memory)) {
         segments_trim(TRIM_ALL, policy.low_memory ? kept_bytes : 0);
     } else if (is_full && request->reason == REASON_INDUCED) {
         segments_trim(TRIM_EMPTY, min_size(kept_bytes, 2 * GEN0_LEAST));
     } else if (heap.clock_ns - policy.trimmed_ns > TRIM_INTERVAL_NS) {
-        segments_trim(TRIM_IDLE, kept_bytes + excess(old_limit(), heap.line_bytes[GEN2]));
+        segments_trim(TRIM_IDLE, max_size(kept_bytes,
+                                          excess(policy.budgets.planned_bytes, used_line_bytes())));
     } else {
         return;
     }
@@ -330,9 +382,14 @@ void policy_trim(const struct request *request)
     }
 }
 
+bool policy_skips_trace(void)
+{
+    return policy.budgets.young.skips_trace;
+}
+
 const size_t *policy_budgets(void)
 {
-    return policy.budgets;
+    return policy.by_generation;
 }
 
 size_t policy_room_bytes(void)

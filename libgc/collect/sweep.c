@@ -32,6 +32,24 @@ void sweep_clear_marks(enum generation oldest)
             clear_live_objects(runs_at(&heap.young_runs[age], i));
 }
 
+void sweep_save_young_marks(struct words *saved)
+{
+    for (size_t age = GEN0; age <= GEN1; age++) {
+        for (size_t i = 0; i < runs_count(&heap.young_runs[age]); i++) {
+            struct line_run run = runs_at(&heap.young_runs[age], i);
+            for (size_t line = run.first; line < run.end; line++)
+                if (heap.live.objects[line])
+                    words_append(saved, (uintptr_t[]){ line, heap.live.objects[line] }, 2);
+        }
+    }
+}
+
+void sweep_restore_marks(const struct words *saved)
+{
+    for (size_t i = 0; i < saved->count; i += 2)
+        heap.live.objects[saved->items[i]] |= saved->items[i + 1];
+}
+
 void sweep_mark_all_young(struct running_collection *gc)
 {
     for (size_t age = GEN0; age <= GEN1; age++) {
@@ -199,8 +217,12 @@ void sweep(struct running_collection *gc)
             sweep_young(GEN1, &gc->traversal);
         gc->promoted_line_bytes = sweep_young(GEN0, &gc->traversal);
     }
-    if (oldest == GEN2)
+    if (oldest == GEN2) {
         spaces_recount();
+        holes_rewind();
+    } else if (gc->traversal.fills_holes) {
+        holes_clear_line_marks();
+    }
     if (UNLIKELY(quarantine_page_lines))
         quarantine_release(QUARANTINE_BYTES, space_free);
 }

@@ -6,6 +6,10 @@
 /* Before a blocking trace: clears heap.live for `oldest` and the younger generations. */
 void sweep_clear_marks(enum generation oldest);
 
+/* For a young trace that may be given up: keeps what sweep_clear_marks is about to clear. */
+void sweep_save_young_marks(struct words *saved);
+void sweep_restore_marks(const struct words *saved);
+
 /* In place of a trace: every young line is to be promoted, as it is. */
 void sweep_mark_all_young(struct running_collection *gc);
 

@@ -241,6 +241,13 @@ static NOINLINE void scan_intricate(struct traversal *traversal, struct object_p
     visit_part((struct reference_walk){ visit_intricate, &scan, flags, 0, 0 }, part);
 }
 
+/* A young object may have been copied into a hole in gen2 already. */
+static enum generation generation_before(uintptr_t object, uintptr_t entry)
+{
+    enum line_state state = entry & ENTRY_STATE;
+    return state < LINE_GEN2 ? (enum generation)state : object_generation(object);
+}
+
 /* A long tail is scanned a chunk at a time, which bounds the stack and lets workers share it. Slots
  * are visited last to first, so that the stack gives them back in order. */
 static ALWAYS_INLINE void scan_long(struct traversal *traversal, uintptr_t entry, unsigned mode)
@@ -260,7 +267,7 @@ static ALWAYS_INLINE void scan_long(struct traversal *traversal, uintptr_t entry
     }
     if (chunk == 0) {
         mark_lines(traversal->marks.lines, entry & ENTRY_OFFSET, payload_footprint(size), false);
-        traversal->survived_bytes[object_generation(object)] += payload_footprint(size);
+        traversal->survived_bytes[generation_before(object, entry)] += payload_footprint(size);
     }
     if (UNLIKELY(type_is_intricate(type))) {
         scan_intricate(traversal, part, entry & ENTRY_STATE);

@@ -2,9 +2,10 @@
  *
  * A reached object is marked where it lies, or evacuated while the copy budget lasts. Copies go to
  * fresh lines of the object's own generation and are marked there, so the sweep that follows treats
- * both alike. */
+ * both alike. Or they go to holes in gen2, where the sweep leaves them alone. */
 #pragma once
 
+#include "libgc/collect/holes.h"
 #include "libgc/heap/references.h"
 
 /* The most elements with references that an array or a tail may have. An entry of the traversal's
@@ -22,8 +23,11 @@ struct traversal {
     size_t copy_budget_bytes;
     enum line_state oldest_moved; /* counts only if `moves` */
     bool moves;
-    bool keeps_all; /* nothing is traced, and nothing dies */
-    bool shared;    /* other threads mark into the same tables */
+    bool fills_holes; /* with the copies that are bound for gen2 */
+    bool keeps_all;   /* nothing is traced, and nothing dies */
+    bool shared;      /* other threads mark into the same tables */
+
+    uint64_t deadline_ns; /* if not 0, draining leaves the rest on the stack at this time */
 
     /* If set: keys to look out for. Once one is reached, its value goes to `sighted`. */
     const struct word_map *watched;
@@ -31,9 +35,11 @@ struct traversal {
 
     struct copy_region {
         uintptr_t next, end;
-    } regions[3][LANES]; /* by state: types stay apart, as they were allocated */
+    } regions[3][LANES + 1]; /* by state and lane; the last is for what is too long for a hole */
+    struct hole_search searches[LANES];
     struct words stack;
     size_t survived_bytes[GENERATION_COUNT], moved_bytes;
+    size_t filled_bytes; /* of the holes that copies have gone to */
 };
 
 /* A traversal that moves nothing and promotes nothing. Keeps the stack's memory. */

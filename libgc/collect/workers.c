@@ -156,9 +156,10 @@ static void open_pool(struct traversal *traversal, unsigned wanted, uint64_t dea
     traversal->shared = true;
     traversal->copy_budget_bytes /= wanted;
     pool.settings = *traversal;
-    pool.settings.moved_bytes = 0;
+    pool.settings.moved_bytes = pool.settings.filled_bytes = 0;
     memset(pool.settings.survived_bytes, 0, sizeof pool.settings.survived_bytes);
     memset(pool.settings.regions, 0, sizeof pool.settings.regions);
+    memset(pool.settings.searches, 0, sizeof pool.settings.searches);
     pool.trace++;
     pool.helping_count = 0;
     pool.wanted = wanted;
@@ -177,6 +178,7 @@ static void close_pool(struct traversal *traversal)
         for (size_t generation = 0; generation < GENERATION_COUNT; generation++)
             traversal->survived_bytes[generation] += helper->survived_bytes[generation];
         traversal->moved_bytes += helper->moved_bytes;
+        traversal->filled_bytes += helper->filled_bytes;
         unclaimed_budget += helper->copy_budget_bytes;
         words_clear(&helper->stack);
     }

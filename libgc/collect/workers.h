@@ -17,5 +17,5 @@ void workers_drain_until(struct traversal *traversal, uint64_t deadline_ns);
 
 static inline void workers_drain(struct traversal *traversal)
 {
-    workers_drain_until(traversal, 0);
+    workers_drain_until(traversal, traversal->deadline_ns);
 }

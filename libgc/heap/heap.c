@@ -37,9 +37,10 @@ static bool reserve(size_t bytes)
     size_t segment_table_bytes = bytes / SEGMENT_BYTES * sizeof(struct managed_segment);
 
     heap = (struct managed_heap){ .base = (uintptr_t)os_reserve_aligned(bytes), .bytes = bytes };
-    heap.states = os_map(3 * line_count());
+    heap.states = os_map(4 * line_count());
     heap.unindexed = heap.states ? heap.states + 2 * line_count() : NULL;
     heap.barrier_calls = heap.states ? heap.states + line_count() : NULL;
+    heap.lanes = heap.states ? heap.states + 3 * line_count() : NULL;
     heap.segments = os_map(segment_table_bytes);
     if (heap.base && heap.states && heap.segments && marks_map(&heap.live) &&
         marks_map(&heap.background) && cards_init())
@@ -48,7 +49,7 @@ static bool reserve(size_t bytes)
     marks_unmap(&heap.background);
     marks_unmap(&heap.live);
     os_unmap(heap.segments, segment_table_bytes);
-    os_unmap(heap.states, 3 * line_count());
+    os_unmap(heap.states, 4 * line_count());
     os_unmap((void *)heap.base, bytes);
     heap = (struct managed_heap){ 0 };
     return false;

@@ -69,6 +69,7 @@ struct managed_heap {
     uint8_t *states;        /* an enum line_state for each line of a reserved segment */
     uint8_t *unindexed;     /* 1 for a gen2 line that was promoted untraced and not swept since */
     uint8_t *barrier_calls; /* left for each line: 0 for gen0 and for hot cards */
+    uint8_t *lanes;         /* a hint for each line: the lane that filled it */
 
     /* Between collections, live.objects has every object, but for gen0 and unindexed lines only
      * enough to walk to the rest; live.lines is clear. A blocking collection marks straight into
@@ -127,6 +128,17 @@ static inline size_t lines_for(size_t bytes)
     return (bytes + LINE_BYTES - 1) >> LINE_SHIFT;
 }
 
+/* An object's bytes, which for a wide one are whole lines. */
+static inline uintptr_t extent_start(uintptr_t object)
+{
+    return object - (object_is_wide(object) ? WIDE_PREFIX_BYTES : WORD_BYTES);
+}
+
+static inline uintptr_t extent_end(uintptr_t object)
+{
+    return round_up(object_end(object), object_is_wide(object) ? LINE_BYTES : WORD_BYTES);
+}
+
 static inline struct managed_segment *segment_of_line(size_t line)
 {
     return &heap.segments[line / SEGMENT_LINES];
@@ -180,6 +192,11 @@ static inline void lines_assign(struct line_run run, enum line_state state)
     memset(heap.states + run.first, state, run.end - run.first);
     memset(heap.barrier_calls + run.first, state == LINE_GEN0 ? 0 : BARRIER_CALLS,
            run.end - run.first);
+}
+
+static inline void lines_note_lane(uintptr_t start, uintptr_t end, size_t lane)
+{
+    memset(heap.lanes + line_of(start), (int)lane, line_of(end) - line_of(start));
 }
 
 /* GEN0, GEN1 or GEN2. What is not a reference counts as GEN2, since no collection affects it. */

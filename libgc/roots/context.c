@@ -103,6 +103,7 @@ bool context_make_room(struct context *context, struct lane *lane, size_t footpr
     uintptr_t end = min_size(
         context->run_end, round_up(start + footprint + lane->chunk_bytes / 2, lane->chunk_bytes));
     memset((void *)context->run_next, 0, end - context->run_next);
+    lines_note_lane(context->run_next, end, lane - context->lanes);
     lane->chunk_bytes = min_size(2 * lane->chunk_bytes, LARGEST_CHUNK_BYTES);
     if (start == context->run_next) {
         lane->end = 0;

@@ -7,7 +7,6 @@
 #include "libgc/collect/lifetimes.h"
 #include "libgc/collect/policy.h"
 #include "libgc/collect/traversal.h"
-#include "libgc/collect/young.h"
 #include "libgc/heap/config.h"
 #include "libgc/heap/space.h"
 #include "libgc/observe/trace.h"
@@ -230,7 +229,9 @@ static NOINLINE void collect_for_stress(void)
                                .reason = REASON_STRESS };
     if (request.generation == GEN2 && round % 100 != 0)
         request.flags = GCS_COLLECT_BACKGROUND;
-    request.tenure = request.untraced = round % 70 == 0;
+    request.untraced = round % 70 == 0;
+    request.most_ns = round % 110 == 0; /* a trace that is given up almost at once */
+    request.tenure = request.untraced || request.most_ns;
     heap_lock();
     if (!no_gc_forbids(0))
         collect(request);
@@ -250,8 +251,7 @@ static ALWAYS_INLINE void report_sample(const struct wanted_object *wanted,
                                         const struct placed *placed)
 {
     uint32_t stack = trace_stack(wanted->caller);
-    /* An object that will be promoted untraced would seem to live long. */
-    bool followed = placed->sampled && TRACING(SampleDied) && !young.skips_trace;
+    bool followed = placed->sampled && TRACING(SampleDied);
     uint64_t sample = followed ? lifetimes_follow(placed->object, stack) : 0;
 
     TRACE(Allocation, wanted->header >> GCS_HEADER_TYPE_SHIFT_,

@@ -41,7 +41,7 @@ from_snapshot() {
     for rule in "${@:2}"; do is "$rule" clear; done
 }
 
-@test "pause-share" { ahead fault pause-share '^blocking gen[012] collections$'; }
+@test "pause-share" { ahead fault pause-share '^(blocking gen[012]|background) collections$'; }
 @test "long-pause" { fault long-pause '^blocking gen[012] collection [0-9]+ '; }
 @test "stalled-pause" { fault stalled-pause '^collection [0-9]+$|CPU quota'; }
 @test "full-blocking" { lesson full-blocking '^MemoryPressure$'; }

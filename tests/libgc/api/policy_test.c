@@ -63,7 +63,8 @@ static void the_budget_follows_survival(void)
     start();
     churn(128 * MB);
     uint64_t while_all_died = collections();
-    roots[0] = new_list(128 * MB / NODE_BYTES);
+    for (int i = 0; i < 128; i++)
+        roots[0] = new_list(MB / NODE_BYTES);
     assert_true(collections() - while_all_died < while_all_died);
 }
 
