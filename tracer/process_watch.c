@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <mntent.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -148,6 +149,12 @@ bool process_watch_has_exited(const struct process_watch *watch)
     g_autofree char *stat = procfs_read(watch->pid, "stat");
     const char *state = procfs_stat_field(stat, STAT_STATE);
     return !state || *state == 'Z';
+}
+
+bool process_watch_signal(const struct process_watch *watch, int signal)
+{
+    return watch->fd >= 0 ? syscall(SYS_pidfd_send_signal, watch->fd, signal, NULL, 0) == 0
+                          : !process_watch_has_exited(watch) && kill(watch->pid, signal) == 0;
 }
 
 bool process_watch_has_memory(const struct process_watch *watch)

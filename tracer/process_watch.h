@@ -17,6 +17,10 @@ void process_watch_free(struct process_watch *watch);
 
 bool process_watch_has_exited(const struct process_watch *watch);
 
+/* The signal cannot reach a later process with the same pid. False, with errno, if it is not sent.
+ */
+bool process_watch_signal(const struct process_watch *watch, int signal);
+
 /* False also while it exits, from before it lets go of its files. */
 bool process_watch_has_memory(const struct process_watch *watch);
 

@@ -1,6 +1,10 @@
 #include "tracer/procfs.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -51,6 +55,29 @@ pid_t procfs_process_of(pid_t thread)
 {
     g_autofree char *status = procfs_read(thread, "status");
     return (pid_t)procfs_number_after(status, "\nTgid:");
+}
+
+/* The last of its pids is the one in its own namespace. */
+int64_t procfs_own_pid(pid_t pid)
+{
+    g_autofree char *status = procfs_read(pid, "status");
+    char *line = status ? strstr(status, "\nNSpid:\t") : NULL;
+
+    if (!line)
+        return pid;
+    *strchrnul(line + 1, '\n') = '\0';
+    return g_ascii_strtoll(strrchr(line, '\t'), NULL, 10);
+}
+
+/* Linux has had openat2 since 5.6, and some containers' filters forbid it. */
+int procfs_open_in_root(int root, const char *path, int flags)
+{
+    struct open_how how = { .flags = flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+    int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+
+    return fd >= 0 || (errno != ENOSYS && errno != EPERM)
+               ? fd
+               : openat(root, path + strspn(path, "/"), flags | O_NOFOLLOW | O_CLOEXEC);
 }
 
 int64_t procfs_start_ticks(pid_t pid)

@@ -11,6 +11,7 @@ enum {
     STAT_STATE = 3,
     STAT_MINOR_FAULTS = 10,
     STAT_MAJOR_FAULTS = 12,
+    STAT_THREADS = 20,
     STAT_START_TICKS = 22,
     STAT_EXIT_CODE = 52
 };
@@ -32,6 +33,12 @@ char *procfs_name(pid_t pid);
 
 /* The process that a thread belongs to. */
 pid_t procfs_process_of(pid_t thread);
+
+/* The pid that a process sees itself as, which differs in a container. */
+int64_t procfs_own_pid(pid_t pid);
+
+/* Opens a path below `root`, a descriptor of /proc/PID/root. Links resolve as they do for PID. */
+int procfs_open_in_root(int root, const char *path, int flags);
 
 /* When it started, in clock ticks since boot. */
 int64_t procfs_start_ticks(pid_t pid);

@@ -126,6 +126,7 @@ struct allocation_evidence {
     double bytes, resizable_bytes; /* the latter from stacks whose objects vary in size */
     struct top_culprits hottest, hottest_large, temporaries, held, tenured; /* bytes */
     const char *hottest_type;
+    double margin_bytes; /* of `bytes`, for the sampling */
     double followed_bytes;
     struct kind_evidence boxed, closures;
     struct sequence_evidence appended, doubled;
@@ -171,6 +172,14 @@ struct grower_evidence {
     bool is_programs; /* it is too large, or too well named, to be the runtime's own table */
 };
 
+/* The objects that piled up through the run, of those that the runtime followed until the end. */
+struct followed_evidence {
+    const char *type;             /* NULL if there is no such pile */
+    const char *holder, *held_by; /* NULL unless the runtime searched for paths */
+    const char *site;             /* may be NULL */
+    double share;                 /* of all the followed objects that were still alive */
+};
+
 struct growth_evidence {
     bool watched;                 /* the program was recorded as it ran, and not only dumped */
     struct trend heap;            /* less its garbage, as far as that is known */
@@ -183,6 +192,7 @@ struct growth_evidence {
     const char *site;                /* of what piles up */
     double site_share;               /* its part of that */
     struct holding_evidence holding; /* its path is NULL if no place is known */
+    struct followed_evidence followed;
     struct grower_evidence grower;
     double placed_share;      /* its part of all that the heap gained, or NaN */
     struct culprit others[2]; /* the next places that grew at every step, and their gains */

@@ -2,7 +2,7 @@
 #include "analyzer/runtimes/java_collections.h"
 #include "analyzer/runtimes/patterns.h"
 
-#define TAKE_A_DUMP "Take a heap dump with `jcmd PID GC.heap_dump FILE`."
+#define TAKE_A_DUMP "Take a snapshot with `gcscope snapshot -p PID`, or a heap dump with jcmd."
 
 // clang-format off
 static const struct runtime_description java = {
@@ -57,7 +57,10 @@ static const struct runtime_description java = {
     .aliases = java_aliases,
     .needs = {
         [NEED_COLLECTIONS] = "A dump has no pauses. For those, record the running JVM: "
-                             "`sudo gcscope record --kernel -p PID`.",
+                             "`gcscope record -p PID`.",
+        [NEED_ALLOCATIONS] = "Record the running JVM for some seconds: `gcscope record -p PID`.",
+        [NEED_HOLDER] = "To see what holds it, take a snapshot with `gcscope snapshot -p PID`. Or "
+                        "dump a flight recording with path-to-gc-roots=true.",
         [NEED_FINALIZERS] = TAKE_A_DUMP,
         [NEED_SNAPSHOT] = TAKE_A_DUMP,
         [NEED_GROWTH] = TAKE_TWO_DUMPS,

@@ -3,10 +3,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tracer/procfs.h"
@@ -53,31 +51,18 @@ const char *dotnet_disabling_variable(char **environment)
     return NULL;
 }
 
-/* The last of its pids is the one in its own namespace. */
-static int64_t own_pid(pid_t pid)
-{
-    g_autofree char *status = procfs_read(pid, "status");
-    char *line = status ? strstr(status, "\nNSpid:\t") : NULL;
-
-    if (!line)
-        return pid;
-    *strchrnul(line + 1, '\n') = '\0';
-    return g_ascii_strtoll(strrchr(line, '\t'), NULL, 10);
-}
-
 /* Links such as /var/tmp -> /tmp must resolve within the process's root, and not ours. */
 static int open_as_process(pid_t pid, const char *folder)
 {
     g_autofree char *start = g_strdup_printf("/proc/%d/%s", pid, *folder == '/' ? "root" : "cwd");
     g_autofree char *whole = g_build_filename(start, folder, NULL);
-    struct open_how how = { .flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
-                            .resolve = RESOLVE_IN_ROOT };
+    int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
     int root = *folder == '/' ? open(start, O_PATH | O_CLOEXEC) : -1;
-    int fd = root < 0 ? -1 : (int)syscall(SYS_openat2, root, folder, &how, sizeof how);
+    int fd = root < 0 ? -1 : procfs_open_in_root(root, folder, flags);
 
     if (root >= 0)
         close(root);
-    return fd >= 0 ? fd : open(whole, (int)how.flags);
+    return fd >= 0 ? fd : open(whole, flags);
 }
 
 /* Pids repeat, over time and between containers, so the kernel is asked who listens. */
@@ -152,7 +137,7 @@ struct dotnet_runtime *dotnet_locate(pid_t pid, GError **error)
     const char *variable = environment ? g_environ_getenv(environment, "TMPDIR") : NULL;
     const char *folder = variable && *variable ? variable : "/tmp";
     g_autofree char *prefix =
-        g_strdup_printf("dotnet-diagnostic-%" G_GINT64_FORMAT "-", own_pid(pid));
+        g_strdup_printf("dotnet-diagnostic-%" G_GINT64_FORMAT "-", procfs_own_pid(pid));
     g_autofree char *own_name =
         g_strdup_printf("%s%" G_GINT64_FORMAT "-socket", prefix, procfs_start_ticks(pid));
     struct port_search search = { .pid = pid, .prefix = prefix, .own_name = own_name };

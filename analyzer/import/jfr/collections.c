@@ -105,7 +105,11 @@ static struct jfr_stretch stretch_of(struct jfr_decoder *decoder, struct jfr_val
 static void read_pause(struct jfr_decoder *decoder, struct jfr_value event)
 {
     struct jfr_stretch pause = stretch_of(decoder, event);
+    struct jfr_facts *facts = &decoder->facts;
+
     pause.thread = jfr_thread_of(event);
+    facts->first_pause_ns = MIN(facts->first_pause_ns, pause.start_ns);
+    facts->last_pause_ns = MAX(facts->last_pause_ns, pause.start_ns + pause.duration_ns);
     g_array_append_val(draft_of(decoder, event)->pauses, pause);
 }
 

@@ -12,6 +12,7 @@ struct jfr_decoder *jfr_decoder_new(struct jvm_heap *heap, int64_t origin_unix_n
         .timeline = heap->timeline,
         .heap = heap,
         .parts = parts,
+        .facts.first_pause_ns = INT64_MAX,
         .words = g_string_chunk_new(4096),
         .origin_unix_ns = origin_unix_ns,
         .names = jfr_names_new(),
@@ -61,7 +62,7 @@ const char *jfr_word(struct jfr_decoder *decoder, struct jfr_value value, const 
  * that JDK 8 or 11 did not finish has no times at all. */
 static void set_clock(struct jfr_decoder *decoder, const struct jfr_header *header)
 {
-    if (header->ticks_per_second == 0)
+    if (header->start_unix_ns == 0 || header->ticks_per_second == 0)
         return;
     int64_t by_wall_ns = header->start_unix_ns - decoder->origin_unix_ns;
     int64_t by_ticks_ns = jfr_time_ns(decoder, header->start_ticks);
@@ -127,10 +128,8 @@ void jfr_decoder_read(struct jfr_decoder *decoder, const struct jfr_chunk *chunk
     for (struct jfr_type *type; (type = next_event(chunk, &in, &event));) {
         if (G_UNLIKELY(!type->handler))
             type->handler = find_handler(type->name);
-        if (type->handler->part & decoder->parts) {
-            decoder->facts.events++;
+        if (type->handler->part & decoder->parts)
             type->handler->read(decoder, event);
-        }
     }
     jfr_collections_flush(decoder, false);
     jfr_allocations_flush(decoder);

@@ -14,10 +14,10 @@ enum jfr_part {
 
 struct jfr_facts {
     int64_t pid;
-    const char *program, *version; /* NULL if not known */
-    uint64_t events;               /* of the kinds that were read */
-    int64_t lost_bytes;            /* of events, which the JVM could not write in time */
-    uint64_t unplaced_collections; /* concurrent ones whose pauses were not recorded */
+    const char *program, *version;         /* NULL if not known */
+    int64_t first_pause_ns, last_pause_ns; /* from the start of one to the end of the other */
+    int64_t lost_bytes;                    /* of events, which the JVM could not write in time */
+    uint64_t unplaced_collections;         /* concurrent ones whose pauses were not recorded */
 };
 
 /* `heap` has the timeline, on which `origin_unix_ns` is time 0. It must outlast the decoder. */

@@ -122,7 +122,7 @@ static bool index_chunk(struct jfr_file *file)
     file->offset += next ? (size_t)(next - data) : left;
     file->is_unfinished |= !header.is_finished;
 
-    bool is_readable = file->chunk->metadata && (header.ticks_per_second || file->run.decoder);
+    bool is_readable = file->chunk->metadata && (header.start_unix_ns || file->run.decoder);
     file->unreadable += !is_readable && end > JFR_HEADER_BYTES;
     return is_readable;
 }

@@ -166,6 +166,7 @@ void gather_allocations(struct gatherer *gatherer)
     all->exact = period_has(period, CAPABILITY_EXACT_ALLOCATIONS);
     gather_samples(gatherer, sites->profile);
     all->bytes = (double)types->total.bytes;
+    all->margin_bytes = estimate_error_bytes(&types->total);
     all->hottest = sites_rank(gatherer, sites, allocated_bytes, NULL);
     all->hottest_type = sites_chief_type(gatherer, sites, all->hottest.first.name);
     gather_kind(gatherer, types, sites, "boxed", &all->boxed);

@@ -25,6 +25,7 @@ void gather_growth(struct gatherer *gatherer)
     growth->last_full_bytes = last_full.value;
     growth->last_collection_share =
         (figure_of(last_ns) - (double)period->from_ns) / (double)(period->to_ns - period->from_ns);
+    gather_old_objects(gatherer);
 }
 
 /* Exact from segments, or else as each collection left it. It begins before the period does. */
@@ -100,7 +101,8 @@ static void gather_native(struct gatherer *gatherer, const GArray *committed)
     count = 0;
     for (EACH_ROW(sample, samples)) {
         if (sample->resident_bytes != UNRECORDED)
-            points[count++] = (struct trend_point){ (double)sample->time_ns, (double)sample->resident_bytes, false };
+            points[count++] = (struct trend_point){ (double)sample->time_ns,
+                                                    (double)sample->resident_bytes, false };
     }
     memory->resident = trend_of(points, count);
 }

@@ -53,7 +53,11 @@ static enum verdict judge_hot_allocation(const struct evidence *evidence, struct
     say_pauses(evidence, finding);
     finding->blame = all->hottest.first.name;
     finding->cost_ns = time_for(evidence, all->hottest.first.amount);
-    return found_if(all->hottest.first.amount > 0.2 * all->bytes && allocation_hurts(evidence));
+    bool is_hot = all->hottest.first.amount > 0.2 * all->bytes && allocation_hurts(evidence);
+    if (!is_hot || all->margin_bytes < all->bytes / 2)
+        return found_if(is_hot);
+    SAY(finding, " But a few samples stand for most of the bytes, so the site may be another.");
+    return lacking(finding, NEED_ALLOCATIONS);
 }
 
 const struct rule rule_hot_allocation = {

@@ -10,7 +10,8 @@
 static inline void tell_of_holding(struct finding *finding, const struct holding_evidence *holding)
 {
     static const char *const causes[] = {
-        [KEEPER_WEAK_TABLE] = "These are values in a weak table, and each lives as long as its key does.",
+        [KEEPER_WEAK_TABLE] =
+            "These are values in a weak table, and each lives as long as its key does.",
         [KEEPER_MISSING_ROOT] = "The file does not say what holds these.",
     };
     static const char *const fixes[] = {
@@ -23,6 +24,23 @@ static inline void tell_of_holding(struct finding *finding, const struct holding
     finding->steps = holding->steps;
     finding->own_cause = causes[holding->keeper];
     finding->own_advice = fixes[holding->keeper];
+}
+
+/* For a leak that no snapshot explains. */
+static inline void tell_of_followed(struct finding *finding,
+                                    const struct followed_evidence *followed)
+{
+    if (!followed->type || finding->holding)
+        return;
+    SAY(finding, " Of the sampled objects that stayed alive, %s are in one pile, chiefly of %s",
+        SHARE(followed->share, 1), followed->type);
+    if (followed->site)
+        SAY(finding, " from %s", followed->site);
+    SAY(finding, ".");
+    blame(finding, followed->site, NEED_HOLDER);
+    if (followed->holder)
+        blame_path(finding, followed->holder, followed->holder,
+                   (struct steps_evidence){ .held_by = followed->held_by });
 }
 
 /* As "Leak: 1,500 Channel hold 29 MB (94% of the heap)". `opening` is for a verdict of found. */

@@ -203,7 +203,7 @@ static bool is_batch_job(const struct evidence *evidence)
 {
     const struct growth_evidence *growth = &evidence->growth;
     return evidence->ending.exit_status == 0 && !(evidence->memory.failures > 0) &&
-           !(growth->placed_share >= 0.5) && !(growth->site_share >= 0.4);
+           !(growth->placed_share >= 0.5) && !(growth->site_share >= 0.4) && !growth->followed.type;
 }
 
 static enum verdict judge_leak(const struct evidence *evidence, struct finding *finding)
@@ -233,6 +233,7 @@ static enum verdict judge_leak(const struct evidence *evidence, struct finding *
         blame_path(finding, holding->path, holding->holder, holding->steps);
     if (by_path && growth->site && !holding->site)
         SAY(finding, " Most of it is allocated at %s.", growth->site);
+    tell_of_followed(finding, &growth->followed);
     if (evidence->ending.exit_status == 0)
         SAY(finding, " If the program needs this data until it exits, nothing is wrong.");
     return VERDICT_FOUND;

@@ -1,6 +1,7 @@
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.SplittableRandom;
 
 /** The subject of the tests of Flight Recorder files and of live JVMs. Each argument is a step. */
 public class Orders {
@@ -14,6 +15,7 @@ public class Orders {
 
     static final Ledger ledger = new Ledger();
     static final Object[] recent = new Object[4096];
+    static final SplittableRandom random = new SplittableRandom(1);
     static int turn;
 
     // Of the bytes that churn() allocates, these two take three quarters and one quarter.
@@ -21,10 +23,8 @@ public class Orders {
     static char[] label() { return new char[120]; }
 
     static void churn(long megabytes) {
-        for (long i = 0; i < megabytes * 1024; i++) {
-            recent[turn++ & 4095] = quote();
-            recent[turn++ & 4095] = label();
-        }
+        for (long i = 0; i < megabytes * 2048; i++)
+            recent[turn++ & 4095] = random.nextBoolean() ? quote() : label();
     }
 
     static void leak(long megabytes) {
