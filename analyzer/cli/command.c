@@ -50,7 +50,9 @@ struct scope *cli_open(struct invocation *call, const char *argument, GError **e
     g_ptr_array_add(call->scopes, scope);
 
     if (!split_snapshot(path, &scope->snapshot, error) ||
-        !(scope->store = import_open(path, call->keep_values, error)))
+        !(scope->store = call->log_parts && strcmp(argument, call->arguments[0]) == 0
+                             ? import_open_parts(call->log_parts, error)
+                             : import_open(path, call->keep_values, error)))
         return NULL;
     if (call->process && !catalog_find_process(scope->store, call->process, &scope->process, error))
         return NULL;

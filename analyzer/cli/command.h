@@ -28,6 +28,7 @@ enum {
 struct invocation {
     char **arguments; /* after the command's name, without options; ends with NULL */
     int argument_count;
+    char **log_parts;  /* the files of one log, for which the first argument stands; or NULL */
     char *output_path; /* -o, or NULL */
     gboolean force, keep_values, wants_help;
     struct output_style style;

@@ -83,6 +83,7 @@ static int invoke(const struct command *command, char **words)
     }
     g_ptr_array_unref(call.scopes);
     g_strfreev(call.arguments);
+    g_strfreev(call.log_parts);
     return call.status;
 }
 

@@ -5,6 +5,7 @@
 
 #include "analyzer/cli/terminal.h"
 #include "analyzer/import/core/installation.h"
+#include "analyzer/import/import.h"
 #include "libgc/events/quantity.h"
 
 #define SCREENFUL_ROWS 30
@@ -145,6 +146,23 @@ static void take_arguments(char **words, bool program_follows, struct invocation
     }
 }
 
+/* A command about a timeline takes all the files of a rotated log as its one FILE. */
+static void join_log_parts(const struct command *command, struct invocation *call)
+{
+    bool takes_log = (command->takes & TAKES_TIME) || strcmp(command->name, "sql") == 0 ||
+                     strcmp(command->name, "import") == 0;
+    int count =
+        takes_log && call->argument_count > 1 ? (int)import_count_parts(call->arguments) : 0;
+    if (count < 2)
+        return;
+
+    call->log_parts = g_new0(char *, count + 1);
+    memcpy(call->log_parts, call->arguments, count * sizeof(char *));
+    call->arguments[0] = g_strdup(call->arguments[0]);
+    call->argument_count -= count - 1;
+    memmove(call->arguments + 1, call->arguments + count, call->argument_count * sizeof(char *));
+}
+
 bool options_parse(const struct command *command, char **words, struct invocation *call,
                    GError **error)
 {
@@ -158,6 +176,7 @@ bool options_parse(const struct command *command, char **words, struct invocatio
         return true;
 
     take_arguments(rest, command->takes & TAKES_PROGRAM, call);
+    join_log_parts(command, call);
     if (call->argument_count < command->min_arguments ||
         call->argument_count > command->max_arguments)
         return FAIL(error, "too %s arguments; usage: gcscope %s %s",

@@ -68,8 +68,8 @@ static void write_name(struct trace *trace, const char *what, int64_t track, con
 static bool write_pauses(const struct pause *pauses, size_t count, void *trace)
 {
     for (const struct pause *pause = pauses; pause < pauses + count; pause++) {
-        begin_event(trace, "X", "pause", PAUSE_TRACK, figure_of(pause->start_ns),
-                    figure_of(pause->duration_ns));
+        begin_event(trace, "X", pause->name ? pause->name : "pause", PAUSE_TRACK,
+                    figure_of(pause->start_ns), figure_of(pause->duration_ns));
         put_argument(trace, "reason", cell_text(pause->reason));
         put_argument(trace, "collection", cell_if_recorded(pause->collection));
         put_argument(trace, "suspend_ms", cell_of_time(pause->suspend_ns));
@@ -85,7 +85,7 @@ static bool starts_in_period(const struct trace *trace, const struct collection 
 
 static void write_collection(struct trace *trace, const struct collection *gc)
 {
-    const char *name = spaces_generation_name(&trace->spaces, gc->generation);
+    const char *name = spaces_collection_name(&trace->spaces, gc);
 
     begin_event(trace, "X", name ? name : "collection",
                 gc->kind == COLLECTION_BACKGROUND ? BACKGROUND_TRACK : COLLECTION_TRACK,
@@ -94,6 +94,7 @@ static void write_collection(struct trace *trace, const struct collection *gc)
                                          : (double)(gc->end_ns - gc->start_ns));
     put_argument(trace, "number", cell_integer(gc->number));
     put_argument(trace, "reason", cell_text(gc->reason));
+    put_argument(trace, "failure", cell_text(gc->failure));
     put_argument(trace, "kind", cell_text(collection_kind_names[gc->kind]));
     put_argument(trace, "pause_ms", cell_of_time(gc->pause_ns));
     put_argument(trace, "before_bytes", cell_if_recorded(gc->before_bytes));

@@ -46,16 +46,20 @@ static void outwait_clock_tick(const struct stat *file)
 
 char *cache_entry(const char *folder, const struct input *input)
 {
-    const struct stat *file = input_status(input);
     struct stat program;
-    if (!file || stat("/proc/self/exe", &program) != 0)
+    if (stat("/proc/self/exe", &program) != 0)
         return NULL;
-    outwait_clock_tick(file);
 
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    add_identity(sum, file);
     add_identity(sum, &program);
-    g_checksum_update(sum, input->data, (gssize)MIN(input->size, INPUT_HEAD_BYTES));
+    for (; input; input = input->next) {
+        const struct stat *file = input_status(input);
+        if (!file)
+            return NULL;
+        outwait_clock_tick(file);
+        add_identity(sum, file);
+        g_checksum_update(sum, input->data, (gssize)MIN(input->size, INPUT_HEAD_BYTES));
+    }
     return g_strdup_printf("%s/%.32s.gcs", folder, g_checksum_get_string(sum));
 }
 

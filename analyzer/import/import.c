@@ -6,6 +6,7 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/import/cache.h"
 #include "analyzer/import/importer.h"
+#include "analyzer/import/log_format.h"
 #include "analyzer/import/value_reader.h"
 #include "libgc/events/quantity.h"
 #include "registry.h"
@@ -16,21 +17,52 @@ struct format {
     const char *name;
     const struct importer *importer;
     const struct value_reader *values; /* NULL if the format has none */
+    const struct log_format *log;      /* NULL if it is no log */
 };
 
-#define DECLARE(name)                             \
-    extern const struct importer importer_##name; \
-    extern const struct value_reader value_reader_##name __attribute__((weak));
-#define ENTRY(name) { #name, &importer_##name, &value_reader_##name },
+#define DECLARE(name)                                                           \
+    extern const struct importer importer_##name;                               \
+    extern const struct value_reader value_reader_##name __attribute__((weak)); \
+    extern const struct log_format log_format_##name __attribute__((weak));
+#define ENTRY(name) { #name, &importer_##name, &value_reader_##name, &log_format_##name },
 EACH_IMPORTER(DECLARE)
 static const struct format formats[] = { EACH_IMPORTER(ENTRY){ 0 } };
 
-static const struct format *find_format(const uint8_t *head, size_t size)
+static bool wants_every_row;
+
+void import_want_every_row(void)
+{
+    wants_every_row = true;
+}
+
+static bool reads_parts(const struct format *format)
+{
+    return format->log && format->log->reads_parts;
+}
+
+static const struct format *find_among(bool logs, const uint8_t *data, size_t size)
 {
     for (const struct format *format = formats; format->name; format++)
-        if (format->importer->recognise(head, size))
+        if ((format->log != NULL) == logs && format->importer->recognise(data, size))
             return format;
     return NULL;
+}
+
+/* Any file may have a line of a log in it, so logs come last. */
+static const struct format *find_format(const uint8_t *head, size_t size)
+{
+    const struct format *format = find_among(false, head, size);
+    return format ? format : find_among(true, head, size);
+}
+
+/* A file that was truncated while its program wrote on, as by logrotate, starts with zeros. */
+static bool may_be_log(const struct input *input)
+{
+    size_t size = MIN(input->size, INPUT_HEAD_BYTES), zeros = 0;
+
+    while (input_status(input) && zeros < size && input->data[zeros] == 0)
+        zeros++;
+    return input_is_utf16(input->data, size) || !memchr(input->data + zeros, 0, size - zeros);
 }
 
 const struct value_reader *import_value_reader(struct dump *dump)
@@ -104,19 +136,49 @@ bool import_recognises(const char *path)
            (store_recognise(input->data, input->size) || find_format(input->data, input->size));
 }
 
+/* Loads every part. A log may start with any amount of its program's own output. */
+static const struct format *load_and_recognise(struct input *input, GError **error)
+{
+    const struct format *format = NULL;
+
+    for (struct input *part = input; part && !format; part = part->next)
+        format = find_format(part->data, part->size);
+    for (struct input *part = input; part && (format || may_be_log(part)); part = part->next) {
+        if (!input_load(part, error))
+            return NULL;
+        format = format ? format : find_among(true, part->data, part->size);
+    }
+    if (!format)
+        refuse_unknown(input, error);
+    else if (input->next && !reads_parts(format))
+        FAIL(error, "%s is a %s, of which gcscope reads one file at a time", input->name,
+             format->importer->description);
+    else
+        return format;
+    return NULL;
+}
+
+static bool check_part(struct import *import, const struct input *part, const struct format *format,
+                       bool is_source, GError **error)
+{
+    g_autofree char *base_name = g_path_get_basename(part->name);
+
+    if (input_has_changed(part) && !(format->log && input_has_grown(part)))
+        return FAIL(error, "%s changed while it was read; try again once it is whole", part->name);
+    return (!is_source ||
+            catalog_add_source(import->store, import->process, format->name, base_name, error)) &&
+           (!part->truncated ||
+            catalog_warn(import->store, import->process, true, error,
+                         "the gzip stream is cut short, after %zu unpacked bytes", part->size));
+}
+
 static bool import_input(struct import *import, struct input *input, bool is_source, GError **error)
 {
     if (store_recognise(input->data, input->size))
         return FAIL(error, "%s is a recording already", input->name);
-    const struct format *format = find_format(input->data, input->size);
-    if (!format)
-        return refuse_unknown(input, error);
-
-    struct store *store = import->store;
-    g_autofree char *base_name = g_path_get_basename(input->name);
-    if (!input_load(input, error) ||
-        !catalog_put_process(store, &(struct process_info){ 0 }, &import->process, error) ||
-        (is_source && !catalog_add_source(store, import->process, format->name, base_name, error)))
+    const struct format *format = load_and_recognise(input, error);
+    if (!format ||
+        !catalog_put_process(import->store, &(struct process_info){ 0 }, &import->process, error))
         return false;
 
     import->input = input;
@@ -127,11 +189,53 @@ static bool import_input(struct import *import, struct input *input, bool is_sou
                        input->truncated ? "its gzip stream ends early, and " : "");
         return false;
     }
-    if (input_has_changed(input))
-        return FAIL(error, "%s changed while it was read; try again once it is whole", input->name);
-    return !input->truncated ||
-           catalog_warn(store, import->process, true, error,
-                        "the gzip stream is cut short, after %zu unpacked bytes", input->size);
+    for (const struct input *part = input; ok && part; part = part->next)
+        ok = check_part(import, part, format, is_source, error);
+    return ok;
+}
+
+static bool is_empty_file(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size == 0;
+}
+
+size_t import_count_parts(char *const *paths)
+{
+    size_t count = 0;
+
+    for (; paths[count] && g_file_test(paths[count], G_FILE_TEST_IS_REGULAR); count++) {
+        g_autoptr(Input) input = input_open(paths[count], NULL);
+        const struct format *format = input ? find_format(input->data, input->size) : NULL;
+        bool is_part = format  ? reads_parts(format)
+                       : input ? may_be_log(input)
+                               : is_empty_file(paths[count]);
+        if (!is_part)
+            break;
+    }
+    return count;
+}
+
+/* A log that has just been rotated has an empty file. */
+static struct input *open_parts(char *const *paths, GError **error)
+{
+    g_autoptr(Input) first = NULL;
+
+    for (struct input **link = &first; *paths; paths++) {
+        if (is_empty_file(*paths) && (first || paths[1]))
+            continue;
+        if (!(*link = input_open(*paths, error)))
+            return NULL;
+        link = &(*link)->next;
+    }
+    return g_steal_pointer(&first);
+}
+
+bool import_parts(struct store *store, char *const *paths, int64_t process, GError **error)
+{
+    struct import import = { .store = store, .process = process };
+    g_autoptr(Input) input = open_parts(paths, error);
+    return input && import_input(&import, input, true, error);
 }
 
 bool import_file(struct store *store, const char *path, int64_t process, bool keep_values,
@@ -165,6 +269,7 @@ static struct store *import_and_open(struct input *input, const char *path, bool
     struct import import = {
         .store = store_create(path, STORE_BULK, true, error),
         .keep_values = keep_values,
+        .may_keep_only_packs = !wants_every_row,
     };
     if (!import.store)
         return NULL;
@@ -222,22 +327,25 @@ static struct store *with_origin(struct store *store, struct input **input)
     return store;
 }
 
-struct store *import_open(const char *path, bool keep_values, GError **error)
+static struct store *open_files(char *const *paths, bool keep_values, GError **error)
 {
-    g_autoptr(Input) input = input_open(path, error);
+    g_autoptr(Input) input = open_parts(paths, error);
     uint64_t cache_bytes;
     if (!input || !read_cache_bound(&cache_bytes, error))
         return NULL;
     if (store_recognise(input->data, input->size))
-        return input_is_plain(input) ? store_open(path, path, error)
+        return input_is_plain(input) ? store_open(*paths, *paths, error)
                                      : open_temporary(input, false, error);
-    if (!find_format(input->data, input->size)) {
+    if (!find_format(input->data, input->size) && !may_be_log(input)) {
         refuse_unknown(input, error);
         return NULL;
     }
 
     g_autofree char *folder = keep_values || cache_bytes == 0 ? NULL : cache_folder();
-    g_autofree char *entry = folder ? cache_entry(folder, input) : NULL;
+    g_autofree char *usual_entry = folder ? cache_entry(folder, input) : NULL;
+    bool is_apart = usual_entry && wants_every_row && !find_among(false, input->data, input->size);
+    g_autofree char *entry =
+        is_apart ? g_strconcat(usual_entry, ".rows.gcs", NULL) : g_strdup(usual_entry);
     if (!entry)
         return with_origin(open_temporary(input, keep_values, error), &input);
 
@@ -254,12 +362,22 @@ struct store *import_open(const char *path, bool keep_values, GError **error)
     }
     if (g_error_matches(failure, GCSCOPE_ERROR, ERROR_NO_ROOM)) {
         g_error_free(failure);
-        g_autoptr(Input) again = input_open(path, error);
+        g_autoptr(Input) again = open_parts(paths, error);
         return again ? with_origin(open_temporary(again, false, error), &again) : NULL;
     }
     if (failure)
         g_propagate_error(error, failure);
     return with_origin(store, &input);
+}
+
+struct store *import_open(const char *path, bool keep_values, GError **error)
+{
+    return open_files((char *[]){ (char *)path, NULL }, keep_values, error);
+}
+
+struct store *import_open_parts(char *const *paths, GError **error)
+{
+    return open_files(paths, false, error);
 }
 
 bool import_check_reads(const struct store *store, GError **error)

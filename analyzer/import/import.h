@@ -26,6 +26,16 @@ bool import_from_process_at(struct store *store, int fd, int64_t process, bool k
 /* Opens a recording, or the cached import of a dump or trace, which is made on first use. */
 struct store *import_open(const char *path, bool keep_values, GError **error);
 
+/* How many of the paths, from the first, are the files of one log. `paths` ends with NULL. */
+size_t import_count_parts(char *const *paths);
+
+/* As import_file and import_open, for such files. `paths` ends with NULL. */
+bool import_parts(struct store *store, char *const *paths, int64_t process, GError **error);
+struct store *import_open_parts(char *const *paths, GError **error);
+
+/* From now on, the import of a log has all of its rows in plain tables, as SQL needs them. */
+void import_want_every_row(void);
+
 /* As store_check_reads. A cached import that turns out to be damaged is removed. */
 bool import_check_reads(const struct store *store, GError **error);
 

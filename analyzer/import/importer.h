@@ -15,6 +15,7 @@ struct import {
     /* The importer sets this if the result could be better once another file is found. It is then
      * not kept in the cache. */
     bool is_provisional;
+    bool may_keep_only_packs;                 /* for a log: see timeline_keep_only_packs */
     const struct snapshot_occasion *occasion; /* NULL unless a recorder has had the dump made */
 };
 

@@ -103,6 +103,13 @@ bool input_has_changed(const struct input *input)
                       now.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
 }
 
+bool input_has_grown(const struct input *input)
+{
+    const struct stat *before = input_status(input);
+    struct stat now;
+    return before && fstat(input->source->fd, &now) == 0 && now.st_size >= before->st_size;
+}
+
 static bool write_all(int fd, const uint8_t *data, size_t size)
 {
     for (ssize_t written; size > 0; data += written, size -= written)
@@ -196,6 +203,7 @@ void input_close(struct input *input)
     if (!input)
         return;
     struct input_source *source = input->source;
+    input_close(input->next);
     if (source->mapped)
         munmap((void *)input->data, input->size);
     if (source->stream)

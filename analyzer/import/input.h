@@ -16,6 +16,7 @@ struct input {
     size_t size;
     bool truncated; /* the gzip stream ended early; the import is marked incomplete for it */
     struct input_source *source;
+    struct input *next; /* another file of the same log, which is closed with this one; or NULL */
 };
 
 /* "-" is standard input. Until input_load, `data` is only the first INPUT_HEAD_BYTES. */
@@ -32,6 +33,7 @@ const struct stat *input_status(const struct input *input);
 const char *input_real_path(const struct input *input);
 bool input_is_plain(const struct input *input); /* a file with a name, and not gzipped */
 bool input_has_changed(const struct input *input);
+bool input_has_grown(const struct input *input);
 bool input_is_loaded(const struct input *input);
 
 /* For a gzipped file that has a name: its descriptor, and once it is loaded, the index that was

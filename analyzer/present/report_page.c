@@ -5,6 +5,7 @@
 #include "analyzer/analysis/timeline/longest_pauses.h"
 #include "analyzer/analysis/timeline/pauses.h"
 #include "analyzer/analysis/timeline/summary.h"
+#include "analyzer/analysis/timeline/waits.h"
 #include "analyzer/analysis/together.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/present/coverage.h"
@@ -17,7 +18,7 @@ static const struct {
     const char *name, *capability;
     bool (*fill)(const struct period *period, struct table *out, GError **error);
 } tables[] = {
-    { "summary", CAPABILITY_EVENTS, summary_sentences_table },
+    { "summary", NULL, summary_sentences_table },
     { "generations", CAPABILITY_COLLECTIONS, pauses_generations_table },
     { "longest", CAPABILITY_COLLECTIONS, longest_pauses_table },
     { "reasons", CAPABILITY_COLLECTIONS, blame_reasons_table },
@@ -27,6 +28,8 @@ static const struct {
     { "callers", CAPABILITY_COLLECTIONS, blame_callers_table },
     { "finalizers", CAPABILITY_FINALIZERS, blame_finalizers_table },
     { "spans", CAPABILITY_MARKERS, pauses_spans_table },
+    { "safepoints", CAPABILITY_COLLECTIONS, waits_safepoints_table },
+    { "stalls", CAPABILITY_COLLECTIONS, waits_stalls_table },
     { "sites", CAPABILITY_ALLOCATIONS, allocations_sites_table },
 };
 
@@ -64,7 +67,7 @@ static bool make_part(size_t part, const struct scope *scope, void *context, GEr
                section_add_flame_graph(page, &period, error);
     default:
         part -= PART_FIRST_TABLE;
-        if (period_has(&period, tables[part].capability) &&
+        if ((!tables[part].capability || period_has(&period, tables[part].capability)) &&
             !tables[part].fill(&period, table, error))
             return false;
         page_add_table(page, tables[part].name, table);
@@ -81,14 +84,17 @@ struct page *report_page(const struct scope *scope, struct heap *heap, bool link
     /* Both halves are about the same process. */
     struct scope timeline = *scope;
     timeline.process = heap ? heap->process : scope->process;
-    bool heap_alone =
-        heap && !catalog_has_capability(scope->store, timeline.process, CAPABILITY_EVENTS);
+    const char *capability =
+        catalog_has_capability(scope->store, timeline.process, CAPABILITY_EVENTS)
+            ? CAPABILITY_EVENTS
+            : CAPABILITY_COLLECTIONS;
+    bool heap_alone = heap && !catalog_has_capability(scope->store, timeline.process, capability);
     struct page_report report = { .heap = heap, .links = links };
     size_t count = heap_alone ? PART_TIMELINE : G_N_ELEMENTS(report.parts);
 
     progress_begin("Making the report", 0);
-    bool ok = (heap_alone || period_open(&timeline, CAPABILITY_EVENTS, page_remarks(page),
-                                         &report.period, error)) &&
+    bool ok = (heap_alone ||
+               period_open(&timeline, capability, page_remarks(page), &report.period, error)) &&
               ask_together(&timeline, count, make_part, &report, error);
     progress_end();
     g_autofree char *covered =

@@ -69,7 +69,7 @@ static bool add_pauses(struct page *page, const struct period *period,
         g_autofree char *shown = reason ? format_visible(reason, WIDEST_REASON) : NULL;
         TABLE_ADD(table, cell_of_time(pause->start_ns), cell_of_time(pause->duration_ns),
                   cell_if_recorded(gc ? gc->number : UNRECORDED),
-                  cell_text(spaces_generation_name(&history->spaces, generation)),
+                  cell_text(gc ? spaces_collection_name(&history->spaces, gc) : NULL),
                   cell_text(role_of_generation(generation)), cell_text(shown));
     }
     page_add_table(page, "pauses", table);

@@ -198,6 +198,32 @@ static void add_finding(struct audit *audit, const struct finding *finding,
                                   .detail = g_strchug(detail) });
 }
 
+/* By its id, since a rule may have a variant for one runtime. */
+static bool is_named(const struct budgets *budgets, const struct rule *rule)
+{
+    for (guint i = 0; i < budgets->rules->len; i++) {
+        if (g_str_equal(((const struct rule *)budgets->rules->pdata[i])->id, rule->id))
+            return true;
+    }
+    return false;
+}
+
+static void add_foreign_rules(struct audit *audit, const struct diagnosis *diagnosis)
+{
+    for (guint i = 0; i < audit->budgets->rules->len; i++) {
+        const char *id = ((const struct rule *)audit->budgets->rules->pdata[i])->id;
+        bool was_applied = false;
+        for (guint at = 0; at < diagnosis->findings->len; at++)
+            was_applied |=
+                g_str_equal(g_array_index(diagnosis->findings, struct finding, at).rule->id, id);
+        if (!was_applied)
+            add_row(audit, OUTCOME_NOT_RECORDED,
+                    (struct measurement){
+                        id, COLUMN_COUNT, NAN, NAN,
+                        .detail = "The rule does not apply to this input's collector." });
+    }
+}
+
 static void check_rules(struct audit *audit)
 {
     const struct budgets *budgets = audit->budgets;
@@ -208,10 +234,12 @@ static void check_rules(struct audit *audit)
     for (guint i = 0; diagnosis && i < diagnosis->findings->len; i++) {
         const struct finding *finding = &g_array_index(diagnosis->findings, struct finding, i);
         verdicts[finding->verdict]++;
-        if (g_ptr_array_find(budgets->rules, finding->rule, NULL) ||
+        if (is_named(budgets, finding->rule) ||
             (budgets->no_findings && finding->verdict == VERDICT_FOUND))
             add_finding(audit, finding, diagnosis->evidence.runtime);
     }
+    if (diagnosis)
+        add_foreign_rules(audit, diagnosis);
     g_autofree char *detail = g_strdup_printf("Rules that are clear: %u; unknown: %u.",
                                               verdicts[VERDICT_CLEAR], verdicts[VERDICT_UNKNOWN]);
     if (missing || (budgets->no_findings && !verdicts[VERDICT_FOUND]))

@@ -9,9 +9,11 @@
 // clang-format off
 static const char *const story[] = {
     "It came {since_ms} after the one before[, in which time {since_bytes} were allocated].",
+    "It did not go as planned: {failure}.",
     "It was asked for at {caller}.",
     "It stopped the program for {pause_ms}, which ranks {rank} of {total}.",
     "That is its own part of a pause of {shared_pause_ms}, in which another collection ran too.",
+    "Its threads used the processors for {user_ms} in the program, and {system_ms} in the kernel.",
     "The kernel saw {cpu_ms} on a CPU, {runqueue_ms} waiting for one and {blocked_ms} blocked.",
     "Page faults: {page_faults}.",
     "Waiting for threads to stop took {suspend_ms}[; thread {#last_thread} was the last].",
@@ -34,8 +36,9 @@ struct surroundings {
     struct collection previous;
     struct pause slowest_to_stop; /* of its pauses */
     int64_t paused_ns;            /* in all of the pauses that were chiefly for it */
-    GPtrArray *spans;             /* the names of those that it began in */
-    struct marker marker;         /* the last before it */
+    struct sums user_ns, system_ns;
+    GPtrArray *spans;     /* the names of those that it began in */
+    struct marker marker; /* the last before it */
 };
 
 static bool compare_with(const struct collection *others, size_t count, void *context)
@@ -58,6 +61,8 @@ static bool find_own_pauses(const struct pause *pauses, size_t count, void *cont
     for (const struct pause *pause = pauses; pause < pauses + count; pause++) {
         if (pause->collection != around->collection->number)
             continue;
+        sums_take(&around->user_ns, pause->user_ns);
+        sums_take(&around->system_ns, pause->system_ns);
         around->paused_ns += MAX(pause->duration_ns, 0);
         if (pause->suspend_ns > around->slowest_to_stop.suspend_ns)
             around->slowest_to_stop = *pause;
@@ -118,6 +123,8 @@ static bool put_surroundings(struct figures *figures, const struct period *perio
     bool is_shared =
         gc->kind != COLLECTION_BACKGROUND && gc->pause_ns >= 0 && around.paused_ns > gc->pause_ns;
     figures_put_time(figures, "shared_pause_ms", is_shared ? (double)around.paused_ns : NAN);
+    figures_put_time(figures, "user_ms", sums_total(around.user_ns));
+    figures_put_time(figures, "system_ms", sums_total(around.system_ns));
     figures_put_number(figures, "rank", (double)around.rank);
     figures_put_number(figures, "total", (double)around.total);
     figures_put_time(figures, "since_ms",
@@ -155,6 +162,7 @@ static bool put_own_figures(struct figures *figures, const struct period *period
     double duration_ns = figure_of(gc->end_ns) - figure_of(gc->start_ns);
 
     figures_put_text(figures, "caller", caller);
+    figures_put_text(figures, "failure", gc->failure);
     figures_put_time(figures, "pause_ms", figure_of(gc->pause_ns));
     figures_put_time(figures, "suspend_ms", figure_of(gc->suspend_ns));
     figures_put_time(figures, "background_ms",

@@ -27,7 +27,8 @@ const struct collection *history_find_any(const struct history *history, int64_t
 
 const char *history_group_name(const struct history *history, enum pause_group group)
 {
-    return group == PAUSES_BACKGROUND ? "background"
+    const char *beside = spaces_name_generations(&history->spaces) ? "background" : "concurrent";
+    return group == PAUSES_BACKGROUND ? beside
            : group == PAUSES_OTHER    ? "other"
            : group == PAUSES_ALL      ? "all"
                                       : spaces_generation_name(&history->spaces, (int)group);

@@ -24,6 +24,7 @@ GArray *history_reasons(const struct history *history, bool with_snapshots)
     GArray *groups = g_array_new(false, true, sizeof(struct group_totals));
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     struct group_totals *group = NULL;
+    bool cycles_are_full = spaces_name_generations(&history->spaces);
 
     EACH_COLLECTION (history, collection) {
         const char *reason = collection_reason_shown(collection);
@@ -34,7 +35,9 @@ GArray *history_reasons(const struct history *history, bool with_snapshots)
         group->name = reason;
         group->count++;
         if (collection->generation != UNRECORDED)
-            sums_add(&group->full, collection->generation == GEN2);
+            sums_add(&group->full,
+                     collection->generation == GEN2 &&
+                         (cycles_are_full || collection->kind != COLLECTION_BACKGROUND));
         sums_take(&group->ns, collection->pause_ns);
     }
     g_array_sort(groups, most_time_first);

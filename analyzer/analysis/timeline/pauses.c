@@ -4,6 +4,7 @@
 
 #include "analyzer/base/order.h"
 #include "analyzer/base/rank.h"
+#include "analyzer/model/timeline/facts.h"
 
 static struct pause_figures figures_of(const int64_t *durations, size_t count)
 {
@@ -120,15 +121,18 @@ bool pauses_generations_table(const struct period *period, struct table *out, GE
         sums_take(&promoted[group], collection->promoted_bytes);
         sums_take(&promoted[PAUSES_ALL], collection->promoted_bytes);
     }
+    bool is_untold = period_fact(period, FACT_PAUSES_UNTOLD) > 0;
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     for (int group = 0; group <= PAUSES_ALL; group++) {
         struct pause_figures figures = by_group[group];
         if (counts[group] || figures.count)
             TABLE_ADD(out, cell_text(history_group_name(history, group)),
-                      cell_integer(counts[group]), cell_integer(figures.count),
-                      cell_from_ns(figures.total_ns), cell_of_time(figures.p50_ns),
-                      cell_of_time(figures.p90_ns), cell_of_time(figures.p99_ns),
-                      cell_of_time(figures.max_ns), cell_whole(sums_total(promoted[group])));
+                      cell_integer(counts[group]),
+                      is_untold ? cell_null() : cell_integer(figures.count),
+                      is_untold ? cell_null() : cell_from_ns(figures.total_ns),
+                      cell_of_time(figures.p50_ns), cell_of_time(figures.p90_ns),
+                      cell_of_time(figures.p99_ns), cell_of_time(figures.max_ns),
+                      cell_whole(sums_total(promoted[group])));
     }
     if (out->added_count == 0)
         table_note(out, "There was no collection%s.",

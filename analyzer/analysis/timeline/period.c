@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analyzer/model/timeline/facts.h"
+
 static bool pick_process(const struct scope *scope, const char *capability, struct table *notes,
                          int64_t *process, GError **error)
 {
@@ -53,6 +55,22 @@ int64_t period_fact(const struct period *period, const char *name)
             return fact->value;
     }
     return UNRECORDED;
+}
+
+const char *period_setting(const struct period *period, const char *name)
+{
+    const struct setting_list *settings = read_settings(period, NULL);
+    for (EACH_ROW(setting, settings)) {
+        if (g_strcmp0(setting->name, name) == 0)
+            return setting->value;
+    }
+    return NULL;
+}
+
+double period_length_ns(const struct period *period)
+{
+    return period_fact(period, FACT_UNTIMED) > 0 ? NAN
+                                                 : (double)period->to_ns - (double)period->from_ns;
 }
 
 static void *load_type_names(const void *period, GError **error)

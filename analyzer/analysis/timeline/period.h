@@ -16,6 +16,12 @@ bool period_has(const struct period *period, const char *capability);
 /* See timeline_set_fact. UNRECORDED if there is none. */
 int64_t period_fact(const struct period *period, const char *name);
 
+/* See timeline_set_setting. NULL if there is none. */
+const char *period_setting(const struct period *period, const char *name);
+
+/* Its length, or NaN if the source does not tell when things happened. */
+double period_length_ns(const struct period *period);
+
 /* Maps the ids of the process's types to their names. The table belongs to the store. */
 GHashTable *period_type_names(const struct period *period, GError **error);
 

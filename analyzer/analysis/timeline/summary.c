@@ -6,9 +6,13 @@
 #include "analyzer/analysis/timeline/pauses.h"
 #include "analyzer/analysis/timeline/profile.h"
 #include "analyzer/analysis/timeline/summary_details.h"
+#include "analyzer/analysis/timeline/waits.h"
 #include "analyzer/base/order.h"
+#include "analyzer/model/timeline/facts.h"
 #include "analyzer/store/processes.h"
 #include "table/format.h"
+
+#define MOST_FAILURES_NAMED 8
 
 static bool put_process(struct figures *figures, const struct period *period, GError **error)
 {
@@ -26,7 +30,7 @@ static bool put_process(struct figures *figures, const struct period *period, GE
     figures_put_text(figures, "mode", server == 1 ? "server" : server == 0 ? "workstation" : NULL);
     figures_put_number(figures, "exit_status", figure_of(process.exit_status));
     figures_put_number(figures, "exit_signal", figure_of(process.exit_signal));
-    figures_put_time(figures, "elapsed_ms", (double)period->to_ns - (double)period->from_ns);
+    figures_put_time(figures, "elapsed_ms", period_length_ns(period));
     figures_put_number(figures, "events", extent->count ? figure_of(extent->rows->events) : NAN);
     figures_put_number(figures, "lost_events",
                        extent->count ? figure_of(extent->rows->lost_events) : NAN);
@@ -46,17 +50,19 @@ static void put_pauses(struct figures *figures, const struct period *period, str
                     { "mmu_10ms_share", 10000000 },
                     { "mmu_100ms_share", 100000000 },
                     { "mmu_1s_share", 1000000000 } };
-    double ms_if_any = all.count ? 1e-6 : NAN;
+    double ms_if_any = all.count ? 1e-6 : NAN, length_ns = period_length_ns(period);
 
+    known = period_fact(period, FACT_PAUSES_UNTOLD) > 0 ? NAN : known;
     figures_put(figures, "pauses", COLUMN_COUNT,
                 isnan(known) ? cell_null() : cell_integer(all.count));
     figures_put(figures, "pause_ms", COLUMN_MS, cell_real(known * (double)all.total_ns / 1e6));
     figures_put(figures, "pause_share", COLUMN_SHARE,
                 cell_real(known * (double)pauses_between(stops, period->from_ns, period->to_ns) /
-                          ((double)period->to_ns - (double)period->from_ns)));
+                          length_ns));
     figures_put(figures, "p50_pause_ms", COLUMN_MS, cell_real((double)all.p50_ns * ms_if_any));
     figures_put(figures, "p99_pause_ms", COLUMN_MS, cell_real((double)all.p99_ns * ms_if_any));
     figures_put(figures, "max_pause_ms", COLUMN_MS, cell_real((double)all.max_ns * ms_if_any));
+    known = isnan(length_ns) ? NAN : known;
     for (size_t i = 0; i < G_N_ELEMENTS(windows); i++)
         figures_put(figures, windows[i].name, COLUMN_SHARE,
                     cell_real(known * pauses_utilisation(stops, period->from_ns, period->to_ns,
@@ -75,6 +81,10 @@ static int64_t allocated_by_readings(const struct period *period, const struct h
     }
     double estimate =
         sums_range(bytes) * (double)(period->to_ns - period->from_ns) / sums_range(times_ns);
+    /* A counter that started with the period has missed only what came after its last reading. */
+    if (period->whole && period->from_ns == 0 && history->collections->count > 0 &&
+        history->collections->rows[0].number == 0)
+        estimate = sums_greatest(bytes);
     return estimate < GREATEST_FIGURE ? (int64_t)estimate : UNRECORDED;
 }
 
@@ -99,14 +109,14 @@ static bool put_allocated(struct figures *figures, const struct period *period,
     } else {
         bytes = allocated_by_readings(period, history);
     }
-    double seconds = ((double)period->to_ns - (double)period->from_ns) / 1e9;
+    double seconds = period_length_ns(period) / 1e9;
     figures_put(figures, "allocated_bytes", COLUMN_BYTES,
                 bytes < 0 ? cell_null() : cell_integer(bytes));
     figures_put(figures, "allocated_is_exact", COLUMN_FLAG,
                 bytes < 0 ? cell_null() : cell_integer(exact));
     figures_put(figures, "allocated_per_second_bytes", COLUMN_BYTES,
-                bytes < 0 || seconds <= 0 ? cell_null()
-                                          : cell_integer(llround((double)bytes / seconds)));
+                bytes < 0 || !(seconds > 0) ? cell_null()
+                                            : cell_integer(llround((double)bytes / seconds)));
     return true;
 }
 
@@ -200,11 +210,41 @@ static bool put_history(struct figures *figures, const struct period *period, GE
     return true;
 }
 
+/* These come last, so that the columns before them keep their places. */
+static bool put_collector(struct figures *figures, const struct period *period, GError **error)
+{
+    const struct history *history = history_of(period, error);
+    const struct role_totals *roles = history ? history_roles(period, error) : NULL;
+    g_autoptr(GString) failures = g_string_new(NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    if (!roles)
+        return false;
+
+    EACH_COLLECTION (history, collection) {
+        if (collection->failure && names->len < MOST_FAILURES_NAMED &&
+            !g_ptr_array_find(names, collection->failure, NULL))
+            g_ptr_array_add(names, (char *)collection->failure);
+    }
+    for (guint i = 0; i < names->len; i++) {
+        int64_t count = 0;
+        EACH_COLLECTION (history, collection)
+            count += collection->failure == names->pdata[i];
+        g_string_append_printf(failures, "%s%s %" G_GINT64_FORMAT, i ? ", " : "",
+                               (const char *)names->pdata[i], count);
+    }
+    figures_put_text(figures, "collector", period_setting(period, SETTING_COLLECTOR));
+    figures_put_text(figures, "failures", failures->len ? failures->str : NULL);
+    figures_put_bytes(figures, "peak_metaspace_bytes",
+                      sums_greatest(roles[SPACE_ROLE_OUTSIDE].size_bytes));
+    return waits_put_figures(figures, period, error);
+}
+
 bool summary_figures_table(const struct period *period, struct table *out, GError **error)
 {
     struct figures figures = figures_new();
     bool ok = put_process(&figures, period, error) && put_history(&figures, period, error) &&
-              summary_put_details(&figures, period, error);
+              summary_put_details(&figures, period, error) &&
+              put_collector(&figures, period, error);
 
     figures_finish(&figures, out);
     return ok;

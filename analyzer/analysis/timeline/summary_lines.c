@@ -8,9 +8,10 @@
 // clang-format off
 /* `{?any_NAME}` holds if the figure NAME is above zero. */
 static const char *const lines[][2] = {
-    { "Program", "[{program} ][(pid {#pid}) ]on {runtime}[ {runtime_version}][, {mode}], for {elapsed_ms}"
+    { "Program", "[{program} ][(pid {#pid}) ]on {runtime}[ {runtime_version}][, {mode}][ with {collector}]"
+                 "[, for {elapsed_ms}]"
                  "[; {ending}]" },
-    { "Paused", "{?any_pauses}{pause_ms}, {pause_share} of the time; the longest pause took "
+    { "Paused", "{?any_pauses}{pause_ms}[, {pause_share} of the time]; the longest pause took "
                 "{max_pause_ms}[; profiling took {profiling_ms} of it all]" },
     { "In pauses", "{pause_cpu_ms} on a CPU, {pause_runqueue_ms} waiting for one, {pause_blocked_ms} "
                    "blocked; page faults: {pause_page_faults}"
@@ -18,6 +19,11 @@ static const char *const lines[][2] = {
     { "Running", "{?any_pauses}for at least {mmu_10ms_share} of any 10 ms[, {mmu_100ms_share} of any 100 ms]"
              "[, {mmu_1s_share} of any second]" },
     { "Reasons", "{counted_reasons}[{?any_compacting_collections}; {compacting_collections} compacted]" },
+    { "Failures", "{failures}" },
+    { "Stalls", "threads waited {stall_ms} for the collector in {stalls} stalls; the longest took "
+                "{max_stall_ms}" },
+    { "Safepoints", "{safepoints} of all kinds, which stopped it for {safepoint_ms}"
+                    "[; the slowest to reach took {max_time_to_safepoint_ms}]" },
     { "Snapshots", "{?any_snapshot_pauses}{snapshot_pauses}, which paused it for {snapshot_pause_ms} "
                    "besides" },
     { "Allocated", "[{about}]{allocated_bytes}[, {allocated_per_second_bytes}/s]"
@@ -25,6 +31,7 @@ static const char *const lines[][2] = {
     { "Heap", "{peak_heap_bytes} at most, {final_heap_bytes} after the last collection"
               "[; limit {heap_limit_bytes}][{?any_free_gaps}; {free_gap_bytes} free in {free_gaps} gaps]" },
     { "Large", "{?any_peak_large_bytes}{peak_large_bytes} of large objects at most" },
+    { "Metaspace", "{?any_peak_metaspace_bytes}{peak_metaspace_bytes} at most" },
     { "Pinned", "{?any_pinning}[{peak_pinned_heap_bytes} in the pinned heap at most; ]"
                 "most objects pinned at once: {peak_pinned_objects}" },
     { "Committed", "{peak_committed_bytes} at most; {commit_bytes} taken and {decommit_bytes} given back" },

@@ -19,7 +19,9 @@ static bool run(struct invocation *call, GError **error)
     if (!store)
         return false;
 
-    for (char **path = call->arguments; *path; path++)
+    if (call->log_parts && !import_parts(store, call->log_parts, 0, error))
+        return false;
+    for (char **path = call->arguments + (call->log_parts != NULL); *path; path++)
         if (!import_file(store, *path, one_process ? 1 : 0, call->keep_values, error))
             return false;
     /* Opening the result passes its warnings on. */

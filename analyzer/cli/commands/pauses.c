@@ -1,17 +1,19 @@
 #include "analyzer/analysis/timeline/pauses.h"
 #include "analyzer/analysis/timeline/blame.h"
+#include "analyzer/analysis/timeline/waits.h"
 #include "analyzer/cli/sections.h"
 
 static char *by;
 
 static const GOptionEntry options[] = {
     { "by", 0, 0, G_OPTION_ARG_FILENAME, &by, "Show only this table",
-      "generation|reason|phase|field|pin|thread|caller|span|finalizer" },
+      "generation|reason|phase|field|pin|thread|caller|span|finalizer|safepoint|stall" },
     { 0 },
 };
 
-static const char *const keys[] = { "generation", "reason", "phase", "field",     "pin",
-                                    "thread",     "caller", "span",  "finalizer", NULL };
+static const char *const keys[] = { "generation", "reason",    "phase",  "field",
+                                    "pin",        "thread",    "caller", "span",
+                                    "finalizer",  "safepoint", "stall",  NULL };
 
 static const struct report_section sections[] = {
     { "generations", NULL, CAPABILITY_COLLECTIONS, pauses_generations_table },
@@ -23,6 +25,10 @@ static const struct report_section sections[] = {
     { "callers", "Induced collections", CAPABILITY_COLLECTIONS, blame_callers_table },
     { "spans", "Pauses inside the program's spans", CAPABILITY_MARKERS, pauses_spans_table },
     { "finalizers", "Finalizers", CAPABILITY_FINALIZERS, blame_finalizers_table },
+    { "safepoints", "Safepoints, for collections and all else", CAPABILITY_COLLECTIONS,
+      waits_safepoints_table },
+    { "stalls", "Threads that waited for the collector", CAPABILITY_COLLECTIONS,
+      waits_stalls_table },
 };
 
 static bool run(struct invocation *call, GError **error)

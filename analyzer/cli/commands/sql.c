@@ -1,4 +1,5 @@
 #include "analyzer/cli/command.h"
+#include "analyzer/import/import.h"
 #include "analyzer/store/heap/sql_field.h"
 #include "analyzer/store/query.h"
 #include "analyzer/store/schema.h"
@@ -116,6 +117,7 @@ static bool fill_rows(struct store *store, sqlite3_stmt *query, const struct fie
 
 static bool run(struct invocation *call, GError **error)
 {
+    import_want_every_row();
     const struct scope *scope = cli_open(call, call->arguments[0], error);
     if (!scope || !schema_extend_sql(scope->store, error))
         return false;

@@ -110,6 +110,8 @@ static void complete_sizes(const struct jvm_heap *heap, const struct collection 
         divide_young(heap, collection, of);
     else if (heap->ids[JVM_YOUNG_GENERATION] == UNRECORDED)
         *young = (struct jvm_size){ 0 };
+    else if (old->after != UNRECORDED)
+        young->after = less(collection->after_bytes, old->after); /* as it is when a cycle ends */
     fill(&young->before, sum(of[JVM_EDEN].before, of[JVM_SURVIVOR].before));
     fill(&young->after, sum(of[JVM_EDEN].after, of[JVM_SURVIVOR].after));
     fill(&old->before,
@@ -125,13 +127,16 @@ static int64_t survived_young(const struct collection *collection, const struct 
 {
     if (collection->generation != GEN0 || collection->kind != COLLECTION_BLOCKING)
         return UNRECORDED;
-    return sum(of[JVM_YOUNG_GENERATION].after, less(of[JVM_OLD].after, of[JVM_OLD].before));
+    int64_t kept = sum(of[JVM_YOUNG_GENERATION].after, less(of[JVM_OLD].after, of[JVM_OLD].before));
+    /* G1's spaces may be counted in whole regions. */
+    return collection->after_bytes == UNRECORDED ? kept : MIN(kept, collection->after_bytes);
 }
 
 /* The heap grows by allocation alone, from the end of one collection to the start of the next. A
  * cycle that other collections interrupt tells nothing more. What is allocated during a cycle
  * cannot be told from what it frees, so a source that knows it gives allocated_bytes itself. */
-static void count_allocated(struct jvm_heap *heap, struct collection *collection)
+static void count_allocated(struct jvm_heap *heap, struct collection *collection,
+                            const struct jvm_size *eden)
 {
     if (collection->allocated_bytes != UNRECORDED)
         heap->allocated_bytes = collection->allocated_bytes;
@@ -140,10 +145,22 @@ static void count_allocated(struct jvm_heap *heap, struct collection *collection
         return;
     if (heap->used_bytes == UNRECORDED)
         heap->used_bytes = collection->number == 0 ? 0 : collection->before_bytes;
+
+    int64_t grown = less(collection->before_bytes, heap->used_bytes);
+    /* CMS does not say what it sweeps, which would hide as much of what was allocated. */
+    if (heap->collector == JVM_CMS && collection->generation == GEN0)
+        grown = MAX(grown, less(eden->before, eden->after));
     if (collection->allocated_bytes == UNRECORDED)
-        collection->allocated_bytes = heap->allocated_bytes =
-            sum(heap->allocated_bytes, less(collection->before_bytes, heap->used_bytes));
+        collection->allocated_bytes = heap->allocated_bytes = sum(heap->allocated_bytes, grown);
     heap->used_bytes = collection->after_bytes;
+}
+
+void jvm_heap_note_freed(struct jvm_heap *heap, int64_t bytes)
+{
+    if (heap->used_bytes == UNRECORDED)
+        return;
+    heap->allocated_bytes = sum(heap->allocated_bytes, less(bytes, heap->used_bytes));
+    heap->used_bytes = less(heap->used_bytes, bytes);
 }
 
 void jvm_heap_add_collection(struct jvm_heap *heap, const struct collection *collection,
@@ -158,7 +175,7 @@ void jvm_heap_add_collection(struct jvm_heap *heap, const struct collection *col
         declare_spaces(heap);
     complete_sizes(heap, &whole, all.of);
     fill(&whole.promoted_bytes, survived_young(&whole, all.of));
-    count_allocated(heap, &whole);
+    count_allocated(heap, &whole, &all.of[JVM_EDEN]);
     if (all.of[JVM_SURVIVOR].after != UNRECORDED)
         heap->survivor_bytes = all.of[JVM_SURVIVOR].after;
 

@@ -50,6 +50,9 @@ void jvm_heap_set_collector(struct jvm_heap *heap, enum jvm_collector collector)
 void jvm_heap_add_collection(struct jvm_heap *heap, const struct collection *collection,
                              const struct jvm_sizes *sizes);
 
+/* Tells of bytes that a cycle has freed since the latest collection that was added. */
+void jvm_heap_note_freed(struct jvm_heap *heap, int64_t bytes);
+
 /* Takes one of HotSpot's flags, as "MaxHeapSize" and "134217728", or "UseG1GC" and "true". One that
  * matters to the collector becomes a fact of facts.h, or a setting such as "-XX:MaxGCPauseMillis".
  * The rest, which may hold secrets, are dropped. */

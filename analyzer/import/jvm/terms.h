@@ -18,6 +18,16 @@ enum jvm_collector {
     JVM_COLLECTOR_COUNT
 };
 
+static inline bool jvm_collector_is_z(enum jvm_collector collector)
+{
+    return collector == JVM_Z || collector == JVM_Z_GENERATIONAL;
+}
+
+static inline bool jvm_collector_is_shenandoah(enum jvm_collector collector)
+{
+    return collector == JVM_SHENANDOAH || collector == JVM_SHENANDOAH_GENERATIONAL;
+}
+
 /* What one collection does. */
 enum jvm_work {
     JVM_WORK_UNKNOWN,

@@ -2,6 +2,7 @@
  * Each heap that the log tells of becomes a process: that of a main thread, or of a worker. */
 #include "analyzer/base/progress.h"
 #include "analyzer/import/heap_import.h"
+#include "analyzer/import/log_format.h"
 #include "analyzer/import/log_lines.h"
 #include "analyzer/import/tracegc/entry.h"
 #include "table/format.h"
@@ -215,3 +216,4 @@ static bool recognise(const uint8_t *head, size_t size)
 }
 
 const struct importer importer_tracegc = { "log of node --trace-gc", recognise, run };
+const struct log_format log_format_tracegc = { .reads_parts = false };

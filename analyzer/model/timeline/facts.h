@@ -23,6 +23,10 @@
     "cycle_threshold_percent"          /* how full the heap is when a cycle starts */
 #define FACT_RESERVE "reserve_percent" /* of the heap, kept free for survivors */
 
+/* Each is 1 if it holds. Without times, pauses follow one another without a gap. */
+#define FACT_UNTIMED "untimed"
+#define FACT_PAUSES_UNTOLD "pauses_untold" /* the source has collections, but not their pauses */
+
 /* The source tells of every safepoint or stall, so none in the table means that there was none. */
 #define CAPABILITY_SAFEPOINTS "safepoints"
 #define CAPABILITY_STALLS "stalls"

@@ -31,24 +31,43 @@ struct spaces spaces_of_runtime(const struct runtime_description *runtime)
     return spaces;
 }
 
-/* A generation that is one space has that space's name. A process without spaces has only the
- * numbers that its runtime gave. */
+/* NULL unless exactly one space is that generation. */
+static const struct space *find_generation(const struct spaces *spaces, int generation)
+{
+    const struct space *found = NULL;
+
+    for (const struct space *space = spaces->each; space < spaces->each + spaces->count; space++) {
+        if (space->generation != generation || !space_is_generation(space))
+            continue;
+        if (found)
+            return NULL;
+        found = space;
+    }
+    return found;
+}
+
+/* A process without spaces has only the numbers that its runtime gave. */
+bool spaces_name_generations(const struct spaces *spaces)
+{
+    return spaces->count == 0 || (find_generation(spaces, GEN0) && find_generation(spaces, GEN1) &&
+                                  find_generation(spaces, GEN2));
+}
+
 const char *spaces_generation_name(const struct spaces *spaces, int generation)
 {
     static const char *const general_names[] = { "young", "mixed", "full" };
-    const char *name = NULL;
-    unsigned matches = 0;
 
     if (generation < GEN0 || generation > GEN2)
         return NULL;
     if (spaces->count == 0)
         return runtime_general.spaces[generation].name;
-    for (size_t id = 0; id < spaces->count; id++) {
-        const struct space *space = &spaces->each[id];
-        if (space->generation == generation && space_is_generation(space)) {
-            name = space->name;
-            matches++;
-        }
-    }
-    return matches == 1 ? name : general_names[generation];
+    return spaces_name_generations(spaces) ? find_generation(spaces, generation)->name
+                                           : general_names[generation];
+}
+
+const char *spaces_collection_name(const struct spaces *spaces, const struct collection *collection)
+{
+    if (collection->kind != COLLECTION_BACKGROUND || spaces_name_generations(spaces))
+        return spaces_generation_name(spaces, collection->generation);
+    return collection->generation == GEN0 ? "concurrent young" : "concurrent";
 }

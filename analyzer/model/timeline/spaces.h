@@ -34,8 +34,16 @@ const struct space *spaces_with_role(const struct spaces *spaces, enum space_rol
 /* The spaces that a runtime has, unless one of its processes says otherwise. */
 struct spaces spaces_of_runtime(const struct runtime_description *runtime);
 
+/* Whether each of GEN0 to GEN2 is one space, whose name its collections go by. Other collectors
+ * speak of young, mixed, full and concurrent collections. */
+bool spaces_name_generations(const struct spaces *spaces);
+
 /* What to call the collections of a generation, or NULL if it is none of GEN0 to GEN2. */
 const char *spaces_generation_name(const struct spaces *spaces, int generation);
+
+/* The same for one collection. A cycle that runs beside the program is no full collection. */
+const char *spaces_collection_name(const struct spaces *spaces,
+                                   const struct collection *collection);
 
 /* Whether what survives in it is promoted, that is, moves towards the old objects. */
 static inline bool space_is_young(const struct space *space)

@@ -12,6 +12,7 @@
     "ifnull((SELECT rowid FROM " table " t WHERE " stays " ORDER BY rowid LIMIT 1), " ENDLESS ")"
 #define UNTIL(table, stays) "DELETE FROM " table " WHERE rowid < " FIRST_THAT(table, stays)
 #define BY_TIME(table) UNTIL(table, "time_ns >= ?1")
+#define PACKED_BY_TIME "('pauses', 'safepoints')"
 #define FIRST_COLLECTION(process) \
     "(SELECT min(number) FROM collections WHERE process = " process ")"
 #define BY_COLLECTION(table) UNTIL(table, "collection >= " FIRST_COLLECTION("t.process"))
@@ -28,8 +29,8 @@ static const char *const for_each_process[] = {
     WITH_COLLECTION("phases"),
     WITH_COLLECTION("handles"),
     "DELETE FROM pauses WHERE process = ?2 AND start_ns < ?1",
-    "DELETE FROM packs WHERE process = ?2 AND name = 'pauses' AND first_key < ?1",
-    ("DELETE FROM packs WHERE process = ?2 AND name != 'pauses'"
+    ("DELETE FROM packs WHERE process = ?2 AND name IN " PACKED_BY_TIME " AND first_key < ?1"),
+    ("DELETE FROM packs WHERE process = ?2 AND name NOT IN " PACKED_BY_TIME
      " AND first_key < ifnull(" FIRST_COLLECTION("?2") ", " ENDLESS ")"),
     "DELETE FROM kernel_pauses WHERE process = ?2 AND start_ns < ?1",
     ("WITH kept AS MATERIALIZED (SELECT column1 AS name, ifnull((SELECT first_row FROM chunks"

@@ -6,17 +6,27 @@
  *
  * The invariant is that a pack has every row of its table and process whose key lies in the pack's
  * range. A pack may be deleted at any time: for the keys that no pack covers, the reader goes to
- * the plain table. So a short recording has no packs, and neither has one of format 1. */
+ * the plain table. So a short recording has no packs, and neither has one of format 1.
+ *
+ * An import that only gcscope will read may keep its packed rows nowhere else, which makes it
+ * several times as fast. Its process then has the fact FACT_ONLY_PACKS. */
 #pragma once
 
 #include "analyzer/store/timeline/row_table.h"
 
 #define PACK_ROWS 4096 /* at most */
+#define FACT_ONLY_PACKS "only_packs"
 
 /* ---- Writing ---- */
 
+struct row_inserter;
+
+/* If `spill` is not NULL, the caller adds no row to the plain table. The writer puts those there
+ * that end up in no pack. */
 struct pack_writer *pack_writer_new(struct store *store, const struct row_table *table,
-                                    int64_t process);
+                                    int64_t process, struct row_inserter *spill);
+/* Spills the rows that are still held, after the last has been added. */
+void pack_writer_finish(struct pack_writer *writer);
 /* The rows that are still held are in no pack, and need none. */
 void pack_writer_free(struct pack_writer *writer);
 

@@ -2,10 +2,13 @@
 
 #include "analyzer/store/codec.h"
 #include "analyzer/store/timeline/packs.h"
+#include "analyzer/store/timeline/row_inserter.h"
 
 /* A background collection is added after those that ran within it, so rows are held for a while
  * before they are packed. */
 #define HELD_ROWS (2 * PACK_ROWS)
+
+#define RECENT_TEXTS 61
 
 struct pack_writer {
     struct store *store;
@@ -14,18 +17,28 @@ struct pack_writer {
     int64_t next_key; /* smaller keys have been packed */
     GArray *held;     /* of the table's struct, in order of key, with interned texts */
     GHashTable *texts;
+    struct row_inserter *spill;
+    size_t text_offsets[MOST_ROW_COLUMNS], text_count;
+    struct recent_text {
+        const char *given, *interned;
+    } recent_texts[RECENT_TEXTS];
 };
 
 struct pack_writer *pack_writer_new(struct store *store, const struct row_table *table,
-                                    int64_t process)
+                                    int64_t process, struct row_inserter *spill)
 {
     struct pack_writer *writer = g_new(struct pack_writer, 1);
     *writer = (struct pack_writer){ .store = store,
                                     .table = table,
                                     .process = process,
+                                    .spill = spill,
                                     .next_key = INT64_MIN,
                                     .held = g_array_new(false, false, (guint)table->row_bytes),
                                     .texts = row_texts_new() };
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].kind == MEMBER_TEXT)
+            writer->text_offsets[writer->text_count++] = table->columns[i].offset;
+    }
     return writer;
 }
 
@@ -58,13 +71,32 @@ static int64_t held_key(const struct pack_writer *writer, size_t index)
     return row_key_of(writer->table, held_row(writer, index));
 }
 
+static void spill_rows(const struct pack_writer *writer, const char *rows, size_t count)
+{
+    for (size_t i = 0; writer->spill && i < count; i++)
+        row_insert(writer->spill, writer->table, writer->process,
+                   rows + i * writer->table->row_bytes);
+}
+
+void pack_writer_finish(struct pack_writer *writer)
+{
+    spill_rows(writer, writer->held->data, writer->held->len);
+    g_array_set_size(writer->held, 0);
+}
+
 /* Replaces each text's address with its position in `texts`, to which it adds the new ones. */
 static void number_texts(uint64_t *values, size_t count, GPtrArray *texts)
 {
     g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
+    void *previous = NULL;
 
     for (size_t i = 0; i < count; i++) {
         void *text = GSIZE_TO_POINTER(values[i]);
+        if (i > 0 && text == previous) {
+            values[i] = values[i - 1];
+            continue;
+        }
+        previous = text;
         values[i] = text ? GPOINTER_TO_UINT(g_hash_table_lookup(positions, text)) : 0;
         if (text && !values[i]) {
             g_ptr_array_add(texts, text);
@@ -91,8 +123,7 @@ static GVariant *encode_rows(const struct pack_writer *writer, size_t count)
     for (size_t i = 0; i < writer->table->column_count; i++) {
         const struct row_column *column = &writer->table->columns[i];
         struct chunk_shape shape = { .row_count = (unsigned)count };
-        for (size_t row = 0; row < count; row++)
-            values[row] = row_get(column, held_row(writer, row));
+        rows_get(column, writer->held->data, count, writer->table->row_bytes, values);
         if (column->kind == MEMBER_TEXT)
             number_texts(values, count, texts);
         struct chunk_column coding = { .width = 8, .delta = never_falls(values, count) };
@@ -139,6 +170,7 @@ static bool pack_oldest(struct pack_writer *writer, GError **error)
     } else {
         while (count < writer->held->len && held_key(writer, count) == key)
             count++;
+        spill_rows(writer, writer->held->data, count);
         writer->next_key = key + (key < INT64_MAX);
     }
     g_array_remove_range(writer->held, 0, (guint)count);
@@ -176,28 +208,51 @@ static void settle_last(struct pack_writer *writer)
     }
 }
 
+/* The pack that should have had the row is no longer whole, so it goes. */
+static bool add_late(const struct pack_writer *writer, const void *row, GError **error)
+{
+    const struct row_table *table = writer->table;
+    g_autofree char *rows = writer->spill ? g_malloc(PACK_ROWS * table->row_bytes) : NULL;
+    int64_t id = 0;
+    size_t count = 0;
+
+    if (!store_integer(writer->store,
+                       "SELECT id FROM (SELECT id, first_key FROM packs WHERE process = ?1"
+                       " AND name = ?2 AND last_key >= ?3 ORDER BY last_key LIMIT 1)"
+                       " WHERE first_key <= ?3",
+                       PARAMS(cell_integer(writer->process), cell_text(table->name),
+                              cell_integer(row_key_of(table, row))),
+                       &id, error) ||
+        (id && rows && !pack_read(writer->store, table, id, rows, &count, error)))
+        return false;
+    spill_rows(writer, rows, count);
+    spill_rows(writer, row, 1);
+    return !id || store_run(writer->store, "DELETE FROM packs WHERE id = ?1",
+                            PARAMS(cell_integer(id)), error);
+}
+
+/* A source gives the same few texts at the same addresses, but may also use an address again. */
+static const char *intern(struct pack_writer *writer, const char *text)
+{
+    struct recent_text *recent = &writer->recent_texts[(uintptr_t)text % RECENT_TEXTS];
+
+    if (recent->given != text || strcmp(recent->interned, text) != 0)
+        *recent = (struct recent_text){ text, row_intern(writer->texts, text) };
+    return recent->interned;
+}
+
 bool pack_writer_add(struct pack_writer *writer, const void *row, GError **error)
 {
     const struct row_table *table = writer->table;
-    int64_t key = row_key_of(table, row);
 
-    if (key < writer->next_key)
-        return store_run(
-            writer->store,
-            "DELETE FROM packs WHERE id = (SELECT id FROM packs WHERE process = ?1"
-            " AND name = ?2 AND last_key >= ?3 ORDER BY last_key LIMIT 1)"
-            " AND first_key <= ?3",
-            PARAMS(cell_integer(writer->process), cell_text(table->name), cell_integer(key)),
-            error);
+    if (row_key_of(table, row) < writer->next_key)
+        return add_late(writer, row, error);
 
     g_array_append_vals(writer->held, row, 1);
-    for (size_t i = 0; i < table->column_count; i++) {
-        const struct row_column *column = &table->columns[i];
-        if (column->kind != MEMBER_TEXT)
-            continue;
-        uint64_t text =
-            (uintptr_t)row_intern(writer->texts, GSIZE_TO_POINTER(row_get(column, row)));
-        rows_set(column, &text, 1, held_row(writer, writer->held->len - 1), 0);
+    char *held = held_row(writer, writer->held->len - 1);
+    for (size_t i = 0; i < writer->text_count; i++) {
+        const char **text = (const char **)(void *)(held + writer->text_offsets[i]);
+        *text = *text ? intern(writer, *text) : NULL;
     }
     settle_last(writer);
     return writer->held->len < HELD_ROWS || pack_oldest(writer, error);

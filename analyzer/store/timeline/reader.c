@@ -27,8 +27,31 @@ struct period period_of_collections(const struct period *period, int64_t first, 
     return narrow;
 }
 
+static bool take_numbers(const void *rows, size_t count, void *context)
+{
+    struct period *period = context;
+
+    for (const struct collection *gc = rows; count-- > 0; gc++) {
+        if (gc->start_ns == UNRECORDED || gc->start_ns < period->from_ns ||
+            gc->start_ns > period->to_ns)
+            continue;
+        if (period->first_collection > period->last_collection)
+            period->first_collection = gc->number;
+        period->last_collection = gc->number;
+    }
+    return true;
+}
+
 bool period_find_collections(struct period *period, GError **error)
 {
+    struct row_range all = { period->store, &collection_table, period->process, INT64_MIN,
+                             INT64_MAX };
+
+    if (row_range_has_only_packs(&all)) {
+        period->first_collection = 1;
+        period->last_collection = 0;
+        return row_scan(&all, take_numbers, period, error);
+    }
     g_autoptr(sqlite3_stmt) query =
         store_prepare(period->store,
                       "SELECT ifnull(min(number), 1), ifnull(max(number), 0) FROM collections"

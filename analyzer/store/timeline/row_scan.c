@@ -58,13 +58,46 @@ static bool select_integer(const struct row_range *range, const char *what, int6
     return store_integer(range->store, sql->str, RANGE_PARAMS(range), value, error);
 }
 
+bool row_range_has_only_packs(const struct row_range *range)
+{
+    int64_t holds = 0;
+    return range->table->packed &&
+           store_integer(range->store,
+                         "SELECT value FROM facts WHERE process = ?1 AND name = '" FACT_ONLY_PACKS
+                         "'",
+                         PARAMS(cell_integer(range->process)), &holds, NULL) &&
+           holds;
+}
+
+struct row_extent {
+    const struct row_table *table;
+    int64_t count, least_key, greatest_key;
+};
+
+static bool widen_extent(const void *rows, size_t count, void *context)
+{
+    struct row_extent *extent = context;
+    const struct row_table *table = extent->table;
+
+    extent->least_key = extent->count ? extent->least_key : row_key_of(table, rows);
+    extent->greatest_key = row_key_of(table, (const char *)rows + (count - 1) * table->row_bytes);
+    extent->count += (int64_t)count;
+    return true;
+}
+
 bool row_range_count(const struct row_range *range, int64_t *count, GError **error)
 {
-    return select_integer(range, "count(*)", count, error);
+    struct row_extent extent = { .table = range->table };
+
+    if (!row_range_has_only_packs(range))
+        return select_integer(range, "count(*)", count, error);
+    bool ok = row_scan(range, widen_extent, &extent, error);
+    *count = extent.count;
+    return ok;
 }
 
 /* SQLite finds either end by one search, but only if it is asked for them apart. */
-bool row_range_shrink(struct row_range *range, GError **error)
+static bool shrink_to_plain_rows(struct row_range *range, GError **error)
 {
     g_autofree char *least = g_strdup_printf("min(%s)", range->table->columns[0].name);
     g_autofree char *greatest = g_strdup_printf("max(%s)", range->table->columns[0].name);
@@ -74,6 +107,18 @@ bool row_range_shrink(struct row_range *range, GError **error)
 
     range->least_key = least_key;
     range->greatest_key = greatest_key;
+    return ok;
+}
+
+bool row_range_shrink(struct row_range *range, GError **error)
+{
+    struct row_extent extent = { .table = range->table, .least_key = 1 };
+
+    if (!row_range_has_only_packs(range))
+        return shrink_to_plain_rows(range, error);
+    bool ok = row_scan(range, widen_extent, &extent, error);
+    range->least_key = extent.least_key;
+    range->greatest_key = extent.greatest_key;
     return ok;
 }
 
@@ -91,8 +136,8 @@ static bool add_slices(struct row_scan *scan, int64_t least_key, int64_t greates
     gap.greatest_key = greatest_key;
     if (table->packed && table->unique_columns && least_key < greatest_key) {
         int64_t count = 0;
-        if (!row_range_shrink(&gap, error) ||
-            (table->key == KEY_TIME && !row_range_count(&gap, &count, error)))
+        if (!shrink_to_plain_rows(&gap, error) ||
+            (table->key == KEY_TIME && !select_integer(&gap, "count(*)", &count, error)))
             return false;
         if (gap.least_key > gap.greatest_key)
             return true;
@@ -116,7 +161,8 @@ static bool cut_into_pieces(struct row_scan *scan, GError **error)
     const struct row_range *range = scan->range;
     int64_t next_key = range->least_key;
 
-    if (!range->table->packed || range->least_key == range->greatest_key)
+    if (!range->table->packed ||
+        (range->least_key == range->greatest_key && !row_range_has_only_packs(range)))
         return add_slices(scan, next_key, range->greatest_key, error);
     g_autoptr(GArray) packs = packs_list(range->store, range->table, range->process, next_key,
                                          range->greatest_key, error);

@@ -20,6 +20,17 @@ uint64_t row_get(const struct row_column *column, const void *row)
     return value;
 }
 
+void rows_get(const struct row_column *column, const void *rows, size_t count, size_t row_bytes,
+              uint64_t *values)
+{
+    const char *row = rows;
+
+    for (size_t i = 0; column->width == 8 && i < count; i++, row += row_bytes)
+        memcpy(&values[i], row + column->offset, sizeof *values);
+    for (size_t i = 0; column->width != 8 && i < count; i++, row += row_bytes)
+        values[i] = row_get(column, row);
+}
+
 /* It is inlined once for each width, which leaves no choice in the loop. */
 static inline __attribute__((always_inline)) void set_members(size_t width, int64_t least,
                                                               int64_t greatest,

@@ -44,6 +44,10 @@ struct row_table {
 /* A member as 64 bits. A figure keeps its sign, and a text is its address. */
 uint64_t row_get(const struct row_column *column, const void *row);
 
+/* The same for each of `count` rows. */
+void rows_get(const struct row_column *column, const void *rows, size_t count, size_t row_bytes,
+              uint64_t *values);
+
 /* Sets a member in each of `count` rows. A figure is cut down to fit the member, and to
  * GREATEST_FIGURE. */
 void rows_set(const struct row_column *column, const uint64_t *values, size_t count, void *rows,

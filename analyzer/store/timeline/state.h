@@ -15,7 +15,7 @@ struct timeline {
     int64_t start_ns, end_ns;
     uint64_t events, lost_events;
     struct tally tally;
-    bool keeps_history;
+    bool keeps_history, keeps_only_packs;
     struct row_writer *allocations, *fates, *stacks, *raw_events;
 
     GArray *locations;       /* of uint64_t */

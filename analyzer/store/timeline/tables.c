@@ -166,7 +166,7 @@ const struct row_table program_span_table = {
 
 #define ROW struct safepoint
 const struct row_table safepoint_table = {
-    .name = "safepoints", .key = KEY_TIME,
+    .name = "safepoints", .key = KEY_TIME, .packed = true,
     COLUMNS(FIGURE(start_ns), FIGURE(duration_ns), FIGURE(suspend_ns), TEXT(operation),
             FIGURE(threads)),
 };

@@ -38,6 +38,12 @@ void timeline_queue_rows(struct timeline *timeline)
     timeline->rows.queue = row_queue_new(timeline->store);
 }
 
+void timeline_keep_only_packs(struct timeline *timeline)
+{
+    timeline->keeps_only_packs = true;
+    timeline_set_fact(timeline, FACT_ONLY_PACKS, true);
+}
+
 bool timeline_has_failed(const struct timeline *timeline)
 {
     return timeline->rows.error;
@@ -63,6 +69,12 @@ bool timeline_flush(struct timeline *timeline, GError **error)
 
 bool timeline_close(struct timeline *timeline, GError **error)
 {
+    GHashTableIter writers;
+    void *packs;
+
+    g_hash_table_iter_init(&writers, timeline->packs);
+    while (g_hash_table_iter_next(&writers, NULL, &packs))
+        pack_writer_finish(packs);
     timeline_finish_stacks(timeline);
     bool ok = timeline_flush(timeline, error) &&
               (!timeline->lost_events ||

@@ -25,6 +25,10 @@ bool timeline_close(struct timeline *timeline, GError **error);
  * in the store only after a flush. Flush before any other use of the store that adds rows. */
 void timeline_queue_rows(struct timeline *timeline);
 
+/* For an import that only gcscope will read, and not through SQL: see packs.h. Call it before
+ * adding any row, and read the timeline only once it is closed. */
+void timeline_keep_only_packs(struct timeline *timeline);
+
 bool timeline_has_failed(const struct timeline *timeline);
 
 struct tally *timeline_tally(struct timeline *timeline);

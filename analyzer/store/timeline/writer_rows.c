@@ -5,14 +5,17 @@ void timeline_add_row(struct timeline *timeline, const struct row_table *table, 
 {
     if (timeline->rows.error || (!timeline->keeps_history && !table->bounded))
         return;
-    row_insert(&timeline->rows, table, timeline->process, row);
+    if (!table->packed || !timeline->keeps_only_packs)
+        row_insert(&timeline->rows, table, timeline->process, row);
     if (!table->packed || timeline->rows.error)
         return;
 
     struct pack_writer *packs = g_hash_table_lookup(timeline->packs, table);
     if (!packs)
-        g_hash_table_insert(timeline->packs, (void *)table,
-                            packs = pack_writer_new(timeline->store, table, timeline->process));
+        g_hash_table_insert(
+            timeline->packs, (void *)table,
+            packs = pack_writer_new(timeline->store, table, timeline->process,
+                                    timeline->keeps_only_packs ? &timeline->rows : NULL));
     pack_writer_add(packs, row, &timeline->rows.error);
 }
 

@@ -90,6 +90,8 @@ function sectionsOf(page) {
             part(tables.pins, tableView, "Pins, at their worst"),
             part(tables.callers, tableView, "Induced collections"),
             part(tables.spans, tableView, "Pauses inside the program's spans"),
+            part(tables.safepoints, tableView, "Safepoints, for collections and all else"),
+            part(tables.stalls, tableView, "Threads that waited for the collector"),
             part(tables.finalizers, tableView, "Finalizers"),
         ]],
         ["allocations", "Allocations", [

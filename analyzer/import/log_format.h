@@ -1,0 +1,12 @@
+/* What the importer of a log provides besides its `struct importer`: its folder NAME also defines
+ * `const struct log_format log_format_NAME`.
+ *
+ * A log may start with any amount of its program's own output. So if no format knows the head of a
+ * text file, a log's `recognise` is given the whole file. A log may also grow while it is read. */
+#pragma once
+
+#include <stdbool.h>
+
+struct log_format {
+    bool reads_parts; /* it takes the files that `input->next` leads to as parts of one log */
+};
