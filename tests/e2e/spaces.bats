@@ -25,9 +25,9 @@ page_data() {
         '["seedbed",8,"grove",4]' ]
 }
 
-@test "report names generations after the spaces, and counts by the neutral cause" {
+@test "report speaks of young and full collections, and counts by the neutral cause" {
     [ "$(answer orchard '[.generations[] | .generation, .collections]' report)" = \
-        '["seedbed",16,"grove",4,"all",20]' ]
+        '["young",16,"full",4,"all",20]' ]
     [ "$(answer orchard '.rows[0] | [.induced_collections, .promoted_bytes / 1048576]' report)" = '[4,20]' ]
     for command in report pauses collections; do
         run -0 gcscope "$command" "$MADE_UP" --process orchard
@@ -44,7 +44,7 @@ page_data() {
     gcscope export "$MADE_UP" --process orchard --as perfetto -o trace.json
     [ "$(jq -c '[.traceEvents[] | select(.name == "heap")][3].args' trace.json)" = \
         '{"seedbed":0,"grove":4194304}' ]
-    [ "$(jq '[.traceEvents[] | select(.name == "grove")] | length' trace.json)" = 4 ]
+    [ "$(jq '[.traceEvents[] | select(.name == "full")] | length' trace.json)" = 4 ]
 }
 
 @test "a space outside the heap is not added to it" {
@@ -54,7 +54,7 @@ page_data() {
 
 @test "a cycle has several pauses and concurrent phases" {
     [ "$(answer regions '[.rows[] | .generation, .collections, .pauses]' pauses)" = \
-        '["young",1,1,"background",1,3,"all",2,4]' ]
+        '["young",1,1,"concurrent",1,3,"all",2,4]' ]
     [ "$(answer regions '.phases[] | select(.phase == "Concurrent Mark") | [.total_ms, .share]' pauses)" = \
         '[36,null]' ]
 }
