@@ -160,9 +160,9 @@ END
     is wasted-space found 'Visit -> page'
     is connectivity clear
     is pause-share unknown
-    [[ $(field pause-share advice) == *--kernel* && $(field mid-life advice) == 'Nothing that this runtime'* ]]
+    [[ $(field pause-share advice) == *'gcscope record'* && $(field mid-life advice) == 'Nothing that this runtime'* ]]
 
-    node -e 'globalThis.trees = Array.from({ length: 40000 }, (_, i) => new (globalThis.Tree ??= class Tree {})());
+    node -e 'globalThis.trees = Array.from({ length: 100000 }, (_, i) => new (globalThis.Tree ??= class Tree {})());
         require("v8").writeHeapSnapshot("bare.heapsnapshot")'
     diagnose bare.heapsnapshot
     is leak-suspect found '\.trees$'

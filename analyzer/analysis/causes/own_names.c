@@ -323,6 +323,22 @@ static struct holder_name search_other_paths(struct walker *walker, const struct
     return (struct holder_name){ .position = HEAP_NONE };
 }
 
+/* A built-in function, such as the one that resolves a promise, keeps its context for whoever keeps
+ * the function. */
+static struct holder_name look_above_built_in(struct walker *walker, const struct item_trail *trail,
+                                              unsigned barrier)
+{
+    struct heap *heap = walker_heap(walker);
+    struct holder_name name = { .position = HEAP_NONE };
+    if (barrier < 3 || !heap_type_is_context(type_at(heap, trail_step(trail, barrier - 1)->node)))
+        return name;
+    uint32_t function = trail_step(trail, barrier - 2)->node;
+    if (type_at(heap, function)->kind == KIND_CLOSURE && !heap_location_of(heap, function).line)
+        name.text = trail_own_name(walker, trail, barrier - 2);
+    name.position = name.text ? barrier - 2 : HEAP_NONE;
+    return name;
+}
+
 struct holder_name trail_holder_name(struct walker *walker, const struct item_trail *trail)
 {
     struct heap *heap = walker_heap(walker);
@@ -350,6 +366,8 @@ struct holder_name trail_holder_name(struct walker *walker, const struct item_tr
     struct holder_name other = search_other_paths(walker, trail, at, 0);
     if (!other.text && !is_static)
         other = search_other_paths(walker, trail, at, MOST_WRAPPERS);
+    if (!other.text)
+        other = look_above_built_in(walker, trail, at);
     if (other.text && !(local && g_str_has_prefix(other.text, LOCAL_OPENING)))
         return other;
     g_free(other.text);

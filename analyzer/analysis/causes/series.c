@@ -73,7 +73,7 @@ static bool is_warm_up(struct heap *heap, const struct heap_grower *grower,
     bool is_new_table = grower->bytes_before < grower->bytes / 10 &&
                         !heap_route_stands_out(heap, grower->item_route, llround(grower->bytes));
     return path->hold >= HOLD_SOFT || (path->hold == HOLD_INTERNAL && has_library_items) ||
-           is_new_table || heap_is_loaded_code(heap, path);
+           is_new_table;
 }
 
 static void free_place(void *pointer)
@@ -107,6 +107,17 @@ static bool join_place(struct heap *heap, struct heap_series *series,
     return false;
 }
 
+/* A program that warms up loads less and less code. One that loads as much at each step is loading
+ * the same again. */
+static bool grows_evenly(const struct growing_place *place, guint steps)
+{
+    for (guint i = 0; i < steps; i++) {
+        if (place->gains[i] - place->gains[i + 1] < fmax(1 << 20, 0.75 * place->gains[0] / steps))
+            return false;
+    }
+    return steps > 1;
+}
+
 /* Samples may have caught only what hangs from the objects that multiply, one from each. */
 static uint32_t estimate_entry(const struct heap_path *path, uint32_t route)
 {
@@ -132,7 +143,6 @@ static void add_place(struct walker *walker, struct heap_series *series, const G
     for (unsigned i = 0; grower.other_end && i + 1 < path->steps->len; i++)
         heap_path_step(path, i)->has_more = heap_path_step(path, i)->route >= grower.route;
     heap_path_step(path, path->steps->len - 1)->count = (uint64_t)grower.items;
-    series->warm_up_bytes = fmax(series->warm_up_bytes - grower.gained_bytes, 0);
 
     uint32_t entry = series->gains->before ? grower.route : estimate_entry(path, grower.route);
     struct growing_place *place = g_new(struct growing_place, 1);
@@ -144,6 +154,12 @@ static void add_place(struct walker *walker, struct heap_series *series, const G
     };
     for (guint i = 0; i < all_gains->len; i++)
         place->gains[i] = heap_grower_in(all_gains->pdata[i], found).gained_bytes;
+    if (heap_is_loaded_code(heap, path) && !place->holding->reading.pattern &&
+        !grows_evenly(place, all_gains->len)) {
+        free_place(place);
+        return;
+    }
+    series->warm_up_bytes = fmax(series->warm_up_bytes - grower.gained_bytes, 0);
     if (join_place(heap, series, place, all_gains->len))
         free_place(place);
     else

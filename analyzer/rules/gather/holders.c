@@ -35,6 +35,18 @@ static enum keeper keeper_of(const struct heap *heap, const struct heap_path *pa
     return path->hold == HOLD_UNKNOWN ? KEEPER_MISSING_ROOT : KEEPER_ORDINARY;
 }
 
+/* A path through a closure's context would blame the runtime, so the holder stands for it. */
+static char *describe_path(struct heap *heap, const struct heap_holding *holding)
+{
+    g_autofree char *text = heap_path_text(heap, holding->path);
+    for (guint i = 0; holding->reading.holder && i < holding->path->steps->len; i++) {
+        const struct heap_type *type = &heap->types[heap_path_step(holding->path, i)->type];
+        if (heap_type_is_context(type) && strstr(text, heap_type_title(type)))
+            return g_strdup(holding->reading.holder);
+    }
+    return g_steal_pointer(&text);
+}
+
 static struct holding_evidence keep_holding(struct gatherer *gatherer, struct heap *heap,
                                             const struct heap_holding *holding)
 {
@@ -45,7 +57,7 @@ static struct holding_evidence keep_holding(struct gatherer *gatherer, struct he
         .weight = gather_keep(gatherer, reading->weight),
         .item_type =
             gather_keep(gatherer, heap_type_title(&heap->types[holding_item_type(holding)])),
-        .path = keep_new(gatherer, heap_path_text(heap, holding->path)),
+        .path = keep_new(gatherer, describe_path(heap, holding)),
         .site = sites ? keep_new(gatherer, heap_sites_of_route(sites, holding_item_route(holding)))
                       : NULL,
         .example = gather_keep(gatherer, heap_id_text(heap, holding->example).text),

@@ -17,18 +17,18 @@ static bool grows(const struct heap_evidence *heap G_GNUC_UNUSED,
     return is_sizeable(suspect) && !(suspect->growth_share < 0.2);
 }
 
-/* Most programs have some large tables, so size alone counts only from a quarter of the heap on. A
+/* Most programs have some large tables, so size alone counts only from two fifths of the heap on. A
  * known pattern of a leak needs less. */
 static bool stands_out_alone(const struct heap_evidence *heap,
                              const struct suspect_evidence *suspect)
 {
     const struct holding_evidence *holding = &suspect->holding;
-    if (!is_sizeable(suspect) || suspect->is_loaded_code)
+    if (!is_sizeable(suspect) || (suspect->is_loaded_code && !holding->pattern))
         return false;
     if (holding->pattern)
         return holding->bytes >= heap->bytes / 8;
     return (holding->items >= LONE_ITEMS || holding->bytes >= LONE_BYTES) &&
-           (holding->bytes >= heap->bytes / 4 || heap->suspect_bytes >= heap->bytes / 2);
+           holding->bytes >= 0.4 * heap->bytes;
 }
 
 /* Describes the first suspect that passes the test, or else the largest. */

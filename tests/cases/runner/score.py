@@ -31,7 +31,7 @@ class Doctor:
         except json.JSONDecodeError:
             message = result.stderr.strip().partition("\n")[0]
             raise CaseError(f"doctor ended with status {result.returncode}: {message}") from None
-        return [row for row in rows if row["verdict"] == "found"]
+        return [row for row in rows if row["verdict"] == "found" and not row.get("same_as")]
 
 
 def text_of(finding: Finding, *columns: str) -> str:
