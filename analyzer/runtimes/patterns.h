@@ -95,6 +95,9 @@ enum wording {
     WORDING_FUNCTION,  /* "the function at app.js:2:91", with its name if it has one */
     WORDING_REFERENCE, /* the name of the reference that was last followed */
     WORDING_THREAD,    /* the name of the thread that it is */
+    /* The name of code that `inspect` shows at the word's `path`, as a delegate's "Method". It
+     * needs the dump's values. */
+    WORDING_CODE,
 };
 
 /* A word for a pattern's texts, in which it stands as {key}. Of several with one key, the first
@@ -104,6 +107,7 @@ struct pattern_word {
     enum wording wording;
     const struct walk_move *walk; /* from the anchor; NULL is the anchor itself */
     const char *otherwise;        /* for the cause and the fix, if it cannot be found */
+    const char *path;             /* for WORDING_CODE */
 };
 
 /* Where on the trail an anchor may be. The item counts for both sides, and is tried first. */

@@ -32,6 +32,8 @@ static char *find_word(struct walker *walker, const struct item_trail *trail, un
         return object_function_name(heap, spot.node);
     case WORDING_REFERENCE:
         return spot.label == HEAP_NONE ? NULL : g_strdup(heap_label(heap, spot.label)->name);
+    case WORDING_CODE:
+        return g_strdup(walker_constant(walker, spot.node, word->path));
     case WORDING_THREAD:
         return heap_thread_of(heap, spot.node, &thread) ? g_strdup(thread.name) : NULL;
     default:

@@ -57,14 +57,25 @@ static struct values *values_of(struct walker *walker)
     return walker->values;
 }
 
-double walker_number(struct walker *walker, uint32_t node, const char *path)
+static struct value value_at(struct walker *walker, uint32_t node, const char *path)
 {
     struct values *values = values_of(walker);
     g_autoptr(ValuePath) parsed = values ? value_path_parse(path, NULL) : NULL;
     if (!parsed || node == HEAP_ROOT)
-        return NAN;
+        return (struct value){ .kind = VALUE_ABSENT };
     struct value owner = value_of_node(values, node);
-    struct value value = value_unwrapped(values, value_follow(values, &owner, parsed));
+    return value_unwrapped(values, value_follow(values, &owner, parsed));
+}
+
+const char *walker_constant(struct walker *walker, uint32_t node, const char *path)
+{
+    struct value value = value_at(walker, node, path);
+    return value.kind == VALUE_WORD ? value.word : NULL;
+}
+
+double walker_number(struct walker *walker, uint32_t node, const char *path)
+{
+    struct value value = value_at(walker, node, path);
     if (value.kind == VALUE_FLOAT || value.kind == VALUE_DOUBLE)
         return value.real;
     if (value.kind == VALUE_UNSIGNED)

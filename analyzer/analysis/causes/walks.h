@@ -26,6 +26,9 @@ bool walker_is_programs(struct walker *walker, uint32_t node);
 /* The number or flag at a path from the object, or NaN if the dump does not give one. */
 double walker_number(struct walker *walker, uint32_t node, const char *path);
 
+/* The constant at a path, such as a method's name, or NULL. It lasts as long as the walker. */
+const char *walker_constant(struct walker *walker, uint32_t node, const char *path);
+
 static inline struct walk_spot trail_spot(const struct item_trail *trail, unsigned position)
 {
     return (struct walk_spot){ trail_step(trail, position)->node,
