@@ -73,8 +73,8 @@ END
         "$NODE_PROGRAMS/busy.js" 20000
     gcscope allocations run.heapprofile --limit 0 --format json >ours.json
     same "$(jq '[.rows[].bytes] | add' ours.json)" "$(jq '[.. | .selfSize? // 0] | add' run.heapprofile)"
-    same "$(jq '.rows[] | select(.function == "singles") | [.line, .bytes]' ours.json)" \
-        "$(jq '[9, ([.. | select(.callFrame?.functionName == "singles") | .selfSize] | add)]' run.heapprofile)"
+    same "$(jq '.rows[] | select(.function == "pairs") | [.line, .bytes]' ours.json)" \
+        "$(jq '[5, ([.. | select(.callFrame?.functionName == "pairs") | .selfSize] | add)]' run.heapprofile)"
     for command in report doctor 'report -o run.html' 'export --as pprof -o run.pb.gz'; do
         # shellcheck disable=SC2086
         gcscope $command run.heapprofile >/dev/null

@@ -123,7 +123,7 @@ has_no_agent() {
     gcscope record -o run.gcs -- node --heap-prof --heap-prof-name=own.heapprofile \
         --no-turbo-inlining "$NODE_PROGRAMS/busy.js" 20000 2>err
     grep -q 'allocations were not sampled' err
-    gcscope allocations own.heapprofile | grep -q singles
+    gcscope allocations own.heapprofile | grep -q pairs
 }
 
 @test "attaching closes the inspector at once, and leaves nothing behind, even if gcscope is killed" {
