@@ -43,6 +43,7 @@ struct finding rule_apply(const struct rule *rule, const struct evidence *eviden
         finding.need = NEED_ANOTHER_RUNTIME;
     if (finding.verdict == VERDICT_FOUND) {
         ask_for_name(&finding, evidence->runtime);
+        finding.sizes = sizing_advise(evidence);
     } else {
         finding.blame = NULL;
         finding.cost_ns = finding.cost_bytes = NAN;
@@ -105,6 +106,7 @@ char *finding_fix(const struct finding *finding, const struct runtime_descriptio
         if (applies(sentence, finding->circumstances))
             g_string_append_printf(fix, "%s%s", fix->len ? " " : "", sentence->text);
     }
+    sizing_fill_in(fix, finding->sizes);
     return fix->len ? runtime_reword(runtime, fix->str) : NULL;
 }
 

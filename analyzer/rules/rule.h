@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #include "analyzer/rules/evidence.h"
+#include "analyzer/rules/sizing.h"
 
 /* In the order in which they are listed. */
 enum verdict { VERDICT_FOUND, VERDICT_UNKNOWN, VERDICT_CLEAR };
@@ -23,6 +24,7 @@ struct finding {
     const char *own_advice; /* replaces the rule's cause and remedy, where those do not apply */
     const char *own_cause;  /* goes with `own_advice`; may be NULL */
     GString *evidence;
+    struct advised_sizes sizes;
     const char *blame; /* lasts as long as the evidence; may be NULL */
     /* If the blame is a path, people are shown its steps, and this name in its place. */
     struct steps_evidence steps;

@@ -256,3 +256,28 @@ serve_blocked() {
     has_ports 1
     same "$(ls "/proc/$server/root/tmp")" ""
 }
+
+# advised RULE FLAG: that flag, with the value that the rule's advice gives it.
+advised() {
+    field "$1" advice | grep -oE -e "$2=[0-9]+"
+}
+
+@test "the advised --max-old-space-size saves a program that died of its limit" {
+    ulimit -c 0
+    run -134 gcscope record -o died.gcs -- node --max-old-space-size=32 "$NODE_PROGRAMS/hoard.js" 50
+    diagnose died.gcs
+    flag=$(advised memory-pressure --max-old-space-size)
+    gcscope record -o run.gcs -- node "$flag" "$NODE_PROGRAMS/hoard.js" 50
+    diagnose run.gcs
+    is memory-pressure clear
+}
+
+@test "the advised --max-semi-space-size keeps short-lived objects out of the old generation" {
+    gcscope record -o small.gcs -- node --max-semi-space-size=1 "$NODE_PROGRAMS/window.js"
+    diagnose small.gcs
+    is mid-life found
+    flag=$(advised mid-life --max-semi-space-size)
+    gcscope record -o run.gcs -- node "$flag" "$NODE_PROGRAMS/window.js"
+    diagnose run.gcs
+    is mid-life clear
+}

@@ -23,6 +23,7 @@ make_files() {
     done
     ln -s "$REPO/samples" samples
     ln -s "$BUILD" build
+    echo "require('$REPO/tests/support/node/window.js')" >app.js
     blocks c "$REPO/docs/collector.md" >app.c
 
     command gcscope record -o run.gcs --snapshot exit -- ./server
