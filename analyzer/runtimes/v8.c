@@ -10,6 +10,10 @@ static const struct collection_layout collections[] = {
     { 0 },
 };
 
+#define MORE_OLD "start Node with --max-old-space-size={old_megabytes}, if there is memory for that."
+#define MORE_YOUNG \
+    "start Node with --max-semi-space-size={young_megabytes}, which takes up to three times as many MB."
+
 static const struct runtime_description v8 = {
     .id = "v8",
     .title = "V8",
@@ -72,23 +76,28 @@ static const struct runtime_description v8 = {
     .remedies = REMEDIES(
         REMEDY("pause-share",
             WHEN(DUE_TO_CALLS, "Remove the gc() calls, which start most of them."),
-            WHEN(DUE_TO_FULL_HEAP,
-                 "The heap seems nearly full, so keep less alive or raise --max-old-space-size."),
+            WHEN(DUE_TO_FULL_HEAP, "The heap seems nearly full. Keep less alive, or " MORE_OLD),
             UNLESS(DUE_TO_CALLS | DUE_TO_FULL_HEAP,
-                   "Update long-lived data in place, allocate less on hot paths, or raise "
-                   "--max-semi-space-size.")),
+                   "Update long-lived data in place, allocate less on hot paths, or " MORE_YOUNG)),
         REMEDY("long-pause",
             ALWAYS("Keep bulk data in typed arrays or Buffers, and leave the heap room below "
                    "--max-old-space-size."),
             WHEN(DUE_TO_CALLS, "A gc() call asked for this one.")),
         REMEDY("full-blocking",
             WHEN(DUE_TO_CALLS, "Remove the gc() calls."),
-            UNLESS(DUE_TO_CALLS, "Keep less alive, or raise --max-old-space-size if the live heap "
-                                 "is close to it, as --trace-gc will show.")),
+            UNLESS(DUE_TO_CALLS, "Keep less alive or, if the live heap is near its limit, " MORE_OLD)),
+        REMEDY("mid-life",
+            ALWAYS("What survives two scavenges is promoted. Let go of it sooner, or " MORE_YOUNG)),
         REMEDY("memory-pressure",
-            ALWAYS("Keep less alive, or raise --max-old-space-size and the container's limit. Run "
-                   "with --heapsnapshot-near-heap-limit=1, and `gcscope doctor` on that snapshot "
-                   "shows what fills the heap.")),
+            WHEN(HEAP_LIMIT, "Keep less alive, or " MORE_OLD),
+            UNLESS(HEAP_LIMIT, "Keep less alive, or give it more memory. If Node said \"JavaScript "
+                               "heap out of memory\", " MORE_OLD),
+            ALWAYS("If it fills that too, it leaks: run with --heapsnapshot-near-heap-limit=1, and "
+                   "`gcscope doctor` on that snapshot shows what fills the heap.")),
+        REMEDY("oversized-gen0", ALWAYS("Lower --max-semi-space-size.")),
+        REMEDY("native-memory",
+            ALWAYS("If the space `external` grows too, Buffers or ArrayBuffers are being kept, and "
+                   "a snapshot shows by what. If not, look at the workers and the addons.")),
         REMEDY("induced-gc", ALWAYS("Remove the gc() call, or run without --expose-gc.")),
         REMEDY("connectivity", ALWAYS("Number the objects, and keep the links in an Int32Array.")),
         REMEDY("leak", ALWAYS("Remove listeners, clear timers, and give caches a size limit.")),

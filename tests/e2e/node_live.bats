@@ -273,11 +273,12 @@ advised() {
 }
 
 @test "the advised --max-semi-space-size keeps short-lived objects out of the old generation" {
-    gcscope record -o small.gcs -- node --max-semi-space-size=1 "$NODE_PROGRAMS/window.js"
+    gcscope record -o small.gcs -- node --no-allocation-site-pretenuring --max-semi-space-size=1 \
+        "$NODE_PROGRAMS/window.js"
     diagnose small.gcs
     is mid-life found
     flag=$(advised mid-life --max-semi-space-size)
-    gcscope record -o run.gcs -- node "$flag" "$NODE_PROGRAMS/window.js"
+    gcscope record -o run.gcs -- node --no-allocation-site-pretenuring "$flag" "$NODE_PROGRAMS/window.js"
     diagnose run.gcs
     is mid-life clear
 }

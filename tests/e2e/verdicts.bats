@@ -64,7 +64,7 @@ first_finding_is() {
     examine --kernel -- node --max-old-space-size=40 -e "$fill" Infinity
     first_finding_is memory-pressure 'died for lack of memory'
     examine --kernel -- node -e "$fill process.abort()" 200000
-    is memory-pressure unknown
+    is memory-pressure clear
 }
 
 @test "the finalizer that blocks is blamed, and not those that wait or ran before" {

@@ -135,7 +135,7 @@ static enum verdict judge_unseen(const struct evidence *evidence, double load,
         finding->urgency = URGENCY_FATAL;
         return lacking(finding, NEED_COMPLETE_INPUT);
     }
-    if (!evidence->runtime->records.details)
+    if (!evidence->runtime->records.details && isnan(memory->heap_limit_bytes))
         return lacking_run(evidence, finding);
     if (memory->heap_limit_bytes > 0 && isnan(memory->peak_live_bytes))
         return memory->peak_heap_bytes < NEAR_HEAP_LIMIT * memory->heap_limit_bytes

@@ -10,6 +10,9 @@ function singles(slot) {
     kept[slot] = new Array(100);
 }
 
+// V8 forgets the script of a function that is no longer alive.
+globalThis.sites = [pairs, singles];
+
 for (let round = 0; round < Number(process.argv[2]); round++) {
     pairs(round % kept.length);
     singles((round + 7) % kept.length);
