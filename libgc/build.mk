@@ -7,7 +7,7 @@ LIBGC_CHECKED_OBJECTS := $(patsubst $(BUILD)/libgc/%,$(BUILD)/libgc/checked/%,$(
 LIBGC_LIBS := -lm
 LIBGC_STATIC := $(BUILD)/libgcscope.a
 LIBGC_SHARED := $(BUILD)/libgcscope.so
-DEBIAN_BUILD += systemtap-sdt-dev
+DEBIAN_BUILD += systemtap-sdt-dev valgrind
 
 # gcc tests a thread-local's address with the flags of an instruction that the linker replaces.
 LIBGC_SANITIZER_FLAGS := $(if $(SANITIZE),-fno-sanitize=null)

@@ -2,7 +2,9 @@
 
 #include "libgc/collect/finalization.h"
 #include "libgc/collect/lifetimes.h"
+#include "libgc/collect/weak_table.h"
 #include "libgc/heap/cards.h"
+#include "libgc/heap/poison.h"
 #include "libgc/heap/space.h"
 #include "libgc/heap/walk.h"
 #include "libgc/roots/roots.h"
@@ -156,6 +158,7 @@ static void relocate(const struct running_collection *gc, struct compaction_plan
     }
     finalization_visit_queue(GEN2, relocate_root, plan);
     finalization_visit_registered(relocate_root, plan);
+    weak_tables_visit(relocate_root, plan);
     lifetimes_visit(relocate_root, plan);
 }
 
@@ -165,6 +168,8 @@ static void move_object(const struct compaction_plan *plan, uintptr_t object)
     uintptr_t to = start - (object - moved);
     size_t bytes = extent_end(object) - start;
 
+    poison_remove(start, bytes);
+    poison_remove(to, bytes);
     if (moved != object)
         memmove((void *)to, (const void *)start, bytes);
     marks_add(&heap.live, moved);

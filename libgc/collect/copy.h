@@ -25,9 +25,10 @@ static ALWAYS_INLINE uintptr_t copy_object(struct traversal *traversal, uintptr_
     region->next += footprint;
     cpu_prefetch_for_write(to + 1024);
     traversal->moved_bytes += footprint;
+    /* Never a call, which AddressSanitizer would check: see poison.h. */
     for (size_t at = 0; at + 16 < footprint; at += 16)
-        memcpy(to + at, from + at, 16);
-    memcpy(to + footprint - 16, from + footprint - 16, 16);
-    memcpy(to, &header, sizeof header);
+        __builtin_memcpy(to + at, from + at, 16);
+    __builtin_memcpy(to + footprint - 16, from + footprint - 16, 16);
+    __builtin_memcpy(to, &header, sizeof header);
     return (uintptr_t)to + WORD_BYTES;
 }

@@ -10,6 +10,7 @@
 #include "libgc/collect/workers.h"
 #include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
+#include "libgc/heap/poison.h"
 #include "libgc/heap/walk.h"
 #include "libgc/roots/roots.h"
 #include "libgc/roots/stacks.h"
@@ -97,6 +98,8 @@ void phase_finish(struct running_collection *gc)
 {
     weak_finish_trace(gc);
     ASSERT(gc->traversal.stack.count == 0 && !gc->traversal.shared);
+    if (gc->request.generation < GEN2 && !gc->traversal.keeps_all)
+        poison_young_garbage(gc->request.generation);
     sweep(gc);
     if (gc->kind == KIND_BACKGROUND) {
         heap.marking = false;
@@ -109,6 +112,8 @@ void phase_finish(struct running_collection *gc)
             compact_if_it_pays(gc);
         blame_free_space(gc, policy_budgets()[GEN0]);
     }
+    if (gc->request.generation == GEN2 || gc->traversal.fills_holes)
+        poison_all_garbage();
     if (config.verify)
         verify_after(gc);
     policy_learn(gc);

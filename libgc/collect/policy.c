@@ -299,8 +299,8 @@ static struct young_observation observe_young(const struct running_collection *g
         .gen1_survived_bytes = gc->traversal.survived_bytes[GEN1],
         .moved_bytes = gc->traversal.moved_bytes,
         .promoted_line_bytes = gc->promoted_line_bytes,
-        .root_bytes = STACK_BYTE_WORK * gc->stack_bytes + roots.bytes + HANDLE_WORK * handles +
-                      THREAD_WORK * excess(threads.count, 1),
+        .root_bytes = STACK_BYTE_WORK * gc->stack_bytes + roots_visited_bytes +
+                      HANDLE_WORK * handles + THREAD_WORK * excess(threads.count, 1),
         .card_slots = gc->card_slots,
         .cpu_ns = config.verify ? 0 : collection_cpu_ns() - gc->start_cpu_ns,
     };

@@ -25,7 +25,8 @@ static void update_age(struct tracked *list, enum generation age, const struct t
             __builtin_prefetch(header_of(pairs->items[i + AHEAD]));
         uintptr_t survivor = traversal_survivor(traversal, object);
         if (!survivor) {
-            callbacks->died(object, data, object_generation(object), callbacks->context);
+            if (callbacks->died)
+                callbacks->died(object, data, object_generation(object), callbacks->context);
         } else if (destination == age) {
             pairs->items[kept++] = survivor;
             pairs->items[kept++] = data;

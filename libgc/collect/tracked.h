@@ -8,9 +8,10 @@ struct tracked {
     struct words of_age[3]; /* pairs of object and data */
 };
 
+/* Either function may be NULL. */
 struct tracked_callbacks {
     void (*died)(uintptr_t object, uintptr_t data, enum generation was, void *context);
-    void (*promoted)(uintptr_t data, enum generation now, void *context); /* or NULL */
+    void (*promoted)(uintptr_t data, enum generation now, void *context);
     void *context;
 };
 

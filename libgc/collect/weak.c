@@ -2,6 +2,7 @@
 
 #include "libgc/collect/finalization.h"
 #include "libgc/collect/lifetimes.h"
+#include "libgc/collect/weak_table.h"
 #include "libgc/collect/workers.h"
 #include "libgc/observe/trace.h"
 
@@ -49,12 +50,43 @@ static void update_or_clear(struct running_collection *gc, unsigned kind)
     }
 }
 
+/* One pass, since a program that interns through weak handles has very many young ones. The
+ * handles are fetched ahead, and then the headers of their objects. */
+static void update_young_weak(struct running_collection *gc, enum generation age)
+{
+    enum { AHEAD = 16 };
+    const struct traversal *traversal = &gc->traversal;
+    struct words *handles = &young_weak_handles[age];
+
+    for (size_t i = 0; i < handles->count; i++) {
+        struct gcs_handle *handle = handle_at(handles, i);
+        if (i + 2 * AHEAD < handles->count) {
+            cpu_prefetch_for_write(handle_at(handles, i + 2 * AHEAD));
+            if (traversal->moves)
+                __builtin_prefetch(header_of(handle_at(handles, i + AHEAD)->object));
+        }
+        handle->listed &= ~(LISTED_WEAK_GEN0 << age);
+        if (handle->kind != GCS_HANDLE_WEAK || !handle->object)
+            continue;
+        handle->object = traversal_survivor(traversal, handle->object);
+        gc->cleared_handles += !handle->object;
+        if (age == GEN0 && traversal->destination[GEN0] == GEN1 &&
+            reference_age(handle->object) == GEN0)
+            handles_list_weak(handle, GEN1);
+    }
+    words_clear(handles);
+}
+
 void weak_finish_trace(struct running_collection *gc)
 {
     const struct words *dependents = &gc->handles->of_kind[HANDLE_DEPENDENT];
 
     weak_trace_dependents(&gc->traversal, dependents);
     update_or_clear(gc, GCS_HANDLE_WEAK);
+    for (int age = GEN1; age >= GEN0 && gc->kind != KIND_BACKGROUND; age--)
+        if (age <= (int)gc->request.generation)
+            update_young_weak(gc, age);
+    weak_tables_update(&gc->traversal);
     collection_end_phase(gc, PHASE_WEAK);
 
     finalization_queue_dead(gc);

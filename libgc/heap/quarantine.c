@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "libgc/heap/poison.h"
 #include "libgc/os/working_memory.h"
 
 /* Each closed run can add two mappings, of which a process has about 65,000. */
@@ -50,7 +51,7 @@ static size_t run_bytes(struct line_run run)
 static void poison(size_t first, size_t end)
 {
     if (first < end)
-        memset((void *)line_address(first), POISON, (end - first) * LINE_BYTES);
+        poison_fill(line_address(first), POISON, (end - first) * LINE_BYTES);
 }
 
 static bool page_is_free(size_t first)

@@ -4,6 +4,7 @@
 
 #include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
+#include "libgc/heap/poison.h"
 #include "libgc/heap/prefault.h"
 #include "libgc/observe/trace.h"
 
@@ -54,6 +55,7 @@ static void commit(size_t index)
 {
     struct managed_segment *segment = &heap.segments[index];
 
+    poison_segment(index);
     segment->committed = true;
     segment->wanted_back =
         segment->changed_ns && heap.clock_ns < segment->changed_ns + WANTED_BACK_NS;

@@ -9,6 +9,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "libgc/os/memcheck.h"
+
 /* Reading this much takes less time than asking which of it was touched. */
 #define WORTH_ASKING_BYTES (16 * KB)
 
@@ -20,6 +22,7 @@ bool pages_are_readable(uintptr_t address)
 {
     uintptr_t word = address & ~(uintptr_t)(sizeof(uint32_t) - 1);
     int saved_errno = errno;
+    MEMCHECK_LOOKS_AWAY();
     bool readable =
         syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, word, 0) == 0 || errno != EFAULT;
 
@@ -41,6 +44,7 @@ uintptr_t pages_extend_down(uintptr_t low)
 {
     size_t page = os_page_bytes();
 
+    MEMCHECK_LOOKS_AWAY();
     low &= ~(page - 1);
     while (syscall(SYS_msync, low - page, page, MS_ASYNC) == 0 && pages_are_readable(low - page))
         low -= page;
@@ -51,6 +55,7 @@ READS_ANY_MEMORY bool pages_read(void *to, uintptr_t from, size_t bytes)
 {
     struct iovec local = { to, bytes }, remote = { (void *)from, bytes };
 
+    MEMCHECK_LOOKS_AWAY();
     if (syscall(SYS_process_vm_readv, gettid(), &local, 1L, &remote, 1L, 0L) >= 0)
         return true;
     /* Some sandboxes refuse that call. */

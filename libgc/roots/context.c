@@ -3,6 +3,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "libgc/heap/poison.h"
+
 enum {
     FIRST_CHUNK_BYTES = 512,
     LARGEST_CHUNK_BYTES = 8192, /* the program finds them still in the first-level cache */
@@ -102,7 +104,7 @@ bool context_make_room(struct context *context, struct lane *lane, size_t footpr
     uintptr_t start = place_for(context, lane);
     uintptr_t end = min_size(
         context->run_end, round_up(start + footprint + lane->chunk_bytes / 2, lane->chunk_bytes));
-    memset((void *)context->run_next, 0, end - context->run_next);
+    poison_fill(context->run_next, 0, end - context->run_next);
     lines_note_lane(context->run_next, end, lane - context->lanes);
     lane->chunk_bytes = min_size(2 * lane->chunk_bytes, LARGEST_CHUNK_BYTES);
     if (start == context->run_next) {

@@ -15,7 +15,8 @@ size_t handle_counts[HANDLE_KINDS];
 static struct words blocks;
 static size_t made_count; /* the handles after these have never been used */
 static struct gcs_handle *free_handles;
-static struct words young; /* at least those with an object in gen0 or gen1 */
+static struct words young; /* of the other kinds, at least those with an object in gen0 or gen1 */
+struct words young_weak_handles[2];
 
 static struct gcs_handle *made_handle(size_t index)
 {
@@ -27,12 +28,27 @@ static bool is_young(const struct gcs_handle *handle)
     return reference_age(handle->object) < GEN2 || reference_age(handle->value) < GEN2;
 }
 
+static void add_to_list(struct gcs_handle *handle, struct words *list, enum handle_list flag)
+{
+    if (!(handle->listed & flag)) {
+        handle->listed |= flag;
+        words_push(list, (uintptr_t)handle);
+    }
+}
+
+void handles_list_weak(struct gcs_handle *handle, enum generation age)
+{
+    add_to_list(handle, &young_weak_handles[age], LISTED_WEAK_GEN0 << age);
+}
+
 static void list_if_young(struct gcs_handle *handle)
 {
-    if (!handle->listed_young && is_young(handle)) {
-        handle->listed_young = true;
-        words_push(&young, (uintptr_t)handle);
-    }
+    if (!is_young(handle))
+        return;
+    if (handle->kind == GCS_HANDLE_WEAK)
+        handles_list_weak(handle, reference_age(handle->object));
+    else
+        add_to_list(handle, &young, LISTED_YOUNG);
 }
 
 static void select_handle(struct handle_selection *selection, const struct gcs_handle *handle)
@@ -51,9 +67,10 @@ const struct handle_selection *handles_select(enum generation oldest)
         words_clear(&selection.of_kind[kind]);
     for (size_t i = 0; i < young.count; i++) {
         struct gcs_handle *handle = handle_at(&young, i);
-        handle->listed_young = is_young(handle);
-        if (handle->listed_young)
+        if (handle->kind != GCS_HANDLE_WEAK && is_young(handle))
             young.items[still_young++] = young.items[i];
+        else
+            handle->listed &= ~LISTED_YOUNG;
     }
     young.count = still_young;
     for (size_t i = 0; i < (oldest == GEN2 ? made_count : young.count); i++)
@@ -113,7 +130,7 @@ static gcs_handle *new_handle(void *object, void *value, unsigned kind, uint32_t
                                        .value = object ? (uintptr_t)value : 0,
                                        .stack = stack,
                                        .kind = kind,
-                                       .listed_young = handle->listed_young };
+                                       .listed = handle->listed };
         handle_counts[kind]++;
         list_if_young(handle);
     }
@@ -183,9 +200,8 @@ void gcs_handle_free(gcs_handle *handle)
     heap_lock_plainly();
     check_in_use(handle, __func__);
     handle_counts[handle->kind]--;
-    *handle = (struct gcs_handle){ .next = free_handles,
-                                   .kind = HANDLE_FREE,
-                                   .listed_young = handle->listed_young };
+    *handle =
+        (struct gcs_handle){ .next = free_handles, .kind = HANDLE_FREE, .listed = handle->listed };
     free_handles = handle;
     heap_unlock_plainly();
 }

@@ -5,6 +5,8 @@
 
 enum { HANDLE_DEPENDENT = GCS_HANDLE_WEAK_LONG + 1, HANDLE_KINDS, HANDLE_FREE = HANDLE_KINDS };
 
+enum handle_list { LISTED_YOUNG = 1, LISTED_WEAK_GEN0 = 2, LISTED_WEAK_GEN1 = 4 };
+
 struct gcs_handle {
     uintptr_t object;
     uintptr_t value;                /* a dependent handle's */
@@ -12,10 +14,16 @@ struct gcs_handle {
     uint32_t stack;                 /* where a pinned one was made, while that is being recorded */
     uint16_t collections_witnessed; /* by a pinned one, of gen2 */
     uint8_t kind;
-    bool listed_young;
+    uint8_t listed; /* the lists of young handles that it is on, even if freed since */
 };
 
 extern size_t handle_counts[HANDLE_KINDS];
+
+/* At least the short weak handles whose object is in gen0, and in gen1. A young collection's
+ * selection leaves that kind out, and it reads these. */
+extern struct words young_weak_handles[2];
+
+void handles_list_weak(struct gcs_handle *handle, enum generation age);
 
 /* The handles that a collection of `oldest` can affect, a vector for each kind. */
 struct handle_selection {

@@ -8,6 +8,7 @@
 #include "libgc/heap/config.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/cpu.h"
+#include "libgc/os/memcheck.h"
 #include "libgc/os/working_memory.h"
 #include "libgc/roots/blocked_call.h"
 #include "libgc/roots/roots.h"
@@ -256,9 +257,16 @@ static void run(void *data)
     TRACE(SuspendEnd, threads.count, threads.last_to_stop);
 
     retire_contexts();
-    /* A snapshot frees nothing, and should not show what only a dead slot holds. */
-    roots_are_unsettled = pause->reason != SUSPEND_SNAPSHOT && has_interrupted_thread();
-    pause->work(pause->argument);
+    roots_trust = !has_interrupted_thread()           ? ROOTS_SETTLED
+                  : pause->reason == SUSPEND_SNAPSHOT ? ROOTS_CHECKED
+                                                      : ROOTS_PINNED;
+    /* A snapshot's clone ends inside the work, and Valgrind would warn of that. */
+    if (pause->reason == SUSPEND_SNAPSHOT) {
+        pause->work(pause->argument);
+    } else {
+        MEMCHECK_LOOKS_AWAY();
+        pause->work(pause->argument);
+    }
 
     /* Restarted threads may take this one's processor, and that time is theirs. */
     TRACE(RestartEnd, pause->reason);

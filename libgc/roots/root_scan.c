@@ -1,8 +1,9 @@
 /* Reading the registered roots in a pause. Declared in roots.h. */
 #include "libgc/heap/walk.h"
+#include "libgc/os/memcheck.h"
 #include "libgc/roots/roots.h"
 
-bool roots_are_unsettled;
+enum roots_trust roots_trust;
 size_t roots_visited_bytes;
 
 /* A top that is still NULL means an empty stack. */
@@ -11,10 +12,12 @@ static size_t used_bytes(const struct root *root)
     size_t room = root->range.high - root->range.low, size = root->element->layout.size;
 
     if (root->length) {
-        if (*root->length > room / size)
-            FATAL("root '%s' has a length of %zu, and room for %zu", root->name, *root->length,
+        size_t length = 0;
+        __builtin_memcpy(&length, root->length, root->length_bytes); /* little-endian */
+        if (length > room / size)
+            FATAL("root '%s' has a length of %zu, and room for %zu", root->name, length,
                   room / size);
-        return *root->length * size;
+        return length * size;
     }
     if (!root->top)
         return room;
@@ -25,18 +28,24 @@ static size_t used_bytes(const struct root *root)
     return used;
 }
 
+static bool is_pinned(const struct root *root)
+{
+    return roots_trust == ROOTS_PINNED &&
+           (root->top || root->length || root->element->forms & FORM_UNION);
+}
+
 void roots_pin_unsettled(enum generation oldest, struct words *pins)
 {
-    if (!roots_are_unsettled)
+    if (roots_trust != ROOTS_PINNED)
         return;
     FOR_EACH_RANGE (range, &roots) {
-        const struct root *root = (const struct root *)range;
-        uintptr_t slot = range->low + (root->element->forms & FORM_UNION ? 0 : used_bytes(root));
-        for (; slot + WORD_BYTES <= range->high; slot += WORD_BYTES) {
+        if (!is_pinned((const struct root *)range))
+            continue;
+        for (uintptr_t slot = range->low; slot + WORD_BYTES <= range->high; slot += WORD_BYTES) {
             uintptr_t address = word_may_refer_to(slot_word(slot));
-            uintptr_t object = heap_holds(address) && reference_age(address) <= oldest
-                                   ? heap_find_object(address)
-                                   : 0;
+            if (!heap_holds(address) || reference_age(address) > oldest)
+                continue;
+            uintptr_t object = heap_find_object(memcheck_defined(address));
             if (object)
                 words_push(pins, object);
         }
@@ -46,22 +55,27 @@ void roots_pin_unsettled(enum generation oldest, struct words *pins)
 struct root_scan {
     reference_visitor *visit;
     void *context;
+    bool is_pinned;
 };
 
-static inline void visit_if_settled(struct reference reference, void *context)
+/* FORM_UNION is what makes a snapshot's trace check that an address is an object's. */
+static inline void visit_unless_pinned(struct reference reference, void *context)
 {
     const struct root_scan *scan = context;
-    bool is_pinned =
-        roots_are_unsettled && (reference.form & (FORM_UNION | FORM_TRACED)) == FORM_UNION;
 
-    if (heap_holds(reference.address) && !is_pinned)
-        scan->visit(reference, scan->context);
+    if (!heap_holds(reference.address) || (scan->is_pinned && !(reference.form & FORM_TRACED)))
+        return;
+    if (roots_trust == ROOTS_CHECKED && !(reference.form & FORM_INTERIOR))
+        reference.form |= FORM_UNION;
+    scan->visit(reference, scan->context);
 }
 
 void root_visit(const struct root *root, reference_visitor *visit, void *context)
 {
-    visit_elements(walk_with(visit_if_settled, &(struct root_scan){ visit, context }),
-                   root->range.low, root->element, used_bytes(root) / root->element->layout.size);
+    struct root_scan scan = { visit, context, is_pinned(root) };
+
+    visit_elements(walk_with(visit_unless_pinned, &scan), root->range.low, root->element,
+                   used_bytes(root) / root->element->layout.size);
 }
 
 void roots_visit(reference_visitor *visit, void *context)

@@ -75,10 +75,16 @@ int gcs_add_root_stack(void *first, const gcs_type *element, size_t capacity,
     return add_root(first, capacity, (struct root){ .element = element, .top = top_address }, name);
 }
 
-int gcs_add_root_list(void *first, const gcs_type *element, size_t capacity, const size_t *length,
-                      const char *name)
+int gcs_add_root_list(void *first, const gcs_type *element, size_t capacity,
+                      const void *length_address, size_t length_size, const char *name)
 {
-    return add_root(first, capacity, (struct root){ .element = element, .length = length }, name);
+    struct root wanted = { .element = element,
+                           .length = length_address,
+                           .length_bytes = length_size };
+
+    if (length_size - 1 >= sizeof(size_t))
+        return refuse(name ? name : "", "needs a length that is an integer of up to 8 bytes");
+    return add_root(first, capacity, wanted, name);
 }
 
 int gcs_add_root_range(void *first_slot, size_t count, const char *name)

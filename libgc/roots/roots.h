@@ -10,7 +10,8 @@ struct root {
     struct range range; /* all that it has room for */
     const struct gcs_type *element;
     const uintptr_t *top; /* the program's variable that says how much is in use, or NULL */
-    const size_t *length; /* likewise */
+    const void *length;   /* likewise */
+    size_t length_bytes;
     const struct thread *added_by; /* only to compare: the thread may be gone */
     char name[];
 };
@@ -32,16 +33,19 @@ void roots_orphan_within(const struct range *memory);
 /* Any root that another thread added may be one of its thread-locals. */
 void roots_orphan_unless_added_by(const struct thread *one, const struct thread *other);
 
-/* Set by each pause. A thread that a signal has stopped may be halfway through a change to a root:
- * between a union's tag and its pointer, or between a stack's element and its top. */
-extern bool roots_are_unsettled;
+/* A thread that a signal has stopped may be halfway through a change to a root: between a union's
+ * tag and its pointer, or between a stack's element and its top. Each pause says how to cope. */
+extern enum roots_trust {
+    ROOTS_SETTLED, /* no thread was stopped so */
+    ROOTS_PINNED,  /* such roots are scanned as stacks are, to their full capacity */
+    ROOTS_CHECKED, /* for a snapshot, which frees nothing: a word that is no object is skipped */
+} roots_trust;
 
-/* If they are, this treats such words as a stack's: it appends the objects, up to `oldest`, that
- * any union or any element above a top may refer to. Needs heap.live as between collections. */
+/* With ROOTS_PINNED, appends the objects up to `oldest` that any word of such a root may refer to.
+ * Needs heap.live as it is between collections. */
 void roots_pin_unsettled(enum generation oldest, struct words *pins);
 
-/* In a pause. These visit the elements in use, but for the unions that the call above has pinned.
- */
+/* In a pause. These visit the elements in use, but for those that the call above has pinned. */
 void root_visit(const struct root *root, reference_visitor *visit, void *context);
 void roots_visit(reference_visitor *visit, void *context);
 

@@ -4,6 +4,7 @@
 
 #include "libgc/heap/walk.h"
 #include "libgc/os/cpu.h"
+#include "libgc/os/memcheck.h"
 #include "libgc/os/pages.h"
 #include "libgc/roots/fibers.h"
 #include "libgc/roots/roots.h"
@@ -95,7 +96,7 @@ static READS_ANY_MEMORY void scan_words(struct stack_scan *scan, uintptr_t low, 
     scan->bytes += high - low;
     for (const uintptr_t *at = first; (at = next_in_heap(at, last)) < last; at++) {
         /* A thread inside gcs_blocking may have changed the word since. */
-        uintptr_t word = *(const volatile uintptr_t *)at;
+        uintptr_t word = memcheck_defined(*(const volatile uintptr_t *)at);
         uintptr_t address = without_tag(word, heap.base, forms_in_use.high_tag_bits);
         if (heap_covers(address))
             visit_word(scan, address);
@@ -111,8 +112,10 @@ static READS_ANY_MEMORY void scan_words(struct stack_scan *scan, uintptr_t low, 
  */
 static READS_ANY_MEMORY void scan_register_sums(struct stack_scan *scan, const ucontext_t *context)
 {
-    const uintptr_t *registers = cpu_general_registers(context);
+    uintptr_t registers[CPU_GENERAL_REGISTERS];
 
+    for (size_t i = 0; i < CPU_GENERAL_REGISTERS; i++)
+        registers[i] = memcheck_defined(cpu_general_registers(context)[i]);
     for (size_t i = 0; i < CPU_GENERAL_REGISTERS; i++)
         for (size_t j = 0; j < i; j++)
             visit_address(scan, registers[i] + registers[j]);
@@ -253,6 +256,7 @@ size_t stacks_visit(enum generation oldest, stack_visitor *visit, void *context,
         .oldest = oldest, .visit = visit, .context = context, .store_targets = store_targets
     };
 
+    MEMCHECK_LOOKS_AWAY();
     FOR_EACH_THREAD (thread) {
         ASSERT(thread == &thread_self || thread->state == THREAD_HELD);
         if (!thread->holds_nothing)

@@ -4,7 +4,7 @@
  * full one is moved to the card table, in one prefetched pass. */
 #pragma once
 
-#include "libgc/heap/heap.h"
+#include "libgc/heap/references.h"
 
 /* An entry is an address plus one of these. */
 enum log_tag {
@@ -49,6 +49,12 @@ static inline void store_log_keep_for_marker(struct store_log *log, uintptr_t re
     if (!store_log_has_room(log))
         store_log_make_room(log);
     *log->next++ = reference + LOG_NEEDS_MARKING;
+}
+
+/* The same as a reference_visitor. */
+static inline void store_log_keep_reference(struct reference reference, void *log)
+{
+    store_log_keep_for_marker(log, reference.address);
 }
 
 /* Swaps the objects that emptied logs have left for the marker with `objects`, which is empty. */

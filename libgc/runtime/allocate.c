@@ -1,5 +1,7 @@
 /* The allocation slow path: refilling contexts, placing large objects, sampling, and running out.
  */
+#include "libgc/runtime/allocate.h"
+
 #include <math.h>
 
 #include "libgc/collect/collect.h"
@@ -8,6 +10,7 @@
 #include "libgc/collect/policy.h"
 #include "libgc/collect/traversal.h"
 #include "libgc/heap/config.h"
+#include "libgc/heap/poison.h"
 #include "libgc/heap/space.h"
 #include "libgc/observe/trace.h"
 #include "libgc/roots/thread.h"
@@ -84,7 +87,7 @@ static ALWAYS_INLINE void reopen_lane(struct lane *lane, struct placed *placed)
     placed->sampled = lane->until_sample < 0;
     if (placed->sampled)
         draw_sample_point(lane);
-    if (!lane->end || placed->interval == 0 || config.stress)
+    if (!lane->end || placed->interval == 0 || config.stress || poison_is_on())
         lane->limit = 0;
     else
         lane->limit = min_size(lane->end, lane->counted_end + lane->until_sample);
@@ -105,6 +108,7 @@ static ALWAYS_INLINE struct placed place_in_context(struct thread *self, uint64_
         placed.interval = follow_sample_interval(context);
         placed.object = start + WORD_BYTES;
         *header_of(placed.object) = header;
+        poison_remove(placed.object, header_size(header));
         marks_add(&heap.live, placed.object);
         lane->anchor = start;
         lane->shared->next = end;
@@ -190,7 +194,9 @@ static struct placed place_in_own_lines(struct thread *self, const struct wanted
     reopen_lane(lane, &placed);
     heap_unlock();
 
+    poison_remove(object, end - object);
     memset((void *)object, 0, excess(min_size(end, line_address(claim.zero_from)), object));
+    poison_add(object + wanted->payload_bytes, end - object - wanted->payload_bytes);
     __atomic_store_n(header_of(object), header_with_size(wanted->header, stated_bytes),
                      __ATOMIC_RELEASE);
     atomic_thread_fence(memory_order_release); /* as in refill_context */
@@ -317,8 +323,8 @@ void *gcs_refill_v2(uint64_t header, uintptr_t footprint)
         self, (struct wanted_object){ header, bytes, SPACE_SMALL, __builtin_return_address(0) });
 }
 
-static void *allocate_with_tail(const struct gcs_type *type, size_t length, enum space_id space,
-                                const void *caller)
+void *allocate_with_tail(const struct gcs_type *type, size_t length, enum space_id space,
+                         const void *caller)
 {
     struct thread *self = thread_attached("allocated");
     size_t bytes;

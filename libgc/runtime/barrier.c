@@ -5,10 +5,8 @@
 #include "libgc/heap/hot_cards.h"
 #include "libgc/heap/stored_slots.h"
 #include "libgc/heap/traced.h"
+#include "libgc/os/memcheck.h"
 #include "libgc/roots/thread.h"
-
-/* Between chances to stop. */
-enum { COPY_STEP_BYTES = 16 * 1024 };
 
 /* The log has room. Nothing here branches on what a table says: that load often misses the cache.
  */
@@ -103,11 +101,6 @@ void gcs_store_from_v2(uintptr_t slot, uintptr_t value, const char *source)
         store_logged(self, slot, value);
 }
 
-static void keep_overwritten(struct reference reference, void *log)
-{
-    store_log_keep_for_marker(log, reference.address);
-}
-
 /* The form of the slot is not known here. So any word that may be a younger reference makes the
  * card dirty as a whole, and the marker checks each word that it is given. */
 static void before_word_store(struct thread *self, uintptr_t slot, uintptr_t word)
@@ -119,7 +112,7 @@ static void before_word_store(struct thread *self, uintptr_t slot, uintptr_t wor
     bool may_be_younger = reference_age(word_may_refer_to(word)) < reference_age(slot);
 
     if (marker_watches(slot)) {
-        uintptr_t overwritten = word_may_refer_to(slot_word(slot));
+        uintptr_t overwritten = word_may_refer_to(memcheck_defined(slot_word(slot)));
         if (!forms_in_use.has_guessed)
             forms_in_use.has_guessed = true;
         /* Most references are to the word after the header, and those can be seen to be marked. */
@@ -141,6 +134,7 @@ void gcs_before_store_v2(uintptr_t slot, const void *value, size_t size)
     if (!heap_covers(slot))
         return;
     struct thread *self = thread_attached("stored a value");
+    VALGRIND_MAKE_MEM_DEFINED(value, size); /* a struct's padding */
     for (size_t at = 0; at < size; at += WORD_BYTES) {
         uintptr_t word;
         memcpy(&word, (const char *)value + at, sizeof word);
@@ -155,7 +149,7 @@ void gcs_before_change_v2(uintptr_t value)
     struct thread *self = thread_attached("changed a traced value");
     if (marker_watches(value)) {
         cards_mark_whole(line_of(value));
-        traced_take_from_marker(value, keep_overwritten, &self->log);
+        traced_take_from_marker(value, store_log_keep_reference, &self->log);
     } else {
         hot_cards_add(line_of(value));
     }
@@ -177,88 +171,20 @@ int gcs_compare_and_swap(void *slot_address, void *expected, void *desired)
     return swapped;
 }
 
-/* Whole words at a time: other threads, and the marker, must never see half a reference. */
-static ALWAYS_INLINE void copy_words(uintptr_t to, uintptr_t from, size_t bytes)
+int gcs_compare_and_swap_value(void *slot_address, uint64_t expected, uint64_t desired)
 {
-    typedef uintptr_t pair __attribute__((vector_size(16), aligned(8)));
-    size_t paired = bytes - bytes % sizeof(pair);
+    struct thread *self = thread_attached("swapped a value");
+    uintptr_t slot = (uintptr_t)slot_address;
 
-    if (to - from >= bytes) {
-        for (size_t at = 0; at < paired; at += sizeof(pair))
-            *(volatile pair *)(to + at) = *(const pair *)(from + at);
-        if (paired < bytes)
-            *(uintptr_t *)(to + paired) = *(const uintptr_t *)(from + paired);
-    } else {
-        if (paired < bytes)
-            *(uintptr_t *)(to + paired) = *(const uintptr_t *)(from + paired);
-        for (size_t at = paired; at > 0; at -= sizeof(pair))
-            *((volatile pair *)(to + at) - 1) = *((const pair *)(from + at) - 1);
-    }
-}
-
-static NOINLINE void log_copy(struct thread *self, uintptr_t to, const gcs_type *element,
-                              size_t count)
-{
-    bool watched = marker_watches(to);
-
-    if (watched)
-        visit_elements(walk_with(keep_overwritten, &self->log), to, element, count);
-    for (size_t line = line_of(to); line <= line_of(to + count * element->layout.size - 1); line++)
-        (watched ? cards_mark_whole : hot_cards_add)(line);
-}
-
-static void note_copied(struct reference reference, void *unused)
-{
-    (void)unused;
-    if (reference.form == FORM_PLAIN)
-        note_for_verifier(reference.field, reference.address, NULL);
-}
-
-static ALWAYS_INLINE void copy_step(struct thread *self, uintptr_t to, uintptr_t from,
-                                    const gcs_type *element, size_t count)
-{
     critical_enter(self);
-    if (heap_covers(to) && state_at(to) != LINE_GEN0 && count > 0)
-        log_copy(self, to, element, count);
-    copy_words(to, from, count * element->layout.size);
-    if (UNLIKELY(config.verify))
-        visit_elements(walk_with(note_copied, NULL), to, element, count);
+    if (heap_covers(slot)) {
+        before_word_store(self, slot, desired);
+        /* Another thread may have put `expected` there since that call read the slot. */
+        if (marker_watches(slot))
+            store_log_keep_for_marker(&self->log, word_may_refer_to(expected));
+    }
+    bool swapped = __atomic_compare_exchange_n((uint64_t *)slot_address, &expected, desired, false,
+                                               __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     critical_leave(self);
-}
-
-void gcs_copy(void *to, const void *from, const gcs_type *element, size_t count)
-{
-    struct thread *self = thread_attached("copied references");
-    size_t size = element->layout.size;
-
-    if (element->field_count == 0) {
-        memmove(to, from, count * size);
-        return;
-    }
-    if (size % WORD_BYTES != 0 || element->tail)
-        FATAL("gcs_copy: '%s' cannot be an array's element", element->name);
-    if (element->forms & FORM_TRACED)
-        FATAL("gcs_copy: '%s' has a traced value, which only gcs_begin_change can cover",
-              element->name);
-    bool backwards = (uintptr_t)to - (uintptr_t)from < count * size;
-    size_t step = max_size(1, COPY_STEP_BYTES / size);
-
-    for (size_t done = 0; done < count; done += step) {
-        size_t elements = min_size(step, count - done);
-        size_t offset = (backwards ? count - done - elements : done) * size;
-        copy_step(self, (uintptr_t)to + offset, (uintptr_t)from + offset, element, elements);
-        gcs_keep_alive(to);
-        gcs_keep_alive(from);
-    }
-}
-
-void gcs_copy_refs(void **to, void *const *from, size_t count)
-{
-    const gcs_type *reference = types[GCS_TYPE_REFS_ - 1];
-
-    if (count <= COPY_STEP_BYTES / WORD_BYTES)
-        copy_step(thread_attached("copied references"), (uintptr_t)to, (uintptr_t)from, reference,
-                  count);
-    else
-        gcs_copy(to, from, reference, count);
+    return swapped;
 }

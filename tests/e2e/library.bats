@@ -163,6 +163,58 @@ app_works() {
     ASAN_OPTIONS=detect_stack_use_after_return=1 app_works
 }
 
+# Neither tool can check a program whose library was itself built with the sanitizers.
+use_plain_library() {
+    [ -n "${SANITIZER_FLAGS:-}" ] || return 0
+    export SANITIZER_FLAGS='' PKG_CONFIG_PATH="$PWD/plain/lib/pkgconfig"
+    make_in_repo install SANITIZE= BUILD="$PWD/build" PREFIX="$PWD/plain"
+}
+
+@test "ASan passes a correct program, and sees it step outside a collected object" {
+    use_plain_library
+    PROGRAM=checked LINK_FLAGS=-fsanitize=address build_app gcc -O1 -g -fsanitize=address
+    ./app
+    for mistake in overflow old large underflow; do
+        run -1 ./app "$mistake"
+        [[ $output == *AddressSanitizer*"WRITE of size 1"*overstep* ]]
+    done
+}
+
+@test "a correct program is clean under Valgrind" {
+    use_plain_library
+    PROGRAM=checked build_app gcc -O1 -gdwarf-4
+    GCS_HEAP_LIMIT=32M GCS_GEN0_SIZE=256K run -0 valgrind -q --error-exitcode=9 --leak-check=full \
+        --show-leak-kinds=definite --errors-for-leak-kinds=definite ./app
+    [ -z "$output" ]
+}
+
+@test "a store checks its types as an assignment does, in C and C++" {
+    store() {
+        echo '#include <gcscope/gc.h>
+              struct a { struct a *next; }; struct b { struct a first; };
+              void f(struct a *a, struct b *b, const struct a *fixed, void *any) { '"$2"'; }' >store.c
+        # shellcheck disable=SC2086 # a list of words
+        $1 -Werror -I"$PREFIX/include" -fsyntax-only store.c
+    }
+    for compiler in gcc 'g++ -x c++' 'clang++ -x c++'; do
+        store "$compiler" 'GCS_STORE(a->next, a); GCS_STORE(a->next, any); GCS_STORE(a->next, NULL);
+                           GCS_STORE(a->next, 0); GCS_STORE_VALUE(b->first, *fixed)'
+        for wrong in 'GCS_STORE(a->next, b)' 'GCS_STORE(a->next, fixed)' 'GCS_STORE(a->next, 8L)' \
+            'GCS_STORE(fixed->next, a)' 'GCS_STORE_VALUE(b->first, *b)'; do
+            run ! store "$compiler" "$wrong"
+        done
+    done
+}
+
+@test "the header says of every call whether it may collect and whether it is thread-safe" {
+    # A comment covers the declarations that follow it, up to a blank line.
+    run -0 awk '/^$/ { text = "" } { text = text " " $0 }
+                /^[a-z].*gcs_[a-z_]+\(/ && !/^typedef/ { calls++
+                    if (text !~ /\[(may|never)[ *]+collects?\][ *]+\[thread-safe/) print }
+                END { print (calls > 60) }' "$PREFIX"/include/gcscope/{gc,values}.h
+    [ "$output" = 1 ]
+}
+
 @test "the static library links" {
     flags=$(pkg-config --static --cflags --libs gcscope)
     # shellcheck disable=SC2086 # lists of flags

@@ -132,6 +132,9 @@ static void store(struct world *world, struct place place, struct object *object
         GCS_STORE_VALUE(*(uint64_t *)place.address, object ? box(object) : integer);
         break;
     case LOW:
+        assert_true(gcs_compare_and_swap_value(place.address, *(uint64_t *)place.address,
+                                               address + place.content->detail));
+        break;
     case INTERIOR:
         GCS_STORE_VALUE(*(uintptr_t *)place.address, address + place.content->detail);
         break;
@@ -162,7 +165,6 @@ static struct object *load(struct world *world, struct place place)
         assert_int_equal(word, place.content->detail);
         return NULL;
     }
-    /* The tagged word stays in a register until the address has been made of it. */
     struct object *object =
         place.form == BOXED ? unbox(word) : (void *)(word - place.content->detail);
     assert_int_equal(object->number, place.content->number);

@@ -63,32 +63,38 @@ struct gcs_form {
 // clang-format on
 
 /* The type of one value, for arrays, tails and roots. A malformed form prints the cause and gives
- * NULL. [thread-safe] */
+ * NULL. [never collects] [thread-safe] */
 const gcs_type *gcs_define_value_type(const char *name, const gcs_form *form);
 
 /* `lvalue = value`, with the write barrier, for a tagged word, a tagged union, an interior pointer,
  * or a struct of up to 256 bytes that has any mix of them and of plain references. Store a union
  * whole, whatever it holds before and after. Evaluates `value` first. Harmless outside the heap.
- * [thread-safe, for different lvalues] */
+ * [never collects] [thread-safe: as an assignment is] */
 #define GCS_STORE_VALUE(lvalue, ...) GCS_STORE_VALUE_(lvalue, (__VA_ARGS__))
+
+/* gcs_compare_and_swap for a tagged word or an interior pointer. [never collects] [thread-safe] */
+int gcs_compare_and_swap_value(void *slot_address, uint64_t expected, uint64_t desired);
 
 /* ---- Trace callbacks ----
  * A callback is given the address of its value, and reports each reference that the value holds,
  * whether in itself or in malloc memory that only it uses. It runs on any thread, at any time but
  * between gcs_begin_change and gcs_end_change, and must cope with a value that is still all zeros.
- * It must not follow a reference, take a lock, use malloc or make any call but these two. */
+ * It must not take a lock, use malloc or make any call but these two. Of an object that it refers
+ * to, it may read only what is no reference, and only before it reports that object. */
 
 /* Reports a plain reference, and updates the slot if its object moves. For an encoding of your own,
- * pass a decoded copy, and write it back only if it has changed. [only in a callback] */
+ * pass a decoded copy, and write it back only if it has changed. [never collects] [thread-safe:
+ * only inside a callback] */
 void gcs_trace(gcs_tracer *tracer, void *slot_address);
 
-/* Reports the references in `count` elements of a type. [only in a callback] */
+/* Reports the references in `count` elements of a type. [never collects] [thread-safe: only inside
+ * a callback] */
 void gcs_trace_array(gcs_tracer *tracer, void *first, const gcs_type *element, size_t count);
 
 /* The write barrier of a traced value, given its address. Every change to what the callback reads
  * goes between these two. No pause can begin there, so make only assignments and copies: do not
  * allocate, use malloc, block, or make another call of this library.
- * [thread-safe, for different values] */
+ * [never collects] [thread-safe: one thread at a time for each value] */
 static inline void gcs_begin_change(void *value);
 static inline void gcs_end_change(void);
 

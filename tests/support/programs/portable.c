@@ -29,6 +29,57 @@ static int count_held_in_an_array(const gcs_type *type)
     return held;
 }
 
+struct variant {
+    int kind;
+    union {
+        double number;
+        struct cell *cell;
+    } as;
+};
+
+struct record {
+    uint64_t boxed[2];
+    struct variant variant;
+    const char **inside;
+    struct cell *traced;
+};
+
+static void trace_cell(void *value, gcs_tracer *tracer)
+{
+    gcs_trace(tracer, value);
+}
+
+static int forms_keep_their_cells(const gcs_type *cell_type)
+{
+    const uint64_t tag = UINT64_C(0xfffc) << 48;
+    static const gcs_form boxed = GCS_TAGGED_WORD(UINT64_C(0xfffc) << 48, UINT64_C(0xfffc) << 48);
+    static const gcs_form variant = GCS_TAGGED_UNION(struct variant, kind, as.cell, 1, 2);
+    static const gcs_form traced = GCS_TRACED(struct cell *, trace_cell);
+    static const gcs_field fields[] = {
+        GCS_VALUE(struct record, boxed, &boxed), GCS_VALUE(struct record, variant, &variant),
+        GCS_INTERIOR(struct record, inside),
+        GCS_VALUE_AT("traced", offsetof(struct record, traced), &traced)
+    };
+    struct record *record =
+        (struct record *)gcs_new(gcs_define_type("record", sizeof(struct record), fields, 4));
+    gcs_collect(2);
+
+    struct cell *cell = (struct cell *)gcs_new(cell_type);
+    struct variant value;
+    value.kind = 2;
+    value.as.cell = cell;
+    GCS_STORE_VALUE(record->boxed[1], tag | (uintptr_t)cell);
+    GCS_STORE_VALUE(record->variant, value);
+    GCS_STORE_VALUE(record->inside, &cell->label);
+    GCS_STORE(cell->next, gcs_new(cell_type));
+    gcs_begin_change(&record->traced);
+    record->traced = cell;
+    gcs_end_change();
+    gcs_collect(0);
+    return record->boxed[1] == (tag | (uintptr_t)record->traced) &&
+           record->variant.as.cell == record->traced && record->inside == &record->traced->label;
+}
+
 int main(void)
 {
     static const gcs_field fields[] = { GCS_FIELD(struct cell, next), GCS_FIELD(struct cell, label),
@@ -59,5 +110,5 @@ int main(void)
         for (int i = 0; i < 3; i++)
             elements += gcs_length(((void **)cell->anything)[i]);
     printf("%zu %d\n", elements, count_held_in_an_array(type));
-    return 0;
+    return !forms_keep_their_cells(type);
 }
