@@ -20,7 +20,11 @@
 
 #define GCS_ALIGNMENT 8
 // clang-format off
-#define GCS_FIELD(type, member) { #member, offsetof(type, member) }
+#define GCS_FIELD(type, member) { #member, offsetof(type, member), NULL }
+#define GCS_VALUE(type, member, form) { #member, offsetof(type, member), form }
+#define GCS_VALUE_AT(name, offset, form) { name, offset, form }
+/* Boehm finds a reference by its bits alone, so a tag can only be a small offset into the object. */
+#define GCS_TAGGED_WORD(tag_mask, ...) { { __VA_ARGS__ } }
 // clang-format on
 #define GCS_STORE(lvalue, value)                 \
     __extension__({                              \
@@ -28,11 +32,19 @@
         (void)((lvalue) = gcs_value_);           \
     })
 
+#define GCS_STORE_VALUE GCS_STORE
+
 typedef struct gcs_config gcs_config;
+typedef struct gcs_weak_table gcs_weak_table;
+
+typedef struct {
+    uint64_t tags[8];
+} gcs_form;
 
 typedef struct {
     const char *name;
     size_t offset;
+    const gcs_form *form;
 } gcs_field;
 
 typedef struct {
@@ -67,10 +79,16 @@ int gcs_init(const gcs_config *config);
 const gcs_type *gcs_define_type(const char *name, size_t size, const gcs_field *fields,
                                 size_t field_count);
 const gcs_type *gcs_define_type_from(const gcs_type_spec *spec);
+const gcs_type *gcs_define_value_type(const char *name, const gcs_form *form);
 const gcs_type *gcs_reference_type(void);
 const gcs_type *gcs_byte_type(void);
 int gcs_thread_attach(void);
 void gcs_get_stats(gcs_stats *stats, size_t size);
+
+gcs_weak_table *gcs_weak_table_new(void);
+void *gcs_weak_table_find(gcs_weak_table *table, uint64_t hash,
+                          int (*matches)(const void *object, const void *key), const void *key);
+int gcs_weak_table_add(gcs_weak_table *table, uint64_t hash, void *object);
 
 enum { GCS_BOEHM_GRANULE = 16, GCS_BOEHM_LISTS = 17, GCS_BOEHM_SMALL = 64 };
 
@@ -159,6 +177,17 @@ static inline int gcs_compare_and_swap(void *slot_address, void *expected, void 
     return __sync_bool_compare_and_swap((void **)slot_address, expected, desired);
 }
 
+static inline void gcs_copy(void *to, const void *from, const gcs_type *element, size_t count)
+{
+    memmove(to, from, count * element->size);
+}
+
+static inline int gcs_compare_and_swap_value(void *slot_address, uint64_t expected,
+                                             uint64_t desired)
+{
+    return __sync_bool_compare_and_swap((uint64_t *)slot_address, expected, desired);
+}
+
 /* Nothing moves, and there is one generation. */
 #define gcs_identity_hash(object) ((uint32_t)((uintptr_t)(object) / GCS_BOEHM_GRANULE))
 #define gcs_generation_of(object) (GC_base(object) ? 2 : -1)
@@ -170,6 +199,8 @@ static inline int gcs_compare_and_swap(void *slot_address, void *expected, void 
 /* Boehm already scans every global variable, and the benchmarks have no other roots. */
 #define gcs_add_root(slot_address, name) ((void)0)
 #define gcs_add_root_range(first_slot, count, name) ((void)0)
+#define gcs_add_root_array(first, element, count, name) ((void)0)
+#define gcs_add_root_stack(first, element, capacity, top_address, name) ((void)0)
 #define gcs_remove_root(slot_address) ((void)0)
 
 /* Nothing records. */
