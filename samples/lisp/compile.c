@@ -16,7 +16,7 @@ static struct node *compile(value form, const struct scope *scope);
 
 void compiler_start(void)
 {
-    static const gcs_field fields[] = { GCS_FIELD(struct node, datum) };
+    static const gcs_field fields[] = { GCS_VALUE(struct node, datum, &value_form) };
     node_type = gcs_define_type_from(&(gcs_type_spec){
         .size = sizeof(gcs_type_spec),
         .name = "node",
@@ -33,14 +33,14 @@ static struct node *new_node(enum operation operation, value datum, size_t count
     node->operation = operation;
     node->count = count;
     node->place = *place;
-    GCS_STORE(node->datum, datum);
+    GCS_STORE_VALUE(node->datum, datum);
     return node;
 }
 
 static void move_to(value form)
 {
-    if (tag_of(form) == PAIR && ((struct pair *)form)->line)
-        place->line = ((struct pair *)form)->line;
+    if (tag_of(form) == PAIR && pair_of(form)->line)
+        place->line = pair_of(form)->line;
 }
 
 /* The slot of `name` in this very scope, or 0. */
@@ -111,7 +111,7 @@ static struct node *compile_definition(value form, const struct scope *scope)
     value parts = definition_parts(form);
     struct node *source = compile_first(cdr(parts), scope);
     if (source->operation == OP_LAMBDA)
-        GCS_STORE(source->datum, car(parts));
+        GCS_STORE_VALUE(source->datum, car(parts));
     struct node *node = compile_variable(car(parts), source, scope);
     if (!scope)
         node->operation = OP_DEFINE_GLOBAL;

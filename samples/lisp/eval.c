@@ -10,14 +10,14 @@ static value eval(const struct node *node, value *environment);
 
 void evaluator_start(void)
 {
-    static const gcs_field variable = { .name = "variable" };
+    static const gcs_field variable = GCS_VALUE_AT("variable", 0, &value_form);
     variable_type = gcs_define_type("environment", sizeof(value), &variable, 1);
 }
 
 static value *new_environment(value *outer, size_t slots)
 {
     value *environment = allocated(gcs_new_array(variable_type, slots));
-    GCS_STORE(environment[0], outer);
+    GCS_STORE_VALUE(environment[0], outer);
     return environment;
 }
 
@@ -54,7 +54,7 @@ static value assign(const struct node *node, value *environment)
 {
     if (node->operation == OP_SET_GLOBAL)
         read_variable(node, environment);
-    GCS_STORE(*find_variable(node, environment), operand(node->children[0], environment));
+    GCS_STORE_VALUE(*find_variable(node, environment), operand(node->children[0], environment));
     return NOTHING;
 }
 
@@ -81,9 +81,10 @@ static value eval_builtin_call(value function, const struct node *node, value *e
 {
     size_t count = node->count - 1;
     value few[ARGUMENTS_ON_STACK];
-    value *arguments = count <= ARGUMENTS_ON_STACK ? few : allocated(gcs_new_refs(count));
+    value *arguments =
+        count <= ARGUMENTS_ON_STACK ? few : allocated(gcs_new_array(value_type, count));
     for (size_t i = 0; i < count; i++)
-        GCS_STORE(arguments[i], operand(node->children[i + 1], environment));
+        GCS_STORE_VALUE(arguments[i], operand(node->children[i + 1], environment));
     current_call->place = &node->place;
     if (tag_of(function) != BUILTIN)
         fail_expecting("a function", function);
@@ -107,12 +108,12 @@ static value *eval_arguments(const struct closure *closure, const struct node *n
     value *inner = prepare_call(closure, node->count - 1);
     uint32_t i = 1;
     for (; i <= closure->lambda->parameters; i++)
-        GCS_STORE(inner[i], operand(node->children[i], environment));
+        GCS_STORE_VALUE(inner[i], operand(node->children[i], environment));
     if (closure->lambda->has_rest) {
         value rest = NIL;
         for (; i < node->count; i++)
             rest = cons(operand(node->children[i], environment), rest);
-        GCS_STORE(inner[closure->lambda->parameters + 1], reverse(rest));
+        GCS_STORE_VALUE(inner[closure->lambda->parameters + 1], reverse(rest));
     }
     current_call->place = &node->place;
     return inner;
@@ -122,7 +123,7 @@ static value *eval_bindings(const struct node *let, value *environment)
 {
     value *inner = new_environment(environment, let->slots);
     for (uint32_t i = 1; i < let->count; i++)
-        GCS_STORE(inner[i], operand(let->children[i - 1], environment));
+        GCS_STORE_VALUE(inner[i], operand(let->children[i - 1], environment));
     return inner;
 }
 

@@ -13,7 +13,7 @@
 static void define(const char *name, value content)
 {
     struct symbol *symbol = intern(name, strlen(name));
-    GCS_STORE(symbol->global, content);
+    GCS_STORE_VALUE(symbol->global, content);
 }
 
 static void define_globals(char **arguments, int count)
@@ -73,7 +73,7 @@ static struct string *read_script(const char *path)
 static void run_script(const char *path)
 {
     struct string *script = read_script(path);
-    gcs_add_root(&script, path);
+    gcs_add_root_array(&script, value_type, 1, path);
     run_text(path, script->bytes);
     gcs_remove_root(&script);
 }

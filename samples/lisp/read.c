@@ -20,8 +20,8 @@ static char peek(struct reader *reader)
 
 static value cons_at(uint32_t line, value head, value tail)
 {
-    struct pair *pair = cons(head, tail);
-    pair->line = line;
+    value pair = cons(head, tail);
+    pair_of(pair)->line = line;
     return pair;
 }
 
@@ -53,7 +53,7 @@ static value read_list(struct reader *reader)
     }
     reader->next++;
     for (; reversed != NIL; reversed = cdr(reversed))
-        list = cons_at(((struct pair *)reversed)->line, car(reversed), list);
+        list = cons_at(pair_of(reversed)->line, car(reversed), list);
     return list;
 }
 

@@ -8,8 +8,8 @@ void tables_start(void)
 {
     static const gcs_field table[] = { GCS_FIELD(struct table, entries),
                                        GCS_FIELD(struct table, index) };
-    static const gcs_field entry[] = { GCS_FIELD(struct entry, key),
-                                       GCS_FIELD(struct entry, content) };
+    static const gcs_field entry[] = { GCS_VALUE(struct entry, key, &value_form),
+                                       GCS_VALUE(struct entry, content, &value_form) };
     table_type = gcs_define_type("table", sizeof(struct table), table, COUNT_OF(table));
     entry_type = gcs_define_type("table_entry", sizeof(struct entry), entry, COUNT_OF(entry));
     position_type = gcs_define_type("table_index", sizeof(uint32_t), NULL, 0);
@@ -31,8 +31,8 @@ static uint32_t *slot_for(const struct table *table, value key)
 
 static void append(struct table *table, uint32_t *slot, value key, value content)
 {
-    GCS_STORE(table->entries[table->used].key, key);
-    GCS_STORE(table->entries[table->used].content, content);
+    GCS_STORE_VALUE(table->entries[table->used].key, key);
+    GCS_STORE_VALUE(table->entries[table->used].content, content);
     *slot = ++table->used;
 }
 
@@ -71,7 +71,7 @@ void table_set(struct table *table, value key, value content)
         rebuild(table);
     uint32_t *slot = slot_for(table, key);
     if (*slot) {
-        GCS_STORE(table->entries[*slot - 1].content, content);
+        GCS_STORE_VALUE(table->entries[*slot - 1].content, content);
     } else {
         append(table, slot, key, content);
         table->count++;
@@ -82,8 +82,8 @@ void table_remove(struct table *table, value key)
 {
     uint32_t position = *slot_for(table, key);
     if (position) {
-        GCS_STORE(table->entries[position - 1].key, NULL);
-        GCS_STORE(table->entries[position - 1].content, NULL);
+        GCS_STORE_VALUE(table->entries[position - 1].key, NULL);
+        GCS_STORE_VALUE(table->entries[position - 1].content, NULL);
         table->count--;
     }
 }

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+const gcs_form value_form = GCS_TAGGED_WORD(LOW_BITS, OBJECT_BITS, PAIR_BITS);
+const gcs_type *value_type;
+
 static const gcs_type *real_type, *pair_type, *symbol_type, *string_type, *vector_type, *box_type,
     *closure_type;
 static struct table *symbols;
@@ -14,18 +17,20 @@ static struct table *symbols;
 
 void values_start(void)
 {
-    static const gcs_field pair[] = { GCS_FIELD(struct pair, car), GCS_FIELD(struct pair, cdr) };
+    static const gcs_field pair[] = { GCS_VALUE(struct pair, car, &value_form),
+                                      GCS_VALUE(struct pair, cdr, &value_form) };
     static const gcs_field symbol[] = { GCS_FIELD(struct symbol, name),
-                                        GCS_FIELD(struct symbol, global) };
-    static const gcs_field box[] = { GCS_FIELD(struct box, content) };
+                                        GCS_VALUE(struct symbol, global, &value_form) };
+    static const gcs_field box[] = { GCS_VALUE(struct box, content, &value_form) };
     static const gcs_field closure[] = { GCS_FIELD(struct closure, lambda),
                                          GCS_FIELD(struct closure, environment) };
 
+    value_type = gcs_define_value_type("value", &value_form);
     pair_type = gcs_define_type("pair", sizeof(struct pair), pair, COUNT_OF(pair));
     symbol_type = gcs_define_type("symbol", sizeof(struct symbol), symbol, COUNT_OF(symbol));
     box_type = gcs_define_type("box", sizeof(struct box), box, COUNT_OF(box));
     vector_type = DEFINE_TYPE(.name = "vector", .object_size = offsetof(struct vector, items),
-                              .tail = gcs_reference_type());
+                              .tail = value_type);
 
     /* A kind lets gcscope tell boxing, string building and closure capture from other allocation.
      */
@@ -45,10 +50,9 @@ void values_start(void)
 value cons(value head, value tail)
 {
     struct pair *pair = allocated(gcs_new(pair_type));
-    pair->tag = PAIR;
-    GCS_STORE(pair->car, head);
-    GCS_STORE(pair->cdr, tail);
-    return pair;
+    GCS_STORE_VALUE(pair->car, head);
+    GCS_STORE_VALUE(pair->cdr, tail);
+    return (char *)pair + PAIR_BITS;
 }
 
 value list_of(const value *items, size_t count)
@@ -94,7 +98,7 @@ struct box *new_box(value content)
 {
     struct box *box = allocated(gcs_new(box_type));
     box->tag = BOX;
-    GCS_STORE(box->content, content);
+    GCS_STORE_VALUE(box->content, content);
     return box;
 }
 

@@ -1,8 +1,12 @@
-/* Lisp values. A value is one word, of the three kinds that a reference field may hold:
+/* Lisp values. A value is one word, whose low bits say what it is:
  *
  *   ...xx1  an integer
  *   ...010  a constant: the empty list, true, false
+ *   ...100  a pair's address plus 4, so that walking a list reads no tags
  *   ...000  an object that starts with its tag: in the heap, or a builtin in static memory
+ *
+ * value_form tells the collector that the last two are references. A value in an object is written
+ * with GCS_STORE_VALUE.
  *
  * NULL is no value: it marks a variable that is not defined yet. */
 #pragma once
@@ -13,6 +17,11 @@
 _Static_assert(GCS_ALIGNMENT >= 8, "three low bits are free for tags");
 
 typedef void *value;
+
+enum { LOW_BITS = 7, OBJECT_BITS = 0, PAIR_BITS = 4 };
+
+extern const gcs_form value_form;
+extern const gcs_type *value_type;
 
 #define NIL ((value)2)
 #define FALSE ((value)10)
@@ -32,7 +41,6 @@ struct real {
 
 /* Pairs never change, so a list always ends. */
 struct pair {
-    enum tag tag;
     uint32_t line; /* where the reader found it, or 0 */
     value car, cdr;
 };
@@ -75,7 +83,7 @@ struct builtin {
 static inline enum tag tag_of(value any)
 {
     uintptr_t bits = (uintptr_t)any;
-    return bits & 1 ? INTEGER : bits & 2 ? CONSTANT : *(enum tag *)any;
+    return bits & 1 ? INTEGER : bits & 2 ? CONSTANT : bits & PAIR_BITS ? PAIR : *(enum tag *)any;
 }
 
 static inline value from_integer(int64_t number)
@@ -93,14 +101,19 @@ static inline value from_bool(bool truth)
     return truth ? TRUE : FALSE;
 }
 
+static inline struct pair *pair_of(value pair)
+{
+    return (struct pair *)((char *)pair - PAIR_BITS);
+}
+
 static inline value car(value pair)
 {
-    return ((struct pair *)pair)->car;
+    return pair_of(pair)->car;
 }
 
 static inline value cdr(value pair)
 {
-    return ((struct pair *)pair)->cdr;
+    return pair_of(pair)->cdr;
 }
 
 static inline size_t string_length(const struct string *string)

@@ -17,7 +17,8 @@ BUILTIN_FUNCTION(collect)
 BUILTIN_FUNCTION(generation)
 {
     enum tag tag = tag_of(arguments[0]);
-    int found = tag == INTEGER || tag == CONSTANT ? -1 : gcs_generation_of(arguments[0]);
+    void *object = tag == PAIR ? pair_of(arguments[0]) : arguments[0];
+    int found = tag == INTEGER || tag == CONSTANT ? -1 : gcs_generation_of(object);
     return found < 0 ? FALSE : from_integer(found);
 }
 

@@ -6,7 +6,7 @@
 BUILTIN_FUNCTION(vector_of)
 {
     struct vector *vector = new_vector(count);
-    gcs_copy_refs(vector->items, arguments, count);
+    gcs_copy(vector->items, arguments, value_type, count);
     return vector;
 }
 
@@ -15,7 +15,7 @@ BUILTIN_FUNCTION(make_vector)
     size_t length = expect_size(arguments[0], INTEGER_MAX);
     struct vector *vector = new_vector(length);
     for (size_t i = 0; i < length; i++)
-        GCS_STORE(vector->items[i], count > 1 ? arguments[1] : FALSE);
+        GCS_STORE_VALUE(vector->items[i], count > 1 ? arguments[1] : FALSE);
     return vector;
 }
 
@@ -41,7 +41,7 @@ BUILTIN_FUNCTION(vector_ref)
 
 BUILTIN_FUNCTION(vector_set)
 {
-    GCS_STORE(*item_at(arguments[0], arguments[1]), arguments[2]);
+    GCS_STORE_VALUE(*item_at(arguments[0], arguments[1]), arguments[2]);
     return NOTHING;
 }
 
@@ -55,7 +55,7 @@ BUILTIN_FUNCTION(vector_copy)
     size_t start = count > 3 ? expect_size(arguments[3], (int64_t)end) : 0;
     if (end - start > gcs_length(to) - at)
         fail("%zu items do not fit at %zu in a vector of %zu", end - start, at, gcs_length(to));
-    gcs_copy_refs(to->items + at, from->items + start, end - start);
+    gcs_copy(to->items + at, from->items + start, value_type, end - start);
     return NOTHING;
 }
 
@@ -119,7 +119,8 @@ BUILTIN_FUNCTION(unbox)
 BUILTIN_FUNCTION(box_swap)
 {
     struct box *box = expect(arguments[0], BOX);
-    return from_bool(gcs_compare_and_swap(&box->content, arguments[1], arguments[2]));
+    return from_bool(gcs_compare_and_swap_value(&box->content, (uintptr_t)arguments[1],
+                                                (uintptr_t)arguments[2]));
 }
 
 const struct builtin container_builtins[] = {
