@@ -254,8 +254,7 @@ struct heap_evidence {
     struct culprit most_connected;        /* references */
     struct suspect_evidence suspects[10]; /* largest first */
     size_t suspect_count;
-    double suspect_bytes; /* of them all */
-    bool at_failure;      /* taken when memory ran out */
+    bool at_failure; /* taken when memory ran out */
     double duplicate_bytes, sparse_bytes;
     double string_share;   /* of the duplicates; the rest are arrays */
     struct culprit waster; /* bytes */

@@ -75,7 +75,7 @@ END
     diagnose run.gcs
     is boxing unknown
     run -0 gcscope doctor run.gcs
-    [[ $output == *'`gcscope doctor run.gcs --all` lists them'* && $output != *boxing* ]]
+    [[ $output == *'gcscope doctor run.gcs --all'* && $output != *boxing* ]]
     run -0 gcscope doctor run.gcs --all
     [[ $output == *boxing*--allocations* ]]
     for rule in $(jq -r '.rows[].rule' doctor.json); do

@@ -279,7 +279,7 @@ static bool offer_above(struct walk_state *state, const struct walk_move *move, 
         if (position == 0 || node == HEAP_ROOT)
             return false;
         struct walk_spot spot = { heap_parent(heap, node), HEAP_NONE };
-        if (position != HEAP_NONE)
+        if (state->trail && position != HEAP_NONE)
             spot = trail_spot(state->trail, position - 1);
         else if (spot.node != HEAP_ROOT)
             spot.label = heap_label_between(heap, heap_parent(heap, spot.node), spot.node);
@@ -293,8 +293,9 @@ static bool offer_above(struct walk_state *state, const struct walk_move *move, 
 static bool offer_below(struct walk_state *state, const struct walk_move *move, uint32_t node)
 {
     unsigned position = position_on_trail(state->trail, node);
-    for (unsigned i = position + 1; position != HEAP_NONE && i < state->trail->path->steps->len;
-         i++) {
+    if (!state->trail || position == HEAP_NONE)
+        return false;
+    for (unsigned i = position + 1; i < state->trail->path->steps->len; i++) {
         if ((!move->depth || i - position <= move->depth) &&
             offer(state, move, trail_spot(state->trail, i)))
             return true;

@@ -111,7 +111,6 @@ void gather_suspects(struct gatherer *gatherer, struct heap *heap)
     found->suspect_count = holdings->len;
     for (guint i = 0; i < holdings->len; i++) {
         found->suspects[i].holding = keep_holding(gatherer, heap, holdings->pdata[i]);
-        found->suspect_bytes += found->suspects[i].holding.bytes;
     }
     qsort(found->suspects, found->suspect_count, sizeof *found->suspects, largest_suspect_first);
 }
