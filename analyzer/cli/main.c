@@ -10,6 +10,7 @@
 #include "analyzer/cli/options.h"
 #include "analyzer/cli/sudden_ends.h"
 #include "analyzer/cli/terminal.h"
+#include "tracer/jvm/attendant.h"
 
 static void close_scope(void *scope)
 {
@@ -116,6 +117,8 @@ int main(int argc, char **argv)
         help_write_overview(stderr);
         return EXIT_ERROR;
     }
+    if (strcmp(argv[1], JVM_ATTENDANT_OPTION) == 0)
+        return jvm_attendant_main(argv + 2);
     if (describe_program(argv + 1)) {
         g_autoptr(GError) error = NULL;
         if (flush_results(&error))

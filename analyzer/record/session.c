@@ -36,15 +36,6 @@ static char *describe_children(pid_t pid)
     return g_string_free(text, false);
 }
 
-static char *describe_own_dump(pid_t pid)
-{
-    g_autofree char *maps = procfs_read(pid, "maps");
-
-    if (maps && strstr(maps, "/libjvm.so"))
-        return g_strdup_printf("; a JVM writes its own heap dump: jcmd %d GC.heap_dump FILE", pid);
-    return NULL;
-}
-
 bool session_fail_for_runtime(const struct session *session, const char *what, GError **error)
 {
     const struct record_request *request = session->request;
@@ -65,9 +56,7 @@ bool session_fail_for_runtime(const struct session *session, const char *what, G
                                       ? ", nor " PROBED_RUNTIMES
                                       : "; --kernel also records " PROBED_RUNTIMES);
     bool failed = session->reaped && session->outcome->wait_status != 0;
-    g_autofree char *advice = session->target ? describe_own_dump(request->pid) : g_strdup("");
-    if (!advice)
-        advice = describe_children(request->pid);
+    g_autofree char *advice = session->target ? describe_children(request->pid) : g_strdup("");
     return FAIL(error, "%s%s %sdoes not use %s%s", is_recording ? "nothing was recorded: " : "",
                 what, failed ? "failed as it started, or " : "", runtimes->str, advice);
 }

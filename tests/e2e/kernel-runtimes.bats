@@ -21,10 +21,11 @@ pauses_agree() {
     costs_add_up
 }
 
-# java_counts_agree COLLECTOR ROUNDS
+# java_counts_agree COLLECTOR ROUNDS. Only a JVM that cannot be attached to is left to the probes.
 java_counts_agree() {
     needs_root
-    record java "-XX:+Use$1" -Xmx64m -Xmn8m '-Xlog:gc,gc+phases:log' -cp "$BUILD/tests/support/kernel" Churn "$2"
+    record java -XX:+DisableAttachMechanism "-XX:+Use$1" -Xmx64m -Xmn8m \
+        '-Xlog:gc,gc+phases:log' -cp "$BUILD/tests/support/kernel" Churn "$2"
     grep -E 'GC\([0-9]+\) Pause .*ms$' log >pauses
     same "$(ask 'SELECT count(*) FROM pauses')" "$(wc -l <pauses)"
     same "$(ask 'SELECT count(*) FROM collections')" "$(grep -oE 'GC\([0-9]+\)' pauses | sort -u | wc -l)"
@@ -46,6 +47,16 @@ induced_agree() {
     java_agrees G1GC
     induced_agree 'System.gc()' pauses
     holds "sum(cpu_ns) > 4 * sum(blocked_ns)" kernel_pauses
+}
+
+@test "the pauses that a JVM reports itself get the kernel's figures" {
+    needs_root
+    gcscope record --kernel --allocations off -o run.gcs -- java -XX:+UseG1GC -Xmx64m -Xlog:gc:log \
+        -cp "$BUILD/tests/support/jvm" Orders sleep=500 churn=300 gc
+    same "$(ask 'SELECT count(*) FROM processes')" 1
+    same "$(ask 'SELECT count(*) FROM pauses')" "$(grep -c Pause log)"
+    holds 'count(*) > 3 AND sum(cpu_ns + runqueue_ns + blocked_ns) = sum(duration_ns) AND sum(cpu_ns) > 0' \
+        'pauses JOIN kernel_pauses USING (process, start_ns)'
 }
 
 @test "OpenJDK's Serial, with young and full collections back to back" {

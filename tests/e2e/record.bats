@@ -327,19 +327,6 @@ record_server() {
     refused 2 "does not use" snapshot -p "$server"
 }
 
-@test "a JVM is told to write its own dump" {
-    command -v javac >/dev/null || skip "no JDK"
-    echo 'class Idle { public static void main(String[] a) throws Exception {
-        System.out.println("up"); Thread.sleep(99999); } }' >Idle.java
-    java -XX:TieredStopAtLevel=1 Idle.java >java.out 3>&- &
-    server=$!
-    eventually test -s java.out
-    for command in snapshot record; do
-        run -2 gcscope $command -p "$server"
-        [[ $output == *"jcmd $server GC.heap_dump FILE" ]]
-    done
-}
-
 @test "a program with no room for its ring is told from one without libgcscope" {
     run -125 gcscope record -o run.gcs -- prlimit --fsize=100000 "$SUBJECT" garbage 1
     [[ ${#lines[@]} == 1 && $output == *"uses libgcscope, but"*"ulimit -f"* && ! -e run.gcs ]]

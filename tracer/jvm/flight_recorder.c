@@ -121,10 +121,11 @@ static bool check_room(const struct jvm_visit *visit, GError **error)
     int64_t old = counters ? jvm_counters_number(counters, "sun.gc.generation.1.space.0.used") : 0;
     int64_t classes = counters ? jvm_counters_number(counters, "sun.gc.metaspace.used") : 0;
 
-    if (heap > 0 && heap - old < ROOM_MB << 20)
-        return TRACER_FAIL(error, "less than %d MB of its heap is free", ROOM_MB);
+    /* A JVM that has only just started will soon need some of its heap itself. */
+    if (heap > 0 && heap - MAX(old, ROOM_MB << 20) < ROOM_MB << 20)
+        return TRACER_FAIL(error, "its heap has less than %d MB to spare", ROOM_MB);
     return metaspace <= 0 || metaspace - classes >= ROOM_MB << 20 ||
-           TRACER_FAIL(error, "less than %d MB of its metaspace is free", ROOM_MB);
+           TRACER_FAIL(error, "its metaspace has less than %d MB to spare", ROOM_MB);
 }
 
 /* When the heap is full, Flight Recorder complains on the program's standard output. So meanwhile

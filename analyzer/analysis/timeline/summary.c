@@ -106,6 +106,10 @@ static bool put_allocated(struct figures *figures, const struct period *period,
             return false;
         bytes = profile->total.bytes;
         exact = period_has(period, CAPABILITY_EXACT_ALLOCATIONS);
+        /* A sampler that began late, or was throttled near the end, has missed much. */
+        int64_t by_readings = exact ? UNRECORDED : allocated_by_readings(period, history);
+        if ((double)by_readings > 1.25 * (double)bytes)
+            bytes = by_readings;
     } else {
         bytes = allocated_by_readings(period, history);
     }

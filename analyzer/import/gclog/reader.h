@@ -46,6 +46,7 @@ struct log_run {
     struct jvm_heap heap; /* its timeline is NULL if no run is open */
     int64_t process, pid;
     char *version;
+    bool is_live;   /* the timeline is a recorder's, so the run is never closed */
     bool has_setup; /* the log has the JVM's first lines */
 
     /* Times on the timeline are a line's uptime, or else its date, less `origin_ns`. */
@@ -100,6 +101,9 @@ const char *reader_name(struct log_reader *reader, struct text text);
 void reader_count_unread(struct log_reader *reader, size_t number);
 
 /* ---- run.c ---- */
+
+/* One that has no timeline yet. */
+struct log_run run_new(void);
 
 /* Gives a line's time on the timeline. It opens a run if there is none, or if the time has gone
  * back as it does when the JVM is started again. Without any time, events follow without a gap. */

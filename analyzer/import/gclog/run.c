@@ -8,17 +8,22 @@
 #define MOST_DISORDER_NS (10 * NS_PER_SECOND)
 #define LEAST_RESTART_NS (50 * NS_PER_MS)
 
+struct log_run run_new(void)
+{
+    return (struct log_run){ .first_number = UNRECORDED,
+                             .highest_number = UNRECORDED,
+                             .pause = pause_unrecorded(),
+                             .safepoint_ns = UNRECORDED,
+                             .reclaimed_bytes = UNRECORDED };
+}
+
 static void open_run(struct log_reader *reader)
 {
     struct import *import = reader->import;
     struct log_run *run = &reader->run;
 
-    *run = (struct log_run){ .process = reader->runs == 0 ? import->process : 0,
-                             .first_number = UNRECORDED,
-                             .highest_number = UNRECORDED,
-                             .pause = pause_unrecorded(),
-                             .safepoint_ns = UNRECORDED,
-                             .reclaimed_bytes = UNRECORDED };
+    *run = run_new();
+    run->process = reader->runs == 0 ? import->process : 0;
     if (++reader->runs > MOST_RUNS && !reader->error)
         FAIL(&reader->error,
              "its times start over more than %d times, as when several JVMs write to one log; "
@@ -129,7 +134,7 @@ void run_close(struct log_reader *reader)
 {
     struct log_run *run = &reader->run;
     struct timeline *timeline = run->heap.timeline;
-    if (!timeline)
+    if (!timeline || run->is_live)
         return;
 
     run_store_pause(run);

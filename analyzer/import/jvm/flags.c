@@ -7,6 +7,7 @@ void jvm_heap_set_region_size(struct jvm_heap *heap, int64_t bytes)
 {
     if (bytes <= 0)
         return;
+    heap->region_bytes = bytes;
     timeline_set_fact(heap->timeline, FACT_REGION, bytes);
     if (heap->collector == JVM_G1)
         timeline_set_fact(heap->timeline, FACT_LARGE_OBJECT, bytes / 2);
@@ -39,6 +40,7 @@ static void set_number(struct jvm_heap *heap, const char *name, const char *valu
         (number == 0 && strcmp(name, "MaxTenuringThreshold") != 0))
         return;
     if (strcmp(name, "G1HeapRegionSize") == 0) {
+        heap->region_bytes = number;
         timeline_set_fact(heap->timeline, FACT_REGION, number);
         timeline_set_fact(heap->timeline, FACT_LARGE_OBJECT, number / 2);
     }

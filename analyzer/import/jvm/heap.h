@@ -32,6 +32,7 @@ struct jvm_sizes jvm_sizes_unrecorded(void);
 struct jvm_heap {
     struct timeline *timeline;
     enum jvm_collector collector;
+    int64_t region_bytes; /* 0 if not known */
     bool has_spaces;
     int8_t ids[JVM_SPACE_COUNT]; /* among the process's spaces, or UNRECORDED */
     int64_t used_bytes, survivor_bytes, allocated_bytes; /* after the latest collection */

@@ -11,6 +11,12 @@ struct held_call {
     struct call_event call;
 };
 
+/* From a probe at a pause's beginning to one at its end. */
+struct probed_bracket {
+    struct span span;
+    uint32_t thread;
+};
+
 struct companion {
     struct kernel_tables *tables;
     struct schedule *schedule;
@@ -18,7 +24,7 @@ struct companion {
     const struct runtime *runtime;
     GArray *processes; /* of int64_t, in order. After an exec there are several with its pid. */
     int64_t next_ns;   /* pauses that start before it are done with */
-    GQueue brackets;   /* of struct span: from a probe at a pause's beginning to one at its end */
+    GQueue brackets;   /* of struct probed_bracket, each of which can be read as its span */
     GArray *calls;
     uint64_t dropped;
 };
@@ -63,9 +69,11 @@ void companion_drop_open_pause(struct companion *companion)
         g_free(g_queue_pop_tail(&companion->brackets));
 }
 
-void companion_read_probe(struct companion *companion, enum probe_role role, int64_t time_ns)
+void companion_read_probe(struct companion *companion, enum probe_role role, int64_t time_ns,
+                          uint32_t thread)
 {
-    struct span *last = g_queue_peek_tail(&companion->brackets), opened = { time_ns, STILL_OPEN };
+    struct span *last = g_queue_peek_tail(&companion->brackets);
+    struct probed_bracket opened = { { time_ns, STILL_OPEN }, thread };
 
     if (role == ROLE_END && last && last->to_ns == STILL_OPEN)
         last->to_ns = time_ns;
@@ -125,8 +133,10 @@ static bool match_pause(struct companion *companion, int64_t process, const stru
                                                                          : NULL;
     if (seen && seen->to_ns == STILL_OPEN)
         return false;
-    if (seen &&
-        schedule_cost(companion->schedule, *seen, pause, (uint32_t)MAX(row->thread, 0), &cost))
+    /* A log names no thread, and a container's JVM knows its threads by other ids. */
+    uint32_t thread = seen && seen == bracket ? ((struct probed_bracket *)bracket)->thread
+                                              : (uint32_t)MAX(row->thread, 0);
+    if (seen && schedule_cost(companion->schedule, *seen, pause, thread, &cost))
         kernel_tables_add_pause(companion->tables, process, start_ns, row->collection, &cost);
     if (seen == bracket)
         g_free(g_queue_pop_head(&companion->brackets));

@@ -14,7 +14,8 @@ struct companion *companion_new(struct kernel_tables *tables, struct schedule *s
                                 const struct runtime *runtime, int64_t since_ns);
 void companion_free(struct companion *companion);
 
-void companion_read_probe(struct companion *companion, enum probe_role role, int64_t time_ns);
+void companion_read_probe(struct companion *companion, enum probe_role role, int64_t time_ns,
+                          uint32_t thread);
 void companion_read_call(struct companion *companion, int64_t time_ns,
                          const struct call_event *call);
 void companion_drop_open_pause(struct companion *companion);

@@ -171,7 +171,7 @@ static void read_probe(struct traced *traced, int64_t time_ns, const struct prob
     if (site->runtime == traced->companion_runtime) {
         /* A companion follows one heap, which is then that of the main thread. */
         if (!site->runtime->has_heap_per_thread || event->head.thread == event->head.pid)
-            companion_read_probe(traced->companion, site->probe->role, time_ns);
+            companion_read_probe(traced->companion, site->probe->role, time_ns, event->head.thread);
     } else if (guest && (guest->process || add_to_recording(traced, guest, true)) &&
                guest->probed) {
         probed_read(guest->probed, site, time_ns, event);

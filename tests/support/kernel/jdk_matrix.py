@@ -86,7 +86,7 @@ def agrees(java: pathlib.Path, name: str, heap: str) -> bool:
                    else [f"-Xlog:gc,gc+phases:{log}"])
         result = subprocess.run(
             [BUILD / "gcscope", "record", "--kernel", "-o", recording, "--", java,
-             *COLLECTORS[name], f"-Xmx{heap}", "-Xmn8m", *logging,
+             "-XX:+DisableAttachMechanism", *COLLECTORS[name], f"-Xmx{heap}", "-Xmn8m", *logging,
              "-cp", BUILD / "tests/support/kernel", "Churn", str(HEAPS[heap])],
             capture_output=True, text=True, check=False)
         logged = collections.Counter((from_jdk8_log if old else from_unified_log)(log.read_text()))
