@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the manual's commands find when tests/e2e/docs.bats runs them. Each runs as written, but:
 #
-#   a user's program, dotnet    is tests/support/docs/server.c, and so is the process 4711
+#   a user's program, dotnet    is tests/support/docs/server.c, and so are java -jar and the process 4711
 #   a user's file               is one that make_files makes
 #   --duration, --from          keep their unit, and get a number that a short run has room for
 #   --snapshot every=           also takes one at exit, since the first may never be due
@@ -24,6 +24,10 @@ make_files() {
     ln -s "$REPO/samples" samples
     ln -s "$BUILD" build
     echo "require('$REPO/tests/support/node/window.js')" >app.js
+    # shellcheck disable=SC2016 # the script's own arguments
+    printf '#!/bin/sh\n[ "$1" != -jar ] || exec "%s"\nexec "%s" "$@"\n' "$PWD/server" "$(type -P java)" >java
+    chmod +x java && mv java bin
+    "$BUILD/tests/support/jvm/write_flight" 0 1 >app.jfr
     blocks c "$REPO/docs/collector.md" >app.c
 
     command gcscope record -o run.gcs --snapshot exit -- ./server
