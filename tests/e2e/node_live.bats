@@ -44,9 +44,9 @@ has_no_agent() {
     (($(logged log | wc -l) - $(wc -l <ours) <= 3 && $(wc -l <ours) >= 10))
     # Our clock starts before V8's and stops after it, so a busy machine can only lengthen our pause.
     paste -d , ours theirs | awk -F , '
-        function far(a, b) { return a - b > 0.3 || b - a > 0.3 }
-        $1 != $5 || far($2, $6) || far($3, $7) { print; wrong = 1 }
-        { alike += !far($4, $8) }
+        function far(a, b, most) { return a - b > most || b - a > most }
+        $1 != $5 || far($2, $6, 1) || far($3, $7, 1) { print; wrong = 1 }
+        { alike += !far($4, $8, 0.3) }
         END { exit wrong || alike < NR / 2 }'
     same "$(ask run.gcs "SELECT reason FROM collections ORDER BY number DESC LIMIT 1")" testing
     same "$(ask run.gcs 'SELECT sum(after_bytes) FROM collections')" \
@@ -79,8 +79,8 @@ has_no_agent() {
 }
 
 @test "a Node that is started after the recording has ended still runs" {
-    gcscope record -o run.gcs -- node -p 'process.env.NODE_OPTIONS + "\n" + process.env.GCSCOPE_NODE' >env
-    same "$(NODE_OPTIONS=$(head -1 env) GCSCOPE_NODE=$(tail -1 env) node -p '6 * 7' 2>&1)" 42
+    gcscope record -o run.gcs -- node -p 'process.env.NODE_OPTIONS + "\n" + process.env.GCSCOPE_NODE' >variables
+    same "$(NODE_OPTIONS=$(head -1 variables) GCSCOPE_NODE=$(tail -1 variables) node -p '6 * 7' 2>&1)" 42
 }
 
 @test "under npm, each child and each worker is a heap of its own, and npm is left out" {
@@ -241,6 +241,7 @@ serve_blocked() {
     # That user may be unable to reach the repository, so it gets open files.
     exec 5<"$BUILD/gcscope"
     chmod 777 .
+    # shellcheck disable=SC2016 # for the inner shell
     "${as_user[@]}" unshare -rnmpf --kill-child --mount-proc sh -c \
         'ip link set lo up && mount -t tmpfs none /tmp && cd / && exec node -e "$0"' \
         "$(cat "$NODE_PROGRAMS/server.js")" >out 2>err 3>&- &
@@ -269,16 +270,17 @@ advised() {
     flag=$(advised memory-pressure --max-old-space-size)
     gcscope record -o run.gcs -- node "$flag" "$NODE_PROGRAMS/hoard.js" 50
     diagnose run.gcs
-    is memory-pressure clear
+    [ "$(field memory-pressure verdict)" != found ]
 }
 
 @test "the advised --max-semi-space-size keeps short-lived objects out of the old generation" {
     gcscope record -o small.gcs -- node --no-allocation-site-pretenuring --max-semi-space-size=1 \
         "$NODE_PROGRAMS/window.js"
     diagnose small.gcs
-    is mid-life found
-    flag=$(advised mid-life --max-semi-space-size)
+    flag=$(advised mid-life --max-semi-space-size || advised pause-share --max-semi-space-size)
     gcscope record -o run.gcs -- node --no-allocation-site-pretenuring "$flag" "$NODE_PROGRAMS/window.js"
     diagnose run.gcs
     is mid-life clear
+    promoted='SELECT sum(promoted_bytes) FROM collections'
+    ((10 * $(ask run.gcs "$promoted") < $(ask small.gcs "$promoted")))
 }

@@ -27,7 +27,7 @@ struct v8_ledger {
 struct v8_ledger v8_ledger_new(struct timeline *timeline, int64_t thread);
 
 /* Takes collections in order of time. */
-void v8_ledger_add(struct v8_ledger *ledger, const struct v8_collection *collection,
+void v8_ledger_add(struct v8_ledger *ledger, const struct v8_collection *given,
                    const struct space_sizes *sizes, size_t count);
 
 /* The reason of V8's that the text starts with, or else the only one that the text is the start of.
