@@ -18,7 +18,8 @@ rounded() {
     sed 's/^/progress: 5 ms: done.../; a GET /orders took 12 ms: fine' plain.log >mixed.log
     sed 's/^/2025-01-02T03:04:05.678901234Z stdout F /' plain.log >kubernetes.log
     jq -Rc '{ log: (. + "\n"), stream: "stdout", time: "2025-01-02T03:04:05.6Z" }' plain.log >docker.log
-    for file in {plain,windows,mixed,kubernetes,docker}.log plain.log.gz; do
+    { seq 20000 && cat plain.log; } >late.log
+    for file in {plain,windows,mixed,kubernetes,docker,late}.log plain.log.gz; do
         echo "$file"
         same "$(stored "$file" | rounded)" "$expected"
         gcscope report "$file" >/dev/null
