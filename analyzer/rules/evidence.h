@@ -138,6 +138,7 @@ enum keeper {
     KEEPER_ORDINARY,
     KEEPER_WEAK_TABLE,   /* they are values that live as long as their keys */
     KEEPER_MISSING_ROOT, /* a root that is not in the file */
+    KEEPER_FINALIZER,    /* they are dead, and wait in the queue for finalizers */
 };
 
 /* The way to a finding's objects and on to their bytes, each as the lines of a COLUMN_STEPS. */

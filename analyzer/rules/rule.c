@@ -25,6 +25,16 @@ const struct rule *rule_named(const char *id)
     return *rule;
 }
 
+/* What piles up behind a blocked finalizer is that finding's effect. */
+static bool waits_behind_finalizer(const struct finding *finding, const struct evidence *evidence)
+{
+    if (!finding->holding || finding->holding->keeper != KEEPER_FINALIZER)
+        return false;
+    struct finding blocked = rule_apply(&rule_blocked_finalizer, evidence);
+    g_string_free(blocked.evidence, true);
+    return blocked.verdict == VERDICT_FOUND;
+}
+
 struct finding rule_apply(const struct rule *rule, const struct evidence *evidence)
 {
     struct finding finding = { .rule = rule,
@@ -35,6 +45,8 @@ struct finding rule_apply(const struct rule *rule, const struct evidence *eviden
                                .cost_bytes = NAN };
 
     finding.verdict = rule->judge(evidence, &finding);
+    if (rule != &rule_blocked_finalizer && waits_behind_finalizer(&finding, evidence))
+        finding.same_as = &rule_blocked_finalizer;
     if (finding.verdict == VERDICT_CLEAR && evidence->incomplete) {
         finding.verdict = VERDICT_UNKNOWN;
         finding.need = NEED_COMPLETE_INPUT;

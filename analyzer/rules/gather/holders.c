@@ -32,6 +32,8 @@ static enum keeper keeper_of(const struct heap *heap, const struct heap_path *pa
         if (heap_label(heap, heap_path_step(path, i)->label)->link == LINK_DEPENDENT)
             return KEEPER_WEAK_TABLE;
     }
+    if (path->hold == HOLD_FINALIZER)
+        return KEEPER_FINALIZER;
     return path->hold == HOLD_UNKNOWN ? KEEPER_MISSING_ROOT : KEEPER_ORDINARY;
 }
 

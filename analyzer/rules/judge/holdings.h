@@ -13,12 +13,16 @@ static inline void tell_of_holding(struct finding *finding, const struct holding
         [KEEPER_WEAK_TABLE] =
             "These are values in a weak table, and each lives as long as its key does.",
         [KEEPER_MISSING_ROOT] = "The file does not say what holds these.",
+        [KEEPER_FINALIZER] =
+            "These are dead, and wait for finalizers that run too slowly or not at all.",
     };
     static const char *const fixes[] = {
         [KEEPER_WEAK_TABLE] = "Remove the entries, or let the keys die. A value that refers to its "
                               "own table keeps that alive too.",
         [KEEPER_MISSING_ROOT] = "Look for where the first type on the path is made, and release it "
                                 "there, or give it a size limit.",
+        [KEEPER_FINALIZER] = "Take locks, sleeps and I/O out of finalizers, and close objects so "
+                             "that fewer need one.",
     };
     finding->holding = holding;
     finding->steps = holding->steps;
