@@ -103,52 +103,66 @@ static void rest(unsigned look)
 
 /* The JVM looks for the trigger in its working folder, and then in /tmp. If the file had gone by
  * then, it would print a thread dump, so the file stays until the socket is there, however long
- * the JVM takes. */
-static bool ask_for_socket(const struct jvm_target *target, int temporary, GError **error)
+ * the JVM takes. It would also print one if another tool had just had the socket opened. */
+static bool ask_for_socket(const struct jvm_target *target, bool *has_asked, GError **error)
 {
-    g_autofree char *trigger = g_strdup_printf(".attach_pid%" G_GINT64_FORMAT, target->own_pid);
-    int file = openat(temporary, trigger, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-    if (file < 0)
-        return TRACER_FAIL(error, "cannot make /tmp/%s for it: %s", trigger, g_strerror(errno));
-    close(file);
-    bool ok = process_watch_signal(target->watch, SIGQUIT) ||
-              TRACER_FAIL(error, "it cannot be sent a signal: %s", g_strerror(errno));
-    for (unsigned look = 0; ok && !answers(target); rest(look++))
-        ok = !process_watch_has_exited(target->watch) || TRACER_FAIL(error, "it has ended");
-    unlinkat(temporary, trigger, 0);
-    return ok;
+    if (answers(target))
+        return true;
+    if (!(*has_asked = process_watch_signal(target->watch, SIGQUIT)))
+        return TRACER_FAIL(error, "it cannot be sent a signal: %s", g_strerror(errno));
+    for (unsigned look = 0; !answers(target); rest(look++))
+        if (process_watch_has_exited(target->watch))
+            return TRACER_FAIL(error, "it has ended");
+    return true;
 }
 
-/* Another tool is asking for the socket just now. A second signal would come too late. */
-static bool is_being_asked(const struct jvm_target *target, int temporary)
+/* Fails with EEXIST while another tool is asking for the socket. A trigger that has been there for
+ * long was left behind, and is replaced. */
+static bool make_trigger(const struct jvm_target *target, int temporary, const char *trigger,
+                         bool is_stale)
 {
-    g_autofree char *trigger = g_strdup_printf(".attach_pid%" G_GINT64_FORMAT, target->own_pid);
     g_autofree char *in_cwd = g_strdup_printf("/proc/%d/cwd/%s", target->pid, trigger);
 
-    return faccessat(temporary, trigger, F_OK, AT_SYMLINK_NOFOLLOW) == 0 ||
-           access(in_cwd, F_OK) == 0;
+    if (is_stale) {
+        unlinkat(temporary, trigger, 0);
+    } else if (access(in_cwd, F_OK) == 0) {
+        errno = EEXIST;
+        return false;
+    }
+    int file = openat(temporary, trigger, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return file >= 0 && close(file) == 0;
 }
 
 bool jvm_attach(const struct jvm_target *target, int temporary, bool (*gives_up)(void),
                 bool *has_asked, GError **error)
 {
+    g_autofree char *trigger = g_strdup_printf(".attach_pid%" G_GINT64_FORMAT, target->own_pid);
     g_autoptr(JvmCounters) counters = jvm_target_counters(target);
     unsigned closed_looks = 0, patient_looks = 0;
 
     for (unsigned look = 0;; rest(look++)) {
         g_autoptr(GError) why = NULL;
         enum jvm_readiness readiness = jvm_readiness(target, counters, &why);
-        if (process_watch_has_exited(target->watch) || gives_up())
+        if (process_watch_has_exited(target->watch))
             return TRACER_FAIL(error, "it has ended");
+        if (gives_up())
+            return TRACER_FAIL(error, "it was still starting");
         if (readiness == JVM_STOPPED)
             return TRACER_FAIL(error, "it is stopped");
         if (readiness != JVM_STARTING && answers(target))
             return true;
         if (readiness == JVM_CLOSED && ++closed_looks > LOOKS_AT_CLOSED_JVM)
             return TRACER_FAIL(error, "%s", why->message);
-        if (readiness == JVM_READY &&
-            (!is_being_asked(target, temporary) || ++patient_looks > QUICK_LOOKS))
-            return *has_asked = ask_for_socket(target, temporary, error);
+        if (readiness != JVM_READY)
+            continue;
+
+        bool is_stale = ++patient_looks > QUICK_LOOKS;
+        if (make_trigger(target, temporary, trigger, is_stale)) {
+            bool ok = ask_for_socket(target, has_asked, error);
+            unlinkat(temporary, trigger, 0);
+            return ok;
+        }
+        if (errno != EEXIST || is_stale)
+            return TRACER_FAIL(error, "cannot make /tmp/%s: %s", trigger, g_strerror(errno));
     }
 }

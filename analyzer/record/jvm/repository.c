@@ -184,6 +184,7 @@ void repository_poll(struct jfr_repository *repository)
     read_chunks(repository, false);
 }
 
+/* In a JVM that lives on, the open chunk is that of somebody else's recording. */
 bool repository_finish(struct jfr_repository *repository, struct store *store, int64_t process,
                        GError **error)
 {
@@ -195,7 +196,7 @@ bool repository_finish(struct jfr_repository *repository, struct store *store, i
                             "that cannot be read, since %s",
                             repository->damage->message);
     return jfr_decoder_warn(repository->decoder, store, process, error) &&
-           (!repository->has_unfinished ||
+           (!repository->has_unfinished || process_watch_has_memory(repository->target->watch) ||
             catalog_warn(store, process, false, error,
                          "the JVM did not close its flight recording, so the last allocation "
                          "samples are missing"));
