@@ -2,7 +2,9 @@
 
 #include "analyzer/base/order.h"
 #include "analyzer/base/shell.h"
+#include "analyzer/import/input.h"
 #include "analyzer/rules/gather/gather.h"
+#include "analyzer/rules/tuning/tuning.h"
 
 static int compare_findings(const void *first, const void *second)
 {
@@ -64,6 +66,10 @@ static char *spell_input(const struct scope *scope)
                                                               scope->store->name, scope->snapshot)
                                             : g_strdup(scope->store->name);
     g_autofree char *word = shell_word(file);
+    for (const struct input *part = scope->store->origin; part && (part = part->next);) {
+        g_autofree char *earlier = word, *next = shell_word(part->name);
+        word = g_strconcat(earlier, " ", next, NULL);
+    }
     g_autofree struct process_info *second = catalog_get_process(scope->store, 2, NULL);
     return scope->process && second && second->runtime
                ? g_strdup_printf("%s --process '#%" G_GINT64_FORMAT "'", word, scope->process)
@@ -85,6 +91,8 @@ struct diagnosis *diagnosis_make(const struct scope *scope, const struct scope *
         g_array_append_val(diagnosis->findings, finding);
     }
     join_findings(diagnosis->findings);
+    if (!tuning_revise(diagnosis, scope, error))
+        return NULL;
     g_array_sort(diagnosis->findings, compare_findings);
     return g_steal_pointer(&diagnosis);
 }

@@ -121,9 +121,9 @@ const struct runtime_tuning java_tuning = {
             "Run with -XX:+UseG1GC -XX:MaxGCPauseMillis={number} -Xmx{heap_size} in place of this "
             "collector, or for pauses of a millisecond use -XX:+UseZGC.",
         [TIP_LEAK] =
-            "Find what holds them: take two heap dumps with `jcmd PID GC.heap_dump FILE` and give "
-            "both to `gcscope doctor`, or add -XX:+HeapDumpOnOutOfMemoryError. A larger heap only "
-            "buys time: -Xmx{heap_size} would last about {number} times as long.",
+            "Find what holds them: run `gcscope doctor` on two heap dumps, or on the one that "
+            "-XX:+HeapDumpOnOutOfMemoryError writes. A larger heap, such as -Xmx{heap_size}, only "
+            "buys time, unless the program needs all of this data.",
         [TIP_BUFFERS] =
             "Run with -Djdk.nio.maxCachedBufferSize=262144 -XX:MaxDirectMemorySize={size}. The "
             "first stops threads from keeping large I/O buffers, and the second has the JVM free "

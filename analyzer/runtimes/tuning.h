@@ -26,7 +26,7 @@ enum tip {
     TIP_STARVED_ALONE,   /* the same, where fewer threads would not help */
     TIP_PAGING,          /* {heap_size} */
     TIP_SHORTER_PAUSES,  /* {number} is a goal in milliseconds; {heap_size} */
-    TIP_LEAK,            /* {heap_size}, and {number} hours that it would last */
+    TIP_LEAK,            /* {heap_size} */
     TIP_BUFFERS,         /* {size} */
     TIP_NATIVE,
     TIP_COUNT

@@ -2,6 +2,7 @@
 
 #include "analyzer/cli/command.h"
 #include "analyzer/rules/budgets.h"
+#include "analyzer/rules/tuning/tuning.h"
 
 static struct {
     char *pause, *p99_pause, *pause_share, *allocated, *baseline, *growth;
@@ -92,6 +93,7 @@ static bool parse_rules(struct budgets *budgets, GError **error)
 
     for (char **id = ids; *id; id++) {
         const struct rule *rule = rule_named(g_strstrip(*id));
+        rule = rule ? rule : tuning_rule_named(*id);
         if (rule)
             g_ptr_array_add(budgets->rules, (void *)rule);
         else if (g_ascii_strcasecmp(*id, "any") == 0)

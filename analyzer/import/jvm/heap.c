@@ -173,6 +173,9 @@ void jvm_heap_add_collection(struct jvm_heap *heap, const struct collection *col
 
     if (!heap->has_spaces)
         declare_spaces(heap);
+    /* Flight Recorder reports a failure for a cycle that G1 calls off because it is not needed. */
+    if (heap->collector == JVM_G1 && whole.kind == COLLECTION_BACKGROUND && whole.pause_ns <= 0)
+        whole.failure = NULL;
     complete_sizes(heap, &whole, all.of);
     fill(&whole.promoted_bytes, survived_young(&whole, all.of));
     count_allocated(heap, &whole, &all.of[JVM_EDEN]);

@@ -1,0 +1,164 @@
+/* What the tuning rules share: working out a heap's size, and putting values into flags. */
+#include "analyzer/rules/tuning/rules.h"
+
+#define MINUTE (60 * SECOND)
+#define HOUR (60 * MINUTE)
+
+/* Rounds up to a figure that a person would type: an eighth of a power of two, or more. */
+static void replace_size(GString *text, const char *name, double bytes)
+{
+    double megabytes = ceil(fmin(fmax(bytes, MB), 0x1p50) / MB);
+    double step = fmax(exp2(ceil(log2(megabytes))) / 8, 1);
+    char size[32];
+
+    megabytes = ceil(megabytes / step) * step;
+    if (fmod(megabytes, 1024) == 0)
+        g_snprintf(size, sizeof size, "%.0fg", megabytes / 1024);
+    else
+        g_snprintf(size, sizeof size, "%.0fm", megabytes);
+    g_string_replace(text, name, size, 0);
+}
+
+void advise(const struct tuning_evidence *evidence, struct finding *finding, enum tip tip,
+            struct tip_values values)
+{
+    const char *own = evidence->collector->tips[tip];
+    g_autoptr(GString) text = g_string_new(own ? own : evidence->tuning->tips[tip]);
+    g_autofree char *number = g_strdup_printf("%" G_GINT64_FORMAT, whole(values.number));
+
+    if (strstr(text->str, "{heap_size}") && values.heap_bytes > 0.75 * evidence->machine_bytes)
+        g_string_append_printf(text, " That needs more memory than the %s that it has here.",
+                               BYTES(evidence->machine_bytes));
+    replace_size(text, "{heap_size}", values.heap_bytes);
+    replace_size(text, "{young_size}", values.young_bytes);
+    replace_size(text, "{size}", values.bytes);
+    g_string_replace(text, "{number}", number, 0);
+    finding->own_advice = g_string_chunk_insert(evidence->names, text->str);
+    if (!finding->own_cause)
+        finding->own_cause = finding->rule->cause;
+}
+
+enum verdict adopt(const struct finding *general, struct finding *finding)
+{
+    GString *text = g_string_assign(finding->evidence, general->evidence->str);
+
+    *finding = *general;
+    finding->evidence = text;
+    /* The evidence already says how to find the culprit. */
+    if (general->verdict == VERDICT_FOUND)
+        finding->need = NEED_NOTHING;
+    return general->verdict;
+}
+
+double heap_size(const struct tuning_evidence *evidence)
+{
+    return isnan(evidence->limit_bytes) ? fmax(evidence->peak_committed_bytes, evidence->peak_bytes)
+                                        : evidence->limit_bytes;
+}
+
+double roomy_heap(const struct tuning_evidence *evidence, double growth)
+{
+    double live_bytes =
+        evidence->floor.is_certain ? evidence->floor.live_bytes : evidence->floor.least_bytes;
+    return fmax(evidence->collector->room_factor * live_bytes, growth * heap_size(evidence));
+}
+
+double heap_for_fewer_pauses(const struct tuning_evidence *evidence)
+{
+    double share = fmin(evidence->general->pauses.busiest_share, 0.9), aim = HIGH_PAUSE_SHARE / 2;
+    double excess = fmin(fmax(share / (1 - share) / aim, 2), 10);
+    double live_bytes = fmax(fmin(evidence->floor.live_bytes, evidence->floor.least_bytes), 0);
+    double size_bytes = fmax(evidence->peak_committed_bytes, evidence->peak_bytes);
+
+    return fmax(live_bytes + excess * (size_bytes - live_bytes), roomy_heap(evidence, 0));
+}
+
+bool always_crowds(const struct tuning_evidence *evidence G_GNUC_UNUSED)
+{
+    return true;
+}
+
+bool is_short_of_room(const struct collection *collection)
+{
+    return collection->cause != CAUSE_INDUCED && collection->cause != CAUSE_METADATA &&
+           (collection->failure ||
+            (collection->generation == GEN2 && collection->kind != COLLECTION_BACKGROUND));
+}
+
+/* A blocking collector's full collections are routine, and a fault only when they take much time.
+ */
+bool has_costly_full_collections(const struct tuning_evidence *evidence)
+{
+    const struct collection_set *full = &evidence->crowded;
+    const struct evidence *general = evidence->general;
+    double busiest_share = general->pauses.busiest_full_share * full->ns /
+                           fmax(general->collections.blocking_full_ns, full->ns);
+
+    if (evidence->collector->style != COLLECTOR_BLOCKING)
+        return full->longest_ns > LONG_PAUSE_NS ||
+               (full->count >= 2 && matters(evidence, full->ns));
+    return full->count >= 5 && full->ns >= LEAST_PAUSED_NS &&
+           (evidence->has_times ? busiest_share > HIGH_PAUSE_SHARE
+                                : full->count > evidence->blocking_count / 2);
+}
+
+bool has_costly_failures(const struct tuning_evidence *evidence)
+{
+    const struct collection_set *failed = &evidence->failed;
+
+    if (evidence->collector->style == COLLECTOR_BLOCKING)
+        return failed->count >= 3 && has_costly_full_collections(evidence);
+    return failed->longest_ns > LONG_PAUSE_NS ||
+           (evidence->failed_then_full > 0 && has_costly_full_collections(evidence)) ||
+           (failed->count >= 3 && matters(evidence, failed->ns));
+}
+
+bool has_costly_stalls(const struct tuning_evidence *evidence)
+{
+    const struct wait_evidence *stalls = &evidence->stalls;
+    return stalls->longest_ns > LONG_PAUSE_NS ||
+           (stalls->count >= 3 && matters(evidence, stalls->total_ns));
+}
+
+bool is_struggling(const struct tuning_evidence *evidence)
+{
+    return has_costly_full_collections(evidence) || has_costly_failures(evidence) ||
+           has_costly_stalls(evidence) || evidence->general->memory.failures > 0;
+}
+
+void say_struggle(const struct tuning_evidence *evidence, struct finding *finding)
+{
+    const struct collection_set *full = &evidence->crowded;
+
+    if (full->count > 0)
+        SAY(finding, " %s %s collection%s took %s, %s of all pauses.", COUNT(full->count),
+            evidence->lost_cycles > 0 && evidence->collector->style == COLLECTOR_CONCURRENT
+                ? "degenerated or full"
+                : "full",
+            plural(full->count), TIME(full->ns),
+            SHARE(full->ns, evidence->general->pauses.total_ns));
+    if (evidence->failed.count > 0)
+        SAY(finding, " %s collection%s found no room for survivors (%s).",
+            COUNT(evidence->failed.count), plural(evidence->failed.count), evidence->failure_name);
+    if (evidence->stalls.count > 0)
+        SAY(finding, " Threads waited for memory in %s allocation stall%s, for %s.",
+            COUNT(evidence->stalls.count), plural(evidence->stalls.count),
+            TIME(evidence->stalls.total_ns));
+}
+
+struct formatted format_long_time(double ns)
+{
+    struct formatted out;
+
+    if (ns >= 48 * HOUR)
+        g_snprintf(out.text, sizeof out.text, "%.0f days", fmin(ns / (24 * HOUR), 1e6));
+    else if (ns >= 2 * HOUR)
+        g_snprintf(out.text, sizeof out.text, "%.0f hours", ns / HOUR);
+    else if (ns >= 2 * MINUTE)
+        g_snprintf(out.text, sizeof out.text, "%.0f minutes", ns / MINUTE);
+    else if (ns >= 2 * SECOND)
+        g_snprintf(out.text, sizeof out.text, "%.0f seconds", ns / SECOND);
+    else
+        out = format_ms(fmax(ns, 0) / MS);
+    return out;
+}

@@ -1,0 +1,205 @@
+/* Tuning rules about live data: whether it grows, and whether it fits. */
+#include "analyzer/rules/judge/holdings.h"
+#include "analyzer/rules/tuning/rules.h"
+
+/* In a shorter run, growth is a fault only if it would fill the heap within this many such runs. */
+#define NEAR_RUNS 10
+
+static const char *limit_words(const struct tuning_evidence *evidence)
+{
+    return evidence->limit_is_inferred ? "apparent limit" : "limit";
+}
+
+static bool is_crowded(const struct tuning_evidence *evidence)
+{
+    return fmax(evidence->floor.last_bytes, evidence->floor.live_bytes) >=
+           evidence->collector->crowded_share * evidence->limit_bytes;
+}
+
+/* The limit flattens the end of such a run, so its trend would pass for levelling off. */
+static bool grew_to_limit(const struct tuning_evidence *evidence)
+{
+    const struct floor_evidence *floor = &evidence->floor;
+
+    return floor->is_certain && is_struggling(evidence) && floor->filling_share >= 0.5 &&
+           is_crowded(evidence) && floor->peak_live_bytes >= 0.8 * evidence->limit_bytes &&
+           floor->first_bytes < floor->peak_live_bytes / 2;
+}
+
+/* From the end of the run. NaN if the limit or the pace is unknown. */
+static double time_left_ns(const struct tuning_evidence *evidence)
+{
+    const struct floor_evidence *floor = &evidence->floor;
+    double left_ns = (evidence->limit_bytes - floor->last_bytes) / floor->bytes_per_ns -
+                     (evidence->general->end_ns - floor->last_ns);
+
+    return evidence->has_times && floor->bytes_per_ns > 0 && !isnan(left_ns) ? fmax(left_ns, 0)
+                                                                             : NAN;
+}
+
+static void say_pace(const struct tuning_evidence *evidence, struct finding *finding)
+{
+    double per_minute = evidence->floor.bytes_per_ns * 60 * SECOND,
+           left_ns = time_left_ns(evidence);
+
+    if (!evidence->has_times || !(per_minute > 0))
+        return;
+    if (evidence->floor.span_ns > 3600 * SECOND)
+        SAY(finding, " It rises by %s an hour", BYTES(per_minute * 60));
+    else
+        SAY(finding, " It rises by %s a minute", BYTES(per_minute));
+    if (!isnan(left_ns))
+        SAY(finding, ", and so reaches the heap's %s of %s about %s after the end of this input",
+            limit_words(evidence), BYTES(evidence->limit_bytes), format_long_time(left_ns).text);
+    SAY(finding, ".");
+}
+
+static enum verdict judge_floor(const struct tuning_evidence *evidence, struct finding *finding)
+{
+    const struct floor_evidence *floor = &evidence->floor;
+    const double *lows = floor->trend.lows;
+    double rise = trend_rise(&floor->trend);
+
+    if (grew_to_limit(evidence)) {
+        SAY(finding,
+            "What stays alive after collections grew from %s to %s, %s of the heap's %s of "
+            "%s, so memory has run out or is about to.",
+            BYTES(floor->first_bytes), BYTES(floor->peak_live_bytes),
+            SHARE(fmin(floor->peak_live_bytes, evidence->limit_bytes), evidence->limit_bytes),
+            limit_words(evidence), BYTES(evidence->limit_bytes));
+        finding->cost_bytes = floor->peak_live_bytes - floor->first_bytes;
+        finding->urgency = URGENCY_STUCK;
+        return VERDICT_FOUND;
+    }
+    if (!has_many_collections(evidence->general) || isnan(rise))
+        return lacking(finding, NEED_MORE_COLLECTIONS);
+    SAY(finding, "The heap's floor, which is what collections leave, went from %s to %s.",
+        BYTES(lows[1]), BYTES(lows[TREND_PARTS - 1]));
+    if (rise < fmax(2 * MB, 0.1 * lows[1]) || evidence->general->growth.last_collection_share < 0.5)
+        return VERDICT_CLEAR;
+    if (!(floor->last_bytes >= fmax(lows[1] + rise / 2, lows[2] + rise / 10))) {
+        SAY(finding, " No collection of %s came late enough to show whether that is alive.",
+            SPACE_TITLE(evidence->general, OLD));
+        return lacking(finding,
+                       floor->span_ns >= LONG_RUN_NS ? NEED_GROWTH : NEED_MORE_COLLECTIONS);
+    }
+    say_pace(evidence, finding);
+    finding->cost_bytes = fmax(floor->last_bytes, lows[TREND_PARTS - 1]) - lows[1];
+    if (floor->span_ns >= LONG_RUN_NS || time_left_ns(evidence) < NEAR_RUNS * floor->span_ns)
+        return VERDICT_FOUND;
+    SAY(finding, " In so short a run, that may be the program loading its data.");
+    return lacking(finding, NEED_GROWTH);
+}
+
+/* Snapshots say what grows, so the general rule judges them. */
+static enum verdict judge_leak(const struct tuning_evidence *evidence,
+                               const struct finding *general, struct finding *finding)
+{
+    const struct growth_evidence *growth = &evidence->general->growth;
+
+    if (general->verdict == VERDICT_FOUND && general->holding) {
+        adopt(general, finding);
+        say_pace(evidence, finding);
+        return VERDICT_FOUND;
+    }
+    enum verdict verdict = judge_floor(evidence, finding);
+    if (verdict != VERDICT_FOUND)
+        return growth->snapshots > 0 || general->holding ? adopt(general, finding) : verdict;
+
+    say_struggle(evidence, finding);
+    finding->blame = growth->site;
+    tell_of_followed(finding, &growth->followed);
+    advise(evidence, finding, TIP_LEAK,
+           (struct tip_values){ .heap_bytes = 2 * heap_size(evidence) });
+    return VERDICT_FOUND;
+}
+
+static char *leak_headline(const struct evidence *evidence G_GNUC_UNUSED,
+                           const struct finding *finding)
+{
+    if (finding->verdict != VERDICT_FOUND)
+        return NULL;
+    return g_strdup_printf("Leak: the live heap grew by %s%s.", BYTES(finding->cost_bytes),
+                           finding->urgency > URGENCY_USUAL ? ", until memory ran short" : "");
+}
+
+const struct tuning_rule tuning_leak = {
+    .rule = { .id = "leak",
+              .title = "The live heap keeps growing",
+              .cause = "Something keeps these objects reachable.",
+              .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "leaks FILE"), ALWAYS("collections FILE")),
+              .headline = leak_headline },
+    .judge = judge_leak,
+    .crowds_heap = is_crowded,
+    .explains = is_short_of_room,
+};
+
+static enum verdict judge_heap_too_small(const struct tuning_evidence *evidence,
+                                         const struct finding *general G_GNUC_UNUSED,
+                                         struct finding *finding)
+{
+    const struct floor_evidence *floor = &evidence->floor;
+    const struct pause_evidence *pauses = &evidence->general->pauses;
+    double crowded_bytes = evidence->collector->crowded_share * evidence->limit_bytes;
+
+    if (isnan(evidence->limit_bytes))
+        return lacking(finding, NEED_DETAILS);
+    if (!floor->is_certain) {
+        double most_bytes = fmin(floor->least_bytes, evidence->peak_bytes);
+        if (most_bytes >= crowded_bytes)
+            return lacking(finding, NEED_DETAILS);
+        if (!isnan(most_bytes))
+            SAY(finding, "Collections leave as little as %s, of the heap's limit of %s.",
+                BYTES(most_bytes), BYTES(evidence->limit_bytes));
+        return VERDICT_CLEAR;
+    }
+
+    SAY(finding, "%s stay alive, which is %s of the heap's %s of %s.", BYTES(floor->live_bytes),
+        SHARE(fmin(floor->live_bytes, evidence->limit_bytes), evidence->limit_bytes),
+        limit_words(evidence), BYTES(evidence->limit_bytes));
+    bool pauses_much = evidence->has_times && pauses->busiest_share > HIGH_PAUSE_SHARE &&
+                       pauses->total_ns >= LEAST_PAUSED_NS &&
+                       evidence->forced_ns < pauses->total_ns / 2;
+    if (floor->live_bytes < crowded_bytes || !(is_struggling(evidence) || pauses_much))
+        return VERDICT_CLEAR;
+    if (evidence->large.peak_bytes > floor->live_bytes / 3)
+        SAY(finding,
+            " Up to %s of that are humongous objects, each of which takes whole regions of %s.",
+            BYTES(evidence->large.peak_bytes), BYTES(evidence->region_bytes));
+    say_struggle(evidence, finding);
+    finding->blame = "the heap limit";
+    finding->cost_ns = fmax(pauses->total_ns - evidence->forced_ns, 0) + evidence->stalls.total_ns;
+    advise(evidence, finding, TIP_HEAP_FOR_LIVE_DATA,
+           (struct tip_values){ .heap_bytes = roomy_heap(evidence, 2) });
+    return VERDICT_FOUND;
+}
+
+const struct tuning_rule tuning_heap_too_small = {
+    .rule = { .id = "heap-too-small",
+              .title = "The heap is too small for its live data",
+              .cause = "Each collection frees so little that the next one comes at once.",
+              .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "leaks FILE"), ALWAYS("collections FILE")) },
+    .judge = judge_heap_too_small,
+    .crowds_heap = always_crowds,
+    .explains = is_short_of_room,
+};
+
+/* The general rule takes all that a blocking collection leaves to be alive, which a concurrent
+ * collector's last resort does not bear out. */
+static enum verdict judge_memory_pressure(const struct tuning_evidence *evidence,
+                                          const struct finding *general, struct finding *finding)
+{
+    const struct floor_evidence *floor = &evidence->floor;
+
+    if (general->verdict != VERDICT_FOUND || general->urgency == URGENCY_FATAL ||
+        !is_near_heap_limit(evidence->general) ||
+        (floor->is_certain && floor->peak_live_bytes >= 0.8 * evidence->limit_bytes))
+        return adopt(general, finding);
+    SAY(finding, "The heap was nearly full at times, but much of that was new garbage.");
+    return VERDICT_CLEAR;
+}
+
+const struct tuning_rule tuning_memory_pressure = {
+    .rule = { .id = "memory-pressure", .title = "Memory is nearly used up" },
+    .judge = judge_memory_pressure,
+};
