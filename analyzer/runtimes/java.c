@@ -58,6 +58,10 @@ static const struct runtime_description java = {
     .needs = {
         [NEED_COLLECTIONS] = "A dump has no pauses. For those, record the running JVM: "
                              "`gcscope record -p PID`.",
+        [NEED_DETAILS] = "Log with -Xlog:gc*,safepoint:file=gc.log, or on JDK 8 with -Xloggc:gc.log "
+                         "-XX:+PrintGCDetails -XX:+PrintGCApplicationStoppedTime.",
+        [NEED_LIVE_RECORDING] = "Record the running JVM with `gcscope record -p PID`. With "
+                                "-XX:NativeMemoryTracking=summary, JDK 20 and later tell what grows.",
         [NEED_ALLOCATIONS] = "Record the running JVM for some seconds: `gcscope record -p PID`.",
         [NEED_HOLDER] = "To see what holds it, take a snapshot with `gcscope snapshot -p PID`. Or "
                         "dump a flight recording with path-to-gc-roots=true.",

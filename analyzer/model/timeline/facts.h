@@ -42,6 +42,5 @@
 #define FAILURE_CONCURRENT_MODE "Concurrent Mode Failure" /* the heap filled during a cycle */
 #define FAILURE_DEGENERATED "Degenerated" /* likewise, and the cycle was finished in a pause */
 
-/* Categories of native_memory. The runtime's other ones keep their own names. */
-#define NATIVE_HEAP "Java Heap"         /* left out of sums, since it is not outside the heap */
-#define NATIVE_BUFFERS "Direct buffers" /* also counted in one of the runtime's own categories */
+/* A category of native_memory. Its bytes are also counted in one of the runtime's own categories. */
+#define NATIVE_BUFFERS "Direct buffers"

@@ -12,13 +12,12 @@ static double metadata_threshold(const struct tuning_evidence *evidence)
 {
     const struct metadata_evidence *metadata = &evidence->metadata;
     double first_bytes = evidence->tuning->first_metadata_threshold_bytes;
-
-    if (isnan(metadata->peak_bytes))
-        return fmin(first_bytes * pow(5.0 / 3, metadata->started.count + 1), 1024 * MB);
+    double reached_bytes = fmin(first_bytes * pow(5.0 / 3, metadata->started.count + 1), 1024 * MB);
     double excess = metadata->started.ns / (LEAST_COST_SHARE / 2 * evidence->elapsed_ns);
     double room_bytes =
         metadata->freed_bytes / metadata->started.count * fmin(excess, metadata->started.count);
-    return fmax(2 * fmax(metadata->peak_bytes, first_bytes),
+
+    return fmax(fmax(reached_bytes, 2 * metadata->peak_bytes),
                 metadata->peak_bytes + 1.5 * room_bytes);
 }
 
