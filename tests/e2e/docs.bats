@@ -61,7 +61,9 @@ run_script() {
 
     for command in ${COMMANDS//|/ }; do gcscope "$command" --help; done >help
     sed -nE 's/^  (sudo )?gcscope /has_options /p' help | run_script
-    others='--(fixed|version|trace-gc|heapsnapshot-near-heap-limit|max-(old|semi)-space-size)'
+    # Most of these are Node's.
+    others='--(fixed|version|trace-gc(-nvp)?|heapsnapshot-.*|heap-prof|max-(old|semi)-space-size'
+    others+='|inspect(-port)?|permission|require)'
     grep -oE '^--[a-z0-9-]+' quoted | grep -vxE -- "$others" | sort -u >named
     [ "$(wc -l <named)" -gt 20 ]
     grep -oE '^  (-., )?--[a-z0-9-]+' help | sed 's/.* //' | sort -u | comm -13 - named | diff - /dev/null
