@@ -48,6 +48,9 @@ void phase_trace_roots(struct running_collection *gc, bool drain)
     struct traversal *traversal = &gc->traversal;
     const struct words *strong = &gc->handles->of_kind[GCS_HANDLE_STRONG];
 
+    /* The loop that cannot move objects is faster. */
+    if (traversal->oldest_moved < LINE_GEN2 && heap.line_bytes[GEN0] + heap.line_bytes[GEN1] == 0)
+        traversal->moves = false;
     for (size_t i = 0; i < gc->pins.count; i++)
         gc->pinned_objects += traversal_pin(traversal, gc->pins.items[i]);
     end_root_phase(gc, PHASE_STACKS, drain);

@@ -50,9 +50,17 @@ static ALWAYS_INLINE uintptr_t rule_decode(const struct slot_rule *rule, const u
     uintptr_t word = __atomic_load_n(slot, __ATOMIC_RELAXED);
     uint64_t tag =
         rule->tag_distance ? __atomic_load_n(slot + rule->tag_distance, __ATOMIC_RELAXED) : word;
-    uint64_t index = ((tag & rule->tag_mask) - rule->first_tag) >> rule->tag_shift;
+    uint64_t distance = (tag & rule->tag_mask) - rule->first_tag;
 
-    return index < 64 && rule->tag_set >> index & 1 ? word & rule->address_mask : 0;
+    /* Most forms have one tag, and need no shifts. */
+    if (distance != 0) {
+        if (rule->tag_set == 1)
+            return 0;
+        uint64_t index = distance >> rule->tag_shift;
+        if (index >= 64 || !(rule->tag_set >> index & 1))
+            return 0;
+    }
+    return word & rule->address_mask;
 }
 
 /* A word of the object that an interior pointer points into, or just past. It may be the header. */
