@@ -118,6 +118,13 @@ cc -c -include gcscope/gc.h -include call.h "$PWD/walk.c" \$(pkg-config --cflags
 END
 }
 
+@test "the porting guide's examples compile" {
+    blocks c "$REPO/docs/porting.md" >examples.c
+    [ "$(grep -c '<gcscope/gc.h>' examples.c)" = 3 ]
+    # shellcheck disable=SC2046 # a list of flags
+    cc -Wall -Wextra -Werror -c examples.c $(pkg-config --cflags gcscope)
+}
+
 @test "the guide's importer and rule compile" {
     blocks c "$REPO/docs/architecture.md" >guide.c
     grep -q importer_blocks guide.c

@@ -28,7 +28,7 @@ static bool read_members(struct cursor *in, struct layout *layout)
     for (uint64_t left = cursor_varint(in); left > 0 && !in->overrun; left--) {
         g_autofree char *name = read_name(in);
         uint64_t form = cursor_varint(in), bytes = cursor_varint(in);
-        if (form > SNAPSHOT_FORM_TAIL || bytes > UINT32_MAX || !snapshot_form_allows(form, bytes))
+        if (form > SNAPSHOT_FORM_TAGGED || bytes > UINT32_MAX || !snapshot_form_allows(form, bytes))
             return false;
         struct layout_member member = { g_intern_string(name), form, layout->member_bytes, bytes };
         if (form == SNAPSHOT_FORM_TAIL)

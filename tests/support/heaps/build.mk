@@ -6,7 +6,7 @@ $(BUILD)/tests/support/heaps/compiled: $(wildcard tests/support/heaps/*.java)
 	javac -d $(@D) $^
 	@touch $@
 
-HEAP_PROGRAMS := $(BUILD)/tests/support/heaps/owners $(BUILD)/tests/support/heaps/scalars
+HEAP_PROGRAMS := $(addprefix $(BUILD)/tests/support/heaps/,forms owners scalars)
 $(HEAP_PROGRAMS): %: %.o $(LIBGC_STATIC)
 	$(LINK) $^ $(LIBGC_LIBS) -o $@
 
