@@ -10,16 +10,16 @@
 #define WIDEST_NAME 300
 #define WIDEST_PROSE 2000
 
-#define ASSET(file) ".incbin \"viewer/web/assets/" file "\"\n"
-/* clang-format off */
-__asm__(".pushsection .rodata\n"
-        "page_style:\n" ASSET("page.css") ".byte 0\n"
-        "page_script:\n" ASSET("base.js") ASSET("table.js") ASSET("timeline.js") ASSET("icicle.js")
-                         ASSET("charts.js") ASSET("explorer.js") ASSET("report.js") ".byte 0\n"
-        ".popsection");
-/* clang-format on */
-extern const char page_style[] __attribute__((visibility("hidden")));
-extern const char page_script[] __attribute__((visibility("hidden")));
+/* Declares a string that holds a file which build.mk has put together. */
+#define EMBED(name, file)                                              \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" BUNDLES file \
+            "\"\n.byte 0\n.popsection");                               \
+    extern const char name[] __attribute__((visibility("hidden")))
+
+EMBED(report_style, "report.css");
+EMBED(report_script, "report.js");
+EMBED(explorer_style, "explorer.css");
+EMBED(explorer_script, "explorer.js");
 
 struct page {
     GString *texts, *tables, *pictures; /* the members of three JSON objects */
@@ -199,6 +199,8 @@ GBytes *page_html(const struct page *page, bool served)
     g_autoptr(GString) data = data_of(page);
     g_auto(GStrv) pieces = g_strsplit(data->str, "<", -1);
     g_autofree char *inert = g_strjoinv("\\u003c", pieces);
+    const char *page_style = served ? explorer_style : report_style;
+    const char *page_script = served ? explorer_script : report_script;
     g_autofree char *style_digest = digest_of(page_style), *script_digest = digest_of(page_script);
 
     char *html = g_strdup_printf(

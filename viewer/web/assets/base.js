@@ -166,3 +166,23 @@ function addTooltip(element, describe) {
         tip.style.top = `${Math.min(event.clientY + 16, innerHeight - tip.offsetHeight - 8)}px`;
     });
 }
+
+function themeButton() {
+    const button = el("button", { id: "theme" });
+    /** @param {boolean} dark */
+    function choose(dark) {
+        document.documentElement.classList.toggle("dark", dark);
+        button.textContent = dark ? "Light" : "Dark";
+        button.onclick = () => choose(!dark);
+        dispatchEvent(new Event("themechange"));
+    }
+    const preference = matchMedia("(prefers-color-scheme: dark)");
+    preference.onchange = () => choose(preference.matches);
+    choose(preference.matches);
+    return button;
+}
+
+/** @returns {Page} what the document carries in itself */
+function embeddedPage() {
+    return JSON.parse(/** @type {HTMLScriptElement} */ (document.getElementById("data")).text);
+}

@@ -17,39 +17,6 @@ function suspectSentence(suspect) {
         `${format("share", suspect.share)} of the heap`;
 }
 
-/**
- * Sets the commands that a sentence quotes apart.
- * @param {string} text
- */
-function sentence(text) {
-    return text.split(/`(gcscope [^`]*)`/)
-        .map((piece, i) => (i % 2 ? el("code", {}, piece) : piece));
-}
-
-/**
- * What holds a row's objects, and where their bytes are, with a line for each step.
- * @param {Row} row
- */
-function stepsView(row) {
-    /** @param {string} heading @param {string[][] | null} steps */
-    const lines = (heading, steps) => (steps || []).map((parts, i) => el("div", {},
-        el("b", {}, i ? "" : heading), ...parts.map((text) => el("span", {}, text))));
-    return row.held_by_steps && el("div", "steps",
-        ...lines("Held by", row.held_by_steps), ...lines("Weight in", row.weight_in_steps));
-}
-
-/** @param {Row} row */
-function findingView(row) {
-    const suspect = row.rule === "leak-suspect";
-    return el("div", "finding",
-        el("h3", {}, row.title, row.cost && el("span", {}, row.cost)),
-        el("p", {}, ...sentence(row.evidence)),
-        stepsView(row),
-        row.culprit && el("p", {}, el("b", {}, "Blame: "),
-            suspect ? el("a", { href: "#suspects" }, row.culprit) : row.culprit),
-        el("p", "notes", ...sentence(row.advice || "")));
-}
-
 /** @param {Table} table */
 function summaryView(table) {
     return el("dl", "summary", ...rowsOf(table).flatMap((row) => [
@@ -105,21 +72,6 @@ function sectionsOf(page) {
     ];
 }
 
-function themeButton() {
-    const button = el("button", { id: "theme" });
-    /** @param {boolean} dark */
-    function choose(dark) {
-        document.documentElement.classList.toggle("dark", dark);
-        button.textContent = dark ? "Light" : "Dark";
-        button.onclick = () => choose(!dark);
-        dispatchEvent(new Event("themechange"));
-    }
-    const preference = matchMedia("(prefers-color-scheme: dark)");
-    preference.onchange = () => choose(preference.matches);
-    choose(preference.matches);
-    return button;
-}
-
 /** @param {Page} page */
 function showReport(page) {
     const sections = sectionsOf(page).filter(([, , parts]) => parts.some(Boolean));
@@ -129,14 +81,12 @@ function showReport(page) {
         ...page.warnings.map((warning) => el("p", "warning", warning)),
         ...sections.map(([id, title, parts]) => Object.assign(panel(title, ...parts), { id })));
     const links = sections.map(([id, title]) => el("a", { href: `#${id}` }, title));
-    if (explorable) links.push(el("a", { href: "#explore", className: "explore" }, "Explore"));
+    if (explorable) links.push(el("a", { href: "./#explore", className: "explore" }, "Explore"));
 
     document.title = `${page.texts.title} – gcscope`;
     document.body.append(
         el("header", {}, el("h1", {}, page.texts.title), el("nav", {}, ...links), themeButton()),
         report);
-    if (explorable) document.body.append(explorerView(report));
 }
 
-const data = /** @type {HTMLScriptElement} */ (document.getElementById("data"));
-showReport(JSON.parse(data.text));
+showReport(embeddedPage());

@@ -8,6 +8,14 @@ function compareCells(a, b) {
     return Number(a > b) - Number(a < b);
 }
 
+/**
+ * A link into the explorer, for a served page.
+ * @param {string} id
+ */
+function objectLink(id) {
+    return el("a", { className: "id", href: `./#${new URLSearchParams({ object: id })}` }, id);
+}
+
 /** @param {Column} column @param {any} value */
 function cellView(column, value) {
     const text = format(column.kind, value);

@@ -23,11 +23,6 @@ async function show(place, answer, view) {
     if (place.dataset.turn === turn) fill(place, ...children);
 }
 
-/** @param {string} id */
-function objectLink(id) {
-    return el("a", { className: "id", href: `#${new URLSearchParams({ object: id })}` }, id);
-}
-
 /**
  * A type goes by its number, since its name may have been shortened.
  * @param {Row} row
@@ -155,4 +150,9 @@ function explorerView(report) {
     addEventListener("hashchange", route);
     route();
     return explorer;
+}
+
+const servedReport = document.getElementById("report");
+if (servedReport && "types" in embeddedPage().tables) {
+    document.body.append(explorerView(servedReport));
 }
