@@ -52,6 +52,11 @@ static void store_collection(struct log_run *run, struct open_collection *gc)
     if (gc->work == JVM_WORK_UNKNOWN || gc->start_ns == UNRECORDED)
         return;
 
+    /* The tables of a cycle that was broken off tell of only a part of the heap. */
+    if (jvm_collector_is_z(run->heap.collector) && gc->heap.after == UNRECORDED) {
+        gc->live_bytes = UNRECORDED;
+        gc->sizes = jvm_sizes_unrecorded();
+    }
     struct collection whole = jvm_collection(run->heap.collector, gc->work, gc->number, gc->reason);
     whole.failure = gc->failure;
     whole.start_ns = gc->start_ns;
@@ -93,13 +98,17 @@ struct open_collection *run_open_collection(struct log_reader *reader, int64_t n
 {
     struct log_run *run = &reader->run;
 
-    run_store_collections(reader, true);
+    /* One that comes late may have had the latest one inside it, which must then stay open. */
+    if (number > run->highest_number || run->open_count == MOST_OPEN_COLLECTIONS)
+        run_store_collections(reader, true);
     if (run->first_number == UNRECORDED)
         run->first_number = number;
     run->highest_number = MAX(run->highest_number, number);
 
-    /* Its list of phases is long, and needs no clearing. */
     struct open_collection *gc = &run->open[run->open_count++];
+    for (; gc > run->open && gc[-1].number > number; gc--)
+        *gc = gc[-1];
+    /* Its list of phases is long, and needs no clearing. */
     memset(gc, 0, offsetof(struct open_collection, phases));
     gc->number = number;
     gc->start_ns = gc->end_ns = gc->pause_ns = gc->live_bytes = UNRECORDED;

@@ -52,6 +52,7 @@ struct legacy_state {
     bool has_shenandoah; /* as some builds of JDK 8 log it, in a format of its own */
     /* Each rotated file repeats the header, so only the record after it shows whose it is. */
     char *flags, *version;
+    bool may_be_rotation; /* the header came after a line that tells of a new file */
 };
 
 /* ---- legacy.c ---- */

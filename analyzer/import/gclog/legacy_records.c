@@ -7,6 +7,10 @@ bool legacy_read_header(struct log_reader *reader, struct text text)
     struct legacy_state *state = reader->legacy;
     struct text version = text;
 
+    if (text_find(text, " GC log file created ")) {
+        state->may_be_rotation = true;
+        return true;
+    }
     if (take_words(&text, "CommandLine flags: ")) {
         g_free(state->flags);
         state->flags = g_strndup(text.at, text_size(text));
@@ -44,9 +48,9 @@ int64_t legacy_place(struct log_reader *reader, struct log_time time)
     struct log_run *run = &reader->run;
     int64_t runs = reader->runs;
 
-    /* After a header, any step back in time is a new JVM's. */
-    if (state->flags && run->heap.timeline && time.uptime_ns != UNRECORDED &&
-        time.uptime_ns < run->pause.start_ns)
+    /* A header is a new JVM's, unless the log was rotated and its times go on. */
+    if (state->flags && (!state->may_be_rotation ||
+                         (time.uptime_ns != UNRECORDED && time.uptime_ns < run->pause.start_ns)))
         run_close(reader);
     int64_t ns = run_place(reader, time);
     if (ns == UNRECORDED)
@@ -59,6 +63,7 @@ int64_t legacy_place(struct log_reader *reader, struct log_time time)
     if (state->flags)
         set_flags(&run->heap, state->flags);
     g_clear_pointer(&state->flags, g_free);
+    state->may_be_rotation = false;
     return ns;
 }
 

@@ -5,6 +5,9 @@
 /* In a shorter run, growth is a fault only if it would fill the heap within this many such runs. */
 #define NEAR_RUNS 10
 
+/* A floor that rises was last measured some time ago, so less of it counts as crowding. */
+#define LEAK_CROWDING 0.75
+
 static const char *limit_words(const struct tuning_evidence *evidence)
 {
     return evidence->limit_is_inferred ? "apparent limit" : "limit";
@@ -13,7 +16,7 @@ static const char *limit_words(const struct tuning_evidence *evidence)
 static bool is_crowded(const struct tuning_evidence *evidence)
 {
     return fmax(evidence->floor.last_bytes, evidence->floor.live_bytes) >=
-           evidence->collector->crowded_share * evidence->limit_bytes;
+           LEAK_CROWDING * evidence->collector->crowded_share * evidence->limit_bytes;
 }
 
 /* The limit flattens the end of such a run, so its trend would pass for levelling off. */

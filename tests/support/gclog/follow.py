@@ -61,7 +61,7 @@ def diagnose(jdk: Path, case: Case, advised: list[str], log: Path) -> list[Any]:
         logging = [f"-Xlog:gc*,safepoint:{log}::filecount=0"]
     log.unlink(missing_ok=True)
     java = [jdk / "bin/java", f"-XX:+Use{case.collector}GC", *case.flags.split(), *advised, *logging]
-    subprocess.run([*java, "-cp", BUILD / "tests/support/gclog", "Troubles", case.mode], capture_output=True, check=False)
+    subprocess.run([*java, "-cp", BUILD / "tests/support/gclog", "Troubles", case.mode], capture_output=True, check=False, timeout=300)
     doctor = [BUILD / "gcscope", "doctor", log, "--format", "json"]
     rows = json.loads(subprocess.run(doctor, stdout=subprocess.PIPE, check=True).stdout)["rows"]
     return [row for row in rows if row["verdict"] == "found"]
