@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Flight Recorder files. tests/support/unit/flight_writer.h says what a written chunk holds.
-# shellcheck disable=SC2016 # Java's dollars
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; Java's dollars
 load common
 
 chunk() { "$BUILD/tests/support/jvm/write_flight" "$@"; }

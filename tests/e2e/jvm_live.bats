@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Live JVMs, through their attach sockets and performance counters.
-# shellcheck disable=SC2016,SC2030,SC2031 # Java's dollars; teardown runs in the shell of its test
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031 # bats sets stderr; Java's dollars; teardown runs in the shell of its test
 load common
 
 CLASSES=$BUILD/tests/support/jvm

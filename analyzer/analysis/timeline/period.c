@@ -11,6 +11,11 @@ static bool pick_process(const struct scope *scope, const char *capability, stru
                      : strcmp(capability, CAPABILITY_SEGMENTS) == 0  ? NEED_DETAILS
                                                                      : NEED_COLLECTIONS;
     const char *missing = need == NEED_DETAILS ? "segment events" : capability;
+
+    /* A timeline that has no raw events is no dump, and recording it again would not bring any. */
+    if (strcmp(capability, CAPABILITY_EVENTS) == 0 &&
+        catalog_has_capability(scope->store, scope->process, CAPABILITY_COLLECTIONS))
+        return scope_pick_process(scope, capability, "raw events", notes, process, error);
     return scope_pick_recorded(scope, capability, missing, need, notes, process, error);
 }
 

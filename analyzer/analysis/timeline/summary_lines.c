@@ -4,6 +4,7 @@
 #include "analyzer/analysis/timeline/figures.h"
 #include "analyzer/analysis/timeline/sentences.h"
 #include "analyzer/analysis/timeline/summary.h"
+#include "analyzer/model/timeline/facts.h"
 
 // clang-format off
 /* `{?any_NAME}` holds if the figure NAME is above zero. */
@@ -22,7 +23,7 @@ static const char *const lines[][2] = {
     { "Failures", "{failures}" },
     { "Stalls", "threads waited {stall_ms} for the collector in {stalls} stalls; the longest took "
                 "{max_stall_ms}" },
-    { "Safepoints", "{safepoints} of all kinds, which stopped it for {safepoint_ms}"
+    { "Safepoints", "[{at_least}]{safepoints} of all kinds, which stopped it for {safepoint_ms}"
                     "[; the slowest to reach took {max_time_to_safepoint_ms}]" },
     { "Snapshots", "{?any_snapshot_pauses}{snapshot_pauses}, which paused it for {snapshot_pause_ms} "
                    "besides" },
@@ -99,6 +100,8 @@ static void add_wording(const struct period *period, const struct history *histo
     figures_put(&figures, "counted_reasons", COLUMN_TEXT, cell_text(reasons));
     figures_put(&figures, "about", COLUMN_TEXT,
                 cell_text(NUMBER("allocated_is_exact") ? NULL : "about "));
+    figures_put(&figures, "at_least", COLUMN_TEXT,
+                cell_text(period_has(period, CAPABILITY_SAFEPOINTS) ? NULL : "at least "));
     figures_put(&figures, "any_pinning", COLUMN_FLAG,
                 if_positive(NUMBER("peak_pinned_heap_bytes") + NUMBER("pinned_handles")));
     figures_put(&figures, "any_marks", COLUMN_FLAG,

@@ -53,3 +53,9 @@ bool jvm_program_snapshot(struct jvm_program *program, GError **error);
 
 /* Has the JVM stop what it writes for gcscope, and stores the rest. */
 bool jvm_program_finish(struct jvm_program *program, GError **error);
+
+/* ---- For the attendant's news of dumps ---- */
+
+/* Has the dump stored. False if there is no such file. `trigger` is a literal. */
+bool jvm_program_take_dump(struct jvm_program *program, const char *path, const char *trigger);
+bool jvm_program_fail_snapshot(struct jvm_program *program, const char *why, GError **error);

@@ -3,7 +3,7 @@
 
 Two JVMs differ by more than the cost that is sought, so one warm JVM does equal stretches of work
 with and without `record -p`, in turns. Starting Flight Recorder for the first time is a fixed cost,
-which is given apart. PAIRS and SECONDS_EACH in the environment set the number and length of stretches.
+which is given apart. The variables PAIRS and SECONDS_EACH set the stretches' number and length.
 """
 
 import math
@@ -26,7 +26,8 @@ WARM_UP_SECONDS = float(os.environ.get("WARM_UP_SECONDS", "8"))
 
 class Worker:
     def __init__(self, kind: str) -> None:
-        command = ["java", "-Xms512m", "-Xmx512m", "-cp", str(BUILD / "tests/bench/jvm"), "Work", kind]
+        classes = str(BUILD / "tests/bench/jvm")
+        command = ["java", "-Xms512m", "-Xmx512m", "-cp", classes, "Work", kind]
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1
         )

@@ -39,7 +39,8 @@ def output_of(*command: str | Path) -> str:
 
 def printed_events(jdk: Path, file: Path) -> list[Any]:
     wanted = "GCPhasePause,ObjectAllocationInNewTLAB,ObjectAllocationOutsideTLAB"
-    text = output_of(jdk / "bin/jfr", "-J-XX:TieredStopAtLevel=1", "print", "--json", "--stack-depth", "1", "--events", wanted, file)
+    options = ["--json", "--stack-depth", "1", "--events", wanted]
+    text = output_of(jdk / "bin/jfr", "-J-XX:TieredStopAtLevel=1", "print", *options, file)
     events: list[Any] = json.loads(text)["recording"]["events"]
     return events
 
@@ -72,17 +73,17 @@ def differences(truth: list[float], ours: list[float]) -> list[float]:
 
 
 def run_jvm(jdk: Path, flags: list[str], folder: Path) -> None:
-    is_8 = (jdk / "jre").exists()
-    log = [f"-Xloggc:{folder}/gc.log", "-XX:+PrintGCDetails"] if is_8 else [f"-Xlog:gc*:{folder}/gc.log"]
+    log = [f"-Xlog:gc*:{folder}/gc.log"]
+    if (jdk / "jre").exists():  # only JDK 8 has that folder
+        log = [f"-Xloggc:{folder}/gc.log", "-XX:+PrintGCDetails"]
     settings = Path(__file__).with_name("truth.jfc")
-    java = [jdk / "bin/java", "-Xms192m", "-Xmx192m", *flags, *log]
+    java: list[str | Path] = [jdk / "bin/java", "-Xms192m", "-Xmx192m", *flags, *log]
     java += [f"-XX:StartFlightRecording=filename={folder}/run.jfr,settings={settings}"]
     java += ["-cp", BUILD / "tests/support/jvm", "Orders", "ready", "wait", *STEPS]
-    record = [BUILD / "gcscope", "record", "-o", folder / "live.gcs", "--"]
+    record: list[str | Path] = [BUILD / "gcscope", "record", "-o", folder / "live.gcs", "--"]
     waiter = Path(__file__).with_name("await-recording")
-    with subprocess.Popen(
-        [*record, *java], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-    ) as recorder:
+    with subprocess.Popen([*record, *java], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL, text=True) as recorder:
         assert recorder.stdout
         while recorder.stdout.readline() not in ("ready\n", ""):
             pass
@@ -105,14 +106,16 @@ def check(jdk: Path, name: str, folder: Path) -> bool:
             ok &= len(ours) == len(truth) and max(off) < 0.001
         ok &= statistics.median(off) < close_ms
         line += f"{len(ours):>8}{statistics.median(off) * 1000:>7.0f}{max(off) * 1000:>7.0f}"
-    sampled = column(folder / "run.jfr", "SELECT total(weight_bytes) FROM allocations WHERE bytes > 0")
+    query = "SELECT total(weight_bytes) FROM allocations WHERE bytes > 0"
+    sampled = column(folder / "run.jfr", query)
     ok &= sampled == [printed_bytes(events)] and sampled[0] > 0
     print(line, " ok" if ok else " DIFFERS", flush=True)
     return ok
 
 
 def has_collector(jdk: Path, name: str) -> bool:
-    result = subprocess.run([jdk / "bin/java", *COLLECTORS[name], "-version"], capture_output=True, check=False)
+    result = subprocess.run([jdk / "bin/java", *COLLECTORS[name], "-version"],
+                            capture_output=True, check=False)
     return result.returncode == 0 and b"Ignoring option" not in result.stdout + result.stderr
 
 
@@ -123,7 +126,7 @@ def main() -> int:
     given = parser.parse_args()
     results = []
 
-    print("For the file, the log and the live recording: pauses, and median and greatest difference in us")
+    print("For each source: its pauses, and their median and greatest difference in microseconds")
     print(f"{'JDK':<24}{'collector':<15}{'truth':>6}{'file':>8}{'log':>22}{'live':>22}")
     for jdk in given.jdks:
         for name in given.collector or [each for each in COLLECTORS if has_collector(jdk, each)]:
