@@ -14,7 +14,7 @@
 #include "libgc/os/starter.h"
 #include "libgc/roots/store_log.h"
 
-enum { STEP_OBJECTS = 1024, UNCLAIMED_NS = 20000000 };
+enum { STEP_OBJECTS = 1024, STEPS_BETWEEN_LOGS = 4, UNCLAIMED_NS = 20000000 };
 
 /* Its holder owns `collection`. */
 static pthread_mutex_t marker_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -32,13 +32,18 @@ static uintptr_t object_for_entry(uintptr_t address)
     return is_exact ? address : heap_find_unmoving(address);
 }
 
-/* Returns whether there were any. */
+/* Returns whether there is anything left to mark. */
 static bool take_unmarked(void)
 {
     static struct words objects;
 
     store_logs_take_unmarked(&objects);
-    for (size_t i = 0; i < objects.count; i++)
+    size_t missed = 0;
+    for (size_t i = 0; i < objects.count; i++) {
+        objects.items[missed] = objects.items[i];
+        missed += marker_could_miss(objects.items[i]);
+    }
+    for (size_t i = 0; i < missed; i++)
         traversal_pin(&collection.traversal, object_for_entry(objects.items[i]));
     words_clear(&objects);
     return collection.traversal.stack.count > 0;
@@ -48,8 +53,11 @@ static void mark_while_allowed(void)
 {
     collection.phase_start_ns = os_now_ns();
     workers_share_processors = true;
-    while (has_work && !wanted_elsewhere)
-        has_work = traversal_step(&collection.traversal, STEP_OBJECTS) || take_unmarked();
+    for (size_t steps = 1; has_work && !wanted_elsewhere; steps++) {
+        has_work = traversal_step(&collection.traversal, STEP_OBJECTS);
+        if (!has_work || steps % STEPS_BETWEEN_LOGS == 0)
+            has_work = take_unmarked();
+    }
     collection_end_phase(&collection, PHASE_BACKGROUND_MARK);
     workers_share_processors = false;
     ready = !has_work;

@@ -110,6 +110,34 @@ static void keep_all_young(struct running_collection *gc)
     promote_everything(gc);
 }
 
+/* Once a program has asked for a young collection, its stores are always remembered. */
+static bool young_was_induced;
+
+struct request blocking_fit_to_cards(struct request request)
+{
+    bool is_induced = request.reason == REASON_INDUCED;
+
+    young_was_induced |= is_induced && request.generation < GEN2;
+    if (heap.ignores_cards) {
+        request.generation = is_induced || request.generation == GEN2 ? GEN2 : GEN1;
+        request.tenure = request.untraced = true;
+        request.most_ns = 0;
+    }
+    return request;
+}
+
+static void prepare_cards_for_next(const struct running_collection *gc)
+{
+    bool skips_trace = config.stress ? gc->number % 2 : policy_skips_trace();
+
+    /* The verifier looks for missing barriers, so it needs all of them to count. */
+    heap.ignores_cards = gc->request.tenure && skips_trace && !young_was_induced && !config.verify;
+
+    /* Cards stay hot from one untraced collection to the next, but a trace would read them all. */
+    if (gc->request.untraced && !skips_trace)
+        hot_cards_cool(GEN2, NULL);
+}
+
 void collect_blocking(struct request request)
 {
     static struct running_collection gc;
@@ -117,6 +145,7 @@ void collect_blocking(struct request request)
     request.untraced &= request.generation == GEN1;
     if (request.generation != GEN1 || !request.tenure)
         request.most_ns = 0;
+    ASSERT(!heap.ignores_cards || request.untraced || request.generation == GEN2);
     collection_begin(&gc, request, heap.marking ? KIND_FOREGROUND : KIND_BLOCKING);
     if (config.verify)
         verify_before(&gc);
@@ -130,8 +159,5 @@ void collect_blocking(struct request request)
         trace_condemned(&gc);
     phase_finish(&gc);
     reheat_targets(&gc);
-
-    /* Cards stay hot from one untraced collection to the next, but a trace would read them all. */
-    if (request.untraced && !policy_skips_trace())
-        hot_cards_cool(GEN2, NULL);
+    prepare_cards_for_next(&gc);
 }

@@ -21,6 +21,7 @@ static struct {
 static void work_blocking(void *request)
 {
     collect_blocking(*(const struct request *)request);
+    heap_switch_barrier();
 }
 
 static void work_background_begin(void *data)
@@ -32,13 +33,16 @@ static void work_background_begin(void *data)
                                        .precedes_marking = true,
                                        .tenure = true,
                                        .stack = request->stack,
-                                       .untraced = request->untraced });
+                                       .untraced = request->untraced,
+                                       .most_ns = request->most_ns });
     background_begin(*request);
+    heap_switch_barrier();
 }
 
 static void work_background_finish(void *request)
 {
     background_finish(((const struct request *)request)->most_ns);
+    heap_switch_barrier();
 }
 
 static void run_pause(enum suspend_reason reason, void (*work)(void *), struct request *request)
@@ -85,6 +89,7 @@ static void finish_for_idle_program(void)
 
 void collect(struct request request)
 {
+    request = blocking_fit_to_cards(request);
     bool in_background = request.flags & GCS_COLLECT_BACKGROUND && config.background &&
                          !(request.flags & (GCS_COLLECT_COMPACT | GCS_COLLECT_COMPACT_LARGE));
 

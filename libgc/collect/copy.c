@@ -13,7 +13,7 @@ enum {
 static bool claim_lines(struct traversal *traversal, struct copy_region *region, size_t footprint,
                         enum line_state state, size_t lane)
 {
-    static pthread_mutex_t workers_lock = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_mutex_t workers_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     size_t least = lines_for(footprint);
 
     pthread_mutex_lock(&workers_lock);
@@ -28,6 +28,7 @@ static bool claim_lines(struct traversal *traversal, struct copy_region *region,
     if (line_address(run.first) != region->end || heap.states[run.first - 1] != state)
         region->next = line_address(run.first);
     region->end = line_address(run.end);
+    lines_prefetch(run, COPY_PREFETCH_BYTES);
     lines_note_lane(line_address(run.first), region->end, lane);
     return true;
 }

@@ -5,6 +5,8 @@
 #include "libgc/collect/traversal.h"
 #include "libgc/os/cpu.h"
 
+enum { COPY_PREFETCH_BYTES = 1024 };
+
 /* For an object that does not fit its lane's region: a region that has room for it, or NULL if it
  * is to stay. */
 struct copy_region *copy_find_room(struct traversal *traversal, uint64_t header,
@@ -23,7 +25,7 @@ static ALWAYS_INLINE uintptr_t copy_object(struct traversal *traversal, uintptr_
     char *to = (char *)region->next;
     const char *from = (const char *)header_of(object);
     region->next += footprint;
-    cpu_prefetch_for_write(to + 1024);
+    cpu_prefetch_for_write(to + COPY_PREFETCH_BYTES);
     traversal->moved_bytes += footprint;
     /* Never a call, which AddressSanitizer would check: see poison.h. */
     for (size_t at = 0; at + 16 < footprint; at += 16)

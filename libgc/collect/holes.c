@@ -2,8 +2,6 @@
 
 #include <stdatomic.h>
 
-#include "libgc/os/cpu.h"
-
 enum {
     BATCH_LINES = 128,
     AHEAD_LINES = 8,
@@ -86,8 +84,7 @@ static void prefetch_ahead(struct hole_search *search, size_t lane)
 
     for (; line < min_size(line_of(search->at) + AHEAD_LINES, search->lines.end); line++)
         if (may_have_holes(line, lane))
-            for (size_t at = 0; at < LINE_BYTES; at += 64)
-                cpu_prefetch_for_write((const char *)line_address(line) + at);
+            lines_prefetch((struct line_run){ line, line + 1 }, LINE_BYTES);
     search->prefetched_end = line;
 }
 

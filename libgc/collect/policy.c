@@ -28,10 +28,11 @@ static struct {
     struct old_history old;
     struct budgets budgets;
     size_t by_generation[GENERATION_COUNT];
-    bool low_memory;     /* it is the machine's memory that is tight, and not the heap limit */
-    bool just_swept_old; /* no young collection has come since */
+    bool low_memory;    /* it is the machine's memory that is tight, and not the heap limit */
+    unsigned since_old; /* the blocking collections from the latest gen2 collection on */
 
-    bool has_holes, fragmented;
+    enum hole_use holes;
+    bool fragmented;
     bool evacuates_old; /* in the next blocking gen2 collection */
     unsigned gen0_in_a_row;
     size_t filled_bytes; /* promoted into holes since the latest gen2 collection */
@@ -77,12 +78,13 @@ static struct heap_situation situation(void)
             excess(other_spaces, heap.object_bytes[GEN_LARGE] + heap.object_bytes[GEN_PINNED]),
         .ceiling_bytes = ceiling_bytes(),
         .fixed_gen0_bytes = config.gen0_size,
+        .headroom_percent = config.headroom_percent,
         .workers = config.workers,
         .busy_threads = min_size(pause_usage.allocating_threads, config.processors),
         .has_spare_marker = config.background && has_spare_processor(),
-        .fills_holes = policy.has_holes,
+        .holes = policy.holes,
         .is_marking = heap.marking,
-        .just_swept_old = policy.just_swept_old,
+        .just_swept_old = policy.since_old == 1,
     };
 }
 
@@ -210,7 +212,8 @@ uint64_t policy_grant_grace(size_t bytes)
 {
     size_t most = policy.budgets.old_growth_bytes + MOST_GRACE_BYTES;
 
-    policy.young = young_resume_tracing(policy.young);
+    if (policy.grace_bytes > policy.budgets.old_growth_bytes / 2)
+        policy.young = young_resume_tracing(policy.young);
     policy.grace_bytes += max_size(GRACE_STEP_BYTES, min_size(bytes, most + 1));
     return policy.grace_bytes <= most && used_line_bytes() < ceiling_bytes() / 2
                ? policy.budgets.pause_goal_ns
@@ -243,10 +246,10 @@ void policy_plan_trace(struct running_collection *gc)
     bool evacuates_old =
         oldest == GEN2 && policy.evacuates_old && may_be_long && !policy.budgets.is_tight;
     bool is_checked = config.stress || config.verify;
-    bool fills_holes = (policy.has_holes || is_checked) && oldest < GEN2 && !heap.marking;
-    size_t young_budget = is_checked ? SIZE_MAX
-                                     : young_copy_budget(&policy.young, heap.line_bytes[GEN0],
-                                                         fills_holes && oldest == GEN1);
+    bool fills_holes =
+        (policy.holes != HOLES_IGNORED || is_checked) && oldest < GEN2 && !heap.marking;
+    bool seeks_holes = fills_holes && policy.holes == HOLES_SOUGHT && oldest == GEN1;
+    size_t young_budget = is_checked ? SIZE_MAX : young_copy_budget(&policy.young, seeks_holes);
 
     if (!heap.marking)
         policy.old_before_marking = used_line_bytes() + policy.filled_bytes;
@@ -293,6 +296,7 @@ static struct young_observation observe_young(const struct running_collection *g
         .included_gen2 = gc->request.generation == GEN2,
         .tenured = gc->request.tenure,
         .untraced = gc->traversal.keeps_all,
+        .was_trial = gc->request.most_ns > 0,
         .gen0_bytes = gc->size_before[GEN0],
         .gen1_bytes = gc->size_before[GEN1],
         .gen0_survived_bytes = gc->traversal.survived_bytes[GEN0],
@@ -340,7 +344,7 @@ static void learn_from_gen2(const struct running_collection *gc)
     policy.allocated_at_full = allocated_total_bytes;
     policy.grace_bytes = 0;
     policy.pressure_baseline = policy.pressure_bytes;
-    policy.has_holes = !gc->compacted && old_is_worth_filling(&layout);
+    policy.holes = old_use_of_holes(&layout, policy.holes);
     policy.evacuates_old = !gc->compacted && old_is_worth_evacuating(&layout);
     policy.fragmented = gc->kind == KIND_BACKGROUND && policy_wants_compaction();
     policy.filled_bytes = 0;
@@ -355,9 +359,11 @@ void policy_learn(const struct running_collection *gc)
         struct young_observation seen = observe_young(gc);
         policy.young = young_learn(policy.young, &seen);
     }
-    policy.just_swept_old = gc->request.generation == GEN2;
-    if (policy.just_swept_old)
+    if (gc->request.generation == GEN2) {
         learn_from_gen2(gc);
+        policy.since_old = 0;
+    }
+    policy.since_old += gc->kind != KIND_BACKGROUND;
     set_budgets();
 }
 

@@ -9,7 +9,9 @@
 
 enum {
     STEP_OBJECTS = 256,
-    STEPS_ALONE = 16, /* less work than this does not repay waking a thread */
+    STEPS_ALONE = 16,           /* less work than this does not repay waking a thread */
+    STEPS_ALONE_AFTER_GAIN = 2, /* when the helpers traced GAIN_BYTES the last time */
+    GAIN_BYTES = 128 * 1024,
     IDLE_SPINS = 4000,
 };
 
@@ -27,6 +29,7 @@ static struct pool {
     unsigned wanted;      /* at work at once, the collecting thread included */
     uint64_t deadline_ns; /* or 0 */
     bool expired;
+    size_t helped_bytes; /* in the latest trace */
     _Atomic unsigned busy;
     _Atomic bool has_work;
     _Atomic uint32_t changes;
@@ -173,8 +176,10 @@ static void close_pool(struct traversal *traversal)
     size_t unclaimed_budget =
         pool.settings.copy_budget_bytes * excess(pool.wanted - 1, pool.helping_count);
 
+    pool.helped_bytes = 0;
     for (size_t i = 0; i < pool.helping_count; i++) {
         struct traversal *helper = pool.helping[i];
+        pool.helped_bytes += traversal_total_bytes(helper);
         for (size_t generation = 0; generation < GENERATION_COUNT; generation++)
             traversal->survived_bytes[generation] += helper->survived_bytes[generation];
         traversal->moved_bytes += helper->moved_bytes;
@@ -209,11 +214,12 @@ static void drain_together(struct traversal *traversal, unsigned wanted, uint64_
 void workers_drain_until(struct traversal *traversal, uint64_t deadline_ns)
 {
     unsigned wanted = helpers.count + 1;
+    size_t alone = pool.helped_bytes >= GAIN_BYTES ? STEPS_ALONE_AFTER_GAIN : STEPS_ALONE;
 
     if (workers_share_processors && wanted == config.processors)
         wanted--;
     for (size_t steps = 0; traversal_step(traversal, STEP_OBJECTS) && !has_passed(deadline_ns);
          steps++)
-        if (wanted > 1 && !traversal->watched && steps >= STEPS_ALONE && traversal->stack.count > 1)
+        if (wanted > 1 && !traversal->watched && steps >= alone && traversal->stack.count > 1)
             drain_together(traversal, wanted, deadline_ns);
 }

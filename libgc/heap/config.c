@@ -12,7 +12,7 @@ struct config config;
 
 bool config_copy_sized(void *to, size_t known_bytes, const void *from, const char *struct_name)
 {
-    /* A size of zero stands for the first release's struct, which is still the current one. */
+    /* A size of zero stands for the struct as it was when the library's ABI was last raised. */
     size_t given_bytes = *(const size_t *)from ? *(const size_t *)from : known_bytes;
 
     for (size_t i = known_bytes; i < given_bytes; i++) {
@@ -55,6 +55,12 @@ static bool parse_count(const char *text, uint64_t *value)
 {
     static const struct quantity_unit none[] = { { " ", 1 }, { NULL, 0 } };
     return !strchr(text, '.') && quantity_parse(text, none, value);
+}
+
+static bool parse_percent(const char *text, uint64_t *value)
+{
+    static const struct quantity_unit percent[] = { { " % ", 1 }, { NULL, 0 } };
+    return !strchr(text, '.') && quantity_parse(text, percent, value);
 }
 
 static bool parse_signal(const char *text, uint64_t *value)
@@ -124,6 +130,8 @@ bool config_load(const gcs_config *given)
                           "a number of allocations, such as 1000"),
         .workers = RESOLVE(own.workers, "GCS_WORKERS", parse_count, 1, MAX_WORKERS,
                            "a number of threads from 1 to 64"),
+        .headroom_percent = RESOLVE(own.headroom, "GCS_HEADROOM", parse_percent, 25, 10000,
+                                    "a percentage from 25 to 10000, such as 200"),
         .suspend_signal = RESOLVE(own.suspend_signal, "GCS_SUSPEND_SIGNAL", parse_signal, 1,
                                   SIGRTMAX, "a signal, such as SIGUSR1, SIGRTMIN+3 or 30"),
         .processors = os_processors(),
@@ -132,6 +140,7 @@ bool config_load(const gcs_config *given)
 
     config.heap_limit = config.heap_limit ? config.heap_limit : SIZE_MAX;
     config.loh_threshold = config.loh_threshold ? config.loh_threshold : 85000;
+    config.headroom_percent = config.headroom_percent ? config.headroom_percent : 100;
     config.suspend_signal = config.suspend_signal ? config.suspend_signal : SIGPWR;
     if (!config.server)
         config.workers = 1;

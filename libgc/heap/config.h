@@ -12,7 +12,7 @@ struct config {
     size_t heap_limit; /* SIZE_MAX: none */
     size_t gen0_size;  /* 0: adapts */
     size_t loh_threshold, stress;
-    unsigned workers, processors;
+    unsigned workers, processors, headroom_percent;
     int suspend_signal;
 };
 

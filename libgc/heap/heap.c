@@ -99,6 +99,12 @@ bool heap_init(void)
     return true;
 }
 
+void heap_switch_barrier(void)
+{
+    if (!config.verify)
+        gcs_lines_v2.mask = heap.ignores_cards && !heap.marking ? 0 : line_count() - 1;
+}
+
 bool heap_next_segment(size_t *index)
 {
     ++*index;

@@ -86,12 +86,20 @@ struct managed_heap {
     size_t object_bytes[GENERATION_COUNT]; /* gen0's is brought up to date by each pause */
     uint64_t clock_ns;                     /* when the latest pause began */
     bool marking;                          /* a background collection is running */
+
+    /* The next young collection will promote everything, so stores need not be remembered. */
+    bool ignores_cards;
 };
 
 extern struct managed_heap heap;
 
 /* Prints the cause and returns false if the addresses cannot be had. */
 bool heap_init(void);
+
+/* At the end of a pause: turns the inline barrier off if nothing needs to hear of stores, or on. A
+ * thread that is stopped just after its test is safe either way, because the barrier comes back on
+ * only when everything has been promoted, and a marker that starts marks what it will overwrite. */
+void heap_switch_barrier(void);
 
 bool marks_map(struct marks *marks);
 void marks_unmap(struct marks *marks);
@@ -192,6 +200,16 @@ static inline void lines_assign(struct line_run run, enum line_state state)
     memset(heap.states + run.first, state, run.end - run.first);
     memset(heap.barrier_calls + run.first, state == LINE_GEN0 ? 0 : BARRIER_CALLS,
            run.end - run.first);
+}
+
+/* For the start of a run that is about to be written, and may be too short for a prefetch at a
+ * fixed distance to have met it. */
+static inline void lines_prefetch(struct line_run run, size_t most_bytes)
+{
+    size_t bytes = min_size((run.end - run.first) * LINE_BYTES, most_bytes);
+
+    for (size_t at = 0; at < bytes; at += 64)
+        __builtin_prefetch((const char *)line_address(run.first) + at, 1);
 }
 
 static inline void lines_note_lane(uintptr_t start, uintptr_t end, size_t lane)

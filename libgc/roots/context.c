@@ -8,6 +8,7 @@
 enum {
     FIRST_CHUNK_BYTES = 512,
     LARGEST_CHUNK_BYTES = 8192, /* the program finds them still in the first-level cache */
+    SPARE_PREFETCH_BYTES = 1024,
     WORTH_KEEPING_BYTES = 512,
 };
 
@@ -77,7 +78,7 @@ static bool take_spare(struct context *context)
     }
     context->run_end = line_address(run.end);
     if (++context->next_spare < context->spare_count)
-        __builtin_prefetch((void *)line_address(context->spares[context->next_spare].first), 1);
+        lines_prefetch(context->spares[context->next_spare], SPARE_PREFETCH_BYTES);
     return true;
 }
 

@@ -6,7 +6,11 @@
 #include "libgc/heap/config.h"
 #include "libgc/os/working_memory.h"
 
-enum { LOG_ENTRIES = 32 * 1024, PREFETCH_DISTANCE = 16, PLAIN_UNMARKED = 256 * 1024 };
+enum { LOG_ENTRIES = 16 * 1024, PREFETCH_DISTANCE = 16 };
+
+/* A marker that keeps up is left to find out which objects it has marked already. As its backlog
+ * passes these lengths, the program's threads leave out first those, and then any repeats. */
+enum { UNFILTERED_UNMARKED = 2 * LOG_ENTRIES, PLAIN_UNMARKED = 256 * 1024 };
 
 /* A program's thread takes this only where it cannot be stopped. */
 static pthread_mutex_t unmarked_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -29,11 +33,25 @@ static bool is_repeat(uintptr_t object)
     return unmarked.count > PLAIN_UNMARKED && (*word_map_add(&listed, object))++ > 0;
 }
 
-/* Leaves the slots in the log. Neither test is a branch, since neither is predictable. */
+/* The objects lie just past the list's end. The first test is unpredictable, and so no branch. */
+static void add_if_unmarked(uintptr_t *objects, size_t count)
+{
+    size_t missed = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        objects[missed] = objects[i];
+        missed += marker_could_miss(objects[i]);
+    }
+    for (size_t i = 0; i < missed; i++)
+        if (!is_repeat(objects[i]))
+            unmarked.items[unmarked.count++] = objects[i];
+}
+
+/* Leaves the slots in the log. */
 static void pass_to_marker(struct store_log *log)
 {
     uintptr_t *kept = log->start;
-    size_t count = 0, missed = 0;
+    size_t count = 0;
 
     store_logs_lock();
     words_reserve(&unmarked, log->next - log->start);
@@ -47,13 +65,10 @@ static void pass_to_marker(struct store_log *log)
         kept += !is_object;
     }
     log->next = kept;
-    for (size_t i = 0; i < count; i++) {
-        objects[missed] = objects[i];
-        missed += marker_could_miss(objects[i]);
-    }
-    for (size_t i = 0; i < missed; i++)
-        if (!is_repeat(objects[i]))
-            unmarked.items[unmarked.count++] = objects[i];
+    if (unmarked.count + count <= UNFILTERED_UNMARKED)
+        unmarked.count += count;
+    else
+        add_if_unmarked(objects, count);
     store_logs_unlock();
 }
 

@@ -37,10 +37,26 @@ static NOINLINE void store_and_heat(struct thread *self, uintptr_t slot, uintptr
     critical_leave(self);
 }
 
+/* For while cards are ignored: only the marker needs to hear of the store, and no table is read. */
+static ALWAYS_INLINE void store_for_marker(struct thread *self, uintptr_t slot, uintptr_t value)
+{
+    uintptr_t *next = self->log.next, overwritten = slot_word(slot);
+
+    *next = overwritten + LOG_NEEDS_MARKING;
+    atomic_signal_fence(memory_order_seq_cst);
+    self->log.next = next + heap_holds(overwritten);
+    __atomic_store_n((uintptr_t *)slot, value, __ATOMIC_RELAXED);
+    critical_leave(self);
+}
+
 /* Threads may race for the count. That makes it inexact, and can undo the zero of a hot card. */
 static ALWAYS_INLINE void store_logged(struct thread *self, uintptr_t slot, uintptr_t value)
 {
     critical_enter(self);
+    if (heap.ignores_cards && heap.marking) {
+        store_for_marker(self, slot, value);
+        return;
+    }
     uint8_t *count = &heap.barrier_calls[line_of(slot)];
     uint8_t left = __atomic_load_n(count, __ATOMIC_RELAXED);
 

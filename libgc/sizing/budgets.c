@@ -19,8 +19,8 @@
 #define GOAL_NS_PER_LIVE_BYTE 0.25
 enum { GOAL_LEAST_NS = 2000000, GOAL_MOST_NS = 4000000 };
 
-static size_t wanted_headroom(const struct young_history *young, const struct old_history *old,
-                              const struct heap_situation *now)
+static size_t usual_headroom(const struct young_history *young, const struct old_history *old,
+                             const struct heap_situation *now)
 {
     size_t traced = max_size(old->usual_live_bytes, young->live_bytes) + young->root_bytes;
     size_t for_traced = (size_t)(HEADROOM_PER_LIVE_BYTE * (double)traced);
@@ -56,7 +56,7 @@ struct budgets budgets_decide(const struct young_history *young, const struct ol
 {
     size_t live = max_size(old->live_bytes + old->unfilled_bytes, young->live_bytes);
     size_t room = excess(now->ceiling_bytes, old->live_line_bytes);
-    size_t wanted = wanted_headroom(young, old, now);
+    size_t wanted = usual_headroom(young, old, now) * now->headroom_percent / 100;
 
     /* A quarter of the room is left for copies and for gaps. With no room at all, collections would
      * follow each other without end, so then it is better that an allocation fails. */
@@ -67,14 +67,18 @@ struct budgets budgets_decide(const struct young_history *young, const struct ol
         .pause_goal_ns = clamp((size_t)(GOAL_NS_PER_LIVE_BYTE * (double)old->live_bytes),
                                GOAL_LEAST_NS, GOAL_MOST_NS),
     };
-    bool can_skip_trace = now->has_spare_marker && !budgets.is_tight && !now->fills_holes &&
-                          old->live_bytes > WORTH_SKIPPING_TRACE;
+    bool can_skip_trace = now->has_spare_marker && !budgets.is_tight &&
+                          now->holes != HOLES_SOUGHT && old->live_bytes > WORTH_SKIPPING_TRACE;
     budgets.young =
         young_wish(young, &(struct young_circumstances){
                               .pause_goal_ns = budgets.pause_goal_ns,
                               .workers = now->workers,
                               .can_skip_trace = can_skip_trace,
                               .can_hold_trial = now->just_swept_old && !now->fixed_gen0_bytes });
+
+    /* Untraced collections cost little, so a tight plan is better spent on gen2. */
+    if (budgets.young.skips_trace)
+        budgets.young.gen0_bytes = clamp(headroom / 16, GEN0_LEAST / 2, budgets.young.gen0_bytes);
 
     /* Up to half of what the young leave is for what arrives while the marker runs. */
     size_t young_least = kept_for_young(young, &budgets.young, headroom);

@@ -15,9 +15,10 @@ struct heap_situation {
     size_t idle_elsewhere_bytes; /* committed for large or pinned objects, and free */
     size_t ceiling_bytes;        /* the heap limit, or what the machine has room for */
     size_t fixed_gen0_bytes;     /* the program's setting, or 0 */
+    unsigned headroom_percent;   /* the program's setting: 100 is the usual */
     unsigned workers, busy_threads;
     bool has_spare_marker; /* gen2 can be marked on a processor that the program does not use */
-    bool fills_holes;      /* see old_is_worth_filling */
+    enum hole_use holes;
     bool is_marking, just_swept_old;
 };
 

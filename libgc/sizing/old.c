@@ -21,6 +21,10 @@ enum { FIRST_REVIEW_FACTOR = 16, MOST_REVIEW_FACTOR = 1024, LOW_MEMORY_HASTE = 8
 /* With more survival than this the heap is growing, and what is live is not a passing peak. */
 #define GROWING_SURVIVAL 0.95
 
+/* Objects that die at random would leave about two bytes of holes for each live byte. */
+#define USED_HOLES_PER_LIVE_BYTE 0.5
+#define SOUGHT_HOLES_PER_LIVE_BYTE 1.0
+
 /* Less waste than this is not worth a long pause. */
 #define WORTH_COMPACTING (8 * MB)
 
@@ -35,7 +39,7 @@ struct old_history old_history_at_start(void)
 
 struct old_history old_learn(struct old_history history, const struct old_observation *seen)
 {
-    size_t runway = seen->arrived_bytes + seen->arrived_bytes / 2; /* with a margin */
+    size_t runway = seen->arrived_bytes + seen->arrived_bytes / 4; /* with a margin */
     size_t mean_live = (history.live_bytes + seen->live_bytes) / 2;
     double survival = share(seen->live_bytes, seen->before_bytes);
     bool was_fruitless = seen->was_review && survival > FRUITLESS_SURVIVAL;
@@ -88,13 +92,17 @@ bool old_review_is_due(const struct old_history *history, size_t old_bytes,
            allocated_bytes / factor > old_bytes;
 }
 
-/* Copying into holes takes half as long again as copying into fresh lines, so it begins only when
- * they exceed what is live. It then keeps the lines in use, and the holes with them. */
-bool old_is_worth_filling(const struct old_layout *layout)
+/* Copying into holes takes half as long again as copying into fresh lines, and several times as
+ * long as promotion in place. Once begun it keeps the lines in use, and most of the holes with
+ * them. */
+enum hole_use old_use_of_holes(const struct old_layout *layout, enum hole_use so_far)
 {
-    double least_share = layout->filled_bytes ? 0.6 : 1.0;
-    return share(excess(layout->line_bytes, layout->object_bytes + MB), layout->object_bytes) >
-           least_share;
+    double holes =
+        share(excess(layout->line_bytes, layout->object_bytes + MB), layout->object_bytes);
+
+    if (holes < USED_HOLES_PER_LIVE_BYTE)
+        return HOLES_IGNORED;
+    return holes > SOUGHT_HOLES_PER_LIVE_BYTE || so_far == HOLES_SOUGHT ? HOLES_SOUGHT : HOLES_USED;
 }
 
 bool old_is_worth_compacting(const struct old_layout *layout, size_t tight_budget)

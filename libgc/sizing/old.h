@@ -52,7 +52,12 @@ bool old_review_is_due(const struct old_history *history, size_t old_bytes,
                        uint64_t allocated_bytes, bool memory_is_low);
 
 /* Whether young collections should copy what they promote into gen2's holes. */
-bool old_is_worth_filling(const struct old_layout *layout);
+enum hole_use {
+    HOLES_IGNORED,
+    HOLES_USED,   /* by collections that copy anyway */
+    HOLES_SOUGHT, /* every collection traces and copies, for their sake */
+};
+enum hole_use old_use_of_holes(const struct old_layout *layout, enum hole_use so_far);
 
 /* Whether sliding gen2 together would pay. `tight_budget` is 0 unless memory is tight. */
 bool old_is_worth_compacting(const struct old_layout *layout, size_t tight_budget);

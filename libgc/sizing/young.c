@@ -24,13 +24,16 @@ enum { GEN1_COLLECTIONS = 3 };
 #define MOST_TENURING_BYTES (4096 * MB)
 
 /* With more survival than this in gen0, tracing it costs more than the garbage that it finds would
- * cost gen2. One collection in eight still traces, to notice when that ends. */
+ * cost gen2. It has to fall some way to end that. One collection in eight still traces to find out,
+ * and later one in 16. */
 #define UNTRACED_SURVIVAL 0.7
-enum { UNTRACED_IN_A_ROW = 7 };
+#define TRACED_SURVIVAL 0.55
+enum { FIRST_UNTRACED_IN_A_ROW = 7, MOST_UNTRACED_IN_A_ROW = 15 };
 #define FIRST_TRIAL_BYTES (64 * MB)
 
-/* Fewer survivors than this are copied, which keeps gen0 in one piece. */
+/* While few survive, so many of them are copied, which keeps gen0 in one piece. */
 #define FEW_SURVIVAL 0.15
+#define FEW_BYTES (1 * MB)
 
 /* Survivors that fill less than this of their lines are worth copying too. */
 #define DENSE_SHARE 0.7
@@ -50,10 +53,14 @@ static double recent_peak(double before, double now)
     return now > before ? now : (3 * before + now) / 4;
 }
 
+static size_t work_of(const struct young_observation *seen)
+{
+    return seen->gen0_survived_bytes + CARD_SLOT_WORK_BYTES * seen->card_slots + seen->root_bytes;
+}
+
 static void learn_costs(struct young_history *history, const struct young_observation *seen)
 {
-    size_t work =
-        seen->gen0_survived_bytes + CARD_SLOT_WORK_BYTES * seen->card_slots + seen->root_bytes;
+    size_t work = work_of(seen);
 
     history->work_bytes = (size_t)recent_peak((double)history->work_bytes, (double)work);
     history->root_bytes = seen->root_bytes;
@@ -66,14 +73,14 @@ static void learn_costs(struct young_history *history, const struct young_observ
 
 static void learn_density(struct young_history *history, const struct young_observation *seen)
 {
-    size_t survived = seen->gen0_survived_bytes;
+    size_t survived = seen->gen0_survived_bytes, stayed = excess(survived, seen->moved_bytes);
 
     history->promoted_line_bytes = seen->promoted_line_bytes;
     history->moved_bytes = min_size(seen->moved_bytes, survived + seen->gen1_survived_bytes);
     history->copying_left -= history->copying_left > 0;
-    if (seen->moved_bytes > survived / 2 || survived < MB / 2)
+    if (stayed < FEW_BYTES / 4)
         return;
-    if (share(survived, seen->promoted_line_bytes) < DENSE_SHARE) {
+    if (share(stayed, excess(seen->promoted_line_bytes, seen->moved_bytes)) < DENSE_SHARE) {
         history->copying_left = history->next_copying;
         history->next_copying = min_size(4 * history->next_copying, MOST_COPYING);
     } else {
@@ -110,15 +117,28 @@ static void go_on_tenuring(struct young_history *history, const struct young_obs
         history->tenuring_bytes = max_size(history->tenuring_bytes, 1);
     } else if (history->gen0_survival < history->survival_at_tenuring / 2) {
         history->tenuring_bytes = 0;
+        history->work_bytes = work_of(seen);
         history->next_tenuring_bytes = FIRST_TENURING_BYTES;
     }
+}
+
+static void choose_whether_to_trace(struct young_history *history)
+{
+    double least = history->most_survive ? TRACED_SURVIVAL : UNTRACED_SURVIVAL;
+
+    history->most_survive = history->tenuring_bytes && history->gen0_survival > least;
+    history->untraced_in_a_row = history->most_survive
+                                     ? clamp(2 * history->untraced_in_a_row + 1,
+                                             FIRST_UNTRACED_IN_A_ROW, MOST_UNTRACED_IN_A_ROW)
+                                     : 0;
+    history->untraced_left = history->untraced_in_a_row;
 }
 
 static void count_towards_trial(struct young_history *history, const struct young_observation *seen)
 {
     if (!history->most_survive) {
         history->bytes_until_trial = history->bytes_between_trials = FIRST_TRIAL_BYTES;
-    } else if (seen->gen0_bytes > 2 * GEN0_LEAST && history->bytes_until_trial == 0) {
+    } else if (seen->was_trial) {
         history->bytes_between_trials =
             min_size(4 * history->bytes_between_trials, MOST_TENURING_BYTES);
         history->bytes_until_trial = history->bytes_between_trials;
@@ -141,8 +161,7 @@ struct young_history young_learn(struct young_history history, const struct youn
             learn_from_gen1(&history, seen);
         if (!history.tenuring_bytes && history.gen0_survival > BUILDING_SURVIVAL)
             start_tenuring(&history);
-        history.most_survive = history.tenuring_bytes && history.gen0_survival > UNTRACED_SURVIVAL;
-        history.untraced_left = history.most_survive ? UNTRACED_IN_A_ROW : 0;
+        choose_whether_to_trace(&history);
     }
     if (seen->tenured && history.tenuring_bytes)
         go_on_tenuring(&history, seen);
@@ -205,10 +224,9 @@ struct young_wishes young_wish(const struct young_history *history,
     return wishes;
 }
 
-size_t young_copy_budget(const struct young_history *history, size_t gen0_bytes,
-                         bool can_fill_holes)
+size_t young_copy_budget(const struct young_history *history, bool must_fill_holes)
 {
-    if (can_fill_holes || (history->copying_left && history->gen0_survival < UNTRACED_SURVIVAL))
+    if (must_fill_holes || (history->copying_left && history->gen0_survival < UNTRACED_SURVIVAL))
         return SIZE_MAX;
-    return history->gen0_survival < FEW_SURVIVAL ? max_size(MB, gen0_bytes / 4) : 0;
+    return history->gen0_survival < FEW_SURVIVAL ? FEW_BYTES : 0;
 }

@@ -20,6 +20,7 @@ struct young_observation {
     bool included_gen1, included_gen2;
     bool tenured;  /* gen0's survivors went straight to gen2 */
     bool untraced; /* everything was promoted, so the figures say nothing of survival */
+    bool was_trial;
     size_t gen0_bytes, gen1_bytes; /* of objects, before */
     size_t gen0_survived_bytes, gen1_survived_bytes, moved_bytes;
     size_t promoted_line_bytes; /* of the lines that left gen0 */
@@ -39,6 +40,7 @@ struct young_history {
     size_t tenuring_bytes;      /* how much more is to be allocated before gen1 is tried again */
     size_t next_tenuring_bytes; /* what that will be if gen1 proves useless again */
     double survival_at_tenuring;
+    unsigned untraced_in_a_row;
     unsigned untraced_left;   /* the collections that may skip tracing before one has to trace */
     bool most_survive;        /* so many that tracing finds little */
     size_t bytes_until_trial; /* of a large gen0: see young_wishes */
@@ -77,6 +79,5 @@ struct young_history young_resume_tracing(struct young_history history);
 struct young_wishes young_wish(const struct young_history *history,
                                const struct young_circumstances *given);
 
-/* How many bytes a collection of `gen0_bytes` may copy. Further survivors stay where they lie. */
-size_t young_copy_budget(const struct young_history *history, size_t gen0_bytes,
-                         bool can_fill_holes);
+/* How many bytes the next collection may copy. Further survivors stay where they lie. */
+size_t young_copy_budget(const struct young_history *history, bool must_fill_holes);

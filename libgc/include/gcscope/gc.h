@@ -72,6 +72,7 @@ typedef struct gcs_config {
     int verify;            /* GCS_VERIFY: check the whole heap around each collection */
     int suspend_signal;    /* GCS_SUSPEND_SIGNAL: stops threads; SIGPWR */
     size_t workers;        /* GCS_WORKERS: threads in server mode; one a processor, up to 8 */
+    size_t headroom;       /* GCS_HEADROOM: room for garbage, in percent of the usual; 100 */
 } gcs_config;
 
 /* Starts the collector and attaches the calling thread. `settings` may be NULL. Returns 0, or

@@ -40,10 +40,11 @@ struct gcs_lane_ {
 };
 
 /* One byte for each line of the heap, zero where a plain store will do. Other addresses alias some
- * line. */
+ * line. While no store needs a barrier the mask is zero, so that the table stays out of the cache.
+ */
 struct gcs_lines_ {
     const volatile uint8_t *needs_barrier;
-    uintptr_t mask;
+    volatile uintptr_t mask;
 };
 
 extern __thread struct gcs_lane_ gcs_lanes_v2[GCS_LANES_]

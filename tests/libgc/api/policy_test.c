@@ -68,6 +68,47 @@ static void the_budget_follows_survival(void)
     assert_true(collections() - while_all_died < while_all_died);
 }
 
+static void churn_beside_a_short_list(void)
+{
+    for (int i = 0; i < 200; i++)
+        roots[0] = new_list(MB / NODE_BYTES);
+}
+
+static void a_small_program_stays_small(void)
+{
+    start();
+    churn_beside_a_short_list();
+    assert_in_range(stats().committed_bytes, MB, 16 * MB);
+}
+
+static void more_headroom_means_fewer_collections(void)
+{
+    start();
+    churn_beside_a_short_list();
+    assert_in_range(stats().committed_bytes, 18 * MB, 48 * MB);
+    assert_in_range(collections(), 1, 16);
+}
+
+static gcs_handle *weak;
+
+static void make_weakly_held_node(void)
+{
+    weak = gcs_handle_new(new_node(0, NULL), GCS_HANDLE_WEAK);
+}
+
+/* After so much has survived, collections skip their trace and stores are not remembered. */
+static void a_young_collection_that_is_asked_for_always_traces(void)
+{
+    start();
+    struct node *old = roots[0] = new_list(40 * MB / NODE_BYTES);
+    GCS_STORE(old->right, new_list(100));
+    apart(make_weakly_held_node);
+    gcs_collect(0);
+    churn(8 * MB);
+    assert_null(gcs_handle_get(weak));
+    assert_list(old->right, 100);
+}
+
 enum { PAIRS = 2000, LINE_BYTES = 256 };
 
 static void make_nodes_with_text(void)
@@ -157,6 +198,39 @@ static void a_small_half_dead_gen2_is_copied_by_the_next_collection(void)
     gcs_collect(2);
     assert_int_equal(stats().compacting_collections, compactions + 1);
     assert_list(roots[0], OLD_NODES / 4);
+}
+
+enum { TABLE_SLOTS = 100000 };
+
+static void fill_table(long step)
+{
+    for (long slot = 0; slot < TABLE_SLOTS; slot++)
+        if (slot % step != 0 || step == 1)
+            GCS_STORE(((void **)roots[0])[slot], new_node(slot, NULL));
+    gcs_collect(1);
+    gcs_collect(1);
+}
+
+static void promotion_fills_the_holes_of_a_sparse_gen2(void)
+{
+    start();
+    void **table = roots[0] = gcs_new_refs(TABLE_SLOTS);
+    fill_table(1);
+    for (long slot = 0; slot < TABLE_SLOTS; slot++)
+        GCS_STORE(table[slot], slot % 4 == 0 ? table[slot] : NULL);
+    gcs_collect(2);
+    fill_table(4);
+
+    uintptr_t *lines = calloc(TABLE_SLOTS, sizeof *lines);
+    size_t distinct = 0;
+    for (long slot = 0; slot < TABLE_SLOTS; slot++) {
+        assert_int_equal(((const struct node *)table[slot])->number, slot);
+        distinct += !lines[(uintptr_t)table[slot] / LINE_BYTES % TABLE_SLOTS]++;
+    }
+    free(lines);
+    assert_int_equal(stats().compacting_collections, 0);
+    assert_in_range(distinct * LINE_BYTES, TABLE_SLOTS * NODE_BYTES,
+                    TABLE_SLOTS * NODE_BYTES * 5 / 4);
 }
 
 static void the_pinned_heaps_padding_is_no_reason_to_copy_gen2(void)
@@ -414,6 +488,10 @@ int main(void)
         IN_EVERY_MODE(middle_aged_garbage_is_collected_unasked),
         ISOLATED(the_gen0_size_sets_the_pace),
         ISOLATED(the_budget_follows_survival),
+        ISOLATED(a_small_program_stays_small),
+        ISOLATED(more_headroom_means_fewer_collections, .settings = "GCS_HEADROOM=400%"),
+        ISOLATED(a_young_collection_that_is_asked_for_always_traces),
+        ISOLATED(promotion_fills_the_holes_of_a_sparse_gen2),
         ISOLATED(types_are_allocated_and_copied_apart),
         IN_EVERY_MODE(a_dense_heap_is_swept_and_a_sparse_one_compacted),
         ISOLATED(a_small_half_dead_gen2_is_copied_by_the_next_collection,

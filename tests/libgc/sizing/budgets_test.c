@@ -19,6 +19,7 @@ static struct heap_situation roomy(size_t old_bytes)
 {
     return (struct heap_situation){ .old_line_bytes = old_bytes,
                                     .ceiling_bytes = SIZE_MAX,
+                                    .headroom_percent = 100,
                                     .workers = 2,
                                     .has_spare_marker = true };
 }
@@ -71,7 +72,7 @@ static void marking_starts_earlier_by_what_arrives_meanwhile(void **state)
     seen.arrived_bytes = 10 * MB;
     struct budgets background = decide(steady(seen), roomy(210 * MB));
 
-    assert_int_equal(blocking.old_limit_bytes - background.old_limit_bytes, 15 * MB);
+    assert_int_equal(blocking.old_limit_bytes - background.old_limit_bytes, 12 * MB + MB / 2);
     assert_int_equal(blocking.planned_bytes, background.planned_bytes);
 }
 
@@ -117,10 +118,12 @@ static void budgets_are_usable_and_fit_the_ceiling(void **state)
     }
 }
 
-static void a_setting_fixes_gen0(void **state)
+static void settings_scale_the_headroom_and_fix_gen0(void **state)
 {
     (void)state;
     struct heap_situation now = roomy(0);
+    now.headroom_percent = 300;
+    assert_int_equal(decide(old_history_at_start(), now).planned_bytes, 27 * MB);
     now.fixed_gen0_bytes = 100 * MB;
     assert_int_equal(decide(old_history_at_start(), now).young.gen0_bytes, 100 * MB);
 }
@@ -143,12 +146,16 @@ static void fruitless_reviews_become_rarer(void **state)
 static void holes_are_filled_before_gen2_is_compacted(void **state)
 {
     (void)state;
-    struct old_layout layout = { .object_bytes = 100 * MB, .line_bytes = 180 * MB };
-    assert_false(old_is_worth_filling(&layout) || old_is_worth_compacting(&layout, 0));
+    struct old_layout layout = { .object_bytes = 100 * MB, .line_bytes = 140 * MB };
+    assert_int_equal(old_use_of_holes(&layout, HOLES_SOUGHT), HOLES_IGNORED);
     assert_true(old_is_worth_compacting(&layout, 10 * MB));
 
+    layout.line_bytes = 180 * MB;
+    assert_int_equal(old_use_of_holes(&layout, HOLES_IGNORED), HOLES_USED);
+    assert_int_equal(old_use_of_holes(&layout, HOLES_SOUGHT), HOLES_SOUGHT);
+
     layout.line_bytes = 220 * MB;
-    assert_true(old_is_worth_filling(&layout));
+    assert_int_equal(old_use_of_holes(&layout, HOLES_IGNORED), HOLES_SOUGHT);
     assert_false(old_is_worth_compacting(&layout, 0));
 
     layout.line_bytes = 280 * MB;
@@ -166,7 +173,7 @@ int main(void)
         cmocka_unit_test(marking_starts_earlier_by_what_arrives_meanwhile),
         cmocka_unit_test(holes_add_to_the_plan_only_if_they_stay_empty),
         cmocka_unit_test(budgets_are_usable_and_fit_the_ceiling),
-        cmocka_unit_test(a_setting_fixes_gen0),
+        cmocka_unit_test(settings_scale_the_headroom_and_fix_gen0),
         cmocka_unit_test(fruitless_reviews_become_rarer),
         cmocka_unit_test(holes_are_filled_before_gen2_is_compacted),
     };

@@ -118,20 +118,20 @@ static void tenuring_ends_with_the_phase(void **state)
     assert_false(wishes_of(after(tenuring(), tenured(gen0(8 * MB, MB / 2), false))).tenures);
 }
 
-static void one_collection_in_eight_traces_while_most_survive(void **state)
+static void one_collection_in_16_traces_while_most_survive(void **state)
 {
     (void)state;
     struct young_history history = first(gen0(4 * MB, 4 * MB));
     int traced = 0;
 
-    for (int i = 0; i < 800; i++) {
+    for (int i = 0; i < 8 + 1600; i++) {
         struct young_wishes wishes = wishes_of(history);
         assert_true(wishes.tenures);
         assert_int_equal(wishes.gen0_bytes, GEN0_LEAST);
         traced += !wishes.skips_trace;
         history = after(history, tenured(gen0(4 * MB, 4 * MB), wishes.skips_trace));
     }
-    assert_int_equal(traced, 100);
+    assert_int_equal(traced, 1 + 100);
     assert_true(wishes_of(history).skips_trace);
     assert_false(wishes_of(young_resume_tracing(history)).skips_trace);
     assert_false(young_wish(&history, &(struct young_circumstances){ .workers = 1 }).skips_trace);
@@ -150,8 +150,9 @@ static void a_trial_that_fails_is_repeated_ever_later(void **state)
         if (wishes.is_trial)
             trials[count++] = allocated;
         allocated += wishes.gen0_bytes;
-        history = after(history, tenured(gen0(wishes.gen0_bytes, wishes.gen0_bytes),
-                                         wishes.skips_trace || wishes.is_trial));
+        struct young_observation seen = gen0(wishes.gen0_bytes, wishes.gen0_bytes);
+        seen.was_trial = wishes.is_trial;
+        history = after(history, tenured(seen, wishes.skips_trace || wishes.is_trial));
     }
     assert_int_equal(trials[0], 64 * MB);
     assert_int_equal(trials[1] - trials[0], (32 + 256) * MB);
@@ -169,10 +170,10 @@ static void survivors_are_copied_if_few_or_scattered(void **state)
     scattered.promoted_line_bytes = 7 * MB;
     struct young_history sparse = first(scattered);
 
-    assert_int_equal(young_copy_budget(&few, 8 * MB, false), 2 * MB);
-    assert_int_equal(young_copy_budget(&dense, 8 * MB, false), 0);
-    assert_int_equal(young_copy_budget(&dense, 8 * MB, true), SIZE_MAX);
-    assert_int_equal(young_copy_budget(&sparse, 8 * MB, false), SIZE_MAX);
+    assert_int_equal(young_copy_budget(&few, false), MB);
+    assert_int_equal(young_copy_budget(&dense, false), 0);
+    assert_int_equal(young_copy_budget(&dense, true), SIZE_MAX);
+    assert_int_equal(young_copy_budget(&sparse, false), SIZE_MAX);
 }
 
 int main(void)
@@ -184,7 +185,7 @@ int main(void)
         cmocka_unit_test(the_pause_goal_does_not_limit_gen0_in_vain),
         cmocka_unit_test(a_useless_gen1_is_skipped_for_ever_longer),
         cmocka_unit_test(tenuring_ends_with_the_phase),
-        cmocka_unit_test(one_collection_in_eight_traces_while_most_survive),
+        cmocka_unit_test(one_collection_in_16_traces_while_most_survive),
         cmocka_unit_test(a_trial_that_fails_is_repeated_ever_later),
         cmocka_unit_test(survivors_are_copied_if_few_or_scattered),
     };
