@@ -180,7 +180,8 @@ void *gcs_weak_table_find(gcs_weak_table *table, uint64_t hash,
     struct probe probe = { .hash = word_scramble(hash) };
     uint64_t collections = table->collections;
 
-    __builtin_prefetch(table->indexes[GEN2].cells + (probe.hash & table->indexes[GEN2].mask));
+    if (table->indexes[GEN2].cells)
+        __builtin_prefetch(&table->indexes[GEN2].cells[probe.hash & table->indexes[GEN2].mask]);
     for (;;) {
         enter_current(self, table);
         if (collections != table->collections) {

@@ -1,10 +1,6 @@
 #include "libgc/heap/poison.h"
 
-#include <sanitizer/lsan_interface.h>
-
 #include "libgc/heap/walk.h"
-
-#pragma weak __lsan_register_root_region
 
 static void unpoison_object(uintptr_t object, void *unused)
 {

@@ -9,20 +9,25 @@
  * that is itself built with the sanitizer poisons nothing. */
 #pragma once
 
-#include <sanitizer/asan_interface.h>
-
 #include "libgc/heap/heap.h"
 
-#pragma weak __asan_poison_memory_region
-#pragma weak __asan_unpoison_memory_region
+/* NULL unless the program has the sanitizer's runtime. */
+#define FROM_SANITIZER __attribute__((weak, visibility("default")))
+FROM_SANITIZER void __asan_poison_memory_region(const volatile void *start, size_t bytes);
+FROM_SANITIZER void __asan_unpoison_memory_region(const volatile void *start, size_t bytes);
+FROM_SANITIZER void __lsan_register_root_region(const void *start, size_t bytes);
+
+#if defined(__SANITIZE_ADDRESS__)
+#define LIBRARY_IS_SANITIZED true
+#elif defined(__has_feature)
+#define LIBRARY_IS_SANITIZED __has_feature(address_sanitizer)
+#else
+#define LIBRARY_IS_SANITIZED false
+#endif
 
 static inline bool poison_is_on(void)
 {
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-    return false;
-#else
-    return UNLIKELY(__asan_poison_memory_region);
-#endif
+    return !LIBRARY_IS_SANITIZED && UNLIKELY(__asan_poison_memory_region);
 }
 
 static inline void poison_add(uintptr_t start, size_t bytes)

@@ -17,8 +17,8 @@ setup() {
         'in_root frames.receiver[]'; do
         gcscope why forms.gcsnap "${pair% *}" | tail -1 | grep -F " ${pair#* } "
     done
-    gcscope types forms.gcsnap >types
-    run -1 grep above_top types
+    gcscope types forms.gcsnap >listing
+    run -1 grep above_top listing
 }
 
 @test "a value is shown as its object, or else as its word" {

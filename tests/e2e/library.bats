@@ -166,13 +166,13 @@ app_works() {
 # Neither tool can check a program whose library was itself built with the sanitizers.
 use_plain_library() {
     [ -n "${SANITIZER_FLAGS:-}" ] || return 0
-    export SANITIZER_FLAGS='' PKG_CONFIG_PATH="$PWD/plain/lib/pkgconfig"
-    make_in_repo install SANITIZE= BUILD="$PWD/build" PREFIX="$PWD/plain"
+    make_in_repo SANITIZE= BUILD="$PWD/plain" "$PWD/plain/libgcscope.a"
+    SANITIZER_FLAGS='' LINK_FLAGS="-L$PWD/plain -Wl,--no-as-needed -lm"
 }
 
 @test "ASan passes a correct program, and sees it step outside a collected object" {
     use_plain_library
-    PROGRAM=checked LINK_FLAGS=-fsanitize=address build_app gcc -O1 -g -fsanitize=address
+    PROGRAM=checked LINK_FLAGS="${LINK_FLAGS:-} -fsanitize=address" build_app gcc -O1 -g -fsanitize=address
     ./app
     for mistake in overflow old large underflow; do
         run -1 ./app "$mistake"
@@ -208,6 +208,7 @@ use_plain_library() {
 
 @test "the header says of every call whether it may collect and whether it is thread-safe" {
     # A comment covers the declarations that follow it, up to a blank line.
+    # shellcheck disable=SC2016 # awk's dollars
     run -0 awk '/^$/ { text = "" } { text = text " " $0 }
                 /^[a-z].*gcs_[a-z_]+\(/ && !/^typedef/ { calls++
                     if (text !~ /\[(may|never)[ *]+collects?\][ *]+\[thread-safe/) print }

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { ROW_BITS = 14, COLUMNS = 24, STEPS = 12 << 20, STACK_VALUES = 64 };
+enum { ROW_BITS = 14, COLUMNS = 24, STEPS = 4 << 20, STACK_VALUES = 64 };
 
 typedef uint64_t value;
 

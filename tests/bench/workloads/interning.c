@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { STRINGS = 6 << 20, KEPT = 1 << 18, COMMON = 4096, LONGEST = 24 };
+enum { STRINGS = 5 << 19, KEPT = 1 << 17, COMMON = 4096, LONGEST = 24 };
 
 struct string {
     size_t length;
