@@ -80,7 +80,7 @@ answers() {
 
 @test "a real JVM's old objects lead to the field and the line of its leak" {
     local steps=()
-    for _ in {1..12}; do steps+=(leak=5 churn=40 gc); done
+    for _ in {1..12}; do steps+=(leak=5 churn=40 gc sleep=50); done
     java -Xmx128m -XX:+UseSerialGC -Xmn8m -XX:TieredStopAtLevel=1 -cp "$BUILD/tests/support/jvm" \
         -XX:StartFlightRecording=filename=leak.jfr,settings=profile,path-to-gc-roots=true \
         Orders "${steps[@]}" >/dev/null

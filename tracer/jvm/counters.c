@@ -92,8 +92,8 @@ void jvm_counters_refresh(struct jvm_counters *counters)
                             GSIZE_TO_POINTER(*at));
 }
 
-static const uint8_t *find_value(const struct jvm_counters *counters, const char *name, char type,
-                                 size_t *size)
+static const uint8_t *find_value(const struct jvm_counters *counters, const char *name,
+                                 uint8_t type, size_t *size)
 {
     size_t offset = GPOINTER_TO_SIZE(g_hash_table_lookup(counters->entries, name));
     struct counter_entry entry;

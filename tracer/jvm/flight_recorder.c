@@ -98,7 +98,7 @@ static bool start_named(const struct jvm_visit *visit, const char *suffix, const
             : NULL;
 
     return answer && (strstr(answer, "Started recording") ||
-                      TRACER_FAIL(error, "%.*s", (int)strcspn(answer, ".\n"), answer));
+                      TRACER_FAIL(error, "%.*s", (int)strcspn(answer, "\n"), answer));
 }
 
 static char *find_repository(const struct jvm_target *target, GError **error)

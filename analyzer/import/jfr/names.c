@@ -187,14 +187,15 @@ static uint32_t read_location(struct jfr_decoder *decoder, struct jfr_value *fra
                                                              numbers[METHOD])));
 
     uint32_t line = MAX((int32_t)numbers[LINE], 0);
-    uint32_t location = find_id(names->locations, pair_key(function, line));
+    void *place = pair_key(line, function);
+    uint32_t location = find_id(names->locations, place);
     if (location)
         return location;
     location = timeline_add_location(decoder->timeline, 0);
     timeline_add_frame(
         decoder->timeline, location, 0,
         &(struct frame){ .function = names->function_names->pdata[function], .line = line });
-    return keep_id(names->locations, pair_key(function, line), location);
+    return keep_id(names->locations, place, location);
 }
 
 static uint32_t read_stack(struct jfr_decoder *decoder, struct jfr_value trace)

@@ -81,18 +81,18 @@ extern const struct jfr_handler jfr_collection_handlers[], jfr_allocation_handle
     jfr_moment_handlers[], jfr_process_handlers[], jfr_old_object_handlers[];
 
 struct jfr_collections *jfr_collections_new(void);
-void jfr_collections_free(struct jfr_collections *collections);
+void jfr_collections_free(struct jfr_collections *state);
 void jfr_collections_flush(struct jfr_decoder *decoder, bool is_last);
 
 struct jfr_allocations *jfr_allocations_new(void);
-void jfr_allocations_free(struct jfr_allocations *allocations);
-void jfr_allocations_forget_keys(struct jfr_allocations *allocations);
+void jfr_allocations_free(struct jfr_allocations *state);
+void jfr_allocations_forget_keys(struct jfr_allocations *state);
 void jfr_allocations_flush(struct jfr_decoder *decoder);
 
 struct jfr_moments *jfr_moments_new(void);
-void jfr_moments_free(struct jfr_moments *moments);
+void jfr_moments_free(struct jfr_moments *state);
 void jfr_moments_flush(struct jfr_decoder *decoder);
 
 struct jfr_old_objects *jfr_old_objects_new(void);
-void jfr_old_objects_free(struct jfr_old_objects *objects);
+void jfr_old_objects_free(struct jfr_old_objects *state);
 void jfr_old_objects_finish(struct jfr_decoder *decoder);

@@ -24,25 +24,25 @@ static const char *const types[] = {
     "Field name:java.lang.String",
     "Reference field:*Field object:*Old",
     "Old description:java.lang.String referrer:*Reference type:*Class",
-    "jdk.JVMInformation pid:long jvmStartTime:long javaArguments:java.lang.String "
-    "jvmVersion:java.lang.String",
+    ("jdk.JVMInformation pid:long jvmStartTime:long javaArguments:java.lang.String "
+     "jvmVersion:java.lang.String"),
     "jdk.LongFlag value:long name:java.lang.String",
-    "jdk.GarbageCollection gcId:int duration:long startTime:long cause:*Symbol name:*Symbol "
-    "sumOfPauses:long",
+    ("jdk.GarbageCollection gcId:int duration:long startTime:long cause:*Symbol name:*Symbol "
+     "sumOfPauses:long"),
     "jdk.GCPhasePause startTime:long duration:long gcId:int name:java.lang.String",
     "jdk.GCPhasePauseLevel1 startTime:long duration:long gcId:int name:java.lang.String",
     "jdk.GCHeapSummary heapSpace:Space gcId:int when:*Symbol heapUsed:long",
     "jdk.SystemGC startTime:long duration:long stackTrace:*Trace",
     "jdk.SafepointBegin startTime:long duration:long safepointId:long totalThreadCount:int",
-    "jdk.ExecuteVMOperation startTime:long duration:long safepointId:long safepoint:boolean "
-    "operation:*Symbol",
+    ("jdk.ExecuteVMOperation startTime:long duration:long safepointId:long safepoint:boolean "
+     "operation:*Symbol"),
     "jdk.ZAllocationStall startTime:long duration:long eventThread:*Thread size:long",
     "jdk.NativeMemoryUsage startTime:long type:*Symbol reserved:long committed:long",
     "jdk.ResidentSetSize startTime:long size:long",
-    "jdk.ObjectAllocationSample weight:long objectClass:*Class stackTrace:*Trace "
-    "eventThread:*Thread startTime:long",
-    "jdk.ObjectAllocationInNewTLAB tlabSize:long objectClass:*Class stackTrace:*Trace "
-    "eventThread:*Thread startTime:long allocationSize:long",
+    ("jdk.ObjectAllocationSample weight:long objectClass:*Class stackTrace:*Trace "
+     "eventThread:*Thread startTime:long"),
+    ("jdk.ObjectAllocationInNewTLAB tlabSize:long objectClass:*Class stackTrace:*Trace "
+     "eventThread:*Thread startTime:long allocationSize:long"),
     "jdk.OldObjectSample startTime:long allocationTime:long object:*Old stackTrace:*Trace",
 };
 
