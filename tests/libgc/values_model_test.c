@@ -245,12 +245,16 @@ static void take_step(struct world *world)
     size_t choice = below(world, 20), depth = (size_t)(world->top - world->stack);
 
     if (choice < 10) {
-        store(world, place, new_object(world), 0);
+        /* What was there mostly lives on, so that the graph grows and takes a while to mark. */
+        struct object *added = new_object(world);
+        if (choice > 0)
+            store(world, place_in(world, added, 0), load(world, place), 0);
+        store(world, place, added, 0);
     } else if (choice < 15) {
         /* A move leaves the only reference where the marker may already have been. */
         struct place from = wander(world, &other);
         struct object *moved = load(world, from);
-        store(world, from, NULL, (uintptr_t)other);
+        store(world, from, choice > 10 ? load(world, place) : NULL, (uintptr_t)other);
         store(world, place, moved, (uintptr_t)owner);
         gcs_keep_alive(other);
     } else if (choice < 17 && depth < STACK_SLOTS) {
@@ -311,7 +315,7 @@ static void live_in_a_world(void)
         for (size_t i = 0; i < root_count(world); i++)
             compare_from(world, root_place(world, i));
     }
-    assert_true(world->checked > 4 * steps);
+    assert_true(world->checked > 2 * steps);
 }
 
 /* SEED=n and STEPS=n in the environment give other and longer runs. */

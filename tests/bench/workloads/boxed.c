@@ -108,7 +108,8 @@ int main(int argc, char **argv)
         if (step % 8 != 0)
             continue;
         uint64_t place = next_random();
-        value *cell = &as_list(as_list(sheet)->items[place % rows])->items[(place >> 32) % COLUMNS];
+        value *cell =
+            &as_list(as_list(sheet)->items[place & (rows - 1)])->items[(place >> 32) % COLUMNS];
         checksum += (uint64_t)worth(*cell);
         GCS_STORE_VALUE(*cell, step % 24 ? record : from_number(result));
     }

@@ -1,5 +1,5 @@
-/* What values_model_test cannot show: what dies, what stays put, resizing, and how mistakes are
- * named. */
+/* What values_model_test cannot show: what dies, what stays put, races with the marker,
+ * resizing, and how mistakes are named. */
 #include "tests/support/collector/fixture.h"
 #include "tests/support/collector/value_forms.h"
 
@@ -163,6 +163,55 @@ static void resizing_keeps_the_fields_and_the_elements_that_fit(void)
     assert_null(gcs_resize(array, variant_type, SIZE_MAX / 2));
 }
 
+static void put_in_bag(struct bag *bag, struct node *node)
+{
+    gcs_begin_change(bag);
+    bag->inverted = hide(node);
+    gcs_end_change();
+}
+
+/* Each cell has the only reference to a node, in one form or another. The references go round while
+ * the marker runs, and unions flicker between them and integers that point into nodes. */
+static void references_go_round_under_the_marker(void)
+{
+    enum { CELLS = 20000 };
+    unsigned seed = 1;
+
+    start_with_values();
+    struct holder *cells = roots[0] = gcs_new_array(holder_type, CELLS);
+    for (size_t i = 0; i < CELLS; i++) {
+        GCS_STORE_VALUE(cells[i].variant, variant_of(new_list(2)));
+        GCS_STORE_VALUE(cells[i].boxed[0], box(new_list(2)));
+        GCS_STORE_VALUE(cells[i].interior, (char *)(new_list(2) + 1));
+        put_in_bag(&cells[i].bag, new_list(2));
+    }
+    for (int round = 0; round < 6; round++) {
+        gcs_collect_full(GCS_COLLECT_BACKGROUND);
+        for (size_t swaps = 0; swaps < CELLS; swaps++) {
+            struct holder *a = &cells[rand_r(&seed) % CELLS], *b = &cells[rand_r(&seed) % CELLS];
+            struct holder was = *a;
+            GCS_STORE_VALUE(a->variant, variant_integer(was.variant.as.integer + 16));
+            GCS_STORE_VALUE(a->variant, a == b ? was.variant : b->variant);
+            GCS_STORE_VALUE(b->variant, was.variant);
+            GCS_STORE_VALUE(a->boxed[0], b->boxed[0]);
+            GCS_STORE_VALUE(b->boxed[0], was.boxed[0]);
+            GCS_STORE_VALUE(a->interior, b->interior);
+            GCS_STORE_VALUE(b->interior, was.interior);
+            struct node *first = (void *)~a->bag.inverted, *second = (void *)~b->bag.inverted;
+            put_in_bag(&a->bag, second);
+            put_in_bag(&b->bag, first);
+        }
+    }
+    gcs_collect(2);
+    for (size_t i = 0; i < CELLS; i++) {
+        assert_list(cells[i].variant.as.object, 2);
+        assert_list(unbox(cells[i].boxed[0]), 2);
+        assert_list((struct node *)cells[i].interior - 1, 2);
+        assert_list((struct node *)~cells[i].bag.inverted, 2);
+    }
+    assert_true(stats().background_collections >= 6);
+}
+
 static void resize_as_another_type(void)
 {
     start_with_values();
@@ -233,6 +282,7 @@ int main(void)
         ISOLATED(a_stack_is_safe_while_a_thread_is_stopped_anywhere, .settings = "GCS_VERIFY=1"),
         ISOLATED(a_boxed_word_on_the_stack_keeps_its_object),
         ISOLATED(resizing_keeps_the_fields_and_the_elements_that_fit, .settings = "GCS_VERIFY=1"),
+        ISOLATED(references_go_round_under_the_marker, .settings = "GCS_VERIFY=1"),
         ABORTS(resize_as_another_type, "byte[] is no array of 'boxed'"),
         ABORTS(assign_a_boxed_word, "holder.boxed[1]", "without GCS_STORE_VALUE"),
         ABORTS(change_a_traced_value_unannounced, "holder.bag", "without gcs_begin_change"),
