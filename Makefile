@@ -45,7 +45,7 @@ objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 .SECONDARY:
 all:
 
--include $(addsuffix /build.mk,libgc table viewer viewer/* tracer tracer/* analyzer samples \
+-include $(addsuffix /build.mk,libgc preload table viewer viewer/* tracer tracer/* analyzer samples \
                                samples/* packaging tests tests/* tests/support/* tests/bench/*)
 
 $(BUILD)/%.o: %.c | $(GENERATED)
@@ -74,7 +74,7 @@ sanitize:
 
 # These end-to-end suites spend most of their time in other programs.
 SLOW_SUITES := agreement docs dotnet_live faults faults-dotnet heap_live install kernel \
-               kernel-runtimes library lisp page samples verdicts workloads
+               kernel-runtimes library lisp node_live page samples verdicts workloads
 sanitize-quick:
 	@+$(SUBMAKE) sanitize LEFT_OUT='$(SLOW_SUITES)'
 
@@ -86,7 +86,7 @@ bench:
 	@+$(SUBMAKE) -s $(JOBS) all
 	@+$(SUBMAKE) -s -j1 $(BENCHMARKS)
 
-SOURCE_FOLDERS := libgc table tracer analyzer viewer samples tests
+SOURCE_FOLDERS := libgc preload table tracer analyzer viewer samples tests
 C_FILES = $(call files_under,$(SOURCE_FOLDERS),*.[ch]) $(call files_under,tests,*.cc)
 SCRIPTS = $(shell grep -rlIE '^\#!.*(sh|bats)$$|^\# shellcheck shell=' $(SOURCE_FOLDERS) packaging .ci)
 

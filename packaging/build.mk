@@ -31,6 +31,7 @@ $(call $(1),644,$(BUILD)/gcscope.1,$(STAGE)/share/man/man1/gcscope.1)
 $(call $(1),644,packaging/completion/gcscope.bash,$(STAGE)/share/bash-completion/completions/gcscope)
 $(call $(1),644,packaging/completion/gcscope.zsh,$(STAGE)/share/zsh/$(ZSH_FOLDER)/_gcscope)
 $(call $(1),644,$(LIBGC_STATIC),$(STAGE_LIB)/libgcscope.a)
+$(call $(1),644,$(PRELOAD),$(STAGE_LIB)/gcscope/$(notdir $(PRELOAD)))
 $(call $(1),644,libgc/gcc.specs,$(STAGE_LIB)/gcscope/gcc.specs)
 $(call $(1),644,$(BUILD)/$(LIBRARY),$(STAGE_LIB)/$(LIBRARY))
 endef
@@ -39,6 +40,15 @@ remove_file = rm -f "$(3)"
 
 # Debian's zsh looks in site-functions only under /usr/local.
 ZSH_FOLDER = $(if $(and $(filter /usr /usr/,$(PREFIX)),$(wildcard /etc/debian_version)),vendor-completions,site-functions)
+
+# The program looks for its preloaded library at this distance from itself. The folder is written to
+# a header only when it changes, so that `make install LIBDIR=...` compiles one file again.
+$(BUILD)/analyzer/record/libgc/boehm/launch.o: $(BUILD)/generated/observer_folder.h
+GENERATED += $(BUILD)/generated/observer_folder.h
+$(BUILD)/generated/observer_folder.h: always
+	@mkdir -p $(@D)
+	@echo "#define OBSERVER_FOLDER \"$$(realpath -ms --relative-to="$(PREFIX)/bin" "$(LIBDIR)")/gcscope\"" >$@.new
+	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 
 .PHONY: install uninstall check-prefix dist deb
 check-prefix:

@@ -2,27 +2,17 @@
 
 #include <dlfcn.h>
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { DEEPEST_SCOPE = 200 };
+#include "tracer/symbol_module.h"
 
 struct unit_range {
     Dwarf_Addr start, end;
     Dwarf_Die unit;   /* has the line table */
     Dwarf_Die scopes; /* the same, or the split unit that has the functions */
-};
-
-struct symbol_module {
-    Dwfl *session;
-    Dwfl_Module *module;
-    GStringChunk *texts;
-    GArray *ranges; /* sorted; NULL until needed */
-    Dwarf_Addr dwarf_bias;
-    bool names_only;
 };
 
 struct symbols {
@@ -34,6 +24,7 @@ static void free_module(void *pointer)
     struct symbol_module *module = pointer;
     if (module->ranges)
         g_array_unref(module->ranges);
+    g_clear_pointer(&module->catalogue, module->free_catalogue);
     g_string_chunk_free(module->texts);
     dwfl_end(module->session);
     g_free(module);
@@ -141,7 +132,7 @@ static int compare_address(const void *key, const void *element)
     return (address >= range->end) - (address < range->start);
 }
 
-static const char *readable(struct symbol_module *module, const char *name)
+const char *symbol_module_demangle(struct symbol_module *module, const char *name)
 {
     static char *(*demangle)(const char *name, char *buffer, size_t *length, int *status);
     if (!name || !g_str_has_prefix(name, "_Z"))
@@ -154,12 +145,12 @@ static const char *readable(struct symbol_module *module, const char *name)
     return plain ? g_string_chunk_insert_const(module->texts, plain) : name;
 }
 
-static const char *function_name(struct symbol_module *module, Dwarf_Die *function)
+const char *symbol_module_function_name(struct symbol_module *module, Dwarf_Die *function)
 {
     Dwarf_Attribute attribute;
     const char *linked =
         dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-    return linked && g_str_has_prefix(linked, "_Z") ? readable(module, linked)
+    return linked && g_str_has_prefix(linked, "_Z") ? symbol_module_demangle(module, linked)
                                                     : dwarf_diename(function);
 }
 
@@ -201,39 +192,54 @@ static struct source_frame call_site(Dwarf_Die *inlined, Dwarf_Die *unit)
 }
 
 /* Without its version, as in "@@GLIBC_2.34". */
-static const char *symbol_at(struct symbol_module *module, uint64_t address)
+const char *symbols_name_at(struct symbol_module *module, uint64_t address)
 {
     const char *name = dwfl_module_addrname(module->module, address);
-    return name ? g_string_chunk_insert_len(module->texts, name, (gssize)strcspn(name, "@")) : NULL;
+    return symbol_module_demangle(
+        module,
+        name ? g_string_chunk_insert_len(module->texts, name, (gssize)strcspn(name, "@")) : NULL);
 }
 
-void symbols_look_up(struct symbol_module *module, uint64_t address, GArray *frames)
+static struct unit_range *range_at(struct symbol_module *module, uint64_t address)
 {
     if (!module->ranges)
         index_units(module);
     Dwarf_Addr place = address - module->dwarf_bias;
-    struct unit_range *range = module->ranges->len == 0
-                                   ? NULL
-                                   : bsearch(&place, module->ranges->data, module->ranges->len,
-                                             sizeof *range, compare_address);
-    g_autoptr(GArray) functions = g_array_new(false, false, sizeof(Dwarf_Die));
+    return module->ranges->len == 0 ? NULL
+                                    : bsearch(&place, module->ranges->data, module->ranges->len,
+                                              sizeof(struct unit_range), compare_address);
+}
+
+GArray *symbol_module_functions(struct symbol_module *module, uint64_t address)
+{
+    struct unit_range *range = range_at(module, address);
+    GArray *functions = g_array_new(false, false, sizeof(Dwarf_Die));
+
+    if (range)
+        find_functions(&range->scopes, address - module->dwarf_bias, 0, functions);
+    return functions;
+}
+
+void symbols_look_up(struct symbol_module *module, uint64_t address, GArray *frames)
+{
+    struct unit_range *range = range_at(module, address);
+    g_autoptr(GArray) functions = symbol_module_functions(module, address);
     struct source_frame frame = { 0 };
 
     g_array_set_size(frames, 0);
     if (range) {
-        Dwarf_Line *line = dwarf_getsrc_die(&range->unit, place);
+        Dwarf_Line *line = dwarf_getsrc_die(&range->unit, address - module->dwarf_bias);
         frame.file = dwarf_linesrc(line, NULL, NULL);
         dwarf_lineno(line, &frame.line);
-        find_functions(&range->scopes, place, 0, functions);
     }
     for (guint i = 0; i < functions->len; i++) {
         Dwarf_Die *function = &g_array_index(functions, Dwarf_Die, i);
-        frame.function = function_name(module, function);
+        frame.function = symbol_module_function_name(module, function);
         g_array_append_val(frames, frame);
         frame = call_site(function, &range->unit);
     }
     if (frames->len == 0) {
-        frame.function = readable(module, symbol_at(module, address));
+        frame.function = symbols_name_at(module, address);
         g_array_append_val(frames, frame);
     }
 }

@@ -25,3 +25,6 @@ struct symbol_module *symbols_open(struct symbols *symbols, pid_t pid, const cha
  * the file, innermost first: several if some were inlined, and at least one. The texts last as
  * long as the symbols. */
 void symbols_look_up(struct symbol_module *module, uint64_t address, GArray *frames);
+
+/* The function or variable whose symbol covers an address of the file, or NULL. */
+const char *symbols_name_at(struct symbol_module *module, uint64_t address);

@@ -45,9 +45,19 @@ bool session_fail_for_runtime(const struct session *session, const char *what, G
     if (session->changes_identity)
         return FAIL(error,
                     "nothing was recorded: %s is setuid or setgid, and such a program does not "
-                    "report to a recorder; start it, then use sudo gcscope record -p",
+                    "report to a recorder; start it, then use sudo gcscope record -p, "
+                    "with --kernel if it uses Boehm's collector",
                     what);
+    g_autofree char *program = session->target
+                                   ? g_strdup_printf("/proc/%d/exe", session->target_pid)
+                                   : g_find_program_in_path(request->command[0]);
     for (const struct live_source *const *s = __start_live_sources; s < __stop_live_sources; s++) {
+        g_autofree char *reason = (*s)->explain_silence && program && !request->options.kernel
+                                      ? (*s)->explain_silence(program, session->target_pid)
+                                      : NULL;
+        if (reason)
+            return FAIL(error, "%s%s %s", is_recording ? "nothing was recorded: " : "", what,
+                        reason);
         if ((*s)->runtime)
             g_string_append_printf(runtimes, "%s%s", runtimes->len ? " or " : "", (*s)->runtime);
     }

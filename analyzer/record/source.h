@@ -98,6 +98,10 @@ struct live_source {
     /* For -p. Returns its state, or NULL: without an error if the process is none of its kind. */
     void *(*attach)(struct recorder *recorder, pid_t pid, GError **error);
 
+    /* Why nothing came from a program of its runtime, as a new text to follow the program's name;
+     * or NULL if the program is none of its kind. `pid` is 0 after a launch. May be NULL. */
+    char *(*explain_silence)(const char *program, pid_t pid);
+
     /* Takes in what has arrived, and returns soon. Called at least every 50 ms. */
     bool (*poll)(void *state, GError **error);
     /* Asks each of its processes for a snapshot, unless one is on its way. May be NULL. */

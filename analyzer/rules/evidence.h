@@ -268,6 +268,35 @@ struct heap_evidence {
     size_t outside_count;
 };
 
+/* The word that keeps most alive, of those that may be accidents. */
+struct stray_evidence {
+    const char *word, *type; /* the latter is that of what it points to */
+    double count, bytes;
+    bool is_inner; /* it is a field or a variable, but points into the middle of its object */
+};
+
+/* The times that the heap grew for a large request, although more than that was free. */
+struct splinter_evidence {
+    double growths, grown_bytes;
+    double free_bytes, request_bytes; /* when the most was free */
+    const char *site;
+};
+
+/* Dropped objects whose finalizers can never run. */
+struct stuck_evidence {
+    double count, bytes;
+    struct culprit commonest; /* objects */
+    bool is_cycle;
+};
+
+struct conservative_evidence {
+    struct top_culprits scanned_data; /* bytes */
+    double stack_bytes;               /* held by nothing firmer than a conservative word */
+    struct stray_evidence strays;
+    struct splinter_evidence splinters;
+    struct stuck_evidence stuck;
+};
+
 struct evidence {
     const struct runtime_description *runtime;
     unsigned circumstances; /* of enum circumstance: how the program was run and recorded */
@@ -282,6 +311,7 @@ struct evidence {
     struct memory_evidence memory;
     struct ending_evidence ending;
     struct heap_evidence heap;
+    struct conservative_evidence conservative;
 };
 
 #define MS 1e6

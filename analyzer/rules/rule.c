@@ -25,12 +25,13 @@ const struct rule *rule_named(const char *id)
     return *rule;
 }
 
-/* What piles up behind a blocked finalizer is that finding's effect. */
-static bool waits_behind_finalizer(const struct finding *finding, const struct evidence *evidence)
+/* What piles up behind finalizers that do not run is that finding's effect. */
+static bool waits_behind(const struct rule *rule, const struct finding *finding,
+                         const struct evidence *evidence)
 {
-    if (!finding->holding || finding->holding->keeper != KEEPER_FINALIZER)
+    if (!finding->holding || finding->holding->keeper != KEEPER_FINALIZER || finding->rule == rule)
         return false;
-    struct finding blocked = rule_apply(&rule_blocked_finalizer, evidence);
+    struct finding blocked = rule_apply(rule, evidence);
     g_string_free(blocked.evidence, true);
     return blocked.verdict == VERDICT_FOUND;
 }
@@ -44,9 +45,16 @@ struct finding rule_apply(const struct rule *rule, const struct evidence *eviden
                                .cost_ns = NAN,
                                .cost_bytes = NAN };
 
-    finding.verdict = rule->judge(evidence, &finding);
-    if (rule != &rule_blocked_finalizer && waits_behind_finalizer(&finding, evidence))
+    if (names_match(evidence->runtime->idle_rules, rule->id)) {
+        finding.verdict = VERDICT_UNKNOWN;
+        finding.need = NEED_ANOTHER_RUNTIME;
+    } else {
+        finding.verdict = rule->judge(evidence, &finding);
+    }
+    if (waits_behind(&rule_blocked_finalizer, &finding, evidence))
         finding.same_as = &rule_blocked_finalizer;
+    else if (waits_behind(&rule_stuck_finalizer, &finding, evidence))
+        finding.same_as = &rule_stuck_finalizer;
     if (finding.verdict == VERDICT_CLEAR && evidence->incomplete) {
         finding.verdict = VERDICT_UNKNOWN;
         finding.need = NEED_COMPLETE_INPUT;

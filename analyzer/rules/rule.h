@@ -86,7 +86,8 @@ char *finding_advice(const struct finding *finding, const struct runtime_descrip
     X(loh_fragmentation) X(gen2_fragmentation) X(mixed_sizes) X(pinning) X(old_to_young)         \
     X(connectivity) X(commit_churn) X(missed_dispose) X(blocked_finalizer) X(too_many_threads)   \
     X(boxing) X(closures) X(string_concatenation) X(growth_by_doubling) X(temporaries) X(leak)   \
-    X(leak_suspect) X(wasted_space) X(native_memory) X(memory_pressure) X(oversized_gen0)
+    X(leak_suspect) X(wasted_space) X(native_memory) X(memory_pressure) X(oversized_gen0)     \
+    X(scanned_data) X(stray_pointer) X(splintered_heap) X(stuck_finalizer)
 
 // clang-format on
 #define DECLARE_RULE(name) extern const struct rule rule_##name;

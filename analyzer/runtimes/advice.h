@@ -26,6 +26,8 @@ enum circumstance {
     DUE_TO_EMPTY_SLOTS = 1 << 14,
     DUE_TO_FULL_COLLECTION = 1 << 15, /* a blocking one */
     RAN_TO_ITS_END = 1 << 16,         /* it grew until it exited with status 0 */
+    DUE_TO_INNER_POINTER = 1 << 29,
+    DUE_TO_CYCLE = 1 << 30,
 };
 
 /* It is said if all the circumstances of `when` hold, and none of `unless`. */

@@ -78,6 +78,15 @@ struct runtime_tasks {
     const char *end_field, *end_type;
 };
 
+/* How the snapshots of a collector that takes any word for a pointer tell of what goes wrong. */
+struct runtime_conservative {
+    const char *scanned_in_vain; /* ends the title of a type that is scanned, and has no pointers */
+    /* Patterns for the names of references and roots. */
+    const char *const *inner_pointers, *const *stray_words;
+    /* The names of the roots of objects whose finalizers can never run, for either reason. */
+    const char *finalizer_cycle, *own_finalizer;
+};
+
 struct runtime_description {
     const char *id;    /* as in the column processes.runtime */
     const char *title; /* in sentences, as ".NET" */
@@ -93,6 +102,7 @@ struct runtime_description {
     struct runtime_records records;
     struct runtime_dumps dumps;
     struct runtime_tasks tasks;
+    struct runtime_conservative conservative;
 
     /* If its dumps without field names also spell types otherwise, this gives what is left of a
      * type's name in all dumps, as a new string. Several types may have the same. */
@@ -104,6 +114,7 @@ struct runtime_description {
 
     const struct runtime_leaks *leaks; /* the causes that the doctor recognises; see patterns.h */
 
+    const char *const *idle_rules; /* patterns for the rules that mean nothing for this runtime */
     const char *needs[NEED_COUNT]; /* how to get each; see runtime_need */
     const struct remedy *remedies; /* ends with one for no rule */
 };

@@ -27,6 +27,8 @@
 /* The abstract socket's number, a secret to send there, the recorder's uid, and ring_settings. */
 #define RING_LAUNCH_FORMAT "%lx:%lx:%x:%x:%x:%x:%lx"
 #define RING_SOCKET_FORMAT "gcscope-%lx"
+/* Starts the `library_version` of a program on Boehm's collector, whose own version follows. */
+#define RING_BOEHM_PREFIX "boehm "
 
 enum {
     RING_VERSION = 1,
@@ -47,6 +49,7 @@ enum ring_flags {
     RING_SNAPSHOT_AT_OOM = 8,
     RING_ELASTIC = 16, /* the sample interval may grow, up to fourfold, if samples prove costly */
     RING_SNAPSHOT_VALUES = 32, /* this reader's snapshots carry their objects' values */
+    RING_ALL_SITES = 64, /* a heap without types notes where each object is made, for snapshots */
 };
 
 struct ring_settings {

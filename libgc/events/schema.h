@@ -41,7 +41,9 @@ enum event_level { LEVEL_INFO = 4, LEVEL_VERBOSE = 5 };
     X(REASON_INDUCED_COMPACTING, 10, "InducedCompacting") \
     X(REASON_MEMORY_PRESSURE, 32, "MemoryPressure")       \
     X(REASON_NO_GC_REGION, 33, "NoGCRegion")              \
-    X(REASON_STRESS, 34, "Stress")
+    X(REASON_STRESS, 34, "Stress")                        \
+    X(REASON_ALLOCATION, 40, "Allocation")                \
+    X(REASON_START_UP, 41, "StartUp")
 
 #define GC_KINDS(X)                     \
     X(KIND_BLOCKING, 0, "blocking")     \
@@ -71,7 +73,9 @@ enum event_level { LEVEL_INFO = 4, LEVEL_VERBOSE = 5 };
     X(PHASE_REMARK, 11, "remark")                   \
     X(PHASE_PROFILE, 12, "profile")                 \
     X(PHASE_VERIFY, 13, "verify")                   \
-    X(PHASE_DECOMMIT, 14, "decommit")
+    X(PHASE_DECOMMIT, 14, "decommit")               \
+    X(PHASE_PREPARE, 15, "prepare")                 \
+    X(PHASE_MARK, 16, "mark")
 
 /* As in .NET, the large and the pinned object heaps count as generations 3 and 4. */
 #define GENERATIONS(X)     \
@@ -176,7 +180,17 @@ enum no_gc_action { NO_GC_ACTIONS(SCHEMA_ENUMERATOR) };
     X(MemoryLoad, 29, 1, KEYWORD_GC, LEVEL_INFO, used_bytes, limit_bytes) \
     X(OutOfMemory, 30, 1, KEYWORD_GC, LEVEL_INFO, type, bytes, committed_bytes, stack) \
     /* When the program calls exit or returns from main. */ \
-    X(RuntimeExit, 31, 1, KEYWORD_GC, LEVEL_INFO, allocated_bytes, committed_bytes)
+    X(RuntimeExit, 31, 1, KEYWORD_GC, LEVEL_INFO, allocated_bytes, committed_bytes) \
+    /* Boehm only: a large request made the heap grow, while free_bytes lay in free blocks. */ \
+    X(HeapGrowth, 40, 1, KEYWORD_GC, LEVEL_INFO, stack, bytes, grown_bytes, free_bytes) \
+    /* Boehm only: its library lacks the function `name`, so nothing else is reported. */ \
+    X(MissingFunction, 41, 1, KEYWORD_GC, LEVEL_INFO, name) \
+    /* Boehm only, in place of SuspendEnd: its pauses begin before it stops the other threads. */ \
+    X(WorldStopped, 42, 1, KEYWORD_GC, LEVEL_INFO, duration_ns) \
+    /* Boehm only, in place of GenerationStats and HeapStats. scanned_bytes and atomic_bytes are \
+     * the parts of size_after, or all ones where that is only the size of the blocks in use. */ \
+    X(HeapSizes, 43, 1, KEYWORD_GC, LEVEL_INFO, number, size_before, size_after, scanned_bytes, \
+      atomic_bytes, committed_bytes, allocated_bytes)
 
 /* For each event: struct event_Name, EVENT_Name, EVENT_KEYWORD_Name and EVENT_LEVEL_Name. */
 #define SCHEMA_DECLARE(name, id, version, keyword, level, ...) \

@@ -26,7 +26,7 @@ struct reader_session {
     struct ring_settings settings;
 };
 
-_Atomic uint32_t trace_keywords[2];
+_Atomic uint32_t trace_keywords[2], trace_flags;
 
 static _Atomic uint64_t sample_interval = DEFAULT_SAMPLE_INTERVAL_BYTES;
 static _Atomic uint32_t elastic_from =
@@ -65,7 +65,7 @@ uint64_t trace_sample_interval(void)
 /* The collector produces what any reader wants; the rings filter it for each. */
 static void combine_settings(void)
 {
-    uint32_t keywords[2] = { 0 };
+    uint32_t keywords[2] = { 0 }, flags = 0;
     uint64_t interval = UINT64_MAX;
     bool elastic = true;
 
@@ -73,6 +73,7 @@ static void combine_settings(void)
         const struct ring_settings *settings = &sessions[reader].settings;
         keywords[0] |= settings->keywords[0];
         keywords[1] |= settings->keywords[1];
+        flags |= settings->flags;
         if (!(settings->keywords[0] & KEYWORD_ALLOCATION))
             continue;
         interval = settings->sample_interval < interval ? settings->sample_interval : interval;
@@ -81,6 +82,7 @@ static void combine_settings(void)
     elastic_since_ns = ring_monotonic_ns();
     elastic_from = elastic ? stack_next_id : NOT_ELASTIC;
     sample_interval = interval == UINT64_MAX ? DEFAULT_SAMPLE_INTERVAL_BYTES : interval;
+    trace_flags = flags;
     trace_keywords[0] = keywords[0];
     trace_keywords[1] = keywords[1];
 }

@@ -15,6 +15,7 @@ struct ring_file {
 };
 
 extern struct ring_file ring_file;
+extern const char *ring_library_version; /* may be changed before the file is made */
 
 /* Guards the log and whatever is interned in it. Never taken in a pause. */
 extern pthread_mutex_t definitions_lock;

@@ -12,6 +12,7 @@
 enum { FIRST_FD = 100 }; /* clear of the numbers that shells and daemons assign by hand */
 
 struct ring_file ring_file = { .fd = -1 };
+const char *ring_library_version = GCSCOPE_VERSION;
 
 static uint64_t file_bytes(const struct ring_geometry *geometry)
 {
@@ -59,7 +60,7 @@ static void fill_header(struct ring_header *header, struct ring_geometry geometr
     header->version = RING_VERSION;
     header->geometry = geometry;
     strncpy(header->program, program ? basename(program) : "", sizeof header->program - 1);
-    memcpy(header->library_version, GCSCOPE_VERSION, sizeof GCSCOPE_VERSION);
+    strncpy(header->library_version, ring_library_version, sizeof header->library_version - 1);
 }
 
 static void create_file(struct ring_geometry geometry)

@@ -84,6 +84,16 @@ __attribute__((noinline)) uint32_t trace_stack(const void *return_address)
     return stack;
 }
 
+__attribute__((noinline)) uint32_t trace_short_stack(const void *return_address)
+{
+    int saved_errno = errno;
+    uint32_t stack = globals_loader_is_usable()
+                         ? stack_walk_briefly(__builtin_frame_address(0), return_address)
+                         : 0;
+    errno = saved_errno;
+    return stack;
+}
+
 void gcs_set_frame_walker(size_t (*walk)(gcs_frame *frames, size_t capacity))
 {
     globals_keep_loaded((const void *)walk);

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { STACK_MAX_FRAMES = 256 };
+enum { STACK_MAX_FRAMES = 256, STACK_SHORT_FRAMES = 4 };
 
 /* Grows whenever a library has been unloaded, since addresses may then change their meaning. */
 extern _Atomic uint32_t stack_epoch;
@@ -40,11 +40,17 @@ uint32_t stack_intern_frames(const uint64_t *innermost_first, size_t count);
 /* Defines the modules that were loaded since the last call. Needs globals_enter_loader. */
 void stack_modules_refresh(void);
 
-/* Whether the code is in the program or in libc, which are never unloaded. */
+/* For a constructor that runs before main: the modules loaded so far stay for good. */
+void stack_modules_note_start(void);
+
+/* Whether the code is in one of those, in the program or in libc, which are never unloaded. */
 bool stack_module_is_permanent(uintptr_t address);
 
 /* Follows the stack by cached rules. Returns false if it holds a frame that has none. */
 bool stack_walk_quickly(const void *frame_address, const void *return_address, uint32_t *stack);
+
+/* The same for the innermost STACK_SHORT_FRAMES, or as many of them as have rules. */
+uint32_t stack_walk_briefly(const void *frame_address, const void *return_address);
 
 /* Drops the rules of code that may have been unloaded. Needs definitions_lock. */
 void stack_forget_rules(void);

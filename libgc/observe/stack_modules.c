@@ -22,7 +22,14 @@ struct module_listing {
 
 _Atomic uint32_t stack_epoch;
 
-static struct definition_module program, libc;
+enum { MOST_PERMANENT = 256 };
+
+/* Guarded by definitions_lock. */
+static struct {
+    uintptr_t start, end;
+} permanent[MOST_PERMANENT];
+static size_t permanent_count;
+static size_t modules_at_start = 1; /* the program comes first */
 
 static struct definition_module describe(const struct dl_phdr_info *info)
 {
@@ -56,10 +63,12 @@ static int define_module(struct dl_phdr_info *info, size_t size, void *context)
     if (listing->position++ < listing->known)
         return 0;
     struct definition_module module = describe(info);
-    if (listing->position == 1)
-        program = module;
-    if (contains(&module, (uintptr_t)gnu_get_libc_version()))
-        libc = module;
+    if ((listing->position <= modules_at_start ||
+         contains(&module, (uintptr_t)gnu_get_libc_version())) &&
+        !stack_module_is_permanent(module.start) && permanent_count < MOST_PERMANENT) {
+        permanent[permanent_count].start = module.start;
+        permanent[permanent_count++].end = module.end;
+    }
 
     const char *path = *info->dlpi_name ? info->dlpi_name : "/proc/self/exe";
     path = realpath(path, resolved) ? resolved : info->dlpi_name;
@@ -105,7 +114,24 @@ void stack_modules_refresh(void)
     dl_iterate_phdr(refresh, NULL);
 }
 
+static int count_module(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)info, (void)size, (void)unused;
+    modules_at_start++;
+    return 0;
+}
+
+void stack_modules_note_start(void)
+{
+    modules_at_start = 0;
+    dl_iterate_phdr(count_module, NULL);
+}
+
 bool stack_module_is_permanent(uintptr_t address)
 {
-    return contains(&program, address) || contains(&libc, address);
+    for (size_t i = 0; i < permanent_count; i++) {
+        if (address >= permanent[i].start && address < permanent[i].end)
+            return true;
+    }
+    return false;
 }

@@ -170,8 +170,8 @@ __attribute__((noinline)) static uint32_t finish_truncated(const struct stack_wa
     return stack_intern_frames(addresses, STACK_MAX_FRAMES + 1);
 }
 
-/* Whether what is known about unloadable code still holds. Asks the loader once for each walk. */
-static inline bool still_loaded(struct stack_walker *walker, bool *asked)
+/* Once for each walk. */
+static inline void ask_loader(bool *asked)
 {
     if (!*asked) {
         globals_enter_loader();
@@ -179,6 +179,12 @@ static inline bool still_loaded(struct stack_walker *walker, bool *asked)
         globals_leave_loader();
         *asked = true;
     }
+}
+
+/* Whether what is known about unloadable code still holds. */
+static inline bool still_loaded(struct stack_walker *walker, bool *asked)
+{
+    ask_loader(asked);
     return walker->epoch == stack_epoch;
 }
 
@@ -244,6 +250,22 @@ static struct stack_walker *make_walker(void)
     return own_walker;
 }
 
+/* Steps over the library's own frames. */
+READS_FRAMES static inline bool leave_library(const void *frame_address, const void *return_address,
+                                              struct walked_frame *frame)
+{
+    struct cpu_frame first = cpu_first_frame(frame_address);
+
+    *frame = (struct walked_frame){ .address = first.address, .sp = first.sp, .bp = first.bp };
+    while (frame->address != (uintptr_t)return_address) {
+        union rule rule = rule_for(frame->address);
+        if (rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_BP)
+            return false;
+        step(frame, rule);
+    }
+    return true;
+}
+
 READS_FRAMES bool stack_walk_quickly(const void *frame_address, const void *return_address,
                                      uint32_t *stack)
 {
@@ -255,13 +277,33 @@ READS_FRAMES bool stack_walk_quickly(const void *frame_address, const void *retu
         walker->depth = 0;
     }
 
-    struct cpu_frame first = cpu_first_frame(frame_address);
-    struct walked_frame frame = { .address = first.address, .sp = first.sp, .bp = first.bp };
-    while (frame.address != (uintptr_t)return_address) {
+    struct walked_frame frame;
+    return leave_library(frame_address, return_address, &frame) && walk(walker, frame, stack);
+}
+
+READS_FRAMES uint32_t stack_walk_briefly(const void *frame_address, const void *return_address)
+{
+    uint64_t addresses[STACK_SHORT_FRAMES + 1];
+    struct walked_frame frame;
+    size_t count = 0;
+    bool asked = false;
+
+    if (!leave_library(frame_address, return_address, &frame))
+        return 0;
+    for (;;) {
         union rule rule = rule_for(frame.address);
-        if (rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_BP)
-            return false;
+        if (rule.unloadable && !asked) {
+            ask_loader(&asked);
+            rule = rule_for(frame.address);
+        }
+        addresses[count++] = frame.address;
+        if (rule.kind == RULE_OUTERMOST)
+            break;
+        if (rule.kind == RULE_OTHER || count == STACK_SHORT_FRAMES) {
+            addresses[count++] = STACK_TRUNCATED;
+            break;
+        }
         step(&frame, rule);
     }
-    return walk(walker, frame, stack);
+    return stack_intern_frames(addresses, count);
 }

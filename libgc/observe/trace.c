@@ -36,13 +36,20 @@ void trace_after_fork_in_parent(void)
     unlock_counted(&definitions_lock);
 }
 
-void trace_after_fork_in_child(void)
+const struct trace_host *trace_leave_parent(void)
 {
     const struct trace_host *host = control_reset();
 
     ring_forget_writers();
     ring_replace_file();
     unlock_counted(&definitions_lock);
+    return host;
+}
+
+void trace_after_fork_in_child(void)
+{
+    const struct trace_host *host = trace_leave_parent();
+
     if (host) {
         host->session_changed(false);
         trace_start(host);

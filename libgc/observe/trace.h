@@ -35,6 +35,9 @@ void trace_start(const struct trace_host *host);
 void trace_before_fork(void);
 void trace_after_fork_in_parent(void);
 void trace_after_fork_in_child(void);
+/* In place of the last, for a child that calls trace_start later or never. Gives the parent's host,
+ * or NULL if tracing never started. */
+const struct trace_host *trace_leave_parent(void);
 
 /* Each takes the snapshot that a recorder asked to have at this moment, if one did. */
 void trace_at_exit(void);
@@ -45,6 +48,9 @@ void trace_at_thread_exit(void);
 
 /* The keywords that are on at LEVEL_INFO and at LEVEL_VERBOSE. */
 extern _Atomic uint32_t trace_keywords[2];
+
+/* The ring_flags that any reader has set. */
+extern _Atomic uint32_t trace_flags;
 
 /* Mean bytes between allocation samples, or 0 to report every allocation. */
 uint64_t trace_sample_interval(void);
@@ -76,5 +82,8 @@ void trace_define_type(uint32_t id, const char *name, uint32_t kind, uint32_t fl
 /* The id of the calling stack, from the frame that `return_address` lies in outwards: the library's
  * own frames are left out. Uses the program's frame walker, if it set one. 0 if unknown. */
 uint32_t trace_stack(const void *return_address);
+
+/* The same for its innermost frames only, at a cost that does not grow with its depth. */
+uint32_t trace_short_stack(const void *return_address);
 
 #endif

@@ -44,7 +44,14 @@ enum {
     CPU_DWARF_SP = 7,
     CPU_DWARF_RETURN = 16,
     CPU_RETURN_WORDS = 1,
+    CPU_DWARF_GENERAL = 0xff7f,   /* a bit for each register that may hold a pointer */
+    CPU_DWARF_PRESERVED = 0xf048, /* and for each of those that a call leaves alone */
 };
+
+static inline const void *cpu_interrupted_address(const ucontext_t *context)
+{
+    return (const void *)context->uc_mcontext.gregs[REG_RIP];
+}
 
 static inline const uintptr_t *cpu_general_registers(const ucontext_t *context)
 {
@@ -118,7 +125,14 @@ enum {
     CPU_DWARF_SP = 31,
     CPU_DWARF_RETURN = 30,
     CPU_RETURN_WORDS = 0,
+    CPU_DWARF_GENERAL = 0x1fffffff,
+    CPU_DWARF_PRESERVED = 0x1ff80000,
 };
+
+static inline const void *cpu_interrupted_address(const ucontext_t *context)
+{
+    return (const void *)context->uc_mcontext.pc;
+}
 
 static inline const uintptr_t *cpu_general_registers(const ucontext_t *context)
 {

@@ -1,6 +1,7 @@
 #include "libgc/os/os.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
@@ -208,6 +209,18 @@ bool os_start_thread(const char *name, void *(*run)(void *), void *argument)
         os_started_threads++;
     }
     return started;
+}
+
+void os_thread_name(pid_t pid, pid_t tid, char *name, size_t size)
+{
+    char path[64];
+
+    snprintf(path, sizeof path, "/proc/%d/task/%d/comm", pid, tid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : read(fd, name, size);
+    name[length > 0 ? length - 1 : 0] = '\0'; /* in place of the newline */
+    if (fd >= 0)
+        close(fd);
 }
 
 void os_signals_but_faults(sigset_t *set)

@@ -85,6 +85,9 @@ unsigned os_processors(void);
 void os_wait(_Atomic uint32_t *word, uint32_t value, uint64_t timeout_ns);
 void os_wake_all(_Atomic uint32_t *word);
 
+/* The name of a thread, or "" if it cannot be read. A clone passes its parent's pid. */
+void os_thread_name(pid_t pid, pid_t tid, char *name, size_t size);
+
 /* A detached thread with every signal blocked, so that it takes none of the program's. */
 bool os_start_thread(const char *name, void *(*run)(void *), void *argument);
 

@@ -7,10 +7,10 @@
 
 #include "libgc/heap/config.h"
 #include "libgc/observe/trace.h"
+#include "libgc/os/blocked_call.h"
 #include "libgc/os/cpu.h"
 #include "libgc/os/memcheck.h"
 #include "libgc/os/working_memory.h"
-#include "libgc/roots/blocked_call.h"
 #include "libgc/roots/roots.h"
 
 enum { RESEND_NS = 100000 };

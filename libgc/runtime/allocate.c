@@ -2,8 +2,6 @@
  */
 #include "libgc/runtime/allocate.h"
 
-#include <math.h>
-
 #include "libgc/collect/collect.h"
 #include "libgc/collect/finalization.h"
 #include "libgc/collect/lifetimes.h"
@@ -12,6 +10,7 @@
 #include "libgc/heap/config.h"
 #include "libgc/heap/poison.h"
 #include "libgc/heap/space.h"
+#include "libgc/observe/sample_distance.h"
 #include "libgc/observe/trace.h"
 #include "libgc/roots/thread.h"
 
@@ -24,7 +23,6 @@ enum {
 };
 
 #define NOT_SAMPLING UINT64_MAX
-#define FARTHEST_SAMPLE_BYTES (INT64_C(1) << 50)
 
 struct wanted_object {
     uint64_t header;
@@ -40,17 +38,9 @@ static __thread struct {
 
 static void draw_sample_point(struct lane *lane)
 {
-    if (sampler.interval == NOT_SAMPLING) {
-        lane->until_sample = FARTHEST_SAMPLE_BYTES;
-        return;
-    }
-    if (!sampler.random)
-        sampler.random = word_scramble(os_now_ns() ^ (uintptr_t)lane);
-    sampler.random += 0x9e3779b97f4a7c15u;
-    double uniform = (double)((word_scramble(sampler.random) >> 11) + 1) * 0x1p-53;
-    uint64_t spacing = sampler.interval ? sampler.interval : DEFAULT_SAMPLE_INTERVAL_BYTES;
-    lane->until_sample =
-        (int64_t)(-log(uniform) * (double)min_size(spacing, FARTHEST_SAMPLE_BYTES));
+    lane->until_sample = sampler.interval == NOT_SAMPLING
+                             ? FARTHEST_SAMPLE_BYTES
+                             : sample_distance(&sampler.random, sampler.interval);
 }
 
 static void count_lane(struct context *context, struct lane *lane)

@@ -9,13 +9,13 @@
 #include "libgc/collect/verify.h"
 #include "libgc/collect/workers.h"
 #include "libgc/heap/config.h"
+#include "libgc/observe/last_thread.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/cpu.h"
 #include "libgc/os/globals.h"
 #include "libgc/os/starter.h"
 #include "libgc/roots/attach.h"
 #include "libgc/roots/pause.h"
-#include "libgc/runtime/last_thread.h"
 
 /* A handler that was registered even earlier, as in a program that loads us with dlopen, runs while
  * we hold the locks. If it waits for one lock for PATIENCE_NS, it is taken to be waiting for a
@@ -180,7 +180,7 @@ static void after_fork_in_child(void)
     unlock_collector(true);
     trace_after_fork_in_child();
     if (heap.base)
-        last_thread_watch_after_self();
+        last_thread_watch_after_self(gcs_thread_attach);
 }
 
 __attribute__((constructor(101))) static void register_handlers(void)

@@ -8,6 +8,7 @@
 #include "libgc/heap/quarantine.h"
 #include "libgc/heap/segment.h"
 #include "libgc/heap/stored_slots.h"
+#include "libgc/observe/last_thread.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/globals.h"
 #include "libgc/os/locks.h"
@@ -15,7 +16,6 @@
 #include "libgc/roots/attach.h"
 #include "libgc/roots/pause.h"
 #include "libgc/runtime/fork.h"
-#include "libgc/runtime/last_thread.h"
 #include "libgc/runtime/snapshot.h"
 
 static void on_session_changed(bool joined)
@@ -64,7 +64,7 @@ static bool start(const gcs_config *settings)
         quarantine_init();
     if (config.verify)
         stored_slots_init();
-    last_thread_watch_after_self();
+    last_thread_watch_after_self(gcs_thread_attach);
     trace_start(&host);
     return true;
 }

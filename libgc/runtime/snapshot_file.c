@@ -1,7 +1,6 @@
 #include "libgc/runtime/snapshot_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -30,16 +29,6 @@ struct snapshot_writer {
     uintptr_t object; /* the latest written */
     uint64_t references, unreachable_objects, unreachable_bytes;
 };
-
-void snapshot_read_name(const char *path, char *name, size_t size)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, name, size);
-
-    name[length > 0 ? length - 1 : 0] = '\0'; /* in place of the newline */
-    if (fd >= 0)
-        close(fd);
-}
 
 static void put_word(struct snapshot_writer *out, uintptr_t object)
 {
@@ -88,7 +77,7 @@ static void put_root(struct snapshot_writer *out, enum snapshot_root_kind kind, 
 /* As "thread 4711 (worker)". The writer may be a clone, so /proc/self would not have the thread. */
 static void name_stack(struct snapshot_writer *out, const struct gcs_stack *stack)
 {
-    char *name = out->stack_name, path[64], title[THREAD_NAME_BYTES];
+    char *name = out->stack_name, title[THREAD_NAME_BYTES];
     size_t room = sizeof out->stack_name;
 
     out->named_stack = stack;
@@ -96,8 +85,7 @@ static void name_stack(struct snapshot_writer *out, const struct gcs_stack *stac
         snprintf(name, room, "fiber at %p", (void *)stack->range.low);
         return;
     }
-    snprintf(path, sizeof path, "/proc/%u/task/%d/comm", out->pid, stack->tid);
-    snapshot_read_name(path, title, sizeof title);
+    os_thread_name((pid_t)out->pid, stack->tid, title, sizeof title);
     if (*title)
         snprintf(name, room, "thread %d (%s)", stack->tid, title);
     else

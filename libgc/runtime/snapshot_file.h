@@ -6,6 +6,3 @@
 /* In a pause, or in a clone made in one. Changes nothing that a collection depends on. Fills in
  * the header's format fields and its object count. Returns 0 or an errno value. */
 int snapshot_write(int fd, struct snapshot_header header, bool with_values);
-
-/* Reads a `comm` file of /proc. The name is empty if that fails. */
-void snapshot_read_name(const char *path, char *name, size_t size);

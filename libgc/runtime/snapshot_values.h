@@ -2,7 +2,7 @@
  * bytes are written: whatever else lies in an object stays out. */
 #pragma once
 
-#include "libgc/runtime/snapshot_output.h"
+#include "libgc/observe/snapshot_output.h"
 
 void put_layouts(struct snapshot_output *out);
 

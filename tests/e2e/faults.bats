@@ -5,7 +5,9 @@ load doctor
 
 # examine RULE [--fixed], with the options for `record` in $options, and run by $wrapper.
 examine() {
-    gcscope record --force -o run.gcs "${options[@]}" -- "${wrapper[@]}" "$BUILD/samples/faults/$1" "${@:2}" >out
+    local program=$BUILD/samples/faults/$1
+    [ -e "$program" ] || program=$BUILD/samples/faults/boehm/$1
+    gcscope record --force -o run.gcs "${options[@]}" -- "${wrapper[@]}" "$program" "${@:2}" >out
     diagnose run.gcs
 }
 
@@ -57,6 +59,10 @@ from_snapshot() {
 @test "old-to-young" { ahead lesson old-to-young '^Sensor\.reading$'; }
 @test "connectivity" { lesson connectivity '^Person$' --snapshot exit; }
 @test "commit-churn" { ahead lesson commit-churn '^finish_job '; }
+@test "scanned-data" { lesson scanned-data '^unsigned char\[\] from load_image \(scanned-data.c:[0-9]+\)$' --snapshot exit; }
+@test "stray-pointer" { lesson stray-pointer '^entry\.title ' --snapshot exit; }
+@test "splintered-heap" { lesson splintered-heap '^make_poster '; }
+@test "stuck-finalizer" { lesson stuck-finalizer '^pipe_end$' --snapshot exit; }
 @test "missed-dispose" { lesson missed-dispose '^Connection$'; }
 @test "blocked-finalizer" { lesson blocked-finalizer '^Log$'; }
 @test "too-many-threads" { lesson too-many-threads threads; }

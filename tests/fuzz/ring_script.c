@@ -70,8 +70,8 @@ static void drain(struct play *play)
         play->sound &= !error;
         if (!play->reader)
             return;
-        play->names = libgc_names_new(play->timeline, NULL, getpid());
-        play->events = libgc_events_new(play->timeline, play->names, &settings, 0);
+        play->names = libgc_names_new(play->timeline, NULL, getpid(), false);
+        play->events = libgc_events_new(play->timeline, play->names, &settings, 0, false);
     }
     struct ring_batch *batch = ring_reader_drain(play->reader);
     if (!batch)

@@ -1,5 +1,6 @@
 /* Our own collector's snapshots; libgc/events/snapshot.h has the format. */
 #include "analyzer/import/cursor.h"
+#include "analyzer/import/gcsnap/moment.h"
 #include "analyzer/import/gcsnap/seal.h"
 #include "analyzer/import/heap_import.h"
 #include "analyzer/import/source_file.h"
@@ -289,32 +290,6 @@ static bool read_records(struct gcsnap_reader *reader, const struct input *input
     return false;
 }
 
-static bool describe_snapshot(struct import *import, const struct snapshot_header *header,
-                              struct heap_info *info, GError **error)
-{
-    static const char *const triggers[] = {
-        [SNAPSHOT_BY_PROGRAM] = "program",
-        [SNAPSHOT_BY_TOOL] = "tool",
-        [SNAPSHOT_AT_EXIT] = "exit",
-        [SNAPSHOT_AT_OOM] = "oom",
-    };
-    g_autofree struct process_info *process =
-        catalog_get_process(import->store, import->process, error);
-    if (!process)
-        return false;
-    int64_t start_ns = process->start_unix_ns;
-    *info = (struct heap_info){
-        .unix_ns = header->unix_ns,
-        .time_ns = start_ns ? header->unix_ns - start_ns : 0,
-        .trigger = header->cause < G_N_ELEMENTS(triggers) ? triggers[header->cause] : NULL,
-        .has_pins = true,
-        .has_field_names = true,
-        .has_contents = true,
-        .has_slots = true,
-    };
-    return true;
-}
-
 static bool run(struct import *import, GError **error)
 {
     g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_ID);
@@ -322,8 +297,11 @@ static bool run(struct import *import, GError **error)
     struct gcsnap_reader reader = { .in = cursor_over(import->input->data, import->input->size),
                                     .heap = heap,
                                     .types = types };
+    heap->info = (struct heap_info){
+        .has_pins = true, .has_field_names = true, .has_contents = true, .has_slots = true
+    };
     if (!read_header(&reader, error) ||
-        !describe_snapshot(import, &reader.header, &heap->info, error))
+        !gcsnap_describe_moment(import->store, import->process, &reader.header, &heap->info, error))
         return false;
     heap_builder_add_spaces_of(heap, runtime_described("libgc"));
     if (!read_records(&reader, import->input, error))

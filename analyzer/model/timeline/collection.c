@@ -57,6 +57,7 @@ enum collection_cause cause_of_reason(const char *reason)
         { "AllocSmall", CAUSE_ALLOCATION },
         { "OutOfSpaceSOH", CAUSE_ALLOCATION },
         { "AllocationLimit", CAUSE_ALLOCATION },
+        { "Allocation", CAUSE_ALLOCATION },
         { "AllocLarge", CAUSE_LARGE_ALLOCATION },
         { "OutOfSpaceLOH", CAUSE_LARGE_ALLOCATION },
         { "Induced", CAUSE_INDUCED },

@@ -13,8 +13,7 @@ static struct open_collection *find_open(struct libgc_collections *state, uint64
 
 static void store(struct libgc_collections *state, struct open_collection *open)
 {
-    timeline_add_collection(state->timeline, &open->collection, open->sizes,
-                            G_N_ELEMENTS(open->sizes));
+    timeline_add_collection(state->timeline, &open->collection, open->sizes, state->space_count);
     open->used = false;
     if (state->charged == open)
         state->charged = NULL;
@@ -96,7 +95,8 @@ static void begin_collection(struct libgc_collections *state, const struct libgc
     collection->reason = SCHEMA_NAME(GC_REASONS, start->reason);
     collection->cause = cause_of_reason(collection->reason);
     collection->kind = kind_of_number(start->kind);
-    collection->start_ns = event->time_ns;
+    collection->start_ns =
+        state->is_announced_late && state->paused ? state->pause.start_ns : event->time_ns;
     collection->thread = event->thread;
     collection->stack = libgc_names_stack(state->names, start->stack);
     for (int space = 0; space < GENERATION_COUNT; space++)
@@ -150,6 +150,22 @@ static void read_sizes(struct open_collection *open, const struct event_Generati
     sizes->budget_bytes = (int64_t)stats->budget_bytes;
 }
 
+static int64_t figure_in(uint64_t field)
+{
+    return field <= (uint64_t)GREATEST_FIGURE ? (int64_t)field : UNRECORDED;
+}
+
+/* Boehm's two spaces are its scanned and its atomic objects. */
+static void read_heap_sizes(struct open_collection *open, const struct event_HeapSizes *sizes)
+{
+    open->collection.before_bytes = figure_in(sizes->size_before);
+    open->collection.after_bytes = figure_in(sizes->size_after);
+    open->collection.committed_bytes = figure_in(sizes->committed_bytes);
+    open->collection.allocated_bytes = figure_in(sizes->allocated_bytes);
+    open->sizes[0].after_bytes = figure_in(sizes->scanned_bytes);
+    open->sizes[1].after_bytes = figure_in(sizes->atomic_bytes);
+}
+
 static void add_phase(struct timeline *timeline, int64_t number, const struct event_GCPhase *event)
 {
     const char *name = SCHEMA_NAME(GC_PHASES, event->phase);
@@ -195,6 +211,8 @@ static void read_detail(struct libgc_collections *state, struct open_collection 
         add_phase(state->timeline, collection->number, &event->GCPhase);
     else if (event->id == EVENT_GenerationStats)
         read_sizes(open, &event->GenerationStats);
+    else if (event->id == EVENT_HeapSizes)
+        read_heap_sizes(open, &event->HeapSizes);
     else if (event->id == EVENT_HeapStats)
         read_heap_stats(open, &event->HeapStats);
     else if (event->id == EVENT_FinalizerQueued)
@@ -217,6 +235,8 @@ void libgc_collections_read(struct libgc_collections *state, const struct libgc_
         state->pause.threads = (int64_t)event->SuspendEnd.threads;
         if (event->SuspendEnd.last_thread)
             state->pause.last_thread = (int64_t)event->SuspendEnd.last_thread;
+    } else if (event->id == EVENT_WorldStopped) {
+        state->pause.suspend_ns = figure_in(event->WorldStopped.duration_ns);
     } else if (event->id == EVENT_RestartEnd) {
         end_pause(state, event);
     } else if (event->id == EVENT_GCStart) {

@@ -21,10 +21,12 @@ struct open_collection {
     int64_t charged_ns; /* in the present pause */
 };
 
-/* Starts as zeros, but for the first two. */
+/* Starts as zeros, but for the first four. */
 struct libgc_collections {
     struct timeline *timeline;
     const struct libgc_names *names;
+    size_t space_count;
+    bool is_announced_late; /* a collection starts with its first pause, and not at its GCStart */
     struct open_collection open[8];
     int64_t first_number, latest_number;
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analyzer/model/timeline/estimate.h"
+#include "analyzer/record/libgc/boehm/growth.h"
 #include "analyzer/record/libgc/collections.h"
 #include "analyzer/record/libgc/raw.h"
 #include "analyzer/record/libgc/rows.h"
@@ -24,14 +25,17 @@ struct libgc_events {
     struct timeline *timeline;
     const struct libgc_names *names;
     int64_t origin_ns;
-    bool awaiting_rundown, saw_exit;
+    bool is_boehm, awaiting_rundown, saw_exit;
+    const char *missing_function;
+    struct boehm_growth growth;
     struct libgc_raw raw;
     struct libgc_collections collections;
     GHashTable *followed; /* by sample */
     GHashTable *spans;    /* by thread: a GArray of struct open_span */
 };
 
-static void declare_capabilities(struct timeline *timeline, const struct ring_settings *settings)
+static void declare_capabilities(struct timeline *timeline, const struct ring_settings *settings,
+                                 bool is_boehm)
 {
     static const struct {
         uint32_t keywords;
@@ -48,7 +52,8 @@ static void declare_capabilities(struct timeline *timeline, const struct ring_se
         { KEYWORD_THREAD, CAPABILITY_THREADS },
         { KEYWORD_MARKER, CAPABILITY_MARKERS },
     };
-    uint32_t keywords = settings->keywords[0];
+    uint32_t told = is_boehm ? KEYWORD_GC | KEYWORD_ALLOCATION | KEYWORD_LIFETIME : UINT32_MAX;
+    uint32_t keywords = settings->keywords[0] & told;
 
     for (size_t i = 0; keywords && i < G_N_ELEMENTS(needs); i++) {
         if ((keywords & needs[i].keywords) == needs[i].keywords)
@@ -62,22 +67,25 @@ static void declare_capabilities(struct timeline *timeline, const struct ring_se
 }
 
 struct libgc_events *libgc_events_new(struct timeline *timeline, const struct libgc_names *names,
-                                      const struct ring_settings *settings, int64_t origin_ns)
+                                      const struct ring_settings *settings, int64_t origin_ns,
+                                      bool is_boehm)
 {
     struct libgc_events *events = g_new(struct libgc_events, 1);
     *events = (struct libgc_events){
         .timeline = timeline,
         .names = names,
         .origin_ns = origin_ns,
+        .is_boehm = is_boehm,
         .awaiting_rundown = settings->keywords[0] & EVENT_KEYWORD_RuntimeInfo,
         .raw = { .timeline = timeline, .names = names },
-        .collections = { .timeline = timeline, .names = names },
+        .collections = { .timeline = timeline, .names = names, .is_announced_late = is_boehm },
         .followed = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .spans = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
     };
-    struct spaces spaces = spaces_of_runtime(runtime_described("libgc"));
+    struct spaces spaces = spaces_of_runtime(runtime_described(is_boehm ? "boehm" : "libgc"));
     timeline_declare_spaces(timeline, &spaces);
-    declare_capabilities(timeline, settings);
+    events->collections.space_count = MIN(spaces.count, GENERATION_COUNT);
+    declare_capabilities(timeline, settings, is_boehm);
     return events;
 }
 
@@ -179,14 +187,19 @@ static void read_span(struct libgc_events *events, const struct libgc_event *eve
     }
 }
 
-static void read_runtime_info(struct timeline *timeline, const struct event_RuntimeInfo *info)
+static void read_runtime_info(const struct libgc_events *events,
+                              const struct event_RuntimeInfo *info)
 {
+    struct timeline *timeline = events->timeline;
+
+    timeline_set_fact(timeline, "processors", (int64_t)info->processors);
+    timeline_set_fact(timeline, "allocated_bytes_at_start", (int64_t)info->allocated_bytes);
+    if (events->is_boehm)
+        return;
     timeline_set_fact(timeline, "server", (int64_t)info->server);
     timeline_set_fact(timeline, "background", (int64_t)info->background);
     timeline_set_fact(timeline, "workers", (int64_t)info->workers);
-    timeline_set_fact(timeline, "processors", (int64_t)info->processors);
     timeline_set_fact(timeline, "loh_threshold_bytes", (int64_t)info->loh_threshold);
-    timeline_set_fact(timeline, "allocated_bytes_at_start", (int64_t)info->allocated_bytes);
     if (info->heap_limit)
         timeline_set_fact(timeline, "heap_limit_bytes", (int64_t)info->heap_limit);
 }
@@ -214,7 +227,14 @@ static void read_event(struct libgc_events *events, const struct libgc_event *ev
     switch (event->id) {
     case EVENT_RuntimeInfo:
         events->awaiting_rundown = false;
-        read_runtime_info(events->timeline, &event->RuntimeInfo);
+        read_runtime_info(events, &event->RuntimeInfo);
+        break;
+    case EVENT_MissingFunction:
+        events->missing_function = libgc_names_text(events->names, event->MissingFunction.name);
+        break;
+    case EVENT_HeapGrowth:
+        boehm_growth_note(&events->growth, events->timeline, &event->HeapGrowth,
+                          libgc_names_stack(events->names, event->HeapGrowth.stack));
         break;
     case EVENT_RuntimeExit:
         events->saw_exit = true;
@@ -269,6 +289,11 @@ void libgc_events_read(struct libgc_events *events, const uint8_t *records, size
 bool libgc_events_saw_exit(const struct libgc_events *events)
 {
     return events->saw_exit;
+}
+
+const char *libgc_events_missing_function(const struct libgc_events *events)
+{
+    return events->missing_function;
 }
 
 void libgc_events_close(struct libgc_events *events)

@@ -2,32 +2,24 @@
 
 #include <string.h>
 
+#include "analyzer/record/libgc/boehm/wrappers.h"
 #include "libgc/events/ring.h"
 #include "libgc/events/snapshot.h"
 
 enum { TYPE_ID_LIMIT = 1 << 18 };
 
-struct module {
-    struct definition_module extent;
-    uint64_t bias;
-    const char *path;
-    bool opened;
-    struct symbol_module *symbols;
-};
-
 struct libgc_names {
     struct timeline *timeline;
-    struct symbols *symbols;
-    pid_t pid;
-    bool damaged;
+    struct code_map *code;
+    bool damaged, hides_wrappers;
     uint32_t last_stack;
     GStringChunk *strings;
     GPtrArray *texts;          /* by the name's number */
     GPtrArray *fields;         /* by type: a GPtrArray of names, or NULL */
     GArray *runtime_locations; /* of uint32_t, by the frame's number */
-    GArray *modules;
-    GHashTable *locations; /* by return address */
-    GPtrArray *unread_modules;
+    GHashTable *locations;     /* by return address */
+    GHashTable *wrappers;      /* the locations that only pass a request on to the allocator */
+    GArray *sites;             /* of uint32_t, by stack: the same without such locations on top */
     GArray *frames;
 };
 
@@ -37,24 +29,26 @@ static void free_fields(void *fields)
         g_ptr_array_unref(fields);
 }
 
-struct libgc_names *libgc_names_new(struct timeline *timeline, struct symbols *symbols, pid_t pid)
+struct libgc_names *libgc_names_new(struct timeline *timeline, struct symbols *symbols, pid_t pid,
+                                    bool hides_wrappers)
 {
     struct libgc_names *names = g_new(struct libgc_names, 1);
     *names = (struct libgc_names){
         .timeline = timeline,
-        .symbols = symbols,
-        .pid = pid,
+        .code = code_map_new(symbols, pid),
+        .hides_wrappers = hides_wrappers,
         .strings = g_string_chunk_new(4096),
         .texts = g_ptr_array_new(),
         .fields = g_ptr_array_new_with_free_func(free_fields),
         .runtime_locations = g_array_new(false, true, sizeof(uint32_t)),
-        .modules = g_array_new(false, false, sizeof(struct module)),
         .locations = g_hash_table_new(NULL, NULL),
-        .unread_modules = g_ptr_array_new(),
+        .wrappers = g_hash_table_new(NULL, NULL),
+        .sites = g_array_new(false, true, sizeof(uint32_t)),
         .frames = g_array_new(false, false, sizeof(struct source_frame)),
     };
     g_ptr_array_add(names->texts, NULL);
     g_array_set_size(names->runtime_locations, 1);
+    g_array_set_size(names->sites, 1);
     return names;
 }
 
@@ -64,29 +58,12 @@ void libgc_names_free(struct libgc_names *names)
     g_ptr_array_unref(names->texts);
     g_ptr_array_unref(names->fields);
     g_array_unref(names->runtime_locations);
-    g_array_unref(names->modules);
+    code_map_free(names->code);
     g_hash_table_unref(names->locations);
-    g_ptr_array_unref(names->unread_modules);
+    g_hash_table_unref(names->wrappers);
+    g_array_unref(names->sites);
     g_array_unref(names->frames);
     g_free(names);
-}
-
-static struct module *module_at(struct libgc_names *names, uint64_t address)
-{
-    for (guint i = 0; i < names->modules->len; i++) {
-        struct module *module = &g_array_index(names->modules, struct module, i);
-        if (address < module->extent.start || address >= module->extent.end)
-            continue;
-        if (!module->opened) {
-            module->opened = true;
-            module->symbols = symbols_open(names->symbols, names->pid, module->path,
-                                           module->extent.build_id, module->extent.build_id_bytes);
-            if (!module->symbols)
-                g_ptr_array_add(names->unread_modules, (char *)module->path);
-        }
-        return module;
-    }
-    return NULL;
 }
 
 /* The allocator's inline part is compiled into the program, but is no part of its story. */
@@ -98,22 +75,25 @@ static bool is_allocator(const struct source_frame *frame)
 /* The location's address is the one in the module's file, which is the same in every run. */
 static uint32_t name_return_address(struct libgc_names *names, uint64_t return_address)
 {
-    struct module *module = module_at(names, return_address - 1);
-    uint64_t address = return_address - 1 - (module ? module->bias : 0);
-    uint32_t location = timeline_add_location(names->timeline, address);
-    g_autofree char *module_name = module ? g_path_get_basename(module->path) : NULL;
+    struct code_place place = code_map_find(names->code, return_address - 1);
+    uint32_t location = timeline_add_location(names->timeline, place.address);
+    unsigned skipped = names->hides_wrappers ? boehm_count_wrappers(place, names->frames) : 0;
 
-    if (!module || !module->symbols) {
-        timeline_add_frame(names->timeline, location, 0, &(struct frame){ .module = module_name });
+    if (!place.symbols) {
+        timeline_add_frame(names->timeline, location, 0, &(struct frame){ .module = place.module });
         return location;
     }
-    symbols_look_up(module->symbols, address, names->frames);
-    for (unsigned i = 0, depth = 0; i < names->frames->len; i++) {
+    symbols_look_up(place.symbols, place.address, names->frames);
+    if (skipped == names->frames->len) {
+        g_hash_table_add(names->wrappers, GUINT_TO_POINTER(location));
+        skipped = 0;
+    }
+    for (unsigned i = skipped, depth = 0; i < names->frames->len; i++) {
         const struct source_frame *frame = &g_array_index(names->frames, struct source_frame, i);
         if (depth > 0 || i + 1 == names->frames->len || !is_allocator(frame))
             timeline_add_frame(
                 names->timeline, location, depth++,
-                &(struct frame){ frame->function, frame->file, module_name, frame->line });
+                &(struct frame){ frame->function, frame->file, place.module, frame->line });
     }
     return location;
 }
@@ -144,27 +124,11 @@ static uint32_t location_of(struct libgc_names *names, uint64_t frame)
 
 static bool read_module(struct libgc_names *names, const struct definition *definition)
 {
-    const struct definition_module *extent = (const void *)(definition + 1);
-    if (definition->bytes <= sizeof *definition + sizeof *extent ||
-        extent->build_id_bytes > sizeof extent->build_id)
-        return false;
-    struct module module = {
-        .extent = *extent,
-        .bias = definition->large,
-        .path = g_string_chunk_insert_const(names->strings, (const char *)(extent + 1)),
-    };
+    enum module_change change = code_map_define_module(names->code, definition);
 
-    for (guint i = names->modules->len; i-- > 0;) {
-        const struct module *old = &g_array_index(names->modules, struct module, i);
-        if (old->path == module.path && memcmp(&old->extent, extent, sizeof *extent) == 0)
-            return true;
-        if (old->extent.start < extent->end && extent->start < old->extent.end) {
-            g_array_remove_index_fast(names->modules, i);
-            g_hash_table_remove_all(names->locations);
-        }
-    }
-    g_array_append_val(names->modules, module);
-    return true;
+    if (change == MODULE_REPLACES_OTHERS)
+        g_hash_table_remove_all(names->locations);
+    return change != MODULE_IS_DAMAGED;
 }
 
 static bool read_type(struct libgc_names *names, const struct definition *definition,
@@ -203,18 +167,29 @@ static bool read_runtime_frame(struct libgc_names *names, uint32_t line, const c
     return true;
 }
 
+static bool read_stack(struct libgc_names *names, uint32_t caller, uint64_t frame)
+{
+    if (caller > names->last_stack)
+        return false;
+    uint32_t location = location_of(names, frame);
+    names->last_stack = timeline_add_stack(names->timeline, caller, location);
+    if (!names->hides_wrappers)
+        return true;
+
+    bool is_wrapper = caller && g_hash_table_contains(names->wrappers, GUINT_TO_POINTER(location));
+    uint32_t site = is_wrapper ? libgc_names_stack(names, caller) : names->last_stack;
+    g_array_append_val(names->sites, site);
+    code_map_define_stack(names->code, frame);
+    return true;
+}
+
 static bool read_definition(struct libgc_names *names, const struct definition *definition)
 {
     const char *text = (const char *)(definition + 1);
     const char *end = (const char *)definition + definition->bytes;
 
-    if (definition->kind == DEFINITION_STACK) {
-        if (definition->small > names->last_stack)
-            return false;
-        names->last_stack = timeline_add_stack(names->timeline, definition->small,
-                                               location_of(names, definition->large));
-        return true;
-    }
+    if (definition->kind == DEFINITION_STACK)
+        return read_stack(names, definition->small, definition->large);
     if (text == end || end[-1] != '\0')
         return false;
     switch (definition->kind) {
@@ -251,6 +226,8 @@ uint32_t libgc_names_type(const struct libgc_names *names, uint64_t type)
 
 uint32_t libgc_names_stack(const struct libgc_names *names, uint64_t stack)
 {
+    if (stack < names->sites->len)
+        return g_array_index(names->sites, uint32_t, stack);
     return stack <= names->last_stack ? (uint32_t)stack : 0;
 }
 
@@ -265,7 +242,12 @@ const char *libgc_names_field(const struct libgc_names *names, uint64_t type, ui
     return !fields ? NULL : field < fields->len ? fields->pdata[field] : "[]";
 }
 
-const GPtrArray *libgc_names_unread_modules(const struct libgc_names *names)
+const struct code_map *libgc_names_code(const struct libgc_names *names)
 {
-    return names->unread_modules;
+    return names->code;
+}
+
+GArray *libgc_names_copy_sites(const struct libgc_names *names)
+{
+    return g_array_copy(names->sites);
 }

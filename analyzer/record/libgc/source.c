@@ -1,8 +1,11 @@
-/* Programs that run on libgcscope. */
+/* Programs that write to a ring: those on libgcscope, and those on Boehm's collector into which the
+ * observer has been preloaded. */
 #include <errno.h>
 #include <unistd.h>
 
 #include "analyzer/import/import.h"
+#include "analyzer/record/libgc/boehm/launch.h"
+#include "analyzer/record/libgc/boehm/snapshot.h"
 #include "analyzer/record/libgc/events.h"
 #include "analyzer/record/state.h"
 #include "tracer/ring_pump.h"
@@ -20,7 +23,7 @@ struct program {
     GQueue held_batches;
     struct libgc_names *names;
     struct libgc_events *events;
-    bool snapshot_asked, damaged, definitions_full;
+    bool is_boehm, snapshot_asked, damaged, definitions_full;
 };
 
 struct libgc_source {
@@ -35,6 +38,8 @@ static struct ring_settings settings_for(const struct record_options *options)
 {
     uint32_t keywords = options->snapshot_only ? 0 : options->keywords;
     bool exact = options->allocations == ALLOCATIONS_ALL;
+    bool names_by_site =
+        options->snapshot_at_exit || options->snapshot_at_oom || options->snapshot_every_ns;
 
     if (options->allocations == ALLOCATIONS_OFF || !(keywords & KEYWORD_ALLOCATION))
         keywords &= ~(uint32_t)(KEYWORD_ALLOCATION | KEYWORD_LIFETIME);
@@ -44,6 +49,7 @@ static struct ring_settings settings_for(const struct record_options *options)
                  (exact || options->sample_interval_bytes ? 0 : RING_ELASTIC) |
                  (options->snapshot_at_exit ? RING_SNAPSHOT_AT_EXIT : 0) |
                  (options->snapshot_at_oom ? RING_SNAPSHOT_AT_OOM : 0) |
+                 (names_by_site ? RING_ALL_SITES : 0) |
                  (options->keep_values ? RING_SNAPSHOT_VALUES : 0),
         .sample_interval = exact                            ? 0
                            : options->sample_interval_bytes ? options->sample_interval_bytes
@@ -96,22 +102,33 @@ static bool begin_program(struct libgc_source *source, struct program *program, 
     struct process_info info = { identity->pid, identity->program, "libgc",
                                  identity->library_version, 0 };
 
+    program->is_boehm = g_str_has_prefix(identity->library_version, RING_BOEHM_PREFIX);
+    if (program->is_boehm) {
+        info.runtime = "boehm";
+        info.runtime_version += strlen(RING_BOEHM_PREFIX);
+    }
     program->process = recorder_add_process(source->recorder, &info, error);
     if (!program->process)
         return false;
     program->process->claimed = true; /* after an exec, the next ring may come before this ends */
     struct timeline *timeline = program->process->timeline;
-    program->names = libgc_names_new(timeline, source->symbols, identity->pid);
-    program->events =
-        libgc_events_new(timeline, program->names, &source->settings, source->recorder->origin_ns);
+    program->names = libgc_names_new(timeline, source->symbols, identity->pid, program->is_boehm);
+    program->events = libgc_events_new(timeline, program->names, &source->settings,
+                                       source->recorder->origin_ns, program->is_boehm);
     return true;
 }
 
 static bool warn_of_gaps(struct store *store, const struct program *program, GError **error)
 {
-    const GPtrArray *unread = libgc_names_unread_modules(program->names);
+    const GPtrArray *unread = code_map_unread_modules(libgc_names_code(program->names));
+    const char *missing = libgc_events_missing_function(program->events);
     int64_t id = program->process->id;
 
+    if (missing)
+        return catalog_warn(store, id, true, error,
+                            "nothing was recorded of this process: its build of Boehm's collector "
+                            "has no %s. `sudo gcscope record --kernel` can still record its pauses",
+                            missing);
     for (guint i = 0; i < unread->len; i++) {
         if (!catalog_warn(
                 store, id, false, error,
@@ -150,11 +167,16 @@ static bool take_snapshot(struct recorder *recorder, struct program *program,
     int fd = batch->snapshot_fd;
 
     program->snapshot_asked = batch->has_snapshot = false;
-    if (fd >= 0)
+    if (fd >= 0 && program->is_boehm)
+        recorder_save_snapshot(recorder, program->process, boehm_snapshot_save,
+                               boehm_snapshot_new(fd, program->names), boehm_snapshot_free);
+    else if (fd >= 0)
         recorder_save_snapshot(recorder, program->process,
                                recorder->options->keep_values ? import_with_values
                                                               : import_snapshot,
                                GINT_TO_POINTER(fd), close_snapshot);
+    else if (program->is_boehm && boehm_snapshot_problem(-fd))
+        FAIL(&failure, "%s", boehm_snapshot_problem(-fd));
     else if (fd == -ETIMEDOUT)
         FAIL(&failure, "the recorder was too slow to take it over");
     else if (fd != -ESRCH) /* the program ended first */
@@ -270,6 +292,9 @@ static void *prepare(struct recorder *recorder, char ***environment, GError **er
         return NULL;
     }
     *environment = g_environ_setenv(*environment, RING_LAUNCH_VARIABLE, address, true);
+    /* The kernel's probes record Boehm's pauses by themselves. */
+    if (!recorder->options->kernel)
+        boehm_preload(environment);
     return source;
 }
 
@@ -327,10 +352,11 @@ static bool ask_for_snapshots(void *state, GError **error G_GNUC_UNUSED)
 }
 
 static const struct live_source libgc_source = {
-    .runtime = "libgcscope",
+    .runtime = "libgcscope or Boehm's collector",
     .prepare = prepare,
     .launched = launched,
     .attach = attach,
+    .explain_silence = boehm_explain_silence,
     .poll = poll_source,
     .snapshot = ask_for_snapshots,
     .stop = stop,

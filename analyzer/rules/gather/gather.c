@@ -170,6 +170,7 @@ static bool gather_part(size_t part, const struct scope *scope, void *context, G
         gather_survival(gatherer);
         gather_memory(gatherer);
         gather_ending(gatherer);
+        gather_splintering(gatherer);
     }
     if (own.error)
         g_propagate_error(error, own.error);
@@ -205,6 +206,7 @@ static void gather_snapshots(struct gatherer *gatherer, const GPtrArray *earlier
 {
     gather_heap(gatherer, heap);
     gather_heap_layout(gatherer, heap);
+    gather_conservative(gatherer, heap);
     gather_heap_growth(gatherer, earlier, heap);
     gather_outside(gatherer, earlier, heap);
     for (guint i = 0; i <= earlier->len && !gatherer->error; i++)

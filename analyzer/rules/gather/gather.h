@@ -61,6 +61,7 @@ void gather_survival(struct gatherer *gatherer);
 void gather_memory(struct gatherer *gatherer); /* after gather_survival */
 void gather_holes(struct gatherer *gatherer);  /* a part of the above */
 void gather_ending(struct gatherer *gatherer); /* after gather_memory */
+void gather_splintering(struct gatherer *gatherer);
 void gather_growth(struct gatherer *gatherer);
 void gather_old_objects(struct gatherer *gatherer); /* a part of the above */
 void gather_allocations(struct gatherer *gatherer); /* after gather_growth */
@@ -71,4 +72,5 @@ void gather_suspects(struct gatherer *gatherer, struct heap *heap); /* a part of
 void gather_heap(struct gatherer *gatherer, struct heap *heap);
 void gather_heap_growth(struct gatherer *gatherer, const GPtrArray *earlier, struct heap *heap);
 void gather_outside(struct gatherer *gatherer, const GPtrArray *earlier, struct heap *heap);
+void gather_conservative(struct gatherer *gatherer, struct heap *heap);
 void gather_heap_layout(struct gatherer *gatherer, struct heap *heap);

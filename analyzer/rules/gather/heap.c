@@ -185,6 +185,12 @@ static void gather_running_finalizer(struct gatherer *gatherer, struct heap *hea
     }
 }
 
+static bool is_stuck_root(const struct runtime_description *runtime, const char *name)
+{
+    const struct runtime_conservative *names = &runtime->conservative;
+    return names_match(PATTERNS(names->finalizer_cycle, names->own_finalizer), name);
+}
+
 /* The objects that wait are those at the end of a finalizer's link. The rest hang from them. */
 static void gather_finalizer_queue(struct gatherer *gatherer, struct heap *heap)
 {
@@ -200,7 +206,8 @@ static void gather_finalizer_queue(struct gatherer *gatherer, struct heap *heap)
             continue;
         struct heap_route route = heap_route(heap, i);
         if (heap_label(heap, route.label)->link != LINK_FINALIZER ||
-            heap->types[route.type].kind == KIND_GROUP)
+            heap->types[route.type].kind == KIND_GROUP ||
+            is_stuck_root(heap->runtime, heap_label(heap, route.label)->name))
             continue;
         finalizers->waiting += (double)route.amount.count;
         if (route.amount.count > most && !(finalizers->backlog > 0))

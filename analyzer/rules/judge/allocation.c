@@ -84,7 +84,8 @@ static enum verdict judge_temporaries(const struct evidence *evidence, struct fi
 
     SAY(finding, "%s, %s of all bytes, come from one site whose objects all but never outlive %s.",
         BYTES(all->temporaries.first.amount), SHARE(all->temporaries.first.amount, all->bytes),
-        SPACE_TITLE(evidence, YOUNG));
+        runtime_space(evidence->runtime, SPACE_ROLE_YOUNG) ? SPACE_TITLE(evidence, YOUNG)
+                                                           : "a collection");
     say_pauses(evidence, finding);
     finding->blame = all->temporaries.first.name;
     finding->cost_ns = time_for(evidence, all->temporaries.first.amount);

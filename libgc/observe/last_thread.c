@@ -1,6 +1,5 @@
-#include "libgc/runtime/last_thread.h"
+#include "libgc/observe/last_thread.h"
 
-#include <gcscope/gc.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -37,29 +36,26 @@ static bool program_has_threads(void)
     return count_live_threads() > own || os_started_threads != own;
 }
 
-static void *watch(void *unused)
+static void *watch(void *attach)
 {
-    (void)unused;
     do
         poll(NULL, 0, WATCH_MS);
     while (program_has_threads());
-    /* The program's exit handlers run on this thread, and may use the heap. */
-    gcs_thread_attach();
+    ((int (*)(void))attach)();
     exit(0);
 }
 
-static void start_watching(void *unused)
+static void start_watching(void *attach)
 {
-    (void)unused;
-    os_start_thread(TRACE_THREAD_PREFIX "exit", watch, NULL);
+    os_start_thread(TRACE_THREAD_PREFIX "exit", watch, attach);
 }
 
-void last_thread_watch_after_self(void)
+void last_thread_watch_after_self(int (*attach)(void))
 {
     static pthread_key_t key;
     static bool has_key;
 
     has_key = has_key || pthread_key_create(&key, start_watching) == 0;
     if (has_key)
-        pthread_setspecific(key, &key);
+        pthread_setspecific(key, (void *)attach);
 }

@@ -1,4 +1,4 @@
-#include "libgc/roots/blocked_call.h"
+#include "libgc/os/blocked_call.h"
 
 #include <setjmp.h>
 #include <sys/socket.h>

@@ -1,4 +1,4 @@
-#include "libgc/runtime/snapshot_output.h"
+#include "libgc/observe/snapshot_output.h"
 
 #include <errno.h>
 #include <unistd.h>
