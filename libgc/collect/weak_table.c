@@ -149,14 +149,14 @@ static ALWAYS_INLINE void enter_current(struct thread *self, gcs_weak_table *tab
 }
 
 /* How far a lookup has come. */
-struct probe {
+struct weak_probe {
     uint64_t hash;
     size_t age, steps;
 };
 
 /* The next entry with the probe's hash, or NULL. */
 static ALWAYS_INLINE struct word_pair *next_candidate(const gcs_weak_table *table,
-                                                      struct probe *probe)
+                                                      struct weak_probe *probe)
 {
     for (; probe->age <= GEN2; probe->age++, probe->steps = 0) {
         const struct hash_index *index = &table->indexes[probe->age];
@@ -177,7 +177,7 @@ void *gcs_weak_table_find(gcs_weak_table *table, uint64_t hash,
                           int (*matches)(const void *object, const void *key), const void *key)
 {
     struct thread *self = thread_attached("searched a weak table");
-    struct probe probe = { .hash = word_scramble(hash) };
+    struct weak_probe probe = { .hash = word_scramble(hash) };
     uint64_t collections = table->collections;
 
     if (table->indexes[GEN2].cells)
@@ -237,7 +237,7 @@ int gcs_weak_table_add(gcs_weak_table *table, uint64_t hash, void *object)
 int gcs_weak_table_remove(gcs_weak_table *table, uint64_t hash, const void *object)
 {
     struct thread *self = thread_attached("removed from a weak table");
-    struct probe probe = { .hash = word_scramble(hash) };
+    struct weak_probe probe = { .hash = word_scramble(hash) };
     struct word_pair *entry;
 
     enter_current(self, table);

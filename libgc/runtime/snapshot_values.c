@@ -1,6 +1,7 @@
 #include "libgc/runtime/snapshot_values.h"
 
 #include "libgc/heap/walk.h"
+#include "libgc/os/memcheck.h"
 
 /* A traced value has no bytes that a reader could make sense of. */
 static bool is_written(const struct member *member)
@@ -93,7 +94,8 @@ static void put_member(struct snapshot_output *out, const struct member *member,
         uintptr_t object = heap_find_object(interior_word(slot_word(at)));
         put_bytes(out, object ? &object : (const void *)at, WORD_BYTES);
     } else if (is_written(member)) {
-        uintptr_t words[] = { rule_decode(&member->rule, (const uintptr_t *)at), slot_word(at) };
+        uintptr_t words[] = { rule_decode(&member->rule, (const uintptr_t *)at),
+                              memcheck_defined(slot_word(at)) };
         put_bytes(out, words, sizeof words);
     }
 }
