@@ -3,6 +3,7 @@
 #include "analyzer/analysis/timeline/allocations.h"
 #include "analyzer/analysis/timeline/blame.h"
 #include "analyzer/analysis/timeline/longest_pauses.h"
+#include "analyzer/analysis/timeline/old_objects.h"
 #include "analyzer/analysis/timeline/pauses.h"
 #include "analyzer/analysis/timeline/summary.h"
 #include "analyzer/analysis/timeline/waits.h"
@@ -10,7 +11,6 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/present/coverage.h"
 #include "analyzer/present/sections.h"
-#include "analyzer/rules/doctor.h"
 
 #define MOST_ROWS 200
 
@@ -31,6 +31,7 @@ static const struct {
     { "safepoints", CAPABILITY_COLLECTIONS, waits_safepoints_table },
     { "stalls", CAPABILITY_COLLECTIONS, waits_stalls_table },
     { "sites", CAPABILITY_ALLOCATIONS, allocations_sites_table },
+    { "old_objects", CAPABILITY_OLD_OBJECTS, old_objects_table },
 };
 
 /* The slowest come first. The tables follow these. */
@@ -56,10 +57,7 @@ static bool make_part(size_t part, const struct scope *scope, void *context, GEr
         return !report->heap || (section_add_heap(page, report->heap, report->links, error) &&
                                  section_add_segment_map(page, report->heap, error));
     case PART_FINDINGS:
-        if (!doctor_findings_table(scope, table, error))
-            return false;
-        page_add_table(page, "findings", table);
-        return true;
+        return section_add_findings(page, scope, error);
     case PART_TIMELINE:
         return section_add_timeline(page, &period, error);
     case PART_FLAME_GRAPH:

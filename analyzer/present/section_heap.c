@@ -45,6 +45,11 @@ static void add_owners(struct page *page, struct heap *heap)
                   cell_text(i ? heap_id_text(heap, owner->largest).text : NULL));
     }
     table_note(table, "Width is retained size: freeing a bar would free everything under it.");
+    if (heap->info.sampled) {
+        page_add_text(page, "owners_qualifier", "about");
+        table_note(table, "The dump holds only a sample of the objects, so these are estimates.");
+    }
+    heap_note_totals(heap, table);
     page_add_table(page, "owners", table);
 }
 
@@ -59,5 +64,5 @@ bool section_add_heap(struct page *page, struct heap *heap, bool links, GError *
         return false;
     page_add_table(page, "types", types);
     add_owners(page, heap);
-    return heap_check(heap, error);
+    return section_add_type_paths(page, heap, types, error) && heap_check(heap, error);
 }

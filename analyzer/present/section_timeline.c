@@ -1,6 +1,7 @@
-/* The timeline and the pause distribution. */
-#include "analyzer/analysis/timeline/pauses.h"
+/* What the timeline plots: the heap's sizes and floor, the process's memory, and the pauses. */
+#include "analyzer/analysis/timeline/floor.h"
 #include "analyzer/base/order.h"
+#include "analyzer/model/timeline/facts.h"
 #include "analyzer/present/sections.h"
 #include "analyzer/present/thinning.h"
 #include "table/format.h"
@@ -9,11 +10,12 @@
 #define MOST_PAUSES 12000
 #define MOST_SIZES 5000
 #define MOST_MEMORY_SAMPLES 3000
+#define MOST_FLOOR_MEASURES 1000
 #define MOST_MARKERS 1000
 #define WIDEST_REASON 40
 #define WIDEST_MARKER 100
 
-static struct table *new_table(const struct column *columns, size_t count)
+struct table *section_new_table(const struct column *columns, size_t count)
 {
     struct table *table = table_new(TABLE_UNLIMITED);
     table_set_columns(table, columns, count);
@@ -25,7 +27,7 @@ static void add_spaces(struct page *page, const struct spaces *spaces)
 {
     static const struct column columns[] = { { .name = "name", .kind = COLUMN_TEXT },
                                              { .name = "role", .kind = COLUMN_TEXT } };
-    g_autoptr(Table) table = new_table(columns, G_N_ELEMENTS(columns));
+    g_autoptr(Table) table = section_new_table(columns, G_N_ELEMENTS(columns));
 
     for (size_t id = 0; id < spaces->count; id++)
         TABLE_ADD(table, cell_text(spaces->each[id].name),
@@ -33,10 +35,10 @@ static void add_spaces(struct page *page, const struct spaces *spaces)
     page_add_table(page, "spaces", table);
 }
 
-static const char *role_of_generation(int generation)
+const char *section_role_of_group(enum pause_group group)
 {
-    static const enum space_role roles[] = { SPACE_ROLE_YOUNG, SPACE_ROLE_AGING, SPACE_ROLE_OLD };
-    return generation >= GEN0 && generation <= GEN2 ? space_role_names[roles[generation]] : NULL;
+    static const char *const roles[PAUSES_ALL] = { "young", "aging", "old", "concurrent" };
+    return roles[group];
 }
 
 static bool offer_pauses(const struct pause *pauses, size_t count, void *thinning)
@@ -53,8 +55,9 @@ static bool add_pauses(struct page *page, const struct period *period,
         { .name = "start_ms", .kind = COLUMN_MS },   { .name = "pause_ms", .kind = COLUMN_MS },
         { .name = "number", .kind = COLUMN_NUMBER }, { .name = "generation", .kind = COLUMN_TEXT },
         { .name = "role", .kind = COLUMN_TEXT },     { .name = "reason", .kind = COLUMN_TEXT },
+        { .name = "name", .kind = COLUMN_TEXT },
     };
-    g_autoptr(Table) table = new_table(columns, G_N_ELEMENTS(columns));
+    g_autoptr(Table) table = section_new_table(columns, G_N_ELEMENTS(columns));
     g_autoptr(Thinning) thinning = thinning_new(period, MOST_PAUSES, sizeof(struct pause));
     if (!visit_pauses(period, offer_pauses, thinning, error))
         return false;
@@ -63,14 +66,17 @@ static bool add_pauses(struct page *page, const struct period *period,
     for (guint i = 0; i < chosen->len; i++) {
         const struct pause *pause = chosen->pdata[i];
         const struct collection *gc = history_find_any(history, pause->collection);
-        const char *reason =
-            gc && gc->reason && !pause_is_for_snapshot(pause) ? gc->reason : pause->reason;
-        int generation = gc ? gc->generation : UNRECORDED;
+        bool is_for_snapshot = pause_is_for_snapshot(pause);
+        const char *reason = gc && gc->reason && !is_for_snapshot ? gc->reason : pause->reason;
         g_autofree char *shown = reason ? format_visible(reason, WIDEST_REASON) : NULL;
-        TABLE_ADD(table, cell_of_time(pause->start_ns), cell_of_time(pause->duration_ns),
-                  cell_if_recorded(gc ? gc->number : UNRECORDED),
-                  cell_text(gc ? spaces_collection_name(&history->spaces, gc) : NULL),
-                  cell_text(role_of_generation(generation)), cell_text(shown));
+        TABLE_ADD(
+            table, cell_of_time(pause->start_ns), cell_of_time(pause->duration_ns),
+            cell_if_recorded(gc ? gc->number : UNRECORDED),
+            cell_text(is_for_snapshot ? "for a snapshot"
+                      : gc            ? history_group_name(history, history_group(gc))
+                                      : NULL),
+            cell_text(gc && !is_for_snapshot ? section_role_of_group(history_group(gc)) : NULL),
+            cell_text(shown), cell_text(pause->name));
     }
     page_add_table(page, "pauses", table);
     return true;
@@ -188,11 +194,35 @@ static bool add_sizes(struct page *page, const struct period *period, const stru
     return true;
 }
 
+static void add_floor(struct page *page, const struct period *period, const struct history *history)
+{
+    static const struct column columns[] = { { .name = "time_ms", .kind = COLUMN_MS },
+                                             { .name = "bytes", .kind = COLUMN_BYTES },
+                                             { .name = "is_certain", .kind = COLUMN_FLAG } };
+    g_autoptr(Table) table = section_new_table(columns, G_N_ELEMENTS(columns));
+    g_autoptr(GArray) measures = floor_of_period(period, history);
+    g_autoptr(Thinning) thinning =
+        thinning_new(period, MOST_FLOOR_MEASURES, sizeof(struct floor_measure));
+
+    for (guint i = 0; i < measures->len; i++) {
+        const struct floor_measure *measure = &g_array_index(measures, struct floor_measure, i);
+        thinning_offer(thinning, measure->at->start_ns, -(int64_t)measure->bytes, measure);
+    }
+    GPtrArray *chosen = thinning_finish(thinning, "measures of the floor, the lowest", table);
+    for (guint i = 0; i < chosen->len; i++) {
+        const struct floor_measure *measure = chosen->pdata[i];
+        TABLE_ADD(table, cell_of_time(end_of(measure->at)), cell_whole(measure->bytes),
+                  cell_integer(measure->is_certain));
+    }
+    page_add_table(page, "floor", table);
+}
+
 static bool add_memory(struct page *page, const struct period *period, GError **error)
 {
     static const struct column columns[] = { { .name = "time_ms", .kind = COLUMN_MS },
-                                             { .name = "resident_bytes", .kind = COLUMN_BYTES } };
-    g_autoptr(Table) table = new_table(columns, G_N_ELEMENTS(columns));
+                                             { .name = "resident_bytes", .kind = COLUMN_BYTES },
+                                             { .name = "limit_bytes", .kind = COLUMN_BYTES } };
+    g_autoptr(Table) table = section_new_table(columns, G_N_ELEMENTS(columns));
     g_autoptr(Thinning) thinning =
         thinning_new(period, MOST_MEMORY_SAMPLES, sizeof(struct memory_sample));
     const struct memory_sample_list *samples = read_memory_samples(period, error);
@@ -202,7 +232,8 @@ static bool add_memory(struct page *page, const struct period *period, GError **
     GPtrArray *chosen = thinning_finish(thinning, "samples of resident memory, the largest", table);
     for (guint i = 0; i < chosen->len; i++) {
         const struct memory_sample *sample = chosen->pdata[i];
-        TABLE_ADD(table, cell_of_time(sample->time_ns), cell_if_recorded(sample->resident_bytes));
+        TABLE_ADD(table, cell_of_time(sample->time_ns), cell_if_recorded(sample->resident_bytes),
+                  cell_if_recorded(sample->limit_bytes));
     }
     page_add_table(page, "memory", table);
     return samples;
@@ -219,7 +250,7 @@ static bool add_markers(struct page *page, const struct period *period, GError *
 {
     static const struct column columns[] = { { .name = "start_ms", .kind = COLUMN_MS },
                                              { .name = "name", .kind = COLUMN_TEXT } };
-    g_autoptr(Table) table = new_table(columns, G_N_ELEMENTS(columns));
+    g_autoptr(Table) table = section_new_table(columns, G_N_ELEMENTS(columns));
     g_autoptr(Thinning) thinning = thinning_new(period, MOST_MARKERS, sizeof(struct marker));
     if (!visit_markers(period, offer_markers, thinning, error))
         return false;
@@ -234,66 +265,29 @@ static bool add_markers(struct page *page, const struct period *period, GError *
     return true;
 }
 
-/* Bins start at 1, 2 and 5 times each power of ten, from a microsecond. */
-#define BIN_COUNT 30
-#define OTHER_PAUSES 3 /* beside the generations that can be collected */
-
-static double bin_start_ms(unsigned bin)
-{
-    static const double steps[] = { 1, 2, 5 };
-    unsigned decade = (bin - 1) / 3;
-    return bin == 0 ? 0 : steps[(bin - 1) % 3] * pow(10, decade) / 1000;
-}
-
-static void add_distribution(struct page *page, const struct history *history)
-{
-    double starts[BIN_COUNT + 1], total_ms[BIN_COUNT][OTHER_PAUSES + 1] = { 0 };
-    int64_t counts[BIN_COUNT][OTHER_PAUSES + 1] = { 0 };
-    unsigned first = BIN_COUNT, last = 0;
-    for (unsigned bin = 0; bin <= BIN_COUNT; bin++)
-        starts[bin] = bin_start_ms(bin);
-
-    EACH_STOP (history, stop) {
-        double ms = ((double)stop->end_ns - (double)stop->start_ns) / 1e6;
-        unsigned bin = 0;
-        unsigned generation =
-            stop->group == PAUSES_BACKGROUND ? GEN2 : MIN(stop->group, OTHER_PAUSES);
-        while (bin + 1 < BIN_COUNT && ms >= starts[bin + 1])
-            bin++;
-        counts[bin][generation]++;
-        total_ms[bin][generation] += ms;
-        first = MIN(first, bin);
-        last = MAX(last, bin);
-    }
-
-    static const struct column columns[] = {
-        { .name = "from_ms", .kind = COLUMN_MS },      { .name = "to_ms", .kind = COLUMN_MS },
-        { .name = "generation", .kind = COLUMN_TEXT }, { .name = "role", .kind = COLUMN_TEXT },
-        { .name = "count", .kind = COLUMN_COUNT },     { .name = "total_ms", .kind = COLUMN_MS },
-    };
-    g_autoptr(Table) table = new_table(columns, G_N_ELEMENTS(columns));
-    for (unsigned bin = first; bin <= last; bin++)
-        for (unsigned generation = 0; generation <= OTHER_PAUSES; generation++)
-            TABLE_ADD(table, cell_real(starts[bin]), cell_real(starts[bin + 1]),
-                      cell_text(spaces_generation_name(&history->spaces, (int)generation)),
-                      cell_text(role_of_generation((int)generation)),
-                      cell_integer(counts[bin][generation]), cell_real(total_ms[bin][generation]));
-    page_add_table(page, "distribution", table);
-}
-
 bool section_add_timeline(struct page *page, const struct period *period, GError **error)
 {
-    static const struct column columns[] = { { .name = "from_ms", .kind = COLUMN_MS },
-                                             { .name = "to_ms", .kind = COLUMN_MS } };
-    g_autoptr(Table) extent = new_table(columns, G_N_ELEMENTS(columns));
+    static const struct column columns[] = {
+        { .name = "from_ms", .kind = COLUMN_MS },
+        { .name = "to_ms", .kind = COLUMN_MS },
+        { .name = "limit_bytes", .kind = COLUMN_BYTES },
+        { .name = "is_untimed", .kind = COLUMN_FLAG },
+        { .name = "lacks_pauses", .kind = COLUMN_FLAG },
+    };
+    g_autoptr(Table) extent = section_new_table(columns, G_N_ELEMENTS(columns));
     const struct history *history = history_of(period, error);
     if (!history)
         return false;
 
-    TABLE_ADD(extent, cell_from_ns(period->from_ns), cell_from_ns(period->to_ns));
+    TABLE_ADD(extent, cell_from_ns(period->from_ns), cell_from_ns(period->to_ns),
+              cell_if_recorded(period_fact(period, FACT_HEAP_LIMIT)),
+              cell_integer(period_fact(period, FACT_UNTIMED) > 0),
+              cell_integer(period_fact(period, FACT_PAUSES_UNTOLD) > 0));
     page_add_table(page, "extent", extent);
     add_spaces(page, &history->spaces);
-    add_distribution(page, history);
+    add_floor(page, period, history);
+    section_add_distribution(page, history);
     return add_pauses(page, period, history, error) && add_sizes(page, period, history, error) &&
-           add_memory(page, period, error) && add_markers(page, period, error);
+           add_memory(page, period, error) && add_markers(page, period, error) &&
+           section_add_lanes(page, period, history, error);
 }

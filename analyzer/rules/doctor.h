@@ -14,7 +14,8 @@ struct diagnosis {
 };
 
 /* `earlier` is NULL, or has older snapshots to measure growth from, oldest first, and ends with
- * NULL. `notes`, which may be NULL, hears of other processes. ERROR_NOT_RECORDED if there is nothing to examine. */
+ * NULL. `notes`, which may be NULL, hears of other processes. ERROR_NOT_RECORDED if there is
+ * nothing to examine. */
 struct diagnosis *diagnosis_make(const struct scope *scope, const struct scope *const *earlier,
                                  struct table *notes, GError **error);
 void diagnosis_free(struct diagnosis *diagnosis);
@@ -33,7 +34,19 @@ void diagnosis_table(const struct diagnosis *diagnosis, enum diagnosis_rows rows
 /* For text: a line for each rule, with its evidence and with what an unknown one needs. */
 void diagnosis_rules_table(const struct diagnosis *diagnosis, struct table *out);
 
-/* Notes whether the input is healthy, and sums up the rules that found nothing. */
+enum health {
+    HEALTH_SICK,      /* some rule found a problem */
+    HEALTH_UNDECIDED, /* none did, but one saw signs of a problem and lacks only the proof */
+    HEALTH_UNKNOWN,   /* the input can rule nothing out */
+    HEALTH_GOOD,
+};
+
+enum health diagnosis_health(const struct diagnosis *diagnosis);
+
+/* Notes the signs of a problem that have no row in DIAGNOSIS_TO_READ. */
+void diagnosis_note_undecided(const struct diagnosis *diagnosis, struct table *out);
+
+/* Notes those too, then whether the input is healthy, and sums up the rules that found nothing. */
 void diagnosis_note_rest(const struct diagnosis *diagnosis, struct table *out);
 
 /* For reports: the findings alone, worst first. Input with nothing to examine gives no rows. */

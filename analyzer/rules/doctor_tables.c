@@ -160,23 +160,44 @@ static bool is_undecided(const struct finding *finding)
            (finding->need == NEED_GROWTH || finding->urgency > URGENCY_USUAL);
 }
 
+enum health diagnosis_health(const struct diagnosis *diagnosis)
+{
+    bool any_undecided = false, any_clear = false;
+
+    for (guint i = 0; i < diagnosis->findings->len; i++) {
+        const struct finding *finding = finding_at(diagnosis, i);
+        if (finding->verdict == VERDICT_FOUND && !finding->same_as)
+            return HEALTH_SICK;
+        any_undecided |= is_undecided(finding);
+        any_clear |= finding->verdict == VERDICT_CLEAR;
+    }
+    return any_undecided ? HEALTH_UNDECIDED : any_clear ? HEALTH_GOOD : HEALTH_UNKNOWN;
+}
+
+void diagnosis_note_undecided(const struct diagnosis *diagnosis, struct table *out)
+{
+    for (guint i = 0; i < diagnosis->findings->len; i++) {
+        const struct finding *finding = finding_at(diagnosis, i);
+        if (is_undecided(finding) && !has_paragraph(finding, &diagnosis->evidence))
+            table_note(out, "Undecided, %s: %s", finding->rule->id, finding->evidence->str);
+    }
+}
+
 void diagnosis_note_rest(const struct diagnosis *diagnosis, struct table *out)
 {
-    unsigned verdicts[VERDICT_CLEAR + 1] = { 0 }, problems = 0, undecided = 0, unmeasurable = 0;
+    unsigned verdicts[VERDICT_CLEAR + 1] = { 0 }, unmeasurable = 0;
 
     for (guint i = 0; i < diagnosis->findings->len; i++) {
         const struct finding *finding = finding_at(diagnosis, i);
         verdicts[finding->verdict]++;
-        problems += finding->verdict == VERDICT_FOUND && !finding->same_as;
-        undecided += is_undecided(finding);
         unmeasurable +=
             finding->verdict == VERDICT_UNKNOWN && finding->need == NEED_ANOTHER_RUNTIME;
-        if (is_undecided(finding) && !has_paragraph(finding, &diagnosis->evidence))
-            table_note(out, "Undecided, %s: %s", finding->rule->id, finding->evidence->str);
     }
-    if (problems == 0)
-        table_note(out, undecided ? "No other problem was found."
-                        : verdicts[VERDICT_CLEAR]
+    diagnosis_note_undecided(diagnosis, out);
+    enum health health = diagnosis_health(diagnosis);
+    if (health != HEALTH_SICK)
+        table_note(out, health == HEALTH_UNDECIDED ? "No other problem was found."
+                        : health == HEALTH_GOOD
                             ? "No problem was found."
                             : "No problem was found, but this input can rule none out.");
     table_note(out,

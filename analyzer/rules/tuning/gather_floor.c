@@ -1,86 +1,11 @@
-/* How much of the heap is alive, and how that changes.
- *
- * Only a collection of the old generation can tell. A full one leaves just what is alive. A
- * concurrent cycle may say what it marked. If it does not, the least that the heap holds soon after
- * it is the best measure, since some collectors free the garbage only in the pauses that follow. */
-#include "analyzer/analysis/timeline/history.h"
+/* How the heap's floor changes over a run. */
+#include "analyzer/analysis/timeline/floor.h"
 #include "analyzer/base/rank.h"
 #include "analyzer/rules/tuning/evidence.h"
 
-/* A cycle's garbage is gone after this many more collections. */
-#define SETTLING_COLLECTIONS 12
 #define NEAR_PEAK 0.85
 
-struct measure {
-    const struct collection *at; /* the collection after which the heap was that small */
-    double bytes;
-    bool is_certain;
-};
-
-static struct measure settle(const struct collection *cycle, const struct collection *end)
-{
-    struct measure least = { NULL, NAN, true };
-    int seen = 0;
-
-    for (const struct collection *gc = cycle + 1; gc < end && seen < SETTLING_COLLECTIONS; gc++) {
-        if (history_group(gc) == (enum pause_group)GEN2)
-            return (struct measure){ NULL, NAN, false }; /* that one gives a better measure */
-        if (gc->kind == COLLECTION_BACKGROUND && gc->pause_ns > 0)
-            break;
-        if (gc->kind == COLLECTION_BACKGROUND || gc->start_ns < cycle->end_ns ||
-            gc->after_bytes == UNRECORDED)
-            continue;
-        if (!((double)gc->after_bytes >= least.bytes))
-            least = (struct measure){ gc, (double)gc->after_bytes, true };
-        seen++;
-    }
-    return seen >= 2 ? least : (struct measure){ NULL, NAN, false };
-}
-
-static struct measure measure_of(const struct collection *gc, const struct collection *end,
-                                 enum collector_style style)
-{
-    struct measure own = { gc, figure_of(gc->after_bytes), false };
-
-    if (gc->generation != GEN2)
-        return (struct measure){ NULL, NAN, false };
-    if (gc->kind != COLLECTION_BACKGROUND)
-        own.is_certain = style != COLLECTOR_CONCURRENT || !gc->failure;
-    else if (gc->promoted_bytes != UNRECORDED)
-        own = (struct measure){ gc, (double)gc->promoted_bytes, true };
-    else if (style != COLLECTOR_CONCURRENT) /* A cycle without a pause was called off. */
-        own = gc->pause_ns > 0 && gc->end_ns != UNRECORDED ? settle(gc, end)
-                                                           : (struct measure){ NULL, NAN, false };
-    return own;
-}
-
-static GArray *list_measures(const struct history *history, enum collector_style style)
-{
-    const struct collection *end = history->collections->rows + history->collections->count;
-    GArray *all = g_array_new(false, false, sizeof(struct measure));
-    guint certain = 0;
-
-    EACH_COLLECTION (history, gc) {
-        struct measure measure = measure_of(gc, end, style);
-        if (isnan(measure.bytes) || measure.at->start_ns == UNRECORDED)
-            continue;
-        g_array_append_val(all, measure);
-        certain += measure.is_certain;
-    }
-    /* Where most are certain, the rest would only blur them. */
-    if (certain > all->len / 2) {
-        struct measure *measures = (void *)all->data;
-        guint kept = 0;
-        for (guint i = 0; i < all->len; i++) {
-            if (measures[i].is_certain)
-                measures[kept++] = measures[i];
-        }
-        g_array_set_size(all, kept);
-    }
-    return all;
-}
-
-static void sum_up(const struct measure *measures, size_t count, struct floor_evidence *floor)
+static void sum_up(const struct floor_measure *measures, size_t count, struct floor_evidence *floor)
 {
     size_t late = count - count / 2;
     g_autofree double *bytes = g_new(double, late);
@@ -108,7 +33,7 @@ static void sum_up(const struct measure *measures, size_t count, struct floor_ev
 static size_t list_points(const struct history *history, const GArray *measures, bool only_measures,
                           struct trend_point *points)
 {
-    const struct measure *next = (void *)measures->data, *end = next + measures->len;
+    const struct floor_measure *next = (void *)measures->data, *end = next + measures->len;
     size_t count = 0;
 
     EACH_COLLECTION (history, gc) {
@@ -171,7 +96,7 @@ void tuning_gather_floor(const struct history *history, struct tuning_evidence *
 {
     struct floor_evidence *floor = &evidence->floor;
     enum collector_style style = evidence->collector->style;
-    g_autoptr(GArray) measures = list_measures(history, style);
+    g_autoptr(GArray) measures = floor_measures(history, evidence->collector);
     g_autofree struct trend_point *points =
         g_new(struct trend_point, history->collections->count + 1);
     size_t count = list_points(history, measures, style == COLLECTOR_CONCURRENT, points);

@@ -56,7 +56,8 @@ class PageTest(unittest.TestCase):
             self.browser.execute_script("return performance.getEntriesByType('resource')"), [])
         # The run is too short to show growth, so only its dump alone makes the suspect a finding.
         self.open("heap.html")
-        self.find("#findings a", "Queue").click()
+        self.find("#findings .steps", "Queue")
+        self.find("#findings a", "Leak suspects").click()
         self.find("#suspects summary", "Queue holds 3.0 MB")
         self.find("#suspects svg text", "static the_queue")
         self.assertEqual(
@@ -110,9 +111,9 @@ class PageTest(unittest.TestCase):
 
     def test_thinning_keeps_the_longest_pause_and_the_timeline_zooms(self):
         self.open("long.html")
-        canvas = self.find("canvas")
-        middle = 26  # of the time axis, from that of the canvas
-        self.point_at(canvas, middle, 120).perform()
+        canvas = self.find(".timeline")
+        middle = 27  # of the time axis, from that of the canvas
+        self.point_at(canvas, middle, 100).perform()
         self.find(".tooltip", "777 ms pause at 50.000 s")
         self.find("#timeline .notes", "Of 100,000 pauses, the longest")
 

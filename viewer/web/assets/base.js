@@ -16,6 +16,7 @@
  * @property {Record<string, string>} texts
  * @property {Record<string, Table>} tables
  * @property {Record<string, string>} pictures
+ * @property {Record<string, Page>} [pages]  about other files, such as a baseline
  */
 /** @typedef {Record<string, any>} Row */
 /** @typedef {Node | string | false | null | undefined} Child */
@@ -91,11 +92,6 @@ function shortName(name) {
     return name.replace(/\b(?:\w+(?:\.|::))+(?=[A-Za-z_])/g, "");
 }
 
-/** @param {string} name of one of page.css's colours */
-function colour(name) {
-    return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-}
-
 /**
  * A name in a legend, and the colour of page.css that stands for it.
  * @typedef {{name: string, ink: string}} Key
@@ -138,7 +134,7 @@ function searchBox(purpose) {
 
 /** @param {string[]} notes */
 function notesView(notes) {
-    return el("div", "notes", ...notes.map((note) => el("p", {}, note)));
+    return el("div", "notes", ...notes.map((note) => el("p", {}, ...sentence(note))));
 }
 
 /** @param {string | undefined} svg as Graphviz drew it */
@@ -174,7 +170,6 @@ function themeButton() {
         document.documentElement.classList.toggle("dark", dark);
         button.textContent = dark ? "Light" : "Dark";
         button.onclick = () => choose(!dark);
-        dispatchEvent(new Event("themechange"));
     }
     const preference = matchMedia("(prefers-color-scheme: dark)");
     preference.onchange = () => choose(preference.matches);

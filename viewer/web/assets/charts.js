@@ -28,10 +28,10 @@ function histogramView(table) {
     });
     const keys = bins[0].filter(({ role }) => rows.some((row) => row.role === role && row.count))
         .map(pauseKey);
-    return el("div", {},
-        el("div", "tools", legend(keys),
-            el("span", "range", "Height: the time spent in pauses of each length.")),
-        el("div", "scroll", el("div", "histogram", ...bars)));
+    return el("div", "whole",
+        el("div", "tools", legend(keys), el("span", "range",
+            "A bar's height is the time spent in pauses of that length, and × is their number.")),
+        el("div", "scroll", el("div", "histogram", ...bars)), notesView(table.notes));
 }
 
 /** @param {Table} table with a row for each cell of addresses, in order */

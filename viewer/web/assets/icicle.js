@@ -1,100 +1,179 @@
 // A tree of sizes, with each part drawn under its whole: the flame graph and the dominator chart.
+// The whole chart is one stop for the Tab key, and the arrows move inside it.
 
 const ICICLE_ROW = 22;
 const THINNEST_SHARE = 0.002;
+const MOST_THIN_BARS = 600; // that a search adds
+const ARROW_KEYS = ["ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"];
 
-/**
- * @typedef {object} Part
- * @property {Row} row  with parent, name and bytes; perhaps with count, id and is_type
- * @property {Part | null} parent
- * @property {Part[]} children
- */
+class Icicle {
+    /**
+     * @param {Table} table with the rows of a Part
+     * @param {string} [qualifier] for every size, as "about"
+     */
+    constructor(table, qualifier) {
+        this.table = table;
+        this.qualifier = qualifier ? `${qualifier} ` : "";
+        this.parts = partsOf(rowsOf(table));
+        this.top = this.parts[0];
+        /** The part that is drawn at full width. */
+        this.zoomed = this.top;
+        this.found = findParts(this.parts, "");
+        /** @type {Map<Part, HTMLButtonElement>} */
+        this.bars = new Map();
 
-/** @param {Row[]} rows each after its parent @returns {Part} */
-function partsOf(rows) {
-    /** @type {Part[]} */
-    const parts = [];
-    for (const row of rows) {
-        const part = { row, parent: parts.length ? parts[row.parent] : null, children: [] };
-        if (part.parent) part.parent.children.push(part);
-        parts.push(part);
-    }
-    for (const part of parts) part.children.sort((a, b) => b.row.bytes - a.row.bytes);
-    return parts[0];
-}
-
-/**
- * The same for a name wherever it stands.
- * @param {string} name
- */
-function tintOf(name) {
-    const hash = [...name].reduce((sum, c) => (sum * 31 + c.charCodeAt(0)) % 65521, 7);
-    return `tint${hash % 5}`;
-}
-
-/** @param {Table} table */
-function icicleView(table) {
-    const top = partsOf(rowsOf(table));
-    const chart = el("div", "icicle");
-    const search = searchBox("Highlight");
-    const reset = el("button", { onclick: () => draw(top) }, "Show all");
-    const chosen = el("span", "range");
-    /** @type {WeakMap<EventTarget, Part>} */
-    const partOfBar = new WeakMap();
-    let focus = top;
-
-    /** @param {Row} row @param {string} name */
-    const title = (row, name) => (row.count > 1 ? `${name} ×${format("count", row.count)}` : name);
-
-    /** @param {Part} part @param {number} depth @param {number} left @param {number} width */
-    function bar(part, depth, left, width) {
-        const { row } = part, text = search.value.toLowerCase();
-        const tint = row.is_type ? "" : tintOf(row.name);
-        const look = text ? (row.name.toLowerCase().includes(text) ? "match" : "") : tint;
-        const button = el("button", { className: look, onclick: () => draw(part) },
-            width > 0.015 && title(row, shortName(row.name)),
-            width > 0.08 && el("small", {}, format("bytes", row.bytes)));
-        Object.assign(button.style,
-            { top: `${depth * ICICLE_ROW}px`, left: `${left * 100}%`, width: `${width * 100}%` });
-        partOfBar.set(button, part);
-        chart.append(button);
+        this.chart = el("div", "icicle");
+        this.search = searchBox("Search");
+        this.matches = el("span", "matches");
+        this.matches.setAttribute("aria-live", "polite");
+        this.next = el("button", { onclick: () => this.showMatch(1) }, "Next");
+        this.reset = el("button", { onclick: () => this.choose(this.top) }, "Show all");
+        this.chosen = el("span", "range");
+        this.listen();
+        this.find("");
     }
 
-    /** @param {Part} part @param {number} depth @param {number} left @returns {number} its reach */
-    function barsFrom(part, depth, left) {
-        bar(part, depth, left, part.row.bytes / focus.row.bytes);
-        let deepest = depth;
-        for (const child of part.children) {
-            const width = child.row.bytes / focus.row.bytes;
-            if (width < THINNEST_SHARE) break;
-            deepest = Math.max(deepest, barsFrom(child, depth + 1, left));
-            left += width;
-        }
-        return deepest;
+    /** @param {number} bytes */
+    size(bytes) {
+        return this.qualifier + format("bytes", bytes);
+    }
+
+    /** @param {Part} part @returns {string[]} */
+    describe({ row }) {
+        return [partTitle(row, row.name),
+            `${this.size(row.bytes)}, ${format("share", row.bytes / this.top.row.bytes)}`];
+    }
+
+    /** @param {EventTarget | null} bar */
+    partOf(bar) {
+        return [...this.bars].find((entry) => entry[1] === bar)?.[0];
+    }
+
+    listen() {
+        const { chart, search } = this;
+        search.oninput = () => this.find(search.value);
+        search.onkeydown = (event) => {
+            if (event.key === "Enter") this.showMatch(event.shiftKey ? -1 : 1);
+        };
+        chart.onclick = ({ target }) => this.choose(this.partOf(target));
+        chart.onkeydown = (event) => this.press(event);
+        addTooltip(chart, ({ target }) => {
+            const part = this.partOf(target);
+            return part ? this.describe(part) : [];
+        });
+    }
+
+    /** @param {KeyboardEvent} event */
+    press(event) {
+        const part = this.partOf(event.target);
+        if (!part || !["Escape", ...ARROW_KEYS].includes(event.key) || event.altKey) return;
+        event.preventDefault();
+        if (event.key === "Escape") return this.choose(this.top);
+        const drawn = [...this.bars.keys()];
+        const level = drawn.filter((other) => other.depth === part.depth);
+        const next = {
+            ArrowUp: part.parent,
+            ArrowDown: drawn.find((other) => other.parent === part),
+            ArrowLeft: level[level.indexOf(part) - 1],
+            ArrowRight: level[level.indexOf(part) + 1],
+        }[event.key];
+        if (next) this.focus(next);
+    }
+
+    /** @param {Part} part which is drawn */
+    focus(part) {
+        for (const [other, bar] of this.bars) bar.tabIndex = other === part ? 0 : -1;
+        this.bars.get(part)?.focus();
+        this.tell(part);
     }
 
     /** @param {Part} part */
-    function draw(part) {
-        focus = part;
-        const above = [];
-        for (let other = part.parent; other; other = other.parent) above.unshift(other);
-        fill(chart);
-        above.forEach((other, depth) => bar(other, depth, 0, 1));
-        chart.style.height = `${(barsFrom(part, above.length, 0) + 1) * ICICLE_ROW}px`;
-        reset.hidden = part === top;
-        fill(chosen, part === top ? "Click a bar to zoom." : title(part.row, part.row.name),
+    tell(part) {
+        const isTop = part === this.top;
+        this.chosen.classList.toggle("hint", isTop);
+        fill(this.chosen,
+            ...(isTop ? ["Click a bar to zoom."] : breakable(this.describe(part).join(": "))),
             SERVED && part.row.id && objectLink(part.row.id));
     }
 
-    search.oninput = () => draw(focus);
-    addTooltip(chart, (event) => {
-        const part = event.target && partOfBar.get(event.target);
-        if (!part) return [];
-        const { name, bytes } = part.row;
-        return [title(part.row, name),
-            `${format("bytes", bytes)}, ${format("share", bytes / top.row.bytes)}`];
-    });
-    draw(top);
-    return el("div", {}, el("div", "tools", search, chosen, reset), el("div", "scroll tall", chart),
-        notesView(table.notes));
+    /** @param {Part | undefined} part */
+    choose(part) {
+        if (!part) return;
+        this.draw(part);
+        this.focus(part);
+    }
+
+    /** @param {string} text */
+    find(text) {
+        this.search.value = text;
+        this.found = findParts(this.parts, text);
+        this.next.hidden = this.found.matches.length === 0;
+        this.draw(this.zoomed);
+    }
+
+    /** @param {number} step 1 to zoom to the next match, and -1 to the one before */
+    showMatch(step) {
+        const { matches } = this.found, now = matches.indexOf(this.zoomed);
+        if (!matches.length) return;
+        this.draw(matches[now < 0 ? 0 : (now + step + matches.length) % matches.length]);
+        this.bars.get(this.zoomed)?.scrollIntoView({ block: "nearest" });
+    }
+
+    countMatches() {
+        const { matches, bytes } = this.found, position = matches.indexOf(this.zoomed) + 1;
+        if (!this.search.value.trim()) return "";
+        if (!matches.length) return "No match";
+        const count = `${format("count", matches.length)} match${matches.length > 1 ? "es" : ""}`;
+        return `${position ? `${position} of ` : ""}${count}, with ${this.size(bytes)}` +
+            `${this.table.cut ? " or more" : ""} (${format("share", bytes / this.top.row.bytes)})`;
+    }
+
+    /** @param {Part} part @param {number} left @param {number} width as shares of the chart's */
+    addBar(part, left, width) {
+        const { row } = part, { matching } = this.found;
+        const tint = row.is_type || this.search.value.trim() ? "" : tintOf(row.name);
+        const bar = el("button", { className: matching.has(part) ? "match" : tint, tabIndex: -1 },
+            width > 0.015 && partTitle(row, shortName(row.name)),
+            width > 0.08 && el("small", {}, this.size(row.bytes)));
+        bar.setAttribute("aria-label", this.describe(part).join(": "));
+        const top = `${part.depth * ICICLE_ROW}px`;
+        Object.assign(bar.style, { top, left: `${left * 100}%`, width: `${width * 100}%` });
+        this.bars.set(part, bar);
+    }
+
+    /**
+     * A bar that is too thin to see is left out, unless it leads to a match.
+     * @param {Part} zoomed
+     */
+    draw(zoomed) {
+        this.zoomed = zoomed;
+        this.bars.clear();
+        for (let above = zoomed.parent; above; above = above.parent) this.addBar(above, 0, 1);
+        const waiting = [{ part: zoomed, left: 0 }];
+        let thinBars = 0, deepest = 0;
+        for (const { part, left } of waiting) {
+            const width = part.row.bytes / zoomed.row.bytes;
+            if (width < THINNEST_SHARE &&
+                !(this.found.leading.has(part) && thinBars++ < MOST_THIN_BARS)) continue;
+            this.addBar(part, left, width);
+            deepest = part.depth;
+            let edge = left;
+            for (const child of part.children) {
+                waiting.push({ part: child, left: edge });
+                edge += child.row.bytes / zoomed.row.bytes;
+            }
+        }
+        for (const [part, bar] of this.bars) bar.tabIndex = part === zoomed ? 0 : -1;
+        fill(this.chart, ...this.bars.values());
+        this.chart.style.height = `${(deepest + 1) * ICICLE_ROW}px`;
+        this.reset.hidden = zoomed === this.top;
+        this.matches.textContent = this.countMatches();
+        this.tell(zoomed);
+    }
+
+    view() {
+        return el("div", {},
+            el("div", "tools", this.search, this.next, this.matches, this.chosen, this.reset),
+            el("div", "scroll tall", this.chart), notesView(this.table.notes));
+    }
 }

@@ -9,6 +9,30 @@ function part(table, view, title) {
     return table && el("div", {}, title && el("h3", {}, title), view(table));
 }
 
+/**
+ * A table whose names break only between their words, and whose prose has its code set apart.
+ * @param {Table} table
+ */
+function namesTableView(table) {
+    const texts = table.columns.filter(({ kind }) => kind === "text" || kind === "prose");
+    return tableView(table, { views: Object.fromEntries(texts.map(({ name, kind }) => [name,
+        (/** @type {Row} */ row) => el("span", {},
+            ...(kind === "prose" ? sentence : breakable)(format(kind, row[name])))])) });
+}
+
+/** @param {Table} table */
+function summaryView(table) {
+    return el("dl", "summary", ...rowsOf(table).flatMap((row) => [
+        el("dt", {}, row.subject), el("dd", {}, ...breakable(row.sentence))]));
+}
+
+/** @param {Page} page @param {Page | undefined} baseline @returns {Child[]} */
+function timelines(page, baseline) {
+    const run = runOf(page), earlier = baseline && runOf(baseline);
+    if (!run) return [];
+    return earlier ? pairedTimelines(earlier, run) : [new Timeline(run).view()];
+}
+
 /** @param {Row} suspect */
 function suspectSentence(suspect) {
     const items = suspect.item_count > 1 && suspect.item_type
@@ -17,59 +41,89 @@ function suspectSentence(suspect) {
         `${format("share", suspect.share)} of the heap`;
 }
 
-/** @param {Table} table */
-function summaryView(table) {
-    return el("dl", "summary", ...rowsOf(table).flatMap((row) => [
-        el("dt", {}, row.subject), el("dd", {}, row.sentence)]));
-}
-
-/** @param {Page} page @returns {Child[]} */
-function timeline(page) {
-    const { pauses, sizes, memory, markers } = page.tables;
-    const notes = [pauses, sizes, memory, markers].flatMap((table) => (table ? table.notes : []));
-    return pauses || sizes || memory ? [new Timeline(page).view(), notesView(notes)] : [];
-}
-
 /** @param {Page} page @returns {Child[]} */
 function suspects({ tables, pictures }) {
-    return rowsOf(tables.suspects).map((row, i) => el("details",
-        { className: "suspect", open: i === 0 },
-        el("summary", {}, suspectSentence(row), " ", SERVED && row.id && objectLink(row.id)),
-        stepsView(row),
-        notesView([row.note].filter(Boolean)),
-        pictureView(pictures[`suspect${i}`])));
+    return !tables.suspects ? [] : [
+        ...rowsOf(tables.suspects).map((row, i) => el("details",
+            { className: "suspect", open: i === 0 },
+            el("summary", {}, ...breakable(suspectSentence(row)), " ",
+                SERVED && row.id && objectLink(row.id)),
+            explanationView(row),
+            pictureView(pictures[`suspect${i}`]))),
+        notesView(tables.suspects.notes)];
+}
+
+/**
+ * Links from a finding to the parts of the page that have more about it.
+ * @param {Row} finding @param {Page} page @param {Icicle | undefined} flame
+ * @returns {Child[]}
+ */
+function linksOfFinding(finding, { tables }, flame) {
+    const site = finding.allocated_at || finding.culprit || "";
+    const frame = flame && flame.parts.map(({ row }) => row.name)
+        .find((name) => site === name || site.startsWith(`${name} (`));
+    return [
+        finding.held_by_steps && tables.suspects && el("a", { href: "#suspects" }, "Leak suspects"),
+        flame && frame && el("a", { href: "#allocations", onclick: () => flame.find(frame) },
+            "Its site in the flame graph"),
+        finding.cost_ms !== null && tables.pauses && el("a", { href: "#timeline" }, "Timeline"),
+    ];
 }
 
 /** @param {Page} page @returns {[string, string, Child[]][]} each with its id and its title */
 function sectionsOf(page) {
-    const { tables } = page;
+    const { tables, texts } = page, baseline = page.pages?.baseline;
+    const flame = tables.flame && new Icicle(tables.flame, texts.flame_qualifier);
     return [
-        ["findings", "Findings", rowsOf(tables.findings).map(findingView)],
+        ["findings", "Findings", findingsView(page, (row) => linksOfFinding(row, page, flame))],
+        ["comparison", "Comparison", baseline ? comparisonView(baseline, page) : []],
         ["summary", "Summary", [part(tables.summary, summaryView)]],
-        ["timeline", "Timeline", timeline(page)],
+        ["timeline", "Timeline", timelines(page, baseline)],
         ["pauses", "Pauses", [
             part(tables.distribution, histogramView),
-            part(tables.generations, tableView, "By generation"),
-            part(tables.longest, tableView, "The longest pauses"),
-            part(tables.reasons, tableView, "Why collections started"),
-            part(tables.phases, tableView, "Where the time went"),
-            part(tables.fields, tableView, "Old fields that pointed to young objects"),
-            part(tables.pins, tableView, "Pins, at their worst"),
-            part(tables.callers, tableView, "Induced collections"),
-            part(tables.spans, tableView, "Pauses inside the program's spans"),
-            part(tables.safepoints, tableView, "Safepoints, for collections and all else"),
-            part(tables.stalls, tableView, "Threads that waited for the collector"),
-            part(tables.finalizers, tableView, "Finalizers"),
+            part(tables.generations, namesTableView, "By generation"),
+            part(tables.longest, namesTableView, "The longest pauses"),
+            part(tables.reasons, namesTableView, "Why collections started"),
+            part(tables.phases, namesTableView, "Where the time went"),
+            part(tables.fields, namesTableView, "Old fields that pointed to young objects"),
+            part(tables.pins, namesTableView, "Pins, at their worst"),
+            part(tables.callers, namesTableView, "Induced collections"),
+            part(tables.spans, namesTableView, "Pauses inside the program's spans"),
+            part(tables.safepoints, namesTableView, "Safepoints, for collections and all else"),
+            part(tables.stalls, namesTableView, "Threads that waited for the collector"),
+            part(tables.finalizers, namesTableView, "Finalizers"),
         ]],
         ["allocations", "Allocations", [
-            part(tables.flame, icicleView),
-            part(tables.sites, tableView, "By site"),
+            flame && flame.view(),
+            part(tables.sites, namesTableView, "By site"),
+            part(tables.old_objects, namesTableView, "Samples that stayed alive"),
         ]],
         ["segments", "Segments", [part(tables.segments, segmentMapView)]],
-        ["dominators", "Dominators", [part(tables.owners, icicleView)]],
+        ["dominators", "Dominators",
+            [tables.owners && new Icicle(tables.owners, texts.owners_qualifier).view()]],
         ["suspects", "Leak suspects", suspects(page)],
-        ["types", "Types", [part(tables.types, tableView)]],
+        ["types", "Types", [tables.types && typesView(tables.types, page)]],
     ];
+}
+
+/** Paper cannot be clicked, so what is folded away opens for as long as the page is printed. */
+function unfoldForPrinting() {
+    addEventListener("beforeprint", () => {
+        const folded = [...document.querySelectorAll("details.suspect:not([open])")];
+        /** @param {boolean} isOpen */
+        const toggle = (isOpen) => folded.forEach((one) => one.toggleAttribute("open", isOpen));
+        toggle(true);
+        addEventListener("afterprint", () => toggle(false), { once: true });
+    });
+}
+
+/**
+ * The header's height changes with the window's width, and a heading must stop below it.
+ * @param {HTMLElement} header
+ */
+function keepHeadingsBelow(header) {
+    new ResizeObserver(() => document.documentElement.style.setProperty(
+        "--header", `${header.offsetHeight}px`)).observe(header);
 }
 
 /** @param {Page} page */
@@ -78,15 +132,18 @@ function showReport(page) {
     const explorable = SERVED && "types" in page.tables;
     const report = el("main", { id: "report" },
         page.texts.covers && el("p", "warning", page.texts.covers),
-        ...page.warnings.map((warning) => el("p", "warning", warning)),
+        ...page.warnings.map((warning) => el("p", "warning", ...sentence(warning))),
         ...sections.map(([id, title, parts]) => Object.assign(panel(title, ...parts), { id })));
     const links = sections.map(([id, title]) => el("a", { href: `#${id}` }, title));
     if (explorable) links.push(el("a", { href: "./#explore", className: "explore" }, "Explore"));
 
     document.title = `${page.texts.title} – gcscope`;
-    document.body.append(
-        el("header", {}, el("h1", {}, page.texts.title), el("nav", {}, ...links), themeButton()),
-        report);
+    const header = el("header", {},
+        el("h1", {}, ...breakable(page.texts.title)), el("nav", {}, ...links), themeButton());
+    document.body.append(header, report);
+    report.querySelectorAll("table").forEach(makeOneTabStop);
+    keepHeadingsBelow(header);
+    unfoldForPrinting();
 }
 
 showReport(embeddedPage());

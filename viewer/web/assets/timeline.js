@@ -1,298 +1,235 @@
-// Memory above and pauses below, over one time axis that zooms.
+// The timeline: a run's plot, which zooms and tells what is under the pointer or the cursor.
 
-const PLOT = { left: 64, right: 24, top: 22, memory: 220, gap: 30, pauses: 120, axis: 26 };
+const PRINTED_WIDTH = 720;
+const SHORTEST_STRETCH = 0.001;
+const TIMELINE_KEYS = "Left and right arrows step through the pauses, L goes to the longest, " +
+    "+ and − zoom, and Escape shows all.";
 
-/** @typedef {Key & {column: string, points: [number, number][]}} Series */
-
-/**
- * The round step that cuts a range into about so many parts.
- * @param {number} range @param {number} parts
- */
-function roundStep(range, parts) {
-    const power = 10 ** Math.floor(Math.log10(range / parts));
-    return power * ([1, 2, 5].find((factor) => factor * power * parts >= range) || 10);
+/** @param {Row} pause */
+function pauseLines(pause) {
+    const words = [pause.number !== null && `collection ${pause.number}`, pause.generation,
+        pause.name, pause.reason !== "snapshot" && pause.reason];
+    return [`${format("ms", pause.pause_ms)} pause at ${format("time", pause.start_ms)}`,
+        words.filter(Boolean).join(", ")];
 }
 
-const SPACE_INKS = ["young", "aging", "old", "large", "pinned"];
-
-/**
- * The spaces of the heap that ever held anything, or else the heap as a whole. A space that shares
- * its role with an earlier one takes a colour that is left over.
- * @param {Row[]} sizes @param {Row[]} spaces
- */
-function partsOfHeap(sizes, spaces) {
-    /** @param {{column: string}} part */
-    const isUsed = ({ column }) => sizes.some(
-        (row) => row[`${column}_before`] || row[`${column}_after`]);
-    const parts = spaces.map((row, id) => ({ ...spaceKey(row.name, row.role), column: `${id}` }))
-        .filter((part) => part.ink !== "outside" && isUsed(part));
-    const spare = SPACE_INKS.filter((ink) => !parts.some((part) => part.ink === ink));
-    parts.forEach((part, i) => {
-        const isTaken = parts.slice(0, i).some((earlier) => earlier.ink === part.ink);
-        if (isTaken) part.ink = spare.shift() || "other";
-    });
-    return parts.length ? parts : [{ name: "heap", ink: "heap", column: "heap" }].filter(isUsed);
-}
-
-/**
- * Each layer includes those under it. The old generations lie lowest, where their growth shows.
- * @param {Row[]} sizes @param {Row[]} spaces
- * @returns {Series[]} the topmost first
- */
-function heapLayers(sizes, spaces) {
-    /** @type {Series[]} */
-    const layers = [];
-    for (const part of partsOfHeap(sizes, spaces).reverse()) {
-        const under = layers.length ? layers[0].points : null;
-        /** @type {[number, number][]} */
-        const points = sizes.flatMap((row) => {
-            const before = row[`${part.column}_before`], after = row[`${part.column}_after`] || 0;
-            return [[row.start_ms, before === null ? after : before], [row.end_ms, after]];
-        });
-        points.sort((a, b) => a[0] - b[0]); // a background collection spans others
-        if (under) points.forEach((point, i) => (point[1] += under[i][1]));
-        layers.unshift({ ...part, points });
-    }
-    return layers;
+/** @param {Run} run @param {Row} size of the heap in one collection */
+function sizeLines(run, size) {
+    return run.layers.filter(({ column }) => tellsOf(size, column)).map(({ name, column }) => (
+        `${name}: ${format("bytes", size[`${column}_before`])} → ` +
+        `${format("bytes", size[`${column}_after`])}`));
 }
 
 class Timeline {
-    /** @param {Page} page */
-    constructor(page) {
-        const { sizes, memory, pauses, markers, extent, spaces } = page.tables;
-        this.sizes = rowsOf(sizes);
-        this.pauses = rowsOf(pauses);
-        this.markers = rowsOf(markers);
-        this.layers = heapLayers(this.sizes, rowsOf(spaces));
-        this.lines = [
-            this.line("committed", this.sizes, "end_ms", "committed_bytes"),
-            this.line("resident", rowsOf(memory), "time_ms", "resident_bytes"),
-        ].filter((line) => line.points.length > 1);
-        this.hasMemory = this.layers.length + this.lines.length > 0;
-
-        const { from_ms, to_ms } = rowsOf(extent)[0];
-        this.whole = { from: from_ms, to: Math.max(to_ms, from_ms + 0.001) };
+    /**
+     * @param {Run} run
+     * @param {{length: number, heights: Heights}} [scales] shared with a run that it is compared
+     *     with, until it is zoomed
+     */
+    constructor(run, scales) {
+        this.run = run;
+        this.scales = scales;
+        const { from, to } = run.whole;
+        this.whole = { from, to: Math.max(to, from + (scales ? scales.length : 0)) };
         this.shown = this.whole;
-        this.width = 0;
-        /** @type {{from: number, to: number} | null} in pixels */
-        this.drag = null;
-        this.canvas = el("canvas", "timeline");
-        this.pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
+        /** What the keys step through, in order of time. */
+        this.stops = run.pauses.length ? run.pauses : run.sizes;
+        /** @type {Row | undefined} */
+        this.cursor = undefined;
+        this.isPrinting = false;
+
+        this.drawing = shape("svg", { "aria-hidden": "true" });
+        this.selection = shape("rect", { class: "selection", height: "100%" });
+        this.frame = el("div", { className: "timeline", tabIndex: 0 }, this.drawing);
+        this.frame.setAttribute("role", "application");
+        this.frame.setAttribute("aria-label", `Timeline. ${TIMELINE_KEYS}`);
+        this.readout = el("p", "readout");
+        this.readout.setAttribute("aria-live", "polite");
         this.range = el("span", "range");
-        this.reset = el("button", { onclick: () => this.zoom(this.whole) }, "Show all");
-        this.canvas.style.height = `${this.pausesTop() + PLOT.pauses + PLOT.axis}px`;
+        this.reset = el("button", { onclick: () => this.showAll() }, "Show all");
+        this.plot = this.draw();
         this.listen();
     }
 
-    /**
-     * @param {string} name @param {Row[]} rows @param {string} time @param {string} value
-     * @returns {Series}
-     */
-    line(name, rows, time, value) {
-        const known = rows.filter((row) => row[value] !== null);
-        const key = { name, ink: name, column: value };
-        return { ...key, points: known.map((row) => [row[time], row[value]]) };
-    }
-
-    pausesTop() {
-        return PLOT.top + (this.hasMemory ? PLOT.memory + PLOT.gap : 0);
-    }
-
-    /** @param {number} ms */
-    x(ms) {
-        const { from, to } = this.shown;
-        return PLOT.left + ((ms - from) / (to - from)) * this.width;
-    }
-
-    /** @param {number} x */
-    timeAt(x) {
-        const { from, to } = this.shown;
-        return from + Math.min(Math.max((x - PLOT.left) / this.width, 0), 1) * (to - from);
-    }
-
-    /** @param {{from: number, to: number}} range */
-    zoom(range) {
-        if (range.to - range.from >= 0.001) this.shown = range;
+    /** @param {Stretch} stretch which is moved and cut to lie within the run */
+    zoom({ from, to }) {
+        const whole = this.whole, length = Math.max(to - from, SHORTEST_STRETCH);
+        const start = Math.max(Math.min(from, whole.to - length), whole.from);
+        this.shown = length >= whole.to - whole.from ? whole : { from: start, to: start + length };
         this.draw();
     }
 
+    showAll() {
+        this.zoom(this.whole);
+        this.frame.focus({ preventScroll: true }); // the button that had the focus is now hidden
+    }
+
+    /** @param {number} factor by which the stretch around the cursor gets longer */
+    zoomBy(factor) {
+        const { from, to } = this.shown, half = ((to - from) * factor) / 2;
+        const middle = this.cursor ? this.cursor.start_ms : (from + to) / 2;
+        this.zoom({ from: middle - half, to: middle + half });
+    }
+
+    /** @param {Row | undefined} stop */
+    goTo(stop) {
+        if (!stop) return;
+        this.cursor = stop;
+        const size = this.run.sizes.find((row) => row.number === stop.number);
+        this.readout.textContent = [
+            ...("pause_ms" in stop ? pauseLines(stop)
+                : [`collection ${stop.number} at ${format("time", stop.start_ms)}`]),
+            ...(size ? sizeLines(this.run, size) : [])].filter(Boolean).join("; ");
+        if (stop.start_ms < this.shown.from || stop.start_ms > this.shown.to) this.zoomBy(1);
+        else this.draw();
+    }
+
+    /** @param {number} count of stops to go on by, or back if it is negative */
+    step(count) {
+        const { stops, cursor, shown } = this;
+        const next = cursor ? stops.indexOf(cursor) + count
+            : stops.findIndex((stop) => stop.start_ms >= shown.from);
+        this.goTo(stops[Math.min(Math.max(next, 0), stops.length - 1)]);
+    }
+
+    /** @param {KeyboardEvent} event */
+    press(event) {
+        const leap = Math.ceil(pausesIn(this.run, this.shown).length / 10) || 10;
+        /** @type {Record<string, () => void>} */
+        const actions = {
+            arrowleft: () => this.step(event.shiftKey ? -leap : -1),
+            arrowright: () => this.step(event.shiftKey ? leap : 1),
+            home: () => this.goTo(this.stops[0]),
+            end: () => this.goTo(this.stops[this.stops.length - 1]),
+            l: () => this.goTo(longestOf(pausesIn(this.run, this.shown))),
+            "+": () => this.zoomBy(0.5),
+            "=": () => this.zoomBy(0.5),
+            "-": () => this.zoomBy(2),
+            escape: () => this.showAll(),
+        };
+        const action = actions[event.key.toLowerCase()];
+        if (!action || event.ctrlKey || event.altKey || event.metaKey) return;
+        event.preventDefault();
+        action();
+    }
+
+    /** @param {MouseEvent} event @returns {[number, number]} in the plot's own units */
+    placeOf(event) {
+        const box = this.drawing.getBoundingClientRect(), scale = this.plot.width / box.width;
+        return [(event.clientX - box.left) * scale, (event.clientY - box.top) * scale];
+    }
+
     listen() {
-        const canvas = this.canvas;
-        canvas.onpointerdown = (event) => {
-            this.drag = { from: event.offsetX, to: event.offsetX };
-            canvas.setPointerCapture(event.pointerId);
+        const { frame, selection } = this;
+        /** @type {number | null} */
+        let anchor = null;
+        /** @param {MouseEvent} event @param {number} start */
+        const dragged = (event, start) => [start, this.placeOf(event)[0]].sort((a, b) => a - b);
+        const endDrag = () => {
+            anchor = null;
+            selection.setAttribute("width", "0");
         };
-        canvas.onpointermove = (event) => {
-            if (!this.drag) return;
-            this.drag.to = event.offsetX;
-            this.draw();
+        frame.onpointerdown = (event) => {
+            anchor = this.placeOf(event)[0];
+            frame.setPointerCapture(event.pointerId);
         };
-        canvas.onpointerup = () => {
-            const [from, to] = Object.values(this.drag || { from: 0, to: 0 }).sort((a, b) => a - b);
-            this.drag = null;
-            const dragged = { from: this.timeAt(from), to: this.timeAt(to) };
-            this.zoom(to - from > 4 ? dragged : this.shown);
+        frame.onpointermove = (event) => {
+            if (anchor === null) return;
+            const [left, right] = dragged(event, anchor);
+            selection.setAttribute("x", `${left}`);
+            selection.setAttribute("width", `${right - left}`);
         };
-        canvas.ondblclick = () => this.zoom(this.whole);
-        addTooltip(canvas, (event) => this.describe(event.offsetX, event.offsetY));
-        new ResizeObserver(() => this.draw()).observe(canvas);
-        addEventListener("themechange", () => this.draw());
+        frame.onpointerup = (event) => {
+            if (anchor === null) return;
+            const [left, right] = dragged(event, anchor);
+            endDrag();
+            if (right - left <= 4) this.goTo(this.nearest(this.stops, left, "pause_ms", 12));
+            else this.zoom({ from: this.plot.timeAt(left), to: this.plot.timeAt(right) });
+        };
+        frame.onpointercancel = endDrag;
+        frame.ondblclick = () => this.showAll();
+        frame.onkeydown = (event) => this.press(event);
+        addTooltip(frame, (event) => this.describe(...this.placeOf(event)));
+        new ResizeObserver(() => {
+            if (frame.clientWidth !== this.plot.width) requestAnimationFrame(() => this.draw());
+        }).observe(frame);
+        for (const type of ["beforeprint", "afterprint"]) {
+            addEventListener(type, () => {
+                this.isPrinting = type === "beforeprint";
+                this.draw();
+            });
+        }
+    }
+
+    /**
+     * The longest of the rows that come within some pixels of x.
+     * @param {Row[]} rows @param {number} x @param {string} length the column that has it
+     * @param {number} [reach]
+     * @returns {Row | undefined}
+     */
+    nearest(rows, x, length, reach = 4) {
+        return rows.filter((row) => this.plot.x(row.start_ms) - reach < x &&
+            x < this.plot.x(row.start_ms + (row[length] || 0)) + reach)
+            .sort((a, b) => b[length] - a[length])[0];
+    }
+
+    /** @param {Lane} lane @param {number} x */
+    describeLane(lane, x) {
+        const span = this.nearest(lane.spans, x, "duration_ms");
+        const phase = this.nearest(lane.phases, x, "duration_ms", 1);
+        return !span ? [] : [
+            [span.number !== null && `collection ${span.number}`, span.name,
+                `at ${format("time", span.start_ms)}`].filter(Boolean).join(", "),
+            span.duration_ms ? `took ${format("ms", span.duration_ms)}` : "",
+            phase ? `${phase.name}: ${format("ms", phase.duration_ms)}` : ""];
     }
 
     /** @param {number} x @param {number} y */
     describe(x, y) {
-        /** @param {Row} row */
-        const distance = (row) => {
-            const end = row.start_ms + (row.pause_ms || 0);
-            return Math.max(this.x(row.start_ms) - x, x - this.x(end), 0);
-        };
-        if (y >= this.pausesTop() - PLOT.gap / 2) {
-            const near = this.pauses.filter((row) => distance(row) < 5);
-            const [pause] = near.sort((a, b) => b.pause_ms - a.pause_ms);
-            return !pause ? [] : [
-                `${format("ms", pause.pause_ms)} pause at ${format("time", pause.start_ms)}`,
-                [pause.number !== null && `collection ${pause.number}`,
-                    pause.generation, pause.reason].filter(Boolean).join(", "),
-            ];
+        const { run, plot } = this, lane = run.lanes[Math.floor((y - plot.lanesTop) / PLOT.lane)];
+        if (lane) return this.describeLane(lane, x);
+        if (y >= plot.pausesTop - PLOT.gap / 2) {
+            const pause = this.nearest(run.pauses, x, "pause_ms");
+            return pause ? pauseLines(pause) : [];
         }
-        const marker = this.markers.find((row) => distance(row) < 4);
+        const marker = this.nearest(run.markers, x, "duration_ms");
         if (marker) return [marker.name, format("time", marker.start_ms)];
-        if (!this.sizes.length) return [];
-        const size = this.sizes.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+        if (!run.sizes.length) return [];
+        /** @param {Row} row */
+        const distance = (row) => Math.abs(plot.x(row.start_ms) - x);
+        const size = run.sizes.reduce((a, b) => (distance(b) < distance(a) ? b : a));
         return [`collection ${size.number} at ${format("time", size.start_ms)}`,
-            ...this.layers.map(({ name, column }) => `${name}: ` +
-                `${format("bytes", size[`${column}_before`])} → ` +
-                `${format("bytes", size[`${column}_after`])}`)];
+            ...sizeLines(run, size)];
     }
 
-    /**
-     * @param {string} text @param {number} x @param {number} y @param {CanvasTextAlign} align
-     * @param {string} [ink]
-     */
-    write(text, x, y, align, ink = "faint") {
-        Object.assign(this.pen, { fillStyle: colour(ink), textAlign: align });
-        this.pen.fillText(text, x, y);
-    }
-
-    /**
-     * Draws the grid of a panel that reaches up to `most`, and returns its scale.
-     * @param {string} kind @param {number} top @param {number} height @param {number} most
-     */
-    panel(kind, top, height, most) {
-        const unit = kind === "bytes" ? 1024 ** Math.floor(Math.log2(most) / 10) : 1;
-        const step = roundStep(most / unit, height / 30) * unit;
-        /** @param {number} value */
-        const y = (value) => top + height * (1 - value / (most * 1.08));
-        for (let value = 0; value <= most * 1.08; value += step) {
-            this.write(format(kind, value), PLOT.left - 6, y(value) + 4, "right");
-            this.pen.fillStyle = colour("line");
-            this.pen.fillRect(PLOT.left, Math.round(y(value)), this.width, 1);
-        }
-        return y;
-    }
-
-    /**
-     * Those in view, and one more on either side.
-     * @param {Series} series
-     */
-    pointsInView({ points }) {
-        const { from, to } = this.shown;
-        return points.filter((_, i) => points[Math.min(i + 1, points.length - 1)][0] >= from &&
-            points[Math.max(i - 1, 0)][0] <= to);
-    }
-
-    drawMemory() {
-        const pen = this.pen;
-        const all = [...this.layers, ...this.lines].map((series) => this.pointsInView(series));
-        const most = all.flat().reduce((highest, point) => Math.max(highest, point[1]), 1024);
-        const y = this.panel("bytes", PLOT.top, PLOT.memory, most);
-
-        pen.save();
-        pen.beginPath();
-        pen.rect(PLOT.left, 0, this.width, PLOT.top + PLOT.memory);
-        pen.clip();
-        [...this.layers, ...this.lines].forEach(({ ink }, i) => {
-            const points = all[i];
-            if (!points.length) return;
-            pen.beginPath();
-            for (const [ms, bytes] of points) pen.lineTo(this.x(ms), y(bytes));
-            Object.assign(pen, { fillStyle: colour(ink), strokeStyle: colour(ink) });
-            if (i >= this.layers.length) return pen.stroke();
-            pen.lineTo(this.x(points[points.length - 1][0]), y(0));
-            pen.lineTo(this.x(points[0][0]), y(0));
-            pen.fill();
-        });
-        pen.restore();
-    }
-
-    drawPauses() {
-        const { from, to } = this.shown;
-        const pauses = this.pauses.filter((row) => row.start_ms <= to &&
-            row.start_ms + row.pause_ms >= from).sort((a, b) => b.pause_ms - a.pause_ms);
-        if (!pauses.length) return;
-        const longest = pauses[0];
-        const y = this.panel("ms", this.pausesTop(), PLOT.pauses, longest.pause_ms || 1);
-        const inks = Object.fromEntries([...SPACE_INKS, "other"].map((n) => [n, colour(n)]));
-
-        for (const pause of pauses) {
-            const left = this.x(Math.max(pause.start_ms, from));
-            const width = this.x(Math.min(pause.start_ms + pause.pause_ms, to)) - left;
-            const height = Math.max(y(0) - y(pause.pause_ms), 1);
-            this.pen.fillStyle = inks[pauseKey(pause).ink];
-            this.pen.fillRect(left, y(0) - height, Math.max(width, 2), height);
-        }
-        const x = this.x(Math.max(longest.start_ms, from));
-        const label = longest.reason === "snapshot" ? "for a snapshot" : "longest pause";
-        this.write(`${label}: ${format("ms", longest.pause_ms)}`, x, y(longest.pause_ms) - 5,
-            x > PLOT.left + this.width - 150 ? "right" : "left", "ink");
-    }
-
-    drawAxisAndMarkers() {
-        const { from, to } = this.shown;
-        const bottom = this.pausesTop() + PLOT.pauses;
-        const step = roundStep(to - from, this.width / 110);
-        const decimals = Math.max(0, Math.ceil(-Math.log10(step / 1000) - 1e-9));
-        for (let tick = Math.ceil(from / step); tick * step <= to; tick++) {
-            const text = `${((tick * step) / 1000).toFixed(decimals)} s`;
-            this.write(text, this.x(tick * step), bottom + 18, "center");
-        }
-        let free = PLOT.left, last = -1;
-        for (const marker of this.markers) {
-            const x = Math.round(this.x(marker.start_ms));
-            if (marker.start_ms < from || marker.start_ms > to || x === last) continue;
-            last = x;
-            const named = x >= free, name = marker.name.slice(0, 24);
-            if (named) this.write(name, x + 4, 12, "left");
-            if (named) free = x + this.pen.measureText(name).width + 16;
-            this.pen.fillStyle = colour("marker");
-            this.pen.fillRect(x, named ? 2 : 16, 1, named ? bottom - 2 : 6);
-        }
-    }
-
+    /** @returns {Plot} */
     draw() {
-        const { canvas, pen } = this;
-        this.width = canvas.clientWidth - PLOT.left - PLOT.right;
-        if (this.width <= 0) return;
-        canvas.width = canvas.clientWidth * devicePixelRatio;
-        canvas.height = canvas.clientHeight * devicePixelRatio;
-        pen.scale(devicePixelRatio, devicePixelRatio);
-        Object.assign(pen, { font: "11px system-ui, sans-serif", lineWidth: 1.5 });
-
-        if (this.hasMemory) this.drawMemory();
-        this.drawPauses();
-        this.drawAxisAndMarkers();
-        if (this.drag) {
-            pen.fillStyle = colour("selection");
-            pen.fillRect(this.drag.from, 0, this.drag.to - this.drag.from, canvas.clientHeight);
-        }
-        this.reset.hidden = this.shown === this.whole;
-        this.range.textContent = this.reset.hidden ? "Drag across the chart to zoom."
-            : `${format("time", this.shown.from)} to ${format("time", this.shown.to)}`;
+        const { run, shown, cursor } = this, isWhole = shown === this.whole;
+        const width = (!this.isPrinting && this.frame.clientWidth) || PRINTED_WIDTH;
+        const heights = isWhole && this.scales ? this.scales.heights : heightsOf(run, shown);
+        const plot = (this.plot = new Plot(run, shown, heights, width));
+        const x = cursor ? plot.x(cursor.start_ms) : 0;
+        this.drawing.setAttribute("viewBox", `0 0 ${width} ${plot.height}`);
+        fill(this.drawing, ...plot.shapes(), this.selection, x >= PLOT.left && x <= plot.right &&
+            shape("path", { class: "cursor", d: `M${x} ${PLOT.top}V${plot.height}` }));
+        this.reset.hidden = isWhole;
+        this.range.classList.toggle("hint", isWhole);
+        this.range.textContent = isWhole ? "Drag across the chart to zoom."
+            : `${format("time", shown.from)} to ${format("time", shown.to)}`;
+        return plot;
     }
 
     view() {
-        const keys = [...this.layers, ...this.lines, ...this.pauses.map(pauseKey)];
-        return el("div", {}, el("div", "tools", legend(keys), this.range, this.reset),
-            this.canvas);
+        const { layers, lines, floor, pauses, notes } = this.run;
+        /** @param {string} title @param {Key[]} keys */
+        const keyed = (title, keys) => keys.length > 0 &&
+            el("div", "keys", el("b", {}, title), legend(keys));
+        return el("div", "run",
+            el("div", "tools",
+                keyed("Memory", [...layers, ...lines, ...(floor.points.length ? [floor] : [])]),
+                keyed("Pauses", pauses.map(pauseKey)), this.range, this.reset),
+            this.frame,
+            keyed("Concurrent phases", phaseKeys(this.run)),
+            this.readout, el("p", "notes keys-hint", TIMELINE_KEYS), notesView(notes));
     }
 }
