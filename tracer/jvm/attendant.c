@@ -16,7 +16,7 @@
  * started may be done before that. */
 #define RECORDER_AGE_NS INT64_C(300000000)
 #define FLUSH_EVERY_US (10 * G_USEC_PER_SEC)
-enum { LOOK_MS = 20, FIRST_WITH_LOG = 9 };
+enum { LOOK_MS = 20, IDLE_MS = 1000, FIRST_WITH_LOG = 9 };
 
 void jvm_visit_tell(enum jvm_news news, const char *text)
 {
@@ -190,7 +190,7 @@ static void serve(struct jvm_visit *visit)
 
     while (!has_ended(visit) && !is_to_stop()) {
         char ask = 0;
-        if (poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, LOOK_MS) > 0 && !is_to_stop())
+        if (poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, IDLE_MS) > 0 && !is_to_stop())
             recv(STDIN_FILENO, &ask, 1, 0);
         if (ask == JVM_ASK_FOR_DUMP)
             dump_heap(visit);

@@ -26,7 +26,7 @@ static const char *const always[] = {
     NULL,
 };
 static const char *const throttled_samples[] = {
-    "ObjectAllocationSample stackTrace=true,throttle=300/s",
+    "ObjectAllocationSample stackTrace=true,throttle=150/s",
     "ThreadStart stackTrace=false",
     NULL,
 };

@@ -30,6 +30,8 @@ struct jfr_allocations {
     GArray *samples, *order;
     GHashTable *threads;      /* one more than the kernel's id, by the chunk's key */
     GHashTable *seen_threads; /* kernel ids whose samples cover only recorded time */
+    uint64_t latest_key;
+    int32_t latest_thread;
     bool has_tlabs, is_declared;
     int64_t first_ns;
 };
@@ -64,12 +66,16 @@ void jfr_allocations_free(struct jfr_allocations *state)
 void jfr_allocations_forget_keys(struct jfr_allocations *state)
 {
     g_hash_table_remove_all(state->threads);
+    state->latest_key = state->latest_thread = 0;
     for (size_t i = 0; i < SAMPLE_SORTS; i++)
         state->pickers[i].type = NULL;
 }
 
 static int32_t thread_of(struct jfr_allocations *state, struct jfr_value event, uint64_t key)
 {
+    /* A thread's events come in long runs. */
+    if (key == state->latest_key)
+        return state->latest_thread;
     size_t known = GPOINTER_TO_SIZE(g_hash_table_lookup(state->threads, GSIZE_TO_POINTER(key)));
 
     if (!known) {
@@ -77,7 +83,8 @@ static int32_t thread_of(struct jfr_allocations *state, struct jfr_value event, 
         known = (size_t)CLAMP(thread, 0, INT32_MAX) + 1;
         g_hash_table_insert(state->threads, GSIZE_TO_POINTER(key), GSIZE_TO_POINTER(known));
     }
-    return (int32_t)(known - 1);
+    state->latest_key = key;
+    return state->latest_thread = (int32_t)(known - 1);
 }
 
 static void hold(struct jfr_decoder *decoder, struct jfr_value event, enum sample_sort sort)

@@ -72,10 +72,10 @@ static void take_lines(struct log_tail *tail, const struct jvm_heap *heap, int64
 /* The JVM renames a full log and begins a new one. The next time, that replaces the renamed one. */
 void log_tail_poll(struct log_tail *tail, const struct jvm_heap *heap, int64_t origin_ns)
 {
-    int newest = jvm_target_open_path(tail->target, tail->path, O_RDONLY);
     struct stat now, ours;
-    bool has_rotated = newest >= 0 && fstat(newest, &now) == 0 &&
-                       fstat(tail->file.fd, &ours) == 0 && now.st_ino != ours.st_ino;
+    bool is_full = fstat(tail->file.fd, &ours) == 0 && ours.st_size >= JVM_LOG_BYTES;
+    int newest = is_full ? jvm_target_open_path(tail->target, tail->path, O_RDONLY) : -1;
+    bool has_rotated = newest >= 0 && fstat(newest, &now) == 0 && now.st_ino != ours.st_ino;
 
     take_lines(tail, heap, origin_ns);
     if (has_rotated) {

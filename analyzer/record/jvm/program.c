@@ -295,12 +295,8 @@ static bool take_in(struct jvm_program *program, int wait_ms, GError **error)
 
 bool jvm_program_poll(struct jvm_program *program, GError **error)
 {
-    bool had_ended = process_watch_has_exited(program->target->watch);
-
-    if (!take_in(program, 0, error))
-        return false;
-    program->is_done = had_ended && program->has_stopped;
-    return true;
+    program->is_done = process_watch_has_exited(program->target->watch);
+    return take_in(program, 0, error);
 }
 
 bool jvm_program_finish(struct jvm_program *program, GError **error)

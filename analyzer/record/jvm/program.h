@@ -33,7 +33,7 @@ struct jvm_program {
     char *refusal; /* why there is no attaching */
     bool is_named, awaits_dump;
     bool has_stopped;  /* the attendant has no more to tell */
-    bool is_done;      /* and the JVM has ended */
+    bool is_done;      /* the JVM has ended */
     int64_t rested_ns; /* until then, no further dump is asked for */
     int64_t dump_ns;   /* when the awaited dump was asked for */
 };

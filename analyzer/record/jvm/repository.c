@@ -6,7 +6,7 @@
 
 #include "analyzer/record/jvm/growing_file.h"
 
-enum { STATE_OFFSET = 64, BEING_UPDATED = 255, MOST_WAITING = 256 };
+enum { STATE_OFFSET = 64, BEING_UPDATED = 255, MOST_WAITING = 256, LOOK_EVERY_US = 200000 };
 
 struct chunk_file {
     char *name;
@@ -19,7 +19,7 @@ struct jfr_repository {
     const struct jvm_target *target;
     char *path;
     struct jfr_decoder *decoder;
-    int64_t since_unix_ns;
+    int64_t since_unix_ns, next_look_us;
     GHashTable *listed; /* the files that have been opened */
     GQueue waiting;     /* oldest first; only the first is being read */
     struct chunk_file *previous;
@@ -181,6 +181,11 @@ static void read_chunks(struct jfr_repository *repository, bool is_last)
 
 void repository_poll(struct jfr_repository *repository)
 {
+    int64_t now_us = g_get_monotonic_time();
+
+    if (now_us < repository->next_look_us)
+        return;
+    repository->next_look_us = now_us + LOOK_EVERY_US;
     read_chunks(repository, false);
 }
 
