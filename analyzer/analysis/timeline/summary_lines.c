@@ -25,7 +25,7 @@ static const char *const lines[][2] = {
                 "{max_stall_ms}" },
     { "Safepoints", "[{at_least}]{safepoints} of all kinds, which stopped it for {safepoint_ms}"
                     "[; the slowest to reach took {max_time_to_safepoint_ms}]" },
-    { "Snapshots", "{?any_snapshot_pauses}{snapshot_pauses}, which paused it for {snapshot_pause_ms} "
+    { "Snapshots", "{?any_snapshot_pauses}paused it for {snapshot_pause_ms} "
                    "besides" },
     { "Allocated", "[{about}]{allocated_bytes}[, {allocated_per_second_bytes}/s]"
                    "[; promoted {promoted_bytes}, {promoted_per_second_bytes}/s]" },
