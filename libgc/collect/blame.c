@@ -151,24 +151,26 @@ static void report_pins(const struct running_collection *gc, size_t needed_bytes
     word_map_free(&pins_in_segment);
 }
 
-/* Collections that allocation causes can come too fast to scan the line table for each. */
-static bool gaps_are_due(const struct running_collection *gc)
+/* Collections that allocation causes can come too fast to scan the line table for each. So the
+ * scans keep to 20 a second, and to a thousandth of the time. */
+static void report_gaps_if_due(const struct running_collection *gc)
 {
-    static uint64_t reported_ns;
+    static uint64_t due_ns;
     bool is_routine =
         gc->request.reason == REASON_ALLOC_SMALL || gc->request.reason == REASON_ALLOC_LARGE;
 
-    if (is_routine && heap.clock_ns - reported_ns < NS_PER_SECOND / 20)
-        return false;
-    reported_ns = heap.clock_ns;
-    return true;
+    if (is_routine && heap.clock_ns < due_ns)
+        return;
+    uint64_t before_ns = collection_cpu_ns();
+    for (size_t id = 0; id < SPACE_COUNT; id++)
+        report_gaps(gc, id);
+    due_ns = heap.clock_ns + max_size(NS_PER_SECOND / 20, 1000 * (collection_cpu_ns() - before_ns));
 }
 
 void blame_free_space(struct running_collection *gc, size_t needed_bytes)
 {
-    if (TRACING(FreeGaps) && gaps_are_due(gc))
-        for (size_t id = 0; id < SPACE_COUNT; id++)
-            report_gaps(gc, id);
+    if (TRACING(FreeGaps))
+        report_gaps_if_due(gc);
     if (TRACING(PinBlame))
         report_pins(gc, needed_bytes);
     if (TRACING(FreeGaps) || TRACING(PinBlame))

@@ -33,7 +33,9 @@ static struct {
 
     enum hole_use holes;
     bool fragmented;
-    bool evacuates_old; /* in the next blocking gen2 collection */
+    bool promoted_garbage; /* at the end of an untraced phase, and no gen2 collection has begun
+                              since */
+    bool evacuates_old;    /* in the next blocking gen2 collection */
     unsigned gen0_in_a_row;
     size_t filled_bytes; /* promoted into holes since the latest gen2 collection */
     size_t grace_bytes;
@@ -156,7 +158,7 @@ static struct request request_for(enum generation generation, enum gc_reason rea
                                .reason = reason,
                                .tenure = young->tenures,
                                .untraced = young->skips_trace,
-                               .most_ns = young->is_trial ? policy.budgets.pause_goal_ns : 0 };
+                               .most_ns = young->is_trial ? policy.budgets.slice_ns : 0 };
 
     if (generation == GEN2 && policy.low_memory)
         request.reason = REASON_LOW_MEMORY;
@@ -176,8 +178,9 @@ static enum generation generation_when_gen0_is_full(void)
 
     if (collects_gen1)
         arriving += (size_t)(policy.young.gen1_survival * (double)heap.line_bytes[GEN1]);
-    if (!heap.marking && (old_bytes() + arriving > policy.budgets.old_limit_bytes ||
-                          policy.fragmented || review_is_due() || cards_cost_more_than_marking()))
+    if (!heap.marking &&
+        (old_bytes() + arriving > policy.budgets.old_limit_bytes || policy.fragmented ||
+         policy.promoted_garbage || review_is_due() || cards_cost_more_than_marking()))
         return GEN2;
     return collects_gen1 ? GEN1 : GEN0;
 }
@@ -216,7 +219,7 @@ uint64_t policy_grant_grace(size_t bytes)
         policy.young = young_resume_tracing(policy.young);
     policy.grace_bytes += max_size(GRACE_STEP_BYTES, min_size(bytes, most + 1));
     return policy.grace_bytes <= most && used_line_bytes() < ceiling_bytes() / 2
-               ? policy.budgets.pause_goal_ns
+               ? policy.budgets.slice_ns
                : 0;
 }
 
@@ -358,7 +361,11 @@ void policy_learn(const struct running_collection *gc)
     if (gc->kind != KIND_BACKGROUND && gc->gen0_line_bytes >= policy.budgets.young.gen0_bytes / 2) {
         struct young_observation seen = observe_young(gc);
         policy.young = young_learn(policy.young, &seen);
+        policy.promoted_garbage |= !seen.untraced && policy.young.stopped_building;
     }
+    if (gc->request.precedes_marking ||
+        (gc->kind != KIND_BACKGROUND && gc->request.generation == GEN2))
+        policy.promoted_garbage = false;
     if (gc->request.generation == GEN2) {
         learn_from_gen2(gc);
         policy.since_old = 0;

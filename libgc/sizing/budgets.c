@@ -1,5 +1,7 @@
 #include "libgc/sizing/budgets.h"
 
+#include <math.h>
+
 /* The headroom is this much, plus a share of what is live. Marking then costs about two bytes for
  * each byte that is promoted, and a small program stays under 20 MB. */
 #define HEADROOM_LEAST (9 * MB)
@@ -14,10 +16,20 @@
 
 #define SMALLEST_BUDGET (256 * KB)
 
-/* A young pause should be well below the time that marking everything would take, which is 0.3 to 1
- * ns a byte. Under the least, pauses are lost among those that the scheduler causes. */
+/* A young pause should take under half the time that marking everything does, which is at least
+ * half a nanosecond a byte. Under the least, pauses are lost among those that the scheduler causes.
+ */
 #define GOAL_NS_PER_LIVE_BYTE 0.25
-enum { GOAL_LEAST_NS = 2000000, GOAL_MOST_NS = 4000000 };
+enum { GOAL_LEAST_NS = 2000000, GOAL_MOST_NS = 8000000 };
+
+/* Marking that can be cut short at no loss gets less. */
+enum { SLICE_MOST_NS = 4000000 };
+
+static uint64_t pause_goal_ns(const struct old_history *old)
+{
+    double ns = fmax(GOAL_NS_PER_LIVE_BYTE * (double)old->live_bytes, old->latest_mark_ns / 2);
+    return clamp((size_t)ns, GOAL_LEAST_NS, GOAL_MOST_NS);
+}
 
 static size_t usual_headroom(const struct young_history *young, const struct old_history *old,
                              const struct heap_situation *now)
@@ -64,16 +76,16 @@ struct budgets budgets_decide(const struct young_history *young, const struct ol
     struct budgets budgets = {
         .planned_bytes = live + headroom,
         .is_tight = headroom < wanted,
-        .pause_goal_ns = clamp((size_t)(GOAL_NS_PER_LIVE_BYTE * (double)old->live_bytes),
-                               GOAL_LEAST_NS, GOAL_MOST_NS),
+        .slice_ns = min_size(pause_goal_ns(old), SLICE_MOST_NS),
     };
     bool can_skip_trace = now->has_spare_marker && !budgets.is_tight &&
                           now->holes != HOLES_SOUGHT && old->live_bytes > WORTH_SKIPPING_TRACE;
     budgets.young =
         young_wish(young, &(struct young_circumstances){
-                              .pause_goal_ns = budgets.pause_goal_ns,
+                              .pause_goal_ns = pause_goal_ns(old),
                               .workers = now->workers,
                               .can_skip_trace = can_skip_trace,
+                              .heap_is_growing = old_is_growing(old),
                               .can_hold_trial = now->just_swept_old && !now->fixed_gen0_bytes });
 
     /* Untraced collections cost little, so a tight plan is better spent on gen2. */

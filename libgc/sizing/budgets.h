@@ -28,8 +28,8 @@ struct budgets {
     size_t old_growth_bytes;   /* between the end of one gen2 collection and the next one's start */
     size_t old_limit_bytes;    /* at which it starts: old lines, plus what has filled holes */
     size_t overdue_bytes;      /* likewise, at which the program has outrun the marker */
-    uint64_t pause_goal_ns;
-    bool is_tight; /* the ceiling has cut the headroom */
+    uint64_t slice_ns;         /* for a trial, or for helping a marker that has fallen behind */
+    bool is_tight;             /* the ceiling has cut the headroom */
 };
 
 struct budgets budgets_decide(const struct young_history *young, const struct old_history *old,

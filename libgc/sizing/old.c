@@ -37,6 +37,11 @@ struct old_history old_history_at_start(void)
                                  .review_factor = FIRST_REVIEW_FACTOR };
 }
 
+bool old_is_growing(const struct old_history *history)
+{
+    return history->survival > GROWING_SURVIVAL;
+}
+
 struct old_history old_learn(struct old_history history, const struct old_observation *seen)
 {
     size_t runway = seen->arrived_bytes + seen->arrived_bytes / 4; /* with a margin */
@@ -44,9 +49,9 @@ struct old_history old_learn(struct old_history history, const struct old_observ
     double survival = share(seen->live_bytes, seen->before_bytes);
     bool was_fruitless = seen->was_review && survival > FRUITLESS_SURVIVAL;
 
-    history.usual_live_bytes =
-        survival > GROWING_SURVIVAL ? seen->live_bytes : min_size(seen->live_bytes, mean_live);
     history.survival = survival;
+    history.usual_live_bytes =
+        old_is_growing(&history) ? seen->live_bytes : min_size(seen->live_bytes, mean_live);
     history.live_bytes = seen->live_bytes;
     history.live_line_bytes = seen->live_line_bytes;
     history.unfilled_bytes = excess(seen->live_line_bytes, seen->live_bytes + seen->filled_bytes);

@@ -37,6 +37,9 @@ struct old_layout {
 struct old_history old_history_at_start(void);
 struct old_history old_learn(struct old_history history, const struct old_observation *seen);
 
+/* Whether the latest collection found next to nothing dead. */
+bool old_is_growing(const struct old_history *history);
+
 /* How long marking would take, with so many bytes of small objects. */
 double old_marking_ns(const struct old_history *history, size_t small_bytes);
 

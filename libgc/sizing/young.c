@@ -29,6 +29,10 @@ enum { GEN1_COLLECTIONS = 3 };
 #define UNTRACED_SURVIVAL 0.7
 #define TRACED_SURVIVAL 0.55
 enum { FIRST_UNTRACED_IN_A_ROW = 7, MOST_UNTRACED_IN_A_ROW = 15 };
+
+/* Growth ends suddenly, and whatever is promoted after that adds to the heap's peak. */
+enum { UNTRACED_WHILE_GROWING = 3 };
+
 #define FIRST_TRIAL_BYTES (64 * MB)
 
 /* While few survive, so many of them are copied, which keeps gen0 in one piece. */
@@ -53,16 +57,15 @@ static double recent_peak(double before, double now)
     return now > before ? now : (3 * before + now) / 4;
 }
 
-static size_t work_of(const struct young_observation *seen)
-{
-    return seen->gen0_survived_bytes + CARD_SLOT_WORK_BYTES * seen->card_slots + seen->root_bytes;
-}
-
 static void learn_costs(struct young_history *history, const struct young_observation *seen)
 {
-    size_t work = work_of(seen);
+    size_t work =
+        seen->gen0_survived_bytes + CARD_SLOT_WORK_BYTES * seen->card_slots + seen->root_bytes;
 
-    history->work_bytes = (size_t)recent_peak((double)history->work_bytes, (double)work);
+    /* A phase in which most survived says nothing of the size that gen0 needs after it. */
+    history->work_bytes = history->most_survive
+                              ? work
+                              : (size_t)recent_peak((double)history->work_bytes, (double)work);
     history->root_bytes = seen->root_bytes;
     if (seen->included_gen2)
         return;
@@ -107,17 +110,16 @@ static void learn_from_gen1(struct young_history *history, const struct young_ob
     }
 }
 
-/* Tenuring ends when its time is up, or when a fall in survival shows a new phase of the program.
- * While most survive there is nothing for gen1 to show, and trials take its place. */
+/* Tenuring ends when its time is up, or when a lasting fall in survival shows a new phase of the
+ * program. While most survive there is nothing for gen1 to show, and trials take its place. */
 static void go_on_tenuring(struct young_history *history, const struct young_observation *seen)
 {
     history->live_bytes = 0;
     history->tenuring_bytes = excess(history->tenuring_bytes, seen->gen0_bytes);
     if (history->most_survive) {
         history->tenuring_bytes = max_size(history->tenuring_bytes, 1);
-    } else if (history->gen0_survival < history->survival_at_tenuring / 2) {
+    } else if (history->peak_survival < history->survival_at_tenuring / 3) {
         history->tenuring_bytes = 0;
-        history->work_bytes = work_of(seen);
         history->next_tenuring_bytes = FIRST_TENURING_BYTES;
     }
 }
@@ -126,12 +128,13 @@ static void choose_whether_to_trace(struct young_history *history)
 {
     double least = history->most_survive ? TRACED_SURVIVAL : UNTRACED_SURVIVAL;
 
+    history->stopped_building = history->untraced_done > 0 && history->gen0_survival < FEW_SURVIVAL;
     history->most_survive = history->tenuring_bytes && history->gen0_survival > least;
     history->untraced_in_a_row = history->most_survive
                                      ? clamp(2 * history->untraced_in_a_row + 1,
                                              FIRST_UNTRACED_IN_A_ROW, MOST_UNTRACED_IN_A_ROW)
                                      : 0;
-    history->untraced_left = history->untraced_in_a_row;
+    history->untraced_done = 0;
 }
 
 static void count_towards_trial(struct young_history *history, const struct young_observation *seen)
@@ -150,11 +153,12 @@ static void count_towards_trial(struct young_history *history, const struct youn
 struct young_history young_learn(struct young_history history, const struct young_observation *seen)
 {
     if (seen->untraced) {
-        history.untraced_left -= history.untraced_left > 0;
+        history.untraced_done++;
         history.promoted_line_bytes = seen->promoted_line_bytes;
         history.moved_bytes = 0;
     } else {
         history.gen0_survival = share(seen->gen0_survived_bytes, seen->gen0_bytes);
+        history.peak_survival = recent_peak(history.peak_survival, history.gen0_survival);
         learn_costs(&history, seen);
         learn_density(&history, seen);
         if (seen->included_gen1 && seen->gen1_bytes > 0 && !history.tenuring_bytes)
@@ -171,7 +175,7 @@ struct young_history young_learn(struct young_history history, const struct youn
 
 struct young_history young_resume_tracing(struct young_history history)
 {
-    history.untraced_left = 0;
+    history.untraced_in_a_row = 0;
     return history;
 }
 
@@ -217,8 +221,10 @@ struct young_wishes young_wish(const struct young_history *history,
                                    .tenures = history->tenuring_bytes > 0 };
 
     if (history->most_survive && given->can_skip_trace) {
+        size_t in_a_row = min_size(history->untraced_in_a_row,
+                                   given->heap_is_growing ? UNTRACED_WHILE_GROWING : SIZE_MAX);
         wishes.is_trial = given->can_hold_trial && history->bytes_until_trial == 0;
-        wishes.skips_trace = !wishes.is_trial && history->untraced_left > 0;
+        wishes.skips_trace = !wishes.is_trial && history->untraced_done < in_a_row;
         wishes.gen0_bytes = wishes.is_trial ? GEN0_MOST / 2 : GEN0_LEAST;
     }
     return wishes;

@@ -31,6 +31,7 @@ struct young_observation {
 
 struct young_history {
     double gen0_survival, gen1_survival; /* as shares of their bytes */
+    double peak_survival;                /* of gen0, over the latest few collections */
     size_t work_bytes;                   /* survivors, cards and roots of a gen0, smoothed */
     size_t root_bytes;
     size_t live_bytes; /* the size that gen1 returns to when it is collected */
@@ -40,8 +41,8 @@ struct young_history {
     size_t tenuring_bytes;      /* how much more is to be allocated before gen1 is tried again */
     size_t next_tenuring_bytes; /* what that will be if gen1 proves useless again */
     double survival_at_tenuring;
-    unsigned untraced_in_a_row;
-    unsigned untraced_left;   /* the collections that may skip tracing before one has to trace */
+    unsigned untraced_done, untraced_in_a_row; /* since the latest trace; allowed before the next */
+    bool stopped_building;    /* that trace found few survivors, so garbage has been promoted */
     bool most_survive;        /* so many that tracing finds little */
     size_t bytes_until_trial; /* of a large gen0: see young_wishes */
     size_t bytes_between_trials;
@@ -57,7 +58,7 @@ struct young_wishes {
     bool skips_trace;
 
     /* Most of a small gen0 survives, but a large one might give them time to die. The next
-     * collection finds out, and promotes everything if its trace takes longer than the goal. */
+     * collection finds out, and promotes everything if its trace takes too long. */
     bool is_trial;
 };
 
@@ -66,6 +67,7 @@ struct young_circumstances {
     unsigned workers;
     bool
         can_skip_trace; /* a spare processor can find the garbage later, and there is room for it */
+    bool heap_is_growing;
     bool can_hold_trial; /* the older generations have just been emptied */
 };
 

@@ -114,7 +114,7 @@ static void budgets_are_usable_and_fit_the_ceiling(void **state)
                         budgets.overdue_bytes);
         assert_in_range(budgets.overdue_bytes, 0, now.ceiling_bytes);
         assert_in_range(budgets.planned_bytes, seen.live_bytes, now.ceiling_bytes);
-        assert_in_range(budgets.pause_goal_ns, 2000000, 4000000);
+        assert_in_range(budgets.slice_ns, 2000000, 4000000);
     }
 }
 

@@ -115,7 +115,12 @@ static void a_useless_gen1_is_skipped_for_ever_longer(void **state)
 static void tenuring_ends_with_the_phase(void **state)
 {
     (void)state;
-    assert_false(wishes_of(after(tenuring(), tenured(gen0(8 * MB, MB / 2), false))).tenures);
+    struct young_history history = tenuring();
+    for (int i = 0; i < 4; i++) {
+        assert_true(wishes_of(history).tenures);
+        history = after(history, tenured(gen0(8 * MB, 0), false));
+    }
+    assert_false(wishes_of(history).tenures);
 }
 
 static void one_collection_in_16_traces_while_most_survive(void **state)
@@ -135,6 +140,24 @@ static void one_collection_in_16_traces_while_most_survive(void **state)
     assert_true(wishes_of(history).skips_trace);
     assert_false(wishes_of(young_resume_tracing(history)).skips_trace);
     assert_false(young_wish(&history, &(struct young_circumstances){ .workers = 1 }).skips_trace);
+}
+
+static void the_end_of_growth_is_soon_noticed(void **state)
+{
+    (void)state;
+    struct young_circumstances growing = usual;
+    struct young_history history = first(gen0(4 * MB, 4 * MB));
+    int untraced = 0;
+
+    growing.heap_is_growing = true;
+    for (; young_wish(&history, &growing).skips_trace; untraced++)
+        history = after(history, tenured(gen0(4 * MB, 4 * MB), true));
+    assert_int_equal(untraced, 3);
+    assert_false(history.stopped_building);
+
+    history = after(history, tenured(gen0(4 * MB, KB), false));
+    assert_true(history.stopped_building);
+    assert_int_equal(wishes_of(history).gen0_bytes, GEN0_LEAST);
 }
 
 static void a_trial_that_fails_is_repeated_ever_later(void **state)
@@ -159,7 +182,8 @@ static void a_trial_that_fails_is_repeated_ever_later(void **state)
     assert_int_equal(trials[2] - trials[1], (32 + 1024) * MB);
 
     history = after(history, tenured(gen0(32 * MB, 6 * MB), false));
-    assert_false(wishes_of(history).tenures || wishes_of(history).skips_trace);
+    assert_false(wishes_of(history).skips_trace);
+    assert_true(wishes_of(history).gen0_bytes > 4 * GEN0_LEAST);
 }
 
 static void survivors_are_copied_if_few_or_scattered(void **state)
@@ -186,6 +210,7 @@ int main(void)
         cmocka_unit_test(a_useless_gen1_is_skipped_for_ever_longer),
         cmocka_unit_test(tenuring_ends_with_the_phase),
         cmocka_unit_test(one_collection_in_16_traces_while_most_survive),
+        cmocka_unit_test(the_end_of_growth_is_soon_noticed),
         cmocka_unit_test(a_trial_that_fails_is_repeated_ever_later),
         cmocka_unit_test(survivors_are_copied_if_few_or_scattered),
     };
