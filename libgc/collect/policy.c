@@ -363,6 +363,9 @@ void policy_learn(const struct running_collection *gc)
         policy.young = young_learn(policy.young, &seen);
         policy.promoted_garbage |= !seen.untraced && policy.young.stopped_building;
     }
+    /* A program tends to ask for a collection between two of its phases. */
+    if (gc->request.reason == REASON_INDUCED || gc->request.reason == REASON_INDUCED_COMPACTING)
+        policy.young = young_resume_tracing(policy.young);
     if (gc->request.precedes_marking ||
         (gc->kind != KIND_BACKGROUND && gc->request.generation == GEN2))
         policy.promoted_garbage = false;

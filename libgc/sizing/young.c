@@ -24,11 +24,12 @@ enum { GEN1_COLLECTIONS = 3 };
 #define MOST_TENURING_BYTES (4096 * MB)
 
 /* With more survival than this in gen0, tracing it costs more than the garbage that it finds would
- * cost gen2. It has to fall some way to end that. One collection in eight still traces to find out,
- * and later one in 16. */
+ * cost gen2. It has to fall some way to end that. Some collections still trace to find out. The
+ * runs between them double in length, so that the garbage promoted at the end of such a phase is
+ * less than what has survived in it. */
 #define UNTRACED_SURVIVAL 0.7
 #define TRACED_SURVIVAL 0.55
-enum { FIRST_UNTRACED_IN_A_ROW = 7, MOST_UNTRACED_IN_A_ROW = 15 };
+enum { MOST_UNTRACED_IN_A_ROW = 15 };
 
 /* Growth ends suddenly, and whatever is promoted after that adds to the heap's peak. */
 enum { UNTRACED_WHILE_GROWING = 3 };
@@ -130,10 +131,9 @@ static void choose_whether_to_trace(struct young_history *history)
 
     history->stopped_building = history->untraced_done > 0 && history->gen0_survival < FEW_SURVIVAL;
     history->most_survive = history->tenuring_bytes && history->gen0_survival > least;
-    history->untraced_in_a_row = history->most_survive
-                                     ? clamp(2 * history->untraced_in_a_row + 1,
-                                             FIRST_UNTRACED_IN_A_ROW, MOST_UNTRACED_IN_A_ROW)
-                                     : 0;
+    history->untraced_in_a_row =
+        history->most_survive ? min_size(2 * history->untraced_in_a_row + 1, MOST_UNTRACED_IN_A_ROW)
+                              : 0;
     history->untraced_done = 0;
 }
 

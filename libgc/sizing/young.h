@@ -75,7 +75,7 @@ struct young_history young_history_at_start(void);
 struct young_history young_learn(struct young_history history,
                                  const struct young_observation *seen);
 
-/* For when the background marker falls behind, perhaps on garbage: the next collection traces. */
+/* For when garbage may be what is being promoted: the next collection traces. */
 struct young_history young_resume_tracing(struct young_history history);
 
 struct young_wishes young_wish(const struct young_history *history,

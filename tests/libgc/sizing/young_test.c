@@ -129,14 +129,14 @@ static void one_collection_in_16_traces_while_most_survive(void **state)
     struct young_history history = first(gen0(4 * MB, 4 * MB));
     int traced = 0;
 
-    for (int i = 0; i < 8 + 1600; i++) {
+    for (int i = 0; i < 2 + 4 + 8 + 1600; i++) {
         struct young_wishes wishes = wishes_of(history);
         assert_true(wishes.tenures);
         assert_int_equal(wishes.gen0_bytes, GEN0_LEAST);
         traced += !wishes.skips_trace;
         history = after(history, tenured(gen0(4 * MB, 4 * MB), wishes.skips_trace));
     }
-    assert_int_equal(traced, 1 + 100);
+    assert_int_equal(traced, 3 + 100);
     assert_true(wishes_of(history).skips_trace);
     assert_false(wishes_of(young_resume_tracing(history)).skips_trace);
     assert_false(young_wish(&history, &(struct young_circumstances){ .workers = 1 }).skips_trace);
@@ -149,6 +149,8 @@ static void the_end_of_growth_is_soon_noticed(void **state)
     struct young_history history = first(gen0(4 * MB, 4 * MB));
     int untraced = 0;
 
+    for (int i = 0; i < 10; i++)
+        history = after(history, tenured(gen0(4 * MB, 4 * MB), false));
     growing.heap_is_growing = true;
     for (; young_wish(&history, &growing).skips_trace; untraced++)
         history = after(history, tenured(gen0(4 * MB, 4 * MB), true));
