@@ -50,7 +50,7 @@ first_finding_is() {
 @test "a JVM thrashes by time, though most of its collections are young, and then dies" {
     needs_root
     javac -d . "$REPO/tests/support/doctor/Thrash.java"
-    examine --kernel -- java -Xmx20m -XX:+UseG1GC -cp . Thrash
+    examine --kernel -- java -XX:+DisableAttachMechanism -Xmx20m -XX:+UseG1GC -cp . Thrash
     gcscope pauses run.gcs --format json |
         jq -e '.reasons | (map(.full_collections) | add) < (map(.collections) | add) / 2'
     is full-blocking found

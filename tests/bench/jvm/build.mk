@@ -10,5 +10,7 @@ $(BUILD)/tests/bench/jvm/Work.class: tests/bench/jvm/Work.java
 bench-jfr: $(BUILD)/gcscope $(BUILD)/tests/bench/measure $(BUILD)/tests/bench/jvm/Work.class
 	@BUILD=$(BUILD) tests/bench/jvm/files $(JFR_FILE)
 
+# The JIT compiler needs long to finish with javac.
+bench-jvm-compiler: export WARM_UP_SECONDS ?= 40
 bench-jvm-cache bench-jvm-compiler: bench-jvm-%: $(BUILD)/gcscope $(BUILD)/tests/bench/jvm/Work.class
 	@BUILD=$(BUILD) tests/bench/jvm/overhead.py $*
