@@ -114,6 +114,10 @@ static NOINLINE void *watch_range(void *low, void *high, bool is_eager, const vo
                         (char *)own_stack_top - (char *)low < (ptrdiff_t)MB;
 
     has_seen_boehm_push |= is_boehms;
+    /* The frames of this very collection are no part of the program. */
+    if (high <= own_stack_top && (char *)own_stack_top - (char *)low < (ptrdiff_t)MB &&
+        low >= __builtin_frame_address(0))
+        return high;
     if (stage == FINALIZER_TABLES) {
         heap_file_add_tables(low, high);
     } else if (stage == STACKS && is_boehms) {

@@ -7,6 +7,6 @@ $(BENCH)/boehm/costs: $(BENCH)/boehm/costs.o
 	$(LINK) $< -lgc -o $@
 
 .PHONY: bench-boehm bench-boehm-programs
-bench-boehm-programs: $(BUILD)/gcscope $(BENCH)/measure $(addprefix $(BENCH)/boehm/,costs gcbench lru)
+bench-boehm-programs: $(BUILD)/gcscope $(BENCH)/measure $(addprefix $(BENCH)/boehm/,costs gcbench lru splay threads)
 bench-boehm: bench-boehm-programs
 	@BUILD=$(BUILD) tests/bench/boehm/run

@@ -140,8 +140,13 @@ static void read_references(struct marked_reader *reader)
         uint64_t offset = cursor_varint(&reader->in);
         if (!reader->resolves)
             continue;
+        /* The program still has the file, and could have changed it since the first pass. */
         uint32_t found = find(reader, target);
-        reader->in.overrun |= found == NO_OBJECT;
+        if (found == NO_OBJECT ||
+            reader->reference_count >= object_at(reader, reader->heap->count)->first_reference) {
+            reader->in.overrun = true;
+            return;
+        }
         reader->heap->references[reader->reference_count] =
             (struct marked_reference){ (uint32_t)(slot - 1), found,
                                        (uint32_t)MIN(offset, UINT32_MAX) };
@@ -241,7 +246,7 @@ struct marked_heap *marked_heap_read(int fd, const struct code_map *code, GError
     g_array_append_vals(
         objects, &(struct marked_object){ .first_reference = (uint32_t)reader.reference_count }, 1);
     heap->objects = g_array_steal(objects, NULL);
-    heap->references = g_new(struct marked_reference, reader.reference_count + 1);
+    heap->references = g_new0(struct marked_reference, reader.reference_count + 1);
     g_array_sort_with_data(large, compare_addresses, &reader);
     reader.resolves = true;
     return read_records(&reader, error) ? g_steal_pointer(&heap) : NULL;

@@ -13,8 +13,10 @@ enum {
 
 struct allocation_site {
     char *label;
-    const struct debug_type *result; /* what its function returns a pointer to */
-    bool is_in_library;              /* a shared one, without debug information */
+    const struct debug_type *type; /* that all its objects may have, or NULL */
+    bool is_described;             /* by debug information */
+    bool is_declared, is_mixed; /* a declared pointer gave the type; some object does not have it */
+    bool is_in_library;         /* a shared one, without debug information */
 };
 
 enum fit { FIT_NONE, FIT_EXACT, FIT_ARRAY, FIT_HEADER };
@@ -65,10 +67,11 @@ static struct allocation_site describe_site(struct typing *typing, uint64_t retu
         unsigned depth = boehm_count_wrappers(place, typing->frames);
         depth = depth < typing->frames->len ? depth : 0;
         frame = g_array_index(typing->frames, struct source_frame, depth);
-        site.result = debug_result_at(place.symbols, place.address, depth);
+        site.type = debug_result_at(place.symbols, place.address, depth);
     }
     const char *slash = frame.file ? strrchr(frame.file, '/') : NULL;
-    site.is_in_library &= !frame.file;
+    site.is_described = frame.file;
+    site.is_in_library &= !site.is_described;
     site.label = frame.function && frame.file
                      ? g_strdup_printf("%s (%s:%d)", frame.function, slash ? slash + 1 : frame.file,
                                        frame.line)
@@ -84,7 +87,7 @@ static uint32_t plain_stack(const struct typing *typing, uint64_t stack)
                                              : 0;
 }
 
-static const struct allocation_site *site_of(struct typing *typing, uint32_t stack)
+static struct allocation_site *site_of(struct typing *typing, uint32_t stack)
 {
     uint64_t address = code_map_return_address(typing->code, plain_stack(typing, stack));
     if (address <= STACK_TRUNCATED)
@@ -115,8 +118,8 @@ static const char *class_of(struct typing *typing, uint64_t table)
 
 /* ---- Declared types ---- */
 
-/* Boehm rounds a request up by a granule at least, and by a quarter at most. A pointer may also be
- * declared as one to the header that several larger structs begin with. */
+/* Boehm rounds a request up by as much as two granules, and a larger one by a quarter. A pointer
+ * may also be declared as one to the header that several larger structs begin with. */
 static enum fit fit_of(const struct debug_type *type, const struct marked_object *object)
 {
     enum { LEAST_ELEMENTS = 8 };
@@ -127,7 +130,7 @@ static enum fit fit_of(const struct debug_type *type, const struct marked_object
     if (!type->is_record)
         return type->bytes ? FIT_ARRAY : FIT_NONE;
     if (type->bytes == 0 || type->has_tail ||
-        bytes <= type->bytes + GRANULE_BYTES + (type->bytes > 256 ? type->bytes / 4 : 0))
+        bytes <= type->bytes + 2 * GRANULE_BYTES + (type->bytes > 256 ? type->bytes / 4 : 0))
         return FIT_EXACT;
     return bytes / type->bytes >= LEAST_ELEMENTS ? FIT_ARRAY : FIT_HEADER;
 }
@@ -167,30 +170,45 @@ static void follow_declarations(struct typing *typing, GArray *pending)
     g_array_set_size(pending, 0);
 }
 
-/* A function's result says less than a pointer does: it may allocate other things as well. So it
- * counts only where all that this site made fits, and not for what some declared pointer reaches.
- */
-static void declare_by_results(struct typing *typing, GArray *pending)
+static struct allocation_site *described_site_of(struct typing *typing, uint32_t position)
+{
+    const struct marked_object *object = &typing->heap->objects[position];
+    struct allocation_site *site =
+        object->role == ROLE_PROGRAM ? site_of(typing, object->site) : NULL;
+    return site && site->is_described && !site->is_mixed ? site : NULL;
+}
+
+/* A site's type is that of the first of its objects which a declared pointer reaches, or else its
+ * function's result. A function may allocate more than it returns, so all of them must agree. */
+static void compare_with_site(struct allocation_site *site, const struct marked_object *object,
+                              const struct debug_type *declared)
+{
+    site->is_mixed = fit_of(site->type, object) != FIT_EXACT || site->type->bytes == 0 ||
+                     (site->type->has_pointers && !object_is_scanned(object)) ||
+                     (declared && fit_of(declared, object) != FIT_HEADER &&
+                      strcmp(declared->name, site->type->name) != 0);
+}
+
+/* For the objects that only void pointers and unions lead to. */
+static void declare_by_sites(struct typing *typing, GArray *pending)
 {
     const struct marked_heap *heap = typing->heap;
-    g_autoptr(GHashTable) misfits = g_hash_table_new(NULL, NULL);
+    struct allocation_site *site;
 
-    for (int is_declaring = false; is_declaring <= true; is_declaring++) {
-        for (uint32_t object = 0; object < heap->count; object++) {
-            const struct marked_object *found = &heap->objects[object];
-            const struct allocation_site *site =
-                found->role == ROLE_PROGRAM ? site_of(typing, found->site) : NULL;
-            if (!site || !site->result || g_hash_table_contains(misfits, site))
-                continue;
-            const struct debug_type *declared = typing->declared[object];
-            if (is_declaring)
-                declare(typing, pending, object, site->result);
-            else if (fit_of(site->result, found) != FIT_EXACT || site->result->bytes == 0 ||
-                     (site->result->has_pointers && !object_is_scanned(found)) ||
-                     (declared && fit_of(declared, found) != FIT_HEADER &&
-                      strcmp(declared->name, site->result->name) != 0))
-                g_hash_table_add(misfits, (void *)site);
+    for (uint32_t i = 0; i < heap->count; i++) {
+        if (fit_of(typing->declared[i], &heap->objects[i]) == FIT_EXACT &&
+            (site = described_site_of(typing, i)) && !site->is_declared) {
+            site->type = typing->declared[i];
+            site->is_declared = true;
         }
+    }
+    for (uint32_t i = 0; i < heap->count; i++) {
+        if ((site = described_site_of(typing, i)))
+            compare_with_site(site, &heap->objects[i], typing->declared[i]);
+    }
+    for (uint32_t i = 0; i < heap->count; i++) {
+        if ((site = described_site_of(typing, i)))
+            declare(typing, pending, i, site->type);
     }
     follow_declarations(typing, pending);
 }
@@ -392,7 +410,7 @@ void boehm_add_objects(const struct marked_heap *heap, struct code_map *code, co
         declare(&typing, pending, seed->object, seed->type);
     }
     follow_declarations(&typing, pending);
-    declare_by_results(&typing, pending);
+    declare_by_sites(&typing, pending);
 
     guint next_sample = 0, next_table = 0;
     for (uint32_t object = 0; object < heap->count; object++)
