@@ -193,13 +193,18 @@ static enum piece strip_prefixes(struct log_line *line)
     return PIECE_WHOLE;
 }
 
-static void take_raw_line(struct log_lines *lines, struct log_line *line)
+static void find_line_end(struct log_lines *lines, struct log_line *line)
 {
     const char *newline = memchr(lines->at, '\n', lines->end - lines->at);
 
     *line = (struct log_line){ lines->at, newline ? newline : lines->end, !newline, NULL };
     lines->at = newline ? newline + 1 : lines->end;
     lines->number++;
+}
+
+static void take_raw_line(struct log_lines *lines, struct log_line *line)
+{
+    find_line_end(lines, line);
     /* A file that is truncated while the program writes it, as by logrotate, starts with zeros. */
     while (line->text < line->end && *line->text == '\0')
         line->text++;
@@ -228,6 +233,11 @@ bool log_lines_next(struct log_lines *lines, struct log_line *line)
     if (lines->at == lines->end)
         return false;
     joined->len = 0;
+    /* No carrier's prefix starts like the commonest lines of a log. */
+    if (lines->end - lines->at > 1 && lines->at[0] == '[' && g_ascii_isdigit(lines->at[1])) {
+        find_line_end(lines, line);
+        piece = PIECE_WHOLE;
+    }
     while (piece == PIECE_PARTIAL && lines->at < lines->end) {
         take_raw_line(lines, line);
         piece = line->text == line->end     ? PIECE_WHOLE

@@ -7,11 +7,14 @@
 #define LEAST_DATE_MS UINT64_C(1000000000000)
 #define GREATEST_DATE_MS UINT64_C(7000000000000)
 
-struct unified_line unified_split(struct text text)
+struct unified_line unified_split(struct text text, size_t likely_width)
 {
     struct unified_line line = { { text.at, text.at }, text, UNRECORDED };
     struct text *message = &line.message;
 
+    if (likely_width > 0 && likely_width < text_size(text) && *text.at == '[' &&
+        text_starts((struct text){ text.at + likely_width - 1, text.end }, "] GC("))
+        line.decorators.end = message->at = text.at + likely_width;
     while (text_first(*message) == '[' && take_through(message, "]"))
         line.decorators.end = message->at;
     take_words(message, " ");
@@ -31,9 +34,12 @@ struct log_time unified_time(struct text decorators, int64_t *pid)
     struct log_time time = NO_LOG_TIME;
     int64_t first_id = 0;
 
-    while (take_through(&decorators, "[")) {
+    while (take_words(&decorators, "][") || take_words(&decorators, "[") ||
+           take_through(&decorators, "[")) {
         struct decimal number;
         const char *start = decorators.at;
+        if (text_starts(decorators, "info]") || text_starts(decorators, "info "))
+            break;
         if (!take_decimal(&decorators, &number))
             continue;
         if (text_first(decorators) == '-') {

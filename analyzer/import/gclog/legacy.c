@@ -57,7 +57,8 @@ bool legacy_begins_pause(struct text text)
 bool legacy_is_shenandoah(struct text text)
 {
     return text_starts(text, "Pause Init Mark") || text_starts(text, "Pause Final Mark") ||
-           text_starts(text, "Pause Degenerated GC") || text_starts(text, "Concurrent marking");
+           text_starts(text, "Pause Degenerated GC") || text_starts(text, "Concurrent marking") ||
+           text_starts(text, "Concurrent cleanup ") || text_starts(text, "Pause Full, ");
 }
 
 static void push(struct legacy_state *state, enum bracket bracket)

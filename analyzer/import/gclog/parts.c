@@ -37,7 +37,7 @@ static bool find_legacy_mark(struct text line, struct mark *mark)
 static bool find_unified_mark(struct text text, struct mark *mark)
 {
     while (text.at && text_size(text) > 0) {
-        struct unified_line line = unified_split(text);
+        struct unified_line line = unified_split(text, 0);
         bool is_decorated = text_size(line.decorators) > 0;
         int64_t pid;
         mark->number = line.number;

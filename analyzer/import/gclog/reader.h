@@ -78,6 +78,7 @@ struct log_reader {
     const struct input *part; /* the file that is being read */
     struct log_lines lines;
     struct log_line line;
+    size_t decorators_width; /* of the latest line that had a collection's number */
     bool is_at_seam; /* no collection has begun in this file, and another file came before it */
 
     size_t unread_lines;

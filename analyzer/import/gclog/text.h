@@ -45,8 +45,10 @@ static inline bool text_is(struct text text, const char *words)
 
 static inline const char *text_find(struct text text, const char *words)
 {
-    return words[1] ? memmem(text.at, text_size(text), words, strlen(words))
-                    : memchr(text.at, words[0], text_size(text));
+    /* Lines are so short that memmem would spend most of its time in getting ready. */
+    while ((text.at = memchr(text.at, words[0], text_size(text))) && !text_starts(text, words))
+        text.at++;
+    return text.at;
 }
 
 static inline bool take_words(struct text *text, const char *words)
@@ -103,6 +105,10 @@ static inline bool take_decimal(struct text *text, struct decimal *number)
 
 static inline int64_t decimal_times(struct decimal number, int64_t unit)
 {
+    uint64_t exact;
+    if (number.decimals == 0 && !__builtin_mul_overflow(number.digits, (uint64_t)unit, &exact))
+        return (int64_t)MIN(exact, (uint64_t)GREATEST_IN_LOG);
+
     double divisor = 1;
     for (unsigned i = 0; i < number.decimals; i++)
         divisor *= 10;

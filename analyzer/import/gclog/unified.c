@@ -389,8 +389,9 @@ bool unified_read(struct log_reader *reader, struct text text)
     bool has_read = false;
 
     while (text_size(text) > 0) {
-        struct unified_line line = unified_split(text);
+        struct unified_line line = unified_split(text, reader->decorators_width);
         if (line.number != UNRECORDED) {
+            reader->decorators_width = text_size(line.decorators);
             text = read_numbered(reader, &line);
             has_read = true;
             continue;

@@ -13,8 +13,9 @@ struct unified_line {
 
 /* ---- decorators.c ---- */
 
-/* Divides a text that starts with its decorators, if it has any. */
-struct unified_line unified_split(struct text text);
+/* Divides a text that starts with its decorators, if it has any. Those are padded, so they are most
+ * often as wide as on the line before: `likely_width` is that, or 0. */
+struct unified_line unified_split(struct text text, size_t likely_width);
 
 /* `pid` is set only if the decorators tell it from a thread's id. */
 struct log_time unified_time(struct text decorators, int64_t *pid);

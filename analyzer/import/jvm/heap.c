@@ -185,11 +185,13 @@ void jvm_heap_add_collection(struct jvm_heap *heap, const struct collection *col
     for (enum jvm_space space = 0; space < JVM_SPACE_COUNT; space++) {
         if (heap->ids[space] == UNRECORDED)
             continue;
-        struct space_sizes *row = &rows[count++];
-        *row = space_sizes_unrecorded(heap->ids[space]);
-        row->before_bytes = all.of[space].before;
-        row->after_bytes = all.of[space].after;
-        row->committed_bytes = all.of[space].committed;
+        rows[count++] = (struct space_sizes){ .space = heap->ids[space],
+                                              .before_bytes = all.of[space].before,
+                                              .after_bytes = all.of[space].after,
+                                              .promoted_bytes = UNRECORDED,
+                                              .free_bytes = UNRECORDED,
+                                              .budget_bytes = UNRECORDED,
+                                              .committed_bytes = all.of[space].committed };
     }
     timeline_add_collection(heap->timeline, &whole, rows, count);
 }

@@ -46,7 +46,9 @@ void tally_add_collection(struct tally *tally, const struct collection *collecti
     if (!has_sizes)
         return;
     tally->latest_collection = collection->number;
-    forget_sizes(tally);
+    /* Most collections tell of every space, and then leave nothing to forget. */
+    if (count < tally->spaces.count)
+        forget_sizes(tally);
     for (size_t i = 0; i < count; i++)
         tally->sizes[sizes[i].space] = sizes[i];
 }

@@ -28,8 +28,9 @@ struct floor_evidence {
 struct large_evidence {
     struct collection_set started; /* the pauses that large allocations brought on */
     double cycle_ns;               /* the length of the concurrent cycles that they started */
-    double between_bytes;  /* by which the heap grows from one of those pauses to the next */
-    double object_bytes;   /* no less than one object is likely to take */
+    double between_bytes; /* by which the heap grows from one of those pauses to the next */
+    double object_bytes;  /* no less than one object is likely to take */
+    double measured_bytes;
     bool size_is_measured; /* and not only bounded by that growth */
     double peak_bytes;
 };

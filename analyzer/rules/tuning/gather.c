@@ -1,5 +1,6 @@
 /* Sorts a process's collections by what brought them on. */
 #include "analyzer/rules/gather/gather.h"
+#include "analyzer/analysis/together.h"
 #include "analyzer/base/rank.h"
 #include "analyzer/model/timeline/facts.h"
 #include "analyzer/rules/tuning/evidence.h"
@@ -197,6 +198,38 @@ static void gather_setup(struct gatherer *gatherer, struct tuning_evidence *evid
         fmax(evidence->collector->pause_goal_ms * MS, goal_ns < 60 * SECOND ? 1.25 * goal_ns : 0);
 }
 
+/* These run side by side, and each fills in figures of its own. */
+enum part { PART_SPACES, PART_FLOOR, PART_CAUSES, PART_WAITS, PART_COUNT };
+
+struct tuning_parts {
+    const struct gatherer *common;
+    struct tuning_evidence *evidence;
+};
+
+static bool gather_part(size_t part, const struct scope *scope, void *context, GError **error)
+{
+    const struct tuning_parts *parts = context;
+    struct tuning_evidence *evidence = parts->evidence;
+    struct gatherer own = *parts->common;
+
+    own.period.store = scope->store;
+    if (part == PART_SPACES) {
+        tuning_gather_spaces(&own, evidence);
+    } else if (part == PART_FLOOR) {
+        tuning_gather_floor(own.history, evidence);
+    } else if (part == PART_CAUSES) {
+        gather_causes(own.history, evidence);
+        gather_large(own.history, &evidence->large);
+        gather_promotion(own.history, &evidence->promotion);
+    } else {
+        tuning_gather_waits(&own, evidence);
+        tuning_gather_outside(&own, evidence);
+    }
+    if (own.error)
+        g_propagate_error(error, own.error);
+    return !own.error;
+}
+
 bool tuning_gather(const struct period *period, const struct evidence *general, GStringChunk *names,
                    struct tuning_evidence *evidence, GError **error)
 {
@@ -211,13 +244,10 @@ bool tuning_gather(const struct period *period, const struct evidence *general, 
         evidence->tuning ? history_of(period, &gatherer.error) : NULL;
     if (history && (history->spaces.count > 0 || period_setting(period, SETTING_COLLECTOR))) {
         gather_setup(&gatherer, evidence);
-        gather_causes(history, evidence);
-        gather_large(history, &evidence->large);
-        gather_promotion(history, &evidence->promotion);
-        tuning_gather_floor(history, evidence);
-        tuning_gather_spaces(&gatherer, evidence);
-        tuning_gather_waits(&gatherer, evidence);
-        tuning_gather_outside(&gatherer, evidence);
+        ask_together(&(struct scope){ .store = period->store }, PART_COUNT, gather_part,
+                     &(struct tuning_parts){ &gatherer, evidence }, &gatherer.error);
+        if (evidence->large.size_is_measured)
+            evidence->large.object_bytes = evidence->large.measured_bytes;
         if (isnan(evidence->limit_bytes))
             infer_limit(history, evidence);
     } else {

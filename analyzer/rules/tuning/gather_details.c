@@ -79,8 +79,7 @@ void tuning_gather_spaces(struct gatherer *gatherer, struct tuning_evidence *evi
     visit_space_sizes(&gatherer->period, take_sizes, &reading, &gatherer->error);
     evidence->metadata.trend = trend_of((void *)points->data, points->len);
     evidence->large.size_is_measured = reading.large_count >= 3;
-    if (evidence->large.size_is_measured)
-        evidence->large.object_bytes = (double)reading.common_bytes;
+    evidence->large.measured_bytes = (double)reading.common_bytes;
 }
 
 static bool take_pauses(const struct pause *pauses, size_t count, void *context)

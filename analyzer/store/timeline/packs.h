@@ -25,8 +25,8 @@ struct row_inserter;
  * that end up in no pack. */
 struct pack_writer *pack_writer_new(struct store *store, const struct row_table *table,
                                     int64_t process, struct row_inserter *spill);
-/* Spills the rows that are still held, after the last has been added. */
-void pack_writer_finish(struct pack_writer *writer);
+/* For a writer that spills: stores the rows that are still held, after the last has been added. */
+bool pack_writer_finish(struct pack_writer *writer, GError **error);
 /* The rows that are still held are in no pack, and need none. */
 void pack_writer_free(struct pack_writer *writer);
 

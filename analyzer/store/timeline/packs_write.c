@@ -78,12 +78,6 @@ static void spill_rows(const struct pack_writer *writer, const char *rows, size_
                    rows + i * writer->table->row_bytes);
 }
 
-void pack_writer_finish(struct pack_writer *writer)
-{
-    spill_rows(writer, writer->held->data, writer->held->len);
-    g_array_set_size(writer->held, 0);
-}
-
 /* Replaces each text's address with its position in `texts`, to which it adds the new ones. */
 static void number_texts(uint64_t *values, size_t count, GPtrArray *texts)
 {
@@ -256,4 +250,14 @@ bool pack_writer_add(struct pack_writer *writer, const void *row, GError **error
     }
     settle_last(writer);
     return writer->held->len < HELD_ROWS || pack_oldest(writer, error);
+}
+
+bool pack_writer_finish(struct pack_writer *writer, GError **error)
+{
+    while (writer->held->len > PACK_ROWS) {
+        if (!pack_oldest(writer, error))
+            return false;
+    }
+    size_t count = writer->held->len;
+    return count == 0 || store_pack(writer, count, held_key(writer, count - 1), error);
 }

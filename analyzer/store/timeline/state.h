@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/store/timeline/columns.h"
+#include "analyzer/store/timeline/pack_queue.h"
 #include "analyzer/store/timeline/packs.h"
 #include "analyzer/store/timeline/row_inserter.h"
 #include "analyzer/store/timeline/tables.h"
@@ -10,12 +11,13 @@
 struct timeline {
     struct store *store;
     int64_t process;
-    struct row_inserter rows; /* its error is that of the whole timeline */
-    GHashTable *packs;        /* of struct pack_writer, by struct row_table */
+    struct row_inserter rows;      /* its error is that of the whole timeline */
+    GHashTable *packs;             /* of struct pack_writer, by struct row_table */
+    struct pack_queue *only_packs; /* takes their place in a timeline that keeps only packs */
     int64_t start_ns, end_ns;
     uint64_t events, lost_events;
     struct tally tally;
-    bool keeps_history, keeps_only_packs;
+    bool keeps_history;
     struct row_writer *allocations, *fates, *stacks, *raw_events;
 
     GArray *locations;       /* of uint64_t */

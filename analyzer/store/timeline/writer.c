@@ -40,7 +40,7 @@ void timeline_queue_rows(struct timeline *timeline)
 
 void timeline_keep_only_packs(struct timeline *timeline)
 {
-    timeline->keeps_only_packs = true;
+    timeline->only_packs = pack_queue_new(timeline->store, timeline->process);
     timeline_set_fact(timeline, FACT_ONLY_PACKS, true);
 }
 
@@ -62,6 +62,8 @@ bool timeline_flush(struct timeline *timeline, GError **error)
                                    .end_ns = timeline->end_ns,
                                    .events = (int64_t)timeline->events,
                                    .lost_events = (int64_t)timeline->lost_events });
+    if (timeline->only_packs)
+        pack_queue_drain(timeline->only_packs, timeline->rows.error ? NULL : &timeline->rows.error);
     if (timeline->rows.queue)
         row_queue_drain(timeline->rows.queue, timeline->rows.error ? NULL : &timeline->rows.error);
     return row_inserter_check(&timeline->rows, error);
@@ -69,12 +71,9 @@ bool timeline_flush(struct timeline *timeline, GError **error)
 
 bool timeline_close(struct timeline *timeline, GError **error)
 {
-    GHashTableIter writers;
-    void *packs;
-
-    g_hash_table_iter_init(&writers, timeline->packs);
-    while (g_hash_table_iter_next(&writers, NULL, &packs))
-        pack_writer_finish(packs);
+    if (timeline->only_packs)
+        pack_queue_close(g_steal_pointer(&timeline->only_packs),
+                         timeline->rows.error ? NULL : &timeline->rows.error);
     timeline_finish_stacks(timeline);
     bool ok = timeline_flush(timeline, error) &&
               (!timeline->lost_events ||

@@ -26,7 +26,7 @@ bool timeline_close(struct timeline *timeline, GError **error);
 void timeline_queue_rows(struct timeline *timeline);
 
 /* For an import that only gcscope will read, and not through SQL: see packs.h. Call it before
- * adding any row, and read the timeline only once it is closed. */
+ * adding any row. The texts of rows must then last until the timeline is closed. */
 void timeline_keep_only_packs(struct timeline *timeline);
 
 bool timeline_has_failed(const struct timeline *timeline);

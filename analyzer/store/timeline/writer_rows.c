@@ -5,17 +5,19 @@ void timeline_add_row(struct timeline *timeline, const struct row_table *table, 
 {
     if (timeline->rows.error || (!timeline->keeps_history && !table->bounded))
         return;
-    if (!table->packed || !timeline->keeps_only_packs)
-        row_insert(&timeline->rows, table, timeline->process, row);
+    if (table->packed && timeline->only_packs) {
+        pack_queue_add(timeline->only_packs, table, row);
+        return;
+    }
+    row_insert(&timeline->rows, table, timeline->process, row);
     if (!table->packed || timeline->rows.error)
         return;
 
     struct pack_writer *packs = g_hash_table_lookup(timeline->packs, table);
     if (!packs)
-        g_hash_table_insert(
-            timeline->packs, (void *)table,
-            packs = pack_writer_new(timeline->store, table, timeline->process,
-                                    timeline->keeps_only_packs ? &timeline->rows : NULL));
+        g_hash_table_insert(timeline->packs, (void *)table,
+                            packs =
+                                pack_writer_new(timeline->store, table, timeline->process, NULL));
     pack_writer_add(packs, row, &timeline->rows.error);
 }
 
