@@ -28,6 +28,9 @@ make_files() {
     printf '#!/bin/sh\n[ "$1" != -jar ] || exec "%s"\nexec "%s" "$@"\n' "$PWD/server" "$(type -P java)" >java
     chmod +x java && mv java bin
     "$BUILD/tests/support/jvm/write_flight" 0 1 >app.jfr
+    gzip -dc "$FIXTURES/gclogs/g1-17.log.gz" >whole.log
+    split -n l/3 whole.log piece.
+    mv piece.aa gc.log.0 && gzip <piece.ab >gc.log.1.gz && mv piece.ac gc.log
     blocks c "$REPO/docs/collector.md" >app.c
 
     command gcscope record -o run.gcs --snapshot exit -- ./server
