@@ -63,7 +63,8 @@ static inline void *after_call(void *result)
 
 // clang-format off
 #define WRAP(name, parameters, arguments, size) \
-    WRAPPER void *GC_##name parameters { OBSERVE(size, name arguments); }
+    WRAPPER void *GC_##name parameters /* NOLINT: a declaration takes no parentheses */ \
+    { OBSERVE(size, name arguments); }
 #define WRAP_PLAIN(name) WRAP(name, (size_t size), (size), size)
 #define WRAP_WITH(name, type) WRAP(name, (size_t size, type detail), (size, detail), size)
 #define WRAP_DEBUG(name) \

@@ -25,7 +25,7 @@
 
 enum { ATTEMPTS = 3, SIGNAL_EVERY_MS = 20, PATIENCE_MS = 30000 };
 
-struct snapshot_job {
+struct clone_request {
     int fd;
     struct snapshot_header header;
     _Atomic pid_t clone; /* 0 until it is made, and then negative if that failed */
@@ -33,7 +33,7 @@ struct snapshot_job {
 
 _Atomic bool snapshot_is_requested;
 
-static struct snapshot_job job; /* one at a time, by the lock of the control module */
+static struct clone_request job; /* one at a time, by the lock of the control module */
 static _Atomic bool has_threads;
 static pthread_t first_thread;
 static uint64_t *first_countdown;

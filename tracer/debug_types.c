@@ -274,10 +274,11 @@ static struct debug_field find_field(const struct known_type *known, uint64_t of
             target = offset == 0 ? debug_type_of(known->module, &type) : NULL;
             break;
         }
-        if (dwarf_tag(&type) == DW_TAG_array_type && debug_plain_type(&type, &element) &&
-            size_of(&element)) {
+        bool is_array = dwarf_tag(&type) == DW_TAG_array_type && debug_plain_type(&type, &element);
+        uint64_t element_bytes = is_array ? size_of(&element) : 0;
+        if (element_bytes) {
             g_string_append(name, "[]");
-            offset %= size_of(&element);
+            offset %= element_bytes;
             type = element;
         } else if (!is_record(&type) || dwarf_tag(&type) == DW_TAG_union_type ||
                    !enter_member(&type, &offset, name)) {

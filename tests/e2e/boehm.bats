@@ -104,7 +104,7 @@ has_every_collection() {
         grep -n GC_MALLOC_ATOMIC "$REPO/tests/support/boehm/shop.c" | cut -d: -f1))" ]
     gcscope leaks run.gcs >leaks.txt
     grep -E 'Held by +static the_shop.sessions +session' leaks.txt
-    grep -E 'Weight in +buffer ' leaks.txt
+    grep -E 'Weight in +session.buffer ' leaks.txt
 }
 
 @test "C++ objects are named by their classes" {

@@ -30,7 +30,7 @@ struct type_key {
     uint8_t fit, role, is_scanned, is_batched;
 };
 
-struct type_tally {
+struct inferred_type {
     struct type_key key;
     uint32_t number;
     uint64_t words, data_words, references;
@@ -229,12 +229,12 @@ static gboolean keys_are_equal(const void *a, const void *b)
 
 static void free_tally(void *tally)
 {
-    g_hash_table_unref(((struct type_tally *)tally)->labels);
+    g_hash_table_unref(((struct inferred_type *)tally)->labels);
     g_free(tally);
 }
 
-static struct type_tally *tally_of(struct typing *typing, uint32_t position, uint32_t sample,
-                                   uint64_t table)
+static struct inferred_type *tally_of(struct typing *typing, uint32_t position, uint32_t sample,
+                                      uint64_t table)
 {
     const struct marked_object *object = &typing->heap->objects[position];
     struct type_key key = { .role = object->role };
@@ -250,13 +250,13 @@ static struct type_tally *tally_of(struct typing *typing, uint32_t position, uin
         if (!key.site && !key.class_name && object_bytes(object) <= BLOCK_BYTES / 2)
             key.words = object->words;
     }
-    struct type_tally *tally = g_hash_table_lookup(typing->tallies, &key);
+    struct inferred_type *tally = g_hash_table_lookup(typing->tallies, &key);
     if (!tally) {
-        tally = g_new(struct type_tally, 1);
-        *tally = (struct type_tally){ .key = key,
-                                      .number = heap_builder_add_type(typing->builder,
-                                                                      &(struct heap_type){ 0 }),
-                                      .labels = g_hash_table_new(NULL, NULL) };
+        tally = g_new(struct inferred_type, 1);
+        *tally = (struct inferred_type){ .key = key,
+                                         .number = heap_builder_add_type(typing->builder,
+                                                                         &(struct heap_type){ 0 }),
+                                         .labels = g_hash_table_new(NULL, NULL) };
         g_hash_table_add(typing->tallies, tally);
     }
     return tally;
@@ -285,7 +285,7 @@ static char *name_type(const struct type_key *key)
 
 /* Data can look like a pointer now and then. Zeros may be pointers that are yet to be set. And an
  * interpreter has to scan a vector, whatever it holds at the moment. */
-static bool is_scanned_in_vain(const struct type_tally *tally)
+static bool is_scanned_in_vain(const struct inferred_type *tally)
 {
     const struct type_key *key = &tally->key;
     bool is_declared = key->fit == FIT_EXACT || key->fit == FIT_ARRAY;
@@ -300,7 +300,7 @@ static bool is_scanned_in_vain(const struct type_tally *tally)
 
 static void describe_type(void *pointer, void *unused G_GNUC_UNUSED, void *builder)
 {
-    const struct type_tally *tally = pointer;
+    const struct inferred_type *tally = pointer;
     const struct type_key *key = &tally->key;
     g_autofree char *name = name_type(key);
     bool names_site = key->site && g_str_has_suffix(name, key->site->label);
@@ -332,7 +332,7 @@ static char *name_slot(const struct type_key *key, uint32_t slot, bool is_large)
                                      : g_strdup_printf("word %u", slot);
 }
 
-static uint32_t label_of(struct typing *typing, struct type_tally *tally,
+static uint32_t label_of(struct typing *typing, struct inferred_type *tally,
                          const struct marked_object *object,
                          const struct marked_reference *reference)
 {
@@ -371,7 +371,7 @@ static void add_object(struct typing *typing, uint32_t position, uint32_t sample
 {
     const struct marked_heap *heap = typing->heap;
     const struct marked_object *object = &heap->objects[position];
-    struct type_tally *tally = tally_of(typing, position, sample, table);
+    struct inferred_type *tally = tally_of(typing, position, sample, table);
     uint32_t references = 0;
 
     /* What a finalizer's entry and a spare object lead to has roots of its own. */
