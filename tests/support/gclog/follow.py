@@ -29,8 +29,11 @@ class Case(NamedTuple):
     can_be_mended: bool = True
 
 
+COLLECTORS = ("Serial", "Parallel", "ConcMarkSweep", "G1", "Z", "Shenandoah")
+LATE_CYCLES = "-XX:CMSInitiatingOccupancyFraction=95"
+NO_PACING = "-XX:+UnlockExperimentalVMOptions -XX:-ShenandoahPacing"
 CASES = [
-    *(Case("healthy", name, "-Xms256m -Xmx256m", None) for name in ("Serial", "Parallel", "ConcMarkSweep", "G1", "Z", "Shenandoah")),
+    *(Case("healthy", name, "-Xms256m -Xmx256m", None) for name in COLLECTORS),
     Case("humongous", "G1", "-Xmx128m", "humongous-allocation"),
     Case("huge", "G1", "-Xmx128m", "humongous-allocation"),
     Case("leak", "G1", "-Xmx32m", "leak", False),
@@ -43,9 +46,9 @@ CASES = [
     Case("queue", "Parallel", "-Xmx48m -Xmn6m", "premature-promotion"),
     Case("queue", "ConcMarkSweep", "-Xmx48m -Xmn6m", "premature-promotion"),
     Case("bursts", "G1", "-Xms64m -Xmx64m", "evacuation-failure"),
-    Case("bursts", "ConcMarkSweep", "-Xms64m -Xmx64m -XX:CMSInitiatingOccupancyFraction=95", "full-blocking"),
+    Case("bursts", "ConcMarkSweep", f"-Xms64m -Xmx64m {LATE_CYCLES}", "full-blocking"),
     Case("rush", "Z", "-Xmx32m", "allocation-stall"),
-    Case("bursts", "Shenandoah", "-Xmx72m -XX:+UnlockExperimentalVMOptions -XX:-ShenandoahPacing", "full-blocking"),
+    Case("bursts", "Shenandoah", f"-Xmx72m {NO_PACING}", "full-blocking"),
     Case("classes", "Parallel", "-Xmx512m -XX:MetaspaceSize=8m", "metaspace"),
     Case("classes", "G1", "-Xmx512m -XX:MaxMetaspaceSize=32m", "metaspace"),
     Case("forced", "G1", "-Xmx128m", "induced-gc"),
@@ -60,16 +63,19 @@ def diagnose(jdk: Path, case: Case, advised: list[str], log: Path) -> list[Any]:
     else:
         logging = [f"-Xlog:gc*,safepoint:{log}::filecount=0"]
     log.unlink(missing_ok=True)
-    java = [jdk / "bin/java", f"-XX:+Use{case.collector}GC", *case.flags.split(), *advised, *logging]
-    subprocess.run([*java, "-cp", BUILD / "tests/support/gclog", "Troubles", case.mode], capture_output=True, check=False, timeout=300)
-    doctor = [BUILD / "gcscope", "doctor", log, "--format", "json"]
+    java: list[str | Path] = [jdk / "bin/java", f"-XX:+Use{case.collector}GC"]
+    java += [*case.flags.split(), *advised]
+    java += [*logging, "-cp", BUILD / "tests/support/gclog", "Troubles", case.mode]
+    subprocess.run(java, capture_output=True, check=False, timeout=300)
+    doctor: list[str | Path] = [BUILD / "gcscope", "doctor", log, "--format", "json"]
     rows = json.loads(subprocess.run(doctor, stdout=subprocess.PIPE, check=True).stdout)["rows"]
     return [row for row in rows if row["verdict"] == "found"]
 
 
 def check(jdk: Path, case: Case, folder: Path) -> bool:
     name = f"{jdk.name}-{case.mode}-{case.collector}"
-    told = {row["rule"]: row for row in diagnose(jdk, case, [], folder / f"{name}.log") if not row["same_as"]}
+    found = diagnose(jdk, case, [], folder / f"{name}.log")
+    told = {row["rule"]: row for row in found if not row["same_as"]}
     others = set(told) - {case.rule}
     ok = (case.rule is None or case.rule in told) and others <= CLOCK_RULES
     outcome = ", ".join(told) or "nothing"
@@ -84,7 +90,8 @@ def check(jdk: Path, case: Case, folder: Path) -> bool:
 
 
 def has_collector(jdk: Path, name: str) -> bool:
-    result = subprocess.run([jdk / "bin/java", f"-XX:+Use{name}GC", "-version"], capture_output=True, check=False)
+    java = [str(jdk / "bin/java"), f"-XX:+Use{name}GC", "-version"]
+    result = subprocess.run(java, capture_output=True, check=False)
     return result.returncode == 0 and b"Ignoring option" not in result.stdout + result.stderr
 
 
@@ -100,8 +107,10 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_CACHE_HOME"] = folder
         for jdk in given.jdks:
-            collectors = {name for name in {case.collector for case in cases} if has_collector(jdk, name)}
-            results += [check(jdk, case, given.keep or Path(folder)) for case in cases if case.collector in collectors]
+            wanted = {case.collector for case in cases}
+            usable = {name for name in wanted if has_collector(jdk, name)}
+            logs = given.keep or Path(folder)
+            results += [check(jdk, case, logs) for case in cases if case.collector in usable]
     return 0 if results and all(results) else 1
 
 
