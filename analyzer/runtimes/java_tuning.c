@@ -125,9 +125,10 @@ const struct runtime_tuning java_tuning = {
             "-XX:+HeapDumpOnOutOfMemoryError writes. A larger heap, such as -Xmx{heap_size}, only "
             "buys time, unless the program needs all of this data.",
         [TIP_BUFFERS] =
-            "Run with -Djdk.nio.maxCachedBufferSize=262144 -XX:MaxDirectMemorySize={size}. The "
-            "first stops threads from keeping large I/O buffers, and the second has the JVM free "
-            "dead buffers before they take more.",
+            "Run with -Djdk.nio.maxCachedBufferSize=262144 -XX:MaxDirectMemorySize={size} "
+            "-XX:+ExplicitGCInvokesConcurrent. The first stops threads from keeping large I/O "
+            "buffers, and the others have the JVM free dead buffers before they take more. A "
+            "program that uses more at once then gets an OutOfMemoryError, which shows where.",
         [TIP_NATIVE] =
             "Close what owns native memory, such as Inflater and ZipFile, and bound thread pools. "
             "With -XX:NativeMemoryTracking=detail, `jcmd PID VM.native_memory detail.diff` gives "

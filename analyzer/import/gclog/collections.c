@@ -3,7 +3,7 @@
 
 #define LEAST_REGION_BYTES (1 << 20)
 
-struct open_collection *run_find_collection(struct log_run *run, int64_t number)
+struct log_collection *run_find_collection(struct log_run *run, int64_t number)
 {
     for (size_t i = run->open_count; i-- > 0;) {
         if (run->open[i].number == number)
@@ -14,7 +14,7 @@ struct open_collection *run_find_collection(struct log_run *run, int64_t number)
 
 /* A rotated file lacks the line that gives the size of G1's regions. It is a power of two, and the
  * regions in use are more than half full. */
-static void infer_region_size(struct log_run *run, const struct open_collection *gc)
+static void infer_region_size(struct log_run *run, const struct log_collection *gc)
 {
     int64_t regions = 0, bytes = LEAST_REGION_BYTES;
 
@@ -35,7 +35,7 @@ static void scale(int64_t *regions, int64_t region_bytes)
     *regions = is_known ? *regions * region_bytes : UNRECORDED;
 }
 
-static void turn_regions_to_bytes(struct log_run *run, struct open_collection *gc)
+static void turn_regions_to_bytes(struct log_run *run, struct log_collection *gc)
 {
     if (!run->region_bytes)
         infer_region_size(run, gc);
@@ -46,7 +46,7 @@ static void turn_regions_to_bytes(struct log_run *run, struct open_collection *g
     }
 }
 
-static void store_collection(struct log_run *run, struct open_collection *gc)
+static void store_collection(struct log_run *run, struct log_collection *gc)
 {
     /* The log begins or ends inside this one, and has told nothing certain of it. */
     if (gc->work == JVM_WORK_UNKNOWN || gc->start_ns == UNRECORDED)
@@ -81,7 +81,7 @@ void run_store_collections(struct log_reader *reader, bool only_ended)
     size_t kept = 0;
 
     for (size_t i = 0; i < run->open_count; i++) {
-        struct open_collection *gc = &run->open[i];
+        struct log_collection *gc = &run->open[i];
         bool is_crowded_out = i == 0 && run->open_count == MOST_OPEN_COLLECTIONS;
         if (gc->has_ended || !only_ended || is_crowded_out) {
             if (gc->is_pausing && only_ended)
@@ -94,7 +94,7 @@ void run_store_collections(struct log_reader *reader, bool only_ended)
     run->open_count = kept;
 }
 
-struct open_collection *run_open_collection(struct log_reader *reader, int64_t number)
+struct log_collection *run_open_collection(struct log_reader *reader, int64_t number)
 {
     struct log_run *run = &reader->run;
 
@@ -105,11 +105,11 @@ struct open_collection *run_open_collection(struct log_reader *reader, int64_t n
         run->first_number = number;
     run->highest_number = MAX(run->highest_number, number);
 
-    struct open_collection *gc = &run->open[run->open_count++];
+    struct log_collection *gc = &run->open[run->open_count++];
     for (; gc > run->open && gc[-1].number > number; gc--)
         *gc = gc[-1];
     /* Its list of phases is long, and needs no clearing. */
-    memset(gc, 0, offsetof(struct open_collection, phases));
+    memset(gc, 0, offsetof(struct log_collection, phases));
     gc->number = number;
     gc->start_ns = gc->end_ns = gc->pause_ns = gc->live_bytes = UNRECORDED;
     gc->heap = (struct jvm_size){ UNRECORDED, UNRECORDED, UNRECORDED };
@@ -118,7 +118,7 @@ struct open_collection *run_open_collection(struct log_reader *reader, int64_t n
     return gc;
 }
 
-void collection_cover(struct open_collection *gc, int64_t start_ns, int64_t end_ns)
+void collection_cover(struct log_collection *gc, int64_t start_ns, int64_t end_ns)
 {
     start_ns = MAX(start_ns, 0);
     gc->start_ns = gc->start_ns == UNRECORDED ? start_ns : MIN(gc->start_ns, start_ns);
@@ -137,7 +137,7 @@ void run_store_pause(struct log_run *run)
 }
 
 /* Times are rounded to the millisecond, so a pause may seem to begin inside the one before. */
-void run_add_pause(struct log_run *run, struct open_collection *gc, const char *name,
+void run_add_pause(struct log_run *run, struct log_collection *gc, const char *name,
                    int64_t start_ns, int64_t duration_ns)
 {
     struct collection owner = { .number = gc->number, .cause = jvm_cause(gc->reason) };
@@ -154,7 +154,7 @@ void run_add_pause(struct log_run *run, struct open_collection *gc, const char *
     collection_cover(gc, start_ns, start_ns + duration_ns);
 }
 
-void run_add_phase(struct log_run *run, struct open_collection *gc, struct phase phase)
+void run_add_phase(struct log_run *run, struct log_collection *gc, struct phase phase)
 {
     struct phase_use *use = gc->phases;
 

@@ -67,24 +67,24 @@ int64_t legacy_place(struct log_reader *reader, struct log_time time)
     return ns;
 }
 
-static struct open_collection *open_next(struct log_reader *reader, enum jvm_work work)
+static struct log_collection *open_next(struct log_reader *reader, enum jvm_work work)
 {
-    struct open_collection *gc = run_open_collection(reader, reader->run.highest_number + 1);
+    struct log_collection *gc = run_open_collection(reader, reader->run.highest_number + 1);
     gc->work = work;
     return gc;
 }
 
 static void end_cycle(struct log_reader *reader)
 {
-    struct open_collection *cycle = run_find_collection(&reader->run, reader->legacy->cycle_number);
+    struct log_collection *cycle = run_find_collection(&reader->run, reader->legacy->cycle_number);
     if (cycle)
         cycle->has_ended = true;
     reader->legacy->cycle_number = UNRECORDED;
 }
 
-static struct open_collection *find_or_open_cycle(struct log_reader *reader)
+static struct log_collection *find_or_open_cycle(struct log_reader *reader)
 {
-    struct open_collection *cycle = run_find_collection(&reader->run, reader->legacy->cycle_number);
+    struct log_collection *cycle = run_find_collection(&reader->run, reader->legacy->cycle_number);
 
     if (!cycle) {
         cycle = open_next(reader, JVM_CYCLE);
@@ -115,7 +115,7 @@ static void add_pause_of_cycle(struct log_reader *reader, const struct pause_rec
         end_cycle(reader);
         run->next_reason = "CMS Initial Mark";
     }
-    struct open_collection *cycle = find_or_open_cycle(reader);
+    struct log_collection *cycle = find_or_open_cycle(reader);
     run_add_pause(run, cycle, names[kind], start_ns, record->duration_ns);
     reader->legacy->latest_number = UNRECORDED;
     /* CMS frees nothing until it sweeps, and never says how much. */
@@ -155,9 +155,9 @@ void legacy_add_pause(struct log_reader *reader, const struct pause_record *reco
         return;
     }
 
-    struct open_collection *gc = open_next(reader, kind == RECORD_FULL    ? JVM_FULL
-                                                   : kind == RECORD_MIXED ? JVM_MIXED
-                                                                          : JVM_YOUNG);
+    struct log_collection *gc = open_next(reader, kind == RECORD_FULL    ? JVM_FULL
+                                                  : kind == RECORD_MIXED ? JVM_MIXED
+                                                                         : JVM_YOUNG);
     gc->reason = record->reason;
     gc->failure = record->failure;
     gc->heap = record->heap;
@@ -189,7 +189,7 @@ void legacy_add_concurrent(struct log_reader *reader, struct text text, struct l
     infer_collector(run, collector);
     if (reader->legacy->depth == 0)
         reader->legacy->expects_times &= collector == JVM_G1;
-    struct open_collection *cycle = find_or_open_cycle(reader);
+    struct log_collection *cycle = find_or_open_cycle(reader);
     collection_cover(cycle, ns, ns);
 
     /* "mark-end, 0.0452891 secs" or "mark: 0.006/0.007 secs", which has processor time first. */
@@ -217,7 +217,7 @@ void legacy_add_concurrent(struct log_reader *reader, struct text text, struct l
 
 /* "Eden: 7168.0K(7168.0K)->0.0B(2048.0K) Survivors: 0.0B->1024.0K Heap: 10.0M(56.0M)->3.0M(56.0M)"
  */
-static void read_g1_sizes(struct open_collection *gc, struct text text)
+static void read_g1_sizes(struct log_collection *gc, struct text text)
 {
     if (take_size_change(&text, &gc->sizes.of[JVM_EDEN]) && take_words(&text, " Survivors: ") &&
         take_size_change(&text, &gc->sizes.of[JVM_SURVIVOR]) && take_words(&text, " Heap: "))
@@ -237,7 +237,7 @@ static void read_times(struct log_reader *reader, struct text text)
 }
 
 /* G1's outermost phases are indented by three spaces, as "   [Clear CT: 0.1 ms]". */
-static bool read_g1_phase(struct log_reader *reader, struct open_collection *gc, struct text text)
+static bool read_g1_phase(struct log_reader *reader, struct log_collection *gc, struct text text)
 {
     struct text name = { text.at, text_find(text, ":") };
     struct phase phase = { .start_ns = UNRECORDED };
@@ -259,7 +259,7 @@ bool legacy_add_detail(struct log_reader *reader, struct text text, size_t inden
         read_times(reader, text);
         return true;
     }
-    struct open_collection *gc = run_find_collection(&reader->run, reader->legacy->latest_number);
+    struct log_collection *gc = run_find_collection(&reader->run, reader->legacy->latest_number);
     if (!gc || reader->run.heap.collector != JVM_G1)
         return false;
 

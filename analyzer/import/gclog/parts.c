@@ -82,7 +82,7 @@ bool gc_log_recognise(const uint8_t *data, size_t size)
            memmem(data, MIN(size, INPUT_HEAD_BYTES), flags, strlen(flags));
 }
 
-struct part {
+struct log_part {
     const struct input *input;
     struct mark first, last;
     int64_t written_ns;
@@ -99,13 +99,13 @@ static int64_t position_of(const struct mark *mark)
 
 static int compare_dates(const void *a, const void *b)
 {
-    const struct part *x = a, *y = b;
+    const struct log_part *x = a, *y = b;
     return COMPARE_ASCENDING(x->first.time.unix_ns, y->first.time.unix_ns);
 }
 
 static int compare_positions(const void *a, const void *b)
 {
-    const struct part *x = a, *y = b;
+    const struct log_part *x = a, *y = b;
     return position_of(&x->first) != position_of(&y->first)
                ? COMPARE_ASCENDING(position_of(&x->first), position_of(&y->first))
                : COMPARE_ASCENDING(x->written_ns, y->written_ns);
@@ -113,18 +113,18 @@ static int compare_positions(const void *a, const void *b)
 
 static int compare_runs(const void *a, const void *b)
 {
-    const struct part *x = a, *y = b;
+    const struct log_part *x = a, *y = b;
     return x->run_written_ns != y->run_written_ns
                ? COMPARE_ASCENDING(x->run_written_ns, y->run_written_ns)
                : COMPARE_ASCENDING(x->run, y->run);
 }
 
 /* The files are in order of position. Each continues the one that ends most closely before it. */
-static void join_runs(struct part *parts, size_t count)
+static void join_runs(struct log_part *parts, size_t count)
 {
-    for (struct part *part = parts; part < parts + count; part++) {
-        struct part *best = NULL;
-        for (struct part *other = parts; other < part && !part->first.starts_run; other++) {
+    for (struct log_part *part = parts; part < parts + count; part++) {
+        struct log_part *best = NULL;
+        for (struct log_part *other = parts; other < part && !part->first.starts_run; other++) {
             if (!other->is_continued && position_of(&other->last) <= position_of(&part->first) &&
                 (!best || position_of(&other->last) > position_of(&best->last)))
                 best = other;
@@ -145,12 +145,12 @@ static bool is_copy(const struct input *input, const struct input *first)
     return false;
 }
 
-static struct part describe(const struct input *input)
+static struct log_part describe(const struct input *input)
 {
     const struct stat *file = input_status(input);
     size_t tail =
         input_is_utf16(input->data, input->size) ? input->size : MIN(input->size, TAIL_BYTES);
-    struct part part = {
+    struct log_part part = {
         .input = input,
         .first = { NO_LOG_TIME, UNRECORDED, false },
         .written_ns = file ? file->st_mtim.tv_sec * NS_PER_SECOND + file->st_mtim.tv_nsec : 0,
@@ -165,14 +165,14 @@ static struct part describe(const struct input *input)
 
 GPtrArray *gc_log_order_parts(const struct input *first)
 {
-    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct part));
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct log_part));
     GPtrArray *ordered = g_ptr_array_new();
     bool all_have_dates = true;
 
     for (const struct input *input = first; input; input = input->next) {
         if (is_copy(input, first))
             continue;
-        struct part part = first->next ? describe(input) : (struct part){ .input = input };
+        struct log_part part = first->next ? describe(input) : (struct log_part){ .input = input };
         all_have_dates &=
             part.first.time.unix_ns != UNRECORDED || position_of(&part.first) == UNRECORDED;
         g_array_append_val(parts, part);
@@ -180,9 +180,9 @@ GPtrArray *gc_log_order_parts(const struct input *first)
     /* These sorts are stable. */
     g_array_sort(parts, compare_positions);
     if (!all_have_dates)
-        join_runs((struct part *)(void *)parts->data, parts->len);
+        join_runs((struct log_part *)(void *)parts->data, parts->len);
     g_array_sort(parts, all_have_dates ? compare_dates : compare_runs);
     for (guint i = 0; i < parts->len; i++)
-        g_ptr_array_add(ordered, (void *)g_array_index(parts, struct part, i).input);
+        g_ptr_array_add(ordered, (void *)g_array_index(parts, struct log_part, i).input);
     return ordered;
 }

@@ -23,7 +23,7 @@ struct log_time {
 
 #define NO_LOG_TIME ((struct log_time){ UNRECORDED, UNRECORDED, false })
 
-struct open_collection {
+struct log_collection {
     int64_t number;
     enum jvm_work work;
     const char *reason, *failure;
@@ -53,7 +53,7 @@ struct log_run {
     enum { CLOCK_IS_UNKNOWN, CLOCK_IS_UPTIME, CLOCK_IS_DATE } clock;
     int64_t origin_ns, start_unix_ns, latest_ns;
 
-    struct open_collection open[MOST_OPEN_COLLECTIONS]; /* oldest first */
+    struct log_collection open[MOST_OPEN_COLLECTIONS]; /* oldest first */
     size_t open_count;
     int64_t first_number, highest_number, collections;
     struct pause pause; /* held; its start is UNRECORDED if there is none */
@@ -120,22 +120,22 @@ void run_add_failure(struct log_run *run);
 
 /* ---- collections.c ---- */
 
-struct open_collection *run_find_collection(struct log_run *run, int64_t number);
+struct log_collection *run_find_collection(struct log_run *run, int64_t number);
 
 /* Adds those that have ended to the timeline first. This moves the others, so earlier pointers to
  * open collections are void. */
-struct open_collection *run_open_collection(struct log_reader *reader, int64_t number);
+struct log_collection *run_open_collection(struct log_reader *reader, int64_t number);
 void run_store_collections(struct log_reader *reader, bool only_ended);
 
 /* Widens the collection to include that stretch of time. */
-void collection_cover(struct open_collection *gc, int64_t start_ns, int64_t end_ns);
+void collection_cover(struct log_collection *gc, int64_t start_ns, int64_t end_ns);
 
-void run_add_pause(struct log_run *run, struct open_collection *gc, const char *name,
+void run_add_pause(struct log_run *run, struct log_collection *gc, const char *name,
                    int64_t start_ns, int64_t duration_ns);
 void run_store_pause(struct log_run *run);
 
 /* `start_ns` may be UNRECORDED. `name` is from reader_name, or a literal. */
-void run_add_phase(struct log_run *run, struct open_collection *gc, struct phase phase);
+void run_add_phase(struct log_run *run, struct log_collection *gc, struct phase phase);
 
 /* ---- For both formats ---- */
 

@@ -67,13 +67,13 @@ static void check_seam(struct log_reader *reader, int64_t number)
 }
 
 /* Finds or opens the line's collection, and gives the line's time. NULL after an error. */
-static struct open_collection *enter(struct log_reader *reader, const struct unified_line *line,
-                                     int64_t *ns)
+static struct log_collection *enter(struct log_reader *reader, const struct unified_line *line,
+                                    int64_t *ns)
 {
     struct log_run *run = &reader->run;
     if (!unified_place(reader, line, ns))
         return NULL;
-    struct open_collection *gc = run_find_collection(run, line->number);
+    struct log_collection *gc = run_find_collection(run, line->number);
     if (gc)
         return gc;
 
@@ -101,7 +101,7 @@ static void infer_collector(struct log_run *run, enum jvm_collector collector)
         jvm_heap_set_collector(&run->heap, collector);
 }
 
-static void begin_cycle(struct log_run *run, struct open_collection *gc, enum jvm_work work)
+static void begin_cycle(struct log_run *run, struct log_collection *gc, enum jvm_work work)
 {
     if (gc->work != JVM_WORK_UNKNOWN)
         return;
@@ -110,7 +110,7 @@ static void begin_cycle(struct log_run *run, struct open_collection *gc, enum jv
 }
 
 /* Shenandoah frees memory in several steps of a cycle, each of which gives the heap's size. */
-static void take_cycle_sizes(struct log_run *run, struct open_collection *gc,
+static void take_cycle_sizes(struct log_run *run, struct log_collection *gc,
                              const struct step *step)
 {
     if (step->heap.after == UNRECORDED)
@@ -122,7 +122,7 @@ static void take_cycle_sizes(struct log_run *run, struct open_collection *gc,
         run->reclaimed_bytes = MIN(MAX(run->reclaimed_bytes, 0) + freed, GREATEST_IN_LOG);
 }
 
-static void read_remarks(struct log_reader *reader, struct open_collection *gc,
+static void read_remarks(struct log_reader *reader, struct log_collection *gc,
                          const struct step *step)
 {
     struct log_run *run = &reader->run;
@@ -146,7 +146,7 @@ static void read_remarks(struct log_reader *reader, struct open_collection *gc,
 }
 
 /* Says what kind of collection has a pause of this name. */
-static void classify_pause(struct log_reader *reader, struct open_collection *gc,
+static void classify_pause(struct log_reader *reader, struct log_collection *gc,
                            const struct step *step)
 {
     struct log_run *run = &reader->run;
@@ -182,11 +182,11 @@ static void classify_pause(struct log_reader *reader, struct open_collection *gc
 /* Until JDK 16, Serial and CMS run a full collection inside the young one that could not be done,
  * and CMS may run a young one inside its remark. The inner one is logged first. Both are one stop
  * of the program, so this widens the held pause. */
-static bool absorb_inner_pause(struct log_run *run, struct open_collection *gc,
+static bool absorb_inner_pause(struct log_run *run, struct log_collection *gc,
                                const struct step *step, int64_t start_ns)
 {
     struct pause *held = &run->pause;
-    struct open_collection *inner = run_find_collection(run, held->collection);
+    struct log_collection *inner = run_find_collection(run, held->collection);
     if (held->start_ns == UNRECORDED || held->collection <= gc->number ||
         held->duration_ns > step->duration_ns)
         return false;
@@ -214,7 +214,7 @@ static bool absorb_inner_pause(struct log_run *run, struct open_collection *gc,
 }
 
 /* CMS says so only at the debug level: a full collection that it needs while a cycle is open. */
-static void note_failed_cycle(const struct log_run *run, struct open_collection *gc)
+static void note_failed_cycle(const struct log_run *run, struct log_collection *gc)
 {
     if (run->heap.collector != JVM_CMS || jvm_cause(gc->reason) != CAUSE_ALLOCATION)
         return;
@@ -224,7 +224,7 @@ static void note_failed_cycle(const struct log_run *run, struct open_collection 
     }
 }
 
-static void read_pause(struct log_reader *reader, struct open_collection *gc,
+static void read_pause(struct log_reader *reader, struct log_collection *gc,
                        const struct step *step, int64_t ns)
 {
     struct log_run *run = &reader->run;
@@ -250,13 +250,13 @@ static void read_pause(struct log_reader *reader, struct open_collection *gc,
 }
 
 /* A cycle of CMS that a full collection has taken over never tells of its end. */
-static void end_other_cycles(struct log_run *run, const struct open_collection *gc)
+static void end_other_cycles(struct log_run *run, const struct log_collection *gc)
 {
     for (size_t i = 0; i < run->open_count; i++)
         run->open[i].has_ended |= run->open[i].work == JVM_CYCLE && &run->open[i] != gc;
 }
 
-static void read_concurrent_step(struct log_reader *reader, struct open_collection *gc,
+static void read_concurrent_step(struct log_reader *reader, struct log_collection *gc,
                                  const struct step *step, int64_t ns)
 {
     struct log_run *run = &reader->run;
@@ -289,7 +289,7 @@ static void read_concurrent_step(struct log_reader *reader, struct open_collecti
 }
 
 /* "Garbage Collection (Warmup) 10M(10%)->8M(8%)", or the same of a Major or Minor Collection. */
-static void read_z_cycle(struct log_reader *reader, struct open_collection *gc,
+static void read_z_cycle(struct log_reader *reader, struct log_collection *gc,
                          const struct step *step, int64_t ns)
 {
     infer_collector(&reader->run, *step->name.at == 'G' ? JVM_Z : JVM_Z_GENERATIONAL);
@@ -336,7 +336,7 @@ static void read_other(struct log_reader *reader, const struct unified_line *lin
 {
     struct log_run *run = &reader->run;
     struct text message = line->message;
-    struct open_collection *gc = run->heap.timeline ? run_find_collection(run, line->number) : NULL;
+    struct log_collection *gc = run->heap.timeline ? run_find_collection(run, line->number) : NULL;
 
     if (take_words(&message, "User="))
         read_processor_time(run, message);
@@ -362,13 +362,13 @@ static struct text read_numbered(struct log_reader *reader, struct unified_line 
         /* At the debug level, other messages start with "Concurrent" too. */
         if (!is_concurrent || reader->line.is_cut)
             reader_count_unread(reader, reader->lines.number);
-        struct open_collection *spoiled = run_find_collection(&reader->run, line->number);
+        struct log_collection *spoiled = run_find_collection(&reader->run, line->number);
         if (spoiled && is_pause)
             spoiled->is_pausing = false;
         return nothing;
     }
 
-    struct open_collection *gc = enter(reader, line, &ns);
+    struct log_collection *gc = enter(reader, line, &ns);
     if (!gc)
         return nothing;
     if (z_work != JVM_WORK_UNKNOWN) {

@@ -37,5 +37,4 @@ enum jvm_collector unified_banner(struct text message);
 
 /* ---- unified_details.c: sizes and phases ---- */
 
-void unified_read_detail(struct log_reader *reader, struct open_collection *gc,
-                         struct text message);
+void unified_read_detail(struct log_reader *reader, struct log_collection *gc, struct text text);

@@ -2,7 +2,7 @@
 #include "analyzer/import/gclog/unified.h"
 
 /* "6->0(4)". Archive regions count as old ones. */
-static void read_regions(struct open_collection *gc, enum jvm_space space, struct text text)
+static void read_regions(struct log_collection *gc, enum jvm_space space, struct text text)
 {
     struct jvm_size *size = &gc->sizes.of[space];
     int64_t before, after;
@@ -17,8 +17,8 @@ static void read_regions(struct open_collection *gc, enum jvm_space space, struc
 }
 
 /* "14848K(16896K)->2025K(16896K) Eden: 14848K(14848K)->0K(14848K) From: 0K(2048K)->2025K(2048K)" */
-static void read_young(struct log_run *run, struct open_collection *gc,
-                       enum jvm_collector collector, struct text text)
+static void read_young(struct log_run *run, struct log_collection *gc, enum jvm_collector collector,
+                       struct text text)
 {
     struct jvm_size *of = gc->sizes.of;
 
@@ -30,7 +30,7 @@ static void read_young(struct log_run *run, struct open_collection *gc,
 }
 
 /* ZGC has "6M used, 7M committed, 1088M reserved". */
-static void read_metaspace(struct open_collection *gc, struct text text)
+static void read_metaspace(struct log_collection *gc, struct text text)
 {
     struct jvm_size *size = &gc->sizes.of[JVM_METASPACE];
     bool has_earlier_capacity = text_find(text, ")->");
@@ -57,7 +57,7 @@ static struct jvm_size read_z_row(struct text text)
     return (struct jvm_size){ cells[0], cells[3], UNRECORDED };
 }
 
-static void read_z_table(struct log_run *run, struct open_collection *gc, struct text text)
+static void read_z_table(struct log_run *run, struct log_collection *gc, struct text text)
 {
     int64_t bytes;
 
@@ -101,7 +101,7 @@ static bool is_outer_phase(struct text name, size_t indent)
 }
 
 /* "  Merge Heap Roots: 0.1ms" or "Phase 1: Mark live objects 5.403ms". */
-static void read_phase(struct log_reader *reader, struct open_collection *gc, struct text text)
+static void read_phase(struct log_reader *reader, struct log_collection *gc, struct text text)
 {
     size_t indent = take_spaces(&text);
     struct text name = { text.at, memrchr(text.at, ' ', text_size(text)) };
@@ -117,7 +117,7 @@ static void read_phase(struct log_reader *reader, struct open_collection *gc, st
     run_add_phase(&reader->run, gc, phase);
 }
 
-void unified_read_detail(struct log_reader *reader, struct open_collection *gc, struct text text)
+void unified_read_detail(struct log_reader *reader, struct log_collection *gc, struct text text)
 {
     struct log_run *run = &reader->run;
     int64_t age;

@@ -30,7 +30,7 @@ static const struct {
     [JVM_EPSILON] = { "Epsilon", { 0 } },
 };
 
-static const struct part {
+static const struct collector_part {
     const char *name;
     enum jvm_collector collector;
     enum jvm_work work;
@@ -57,9 +57,9 @@ const char *jvm_collector_title(enum jvm_collector collector)
     return collectors[collector].title;
 }
 
-static const struct part *find_part(const char *name)
+static const struct collector_part *find_part(const char *name)
 {
-    const struct part *part = parts;
+    const struct collector_part *part = parts;
     while (part->name && g_strcmp0(part->name, name) != 0)
         part++;
     return part;

@@ -202,9 +202,9 @@ void tuning_gather_outside(struct gatherer *gatherer, struct tuning_evidence *ev
         const struct trend_point *first = (void *)points->data, *last = first + points->len - 1;
         struct trend trend = trend_of(first, points->len);
         bool is_buffers = strcmp(category, NATIVE_BUFFERS) == 0;
-        /* Buffers that outweigh the heap are worth a finding, however early they were made. */
+        /* Buffers that have come to outweigh the heap count even if they grew in one step. */
         double rise = is_buffers && last->value > 2 * evidence->peak_committed_bytes
-                          ? last->value
+                          ? last->value - first->value
                           : trend_rise(&trend);
         native->has_account |= !is_buffers && !isnan(rise);
         if (rise * (is_buffers ? 2 : 1) > most_bytes) {

@@ -19,7 +19,7 @@ struct pack_writer {
     GHashTable *texts;
     struct row_inserter *spill;
     size_t text_offsets[MOST_ROW_COLUMNS], text_count;
-    struct recent_text {
+    struct given_text {
         const char *given, *interned;
     } recent_texts[RECENT_TEXTS];
 };
@@ -228,10 +228,10 @@ static bool add_late(const struct pack_writer *writer, const void *row, GError *
 /* A source gives the same few texts at the same addresses, but may also use an address again. */
 static const char *intern(struct pack_writer *writer, const char *text)
 {
-    struct recent_text *recent = &writer->recent_texts[(uintptr_t)text % RECENT_TEXTS];
+    struct given_text *recent = &writer->recent_texts[(uintptr_t)text % RECENT_TEXTS];
 
     if (recent->given != text || strcmp(recent->interned, text) != 0)
-        *recent = (struct recent_text){ text, row_intern(writer->texts, text) };
+        *recent = (struct given_text){ text, row_intern(writer->texts, text) };
     return recent->interned;
 }
 
