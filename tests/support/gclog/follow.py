@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 BUILD = Path(os.environ["BUILD"])
 # A busy machine makes these true of any program.
-CLOCK_RULES = {"stalled-pause", "slow-suspension", "pause-share", "long-pause"}
+CLOCK_RULES = {"stalled-pause", "slow-suspension", "pause-share", "long-pause", "allocation-stall"}
 
 
 class Case(NamedTuple):
