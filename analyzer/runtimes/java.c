@@ -24,6 +24,8 @@ static const struct runtime_description java = {
                           "java.lang.Integer", "java.lang.Long", "java.lang.Float",
                           "java.lang.Double"),
         .closures = PATTERNS("*$$Lambda*"),
+        .own_finalizable = PATTERNS("sun.net.www.*"),
+        .finalizers = PATTERNS("*.finalize"),
     },
     .plumbing = {
         .rules = PLUMBING_RULES(

@@ -26,6 +26,7 @@ enum move_kind {
     MOVE_HAS,
     MOVE_LACKS,
     MOVE_NUMBER,
+    MOVE_FLAGS,
     MOVE_FRAME,
 };
 
@@ -43,6 +44,18 @@ struct walk_move {
     double least_bytes;          /* that it retains */
     unsigned least_references;   /* from it */
     unsigned least_alike;        /* objects whose paths have the same shape as its own */
+    unsigned least_chained;      /* such objects above it, each of which leads to the next */
+    /* The arrays on its route start at the collector's regions, and leave a third of them empty. */
+    bool wastes_regions;
+    /* Objects like it are over twice as many as the dump's weak roots. So if each had a weak
+     * handle, most of those have lost their targets. */
+    bool outnumbers_weak_roots;
+
+    /* Tests of a collection, as collections.h describes it. They need the dump's values. */
+    unsigned least_entries;
+    bool is_map, is_set;
+    bool has_equal_keys; /* many keys, or elements, are separate objects with the same contents */
+    const char *const *key_types; /* of its first key or element */
 
     /* Tests of the reference that was last followed, in either direction. */
     const char *const *fields, *const *unless_fields;
@@ -55,7 +68,8 @@ struct walk_move {
     const char *const *through; /* if set, the only types that it passes through */
 
     const struct walk_move *walk; /* of HAS and LACKS */
-    const char *path;             /* of NUMBER, as field() in SQL takes it */
+    const char *path;             /* of NUMBER and FLAGS, as field() in SQL takes it */
+    uint32_t mask, bits;          /* of FLAGS */
     double least, most;           /* of NUMBER */
     const char *const *functions; /* of FRAME */
 };
@@ -84,6 +98,8 @@ struct walk_move {
 #define LACKS(...) { .kind = MOVE_LACKS, .walk = WALK(__VA_ARGS__) }
 /* A number or flag in the object is within these bounds. It never is in a dump without values. */
 #define NUMBER(field, from, to) { .kind = MOVE_NUMBER, .path = (field), .least = (from), .most = (to) }
+/* Of the bits `of` in a number, exactly those of `set` are set. */
+#define FLAGS(field, of, set) { .kind = MOVE_FLAGS, .path = (field), .mask = (of), .bits = (set) }
 /* The object is a thread, and one of these functions is on its stack. */
 #define FRAME(...) { .kind = MOVE_FRAME, .functions = PATTERNS(__VA_ARGS__) }
 // clang-format on
@@ -94,6 +110,9 @@ enum wording {
     WORDING_TYPE,      /* its title */
     WORDING_FUNCTION,  /* "the function at app.js:2:91", with its name if it has one */
     WORDING_REFERENCE, /* the name of the reference that was last followed */
+    WORDING_FIELD,     /* the field, with its class, by which its best path reaches it */
+    WORDING_LINK,      /* the nearest such field of the program's, on that path */
+    WORDING_KEY_TYPE,  /* the type of the first key, or element, of the collection that it is */
     WORDING_THREAD,    /* the name of the thread that it is */
     /* The name of code that `inspect` shows at the word's `path`, as a delegate's "Method". It
      * needs the dump's values. */
@@ -111,7 +130,14 @@ struct pattern_word {
 };
 
 /* Where on the trail an anchor may be. The item counts for both sides, and is tried first. */
-enum trail_side { ON_EITHER_SIDE, ON_THE_WAY_UP, ON_THE_WAY_DOWN };
+enum trail_side {
+    ON_EITHER_SIDE,
+    ON_THE_WAY_UP,
+    ON_THE_WAY_DOWN,
+    /* Only the objects that make up the items' collection, from where they multiply up to the first
+     * of the program's own. The item is not tried. */
+    ON_THE_CONTAINER,
+};
 
 struct leak_pattern {
     const char *id; /* as "thread-local". Several shapes may share one. */
@@ -123,11 +149,15 @@ struct leak_pattern {
 
     /* These may replace the names that are found for any leak, and do if all their words are. */
     const char *holder, *weight;
+    const char *fallback_holder; /* the same, but only if the program has no name for the holder */
     /* Whole sentences. Besides the words, they may use {holder}, {weight} and {items}, a type. */
     const char *cause, *fix;
 
     bool anchor_is_item; /* what leaks is the anchors, such as loaders, and not what they hold */
     bool is_harmless;    /* this is no leak: the runtime keeps the objects on purpose */
+    /* Healthy programs have this shape too. It explains a finding, but is no reason for one. */
+    bool is_ordinary;
+    bool is_waste; /* the memory is of no use, so it is a finding even if it does not grow */
 };
 
 /* Objects that own memory outside the heap. */
@@ -141,11 +171,13 @@ struct outside_owner {
     const char *size_path;
     bool size_is_its_own;
     unsigned many;
+    unsigned many_alone; /* how many are a problem in a lone dump; 0 if no number is */
     const char *fix;
 };
 
 struct runtime_leaks {
     const struct leak_pattern *patterns; /* the first that fits is taken, so the closest go first */
+    const struct leak_pattern *general;  /* tried after those: general_leak_patterns, or NULL */
     const struct outside_owner *outside;
     /* From an object to the function that defines its type, where only that function's script
      * tells whether the type is the runtime's. */
@@ -157,5 +189,8 @@ struct runtime_leaks {
 #define WORDS(...) ((const struct pattern_word[]){ __VA_ARGS__, { 0 } })
 #define OUTSIDE_OWNERS(...) ((const struct outside_owner[]){ __VA_ARGS__, { 0 } })
 // clang-format on
+
+/* What maps, sets, lists and chains do in any runtime. */
+extern const struct leak_pattern general_leak_patterns[];
 
 extern const struct runtime_leaks java_leaks, dotnet_leaks, v8_leaks;

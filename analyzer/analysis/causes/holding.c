@@ -122,11 +122,21 @@ struct heap_holding *holding_explain(struct walker *walker, const struct heap_pa
     return holding;
 }
 
+/* A dozen sessions with a large table each are not what piles up: the tables' entries are. */
+static bool only_holds_items(const struct heap *heap, const struct heap_step *step,
+                             const struct heap_suspect *suspect)
+{
+    bool has_own_items = !heap->types[suspect->items.type].library;
+    return step->count <= 1 || (step->count < HEAP_MANY_OBJECTS && has_own_items &&
+                                suspect->items.count >= HEAP_MANY_OBJECTS * step->count);
+}
+
 struct heap_holding *holding_of_suspect(struct walker *walker, const struct heap_suspect *suspect)
 {
     const struct heap_path *path = suspect->path;
     unsigned entry = suspect->first_own_step;
-    while (entry + 1 < path->steps->len && heap_path_step(path, entry)->count <= 1)
+    while (entry + 1 < path->steps->len &&
+           only_holds_items(walker_heap(walker), heap_path_step(path, entry), suspect))
         entry++;
     return holding_explain(walker, path, heap_path_step(path, entry)->route,
                            (double)suspect->items.count, (double)heap_suspect_bytes(suspect));
@@ -147,7 +157,7 @@ bool holding_absorb(const struct heap *heap, struct heap_holding *holding,
 {
     if (!holding->reading.holder ||
         g_strcmp0(holding->reading.holder, other->reading.holder) != 0 ||
-        holding->reading.pattern != other->reading.pattern)
+        telling_pattern(holding) != telling_pattern(other))
         return false;
     /* Restated figures are of all the anchors already. */
     if (holding->is_restated && g_str_equal(holding->lineage, other->lineage))

@@ -40,6 +40,13 @@ static inline bool holding_is_harmless(const struct heap_holding *holding)
     return holding->reading.pattern && holding->reading.pattern->is_harmless;
 }
 
+/* The pattern, if it is a sign of a fault and does not merely describe the container. */
+static inline const struct leak_pattern *telling_pattern(const struct heap_holding *holding)
+{
+    const struct leak_pattern *pattern = holding->reading.pattern;
+    return pattern && !pattern->is_ordinary ? pattern : NULL;
+}
+
 /* If the two are parts of one leak, as the partitions of a pool are, this adds the figures of
  * `other` to `holding` and returns true. */
 bool holding_absorb(const struct heap *heap, struct heap_holding *holding,

@@ -1,11 +1,33 @@
 #include "analyzer/analysis/causes/matching.h"
 
 #include "analyzer/analysis/causes/own_names.h"
+#include "analyzer/analysis/heap/holder_names.h"
+#include "analyzer/analysis/heap/objects.h"
+#include "analyzer/analysis/heap/path_words.h"
+
+#define MOST_CONTAINER_STEPS 6
+#define MOST_LINK_STEPS 8
+
+static unsigned find_container(struct walker *walker, const struct item_trail *trail,
+                               const struct leak_pattern *pattern)
+{
+    const struct heap *heap = walker_heap(walker);
+    for (unsigned at = trail->entry; at-- > 0 && trail->entry - at <= MOST_CONTAINER_STEPS;) {
+        if (walker_walk(walker, trail, pattern->shape, trail_spot(trail, at), NULL))
+            return at;
+        if (heap->types[trail_step(trail, at)->type].kind == KIND_SCOPE ||
+            walker_is_programs(walker, trail_step(trail, at)->node))
+            break;
+    }
+    return HEAP_NONE;
+}
 
 /* The anchor's position, or HEAP_NONE. The item comes first, then the way up, then the way down. */
 static unsigned find_anchor(struct walker *walker, const struct item_trail *trail,
                             const struct leak_pattern *pattern)
 {
+    if (pattern->side == ON_THE_CONTAINER)
+        return find_container(walker, trail, pattern);
     for (unsigned tried = 0; tried < trail->path->steps->len; tried++) {
         unsigned at = tried <= trail->item ? trail->item - tried : tried;
         enum trail_side side = at < trail->item ? ON_THE_WAY_UP : ON_THE_WAY_DOWN;
@@ -14,6 +36,24 @@ static unsigned find_anchor(struct walker *walker, const struct item_trail *trai
             return at;
     }
     return HEAP_NONE;
+}
+
+static char *name_arrival(struct heap *heap, uint32_t node)
+{
+    uint32_t parent = heap_parent(heap, node), label = heap_label_between(heap, parent, node);
+    return parent == HEAP_ROOT ? heap_label_text(heap, label)
+                               : heap_field_name(heap, heap_type_of(heap, parent), label);
+}
+
+static char *name_link(struct walker *walker, uint32_t node)
+{
+    struct heap *heap = walker_heap(walker);
+    for (int left = MOST_LINK_STEPS; left > 0 && node != HEAP_ROOT; left--) {
+        if (walker_is_programs(walker, heap_parent(heap, node)))
+            return name_arrival(heap, node);
+        node = heap_parent(heap, node);
+    }
+    return NULL;
 }
 
 static char *find_word(struct walker *walker, const struct item_trail *trail, unsigned anchor,
@@ -32,6 +72,12 @@ static char *find_word(struct walker *walker, const struct item_trail *trail, un
         return object_function_name(heap, spot.node);
     case WORDING_REFERENCE:
         return spot.label == HEAP_NONE ? NULL : g_strdup(heap_label(heap, spot.label)->name);
+    case WORDING_FIELD:
+        return name_arrival(heap, spot.node);
+    case WORDING_LINK:
+        return name_link(walker, spot.node);
+    case WORDING_KEY_TYPE:
+        return g_strdup(walker_key_type(walker, spot.node));
     case WORDING_CODE:
         return g_strdup(walker_constant(walker, spot.node, word->path));
     case WORDING_THREAD:
@@ -80,8 +126,12 @@ static void apply_pattern(struct walker *walker, const struct item_trail *trail,
     g_autoptr(GHashTable) words = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (const struct pattern_word *word = pattern->words; word && word->key; word++)
         offer_word(words, word->key, find_word(walker, trail, reading->anchor, word));
+    const char *items = heap_title(walker_heap(walker), trail_step(trail, trail->item)->node);
+    offer_word(words, "items", g_strdup(items));
 
     char *holder = fill_in(pattern->holder, words), *weight = fill_in(pattern->weight, words);
+    if (!holder && !reading->holder_is_programs)
+        holder = fill_in(pattern->fallback_holder, words);
     if (holder && g_strcmp0(holder, reading->holder) != 0) {
         reading->holder_position = reading->is_off_trail ? HEAP_NONE : reading->holder_position;
         reading->steps_show_holder = false;
@@ -95,25 +145,35 @@ static void apply_pattern(struct walker *walker, const struct item_trail *trail,
         reading->weight = weight;
     }
 
-    const char *items = heap_title(walker_heap(walker), trail_step(trail, trail->item)->node);
     for (const struct pattern_word *word = pattern->words; word && word->key; word++)
         offer_word(words, word->key, g_strdup(word->otherwise));
     offer_word(words, "holder", g_strdup(reading->holder ? reading->holder : "their holder"));
     offer_word(words, "weight", g_strdup(reading->weight ? reading->weight : items));
-    offer_word(words, "items", g_strdup(items));
     reading->cause = fill_in(pattern->cause, words);
+    if (reading->cause && pattern->is_ordinary && reading->weight_is_programs) {
+        g_autofree char *cause = reading->cause;
+        reading->cause =
+            g_strdup_printf("%s Most of the bytes are kept through %s.", cause, reading->weight);
+    }
     reading->fix = fill_in(pattern->fix, words);
+}
+
+static bool try_patterns(struct walker *walker, const struct item_trail *trail,
+                         const struct leak_pattern *pattern, struct trail_reading *reading)
+{
+    for (; pattern && pattern->id && !reading->pattern; pattern++) {
+        reading->anchor = find_anchor(walker, trail, pattern);
+        reading->pattern = reading->anchor == HEAP_NONE ? NULL : pattern;
+    }
+    return reading->pattern;
 }
 
 struct trail_reading trail_read(struct walker *walker, const struct item_trail *trail)
 {
     const struct runtime_leaks *leaks = walker_heap(walker)->runtime->leaks;
     struct trail_reading reading = { .anchor = HEAP_NONE };
-    for (const struct leak_pattern *pattern = leaks ? leaks->patterns : NULL;
-         pattern && pattern->id && !reading.pattern; pattern++) {
-        reading.anchor = find_anchor(walker, trail, pattern);
-        reading.pattern = reading.anchor == HEAP_NONE ? NULL : pattern;
-    }
+    if (leaks && !try_patterns(walker, trail, leaks->patterns, &reading))
+        try_patterns(walker, trail, leaks->general, &reading);
 
     /* If the anchors are what leaks, the holder is above them, and not inside one. */
     struct item_trail restated = *trail;
@@ -127,6 +187,7 @@ struct trail_reading trail_read(struct walker *walker, const struct item_trail *
     }
     struct holder_name name = trail_holder_name(walker, &restated);
     reading.holder = name.text;
+    reading.holder_is_programs = name.is_programs;
     reading.holder_position = name.position;
     reading.is_off_trail = name.is_off_trail;
     reading.steps_show_holder = name.position != HEAP_NONE;

@@ -10,7 +10,7 @@ struct trail_reading {
      */
     unsigned holder_position;
     bool is_off_trail;
-    bool steps_show_holder;
+    bool steps_show_holder, holder_is_programs;
     bool weight_is_programs;            /* it is a name that the program can let go of */
     const struct leak_pattern *pattern; /* the first that fits, or NULL */
     unsigned anchor;                    /* its position on the trail */

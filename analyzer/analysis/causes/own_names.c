@@ -110,6 +110,8 @@ static char *name_field(struct walker *walker, struct named_reference reference)
     const struct heap_type *owner = type_at(heap, reference.source);
     if (!walker_is_programs(walker, reference.source))
         return name_awaiting_local(heap, reference);
+    if (walker_is_library_field(walker, reference.source, heap_label(heap, reference.label)->name))
+        return NULL;
     if (owner->kind == KIND_CLOSURE && heap_location_of(heap, reference.source).line)
         return owner->title && is_declared(heap, reference)
                    ? g_strdup_printf("%s.%s",
@@ -307,6 +309,8 @@ static char *name_by_contents(struct walker *walker, const struct item_trail *tr
                    : g_strdup_printf("%s, in each %s", own,
                                      heap_title(heap, trail_step(trail, trail->entry)->node));
     }
+    if (!place && heap_label(heap, top.label)->link == LINK_STATIC)
+        return heap_label_text(heap, top.label);
     return g_steal_pointer(&place);
 }
 
@@ -318,7 +322,7 @@ static struct holder_name search_other_paths(struct walker *walker, const struct
         char *name = search_referrers(walker, trail, trail_step(trail, i)->node, wrappers, true);
         if (name)
             return (struct holder_name){ add_plain_fields(walker_heap(walker), trail, i, name), i,
-                                         true };
+                                         true, true };
     }
     return (struct holder_name){ .position = HEAP_NONE };
 }
@@ -335,6 +339,7 @@ static struct holder_name look_above_built_in(struct walker *walker, const struc
     uint32_t function = trail_step(trail, barrier - 2)->node;
     if (type_at(heap, function)->kind == KIND_CLOSURE && !heap_location_of(heap, function).line)
         name.text = trail_own_name(walker, trail, barrier - 2);
+    name.is_programs = name.text;
     name.position = name.text ? barrier - 2 : HEAP_NONE;
     return name;
 }
@@ -349,12 +354,13 @@ struct holder_name trail_holder_name(struct walker *walker, const struct item_tr
         struct named_reference reference = reference_at(trail, at);
         enum heap_link link = heap_label(heap, reference.label)->link;
         if (link == LINK_DEPENDENT && at > 0)
-            return (struct holder_name){ heap_step_name(heap, trail->path, at), HEAP_NONE, false };
+            return (struct holder_name){ heap_step_name(heap, trail->path, at), HEAP_NONE, false,
+                                         false };
         char *name = at > 0 && is_like_an_item(heap, trail, reference.source)
                          ? NULL
                          : name_reference(walker, trail, reference);
         if (name && link != LINK_STACK)
-            return (struct holder_name){ add_plain_fields(heap, trail, at, name), at, false };
+            return (struct holder_name){ add_plain_fields(heap, trail, at, name), at, false, true };
         local = name;
         if (is_barrier(heap, reference))
             break;
@@ -372,9 +378,9 @@ struct holder_name trail_holder_name(struct walker *walker, const struct item_tr
         return other;
     g_free(other.text);
     if (local)
-        return (struct holder_name){ g_steal_pointer(&local), at, false };
+        return (struct holder_name){ g_steal_pointer(&local), at, false, true };
     return (struct holder_name){ name_by_contents(walker, trail, at), at == 0 ? 0 : HEAP_NONE,
-                                 false };
+                                 false, false };
 }
 
 char *trail_weight_name(struct walker *walker, const struct item_trail *trail)

@@ -11,6 +11,7 @@ struct holder_name {
     char *text;        /* NULL if nothing at all is known */
     unsigned position; /* on the trail, of the object that it refers to; or HEAP_NONE */
     bool is_off_trail; /* it refers to that object by another way than the trail's */
+    bool is_programs;  /* it is a field, variable or local of the program's own */
 };
 
 /* Goes up from the trail's entry to the nearest such name. If the runtime alone keeps the items, it

@@ -154,7 +154,7 @@ static void add_place(struct walker *walker, struct heap_series *series, const G
     };
     for (guint i = 0; i < all_gains->len; i++)
         place->gains[i] = heap_grower_in(all_gains->pdata[i], found).gained_bytes;
-    if (heap_is_loaded_code(heap, path) && !place->holding->reading.pattern &&
+    if (heap_is_loaded_code(heap, path) && !telling_pattern(place->holding) &&
         !grows_evenly(place, all_gains->len)) {
         free_place(place);
         return;

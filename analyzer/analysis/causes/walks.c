@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analyzer/analysis/causes/contents.h"
+#include "analyzer/analysis/causes/route_tests.h"
 #include "analyzer/analysis/heap/objects.h"
 #include "analyzer/values/path.h"
 
@@ -16,6 +18,7 @@ struct walker {
     bool has_tried_values;
     GHashTable *loader_ids;   /* a set; made when it is wanted */
     GHashTable *alike_counts; /* by route */
+    GHashTable *equal_keys;   /* by node: 1 if the collection has none, and 2 if it has */
 };
 
 /* One walk that is under way. */
@@ -31,7 +34,9 @@ struct walk_state {
 struct walker *walker_new(struct heap *heap)
 {
     struct walker *walker = g_new(struct walker, 1);
-    *walker = (struct walker){ .heap = heap, .alike_counts = g_hash_table_new(NULL, NULL) };
+    *walker = (struct walker){ .heap = heap,
+                               .alike_counts = g_hash_table_new(NULL, NULL),
+                               .equal_keys = g_hash_table_new(NULL, NULL) };
     return walker;
 }
 
@@ -40,6 +45,7 @@ void walker_free(struct walker *walker)
     g_clear_pointer(&walker->values, values_close);
     g_clear_pointer(&walker->loader_ids, g_hash_table_unref);
     g_hash_table_unref(walker->alike_counts);
+    g_hash_table_unref(walker->equal_keys);
     g_free(walker);
 }
 
@@ -83,6 +89,36 @@ double walker_number(struct walker *walker, uint32_t node, const char *path)
     return value.kind == VALUE_INTEGER || value.kind == VALUE_BOOLEAN ? (double)value.integer : NAN;
 }
 
+const char *walker_key_type(struct walker *walker, uint32_t node)
+{
+    return contents_key_type(values_of(walker), node);
+}
+
+static bool has_equal_keys(struct walker *walker, uint32_t node)
+{
+    unsigned known =
+        GPOINTER_TO_UINT(g_hash_table_lookup(walker->equal_keys, GUINT_TO_POINTER(node)));
+    if (!known) {
+        known = 1 + contents_have_equal_keys(values_of(walker), node);
+        g_hash_table_insert(walker->equal_keys, GUINT_TO_POINTER(node), GUINT_TO_POINTER(known));
+    }
+    return known == 2;
+}
+
+static bool collection_passes(struct walker *walker, const struct walk_move *move, uint32_t node)
+{
+    if (!move->least_entries && !move->is_map && !move->is_set && !move->has_equal_keys &&
+        !move->key_types)
+        return true;
+    struct value_collection collection;
+    return contents_open(values_of(walker), node, &collection) &&
+           (!move->is_map || collection.form == COLLECTION_MAP) &&
+           (!move->is_set || collection.form == COLLECTION_SET) &&
+           contents_reach(values_of(walker), &collection, move->least_entries) &&
+           (!move->key_types || names_match(move->key_types, walker_key_type(walker, node))) &&
+           (!move->has_equal_keys || has_equal_keys(walker, node));
+}
+
 static bool has_base(struct walker *walker, uint32_t node, const char *const *bases)
 {
     if (names_match(bases, heap_title(walker->heap, node)))
@@ -95,6 +131,19 @@ static bool has_base(struct walker *walker, uint32_t node, const char *const *ba
     while (type && !names_match(bases, type->name))
         type = type->base;
     return type;
+}
+
+bool walker_is_library_field(struct walker *walker, uint32_t node, const char *field)
+{
+    struct values *values = field && node != HEAP_ROOT ? values_of(walker) : NULL;
+    struct value value = values ? value_of_node(values, node) : (struct value){ 0 };
+    if (!values || heap_type_is_class(&walker->heap->types[heap_type_of(walker->heap, node)]) ||
+        !value_locate(values, &value))
+        return false;
+    do
+        value.type = value.type->base;
+    while (value.type && !names_match(walker->heap->runtime->names.library, value.type->name));
+    return value.type && value_field(values, &value, g_intern_string(field)).kind != VALUE_ABSENT;
 }
 
 static bool is_loader(struct walker *walker, uint32_t node)
@@ -180,7 +229,12 @@ static bool passes(struct walk_state *state, const struct walk_move *move, struc
            (!move->is_loader || is_loader(state->walker, node)) &&
            (!move->is_programs || walker_is_programs(state->walker, node)) &&
            (!move->bases || has_base(state->walker, node, move->bases)) &&
-           (!move->least_alike || count_alike(state->walker, node) >= move->least_alike);
+           (!move->least_alike || count_alike(state->walker, node) >= move->least_alike) &&
+           (!move->least_chained || heap_is_chained(heap, node, move->least_chained)) &&
+           (!move->wastes_regions || heap_route_wastes_regions(heap, node)) &&
+           (!move->outnumbers_weak_roots ||
+            heap_has_few_weak_roots(heap, count_alike(state->walker, node) / 2)) &&
+           collection_passes(state->walker, move, node);
 }
 
 static bool go_on(struct walk_state *state, const struct walk_move *move, struct walk_spot spot);
@@ -321,6 +375,11 @@ static bool holds(struct walk_state *state, const struct walk_move *move, struct
 {
     if (move->kind == MOVE_FRAME)
         return has_frame(state->heap, spot.node, move->functions);
+    if (move->kind == MOVE_FLAGS) {
+        struct value flags = value_at(state->walker, spot.node, move->path);
+        return (flags.kind == VALUE_INTEGER || flags.kind == VALUE_UNSIGNED) &&
+               ((uint32_t)flags.integer & move->mask) == move->bits;
+    }
     if (move->kind == MOVE_NUMBER) {
         double number = walker_number(state->walker, spot.node, move->path);
         return number >= move->least && number <= move->most;

@@ -23,11 +23,18 @@ bool walker_walk(struct walker *walker, const struct item_trail *trail,
 /* Whether the object's type, or the function that it is, was written for the program. */
 bool walker_is_programs(struct walker *walker, uint32_t node);
 
+/* Whether the object inherits the field from a class of the library's, as a map's subclass does its
+ * table. `field` may be NULL. */
+bool walker_is_library_field(struct walker *walker, uint32_t node, const char *field);
+
 /* The number or flag at a path from the object, or NaN if the dump does not give one. */
 double walker_number(struct walker *walker, uint32_t node, const char *path);
 
 /* The constant at a path, such as a method's name, or NULL. It lasts as long as the walker. */
 const char *walker_constant(struct walker *walker, uint32_t node, const char *path);
+
+/* The type of a collection's first key or element, or NULL. It lasts as long as the walker. */
+const char *walker_key_type(struct walker *walker, uint32_t node);
 
 static inline struct walk_spot trail_spot(const struct item_trail *trail, unsigned position)
 {

@@ -71,7 +71,7 @@ static struct holding_evidence keep_holding(struct gatherer *gatherer, struct he
         .keeper = keeper_of(heap, holding->path),
         .steps_show_holder = reading->steps_show_holder,
         .weight_is_programs = reading->weight_is_programs,
-        .pattern = reading->pattern ? reading->pattern->id : NULL,
+        .pattern = telling_pattern(holding) ? reading->pattern->id : NULL,
         .cause = gather_keep(gatherer, reading->cause),
         .fix = gather_keep(gatherer, reading->fix),
         .is_harmless = holding_is_harmless(holding),

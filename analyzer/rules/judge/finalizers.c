@@ -1,6 +1,8 @@
 /* Rules about objects that are left to their finalizers. */
 #include "analyzer/rules/judge/judge.h"
 
+#define LEAST_BLOCKED (10 * LEAST_FINALIZED) /* objects that wait, in one snapshot */
+
 /* By the finalizer queue in a snapshot. */
 static enum verdict judge_waiting(const struct evidence *evidence, double least_count,
                                   struct finding *finding)
@@ -27,6 +29,9 @@ static enum verdict judge_missed_dispose(const struct evidence *evidence, struct
         bool are_its_own = names_match(names->own_finalizable, all->waiting_type);
         enum verdict verdict =
             judge_waiting(evidence, are_its_own ? INFINITY : LEAST_FINALIZED, finding);
+        /* Those that wait behind a finalizer are only its victims. */
+        if (verdict == VERDICT_FOUND && all->running && all->waiting >= LEAST_BLOCKED)
+            finding->same_as = &rule_blocked_finalizer;
         return verdict == VERDICT_FOUND ? found_if_it_matters(evidence, finding, true) : verdict;
     }
     /* Where only runs are told, the objects that still wait have no type yet. */
@@ -69,9 +74,12 @@ static enum verdict judge_blocked_in_snapshot(const struct evidence *evidence,
                                               struct finding *finding)
 {
     const struct finalizer_evidence *all = &evidence->finalizers;
-    enum verdict verdict = judge_waiting(evidence, 10 * LEAST_FINALIZED, finding);
+    enum verdict verdict = judge_waiting(evidence, LEAST_BLOCKED, finding);
+    /* The collection that precedes a dump queues whatever has died since the last one. */
     if (!all->running)
-        return verdict;
+        return verdict == VERDICT_FOUND && all->waiting_bytes < MB
+                   ? lacking(finding, NEED_LIVE_RECORDING)
+                   : verdict;
     SAY(finding, " The finalizer thread is in %s", all->running);
     if (all->running_callee)
         SAY(finding, ", at a call of %s", all->running_callee);
@@ -113,8 +121,9 @@ const struct rule rule_blocked_finalizer = {
     .id = "blocked-finalizer",
     .title = "The finalizer queue is not draining",
     .judge = judge_blocked_finalizer,
-    .cause = "One thread runs every finalizer, so one that waits holds up the rest, with all that "
-             "they refer to.",
+    .cause =
+        "One thread runs every finalizer, so one that blocks or is slow holds up the rest, with "
+        "all that they refer to.",
     .remedy = SENTENCES(ALWAYS("Take locks, sleeps and I/O out of finalizers, and dispose of "
                                "objects so that fewer need one.")),
     .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "types FILE"), ALWAYS("pauses FILE")),

@@ -34,7 +34,9 @@ static enum verdict judge_wasted_space(const struct evidence *evidence, struct f
     due_to(finding, DUE_TO_EMPTY_SLOTS, heap->sparse_bytes >= wasted_bytes / 4);
     /* A runtime's own start-up leaves about a sixth of a small heap like this. */
     double least_share = wasted_bytes >= 2 * MB ? 0.1 : 0.25;
-    return found_if(wasted_bytes > least_share * heap->bytes && wasted_bytes >= MB / 2);
+    /* So do the libraries of a server, in many places that no one edit would mend. */
+    double least_bytes = finding->blame ? MB / 2 : 4 * MB;
+    return found_if(wasted_bytes > least_share * heap->bytes && wasted_bytes >= least_bytes);
 }
 
 const struct rule rule_wasted_space = {

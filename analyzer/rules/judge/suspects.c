@@ -1,8 +1,9 @@
 /* The rule about a holder that has much of the heap. */
 #include "analyzer/rules/judge/holdings.h"
 
-#define LONE_ITEMS 1000 /* in a lone dump, fewer are as likely to be a program's ordinary data */
-#define OTHERS_NAMED 2  /* suspects, besides the one that is blamed */
+#define LONE_ITEMS 1000  /* in a lone dump, fewer are as likely to be a program's ordinary data */
+#define LONE_ENTRIES 100 /* the same for the entries of a collection that can grow */
+#define OTHERS_NAMED 2   /* suspects, besides the one that is blamed */
 
 typedef bool suspect_test(const struct heap_evidence *heap, const struct suspect_evidence *suspect);
 
@@ -27,7 +28,9 @@ static bool stands_out_alone(const struct heap_evidence *heap,
         return false;
     if (holding->pattern)
         return holding->bytes >= heap->bytes / 8;
-    return (holding->items >= LONE_ITEMS || holding->bytes >= LONE_BYTES) &&
+    bool is_in_collection = holding->cause;
+    return (holding->items >= (is_in_collection ? LONE_ENTRIES : LONE_ITEMS) ||
+            holding->bytes >= LONE_BYTES) &&
            holding->bytes >= 0.4 * heap->bytes;
 }
 

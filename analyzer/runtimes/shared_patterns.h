@@ -1,0 +1,35 @@
+/* The texts of patterns that several runtimes have, each with a shape of its own. */
+#pragma once
+
+#include "analyzer/runtimes/patterns.h"
+
+// clang-format off
+#define QUEUE_PATTERN(...)                                                                         \
+    { .id = "queue", .side = ON_THE_CONTAINER, .is_ordinary = true, .shape = WALK(__VA_ARGS__),    \
+      .cause = "The queue {holder} has a backlog of items that were put in and not taken out. "    \
+               "Its consumer has stopped or does not keep up, or nothing drains it.",              \
+      .fix = "Check that the consumer runs and survives errors. Bound the queue, so that the "     \
+             "producer waits or old items are dropped." }
+
+#define LISTENER_NAMES PATTERNS("*istener*", "*bserver*", "*ubscri*", "*allback*", "*andlers*", "*atchers*", "*Hooks*", "hooks")
+
+#define LISTENER_PATTERN(...)                                                                      \
+    { .id = "listener", __VA_ARGS__,                                                               \
+      .cause = "Listeners or callbacks were registered with {holder} and have not been removed. "  \
+               "Each keeps alive the object that subscribed, and all that it captured.",           \
+      .fix = "Unregister each when its owner is closed, with the very object that was registered: " \
+             "a lambda or method reference that is written twice is two objects." }
+
+#define CLEARED_REFERENCE_PATTERN(...)                                                             \
+    { .id = "cleared-references", .side = ON_THE_WAY_UP, .shape = WALK(__VA_ARGS__),               \
+      .cause = "The targets of these weak references have been collected, but the dead references " \
+               "themselves stay in {holder}, with whatever is stored beside them.",                \
+      .fix = "Prune the entries whose target is gone, for example whenever one is added." }
+
+#define BUFFER_PATTERN(...)                                                                        \
+    { .id = "buffer", .side = ON_THE_CONTAINER, .is_ordinary = true, .shape = WALK(__VA_ARGS__),   \
+      .words = WORDS({ "buffer", .wording = WORDING_TYPE }),                                                  \
+      .cause = "The {buffer} in {holder} keeps all that was appended to it, and its buffer does "  \
+               "not shrink by itself.",                                                            \
+      .fix = "Write the data out as it comes, and replace the buffer with a new one after use." }
+// clang-format on
