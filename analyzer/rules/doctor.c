@@ -39,15 +39,15 @@ static bool is_told_by(const struct finding *other, const struct finding *teller
 /* One leak may trip several rules. The first of them in this list tells of it. */
 static void join_findings(GArray *list)
 {
-    static const struct rule *const tellers[] = { &rule_leak, &rule_native_memory,
-                                                  &rule_leak_suspect };
+    static const struct rule *const tellers[] = { &rule_leak, &rule_second_leak,
+                                                  &rule_native_memory, &rule_leak_suspect };
     struct finding *findings = (struct finding *)list->data, *end = findings + list->len;
 
     for (size_t i = 0; i < G_N_ELEMENTS(tellers); i++) {
         struct finding *teller = findings;
-        while (teller->rule != tellers[i])
+        while (teller < end && teller->rule != tellers[i])
             teller++;
-        if (!teller->holding || teller->same_as)
+        if (teller == end || !teller->holding || teller->same_as)
             continue;
         for (struct finding *other = findings; other < end; other++) {
             /* What is not certain never hides what is. */
@@ -57,6 +57,18 @@ static void join_findings(GArray *list)
                 other->same_as = teller->rule;
         }
     }
+}
+
+static void add_second_leak(GArray *findings, const struct evidence *evidence)
+{
+    const struct finding *first = (const struct finding *)findings->data;
+    while (first->rule != &rule_leak)
+        first++;
+    struct finding second = rule_apply(&rule_second_leak, evidence);
+    if (first->verdict == VERDICT_FOUND && second.verdict == VERDICT_FOUND)
+        g_array_append_val(findings, second);
+    else
+        g_string_free(second.evidence, true);
 }
 
 /* The arguments that make another command answer about the same input. */
@@ -90,6 +102,7 @@ struct diagnosis *diagnosis_make(const struct scope *scope, const struct scope *
         struct finding finding = rule_apply(*rule, &diagnosis->evidence);
         g_array_append_val(diagnosis->findings, finding);
     }
+    add_second_leak(diagnosis->findings, &diagnosis->evidence);
     join_findings(diagnosis->findings);
     if (!tuning_revise(diagnosis, scope, error))
         return NULL;

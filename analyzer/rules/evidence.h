@@ -157,9 +157,11 @@ struct holding_evidence {
     bool steps_show_holder, weight_is_programs;
     double items, bytes;
     enum keeper keeper;
-    /* These are set if one of the runtime's patterns explains the holding. */
+    /* These are set if one of the runtime's patterns explains the holding. If that only describes
+     * an ordinary container, `pattern` is NULL. */
     const char *pattern, *cause, *fix;
     bool is_harmless; /* the runtime keeps the objects on purpose, as a pool does */
+    bool is_waste;    /* they are of no use, whether or not they grow */
 };
 
 /* The place in the heap that gained most between snapshots. */
@@ -171,6 +173,12 @@ struct grower_evidence {
     double survivors;
     bool is_steady;   /* it grew at every step */
     bool is_programs; /* it is too large, or too well named, to be the runtime's own table */
+};
+
+/* A place besides the chief one that grew at every step. */
+struct further_place {
+    struct holding_evidence holding; /* its path is NULL if there is none */
+    struct grower_evidence grower;
 };
 
 /* The objects that piled up through the run, of those that the runtime followed until the end. */
@@ -195,8 +203,8 @@ struct growth_evidence {
     struct holding_evidence holding; /* its path is NULL if no place is known */
     struct followed_evidence followed;
     struct grower_evidence grower;
-    double placed_share;      /* its part of all that the heap gained, or NaN */
-    struct culprit others[2]; /* the next places that grew at every step, and their gains */
+    double placed_share; /* its part of all that the heap gained, or NaN */
+    struct further_place others[2];
     /* The chief place that the runtime fills on purpose, and what all such places gained. */
     struct holding_evidence harmless;
     double harmless_bytes;
@@ -246,6 +254,7 @@ struct outside_evidence {
     double count, bytes;               /* the latter is NaN if the dump does not say */
     double count_before, bytes_before; /* in the first snapshot, if there are several */
     double many;                       /* how many more are a problem, if the bytes are not known */
+    double many_alone;                 /* the same in a lone dump, or NaN */
     bool counts_as_heap;               /* the dump's sizes include this memory */
     struct holding_evidence holding;   /* where most of it is, if there is much */
 };

@@ -101,8 +101,9 @@ char *finding_cause(const struct finding *finding, const struct runtime_descript
 static char *fix_holding(const struct finding *finding)
 {
     const struct holding_evidence *holding = finding->holding;
-    GString *fix = g_string_new(
-        finding->rule == &rule_leak ? "Remove" : "If it is not meant to be this large, remove");
+    GString *fix = g_string_new(finding->rule == &rule_leak || finding->rule == &rule_second_leak
+                                    ? "Remove"
+                                    : "If it is not meant to be this large, remove");
     g_string_append_printf(fix, " the items that are finished with, or set a size limit, in %s.",
                            holding->holder);
     if (holding->weight_is_programs)

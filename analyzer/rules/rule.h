@@ -92,3 +92,6 @@ char *finding_advice(const struct finding *finding, const struct runtime_descrip
 // clang-format on
 #define DECLARE_RULE(name) extern const struct rule rule_##name;
 EACH_RULE(DECLARE_RULE)
+/* It is not among all_rules: it has a row only if it is found, and only beside a finding of `leak`.
+ */
+extern const struct rule rule_second_leak;

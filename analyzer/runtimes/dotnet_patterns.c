@@ -42,7 +42,7 @@ static const struct leak_pattern patterns[] = {
              "ConditionalWeakTable." },
     { .id = "load-context", .anchor_is_item = true,
       .shape = WALK(IS(.bases = PATTERNS("System.Runtime.Loader.AssemblyLoadContext"), .least_alike = 3)),
-      .words = WORDS({ "context", .wording = WORDING_TYPE }), .fallback_holder = "the runtime, which keeps each {context}",
+      .words = WORDS({ "context", WORDING_TYPE, .otherwise = "object" }), .fallback_holder = "the runtime, which keeps each {context}",
       .is_ordinary = true,
       .cause = "These load contexts have not been unloaded. Each keeps all its assemblies and their "
                "static fields.",
@@ -99,7 +99,7 @@ static const struct leak_pattern patterns[] = {
              "the owner." },
     { .id = "captured-context", .side = ON_THE_WAY_DOWN,
       .shape = WALK(IS(CONTEXT, MANY), BELOW(.is_programs = true)),
-      .words = WORDS({ "value", WORDING_TYPE, .walk = WALK(BELOW(.is_programs = true)) }),
+      .words = WORDS({ "value", WORDING_TYPE, .walk = WALK(BELOW(.is_programs = true)), .otherwise = "these" }),
       .cause = "Each of these captured the execution context in which it was created, and so keeps its "
                "AsyncLocal values, such as {value}.",
       .fix = "Start long-lived work inside `using (ExecutionContext.SuppressFlow())`, or clear the value "
@@ -107,7 +107,7 @@ static const struct leak_pattern patterns[] = {
 
     { .id = "event", .side = ON_THE_WAY_UP,
       .shape = WALK(BELOW(.fields = PATTERNS("_invocationList"), .least_references = 16, .depth = 1)),
-      .words = WORDS({ "event", .wording = WORDING_FIELD }, OWN("subscriber", "its subscriber")),
+      .words = WORDS({ "event", WORDING_FIELD, .otherwise = "of their holder" }, OWN("subscriber", "its subscriber")),
       .fallback_holder = "{event}",
       .cause = "Handlers are added to the event {event} and never removed. Each keeps {subscriber} alive "
                "for as long as the event's owner lives.",
@@ -171,7 +171,7 @@ static const struct leak_pattern patterns[] = {
     { .id = "gc-handle", .side = ON_THE_WAY_UP,
       .shape = WALK(IS(.links = PATTERNS("handle", "pinning"), VERY_MANY,
                        .unless_types = PATTERNS("System.Threading.*", "System.Reflection.*", "System.Runtime*", "System.Object[]"))),
-      .words = WORDS({ "target", .wording = WORDING_TYPE }), .fallback_holder = "the GCHandle of each {target}",
+      .words = WORDS({ "target", WORDING_TYPE, .otherwise = "object" }), .fallback_holder = "the GCHandle of each {target}",
       .cause = "A GCHandle was allocated for each {target} and has not been freed. The runtime keeps a "
                "handle's target alive, whatever else refers to it.",
       .fix = "Call Free() on the handle, or dispose of the MemoryHandle, on every path, failure too." },
@@ -180,7 +180,7 @@ static const struct leak_pattern patterns[] = {
                                          "System.Diagnostics.DiagnosticListener", "System.Diagnostics.Metrics.Meter",
                                          "System.Diagnostics.Metrics.MeterListener", "System.IO.FileSystemWatcher",
                                          "System.Runtime.InteropServices.PosixSignalRegistration*"), VERY_MANY)),
-      .words = WORDS({ "listed", .wording = WORDING_TYPE }),
+      .words = WORDS({ "listed", WORDING_TYPE, .otherwise = "object" }),
       .cause = "The runtime lists every {listed} until it is disposed of, and these never were.",
       .fix = "Keep one in a static field and share it, or dispose of each with its owner." },
     { .id = "tracked-disposables", .side = ON_THE_CONTAINER,

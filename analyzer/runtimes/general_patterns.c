@@ -47,14 +47,14 @@ const struct leak_pattern general_leak_patterns[] = {
 
     { .id = "chain", .side = ON_THE_WAY_UP, .is_ordinary = true,
       .shape = WALK(IS(.is_programs = true, .least_chained = 32)),
-      .words = WORDS({ "link", WORDING_LINK, .otherwise = "a field" }, { "member", .wording = WORDING_TYPE }),
+      .words = WORDS({ "link", WORDING_LINK, .otherwise = "a field" }, { "member", WORDING_TYPE, .otherwise = "object" }),
       .cause = "Each {member} refers to another through {link}, so they form one linked chain, and "
                "{holder} keeps all of it by keeping its first.",
       .fix = CHAIN_FIX },
     { .id = "chain", .side = ON_THE_WAY_UP, .is_ordinary = true,
       .shape = WALK(IS(.unless_types = PATTERNS("*Node*", "*Entry*", "*Segment*", "*Slot*", "*Timer*"),
                        .least_chained = 32)),
-      .words = WORDS({ "link", .wording = WORDING_FIELD }, { "member", .wording = WORDING_TYPE }),
+      .words = WORDS({ "link", WORDING_FIELD, .otherwise = "a field" }, { "member", WORDING_TYPE, .otherwise = "object" }),
       .cause = "Each {member} refers to or wraps another, through {link}, so they form one linked "
                "chain, and {holder} keeps all of it by keeping its first.",
       .fix = CHAIN_FIX },

@@ -248,7 +248,7 @@ static const struct leak_pattern patterns[] = {
                                                                               "*ListenerProxy"), VERY_MANY))),
     { .id = "outer-instance", .side = ON_THE_WAY_DOWN, .is_ordinary = true,
       .shape = WALK(IS(.fields = PATTERNS("this$0"), .is_programs = true, MANY), ABOVE(.depth = 1), MARK, THE_ITEM(.is_marked = true)),
-      .words = WORDS({ "outer", .wording = WORDING_TYPE }),
+      .words = WORDS({ "outer", WORDING_TYPE, .otherwise = "object" }),
       .cause = "{holder} keeps each {items} that was added and not removed. That is an inner class, so "
                "it captures the enclosing {outer} that made it, which has most of the bytes.",
       .fix = "Remove them when they are finished with. If they have to stay, make the class static, and "

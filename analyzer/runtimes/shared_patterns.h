@@ -28,7 +28,7 @@
 
 #define BUFFER_PATTERN(...)                                                                        \
     { .id = "buffer", .side = ON_THE_CONTAINER, .is_ordinary = true, .shape = WALK(__VA_ARGS__),   \
-      .words = WORDS({ "buffer", .wording = WORDING_TYPE }),                                                  \
+      .words = WORDS({ "buffer", WORDING_TYPE, .otherwise = "object" }),                                                  \
       .cause = "The {buffer} in {holder} keeps all that was appended to it, and its buffer does "  \
                "not shrink by itself.",                                                            \
       .fix = "Write the data out as it comes, and replace the buffer with a new one after use." }

@@ -125,8 +125,8 @@ END
 
     diagnose before.hprof after.hprof
     is leak found 'Faults'
-    is blocked-finalizer found '^null$'
-    [[ $(field blocked-finalizer evidence) == *'commonest is Faults'?'Stuck.' ]]
+    is blocked-finalizer found '^Faults.Stuck.finalize$'
+    [[ $(field blocked-finalizer evidence) == *'commonest is Faults'?'Stuck.'* ]]
     is boxing found '^java.lang.Long$'
     is wasted-space found 'names'
     is connectivity found '^Faults\[\]$'

@@ -131,8 +131,29 @@ static bool only_holds_items(const struct heap *heap, const struct heap_step *st
                                 suspect->items.count >= HEAP_MANY_OBJECTS * step->count);
 }
 
+/* An array of very many small objects outweighs them, but they are what piles up. Gives NULL for
+ * any other suspect. */
+static struct heap_holding *holding_of_elements(struct walker *walker,
+                                                const struct heap_suspect *suspect)
+{
+    struct heap *heap = walker_heap(walker);
+    if (suspect->items.count != 1 || heap->types[suspect->items.type].kind != KIND_ARRAY ||
+        heap_route(heap, suspect->items.route).amount.count != 1 || suspect->weight->steps->len < 2)
+        return NULL;
+    const struct heap_step *elements = heap_path_step(suspect->weight, 1);
+    if (elements->count < HEAP_MANY_OBJECTS)
+        return NULL;
+    g_autoptr(HeapPath) path = copy_path(suspect->path);
+    g_array_append_val(path->steps, *elements);
+    return holding_explain(walker, path, elements->route, (double)elements->count,
+                           (double)heap_suspect_bytes(suspect));
+}
+
 struct heap_holding *holding_of_suspect(struct walker *walker, const struct heap_suspect *suspect)
 {
+    struct heap_holding *of_elements = holding_of_elements(walker, suspect);
+    if (of_elements)
+        return of_elements;
     const struct heap_path *path = suspect->path;
     unsigned entry = suspect->first_own_step;
     while (entry + 1 < path->steps->len &&

@@ -75,6 +75,7 @@ static struct holding_evidence keep_holding(struct gatherer *gatherer, struct he
         .cause = gather_keep(gatherer, reading->cause),
         .fix = gather_keep(gatherer, reading->fix),
         .is_harmless = holding_is_harmless(holding),
+        .is_waste = reading->pattern && reading->pattern->is_waste,
     };
 }
 
@@ -193,8 +194,8 @@ static void gather_places(struct gatherer *gatherer, struct heap *heap,
             growth->grower = measure_place(heap, place, steps);
         } else if (place->is_steady && others < G_N_ELEMENTS(growth->others)) {
             growth->others[others++] =
-                (struct culprit){ gather_keep(gatherer, place->holding->reading.holder),
-                                  place->grower.gained_bytes };
+                (struct further_place){ keep_holding(gatherer, heap, place->holding),
+                                        measure_place(heap, place, steps) };
         }
     }
 }
@@ -297,6 +298,7 @@ void gather_outside(struct gatherer *gatherer, const GPtrArray *earlier, struct 
             .count_before = then.count,
             .bytes_before = then.bytes,
             .many = owner->many ? (double)owner->many : NAN,
+            .many_alone = owner->many_alone ? (double)owner->many_alone : NAN,
             .counts_as_heap = owner->size_is_its_own,
         };
         if (holding)

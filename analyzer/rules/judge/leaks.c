@@ -2,6 +2,8 @@
 #include "analyzer/rules/judge/holdings.h"
 
 #define LEAST_STEADY_BYTES (MB / 2) /* for a place that grew at each of several steps */
+#define LEAK_CAUSE \
+    "Objects are added to their holder and never taken out, so the collector cannot free them."
 
 /* A snapshot that follows closely on the one before says nothing of the pace. */
 static bool has_levelled_off(const struct growth_evidence *growth, double rise, double last_rise)
@@ -12,9 +14,9 @@ static bool has_levelled_off(const struct growth_evidence *growth, double rise, 
            lows[TREND_PARTS - 1] - lows[TREND_PARTS - 3] < rise / 50;
 }
 
-static void describe_pace(const struct growth_evidence *growth, struct finding *finding)
+static void describe_pace(const struct growth_evidence *growth,
+                          const struct grower_evidence *grower, struct finding *finding)
 {
-    const struct grower_evidence *grower = &growth->grower;
     if (growth->snapshots > 2)
         SAY(finding,
             grower->is_steady ? " It grew at every step" : " It did not grow at every step");
@@ -32,22 +34,28 @@ static void describe_pace(const struct growth_evidence *growth, struct finding *
                      "taken out too, but more slowly than they come.");
 }
 
-static void describe_grower(const struct growth_evidence *growth, struct finding *finding)
+static void describe_place(const struct growth_evidence *growth,
+                           const struct holding_evidence *holding,
+                           const struct grower_evidence *grower, struct finding *finding)
 {
-    const struct grower_evidence *grower = &growth->grower;
-    const struct holding_evidence *holding = &growth->holding;
-    SAY(finding, " This place went from %s to %s", BYTES(grower->bytes_before),
-        BYTES(grower->bytes));
+    SAY(finding, "%sThis place went from %s to %s", finding->evidence->len ? " " : "",
+        BYTES(grower->bytes_before), BYTES(grower->bytes));
     if (holding->items > grower->items_before)
         SAY(finding, ", and from %s to %s of %s", COUNT(grower->items_before),
             COUNT(holding->items), holding->item_type);
     SAY(finding, ".");
-    describe_pace(growth, finding);
+    describe_pace(growth, grower, finding);
+}
+
+static void describe_grower(const struct growth_evidence *growth, struct finding *finding)
+{
+    describe_place(growth, &growth->holding, &growth->grower, finding);
     for (size_t i = 0; i < G_N_ELEMENTS(growth->others); i++) {
-        if (growth->others[i].name &&
-            growth->others[i].amount >= fmax(MB / 2, grower->gained_bytes / 10))
-            SAY(finding, " Another that grows, by %s, is %s.", BYTES(growth->others[i].amount),
-                growth->others[i].name);
+        const struct further_place *other = &growth->others[i];
+        if (other->holding.holder &&
+            other->grower.gained_bytes >= fmax(MB / 2, growth->grower.gained_bytes / 10))
+            SAY(finding, " Another that grows, by %s, is %s.", BYTES(other->grower.gained_bytes),
+                other->holding.holder);
     }
 }
 
@@ -258,10 +266,71 @@ const struct rule rule_leak = {
     .title = "The live heap keeps growing",
     .judge = judge_leak,
     .headline = leak_headline,
-    .cause =
-        "Objects are added to their holder and never taken out, so the collector cannot free them.",
+    .cause = LEAK_CAUSE,
     .remedy = SENTENCES(ALWAYS(
         "Remove them from the list, table or listener that holds them, or give it a size limit.")),
     .see_more = SENTENCES(WHEN(HAS_SNAPSHOT, "leaks FILE"),
                           WHEN(HAS_ALLOCATIONS, "allocations FILE"), ALWAYS("collections FILE")),
+};
+
+/* One bug often fills two containers, as a table and its index, and they then gain alike numbers.
+ */
+static bool gain_in_step(const struct holding_evidence *one, const struct grower_evidence *its,
+                         const struct further_place *other)
+{
+    double gained = one->items - its->items_before;
+    return !(fabs(other->holding.items - other->grower.items_before - gained) > gained / 50);
+}
+
+static bool is_leak_of_its_own(const struct growth_evidence *growth,
+                               const struct further_place *place)
+{
+    const struct grower_evidence *grower = &place->grower;
+    return place->holding.holder && grower->is_programs &&
+           grower->bytes_before >= grower->bytes / 10 &&
+           grower->gained_bytes >=
+               fmax(fmax(MB, grower->bytes_before / 2), growth->grower.gained_bytes / 4) &&
+           !has_levelled_off(growth, grower->gained_bytes, grower->last_gained_bytes) &&
+           !gain_in_step(&growth->holding, &growth->grower, place);
+}
+
+static const struct further_place *find_second_leak(const struct growth_evidence *growth)
+{
+    for (size_t i = 0;
+         !growth->has_unmatched_paths && growth->snapshots > 0 && i < G_N_ELEMENTS(growth->others);
+         i++) {
+        if (is_leak_of_its_own(growth, &growth->others[i]))
+            return &growth->others[i];
+    }
+    return NULL;
+}
+
+static enum verdict judge_second_leak(const struct evidence *evidence, struct finding *finding)
+{
+    const struct further_place *place = find_second_leak(&evidence->growth);
+    if (!place)
+        return VERDICT_CLEAR;
+    describe_place(&evidence->growth, &place->holding, &place->grower, finding);
+    tell_of_holding(finding, &place->holding);
+    blame_path(finding, place->holding.path, place->holding.holder, place->holding.steps);
+    finding->cost_bytes = place->grower.gained_bytes;
+    return VERDICT_FOUND;
+}
+
+static char *second_leak_headline(const struct evidence *evidence, const struct finding *finding)
+{
+    const struct further_place *place = find_second_leak(&evidence->growth);
+    if (!place)
+        return NULL;
+    GString *text = headline_of_holding("Leak", finding, evidence);
+    g_string_append_printf(text, ", up from %s.", BYTES(place->grower.bytes_before));
+    return g_string_free(text, false);
+}
+
+const struct rule rule_second_leak = {
+    .id = "second-leak",
+    .title = "Another holder keeps growing",
+    .judge = judge_second_leak,
+    .headline = second_leak_headline,
+    .cause = LEAK_CAUSE,
 };

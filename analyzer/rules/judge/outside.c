@@ -52,6 +52,8 @@ static bool is_too_much(const struct evidence *evidence, const struct outside_ev
 {
     if (outside->holding.is_harmless)
         return false;
+    if (isnan(outside->bytes) && isnan(outside->count_before))
+        return outside->many_alone > 0 && outside->count >= outside->many_alone;
     if (isnan(outside->bytes))
         return outside->count - outside->count_before >=
                    fmax(outside->many, outside->count_before / 2) &&

@@ -34,6 +34,18 @@ static bool stands_out_alone(const struct heap_evidence *heap,
            holding->bytes >= 0.4 * heap->bytes;
 }
 
+static bool is_large_waste(const struct heap_evidence *heap, const struct suspect_evidence *suspect)
+{
+    return is_sizeable(suspect) && suspect->holding.is_waste && !(suspect->growth_share >= 0.2) &&
+           suspect->holding.bytes >= heap->bytes / 4;
+}
+
+static bool is_harmless(const struct heap_evidence *heap G_GNUC_UNUSED,
+                        const struct suspect_evidence *suspect)
+{
+    return suspect->holding.is_harmless;
+}
+
 /* Describes the first suspect that passes the test, or else the largest. */
 static const struct suspect_evidence *pick_suspect(const struct heap_evidence *heap,
                                                    suspect_test *test, struct finding *finding)
@@ -105,6 +117,20 @@ static enum verdict judge_size(const struct evidence *evidence, bool passes,
     return passes ? VERDICT_FOUND : lacking(finding, NEED_GROWTH);
 }
 
+static suspect_test *choose_test(const struct evidence *evidence)
+{
+    const struct heap_evidence *heap = &evidence->heap;
+    if (is_lone(evidence))
+        return stands_out_alone;
+    for (size_t i = 0; i < heap->suspect_count; i++) {
+        if (is_large_waste(heap, &heap->suspects[i]))
+            return is_large_waste;
+    }
+    bool has_not_grown =
+        evidence->growth.snapshots > 0 && heap->bytes < evidence->growth.earlier_bytes + MB / 2;
+    return has_not_grown && heap->suspects[0].holding.is_harmless ? is_harmless : grows;
+}
+
 static enum verdict judge_leak_suspect(const struct evidence *evidence, struct finding *finding)
 {
     const struct heap_evidence *heap = &evidence->heap;
@@ -116,7 +142,7 @@ static enum verdict judge_leak_suspect(const struct evidence *evidence, struct f
         return VERDICT_CLEAR;
     }
 
-    suspect_test *test = is_lone(evidence) ? stands_out_alone : grows;
+    suspect_test *test = choose_test(evidence);
     const struct suspect_evidence *suspect = pick_suspect(heap, test, finding);
     if (suspect->holding.bytes < MB / 2)
         return VERDICT_CLEAR;
@@ -124,7 +150,10 @@ static enum verdict judge_leak_suspect(const struct evidence *evidence, struct f
         tell_of_holding(finding, &suspect->holding);
         return VERDICT_CLEAR;
     }
-    enum verdict verdict = judge_size(evidence, test(heap, suspect), finding);
+    if (test == is_large_waste)
+        SAY(finding, " It has not grown much, but the memory stays taken.");
+    enum verdict verdict =
+        test == is_large_waste ? VERDICT_FOUND : judge_size(evidence, test(heap, suspect), finding);
     if (verdict == VERDICT_FOUND || (verdict == VERDICT_UNKNOWN && !suspect->is_loaded_code))
         tell_of_holding(finding, &suspect->holding);
     return verdict;
@@ -135,8 +164,9 @@ static char *suspect_headline(const struct evidence *evidence, const struct find
     if (!finding->holding)
         return NULL;
     const char *opening = evidence->heap.at_failure ? "Memory ran out"
-                          : is_lone(evidence)       ? "Large holder"
-                                                    : "Leak";
+                          : is_lone(evidence) || choose_test(evidence) == is_large_waste
+                              ? "Large holder"
+                              : "Leak";
     return g_string_free(g_string_append_c(headline_of_holding(opening, finding, evidence), '.'),
                          false);
 }

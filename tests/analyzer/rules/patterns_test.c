@@ -104,20 +104,24 @@ static void assert_words_are_sure(const struct leak_pattern *pattern, const char
         fail_msg("%s has a word without `otherwise`: %s", pattern->id, rest->str);
 }
 
+static unsigned check_patterns(const struct leak_pattern *one)
+{
+    unsigned count = 0;
+    for (; one && one->id; one++, count++) {
+        assert_non_null(one->shape);
+        assert_words_are_sure(one, one->cause);
+        assert_words_are_sure(one, one->fix);
+    }
+    return count;
+}
+
 static void every_pattern_has_a_cause_and_a_fix(void **state G_GNUC_UNUSED)
 {
     unsigned count = 0;
-    for (unsigned i = 0; runtime_at(i); i++) {
-        const struct runtime_leaks *leaks = runtime_at(i)->leaks;
-        for (const struct leak_pattern *one = leaks ? leaks->patterns : NULL; one && one->id;
-             one++) {
-            assert_non_null(one->shape);
-            assert_words_are_sure(one, one->cause);
-            assert_words_are_sure(one, one->fix);
-            count++;
-        }
-    }
+    for (unsigned i = 0; runtime_at(i); i++)
+        count += runtime_at(i)->leaks ? check_patterns(runtime_at(i)->leaks->patterns) : 0;
     assert_true(count >= 6);
+    assert_true(check_patterns(general_leak_patterns) > 0);
 }
 
 int main(void)
