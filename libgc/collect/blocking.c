@@ -57,9 +57,9 @@ static void trace_condemned(struct running_collection *gc)
 
     /* The table is emptied before tracing starts to refill it. */
     keep_hot_targets(&gc->store_targets);
-    hot_cards_cool(oldest, &slots);
     phase_empty_logs(oldest, &slots);
     cards_take(oldest, oldest == GEN2 ? NULL : &slots);
+    hot_cards_cool(oldest, &slots);
     collection_end_phase(gc, PHASE_CARDS);
     sweep_clear_marks(oldest);
     collection_end_phase(gc, PHASE_SWEEP);

@@ -1,12 +1,12 @@
 #include "libgc/collect/policy.h"
 
+#include "libgc/collect/observations.h"
 #include "libgc/heap/cards.h"
 #include "libgc/heap/config.h"
 #include "libgc/heap/segment.h"
 #include "libgc/observe/trace.h"
 #include "libgc/os/memory_load.h"
 #include "libgc/roots/pause.h"
-#include "libgc/roots/roots.h"
 #include "libgc/sizing/budgets.h"
 
 #define LOAD_FRESH_NS (NS_PER_SECOND / 100) /* reading it takes several system calls */
@@ -20,13 +20,10 @@
 /* Gen1 is collected at least this often, so that what dies there is finalized. */
 enum { MOST_GEN0_IN_A_ROW = 64 };
 
-/* What reading each takes, as bytes of objects that could be traced in the same time. */
-enum { STACK_BYTE_WORK = 2, HANDLE_WORK = 16, THREAD_WORK = 32 * 1024 };
-
 static struct {
     struct young_history young;
     struct old_history old;
-    struct budgets budgets;
+    struct heap_budgets budgets;
     size_t by_generation[GENERATION_COUNT];
     bool low_memory;    /* it is the machine's memory that is tight, and not the heap limit */
     unsigned since_old; /* the blocking collections from the latest gen2 collection on */
@@ -93,7 +90,7 @@ static struct heap_situation situation(void)
 static void set_budgets(void)
 {
     struct heap_situation now = situation();
-    const struct budgets *budgets = &policy.budgets;
+    const struct heap_budgets *budgets = &policy.budgets;
 
     policy.budgets = budgets_decide(&policy.young, &policy.old, &now);
     policy.low_memory = budgets->is_tight && policy.machine_ceiling < config.heap_limit;
@@ -288,61 +285,13 @@ bool policy_wants_compaction(void)
                                    policy.budgets.is_tight ? policy.budgets.old_growth_bytes : 0);
 }
 
-static struct young_observation observe_young(const struct running_collection *gc)
-{
-    size_t handles = 0;
-
-    for (size_t kind = 0; kind < HANDLE_KINDS && gc->request.generation < GEN2; kind++)
-        handles += gc->handles->of_kind[kind].count;
-    return (struct young_observation){
-        .included_gen1 = gc->request.generation >= GEN1,
-        .included_gen2 = gc->request.generation == GEN2,
-        .tenured = gc->request.tenure,
-        .untraced = gc->traversal.keeps_all,
-        .was_trial = gc->request.most_ns > 0,
-        .gen0_bytes = gc->size_before[GEN0],
-        .gen1_bytes = gc->size_before[GEN1],
-        .gen0_survived_bytes = gc->traversal.survived_bytes[GEN0],
-        .gen1_survived_bytes = gc->traversal.survived_bytes[GEN1],
-        .moved_bytes = gc->traversal.moved_bytes,
-        .promoted_line_bytes = gc->promoted_line_bytes,
-        .root_bytes = STACK_BYTE_WORK * gc->stack_bytes + roots_visited_bytes +
-                      HANDLE_WORK * handles + THREAD_WORK * excess(threads.count, 1),
-        .card_slots = gc->card_slots,
-        .cpu_ns = config.verify ? 0 : collection_cpu_ns() - gc->start_cpu_ns,
-    };
-}
-
-static struct old_observation observe_old(const struct running_collection *gc)
-{
-    const size_t *survived = gc->traversal.survived_bytes;
-    struct old_observation seen = {
-        .traced_bytes = survived[GEN0] + survived[GEN1] + survived[GEN2],
-        .mark_ns = gc->phases[PHASE_BACKGROUND_MARK].ns + gc->phases[PHASE_REMARK].ns,
-        .filled_bytes = policy.filled_bytes,
-        .in_background = gc->kind == KIND_BACKGROUND,
-        .moved = gc->compacted,
-        .was_review = review_is_due(),
-    };
-
-    for (size_t generation = GEN2; generation < GENERATION_COUNT; generation++) {
-        seen.before_bytes += gc->size_before[generation];
-        seen.live_bytes +=
-            seen.in_background ? survived[generation] : heap.object_bytes[generation];
-        seen.arrived_bytes += heap.object_bytes[generation];
-    }
-    seen.arrived_bytes -= seen.live_bytes;
-    seen.live_line_bytes = excess(heap.line_bytes[GEN2], seen.arrived_bytes);
-    for (size_t phase = PHASE_STACKS; phase <= PHASE_WEAK; phase++)
-        seen.mark_ns += gc->phases[phase].ns;
-    return seen;
-}
-
 static void learn_from_gen2(const struct running_collection *gc)
 {
     struct old_observation seen = observe_old(gc);
     struct old_layout layout = gen2_layout();
 
+    seen.filled_bytes = policy.filled_bytes;
+    seen.was_review = review_is_due();
     policy.old = old_learn(policy.old, &seen);
     policy.allocated_at_full = allocated_total_bytes;
     policy.grace_bytes = 0;

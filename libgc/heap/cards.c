@@ -106,7 +106,7 @@ static void take_card(size_t set, size_t line, struct words *taken)
         words_push(taken, line);
         return;
     }
-    if (taken) {
+    if (taken && !has_card(WHOLE, line)) {
         words_reserve(taken, LINE_WORDS);
         for (uint32_t bits = slot_bits[line]; bits; bits &= bits - 1)
             taken->items[taken->count++] = first_word_address(line, bits);

@@ -19,7 +19,8 @@ void cards_remember(uintptr_t slot, enum generation target);
 void cards_prefetch(uintptr_t slot);
 
 /* Forgets the slots that may point to `oldest` or younger, and appends them to `slots` unless that
- * is NULL. Neighbours that point to older objects may come with them. */
+ * is NULL. Neighbours that point to older objects may come with them. A card that is dirty as a
+ * whole covers its slots already, so they are left out. */
 void cards_take(enum generation oldest, struct words *slots);
 
 /* A card can also be dirty as a whole: see hot_cards.h. Taking gives the lines in order,

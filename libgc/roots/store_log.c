@@ -77,8 +77,13 @@ void store_log_empty(struct store_log *log, enum generation oldest, struct words
     ASSERT(log->next >= log->start && (!log->start || log->next <= log->end + 1));
     if (heap.marking)
         pass_to_marker(log);
+
+    /* A card that is dirty as a whole will be read anyway, and its slots should count once. */
+    bool has_whole_cards = slots && cards_whole_count() > 0;
     for (const uintptr_t *entry = log->start; entry < log->next; entry++) {
         uintptr_t tag = *entry & LOG_TAG_MASK, slot = *entry - tag;
+        if (has_whole_cards && cards_is_whole(line_of(slot)))
+            continue;
         if (slots && tag <= oldest) {
             words_push(slots, slot);
         } else if (state_at(slot) > tag) {

@@ -63,8 +63,8 @@ static size_t room_for_gen0(const struct young_history *young, const struct heap
     return excess(max_size(planned_bytes, usable), taken);
 }
 
-struct budgets budgets_decide(const struct young_history *young, const struct old_history *old,
-                              const struct heap_situation *now)
+struct heap_budgets budgets_decide(const struct young_history *young, const struct old_history *old,
+                                   const struct heap_situation *now)
 {
     size_t live = max_size(old->live_bytes + old->unfilled_bytes, young->live_bytes);
     size_t room = excess(now->ceiling_bytes, old->live_line_bytes);
@@ -73,7 +73,7 @@ struct budgets budgets_decide(const struct young_history *young, const struct ol
     /* A quarter of the room is left for copies and for gaps. With no room at all, collections would
      * follow each other without end, so then it is better that an allocation fails. */
     size_t headroom = clamp(room - room / 4, max_size(2 * SMALLEST_BUDGET, live / 16), wanted);
-    struct budgets budgets = {
+    struct heap_budgets budgets = {
         .planned_bytes = live + headroom,
         .is_tight = headroom < wanted,
         .slice_ns = min_size(pause_goal_ns(old), SLICE_MOST_NS),

@@ -22,7 +22,7 @@ struct heap_situation {
     bool is_marking, just_swept_old;
 };
 
-struct budgets {
+struct heap_budgets {
     struct young_wishes young; /* with the sizes that were granted */
     size_t planned_bytes;      /* of all lines */
     size_t old_growth_bytes;   /* between the end of one gen2 collection and the next one's start */
@@ -32,5 +32,5 @@ struct budgets {
     bool is_tight;             /* the ceiling has cut the headroom */
 };
 
-struct budgets budgets_decide(const struct young_history *young, const struct old_history *old,
-                              const struct heap_situation *now);
+struct heap_budgets budgets_decide(const struct young_history *young, const struct old_history *old,
+                                   const struct heap_situation *now);

@@ -2,6 +2,7 @@
  * keys. A read scans a range, and builds a list of formatted results. */
 #include "tests/bench/workloads/workload.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { ROWS = 200000, TRANSACTIONS = 1200000, ORDER = 32, RANGE = 20, RECENT_SHARE = 20 };
@@ -150,6 +151,7 @@ int main(int argc, char **argv)
         write_row(keys++);
     for (int i = 0; i < TRANSACTIONS >> halvings; i++) {
         uint64_t random = next_random();
+        assert(keys >= RECENT_SHARE);
         uint64_t key = keys - 1 - (random >> 16) % (random >> 8 & 3 ? keys / RECENT_SHARE : keys);
         if (random % 32 == 0)
             write_row(keys++);

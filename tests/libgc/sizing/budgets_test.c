@@ -25,7 +25,7 @@ static struct heap_situation roomy(size_t old_bytes)
 }
 
 /* With a gen0 that wants all that it can get. */
-static struct budgets decide(struct old_history old, struct heap_situation now)
+static struct heap_budgets decide(struct old_history old, struct heap_situation now)
 {
     struct young_history young = young_history_at_start();
     young.work_bytes = 16 * MB;
@@ -56,7 +56,7 @@ static void gen0_gives_way_as_gen2_fills(void **state)
 {
     (void)state;
     struct old_history old = steady(all_alive(40 * MB));
-    struct budgets empty = decide(old, roomy(40 * MB)), fuller = decide(old, roomy(50 * MB));
+    struct heap_budgets empty = decide(old, roomy(40 * MB)), fuller = decide(old, roomy(50 * MB));
 
     assert_int_equal(empty.young.gen0_bytes, empty.planned_bytes - 40 * MB);
     assert_int_equal(fuller.young.gen0_bytes, empty.young.gen0_bytes - 10 * MB);
@@ -67,10 +67,10 @@ static void marking_starts_earlier_by_what_arrives_meanwhile(void **state)
 {
     (void)state;
     struct old_observation seen = all_alive(200 * MB);
-    struct budgets blocking = decide(steady(seen), roomy(200 * MB));
+    struct heap_budgets blocking = decide(steady(seen), roomy(200 * MB));
     seen.in_background = true;
     seen.arrived_bytes = 10 * MB;
-    struct budgets background = decide(steady(seen), roomy(210 * MB));
+    struct heap_budgets background = decide(steady(seen), roomy(210 * MB));
 
     assert_int_equal(blocking.old_limit_bytes - background.old_limit_bytes, 12 * MB + MB / 2);
     assert_int_equal(blocking.planned_bytes, background.planned_bytes);
@@ -108,7 +108,7 @@ static void budgets_are_usable_and_fit_the_ceiling(void **state)
         now.ceiling_bytes = seen.live_line_bytes + room;
         now.committed_bytes = random_size(now.ceiling_bytes);
 
-        struct budgets budgets = decide(steady(seen), now);
+        struct heap_budgets budgets = decide(steady(seen), now);
         assert_in_range(budgets.young.gen0_bytes, 256 * KB, min_size(room / 2, GEN0_MOST));
         assert_in_range(budgets.old_limit_bytes, seen.live_line_bytes + 256 * KB,
                         budgets.overdue_bytes);
