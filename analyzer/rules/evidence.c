@@ -77,7 +77,7 @@ static void take_off(struct trend_point *points, size_t first, size_t end, struc
 struct trend_point trend_remove_garbage(struct trend_point *points, size_t count)
 {
     struct trend_point full = { count ? points[0].at : NAN, NAN, false };
-    double rate = 0, earlier_rate = 0;
+    double rate = 0, earlier_rate = 0, interval = 0;
     size_t first = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -90,10 +90,14 @@ struct trend_point trend_remove_garbage(struct trend_point *points, size_t count
                    ? fmax(points[i - 1].value - points[i].value, 0) / (points[i - 1].at - full.at)
                    : 0;
         take_off(points, first, i, full, rate);
+        interval = points[i].at - full.at;
         full = points[i];
         first = i + 1;
     }
-    take_off(points, first, count, full, fmin(rate, earlier_rate));
+    /* Had the rate held for many times as long again, another full collection would have come. */
+    double since = count ? points[count - 1].at - full.at : 0;
+    double slowing = since > 4 * interval ? interval / since : 1;
+    take_off(points, first, count, full, fmin(rate * slowing, earlier_rate));
     return full.is_full ? full : (struct trend_point){ NAN, NAN, false };
 }
 

@@ -172,6 +172,19 @@ static enum verdict leak_in_model(GRand *random, double steady_from)
     return verdict_of(&rule_leak, &evidence);
 }
 
+/* Two early collections find 4 MB dead within a millisecond each, and then the heap only grows. */
+static void garbage_at_start_up_is_not_taken_to_go_on(void **state)
+{
+    (void)state;
+    struct trend_point points[] = {
+        { 0, 30 * MB, false },        { 1 * MS, 36 * MB, false }, { 1 * MS, 32 * MB, true },
+        { 2 * MS, 44 * MB, false },   { 2 * MS, 40 * MB, true },  { 200 * MS, 50 * MB, false },
+        { 400 * MS, 60 * MB, false },
+    };
+    trend_remove_garbage(points, G_N_ELEMENTS(points));
+    assert_in_range(points[6].value, 55 * MB, 60 * MB);
+}
+
 static void garbage_neither_hides_a_leak_nor_passes_for_one(void **state)
 {
     (void)state;
@@ -300,6 +313,7 @@ int main(void)
         cmocka_unit_test(only_a_kill_at_the_cgroups_limit_is_put_down_to_it),
         cmocka_unit_test(thrashing_at_the_end_of_a_long_run_is_found),
         cmocka_unit_test(only_growth_that_lasts_and_is_alive_is_a_leak),
+        cmocka_unit_test(garbage_at_start_up_is_not_taken_to_go_on),
         cmocka_unit_test(garbage_neither_hides_a_leak_nor_passes_for_one),
         cmocka_unit_test(growth_that_the_limit_stops_is_a_leak),
         cmocka_unit_test(the_last_snapshot_counts_by_the_time_before_it),
