@@ -4,7 +4,7 @@
 
 GBytes *cli_report_html(struct invocation *call, bool served, struct heap **heap, GError **error)
 {
-    const struct scope *scope = cli_open(call, call->arguments[0], error);
+    const struct scope *scope = cli_open(call, call->arguments[call->argument_count - 1], error);
     g_autoptr(Table) remarks = table_new(0);
     if (!scope || !report_open_heap(scope, remarks, heap, error))
         return NULL;

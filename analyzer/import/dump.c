@@ -71,6 +71,9 @@ struct dump *dump_open(const struct heap_file *file, struct input *origin, const
     dump->input = origin;
     if ((path || !origin) && !(dump->input = dump->own_input = source_file_find(file, path, error)))
         return NULL;
+    /* The origin was mapped long ago, and a file that has shrunk since cannot be read safely. */
+    if (!dump_check_unchanged(dump, error))
+        return NULL;
     bool is_known = dump->input == origin || source_file_is_untouched(file, dump->input);
     return load(dump, file, is_known, error) ? g_steal_pointer(&dump) : NULL;
 }

@@ -30,9 +30,9 @@ static struct picture *finish_merger(struct merger *merger)
 
 enum key_kind { KEY_ROUTE, KEY_NODE, KEY_ROOT, KEY_GAP };
 
-static void *key_of(enum key_kind kind, uint32_t number)
+static void *key_of(enum key_kind kind, gsize number)
 {
-    return GSIZE_TO_POINTER((gsize)number << 2 | kind);
+    return GSIZE_TO_POINTER(number << 2 | kind);
 }
 
 static void *step_key(const struct merger *merger, const struct shown_path *path, unsigned position)
@@ -107,6 +107,7 @@ static unsigned add_step(struct merger *merger, const struct shown_path *path, u
     return box_for(merger, step_key(merger, path, position), box);
 }
 
+/* Two paths share this box only if they leave out the same steps. */
 static unsigned add_gap(struct merger *merger, const struct shown_path *path, struct gap gap)
 {
     struct box box = {
@@ -114,7 +115,10 @@ static unsigned add_gap(struct merger *merger, const struct shown_path *path, st
         .name =
             picture_text(merger->picture, "%s more steps", format_count(gap.end - gap.first).text),
     };
-    return box_for(merger, key_of(KEY_GAP, shown_step_at(path, gap.end - 1)->to.node), box);
+    gsize steps = 0;
+    for (unsigned i = gap.first; i < gap.end; i++)
+        steps = steps * 1000003 + GPOINTER_TO_SIZE(step_key(merger, path, i));
+    return box_for(merger, key_of(KEY_GAP, steps), box);
 }
 
 /* The arrow that leads to a step, without its ends. */
@@ -138,6 +142,19 @@ static struct arrow arrow_to(struct merger *merger, const struct shown_path *pat
     return arrow;
 }
 
+/* The arrow into a gap stands for all the references in it, so it must not look firmer than they.
+ */
+static enum arrow_style gap_style(struct merger *merger, const struct shown_path *path,
+                                  struct gap gap)
+{
+    for (unsigned i = gap.first; i < gap.end; i++) {
+        enum arrow_style style = arrow_to(merger, path, i).style;
+        if (style == ARROW_WEAK || style == ARROW_UNCERTAIN)
+            return style;
+    }
+    return ARROW_INDIRECT;
+}
+
 /* Returns the last step's box. */
 static struct box *add_path(struct merger *merger, const struct shown_path *path, double weight)
 {
@@ -148,6 +165,7 @@ static struct box *add_path(struct merger *merger, const struct shown_path *path
 
     for (unsigned i = 0; i < path->steps->len; i = i == gap.first ? gap.end : i + 1) {
         struct arrow arrow = arrow_to(merger, path, i);
+        arrow.style = i == gap.first ? gap_style(merger, path, gap) : arrow.style;
         arrow.from = from;
         arrow.to = from = i == gap.first ? add_gap(merger, path, gap) : add_step(merger, path, i);
         arrow.weight = weight;

@@ -61,7 +61,7 @@ struct box shape_objects(const struct picture_request *request, struct picture *
                                format_bytes((int64_t)retained_bytes).text),
         .remark = count <= 1 && state & STATE_PINNED ? "pinned" : NULL,
         .weight = shape_share_of_heap(heap, retained_bytes),
-        .link = request->links ? picture_text(picture, "#object=%s", id.text) : NULL,
+        .link = request->links ? picture_text(picture, "./#object=%s", id.text) : NULL,
     };
 }
 

@@ -26,25 +26,35 @@ static bool open_reader(struct values *values, const char *dump_path, GError **e
     return values->state;
 }
 
-struct values *values_open(struct heap *heap, const char *dump_path, GError **error)
+static struct values *new_values(struct heap *heap)
 {
-    g_autoptr(Values) values = g_new0(struct values, 1);
+    struct values *values = g_new0(struct values, 1);
     values->heap = heap;
     values->paths = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)value_path_free);
     values->aliases = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     values->plans = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    return values;
+}
 
+struct values *values_open_references(struct heap *heap, const char *lack, GError **error)
+{
+    struct values *values = new_values(heap);
+    values->lack = g_strdup(lack);
+    values->reader = &references_reader;
+    values->state = references_reader.open(heap, NULL, error);
+    return values;
+}
+
+struct values *values_open(struct heap *heap, const char *dump_path, GError **error)
+{
+    g_autoptr(Values) values = new_values(heap);
     g_autoptr(GError) failure = NULL;
     if (open_reader(values, dump_path, &failure))
         return g_steal_pointer(&values);
-    if (!g_error_matches(failure, GCSCOPE_ERROR, ERROR_NOT_RECORDED)) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return NULL;
-    }
-    values->lack = g_strdup(failure->message);
-    values->reader = &references_reader;
-    values->state = references_reader.open(heap, NULL, error);
-    return g_steal_pointer(&values);
+    if (g_error_matches(failure, GCSCOPE_ERROR, ERROR_NOT_RECORDED))
+        return values_open_references(heap, failure->message, error);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
 }
 
 void values_close(struct values *values)
@@ -69,6 +79,11 @@ bool values_check(struct values *values, GError **error)
     if (values->error)
         g_propagate_error(error, g_error_copy(values->error));
     return !values->error;
+}
+
+bool values_dump_has_changed(const struct values *values)
+{
+    return values->dump && !dump_check_unchanged(values->dump, NULL);
 }
 
 bool values_check_dump(struct values *values, GError **error)

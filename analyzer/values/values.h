@@ -9,10 +9,13 @@
 /* `dump_path` is where the dump is now, or NULL for where it was. A source that holds no values
  * opens too: its objects then have their references for fields. */
 struct values *values_open(struct heap *heap, const char *dump_path, GError **error);
+/* Gives only references, without reading the dump. `lack` is the sentence that says why. */
+struct values *values_open_references(struct heap *heap, const char *lack, GError **error);
 void values_close(struct values *values);
 bool values_check(struct values *values, GError **error);
 /* The same, for the end of an answer. It also fails if the dump has been written to meanwhile. */
 bool values_check_dump(struct values *values, GError **error);
+bool values_dump_has_changed(const struct values *values);
 
 struct heap *values_heap(const struct values *values);
 

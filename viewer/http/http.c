@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <microhttpd.h>
-#include <stdbool.h>
+#include <poll.h>
 #include <string.h>
 
 #define LIBRARY "libmicrohttpd.so.12"
@@ -15,6 +15,7 @@
 #define EACH_CALL(X)               \
     X(start_daemon)                \
     X(get_daemon_info)             \
+    X(get_connection_info)         \
     X(stop_daemon)                 \
     X(lookup_connection_value)     \
     X(create_response_from_buffer) \
@@ -51,7 +52,7 @@ static bool load_library(GError **error)
 struct http_reply http_text(enum http_status status, const char *text)
 {
     return (struct http_reply){ status, "text/plain; charset=utf-8",
-                                g_bytes_new(text, strlen(text)) };
+                                g_bytes_new(text, strlen(text)), NULL };
 }
 
 const char *http_header(const struct http_request *request, const char *name)
@@ -64,6 +65,16 @@ const char *http_parameter(const struct http_request *request, const char *name)
     return mhd.lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
+bool http_client_has_left(const struct http_request *request)
+{
+    struct pollfd client = {
+        .fd = mhd.get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+                  ->connect_fd,
+        .events = POLLRDHUP,
+    };
+    return poll(&client, 1, 0) > 0;
+}
+
 static enum MHD_Result send_reply(struct MHD_Connection *connection, struct http_reply reply)
 {
     g_autoptr(GBytes) body = reply.body;
@@ -72,6 +83,8 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct http
     if (!response)
         return MHD_NO;
     mhd.add_response_header(response, "Content-Type", reply.type);
+    if (reply.location)
+        mhd.add_response_header(response, "Location", reply.location);
     mhd.add_response_header(response, "Cache-Control", "no-store");
     mhd.add_response_header(response, "Referrer-Policy", "no-referrer");
     mhd.add_response_header(response, "X-Content-Type-Options", "nosniff");

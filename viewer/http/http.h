@@ -2,11 +2,13 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/socket.h>
 
 enum http_status {
     HTTP_OK = 200,
+    HTTP_TEMPORARY_REDIRECT = 307,
     HTTP_BAD_REQUEST = 400,
     HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,
@@ -16,7 +18,8 @@ enum http_status {
 struct http_reply {
     enum http_status status;
     const char *type;
-    GBytes *body; /* the server takes this reference */
+    GBytes *body;         /* the server takes this reference */
+    const char *location; /* of a redirection; otherwise NULL */
 };
 
 struct http_reply http_text(enum http_status status, const char *text);
@@ -26,6 +29,9 @@ struct http_request;
 /* Each gives NULL if there is none. A parameter is from the query, and decoded. */
 const char *http_header(const struct http_request *request, const char *name);
 const char *http_parameter(const struct http_request *request, const char *name);
+
+/* Whether the client has closed its connection, so that a slow answer would be made in vain. */
+bool http_client_has_left(const struct http_request *request);
 
 typedef struct http_reply http_handler(const char *path, const struct http_request *request,
                                        void *context);

@@ -11,7 +11,7 @@ REPORT_STYLES := $(WEB)/page.css $(filter-out $(WEB)/page.css,$(sort $(wildcard 
 
 $(WEB_BUNDLES)report.js: $(call scripts_in,$(WEB),report.js)
 $(WEB_BUNDLES)report.css: $(REPORT_STYLES)
-$(WEB_BUNDLES)explorer.js: $(call scripts_in,$(WEB),report.js) $(WEB)/explorer/main.js
+$(WEB_BUNDLES)explorer.js: $(call scripts_in,$(WEB)/explorer,main.js)
 $(WEB_BUNDLES)explorer.css: $(REPORT_STYLES) $(WEB)/explorer/explorer.css
 WEB_BUNDLE_FILES := $(addprefix $(WEB_BUNDLES),report.js report.css explorer.js explorer.css)
 $(WEB_BUNDLE_FILES):
@@ -22,9 +22,10 @@ $(BUILD)/viewer/web/page.o: $(WEB_BUNDLE_FILES)
 $(BUILD)/viewer/web/page.o $(BUILD)/tidy/viewer/web/page.ok: \
     private OWN_CPPFLAGS += -DBUNDLES='"$(WEB_BUNDLES)"'
 
-# The scripts share one scope, so it is the type checker that knows which names exist.
+# A document's scripts share one scope, so it is the type checker that knows which names exist.
 .PHONY: lint-page
 run-lint: lint-page
 lint-page:
 	NODE_PATH=/usr/share/nodejs eslint --format unix viewer/web/assets
 	tsc -p viewer/web
+	tsc -p viewer/web/tsconfig.explorer.json

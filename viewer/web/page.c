@@ -193,15 +193,13 @@ static char *digest_of(const char *text)
     return g_base64_encode(digest, size);
 }
 
-GBytes *page_html(const struct page *page, bool served)
+static GBytes *document(const struct page *page, const char *style, const char *script, bool served)
 {
     /* Without a "<", no name can end the element that holds the data. */
     g_autoptr(GString) data = data_of(page);
     g_auto(GStrv) pieces = g_strsplit(data->str, "<", -1);
     g_autofree char *inert = g_strjoinv("\\u003c", pieces);
-    const char *page_style = served ? explorer_style : report_style;
-    const char *page_script = served ? explorer_script : report_script;
-    g_autofree char *style_digest = digest_of(page_style), *script_digest = digest_of(page_script);
+    g_autofree char *style_digest = digest_of(style), *script_digest = digest_of(script);
 
     char *html = g_strdup_printf(
         "<!DOCTYPE html>\n<html lang=\"en\"%s><head><meta charset=\"utf-8\">\n"
@@ -209,10 +207,20 @@ GBytes *page_html(const struct page *page, bool served)
         " base-uri 'none'; form-action 'none'; style-src 'sha256-%s'; script-src 'sha256-%s'%s\">\n"
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
         "<link rel=\"icon\" href=\"data:,\"><title>gcscope</title>\n<style>%s</style></head>\n"
-        "<body><noscript>This report is drawn by the script inside it.</noscript>\n"
+        "<body><noscript>This page is drawn by the script inside it.</noscript>\n"
         "<script type=\"application/json\" id=\"data\">%s</script>\n"
         "<script>%s</script></body></html>\n",
         served ? " data-served" : "", style_digest, script_digest,
-        served ? "; connect-src 'self'" : "", page_style, inert, page_script);
+        served ? "; connect-src 'self'" : "", style, inert, script);
     return g_bytes_new_take(html, strlen(html));
+}
+
+GBytes *page_html(const struct page *page, bool served)
+{
+    return document(page, report_style, report_script, served);
+}
+
+GBytes *page_explorer_html(const struct page *page)
+{
+    return document(page, explorer_style, explorer_script, true);
 }

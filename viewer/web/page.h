@@ -27,5 +27,8 @@ GBytes *page_json(const struct page *page);
 /* One file that loads nothing. A `served` page may ask its own server for more. */
 GBytes *page_html(const struct page *page, bool served);
 
+/* The explorer, which starts from this data and asks its server for the rest. */
+GBytes *page_explorer_html(const struct page *page);
+
 typedef struct page Page; /* for g_autoptr(Page) */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Page, page_free)

@@ -11,7 +11,7 @@ struct web_server {
     struct http_server *http;
     char *prefix; /* "/TOKEN/" */
     char *address;
-    GBytes *front_page;
+    struct web_documents documents;
     web_handler *handler;
     void *context;
 };
@@ -24,16 +24,17 @@ static bool names_loopback(const char *host)
                                         G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0);
 }
 
-/* Takes the same time wherever the first difference is. */
+/* The slash after the token may be missing. Takes the same time wherever the first difference is.
+ */
 static bool has_token(const struct web_server *server, const char *path)
 {
-    size_t length = strlen(server->prefix);
+    size_t length = strlen(server->prefix) - 1;
     if (strlen(path) < length)
         return false;
     unsigned difference = 0;
     for (size_t i = 0; i < length; i++)
         difference |= (unsigned char)(path[i] ^ server->prefix[i]);
-    return difference == 0;
+    return difference == 0 && (path[length] == '/' || !path[length]);
 }
 
 static struct http_reply answer(const char *path, const struct http_request *request, void *context)
@@ -44,23 +45,30 @@ static struct http_reply answer(const char *path, const struct http_request *req
     if (!has_token(server, path))
         return http_text(HTTP_FORBIDDEN, "Use the whole address that gcscope printed.");
 
+    /* The pages' links are relative, so they work only under the slash. */
+    if (strlen(path) < strlen(server->prefix)) {
+        struct http_reply reply =
+            http_text(HTTP_TEMPORARY_REDIRECT, "The address ends in a slash.");
+        reply.location = server->prefix;
+        return reply;
+    }
+
     const char *name = path + strlen(server->prefix);
-    if (!*name)
-        return (struct http_reply){ HTTP_OK, "text/html; charset=utf-8",
-                                    g_bytes_ref(server->front_page) };
+    if (!*name || g_str_equal(name, "report")) {
+        GBytes *html = *name ? server->documents.report : server->documents.front;
+        return (struct http_reply){ HTTP_OK, "text/html; charset=utf-8", g_bytes_ref(html), NULL };
+    }
     g_autoptr(GError) error = NULL;
     GBytes *json = server->handler(name, request, server->context, &error);
-    return json ? (struct http_reply){ HTTP_OK, "application/json", json }
+    return json ? (struct http_reply){ HTTP_OK, "application/json", json, NULL }
                 : http_text(HTTP_BAD_REQUEST, error->message);
 }
 
-struct web_server *web_server_start(uint16_t port, GBytes *front_page, web_handler *handler,
-                                    void *context, GError **error)
+struct web_server *web_server_start(uint16_t port, struct web_documents documents,
+                                    web_handler *handler, void *context, GError **error)
 {
     struct web_server *server = g_new(struct web_server, 1);
-    *server = (struct web_server){ .front_page = g_bytes_ref(front_page),
-                                   .handler = handler,
-                                   .context = context };
+    *server = (struct web_server){ .documents = documents, .handler = handler, .context = context };
     struct sockaddr_in loopback = {
         .sin_family = AF_INET,
         .sin_port = htons(port),
@@ -92,7 +100,6 @@ const char *web_server_address(const struct web_server *server)
 void web_server_stop(struct web_server *server)
 {
     http_stop(server->http);
-    g_bytes_unref(server->front_page);
     g_free(server->prefix);
     g_free(server->address);
     g_free(server);

@@ -8,8 +8,13 @@
 typedef GBytes *web_handler(const char *name, const struct http_request *request, void *context,
                             GError **error);
 
-/* `front_page` is the HTML at /TOKEN/. Port 0 picks a free one. */
-struct web_server *web_server_start(uint16_t port, GBytes *front_page, web_handler *handler,
-                                    void *context, GError **error);
+/* The HTML at /TOKEN/ and at /TOKEN/report. Both have to last as long as the server. */
+struct web_documents {
+    GBytes *front, *report;
+};
+
+/* Port 0 picks a free one. */
+struct web_server *web_server_start(uint16_t port, struct web_documents documents,
+                                    web_handler *handler, void *context, GError **error);
 const char *web_server_address(const struct web_server *server);
 void web_server_stop(struct web_server *server);

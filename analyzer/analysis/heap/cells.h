@@ -30,6 +30,17 @@ static inline struct cell cell_generation(struct heap *heap, uint32_t node)
     return cell_text(heap_space_of(heap, node)->name);
 }
 
+/* An element is named by its index. Returns `usual` for any other reference. */
+static inline struct cell cell_of_edge(struct heap *heap, uint32_t edge, struct cell usual,
+                                       GString *buffer)
+{
+    uint32_t index = edge == HEAP_NONE ? HEAP_NONE : heap_edge_index(heap, edge);
+    if (index == HEAP_NONE)
+        return usual;
+    g_string_printf(buffer, "[%u]", index);
+    return cell_text(buffer->str);
+}
+
 /* Null for the usual holds, so that only what is held less firmly stands out. */
 static inline struct cell cell_held_only_by(enum heap_hold hold)
 {

@@ -281,8 +281,8 @@ static bool add_row(struct heap *heap, uint32_t item, enum diff_key key,
     return table_add_row(out, 0, cells, out->column_count);
 }
 
-bool heap_diff_table(struct heap *before, struct heap *after, enum diff_key key, struct table *out,
-                     GError **error)
+bool heap_growth_table(struct heap *before, struct heap *after, enum diff_key key,
+                       const GArray *rows, struct table *out, GError **error)
 {
     static const struct column columns[] = {
         { .name = "name", .kind = COLUMN_TEXT, .heading = "type" },
@@ -294,10 +294,7 @@ bool heap_diff_table(struct heap *before, struct heap *after, enum diff_key key,
         { .name = "path", .kind = COLUMN_PROSE, .data_only = true },
         COLUMN_HELD_BY_STEPS,
     };
-    if (key == DIFF_BY_PATH && !heap_check_paths_match(before, after, error))
-        return false;
     table_set_columns(out, columns, G_N_ELEMENTS(columns) - (key == DIFF_BY_TYPE ? 3 : 0));
-    g_autoptr(GArray) rows = heap_growth(before, after, key);
     bool moved = false;
     for (unsigned i = 0; i < MIN(rows->len, out->limit); i++)
         moved |= growth_is_much_moved(&g_array_index(rows, struct heap_growth, i));
@@ -318,4 +315,13 @@ bool heap_diff_table(struct heap *before, struct heap *after, enum diff_key key,
                format_bytes(before->live.bytes).text, format_count(before->live.count).text,
                format_bytes(after->live.bytes).text, format_count(after->live.count).text);
     return heap_check(before, error) && heap_check(after, error);
+}
+
+bool heap_diff_table(struct heap *before, struct heap *after, enum diff_key key, struct table *out,
+                     GError **error)
+{
+    if (key == DIFF_BY_PATH && !heap_check_paths_match(before, after, error))
+        return false;
+    g_autoptr(GArray) rows = heap_growth(before, after, key);
+    return heap_growth_table(before, after, key, rows, out, error);
 }

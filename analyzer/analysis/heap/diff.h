@@ -68,3 +68,7 @@ bool heap_check_pair(struct heap *before, struct heap *after, struct table *note
 
 bool heap_diff_table(struct heap *before, struct heap *after, enum diff_key key, struct table *out,
                      GError **error);
+
+/* The same table, for rows that the caller has picked from heap_growth. */
+bool heap_growth_table(struct heap *before, struct heap *after, enum diff_key key,
+                       const GArray *rows, struct table *out, GError **error);

@@ -182,8 +182,7 @@ static void add_largest(struct heap *heap, const GArray *tops, unsigned max_dept
     add_tree(heap, chosen_tops, children, max_depth, out);
 }
 
-bool heap_dominators_table(struct heap *heap, const struct heap_selection *selection,
-                           unsigned depth, struct table *out, GError **error)
+static void set_columns(struct table *out)
 {
     static const struct column columns[] = {
         { .name = "type", .kind = COLUMN_TREE },
@@ -198,6 +197,24 @@ bool heap_dominators_table(struct heap *heap, const struct heap_selection *selec
         COLUMN_DEFINED_AT,
     };
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
+}
+
+bool heap_dominator_rows(struct heap *heap, const uint32_t *nodes, size_t count, struct table *out,
+                         GError **error)
+{
+    set_columns(out);
+    for (size_t i = 0; i < count; i++) {
+        struct listed_object object = { .node = nodes[i] };
+        look_up(heap, &object);
+        add_row(heap, &object, out);
+    }
+    return heap_check(heap, error);
+}
+
+bool heap_dominators_table(struct heap *heap, const struct heap_selection *selection,
+                           unsigned depth, struct table *out, GError **error)
+{
+    set_columns(out);
     uint64_t top_count;
     g_autoptr(GArray) tops =
         selection ? heap_selection_largest(heap, selection, true, out->limit, &top_count)

@@ -227,6 +227,14 @@ bool heap_inspect_table(struct values *values, uint32_t node, const struct inspe
     return fill_table(values, node, request, page, out, error);
 }
 
+bool heap_inspect_members_table(struct values *values, struct member_page page,
+                                const struct value_style *style, struct table *out, GError **error)
+{
+    g_array_ref(page.members);
+    return fill_table(values, HEAP_ROOT, &(struct inspect_request){ .style = *style }, page, out,
+                      error);
+}
+
 bool heap_inspect_classes_table(struct values *values, GArray *classes,
                                 const struct inspect_request *request, struct table *out,
                                 GError **error)

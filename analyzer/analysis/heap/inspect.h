@@ -22,6 +22,10 @@ char *heap_inspect_title(struct values *values, uint32_t node, const struct valu
 bool heap_inspect_table(struct values *values, uint32_t node, const struct inspect_request *request,
                         struct table *out, GError **error);
 
+/* The same columns, with one row for each of the members that the caller has picked. */
+bool heap_inspect_members_table(struct values *values, struct member_page page,
+                                const struct value_style *style, struct table *out, GError **error);
+
 /* The same for the static variables of the classes from values_classes. */
 bool heap_inspect_classes_table(struct values *values, GArray *classes,
                                 const struct inspect_request *request, struct table *out,

@@ -12,25 +12,36 @@ static struct heap_range reference_range(struct heap *heap, uint32_t node,
     return direction == REFERENCES_OUT ? heap_edges_from(heap, node) : heap_edges_to(heap, node);
 }
 
-static uint32_t count_references(struct heap *heap, uint32_t node, enum heap_direction direction)
+uint32_t heap_count_references(struct heap *heap, uint32_t node, enum heap_direction direction)
 {
     struct heap_range range = reference_range(heap, node, direction);
     return range.end - range.first;
+}
+
+uint32_t heap_reference_edge(struct heap *heap, uint32_t node, enum heap_direction direction,
+                             uint32_t position)
+{
+    position += reference_range(heap, node, direction).first;
+    return direction == REFERENCES_OUT ? position : heap_incoming_edge(heap, position);
+}
+
+struct heap_reference heap_reference_by(struct heap *heap, uint32_t edge,
+                                        enum heap_direction direction)
+{
+    return (struct heap_reference){
+        direction == REFERENCES_OUT ? heap_edge_target(heap, edge) : heap_edge_source(heap, edge),
+        heap_edge_label(heap, edge),
+    };
 }
 
 GArray *heap_references(struct heap *heap, uint32_t node, enum heap_direction direction,
                         uint64_t offset, uint64_t limit, uint64_t *total)
 {
     GArray *references = g_array_new(false, false, sizeof(struct heap_reference));
-    struct heap_range range = reference_range(heap, node, direction);
-    uint32_t count = range.end - range.first;
+    uint32_t count = heap_count_references(heap, node, direction);
     for (uint64_t i = offset; i < count && references->len < limit; i++) {
-        bool out = direction == REFERENCES_OUT;
-        uint32_t edge = out ? range.first + i : heap_incoming_edge(heap, range.first + i);
-        struct heap_reference reference = {
-            out ? heap_edge_target(heap, edge) : heap_edge_source(heap, edge),
-            heap_edge_label(heap, edge),
-        };
+        struct heap_reference reference =
+            heap_reference_by(heap, heap_reference_edge(heap, node, direction, i), direction);
         g_array_append_val(references, reference);
     }
     if (total)
@@ -38,21 +49,30 @@ GArray *heap_references(struct heap *heap, uint32_t node, enum heap_direction di
     return references;
 }
 
-uint32_t heap_label_between(struct heap *heap, uint32_t source, uint32_t target)
+uint32_t heap_edge_between(struct heap *heap, uint32_t source, uint32_t target)
 {
     struct heap_range from = heap_edges_from(heap, source), to = heap_edges_to(heap, target);
     uint32_t low = LOWER_BOUND(at, to.first, to.end, heap_incoming_edge(heap, at) < from.first);
 
     /* Links are numbered from the most telling to the weakest. */
     uint32_t best = HEAP_NONE;
+    enum heap_link best_link = LINK_FIELD;
     for (uint32_t edge; low < to.end && (edge = heap_incoming_edge(heap, low)) < from.end; low++) {
-        uint32_t label = heap_edge_label(heap, edge);
-        if (best == HEAP_NONE || heap_label(heap, label)->link < heap_label(heap, best)->link)
-            best = label;
-        if (heap_label(heap, best)->link == LINK_FIELD)
+        enum heap_link link = heap_label(heap, heap_edge_label(heap, edge))->link;
+        if (best == HEAP_NONE || link < best_link) {
+            best = edge;
+            best_link = link;
+        }
+        if (best_link == LINK_FIELD)
             break;
     }
-    return best == HEAP_NONE ? LABEL_CLASS : best;
+    return best;
+}
+
+uint32_t heap_label_between(struct heap *heap, uint32_t source, uint32_t target)
+{
+    uint32_t edge = heap_edge_between(heap, source, target);
+    return edge == HEAP_NONE ? LABEL_CLASS : heap_edge_label(heap, edge);
 }
 
 static struct cell cell_retained(struct heap *heap, uint32_t node)
@@ -95,8 +115,8 @@ static void set_object_columns(const struct field_columns *fields, struct table 
 static void look_up(struct heap *heap, struct listed_object *object)
 {
     object->id = heap_id(heap, object->node);
-    object->references_in = count_references(heap, object->node, REFERENCES_IN);
-    object->references_out = count_references(heap, object->node, REFERENCES_OUT);
+    object->references_in = heap_count_references(heap, object->node, REFERENCES_IN);
+    object->references_out = heap_count_references(heap, object->node, REFERENCES_OUT);
     object->dominator = heap_dominator(heap, object->node);
     object->dominator_id = object->dominator == HEAP_ROOT ? 0 : heap_id(heap, object->dominator);
 }
@@ -138,34 +158,36 @@ static bool add_object(struct heap *heap, const struct listed_object *object, vo
     return rows->ok && table_add_row(rows->out, 0, rows->row, rows->out->column_count);
 }
 
-bool heap_objects_table(struct heap *heap, const struct heap_selection *selection,
-                        const struct field_columns *fields, struct table *out, GError **error)
+bool heap_nodes_table(struct heap *heap, const uint32_t *nodes, size_t count,
+                      const struct field_columns *fields, struct table *out, GError **error)
 {
     set_object_columns(fields, out);
     g_autofree struct cell *row = g_new(struct cell, out->column_count);
     struct object_rows rows = { fields, out, row, true, error };
     struct listing *listing = listing_new(
         heap, (struct listing_steps){ PREFETCH_DOMINATOR_ID, look_up, add_object, &rows });
-
-    if (selection->node != HEAP_NONE) {
-        listing_add(listing, selection->node, 0);
-    } else {
-        uint64_t total;
-        g_autoptr(GArray) nodes =
-            heap_selection_largest(heap, selection, false, out->limit, &total);
-        table_set_total(out, total);
-        for (unsigned i = 0; i < nodes->len; i++) {
-            if (!listing_add(listing, g_array_index(nodes, uint32_t, i), 0))
-                break;
-        }
-        heap_note_unselected(selection, out);
+    for (size_t i = 0; i < count; i++) {
+        if (!listing_add(listing, nodes[i], 0))
+            break;
     }
     listing_finish(listing);
     return rows.ok && heap_check(heap, error);
 }
 
-bool heap_references_table(struct heap *heap, uint32_t node, enum heap_direction direction,
-                           struct table *out, GError **error)
+bool heap_objects_table(struct heap *heap, const struct heap_selection *selection,
+                        const struct field_columns *fields, struct table *out, GError **error)
+{
+    if (selection->node != HEAP_NONE)
+        return heap_nodes_table(heap, &selection->node, 1, fields, out, error);
+    uint64_t total;
+    g_autoptr(GArray) nodes = heap_selection_largest(heap, selection, false, out->limit, &total);
+    table_set_total(out, total);
+    heap_note_unselected(selection, out);
+    return heap_nodes_table(heap, (const uint32_t *)nodes->data, nodes->len, fields, out, error);
+}
+
+bool heap_reference_rows(struct heap *heap, const GArray *references, struct table *out,
+                         GError **error)
 {
     static const struct column columns[] = {
         { .name = "via", .kind = COLUMN_TEXT },
@@ -177,9 +199,6 @@ bool heap_references_table(struct heap *heap, uint32_t node, enum heap_direction
         COLUMN_DEFINED_AT,
     };
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
-    uint64_t total;
-    g_autoptr(GArray) references = heap_references(heap, node, direction, 0, out->limit, &total);
-    table_set_total(out, total);
     for (unsigned i = 0; i < references->len; i++) {
         struct heap_reference other = g_array_index(references, struct heap_reference, i);
         const struct heap_label *label = heap_label(heap, other.label);
@@ -194,4 +213,13 @@ bool heap_references_table(struct heap *heap, uint32_t node, enum heap_direction
             break;
     }
     return heap_check(heap, error);
+}
+
+bool heap_references_table(struct heap *heap, uint32_t node, enum heap_direction direction,
+                           struct table *out, GError **error)
+{
+    uint64_t total;
+    g_autoptr(GArray) references = heap_references(heap, node, direction, 0, out->limit, &total);
+    table_set_total(out, total);
+    return heap_reference_rows(heap, references, out, error);
 }

@@ -14,6 +14,17 @@ enum heap_direction { REFERENCES_OUT, REFERENCES_IN };
 GArray *heap_references(struct heap *heap, uint32_t node, enum heap_direction direction,
                         uint64_t offset, uint64_t limit, uint64_t *total);
 
+uint32_t heap_count_references(struct heap *heap, uint32_t node, enum heap_direction direction);
+
+/* The edge at a position among a node's references, and what lies at its other end. */
+uint32_t heap_reference_edge(struct heap *heap, uint32_t node, enum heap_direction direction,
+                             uint32_t position);
+struct heap_reference heap_reference_by(struct heap *heap, uint32_t edge,
+                                        enum heap_direction direction);
+
+/* The edge that heap_label_between gives the label of, or HEAP_NONE. */
+uint32_t heap_edge_between(struct heap *heap, uint32_t source, uint32_t target);
+
 /* The firmest reference from `source` to `target`; LABEL_CLASS if there is only the implied one. */
 uint32_t heap_label_between(struct heap *heap, uint32_t source, uint32_t target);
 
@@ -28,3 +39,9 @@ bool heap_objects_table(struct heap *heap, const struct heap_selection *selectio
                         const struct field_columns *fields, struct table *out, GError **error);
 bool heap_references_table(struct heap *heap, uint32_t node, enum heap_direction direction,
                            struct table *out, GError **error);
+
+/* The same two tables, for nodes and for struct heap_reference that the caller has picked. */
+bool heap_nodes_table(struct heap *heap, const uint32_t *nodes, size_t count,
+                      const struct field_columns *fields, struct table *out, GError **error);
+bool heap_reference_rows(struct heap *heap, const GArray *references, struct table *out,
+                         GError **error);

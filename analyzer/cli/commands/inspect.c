@@ -3,7 +3,6 @@
 #include "analyzer/values/classes.h"
 #include "table/format.h"
 
-#define CLASS_PREFIX "class "
 #define MAX_DEPTH 100
 
 static int depth = 1, length;

@@ -3,18 +3,20 @@
 
 #include "analyzer/cli/raw_option.h"
 #include "analyzer/cli/report_html.h"
-#include "analyzer/present/explorer.h"
+#include "analyzer/present/explorer/explorer.h"
 
-static char *port_text;
+static char *port_text, *dump_path;
 
 static const GOptionEntry options[] = {
     { "port", 0, 0, G_OPTION_ARG_FILENAME, &port_text,
       "The port to listen on (default: any free one)", "N" },
+    DUMP_OPTION(dump_path),
     RAW_OPTION,
     { 0 },
 };
 
-static bool serve(uint16_t port, GBytes *html, struct explorer *explorer, GError **error)
+static bool serve(uint16_t port, struct web_documents documents, struct explorer *explorer,
+                  GError **error)
 {
     /* Blocked before the server's thread starts, so that they all come here. */
     sigset_t endings;
@@ -23,7 +25,7 @@ static bool serve(uint16_t port, GBytes *html, struct explorer *explorer, GError
     sigaddset(&endings, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &endings, NULL);
 
-    struct web_server *server = web_server_start(port, html, explorer_answer, explorer, error);
+    struct web_server *server = web_server_start(port, documents, explorer_answer, explorer, error);
     if (!server)
         return false;
     cli_say("open this address in a browser; Ctrl-C ends the server");
@@ -42,27 +44,40 @@ static bool run(struct invocation *call, GError **error)
     guint64 port = 0;
     if (port_text && !g_ascii_string_to_unsigned(port_text, 10, 0, UINT16_MAX, &port, NULL))
         return FAIL(error, "--port takes a number up to %d", UINT16_MAX);
+    for (int i = 0; i < call->argument_count - 1; i++) {
+        if (!cli_open(call, call->arguments[i], error))
+            return false;
+    }
     g_autoptr(Heap) heap = NULL;
-    g_autoptr(GBytes) html = cli_report_html(call, true, &heap, error);
-    if (!html || !cli_check_reads(call, error))
+    g_autoptr(GBytes) report = cli_report_html(call, true, &heap, error);
+    if (!report)
         return false;
-    struct explorer *explorer = explorer_new(heap);
-    bool ok = serve((uint16_t)port, html, explorer, error);
-    explorer_free(explorer);
-    return ok;
+
+    /* A file without a heap has nothing to explore, so its report is all that is served. */
+    bool explores = heap || call->argument_count > 1;
+    g_clear_pointer(&heap, heap_close);
+    g_autoptr(Table) remarks = table_new(0);
+    g_autoptr(Explorer) explorer =
+        explores ? explorer_new(call->scopes, dump_path, remarks, error) : NULL;
+    if ((explores && !explorer) || !cli_check_reads(call, error))
+        return false;
+    output_take_warnings(call->output, remarks);
+    g_autoptr(GBytes) front = explorer ? explorer_html(explorer) : g_bytes_ref(report);
+    return serve((uint16_t)port, (struct web_documents){ front, report }, explorer, error);
 }
 
 const struct command command_view = {
     .name = "view",
-    .usage = "FILE",
+    .usage = "[EARLIER...] FILE",
     .summary = "Explore a recording or a dump in a browser",
     .details =
-        "Serves the report, with drill-down over the whole heap, on this machine's loopback\n"
-        "address. From another machine, use `ssh -L 8080:127.0.0.1:8080` and --port 8080.",
-    .example = "gcscope view app.hprof",
+        "Serves the explorer and the report on this machine's loopback address. From another\n"
+        "machine, use `ssh -L 8080:127.0.0.1:8080` and --port 8080.\n"
+        "EARLIER dumps of the same program, oldest first, show what grew.",
+    .example = "gcscope view app.hprof\ngcscope view monday.hprof tuesday.hprof",
     .takes = TAKES_PROCESS | TAKES_TIME,
     .min_arguments = 1,
-    .max_arguments = 1,
+    .max_arguments = ANY_NUMBER,
     .options = options,
     .run = run,
 };

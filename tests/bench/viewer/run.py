@@ -1,16 +1,11 @@
-"""Times the pictures, the report and the explorer on 15 million objects and on a million
-collections."""
+"""Times the pictures and the report on 15 million objects and on a million collections."""
 
-import json
 import os
 import pathlib
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-import urllib.parse
-import urllib.request
 
 from browser import open_browser
 
@@ -36,34 +31,6 @@ def time_page(browser, recording):
           f"drawn {time.perf_counter() - start:.2f} s after opening")
 
 
-def time_clicks(address):
-    """Opens the dozen largest types, and a large and a small object of each."""
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    clicks = []
-
-    def click(names, **parameters):
-        start = time.perf_counter()
-        query = urllib.parse.urlencode(parameters)
-        pages = [json.load(opener.open(f"{address}{name}?{query}")) for name in names]
-        clicks.append(((time.perf_counter() - start) * 1000, parameters))
-        table = pages[0]["tables"][names[0]]
-        return [dict(zip((column["name"] for column in table["columns"]), row))
-                for row in table["cells"]]
-
-    objects = click(["dominated"])[:3]
-    for row in click(["types"])[:12]:
-        instances = click(["objects", "type", "paths"], type=row["number"])
-        objects += [instances[0], instances[-1]]
-    for row in objects:
-        click(["object", "outgoing", "incoming", "dominated", "paths"], id=row["id"])
-    times = [ms for ms, _ in clicks]
-    print(f"explorer: {len(times)} clicks, median {statistics.median(times):.0f} ms, "
-          f"slowest {max(times):.0f} ms")
-    for ms, parameters in clicks:
-        if ms > 100:
-            print(f"  over 100 ms: {parameters}, {ms:.0f} ms")
-
-
 def time_heap(browser, dump):
     imported = timed("import", dump, "-o", "heap.gcs")
     print(f"import: {imported:.2f} s")
@@ -71,12 +38,6 @@ def time_heap(browser, dump):
         seconds = timed("graph", "heap.gcs", *selector, "--view", view, "-o", "x.svg")
         print(f"graph --view {view}: {seconds:.2f} s, {seconds / imported:.0%} of the import")
     time_page(browser, "heap.gcs")
-    with subprocess.Popen([BUILD / "gcscope", "view", "heap.gcs"], text=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        try:
-            time_clicks(server.stdout.readline().strip())
-        finally:
-            server.terminate()
 
 
 def main():

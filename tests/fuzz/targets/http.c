@@ -3,13 +3,16 @@
  * in a path, a leading ~ stands for the server's token. */
 #include <json.h>
 
-#include "analyzer/present/explorer.h"
+#include "analyzer/present/explorer/explorer.h"
 #include "tests/fuzz/commands.h"
 #include "tests/fuzz/target.h"
 #include "viewer/metrics/endpoint.h"
 
-enum part { PATH, HOST, ID, TYPE, LIMIT, TEXT, ACCEPT, ADDRESS, PARTS };
-static const char *const part_names[] = { "", "Host", "id", "type", "limit", "text", "Accept", "" };
+enum part { PATH, HOST, SELECT, TYPE, LIMIT, FILTER, ACCEPT, ADDRESS, PARTS = 18 };
+static const char *const part_names[PARTS] = { "",       "Host",   "select",  "type",  "limit",
+                                               "filter", "Accept", "",        "sort",  "offset",
+                                               "route",  "since",  "by",      "chain", "links",
+                                               "inside", "raw",    "snapshot" };
 
 struct http_request {
     const char *parts[PARTS]; /* NULL if not given */
@@ -56,6 +59,13 @@ const char *fake_http_parameter(const struct http_request *request, const char *
     return fake_http_header(request, name);
 }
 
+/* So that a query without an end is stopped. */
+FUZZ_REPLACE(http_client_has_left);
+bool fake_http_client_has_left(const struct http_request *request G_GNUC_UNUSED)
+{
+    return true;
+}
+
 static bool is_loopback(const char *host)
 {
     static const char *const names[] = { "127.0.0.1", "localhost", "[::1]", NULL };
@@ -78,10 +88,16 @@ static void check_json(GBytes *body)
 static bool ask_viewer(const struct http_request *request)
 {
     static struct explorer *explorer;
-    if (!explorer)
-        explorer = explorer_new(commands_heap());
+    static struct scope scope;
+    if (!explorer) {
+        g_autoptr(GPtrArray) scopes = g_ptr_array_new();
+        scope = (struct scope){ .store = commands_heap()->store, .to_ns = INT64_MAX };
+        g_ptr_array_add(scopes, &scope);
+        explorer = explorer_new(scopes, NULL, NULL, NULL);
+    }
     g_autoptr(GBytes) page = g_bytes_new_static("<p>", 3);
-    struct web_server *server = web_server_start(0, page, explorer_answer, explorer, NULL);
+    struct web_server *server =
+        web_server_start(0, (struct web_documents){ page, page }, explorer_answer, explorer, NULL);
     const char *token = strchr(web_server_address(server) + strlen("http://"), '/');
     const char *asked = request->parts[PATH];
     g_autofree char *path = *asked == '~' ? g_strconcat(token, asked + 1, NULL) : g_strdup(asked);
@@ -126,7 +142,8 @@ static bool run(const uint8_t *data, size_t size)
 
     for (size_t i = PATH + 1; i < PARTS && texts[i]; i++)
         request.parts[i] = texts[i];
-    return request.parts[ADDRESS] ? ask_endpoint(&request) : ask_viewer(&request);
+    return request.parts[ADDRESS] && *request.parts[ADDRESS] ? ask_endpoint(&request)
+                                                             : ask_viewer(&request);
 }
 
 static void add_seeds(GPtrArray *seeds)
@@ -134,13 +151,16 @@ static void add_seeds(GPtrArray *seeds)
     static const char *const requests[] = {
         "~|127.0.0.1:8080",
         "~types|LOCALHOST|||2|it",
-        "~type|[::1]:1||2",
-        "~objects|localhost|It*",
-        "~object|localhost|0x1020",
-        "~outgoing|localhost|0x1020||50000",
-        "~incoming|localhost|0x10c0",
+        "~subject|[::1]:1||2",
+        "~objects|localhost|It*||2||||-bytes|1",
+        "~subject|localhost|0x1020",
+        "~members|localhost|0x1020||||||value",
+        "~outgoing|localhost|0x1020||2000",
+        "~incoming|localhost|0x10c0||||||via",
         "~dominated|localhost",
-        "~paths|localhost|0x10c0",
+        "~why|localhost|0x10c0",
+        "~picture|localhost|0x10c0",
+        "~growth|localhost||||||||||0|path",
         "/metrics||||||application/openmetrics-text|9464",
         "/metrics||||||text/plain|[::1]:9464",
         "/metrics|||||||localhost:0",

@@ -2,9 +2,10 @@
 
 DEBIAN_TEST += chromium chromium-driver python3-selenium curl golang-go libxml2-utils
 
-$(BUILD)/tests/support/pages/zoo: $(BUILD)/tests/support/pages/zoo.o $(LIBGC_STATIC)
+PAGE_SUBJECTS := $(addprefix $(BUILD)/tests/support/pages/,zoo ladder)
+$(PAGE_SUBJECTS): %: %.o $(LIBGC_STATIC)
 	$(LINK) $^ $(LIBGC_LIBS) -o $@
-test-programs: $(BUILD)/tests/support/pages/zoo
+test-programs: $(PAGE_SUBJECTS)
 
 .PHONY: pictures
 pictures: $(BUILD)/gcscope $(BUILD)/samples/service

@@ -1,7 +1,6 @@
-"""Uses the report and the explorer as a person does. Run by tests/e2e/page.bats, in a folder with
-zoo.html, heap.html, kernel.html and long.html, and with the explorer's address in EXPLORER."""
+"""Uses the report as a person does. Run by tests/e2e/page.bats, in a folder with zoo.html,
+heap.html, kernel.html and long.html."""
 
-import os
 import pathlib
 import unittest
 
@@ -138,38 +137,6 @@ class PageTest(unittest.TestCase):
         before = self.find("body").value_of_css_property("background-color")
         self.find("#theme").click()
         self.assertNotEqual(self.find("body").value_of_css_property("background-color"), before)
-
-    def test_explorer_goes_from_a_type_to_its_owners_and_back(self):
-        self.browser.get(os.environ["EXPLORER"])
-        self.find("nav a", "Explore").click()
-        self.find("#explorer input").send_keys("job")
-        WebDriverWait(self.browser, 10, 0.02).until(lambda _: self.texts(".types a") == ["Job"])
-        self.find(".types a", "Job").click()
-        self.find("#explorer svg text", "Job ×3,000")
-        self.find(".objects .fetch", "3,000").click()
-        self.find(".objects .foot", "first 500 of 3,000")
-
-        self.find(".objects td a").click()
-        self.find(".outgoing td", "byte[]")
-        self.find(".incoming td", "Queue")
-        self.find(".incoming td a").click()
-        self.find(".subject", "Queue")
-        self.find(".incoming td", "the_queue")
-        self.browser.back()
-        self.find(".subject", "Job")
-        self.find("#explorer svg .node", "Queue").click()
-        self.find(".subject", "Queue")
-
-    def test_explorer_opens_dominators_and_hostile_types(self):
-        self.browser.get(os.environ["EXPLORER"] + "#explore")
-        self.find(".dominated summary .name", "Queue").click()
-        self.find(".dominated .dominated summary .name", "Job").click()
-        self.find(".dominated .dominated .leaf", "byte[]")
-        self.find("#explorer input").send_keys("onerror")
-        WebDriverWait(self.browser, 10, 0.02).until(lambda _: self.texts(".types a") == [HOSTILE])
-        self.find(".types a").click()
-        self.find(".subject", HOSTILE)
-        self.find("#explorer svg text", HOSTILE)
 
 
 if __name__ == "__main__":

@@ -1,158 +1,159 @@
-// Drill-down over the whole heap, on a served page. The address's fragment says what is open, so
-// that links and the back button work.
+// The explorer's frame: the header, and the choice of a view by the address's fragment.
 
-const MOST_FETCHED = 50000; // the server's limit
+/** @type {Record<string, {title: string, view: (visit: Visit) => Child[]}>} */
+const VIEWS = {
+    findings: { title: "Findings", view: findingsView },
+    types: { title: "Types", view: (visit) => [el("section", {}, typesView(visit, {}))] },
+    dominators: { title: "Dominators", view: dominatorsView },
+    growth: { title: "Growth", view: growthView },
+    threads: { title: "Threads", view: threadsView },
+    loaders: { title: "Loaders", view: loadersView },
+    waste: { title: "Waste",
+        view: (visit) => [el("section", {}, listView(visit, "waste", {}, { key: "waste" }))] },
+    sql: { title: "SQL", view: sqlView },
+};
+const MOST_KEPT_VISITS = 40;
 
-/** @param {string} name @param {Record<string, string>} parameters @returns {Promise<Page>} */
-async function ask(name, parameters) {
-    const response = await fetch(`${name}?${new URLSearchParams(parameters)}`);
-    if (!response.ok) throw new Error(await response.text());
-    return response.json();
+/**
+ * Going back shows the very elements that were left, so every list and branch keeps its place.
+ * @type {Map<string, Visit>} by the key in the history's state
+ */
+const visits = new Map();
+/** @type {Visit | null} */
+let currentVisit = null;
+const viewLinks = el("nav", { ariaLabel: "Views" });
+const finder = searchBox("Type, glob or id ( / )");
+const stage = el("main", { id: "explorer" });
+
+/** @param {Visit} visit @param {string} title for the tab @param {Child[]} heading if it differs */
+function setTitle(visit, title, ...heading) {
+    visit.title = `${title} – ${SNAPSHOTS[visit.snapshot].name.replace(/.*\//, "")} – gcscope`;
+    fill(/** @type {Element} */ (visit.element.querySelector("h1")),
+        ...heading.length ? heading : [title]);
+    if (visit === currentVisit) document.title = visit.title;
+}
+
+/** @param {URLSearchParams} address @returns {string | null} null for the view of a selector */
+function viewOf(address) {
+    if (["object", "select", "type", "route"].some((name) => address.has(name))) return null;
+    const name = address.get("view") || (address.has("explore") ? "types" : "");
+    return Object.keys(VIEWS).includes(name) ? name : "findings";
+}
+
+/** @param {string | null} text @returns {number | null} */
+function snapshotNumber(text) {
+    return text && SNAPSHOTS[Number(text)] ? Number(text) : null;
 }
 
 /**
- * Shows an answer in a place, unless a later question for that place has overtaken it.
- * @param {HTMLElement} place
- * @param {Promise<Page>} answer
- * @param {(page: Page) => Child[]} view
+ * @param {string} label @param {number} chosen
+ * @param {((number: number) => void) | null} onChange null if the choice is fixed
  */
-async function show(place, answer, view) {
-    const turn = (place.dataset.turn = String(Number(place.dataset.turn || 0) + 1));
-    const children = await answer.then(view, (/** @type {Error} */ error) => [el("p", "warning",
-        error instanceof TypeError ? "gcscope view is no longer running." : error.message)]);
-    if (place.dataset.turn === turn) fill(place, ...children);
-}
-
-/**
- * A type goes by its number, since its name may have been shortened.
- * @param {Row} row
- */
-function typeLink(row) {
-    return el("a", { href: `#type=${row.number}` }, row.name);
-}
-
-/**
- * A list that fetches more of itself on request.
- * @param {string} name of the question, and of the table that answers it
- * @param {Record<string, string>} parameters
- * @param {(table: Table) => Child} view
- */
-function growingList(name, parameters, view) {
-    const place = el("div", name);
-    /** @param {Record<string, string>} limit */
-    function load(limit) {
-        show(place, ask(name, { ...parameters, ...limit }), (page) => {
-            const table = page.tables[name];
-            if (!table) return [el("p", "notes", "None.")];
-            const onclick = () => load({ limit: String(table.cells.length * 10) });
-            const more = el("button", { className: "fetch", onclick },
-                table.total ? `Fetch more of the ${format("count", table.total)}` : "Fetch more");
-            return [view(table), table.cut && table.cells.length < MOST_FETCHED && more];
-        });
+function snapshotChoice(label, chosen, onChange) {
+    if (!onChange || SNAPSHOTS.length === 1) {
+        return el("span", {}, `${label} `, el("b", {}, SNAPSHOTS[chosen].description));
     }
-    load({});
-    return place;
+    const choice = el("select", { name: label }, ...SNAPSHOTS.map(({ description }, i) => (
+        el("option", { selected: i === chosen }, description))));
+    choice.onchange = () => onChange(choice.selectedIndex);
+    return el("label", {}, `${label} `, choice);
 }
 
 /**
- * What an object owns, or the roots for "", as a tree that opens.
- * @param {string} id
+ * Ids and numbers belong to one snapshot, so only the views of a whole one can switch to another.
+ * @param {Visit} visit
  */
-function dominatorTree(id) {
-    return growingList("dominated", { id }, (table) => el("div", {}, ...rowsOf(table).map((row) => {
-        const line = [el("span", "size", format("bytes", row.retained_bytes)),
-            cellView({ name: "", heading: "", kind: "share", hidden: false }, row.share),
-            el("span", "name", row.type, row.defined_at && ` at ${row.defined_at}`),
-            objectLink(row.id)];
-        if (!row.owns) return el("div", "leaf", ...line);
-        const branch = el("details", {}, el("summary", {}, ...line));
-        const open = () => branch.append(dominatorTree(row.id));
-        branch.addEventListener("toggle", open, { once: true });
-        return branch;
-    })));
+function snapshotLine(visit) {
+    const { address } = visit, view = viewOf(address);
+    const since = snapshotNumber(address.get("since"));
+    /** @param {Terms} terms */
+    const go = (terms) => (location.hash = `${queryOf({ view, snapshot: visit.snapshot, since,
+        query: address.get("query"), ...terms })}`);
+    return el("p", "snapshots",
+        snapshotChoice("Snapshot", visit.snapshot, view ? (snapshot) => go({ snapshot,
+            since: since !== null && since < snapshot ? since : null }) : null),
+        since !== null && snapshotChoice("compared with", since,
+            view ? (earlier) => go({ since: earlier }) : null));
 }
 
-/** @param {Record<string, string>} selector */
-function pathsPanel(selector) {
-    const place = el("div");
-    show(place, ask("paths", selector), (page) => [pictureView(page.pictures.paths)]);
-    return panel("Why it is alive", place);
+/** @returns {Visit} */
+function newVisit() {
+    const address = new URLSearchParams(location.hash.slice(1)), view = viewOf(address);
+    const snapshot = snapshotNumber(address.get("snapshot")) ??
+        SNAPSHOTS.findIndex((one) => one.is_first_shown);
+    if (view === "growth" && snapshot > 0 && !address.has("since")) address.set("since", "0");
+    const element = el("div"), alerts = el("div", "alerts");
+    alerts.setAttribute("role", "alert");
+    /** @type {Visit} */
+    const visit = { address, snapshot, element, alerts, waiting: new Set(), unfinished: [],
+        title: "", scroll: 0, focus: null };
+    element.append(el("h1", { tabIndex: -1 }), snapshotLine(visit), alerts);
+    if (view) setTitle(visit, VIEWS[view].title);
+    element.append(el("div", {}, ...(view ? VIEWS[view].view : subjectView)(visit)));
+    return visit;
 }
 
-/** @param {string} type @returns {(page: Page) => Child[]} */
-function typePanels(type) {
-    return (page) => [
-        el("h2", "subject", page.texts.name),
-        el("p", "notes", page.texts.facts),
-        el("div", "halves", panel("Instances", growingList("objects", { type }, tableView)),
-            pathsPanel({ type })),
-    ];
+/** @param {Visit} visit */
+function drawViewLinks(visit) {
+    const current = viewOf(visit.address);
+    const names = Object.keys(VIEWS).filter((view) => view !== "growth" || SNAPSHOTS.length > 1);
+    fill(viewLinks, ...names.map((view) => Object.assign(linkTo(visit, { view }, VIEWS[view].title),
+        { ariaCurrent: view === current ? "page" : null })), el("a", { href: "report" }, "Report"));
 }
 
-/** @param {Table} object */
-function factsOf({ columns, cells: [cells] }) {
-    return columns.flatMap(({ name, heading, kind }, i) => (
-        kind === "id" || name === "type" || cells[i] === null
-            ? [] : [`${heading}: ${format(kind, cells[i])}`])).join(" · ");
+/** @param {Visit} visit */
+function leave(visit) {
+    visit.scroll = scrollY;
+    visit.focus = document.activeElement;
+    for (const controller of visit.waiting) controller.abort();
 }
 
-/** @param {string} id @returns {(page: Page) => Child[]} */
-function objectPanels(id) {
-    return (page) => [
-        el("h2", "subject", typeLink({ number: page.texts.type, name: page.texts.name }), ` ${id}`),
-        el("p", "notes", factsOf(page.tables.object)),
-        el("div", "halves",
-            el("div", {},
-                panel("Refers to", growingList("outgoing", { id }, tableView)),
-                panel("Referred to by", growingList("incoming", { id }, tableView)),
-                panel("Owns", dominatorTree(id))),
-            pathsPanel({ id })),
-    ];
+function route() {
+    const previous = currentVisit;
+    if (previous) leave(previous);
+    if (!history.state) history.replaceState({ key: String(Math.random()) }, "");
+    const { key } = history.state, kept = visits.get(key);
+    const visit = (currentVisit = kept || newVisit());
+    visits.delete(key);
+    visits.set(key, visit);
+    if (visits.size > MOST_KEPT_VISITS) visits.delete(visits.keys().next().value);
+
+    fill(stage, visit.element);
+    drawViewLinks(visit);
+    document.title = visit.title;
+    const wasChoosing = previous && previous.focus instanceof HTMLSelectElement && previous.focus;
+    const focus = visit.element.contains(visit.focus) ? visit.focus
+        : visit.element.querySelector(wasChoosing ? `select[name="${wasChoosing.name}"]` : "h1");
+    if (previous && focus instanceof HTMLElement) focus.focus({ preventScroll: true });
+    scrollTo(0, visit.scroll);
+    if (!kept) return;
+
+    // The file may have changed since this view was drawn.
+    ask(visit, "status", { since: visit.address.get("since") })
+        .catch((error) => addAlerts(visit, [failureText(error)]));
+    for (const again of visit.unfinished.splice(0)) again();
 }
 
-function startPanels() {
-    const types = el("div", "types");
-    const search = searchBox("Search types");
-    const query = () => ({ text: search.value, limit: "500" });
-    search.oninput = () => show(types, ask("types", query()), ({ tables }) => [
-        tables.types ? tableView(tables.types, { views: { name: typeLink }, filter: false })
-            : el("p", "notes", "No type has that in its name."),
-    ]);
-    search.dispatchEvent(new Event("input"));
-    const lookUp = searchBox("Go to an object's id");
-    lookUp.onchange = () => (location.hash = objectLink(lookUp.value.trim()).hash);
-    return el("div", "halves", panel("Types", el("div", "tools", search, lookUp), types),
-        panel("Dominators", dominatorTree("")));
-}
-
-/**
- * Shows the explorer in place of the report while the fragment asks for it.
- * @param {HTMLElement} report
- */
-function explorerView(report) {
-    const start = el("div"), subject = el("div");
-    const explorer = el("main", { id: "explorer" }, start, subject);
-    function route() {
-        const fragment = new URLSearchParams(location.hash.slice(1));
-        const id = fragment.get("object"), type = fragment.get("type");
-        start.hidden = !fragment.has("explore");
-        subject.hidden = !id && !type;
-        explorer.hidden = start.hidden && subject.hidden;
-        report.hidden = !explorer.hidden;
-
-        if (!start.hidden && !start.firstChild) fill(start, startPanels());
-        if (id) show(subject, ask("object", { id }), objectPanels(id));
-        else if (type) show(subject, ask("type", { type }), typePanels(type));
-        const section = document.getElementById(location.hash.slice(1));
-        if (section) section.scrollIntoView();
-        else scrollTo(0, 0);
-    }
-    addEventListener("hashchange", route);
+function startExplorer() {
+    finder.onkeydown = ({ key }) => {
+        const select = finder.value.trim();
+        if (key === "Enter" && select && currentVisit) {
+            location.hash = addressOf(currentVisit, { select });
+        }
+    };
+    addEventListener("keydown", (event) => {
+        if (event.key !== "/" || /** @type {Element} */ (event.target).matches("input, textarea")) {
+            return;
+        }
+        finder.select();
+        finder.focus();
+        event.preventDefault();
+    });
+    document.body.classList.add("explorer");
+    document.body.append(el("header", {}, viewLinks, finder, themeButton()), stage);
+    history.scrollRestoration = "manual";
+    addEventListener("popstate", route);
     route();
-    return explorer;
 }
 
-const servedReport = document.getElementById("report");
-if (servedReport && "types" in embeddedPage().tables) {
-    document.body.append(explorerView(servedReport));
-}
+startExplorer();
