@@ -7,6 +7,8 @@
 #include "analyzer/store/heap/raw_paths.h"
 #include "analyzer/store/heap/summaries.h"
 
+#define FILLING_SAMPLES 100
+
 /* Only the largest piles of each kind are listed. Those too small for that are taken to have the
  * same holders, pile for pile. */
 static void add_up_holders(struct gatherer *gatherer, struct heap *heap, const GArray *list,
@@ -143,6 +145,19 @@ static const char *owner_name(struct gatherer *gatherer, struct heap *heap, uint
     return gather_keep(gatherer, heap->types[type].name);
 }
 
+/* The slots of an array that is filled with one object, as JavaScript's null is, link nothing. */
+static bool is_filled_with_one(struct heap *heap, uint32_t node)
+{
+    struct heap_range edges = heap_edges_from(heap, node);
+    uint32_t stride = (edges.end - edges.first) / FILLING_SAMPLES, same = 0;
+    if (stride < FILLING_SAMPLES)
+        return false;
+    uint32_t middle = heap_edge_target(heap, edges.first + stride * FILLING_SAMPLES / 2);
+    for (uint32_t i = 0; i < FILLING_SAMPLES; i++)
+        same += heap_edge_target(heap, edges.first + i * stride) == middle;
+    return same >= FILLING_SAMPLES * 9 / 10;
+}
+
 static void gather_connections(struct gatherer *gatherer, struct heap *heap)
 {
     struct heap_evidence *found = &gatherer->evidence->heap;
@@ -157,8 +172,13 @@ static void gather_connections(struct gatherer *gatherer, struct heap *heap)
 
     g_autofree double *of_route = g_new0(double, heap->route_count + 1);
     g_autoptr(GHashTable) owners = tally_new();
-    for (uint32_t node = 1; node < heap->reachable_end; node++)
-        of_route[heap_route_of(heap, node)] += references_of(heap, node);
+    for (uint32_t node = 1; node < heap->reachable_end; node++) {
+        uint32_t route = heap_route_of(heap, node);
+        if (!is_store[route] && is_filled_with_one(heap, node))
+            found->references -= references_of(heap, node);
+        else
+            of_route[route] += references_of(heap, node);
+    }
     for (uint32_t route = 1; route < heap->route_count; route++) {
         if (!is_store[route] && of_route[route] > found->references / 10000)
             tally_add(owners, owner_name(gatherer, heap, route), of_route[route]);
