@@ -41,10 +41,12 @@ struct walk_move {
     bool is_programs;         /* its type, or the function that it is, is the program's own */
     bool is_function, is_class, is_loader;
     bool is_marked, is_unmarked; /* whether it is the object at which MARK stood */
-    double least_bytes;          /* that it retains */
-    unsigned least_references;   /* from it */
-    unsigned least_alike;        /* objects whose paths have the same shape as its own */
-    unsigned least_chained;      /* such objects above it, each of which leads to the next */
+    bool is_entry;      /* it is the object of the trail at which objects start to multiply */
+    double least_bytes; /* that it retains */
+    unsigned least_references;           /* from it */
+    const char *const *mostly_refers_to; /* the types at the ends of nine in ten of those */
+    unsigned least_alike;                /* objects whose paths have the same shape as its own */
+    unsigned least_chained; /* such objects above it, each of which leads to the next */
     /* The arrays on its route start at the collector's regions, and leave a third of them empty. */
     bool wastes_regions;
     /* Objects like it are over twice as many as the dump's weak roots. So if each had a weak
@@ -55,6 +57,7 @@ struct walk_move {
     unsigned least_entries;
     bool is_map, is_set;
     bool has_equal_keys; /* many keys, or elements, are separate objects with the same contents */
+    bool has_lost_keys;  /* most keys are objects that nothing but the collection leads to */
     const char *const *key_types; /* of its first key or element */
 
     /* Tests of the reference that was last followed, in either direction. */
@@ -182,6 +185,8 @@ struct runtime_leaks {
     /* From an object to the function that defines its type, where only that function's script
      * tells whether the type is the runtime's. */
     const struct walk_move *definition;
+    /* From an array to the program's function, if it has the locals of a suspended call of that. */
+    const struct walk_move *suspended_call;
 };
 
 // clang-format off

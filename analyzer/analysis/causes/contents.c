@@ -4,6 +4,7 @@
 #define MOST_PARTS 48   /* of one key; anything further must be the very same object */
 #define MOST_CHARACTERS 512
 #define KEY_DEPTH 3
+#define SAMPLED_KEYS 256
 
 bool contents_open(struct values *values, uint32_t node, struct value_collection *collection)
 {
@@ -46,6 +47,32 @@ const char *contents_key_type(struct values *values, uint32_t node)
     collection_walk(values, &collection, 0, take_first_key, &key);
     value_locate(values, &key);
     return key.type ? key.type->name : NULL;
+}
+
+struct lost_key_count {
+    struct values *values;
+    struct heap_range retained; /* the nodes that the collection alone leads to */
+    unsigned keys, lost;
+};
+
+static bool count_lost_key(void *context, struct value_entry *entry)
+{
+    struct lost_key_count *count = context;
+    struct value key = key_of(entry);
+    if (value_locate(count->values, &key) && !key.type->has_text) {
+        uint32_t node = value_node(count->values, &key);
+        count->lost += node >= count->retained.first && node < count->retained.end;
+    }
+    return ++count->keys < SAMPLED_KEYS;
+}
+
+bool contents_have_lost_keys(struct values *values, struct heap *heap, uint32_t node)
+{
+    struct value_collection collection;
+    struct lost_key_count count = { values, .retained = { node, heap_retained_end(heap, node) } };
+    if (contents_open(values, node, &collection))
+        collection_walk(values, &collection, 0, count_lost_key, &count);
+    return count.lost > count.keys - count.keys / 4;
 }
 
 struct key_comparison {

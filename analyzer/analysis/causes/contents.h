@@ -15,5 +15,8 @@ bool contents_reach(struct values *values, const struct value_collection *collec
 /* The type of the first key, or NULL. */
 const char *contents_key_type(struct values *values, uint32_t node);
 
+/* Whether most keys are objects, other than texts, that only the collection at `node` retains. */
+bool contents_have_lost_keys(struct values *values, struct heap *heap, uint32_t node);
+
 /* Whether a third of the keys or more repeat the contents of another that is a separate object. */
 bool contents_have_equal_keys(struct values *values, uint32_t node);

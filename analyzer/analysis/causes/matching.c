@@ -89,7 +89,7 @@ static char *find_word(struct walker *walker, const struct item_trail *trail, un
 
 /* Replaces each {key} in one pass, since a name may have braces of its own. NULL if one is missing.
  */
-static char *fill_in(const char *text, GHashTable *words)
+static char *fill_in(const char *text, GHashTable *words, bool is_sentence)
 {
     g_autoptr(GString) filled = g_string_new(NULL);
     if (!text)
@@ -104,7 +104,10 @@ static char *fill_in(const char *text, GHashTable *words)
         const char *word = g_hash_table_lookup(words, key);
         if (!word)
             return NULL;
-        g_string_append(filled, word);
+        g_autofree char *shown = g_strdup(word);
+        if (is_sentence)
+            shorten_own_name(shown);
+        g_string_append(filled, shown);
         text += length + 2;
     }
     return g_string_free(g_steal_pointer(&filled), false);
@@ -129,9 +132,10 @@ static void apply_pattern(struct walker *walker, const struct item_trail *trail,
     const char *items = heap_title(walker_heap(walker), trail_step(trail, trail->item)->node);
     offer_word(words, "items", g_strdup(items));
 
-    char *holder = fill_in(pattern->holder, words), *weight = fill_in(pattern->weight, words);
+    char *holder = fill_in(pattern->holder, words, false),
+         *weight = fill_in(pattern->weight, words, false);
     if (!holder && !reading->holder_is_programs)
-        holder = fill_in(pattern->fallback_holder, words);
+        holder = fill_in(pattern->fallback_holder, words, false);
     if (holder && g_strcmp0(holder, reading->holder) != 0) {
         reading->holder_position = reading->is_off_trail ? HEAP_NONE : reading->holder_position;
         reading->steps_show_holder = false;
@@ -149,13 +153,13 @@ static void apply_pattern(struct walker *walker, const struct item_trail *trail,
         offer_word(words, word->key, g_strdup(word->otherwise));
     offer_word(words, "holder", g_strdup(reading->holder ? reading->holder : "their holder"));
     offer_word(words, "weight", g_strdup(reading->weight ? reading->weight : items));
-    reading->cause = fill_in(pattern->cause, words);
+    reading->cause = fill_in(pattern->cause, words, true);
     if (reading->cause && pattern->is_ordinary && reading->weight_is_programs) {
         g_autofree char *cause = reading->cause;
         reading->cause =
             g_strdup_printf("%s Most of the bytes are kept through %s.", cause, reading->weight);
     }
-    reading->fix = fill_in(pattern->fix, words);
+    reading->fix = fill_in(pattern->fix, words, true);
 }
 
 static bool try_patterns(struct walker *walker, const struct item_trail *trail,

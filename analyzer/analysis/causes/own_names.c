@@ -104,6 +104,15 @@ static char *name_awaiting_local(struct heap *heap, struct named_reference refer
                            method);
 }
 
+static bool find_suspended_call(struct walker *walker, uint32_t locals, struct walk_spot *function)
+{
+    struct heap *heap = walker_heap(walker);
+    const struct runtime_leaks *leaks = heap->runtime->leaks;
+    return leaks && leaks->suspended_call && type_at(heap, locals)->kind == KIND_ARRAY &&
+           walker_walk(walker, NULL, leaks->suspended_call, (struct walk_spot){ locals, HEAP_NONE },
+                       function);
+}
+
 static char *name_field(struct walker *walker, struct named_reference reference)
 {
     struct heap *heap = walker_heap(walker);
@@ -135,8 +144,14 @@ static char *name_reference(struct walker *walker, const struct item_trail *trai
                        !names_match(runtime->plumbing.entrances, heap_title(heap, reference.target))
                    ? heap_label_text(heap, reference.label)
                    : NULL;
-    if (reference.source == HEAP_ROOT)
+    struct walk_spot function;
+    if (reference.source == HEAP_ROOT || find_suspended_call(walker, reference.target, NULL))
         return NULL;
+    if (!heap_type_is_context(type_at(heap, reference.target)) &&
+        find_suspended_call(walker, reference.source, &function)) {
+        g_autofree char *name = object_function_name(heap, function.node);
+        return g_strconcat("a local variable of ", name, NULL);
+    }
     if (label->link == LINK_STACK)
         return name_local(heap, reference);
     if ((label->link != LINK_FIELD && label->link != LINK_STATIC) ||
@@ -173,6 +188,15 @@ static bool is_like_an_item(struct heap *heap, const struct item_trail *trail, u
             return !type->library;
     }
     return false;
+}
+
+/* Whether the reference at `position` only links the head of a list of items to the rest. A
+ * parent's collection of its children is more than that. */
+static bool is_first_link(struct heap *heap, const struct item_trail *trail, unsigned position)
+{
+    const struct heap_step *entry = trail_step(trail, trail->entry);
+    return is_like_an_item(heap, trail, trail_step(trail, position - 1)->node) &&
+           (position == trail->entry || heap_route_in_cycle(heap, entry->route));
 }
 
 /* Items often refer back to what holds them, and that name explains nothing. */
@@ -238,6 +262,18 @@ char *object_holder_name(struct walker *walker, const struct item_trail *trail, 
     return owner.node == HEAP_ROOT
                ? heap_label_text(heap, owner.label)
                : heap_field_name(heap, heap_type_of(heap, owner.node), owner.label);
+}
+
+void shorten_own_name(char *name)
+{
+    char *place = strstr(name, SCOPE_OPENING);
+    char *next = place ? strstr(place, " -> ") : NULL;
+    if (next) {
+        memmove(place, next, strlen(next) + 1);
+        place = strstr(name, SCOPE_OPENING);
+    }
+    if (place)
+        *place = '\0';
 }
 
 char *object_function_name(struct heap *heap, uint32_t node)
@@ -356,7 +392,7 @@ struct holder_name trail_holder_name(struct walker *walker, const struct item_tr
         if (link == LINK_DEPENDENT && at > 0)
             return (struct holder_name){ heap_step_name(heap, trail->path, at), HEAP_NONE, false,
                                          false };
-        char *name = at > 0 && is_like_an_item(heap, trail, reference.source)
+        char *name = at > 0 && is_first_link(heap, trail, at)
                          ? NULL
                          : name_reference(walker, trail, reference);
         if (name && link != LINK_STACK)

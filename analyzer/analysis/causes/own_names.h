@@ -29,5 +29,8 @@ char *trail_end_name(struct heap *heap, const struct item_trail *trail);
  * of the library's, or NULL. */
 char *object_holder_name(struct walker *walker, const struct item_trail *trail, uint32_t node);
 
+/* Cuts the place off a variable's name, for a sentence beside which the place is shown anyway. */
+void shorten_own_name(char *name);
+
 /* As "the function tick at app.js:2:91". An object that has no place goes by its type. */
 char *object_function_name(struct heap *heap, uint32_t node);

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/causes/route_tests.h"
 
 #define MOST_STEPS_PER_LINK 8
+#define SAMPLED_REFERENCES 200
 #define LEAST_REGION_BYTES (1 << 20)
 #define LEAST_ARRAYS 3 /* fewer could be aligned by chance */
 
@@ -15,6 +16,17 @@ bool heap_is_chained(struct heap *heap, uint32_t node, unsigned least)
         }
     }
     return least == 0;
+}
+
+bool heap_mostly_refers_to(struct heap *heap, uint32_t node, const char *const *types)
+{
+    struct heap_range edges = heap_edges_from(heap, node);
+    uint64_t count = edges.end - edges.first, sampled = MIN(count, SAMPLED_REFERENCES), found = 0;
+    for (uint64_t i = 0; i < sampled; i++) {
+        uint32_t target = heap_edge_target(heap, edges.first + (uint32_t)(i * count / sampled));
+        found += names_match(types, heap_type_title(&heap->types[heap_type_of(heap, target)]));
+    }
+    return found > 0 && 10 * found >= 9 * sampled;
 }
 
 bool heap_route_wastes_regions(struct heap *heap, uint32_t node)

@@ -69,11 +69,17 @@ double heaps_seconds_between(const struct heap *before, const struct heap *after
 static bool is_warm_up(struct heap *heap, const struct heap_grower *grower,
                        const struct heap_path *path)
 {
-    bool has_library_items = heap->types[heap_route_type(heap, grower->item_route)].library;
     bool is_new_table = grower->bytes_before < grower->bytes / 10 &&
                         !heap_route_stands_out(heap, grower->item_route, llround(grower->bytes));
-    return path->hold >= HOLD_SOFT || (path->hold == HOLD_INTERNAL && has_library_items) ||
-           is_new_table;
+    return path->hold >= HOLD_SOFT || is_new_table;
+}
+
+/* In a browser, a page's own variables and listeners hang from the runtime's roots too. */
+static bool is_runtimes_cache(struct heap *heap, const struct heap_holding *holding)
+{
+    return holding->path->hold == HOLD_INTERNAL &&
+           heap->types[holding_item_type(holding)].library &&
+           !holding->reading.holder_is_programs && !telling_pattern(holding);
 }
 
 static void free_place(void *pointer)
@@ -154,8 +160,9 @@ static void add_place(struct walker *walker, struct heap_series *series, const G
     };
     for (guint i = 0; i < all_gains->len; i++)
         place->gains[i] = heap_grower_in(all_gains->pdata[i], found).gained_bytes;
-    if (heap_is_loaded_code(heap, path) && !telling_pattern(place->holding) &&
-        !grows_evenly(place, all_gains->len)) {
+    if (is_runtimes_cache(heap, place->holding) ||
+        (heap_is_loaded_code(heap, path) && !telling_pattern(place->holding) &&
+         !grows_evenly(place, all_gains->len))) {
         free_place(place);
         return;
     }
@@ -220,7 +227,8 @@ static double count_survivors(const struct heap_holding *holding, const GPtrArra
 {
     const struct heap_type_totals *all = &last->totals[holding_item_type(holding)];
     double survivors = 0;
-    if (earlier->len < 2 || !last->info.decimal_ids || holding->holder_node == HEAP_ROOT ||
+    if (earlier->len < 2 || holding->items < 2 || !last->info.decimal_ids ||
+        holding->holder_node == HEAP_ROOT ||
         !has_same_object(earlier->pdata[1], last, holding->holder_node))
         return NAN;
 

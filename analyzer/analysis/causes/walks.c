@@ -108,7 +108,7 @@ static bool has_equal_keys(struct walker *walker, uint32_t node)
 static bool collection_passes(struct walker *walker, const struct walk_move *move, uint32_t node)
 {
     if (!move->least_entries && !move->is_map && !move->is_set && !move->has_equal_keys &&
-        !move->key_types)
+        !move->has_lost_keys && !move->key_types)
         return true;
     struct value_collection collection;
     return contents_open(values_of(walker), node, &collection) &&
@@ -116,6 +116,8 @@ static bool collection_passes(struct walker *walker, const struct walk_move *mov
            (!move->is_set || collection.form == COLLECTION_SET) &&
            contents_reach(values_of(walker), &collection, move->least_entries) &&
            (!move->key_types || names_match(move->key_types, walker_key_type(walker, node))) &&
+           (!move->has_lost_keys ||
+            contents_have_lost_keys(values_of(walker), walker->heap, node)) &&
            (!move->has_equal_keys || has_equal_keys(walker, node));
 }
 
@@ -222,10 +224,13 @@ static bool passes(struct walk_state *state, const struct walk_move *move, struc
            !names_match(move->unless_types, heap_type_title(type)) &&
            (!move->is_function || type->kind == KIND_CLOSURE) &&
            (!move->is_class || heap_type_is_class(type)) &&
+           (!move->is_entry ||
+            (state->trail && node == trail_step(state->trail, state->trail->entry)->node)) &&
            (!move->is_marked || node == state->mark) &&
            (!move->is_unmarked || node != state->mark) &&
            (!move->least_bytes || (double)heap_retained_bytes(heap, node) >= move->least_bytes) &&
            (!move->least_references || has_references(heap, node, move->least_references)) &&
+           (!move->mostly_refers_to || heap_mostly_refers_to(heap, node, move->mostly_refers_to)) &&
            (!move->is_loader || is_loader(state->walker, node)) &&
            (!move->is_programs || walker_is_programs(state->walker, node)) &&
            (!move->bases || has_base(state->walker, node, move->bases)) &&

@@ -13,6 +13,11 @@ char *heap_field_name(const struct heap *heap, uint32_t type, uint32_t label)
         return g_strdup_printf("the variable %s", field);
     if (heap_type_is_class(&heap->types[type]) && g_str_has_prefix(title, "class "))
         title += strlen("class ");
+    /* A global object's title may end with a remark in parentheses, which is no part of its name.
+     */
+    const char *remark = heap->types[type].kind == KIND_SCOPE ? strstr(title, " (") : NULL;
+    if (remark)
+        return g_strdup_printf("%.*s.%s", (int)(remark - title), title, field);
     return g_strdup_printf("%s.%s", title, field + (g_str_has_prefix(field, "[].") ? 3 : 0));
 }
 
