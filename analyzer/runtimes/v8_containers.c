@@ -32,8 +32,8 @@
 #define SHARED_CONTEXT(...) \
     { .id = "shared-context", .is_ordinary = true, \
       .shape = WALK(SCOPE_OF_CAPTURE, __VA_ARGS__), \
-      .words = WORDS({ "function", WORDING_FUNCTION, .walk = NULL }, \
-                     { "variable", WORDING_REFERENCE, .walk = WALK(CAPTURED_VARIABLE) }), \
+      .words = WORDS({ "function", WORDING_FUNCTION, .otherwise = "a function" }, \
+                     { "variable", WORDING_REFERENCE, .otherwise = "that it captured", .walk = WALK(CAPTURED_VARIABLE) }), \
       .cause = "Copies of {function} pile up under {holder}. Each shares one context with the other " \
                "functions that were made in the same call, so it keeps the variable {variable} if any " \
                "of them uses it.", \
@@ -67,7 +67,7 @@ const struct leak_pattern v8_containers[] = {
       .fix = "Let go of the keys, or delete each entry from the WeakMap when it is finished with." },
     { .id = "suspended-calls", .is_ordinary = true,
       .shape = WALK(SUSPENDED_CALL),
-      .words = WORDS({ "function", WORDING_FUNCTION, .walk = WALK(FIELD("function")) }),
+      .words = WORDS({ "function", WORDING_FUNCTION, .otherwise = "a function", .walk = WALK(FIELD("function")) }),
       .fallback_holder = "the suspended calls of {function}",
       .cause = "Many calls of {function} are suspended at an await or a yield, and each keeps its local variables.",
       .fix = "Make sure that every call ends, by a timeout or with return(), and limit how many run at once." },
@@ -79,8 +79,9 @@ const struct leak_pattern v8_containers[] = {
 
     { .id = "chain", .is_ordinary = true,
       .shape = WALK(CAPTURED_LINK, SEARCH_BACK(CHAINED, OWN_FUNCTION, .depth = 2)),
-      .words = WORDS({ "variable", WORDING_REFERENCE, .walk = WALK(CAPTURED_LINK) },
-                     { "function", WORDING_FUNCTION, .walk = WALK(CAPTURED_LINK, SEARCH_BACK(CHAINED, OWN_FUNCTION, .depth = 2)) },
+      .words = WORDS({ "variable", WORDING_REFERENCE, .otherwise = "that it captured", .walk = WALK(CAPTURED_LINK) },
+                     { "function", WORDING_FUNCTION, .otherwise = "a function",
+                       .walk = WALK(CAPTURED_LINK, SEARCH_BACK(CHAINED, OWN_FUNCTION, .depth = 2)) },
                      { "head", WORDING_HOLDER,
                        .walk = WALK(THE_ITEM(), ABOVE(.depth = 16), LACKS(IS(.least_alike = MANY)),
                                     LACKS(IS(.types = CONTEXT)), LACKS(ABOVE(.is_function = true, .depth = 1)),
@@ -106,8 +107,8 @@ const struct leak_pattern v8_containers[] = {
       .fix = "Derive each object from the original, and not from the latest one." },
     { .id = "chain", .is_ordinary = true,
       .shape = WALK(CHAIN_MEMBER, CHAIN_LINK),
-      .words = WORDS({ "link", WORDING_REFERENCE, .walk = WALK(CHAIN_MEMBER, CHAIN_LINK) },
-                     { "member", WORDING_TYPE, .walk = WALK(CHAIN_MEMBER, CHAIN_LINK) }),
+      .words = WORDS({ "link", WORDING_REFERENCE, .otherwise = "to the next", .walk = WALK(CHAIN_MEMBER, CHAIN_LINK) },
+                     { "member", WORDING_TYPE, .otherwise = "object", .walk = WALK(CHAIN_MEMBER, CHAIN_LINK) }),
       .cause = "Each {member} refers to another through its field {link}, so they form one linked chain, all "
                "of which is kept by {holder}.",
       .fix = CHAIN_FIX },
@@ -117,7 +118,7 @@ const struct leak_pattern v8_containers[] = {
 
     { .id = "prototype", .is_ordinary = true, .side = ON_THE_CONTAINER,
       .shape = WALK(IS(.types = PATTERNS("Array", "Map", "Set", "Object")), ABOVE(.fields = PATTERNS("prototype", "__proto__"), .depth = 1)),
-      .words = WORDS({ "field", WORDING_REFERENCE, .walk = NULL },
+      .words = WORDS({ "field", WORDING_REFERENCE, .otherwise = "here" },
                      { "class", WORDING_FUNCTION, .walk = WALK(ABOVE(.depth = 1), FIELD("constructor")) }),
       .holder = "{field}, on the prototype of {class}",
       .cause = "The collection {field} is on a prototype, so all instances share it, and it keeps what each "
@@ -128,7 +129,7 @@ const struct leak_pattern v8_containers[] = {
     { .id = "array-buffers", .is_ordinary = true,
       .shape = WALK(IS(.types = PATTERNS("Buffer", "FastBuffer", "?*Array", "DataView"), .least_alike = MANY), NEAR_THE_ENTRY,
                     TO(.fields = PATTERNS("buffer")), TO(.fields = PATTERNS("backing_store"), .least_bytes = 4096)),
-      .words = WORDS({ "view", WORDING_TYPE, .walk = NULL }),
+      .words = WORDS({ "view", WORDING_TYPE, .otherwise = "Buffer" }),
       .cause = "{view} objects pile up under {holder}. Each is a view, and keeps the whole of its "
                "ArrayBuffer outside the heap, even if it shows only a slice of that.",
       .fix = "Remove those that are finished with, or give the cache or queue a size limit. If they "

@@ -137,7 +137,7 @@ static const struct leak_pattern patterns[] = {
     /* Timers */
     { .id = "timer",
       .shape = WALK(HAS(LIVE_TIMER), FIELD("_onTimeout"), ITS_PROMISE, ITS_REACTION, AWAITING_FUNCTION),
-      .words = WORDS({ "function", WORDING_FUNCTION,
+      .words = WORDS({ "function", WORDING_FUNCTION, .otherwise = "a function",
                        .walk = WALK(FIELD("_onTimeout"), ITS_PROMISE, ITS_REACTION, AWAITING_FUNCTION) }),
       .holder = "the timers that {function} awaits",
       .cause = "Many calls of {function} are waiting for a timer, and each keeps its local variables "
@@ -168,7 +168,8 @@ static const struct leak_pattern patterns[] = {
     /* Promises */
     { .id = "pending-promise",
       .shape = WALK(PENDING_PROMISE, AWAITING_FUNCTION),
-      .words = WORDS(PROMISE_WORD, { "function", WORDING_FUNCTION, .walk = WALK(PENDING_PROMISE, AWAITING_FUNCTION) }),
+      .words = WORDS(PROMISE_WORD, { "function", WORDING_FUNCTION, .otherwise = "a function",
+                                     .walk = WALK(PENDING_PROMISE, AWAITING_FUNCTION) }),
       .holder = "{promise}",
       .cause = "Many calls of {function} await the promise in {promise}, which is still pending. Each "
                "keeps its local variables until that settles.",
@@ -183,7 +184,7 @@ static const struct leak_pattern patterns[] = {
              "keep those who wait in a Set that they leave when they are done." },
     { .id = "promise-chain",
       .shape = WALK(HAS(PROMISE_CHAIN), TO(OWN_FUNCTION)),
-      .words = WORDS({ "callback", WORDING_FUNCTION, .walk = WALK(TO(OWN_FUNCTION)) }),
+      .words = WORDS({ "callback", WORDING_FUNCTION, .otherwise = "a function", .walk = WALK(TO(OWN_FUNCTION)) }),
       .cause = "Pending promises form a chain, in which each waits for the one before it and then calls "
                "{callback}. Links are added faster than they settle, or the first one never does.",
       .fix = "Make sure that every step settles, and stop adding to the chain while it is long." },
@@ -195,7 +196,7 @@ static const struct leak_pattern patterns[] = {
     { .id = "promise-chain",
       .shape = WALK(SUSPENDED_CALL, THE_ITEM(), SEARCH_BACK(.fields = PATTERNS("parameters_and_registers", "extension"),
                                                             .least_chained = 32, .depth = 5)),
-      .words = WORDS({ "function", WORDING_FUNCTION, .walk = WALK(FIELD("function")) }),
+      .words = WORDS({ "function", WORDING_FUNCTION, .otherwise = "a function", .walk = WALK(FIELD("function")) }),
       .holder = "the suspended calls of {function}",
       .cause = "Calls of {function} form a chain, in which each awaits the next, as when it repeats by "
                "recursion. Each keeps its local variables until the last one returns.",
@@ -269,7 +270,7 @@ static const struct leak_pattern patterns[] = {
                        .least_alike = 256),
                     ABOVE(.types = PATTERNS("Node / *", "(Global handles)"), .depth = 1)),
       .is_ordinary = true,
-      .words = WORDS({ "handle", WORDING_TYPE, .walk = NULL },
+      .words = WORDS({ "handle", WORDING_TYPE, .otherwise = "native" },
                      { "owner", WORDING_HOLDER, .walk = WALK(FIELD("<symbol owner_symbol>")) },
                      { "owner", WORDING_FUNCTION, .walk = WALK(FIELD("<symbol owner_symbol>"), OWN_LISTENER) },
                      { "owner", WORDING_FUNCTION,

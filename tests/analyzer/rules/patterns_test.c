@@ -118,8 +118,10 @@ static unsigned check_patterns(const struct leak_pattern *one)
 static void every_pattern_has_a_cause_and_a_fix(void **state G_GNUC_UNUSED)
 {
     unsigned count = 0;
-    for (unsigned i = 0; runtime_at(i); i++)
-        count += runtime_at(i)->leaks ? check_patterns(runtime_at(i)->leaks->patterns) : 0;
+    for (unsigned i = 0; runtime_at(i); i++) {
+        const struct runtime_leaks *leaks = runtime_at(i)->leaks;
+        count += leaks ? check_patterns(leaks->patterns) + check_patterns(leaks->general) : 0;
+    }
     assert_true(count >= 6);
     assert_true(check_patterns(general_leak_patterns) > 0);
 }
