@@ -309,6 +309,7 @@ void policy_learn(const struct running_collection *gc)
         policy.gen0_in_a_row = gc->request.generation == GEN0 ? policy.gen0_in_a_row + 1 : 0;
     if (gc->kind != KIND_BACKGROUND && gc->gen0_line_bytes >= policy.budgets.young.gen0_bytes / 2) {
         struct young_observation seen = observe_young(gc);
+        seen.heap_is_growing = old_is_growing(&policy.old);
         policy.young = young_learn(policy.young, &seen);
         policy.promoted_garbage |= !seen.untraced && policy.young.stopped_building;
     }

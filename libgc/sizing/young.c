@@ -34,6 +34,8 @@ enum { MOST_UNTRACED_IN_A_ROW = 15 };
 /* Growth ends suddenly, and whatever is promoted after that adds to the heap's peak. */
 enum { UNTRACED_WHILE_GROWING = 3 };
 
+/* A trial has to read all its cards before it can be given up, which limits its size. */
+#define TRIAL_GEN0_BYTES (20 * MB)
 #define FIRST_TRIAL_BYTES (64 * MB)
 
 /* While few survive, so many of them are copied, which keeps gen0 in one piece. */
@@ -163,7 +165,8 @@ struct young_history young_learn(struct young_history history, const struct youn
         learn_density(&history, seen);
         if (seen->included_gen1 && seen->gen1_bytes > 0 && !history.tenuring_bytes)
             learn_from_gen1(&history, seen);
-        if (!history.tenuring_bytes && history.gen0_survival > BUILDING_SURVIVAL)
+        if (!history.tenuring_bytes && seen->heap_is_growing &&
+            history.gen0_survival > BUILDING_SURVIVAL)
             start_tenuring(&history);
         choose_whether_to_trace(&history);
     }
@@ -225,7 +228,7 @@ struct young_wishes young_wish(const struct young_history *history,
                                    given->heap_is_growing ? UNTRACED_WHILE_GROWING : SIZE_MAX);
         wishes.is_trial = given->can_hold_trial && history->bytes_until_trial == 0;
         wishes.skips_trace = !wishes.is_trial && history->untraced_done < in_a_row;
-        wishes.gen0_bytes = wishes.is_trial ? GEN0_MOST / 2 : GEN0_LEAST;
+        wishes.gen0_bytes = wishes.is_trial ? TRIAL_GEN0_BYTES : GEN0_LEAST;
     }
     return wishes;
 }

@@ -21,6 +21,7 @@ struct young_observation {
     bool tenured;  /* gen0's survivors went straight to gen2 */
     bool untraced; /* everything was promoted, so the figures say nothing of survival */
     bool was_trial;
+    bool heap_is_growing;          /* see old_is_growing */
     size_t gen0_bytes, gen1_bytes; /* of objects, before */
     size_t gen0_survived_bytes, gen1_survived_bytes, moved_bytes;
     size_t promoted_line_bytes; /* of the lines that left gen0 */

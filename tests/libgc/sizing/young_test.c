@@ -11,7 +11,8 @@ static const struct young_circumstances usual = { .pause_goal_ns = GOAL_NS,
 /* A gen0 collection that takes one nanosecond for each surviving byte, and leaves dense lines. */
 static struct young_observation gen0(size_t bytes, size_t survived_bytes)
 {
-    return (struct young_observation){ .gen0_bytes = bytes,
+    return (struct young_observation){ .heap_is_growing = true,
+                                       .gen0_bytes = bytes,
                                        .gen0_survived_bytes = survived_bytes,
                                        .promoted_line_bytes = survived_bytes,
                                        .cpu_ns = survived_bytes };
@@ -180,8 +181,8 @@ static void a_trial_that_fails_is_repeated_ever_later(void **state)
         history = after(history, tenured(seen, wishes.skips_trace || wishes.is_trial));
     }
     assert_int_equal(trials[0], 64 * MB);
-    assert_int_equal(trials[1] - trials[0], (32 + 256) * MB);
-    assert_int_equal(trials[2] - trials[1], (32 + 1024) * MB);
+    assert_int_equal(trials[1] - trials[0], (20 + 256) * MB);
+    assert_int_equal(trials[2] - trials[1], (20 + 1024) * MB);
 
     history = after(history, tenured(gen0(32 * MB, 6 * MB), false));
     assert_false(wishes_of(history).skips_trace);
