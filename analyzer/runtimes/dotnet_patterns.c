@@ -15,6 +15,7 @@
 #define TASK .bases = PATTERNS("System.Threading.Tasks.Task")
 /* A task's flags for "ran to completion", "cancelled" and "faulted". */
 #define IS_UNFINISHED(path) FLAGS(path, 0x1600000, 0)
+#define WITHOUT_VALUES(...) IS(.types = PATTERNS(__VA_ARGS__)), LACKS(IS(.least_entries = 1)), THE_ITEM(MANY)
 #define OWN(key, text) { key, WORDING_TYPE, .walk = WALK(THE_ITEM(.is_programs = true)) },         \
                        { key, WORDING_TYPE, .walk = WALK(BELOW(.is_programs = true)) },            \
                        { key, WORDING_TYPE, .walk = WALK(SEARCH(.is_programs = true, .depth = 3)), .otherwise = (text) }
@@ -34,8 +35,7 @@ static const struct leak_pattern patterns[] = {
              "your own from ArrayPool<T>.Create." },
 
     { .id = "load-context", .anchor_is_item = true,
-      .shape = WALK(IS(.bases = PATTERNS("System.Runtime.Loader.AssemblyLoadContext"), .least_alike = 2),
-                    ABOVE(.types = PATTERNS("System.Reflection.LoaderAllocator"), .depth = 1)),
+      .shape = WALK(IS(.fields = PATTERNS("<load context>"), .least_alike = 2)),
       .cause = "Collectible load contexts cannot unload, because {holder} still refers to a type or "
                "object of each. A context keeps all its assemblies and their static fields.",
       .fix = "Remove those references before calling Unload(). Keep data about types in a "
@@ -197,6 +197,10 @@ static const struct leak_pattern patterns[] = {
     LISTENER_PATTERN(.side = ON_THE_CONTAINER, .shape = WALK(IS(.fields = LISTENER_NAMES), THE_ITEM(VERY_MANY))),
     QUEUE_PATTERN(IS(.types = PATTERNS("System.Collections.*Queue<*>", "System.Collections.Queue", "System.Threading.Channels.*Channel<*>"))),
     BUFFER_PATTERN(IS(.bases = PATTERNS("System.Text.StringBuilder", "System.IO.MemoryStream", "System.Buffers.ArrayBufferWriter<*>"))),
+    /* A snapshot has no values, and the general patterns need them to tell a collection's kind. */
+    SET_PATTERN(WITHOUT_VALUES("System.Collections.*Set<*>")),
+    MAP_PATTERN(WITHOUT_VALUES("System.Collections.*Dictionary<*>", "System.Collections.Hashtable")),
+    LIST_PATTERN(WITHOUT_VALUES("System.Collections.Generic.List<*>", "System.Collections.ArrayList")),
     { 0 },
 };
 

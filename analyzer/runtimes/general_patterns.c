@@ -1,10 +1,9 @@
 /* What maps, sets, lists and chains do in any runtime. Healthy programs have most of these shapes,
  * so each text says only what the container is, and why nothing leaves it by itself. */
-#include "analyzer/runtimes/patterns.h"
+#include "analyzer/runtimes/shared_patterns.h"
 
 // clang-format off
 #define MANY .least_entries = 16
-#define KEY_TYPE WORDS({ "key", WORDING_KEY_TYPE, .otherwise = "one type" })
 #define CHAIN_FIX "Clear the link when the older object is finished with, or copy what is needed " \
                   "from it in place of keeping or wrapping it."
 
@@ -24,26 +23,9 @@ const struct leak_pattern general_leak_patterns[] = {
       .fix = "Give {key} an equality and a hash code that go by its contents, or use a key that has "
              "them, such as a string or a record. Do not change a key while it is in the map." },
 
-    { .id = "set", .side = ON_THE_CONTAINER, .is_ordinary = true,
-      .shape = WALK(IS(MANY, .is_set = true)),
-      .words = KEY_TYPE,
-      .cause = "The set {holder} keeps every distinct {key} that was added to it and has not been "
-               "removed.",
-      .fix = "Remove each element when it is finished with, on failure too, or set a size limit. If "
-             "the code does remove them, check that it passes one that compares equal to what was added." },
-    { .id = "map", .side = ON_THE_CONTAINER, .is_ordinary = true,
-      .shape = WALK(IS(MANY, .is_map = true)),
-      .words = KEY_TYPE,
-      .cause = "The map {holder} has an entry for every distinct key of {key} that was put in and "
-               "has not been removed. Unless something evicts them, it grows for as long as new keys come.",
-      .fix = "If it is a cache, give it a size limit or an expiry, or use keys that repeat. If it "
-             "tracks work, remove each entry on every path, failure and timeout too. If the code does "
-             "remove them, check that it uses the same key, unchanged." },
-    { .id = "list", .side = ON_THE_CONTAINER, .is_ordinary = true,
-      .shape = WALK(IS(MANY)),
-      .cause = "The list {holder} keeps everything that was added to it and has not been removed.",
-      .fix = "Remove each item when it is finished with, clear the list after each batch, or keep "
-             "only the latest. If the code does remove them, check that it passes the object that was added." },
+    SET_PATTERN(IS(MANY, .is_set = true)),
+    MAP_PATTERN(IS(MANY, .is_map = true)),
+    LIST_PATTERN(IS(MANY)),
 
     { .id = "chain", .side = ON_THE_WAY_UP, .is_ordinary = true,
       .shape = WALK(IS(.is_programs = true, .least_chained = 32)),

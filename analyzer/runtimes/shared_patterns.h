@@ -4,6 +4,31 @@
 #include "analyzer/runtimes/patterns.h"
 
 // clang-format off
+#define KEY_TYPE WORDS({ "key", WORDING_KEY_TYPE, .otherwise = "object" })
+
+#define SET_PATTERN(...)                                                                           \
+    { .id = "set", .side = ON_THE_CONTAINER, .is_ordinary = true, .shape = WALK(__VA_ARGS__),      \
+      .words = KEY_TYPE,                                                                           \
+      .cause = "The set {holder} keeps every distinct {key} that was added to it and has not been " \
+               "removed.",                                                                         \
+      .fix = "Remove each element when it is finished with, on failure too, or set a size limit. If " \
+             "the code does remove them, check that it passes one that compares equal to what was added." }
+
+#define MAP_PATTERN(...)                                                                           \
+    { .id = "map", .side = ON_THE_CONTAINER, .is_ordinary = true, .shape = WALK(__VA_ARGS__),      \
+      .words = KEY_TYPE,                                                                           \
+      .cause = "The map {holder} has an entry for every distinct {key} key that was put in and " \
+               "has not been removed. Unless something evicts them, it grows for as long as new keys come.", \
+      .fix = "If it is a cache, give it a size limit or an expiry, or use keys that repeat. If it " \
+             "tracks work, remove each entry on every path, failure and timeout too. If the code does " \
+             "remove them, check that it uses the same key, unchanged." }
+
+#define LIST_PATTERN(...)                                                                          \
+    { .id = "list", .side = ON_THE_CONTAINER, .is_ordinary = true, .shape = WALK(__VA_ARGS__),     \
+      .cause = "The list {holder} keeps everything that was added to it and has not been removed.", \
+      .fix = "Remove each item when it is finished with, clear the list after each batch, or keep " \
+             "only the latest. If the code does remove them, check that it passes the object that was added." }
+
 #define QUEUE_PATTERN(...)                                                                         \
     { .id = "queue", .side = ON_THE_CONTAINER, .is_ordinary = true, .shape = WALK(__VA_ARGS__),    \
       .cause = "The queue {holder} has a backlog of items that were put in and not taken out. "    \

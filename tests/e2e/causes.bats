@@ -12,12 +12,35 @@ setup_file() {
     export DUMPS=$BATS_FILE_TMPDIR
     cd "$DUMPS" || return
     java -XX:TieredStopAtLevel=1 "$REPO/tests/support/doctor/Causes.java"
+    java -XX:TieredStopAtLevel=1 "$REPO/tests/support/doctor/Patterns.java"
     node "$REPO/tests/support/doctor/causes.js"
 }
 
 @test "a thread-local is one finding over all threads, with its static and the field that weighs" {
     gives '[["leak","Causes.SEEN","Causes$Header.buffer","thread-local",240]]' \
         "$PROBLEMS | map([.rule, .holder, .weight, .pattern, .item_count])" doctor "$DUMPS"/{before,local}.hprof
+}
+
+@test "a known shape is one finding, with its pattern and the program's holder" {
+    local name
+    for name in equal-keys cleared-references weak-map pending-future cancelled-tasks; do
+        gives "[[\"$name\",\"Patterns.held\"]]" "$PROBLEMS | map([.pattern, .holder])" doctor "$DUMPS/$name.hprof"
+    done
+}
+
+@test "an ordinary container is described, and is no pattern" {
+    local name
+    local -A said=([map]='map Patterns.held has an entry for every distinct Patterns.Key key'
+        [queue]='queue Patterns.held has a backlog' [chain]='through Patterns.Load.link')
+    for name in "${!said[@]}"; do
+        gives '[[null,"Patterns.held",true]]' \
+            "$PROBLEMS | map([.pattern, .holder, (.cause | test(\"${said[$name]}\"))])" doctor "$DUMPS/$name.hprof"
+    done
+}
+
+@test "two unrelated leaks are two findings" {
+    gives '[["leak","Patterns.orders"],["second-leak","Patterns.sessions"]]' \
+        "$PROBLEMS | map([.rule, .holder])" doctor "$DUMPS"/two-{1,2}.hprof
 }
 
 @test "direct buffers are added up without their slices, and have a holder" {
