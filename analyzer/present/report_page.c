@@ -9,6 +9,7 @@
 #include "analyzer/analysis/timeline/waits.h"
 #include "analyzer/analysis/together.h"
 #include "analyzer/base/progress.h"
+#include "analyzer/present/baseline.h"
 #include "analyzer/present/coverage.h"
 #include "analyzer/present/sections.h"
 
@@ -39,6 +40,7 @@ enum part { PART_HEAP, PART_FINDINGS, PART_TIMELINE, PART_FLAME_GRAPH, PART_FIRS
 
 struct page_report {
     struct heap *heap;
+    const struct scope *earlier_dump; /* may be NULL */
     bool links;
     struct period period; /* if there is a timeline */
     struct page *parts[PART_FIRST_TABLE + G_N_ELEMENTS(tables)];
@@ -57,7 +59,7 @@ static bool make_part(size_t part, const struct scope *scope, void *context, GEr
         return !report->heap || (section_add_heap(page, report->heap, report->links, error) &&
                                  section_add_segment_map(page, report->heap, error));
     case PART_FINDINGS:
-        return section_add_findings(page, scope, error);
+        return section_add_findings(page, scope, report->earlier_dump, error);
     case PART_TIMELINE:
         return section_add_timeline(page, &period, error);
     case PART_FLAME_GRAPH:
@@ -73,11 +75,15 @@ static bool make_part(size_t part, const struct scope *scope, void *context, GEr
     }
 }
 
-struct page *report_page(const struct scope *scope, struct heap *heap, bool links, GError **error)
+struct page *report_page(const struct scope *scope, const struct scope *baseline, struct heap *heap,
+                         bool links, GError **error)
 {
     g_autoptr(Page) page = page_new();
     g_autofree char *title = g_path_get_basename(scope->store->name);
     page_add_text(page, "title", title);
+
+    if (baseline && !baseline_add_to_page(page, baseline, scope, error))
+        return NULL;
 
     /* Both halves are about the same process. */
     struct scope timeline = *scope;
@@ -88,6 +94,7 @@ struct page *report_page(const struct scope *scope, struct heap *heap, bool link
             : CAPABILITY_COLLECTIONS;
     bool heap_alone = heap && !catalog_has_capability(scope->store, timeline.process, capability);
     struct page_report report = { .heap = heap, .links = links };
+    report.earlier_dump = baseline && !baseline_is_run(baseline, scope) ? baseline : NULL;
     size_t count = heap_alone ? PART_TIMELINE : G_N_ELEMENTS(report.parts);
 
     progress_begin("Making the report", 0);

@@ -5,8 +5,9 @@
 #include "viewer/web/page.h"
 
 /* `heap` is the scope's snapshot, or NULL if it has none. With `links`, pictures lead into the
- * explorer. */
-struct page *report_page(const struct scope *scope, struct heap *heap, bool links, GError **error);
+ * explorer. `baseline` is NULL, or an earlier run or dump to compare with. */
+struct page *report_page(const struct scope *scope, const struct scope *baseline, struct heap *heap,
+                         bool links, GError **error);
 
 /* Opens the scope's snapshot for report_page; having none is no error. */
 bool report_open_heap(const struct scope *scope, struct table *remarks, struct heap **heap,

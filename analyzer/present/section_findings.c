@@ -2,14 +2,16 @@
 #include "analyzer/present/sections.h"
 #include "analyzer/rules/doctor.h"
 
-bool section_add_findings(struct page *page, const struct scope *scope, GError **error)
+bool section_add_findings(struct page *page, const struct scope *scope, const struct scope *earlier,
+                          GError **error)
 {
     static const char *const health_names[] = { [HEALTH_SICK] = "sick",
                                                 [HEALTH_UNDECIDED] = "undecided",
                                                 [HEALTH_UNKNOWN] = "unknown",
                                                 [HEALTH_GOOD] = "good" };
     g_autoptr(GError) failure = NULL;
-    g_autoptr(Diagnosis) diagnosis = diagnosis_make(scope, NULL, NULL, &failure);
+    const struct scope *series[] = { earlier, NULL };
+    g_autoptr(Diagnosis) diagnosis = diagnosis_make(scope, earlier ? series : NULL, NULL, &failure);
     if (!diagnosis && failure->code == ERROR_NOT_RECORDED)
         return true;
     if (!diagnosis) {

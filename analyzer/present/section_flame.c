@@ -49,12 +49,13 @@ bool section_add_flame_graph(struct page *page, const struct period *period, GEr
     if (!tree)
         return false;
 
+    bool has_types = !period_has(period, CAPABILITY_UNTYPED_ALLOCATIONS);
     g_autofree uint64_t *totals = g_new0(uint64_t, tree->call_count);
     g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
     for (uint32_t call = tree->call_count; call-- > 0;) {
         totals[call] += MAX(tree->calls[call].bytes, 0);
         totals[tree->calls[call].caller] += call ? totals[call] : 0;
-        if (totals[call] > 0)
+        if (totals[call] > 0 && (has_types || !call || !call_tree_frame(tree, call)->is_type))
             g_array_append_val(order, call);
     }
     g_array_sort_with_data(order, heaviest_first, totals);
@@ -75,9 +76,7 @@ bool section_add_flame_graph(struct page *page, const struct period *period, GEr
                   cell_text(frame->name), cell_integer(totals[call]), cell_integer(frame->is_type));
     }
     table_note(table, "Width is bytes allocated, and callers are on top.%s",
-               period_has(period, CAPABILITY_UNTYPED_ALLOCATIONS)
-                   ? ""
-                   : " The grey bar under a stack is the type.");
+               has_types ? " The grey bar under a stack is the type." : "");
     if (!period_has(period, CAPABILITY_EXACT_ALLOCATIONS)) {
         page_add_text(page, "flame_qualifier", "about");
         table_note(

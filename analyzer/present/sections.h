@@ -5,7 +5,9 @@
 #include "analyzer/store/heap/heap.h"
 #include "viewer/web/page.h"
 
-bool section_add_findings(struct page *page, const struct scope *scope, GError **error);
+/* `earlier` is NULL, or an older dump to measure growth from. */
+bool section_add_findings(struct page *page, const struct scope *scope, const struct scope *earlier,
+                          GError **error);
 
 bool section_add_heap(struct page *page, struct heap *heap, bool links, GError **error);
 bool section_add_segment_map(struct page *page, struct heap *heap, GError **error);

@@ -4,7 +4,7 @@ DEBIAN_LINT += eslint node-typescript
 # every file in assets/. The explorer has the shared ones, and those in assets/explorer/.
 WEB := viewer/web/assets
 WEB_BUNDLES := $(BUILD)/viewer/web/bundles/
-SHARED_SCRIPTS := $(addprefix $(WEB)/,base.js table.js findings.js)
+SHARED_SCRIPTS := $(addprefix $(WEB)/,base.js prose.js table.js findings.js)
 scripts_in = $(SHARED_SCRIPTS) $(filter-out $(SHARED_SCRIPTS) $(1)/$(2),$(sort $(wildcard $(1)/*.js))) \
              $(1)/$(2)
 REPORT_STYLES := $(WEB)/page.css $(filter-out $(WEB)/page.css,$(sort $(wildcard $(WEB)/*.css)))

@@ -22,15 +22,15 @@ EMBED(explorer_style, "explorer.css");
 EMBED(explorer_script, "explorer.js");
 
 struct page {
-    GString *texts, *tables, *pictures; /* the members of three JSON objects */
+    GString *texts, *tables, *pictures, *pages; /* the members of four JSON objects */
     struct table *remarks;
 };
 
 struct page *page_new(void)
 {
     struct page *page = g_new(struct page, 1);
-    *page =
-        (struct page){ g_string_new(NULL), g_string_new(NULL), g_string_new(NULL), table_new(0) };
+    *page = (struct page){ g_string_new(NULL), g_string_new(NULL), g_string_new(NULL),
+                           g_string_new(NULL), table_new(0) };
     return page;
 }
 
@@ -41,6 +41,7 @@ void page_free(struct page *page)
     g_string_free(page->texts, true);
     g_string_free(page->tables, true);
     g_string_free(page->pictures, true);
+    g_string_free(page->pages, true);
     table_free(page->remarks);
     g_free(page);
 }
@@ -163,6 +164,7 @@ void page_add_all(struct page *page, const struct page *part)
     append_members(page->texts, part->texts);
     append_members(page->tables, part->tables);
     append_members(page->pictures, part->pictures);
+    append_members(page->pages, part->pages);
     table_take_warnings(page->remarks, part->remarks->warnings);
 }
 
@@ -173,9 +175,17 @@ static GString *data_of(const struct page *page)
     for (guint i = 0; i < warnings->len; i++)
         append_text(begin_element(out, i), g_array_index(warnings, struct table_warning, i).text,
                     WIDEST_PROSE);
-    g_string_append_printf(out, "],\"texts\":{%s},\"tables\":{%s},\"pictures\":{%s}}",
-                           page->texts->str, page->tables->str, page->pictures->str);
+    g_string_append_printf(
+        out, "],\"texts\":{%s},\"tables\":{%s},\"pictures\":{%s},\"pages\":{%s}}", page->texts->str,
+        page->tables->str, page->pictures->str, page->pages->str);
     return out;
+}
+
+void page_add_page(struct page *page, const char *name, const struct page *inner)
+{
+    g_autoptr(GString) data = data_of(inner);
+    g_string_append(begin_member(page->pages, name), data->str);
+    table_take_warnings(page->remarks, inner->remarks->warnings);
 }
 
 GBytes *page_json(const struct page *page)

@@ -19,6 +19,9 @@ bool page_add_picture(struct page *page, const char *name, const struct picture 
 /* Copies what another page holds. */
 void page_add_all(struct page *page, const struct page *part);
 
+/* Copies it as a whole, under a name, so that its members may be named like this page's. */
+void page_add_page(struct page *page, const char *name, const struct page *inner);
+
 /* Holds the warnings that head the page. */
 struct table *page_remarks(struct page *page);
 

@@ -8,10 +8,13 @@
 #include "analyzer/cli/raw_option.h"
 #include "analyzer/cli/report_html.h"
 #include "analyzer/cli/sections.h"
+#include "analyzer/present/baseline.h"
 #include "analyzer/present/coverage.h"
 #include "analyzer/rules/doctor.h"
 
 enum { TYPES_ALONE = 12, TYPES_AFTER_TIMELINE = 4, SUSPECTS = 2, FINDINGS = 3 };
+
+static char *baseline;
 
 static const struct {
     struct report_section section;
@@ -35,7 +38,7 @@ static bool write_page(struct invocation *call, GError **error)
     if (!cli_check_output_name(call, "an HTML page", ".html .htm", error))
         return false;
     g_autoptr(Heap) heap = NULL;
-    g_autoptr(GBytes) html = cli_report_html(call, false, &heap, error);
+    g_autoptr(GBytes) html = cli_report_html(call, baseline, false, &heap, error);
     return html &&
            cli_write_output(call, g_bytes_get_data(html, NULL), g_bytes_get_size(html), error);
 }
@@ -162,6 +165,26 @@ static void write_report(struct invocation *call, const struct text_report *repo
         cli_end_section(call, "findings", NULL, report->findings);
 }
 
+/* As text, JSON or CSV, a report with a baseline is the comparison alone. */
+static bool write_comparison(struct invocation *call, const struct scope *scope, GError **error)
+{
+    const struct scope *earlier = cli_open(call, baseline, error);
+    g_autoptr(Table) figures = table_new(TABLE_UNLIMITED);
+    g_autoptr(Table) settings = table_new(TABLE_UNLIMITED);
+    g_autoptr(Table) growth = cli_begin_section(call, TYPES_ALONE);
+    if (!earlier || !baseline_compare(earlier, scope, figures, settings, growth, error))
+        return false;
+
+    if (figures->columns) {
+        cli_add_table(call, "comparison", figures);
+        cli_end_section(call, "settings", "Settings that differ", settings);
+        cli_end_section(call, "growth", "What changed in the heap (gcscope diff)", growth);
+    } else {
+        cli_add_table(call, "growth", growth);
+    }
+    return true;
+}
+
 static bool run(struct invocation *call, GError **error)
 {
     if (call->output_path)
@@ -169,6 +192,9 @@ static bool run(struct invocation *call, GError **error)
     struct scope *scope = cli_open(call, call->arguments[0], error);
     if (!scope)
         return false;
+
+    if (baseline)
+        return write_comparison(call, scope, error);
 
     struct text_report report = { .call = call };
     bool ok = fill_report(&report, scope, error);
@@ -184,14 +210,20 @@ static bool run(struct invocation *call, GError **error)
     return ok;
 }
 
-static const GOptionEntry options[] = { RAW_OPTION, { 0 } };
+static const GOptionEntry options[] = {
+    { "baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline, "An earlier run or dump to compare with",
+      "FILE" },
+    RAW_OPTION,
+    { 0 },
+};
 
 const struct command command_report = {
     .name = "report",
     .usage = "FILE [-o FILE.html]",
     .summary = "Sum up pauses, allocation and the heap on one screen, or as a page",
     .example = "gcscope report run.gcs\n"
-               "gcscope report run.gcs -o report.html",
+               "gcscope report run.gcs -o report.html\n"
+               "gcscope report run.gcs --baseline release.gcs -o change.html",
     .takes = TAKES_TABLE | TAKES_PROCESS | TAKES_TIME | TAKES_OUTPUT,
     .min_arguments = 1,
     .max_arguments = 1,

@@ -49,7 +49,7 @@ static bool run(struct invocation *call, GError **error)
             return false;
     }
     g_autoptr(Heap) heap = NULL;
-    g_autoptr(GBytes) report = cli_report_html(call, true, &heap, error);
+    g_autoptr(GBytes) report = cli_report_html(call, NULL, true, &heap, error);
     if (!report)
         return false;
 

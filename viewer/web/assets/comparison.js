@@ -51,7 +51,7 @@ function comparisonView(before, after) {
         el("p", {}, "Before: ", el("b", {}, ...breakable(before.texts.title)),
             ". After: ", el("b", {}, ...breakable(after.texts.title)),
             ", which the rest of this page is about."),
-        changedFindingsView(before, after),
+        comparison && changedFindingsView(before, after),
         settings && el("div", {}, el("h3", {}, "Settings that differ"),
             el("dl", "summary settings", ...rowsOf(settings).flatMap((row) => [
                 el("dt", {}, row.setting), el("dd", {}, `${row.before} → ${row.after}`)]))),

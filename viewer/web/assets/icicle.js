@@ -133,7 +133,7 @@ class Icicle {
         const { row } = part, { matching } = this.found;
         const tint = row.is_type || this.search.value.trim() ? "" : tintOf(row.name);
         const bar = el("button", { className: matching.has(part) ? "match" : tint, tabIndex: -1 },
-            width > 0.015 && partTitle(row, shortName(row.name)),
+            width > 0.015 && partTitle(row, barName(row)),
             width > 0.08 && el("small", {}, this.size(row.bytes)));
         bar.setAttribute("aria-label", this.describe(part).join(": "));
         const top = `${part.depth * ICICLE_ROW}px`;

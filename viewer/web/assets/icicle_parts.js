@@ -29,6 +29,16 @@ function partsOf(rows) {
     return parts;
 }
 
+/**
+ * The name on a bar. A function keeps its class, and a name with a place in a file stays whole.
+ * @param {Row} row
+ */
+function barName({ name, is_type }) {
+    if (/:\d/.test(name)) return name;
+    return is_type !== false ? shortName(name)
+        : name.replace(/\b(?:\w+(?:\.|::))+(?=[A-Za-z_][\w$]*(?:\.|::)[A-Za-z_<.])/g, "");
+}
+
 /** @param {Row} row @param {string} name its whole name, or a short one */
 function partTitle(row, name) {
     return row.count > 1 ? `${name} ×${format("count", row.count)}` : name;
@@ -51,7 +61,7 @@ function tintOf(name) {
 function findParts(parts, text) {
     const wanted = text.trim().toLowerCase();
     const matches = !wanted ? [] : parts.filter(({ row, parent }) => parent &&
-        [row.name, shortName(row.name)].some(
+        [row.name, barName(row)].some(
             (name) => partTitle(row, name).toLowerCase().includes(wanted)));
     const matching = new Set(matches), leading = new Set(), covered = new Set();
     let bytes = 0;

@@ -9,17 +9,6 @@ function part(table, view, title) {
     return table && el("div", {}, title && el("h3", {}, title), view(table));
 }
 
-/**
- * A table whose names break only between their words, and whose prose has its code set apart.
- * @param {Table} table
- */
-function namesTableView(table) {
-    const texts = table.columns.filter(({ kind }) => kind === "text" || kind === "prose");
-    return tableView(table, { views: Object.fromEntries(texts.map(({ name, kind }) => [name,
-        (/** @type {Row} */ row) => el("span", {},
-            ...(kind === "prose" ? sentence : breakable)(format(kind, row[name])))])) });
-}
-
 /** @param {Table} table */
 function summaryView(table) {
     return el("dl", "summary", ...rowsOf(table).flatMap((row) => [
@@ -53,6 +42,17 @@ function suspects({ tables, pictures }) {
         notesView(tables.suspects.notes)];
 }
 
+/** @param {Table} table with a row for each pile of samples */
+function oldSamplesView(table) {
+    return el("div", {}, ...rowsOf(table).map((row, i) => el("details",
+        { className: "pile", open: i === 0 },
+        el("summary", {}, ...breakable(`${row.holder ? `${row.holder} holds ` : ""}` +
+            `${format("count", row.samples)} (${format("share", row.share)}), chiefly ` +
+            `${row.item_type}, made from ${format("time", row.first_born_ms)} to ` +
+            `${format("time", row.last_born_ms)}`)),
+        explanationView(row))), notesView(table.notes));
+}
+
 /**
  * Links from a finding to the parts of the page that have more about it.
  * @param {Row} finding @param {Page} page @param {Icicle | undefined} flame
@@ -66,7 +66,7 @@ function linksOfFinding(finding, { tables }, flame) {
         finding.held_by_steps && tables.suspects && el("a", { href: "#suspects" }, "Leak suspects"),
         flame && frame && el("a", { href: "#allocations", onclick: () => flame.find(frame) },
             "Its site in the flame graph"),
-        finding.cost_ms !== null && tables.pauses && el("a", { href: "#timeline" }, "Timeline"),
+        tables.pauses && el("a", { href: "#timeline" }, "Timeline"),
     ];
 }
 
@@ -81,22 +81,22 @@ function sectionsOf(page) {
         ["timeline", "Timeline", timelines(page, baseline)],
         ["pauses", "Pauses", [
             part(tables.distribution, histogramView),
-            part(tables.generations, namesTableView, "By generation"),
-            part(tables.longest, namesTableView, "The longest pauses"),
-            part(tables.reasons, namesTableView, "Why collections started"),
-            part(tables.phases, namesTableView, "Where the time went"),
-            part(tables.fields, namesTableView, "Old fields that pointed to young objects"),
-            part(tables.pins, namesTableView, "Pins, at their worst"),
-            part(tables.callers, namesTableView, "Induced collections"),
-            part(tables.spans, namesTableView, "Pauses inside the program's spans"),
-            part(tables.safepoints, namesTableView, "Safepoints, for collections and all else"),
-            part(tables.stalls, namesTableView, "Threads that waited for the collector"),
-            part(tables.finalizers, namesTableView, "Finalizers"),
+            part(tables.generations, reportTableView, "By generation"),
+            part(tables.longest, reportTableView, "The longest pauses"),
+            part(tables.reasons, reportTableView, "Why collections started"),
+            part(tables.phases, reportTableView, "Where the time went"),
+            part(tables.fields, reportTableView, "Old fields that pointed to young objects"),
+            part(tables.pins, reportTableView, "Pins, at their worst"),
+            part(tables.callers, reportTableView, "Induced collections"),
+            part(tables.spans, reportTableView, "Pauses inside the program's spans"),
+            part(tables.safepoints, reportTableView, "Safepoints, for collections and all else"),
+            part(tables.stalls, reportTableView, "Threads that waited for the collector"),
+            part(tables.finalizers, reportTableView, "Finalizers"),
         ]],
         ["allocations", "Allocations", [
             flame && flame.view(),
-            part(tables.sites, namesTableView, "By site"),
-            part(tables.old_objects, namesTableView, "Samples that stayed alive"),
+            part(tables.sites, reportTableView, "By site"),
+            part(tables.old_objects, oldSamplesView, "Samples that stayed alive"),
         ]],
         ["segments", "Segments", [part(tables.segments, segmentMapView)]],
         ["dominators", "Dominators",
@@ -109,7 +109,7 @@ function sectionsOf(page) {
 /** Paper cannot be clicked, so what is folded away opens for as long as the page is printed. */
 function unfoldForPrinting() {
     addEventListener("beforeprint", () => {
-        const folded = [...document.querySelectorAll("details.suspect:not([open])")];
+        const folded = [...document.querySelectorAll("details:not([open], .rules)")];
         /** @param {boolean} isOpen */
         const toggle = (isOpen) => folded.forEach((one) => one.toggleAttribute("open", isOpen));
         toggle(true);
@@ -141,7 +141,6 @@ function showReport(page) {
     const header = el("header", {},
         el("h1", {}, ...breakable(page.texts.title)), el("nav", {}, ...links), themeButton());
     document.body.append(header, report);
-    report.querySelectorAll("table").forEach(makeOneTabStop);
     keepHeadingsBelow(header);
     unfoldForPrinting();
 }

@@ -221,13 +221,15 @@ class Timeline {
 
     view() {
         const { layers, lines, floor, pauses, notes } = this.run;
+        const pauseKeys = PAUSE_INKS.flatMap(
+            (ink) => pauses.map(pauseKey).filter((key) => key.ink === ink));
         /** @param {string} title @param {Key[]} keys */
         const keyed = (title, keys) => keys.length > 0 &&
             el("div", "keys", el("b", {}, title), legend(keys));
         return el("div", "run",
             el("div", "tools",
                 keyed("Memory", [...layers, ...lines, ...(floor.points.length ? [floor] : [])]),
-                keyed("Pauses", pauses.map(pauseKey)), this.range, this.reset),
+                keyed("Pauses", pauseKeys), this.range, this.reset),
             this.frame,
             keyed("Concurrent phases", phaseKeys(this.run)),
             this.readout, el("p", "notes keys-hint", TIMELINE_KEYS), notesView(notes));

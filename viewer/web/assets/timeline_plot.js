@@ -2,6 +2,7 @@
 
 const PLOT = { left: 62, right: 8, top: 22, memory: 200, gap: 30, pauses: 110, axis: 26, lane: 28 };
 const FARTHEST_LIMIT = 4; // a limit more times as high as the heap would flatten it
+const PAUSE_INKS = ["young", "aging", "old", "concurrent", "other"];
 const PHASE_INKS = ["phase0", "phase1", "phase2", "phase3", "phase4"];
 
 /** @typedef {{bytes: number, ms: number}} Heights  the values that the two charts reach up to */
@@ -142,19 +143,19 @@ class Plot {
     }
 
     /**
-     * Of the points that fall on one pixel, only the first, the last and the extremes are drawn.
+     * Where several collections fall on one pixel, only the highest of their points is drawn.
      * @param {Point[]} points @param {(bytes: number) => number} y
      */
     trace(points, y) {
         /** @type {Map<number, Point[]>} */
         const columns = new Map();
         for (const point of pointsIn(points, this.shown)) {
-            const x = Math.round(this.x(point[0]));
-            const [first, low, high] = columns.get(x) || [point, point, point];
-            columns.set(x, [first, point[1] < low[1] ? point : low,
-                point[1] > high[1] ? point : high, point]);
+            const x = Math.round(this.x(point[0])), column = columns.get(x) || [];
+            column.push(point);
+            columns.set(x, column);
         }
-        return [...columns.values()].flatMap((four) => [...new Set(four)])
+        return [...columns.values()]
+            .flatMap((all) => (all.length > 4 ? all.sort((a, b) => a[1] - b[1]).slice(-1) : all))
             .map(([ms, bytes]) => [this.x(ms).toFixed(1), y(bytes).toFixed(1)]);
     }
 
@@ -196,8 +197,7 @@ class Plot {
     pauses() {
         const pauses = pausesIn(this.run, this.shown), longest = longestOf(pauses);
         const { y, shapes } = this.grid("ms", this.pausesTop, PLOT.pauses, this.heights.ms);
-        /** @type {Record<string, string>} */
-        const outlines = { other: "", old: "", concurrent: "", aging: "", young: "" };
+        const outlines = Object.fromEntries(PAUSE_INKS.map((ink) => [ink, ""]));
         for (const pause of pauses) {
             const height = Math.min(Math.max(y(0) - y(pause.pause_ms), 1.5), PLOT.pauses);
             outlines[pauseKey(pause).ink] +=
@@ -215,7 +215,7 @@ class Plot {
 
     axis() {
         const { from, to } = this.shown, labels = [];
-        const step = roundStep(to - from, (this.right - PLOT.left) / 80);
+        const step = roundStep(to - from, (this.right - PLOT.left) / 64);
         const decimals = Math.max(0, Math.ceil(-Math.log10(step / 1000) - 1e-9));
         for (let tick = Math.ceil(from / step); tick * step <= to; tick++) {
             const x = this.x(tick * step), text = `${((tick * step) / 1000).toFixed(decimals)} s`;

@@ -167,8 +167,9 @@ function floorSentence(floor, limit, hasSizes) {
     }
     const first = floor[0], last = floor[floor.length - 1];
     /** @param {Row} row */
-    const size = (row) => `${row.is_certain ? "" : "at most "}${format("bytes", row.bytes)}`;
+    const size = (row) => `${row.is_certain ? "" : "at most "}${format("bytes", row.bytes)} ` +
+        `at ${format("time", row.time_ms)}`;
     return "The floor is the heap's size without garbage. It was " +
-        (first === last ? size(last) : `${size(first)} at first, and in the end ${size(last)}`) +
+        (first === last ? size(last) : `${size(first)}, and ${size(last)}`) +
         (limit ? `, which is ${format("share", last.bytes / limit)} of the limit.` : ".");
 }

@@ -35,9 +35,12 @@ function typeButton(type, page) {
     return button;
 }
 
-/** @param {Table} table with a type in the column "name" @param {Page} page */
+/**
+ * @param {Table} table with a type in the column "name"
+ * @param {Page} page
+ */
 function typesView(table, page) {
     return el("div", {},
         el("p", "notes hint", "Choose a type to see its paths from the roots."),
-        tableView(table, { views: { name: (row) => typeButton(row.name, page) } }));
+        reportTableView(table, { name: (type) => typeButton(type, page) }));
 }
