@@ -1,5 +1,5 @@
 /* V8, as in Node and Chromium. */
-#include "analyzer/runtimes/patterns.h"
+#include "analyzer/runtimes/v8_shapes.h"
 
 // clang-format off
 /* Where a table's entries lie depends on its size. So analyzer/import/v8/values/ gives every Map,
@@ -35,16 +35,16 @@ static const struct runtime_description v8 = {
                             "TypeError", "RangeError", "SyntaxError", "ReferenceError", "URIError",
                             "EvalError", "AggregateError"),
         .library_modules = PATTERNS("v8", "node", "node_modules"),
-        .scopes = PATTERNS("system / Context*", "system / NativeContext*", "global", "global /*",
+        .scopes = PATTERNS(CONTEXT_TITLES, "system / NativeContext*", "global", "global /*",
                            "global [*", "global (global*", "Window /*", "Window [*"),
-        .contexts = PATTERNS("system / Context*"),
+        .contexts = PATTERNS(CONTEXT_TITLES),
         .modules = PATTERNS("Module", "(compiled code)"),
         .prototype_fields = PATTERNS("prototype", "__proto__"),
         .backing_stores = PATTERNS("elements", "properties"),
     },
     .plumbing = {
         .rules = PLUMBING_RULES(
-            { .types = PATTERNS("system / Context*"), .prefix = "captured" },
+            { .types = PATTERNS(CONTEXT_TITLES), .prefix = "captured" },
             { .fields = PATTERNS("table", "elements", "properties"),
               .types = PATTERNS("(array)", "system / Ordered*", "system / EphemeronHashTable") },
             { .owners = PATTERNS("Buffer", "FastBuffer", "*Array"), .fields = PATTERNS("buffer"),

@@ -38,7 +38,7 @@
 #define PROMISE_WORD { "promise", WORDING_HOLDER, .otherwise = "one place" }
 #define NEXT_PROMISE \
     SEARCH(.types = PATTERNS("Promise"), .depth = 3, \
-           .through = PATTERNS("Function", "system / Context*", "system / PromiseCapability")), ITS_REACTION
+           .through = PATTERNS("Function", CONTEXT_TITLES, "system / PromiseCapability")), ITS_REACTION
 #define PROMISE_CHAIN \
     IS(.types = REACTION, .least_alike = MANY), HAS(NEXT_PROMISE, NEXT_PROMISE, NEXT_PROMISE), \
     HAS(THE_ITEM(), SEARCH_BACK(.types = PATTERNS("Promise"), .least_chained = 32, .depth = 8))

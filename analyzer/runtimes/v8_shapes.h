@@ -12,7 +12,9 @@
 #define TWICE(...) __VA_ARGS__, __VA_ARGS__
 #define EIGHT_TIMES(...) TWICE(TWICE(TWICE(__VA_ARGS__)))
 
-#define CONTEXT PATTERNS("system / Context*")
+/* A "system / ContextCell" is no context: newer versions keep a single `let` variable in one. */
+#define CONTEXT_TITLES "system / Context", "system / Context /*"
+#define CONTEXT PATTERNS(CONTEXT_TITLES)
 #define REACTION PATTERNS("system / PromiseReaction")
 #define ODDBALL PATTERNS("system / Oddball", "(system)") /* null, undefined, true and false */
 #define MAPS PATTERNS("Map", "SafeMap")

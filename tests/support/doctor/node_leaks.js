@@ -117,8 +117,8 @@ const groups = {
             };
         },
         () => {
-            const seen = new Set();
-            return () => seen.add(text(8000));
+            let seen = new Set();
+            return () => (seen = seen.add(text(8000)));
         },
         () => {
             const byName = {};
