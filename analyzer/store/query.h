@@ -1,4 +1,4 @@
-/* SQL on a store, for analyzer/store/ and the `sql` command alone.
+/* SQL on a store, for analyzer/store/ alone.
  *
  * Parameters are cells, bound to ?1, ?2... :
  *

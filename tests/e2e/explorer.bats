@@ -37,7 +37,7 @@ ask() {
         [[ $answer == '{'* ]] || return
     done
     jq '.texts + (.tables | map_values([.columns[].name] as $names |
-        [.cells[] | [$names, .] | transpose | map({(.[0]): .[1]}) | add]))' <<<"$answer"
+        [.cells[] | . as $cells | reduce range(length) as $i ({}; .[$names[$i]] = $cells[$i])]))' <<<"$answer"
 }
 
 @test "the explorer answers only on loopback, to its token, its host and GET" {
@@ -123,11 +123,24 @@ ask() {
 
     # The box at index i is the heaviest if i ends in 57, and the lightest if it ends in 00.
     array=$(ask incoming "select=$(head -1 ids)" | jq -r '.rows[0].id')
-    for list in members:name outgoing:via dominated:via; do
-        ask "${list%:*}" "select=$array" sort=retained_bytes offset=59998 |
-            jq -e "[.rows[].${list#*:}] == [\"[59857]\", \"[59957]\"]"
-        ask "${list%:*}" "select=$array" 'filter=[5999' | jq -e '.total == "11"'
+    for list in members dominated; do
+        ask $list "select=$array" sort=retained_bytes offset=59998 | jq -e '[.rows[].via] == ["[59857]", "[59957]"]'
+        ask $list "select=$array" 'filter=[5999' | jq -e '.total == "11"'
     done
+}
+
+@test "members and objects sort and filter by their values" {
+    dump="$FIXTURES/heaps/heapgen.hprof.gz"
+    start_explorer "$dump"
+    trail=$(ask objects select=AuditTrail | jq -r '.rows[0].id')
+    events=$(ask members "select=$trail" | jq -r '.rows[0].id')
+    ask members "select=$events" sort=-retained_bytes offset=1000 limit=20 | jq -r '.rows[].name' |
+        diff - <(gcscope inspect "$dump" "$events" --largest --offset 1000 --limit 20 --format json | jq -r '.rows[].name')
+    ask objects select=java.lang.String filter=customer-199 sort=-value limit=2 |
+        jq -e '.total == "11" and [.rows[].value | fromjson] == ["customer-1999", "customer-1998"]'
+    ask objects select=java.lang.String sort=-references_in limit=1 | jq -e --argjson most \
+        "$(gcscope objects "$dump" java.lang.String --limit 0 --format json | jq '[.rows[].references_in] | max')" \
+        '.rows[0].references_in == $most'
 }
 
 @test "a long path is whole as text, and each gap in its picture counts its own steps" {

@@ -1,10 +1,12 @@
 /* The inspector's list: an object's fields, elements or entries, with their values. */
 #include "analyzer/analysis/heap/inspect.h"
+#include "analyzer/analysis/heap/objects.h"
 #include "analyzer/base/order.h"
 #include "analyzer/present/explorer/lists.h"
 #include "analyzer/present/explorer/rows.h"
 #include "analyzer/values/classes.h"
 
+#define MANY_REFERENCES 10000
 #define WALK_BATCH 262144
 /* If reaching one member takes longer than this, the collection has to be walked from its start. */
 #define SLOW_SEEK_MICROSECONDS 500
@@ -188,6 +190,11 @@ bool list_members(struct question *question, struct row_source *source, GError *
         uint32_t node = question_node(question, error);
         if (node == HEAP_NONE)
             return false;
+        /* Without values, the members are the references, and all of them would be read for each
+         * page. The list of references reads only those that it shows. */
+        if (values_lack(list.values) &&
+            heap_count_references(question->heap, node, REFERENCES_OUT) > MANY_REFERENCES)
+            return list_outgoing(question, source, error);
         list.owner = value_of_node(list.values, node);
     }
     if (!go_inside(&list, question->terms.inside, error))

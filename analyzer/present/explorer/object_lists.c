@@ -6,6 +6,7 @@
 #include "analyzer/analysis/heap/objects.h"
 #include "analyzer/present/explorer/lists.h"
 #include "analyzer/present/explorer/rows.h"
+#include "analyzer/store/heap/prefetch.h"
 
 enum type_match { MATCH_UNKNOWN, MATCH_BY_NAME, MATCH_BY_VALUE, MATCH_NEVER };
 
@@ -91,15 +92,22 @@ static bool node_keys(void *state, const char *column, const uint32_t *positions
     KEYS_IF(is_retained && list->chain == HEAP_NONE, heap_retained_bytes(heap, node))
     KEYS_IF(is_retained, heap_retained_outside(heap, node, list->chain).bytes)
     KEYS_IF(g_str_equal(column, "bytes"), heap_bytes(heap, node))
-    KEYS_IF(g_str_equal(column, "id"), heap_id(heap, node))
     KEYS_IF(g_str_equal(column, "type"), list->type_ranks[heap_type_of(heap, node)])
-    KEYS_IF(g_str_equal(column, "references_in"), heap_count_references(heap, node, REFERENCES_IN))
-    KEYS_IF(g_str_equal(column, "references_out"),
-            heap_count_references(heap, node, REFERENCES_OUT))
     KEYS_IF(g_str_equal(column, "generation"), state_space(heap_state(heap, node)))
     KEYS_IF(g_str_equal(column, "pinned"), heap_state(heap, node) & STATE_PINNED)
     KEYS_IF(g_str_equal(column, "held_only_by"), state_hold(heap_state(heap, node)))
 #undef KEYS_IF
+
+    static const char *const scattered[] = { [HEAP_KEY_ID] = "id",
+                                             [HEAP_KEY_REFERENCES_IN] = "references_in",
+                                             [HEAP_KEY_REFERENCES_OUT] = "references_out" };
+    for (size_t key = 0; key < G_N_ELEMENTS(scattered); key++) {
+        if (g_str_equal(column, scattered[key])) {
+            g_autofree uint32_t *nodes = nodes_at(list, positions, count);
+            heap_sort_keys(heap, key, nodes, count, keys);
+            return true;
+        }
+    }
     return false;
 }
 

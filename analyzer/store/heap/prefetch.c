@@ -61,3 +61,27 @@ void heap_prefetch_links(struct heap *heap, const uint32_t *nodes, size_t count,
         prefetch(heap, EDGE_LABEL, places, count);
     }
 }
+
+void heap_sort_keys(struct heap *heap, enum heap_sort_key key, const uint32_t *nodes, size_t count,
+                    uint64_t *keys)
+{
+    static const enum heap_column columns[] = { [HEAP_KEY_ID] = PLACE_ID_RANK,
+                                                [HEAP_KEY_REFERENCES_IN] = PLACE_FIRST_INCOMING,
+                                                [HEAP_KEY_REFERENCES_OUT] = PLACE_FIRST_EDGE };
+    enum heap_column column = columns[key];
+    for (size_t first = 0; first < count; first += HEAP_PREFETCH_NODES) {
+        uint32_t places[HEAP_PREFETCH_NODES];
+        size_t batch = MIN(count - first, HEAP_PREFETCH_NODES);
+        follow(heap, NODE_PLACE, nodes + first, places, batch);
+        prefetch(heap, column, places, batch);
+        for (size_t i = 0; i < batch; i++) {
+            uint64_t value = heap_get(heap, column, places[i]);
+            if (key == HEAP_KEY_ID)
+                keys[first + i] = value;
+            else if (places[i] + 1 < heap->node_count)
+                keys[first + i] = heap_get(heap, column, places[i] + 1) - value;
+            else
+                keys[first + i] = heap->edge_count - value;
+        }
+    }
+}

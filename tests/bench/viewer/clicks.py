@@ -26,7 +26,8 @@ class Clicker:
         self.times: dict[str, list[tuple[float, Terms]]] = {}
 
     def ask(self, name: str, terms: Terms) -> list[Terms]:
-        query = urllib.parse.urlencode({key: term for key, term in terms.items() if term is not None})
+        given = {key: term for key, term in terms.items() if term is not None}
+        query = urllib.parse.urlencode(given)
         while True:
             self.connection.request("GET", f"{self.address.path}{name}?{query}")
             response = self.connection.getresponse()
@@ -134,7 +135,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         if not dump:
-            subprocess.run([BUILD / "tests/bench/viewer/shop", "3000000", "shop.gcsnap"], check=True)
+            subprocess.run([BUILD / "tests/bench/viewer/shop", "3000000", "shop.gcsnap"],
+                           check=True)
         time_clicks(dump or "shop.gcsnap")
 
 

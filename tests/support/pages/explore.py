@@ -174,7 +174,8 @@ class ExplorerTest(unittest.TestCase):
         self.click(".objects td a")
         self.find(".members .range", "1 to 50 of 301")
         self.assertEqual(self.texts(".members .name-cell"), [f"[{i}]" for i in range(50)])
-        self.find(".members th:last-child button").send_keys(Keys.TAB, Keys.END, Keys.UP, Keys.ENTER)
+        self.find(".members th:last-child button").send_keys(Keys.TAB)
+        self.press(Keys.END, Keys.UP, Keys.ENTER)
         self.find(".inner tr", "id48long")
 
     def test_search_takes_the_selectors_of_the_command_line(self) -> None:

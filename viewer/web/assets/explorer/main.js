@@ -126,9 +126,8 @@ function route() {
         : visit.element.querySelector(wasChoosing ? `select[name="${wasChoosing.name}"]` : "h1");
     if (previous && focus instanceof HTMLElement) focus.focus({ preventScroll: true });
     scrollTo(0, visit.scroll);
-    if (!kept) return;
 
-    // The file may have changed since this view was drawn.
+    // A view that was kept asks nothing else, and one whose question fails gets no alerts from it.
     ask(visit, "status", { since: visit.address.get("since") })
         .catch((error) => addAlerts(visit, [failureText(error)]));
     for (const again of visit.unfinished.splice(0)) again();

@@ -24,8 +24,7 @@ function membersView(visit, terms, key) {
         : { ...terms, inside: [terms.inside, `${row.position}`].filter(Boolean).join("/") });
     return listView(visit, "members", terms, {
         key, rows: key ? PAGE_ROWS : 20, sort: "position", filterBy: "Filter by name, key or value",
-        none: "It has no fields or elements.",
-        order: ["name", "value", "type", "retained_bytes", "key_retained_bytes", "id"],
+        order: ["name", "via", "value", "type", "retained_bytes", "key_retained_bytes", "id"],
         views: {
             name: (row) => el("span", {}, row.static && el("span", "faint", "static "), row.key_id
                 ? linkTo(visit, { object: row.key_id }, ...breakable(String(row.name)))
@@ -170,8 +169,8 @@ function typePanels(visit, { texts, tables }) {
         !isOneType && panel("Types", typesView(visit, terms)),
         since && !isPath && panel("Paths that changed", growthList(visit, { ...terms, since,
             by: "path" })),
+        !since && !isPath && pathsPanel(visit, terms),
         panel("Objects", instancesView(visit, { ...terms, since }, isOneType)),
-        !isPath && pathsPanel(visit, terms),
     ];
 }
 
