@@ -14,7 +14,7 @@
 #define EMBED(name, file)                                              \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" BUNDLES file \
             "\"\n.byte 0\n.popsection");                               \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(report_style, "report.css");
 EMBED(report_script, "report.js");

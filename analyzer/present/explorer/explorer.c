@@ -4,6 +4,7 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/present/explorer/lists.h"
 
+#define USUAL_SORT "retained_bytes"
 #define USUAL_ROWS 50
 #define MOST_ROWS 2000      /* in one answer */
 #define MANY_OBJECTS 500000 /* a type with more is ranked before the first click */
@@ -150,12 +151,13 @@ GBytes *explorer_answer(const char *name, const struct http_request *request, vo
 }
 
 /* Asks a question only so that its answer is kept. A failure shows when the user asks the same. */
-static void prepare(const struct explorer *explorer, const char *name, uint32_t type)
+static void prepare(const struct explorer *explorer, const char *name, uint32_t type,
+                    const char *sort)
 {
     g_autoptr(Page) page = page_new();
     struct question question = new_question(explorer, name, explorer->first_shown, page);
     question.terms.type = type;
-    question.terms.sort = "retained_bytes";
+    question.terms.sort = sort;
     question.terms.is_descending = true;
     answer(&question, NULL);
 }
@@ -172,13 +174,20 @@ struct explorer *explorer_new(const GPtrArray *scopes, const char *dump_path, st
     progress_begin("Preparing the explorer", 0);
     struct explored *shown = explorer.snapshots->pdata[explorer.first_shown];
     explored_values(shown);
-    prepare(&explorer, "findings", HEAP_NONE);
-    prepare(&explorer, "dominated", HEAP_NONE);
+    prepare(&explorer, "findings", HEAP_NONE, NULL);
+    prepare(&explorer, "dominated", HEAP_NONE, USUAL_SORT);
     g_autoptr(GArray) sums = heap_type_sums(shown->heap, NULL, TYPES_BY_COUNT);
     for (guint i = 0; i < sums->len; i++) {
         const struct heap_type_sum *sum = &g_array_index(sums, struct heap_type_sum, i);
-        if (sum->count >= MANY_OBJECTS)
-            prepare(&explorer, "objects", shown->heap->families[sum->type]);
+        uint32_t type = shown->heap->families[sum->type];
+        if (sum->count < MANY_OBJECTS)
+            break;
+        /* These two orders are not kept, but the columns that they unpack stay in memory. */
+        if (i == 0) {
+            prepare(&explorer, "objects", type, "id");
+            prepare(&explorer, "objects", type, "references_in");
+        }
+        prepare(&explorer, "objects", type, USUAL_SORT);
     }
     explored_forget_failure(shown);
     progress_end();

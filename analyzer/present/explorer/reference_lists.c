@@ -28,7 +28,8 @@ static struct table *pick_references(void *state, const uint32_t *positions, siz
                                      GError **error)
 {
     struct reference_list list = *(struct reference_list *)state;
-    g_autoptr(GString) buffer = list.buffer = g_string_new(NULL);
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    list.buffer = buffer;
     list.positions = positions;
     g_autoptr(GArray) references = g_array_new(false, false, sizeof(struct heap_reference));
     for (size_t i = 0; i < count; i++) {

@@ -70,7 +70,9 @@ def open_branches(clicker: Clicker) -> list[str]:
             ids.append(row["id"])
             if not row["opens"]:
                 break
-            terms = {"links": 1} if row["is_head"] else {"chain": row["chain"], "sort": LARGEST}
+            terms: Terms = {"chain": row["chain"], "sort": LARGEST}
+            if row["is_head"]:
+                terms = {"links": 1}
             row = clicker.click("open a branch", {"select": row["id"]} | terms,
                                 dominated={"limit": 25})[0]
     return ids
@@ -99,7 +101,13 @@ def open_objects(clicker: Clicker, ids: list[str]) -> None:
                       dominated={"sort": LARGEST, "limit": 25}, incoming={"limit": 20},
                       outgoing={"limit": 20})
         for name in ("members", "incoming", "outgoing"):
-            clicker.click("turn a page", terms | {"offset": LAST}, **{name: {}})
+            clicker.click("turn a page", terms, **{name: {"offset": LAST}})
+
+
+def list_everything(clicker: Clicker) -> None:
+    terms = {"select": "*", "sort": LARGEST, "limit": 25}
+    clicker.click("list every object", terms, objects={})
+    clicker.click("turn a page", terms, objects={"offset": LAST})
 
 
 def time_clicks(dump: str) -> None:
@@ -115,6 +123,7 @@ def time_clicks(dump: str) -> None:
             started = time.perf_counter() - start - imported
             open_views(clicker)
             open_objects(clicker, open_branches(clicker) + open_types(clicker))
+            list_everything(clicker)
         finally:
             server.terminate()
 
