@@ -23,7 +23,7 @@ ask() {
     export GCSCOPE_CACHE_SIZE=0
     for file in stored/v1.gcs stored/v1.gcsnap heaps/leak.gcdump nettrace/server.nettrace; do
         gunzip <"$FIXTURES/$file.gz" >plain
-        expected=$(gcscope report plain)
+        expected=$(cp plain part && gcscope report part)
         for whole in plain "$FIXTURES/$file.gz"; do
             size=$(stat -c %s "$whole")
             for kept in 10 $((size / 2 & ~4095)) $((size * 9 / 10)) $((size - 40)); do

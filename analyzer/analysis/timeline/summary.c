@@ -70,7 +70,8 @@ static void put_pauses(struct figures *figures, const struct period *period, str
 }
 
 /* Takes the rate between the first and the last reading of the counter to hold throughout. */
-static int64_t allocated_by_readings(const struct period *period, const struct history *history)
+static int64_t allocated_by_readings(const struct period *period, const struct history *history,
+                                     bool extrapolates)
 {
     struct sums bytes = { 0 }, times_ns = { 0 };
 
@@ -79,8 +80,9 @@ static int64_t allocated_by_readings(const struct period *period, const struct h
         if (collection->allocated_bytes != UNRECORDED)
             sums_take(&times_ns, collection->start_ns);
     }
-    double estimate =
-        sums_range(bytes) * (double)(period->to_ns - period->from_ns) / sums_range(times_ns);
+    double estimate = sums_range(bytes);
+    if (extrapolates)
+        estimate *= (double)(period->to_ns - period->from_ns) / sums_range(times_ns);
     /* A counter that started with the period has missed only what came after its last reading. */
     if (period->whole && period->from_ns == 0 && history->collections->count > 0 &&
         history->collections->rows[0].number == 0)
@@ -107,11 +109,11 @@ static bool put_allocated(struct figures *figures, const struct period *period,
         bytes = profile->total.bytes;
         exact = period_has(period, CAPABILITY_EXACT_ALLOCATIONS);
         /* A sampler that began late, or was throttled near the end, has missed much. */
-        int64_t by_readings = exact ? UNRECORDED : allocated_by_readings(period, history);
+        int64_t by_readings = exact ? UNRECORDED : allocated_by_readings(period, history, false);
         if ((double)by_readings > 1.25 * (double)bytes)
             bytes = by_readings;
     } else {
-        bytes = allocated_by_readings(period, history);
+        bytes = allocated_by_readings(period, history, true);
     }
     double seconds = period_length_ns(period) / 1e9;
     figures_put(figures, "allocated_bytes", COLUMN_BYTES,
