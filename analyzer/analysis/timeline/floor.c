@@ -53,7 +53,7 @@ GArray *floor_measures(const struct history *history, const struct collector_des
 
     EACH_COLLECTION (history, gc) {
         struct floor_measure measure = measure_of(gc, end, collector);
-        if (isnan(measure.bytes) || measure.at->start_ns == UNRECORDED)
+        if (!measure.at || isnan(measure.bytes) || measure.at->start_ns == UNRECORDED)
             continue;
         g_array_append_val(all, measure);
         certain += measure.is_certain;

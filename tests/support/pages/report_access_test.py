@@ -40,7 +40,7 @@ class KeyboardTest(PageCase):
             addEventListener("focusin", ({ target }) => stops.set(target, [
                 target.closest("section")?.id, target.closest(".icicle, .timeline")?.className,
                 target.closest("table") && "table"].filter(Boolean).join(" ")));""")
-        self.press(Keys.TAB * 60)
+        self.press(Keys.TAB * 90)
         return self.browser.execute_script("return [...stops.values()]")
 
     def test_a_chart_or_a_table_takes_one_tab(self) -> None:
