@@ -12,7 +12,7 @@ int main(int argc, char **argv)
 {
     bool fixed = is_fixed(argc, argv);
     start((gcs_config){ 0 });
-    const gcs_type *log_type = define_kind("Log", 256, GCS_KIND_PLAIN, flush_log);
+    const gcs_type *log_type = define_kind("Log", 1024, GCS_KIND_PLAIN, flush_log);
 
     for (int i = 0; i < 3000; i++) {
         void *log = gcs_new(log_type);
