@@ -8,7 +8,7 @@ FUZZ_INPUTS = $(call objects_of,$(filter-out %/libfuzzer.c %_test.c,$(call files
 # See FUZZ_REPLACE in target.h.
 FUZZ_REPLACED := symbols_open clock_pair_now secure_getenv os_complain _Unwind_Find_FDE \
                  g_file_get_contents open fopen setmntent \
-                 http_start http_port http_stop http_header http_parameter \
+                 http_start http_port http_stop http_header http_parameter http_client_has_left \
                  clr_installation_find dac_open dac_read_class dac_read_heap dac_read_threads \
                  dac_read_statics dac_read_constants dac_read_method
 FUZZ_LIBS = $(FUZZ_REPLACED:%=-Wl,--wrap=%) $(TOOL_LIBS) -lcmocka
