@@ -120,7 +120,8 @@ struct formatted format_growth_rate(double bytes_per_second)
     size_t unit = 0;
     while (unit + 1 < G_N_ELEMENTS(units) && bytes_per_second * units[unit].seconds < 1 << 20)
         unit++;
-    struct formatted result = format_bytes(cell_whole(bytes_per_second * units[unit].seconds).integer);
+    struct formatted result =
+        format_bytes(cell_whole(bytes_per_second * units[unit].seconds).integer);
     g_strlcat(result.text, units[unit].name, sizeof result.text);
     return result;
 }

@@ -12,12 +12,12 @@
 #define MOST_PHASES 3000
 #define WIDEST_NAME 60
 
-struct span {
+struct lane_span {
     int64_t start_ns, duration_ns, collection;
     const char *name;
 };
 
-struct lane {
+struct chart_lane {
     const char *kind; /* "cycle", "phase", "stall", "failure" or "cause" */
     const char *name; /* NULL for a lane that takes the rest of its kind */
     int64_t count;
@@ -27,30 +27,31 @@ struct lane {
 struct lanes {
     const struct period *period;
     const struct history *history;
-    GArray *all; /* of struct lane */
+    GArray *all; /* of struct chart_lane */
 };
 
 static const char cycle_kind[] = "cycle", phase_kind[] = "phase", stall_kind[] = "stall",
                   failure_kind[] = "failure", cause_kind[] = "cause";
 
 /* Equal names are the same pointer. Once a kind has `most` lanes, one more takes the rest. */
-static struct lane *lane_of(struct lanes *lanes, const char *kind, const char *name, unsigned most)
+static struct chart_lane *lane_of(struct lanes *lanes, const char *kind, const char *name,
+                                  unsigned most)
 {
     unsigned named = 0;
     for (guint i = 0; i < lanes->all->len; i++) {
-        struct lane *lane = &g_array_index(lanes->all, struct lane, i);
+        struct chart_lane *lane = &g_array_index(lanes->all, struct chart_lane, i);
         if (lane->kind == kind && (lane->name == name || !lane->name))
             return lane;
         named += lane->kind == kind;
     }
-    struct lane lane = { .kind = kind, .name = named < most ? name : NULL };
+    struct chart_lane lane = { .kind = kind, .name = named < most ? name : NULL };
     lane.thinning = thinning_new(lanes->period, kind == phase_kind ? MOST_PHASES : MOST_SPANS,
-                                 sizeof(struct span));
+                                 sizeof(struct lane_span));
     g_array_append_val(lanes->all, lane);
-    return &g_array_index(lanes->all, struct lane, lanes->all->len - 1);
+    return &g_array_index(lanes->all, struct chart_lane, lanes->all->len - 1);
 }
 
-static void offer(struct lane *lane, struct span span)
+static void offer(struct chart_lane *lane, struct lane_span span)
 {
     lane->count++;
     thinning_offer(lane->thinning, span.start_ns, span.duration_ns, &span);
@@ -76,7 +77,7 @@ static bool offer_collections(struct lanes *lanes)
     EACH_OWN_COLLECTION (lanes->history, gc) {
         if (gc->start_ns == UNRECORDED)
             continue;
-        struct span span = { gc->start_ns, 0, gc->number, gc->reason };
+        struct lane_span span = { gc->start_ns, 0, gc->number, gc->reason };
         if (gc->reason)
             offer(lane_of(lanes, cause_kind, gc->reason, MOST_CAUSES), span);
         span.duration_ns = gc->end_ns == UNRECORDED ? 0 : gc->end_ns - gc->start_ns;
@@ -101,8 +102,9 @@ static bool offer_phases(const struct phase *phases, size_t count, void *context
             continue;
         const struct collection *gc = history_find(lanes->history, phase->collection);
         if (gc && gc->kind == COLLECTION_BACKGROUND && cycle_name(lanes, gc))
-            offer(lane_of(lanes, phase_kind, cycle_name(lanes, gc), PAUSES_ALL),
-                  (struct span){ phase->start_ns, phase->duration_ns, gc->number, phase->name });
+            offer(
+                lane_of(lanes, phase_kind, cycle_name(lanes, gc), PAUSES_ALL),
+                (struct lane_span){ phase->start_ns, phase->duration_ns, gc->number, phase->name });
     }
     return true;
 }
@@ -113,8 +115,8 @@ static bool offer_stalls(struct lanes *lanes, GError **error)
 
     for (EACH_ROW(stall, stalls))
         offer(lane_of(lanes, stall_kind, stall->kind, MOST_FAILURES),
-              (struct span){ stall->start_ns, MAX(stall->duration_ns, 0), UNRECORDED,
-                             stall->thread_name });
+              (struct lane_span){ stall->start_ns, MAX(stall->duration_ns, 0), UNRECORDED,
+                                  stall->thread_name });
     return stalls;
 }
 
@@ -133,11 +135,11 @@ static void add_tables(struct page *page, const struct lanes *lanes)
     g_autoptr(Table) thinned = table_new(0);
 
     for (guint i = 0; i < lanes->all->len; i++) {
-        const struct lane *lane = &g_array_index(lanes->all, struct lane, i);
+        const struct chart_lane *lane = &g_array_index(lanes->all, struct chart_lane, i);
         GPtrArray *chosen = thinning_finish(lane->thinning, "spans, the longest", thinned);
         TABLE_ADD(heads, cell_text(lane->kind), cell_text(lane->name), cell_integer(lane->count));
         for (guint row = 0; row < chosen->len; row++) {
-            const struct span *span = chosen->pdata[row];
+            const struct lane_span *span = chosen->pdata[row];
             bool has_own_name = span->name && span->name != lane->name;
             g_autofree char *name = has_own_name ? format_visible(span->name, WIDEST_NAME) : NULL;
             TABLE_ADD(spans, cell_integer(i), cell_of_time(span->start_ns),
@@ -155,7 +157,7 @@ static void add_tables(struct page *page, const struct lanes *lanes)
 bool section_add_lanes(struct page *page, const struct period *period,
                        const struct history *history, GError **error)
 {
-    g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct lane));
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct chart_lane));
     struct lanes lanes = { period, history, all };
 
     bool ok = (!offer_collections(&lanes) || visit_phases(period, offer_phases, &lanes, error)) &&
@@ -163,6 +165,6 @@ bool section_add_lanes(struct page *page, const struct period *period,
     if (ok)
         add_tables(page, &lanes);
     for (guint i = 0; i < all->len; i++)
-        thinning_free(g_array_index(all, struct lane, i).thinning);
+        thinning_free(g_array_index(all, struct chart_lane, i).thinning);
     return ok;
 }

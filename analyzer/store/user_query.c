@@ -3,8 +3,9 @@
 #include "analyzer/store/query.h"
 #include "analyzer/store/schema.h"
 
-#define STEPS_BETWEEN_LOOKS 100000 /* of SQLite's virtual machine, which take a few milliseconds \
-                                    */
+#define STEPS_BETWEEN_LOOKS                                              \
+    100000 /* of SQLite's virtual machine, which take a few milliseconds \
+            */
 
 struct user_query {
     struct store *store;

@@ -17,8 +17,10 @@ holds() {
 @test "every event of the schema is recorded, and can be listed and queried" {
     names=$(grep -oP '^ +X\(\K[A-Z][a-zA-Z]+(?=, \d+, \d+, KEYWORD)' "$REPO/libgc/events/schema.h" |
         jq -Rnc '[inputs] | sort')
-    holds "([.rows[].name] | unique) == $names" events
-    holds "[.rows[].name] == $names" sql \
+    gcscope record -o boehm.gcs -- "$EMITTER" boehm
+    boehm=$(gcscope events boehm.gcs --format json | jq -c '[.rows[].name]')
+    holds "([.rows[].name] + $boehm | unique) == $names" events
+    holds "([.rows[].name] + $boehm | unique) == $names" sql \
         "SELECT name FROM events UNION SELECT 'Allocation' FROM allocations ORDER BY 1"
     holds '[.rows[].fields] == ["action=commit space=soh address=0x10000 bytes=3145728",
         "action=decommit space=soh address=0x10000 bytes=1048576"]' events 'segm*'

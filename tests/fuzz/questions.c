@@ -2,8 +2,8 @@
 
 #include <xxhash.h>
 
-#include "analyzer/analysis/heap/dominators.h"
 #include "analyzer/analysis/causes/leaks.h"
+#include "analyzer/analysis/heap/dominators.h"
 #include "analyzer/analysis/heap/loaders.h"
 #include "analyzer/analysis/heap/threads.h"
 #include "analyzer/analysis/heap/type_groups.h"

@@ -196,8 +196,12 @@ GByteArray *ring_script_write(void)
     SEND(GCStart, 2, GEN2, REASON_ALLOC_LARGE, KIND_BACKGROUND, 0);
     SEND(RestartEnd, SUSPEND_GC);
     SEND(SuspendBegin, SUSPEND_BACKGROUND_END);
+    SEND(WorldStopped, 7000);
+    SEND(HeapSizes, 2, 4096, 1024, 512, 512, 3 << 20, 8192);
     SEND(GCEnd, 2, GEN2, 0, 0);
     SEND(RestartEnd, SUSPEND_BACKGROUND_END);
+    SEND(HeapGrowth, 3, 1 << 20, 2 << 20, 4096);
+    SEND(MissingFunction, 1);
     put_collection(steps, 3, GEN2);
     SEND(FinalizerRun, 1, 250000);
     SEND(FinalizerSuppressed, 1);

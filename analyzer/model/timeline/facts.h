@@ -42,5 +42,6 @@
 #define FAILURE_CONCURRENT_MODE "Concurrent Mode Failure" /* the heap filled during a cycle */
 #define FAILURE_DEGENERATED "Degenerated" /* likewise, and the cycle was finished in a pause */
 
-/* A category of native_memory. Its bytes are also counted in one of the runtime's own categories. */
+/* A category of native_memory. Its bytes are also counted in one of the runtime's own categories.
+ */
 #define NATIVE_BUFFERS "Direct buffers"

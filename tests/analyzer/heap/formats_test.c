@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "analyzer/analysis/heap/dominators.h"
 #include "analyzer/analysis/causes/leaks.h"
+#include "analyzer/analysis/heap/dominators.h"
 #include "tests/support/unit/dumps.h"
 #include "tests/support/unit/scratch.h"
 

@@ -7,9 +7,9 @@
 
 #include <cmocka.h>
 
+#include "analyzer/analysis/causes/holding.h"
 #include "analyzer/analysis/heap/objects.h"
 #include "analyzer/analysis/heap/path_words.h"
-#include "analyzer/analysis/causes/holding.h"
 #include "analyzer/model/heap/routes.h"
 #include "analyzer/store/query.h"
 #include "tests/support/unit/scratch.h"

@@ -94,7 +94,7 @@ static void a_new_runtime_gets_its_own_words_from_the_doctor(void **state)
     assert_non_null(strstr(text_of(rows, "mid-life", "evidence"), "reached the grove and died"));
     assert_true(g_str_has_suffix(text_of(rows, "mid-life", "advice"),
                                  "Prune them before they reach the grove. Hire fewer pickers."));
-    assert_string_equal(text_of(rows, "pause-share", "blame"), "blocking seedbed collections");
+    assert_string_equal(text_of(rows, "pause-share", "blame"), "blocking young collections");
     assert_non_null(strstr(text_of(rows, "pause-share", "advice"), "give the seedbed more room"));
     assert_string_equal(text_of(rows, "leak-suspect", "advice"), "Run `orchard --harvest`.");
     assert_string_equal(text_of(rows, "loh-fragmentation", "verdict"), "unknown");

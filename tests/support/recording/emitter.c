@@ -1,6 +1,6 @@
 /* Stands in for the collector, so that tests know exactly which events there were.
  *
- *     emitter script | flood COUNT | relay COUNT | scribble SEED
+ *     emitter script | boehm | flood COUNT | relay COUNT | scribble SEED
  */
 #include <gcscope/gc.h>
 #include <sched.h>
@@ -79,7 +79,7 @@ static void collections(uint32_t stack)
     TRACE(RestartEnd, SUSPEND_SNAPSHOT);
 }
 
-/* Every event of the schema. */
+/* Every event of the schema, but for those of Boehm's observer. */
 __attribute__((noinline)) static void script(void)
 {
     uint32_t stack = trace_stack(__builtin_return_address(0));
@@ -103,6 +103,18 @@ __attribute__((noinline)) static void script(void)
     TRACE(OutOfMemory, WIDGET, 9 << 20, 2 << 20, stack);
     TRACE(ThreadDetach, .threads = 1, .allocated_bytes = 64);
     TRACE(RuntimeExit, .allocated_bytes = 1000 + (5 << 20));
+}
+
+static void boehm_script(void)
+{
+    TRACE(SuspendBegin, SUSPEND_GC);
+    TRACE(GCStart, .number = 1, .generation = GEN2);
+    TRACE(WorldStopped, .duration_ns = 7000);
+    TRACE(HeapSizes, .number = 1, .size_before = 4096, .size_after = 1024);
+    TRACE(GCEnd, .number = 1, .generation = GEN2);
+    TRACE(RestartEnd, SUSPEND_GC);
+    TRACE(HeapGrowth, .bytes = 1 << 20, .grown_bytes = 2 << 20);
+    TRACE(MissingFunction, .name = 0);
 }
 
 /* The recorder is stopped meanwhile, and for a moment longer than the events take. */
@@ -186,6 +198,8 @@ int main(int argc, char **argv)
     trace_start(&host);
     if (strcmp(scenario, "script") == 0)
         script();
+    else if (strcmp(scenario, "boehm") == 0)
+        boehm_script();
     else if (strcmp(scenario, "flood") == 0)
         flood(number);
     else if (strcmp(scenario, "relay") == 0)
