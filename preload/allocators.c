@@ -15,10 +15,7 @@ static NOINLINE void *observe_kind(size_t size, int kind, const void *caller)
 {
     struct sighting sighting = sampler_begin(sampler_footprint(size), caller);
 
-    if (boehm.malloc_kind)
-        return sampler_end(&sighting, boehm.malloc_kind(size, kind));
-    sampler_countdown = 0; /* an old Boehm, with which the quick way must never be taken */
-    return kind == BOEHM_NORMAL ? boehm.malloc(size) : boehm.malloc_atomic(size);
+    return sampler_end(&sighting, boehm.malloc_kind(size, kind));
 }
 
 static ALWAYS_INLINE void *allocate_kind(size_t size, int kind, const void *caller)
@@ -179,7 +176,7 @@ WRAPPER void GC_free(void *object)
 static void *report_failure(size_t bytes)
 {
     TRACE(OutOfMemory, 0, bytes, boehm.get_heap_size(), trace_stack(CALLER));
-    trace_at_out_of_memory();
+    snapshot_offer(trace_at_out_of_memory);
     return boehm.get_oom_fn()(bytes);
 }
 

@@ -47,7 +47,7 @@
     X(malloc_ignore_off_page) X(malloc_many) X(malloc_uncollectable) X(mark_and_push)             \
     X(memalign) X(posix_memalign) X(pthread_create) X(push_all) X(push_all_eager)                 \
     X(push_finalizer_structures) X(realloc) X(register_disclaim_proc) X(register_displacement)    \
-    X(set_mark_bit) X(strdup) X(strndup) X(try_to_collect)
+    X(pthread_join) X(set_handle_fork) X(set_mark_bit) X(strdup) X(strndup) X(try_to_collect)
 
 struct boehm {
 #define BOEHM_POINTER(name) __typeof__(GC_##name) *name;
@@ -69,6 +69,10 @@ void boehm_find(void);
 /* Whether the address lies in Boehm's library, and whether in this one. */
 bool is_in_boehm(const void *address);
 bool is_in_observer(const void *address);
+
+/* Whether this thread runs a signal's handler that has interrupted Boehm, which may then have its
+ * lock. It unwinds the whole stack. */
+bool boehm_is_interrupted(void);
 
 /* Boehm calls many of its own functions by name, and so through their wrappers. */
 static inline bool is_inner_call(const void *caller)

@@ -11,6 +11,7 @@
 #include <errno.h>
 
 #include "libgc/observe/trace.h"
+#include "libgc/os/memory_load.h"
 #include "preload/followed.h"
 #include "preload/process.h"
 
@@ -120,6 +121,19 @@ static bool arrays_are_known(const struct GC_prof_stats_s *stats)
            words[ARRAYS_MARKED_SCANNED] + words[ARRAYS_MARKED_ATOMIC] <= stats->heapsize_full;
 }
 
+/* Reading the load takes several files, so it is done only when the heap has grown by an eighth. */
+static void report_load(uint64_t committed_bytes)
+{
+    static uint64_t reported_at_bytes;
+
+    if (!TRACING(MemoryLoad) || committed_bytes <= reported_at_bytes + reported_at_bytes / 8)
+        return;
+    reported_at_bytes = committed_bytes;
+    struct memory_usage load = memory_load_read("");
+    if (load.limit_bytes != SIZE_MAX)
+        TRACE(MemoryLoad, load.used_bytes, load.limit_bytes);
+}
+
 static void end_collection(void)
 {
     struct GC_prof_stats_s stats = read_stats();
@@ -131,6 +145,7 @@ static void end_collection(void)
     state.latest = stats.gc_no;
     state.marked_bytes = is_exact ? scanned + atomic : stats.heapsize_full - stats.free_bytes_full;
     followed_sweep(state.latest);
+    report_load(totals.committed_bytes);
     end_phase(PHASE_PROFILE);
     for (enum gc_phase phase = 0; phase < PHASE_COUNT; phase++) {
         if (state.phase_ns[phase])

@@ -55,9 +55,12 @@ static void at_exit(void)
 {
     if (is_sleeping_child || is_interrupting_us())
         return;
+    /* A snapshot would wait for ever for a lock that this very thread has. */
+    bool may_have_lock = snapshot_boehm_has_threads() && boehm_is_interrupted();
     struct heap_totals totals = collections_totals();
     TRACE(RuntimeExit, totals.allocated_bytes, totals.committed_bytes);
-    trace_at_exit();
+    if (!may_have_lock)
+        snapshot_offer(trace_at_exit);
 }
 
 static int attach_last_thread(void)
@@ -130,8 +133,11 @@ static void start(void)
         snapshot_prepare();
         atexit(at_exit);
     }
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-    start_tracing();
+    /* A library without even a version is not Boehm, and only shares some of its names. */
+    if (boehm.get_version) {
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+        start_tracing();
+    }
     process_has_started = true;
     errno = saved_errno;
 }

@@ -35,6 +35,9 @@ _Atomic bool snapshot_is_requested;
 
 static struct clone_request job; /* one at a time, by the lock of the control module */
 static _Atomic bool has_threads;
+static bool forks_unhandled;     /* the program has told Boehm to take no notice of forks */
+static bool has_lost_threads;    /* Boehm would try to stop the threads of the parent process */
+static _Atomic bool is_offering; /* the first thread may be waiting for the snapshot to end */
 static pthread_t first_thread;
 static uint64_t *first_countdown;
 static struct sigaction boehm_action;
@@ -48,7 +51,8 @@ void snapshot_after_fork(void)
 {
     first_thread = pthread_self();
     first_countdown = &sampler_countdown;
-    snapshot_is_requested = false;
+    snapshot_is_requested = is_offering = false;
+    has_lost_threads = has_threads && forks_unhandled;
 }
 
 void snapshot_prepare(void)
@@ -147,31 +151,49 @@ static void signal_first_thread(void)
     pthread_sigqueue(first_thread, number, (union sigval){ .sival_ptr = &job });
 }
 
-/* Returns false if the thread never came, or if Boehm has got threads meanwhile. */
-static bool ask_first_thread(void)
+void snapshot_offer(void (*offer)(void))
+{
+    is_offering = true;
+    offer();
+    is_offering = false;
+}
+
+/* Why the first thread should be waited for no longer, or 0. */
+static int reason_to_give_up(int waited_ms)
+{
+    return has_threads               ? ECANCELED
+           : is_offering             ? ESRCH /* it is about to take a snapshot of its own */
+           : waited_ms > PATIENCE_MS ? BOEHM_NO_SAFE_POINT
+                                     : 0;
+}
+
+/* Returns 0 once the thread has tried to make the clone. */
+static int ask_first_thread(void)
 {
     snapshot_is_requested = true;
     for (int waited_ms = 1; !job.clone; waited_ms++) {
-        if ((has_threads || waited_ms > PATIENCE_MS) &&
-            atomic_exchange(&snapshot_is_requested, false))
-            return false;
+        int reason = reason_to_give_up(waited_ms);
+        if (reason && atomic_exchange(&snapshot_is_requested, false))
+            return reason;
         if (snapshot_is_requested)
             sampler_interrupt(first_countdown);
         if (snapshot_is_requested && waited_ms % SIGNAL_EVERY_MS == 0)
             signal_first_thread();
         poll(NULL, 0, 1);
     }
-    return true;
+    return 0;
 }
 
 static int attempt(void)
 {
+    int error = 0;
+
     job.clone = 0;
     if (has_threads || pthread_equal(pthread_self(), first_thread))
         make_clone_with_registers();
-    else if (!ask_first_thread())
-        return has_threads ? ECANCELED : BOEHM_NO_SAFE_POINT;
-    return job.clone < 0 ? BOEHM_NO_ROOM : clone_wait(job.clone);
+    else
+        error = ask_first_thread();
+    return error ? error : job.clone < 0 ? BOEHM_NO_ROOM : clone_wait(job.clone);
 }
 
 int snapshot_take(int fd, enum snapshot_cause cause, bool with_values)
@@ -181,6 +203,8 @@ int snapshot_take(int fd, enum snapshot_cause cause, bool with_values)
     (void)with_values;
     if (boehm.missing || !boehm.is_init_called())
         return BOEHM_NOT_OBSERVED;
+    if (has_lost_threads)
+        return BOEHM_LOST_THREADS;
     if (!clone_has_room())
         return BOEHM_NO_ROOM;
     /* The recorder names roots by the modules that they lie in. */
@@ -205,6 +229,14 @@ WRAPPER void GC_allow_register_threads(void)
     process_ensure_started();
     boehm.allow_register_threads();
     has_threads = true;
+}
+
+WRAPPER void GC_set_handle_fork(int handles)
+{
+    process_ensure_started();
+    if (!boehm.missing && !boehm.is_init_called())
+        forks_unhandled = handles == 0;
+    boehm.set_handle_fork(handles);
 }
 
 WRAPPER int GC_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,

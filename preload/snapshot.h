@@ -16,6 +16,9 @@ void snapshot_after_fork(void);
 /* As trace_host.write_snapshot. libgc/events/boehm.h has the format and the errors. */
 int snapshot_take(int fd, enum snapshot_cause cause, bool with_values);
 
+/* Calls trace_at_exit or its like, which first waits for any snapshot that is under way. */
+void snapshot_offer(void (*offer)(void));
+
 /* Where the calling thread is in no call of Boehm's. */
 void snapshot_serve_request(void);
 

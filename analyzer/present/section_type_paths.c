@@ -29,7 +29,7 @@ static unsigned add_paths_of(struct heap *heap, struct heap_sites *sites, const 
                                  ? "Their paths are too varied to merge; this is the largest one's."
                                  : NULL;
         for (guint step = 0; !caveat && step < path->steps->len; step++)
-            caveat = heap_label_caveat(heap_label(heap, shown_step_at(path, step)->to.label));
+            caveat = heap_label_caveat(heap, heap_label(heap, shown_step_at(path, step)->to.label));
         g_autofree char *lines = shown_held_by_lines(heap, path);
         g_autofree char *site =
             heap_sites_of_route(sites, shown_step_at(path, path->steps->len - 1)->to.route);

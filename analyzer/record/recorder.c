@@ -157,7 +157,8 @@ static bool check_result(struct session *session, bool stopped_early, GError **e
            catalog_warn(
                session->recorder.store, 0, false, error,
                "there is no snapshot at exit: the program did not call exit or return from "
-               "main while it was recorded");
+               "main while it was recorded, or it did so in a signal's handler that had "
+               "interrupted the collector");
 }
 
 static bool note_ending(struct session *session, GError **error)

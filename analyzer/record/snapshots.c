@@ -70,8 +70,23 @@ bool recorder_snapshot_failed(struct recorder *recorder, struct recorded_process
         return FAIL(error, "no snapshot of process %d: %s", process->pid, failure->message);
     g_autofree char *text = g_strdup_printf("a snapshot failed: %s", failure->message);
     recorder->state->failed_snapshots++;
-    recorder->state->request->say(text);
+    /* Every process, and every turn of a timer, tends to fail for the same reason. */
+    if (g_str_hash(text) != recorder->state->said_failure)
+        recorder->state->request->say(text);
+    recorder->state->said_failure = g_str_hash(text);
     return catalog_warn(recorder->store, process->id, true, error, "%s", text);
+}
+
+bool recorder_forgo_snapshots(struct recorder *recorder, struct recorded_process *process,
+                              const char *reason, GError **error)
+{
+    const struct record_options *options = recorder->options;
+
+    if (!options->snapshot_at_exit && !options->snapshot_at_oom && !options->snapshot_every_ns)
+        return true;
+    recorder->state->failed_snapshots++;
+    return catalog_warn(recorder->store, process->id, false, error, "there are no snapshots: %s",
+                        reason);
 }
 
 /* The first snapshot is the baseline for growth, so it stays. */

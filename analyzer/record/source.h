@@ -75,6 +75,10 @@ void recorder_save_snapshot(struct recorder *recorder, struct recorded_process *
 bool recorder_snapshot_failed(struct recorder *recorder, struct recorded_process *process,
                               const GError *failure, GError **error);
 
+/* For a process that can give no snapshots at all. Warns if any were asked for. */
+bool recorder_forgo_snapshots(struct recorder *recorder, struct recorded_process *process,
+                              const char *reason, GError **error);
+
 /* Keeps to --max-size by dropping what is oldest. A source with a backlog calls it as it goes. */
 bool recorder_make_room(struct recorder *recorder, GError **error);
 

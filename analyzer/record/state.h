@@ -19,6 +19,7 @@ struct recorder_state {
     GPtrArray *processes; /* all, of struct tracked_process */
     GPtrArray *watched;   /* those that have a timeline or a watch */
     unsigned snapshots, failed_snapshots, open_timelines;
+    guint said_failure;   /* the hash of the last failure of a snapshot that the user was told */
     GQueue imports;       /* snapshots that are not stored yet; the first may be under way */
     int64_t kept_from_ns; /* --max-size has dropped what came before */
     unsigned dropped_snapshots, oversized_snapshots; /* for --max-size */

@@ -201,7 +201,7 @@ void diagnosis_note_rest(const struct diagnosis *diagnosis, struct table *out)
                             ? "No problem was found."
                             : "No problem was found, but this input can rule none out.");
     table_note(out,
-               "Rules: %u clear, %u need more data, %u cannot be measured here. "
+               "Rules: %u clear, %u short of data, %u cannot be measured here. "
                "`gcscope doctor %s --all` lists them.",
                verdicts[VERDICT_CLEAR], verdicts[VERDICT_UNKNOWN] - unmeasurable, unmeasurable,
                diagnosis->input);

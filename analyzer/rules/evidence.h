@@ -160,8 +160,9 @@ struct holding_evidence {
     /* These are set if one of the runtime's patterns explains the holding. If that only describes
      * an ordinary container, `pattern` is NULL. */
     const char *pattern, *cause, *fix;
-    bool is_harmless; /* the runtime keeps the objects on purpose, as a pool does */
-    bool is_waste;    /* they are of no use, whether or not they grow */
+    bool is_harmless;            /* the runtime keeps the objects on purpose, as a pool does */
+    bool is_held_conservatively; /* only by a word that may be no pointer at all */
+    bool is_waste;               /* they are of no use, whether or not they grow */
 };
 
 /* The place in the heap that gained most between snapshots. */

@@ -25,15 +25,28 @@ const struct rule *rule_named(const char *id)
     return *rule;
 }
 
+static bool is_found(const struct rule *rule, const struct evidence *evidence)
+{
+    struct finding finding = rule_apply(rule, evidence);
+    g_string_free(finding.evidence, true);
+    return finding.verdict == VERDICT_FOUND;
+}
+
 /* What piles up behind finalizers that do not run is that finding's effect. */
 static bool waits_behind(const struct rule *rule, const struct finding *finding,
                          const struct evidence *evidence)
 {
-    if (!finding->holding || finding->holding->keeper != KEEPER_FINALIZER || finding->rule == rule)
-        return false;
-    struct finding blocked = rule_apply(rule, evidence);
-    g_string_free(blocked.evidence, true);
-    return blocked.verdict == VERDICT_FOUND;
+    return finding->holding && finding->holding->keeper == KEEPER_FINALIZER &&
+           finding->rule != rule && is_found(rule, evidence);
+}
+
+/* Nobody holds these objects on purpose, so the advice to remove them from a holder is wrong. A
+ * holding that is much larger than what the stray pointer keeps is a problem of its own. */
+static bool hangs_on_stray_pointer(const struct finding *finding, const struct evidence *evidence)
+{
+    return finding->holding && finding->holding->is_held_conservatively &&
+           finding->holding->bytes <= 1.25 * evidence->conservative.strays.bytes &&
+           is_found(&rule_stray_pointer, evidence);
 }
 
 struct finding rule_apply(const struct rule *rule, const struct evidence *evidence)
@@ -55,6 +68,8 @@ struct finding rule_apply(const struct rule *rule, const struct evidence *eviden
         finding.same_as = &rule_blocked_finalizer;
     else if (waits_behind(&rule_stuck_finalizer, &finding, evidence))
         finding.same_as = &rule_stuck_finalizer;
+    else if (hangs_on_stray_pointer(&finding, evidence))
+        finding.same_as = &rule_stray_pointer;
     if (finding.verdict == VERDICT_CLEAR && evidence->incomplete) {
         finding.verdict = VERDICT_UNKNOWN;
         finding.need = NEED_COMPLETE_INPUT;

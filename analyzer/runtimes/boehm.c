@@ -2,6 +2,7 @@
 #include "analyzer/runtimes/boehm.h"
 
 #include "analyzer/runtimes/runtime.h"
+#include "libgc/events/boehm.h"
 
 #define RECORD_IT "Start the program with `gcscope record`, without --kernel."
 
@@ -18,7 +19,8 @@ static const struct runtime_description boehm = {
                       .inner_pointers = PATTERNS("*" BOEHM_INTO_MIDDLE),
                       .stray_words = PATTERNS(BOEHM_STRAY_WORD "*"),
                       .finalizer_cycle = BOEHM_FINALIZER_CYCLE,
-                      .own_finalizer = BOEHM_KEPT_BY_OWN_FINALIZER },
+                      .own_finalizer = BOEHM_KEPT_BY_OWN_FINALIZER,
+                      .batched_type = BOEHM_BATCHED_NAME },
     /* It has no generations and never moves an object. Its objects have no kinds, and
      * finalizers are its usual way to release them. */
     .idle_rules = PATTERNS("full-blocking", "mid-life", "held-too-long", "loh-*", "gen2-*",

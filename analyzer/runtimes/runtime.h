@@ -85,6 +85,7 @@ struct runtime_conservative {
     const char *const *inner_pointers, *const *stray_words;
     /* The names of the roots of objects whose finalizers can never run, for either reason. */
     const char *finalizer_cycle, *own_finalizer;
+    const char *batched_type; /* of allocations that the program deals out itself, unseen */
 };
 
 struct runtime_description {

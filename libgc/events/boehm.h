@@ -11,7 +11,8 @@
     X(BOEHM_TYPE_ATOMIC, 2, "pointer-free object")         \
     X(BOEHM_TYPE_UNCOLLECTABLE, 3, "uncollectable object") \
     X(BOEHM_TYPE_CUSTOM, 4, "object of a custom kind")     \
-    X(BOEHM_TYPE_BATCHED, 5, "object dealt out of a batch")
+    X(BOEHM_TYPE_BATCHED, 5, BOEHM_BATCHED_NAME)
+#define BOEHM_BATCHED_NAME "object dealt out of a batch"
 
 #define BOEHM_ENUMERATOR(constant, id, name) constant = (id),
 enum boehm_type { BOEHM_TYPES(BOEHM_ENUMERATOR) };
@@ -26,6 +27,7 @@ enum {
     BOEHM_ROOTS_UNSEEN = ENOTSUP,
     BOEHM_NO_ROOM = ENOMEM,
     BOEHM_NO_SAFE_POINT = EBUSY,
+    BOEHM_LOST_THREADS = EOWNERDEAD,
 };
 
 /* A snapshot is handed over as a snapshot_header and then records, in the notation of snapshot.h.

@@ -139,7 +139,7 @@ static void offer_snapshot(unsigned reader, enum snapshot_cause cause)
 
     DEFER_CANCELLATION();
     lock_counted(&snapshot_lock);
-    int fd = open_unnamed_file();
+    int fd = descriptor_move_aside(open_unnamed_file());
     bool with_values = sessions[reader].flags & RING_SNAPSHOT_VALUES;
     int failure = fd < 0 ? errno : host->write_snapshot(fd, cause, with_values);
     slot->snapshot_fd = failure ? -failure : fd;

@@ -53,3 +53,7 @@ uint32_t definition_intern(enum definition_kind kind, uint32_t small, const char
 
 /* Copies the parent's log into a forked child's new file. */
 void definitions_inherit(const char *old_log);
+
+/* Gives the descriptor a high number if it can, and returns that. A daemon that closes all its
+ * descriptors gets the low numbers again for its own files, to which we must never write. */
+int descriptor_move_aside(int fd);

@@ -63,6 +63,16 @@ static void fill_header(struct ring_header *header, struct ring_geometry geometr
     strncpy(header->library_version, ring_library_version, sizeof header->library_version - 1);
 }
 
+int descriptor_move_aside(int fd)
+{
+    int moved = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, FIRST_FD);
+
+    if (moved < 0)
+        return fd;
+    close(fd);
+    return moved;
+}
+
 static void create_file(struct ring_geometry geometry)
 {
     DEFER_CANCELLATION();
@@ -70,11 +80,7 @@ static void create_file(struct ring_geometry geometry)
     int fd = memfd_create(RING_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
         return;
-    int moved = fcntl(fd, F_DUPFD_CLOEXEC, FIRST_FD);
-    if (moved >= 0) {
-        close(fd);
-        fd = moved;
-    }
+    fd = descriptor_move_aside(fd);
 
     struct stat status = { 0 };
     struct ring_header *header = fstat(fd, &status) == 0 ? map_file(fd, &geometry) : NULL;

@@ -89,8 +89,13 @@ has_every_collection() {
     jq -e '.rows[] | select(.site | startswith("deal_batches")) | .type == "object dealt out of a batch"' sites.json
     gcscope allocations run.gcs --by site | grep -E '^open_session .* pointer-free object .* 100.0% +-$'
 
+    gcscope report run.gcs >report.txt
+    grep -E '^Batches +(4[0-9]|5[0-4])\.[0-9]% of the bytes' report.txt
+    run ! grep -E 'gen[012]|promot' report.txt
+    gcscope doctor run.gcs --format json | jq -e '.rows[] | select(.rule == "memory-pressure") | .verdict != "unknown"'
+
     gcscope record -o free.gcs -- "$PROGRAMS/edges" free
-    gcscope allocations free.gcs --by site | grep -E '^free_by_hand .* 100.0% +0.0% +0.0% +0.0% '
+    gcscope allocations free.gcs --by site | grep -E '^free_by_hand .* 100.0% +0.0% +0.0% '
 }
 
 @test "a snapshot has the objects that Boehm marks, with their types, fields and roots" {
@@ -105,6 +110,13 @@ has_every_collection() {
     gcscope leaks run.gcs >leaks.txt
     grep -E 'Held by +static the_shop.sessions +session' leaks.txt
     grep -E 'Weight in +session.buffer ' leaks.txt
+}
+
+@test "what a stray pointer holds is told of once, and not as a stack's word" {
+    gcscope record -o run.gcs --snapshot exit -- "$BUILD/samples/faults/boehm/stray-pointer"
+    gcscope doctor run.gcs --format json |
+        jq -e '[.rows[] | select(.verdict == "found" and (.rule | test("leak"))) | .same_as] | unique == ["stray-pointer"]'
+    gcscope why run.gcs 'data from*' | grep -A 1 -F 'title (points into the middle)' | grep 'keeps all of it alive'
 }
 
 @test "C++ objects are named by their classes" {
@@ -178,6 +190,62 @@ finish_waiting() {
 
     echo 'int main(void) { return 0; }' | cc -x c -fsanitize=address - -o sanitized
     run -3 gcscope record -o both.gcs -- sh -c "./sanitized && '$PROGRAMS/shop'"
+}
+
+# record_edge NAME OPTION...
+record_edge() {
+    gcscope record -o "$1.gcs" "${@:2}" -- timeout -s KILL 20 "$PROGRAMS/edges" "$1"
+}
+
+@test "a signal's handler may exit, also on top of Boehm" {
+    run -3 record_edge interrupted --snapshot exit
+    [[ $output == *"no snapshot at exit"*"signal's handler"* ]]
+    run -3 record_edge joining --snapshot exit
+    [ "$(value joining.gcs "SELECT count(*) FROM snapshots")" = 1 ]
+}
+
+@test "a snapshot that is waiting neither holds up the exit nor lands in the program's files" {
+    record_edge deaf --snapshot every=50ms --snapshot exit
+    gcscope sql deaf.gcs "SELECT trigger FROM snapshots" | grep exit
+    record_edge daemon --snapshot every=50ms
+    [[ -e own && ! -s own ]]
+}
+
+@test "a child in which Boehm cannot collect is spared its snapshot" {
+    run -0 record_edge unhandled --snapshot exit
+    [[ $output == *"the child's status is 0"* && $output == *"GC_set_handle_fork(0)"* ]]
+}
+
+@test "a library that has only some of Boehm's names goes on working" {
+    cat >own.c <<'END'
+#include <stdio.h>
+#include <stdlib.h>
+void GC_init(void) { puts("started"); }
+void GC_free(void *object) { puts(object); }
+#ifdef OLD
+unsigned GC_get_version(void) { return 0x070400; }
+void *GC_malloc(size_t size) { return malloc(size); }
+char *GC_strdup(const char *text) { return (char *)text; }
+#endif
+END
+    cat >main.c <<'END'
+#include <gc/gc.h>
+int main(void) {
+    GC_init();
+#ifdef OLD
+    GC_strdup("");
+    GC_malloc(8);
+#endif
+    GC_free("freed");
+}
+END
+    cc -shared -fPIC own.c -o other.so && cc main.c ./other.so -o other
+    run ! gcscope record -o other.gcs -- ./other
+    [[ $output == $'started\nfreed\n'*"does not use"* ]]
+
+    cc -DOLD -shared -fPIC own.c -o old.so && cc -DOLD main.c ./old.so -o old
+    run -0 gcscope record -o old.gcs --snapshot exit -- ./old
+    [[ $output == $'started\nfreed\n'*"has no GC_"*"--kernel"* && $output != *"did not call exit"* ]]
 }
 
 @test "a Boehm that cannot be observed is named, with what to do" {

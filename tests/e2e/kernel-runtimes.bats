@@ -192,6 +192,12 @@ boehm_agrees() {
     HOME=. boehm_agrees w3m -dump page.html
 }
 
+@test "--kernel says that it takes no snapshots of Boehm's collector" {
+    needs_root
+    run -0 gcscope record --kernel --snapshot exit -o run.gcs -- guile-3.0 -c '(gc)'
+    [[ $output == *"no snapshots"*"without --kernel"* && $output != *"did not call exit"* ]]
+}
+
 @test "Boehm's collector in incremental mode, and with collection disabled" {
     needs_root
     GC_ENABLE_INCREMENTAL=1 GC_PRINT_STATS=1 GC_LOG_FILE=boehm.log \

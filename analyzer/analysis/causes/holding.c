@@ -92,6 +92,16 @@ char *heap_lineage(const struct heap *heap, const struct heap_path *path, unsign
     return g_string_free(lineage, false);
 }
 
+static bool has_conservative_step(const struct heap *heap, const struct heap_path *weight)
+{
+    for (guint i = 1; i < weight->steps->len; i++) {
+        const struct heap_label *label = heap_label(heap, heap_path_step(weight, i)->label);
+        if (heap_link_hold(label->link) == HOLD_CONSERVATIVE)
+            return true;
+    }
+    return false;
+}
+
 struct heap_holding *holding_explain(struct walker *walker, const struct heap_path *path,
                                      uint32_t entry_route, double items, double bytes)
 {
@@ -115,6 +125,8 @@ struct heap_holding *holding_explain(struct walker *walker, const struct heap_pa
         weight = heap_weight_below(heap, holding_item_route(holding));
         trail.entry = MIN(trail.entry, holding->reading.anchor);
     }
+    holding->is_conservative =
+        path->hold == HOLD_CONSERVATIVE || has_conservative_step(heap, weight);
     holding->holder_node = find_collection(heap, &trail);
     holding->lineage = heap_lineage(heap, trail.path, trail.entry + 1);
     holding->held_by = holding_held_by_lines(walker, holding, &trail);

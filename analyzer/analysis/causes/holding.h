@@ -10,7 +10,8 @@ struct heap_holding {
     uint32_t example;       /* a typical item */
     uint32_t holder_node;   /* the collection that they are in, or HEAP_ROOT */
     double items, bytes;
-    bool is_restated; /* a pattern has made other objects the items; see anchor_is_item */
+    bool is_restated;     /* a pattern has made other objects the items; see anchor_is_item */
+    bool is_conservative; /* a word that may be no pointer leads to the items or to their weight */
     struct trail_reading reading;
     char *held_by, *weight_in; /* the lines of a COLUMN_STEPS, or NULL */
     /* Spells the types and names from the root to the entry. One place lies inside another if its

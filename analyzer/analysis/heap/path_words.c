@@ -64,7 +64,7 @@ char *heap_path_text(const struct heap *heap, const struct heap_path *path)
     return g_string_free(text, false);
 }
 
-const char *heap_label_caveat(const struct heap_label *label)
+const char *heap_label_caveat(const struct heap *heap, const struct heap_label *label)
 {
     static const char *const caveats[HOLD_COUNT] = {
         [HOLD_UNKNOWN] = "No root in the file leads here: it is garbage, or its owner is missing.",
@@ -76,6 +76,8 @@ const char *heap_label_caveat(const struct heap_label *label)
     if (label->link == LINK_UNKNOWN && label->name)
         return "Its root is not in the file. The dump shows no sign of garbage, so this is taken "
                "to be alive, by a kind of root that such dumps leave out.";
+    if (names_match(heap->runtime->conservative.inner_pointers, label->name))
+        return "A pointer into the middle of an object keeps all of it alive.";
     return caveats[heap_link_hold(label->link)];
 }
 
@@ -84,7 +86,7 @@ const char *heap_path_caveat(const struct heap *heap, const struct heap_path *pa
     for (unsigned i = 0; i < path->steps->len; i++) {
         const struct heap_label *label = heap_label(heap, heap_path_step(path, i)->label);
         if (heap_link_hold(label->link) == path->hold)
-            return heap_label_caveat(label);
+            return heap_label_caveat(heap, label);
     }
     return NULL;
 }

@@ -7,7 +7,7 @@
 char *heap_label_text(const struct heap *heap, uint32_t number);
 
 /* A sentence about a link that is not strong, or NULL. */
-const char *heap_label_caveat(const struct heap_label *label);
+const char *heap_label_caveat(const struct heap *heap, const struct heap_label *label);
 
 /* The same for the weakest link of a path. */
 const char *heap_path_caveat(const struct heap *heap, const struct heap_path *path);

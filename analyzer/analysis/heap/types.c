@@ -182,6 +182,8 @@ void heap_note_totals(const struct heap *heap, struct table *out)
             continue;
         g_string_append_printf(text, "%s %s %s", lead, format_bytes(heap->held[hold].bytes).text,
                                holders[hold]);
+        if (hold == HOLD_CONSERVATIVE && heap->runtime->conservative.inner_pointers)
+            g_string_append(text, " or pointers into the middle of large objects");
         lead = ",";
     }
     struct heap_amount unreachable = heap->held[HOLD_UNREACHABLE];

@@ -12,7 +12,7 @@ static char *step_note(const struct heap *heap, const struct shown_path *path, u
     const struct shown_step *shown = shown_step_at(path, position);
     const struct heap_step *step = &shown->to;
     bool is_last = position + 1 == path->steps->len;
-    const char *caveat = heap_label_caveat(heap_label(heap, step->label));
+    const char *caveat = heap_label_caveat(heap, heap_label(heap, step->label));
     if (caveat)
         return g_strdup(caveat);
     if (shown->callee)

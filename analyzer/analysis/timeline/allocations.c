@@ -6,7 +6,7 @@ enum { CALLERS_SHOWN = 12 };
 
 struct profile_columns {
     enum profile_key key;
-    bool exact, could_be_exact, ticks, lifetimes, lacks_types;
+    bool exact, could_be_exact, ticks, lifetimes, lacks_types, has_generations;
 };
 
 static void set_columns(const struct profile_columns *layout, struct table *out)
@@ -34,15 +34,15 @@ static void set_columns(const struct profile_columns *layout, struct table *out)
         { .name = "samples", .kind = COLUMN_COUNT, .data_only = true },
         { .name = "died_gen0_share",
           .kind = COLUMN_SHARE,
-          .heading = "died: gen0",
+          .heading = layout->has_generations ? "died: gen0" : "died: at once",
           .data_only = no_lifetimes },
         { .name = "died_gen1_share",
           .kind = COLUMN_SHARE,
           .heading = "gen1",
-          .data_only = no_lifetimes },
+          .data_only = no_lifetimes || !layout->has_generations },
         { .name = "died_gen2_share",
           .kind = COLUMN_SHARE,
-          .heading = "gen2",
+          .heading = layout->has_generations ? "gen2" : "later",
           .data_only = no_lifetimes },
         { .name = "alive_share",
           .kind = COLUMN_SHARE,
@@ -130,10 +130,12 @@ bool allocations_table(const struct period *period, enum profile_key key, struct
     g_autoptr(Profile) profile = profile_load(period, key, error);
     if (!profile)
         return false;
+    const struct runtime_description *runtime = catalog_runtime(period->store, period->process);
     struct profile_columns layout = {
         .key = key,
         .exact = period_has(period, CAPABILITY_EXACT_ALLOCATIONS),
-        .could_be_exact = catalog_runtime(period->store, period->process)->records.every_allocation,
+        .could_be_exact = runtime->records.every_allocation,
+        .has_generations = runtime_space(runtime, SPACE_ROLE_YOUNG) != NULL,
         .ticks = period_has(period, CAPABILITY_ALLOCATION_TICKS),
         .lacks_types = period_has(period, CAPABILITY_UNTYPED_ALLOCATIONS),
         .lifetimes = period_has(period, CAPABILITY_LIFETIMES) && profile->total.followed_bytes > 0,

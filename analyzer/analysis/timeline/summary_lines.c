@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analyzer/analysis/timeline/figures.h"
+#include "analyzer/analysis/timeline/profile.h"
 #include "analyzer/analysis/timeline/sentences.h"
 #include "analyzer/analysis/timeline/summary.h"
 #include "analyzer/model/timeline/facts.h"
@@ -29,6 +30,8 @@ static const char *const lines[][2] = {
                    "besides" },
     { "Allocated", "[{about}]{allocated_bytes}[, {allocated_per_second_bytes}/s]"
                    "[; promoted {promoted_bytes}, {promoted_per_second_bytes}/s]" },
+    { "Batches", "{batched_share} of the bytes were taken in batches and dealt out by the program, "
+                 "so only the site that asked for each batch is known" },
     { "Heap", "{peak_heap_bytes} at most, {final_heap_bytes} after the last collection"
               "[; limit {heap_limit_bytes}][{?any_free_gaps}; {free_gap_bytes} free in {free_gaps} gaps]" },
     { "Large", "{?any_peak_large_bytes}{peak_large_bytes} of large objects at most" },
@@ -82,9 +85,26 @@ static struct cell if_positive(double value)
     return value > 0 ? cell_integer(1) : cell_null();
 }
 
+/* Leaves `share` alone if no allocation was seen to come from a batch. */
+static bool find_batched_share(const struct period *period, double *share, GError **error)
+{
+    const char *type = catalog_runtime(period->store, period->process)->conservative.batched_type;
+    if (!type || !period_has(period, CAPABILITY_ALLOCATIONS))
+        return true;
+
+    g_autoptr(Profile) profile = profile_load(period, PROFILE_BY_TYPE, error);
+    for (guint i = 0; profile && i < profile->entries->len; i++) {
+        const struct profile_entry *entry =
+            &g_array_index(profile->entries, struct profile_entry, i);
+        if (g_strcmp0(entry->type_name, type) == 0)
+            *share = (double)entry->sum.bytes / (double)profile->total.bytes;
+    }
+    return profile;
+}
+
 /* Adds what only the sentences need. */
 static void add_wording(const struct period *period, const struct history *history,
-                        const struct table *found, struct table *out)
+                        const struct table *found, double batched_share, struct table *out)
 {
     struct figures figures = figures_new();
     g_autofree char *ending = describe_ending(period, found);
@@ -98,6 +118,7 @@ static void add_wording(const struct period *period, const struct history *histo
     }
     figures_put(&figures, "ending", COLUMN_TEXT, cell_text(ending));
     figures_put(&figures, "counted_reasons", COLUMN_TEXT, cell_text(reasons));
+    figures_put(&figures, "batched_share", COLUMN_SHARE, cell_real(batched_share));
     figures_put(&figures, "about", COLUMN_TEXT,
                 cell_text(NUMBER("allocated_is_exact") ? NULL : "about "));
     figures_put(&figures, "at_least", COLUMN_TEXT,
@@ -121,9 +142,10 @@ bool summary_sentences_table(const struct period *period, struct table *out, GEr
 
     const struct history *history =
         summary_figures_table(period, found, error) ? history_of(period, error) : NULL;
-    if (!history)
+    double batched_share = NAN;
+    if (!history || !find_batched_share(period, &batched_share, error))
         return false;
-    add_wording(period, history, found, worded);
+    add_wording(period, history, found, batched_share, worded);
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
         g_autofree char *sentence = sentence_from(lines[i][1], worded);

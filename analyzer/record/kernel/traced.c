@@ -75,6 +75,10 @@ static bool add_to_recording(struct traced *traced, struct guest *guest, bool ha
         return false;
     struct timeline *timeline = guest->process->timeline;
     guest->process->claimed = true;
+    recorder_forgo_snapshots(traced->recorder, guest->process,
+                             "--kernel sees only the pauses of this runtime. If it is "
+                             "Boehm's collector, record without --kernel to get snapshots",
+                             kernel_tables_error(traced->tables));
     timeline_observe(timeline, guest->since_ns);
     timeline_declare(timeline, CAPABILITY_EVENTS);
     timeline_declare(timeline, CAPABILITY_KERNEL);

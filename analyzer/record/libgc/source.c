@@ -118,8 +118,9 @@ static bool begin_program(struct libgc_source *source, struct program *program, 
     return true;
 }
 
-static bool warn_of_gaps(struct store *store, const struct program *program, GError **error)
+static bool warn_of_gaps(struct recorder *recorder, const struct program *program, GError **error)
 {
+    struct store *store = recorder->store;
     const GPtrArray *unread = code_map_unread_modules(libgc_names_code(program->names));
     const char *missing = libgc_events_missing_function(program->events);
     int64_t id = program->process->id;
@@ -128,7 +129,9 @@ static bool warn_of_gaps(struct store *store, const struct program *program, GEr
         return catalog_warn(store, id, true, error,
                             "nothing was recorded of this process: its build of Boehm's collector "
                             "has no %s. `sudo gcscope record --kernel` can still record its pauses",
-                            missing);
+                            missing) &&
+               recorder_forgo_snapshots(recorder, program->process, "that build cannot be observed",
+                                        error);
     for (guint i = 0; i < unread->len; i++) {
         if (!catalog_warn(
                 store, id, false, error,
@@ -218,7 +221,7 @@ static bool end_program(struct libgc_source *source, struct program *program, bo
                         GError **error)
 {
     struct recorded_process *process = program->process;
-    bool ok = !process || warn_of_gaps(source->recorder->store, program, error);
+    bool ok = !process || warn_of_gaps(source->recorder, program, error);
 
     g_hash_table_remove(source->programs, program->reader);
     return ok && (!process || !exited || recorder_end_process(source->recorder, process, error));

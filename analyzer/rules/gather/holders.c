@@ -75,6 +75,7 @@ static struct holding_evidence keep_holding(struct gatherer *gatherer, struct he
         .cause = gather_keep(gatherer, reading->cause),
         .fix = gather_keep(gatherer, reading->fix),
         .is_harmless = holding_is_harmless(holding),
+        .is_held_conservatively = holding->is_conservative,
         .is_waste = reading->pattern && reading->pattern->is_waste,
     };
 }

@@ -48,6 +48,9 @@ const char *boehm_snapshot_problem(int error)
         return "there is not enough free memory for a copy of the process";
     case BOEHM_NO_SAFE_POINT:
         return "the program neither allocated nor took Boehm's suspend signal for 30 seconds";
+    case BOEHM_LOST_THREADS:
+        return "the process was forked from one with threads after GC_set_handle_fork(0), so "
+               "Boehm cannot collect in it";
     case ECANCELED:
         return "the copy of the process crashed or hung while it marked the heap";
     default:
