@@ -1,6 +1,7 @@
 #include "tracer/node/port.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -22,22 +23,37 @@ int node_listen(const char *name, GError **error)
     return -1;
 }
 
+/* Whoever can rename an entry of the parent could put a script of their own in place of ours. */
+static bool is_safe_parent(const char *parent)
+{
+    struct stat status;
+
+    return g_path_is_absolute(parent) && !strpbrk(parent, "\"\\") && stat(parent, &status) == 0 &&
+           (status.st_uid == 0 || status.st_uid == geteuid()) &&
+           (!(status.st_mode & 022) || (status.st_mode & S_ISVTX));
+}
+
 /* Node refuses to start if a preloaded script is missing or unreadable. The command's descendants
  * may start one long after the recording, and as another user. So the script lies in a folder that
- * lasts and that all can read, whatever TMPDIR says. Nobody else may be able to write there. */
+ * lasts and that all can read, whatever TMPDIR says. Nobody else may be able to write there.
+ *
+ * Root gets /run, where no other user could take the name even if the folder were deleted. Logging
+ * out may empty /dev/shm, so that is only for a container that has nothing else. */
 static char *make_folder(GError **error)
 {
-    const char *const parents[] = { "/tmp", g_get_tmp_dir(), "/dev/shm" };
+    const char *const parents[] = { "/run", "/tmp", "/var/tmp", g_get_tmp_dir(), "/dev/shm" };
 
     for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
+        if (!is_safe_parent(parents[i]))
+            continue;
         g_autofree char *folder = g_strdup_printf("%s/gcscope-node-%u", parents[i], geteuid());
         struct stat status;
         mkdir(folder, 0700);
-        if (g_path_is_absolute(folder) && lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
-            status.st_uid == geteuid() && !(status.st_mode & 022) && chmod(folder, 0755) == 0)
+        if (lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+            !(status.st_mode & 022) && chmod(folder, 0755) == 0)
             return g_steal_pointer(&folder);
     }
-    TRACER_FAIL(error, "cannot make a folder of its own in /tmp");
+    TRACER_FAIL(error, "cannot make a folder of its own in /tmp or /var/tmp");
     return NULL;
 }
 
@@ -50,7 +66,8 @@ static char *write_preload(const char *folder, GError **error)
 
     if (!g_file_set_contents_full(path, script, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644, error))
         return NULL;
-    chmod(path, 0644);
+    /* systemd's cleaner of old files spares those with the sticky bit. */
+    chmod(path, S_ISVTX | 0644);
     return g_steal_pointer(&path);
 }
 
@@ -67,8 +84,10 @@ struct node_port *node_port_open(const struct node_request *request, char ***env
         return NULL;
 
     const char *given = g_environ_getenv(*environment, "NODE_OPTIONS");
-    g_autofree char *options =
-        g_strdup_printf("--require \"%s\"%s%s", preload, given ? " " : "", given ? given : "");
+    /* Node before 12, and tools that split this variable themselves, do not know quotes. */
+    const char *quote = strchr(preload, ' ') ? "\"" : "";
+    g_autofree char *options = g_strdup_printf("--require %s%s%s%s%s", quote, preload, quote,
+                                               given ? " " : "", given ? given : "");
     g_autofree char *text = node_request_text(request, path, true);
     *environment = g_environ_setenv(*environment, "NODE_OPTIONS", options, true);
     *environment = g_environ_setenv(*environment, NODE_REQUEST_VARIABLE, text, true);
