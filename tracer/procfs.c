@@ -22,6 +22,20 @@ char *procfs_read(pid_t pid, const char *entry)
     return procfs_read_text(path);
 }
 
+char **procfs_read_list(pid_t pid, const char *entry)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, entry);
+    g_autofree char *text = NULL;
+    size_t size;
+
+    if (!g_file_get_contents(path, &text, &size, NULL))
+        return NULL;
+    g_autoptr(GStrvBuilder) list = g_strv_builder_new();
+    for (const char *item = text; item < text + size; item += strlen(item) + 1)
+        g_strv_builder_add(list, item);
+    return g_strv_builder_end(list);
+}
+
 int64_t procfs_number_after(const char *text, const char *label)
 {
     const char *found = text ? strstr(text, label) : NULL;

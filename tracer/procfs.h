@@ -31,6 +31,9 @@ int64_t procfs_amount_after(const char *text, const char *label, int64_t unit);
 char *procfs_read(pid_t pid, const char *entry);
 char *procfs_name(pid_t pid);
 
+/* The strings of "environ" or "cmdline", or NULL if that cannot be read. */
+char **procfs_read_list(pid_t pid, const char *entry);
+
 /* The process that a thread belongs to. */
 pid_t procfs_process_of(pid_t thread);
 

@@ -19,20 +19,6 @@ struct port_search {
     bool stale_is_own, denied;
 };
 
-char **dotnet_read_list(pid_t pid, const char *entry)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, entry);
-    g_autofree char *text = NULL;
-    size_t size;
-
-    if (!g_file_get_contents(path, &text, &size, NULL))
-        return NULL;
-    g_autoptr(GStrvBuilder) list = g_strv_builder_new();
-    for (const char *item = text; item < text + size; item += strlen(item) + 1)
-        g_strv_builder_add(list, item);
-    return g_strv_builder_end(list);
-}
-
 bool dotnet_is_loaded(pid_t pid)
 {
     g_autofree char *maps = procfs_read(pid, "maps");
@@ -133,7 +119,7 @@ static void explain(const struct port_search *search, char **environment, const 
 
 struct dotnet_runtime *dotnet_locate(pid_t pid, GError **error)
 {
-    g_auto(GStrv) environment = dotnet_read_list(pid, "environ");
+    g_auto(GStrv) environment = procfs_read_list(pid, "environ");
     const char *variable = environment ? g_environ_getenv(environment, "TMPDIR") : NULL;
     const char *folder = variable && *variable ? variable : "/tmp";
     g_autofree char *prefix =

@@ -14,6 +14,3 @@ bool dotnet_is_loaded(pid_t pid);
 
 /* The variable that turns diagnostics off in this environment, or NULL. */
 const char *dotnet_disabling_variable(char **environment);
-
-/* "environ" or "cmdline" of /proc/PID, or NULL. */
-char **dotnet_read_list(pid_t pid, const char *entry);

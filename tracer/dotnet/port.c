@@ -63,7 +63,7 @@ static bool some_process_names(const struct dotnet_port *port)
         pid_t pid = (pid_t)g_ascii_strtoll(name, NULL, 10);
         if (pid <= 0 || procfs_start_ticks(pid) < port->opened_ticks)
             continue;
-        g_auto(GStrv) environment = dotnet_read_list(pid, "environ");
+        g_auto(GStrv) environment = procfs_read_list(pid, "environ");
         const char *ports = environment ? g_environ_getenv(environment, PORTS_VARIABLE) : NULL;
         if (ports && strstr(ports, port->address.sun_path))
             return true;

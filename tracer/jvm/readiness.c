@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tracer/dotnet/locate.h"
+#include "tracer/procfs.h"
 
 #define LONGEST_START_NS INT64_C(20000000000)
 enum { MOST_OPTION_BYTES = 1 << 20, MOST_OPTION_FILES = 64 };
@@ -50,8 +50,8 @@ static char *read_options(const struct jvm_target *target)
 {
     static const char *const variables[] = { "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS",
                                              "JDK_JAVA_OPTIONS" };
-    g_auto(GStrv) arguments = dotnet_read_list(target->pid, "cmdline");
-    g_auto(GStrv) environment = dotnet_read_list(target->pid, "environ");
+    g_auto(GStrv) arguments = procfs_read_list(target->pid, "cmdline");
+    g_auto(GStrv) environment = procfs_read_list(target->pid, "environ");
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     unsigned files = 0;
 

@@ -13,12 +13,12 @@
 
 #include <linux/nsfs.h>
 
-#include "tracer/dotnet/locate.h"
 #include "tracer/node/inspector.h"
 #include "tracer/node/message.h"
 #include "tracer/node/port.h"
 #include "tracer/node/signal_use.h"
 #include "tracer/process_watch.h"
+#include "tracer/procfs.h"
 
 #define SECOND_US INT64_C(1000000)
 #define OPEN_IT_YOURSELF "If its inspector is open, as with --inspect, gcscope needs no signal"
@@ -299,8 +299,8 @@ static G_NORETURN void run_helper(int gcscope, pid_t pid, const struct node_requ
 
     struct attachment target = { .pid = pid,
                                  .watch = process_watch_new(pid),
-                                 .arguments = dotnet_read_list(pid, "cmdline"),
-                                 .environment = dotnet_read_list(pid, "environ"),
+                                 .arguments = procfs_read_list(pid, "cmdline"),
+                                 .environment = procfs_read_list(pid, "environ"),
                                  .tried = g_hash_table_new(NULL, NULL) };
     int agent = load_agent(&target, request, &failure);
     const char *problem = failure ? failure->message : "";

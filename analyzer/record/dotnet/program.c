@@ -3,6 +3,7 @@
 #include "analyzer/import/nettrace/process.h"
 #include "analyzer/record/state.h"
 #include "tracer/dotnet/locate.h"
+#include "tracer/procfs.h"
 
 #define MS INT64_C(1000000)
 #define POLL_BUDGET_NS (50 * MS)
@@ -92,7 +93,7 @@ struct dotnet_program *dotnet_program_begin(struct recorder *recorder,
                                       .runtime = runtime,
                                       .heard_ns = recorder_now_ns(recorder),
                                       .rundown_gap_ns = FIRST_RUNDOWN_NS };
-    g_auto(GStrv) arguments = dotnet_read_list(runtime->pid, "cmdline");
+    g_auto(GStrv) arguments = procfs_read_list(runtime->pid, "cmdline");
     g_autofree char *name = arguments ? clr_program_name(arguments) : NULL;
     g_autoptr(DotnetTrace) trace = NULL;
 
