@@ -1,22 +1,14 @@
 #include "analyzer/rules/sizing.h"
 
-#include <math.h>
-
-#define MEGABYTE 1048576.0
+#include "analyzer/rules/judge/judge.h"
 
 /* With this much room, a full collection frees twice as much as it has to mark. */
 #define ROOM_FOR_LIVE_BYTES 3
 #define AIMED_YOUNG_SHARE 0.04
 /* The young generation takes three times its size in memory, so there is a bound. */
-#define LEAST_YOUNG_MEGABYTES 64
-#define MOST_YOUNG_MEGABYTES 256
-
-static double round_up(double bytes, double steps_to_a_doubling)
-{
-    double megabytes = fmin(fmax(bytes / MEGABYTE, 16), 1e9);
-    double step = exp2(floor(log2(megabytes))) / steps_to_a_doubling;
-    return ceil(megabytes / step) * step;
-}
+#define LEAST_YOUNG_BYTES (64 * MB)
+#define MOST_YOUNG_BYTES (256 * MB)
+#define LEAST_HEAP_BYTES (16 * MB)
 
 /* A young collection costs about as much as survives it, which changes little with the size of the
  * young generation. So twice that size means half as many of them, and half the time. */
@@ -29,21 +21,46 @@ struct advised_sizes sizing_advise(const struct evidence *evidence)
     double young_bytes = memory->peak_gen0_bytes * fmax(young_share / AIMED_YOUNG_SHARE, 2);
 
     return (struct advised_sizes){
-        round_up(fmax(ROOM_FOR_LIVE_BYTES * live_bytes, 1.5 * memory->heap_limit_bytes), 4),
-        fmin(fmax(round_up(young_bytes, 1), LEAST_YOUNG_MEGABYTES), MOST_YOUNG_MEGABYTES),
+        .heap_bytes = fmax(fmax(ROOM_FOR_LIVE_BYTES * live_bytes, 1.5 * memory->heap_limit_bytes),
+                           LEAST_HEAP_BYTES),
+        .young_bytes =
+            fmin(fmax(exp2(ceil(log2(young_bytes))), LEAST_YOUNG_BYTES), MOST_YOUNG_BYTES),
     };
 }
 
-static void fill_in(GString *text, const char *name, double megabytes)
+/* Rounds up to a figure that a person would type: a multiple of an eighth of a power of two. */
+static double round_megabytes(double bytes)
 {
-    char figure[32];
+    double megabytes = ceil(fmin(fmax(bytes, MB), 0x1p50) / MB);
+    double step = fmax(exp2(ceil(log2(megabytes))) / 8, 1);
 
-    g_snprintf(figure, sizeof figure, "%.0f", megabytes);
-    g_string_replace(text, name, figure, 0);
+    return ceil(megabytes / step) * step;
+}
+
+static void replace(GString *text, const char *name, double figure, const char *unit)
+{
+    char value[32];
+
+    g_snprintf(value, sizeof value, "%" G_GINT64_FORMAT "%s", whole(figure), unit);
+    g_string_replace(text, name, value, 0);
+}
+
+static void replace_size(GString *text, const char *name, double bytes)
+{
+    double megabytes = round_megabytes(bytes);
+
+    if (fmod(megabytes, 1024) == 0)
+        replace(text, name, megabytes / 1024, "g");
+    else
+        replace(text, name, megabytes, "m");
 }
 
 void sizing_fill_in(GString *text, struct advised_sizes sizes)
 {
-    fill_in(text, "{old_megabytes}", sizes.old_megabytes);
-    fill_in(text, "{young_megabytes}", sizes.young_megabytes);
+    replace_size(text, "{heap_size}", sizes.heap_bytes);
+    replace_size(text, "{young_size}", sizes.young_bytes);
+    replace_size(text, "{size}", sizes.bytes);
+    replace(text, "{heap_megabytes}", round_megabytes(sizes.heap_bytes), "");
+    replace(text, "{young_megabytes}", round_megabytes(sizes.young_bytes), "");
+    replace(text, "{number}", sizes.number, "");
 }

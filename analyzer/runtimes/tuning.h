@@ -1,8 +1,8 @@
 /* What the doctor needs to know of a runtime whose collector is chosen and tuned by flags.
  *
  * The rules of analyzer/rules/tuning/ work out the values, and a tip puts them into the runtime's
- * own flags. In a tip, {heap_size}, {young_size} and {size} become sizes as a flag takes them, such
- * as 512m, and {number} becomes a whole number. The flags to try stand after "Run with". */
+ * own flags, under the names in braces that analyzer/rules/sizing.h lists. The flags to try stand
+ * after "Run with". */
 #pragma once
 
 #include <stdbool.h>

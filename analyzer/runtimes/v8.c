@@ -10,7 +10,7 @@ static const struct collection_layout collections[] = {
     { 0 },
 };
 
-#define MORE_OLD "start Node with --max-old-space-size={old_megabytes}, if there is memory for that."
+#define MORE_OLD "start Node with --max-old-space-size={heap_megabytes}, if there is memory for that."
 #define MORE_YOUNG \
     "start Node with --max-semi-space-size={young_megabytes}, which takes up to three times as many MB."
 

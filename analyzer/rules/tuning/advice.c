@@ -1,38 +1,16 @@
-/* What the tuning rules share: working out a heap's size, and putting values into flags. */
+/* What the tuning rules share: working out a heap's size, and giving advice. */
 #include "analyzer/rules/tuning/rules.h"
 
-#define MINUTE (60 * SECOND)
-#define HOUR (60 * MINUTE)
-
-/* Rounds up to a figure that a person would type: an eighth of a power of two, or more. */
-static void replace_size(GString *text, const char *name, double bytes)
-{
-    double megabytes = ceil(fmin(fmax(bytes, MB), 0x1p50) / MB);
-    double step = fmax(exp2(ceil(log2(megabytes))) / 8, 1);
-    char size[32];
-
-    megabytes = ceil(megabytes / step) * step;
-    if (fmod(megabytes, 1024) == 0)
-        g_snprintf(size, sizeof size, "%.0fg", megabytes / 1024);
-    else
-        g_snprintf(size, sizeof size, "%.0fm", megabytes);
-    g_string_replace(text, name, size, 0);
-}
-
 void advise(const struct tuning_evidence *evidence, struct finding *finding, enum tip tip,
-            struct tip_values values)
+            struct advised_sizes values)
 {
     const char *own = evidence->collector->tips[tip];
     g_autoptr(GString) text = g_string_new(own ? own : evidence->tuning->tips[tip]);
-    g_autofree char *number = g_strdup_printf("%" G_GINT64_FORMAT, whole(values.number));
 
     if (strstr(text->str, "{heap_size}") && values.heap_bytes > 0.75 * evidence->machine_bytes)
         g_string_append_printf(text, " That needs more memory than the %s that it has here.",
                                BYTES(evidence->machine_bytes));
-    replace_size(text, "{heap_size}", values.heap_bytes);
-    replace_size(text, "{young_size}", values.young_bytes);
-    replace_size(text, "{size}", values.bytes);
-    g_string_replace(text, "{number}", number, 0);
+    sizing_fill_in(text, values);
     finding->own_advice = g_string_chunk_insert(evidence->names, text->str);
     if (!finding->own_cause)
         finding->own_cause = finding->rule->cause;
@@ -144,21 +122,4 @@ void say_struggle(const struct tuning_evidence *evidence, struct finding *findin
         SAY(finding, " Threads waited for memory in %s allocation stall%s, for %s.",
             COUNT(evidence->stalls.count), plural(evidence->stalls.count),
             TIME(evidence->stalls.total_ns));
-}
-
-struct formatted format_long_time(double ns)
-{
-    struct formatted out;
-
-    if (ns >= 48 * HOUR)
-        g_snprintf(out.text, sizeof out.text, "%.0f days", fmin(ns / (24 * HOUR), 1e6));
-    else if (ns >= 2 * HOUR)
-        g_snprintf(out.text, sizeof out.text, "%.0f hours", ns / HOUR);
-    else if (ns >= 2 * MINUTE)
-        g_snprintf(out.text, sizeof out.text, "%.0f minutes", ns / MINUTE);
-    else if (ns >= 2 * SECOND)
-        g_snprintf(out.text, sizeof out.text, "%.0f seconds", ns / SECOND);
-    else
-        out = format_ms(fmax(ns, 0) / MS);
-    return out;
 }

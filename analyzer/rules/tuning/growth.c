@@ -1,5 +1,6 @@
 /* Tuning rules about live data: whether it grows, and whether it fits. */
 #include "analyzer/rules/judge/holdings.h"
+#include "analyzer/rules/judge/pace.h"
 #include "analyzer/rules/tuning/rules.h"
 
 /* In a shorter run, growth is a fault only if it would fill the heap within this many such runs. */
@@ -29,32 +30,16 @@ static bool grew_to_limit(const struct tuning_evidence *evidence)
            floor->first_bytes < floor->peak_live_bytes / 2;
 }
 
-/* From the end of the run. NaN if the limit or the pace is unknown. */
-static double time_left_ns(const struct tuning_evidence *evidence)
+static struct floor_pace pace_of(const struct tuning_evidence *evidence)
 {
     const struct floor_evidence *floor = &evidence->floor;
-    double left_ns = (evidence->limit_bytes - floor->last_bytes) / floor->bytes_per_ns -
-                     (evidence->general->end_ns - floor->last_ns);
 
-    return evidence->has_times && floor->bytes_per_ns > 0 && !isnan(left_ns) ? fmax(left_ns, 0)
-                                                                             : NAN;
-}
-
-static void say_pace(const struct tuning_evidence *evidence, struct finding *finding)
-{
-    double per_minute = evidence->floor.bytes_per_ns * 60 * SECOND,
-           left_ns = time_left_ns(evidence);
-
-    if (!evidence->has_times || !(per_minute > 0))
-        return;
-    if (evidence->floor.span_ns > 3600 * SECOND)
-        SAY(finding, " It rises by %s an hour", BYTES(per_minute * 60));
-    else
-        SAY(finding, " It rises by %s a minute", BYTES(per_minute));
-    if (!isnan(left_ns))
-        SAY(finding, ", and so reaches the heap's %s of %s about %s after the end of this input",
-            limit_words(evidence), BYTES(evidence->limit_bytes), format_long_time(left_ns).text);
-    SAY(finding, ".");
+    return (struct floor_pace){ .bytes_per_ns = evidence->has_times ? floor->bytes_per_ns : NAN,
+                                .span_ns = floor->span_ns,
+                                .last_bytes = floor->last_bytes,
+                                .since_ns = evidence->general->end_ns - floor->last_ns,
+                                .limit_bytes = evidence->limit_bytes,
+                                .limit_words = limit_words(evidence) };
 }
 
 static enum verdict judge_floor(const struct tuning_evidence *evidence, struct finding *finding)
@@ -86,9 +71,10 @@ static enum verdict judge_floor(const struct tuning_evidence *evidence, struct f
         return lacking(finding,
                        floor->span_ns >= LONG_RUN_NS ? NEED_GROWTH : NEED_MORE_COLLECTIONS);
     }
-    say_pace(evidence, finding);
+    pace_say(pace_of(evidence), finding);
     finding->cost_bytes = fmax(floor->last_bytes, lows[TREND_PARTS - 1]) - lows[1];
-    if (floor->span_ns >= LONG_RUN_NS || time_left_ns(evidence) < NEAR_RUNS * floor->span_ns)
+    if (floor->span_ns >= LONG_RUN_NS ||
+        pace_time_left_ns(pace_of(evidence)) < NEAR_RUNS * floor->span_ns)
         return VERDICT_FOUND;
     SAY(finding, " In so short a run, that may be the program loading its data.");
     return lacking(finding, NEED_GROWTH);
@@ -102,7 +88,7 @@ static enum verdict judge_leak(const struct tuning_evidence *evidence,
 
     if (general->verdict == VERDICT_FOUND && general->holding) {
         adopt(general, finding);
-        say_pace(evidence, finding);
+        pace_say(pace_of(evidence), finding);
         return VERDICT_FOUND;
     }
     enum verdict verdict = judge_floor(evidence, finding);
@@ -113,7 +99,7 @@ static enum verdict judge_leak(const struct tuning_evidence *evidence,
     finding->blame = growth->site;
     tell_of_followed(finding, &growth->followed);
     advise(evidence, finding, TIP_LEAK,
-           (struct tip_values){ .heap_bytes = 2 * heap_size(evidence) });
+           (struct advised_sizes){ .heap_bytes = 2 * heap_size(evidence) });
     return VERDICT_FOUND;
 }
 
@@ -173,7 +159,7 @@ static enum verdict judge_heap_too_small(const struct tuning_evidence *evidence,
     finding->blame = "the heap limit";
     finding->cost_ns = fmax(pauses->total_ns - evidence->forced_ns, 0) + evidence->stalls.total_ns;
     advise(evidence, finding, TIP_HEAP_FOR_LIVE_DATA,
-           (struct tip_values){ .heap_bytes = roomy_heap(evidence, 2) });
+           (struct advised_sizes){ .heap_bytes = roomy_heap(evidence, 2) });
     return VERDICT_FOUND;
 }
 

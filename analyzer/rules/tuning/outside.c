@@ -1,5 +1,6 @@
 /* Tuning rules about memory that is no part of the heap: class metadata, buffers and the rest. */
 #include "analyzer/model/timeline/facts.h"
+#include "analyzer/rules/judge/pace.h"
 #include "analyzer/rules/tuning/rules.h"
 
 #define LEAST_NATIVE_RISE (32 * MB)
@@ -46,7 +47,7 @@ static enum verdict judge_metaspace(const struct tuning_evidence *evidence,
         finding->title = "Metaspace has reached its limit";
         finding->urgency = URGENCY_STUCK;
         advise(evidence, finding, TIP_METADATA_LIMIT,
-               (struct tip_values){ .bytes = fmax(4 * limit_bytes, 256 * MB) });
+               (struct advised_sizes){ .bytes = fmax(4 * limit_bytes, 256 * MB) });
         return VERDICT_FOUND;
     }
     if (rise >= fmax(LEAST_NATIVE_RISE, metadata->trend.lows[1] / 2) &&
@@ -57,7 +58,7 @@ static enum verdict judge_metaspace(const struct tuning_evidence *evidence,
         finding->own_cause = "Classes are loaded all the time, and their loaders stay reachable.";
         finding->cost_bytes = rise;
         advise(evidence, finding, TIP_METADATA_LEAK,
-               (struct tip_values){ .bytes = 2 * metadata->peak_bytes });
+               (struct advised_sizes){ .bytes = 2 * metadata->peak_bytes });
         return VERDICT_FOUND;
     }
     /* Any large program has a few as it starts. They are worth a flag only if they are long. */
@@ -67,7 +68,7 @@ static enum verdict judge_metaspace(const struct tuning_evidence *evidence,
     if (!is_costly && started->longest_ns <= evidence->pause_goal_ns)
         return VERDICT_CLEAR;
     advise(evidence, finding, TIP_METADATA_THRESHOLD,
-           (struct tip_values){ .bytes = metadata_threshold(evidence) });
+           (struct advised_sizes){ .bytes = metadata_threshold(evidence) });
     return VERDICT_FOUND;
 }
 
@@ -102,7 +103,7 @@ static enum verdict judge_native_memory(const struct tuning_evidence *evidence,
         finding->blame = native->category;
         finding->cost_bytes = rise;
         advise(evidence, finding, is_buffers ? TIP_BUFFERS : TIP_NATIVE,
-               (struct tip_values){ .bytes = fmax(native->first_bytes, LEAST_NATIVE_RISE) });
+               (struct advised_sizes){ .bytes = fmax(native->first_bytes, LEAST_NATIVE_RISE) });
         return VERDICT_FOUND;
     }
     if (isnan(trend_rise(outside)))
@@ -115,7 +116,7 @@ static enum verdict judge_native_memory(const struct tuning_evidence *evidence,
     rise = fmin(trend_rise(outside), outside->lows[TREND_PARTS - 1]);
     finding->blame = "memory outside the heap";
     finding->cost_bytes = rise;
-    advise(evidence, finding, TIP_NATIVE, (struct tip_values){ 0 });
+    advise(evidence, finding, TIP_NATIVE, (struct advised_sizes){ 0 });
     return found_if(rise >= WARM_UP_BYTES && outside->lows[TREND_PARTS - 1] > 2 * WARM_UP_BYTES);
 }
 

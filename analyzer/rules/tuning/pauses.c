@@ -1,4 +1,5 @@
 /* Tuning rules about pauses that are forced, slow to begin, starved, too many or too long. */
+#include "analyzer/rules/judge/pace.h"
 #include "analyzer/rules/tuning/rules.h"
 
 #define START_UP_PAUSES_NS (300 * MS)
@@ -28,7 +29,7 @@ static enum verdict judge_forced(const struct tuning_evidence *evidence,
            fabs(interval_ns / (evidence->tuning->timer_seconds * SECOND) - 1) < 0.01
                ? TIP_FORCED_BY_TIMER
                : TIP_FORCED,
-           (struct tip_values){ 0 });
+           (struct advised_sizes){ 0 });
     /* One after start-up and one before exit are deliberate; a habit is the fault. */
     return found_if(forced->count >= 3 && (matters(evidence, evidence->forced_ns) ||
                                            forced->ns > forced->count * LONG_PAUSE_NS));
@@ -68,7 +69,7 @@ static enum verdict judge_safepoints(const struct tuning_evidence *evidence,
     finding->blame = "the last thread to stop";
     finding->cost_ns = waits->total_ns;
     advise(evidence, finding, TIP_SAFEPOINT,
-           (struct tip_values){ .number = fmax(waits->total_ns / waits->count / 2 / MS, 10) });
+           (struct advised_sizes){ .number = fmax(waits->total_ns / waits->count / 2 / MS, 10) });
     /* The scheduler alone can delay a thread now and then. */
     return found_if(waits->longest_ns > 2 * LONG_PAUSE_NS ||
                     (waits->count >= fmax(3, waits->all_count / 100) &&
@@ -99,7 +100,7 @@ static enum verdict judge_paging(const struct tuning_evidence *evidence, struct 
     finding->blame = "page faults";
     finding->cost_ns = starved->paging_ns;
     advise(evidence, finding, TIP_PAGING,
-           (struct tip_values){
+           (struct advised_sizes){
                .heap_bytes = fmin(evidence->peak_committed_bytes, 0.85 * heap_size(evidence)) });
     return VERDICT_FOUND;
 }
@@ -142,7 +143,7 @@ static enum verdict judge_starvation(const struct tuning_evidence *evidence,
     finding->cost_ns = lost_ns;
     double processors = fmax(ceil(starved->all_processor_ns / starved->timed_ns), 1);
     advise(evidence, finding, evidence->workers > processors ? TIP_STARVED : TIP_STARVED_ALONE,
-           (struct tip_values){ .number = processors });
+           (struct advised_sizes){ .number = processors });
     return VERDICT_FOUND;
 }
 
@@ -164,7 +165,7 @@ static enum verdict judge_pause_share(const struct tuning_evidence *evidence,
         return finding->verdict;
     finding->own_cause = NULL;
     advise(evidence, finding, TIP_HEAP_FOR_FEWER_PAUSES,
-           (struct tip_values){ .heap_bytes = heap_for_fewer_pauses(evidence) });
+           (struct advised_sizes){ .heap_bytes = heap_for_fewer_pauses(evidence) });
     /* A heap that starts small pauses for about this long until it has found its size. */
     return found_if(evidence->general->pauses.total_ns >= START_UP_PAUSES_NS);
 }
@@ -187,15 +188,15 @@ static enum verdict judge_long_pause(const struct tuning_evidence *evidence,
     finding->own_cause = NULL;
     if (evidence->general->pauses.longest_was_induced) {
         finding->own_cause = tuning_induced_gc.rule.cause;
-        advise(evidence, finding, TIP_FORCED, (struct tip_values){ 0 });
+        advise(evidence, finding, TIP_FORCED, (struct advised_sizes){ 0 });
     } else {
         bool is_concurrent = evidence->collector->style == COLLECTOR_CONCURRENT;
         /* The goal is an average, so it is set as far below the limit as the longest was above. */
         double goal_ms = evidence->pause_goal_ns / MS / 2 * evidence->pause_goal_ns /
                          evidence->general->pauses.longest_ns;
         advise(evidence, finding, TIP_SHORTER_PAUSES,
-               (struct tip_values){ .heap_bytes = roomy_heap(evidence, is_concurrent ? 2 : 1),
-                                    .number = 10 * floor(fmax(goal_ms, 50) / 10) });
+               (struct advised_sizes){ .heap_bytes = roomy_heap(evidence, is_concurrent ? 2 : 1),
+                                       .number = 10 * floor(fmax(goal_ms, 50) / 10) });
     }
     return VERDICT_FOUND;
 }

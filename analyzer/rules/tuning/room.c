@@ -62,11 +62,11 @@ static enum verdict judge_humongous(const struct tuning_evidence *evidence,
     greatest_bytes = fmin(greatest_bytes, exp2(floor(log2(heap_size(evidence) / LEAST_REGIONS))));
     if (!isnan(large->object_bytes) && region_bytes <= greatest_bytes &&
         !(region_bytes <= evidence->region_bytes))
-        advise(evidence, finding, TIP_REGION, (struct tip_values){ .bytes = region_bytes });
+        advise(evidence, finding, TIP_REGION, (struct advised_sizes){ .bytes = region_bytes });
     else
         advise(evidence, finding, TIP_HEAP_FOR_LARGE,
-               (struct tip_values){ .heap_bytes = heap_for_large(evidence),
-                                    .bytes = evidence->collector->greatest_region_bytes / 2 });
+               (struct advised_sizes){ .heap_bytes = heap_for_large(evidence),
+                                       .bytes = evidence->collector->greatest_region_bytes / 2 });
     return VERDICT_FOUND;
 }
 
@@ -132,9 +132,9 @@ static enum verdict judge_promotion(const struct tuning_evidence *evidence,
         share < 0.3 ? fmin(2 * each_bytes, live_bytes) : fmin(8 * each_bytes, live_bytes);
     double young_bytes = 12 * fmax(in_use_bytes, each_bytes);
     advise(evidence, finding, TIP_YOUNG_SIZE,
-           (struct tip_values){ .young_bytes = young_bytes,
-                                .heap_bytes = 1.25 * young_bytes +
-                                              fmax(3 * live_bytes, heap_size(evidence) / 2) });
+           (struct advised_sizes){ .young_bytes = young_bytes,
+                                   .heap_bytes = 1.25 * young_bytes +
+                                                 fmax(3 * live_bytes, heap_size(evidence) / 2) });
     return VERDICT_FOUND;
 }
 
@@ -180,7 +180,7 @@ static enum verdict judge_evacuation(const struct tuning_evidence *evidence,
     double heap_bytes = roomy_heap(evidence, 2);
     advise(
         evidence, finding, TIP_HEAP_FOR_SURVIVORS,
-        (struct tip_values){
+        (struct advised_sizes){
             .heap_bytes = heap_bytes,
             .number = fmin(fmax(100 * evidence->most_survived_bytes / heap_bytes + 10, 15), 40) });
     return found_if(has_costly_failures(evidence));
@@ -236,7 +236,7 @@ static enum verdict judge_stalls(const struct tuning_evidence *evidence,
     finding->blame = "the heap limit";
     finding->cost_ns = stalls->total_ns;
     advise(evidence, finding, TIP_HEAP_FOR_CYCLES,
-           (struct tip_values){ .heap_bytes = heap_for_cycles(evidence, stalls->total_ns) });
+           (struct advised_sizes){ .heap_bytes = heap_for_cycles(evidence, stalls->total_ns) });
     return found_if(has_costly_stalls(evidence));
 }
 
@@ -258,12 +258,12 @@ static void advise_on_full(const struct tuning_evidence *evidence, struct findin
         finding->own_cause = "The heap starts small, and is collected in full before each step by "
                              "which it grows.";
         advise(evidence, finding, TIP_INITIAL_HEAP,
-               (struct tip_values){ .heap_bytes = fmin(fmax(4 * evidence->peak_committed_bytes,
-                                                            roomy_heap(evidence, 0)),
-                                                       0.85 * evidence->limit_bytes) });
+               (struct advised_sizes){ .heap_bytes = fmin(fmax(4 * evidence->peak_committed_bytes,
+                                                               roomy_heap(evidence, 0)),
+                                                          0.85 * evidence->limit_bytes) });
     } else if (evidence->collector->style == COLLECTOR_BLOCKING) {
         advise(evidence, finding, TIP_HEAP_FOR_FEWER_PAUSES,
-               (struct tip_values){ .heap_bytes = heap_for_fewer_pauses(evidence) });
+               (struct advised_sizes){ .heap_bytes = heap_for_fewer_pauses(evidence) });
     } else {
         double heap_bytes = heap_for_cycles(evidence, full->ns);
         finding->own_cause = "The heap filled before a concurrent cycle could free it, so the "
@@ -271,7 +271,7 @@ static void advise_on_full(const struct tuning_evidence *evidence, struct findin
         /* A cycle should start soon after the old generation holds more than the live data. */
         advise(
             evidence, finding, TIP_HEAP_FOR_CYCLES,
-            (struct tip_values){
+            (struct advised_sizes){
                 .heap_bytes = heap_bytes,
                 .number = fmin(fmax(150 * evidence->floor.live_bytes / heap_bytes + 10, 35), 70) });
     }

@@ -33,14 +33,9 @@ struct tuning_rule {
 #define DECLARE_TUNING_RULE(name) extern const struct tuning_rule tuning_##name;
 EACH_TUNING_RULE(DECLARE_TUNING_RULE)
 
-/* What stands for the names in braces in a tip. */
-struct tip_values {
-    double heap_bytes, young_bytes, bytes, number;
-};
-
 /* Gives the finding its advice. */
 void advise(const struct tuning_evidence *evidence, struct finding *finding, enum tip tip,
-            struct tip_values values);
+            struct advised_sizes values);
 
 /* The general rule's finding stands. */
 enum verdict adopt(const struct finding *general, struct finding *finding);
@@ -80,6 +75,3 @@ static inline const char *plural(double count)
 {
     return whole(count) == 1 ? "" : "s";
 }
-
-/* As "3 h 20 min". */
-struct formatted format_long_time(double ns);
