@@ -146,3 +146,26 @@ double trend_rise(const struct trend *trend)
     }
     return steps >= (rise > lows[1] / 2 ? 2 : 3) ? fmax(rise, 0) : 0;
 }
+
+struct trend_point trend_lowest(const struct trend_point *points, size_t count, double from,
+                                double to)
+{
+    struct trend_point low = { NAN, NAN, false };
+    double span = points[count - 1].at - points[0].at;
+
+    for (size_t i = 0; i < count; i++) {
+        double share = (points[i].at - points[0].at) / span;
+        if (share >= from && share <= to && !(points[i].value >= low.value))
+            low = points[i];
+    }
+    return low;
+}
+
+double trend_pace(const struct trend_point *points, size_t count)
+{
+    if (count < 2)
+        return NAN;
+    struct trend_point early = trend_lowest(points, count, 0.2, 1);
+    struct trend_point late = trend_lowest(points, count, 0.8, 1);
+    return (late.value - early.value) / (late.at - early.at);
+}

@@ -193,6 +193,7 @@ struct followed_evidence {
 struct growth_evidence {
     bool watched;                 /* the program was recorded as it ran, and not only dumped */
     struct trend heap;            /* less its garbage, as far as that is known */
+    double bytes_per_ns;          /* the pace of that trend */
     double last_collection_share; /* how far into the run it came */
     double last_full_ns, last_full_bytes;
     double snapshots; /* that were compared, or 0 */
@@ -359,3 +360,10 @@ struct trend trend_of(const struct trend_point *points, size_t count);
  * few.
  */
 double trend_rise(const struct trend *trend);
+
+/* The lowest of at least one point, from a share of the way through their time to another. */
+struct trend_point trend_lowest(const struct trend_point *points, size_t count, double from,
+                                double to);
+
+/* By how much the lows rise in each unit of time, once start-up is over; or NaN. */
+double trend_pace(const struct trend_point *points, size_t count);

@@ -21,6 +21,7 @@ void gather_growth(struct gatherer *gatherer)
     struct trend_point last_full = trend_remove_garbage(points, count);
 
     growth->heap = trend_of(points, count);
+    growth->bytes_per_ns = trend_pace(points, count);
     growth->last_full_ns = last_full.at;
     growth->last_full_bytes = last_full.value;
     growth->last_collection_share =

@@ -1,5 +1,6 @@
 /* The rule about a heap that grows. */
 #include "analyzer/rules/judge/holdings.h"
+#include "analyzer/rules/judge/pace.h"
 
 #define LEAST_STEADY_BYTES (MB / 2) /* for a place that grew at each of several steps */
 #define LEAK_CAUSE \
@@ -173,6 +174,14 @@ static enum verdict judge_trend(const struct evidence *evidence, struct finding 
     SAY(finding, " %s found %s alive.",
         evidence->heap.bytes >= alive_bytes ? "The snapshot" : "The last full collection",
         BYTES(alive_bytes));
+    if (evidence->memory.heap_limit_bytes > 0)
+        pace_say((struct floor_pace){ .bytes_per_ns = growth->bytes_per_ns,
+                                      .span_ns = evidence->elapsed_ns,
+                                      .last_bytes = growth->last_full_bytes,
+                                      .since_ns = evidence->end_ns - growth->last_full_ns,
+                                      .limit_bytes = evidence->memory.heap_limit_bytes,
+                                      .limit_words = "limit" },
+                 finding);
     finding->cost_bytes = alive_bytes - lows[1];
     return VERDICT_FOUND;
 }

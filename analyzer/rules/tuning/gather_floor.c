@@ -49,21 +49,6 @@ static size_t list_points(const struct history *history, const GArray *measures,
     return count;
 }
 
-/* The lowest point from a share of the way through the points' time to another. */
-static struct trend_point lowest(const struct trend_point *points, size_t count, double from,
-                                 double to)
-{
-    struct trend_point low = { NAN, NAN, false };
-    double span = points[count - 1].at - points[0].at;
-
-    for (size_t i = 0; i < count; i++) {
-        double share = (points[i].at - points[0].at) / span;
-        if (share >= from && share <= to && !(points[i].value >= low.value))
-            low = points[i];
-    }
-    return low;
-}
-
 /* A heap that has filled spends its time in pauses. So this goes by what the program allocated, or
  * failing that by the time for which it ran. */
 static double filling_share(const struct history *history, const struct trend_point *points,
@@ -107,14 +92,13 @@ void tuning_gather_floor(const struct history *history, struct tuning_evidence *
         sum_up((void *)measures->data, measures->len, floor);
     if (count < 2)
         return;
-    floor->least_bytes = lowest(points, count, 0.5, 1).value;
+    floor->least_bytes = trend_lowest(points, count, 0.5, 1).value;
     if (style != COLLECTOR_CONCURRENT)
         trend_remove_garbage(points, count);
 
-    struct trend_point early = lowest(points, count, 0.2, 1), late = lowest(points, count, 0.8, 1);
     floor->trend = trend_of(points, count);
     floor->span_ns = points[count - 1].at - points[0].at;
-    floor->bytes_per_ns = (late.value - early.value) / (late.at - early.at);
-    floor->first_bytes = lowest(points, count, 0, 1).value;
+    floor->bytes_per_ns = trend_pace(points, count);
+    floor->first_bytes = trend_lowest(points, count, 0, 1).value;
     floor->filling_share = filling_share(history, points, count, floor->peak_live_bytes);
 }

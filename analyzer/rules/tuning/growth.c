@@ -61,9 +61,13 @@ static enum verdict judge_floor(const struct tuning_evidence *evidence, struct f
     }
     if (!has_many_collections(evidence->general) || isnan(rise))
         return lacking(finding, NEED_MORE_COLLECTIONS);
+    bool rises = rise >= fmax(2 * MB, 0.1 * lows[1]) &&
+                 !(evidence->general->growth.last_collection_share < 0.5);
+    /* The lowest point of a rising part is its first, so the latest measure says more. */
+    double end_bytes = fmax(lows[TREND_PARTS - 1], rises ? floor->last_bytes : NAN);
     SAY(finding, "The heap's floor, which is what collections leave, went from %s to %s.",
-        BYTES(lows[1]), BYTES(lows[TREND_PARTS - 1]));
-    if (rise < fmax(2 * MB, 0.1 * lows[1]) || evidence->general->growth.last_collection_share < 0.5)
+        BYTES(lows[1]), BYTES(end_bytes));
+    if (!rises)
         return VERDICT_CLEAR;
     if (!(floor->last_bytes >= fmax(lows[1] + rise / 2, lows[2] + rise / 10))) {
         SAY(finding, " No collection of %s came late enough to show whether that is alive.",
@@ -72,7 +76,7 @@ static enum verdict judge_floor(const struct tuning_evidence *evidence, struct f
                        floor->span_ns >= LONG_RUN_NS ? NEED_GROWTH : NEED_MORE_COLLECTIONS);
     }
     pace_say(pace_of(evidence), finding);
-    finding->cost_bytes = fmax(floor->last_bytes, lows[TREND_PARTS - 1]) - lows[1];
+    finding->cost_bytes = end_bytes - lows[1];
     if (floor->span_ns >= LONG_RUN_NS ||
         pace_time_left_ns(pace_of(evidence)) < NEAR_RUNS * floor->span_ns)
         return VERDICT_FOUND;
