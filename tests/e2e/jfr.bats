@@ -40,6 +40,13 @@ answers() {
     answers both.jfr "$query" 'java.lang.String[][],app.Shop.open (line 12) <- app.Shop.close,3,6291456,64'
 }
 
+@test "the pauses of a cycle that began before the recording keep their places" {
+    chunk 1 1 cycle >late.jfr
+    answers late.jfr 'SELECT start_ns / 1000000, duration_ns / 1000 FROM pauses ORDER BY 1' \
+        0,300 100,200 200,100 400,2000 800,30000
+    answers late.jfr 'SELECT start_unix_ns FROM processes' 1700000000700000000
+}
+
 @test "chunks count once however they come: joined, gzipped, piped, repeated or in a folder" {
     local query='SELECT count(*), max(start_ns), count(DISTINCT process) FROM pauses'
     mkdir -p repository/2024_05_17_09_30_00_4711

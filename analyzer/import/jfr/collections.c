@@ -268,7 +268,9 @@ static void store_pauses(struct jfr_decoder *decoder, const struct jfr_draft *dr
         const char *name = g_strcmp0(stretch->name, WHOLE_PAUSE) != 0 ? stretch->name
                            : collection->generation == GEN2           ? "Pause Full"
                                                                       : "Pause Young";
-        struct pause pause = jvm_pause(collection, name, stretch->start_ns, stretch->duration_ns);
+        /* Any that came before time 0 follow one another, since no two pauses may share a start. */
+        int64_t start_ns = stretch->start_ns > 0 ? stretch->start_ns : collection->pause_ns;
+        struct pause pause = jvm_pause(collection, name, start_ns, stretch->duration_ns);
         pause.thread = stretch->thread;
         while (next_time < times->len &&
                g_array_index(times, struct jfr_cpu_time, next_time).time_ns < pause.start_ns)

@@ -3,6 +3,7 @@
 
 /* The two clocks of a JVM drift apart by less than this over one chunk. */
 #define MOST_DRIFT_NS 1e9
+#define LONGEST_CYCLE_NS 3600e9
 
 struct jfr_decoder *jfr_decoder_new(struct jvm_heap *heap, int64_t origin_unix_ns, unsigned parts)
 {
@@ -151,6 +152,25 @@ int64_t jfr_chunk_jvm_start(const struct jfr_chunk *chunk)
         if (strcmp(type->name, "jdk.JVMInformation") == 0)
             return jfr_integer(jfr_member(event, "jvmStartTime"), 0);
     return 0;
+}
+
+int64_t jfr_chunk_origin_unix_ns(const struct jfr_chunk *chunk)
+{
+    const struct jfr_header *header = &chunk->header;
+    struct cursor in = { .data = chunk->data, .offset = JFR_HEADER_BYTES, .size = chunk->indexed };
+    struct jfr_value event = { .chunk = chunk };
+    double lead_ns = 0;
+
+    for (const struct jfr_type *type; (type = next_event(chunk, &in, &event));) {
+        uint64_t ticks = strcmp(type->name, "jdk.GCPhasePause") == 0
+                             ? (uint64_t)jfr_integer(jfr_member(event, "startTime"), 0)
+                             : 0;
+        if (ticks > 0 && ticks < header->start_ticks && header->ticks_per_second > 0)
+            lead_ns = fmax(lead_ns, (double)(header->start_ticks - ticks) * 1e9 /
+                                        (double)header->ticks_per_second);
+    }
+    return MAX(header->start_unix_ns - (lead_ns < LONGEST_CYCLE_NS ? (int64_t)ceil(lead_ns) : 0),
+               0);
 }
 
 bool jfr_decoder_warn(const struct jfr_decoder *decoder, struct store *store, int64_t process,

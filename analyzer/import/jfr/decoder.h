@@ -40,5 +40,9 @@ bool jfr_decoder_warn(const struct jfr_decoder *decoder, struct store *store, in
 /* When the JVM that wrote a chunk started, in its own words; or 0 if the chunk does not say. */
 int64_t jfr_chunk_jvm_start(const struct jfr_chunk *chunk);
 
+/* Time 0 for a recording that begins with this chunk. A cycle's pauses are written as it ends, so
+ * some may have come before the chunk began. */
+int64_t jfr_chunk_origin_unix_ns(const struct jfr_chunk *chunk);
+
 /* The main class, or the name of the jar, from a JVM's command. A new string, or NULL. */
 char *jfr_program_name(const char *command);

@@ -49,7 +49,7 @@ static bool begin_run(struct jfr_file *file, int64_t jvm_start, GError **error)
 
     *run = (struct jfr_run){ .process = file->runs++ ? 0 : file->import->process,
                              .jvm_start = jvm_start,
-                             .origin_unix_ns = file->chunk->header.start_unix_ns };
+                             .origin_unix_ns = jfr_chunk_origin_unix_ns(file->chunk) };
     struct timeline *timeline =
         catalog_put_process(store, &(struct process_info){ 0 }, &run->process, error)
             ? timeline_new(store, run->process, error)

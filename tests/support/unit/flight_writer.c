@@ -214,6 +214,11 @@ static void put_events(GByteArray *chunk, GByteArray *body, struct flight_varian
     NAMED_EVENT("GCPhasePauseLevel1", "Phase 1: Mark live objects", at + 500100, 9000, id + 1);
     EVENT("GCHeapSummary", DOUBLE, 16 * MB, id, AFTER, 3 * MB);
     EVENT("GCHeapSummary", DOUBLE, 12 * MB, id, BEFORE, 9 * MB);
+    if (variant.with_earlier_cycle) {
+        EVENT("GarbageCollection", id - 1, 350000, at - 300000, 0, 0, 600);
+        for (uint64_t i = 3; i > 0; i--)
+            NAMED_EVENT("GCPhasePause", "Pause Mark", at - i * 100000, i * 100, id - 1);
+    }
     EVENT("SystemGC", at + 499000, 32000, CLOSE);
     EVENT("ExecuteVMOperation", at + 499900, 30200, id, 1, OPERATION);
     EVENT("SafepointBegin", at + 499200, 700, id, 9);
