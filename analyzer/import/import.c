@@ -105,6 +105,19 @@ static bool is_netperf(const struct input *input)
             memmem(input->data, head, "EventPipeFile", strlen("EventPipeFile")));
 }
 
+static char *explain_text(const struct input *input)
+{
+    static const char pointer[] = "version https://git-lfs";
+    char *why = NULL;
+
+    if (input->size >= strlen(pointer) && memcmp(input->data, pointer, strlen(pointer)) == 0)
+        return g_strdup("it is a Git LFS pointer; `git lfs pull` fetches the file itself");
+    for (const struct format *format = formats; format->name && !why; format++)
+        if (format->log && format->log->explain)
+            why = format->log->explain(input->data, input->size);
+    return why;
+}
+
 static bool refuse_unknown(const struct input *input, GError **error)
 {
     const char *wrapping = find_wrapping(input);
@@ -121,6 +134,10 @@ static bool refuse_unknown(const struct input *input, GError **error)
                     "%s is UTF-16 text, and no V8 heap snapshot. Windows PowerShell's > turns a "
                     "binary dump into that, beyond repair; copy the original, or use cmd's >",
                     input->name);
+
+    g_autofree char *why = may_be_log(input) ? explain_text(input) : NULL;
+    if (why)
+        return FAIL(error, "%s: %s", input->name, why);
 
     g_autoptr(GString) known = g_string_new("recording (.gcs)");
     for (const struct format *format = formats; format->name; format++)

@@ -6,7 +6,12 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 struct log_format {
     bool reads_parts; /* it takes the files that `input->next` leads to as parts of one log */
+    /* For text that no format recognises: if it is this runtime's, a new string that says what it
+     * lacks. The function and its result may each be NULL. */
+    char *(*explain)(const uint8_t *data, size_t size);
 };

@@ -148,7 +148,13 @@ END
 @test "a log without collections, or in Shenandoah's old format, is refused by name" {
     gzip -dc "$LOGS/g1-17.log.gz" | grep safepoint >stops
     run -2 gcscope report stops
-    [[ $output == *"no whole collection"* ]]
+    [[ $output == *"safepoints, but no whole collection"* ]]
+    echo '[3.267s][info][gc,stats] === Garbage Collection Statistics ===' >table
+    run -2 gcscope report table
+    [[ $output == *"ZGC's statistics, but no whole collection"* ]]
+    printf 'version https://git-lfs.github.com/spec/v1\nsize 76387619\n' >pointer
+    run -2 gcscope report pointer
+    [[ $output == *"Git LFS pointer"* ]]
     echo '0.427: [Pause Init Mark (process weakrefs), 0.772 ms]' >old
     run -2 gcscope report old
     [[ $output == *"Shenandoah on JDK 8"* ]]
@@ -210,6 +216,8 @@ tells() {
                  for (i = 0; i <= 60; i++) printf "[%d.5s] GC(%d) Pause Full (Allocation Failure) 600M->%dM(990M) 50.0ms\n", 60 * i, i, 100 + i }' >gc.log
     diagnose gc.log
     [[ $(field leak verdict) == found && $(field leak evidence) == *"about 14 hours after"* ]]
+    [[ $(field leak evidence) == *"from 112.0 MB to 160.0 MB"* ]]
+    gcscope doctor gc.log | grep 'grew by 48'
     tells leak-17 leak 'heap dumps'
 }
 

@@ -1,4 +1,5 @@
 /* The GC logs of HotSpot, in the format of any JDK. */
+#include "analyzer/import/gclog/excerpt.h"
 #include "analyzer/import/gclog/legacy.h"
 #include "analyzer/import/gclog/parts.h"
 #include "analyzer/import/gclog/unified.h"
@@ -86,10 +87,11 @@ static bool read_parts(struct log_reader *reader, GError **error)
                     "it has no collection that can be read; the first GC line that cannot "
                     "is %s",
                     reader->first_unread);
-    if (!reader->knows_collections)
-        return FAIL(error, "it has a JVM's lines, but no whole collection; give the other files of "
-                           "a rotated log with it, or log with -Xlog:gc*,safepoint");
-    return warn_of_damage(reader, error);
+    if (reader->knows_collections)
+        return warn_of_damage(reader, error);
+    g_autofree char *why = gc_log_explain_excerpt(reader->part->data, reader->part->size);
+    return FAIL(error, "%s",
+                why ? why : "it has a JVM's lines, but no whole collection; " MORE_LOG_ADVICE);
 }
 
 static bool run(struct import *import, GError **error)
@@ -107,4 +109,5 @@ static bool run(struct import *import, GError **error)
 }
 
 const struct importer importer_gclog = { "JVM GC log", gc_log_recognise, run };
-const struct log_format log_format_gclog = { .reads_parts = true };
+const struct log_format log_format_gclog = { .reads_parts = true,
+                                             .explain = gc_log_explain_excerpt };
