@@ -120,6 +120,9 @@ bool session_launch(struct session *session, const char *program, GError **error
     session->changes_identity =
         stat(program, &file) == 0 && ((file.st_mode & S_ISUID && file.st_uid != getuid()) ||
                                       (file.st_mode & S_ISGID && file.st_gid != getgid()));
+    for (const struct live_source *const *s = __start_live_sources; s < __stop_live_sources; s++)
+        session->recorder.state->is_program_owned |=
+            (*s)->owns_program && (*s)->owns_program(program);
     if (!offer(session, true, &environment, 0, error) ||
         !offer(session, false, &environment, 0, error) ||
         !launch_begin(&child, program, session->request->command, environment, error))

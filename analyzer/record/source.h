@@ -93,6 +93,9 @@ struct live_source {
     bool
         surrounds; /* it adds to what the others store: it joins before them, and is called after */
 
+    /* Whether the file is certainly a program of its runtime. May be NULL. */
+    bool (*owns_program)(const char *program);
+
     /* Before a launch. May change the environment, with g_environ_setenv. Returns its state, or
      * NULL: without an error to stay out of this recording. */
     void *(*prepare)(struct recorder *recorder, char ***environment, GError **error);

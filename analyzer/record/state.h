@@ -24,6 +24,7 @@ struct recorder_state {
     int64_t kept_from_ns; /* --max-size has dropped what came before */
     unsigned dropped_snapshots, oversized_snapshots; /* for --max-size */
     bool full;
+    bool is_program_owned; /* some source owns the program that is launched */
     const char *served[8]; /* see recorder_serve_runtime */
     unsigned served_count;
 };

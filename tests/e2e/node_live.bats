@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Recording Node, launched and attached to, against what V8 itself prints.
-# shellcheck disable=SC2030,SC2031 # teardown runs in the shell of its test
+# shellcheck disable=SC2016,SC2030,SC2031 # a script's dollars; teardown runs in the shell of its test
 load common
 load doctor
 load ../support/node/common
@@ -81,6 +81,17 @@ has_no_agent() {
 @test "a Node that is started after the recording has ended still runs" {
     gcscope record -o run.gcs -- node -p 'process.env.NODE_OPTIONS + "\n" + process.env.GCSCOPE_NODE' >variables
     same "$(NODE_OPTIONS=$(head -1 variables) GCSCOPE_NODE=$(tail -1 variables) node -p '6 * 7' 2>&1)" 42
+}
+
+@test "the program of another runtime gets no NODE_OPTIONS, and a script does" {
+    for name in java wrapper; do
+        printf '#!/bin/sh\necho "[$NODE_OPTIONS]"\n' >$name
+        chmod +x $name
+    done
+    NODE_OPTIONS='' run --separate-stderr gcscope record -o run.gcs -- ./java
+    same "$output" '[]'
+    run --separate-stderr gcscope record -o run.gcs -- ./wrapper
+    [[ $output == '[--require '*/gcscope-node-* ]]
 }
 
 @test "under npm, each child and each worker is a heap of its own, and npm is left out" {

@@ -172,8 +172,17 @@ static void *attach(struct recorder *recorder, pid_t pid, GError **error)
     return NULL;
 }
 
+static bool owns_program(const char *program)
+{
+    g_autofree char *settings = g_strconcat(program, ".runtimeconfig.json", NULL);
+
+    return g_regex_match_simple("(^|/)dotnet$", program, G_REGEX_RAW, 0) ||
+           g_file_test(settings, G_FILE_TEST_EXISTS);
+}
+
 static const struct live_source dotnet_source = {
     .runtime = ".NET",
+    .owns_program = owns_program,
     .prepare = prepare,
     .launched = launched,
     .attach = attach,

@@ -164,8 +164,14 @@ static void *attach(struct recorder *recorder, pid_t pid, GError **error)
     return NULL;
 }
 
+static bool owns_program(const char *program)
+{
+    return g_regex_match_simple("(^|/)java$", program, G_REGEX_RAW, 0);
+}
+
 static const struct live_source jvm_source = {
     .runtime = "a JVM",
+    .owns_program = owns_program,
     .prepare = prepare,
     .launched = launched,
     .attach = attach,

@@ -354,8 +354,26 @@ static bool ask_for_snapshots(void *state, GError **error G_GNUC_UNUSED)
     return true;
 }
 
+/* The names of the libraries that a program needs stand near its start. A program that has
+ * libgcscope linked in has the name of its variable. */
+static bool owns_program(const char *program)
+{
+    static const char *const marks[] = { "libgc.so.", "libgcscope.so", RING_LAUNCH_VARIABLE };
+    g_autoptr(GMappedFile) file = g_mapped_file_new(program, false, NULL);
+    const char *start = file ? g_mapped_file_get_contents(file) : NULL;
+    size_t size = start ? MIN(g_mapped_file_get_length(file), 4 << 20) : 0;
+    bool is_elf = size > 4 && memcmp(start, "\177ELF", 4) == 0;
+
+    for (size_t i = 0; is_elf && i < G_N_ELEMENTS(marks); i++) {
+        if (memmem(start, size, marks[i], strlen(marks[i])))
+            return true;
+    }
+    return false;
+}
+
 static const struct live_source libgc_source = {
     .runtime = "libgcscope or Boehm's collector",
+    .owns_program = owns_program,
     .prepare = prepare,
     .launched = launched,
     .attach = attach,

@@ -147,6 +147,9 @@ static void *prepare(struct recorder *recorder, char ***environment, GError **er
     struct node_request request = node_request_of(recorder->options);
     g_autoptr(GError) failure = NULL;
 
+    /* NODE_OPTIONS needs a script that stays, which another runtime's program can do without. */
+    if (recorder->state->is_program_owned)
+        return NULL;
     if (is_called_node(command[0]) && !check_options(recorder->options, error))
         return NULL;
     /* Such a Node would refuse to start, if it were told to read a script of ours. */
