@@ -232,6 +232,11 @@ tells() {
     [[ $verdicts == ' clear found' && $(field stalled-pause advice) == *-XX:ParallelGCThreads=1* ]]
 }
 
+@test "what a cycle of generational ZGC promotes counts as alive" {
+    # In this cycle the log has 8M alive when marking ends, and 0M in each generation afterwards.
+    [ "$(ask "$LOGS/zgc-25.log.gz" 'SELECT promoted_bytes >> 20 FROM collections WHERE number = 1')" = 8 ]
+}
+
 @test "healthy logs give no finding" {
     for name in serial-8 zgc-25; do
         gcscope check "$LOGS/$name.log.gz" --fail-on any

@@ -45,16 +45,26 @@ static void read_metaspace(struct log_collection *gc, struct text text)
 
 /* A row of ZGC's tables has a figure or a dash for each moment of the cycle. The first four are the
  * start and the end of marking, and the start and the end of relocation. */
+enum z_moment { Z_MARK_START, Z_MARK_END, Z_RELOCATE_START, Z_RELOCATE_END };
+
+static int64_t read_z_cell(struct text text, enum z_moment moment)
+{
+    int64_t bytes = UNRECORDED;
+
+    for (unsigned i = 0; i <= moment; i++) {
+        take_spaces(&text);
+        if (take_words(&text, "-"))
+            bytes = UNRECORDED;
+        else if (!take_bytes(&text, &bytes) || !take_through(&text, ")"))
+            return UNRECORDED;
+    }
+    return bytes;
+}
+
 static struct jvm_size read_z_row(struct text text)
 {
-    int64_t cells[4] = { UNRECORDED, UNRECORDED, UNRECORDED, UNRECORDED };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(cells); i++) {
-        take_spaces(&text);
-        if (!take_words(&text, "-") && !(take_bytes(&text, &cells[i]) && take_through(&text, ")")))
-            break;
-    }
-    return (struct jvm_size){ cells[0], cells[3], UNRECORDED };
+    return (struct jvm_size){ read_z_cell(text, Z_MARK_START), read_z_cell(text, Z_RELOCATE_END),
+                              UNRECORDED };
 }
 
 static void read_z_table(struct log_run *run, struct log_collection *gc, struct text text)
@@ -73,7 +83,9 @@ static void read_z_table(struct log_run *run, struct log_collection *gc, struct 
         gc->heap.committed = read_z_row(text).after;
     } else if (gc->in_table != JVM_SPACE_COUNT && take_words(&text, "Used:")) {
         gc->sizes.of[gc->in_table] = read_z_row(text);
-    } else if (take_words(&text, "Live:") && (bytes = read_z_row(text).after) != UNRECORDED) {
+    } else if (take_words(&text, "Live:") &&
+               (bytes = read_z_cell(text, Z_MARK_END)) != UNRECORDED) {
+        /* Later columns leave out what the cycle promoted, and so does the old generation's row. */
         gc->live_bytes = MIN(MAX(gc->live_bytes, 0) + bytes, GREATEST_IN_LOG);
     } else if (take_words(&text, "Reclaimed:") && (bytes = read_z_row(text).after) != UNRECORDED) {
         run->reclaimed_bytes = MIN(MAX(run->reclaimed_bytes, 0) + bytes, GREATEST_IN_LOG);
