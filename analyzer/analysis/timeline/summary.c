@@ -240,7 +240,7 @@ static bool put_collector(struct figures *figures, const struct period *period, 
     }
     figures_put_text(figures, "collector", period_setting(period, SETTING_COLLECTOR));
     figures_put_text(figures, "failures", failures->len ? failures->str : NULL);
-    figures_put_bytes(figures, "peak_metaspace_bytes",
+    figures_put_bytes(figures, "peak_outside_bytes",
                       sums_greatest(roles[SPACE_ROLE_OUTSIDE].size_bytes));
     return waits_put_figures(figures, period, error);
 }

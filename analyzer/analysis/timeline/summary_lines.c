@@ -35,7 +35,7 @@ static const char *const lines[][2] = {
     { "Heap", "{peak_heap_bytes} at most, {final_heap_bytes} after the last collection"
               "[; limit {heap_limit_bytes}][{?any_free_gaps}; {free_gap_bytes} free in {free_gaps} gaps]" },
     { "Large", "{?any_peak_large_bytes}{peak_large_bytes} of large objects at most" },
-    { "Metaspace", "{?any_peak_metaspace_bytes}{peak_metaspace_bytes} at most" },
+    { "Outside", "{?any_peak_outside_bytes}the heap, {peak_outside_bytes} at most[ ({outside_space})]" },
     { "Pinned", "{?any_pinning}[{peak_pinned_heap_bytes} in the pinned heap at most; ]"
                 "most objects pinned at once: {peak_pinned_objects}" },
     { "Committed", "{peak_committed_bytes} at most; {commit_bytes} taken and {decommit_bytes} given back" },
@@ -109,6 +109,7 @@ static void add_wording(const struct period *period, const struct history *histo
     struct figures figures = figures_new();
     g_autofree char *ending = describe_ending(period, found);
     g_autofree char *reasons = summary_reasons(history, COLUMN_COUNT);
+    const struct space *outside = spaces_with_role(&history->spaces, SPACE_ROLE_OUTSIDE);
 #define NUMBER(name) cell_number(table_get(found, 0, name))
 
     figures_put_row(&figures, found);
@@ -119,6 +120,7 @@ static void add_wording(const struct period *period, const struct history *histo
     figures_put(&figures, "ending", COLUMN_TEXT, cell_text(ending));
     figures_put(&figures, "counted_reasons", COLUMN_TEXT, cell_text(reasons));
     figures_put(&figures, "batched_share", COLUMN_SHARE, cell_real(batched_share));
+    figures_put(&figures, "outside_space", COLUMN_TEXT, cell_text(outside ? outside->name : NULL));
     figures_put(&figures, "about", COLUMN_TEXT,
                 cell_text(NUMBER("allocated_is_exact") ? NULL : "about "));
     figures_put(&figures, "at_least", COLUMN_TEXT,
