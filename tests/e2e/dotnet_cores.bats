@@ -127,6 +127,7 @@ offset_of() {
     [[ $output == *Blocker.Finalize* ]]
     run -0 gcscope loaders "$CORE"
     [[ $output == *PluginContext*PluginContext* ]]
+    gives '[null]' '[.rows[] | select(.type == "(default load context)").retained_bytes]' loaders "$CORE"
     run -0 gcscope why "$CORE" PluginContext
     [[ $output == *Dumped.pluginType* && $output != *handle* ]]
 }

@@ -217,12 +217,14 @@ static void list_loaders(const struct loader_survey *survey, struct table *out)
     for (guint i = 0; i < survey->loaders->len; i++) {
         const struct loader *loader = survey->loaders->pdata[i];
         bool is_object = loader->node != HEAP_NONE && loader->id != BOOT_LOADER_ID;
+        /* Where neither it nor its classes are objects, its statics are roots of their own. */
+        bool is_measured = loader->nodes->len > 0;
         if (!TABLE_ADD(out, cell_text(format_id(loader->id, heap->info.decimal_ids).text),
                        cell_text(heap_loader_name(heap, loader->id)),
                        cell_integer(loader->class_count), cell_integer(loader->duplicate_count),
                        cell_integer(loader->objects.count), cell_integer(loader->objects.bytes),
-                       cell_integer(loader->retained_bytes),
-                       cell_heap_share(heap, loader->retained_bytes),
+                       is_measured ? cell_integer(loader->retained_bytes) : cell_null(),
+                       is_measured ? cell_heap_share(heap, loader->retained_bytes) : cell_null(),
                        is_object ? cell_held_only_by(state_hold(heap_state(heap, loader->node)))
                                  : cell_null()))
             break;
