@@ -6,6 +6,8 @@
 #include "table/format.h"
 
 #define ELLIPSIS "…"
+#define SHOWN_NUL "␀" /* as text_append_character has it */
+#define MOST_FINAL_NULS 8
 #define MOST_HEX_BYTES 32
 
 /* The double with the fewest digits that gives the same float, so that 0.1f is 0.1. */
@@ -30,10 +32,24 @@ static struct cell real_cell(const struct value *value)
     return (struct cell){ .kind = CELL_REAL, .is_exact = true, .real = real };
 }
 
+/* The unused end of a buffer would fill the line. Returns whether there was one to cut. */
+static bool cut_padding(GString *text)
+{
+    size_t end = text->len, width = strlen(SHOWN_NUL);
+    while (end >= width && memcmp(text->str + end - width, SHOWN_NUL, width) == 0)
+        end -= width;
+    if (text->len - end <= MOST_FINAL_NULS * width)
+        return false;
+    g_string_truncate(text, end + width);
+    return true;
+}
+
 static struct cell quoted(GString *buffer, char quote, bool is_cut, const struct value_style *style)
 {
-    if (style->for_people)
+    if (style->for_people) {
+        is_cut |= cut_padding(buffer);
         g_string_append_c(g_string_prepend_c(buffer, quote), quote);
+    }
     if (is_cut)
         g_string_append(buffer, ELLIPSIS);
     return cell_text(buffer->str);

@@ -39,6 +39,8 @@ refuses() {
         '[.rows[] | {(.name): .value}] | add | [.tenth, .third == 1 / 3, .undefined, .nothing, .latin, .wide,
          .empty, .broken, .builder, .boxed, .boxedFlag, .colour, .readable, .binary, .letters, .inherited]' \
         inspect "$JAVA" Scalars
+    gcscope inspect "$JAVA" Scalars | grep '^roomy .* "ok␀"… '
+    gives '[40]' '[.rows[] | select(.name == "roomy").value | length]' inspect "$JAVA" Scalars
     gcscope inspect "$JAVA" Scalars --format csv | grep '^most,long,9223372036854775807,'
     gives '["answer",42,true,"motto","static text",true]' '[.rows[] | .name, .value, .static]' \
         inspect "$JAVA" 'class Contents$Scalars'

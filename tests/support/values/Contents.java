@@ -44,7 +44,7 @@ public class Contents {
         Boolean boxedFlag = false;
         Colour colour = Colour.BLUE;
         byte[] readable = "GET /".getBytes(), binary = { 0, 1, -1 };
-        char[] letters = { 'o', 'k' };
+        char[] letters = { 'o', 'k' }, roomy = java.util.Arrays.copyOf(letters, 40);
         int[] squares = new int[100000];
         Scalars self = this;
     }
