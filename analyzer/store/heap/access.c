@@ -166,6 +166,17 @@ uint32_t heap_instance(struct heap *heap, uint32_t position)
     return get_below(heap, NODE_BY_TYPE, position, heap->node_count);
 }
 
+/* A long stretch is decoded straight into `nodes`, on all cores and past the cache. */
+void heap_instances(struct heap *heap, uint32_t first, uint32_t count, uint32_t *nodes)
+{
+    struct column_reader *reader = count > CHUNK_ROWS ? heap_reader(heap, NODE_BY_TYPE) : NULL;
+    bool is_read = reader && column_read(reader, first, count, nodes, &heap->reading->error);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!is_read || nodes[i] >= heap->node_count)
+            nodes[i] = heap_instance(heap, first + i);
+    }
+}
+
 static struct heap_range edge_range(struct heap *heap, enum heap_column firsts, uint32_t node)
 {
     uint64_t limit = (uint64_t)heap->edge_count + 1;

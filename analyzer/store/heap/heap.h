@@ -71,6 +71,7 @@ uint32_t heap_pick(struct heap *heap, uint32_t position);
 
 /* Objects in order of type; see heap_type_totals.first_instance. */
 uint32_t heap_instance(struct heap *heap, uint32_t position);
+void heap_instances(struct heap *heap, uint32_t first, uint32_t count, uint32_t *nodes);
 
 /* References are numbered. Those from a node are a range; those to it, a range of positions for
  * heap_incoming_edge, in ascending order of edge. The roots are the references from HEAP_ROOT. */

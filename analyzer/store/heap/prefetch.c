@@ -62,12 +62,34 @@ void heap_prefetch_links(struct heap *heap, const uint32_t *nodes, size_t count,
     }
 }
 
+/* As heap_get for each row. Rows that follow each other mostly share a chunk. */
+static void gather(struct heap *heap, enum heap_column column, const uint32_t *rows, size_t count,
+                   uint64_t *values)
+{
+    for (size_t i = 0; i < count;) {
+        struct column_reader *reader = heap_reader(heap, column);
+        const struct decoded_chunk *cached = reader ? column_peek(reader, rows[i]) : NULL;
+        if (!cached) {
+            values[i] = heap_get(heap, column, rows[i]);
+            i++;
+            continue;
+        }
+        struct decoded_chunk chunk = *cached;
+        for (; i < count && rows[i] - chunk.first_row < chunk.row_count; i++)
+            values[i] = (uint64_t)decoded_value(&chunk, rows[i] - chunk.first_row);
+    }
+}
+
 void heap_sort_keys(struct heap *heap, enum heap_sort_key key, const uint32_t *nodes, size_t count,
                     uint64_t *keys)
 {
     static const enum heap_column columns[] = { [HEAP_KEY_ID] = PLACE_ID_RANK,
                                                 [HEAP_KEY_REFERENCES_IN] = PLACE_FIRST_INCOMING,
                                                 [HEAP_KEY_REFERENCES_OUT] = PLACE_FIRST_EDGE };
+    if (key == HEAP_KEY_RETAINED) {
+        gather(heap, NODE_RETAINED, nodes, count, keys);
+        return;
+    }
     enum heap_column column = columns[key];
     for (size_t first = 0; first < count; first += HEAP_PREFETCH_NODES) {
         uint32_t places[HEAP_PREFETCH_NODES];

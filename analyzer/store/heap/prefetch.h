@@ -18,8 +18,14 @@ void heap_prefetch_figures(struct heap *heap, const uint32_t *nodes, size_t coun
 void heap_prefetch_links(struct heap *heap, const uint32_t *nodes, size_t count,
                          enum heap_prefetch_more more);
 
-enum heap_sort_key { HEAP_KEY_ID, HEAP_KEY_REFERENCES_IN, HEAP_KEY_REFERENCES_OUT };
+enum heap_sort_key {
+    HEAP_KEY_RETAINED,
+    HEAP_KEY_ID,
+    HEAP_KEY_REFERENCES_IN,
+    HEAP_KEY_REFERENCES_OUT
+};
 
-/* Gives each node a number that sorts as its id, or its count of references, does. */
+/* Gives each node a number that sorts as its retained size, its id or its count of references does.
+ */
 void heap_sort_keys(struct heap *heap, enum heap_sort_key key, const uint32_t *nodes, size_t count,
                     uint64_t *keys);

@@ -106,7 +106,8 @@ def open_objects(clicker: Clicker, ids: list[str]) -> None:
 
 def list_everything(clicker: Clicker) -> None:
     terms = {"select": "*", "sort": LARGEST, "limit": 25}
-    clicker.click("list every object", terms, objects={})
+    clicker.click("list every object", terms, objects={}, subject={}, types={"limit": 10},
+                  why={"limit": 30})
     clicker.click("turn a page", terms, objects={"offset": LAST})
 
 
