@@ -73,7 +73,7 @@ sanitize:
 	@+$(SUBMAKE) SANITIZE=1 BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' test
 
 # These end-to-end suites spend most of their time in other programs.
-SLOW_SUITES := agreement jvm_live docs dotnet_live explorer-browser faults faults-dotnet heap_live install kernel \
+SLOW_SUITES := agreement jvm_live docs dotnet_live faults faults-dotnet heap_live install kernel \
                kernel-runtimes library lisp node_live page samples verdicts workloads
 sanitize-quick:
 	@+$(SUBMAKE) sanitize LEFT_OUT='$(SLOW_SUITES)'

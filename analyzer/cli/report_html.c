@@ -2,17 +2,14 @@
 
 #include "analyzer/present/report_page.h"
 
-GBytes *cli_report_html(struct invocation *call, const char *baseline, bool served,
-                        struct heap **heap, GError **error)
+GBytes *cli_report_html(struct invocation *call, const struct scope *scope,
+                        const struct scope *baseline, bool served, GError **error)
 {
-    const struct scope *scope = cli_open(call, call->arguments[call->argument_count - 1], error);
     g_autoptr(Table) remarks = table_new(0);
-    if (!scope || !report_open_heap(scope, remarks, heap, error))
+    g_autoptr(Heap) heap = NULL;
+    if (!report_open_heap(scope, remarks, &heap, error))
         return NULL;
-    const struct scope *earlier = baseline ? cli_open(call, baseline, error) : NULL;
-    if (baseline && !earlier)
-        return NULL;
-    g_autoptr(Page) page = report_page(scope, earlier, *heap, served, error);
+    g_autoptr(Page) page = report_page(scope, baseline, heap, served, error);
     if (!page)
         return NULL;
 

@@ -114,11 +114,15 @@ struct page *report_page(const struct scope *scope, const struct scope *baseline
     return ok ? g_steal_pointer(&page) : NULL;
 }
 
+bool report_has_heap(const struct scope *scope)
+{
+    return scope->snapshot || catalog_has_capability(scope->store, scope->process, CAPABILITY_HEAP);
+}
+
 bool report_open_heap(const struct scope *scope, struct table *remarks, struct heap **heap,
                       GError **error)
 {
-    bool wanted =
-        scope->snapshot || catalog_has_capability(scope->store, scope->process, CAPABILITY_HEAP);
+    bool wanted = report_has_heap(scope);
     *heap = wanted ? heap_open(scope, remarks, error) : NULL;
     return *heap || !wanted;
 }

@@ -9,6 +9,9 @@
 struct page *report_page(const struct scope *scope, const struct scope *baseline, struct heap *heap,
                          bool links, GError **error);
 
+/* Whether the file has a snapshot, or the scope asks for one. */
+bool report_has_heap(const struct scope *scope);
+
 /* Opens the scope's snapshot for report_page; having none is no error. */
 bool report_open_heap(const struct scope *scope, struct table *remarks, struct heap **heap,
                       GError **error);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The explorer's server. explorer-browser.bats uses it through its page.
+# The explorer's server. page.bats uses it through its page.
 load common
 load ../support/pages/common
 
@@ -143,6 +143,13 @@ ask() {
         '.rows[0].references_in == $most'
 }
 
+@test "the list of waste has the text of each duplicate" {
+    dump="$FIXTURES/heaps/heapgen.hprof.gz"
+    start_explorer "$dump"
+    texts='[.rows[] | select(.type == "java.lang.String").value][0]'
+    [ "$(ask waste | jq -r "$texts")" = "$(gcscope waste "$dump" --values --format json | jq -e "$texts")" ]
+}
+
 @test "a long path is whole as text, and each gap in its picture counts its own steps" {
     "$BUILD/tests/support/pages/ladder" ladder.gcsnap
     start_explorer ladder.gcsnap
@@ -207,4 +214,18 @@ ask() {
     start_explorer "$FIXTURES/nettrace/background.nettrace.gz"
     cmp <(curl --silent --noproxy '*' "$EXPLORER") <(curl --silent --noproxy '*' "${EXPLORER}report")
     [ "$(status_of "${EXPLORER}types")" = 400 ]
+}
+
+@test "the report of several files compares the last with the first" {
+    report() { curl --silent --fail --noproxy '*' "$EXPLORER$1"; }
+    start_explorer "$ZOO/before.gcsnap" "$ZOO/after.gcsnap"
+    report report | tr -d '\n' | grep -q '"baseline":.*"title":"before.gcsnap"'
+    ends_with 0
+
+    rm address
+    runs=("$FIXTURES"/nettrace/{background,server}.nettrace.gz)
+    start_explorer "${runs[@]}"
+    report '' | tr -d '\n' | grep -q '"baseline":.*"title":"background.nettrace.gz"'
+    run -2 gcscope view "${runs[0]}" "${runs[@]}"
+    [[ $output == *"only two runs can be compared"* ]]
 }

@@ -2,9 +2,13 @@
 load common
 load ../support/pages/common
 
-@test "the report works in a browser, without an error on its console" {
+@test "the report and the explorer work in a browser, without an error on its console" {
     "$REPO/tests/support/pages/make-reports" "$ZOO"
-    PYTHONPATH=$REPO/tests/support/pages /usr/bin/python3 -B -m unittest report_test report_access_test
+    gcscope import --one-process "$ZOO/before.gcsnap" "$ZOO/after.gcsnap" -o zoo.gcs
+    "$BUILD/tests/support/pages/ladder" ladder.gcsnap
+    gunzip <"$FIXTURES/heaps/heapgen.hprof.gz" >app.hprof
+    PYTHONPATH=$REPO/tests/support/pages /usr/bin/python3 -B -m unittest \
+        report_test report_access_test explorer_test 3>&-
 }
 
 @test "Firefox draws the report" {

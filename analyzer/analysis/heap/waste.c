@@ -81,7 +81,7 @@ bool heap_waste_table(struct heap *heap, bool show_values, struct table *out, GE
         { .name = "held_by", .kind = COLUMN_PROSE, .data_only = true },
         COLUMN_HELD_BY_STEPS,
     };
-    if (!heap->info.has_contents && !heap->info.has_slots)
+    if (!heap_can_tell_waste(heap))
         return FAIL_WITH(error, ERROR_NOT_RECORDED, "%s does not record what objects contain",
                          heap->store->name);
     table_set_columns(out, columns, G_N_ELEMENTS(columns));

@@ -37,8 +37,10 @@ static bool write_page(struct invocation *call, GError **error)
         return FAIL(error, "-o writes a page; for JSON or CSV, leave it out and redirect stdout");
     if (!cli_check_output_name(call, "an HTML page", ".html .htm", error))
         return false;
-    g_autoptr(Heap) heap = NULL;
-    g_autoptr(GBytes) html = cli_report_html(call, baseline, false, &heap, error);
+    const struct scope *scope = cli_open(call, call->arguments[0], error), *earlier = NULL;
+    if (!scope || (baseline && !(earlier = cli_open(call, baseline, error))))
+        return false;
+    g_autoptr(GBytes) html = cli_report_html(call, scope, earlier, false, error);
     return html &&
            cli_write_output(call, g_bytes_get_data(html, NULL), g_bytes_get_size(html), error);
 }

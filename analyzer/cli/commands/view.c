@@ -4,6 +4,7 @@
 #include "analyzer/cli/raw_option.h"
 #include "analyzer/cli/report_html.h"
 #include "analyzer/present/explorer/explorer.h"
+#include "analyzer/present/report_page.h"
 
 static char *port_text, *dump_path;
 
@@ -44,18 +45,21 @@ static bool run(struct invocation *call, GError **error)
     guint64 port = 0;
     if (port_text && !g_ascii_string_to_unsigned(port_text, 10, 0, UINT16_MAX, &port, NULL))
         return FAIL(error, "--port takes a number up to %d", UINT16_MAX);
-    for (int i = 0; i < call->argument_count - 1; i++) {
-        if (!cli_open(call, call->arguments[i], error))
+    const struct scope *last = NULL;
+    for (int i = 0; i < call->argument_count; i++) {
+        if (!(last = cli_open(call, call->arguments[i], error)))
             return false;
     }
-    g_autoptr(Heap) heap = NULL;
-    g_autoptr(GBytes) report = cli_report_html(call, NULL, true, &heap, error);
+    /* Files without a heap have nothing to explore, so their report is all that is served. */
+    bool explores = report_has_heap(last);
+    if (!explores && call->argument_count > 2)
+        return FAIL(error, "%s has no heap snapshot, and only two runs can be compared",
+                    last->store->name);
+    const struct scope *baseline = call->argument_count > 1 ? call->scopes->pdata[0] : NULL;
+    g_autoptr(GBytes) report = cli_report_html(call, last, baseline, true, error);
     if (!report)
         return false;
 
-    /* A file without a heap has nothing to explore, so its report is all that is served. */
-    bool explores = heap || call->argument_count > 1;
-    g_clear_pointer(&heap, heap_close);
     g_autoptr(Table) remarks = table_new(0);
     g_autoptr(Explorer) explorer =
         explores ? explorer_new(call->scopes, dump_path, remarks, error) : NULL;
@@ -73,7 +77,8 @@ const struct command command_view = {
     .details =
         "Serves the explorer and the report on this machine's loopback address. From another\n"
         "machine, use `ssh -L 8080:127.0.0.1:8080` and --port 8080.\n"
-        "EARLIER dumps of the same program, oldest first, show what grew.",
+        "EARLIER dumps of the same program, oldest first, show what grew.\n"
+        "The report compares FILE with the first of them. GC logs are read as one rotated log.",
     .example = "gcscope view app.hprof\ngcscope view monday.hprof tuesday.hprof",
     .takes = TAKES_PROCESS | TAKES_TIME,
     .min_arguments = 1,

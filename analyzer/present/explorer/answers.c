@@ -8,6 +8,7 @@
 #include "analyzer/present/explorer/rows.h"
 #include "analyzer/present/pictures.h"
 #include "analyzer/rules/doctor.h"
+#include "analyzer/store/heap/raw_paths.h"
 #include "analyzer/store/shared.h"
 #include "analyzer/values/classes.h"
 #include "table/format.h"
@@ -189,8 +190,18 @@ bool answer_subject(struct question *question, GError **error)
                              : describe_object(question, node, error);
 }
 
+/* Lists are kept between questions, so the heap is left folding its paths as it was. */
+static bool with_chosen_folding(answerer *answer, struct question *question, GError **error)
+{
+    bool was_raw = heap_has_raw_paths(question->heap);
+    heap_set_raw_paths(question->heap, was_raw || question->terms.is_raw);
+    bool ok = answer(question, error);
+    heap_set_raw_paths(question->heap, was_raw);
+    return ok;
+}
+
 /* The limit counts steps. It is raised until the first path is whole, however long that is. */
-bool answer_why(struct question *question, GError **error)
+static bool list_steps(struct question *question, GError **error)
 {
     g_autoptr(HeapSelection) selection = question_select(question, error);
     for (uint64_t limit = question->terms.limit; selection; limit *= 4) {
@@ -205,7 +216,12 @@ bool answer_why(struct question *question, GError **error)
     return false;
 }
 
-bool answer_picture(struct question *question, GError **error)
+bool answer_why(struct question *question, GError **error)
+{
+    return with_chosen_folding(list_steps, question, error);
+}
+
+static bool draw_paths(struct question *question, GError **error)
 {
     g_autoptr(HeapSelection) selection = question_select(question, error);
     if (!selection)
@@ -218,6 +234,11 @@ bool answer_picture(struct question *question, GError **error)
     g_autoptr(Picture) picture = picture_of_paths(&request);
     g_clear_pointer(&picture->title, g_free);
     return page_add_picture(question->page, "paths", picture, error);
+}
+
+bool answer_picture(struct question *question, GError **error)
+{
+    return with_chosen_folding(draw_paths, question, error);
 }
 
 static int has_client_left(void *request)

@@ -1,6 +1,9 @@
 #include "analyzer/present/explorer/explorer.h"
 
+#include "analyzer/analysis/heap/loaders.h"
+#include "analyzer/analysis/heap/thread_memory.h"
 #include "analyzer/analysis/heap/types.h"
+#include "analyzer/analysis/heap/waste.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/present/explorer/lists.h"
 
@@ -200,22 +203,49 @@ void explorer_free(struct explorer *explorer)
     g_free(explorer);
 }
 
+static bool has_threads(struct heap *heap)
+{
+    g_autoptr(GArray) groups = heap_thread_groups(heap, NULL);
+    return groups->len > 0;
+}
+
+/* The names of the views that no snapshot has anything for, with spaces between. */
+static char *empty_views(const GPtrArray *snapshots)
+{
+    bool threads = false, loaders = false, waste = false;
+    for (guint i = 0; i < snapshots->len; i++) {
+        struct heap *heap = ((struct explored *)snapshots->pdata[i])->heap;
+        threads = threads || has_threads(heap);
+        loaders = loaders || heap_check_has_loaders(heap, NULL);
+        waste = waste || heap_can_tell_waste(heap);
+    }
+    return g_strconcat(snapshots->len > 1 ? "" : "growth ", threads ? "" : "threads ",
+                       loaders ? "" : "loaders ", waste ? "" : "waste ", NULL);
+}
+
 GBytes *explorer_html(const struct explorer *explorer)
 {
     static const struct column columns[] = {
         { .name = "name", .kind = COLUMN_TEXT },
         { .name = "description", .kind = COLUMN_PROSE },
         { .name = "is_first_shown", .kind = COLUMN_FLAG },
+        { .name = "keeps_ids", .kind = COLUMN_FLAG },
+        { .name = "sql_id", .kind = COLUMN_NUMBER },
     };
     g_autoptr(Table) table = table_new(TABLE_UNLIMITED);
     table_set_columns(table, columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < explorer->snapshots->len; i++) {
-        g_autofree char *name = explored_name(explorer->snapshots->pdata[i]);
-        g_autofree char *description = explored_describe(explorer->snapshots->pdata[i]);
-        TABLE_ADD(table, cell_text(name), cell_text(description),
-                  cell_integer(i == explorer->first_shown));
+        const struct explored *snapshot = explorer->snapshots->pdata[i];
+        g_autofree char *name = explored_name(snapshot);
+        g_autofree char *description = explored_describe(snapshot);
+        TABLE_ADD(
+            table, cell_text(name), cell_text(description),
+            cell_integer(i == explorer->first_shown), cell_integer(explored_keeps_ids(snapshot)),
+            explored_is_alone_in_file(snapshot) ? cell_null() : cell_integer(snapshot->heap->id));
     }
     g_autoptr(Page) page = page_new();
+    g_autofree char *empty = empty_views(explorer->snapshots);
+    page_add_text(page, "empty_views", empty);
     page_add_table(page, "snapshots", table);
     return page_explorer_html(page);
 }

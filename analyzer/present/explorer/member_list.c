@@ -30,6 +30,14 @@ static struct value_member *member_at(const struct member_page *page, size_t row
     return &g_array_index(page->members, struct value_member, row);
 }
 
+/* Without values, an object that refers to nothing has no members to show. */
+static bool is_bare_leaf(struct values *values, const struct value *value)
+{
+    uint32_t node = values_lack(values) ? value_node(values, value) : HEAP_NONE;
+    return node != HEAP_NONE &&
+           heap_count_references(values_heap(values), node, REFERENCES_OUT) == 0;
+}
+
 static void amend_member(void *state, const struct table *from, size_t row, struct cell *cells)
 {
     const struct member_list *list = state;
@@ -39,7 +47,8 @@ static void amend_member(void *state, const struct table *from, size_t row, stru
     cells += from->column_count;
     cells[0] = cell_integer((int64_t)member->index);
     cells[1] = cell_text(kinds[member->kind]);
-    cells[2] = cell_integer(value_locate(list->values, &inner) && !inner.type->has_text);
+    cells[2] = cell_integer(value_locate(list->values, &inner) && !inner.type->has_text &&
+                            !is_bare_leaf(list->values, &inner));
 }
 
 /* Takes the page over. */

@@ -89,8 +89,8 @@ static bool node_keys(void *state, const char *column, const uint32_t *positions
         }                                                \
         return true;                                     \
     }
-    KEYS_IF(is_retained && list->chain == HEAP_NONE, heap_retained_bytes(heap, node))
-    KEYS_IF(is_retained, heap_retained_outside(heap, node, list->chain).bytes)
+    KEYS_IF(is_retained && list->chain != HEAP_NONE,
+            heap_retained_outside(heap, node, list->chain).bytes)
     KEYS_IF(g_str_equal(column, "bytes"), heap_bytes(heap, node))
     KEYS_IF(g_str_equal(column, "type"), list->type_ranks[heap_type_of(heap, node)])
     KEYS_IF(g_str_equal(column, "generation"), state_space(heap_state(heap, node)))
@@ -98,7 +98,8 @@ static bool node_keys(void *state, const char *column, const uint32_t *positions
     KEYS_IF(g_str_equal(column, "held_only_by"), state_hold(heap_state(heap, node)))
 #undef KEYS_IF
 
-    static const char *const scattered[] = { [HEAP_KEY_ID] = "id",
+    static const char *const scattered[] = { [HEAP_KEY_RETAINED] = "retained_bytes",
+                                             [HEAP_KEY_ID] = "id",
                                              [HEAP_KEY_REFERENCES_IN] = "references_in",
                                              [HEAP_KEY_REFERENCES_OUT] = "references_out" };
     for (size_t key = 0; key < G_N_ELEMENTS(scattered); key++) {
@@ -205,7 +206,7 @@ static struct node_list *start_list(const struct question *question, GArray *nod
 
 static GArray *selected_nodes(struct heap *heap, const struct heap_selection *selection)
 {
-    GArray *nodes = g_array_new(false, false, sizeof(uint32_t));
+    GArray *nodes = g_array_sized_new(false, false, sizeof(uint32_t), selection->live.count + 1);
     if (selection->node != HEAP_NONE)
         return g_array_append_val(nodes, selection->node);
     for (uint32_t type = 0; type < heap->type_count; type++) {
@@ -214,18 +215,10 @@ static GArray *selected_nodes(struct heap *heap, const struct heap_selection *se
             continue;
         guint first = nodes->len;
         g_array_set_size(nodes, first + totals->live.count);
-        for (uint32_t i = 0; i < totals->live.count; i++)
-            g_array_index(nodes, uint32_t, first + i) =
-                heap_instance(heap, totals->first_instance + i);
+        heap_instances(heap, totals->first_instance, totals->live.count,
+                       &g_array_index(nodes, uint32_t, first));
     }
     return nodes;
-}
-
-/* Serial numbers that the runtime gives stay with their objects. Addresses do not, nor the numbers
- * that a dump without field names makes up. */
-static bool keeps_ids(const struct heap *heap)
-{
-    return heap->info.decimal_ids && heap->info.has_field_names;
 }
 
 bool list_objects(struct question *question, struct row_source *source, GError **error)
@@ -236,7 +229,7 @@ bool list_objects(struct question *question, struct row_source *source, GError *
     struct node_list *list =
         start_list(question, selected_nodes(question->heap, selection), source);
     list->route = question->terms.route;
-    if (question->earlier && keeps_ids(question->heap)) {
+    if (question->earlier && explored_keeps_ids(question->snapshot)) {
         list->earlier = question->earlier->heap;
         table_note(list->remarks,
                    "These are the objects whose ids the earlier snapshot lacks. They are the new "

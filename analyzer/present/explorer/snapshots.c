@@ -69,14 +69,33 @@ GPtrArray *explored_open_all(const GPtrArray *scopes, const char *dump_path, uns
     return g_steal_pointer(&all);
 }
 
+static bool is_alone_in_process(const struct heap *heap)
+{
+    int64_t last = 0;
+    processes_snapshot_before(heap->store, heap->process, INT64_MAX, &last, NULL);
+    return heap->number == 1 && last == heap->id;
+}
+
 char *explored_name(const struct explored *snapshot)
 {
     const struct heap *heap = snapshot->heap;
-    int64_t last = 0;
-    processes_snapshot_before(heap->store, heap->process, INT64_MAX, &last, NULL);
-    return heap->number == 1 && last == heap->id
+    return is_alone_in_process(heap)
                ? g_strdup(heap->store->name)
                : g_strdup_printf("%s@%" G_GINT64_FORMAT, heap->store->name, heap->number);
+}
+
+/* Serial numbers that the runtime gives stay with their objects. Addresses do not, nor the numbers
+ * that a dump without field names makes up. */
+bool explored_keeps_ids(const struct explored *snapshot)
+{
+    return snapshot->heap->info.decimal_ids && snapshot->heap->info.has_field_names;
+}
+
+bool explored_is_alone_in_file(const struct explored *snapshot)
+{
+    const struct heap *heap = snapshot->heap;
+    g_autofree struct process_info *second = catalog_get_process(heap->store, 2, NULL);
+    return is_alone_in_process(heap) && !(second && second->runtime);
 }
 
 char *explored_describe(const struct explored *snapshot)

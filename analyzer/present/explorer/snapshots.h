@@ -23,6 +23,12 @@ char *explored_describe(const struct explored *snapshot);
 /* As "app.hprof", or "app.gcs@2" if the file has several snapshots. Free it. */
 char *explored_name(const struct explored *snapshot);
 
+/* Whether an object has the same id in the other snapshots of its process. */
+bool explored_keeps_ids(const struct explored *snapshot);
+
+/* False if a query on its file may see other snapshots too. */
+bool explored_is_alone_in_file(const struct explored *snapshot);
+
 /* Fails if the recording no longer holds the snapshot. If only its dump has changed, the snapshot
  * goes on without values. Call it before each answer, since a file that has shrunk must not be
  * read. */

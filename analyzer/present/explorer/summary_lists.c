@@ -81,12 +81,32 @@ bool list_duplicates(struct question *question, struct row_source *source, GErro
     return list_of_loaders(question->heap, true, source, error);
 }
 
+struct waste_reading {
+    struct values *values;
+    GString *buffer;
+};
+
+/* An import keeps no text unless it is asked to, so that of a duplicate is read from the dump. */
+static void add_wasted_value(void *state, const struct table *from, size_t row, struct cell *cells)
+{
+    const struct waste_reading *reading = state;
+    struct cell *value = &cells[table_find_column(from, "value")];
+    uint64_t id;
+    if (value->kind != CELL_NULL || !heap_parse_id(table_get(from, row, "example").text, &id))
+        return;
+    uint32_t node = heap_find_id(values_heap(reading->values), id);
+    *value = value_cell(reading->values, value_of_node(reading->values, node), &EXPLORER_STYLE,
+                        reading->buffer);
+}
+
 bool list_waste(struct question *question, struct row_source *source, GError **error)
 {
     g_autoptr(Table) table = table_new(TABLE_UNLIMITED);
     if (!heap_waste_table(question->heap, true, table, error))
         return false;
-    source_of_table(source, g_steal_pointer(&table));
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    struct waste_reading reading = { explored_values(question->snapshot), buffer };
+    source_of_table(source, rows_amended(table, NULL, 0, add_wasted_value, &reading));
     return true;
 }
 

@@ -4,6 +4,7 @@ import atexit
 import functools
 import pathlib
 import unittest
+from typing import Any, Callable
 
 from selenium.webdriver import ActionChains, Chrome
 from selenium.webdriver.common.by import By
@@ -25,11 +26,15 @@ def shared_browser() -> Chrome:
 class PageCase(unittest.TestCase):
     """After each test, the console must be empty, and no name may have become an element."""
 
+    expected_log: str | None = None  # part of a message that the console may have
+
     def setUp(self) -> None:
         self.browser = shared_browser()
 
     def tearDown(self) -> None:
-        self.assertEqual(self.browser.get_log("browser"), [])
+        log = [entry["message"] for entry in self.browser.get_log("browser")]
+        self.assertEqual([message for message in log
+                          if not (self.expected_log and self.expected_log in message)], [])
         self.assertEqual(self.all("img"), [])
         self.browser.get("about:blank")
 
@@ -39,9 +44,12 @@ class PageCase(unittest.TestCase):
     def all(self, selector: str) -> list[WebElement]:
         return self.browser.find_elements(By.CSS_SELECTOR, selector)
 
+    def until(self, condition: Callable[[], Any], failure: str = "") -> Any:
+        return WebDriverWait(self.browser, 30, 0.01).until(lambda _: condition(), failure)
+
     def find(self, selector: str, text: str = "") -> WebElement:
         """Waits for a visible element that holds the text, and brings it into view."""
-        return WebDriverWait(self.browser, 10, 0.02).until(lambda browser: browser.execute_script(
+        return self.until(lambda: self.browser.execute_script(
             """const found = [...document.querySelectorAll(arguments[0])].find(
                    (e) => e.getClientRects().length && e.textContent.includes(arguments[1]));
                if (found) found.scrollIntoView({ block: "center" });

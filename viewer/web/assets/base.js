@@ -52,9 +52,19 @@ function rowsOf(table) {
     });
 }
 
+/**
+ * Rounds an exact tie, such as 156.25, to the even digit, as the commands do. toFixed rounds it up.
+ * @param {number} value @param {number} decimals
+ */
+function fixed(value, decimals) {
+    const isTie = Math.abs(value * 2 ** (decimals + 1)) % 2 === 1, scale = 10 ** decimals;
+    const even = Math.sign(value) * 2 * Math.round(Math.abs(value) * scale / 2) / scale;
+    return (isTie ? even : value).toFixed(decimals);
+}
+
 /** @param {number} value */
 function threeDigits(value) {
-    return value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
+    return fixed(value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
 }
 
 /**
@@ -66,15 +76,15 @@ const FORMATS = {
     bytes(bytes) {
         let unit = 0;
         for (; Math.abs(bytes) >= 1023.95 && unit < 5; unit++) bytes /= 1024;
-        return `${bytes.toFixed(unit ? 1 : 0)} ${["B", "KB", "MB", "GB", "TB", "PB"][unit]}`;
+        return `${fixed(bytes, unit ? 1 : 0)} ${["B", "KB", "MB", "GB", "TB", "PB"][unit]}`;
     },
     ms(ms) {
         if (ms === 0) return "0 ms";
         if (ms < 0.9995) return `${threeDigits(ms * 1000)} µs`;
         return ms < 999.5 ? `${threeDigits(ms)} ms` : `${threeDigits(ms / 1000)} s`;
     },
-    time: (ms) => `${(ms / 1000).toFixed(3)} s`,
-    share: (share) => (share > 0 && share < 0.0005 ? "<0.1%" : `${(share * 100).toFixed(1)}%`),
+    time: (ms) => `${fixed(ms / 1000, 3)} s`,
+    share: (share) => (share > 0 && share < 0.0005 ? "<0.1%" : `${fixed(share * 100, 1)}%`),
     flag: (flag) => (flag ? "yes" : "no"),
 };
 

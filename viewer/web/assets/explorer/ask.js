@@ -131,11 +131,12 @@ function answerView(visit, name, terms, view) {
 }
 
 /**
- * Notes about the command line's paging are left out, since the page has buttons for that.
+ * Notes about the command line's paging and folding are left out: the page has controls for those.
  * @param {Page} page
  */
 function remarksView(page) {
-    const notes = textsOf(page.tables.notes).filter((note) => !/--limit|--offset/.test(note));
+    const notes = textsOf(page.tables.notes)
+        .filter((note) => !/--limit|--offset|--raw shows every step/.test(note));
     return el("div", "notes",
         ...[...page.warnings, ...notes].map((note) => el("p", {}, ...sentence(note))));
 }

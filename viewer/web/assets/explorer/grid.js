@@ -14,7 +14,6 @@
 function gridCell(visit, column, value) {
     if (value === null) return "";
     if (column.kind === "id") return value === "0x0" ? "" : idLink(visit, value);
-    if (column.kind === "steps") return stepList(value);
     if (column.kind === "text" || column.kind === "prose") {
         return el("span", {}, ...breakable(String(value)));
     }
@@ -24,8 +23,7 @@ function gridCell(visit, column, value) {
 
 /** @param {Column} column */
 function cellClass(column) {
-    const kind = column.kind === "steps" ? "text" : column.kind;
-    return `${kind} ${column.name.replace(/\W/g, "")}-cell`;
+    return `${column.kind} ${column.name.replace(/\W/g, "")}-cell`;
 }
 
 /** @param {Table} table @param {Row[]} rows @param {GridOptions} options */
@@ -34,6 +32,14 @@ function shownColumns(table, rows, { order, hide = [] }) {
         ? order.flatMap((name) => table.columns.filter((column) => column.name === name))
         : table.columns.filter((column) => !column.hidden && !hide.includes(column.name));
     return columns.filter((column) => rows.some((row) => row[column.name] !== null));
+}
+
+/**
+ * @param {HTMLTableSectionElement} body
+ * @returns {HTMLTableRowElement[]} without what lies under each
+ */
+function ownLines(body) {
+    return [...body.rows].filter((line) => !line.classList.contains("inner"));
 }
 
 /** @param {HTMLTableRowElement} line @param {() => Node} make */
@@ -58,8 +64,7 @@ function controlsOf(line) {
 
 /** @param {HTMLTableSectionElement} body */
 function addArrowKeys(body) {
-    const lines = () => [...body.rows].filter((line) => !line.classList.contains("inner") &&
-        controlsOf(line).length > 0);
+    const lines = () => ownLines(body).filter((line) => controlsOf(line).length > 0);
     /** @param {Event} event */
     const lineOf = (event) => {
         const line = /** @type {Element} */ (event.target).closest("tr");
@@ -96,8 +101,11 @@ function addArrowKeys(body) {
  */
 function gridView(visit, table, options, headingView) {
     const { views = {}, rowClass, inside } = options;
-    const rows = rowsOf(table), columns = shownColumns(table, rows, options);
-    const body = el("tbody", {}, ...rows.map((row) => {
+    const rows = rowsOf(table), shown = shownColumns(table, rows, options);
+    // A path is too wide for a column, so it stands under its row.
+    const path = shown.find(({ kind }) => kind === "steps");
+    const columns = shown.filter((column) => column !== path);
+    const body = el("tbody", {}, ...rows.flatMap((row) => {
         const line = el("tr", rowClass ? rowClass(row) : {}, ...columns.map((column) => el("td",
             cellClass(column), column.name in views
                 ? views[column.name](row) : gridCell(visit, column, row[column.name]))));
@@ -106,7 +114,8 @@ function gridView(visit, table, options, headingView) {
         if (row.depth && table.columns.some(({ name, hidden }) => name === "depth" && hidden)) {
             line.cells[0].style.paddingLeft = `${8 + 18 * row.depth}px`;
         }
-        return line;
+        return !path || !row[path.name] ? [line] : [line, el("tr", "inner held",
+            el("td", { colSpan: columns.length }, stepList(row[path.name])))];
     }));
     addArrowKeys(body);
     const headings = columns.map((column) => (

@@ -1,8 +1,17 @@
 // The fragment of the address says what is open, so that links, tabs and the back button all work.
 
-/** @typedef {{name: string, description: string, is_first_shown: boolean}} Snapshot */
+/**
+ * @typedef {object} Snapshot
+ * @property {string} name
+ * @property {string} description
+ * @property {boolean} is_first_shown
+ * @property {boolean} keeps_ids  an object has the same id in other snapshots of its process
+ * @property {number | null} sql_id  in a file that has several snapshots
+ */
 
 const SNAPSHOTS = /** @type {Snapshot[]} */ (rowsOf(embeddedPage().tables.snapshots));
+/** The views that would have nothing to show, for any of the snapshots. */
+const EMPTY_VIEWS = embeddedPage().texts.empty_views.split(" ");
 
 /** @param {Visit} visit @param {Terms} terms */
 function addressOf(visit, terms) {

@@ -70,7 +70,7 @@ class PagedList {
     heading(column, rows) {
         const { sortsBy } = this.options;
         const by = sortsBy ? sortsBy(column, rows) : column.name;
-        if (!by || column.kind === "steps") return el("th", cellClass(column), column.heading);
+        if (!by) return el("th", cellClass(column), column.heading);
         const now = this.place.sort;
         const ascendsFirst = column.kind === "text" || column.kind === "id";
         const sort = now === by || (now !== `-${by}` && !ascendsFirst) ? `-${by}` : by;
@@ -123,8 +123,9 @@ class PagedList {
 
         // After "More", the page stays where it was, and the first new row takes the focus.
         const body = this.content.querySelector("tbody");
-        const [firstNew] = isMore && body && body.rows[oldCount]
-            ? controlsOf(body.rows[oldCount]) : [];
+        const firstNewLine = isMore && body && ownLines(body)[oldCount];
+        const firstNew = firstNewLine && (firstNewLine.querySelector("a") ||
+            controlsOf(firstNewLine)[0]);
         const name = CSS.escape((focused && focused.getAttribute("name")) || "");
         const target = firstNew || this.content.querySelector(`[name="${name}"]`);
         if (focused && target instanceof HTMLElement) target.focus({ preventScroll: isMore });

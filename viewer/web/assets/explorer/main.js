@@ -48,12 +48,13 @@ function snapshotNumber(text) {
 /**
  * @param {string} label @param {number} chosen
  * @param {((number: number) => void) | null} onChange null if the choice is fixed
+ * @param {Snapshot[]} offered the first of the snapshots, or all
  */
-function snapshotChoice(label, chosen, onChange) {
-    if (!onChange || SNAPSHOTS.length === 1) {
+function snapshotChoice(label, chosen, onChange, offered = SNAPSHOTS) {
+    if (!onChange || offered.length === 1) {
         return el("span", {}, `${label} `, el("b", {}, SNAPSHOTS[chosen].description));
     }
-    const choice = el("select", { name: label }, ...SNAPSHOTS.map(({ description }, i) => (
+    const choice = el("select", { name: label }, ...offered.map(({ description }, i) => (
         el("option", { selected: i === chosen }, description))));
     choice.onchange = () => onChange(choice.selectedIndex);
     return el("label", {}, `${label} `, choice);
@@ -73,7 +74,8 @@ function snapshotLine(visit) {
         snapshotChoice("Snapshot", visit.snapshot, view ? (snapshot) => go({ snapshot,
             since: since !== null && since < snapshot ? since : null }) : null),
         since !== null && snapshotChoice("compared with", since,
-            view ? (earlier) => go({ since: earlier }) : null));
+            view ? (earlier) => go({ since: earlier }) : null,
+            SNAPSHOTS.slice(0, Math.max(visit.snapshot, since + 1))));
 }
 
 /** @returns {Visit} */
@@ -96,7 +98,7 @@ function newVisit() {
 /** @param {Visit} visit */
 function drawViewLinks(visit) {
     const current = viewOf(visit.address);
-    const names = Object.keys(VIEWS).filter((view) => view !== "growth" || SNAPSHOTS.length > 1);
+    const names = Object.keys(VIEWS).filter((view) => !EMPTY_VIEWS.includes(view));
     fill(viewLinks, ...names.map((view) => Object.assign(linkTo(visit, { view }, VIEWS[view].title),
         { ariaCurrent: view === current ? "page" : null })), el("a", { href: "report" }, "Report"));
 }

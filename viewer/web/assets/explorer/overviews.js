@@ -13,14 +13,17 @@ function findingLinks(visit, row) {
 
 /** @param {Visit} visit @returns {Child[]} */
 function findingsView(visit) {
-    return [el("section", {}, answerView(visit, "findings", {}, (page) => [
-        ...rowsOf(page.tables.rows).map((row) => {
+    const owners = el("div");
+    return [el("section", {}, answerView(visit, "findings", {}, (page) => {
+        const findings = rowsOf(page.tables.rows).map((row) => {
             const finding = findingView(row);
             finding.append(findingLinks(visit, row));
             return finding;
-        }),
-        remarksView(page),
-    ]))];
+        });
+        // With no finding to follow, this is where to start.
+        if (!findings.length) fill(owners, panel("What owns the heap", dominatorTree(visit, {})));
+        return [...findings, remarksView(page)];
+    })), owners];
 }
 
 /** @param {Visit} visit @param {Terms} terms */
@@ -46,6 +49,18 @@ function dominatorsView(visit) {
             "A linked list opens to its links, each with what it alone retains."]))];
 }
 
+/**
+ * A list with its heading, which appear only if it has rows. Another list tells of a failure.
+ * @param {Visit} visit @param {string} title @param {string} name
+ * @param {ListOptions & GridOptions} options
+ */
+function optionalList(visit, title, name, options) {
+    const place = el("div");
+    ask(visit, name, { limit: 1 }).then((page) => page.tables.rows && fill(place,
+        panel(title, listView(visit, name, {}, { key: name, ...options }))), () => null);
+    return place;
+}
+
 /** @param {Visit} visit @returns {Child[]} */
 function threadsView(visit) {
     const name = visit.address.get("thread");
@@ -54,16 +69,10 @@ function threadsView(visit) {
     const nameView = (row) => (row.depth === 0 && row.thread && !name
         ? linkTo(visit, { view: "threads", thread: row.thread }, row.name)
         : el("span", {}, ...breakable(row.name)));
-    const pending = el("div");
-    if (!name) {
-        ask(visit, "pending", { limit: 1 }).then((page) => page.tables.rows && fill(pending, panel(
-            "Async methods that are waiting", listView(visit, "pending", {}, { key: "pending" }))),
-        () => fill(pending)); // the list of threads tells of the failure
-    }
     return [el("section", {}, listView(visit, "threads", { select: name }, {
         key: "threads", rows: 200, views: { name: nameView }, sortsBy: () => null,
         rowClass: (row) => (row.depth === 0 ? "thread" : ""),
-    })), pending];
+    })), !name && optionalList(visit, "Async methods that are waiting", "pending", {})];
 }
 
 /** @param {Visit} visit @returns {Child[]} */
@@ -71,8 +80,8 @@ function loadersView(visit) {
     /** @param {Row} row */
     const name = (row) => linkTo(visit, { select: row.name }, ...breakable(row.name));
     return [el("section", {}, listView(visit, "loaders", {}, { key: "loaders", rows: 25 })),
-        panel("Classes that are loaded more than once",
-            listView(visit, "duplicates", {}, { key: "duplicates", rows: 25, views: { name } }))];
+        optionalList(visit, "Classes that are loaded more than once", "duplicates",
+            { rows: 25, views: { name } })];
 }
 
 /** @param {Visit} visit @param {Terms} terms */

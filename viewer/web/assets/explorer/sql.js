@@ -7,17 +7,21 @@ function sqlCellViews(visit, table) {
     return Object.fromEntries(table.columns.map(({ name }) => [name, (/** @type {Row} */ row) => {
         const value = row[name];
         if (typeof value !== "string") return format("number", value);
-        // In a file of several snapshots, an id is of the one that its row names.
-        const isId = /^(0x[0-9a-f]+|@\d+)$/.test(value) && !("snapshot" in row && SNAPSHOTS[1]);
+        // A link leads into the snapshot that is shown, and a row may name another.
+        const { sql_id: shown } = SNAPSHOTS[visit.snapshot];
+        const isId = /^(0x[0-9a-f]+|@\d+)$/.test(value) &&
+            (shown === null || (row.snapshot ?? shown) === shown);
         return isId ? idLink(visit, value) : el("span", "words", value);
     }]));
 }
 
 /** @param {Visit} visit @returns {Child[]} */
 function sqlView(visit) {
+    const { sql_id: id } = SNAPSHOTS[visit.snapshot];
     const box = el("textarea", { rows: 4, spellcheck: false, ariaLabel: "Query",
         value: visit.address.get("query") || "",
-        placeholder: "SELECT type, count(*), sum(bytes) FROM objects GROUP BY 1 ORDER BY 3 DESC" });
+        placeholder: "SELECT type, count(*), sum(bytes) FROM objects " +
+            `${id === null ? "" : `WHERE snapshot = ${id} `}GROUP BY 1 ORDER BY 3 DESC` });
     const asker = new Asker(visit), result = el("div", "result");
 
     /** @param {string} query @param {number} offset */
@@ -52,8 +56,9 @@ function sqlView(visit) {
     return [
         el("section", "sql", box, el("div", "list-tools",
             el("button", { onclick: start }, "Run"),
-            el("span", "notes", "Ctrl+Enter runs it too. A query sees every snapshot of this " +
-                "file, and field(id, 'name') reads a value."), asker.status), result),
+            el("span", "notes", "Ctrl+Enter runs it too. field(id, 'name') reads a value.",
+                id !== null && ` A query sees all the file's snapshots, and this is number ${id}.`),
+            asker.status), result),
         el("section", {}, el("details", {}, el("summary", {}, "Tables and their columns"),
             answerView(visit, "sql", {}, (page) => [gridView(visit, page.tables.rows, {})]))),
     ];

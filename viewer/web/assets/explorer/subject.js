@@ -1,5 +1,7 @@
 // The views of what a selector picks: one object, a class, a type, several types or a path.
 
+const FIRST_STEPS = 30; // of all the paths together
+
 /**
  * A label and a checkbox that the address remembers.
  * @param {Visit} visit @param {string} name @param {string} label @param {() => void} onChange
@@ -51,9 +53,9 @@ function inspectorPanel(visit, terms) {
 
 /** @param {Visit} visit @param {Row} step */
 function stepView(visit, step) {
-    const way = [step.root, step.way].filter(Boolean).join(" ");
     return el("li", {},
-        el("span", "way", ...breakable(way)),
+        el("span", "way", step.root && el("span", "faint", `${step.root} `),
+            ...breakable(step.way || "")),
         el("span", {}, linkTo(visit, { object: step.id }, ...breakable(step.type)),
             step.count > 1 && ` ×${format("count", step.count)}`,
             step.source && el("span", "faint", ` ${step.source}`),
@@ -81,13 +83,17 @@ function pathsText(visit, terms) {
         });
         const rest = textsOf(page.tables.notes).find((note) => note.includes("--limit"));
         const onclick = () => load(Math.min(4 * Math.max(limit, steps.length), MOST_ROWS));
-        fill(content, ...paths,
-            !steps.length && el("p", "notes", "No path leads there from a root."),
-            rest && el("div", "pager", limit < MOST_ROWS && el("button", { onclick }, "More paths"),
-                el("span", "range", `${rest.split(";")[0]}.`)),
+        const others = [...paths.slice(1), rest && el("div", "pager",
+            limit < MOST_ROWS && el("button", { onclick }, "More paths"),
+            el("span", "range", `${rest.split(";")[0]}.`))].filter(Boolean);
+        // One object's other paths mostly repeat its first, and would push the rest out of sight.
+        const folds = others.length > 0 && steps.every((step) => step.share === null);
+        fill(content, paths[0] || el("p", "notes", "No path leads there from a root."),
+            ...folds ? [el("details", { open: limit > FIRST_STEPS },
+                el("summary", {}, "Other paths"), ...others)] : others,
             remarksView(page));
     });
-    load(30);
+    load(FIRST_STEPS);
     return el("div", "why", asker.status, content);
 }
 
@@ -108,10 +114,12 @@ function pathsPicture(visit, terms) {
 /** @param {Visit} visit @param {Terms} terms */
 function pathsPanel(visit, terms) {
     const place = el("div");
-    const draw = () => fill(place,
-        (visit.address.has("picture") ? pathsPicture : pathsText)(visit, terms));
+    const draw = () => fill(place, (visit.address.has("picture") ? pathsPicture : pathsText)(
+        visit, { ...terms, raw: visit.address.get("unfolded") }));
     draw();
-    return panel("Why it is alive", switchView(visit, "picture", "Show as a picture", draw), place);
+    return panel("Why it is alive", el("div", "switches",
+        switchView(visit, "unfolded", "Every step", draw),
+        switchView(visit, "picture", "As a picture", draw)), place);
 }
 
 /** @param {Table} object */
@@ -152,6 +160,7 @@ function instancesView(visit, terms, isOneType) {
         order: ["id", ...isOneType ? [] : ["type"], "value", "bytes", "retained_bytes",
             "references_in", "references_out", "generation", "pinned", "held_only_by",
             "defined_at"],
+        inside: (row) => () => membersView(visit, { select: row.id }),
     });
 }
 
@@ -170,7 +179,8 @@ function typePanels(visit, { texts, tables }) {
         since && !isPath && panel("Paths that changed", growthList(visit, { ...terms, since,
             by: "path" })),
         !since && !isPath && pathsPanel(visit, terms),
-        panel("Objects", instancesView(visit, { ...terms, since }, isOneType)),
+        panel(since && SNAPSHOTS[visit.snapshot].keeps_ids ? "New objects" : "Objects",
+            instancesView(visit, { ...terms, since }, isOneType)),
     ];
 }
 

@@ -1,21 +1,19 @@
-"""Uses the explorer as a person does. Run by tests/e2e/explorer-browser.bats, in a folder with
+"""Uses the explorer as a person does. Run by tests/e2e/page.bats, in a folder with
 zoo.gcs, which has two snapshots, ladder.gcsnap and app.hprof."""
 
 import pathlib
 import subprocess
-import unittest
-from typing import Any, Callable
 
-from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from selenium.webdriver import Keys
+from selenium.webdriver.remote.webelement import WebElement
+from selenium.webdriver.support.ui import Select
 
-from browser import open_browser
-
-HOSTILE = "</script><img onerror=alert(1)>"
+from page_case import HOSTILE, PageCase
 
 
-class ExplorerTest(unittest.TestCase):
-    browser: Any
+class ExplorerTest(PageCase):
+    # A question that the server refuses is logged too, and some tests ask such.
+    expected_log = "status of 400"
     addresses: dict[str, str] = {}
 
     @classmethod
@@ -25,56 +23,30 @@ class ExplorerTest(unittest.TestCase):
             servers[file] = cls.enterClassContext(subprocess.Popen(
                 ["gcscope", "view", file], text=True, stdout=subprocess.PIPE))
             cls.addClassCleanup(servers[file].terminate)
-        cls.browser = open_browser()
-        cls.addClassCleanup(cls.browser.quit)
         for file, server in servers.items():
             assert server.stdout
             cls.addresses[file] = server.stdout.readline().strip()
 
-    def tearDown(self) -> None:
-        # A question that the server refuses is logged too, and some tests ask such.
-        log = self.browser.get_log("browser")
-        self.assertEqual([entry for entry in log if "status of 400" not in entry["message"]], [])
-        self.assertEqual(self.texts("img"), [])
-        self.browser.get("about:blank")
-
-    def until(self, condition: Callable[[], Any], failure: str = "") -> Any:
-        return WebDriverWait(self.browser, 30, 0.01).until(lambda _: condition(), failure)
-
     def settle(self) -> None:
         self.until(lambda: not self.texts("[aria-busy]"), "an answer never came")
 
-    def open(self, file: str, fragment: str = "") -> None:
-        self.browser.get(f"{self.addresses[file]}#{fragment}")
+    def open(self, name: str, fragment: str = "") -> None:
+        self.browser.get(f"{self.addresses[name]}#{fragment}")
         self.settle()
-
-    def find(self, selector: str, text: str = "") -> Any:
-        """Waits for a visible element that holds the text."""
-        return self.until(lambda: self.browser.execute_script(
-            """return [...document.querySelectorAll(arguments[0])].find(
-                   (e) => e.getClientRects().length && e.textContent.includes(arguments[1]))""",
-            selector, text), f"no {selector} with {text}")
 
     def click(self, selector: str, text: str = "") -> None:
         self.settle()
-        element = self.find(selector, text)
-        self.browser.execute_script("arguments[0].scrollIntoView({ block: 'center' })", element)
-        element.click()
+        self.find(selector, text).click()
 
-    def texts(self, selector: str) -> Any:
-        return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)",
-            selector)
-
-    def press(self, *keys: str) -> None:
+    def press(self, *keys: str) -> WebElement:
         self.settle()
-        self.browser.switch_to.active_element.send_keys(*keys)
+        return super().press(*keys)
 
     def search(self, selector: str) -> None:
         self.press("/")
         self.press(selector, Keys.ENTER)
 
-    def focused(self) -> Any:
+    def focused(self) -> str:
         return self.browser.execute_script("return document.activeElement.innerText")
 
     def test_it_opens_with_findings_that_lead_to_their_objects(self) -> None:
@@ -120,7 +92,7 @@ class ExplorerTest(unittest.TestCase):
         first_page = self.texts(".objects .id-cell")
 
         self.click(".objects button", "More")
-        self.find(".range", "55,001 to 55,075")
+        self.until(lambda: self.texts(".range") == ["55,001 to 55,075 of 60,000"])
         ids = self.texts(".objects .id-cell")
         self.assertEqual((ids[:25], self.focused()), (first_page, ids[25]))
         scroll = self.browser.execute_script("return scrollY")
@@ -129,7 +101,7 @@ class ExplorerTest(unittest.TestCase):
         self.press(Keys.ENTER)
         self.find("h1", ids[25])
         self.browser.back()
-        self.find(".range", "55,001 to 55,075")
+        self.until(lambda: self.texts(".range") == ["55,001 to 55,075 of 60,000"])
         self.assertEqual((self.browser.execute_script("return scrollY"), self.focused()),
                          (scroll, ids[25]))
         self.browser.refresh()
@@ -208,6 +180,32 @@ class ExplorerTest(unittest.TestCase):
         self.click(".result a")
         self.find(".members tr", '"customer-100"')
 
+    def test_only_views_with_something_to_show_are_offered(self) -> None:
+        self.open("app.hprof")
+        self.assertEqual(self.texts("nav a"), ["Findings", "Types", "Dominators", "Threads",
+                                               "Loaders", "Waste", "SQL", "Report"])
+        self.open("zoo.gcs")
+        self.assertEqual({"Growth", "Loaders"} & set(self.texts("nav a")), {"Growth"})
+
+    def test_the_first_query_is_about_the_snapshot_that_is_shown(self) -> None:
+        self.open("zoo.gcs", "view=sql&snapshot=0")
+        self.click("button", "Run")
+        self.find(".result tr", "Job1000")
+
+    def test_a_path_unfolds_and_a_listed_object_opens_in_place(self) -> None:
+        self.open("app.hprof", "select=Customer")
+        self.assertNotIn("HashMap$Node", self.find(".path").text)
+        self.click(".switch", "Every step")
+        self.find(".path", "HashMap$Node")
+        self.click(".objects button.opener")
+        self.find(".objects .inner tr", '"customer-')
+
+    def test_a_size_is_rounded_as_the_commands_do(self) -> None:
+        self.open("app.hprof")
+        self.assertEqual(self.browser.execute_script(
+            "return [160000, 160512, -160000, 160001].map((bytes) => format('bytes', bytes))"),
+            ["156.2 KB", "156.8 KB", "-156.2 KB", "156.3 KB"])
+
     def test_a_slow_answer_shows_progress_and_can_be_stopped(self) -> None:
         self.open("zoo.gcs", "view=sql")
         self.find("textarea").send_keys(
@@ -247,7 +245,3 @@ class ExplorerTest(unittest.TestCase):
         self.browser.back()
         self.find("h1", "Types")
         self.find(".warning", "app.hprof has been written over")
-
-
-if __name__ == "__main__":
-    unittest.main()
