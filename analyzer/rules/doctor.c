@@ -88,12 +88,23 @@ static char *spell_input(const struct scope *scope)
                : g_steal_pointer(&word);
 }
 
+static char *spell_all_inputs(const struct scope *const *earlier, const char *last)
+{
+    GString *words = g_string_new(NULL);
+    for (; earlier && *earlier; earlier++) {
+        g_autofree char *word = spell_input(*earlier);
+        g_string_append_printf(words, "%s ", word);
+    }
+    return g_string_free(g_string_append(words, last), false);
+}
+
 struct diagnosis *diagnosis_make(const struct scope *scope, const struct scope *const *earlier,
                                  struct table *notes, GError **error)
 {
     g_autoptr(Diagnosis) diagnosis = g_new(struct diagnosis, 1);
     diagnosis->findings = g_array_new(false, false, sizeof(struct finding));
     diagnosis->input = spell_input(scope);
+    diagnosis->all_inputs = spell_all_inputs(earlier, diagnosis->input);
     diagnosis->names = g_string_chunk_new(4096);
     if (!evidence_gather(scope, earlier, notes, diagnosis->names, &diagnosis->evidence, error))
         return NULL;
@@ -117,5 +128,6 @@ void diagnosis_free(struct diagnosis *diagnosis)
     g_array_unref(diagnosis->findings);
     g_string_chunk_free(diagnosis->names);
     g_free(diagnosis->input);
+    g_free(diagnosis->all_inputs);
     g_free(diagnosis);
 }

@@ -10,7 +10,8 @@ struct diagnosis {
      * the clear. */
     GArray *findings;
     GStringChunk *names;
-    char *input; /* the file as the user named it, quoted for a shell */
+    char *input;      /* the file as the user named it, quoted for a shell */
+    char *all_inputs; /* the same, after the earlier dumps */
 };
 
 /* `earlier` is NULL, or has older snapshots to measure growth from, oldest first, and ends with

@@ -204,7 +204,7 @@ void diagnosis_note_rest(const struct diagnosis *diagnosis, struct table *out)
                "Rules: %u clear, %u short of data, %u cannot be measured here. "
                "`gcscope doctor %s --all` lists them.",
                verdicts[VERDICT_CLEAR], verdicts[VERDICT_UNKNOWN] - unmeasurable, unmeasurable,
-               diagnosis->input);
+               diagnosis->all_inputs);
 }
 
 static bool fill_findings(const struct scope *scope, enum diagnosis_rows rows, struct table *out,

@@ -123,6 +123,7 @@ END
     is blocked-finalizer clear
     is boxing clear
 
+    gcscope doctor before.hprof after.hprof | grep -F 'gcscope doctor before.hprof after.hprof --all'
     diagnose before.hprof after.hprof
     is leak found 'Faults'
     is blocked-finalizer found '^Faults.Stuck.finalize$'
