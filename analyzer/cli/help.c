@@ -48,8 +48,9 @@ void help_write_overview(FILE *out)
     fputs("Usage: gcscope COMMAND [OPTIONS] [ARGUMENTS]\n\n", out);
     write_filled(out,
                  "Shows why a garbage-collected program pauses, what allocates, and what keeps "
-                 "memory alive. FILE is a recording, or a dump or trace from libgcscope, .NET, "
-                 "Java or V8.",
+                 "memory alive. It records programs on libgcscope, Boehm's collector, .NET, Java "
+                 "and Node. FILE is such a recording, or a heap dump, trace or GC log. Start with "
+                 "`record`, or with `doctor` if you have a file.",
                  0, 0);
     fputc('\n', out);
     for (const struct command *const *command = command_list; *command; command++)

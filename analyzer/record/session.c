@@ -41,6 +41,7 @@ bool session_fail_for_runtime(const struct session *session, const char *what, G
     const struct record_request *request = session->request;
     bool is_recording = request->path && !request->options.snapshot_only;
     g_autoptr(GString) runtimes = g_string_new(NULL);
+    const char *last_runtime = NULL;
 
     if (session->changes_identity)
         return FAIL(error,
@@ -58,9 +59,13 @@ bool session_fail_for_runtime(const struct session *session, const char *what, G
         if (reason)
             return FAIL(error, "%s%s %s", is_recording ? "nothing was recorded: " : "", what,
                         reason);
-        if ((*s)->runtime)
-            g_string_append_printf(runtimes, "%s%s", runtimes->len ? " or " : "", (*s)->runtime);
+        if (!(*s)->runtime)
+            continue;
+        if (last_runtime)
+            g_string_append_printf(runtimes, "%s%s", runtimes->len ? ", " : "", last_runtime);
+        last_runtime = (*s)->runtime;
     }
+    g_string_append_printf(runtimes, " or %s", last_runtime);
     if (is_recording)
         g_string_append(runtimes, request->options.kernel
                                       ? ", nor " PROBED_RUNTIMES

@@ -208,7 +208,7 @@ without() {
 @test "a program with no collector is an error, by launch and by pid" {
     needs_root
     run -125 gcscope record --kernel -o run.gcs -- true
-    [[ $output == *"true does not use"*OpenJDK* ]]
+    [[ $output == *"true does not use"*JVM*CPython* ]]
     sleep 30 3>&- &
     server=$!
     run -2 gcscope record --kernel -o run.gcs -p "$server"

@@ -69,7 +69,7 @@ struct runtime {
 };
 
 /* Those that only probes can record, for messages. */
-#define PROBED_RUNTIMES "OpenJDK, CPython, Node, Ruby or Boehm's collector"
+#define PROBED_RUNTIMES "CPython or Ruby"
 
 /* Rows with one name stand together, and the first whose probes are all there is used. */
 extern const struct runtime runtime_table[];
