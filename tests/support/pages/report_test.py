@@ -29,7 +29,7 @@ class FindingsTest(PageCase):
         self.open("heap.html")
         lines = self.explanation(".finding", "3,000 Job hold 3.0 MB")
         self.assertEqual(list(lines),
-                         ["Evidence", "Held by", "Weight in", "Cause", "Fix", "See more"])
+                         ["Held by", "Weight in", "Evidence", "Cause", "Fix", "See more"])
         self.assertRegex(lines["Held by"], "^static the_queue Queue")
         self.assertRegex(lines["See more"], "^gcscope why .*after.gcsnap")
         self.assertEqual(self.all(".health"), [])

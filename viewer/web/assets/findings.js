@@ -29,9 +29,9 @@ function stepList(steps) {
 function explanationView(row) {
     /** @type {[string, Child[] | "" | null | undefined][]} */
     const lines = [
-        ["Evidence", row.evidence && sentence(row.evidence)],
         ["Held by", row.held_by_steps && [stepList(row.held_by_steps)]],
         ["Weight in", row.weight_in_steps && [stepList(row.weight_in_steps)]],
+        ["Evidence", row.evidence && sentence(row.evidence)],
         ["Blame", row.culprit && breakable(row.culprit)],
         ["Made at", row.allocated_at && breakable(row.allocated_at)],
         ["Note", row.note && sentence(row.note)],
