@@ -7,13 +7,12 @@
 #   make deps            install the Debian packages that `make` needs
 #   make install, uninstall, dist, deb: see docs/install.md
 
-VERSION := 0.2.0
+VERSION := 0.3.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-OWN_CPPFLAGS := -D_GNU_SOURCE -DGCSCOPE_VERSION='"$(VERSION)"' -I. -Ilibgc/include \
-                -I$(BUILD)/generated
+OWN_CPPFLAGS := -D_GNU_SOURCE -I. -Ilibgc/include -I$(BUILD)/generated
 OWN_CFLAGS := -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes \
               -Wmissing-prototypes -Wformat=2 -Wvla $(if $(WERROR),-Werror)
 OWN_LDFLAGS := -pthread -Wl,--as-needed

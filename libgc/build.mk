@@ -17,7 +17,7 @@ $(BUILD)/libgc/%.o: FOLDER_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-inte
                                     -ftls-model=initial-exec -fno-strict-aliasing -fexceptions \
                                     -fno-lto -DGCS_LOOPS_ARE_SAFE $(LIBGC_SANITIZER_FLAGS)
 
-$(BUILD)/libgc/checked/%.o: libgc/%.c | $(GENERATED)
+$(BUILD)/libgc/checked/%.o: libgc/%.c | $(BUILD)/generated/version.h
 	@mkdir -p $(@D)
 	$(COMPILE) $(FOLDER_CFLAGS) -DGCS_ASSERTIONS -c $< -o $@
 

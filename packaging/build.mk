@@ -8,6 +8,12 @@ EMULATOR ?= # runs a cross-compiled gcscope, which writes its own man page
 override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 SOURCE_DATE = $(or $(SOURCE_DATE_EPOCH),$(shell stat -c %Y CHANGELOG.md))
 
+# A header, so that a new release compiles again the few files that name it.
+GENERATED += $(BUILD)/generated/version.h
+$(BUILD)/generated/version.h: Makefile
+	@mkdir -p $(@D)
+	@echo '#define GCSCOPE_VERSION "$(VERSION)"' >$@
+
 all: $(BUILD)/gcscope.1
 $(BUILD)/gcscope.1: packaging/gcscope.1.in $(BUILD)/gcscope
 	$(EMULATOR) $(BUILD)/gcscope --manual >$@.commands

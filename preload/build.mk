@@ -7,7 +7,7 @@ PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/preload/objects/%.o,$(PRELOAD_SOURCES
 
 # It is loaded into programs that have no sanitizer, so it never has one.
 $(PRELOAD) $(PRELOAD_OBJECTS): SANITIZER_FLAGS :=
-$(BUILD)/preload/objects/%.o: %.c
+$(BUILD)/preload/objects/%.o: %.c | $(BUILD)/generated/version.h
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-strict-aliasing \
 	    -fexceptions -fno-lto -DGCS_LOOPS_ARE_SAFE -c $< -o $@

@@ -11,6 +11,7 @@
 #include "analyzer/cli/sudden_ends.h"
 #include "analyzer/cli/terminal.h"
 #include "tracer/jvm/attendant.h"
+#include "version.h"
 
 static void close_scope(void *scope)
 {

@@ -5,6 +5,7 @@
 #include "analyzer/store/query.h"
 #include "analyzer/store/upgrade.h"
 #include "registry.h"
+#include "version.h"
 
 #define APPLICATION_ID 0x67637331 /* "gcs1" */
 

@@ -7,6 +7,7 @@
 
 #include "libgc/events/quantity.h"
 #include "libgc/os/os.h"
+#include "version.h"
 
 struct config config;
 

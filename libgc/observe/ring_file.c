@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "libgc/observe/ring.h"
+#include "version.h"
 
 enum { FIRST_FD = 100 }; /* clear of the numbers that shells and daemons assign by hand */
 

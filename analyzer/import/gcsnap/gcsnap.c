@@ -6,6 +6,7 @@
 #include "analyzer/import/source_file.h"
 #include "libgc/events/schema.h"
 #include "libgc/events/snapshot.h"
+#include "version.h"
 
 #define WORD_BYTES 8
 #define CHECKSUM_STEP_BYTES 16384
