@@ -20,7 +20,9 @@ static const struct runtime_description boehm = {
                       .stray_words = PATTERNS(BOEHM_STRAY_WORD "*"),
                       .finalizer_cycle = BOEHM_FINALIZER_CYCLE,
                       .own_finalizer = BOEHM_KEPT_BY_OWN_FINALIZER,
-                      .batched_type = BOEHM_BATCHED_NAME },
+                      .batched_type = BOEHM_BATCHED_NAME,
+                      /* A tenth is Boehm's block headers, and a quarter the observer's sites. */
+                      .bookkeeping_share = 0.35 },
     /* It has no generations and never moves an object. Its objects have no kinds, and
      * finalizers are its usual way to release them. */
     .idle_rules = PATTERNS("full-blocking", "mid-life", "held-too-long", "loh-*", "gen2-*",

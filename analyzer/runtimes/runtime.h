@@ -86,6 +86,8 @@ struct runtime_conservative {
     /* The names of the roots of objects whose finalizers can never run, for either reason. */
     const char *finalizer_cycle, *own_finalizer;
     const char *batched_type; /* of allocations that the program deals out itself, unseen */
+    /* The most that tables about the heap take beside it, as a share of its size. */
+    double bookkeeping_share;
 };
 
 struct runtime_description {

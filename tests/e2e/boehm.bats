@@ -275,6 +275,7 @@ is_explained() {
         (display (assq-ref (gc-stats) 'gc-times))" >out
     [ "$(value run.gcs "SELECT count(*) FROM collections")" = "$(cat out)" ]
     is_explained 20000
+    gcscope types run.gcs 'data from scm_c_make_string' --format json | jq -e '.rows[0].count >= 20000'
 }
 
 @test "ECL" {

@@ -19,6 +19,7 @@ struct libgc_names {
     GArray *runtime_locations; /* of uint32_t, by the frame's number */
     GHashTable *locations;     /* by return address */
     GHashTable *wrappers;      /* the locations that only pass a request on to the allocator */
+    GHashTable *nameless;      /* the locations in functions that have no name */
     GArray *sites;             /* of uint32_t, by stack: the same without such locations on top */
     GArray *frames;
 };
@@ -43,6 +44,7 @@ struct libgc_names *libgc_names_new(struct timeline *timeline, struct symbols *s
         .runtime_locations = g_array_new(false, true, sizeof(uint32_t)),
         .locations = g_hash_table_new(NULL, NULL),
         .wrappers = g_hash_table_new(NULL, NULL),
+        .nameless = g_hash_table_new(NULL, NULL),
         .sites = g_array_new(false, true, sizeof(uint32_t)),
         .frames = g_array_new(false, false, sizeof(struct source_frame)),
     };
@@ -61,6 +63,7 @@ void libgc_names_free(struct libgc_names *names)
     code_map_free(names->code);
     g_hash_table_unref(names->locations);
     g_hash_table_unref(names->wrappers);
+    g_hash_table_unref(names->nameless);
     g_array_unref(names->sites);
     g_array_unref(names->frames);
     g_free(names);
@@ -84,6 +87,8 @@ static uint32_t name_return_address(struct libgc_names *names, uint64_t return_a
         return location;
     }
     symbols_look_up(place.symbols, place.address, names->frames);
+    if (!g_array_index(names->frames, struct source_frame, 0).function)
+        g_hash_table_add(names->nameless, GUINT_TO_POINTER(location));
     if (skipped == names->frames->len) {
         g_hash_table_add(names->wrappers, GUINT_TO_POINTER(location));
         skipped = 0;
@@ -167,6 +172,18 @@ static bool read_runtime_frame(struct libgc_names *names, uint32_t line, const c
     return true;
 }
 
+static bool belongs_to_caller(struct libgc_names *names, uint32_t caller, uint64_t frame,
+                              uint32_t location)
+{
+    if (g_hash_table_contains(names->wrappers, GUINT_TO_POINTER(location)))
+        return true;
+    return g_hash_table_contains(names->nameless, GUINT_TO_POINTER(location)) &&
+           boehm_is_nameless_helper(
+               code_map_find(names->code, frame - 1),
+               code_map_find(names->code, code_map_return_address(names->code, caller) - 1),
+               names->frames);
+}
+
 static bool read_stack(struct libgc_names *names, uint32_t caller, uint64_t frame)
 {
     if (caller > names->last_stack)
@@ -176,8 +193,9 @@ static bool read_stack(struct libgc_names *names, uint32_t caller, uint64_t fram
     if (!names->hides_wrappers)
         return true;
 
-    bool is_wrapper = caller && g_hash_table_contains(names->wrappers, GUINT_TO_POINTER(location));
-    uint32_t site = is_wrapper ? libgc_names_stack(names, caller) : names->last_stack;
+    uint32_t site = caller && belongs_to_caller(names, caller, frame, location)
+                        ? libgc_names_stack(names, caller)
+                        : names->last_stack;
     g_array_append_val(names->sites, site);
     code_map_define_stack(names->code, frame);
     return true;

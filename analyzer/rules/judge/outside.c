@@ -42,6 +42,8 @@ static enum verdict judge_resident(const struct evidence *evidence, struct findi
         BYTES(fmax(first, 0)), BYTES(fmax(last, 0)), BYTES(memory->resident_bytes));
     finding->blame = "memory outside the heap";
     finding->cost_bytes = last;
+    rise -= evidence->runtime->conservative.bookkeeping_share *
+            fmax(trend_rise(&evidence->memory.resident) - rise, 0);
     if (rise >= LEAST_RISE_BYTES &&
         (last > 0.4 * memory->resident_bytes || rise > 0.2 * memory->resident_bytes))
         return VERDICT_FOUND;

@@ -35,17 +35,23 @@ struct shop the_shop;
 static _Thread_local struct request *volatile latest_request;
 static int own_events, own_starts;
 
-__attribute__((noinline)) static void *xmalloc(size_t bytes)
+__attribute__((noinline)) static char *checked_malloc(size_t bytes)
 {
-    void *memory = GC_MALLOC(bytes);
+    char *memory = GC_MALLOC(bytes);
     if (!memory)
         abort();
     return memory;
 }
 
+/* One wrapper is known by its name, and this one by its types. */
+__attribute__((noinline)) static void *obtain(size_t bytes)
+{
+    return checked_malloc(bytes);
+}
+
 __attribute__((noinline)) static void open_session(void)
 {
-    struct session *session = xmalloc(sizeof *session);
+    struct session *session = obtain(sizeof *session);
     *session =
         (struct session){ ++the_shop.opened, the_shop.sessions, GC_MALLOC_ATOMIC(BUFFER_BYTES) };
     the_shop.sessions = session;
@@ -54,7 +60,7 @@ __attribute__((noinline)) static void open_session(void)
 __attribute__((noinline)) static void *serve(void *unused)
 {
     for (int i = 0; i < REQUESTS; i++)
-        latest_request = xmalloc(sizeof(struct request));
+        latest_request = obtain(sizeof(struct request));
     return unused;
 }
 
@@ -137,7 +143,7 @@ int main(int count, char **arguments)
     if (has_option(arguments, "fork"))
         serve_in_child();
 
-    struct session *guest = xmalloc(sizeof *guest);
+    struct session *guest = obtain(sizeof *guest);
     if (has_option(arguments, "wait")) {
         puts("ready");
         fflush(stdout);

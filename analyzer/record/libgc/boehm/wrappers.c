@@ -21,8 +21,10 @@ static bool is_wrapper(struct code_place place, unsigned depth, const char *name
 
     if (boehm_owns_module(place.module) || names_match(always, name))
         return true;
+    /* Languages other than C do not always describe a plain pointer as one to void. */
     if (function.is_described)
-        return function.gives_memory && function.code_bytes <= THIN_DESCRIBED_BYTES;
+        return (function.gives_memory || names_match(PATTERNS("*malloc*", "*realloc*"), name)) &&
+               function.code_bytes <= THIN_DESCRIBED_BYTES;
     if (name)
         return names_match(PATTERNS("*alloc*", "*Alloc*"), name);
     return function.code_bytes > 0 && function.code_bytes <= THIN_BYTES;
@@ -39,4 +41,16 @@ unsigned boehm_count_wrappers(struct code_place place, GArray *frames)
            is_wrapper(place, count, g_array_index(frames, struct source_frame, count).function))
         count++;
     return count;
+}
+
+static bool is_named(struct code_place place, GArray *frames)
+{
+    symbols_look_up(place.symbols, place.address, frames);
+    return g_array_index(frames, struct source_frame, 0).function;
+}
+
+bool boehm_is_nameless_helper(struct code_place place, struct code_place caller, GArray *frames)
+{
+    return place.symbols && place.symbols == caller.symbols && !is_named(place, frames) &&
+           is_named(caller, frames);
 }
