@@ -203,9 +203,15 @@ bool java_class_read(struct java_classes *classes, struct cursor *in)
     return true;
 }
 
-static enum heap_link referent_link(const struct java_classes *classes,
-                                    const struct java_class *class)
+/* For a field of java.lang.ref.Reference. The collector chains unrelated references through
+ * `discovered` until they have been handed over, which makes none of them the owner of another. */
+static enum heap_link reference_link(const struct java_classes *classes,
+                                     const struct java_class *class, const char *field)
 {
+    if (g_strcmp0(field, "discovered") == 0)
+        return LINK_WEAK;
+    if (g_strcmp0(field, "referent") != 0)
+        return LINK_FIELD;
     if (java_class_extends(classes, class, "java.lang.ref.SoftReference"))
         return LINK_SOFT;
     if (java_class_extends(classes, class, "java.lang.ref.FinalReference") ||
@@ -225,11 +231,11 @@ static void lay_out_fields(struct java_classes *classes, struct java_class *clas
         unsigned type = cursor_u8(&in);
         if (type == HPROF_REFERENCE) {
             g_autofree char *name = hprof_string(classes->file, name_id);
-            bool is_referent = is_reference && g_strcmp0(name, "referent") == 0;
             struct reference_field field = {
                 class->value_bytes,
                 heap_builder_label(classes->heap, name,
-                                   is_referent ? referent_link(classes, class) : LINK_FIELD),
+                                   is_reference ? reference_link(classes, class, name)
+                                                : LINK_FIELD),
             };
             /* Android shows the class pointer as a field of Object. */
             if (g_strcmp0(name, "shadow$_klass_") != 0)
