@@ -48,6 +48,9 @@ int main(int argc, char **argv)
         GCS_STORE(link[0], list);
         list = link;
     }
+    /* So much has survived that new objects are tenured at once, until some are seen to die. */
+    for (int i = 0; i < 200000; i++)
+        gcs_new_bytes(1000);
     gcs_collect(2);
     meminfo = argv[1];
     if (argc > 2)
