@@ -74,7 +74,8 @@ static void take_off(struct trend_point *points, size_t first, size_t end, struc
 /* Garbage is taken to gather evenly between two full collections, and after the last one at the
  * lower of the two latest rates. A background collection's figure includes what was allocated while
  * it ran, so the next point may be the better one. */
-struct trend_point trend_remove_garbage(struct trend_point *points, size_t count)
+struct trend_point trend_remove_garbage(struct trend_point *points, size_t count,
+                                        double final_bytes)
 {
     struct trend_point full = { count ? points[0].at : NAN, NAN, false };
     double rate = 0, earlier_rate = 0, interval = 0;
@@ -97,7 +98,9 @@ struct trend_point trend_remove_garbage(struct trend_point *points, size_t count
     /* Had the rate held for many times as long again, another full collection would have come. */
     double since = count ? points[count - 1].at - full.at : 0;
     double slowing = since > 4 * interval ? interval / since : 1;
-    take_off(points, first, count, full, fmin(rate * slowing, earlier_rate));
+    double most = since > 0 ? (points[count - 1].value - final_bytes) / since : NAN;
+    rate = fmax(fmin(fmin(rate * slowing, earlier_rate), most), 0);
+    take_off(points, first, count, full, rate);
     return full.is_full ? full : (struct trend_point){ NAN, NAN, false };
 }
 

@@ -349,9 +349,10 @@ struct trend_point {
     bool is_full; /* the heap after a full collection, which leaves no garbage */
 };
 
-/* Takes the garbage that a full collection found off the points before it. Gives the last full
- * collection, or NaNs. */
-struct trend_point trend_remove_garbage(struct trend_point *points, size_t count);
+/* Takes the garbage that a full collection found off the points before it. `final_bytes` were
+ * alive after the last point, or are NaN. Gives the last full collection, or NaNs. */
+struct trend_point trend_remove_garbage(struct trend_point *points, size_t count,
+                                        double final_bytes);
 
 /* The points are in order of time. */
 struct trend trend_of(const struct trend_point *points, size_t count);

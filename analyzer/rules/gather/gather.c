@@ -163,7 +163,7 @@ static bool gather_part(size_t part, const struct scope *scope, void *context, G
     if (part == PART_COLLECTIONS && parts->has_collections)
         gather_collections(gatherer);
     if (part == PART_ALLOCATIONS && parts->has_collections)
-        gather_growth(gatherer);
+        gather_growth(gatherer, parts->heap);
     if (part == PART_ALLOCATIONS && !own.error && period_has(&own.period, CAPABILITY_ALLOCATIONS))
         gather_allocations(gatherer);
     if (part == PART_MEMORY && parts->has_collections) {

@@ -62,9 +62,9 @@ void gather_memory(struct gatherer *gatherer); /* after gather_survival */
 void gather_holes(struct gatherer *gatherer);  /* a part of the above */
 void gather_ending(struct gatherer *gatherer); /* after gather_memory */
 void gather_splintering(struct gatherer *gatherer);
-void gather_growth(struct gatherer *gatherer);
-void gather_old_objects(struct gatherer *gatherer); /* a part of the above */
-void gather_allocations(struct gatherer *gatherer); /* after gather_growth */
+void gather_growth(struct gatherer *gatherer, const struct heap *heap); /* `heap` may be NULL */
+void gather_old_objects(struct gatherer *gatherer);                     /* a part of the above */
+void gather_allocations(struct gatherer *gatherer);                     /* after gather_growth */
 void gather_heap_contents(struct gatherer *gatherer, struct heap *heap);
 void gather_suspects(struct gatherer *gatherer, struct heap *heap); /* a part of the above */
 

@@ -3,7 +3,7 @@
 #include "analyzer/analysis/timeline/segments.h"
 #include "analyzer/rules/gather/gather.h"
 
-void gather_growth(struct gatherer *gatherer)
+void gather_growth(struct gatherer *gatherer, const struct heap *heap)
 {
     struct growth_evidence *growth = &gatherer->evidence->growth;
     const struct period *period = &gatherer->period;
@@ -18,7 +18,9 @@ void gather_growth(struct gatherer *gatherer)
             points[count++] = (struct trend_point){ (double)gc->start_ns, (double)gc->after_bytes,
                                                     gc->generation == GEN2 };
     }
-    struct trend_point last_full = trend_remove_garbage(points, count);
+    bool is_final = heap && heap->info.time_ns >= last_ns && heap->info.time_ns <= period->to_ns;
+    struct trend_point last_full =
+        trend_remove_garbage(points, count, is_final ? (double)heap->live.bytes : NAN);
 
     growth->heap = trend_of(points, count);
     growth->bytes_per_ns = trend_pace(points, count);

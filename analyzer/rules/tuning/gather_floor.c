@@ -94,7 +94,7 @@ void tuning_gather_floor(const struct history *history, struct tuning_evidence *
         return;
     floor->least_bytes = trend_lowest(points, count, 0.5, 1).value;
     if (style != COLLECTOR_CONCURRENT)
-        trend_remove_garbage(points, count);
+        trend_remove_garbage(points, count, NAN);
 
     floor->trend = trend_of(points, count);
     floor->span_ns = points[count - 1].at - points[0].at;

@@ -166,7 +166,7 @@ static enum verdict leak_in_model(GRand *random, double steady_from)
         kept = is_full ? live : kept;
         points[i] = (struct trend_point){ i * 300 * MS, live + garbage, is_full };
     }
-    evidence.growth.last_full_bytes = trend_remove_garbage(points, 200).value;
+    evidence.growth.last_full_bytes = trend_remove_garbage(points, 200, NAN).value;
     evidence.growth.heap = trend_of(points, 200);
     evidence.growth.last_collection_share = 1;
     return verdict_of(&rule_leak, &evidence);
@@ -181,8 +181,20 @@ static void garbage_at_start_up_is_not_taken_to_go_on(void **state)
         { 2 * MS, 44 * MB, false },   { 2 * MS, 40 * MB, true },  { 200 * MS, 50 * MB, false },
         { 400 * MS, 60 * MB, false },
     };
-    trend_remove_garbage(points, G_N_ELEMENTS(points));
+    trend_remove_garbage(points, G_N_ELEMENTS(points), NAN);
     assert_in_range(points[6].value, 55 * MB, 60 * MB);
+}
+
+static void what_a_final_snapshot_found_alive_is_no_garbage(void **state)
+{
+    (void)state;
+    struct trend_point points[] = {
+        { 0, 40 * MB, false },        { 100 * MS, 60 * MB, false }, { 100 * MS, 40 * MB, true },
+        { 200 * MS, 60 * MB, false }, { 200 * MS, 40 * MB, true },  { 250 * MS, 50 * MB, false },
+        { 300 * MS, 60 * MB, false },
+    };
+    trend_remove_garbage(points, G_N_ELEMENTS(points), 58 * MB);
+    assert_in_range(points[6].value, 57.9 * MB, 58.1 * MB);
 }
 
 static void garbage_neither_hides_a_leak_nor_passes_for_one(void **state)
@@ -314,6 +326,7 @@ int main(void)
         cmocka_unit_test(thrashing_at_the_end_of_a_long_run_is_found),
         cmocka_unit_test(only_growth_that_lasts_and_is_alive_is_a_leak),
         cmocka_unit_test(garbage_at_start_up_is_not_taken_to_go_on),
+        cmocka_unit_test(what_a_final_snapshot_found_alive_is_no_garbage),
         cmocka_unit_test(garbage_neither_hides_a_leak_nor_passes_for_one),
         cmocka_unit_test(growth_that_the_limit_stops_is_a_leak),
         cmocka_unit_test(the_last_snapshot_counts_by_the_time_before_it),
