@@ -10,6 +10,10 @@ static void ask_for_name(struct finding *finding, const struct runtime_descripti
         finding->blame = NULL;
         finding->need = NEED_TYPE_NAMES;
     }
+    if (names_match(PATTERNS("*+0x*"), finding->blame))
+        g_string_append(finding->evidence,
+                        " The code to blame has no symbols. Build it with -g, or install its "
+                        "-dbgsym package, and record again.");
     const char *how = finding->blame ? NULL : runtime_need(runtime, finding->need);
     if (how)
         g_string_append_printf(

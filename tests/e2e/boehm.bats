@@ -119,6 +119,12 @@ has_every_collection() {
     gcscope why run.gcs 'data from*' | grep -A 1 -F 'title (points into the middle)' | grep 'keeps all of it alive'
 }
 
+@test "a finding in a stripped program says how to get its names" {
+    strip -o stripped "$BUILD/samples/faults/boehm/scanned-data"
+    gcscope record -o run.gcs --snapshot exit -- ./stripped
+    gcscope doctor run.gcs | grep 'Evidence .* has no symbols. Build it with -g'
+}
+
 @test "C++ objects are named by their classes" {
     gcscope record -o run.gcs --snapshot exit -- "$PROGRAMS/shapes"
     [ "$(count_of drawing::Circle)" = 2000 ]

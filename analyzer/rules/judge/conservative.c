@@ -44,10 +44,10 @@ static enum verdict judge_stray_pointer(const struct evidence *evidence, struct 
         return lacking(finding, missing_snapshot(evidence));
 
     if (strays->word)
-        SAY(finding, "%s of %s, with all that %s, take %s. Nothing holds %s but %s%s. ",
-            COUNT(strays->count), strays->type, strays->count > 1 ? "they keep" : "it keeps",
-            BYTES(strays->bytes), strays->count > 1 ? "them" : "it", strays->is_inner ? "" : "a ",
-            strays->word);
+        SAY(finding, "%s %s, with all that %s %s. Nothing holds %s but %s%s. ",
+            COUNT(strays->count), strays->type,
+            strays->count > 1 ? "they keep, take" : "it keeps, takes", BYTES(strays->bytes),
+            strays->count > 1 ? "them" : "it", strays->is_inner ? "" : "a ", strays->word);
     SAY(finding,
         "In all, %s is held only by words of stacks or by pointers into the middle of "
         "large objects.",
