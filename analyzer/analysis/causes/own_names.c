@@ -2,170 +2,11 @@
 
 #include "analyzer/analysis/heap/holder_names.h"
 #include "analyzer/analysis/heap/path_words.h"
-#include "analyzer/analysis/heap/places.h"
-#include "analyzer/base/pattern.h"
 
 #define MOST_REFERRERS 4096 /* that are looked at for one object */
 #define MOST_WRAPPERS 2     /* of the library's, between an object and the program's name for it */
 #define MOST_WRAPPERS_TRIED 32
 #define MOST_STEPS_TO_TRY 8 /* above the entry, whose other referrers are looked at */
-
-#define LOCAL_OPENING "the local in "
-#define SCOPE_OPENING ", in scope at "
-
-struct named_reference {
-    uint32_t source, label, target;
-};
-
-static const struct heap_type *type_at(struct heap *heap, uint32_t node)
-{
-    return &heap->types[heap_type_of(heap, node)];
-}
-
-/* Whether the reference has a name that source code could have. A dump names the runtime's own
- * slots too, and keeps the place of each such name. */
-static bool is_declared(struct heap *heap, struct named_reference reference)
-{
-    const char *name = heap_label(heap, reference.label)->name;
-    if (!name || *name == '[' || reference.label == LABEL_ANY ||
-        heap_type_is_context(type_at(heap, reference.target)) ||
-        names_match(heap->runtime->names.backing_stores, name) ||
-        names_match(heap->runtime->names.prototype_fields, name))
-        return false;
-    struct heap_range edges = heap_edges_from(heap, reference.source);
-    for (uint32_t edge = edges.first; edge < edges.end && edge - edges.first < MOST_REFERRERS;
-         edge++) {
-        if (heap_edge_label(heap, edge) == reference.label)
-            return heap_edge_key_offset(heap, edge) == 0;
-    }
-    return true;
-}
-
-/* A context has no place of its own, so one of the functions that share it stands for it. */
-static char *name_variable(struct walker *walker, const struct item_trail *trail,
-                           struct named_reference reference)
-{
-    struct heap *heap = walker_heap(walker);
-    const char *name = heap_label(heap, reference.label)->name;
-    const struct walk_move *const ways[] = {
-        WALK(ABOVE(.is_function = true, .depth = 1)),
-        WALK(SEARCH_BACK(.is_function = true, .is_programs = true,
-                         .through = heap->runtime->names.contexts, .depth = 4)),
-        WALK(
-            SEARCH_BACK(.is_function = true, .through = heap->runtime->names.contexts, .depth = 4)),
-    };
-    struct walk_spot context = { reference.source, HEAP_NONE }, function;
-    if (!is_declared(heap, reference) || g_str_equal(name, "this"))
-        return NULL;
-
-    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
-        if (!walker_walk(walker, trail, ways[i], context, &function))
-            continue;
-        g_autofree char *place = heap_function_place(heap, function.node);
-        if (place)
-            return walker_is_programs(walker, function.node)
-                       ? g_strdup_printf("the variable %s" SCOPE_OPENING "%s", name, place)
-                       : NULL;
-    }
-    return g_strdup_printf("the variable %s", name);
-}
-
-static char *name_local(struct heap *heap, struct named_reference reference)
-{
-    struct heap_local local;
-    struct heap_thread thread;
-    if (!heap_find_local(heap, reference.source, reference.label, reference.target, &local) ||
-        names_match(heap->runtime->names.library, local.own_frame.function) ||
-        !heap_thread_of(heap, reference.source, &thread))
-        return NULL;
-
-    g_autofree char *place = heap_location_text(
-        (struct heap_location){ .file = local.own_frame.file, .line = local.own_frame.line });
-    GString *name = g_string_new(NULL);
-    g_string_printf(name, LOCAL_OPENING "%s()", local.own_frame.function);
-    if (place)
-        g_string_append_printf(name, " at %s", place);
-    if (thread.name && *thread.name)
-        g_string_append_printf(name, ", on thread %s", thread.name);
-    return g_string_free(name, false);
-}
-
-/* A compiler keeps the locals of a call that waits in fields such as "<rows>5__2". */
-static char *name_awaiting_local(struct heap *heap, struct named_reference reference)
-{
-    const char *field = heap_label(heap, reference.label)->name;
-    const char *start = field ? strchr(field, '<') : NULL;
-    if (!heap->runtime->tasks.method_of || !start || start[1] == '>')
-        return NULL;
-    g_autofree char *method = heap->runtime->tasks.method_of(type_at(heap, reference.source)->name);
-    if (!method || names_match(heap->runtime->names.library, method))
-        return NULL;
-    return g_strdup_printf("the local %.*s in %s()", (int)strcspn(start + 1, ">"), start + 1,
-                           method);
-}
-
-static bool find_suspended_call(struct walker *walker, uint32_t locals, struct walk_spot *function)
-{
-    struct heap *heap = walker_heap(walker);
-    const struct runtime_leaks *leaks = heap->runtime->leaks;
-    return leaks && leaks->suspended_call && type_at(heap, locals)->kind == KIND_ARRAY &&
-           walker_walk(walker, NULL, leaks->suspended_call, (struct walk_spot){ locals, HEAP_NONE },
-                       function);
-}
-
-static char *name_field(struct walker *walker, struct named_reference reference)
-{
-    struct heap *heap = walker_heap(walker);
-    const struct heap_type *owner = type_at(heap, reference.source);
-    if (!walker_is_programs(walker, reference.source))
-        return name_awaiting_local(heap, reference);
-    if (walker_is_library_field(walker, reference.source, heap_label(heap, reference.label)->name))
-        return NULL;
-    if (owner->kind == KIND_CLOSURE && heap_location_of(heap, reference.source).line)
-        return owner->title && is_declared(heap, reference)
-                   ? g_strdup_printf("%s.%s",
-                                     strrchr(owner->title, ' ') ? strrchr(owner->title, ' ') + 1
-                                                                : owner->title,
-                                     heap_label(heap, reference.label)->name)
-                   : NULL;
-    return heap_field_name(heap, heap_type_of(heap, reference.source), reference.label);
-}
-
-static char *name_reference(struct walker *walker, const struct item_trail *trail,
-                            struct named_reference reference)
-{
-    struct heap *heap = walker_heap(walker);
-    const struct runtime_description *runtime = heap->runtime;
-    const struct heap_label *label = heap_label(heap, reference.label);
-    const struct heap_type *owner = type_at(heap, reference.source);
-
-    if (label->link == LINK_STATIC && !heap_type_is_class(owner))
-        return label->name && !names_match(runtime->names.library, label->name) &&
-                       !names_match(runtime->plumbing.entrances, heap_title(heap, reference.target))
-                   ? heap_label_text(heap, reference.label)
-                   : NULL;
-    struct walk_spot function;
-    if (reference.source == HEAP_ROOT || find_suspended_call(walker, reference.target, NULL))
-        return NULL;
-    if (!heap_type_is_context(type_at(heap, reference.target)) &&
-        find_suspended_call(walker, reference.source, &function)) {
-        g_autofree char *name = object_function_name(heap, function.node);
-        return g_strconcat("a local variable of ", name, NULL);
-    }
-    if (label->link == LINK_STACK)
-        return name_local(heap, reference);
-    if ((label->link != LINK_FIELD && label->link != LINK_STATIC) ||
-        (label->name && pattern_matches("<*>", label->name)))
-        return NULL;
-    if (heap_type_is_context(owner))
-        return name_variable(walker, trail, reference);
-    if (owner->kind == KIND_SCOPE && names_match(runtime->plumbing.entrances, owner->name))
-        return is_declared(heap, reference) && !names_match(runtime->plumbing.own_objects,
-                                                            heap_title(heap, reference.target))
-                   ? heap_field_name(heap, heap_type_of(heap, reference.source), reference.label)
-                   : NULL;
-    return name_field(walker, reference);
-}
 
 static struct named_reference reference_at(const struct item_trail *trail, unsigned position)
 {
@@ -176,7 +17,7 @@ static struct named_reference reference_at(const struct item_trail *trail, unsig
 
 char *trail_own_name(struct walker *walker, const struct item_trail *trail, unsigned position)
 {
-    return name_reference(walker, trail, reference_at(trail, position));
+    return reference_own_name(walker, trail, reference_at(trail, position));
 }
 
 /* Whether the object is of a kind that multiplies here, as the head of a list of items is. */
@@ -232,7 +73,7 @@ static char *search_referrers(struct walker *walker, const struct item_trail *tr
             (is_above && reference.source != HEAP_ROOT &&
              hangs_from_entry(heap, trail, reference.source)))
             continue;
-        char *name = name_reference(walker, trail, reference);
+        char *name = reference_own_name(walker, trail, reference);
         /* A field or variable outlasts a frame that happens to be using the object. */
         if (name && link != LINK_STACK)
             return name;
@@ -264,27 +105,6 @@ char *object_holder_name(struct walker *walker, const struct item_trail *trail, 
                : heap_field_name(heap, heap_type_of(heap, owner.node), owner.label);
 }
 
-void shorten_own_name(char *name)
-{
-    char *place = strstr(name, SCOPE_OPENING);
-    char *next = place ? strstr(place, " -> ") : NULL;
-    if (next) {
-        memmove(place, next, strlen(next) + 1);
-        place = strstr(name, SCOPE_OPENING);
-    }
-    if (place)
-        *place = '\0';
-}
-
-char *object_function_name(struct heap *heap, uint32_t node)
-{
-    g_autofree char *place = heap_function_place(heap, node);
-    const struct heap_type *type = type_at(heap, node);
-    if (!place)
-        return g_strdup(heap_type_title(type));
-    return g_strdup_printf("the %s at %s", type->title ? type->title : "function", place);
-}
-
 /* A plain object has no class to name its fields by, so they are added to the name of what leads to
  * it, as in "the variable state.sessions". Takes over `name`, which is of the step at `position`.
  */
@@ -297,7 +117,8 @@ static char *add_plain_fields(struct heap *heap, const struct item_trail *trail,
     for (unsigned i = position + 1; i < trail->entry; i++) {
         struct named_reference reference = reference_at(trail, i);
         enum heap_kind kind = type_at(heap, reference.source)->kind;
-        if ((kind != KIND_UNTYPED && kind != KIND_OBJECT) || !is_declared(heap, reference))
+        if ((kind != KIND_UNTYPED && kind != KIND_OBJECT) ||
+            !reference_is_declared(heap, reference))
             break;
         g_string_append_printf(fields, ".%s", heap_label(heap, reference.label)->name);
         length = kind == KIND_UNTYPED ? fields->len : length;
@@ -394,7 +215,7 @@ struct holder_name trail_holder_name(struct walker *walker, const struct item_tr
                                          false };
         char *name = at > 0 && is_first_link(heap, trail, at)
                          ? NULL
-                         : name_reference(walker, trail, reference);
+                         : reference_own_name(walker, trail, reference);
         if (name && link != LINK_STACK)
             return (struct holder_name){ add_plain_fields(heap, trail, at, name), at, false, true };
         local = name;
@@ -429,7 +250,7 @@ char *trail_weight_name(struct walker *walker, const struct item_trail *trail)
         struct named_reference reference = reference_at(trail, i);
         char *name = trail_own_name(walker, trail, i);
         if (!name && type_at(heap, reference.source)->kind == KIND_UNTYPED &&
-            is_declared(heap, reference))
+            reference_is_declared(heap, reference))
             name = g_strconcat("the field ", heap_label(heap, reference.label)->name, NULL);
         if (name && first)
             g_free(last);

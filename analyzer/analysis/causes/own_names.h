@@ -1,8 +1,8 @@
-/* Finds the names that the program's own source has for what keeps some objects: a field with its
- * class, a variable with its script, or a frame with its thread. All the texts are new. */
+/* Searches a trail, and the other paths to its objects, for the program's own names of the holder
+ * and the weight. All the texts are new. */
 #pragma once
 
-#include "analyzer/analysis/causes/walks.h"
+#include "analyzer/analysis/causes/reference_names.h"
 
 /* The name of the trail's reference at `position`, or NULL if it is not the program's. */
 char *trail_own_name(struct walker *walker, const struct item_trail *trail, unsigned position);
@@ -28,9 +28,3 @@ char *trail_end_name(struct heap *heap, const struct item_trail *trail);
 /* The program's nearest name for an object, on any path to it. Failing that, it is a static
  * of the library's, or NULL. */
 char *object_holder_name(struct walker *walker, const struct item_trail *trail, uint32_t node);
-
-/* Cuts the place off a variable's name, for a sentence beside which the place is shown anyway. */
-void shorten_own_name(char *name);
-
-/* As "the function tick at app.js:2:91". An object that has no place goes by its type. */
-char *object_function_name(struct heap *heap, uint32_t node);

@@ -1,0 +1,30 @@
+/* Words one reference as the program's source has it: a field with its class, a variable with its
+ * script, or a local with its frame and thread. All the texts are new. */
+#pragma once
+
+#include "analyzer/analysis/causes/walks.h"
+
+#define LOCAL_OPENING "the local in "
+#define SCOPE_OPENING ", in scope at "
+
+struct named_reference {
+    uint32_t source, label, target;
+};
+
+static inline const struct heap_type *type_at(struct heap *heap, uint32_t node)
+{
+    return &heap->types[heap_type_of(heap, node)];
+}
+
+/* Whether the reference has a name that source code could have. */
+bool reference_is_declared(struct heap *heap, struct named_reference reference);
+
+/* NULL if the reference is not the program's. */
+char *reference_own_name(struct walker *walker, const struct item_trail *trail,
+                         struct named_reference reference);
+
+/* Cuts the place off a variable's name, for a sentence beside which the place is shown anyway. */
+void shorten_own_name(char *name);
+
+/* As "the function tick at app.js:2:91". An object that has no place goes by its type. */
+char *object_function_name(struct heap *heap, uint32_t node);
