@@ -163,6 +163,7 @@ struct holding_evidence {
     bool is_harmless;            /* the runtime keeps the objects on purpose, as a pool does */
     bool is_held_conservatively; /* only by a word that may be no pointer at all */
     bool is_waste;               /* they are of no use, whether or not they grow */
+    bool has_ended_items;        /* they say themselves that they are closed, done or the like */
 };
 
 /* The place in the heap that gained most between snapshots. */

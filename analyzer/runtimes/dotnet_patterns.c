@@ -6,8 +6,11 @@
 #define MANY .least_alike = 16
 #define VERY_MANY .least_alike = 100
 
-#define CALLBACK_NODE IS(.types = PATTERNS("*CancellationTokenSource+CallbackNode", "CallbackNode"), MANY)
+#define NODE .types = PATTERNS("*CancellationTokenSource+CallbackNode", "CallbackNode")
+/* Many tokens with a registration each are another leak, so the node must have a neighbour. */
+#define CALLBACK_NODE IS(NODE, MANY), HAS(TO(NODE))
 #define TIMER IS(.types = PATTERNS("System.Threading.TimerQueueTimer"), MANY)
+#define TIMERS "the runtime's TimerQueue, with the timers "
 #define DELAY .types = PATTERNS("*DelayPromise*")
 #define CONTEXT .types = PATTERNS("System.Threading.ExecutionContext")
 #define WEAK_TABLE .types = PATTERNS("System.Runtime.CompilerServices.ConditionalWeakTable<*>")
@@ -58,7 +61,7 @@ static const struct leak_pattern patterns[] = {
     { .id = "captured-context",
       .shape = WALK(TIMER, BELOW(CONTEXT, .depth = 1)),
       .words = WORDS({ "value", WORDING_TYPE, .walk = WALK(BELOW(.is_programs = true)), .otherwise = "these" }),
-      .fallback_holder = "the timers that captured {value}",
+      .fallback_holder = TIMERS "that captured {value}",
       .cause = "Each timer captured the execution context in which it was created, and so keeps its "
                "AsyncLocal values, such as {value}, for as long as it lives.",
       .fix = "Create the timer inside `using (ExecutionContext.SuppressFlow())`." },
@@ -80,24 +83,24 @@ static const struct leak_pattern patterns[] = {
              "wait that was given this token." },
     { .id = "delay",
       .shape = WALK(TIMER, TO(DELAY)),
-      .fallback_holder = "the timers of Task.Delay",
+      .fallback_holder = TIMERS "of Task.Delay",
       .cause = "Each Task.Delay keeps its timer, and whatever awaits it, until the delay is over, even if "
                "it has lost a Task.WhenAny.",
       .fix = "Cancel the delay when the work finishes first, or use Task.WaitAsync. End any loop that "
              "awaits it when its owner is disposed of." },
     { .id = "token-timeout",
       .shape = WALK(TIMER, TO(.types = PATTERNS("System.Threading.CancellationTokenSource*"))),
-      .fallback_holder = "the timers of each CancellationTokenSource with a timeout",
+      .fallback_holder = TIMERS "of each CancellationTokenSource with a timeout",
       .cause = "Token sources with a timeout are not disposed of, so a timer keeps each until it is due.",
       .fix = "Dispose of each CancellationTokenSource, with `using`." },
     { .id = "timer", .side = ON_THE_WAY_UP,
       .shape = WALK(TIMER),
-      .words = WORDS(OWN("owner", "its callback")), .fallback_holder = "the timers that refer to {owner}",
+      .words = WORDS(OWN("owner", "its callback")), .fallback_holder = TIMERS "that refer to {owner}",
       .cause = "Timers are started and never disposed of. The runtime keeps each timer's callback and "
                "state, and so {owner}, even when nothing else refers to it.",
       .fix = "Dispose of the timer when its owner is finished with, or give it only a weak reference to "
              "the owner." },
-    { .id = "captured-context", .side = ON_THE_WAY_DOWN,
+    { .id = "captured-context",
       .shape = WALK(IS(CONTEXT, MANY), BELOW(.is_programs = true)),
       .words = WORDS({ "value", WORDING_TYPE, .walk = WALK(BELOW(.is_programs = true)), .otherwise = "these" }),
       .cause = "Each of these captured the execution context in which it was created, and so keeps its "
@@ -120,7 +123,7 @@ static const struct leak_pattern patterns[] = {
       .fix = "Do not await or continue a long-lived task for each item. Use a task for each, or "
              "Task.WaitAsync with a token that is cancelled when the item is done." },
     { .id = "semaphore-waiters", .side = ON_THE_WAY_UP,
-      .shape = WALK(IS(.types = PATTERNS("System.Threading.SemaphoreSlim+TaskNode"), VERY_MANY)),
+      .shape = WALK(IS(.types = PATTERNS("System.Threading.SemaphoreSlim+TaskNode"), MANY)),
       .cause = "A backlog of pending calls waits for the semaphore {holder}. They come faster than it is "
                "released, or a release was missed.",
       .fix = "Release it in a finally block, and give WaitAsync a timeout or a token that is cancelled "
@@ -164,6 +167,8 @@ static const struct leak_pattern patterns[] = {
       .fix = "Make it without trackAllValues, or clear each thread's value when its work is done." },
     { .id = "thread-local", .side = ON_THE_WAY_UP,
       .shape = WALK(IS(.types = THREAD_LOCAL_SLOT, MANY)),
+      .words = WORDS({ "local", WORDING_HOLDER, .walk = WALK(SEARCH(.types = PATTERNS("System.Threading.ThreadLocal<*>"))) }),
+      .fallback_holder = "{local}",
       .cause = "A thread-local keeps its value for as long as the thread lives, unless it is disposed of "
                "or collected. A value that leads back to it prevents the latter.",
       .fix = "Dispose of each ThreadLocal<T> with its owner, and clear a pool thread's value after use." },
@@ -184,7 +189,7 @@ static const struct leak_pattern patterns[] = {
       .cause = "The runtime lists every {listed} until it is disposed of, and these never were.",
       .fix = "Keep one in a static field and share it, or dispose of each with its owner." },
     { .id = "tracked-disposables", .side = ON_THE_CONTAINER,
-      .shape = WALK(IS(.types = PATTERNS("System.Collections.Generic.List<System.I*Disposable>"), .least_entries = 100)),
+      .shape = WALK(IS(.types = PATTERNS("System.Collections.*<System.I*Disposable>"), .least_entries = 100)),
       .cause = "{holder} tracks each disposable object so as to dispose of it later, and keeps them all "
                "until its own scope ends.",
       .fix = "Make them in a short-lived scope and dispose of that, or remove each when it is disposed of." },
@@ -195,6 +200,7 @@ static const struct leak_pattern patterns[] = {
       .fix = "Resolve transient services from a scope made with CreateScope(), and dispose of that." },
 
     LISTENER_PATTERN(.side = ON_THE_CONTAINER, .shape = WALK(IS(.fields = LISTENER_NAMES), THE_ITEM(VERY_MANY))),
+    LOST_KEYS_PATTERN("ConditionalWeakTable"),
     QUEUE_PATTERN(IS(.types = PATTERNS("System.Collections.*Queue<*>", "System.Collections.Queue", "System.Threading.Channels.*Channel<*>"))),
     BUFFER_PATTERN(IS(.bases = PATTERNS("System.Text.StringBuilder", "System.IO.MemoryStream", "System.Buffers.ArrayBufferWriter<*>"))),
     /* A snapshot has no values, and the general patterns need them to tell a collection's kind. */

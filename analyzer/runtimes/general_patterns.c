@@ -22,9 +22,21 @@ const struct leak_pattern general_leak_patterns[] = {
                "does not take them for the same key, so each look-up misses and adds a duplicate entry.",
       .fix = "Give {key} an equality and a hash code that go by its contents, or use a key that has "
              "them, such as a string or a record. Do not change a key while it is in the map." },
+    { .id = "empty-entries", .side = ON_THE_CONTAINER,
+      .shape = WALK(IS(.least_entries = 1000, .is_map = true, .has_empty_values = true)),
+      .cause = "Most values of the map {holder} are empty collections. Each entry stays, with its key, "
+               "although nothing is left in it.",
+      .fix = "Remove an entry when its last member is removed, and do not create one merely to look into it." },
 
     SET_PATTERN(IS(MANY, .is_set = true)),
     MAP_PATTERN(IS(MANY, .is_map = true)),
+    { .id = "list", .side = ON_THE_CONTAINER, .is_ordinary = true,
+      .shape = WALK(IS(MANY, .has_equal_keys = true)),
+      .words = KEY_TYPE,
+      .cause = "The list {holder} keeps everything that was added to it, and many of its {key} are "
+               "duplicates: separate objects with equal contents, as when the same thing is added again and again.",
+      .fix = "Add each only once, or use a set. Otherwise remove each item when it is finished with, or "
+             "clear the list after each batch." },
     LIST_PATTERN(IS(MANY)),
 
     { .id = "chain", .side = ON_THE_WAY_UP, .is_ordinary = true,

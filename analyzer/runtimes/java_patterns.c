@@ -13,6 +13,7 @@
 #define FUTURE .bases = PATTERNS(CONCURRENT "CompletableFuture")
 #define SCHEDULED_TASK PATTERNS(CONCURRENT "ScheduledThreadPoolExecutor$ScheduledFutureTask")
 #define OWN_TASK { "task", WORDING_TYPE, .walk = WALK(IS(.is_programs = true)) },                  \
+                 { "task", WORDING_TYPE, .walk = WALK(BELOW(.is_programs = true, .depth = 3)) },   \
                  { "task", WORDING_TYPE, .walk = WALK(SEARCH(.is_programs = true, .depth = 3)), .otherwise = "its task" }
 
 /* A loader of which there are several. It is dead if it was closed, or if its shortest path is
@@ -197,16 +198,10 @@ static const struct leak_pattern patterns[] = {
       .fix = "Call reset() on the ObjectOutputStream after each message or batch." },
     { .id = "cleaner", .side = ON_THE_WAY_UP, .is_waste = true,
       .shape = WALK(IS(.types = PATTERNS("jdk.internal.ref.CleanerImpl$PhantomCleanableRef"), MANY), FIELD("referent"), MARK,
-                    RESTART, FIELD("action"), HAS(IS(.is_marked = true))),
+                    RESTART, FIELD("action"), LACKS(IS(.is_unmarked = true), LACKS(SEARCH(.is_marked = true, .depth = 3)))),
       .fallback_holder = "the Cleaner that each {items} is registered with",
-      .cause = "Each object is its own cleaning action, so the Cleaner keeps it reachable for ever.",
-      .fix = "Make the action a static class that has only the resource." },
-    { .id = "cleaner", .side = ON_THE_WAY_UP, .is_waste = true,
-      .shape = WALK(IS(.types = PATTERNS("jdk.internal.ref.CleanerImpl$PhantomCleanableRef"), MANY), FIELD("referent"), MARK,
-                    RESTART, FIELD("action"), SEARCH(.is_marked = true, .depth = 3)),
-      .fallback_holder = "the Cleaner that each {items} is registered with",
-      .cause = "Each cleaning action refers to the object that it is to clean up after, so the Cleaner "
-               "keeps that object reachable for ever.",
+      .cause = "Each cleaning action is, or refers to, the object that it is to clean up after, so the "
+               "Cleaner keeps that object reachable for ever.",
       .fix = "Make the action a static class that has only the resource, and does not capture `this`." },
     { .id = "class-lock", .side = ON_THE_WAY_UP, .is_ordinary = true,
       .shape = WALK(IS(.fields = PATTERNS("parallelLockMap"))),
@@ -238,7 +233,7 @@ static const struct leak_pattern patterns[] = {
                "header it fills them badly, and a third of that space or more is wasted, on top of this figure.",
       .fix = "Make the arrays a little smaller than a multiple of the region size, split them, or "
              "raise -XX:G1HeapRegionSize." },
-    { .id = "view", .side = ON_THE_WAY_DOWN,
+    { .id = "view",
       .shape = WALK(IS(.types = PATTERNS("java.util.*$*SubList"), MANY), BELOW(.fields = PATTERNS("root", "parent"), .depth = 1)),
       .cause = "Each subList() is only a view, and keeps the whole list that it was taken from.",
       .fix = "Copy the part that is needed, as with new ArrayList<>(list.subList(...))." },
@@ -253,6 +248,7 @@ static const struct leak_pattern patterns[] = {
                "it captures the enclosing {outer} that made it, which has most of the bytes.",
       .fix = "Remove them when they are finished with. If they have to stay, make the class static, and "
              "give it only what it needs." },
+    LOST_KEYS_PATTERN("WeakHashMap"),
     QUEUE_PATTERN(IS(.bases = PATTERNS("java.util.*Queue", "java.util.*Deque"), .unless_types = PATTERNS("java.util.TaskQueue"))),
     BUFFER_PATTERN(IS(.bases = PATTERNS("java.lang.AbstractStringBuilder", "java.io.ByteArrayOutputStream", "java.io.CharArrayWriter"))),
     { 0 },

@@ -56,8 +56,10 @@ struct walk_move {
     /* Tests of a collection, as collections.h describes it. They need the dump's values. */
     unsigned least_entries;
     bool is_map, is_set;
-    bool has_equal_keys; /* many keys, or elements, are separate objects with the same contents */
-    bool has_lost_keys;  /* most keys are objects that nothing but the collection leads to */
+    bool has_equal_keys;   /* many keys, or elements, are separate objects with the same contents */
+    bool has_lost_keys;    /* most keys are objects that nothing but the collection leads to */
+    bool has_own_keys;     /* their type is the program's */
+    bool has_empty_values; /* most values of a map are collections with nothing in them */
     const char *const *key_types; /* of its first key or element */
 
     /* Tests of the reference that was last followed, in either direction. */

@@ -23,6 +23,20 @@
              "tracks work, remove each entry on every path, failure and timeout too. If the code does " \
              "remove them, check that it uses the same key, unchanged." }
 
+/* A cache with a key class of its own looks the same, so the fix allows for both. */
+#define LOST_KEYS_PATTERN(weak_table)                                                              \
+    { .id = "lost-keys", .side = ON_THE_CONTAINER, .is_ordinary = true,                            \
+      .shape = WALK(IS(.least_entries = 16, .is_map = true, .has_own_keys = true, .has_lost_keys = true), \
+                    LACKS(ABOVE(.is_set = true, .depth = 1)),                                      \
+                    LACKS(IS(.has_equal_keys = true)), LACKS(IS(.has_empty_values = true))),       \
+      .words = KEY_TYPE,                                                                           \
+      .cause = "The map {holder} has an entry for every distinct {key} key that was put in and has " \
+               "not been removed. Nothing outside the map refers to those keys any more: it alone " \
+               "keeps them alive.",                                                                \
+      .fix = "If it attaches data to its keys, use a " weak_table ", or remove each entry when its " \
+             "key is finished with. If it is a cache, give it a size limit or an expiry, and check " \
+             "that equal requests make equal keys." }
+
 #define LIST_PATTERN(...)                                                                          \
     { .id = "list", .side = ON_THE_CONTAINER, .is_ordinary = true, .shape = WALK(__VA_ARGS__),     \
       .cause = "The list {holder} keeps everything that was added to it and has not been removed.", \

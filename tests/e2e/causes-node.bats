@@ -1,14 +1,13 @@
 #!/usr/bin/env bats
 # The patterns of V8, in real snapshots. Each has many leaks, and each leak a holder of its own.
 load common
+load doctor
 load ../support/heaps/common
 
-# grows SCRIPT [GROUP]: leaves a line with the pattern and the holder of each place that grows in places.txt.
+# grows SCRIPT [GROUP]
 grows() {
     node "$REPO/tests/support/doctor/$1" "${@:2}"
-    gcscope leaks {1,2}.heapsnapshot --format json >leaks.json
-    jq -r '.rows[] | "\(.pattern): \(.held_by)"' leaks.json |
-        sed -E 's/(, in scope)? at ([^ ]*[.]js|[(]unnamed script[)]):[0-9]+:[0-9]+//' | LC_ALL=C sort >places.txt
+    list_places {1,2}.heapsnapshot
 }
 
 @test "listeners, timers, promises and streams are told apart" {
@@ -55,6 +54,38 @@ map: the variable sessions
 prototype: parts, on the prototype of the function View
 set: the variable seen
 END
+}
+
+@test "what waits, and for what, is named" {
+    grows node_leaks.js suspended
+    diff - places.txt <<'END'
+callbacks: the variable hooks
+listener: the variable target
+pending-promise: the variable ready
+pipe: the variable output._events.error
+suspended-calls: the variable cursors
+timer: the timers that the function retry awaits
+unread-events: the variable messages
+unread-stream: the variable source
+END
+}
+
+@test "wrappers, weak containers and closed items are named" {
+    grows node_leaks.js wrapped
+    diff - places.txt <<'END'
+chain: the variable handler
+chain: the variable model
+chain: the variable scope
+dead-weak-refs: the variable watched
+finalization-registry: the variable registry
+growing-string: the variable output
+set: the variable connections
+weak-map: the variable owners
+END
+    said_of handler 'bind'
+    said_of model 'Proxy'
+    said_of 'variable scope' 'prototype'
+    said_of connections 'already closed: the field state says so in 32 of 32'
 }
 
 @test "a page's detached elements are blamed on the variable or the listener that keeps them" {

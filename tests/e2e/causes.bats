@@ -38,6 +38,39 @@ setup_file() {
     done
 }
 
+@test "many leaks of one Java program are told apart" {
+    java -XX:TieredStopAtLevel=1 "$REPO/tests/support/doctor/ManyLeaks.java"
+    list_places {1,2}.hprof
+    diff - places.txt <<'END'
+cleaner: ManyLeaks.cleaner
+delayed-tasks: ManyLeaks.delaying
+ended-threads: ManyLeaks.workers
+executor-backlog: ManyLeaks.busy
+pending-future: ManyLeaks.calls
+periodic-tasks: ManyLeaks.repeating
+stale-weak-map: ManyLeaks.notes
+timer: ManyLeaks.timer
+weak-map: ManyLeaks.interned
+END
+    said_of repeating 'each ManyLeaks.Job'
+    list_places {2,3}.hprof
+    diff - places.txt <<'END'
+buffer: ManyLeaks.log
+empty-entries: ManyLeaks.rooms
+equal-keys: ManyLeaks.tags
+list: ManyLeaks.labels
+listener: ManyLeaks.onSave
+lost-keys: ManyLeaks.attached
+map: ManyLeaks.sessions
+outer-instance: ManyLeaks.receipts
+set: ManyLeaks.seen
+view: ManyLeaks.pages
+END
+    said_of labels 'are duplicates'
+    said_of sessions 'already closed: the field status says so in 32 of 32'
+    run ! said_of seen 'although'
+}
+
 @test "two unrelated leaks are two findings" {
     gives '[["leak","Patterns.orders"],["second-leak","Patterns.sessions"]]' \
         "$PROBLEMS | map([.rule, .holder])" doctor "$DUMPS"/two-{1,2}.hprof
@@ -74,15 +107,57 @@ setup_file() {
     follow_advice | grep 'gcscope why'
 }
 
-@test "a pool is no leak, and linked token sources are one" {
-    local program=$BUILD/tests/support/doctor/Causes.dll name
+# at_each_wait PROGRAM FILE...: runs a .NET program, and dumps it whenever it prints a line.
+at_each_wait() {
+    local program=$BUILD/tests/support/doctor/$1.dll file runtime
     [ -f "$program" ] || skip "no .NET SDK; set DOTNET_ROOT"
     coproc SUBJECT { exec dotnet "$program" 3>&-; }
-    for name in start pool tokens; do
+    for file in "${@:2}"; do
         read -r <&"${SUBJECT[0]}"
-        gcscope snapshot -p "$SUBJECT_PID" --by copy -o $name.gcs
+        if [[ $file == *.core ]]; then
+            runtime=$(dirname "$(grep -m1 -o '/.*/libcoreclr.so' "/proc/$SUBJECT_PID/maps")")
+            "$runtime/createdump" --withheap --name "$PWD/$file" "$SUBJECT_PID" >/dev/null
+        else
+            gcscope snapshot -p "$SUBJECT_PID" --by copy -o "$file"
+        fi
         echo >&"${SUBJECT[1]}"
     done
+}
+
+@test "many leaks of one .NET program are told apart" {
+    at_each_wait ManyLeaks {1,2,3}.core
+    list_places {1,2}.core
+    diff - places.txt <<'END'
+captured-context: static ManyLeaks.contexts
+event: static ManyLeaks.Saved
+finished-tasks: static ManyLeaks.finished
+gc-handle: the GCHandle of each Native
+pending-task: static ManyLeaks.shutdown
+pending-task: static ManyLeaks.waiting
+semaphore-waiters: static ManyLeaks.gate
+thread-local: Slot.Previous
+timer: the runtime's TimerQueue, with the timers that refer to Tick
+token-registration: static ManyLeaks.stopping
+END
+    list_places {2,3}.core
+    diff - places.txt <<'END'
+buffer: static ManyLeaks.log
+chain: static ManyLeaks.latest
+empty-entries: static ManyLeaks.rooms
+equal-keys: static ManyLeaks.byTag
+list: static ManyLeaks.history
+listener: static ManyLeaks.observers
+lost-keys: static ManyLeaks.attached
+map: static ManyLeaks.sessions
+queue: static ManyLeaks.outbox
+set: static ManyLeaks.seen
+tracked-disposables: static ManyLeaks.tracked
+END
+    said_of sessions '^The map ManyLeaks.sessions .* already closed: the field IsClosed is true'
+}
+
+@test "a pool is no leak, and linked token sources are one" {
+    at_each_wait Causes {start,pool,tokens}.gcs
     run -0 gcscope doctor start.gcs pool.gcs
     [[ ${lines[0]} == 'No leak: '* && $output == *ArrayPool*'No problem was found.'* ]]
     gives '[["Client.stopping","linked-token-source"]]' \

@@ -21,6 +21,20 @@ is() {
     [[ $(field "$1" verdict) == "$2" && $(field "$1" blame) =~ ${3:-.} ]]
 }
 
+# list_places FILE...: leaves a line with the pattern and the holder of each place that grows in
+# places.txt, and the whole answer in leaks.json.
+list_places() {
+    gcscope leaks "$@" --format json >leaks.json
+    jq -r '.rows[] | "\(.pattern): \(.held_by)"' leaks.json |
+        sed -E 's/(, in scope)? at ([^ ]*[.]js|[(]unnamed script[)]):[0-9]+:[0-9]+//' | LC_ALL=C sort >places.txt
+}
+
+# said_of HOLDER EXPRESSION: the cause of that place in leaks.json matches the regular expression.
+said_of() {
+    jq -e --arg holder "$1" --arg said "$2" \
+        '[.rows[] | select(.held_by | contains($holder)) | .cause | test($said)] == [true]' leaks.json
+}
+
 # These rules read the clock, and on a busy machine they are right to fire on any program. So they
 # are judged on the healthy programs as an idle machine ran them: see faults-stored.bats.
 CLOCK_RULES='pause-share|long-pause|slow-suspension|stalled-pause|full-blocking|hot-allocation|temporaries|old-to-young|connectivity'

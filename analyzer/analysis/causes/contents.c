@@ -75,6 +75,27 @@ bool contents_have_lost_keys(struct values *values, struct heap *heap, uint32_t 
     return count.lost > count.keys - count.keys / 4;
 }
 
+struct empty_value_count {
+    struct values *values;
+    unsigned entries, empty;
+};
+
+static bool count_empty_value(void *context, struct value_entry *entry)
+{
+    struct empty_value_count *count = context;
+    struct value_collection inner;
+    count->empty += value_as_collection(count->values, entry->value, &inner) &&
+                    !contents_reach(count->values, &inner, 1);
+    return ++count->entries < SAMPLED_KEYS;
+}
+
+bool contents_have_empty_values(struct values *values, const struct value_collection *map)
+{
+    struct empty_value_count count = { .values = values };
+    collection_walk(values, map, 0, count_empty_value, &count);
+    return count.empty > 0 && 4 * count.empty >= 3 * count.entries;
+}
+
 struct key_comparison {
     struct values *values;
     GString *spelling; /* of the key in hand; equal spellings mean equal contents */

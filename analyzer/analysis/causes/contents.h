@@ -18,5 +18,8 @@ const char *contents_key_type(struct values *values, uint32_t node);
 /* Whether most keys are objects, other than texts, that only the collection at `node` retains. */
 bool contents_have_lost_keys(struct values *values, struct heap *heap, uint32_t node);
 
+/* Whether three in four of a map's values are collections that are empty. */
+bool contents_have_empty_values(struct values *values, const struct value_collection *map);
+
 /* Whether a third of the keys or more repeat the contents of another that is a separate object. */
 bool contents_have_equal_keys(struct values *values, uint32_t node);

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/causes/holding.h"
 
+#include "analyzer/analysis/causes/end_states.h"
 #include "analyzer/analysis/causes/holding_steps.h"
 #include "analyzer/analysis/heap/crowds.h"
 #include "analyzer/analysis/heap/weight.h"
@@ -102,6 +103,24 @@ static bool has_conservative_step(const struct heap *heap, const struct heap_pat
     return false;
 }
 
+static void add_end_state(struct walker *walker, const struct item_trail *trail,
+                          struct heap_holding *holding)
+{
+    struct trail_reading *reading = &holding->reading;
+    if (!reading->cause || holding_is_harmless(holding))
+        return;
+    g_autofree char *sentence = trail_end_state(walker, trail, &holding->has_ended_items);
+    if (!sentence)
+        return;
+    g_autofree char *cause = reading->cause;
+    reading->cause = g_strjoin(" ", cause, sentence, NULL);
+    if (holding->has_ended_items && reading->pattern->is_ordinary &&
+        reading->pattern->side == ON_THE_CONTAINER) {
+        g_autofree char *fix = reading->fix;
+        reading->fix = g_strconcat("Look at the code that sets that field. ", fix, NULL);
+    }
+}
+
 struct heap_holding *holding_explain(struct walker *walker, const struct heap_path *path,
                                      uint32_t entry_route, double items, double bytes)
 {
@@ -124,6 +143,8 @@ struct heap_holding *holding_explain(struct walker *walker, const struct heap_pa
         heap_path_free(weight);
         weight = heap_weight_below(heap, holding_item_route(holding));
         trail.entry = MIN(trail.entry, holding->reading.anchor);
+    } else {
+        add_end_state(walker, &trail, holding);
     }
     holding->is_conservative =
         path->hold == HOLD_CONSERVATIVE || has_conservative_step(heap, weight);

@@ -5,6 +5,7 @@
 #include "analyzer/analysis/heap/places.h"
 #include "analyzer/base/pattern.h"
 
+#define STATIC_OPENING "static "
 #define MOST_REFERENCES 4096 /* of one object, among which one is looked for */
 
 /* A dump names the runtime's own slots too, and keeps the place of each such name. */
@@ -154,6 +155,8 @@ char *reference_own_name(struct walker *walker, const struct item_trail *trail,
 
 void shorten_own_name(char *name)
 {
+    if (g_str_has_prefix(name, STATIC_OPENING))
+        memmove(name, name + strlen(STATIC_OPENING), strlen(name + strlen(STATIC_OPENING)) + 1);
     char *place = strstr(name, SCOPE_OPENING);
     char *next = place ? strstr(place, " -> ") : NULL;
     if (next) {

@@ -23,7 +23,8 @@ bool reference_is_declared(struct heap *heap, struct named_reference reference);
 char *reference_own_name(struct walker *walker, const struct item_trail *trail,
                          struct named_reference reference);
 
-/* Cuts the place off a variable's name, for a sentence beside which the place is shown anyway. */
+/* Cuts "static" and a variable's place off a name, for a sentence beside which they are shown
+ * anyway. */
 void shorten_own_name(char *name);
 
 /* As "the function tick at app.js:2:91". An object that has no place goes by its type. */

@@ -222,11 +222,24 @@ static bool has_same_object(struct heap *earlier, struct heap *last, uint32_t no
     return then != HEAP_NONE && g_str_equal(heap_title(earlier, then), heap_title(last, node));
 }
 
-static double count_survivors(const struct heap_holding *holding, const GPtrArray *earlier,
+/* The items of a doubly linked list lie on two routes, one from each end. */
+static bool is_item_route(struct heap *heap, const struct growing_place *place, uint32_t route)
+{
+    uint32_t own = holding_item_route(place->holding);
+    if (route == own || !place->grower.other_end)
+        return route == own;
+    for (; own > place->grower.route && route != HEAP_NONE; own = heap_route_parent(heap, own))
+        route = heap_route_parent(heap, route);
+    return route == place->grower.other_end;
+}
+
+/* NaN too if the items are spread over further routes, since the count would be too low. */
+static double count_survivors(const struct growing_place *place, const GPtrArray *earlier,
                               struct heap *last)
 {
+    const struct heap_holding *holding = place->holding;
     const struct heap_type_totals *all = &last->totals[holding_item_type(holding)];
-    double survivors = 0;
+    double items = 0, survivors = 0;
     if (earlier->len < 2 || holding->items < 2 || !last->info.decimal_ids ||
         holding->holder_node == HEAP_ROOT ||
         !has_same_object(earlier->pdata[1], last, holding->holder_node))
@@ -234,11 +247,13 @@ static double count_survivors(const struct heap_holding *holding, const GPtrArra
 
     for (uint32_t i = 0; i < all->live.count; i++) {
         uint32_t node = heap_instance(last, all->first_instance + i);
-        survivors += heap_route_of(last, node) == holding_item_route(holding) &&
-                     has_same_object(earlier->pdata[1], last, node) &&
+        if (!is_item_route(last, place, heap_route_of(last, node)))
+            continue;
+        items++;
+        survivors += has_same_object(earlier->pdata[1], last, node) &&
                      heap_find_id(earlier->pdata[0], heap_id(last, node)) == HEAP_NONE;
     }
-    return survivors;
+    return items >= 0.95 * holding->items ? survivors : NAN;
 }
 
 static int compare_places(const void *first, const void *second)
@@ -263,7 +278,7 @@ struct heap_series *heap_series_compare(struct walker *walker, const GPtrArray *
     for (guint i = 0; i < series->places->len; i++) {
         struct growing_place *place = series->places->pdata[i];
         place->is_steady = grew_at_every_step(place, earlier, last);
-        place->survivors = count_survivors(place->holding, earlier, last);
+        place->survivors = count_survivors(place, earlier, last);
     }
     g_ptr_array_sort(series->places, compare_places);
     return series;

@@ -89,10 +89,16 @@ static bool has_equal_keys(struct walker *walker, uint32_t node)
     return known == 2;
 }
 
+static bool has_own_keys(struct walker *walker, uint32_t node)
+{
+    const char *type = walker_key_type(walker, node);
+    return type && !names_match(walker->heap->runtime->names.library, type);
+}
+
 bool walker_collection_passes(struct walker *walker, const struct walk_move *move, uint32_t node)
 {
     if (!move->least_entries && !move->is_map && !move->is_set && !move->has_equal_keys &&
-        !move->has_lost_keys && !move->key_types)
+        !move->has_lost_keys && !move->has_own_keys && !move->has_empty_values && !move->key_types)
         return true;
     struct value_collection collection;
     return contents_open(walker_values(walker), node, &collection) &&
@@ -100,6 +106,9 @@ bool walker_collection_passes(struct walker *walker, const struct walk_move *mov
            (!move->is_set || collection.form == COLLECTION_SET) &&
            contents_reach(walker_values(walker), &collection, move->least_entries) &&
            (!move->key_types || names_match(move->key_types, walker_key_type(walker, node))) &&
+           (!move->has_own_keys || has_own_keys(walker, node)) &&
+           (!move->has_empty_values ||
+            contents_have_empty_values(walker_values(walker), &collection)) &&
            (!move->has_lost_keys ||
             contents_have_lost_keys(walker_values(walker), walker->heap, node)) &&
            (!move->has_equal_keys || has_equal_keys(walker, node));

@@ -5,6 +5,7 @@
 // Cause: not a leak | no leak | reuse | returned
 // Wrong: hold them weakly
 // Grows: no
+// Leak: no
 using System.Buffers;
 
 namespace Animations;

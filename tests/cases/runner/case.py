@@ -6,7 +6,7 @@ from pathlib import Path
 
 RUNTIMES = {".java": "java", ".cs": "dotnet", ".js": "node"}
 FIELDS = {"Report", "Bug", "Holder", "Weight", "Cause", "Innocent", "Wrong", "Grows", "Dumps",
-          "Options", "Input", "Symptom"}
+          "Options", "Input", "Symptom", "Leak"}
 
 
 class CaseError(Exception):
@@ -51,7 +51,7 @@ def read_case(source: Path) -> Case:
     for field in required:
         if field not in header:
             raise CaseError(f"{source}: the header lacks the field {field}")
-    for field, only in (("Grows", "no"), ("Dumps", "several")):
+    for field, only in (("Grows", "no"), ("Dumps", "several"), ("Leak", "no")):
         if header.get(field, only) != only:
             raise CaseError(f"{source}: the field {field} can only be \"{only}\"")
     return Case(source, header)

@@ -23,6 +23,7 @@ class Doctor:
     dotnet: Path
 
     def findings(self, files: list[Path]) -> list[Finding]:
+        """Returns the problems, and after them what the doctor says is no leak."""
         environment = dict(os.environ, XDG_CACHE_HOME=str(self.cache), DOTNET_ROOT=str(self.dotnet))
         result = subprocess.run([self.gcscope, "doctor", "--format", "json", *files],
                                 capture_output=True, text=True, env=environment)
@@ -31,7 +32,16 @@ class Doctor:
         except json.JSONDecodeError:
             message = result.stderr.strip().partition("\n")[0]
             raise CaseError(f"doctor ended with status {result.returncode}: {message}") from None
-        return [row for row in rows if row["verdict"] == "found" and not row.get("same_as")]
+        return [row for row in rows
+                if not row.get("same_as") and (is_problem(row) or is_acquittal(row))]
+
+
+def is_problem(finding: Finding) -> bool:
+    return finding["verdict"] == "found"
+
+
+def is_acquittal(finding: Finding) -> bool:
+    return str(finding.get("headline")).startswith("No leak:")
 
 
 def text_of(finding: Finding, *columns: str) -> str:
@@ -52,6 +62,10 @@ def find_words(words: list[str], text: str) -> re.Match[str] | None:
 
 def judge_sick(case: Case, findings: list[Finding]) -> list[str]:
     """Returns what is wrong with a diagnosis. Each fault starts with a word for the table."""
+    if "Leak" not in case.header:
+        findings = list(filter(is_problem, findings))
+    elif alarms := judge_twin(findings):
+        return alarms
     if not findings:
         return ["missed: nothing was found"]
     first = findings[0]
@@ -78,4 +92,5 @@ def judge_sick(case: Case, findings: list[Finding]) -> list[str]:
 
 
 def judge_twin(findings: list[Finding]) -> list[str]:
-    return ["alarm: it finds " + ", ".join(str(f["rule"]) for f in findings)] if findings else []
+    rules = [str(finding["rule"]) for finding in findings if is_problem(finding)]
+    return ["alarm: it finds " + ", ".join(rules)] if rules else []

@@ -4,7 +4,7 @@ $(DOCTOR_PROGRAMS): %: %.o $(LIBGC_STATIC)
 	$(LINK) $< $(LIBGC_STATIC) $(LIBGC_LIBS) -o $@
 
 DEBIAN_TEST += procps
-test-programs: $(DOCTOR_PROGRAMS) $(if $(DOTNET_SDK),$(addprefix $(BUILD)/tests/support/doctor/,Cases.dll Causes.dll))
+test-programs: $(DOCTOR_PROGRAMS) $(if $(DOTNET_SDK),$(addprefix $(BUILD)/tests/support/doctor/,Cases.dll Causes.dll ManyLeaks.dll))
 
 .PHONY: record-lessons
 record-lessons: test-programs

@@ -3,7 +3,7 @@
 "use strict";
 const { AsyncLocalStorage } = require("async_hooks");
 const { randomBytes } = require("crypto");
-const { EventEmitter, setMaxListeners } = require("events");
+const { EventEmitter, on, setMaxListeners } = require("events");
 const { PassThrough, Readable, Writable } = require("stream");
 const v8 = require("v8");
 const vm = require("vm");
@@ -148,6 +148,89 @@ const groups = {
         () => {
             const slots = [];
             return () => times(1000, () => slots.push(null));
+        },
+    ],
+    suspended: [
+        () => {
+            async function retry(job) {
+                await new Promise((resolve) => setTimeout(resolve, 1e7));
+                return job;
+            }
+            return () => retry(new Job());
+        },
+        () => {
+            const ready = new Promise(() => {});
+            async function send(job) {
+                await ready;
+                return job;
+            }
+            return () => send(new Job());
+        },
+        () => {
+            const cursors = [];
+            function* rows(job) {
+                yield job;
+                return job;
+            }
+            return () => cursors[cursors.push(rows(new Job())) - 1].next();
+        },
+        () => {
+            const output = new PassThrough().setMaxListeners(0);
+            return () => Object.assign(new PassThrough(), { job: new Job() }).pipe(output);
+        },
+        () => {
+            const target = new EventTarget();
+            setMaxListeners(0, target);
+            return (job = new Job()) => target.addEventListener("change", () => job);
+        },
+        () => {
+            let source;
+            const body = new ReadableStream({ start: (controller) => (source = controller) });
+            return () => body && source.enqueue(new Job());
+        },
+        () => {
+            const bus = new EventEmitter();
+            const messages = on(bus, "message");
+            return () => messages && bus.emit("message", new Job());
+        },
+        () => {
+            const hooks = [];
+            return (job = new Job()) => hooks.push(() => job);
+        },
+    ],
+    wrapped: [
+        () => {
+            const registry = new FinalizationRegistry(() => {});
+            return (job = new Job()) => registry.register(job, { job });
+        },
+        () => {
+            const details = new WeakMap();
+            const owners = [];
+            return () => details.set(owners[owners.push({}) - 1], new Job());
+        },
+        () => {
+            let output = "";
+            return () => (output += text(8000));
+        },
+        () => {
+            let model = {};
+            return () => (model = new Proxy(model, { job: new Job() }));
+        },
+        () => {
+            let handler = () => {};
+            return () => (handler = handler.bind(new Job()));
+        },
+        () => {
+            let scope = {};
+            return () => (scope = Object.create(scope, { job: { value: new Job() } }));
+        },
+        () => {
+            const watched = [];
+            return () => times(200, () => watched.push(new WeakRef({})));
+        },
+        () => {
+            const connections = new Set();
+            return () => connections.add(Object.assign(new Job(), { state: "closed" }));
         },
     ],
 };
