@@ -208,7 +208,10 @@ struct gzip_index *gzip_index_build(int fd, const char *name, int out_fd, const 
                                     GError **error)
 {
     struct index_head head = { 0 };
-    getentropy(head.salt, sizeof head.salt);
+    if (getentropy(head.salt, sizeof head.salt) != 0) {
+        FAIL(error, "cannot unpack %s without random bytes: %s", name, g_strerror(errno));
+        return NULL;
+    }
     g_autoptr(GzipIndex) index = index_new(fd, &head);
     g_autoptr(Unpacking) job = unpacking_new(fd, out_fd, MAX_WBITS + 16);
     int code = unpack_all(index, job);
