@@ -3,18 +3,6 @@
 load common
 load ../support/pages/common
 
-start_explorer() {
-    mkfifo address
-    gcscope view "${@:-$ZOO/zoo.gcs}" >address 3>&- &
-    server=$!
-    read -r EXPLORER <address
-    export EXPLORER
-}
-
-teardown() {
-    [ -z "${server:-}" ] || { kill "$server" && wait "$server"; }
-}
-
 status_of() {
     curl --silent --noproxy '*' --output /dev/null --write-out '%{http_code}' "$@"
 }

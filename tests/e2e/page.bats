@@ -11,9 +11,9 @@ load ../support/pages/common
         report_test report_access_test explorer_test 3>&-
 }
 
-@test "Firefox draws the report" {
-    gcscope report "$ZOO/zoo.gcs" -o zoo.html
-    python3 -B "$REPO/tests/support/pages/firefox_smoke.py" zoo.html 3>&-
+@test "Firefox draws the report and the explorer" {
+    start_explorer
+    python3 -B "$REPO/tests/support/pages/firefox_smoke.py" "$EXPLORER" 3>&-
 }
 
 @test "a page of incomplete input says so, as does the status" {

@@ -6,3 +6,16 @@ setup_file() {
     cd "$ZOO" || return
     gcscope record -o zoo.gcs --allocations all --snapshot exit -- "$BUILD/tests/support/pages/zoo"
 }
+
+# start_explorer [FILE...]: its address is $EXPLORER.
+start_explorer() {
+    mkfifo address
+    gcscope view "${@:-$ZOO/zoo.gcs}" >address 3>&- &
+    server=$!
+    read -r EXPLORER <address
+    export EXPLORER
+}
+
+teardown() {
+    [ -z "${server:-}" ] || { kill "$server" && wait "$server"; }
+}

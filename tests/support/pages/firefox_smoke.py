@@ -1,4 +1,5 @@
-"""firefox_smoke.py PAGE: checks that Firefox draws the zoo's report, and that the report responds.
+"""firefox_smoke.py ADDRESS: checks that Firefox draws the zoo's report and its explorer, which are
+served at that address, and that both respond.
 
 Debian has no driver for Firefox, so this speaks Marionette, the protocol that a driver would use.
 Each of its messages is JSON, after its length and a colon."""
@@ -31,6 +32,17 @@ USE_THE_PAGE = """
         picture_height: one("#suspects svg").getBoundingClientRect().height,
     };"""
 
+USE_THE_EXPLORER = """
+    const find = async (selector) => {
+        while (!document.querySelector(selector)) await new Promise((go) => setTimeout(go, 10));
+        return document.querySelector(selector);
+    };
+    return (async () => {
+        (await find(".objects a.id")).click();
+        return { members: (await find(".members tbody")).textContent,
+                 owned_height: (await find(".tree .line")).offsetHeight };
+    })();"""
+
 
 class Marionette:
     def __init__(self, port: int) -> None:
@@ -60,7 +72,7 @@ def wait_for_port(profile: pathlib.Path, firefox: subprocess.Popen[bytes]) -> in
     return int(file.read_text())
 
 
-def look_at(page: pathlib.Path, profile: pathlib.Path) -> dict[str, Any]:
+def look_at(address: str, profile: pathlib.Path) -> dict[str, Any]:
     (profile / "user.js").write_text(PREFERENCES)
     with subprocess.Popen(["firefox-esr", "--headless", "--marionette", "--no-remote",
                            "--profile", profile], env={**os.environ, "HOME": str(profile)},
@@ -68,19 +80,22 @@ def look_at(page: pathlib.Path, profile: pathlib.Path) -> dict[str, Any]:
         try:
             browser = Marionette(wait_for_port(profile, firefox))
             browser.call("NewSession")
-            browser.call("Navigate", url=page.resolve().as_uri())
-            return browser.call("ExecuteScript", script=USE_THE_PAGE, args=[])["value"]
+            browser.call("Navigate", url=f"{address}report")
+            seen = browser.call("ExecuteScript", script=USE_THE_PAGE, args=[])["value"]
+            browser.call("Navigate", url=f"{address}#select=Job")
+            return seen | browser.call("ExecuteScript", script=USE_THE_EXPLORER, args=[])["value"]
         finally:
             firefox.terminate()
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        seen = look_at(pathlib.Path(sys.argv[1]), pathlib.Path(profile))
+        seen = look_at(sys.argv[1], pathlib.Path(profile))
     print(seen)
     assert seen["sections"] == 9 and seen["heap_width"] > 0 and seen["picture_height"] > 100
     assert " pause at " in seen["readout"] and " match" in seen["matches"]
     assert "static the_queue" in seen["path"]
+    assert "payload" in seen["members"] and seen["owned_height"] > 0
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ function sqlView(visit) {
         el("section", "sql", box, el("div", "list-tools",
             el("button", { onclick: start }, "Run"),
             el("span", "notes", "Ctrl+Enter runs it too. field(id, 'name') reads a value.",
-                id !== null && ` A query sees all the file's snapshots, and this is number ${id}.`),
+                id !== null && ` A query sees all the file's snapshots. This one's id is ${id}.`),
             asker.status), result),
         el("section", {}, el("details", {}, el("summary", {}, "Tables and their columns"),
             answerView(visit, "sql", {}, (page) => [gridView(visit, page.tables.rows, {})]))),

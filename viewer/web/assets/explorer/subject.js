@@ -55,7 +55,7 @@ function inspectorPanel(visit, terms) {
 function stepView(visit, step) {
     return el("li", {},
         el("span", "way", step.root && el("span", "faint", `${step.root} `),
-            ...breakable(step.way || "")),
+            ...breakable(step.way || (step.root ? "" : "a field"))),
         el("span", {}, linkTo(visit, { object: step.id }, ...breakable(step.type)),
             step.count > 1 && ` ×${format("count", step.count)}`,
             step.source && el("span", "faint", ` ${step.source}`),
