@@ -2,6 +2,8 @@
 
 #define MINUTE (60 * SECOND)
 #define HOUR (60 * MINUTE)
+/* A heap that is this full has no time left to speak of. */
+#define FULL_SHARE 0.95
 
 struct formatted format_long_time(double ns)
 {
@@ -37,7 +39,7 @@ void pace_say(struct floor_pace pace, struct finding *finding)
         SAY(finding, " It rises by %s an hour", BYTES(pace.bytes_per_ns * HOUR));
     else
         SAY(finding, " It rises by %s a minute", BYTES(pace.bytes_per_ns * MINUTE));
-    if (!isnan(left_ns))
+    if (!isnan(left_ns) && pace.last_bytes < FULL_SHARE * pace.limit_bytes)
         SAY(finding, ", and so reaches the heap's %s of %s about %s after the end of this input",
             pace.limit_words, BYTES(pace.limit_bytes), format_long_time(left_ns).text);
     SAY(finding, ".");

@@ -26,6 +26,15 @@ static const char *other_cause(const struct evidence *evidence)
     return NULL;
 }
 
+/* Background collections give no exact measure of what is alive, but they too follow one another
+ * when the heap is nearly full. */
+static bool cycles_lack_room(const struct evidence *evidence)
+{
+    return evidence->collections.full_ns > evidence->pauses.total_ns / 2 &&
+           (evidence->memory.failures > 0 ||
+            evidence->growth.last_full_bytes >= 0.75 * evidence->memory.heap_limit_bytes);
+}
+
 static enum verdict judge_pause_share(const struct evidence *evidence, struct finding *finding)
 {
     const struct pause_evidence *pauses = &evidence->pauses;
@@ -46,7 +55,7 @@ static enum verdict judge_pause_share(const struct evidence *evidence, struct fi
     finding->cost_ns = pauses->total_ns;
     due_to(finding, DUE_TO_CALLS, evidence->collections.induced_ns > pauses->total_ns / 2);
     due_to(finding, DUE_TO_FULL_HEAP,
-           is_near_heap_limit(evidence) ||
+           is_near_heap_limit(evidence) || cycles_lack_room(evidence) ||
                crowded_full_ns(&evidence->collections) > evidence->elapsed_ns / 2);
     finding->own_advice = other_cause(evidence);
     return found_if(pauses->busiest_share > HIGH_PAUSE_SHARE &&

@@ -42,6 +42,16 @@ static struct floor_pace pace_of(const struct tuning_evidence *evidence)
                                 .limit_words = limit_words(evidence) };
 }
 
+/* A few measures are noisy, so a flat last step does not prove that a large rise is over. */
+static bool rises_unsteadily(const struct tuning_evidence *evidence)
+{
+    const double *lows = evidence->floor.trend.lows;
+    double last_bytes = lows[TREND_PARTS - 1], rise = last_bytes - lows[1];
+
+    return rise >= fmax(8 * MB, lows[1] / 2) && last_bytes - lows[2] >= rise / 3 &&
+           !(evidence->general->growth.last_collection_share < 0.5);
+}
+
 static enum verdict judge_floor(const struct tuning_evidence *evidence, struct finding *finding)
 {
     const struct floor_evidence *floor = &evidence->floor;
@@ -67,6 +77,12 @@ static enum verdict judge_floor(const struct tuning_evidence *evidence, struct f
     double end_bytes = fmax(lows[TREND_PARTS - 1], rises ? floor->last_bytes : NAN);
     SAY(finding, "The heap's floor, which is what collections leave, went from %s to %s.",
         BYTES(lows[1]), BYTES(end_bytes));
+    if (!floor->is_certain && evidence->collector->style == COLLECTOR_CONCURRENT)
+        SAY(finding, " That includes what was allocated during each cycle.");
+    if (!rises && rises_unsteadily(evidence)) {
+        SAY(finding, " It did not rise steadily, so a longer run must show whether that goes on.");
+        return lacking(finding, NEED_GROWTH);
+    }
     if (!rises)
         return VERDICT_CLEAR;
     if (!(floor->last_bytes >= fmax(lows[1] + rise / 2, lows[2] + rise / 10))) {

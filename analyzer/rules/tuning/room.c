@@ -21,6 +21,17 @@ static double heap_for_large(const struct tuning_evidence *evidence)
                 2 * heap_size(evidence));
 }
 
+/* Samples without sizes cannot show which objects are humongous, but nearly all such are arrays. */
+static void name_array_site(const struct allocation_evidence *all, struct finding *finding)
+{
+    if (all->hottest_large.first.name || !(all->hottest.first.amount > all->hottest.total / 2) ||
+        !all->hottest_type || !g_str_has_suffix(all->hottest_type, "[]"))
+        return;
+    SAY(finding, " The likely source is %s, which allocates %s of all bytes, chiefly as %s.",
+        all->hottest.first.name, SHARE(all->hottest.first.amount, all->hottest.total),
+        all->hottest_type);
+}
+
 static enum verdict judge_humongous(const struct tuning_evidence *evidence,
                                     const struct finding *general G_GNUC_UNUSED,
                                     struct finding *finding)
@@ -50,6 +61,7 @@ static enum verdict judge_humongous(const struct tuning_evidence *evidence,
         SAY(finding, " The heap's growth shows that some take %s or less.",
             BYTES(large->object_bytes));
     blame_sites(finding, evidence->general->allocations.hottest_large, NEED_NOTHING);
+    name_array_site(&evidence->general->allocations, finding);
     say_struggle(evidence, finding);
     finding->cost_ns = large->started.ns;
     if (!matters(evidence, large->started.ns) &&

@@ -117,6 +117,10 @@ static void tell_each_cause_once(const struct tuning_evidence *evidence, GArray 
         if (crowds)
             fold_all(findings, symptoms_of_crowding, teller);
         is_crowding_told |= crowds;
+        /* A death in a heap that had room is then metaspace's doing, and -Xmx would not help. */
+        if (rule == &tuning_metaspace && evidence->metadata.at_limit.count > 0 &&
+            !is_near_heap_limit(evidence->general))
+            fold(findings, "memory-pressure", teller);
         if (crowds || teller->cost_ns > pauses->total_ns / 3)
             fold_all(findings, symptoms_of_pausing, teller);
         if ((rule->explains && evidence->longest && rule->explains(evidence->longest)) ||
