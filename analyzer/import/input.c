@@ -64,6 +64,11 @@ static bool read_head(struct input *input, const char *path, GError **error)
         return false;
     input->data = source->head;
     input->size = count;
+    if (count == 0 && g_str_has_suffix(input->name, ".jfr"))
+        return FAIL(error,
+                    "%s is empty: a JVM fills it only when the recording ends well. If the JVM "
+                    "runs or was killed, name its repository, a folder such as /tmp/DATE_PID",
+                    input->name);
     return count > 0 || FAIL(error, "%s is %s", input->name,
                              input->truncated ? "a gzip file that is cut short" : "empty");
 }

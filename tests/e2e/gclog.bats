@@ -221,6 +221,16 @@ tells() {
     tells leak-17 leak 'heap dumps'
 }
 
+@test "a floor that doubles by fits and starts is no pass, and one that has levelled off is" {
+    for floors in '20 21 32 49 51' '20 21 50 50 51'; do
+        awk -v floors="$floors" 'BEGIN { print "[0.0s] Using Shenandoah"; split(floors, mb)
+            for (i = 0; i < 20; i++) printf "[%d.5s] GC(%d) Concurrent cleanup 90M->%dM(128M) 0.1ms\n", i, i, mb[int(i / 4) + 1] }' >gc.log
+        diagnose gc.log
+        verdicts+=" $(field leak verdict)"
+    done
+    [ "$verdicts" = ' unknown clear' ]
+}
+
 @test "pauses that had no processor are told from long ones" {
     for user in 0.90 0.02; do
         awk -v user=$user 'BEGIN { print "[0.0s] Using Parallel\n[0.0s] Parallel Workers: 16"

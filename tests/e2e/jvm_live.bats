@@ -94,6 +94,22 @@ writes_nothing() {
     [ ! -e "/tmp/.java_pid$pid" ]
 }
 
+@test "a live recording names the caller of System.gc, and metaspace as the cause of a death" {
+    mkfifo input
+    gcscope record -o run.gcs -- "${JAVA[@]}" Orders wait leak=8 gc sleep=300 <input >out 2>&1 3>&- &
+    recorder=$!
+    exec 5>input
+    "$REPO/tests/support/jvm/await-recording" $recorder
+    exec 5>&-
+    wait $recorder
+    [[ $(ask "SELECT stack_text(process, stack) FROM collections WHERE cause = 'induced'") == *'Orders.main (line 61)' ]]
+
+    run -1 gcscope record --force -o run.gcs -- "${JAVA[@]}" -XX:MaxMetaspaceSize=6m \
+        -cp "$BUILD/tests/support/gclog" Troubles classes
+    gcscope doctor run.gcs >findings || true
+    [[ $(<findings) == 'Metaspace has reached its limit'* && $(<findings) != *'raise -Xmx'* ]]
+}
+
 @test "record -p gives allocation sites, and stops all that it started after Ctrl-C or a kill" {
     start "${JAVA[@]}" Orders leak=4 ready serve
     logs_of "$server" >logs

@@ -17,6 +17,7 @@ enum { FIRST_TO_FLUSH = 14, FIRST_WITH_THROTTLE = 16, ROOM_MB = 16 };
 /* Each is an event's name, and its settings besides `enabled`. */
 static const char *const always[] = {
     "DataLoss",
+    "SystemGC stackTrace=true,threshold=0 ms",
     "DirectBufferStatistics period=1 s",
     "NativeMemoryUsage period=1 s",
     "CPUInformation period=beginChunk",

@@ -206,7 +206,7 @@ const struct jfr_handler jfr_collection_handlers[] = {
     { "GCPhasePause", read_pause, JFR_COLLECTIONS },
     { "GCPhasePauseLevel1", read_phase, JFR_COLLECTIONS },
     { "GCPhaseConcurrent", read_phase, JFR_COLLECTIONS },
-    { "SystemGC", read_call, JFR_COLLECTIONS },
+    { "SystemGC", read_call, JFR_COLLECTIONS | JFR_ALLOCATIONS },
     { "GCCPUTime", read_cpu_time, JFR_COLLECTIONS },
     { "G1GarbageCollection", read_g1_type, JFR_COLLECTIONS },
     { "EvacuationFailed", read_failure, JFR_COLLECTIONS },
@@ -308,13 +308,12 @@ static void store_phases(struct jfr_decoder *decoder, const struct jfr_draft *dr
     }
 }
 
-static void find_caller(const GArray *calls, struct collection *collection)
+static void find_caller(const GArray *calls, struct collection *collection, int64_t ns)
 {
-    guint later =
-        LOWER_BOUND(at, 0u, calls->len, stretch_at(calls, at)->start_ns <= collection->start_ns);
+    guint later = LOWER_BOUND(at, 0u, calls->len, stretch_at(calls, at)->start_ns <= ns);
     const struct jfr_stretch *call = later > 0 ? stretch_at(calls, later - 1) : NULL;
 
-    if (call && collection->start_ns <= call->start_ns + call->duration_ns) {
+    if (call && ns <= call->start_ns + call->duration_ns) {
         collection->stack = call->stack;
         collection->thread = call->thread;
     }
@@ -342,10 +341,25 @@ static void store_draft(struct jfr_decoder *decoder, struct jfr_draft *draft)
     collection.after_bytes = draft->heap.after;
     collection.committed_bytes = draft->heap.committed;
     if (collection.cause == CAUSE_INDUCED)
-        find_caller(decoder->collections->calls, &collection);
+        find_caller(decoder->collections->calls, &collection, collection.start_ns);
     store_pauses(decoder, draft, &collection);
     store_phases(decoder, draft);
     jvm_heap_add_collection(decoder->heap, &collection, &draft->sizes);
+}
+
+/* For collections that a log has told of. Its clock differs a little, so this goes by their
+ * middles. */
+static void claim_collections(struct jfr_decoder *decoder, GArray *unclaimed)
+{
+    for (guint i = unclaimed->len; i-- > 0;) {
+        struct collection *collection = &g_array_index(unclaimed, struct collection, i);
+        find_caller(decoder->collections->calls, collection,
+                    collection->start_ns / 2 + collection->end_ns / 2);
+        if (collection->stack) {
+            timeline_amend_collection(decoder->timeline, collection);
+            g_array_remove_index(unclaimed, i);
+        }
+    }
 }
 
 static int first_to_end(const void *first, const void *second)
@@ -376,6 +390,8 @@ void jfr_collections_flush(struct jfr_decoder *decoder, bool is_last)
     g_array_sort(state->calls, earliest_and_longest_first);
     for (guint i = 0; i < due->len; i++)
         store_draft(decoder, due->pdata[i]);
+    if (decoder->heap->unclaimed && state->calls->len > 0)
+        claim_collections(decoder, decoder->heap->unclaimed);
     g_array_remove_range(state->calls, 0, state->earlier_calls);
     state->earlier_calls = state->calls->len;
 }

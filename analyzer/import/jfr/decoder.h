@@ -6,7 +6,7 @@
 
 enum jfr_part {
     JFR_COLLECTIONS = 1, /* with safepoints and stalls */
-    JFR_ALLOCATIONS = 2, /* with old objects */
+    JFR_ALLOCATIONS = 2, /* with old objects, and the callers of System.gc */
     JFR_PROCESS = 4,     /* flags, and the runtime's account of native memory */
     JFR_RESIDENT_SIZE = 8,
     JFR_EVERYTHING = 15,

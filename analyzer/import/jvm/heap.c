@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define MOST_UNCLAIMED 1024
+
 struct jvm_sizes jvm_sizes_unrecorded(void)
 {
     struct jvm_sizes sizes;
@@ -163,6 +165,17 @@ void jvm_heap_note_freed(struct jvm_heap *heap, int64_t bytes)
     heap->used_bytes = less(heap->used_bytes, bytes);
 }
 
+static void keep_unclaimed(GArray *unclaimed, struct collection collection)
+{
+    if (collection.cause != CAUSE_INDUCED || collection.stack ||
+        collection.before_bytes == UNRECORDED || collection.end_ns == UNRECORDED)
+        return;
+    if (unclaimed->len == MOST_UNCLAIMED)
+        g_array_remove_range(unclaimed, 0, MOST_UNCLAIMED / 2);
+    collection.reason = g_intern_string(collection.reason);
+    g_array_append_val(unclaimed, collection);
+}
+
 void jvm_heap_add_collection(struct jvm_heap *heap, const struct collection *collection,
                              const struct jvm_sizes *sizes)
 {
@@ -194,4 +207,6 @@ void jvm_heap_add_collection(struct jvm_heap *heap, const struct collection *col
                                               .committed_bytes = all.of[space].committed };
     }
     timeline_add_collection(heap->timeline, &whole, rows, count);
+    if (heap->unclaimed)
+        keep_unclaimed(heap->unclaimed, whole);
 }

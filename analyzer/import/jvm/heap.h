@@ -36,6 +36,9 @@ struct jvm_heap {
     bool has_spaces;
     int8_t ids[JVM_SPACE_COUNT]; /* among the process's spaces, or UNRECORDED */
     int64_t used_bytes, survivor_bytes, allocated_bytes; /* after the latest collection */
+    /* May be NULL. If not, it gets the latest collections that the program asked for and that have
+     * no stack, as struct collection, for another source to name their callers. */
+    GArray *unclaimed;
 };
 
 /* Declares CAPABILITY_COLLECTIONS. */

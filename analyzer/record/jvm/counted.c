@@ -16,7 +16,7 @@ struct counted_pause {
     char *reason;
     struct jvm_size heap;
     struct jvm_sizes sizes;
-    bool is_estimated; /* it was over, and the next one too, before the counters were read */
+    bool is_estimated; /* its length is a share of a total, since the counters had moved on */
 };
 
 struct collector_reading {
@@ -133,7 +133,7 @@ static void add_pauses(struct counted_pauses *counted, int index,
                                        .reason = back ? NULL : g_strdup(reason),
                                        .heap = { UNRECORDED, UNRECORDED, UNRECORDED },
                                        .sizes = jvm_sizes_unrecorded(),
-                                       .is_estimated = back > 0 };
+                                       .is_estimated = back > 0 && missed > 1 };
         g_ptr_array_add(found, g_memdup2(&pause, sizeof pause));
     }
     counted->told[index] = *now;
@@ -170,8 +170,10 @@ static void take_reading(struct counted_pauses *counted, bool is_last)
     if (g_strcmp0(reason, "No GC") == 0) {
         g_free(reason);
         reason = jvm_counters_text(counted->counters, "sun.gc.lastCause");
-    } else if (!is_pausing && !is_last) {
-        return; /* a collection is just ending, and its sizes are yet to come */
+    } else if (!is_pausing && !is_last && !jvm_collector_is_z(collector_in_use(counted))) {
+        /* A collection is just ending, and its sizes are yet to come. ZGC's cause lasts through
+         * its whole cycle. */
+        return;
     }
 
     g_autoptr(GPtrArray) found = g_ptr_array_new();

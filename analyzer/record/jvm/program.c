@@ -48,6 +48,7 @@ void jvm_program_free(struct jvm_program *program)
     g_clear_pointer(&program->counters, jvm_counters_free);
     g_clear_pointer(&program->log, log_tail_free);
     g_clear_pointer(&program->repository, repository_free);
+    g_clear_pointer(&program->heap.unclaimed, g_array_unref);
     g_clear_error(&program->start_failure);
     jvm_target_free(program->target);
     g_free(program->refusal);
@@ -108,8 +109,10 @@ static bool learn_name(struct jvm_program *program, bool is_last, GError **error
 
 static struct jvm_heap *heap_of(struct jvm_program *program)
 {
-    if (!program->heap.timeline)
+    if (!program->heap.timeline) {
         program->heap = jvm_heap_new(program->process->timeline);
+        program->heap.unclaimed = g_array_new(false, false, sizeof(struct collection));
+    }
     return &program->heap;
 }
 
