@@ -117,7 +117,8 @@ static void read_line(struct trace_log *log, const struct log_line *line)
     if (line_has(line, RECAP_TITLE)) {
         log->is_in_recap = true;
         log->latest = NULL;
-    } else if (log->is_in_recap && line_has(line, "FATAL ERROR: ")) {
+    } else if ((log->is_in_recap || log->heaps->len == 1) && line_has(line, "FATAL ERROR: ")) {
+        /* The message names no process, so among several only the recap tells which died. */
         if (log->latest)
             log->latest->has_run_out = line_has(line, OUT_OF_HEAP);
         log->is_in_recap = false;
