@@ -20,7 +20,7 @@ int main(int argc, char **argv)
     gcs_add_root_range(connections, CONNECTIONS, "connections");
 
     char *scratch = fixed ? gcs_new_bytes(SCRATCH_BYTES) : NULL;
-    for (int message = 0; message < 200000; message++) {
+    for (int message = 0; message < 1000000; message++) {
         bytes += encode(message, scratch);
         serve(message % 512 == 0);
     }

@@ -37,7 +37,7 @@ int main(int argc, char **argv)
     gcs_add_root_range(shapes, SHAPES, "shapes");
     matrix_type = gcs_define_type("Matrix", sizeof(struct matrix), NULL, 0);
 
-    for (int step = 0; step < 400000; step++) {
+    for (int step = 0; step < 2000000; step++) {
         sum += fixed ? scale_on_stack(step) : scale_on_heap(step);
         serve(step % 1024 == 0);
     }

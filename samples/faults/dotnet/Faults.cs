@@ -259,7 +259,7 @@ static class Faults
     public static void Repoint()
     {
         Item[] sensors = Enumerable.Range(0, 100_000).Select(_ => new Item { Next = new Item() }).ToArray();
-        for (int tick = 0; tick < 50; tick++)
+        for (int tick = 0; tick < 200; tick++)
         {
             foreach (Item sensor in sensors)
                 (repaired ? sensor.Next : sensor.Next = new Item()).Value = tick;
