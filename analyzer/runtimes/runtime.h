@@ -58,6 +58,7 @@ struct runtime_records {
     bool relocation;       /* a phase "relocate" that does nothing but update references */
     bool stranding;        /* how much free space each pin keeps from use */
     bool stub_frames;      /* a frame without a name is the runtime's own glue, and is skipped */
+    bool library_sites;    /* most sites are a library's, so a report names their callers */
 };
 
 /* What its heap dumps can tell. */

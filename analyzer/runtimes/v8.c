@@ -61,6 +61,7 @@ static const struct runtime_description v8 = {
     },
     .collections = collections,
     .leaks = &v8_leaks,
+    .records = { .library_sites = true },
     /* V8 boxes numbers as it sees fit, so its boxes are no fault of the program's. */
     .dumps = { .contents = true, .omit_unused_types = true },
     .needs = {

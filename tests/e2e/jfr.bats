@@ -71,6 +71,9 @@ answers() {
     run -3 --separate-stderr gcscope collections cut.jfr --format json
     [[ $stderr == *"cut short at byte $(stat -c %s cut.jfr)"* ]]
     jq -e '.. | arrays | select(.[0].number? == 0) | length == 4' <<<"$output"
+    : >unwritten.jfr
+    run -2 gcscope report unwritten.jfr
+    [[ $output == *"is empty"*"name its repository"* ]]
     head -c 600 whole.jfr >stub.jfr
     run -2 gcscope report stub.jfr
     [[ $output == *"cut short"*"before the list of its event types"* ]]

@@ -84,3 +84,21 @@ END
     run -2 gcscope allocations cut.heapprofile
     [[ $output == *"cut short at byte 1000"* ]]
 }
+
+@test "--by caller counts a library's bytes for the program's nearest function" {
+    jq -n 'def call($name; $url; $bytes; $callees):
+               { callFrame: { functionName: $name, url: $url, lineNumber: 6 }, selfSize: $bytes, children: $callees };
+           def library: call("parse"; "/app/node_modules/qs/index.js"; 200; [call("split"; ""; 30; [])]);
+           { head: call("(root)"; ""; 0; [call(""; "/app/shop.js"; 4; [library]),
+                                          call("tick"; "node:timers"; 1; [library])]) }' >run.heapprofile
+    same "$(gcscope allocations run.heapprofile --by caller --format json | jq -r '.rows[] | "\(.bytes) \(.site)"')" \
+        $'234 (anonymous shop.js:7)\n200 parse (qs/index.js:7)\n30 split (line 7)\n1 tick (node:timers:7)'
+}
+
+@test "a heap that fills slowly is advised more room for the old generation, not the young" {
+    awk 'BEGIN { for (i = 1; i <= 40; i++)
+        printf "[7:0x1] %d ms: Mark-Compact %d.0 (64.0) -> %d.0 (64.0) MB, 30.00 / 0.00 ms  (average mu = 0.7, current mu = 0.7) finalize incremental marking via task; GC in old space requested\n", 100 * i, 21 + i, 20 + i
+        print "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory" }' >log
+    diagnose log
+    [[ $(field pause-share advice) == *--max-old-space-size=* ]]
+}

@@ -148,11 +148,14 @@ bool allocations_table(const struct period *period, enum profile_key key, struct
                      out))
             break;
     }
+    if (key == PROFILE_BY_CALLER)
+        table_note(out, "What a library allocates counts for the program's line that called it.");
     note_totals(&layout, &profile->total, out);
     return true;
 }
 
 bool allocations_sites_table(const struct period *period, struct table *out, GError **error)
 {
-    return allocations_table(period, PROFILE_BY_SITE, out, error);
+    bool by_caller = catalog_runtime(period->store, period->process)->records.library_sites;
+    return allocations_table(period, by_caller ? PROFILE_BY_CALLER : PROFILE_BY_SITE, out, error);
 }

@@ -57,17 +57,20 @@ static GArray *parts_of_pauses(GHashTable *phases, struct sums suspend_ns, doubl
     GHashTableIter entries;
     const char *name;
     const struct phase_totals *phase;
+    double no_bytes = NAN; /* 0 if the source tells of bytes at all */
 
     g_hash_table_iter_init(&entries, phases);
     while (g_hash_table_iter_next(&entries, (void **)&name, (void **)&phase)) {
         struct blamed_part part = { name, phase->ns.total, phase->ns.greatest,
                                     sums_total(phase->bytes), phase->concurrent };
+        no_bytes = isnan(part.bytes) ? no_bytes : 0;
         paused_ns -= part.concurrent ? 0 : part.ns;
         g_array_append_val(parts, part);
     }
-    struct blamed_part others[] = { { "suspension", suspend_ns.total, suspend_ns.greatest, 0,
-                                      false },
-                                    { "the rest", paused_ns - suspend_ns.total, NAN, 0, false } };
+    struct blamed_part others[] = {
+        { "suspension", suspend_ns.total, suspend_ns.greatest, no_bytes, false },
+        { "the rest", paused_ns - suspend_ns.total, NAN, no_bytes, false }
+    };
     if (parts->len > 0 || suspend_ns.count > 0)
         g_array_append_vals(parts, others, G_N_ELEMENTS(others));
     g_array_sort(parts, longest_part_first);

@@ -66,7 +66,7 @@ static void match_locations(struct profile_gathering *gathering)
         size_t count;
         const struct named_frame *frames = stacks_frames(stacks, location, &count);
         g_string_truncate(text, 0);
-        for (size_t i = 0; i < (gathering->key == PROFILE_BY_SITE ? 1 : count); i++)
+        for (size_t i = 0; i < (gathering->key < PROFILE_BY_STACK ? 1 : count); i++)
             g_string_append_printf(text, "%p %p ", (void *)frames[i].label,
                                    (void *)frames[i].frame.file);
         gathering->same_location[location] =
@@ -77,6 +77,30 @@ static void match_locations(struct profile_gathering *gathering)
 static uint32_t place_of_location(const struct profile_gathering *gathering, uint64_t location)
 {
     return location < gathering->location_count ? gathering->same_location[location] : 0;
+}
+
+bool profile_is_library(const struct runtime_description *runtime, const struct named_frame *site)
+{
+    return !site->frame.function || names_match(runtime->names.library, site->frame.function) ||
+           names_match(runtime->names.library_modules, site->frame.module);
+}
+
+/* A stack that is all a library's keeps its site. */
+static void move_places_to_callers(struct profile_gathering *gathering)
+{
+    const struct stacks *stacks = gathering->profile->stacks;
+    const struct runtime_description *runtime =
+        catalog_runtime(gathering->period->store, gathering->period->process);
+    g_autofree bool *is_own = g_new0(bool, gathering->location_count + 1);
+    uint32_t *places = gathering->places;
+
+    for (uint32_t location = 1; location < gathering->location_count; location++)
+        is_own[location] =
+            !profile_is_library(runtime, stacks_frames(stacks, location, &(size_t){ 0 }));
+    for (uint32_t stack = 1; stack < stacks->count; stack++) {
+        if (!is_own[places[stack]] && is_own[places[stacks->callers[stack]]])
+            places[stack] = places[stacks->callers[stack]];
+    }
 }
 
 static void find_places(struct profile_gathering *gathering)
@@ -92,8 +116,10 @@ static void find_places(struct profile_gathering *gathering)
         uint32_t location = place_of_location(gathering, stacks->locations[stack]);
         uint64_t step = (uint64_t)gathering->places[stacks->callers[stack]] << 32 | location;
         gathering->places[stack] =
-            gathering->key == PROFILE_BY_SITE ? location : first_with(seen, (void *)step, stack);
+            gathering->key < PROFILE_BY_STACK ? location : first_with(seen, (void *)step, stack);
     }
+    if (gathering->key == PROFILE_BY_CALLER)
+        move_places_to_callers(gathering);
 }
 
 static uint32_t add_entry(struct profile_gathering *gathering, uint32_t place, uint32_t type)
@@ -293,7 +319,7 @@ static void fold_types(GArray *entries)
 static void put_in_order(struct profile *profile, enum profile_key key)
 {
     g_array_sort(profile->entries, compare_entries);
-    if (key == PROFILE_BY_SITE || key == PROFILE_BY_STACK)
+    if (key != PROFILE_BY_TYPE && key != PROFILE_BY_STACK_AND_TYPE)
         fold_types(profile->entries);
     for (guint i = 0; i < profile->entries->len; i++) {
         struct profile_entry *entry = &g_array_index(profile->entries, struct profile_entry, i);
@@ -316,7 +342,7 @@ static bool gather(const struct period *period, enum profile_key key, struct pro
     gathering.recent = g_new0(struct recent_pair, gathering.recent_mask + 1);
     match_types(&gathering);
     find_places(&gathering);
-    bool ok = (period->whole && key < PROFILE_BY_STACK ? add_site_sums(&gathering, error)
+    bool ok = (period->whole && key <= PROFILE_BY_SITE ? add_site_sums(&gathering, error)
                                                        : add_samples(&gathering, error)) &&
               add_fates(&gathering, error);
     g_free(gathering.same_location);

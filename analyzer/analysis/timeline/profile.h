@@ -9,6 +9,7 @@
 enum profile_key {
     PROFILE_BY_TYPE,
     PROFILE_BY_SITE,
+    PROFILE_BY_CALLER, /* as by site, but a library's site gives way to its nearest other caller */
     PROFILE_BY_STACK,
     PROFILE_BY_STACK_AND_TYPE, /* as a flame graph needs it */
 };
@@ -41,6 +42,9 @@ struct profile {
 /* The period needs CAPABILITY_ALLOCATIONS. */
 struct profile *profile_load(const struct period *period, enum profile_key key, GError **error);
 void profile_free(struct profile *profile);
+
+/* Whether the frame is the runtime's or a library's, or has no name. */
+bool profile_is_library(const struct runtime_description *runtime, const struct named_frame *site);
 
 static inline const struct named_frame *profile_site(const struct profile *profile,
                                                      const struct profile_entry *entry)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analyzer/analysis/causes/series.h"
+#include "analyzer/analysis/timeline/profile.h"
 #include "analyzer/analysis/together.h"
 #include "analyzer/store/processes.h"
 
@@ -56,12 +57,6 @@ struct top_culprits tally_rank(struct gatherer *gatherer, GHashTable *tally, dou
     return ranking;
 }
 
-static bool is_library(const struct runtime_description *runtime, const struct named_frame *site)
-{
-    return !site->frame.function || names_match(runtime->names.library, site->frame.function) ||
-           names_match(runtime->names.library_modules, site->frame.module);
-}
-
 const char *gather_frame(struct gatherer *gatherer, const struct named_frame *frame)
 {
     /* A module and an offset still lead to a line, through a copy that has its symbols. */
@@ -81,7 +76,7 @@ const char *gather_site(struct gatherer *gatherer, uint32_t stack)
         site = stacks_site(stacks, stack);
     }
     uint32_t own = stack;
-    while (own && is_library(runtime, stacks_site(stacks, own)))
+    while (own && profile_is_library(runtime, stacks_site(stacks, own)))
         own = stacks_caller(stacks, own);
     return own && own != stack
                ? gather_name(gatherer, "%s <- %s", site->label, stacks_site(stacks, own)->label)

@@ -18,6 +18,23 @@ static const char *keep_text(struct stacks *stacks, const void *text)
     return text ? g_string_chunk_insert_const(stacks->texts, text) : NULL;
 }
 
+/* A package's file keeps the package's name, since most of them have an index.js. A function that
+ * is named after its place needs no more. */
+static void append_place(GString *label, const struct frame *frame)
+{
+    static const char packages[] = "/node_modules/";
+    const char *package = g_strrstr(frame->file, packages), *slash = strrchr(frame->file, '/');
+    g_autoptr(GString) place = g_string_new(package ? package + strlen(packages)
+                                            : slash ? slash + 1
+                                                    : frame->file);
+
+    if (frame->line)
+        g_string_append_printf(place, ":%" G_GINT64_FORMAT, frame->line);
+    g_string_append_c(place, ')');
+    if (!g_str_has_suffix(label->str, place->str))
+        g_string_append_printf(label, " (%s", place->str);
+}
+
 static const char *make_label(struct stacks *stacks, const struct named_frame *named)
 {
     const struct frame *frame = &named->frame;
@@ -29,11 +46,7 @@ static const char *make_label(struct stacks *stacks, const struct named_frame *n
         g_string_printf(label, "%s%s0x%" G_GINT64_MODIFIER "x", frame->module ? frame->module : "",
                         frame->module ? "+" : "", named->address);
     if (frame->file) {
-        const char *slash = strrchr(frame->file, '/');
-        g_string_append_printf(label, " (%s", slash ? slash + 1 : frame->file);
-        if (frame->line)
-            g_string_append_printf(label, ":%" G_GINT64_FORMAT, frame->line);
-        g_string_append_c(label, ')');
+        append_place(label, frame);
     } else if (frame->line) {
         g_string_append_printf(label, " (line %" G_GINT64_FORMAT ")", frame->line);
     }

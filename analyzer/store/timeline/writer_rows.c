@@ -100,6 +100,7 @@ void timeline_define_type(struct timeline *timeline, uint32_t id, const struct t
         timeline_add_row(timeline, &type##_table, row); \
     }
 // clang-format on
+DEFINE_ADDER(timeline_amend_collection, collection)
 DEFINE_ADDER(timeline_add_phase, phase)
 DEFINE_ADDER(timeline_add_handle_counts, handle_counts)
 DEFINE_ADDER(timeline_add_free_gaps, free_gaps)
