@@ -23,7 +23,7 @@ class Doctor:
     dotnet: Path
 
     def findings(self, files: list[Path]) -> list[Finding]:
-        """Returns the problems, and after them what the doctor says is no leak."""
+        """Returns the problems, the undecided suspects, and what the doctor says is no leak."""
         environment = dict(os.environ, XDG_CACHE_HOME=str(self.cache), DOTNET_ROOT=str(self.dotnet))
         result = subprocess.run([self.gcscope, "doctor", "--format", "json", *files],
                                 capture_output=True, text=True, env=environment)
@@ -32,12 +32,16 @@ class Doctor:
         except json.JSONDecodeError:
             message = result.stderr.strip().partition("\n")[0]
             raise CaseError(f"doctor ended with status {result.returncode}: {message}") from None
-        return [row for row in rows
-                if not row.get("same_as") and (is_problem(row) or is_acquittal(row))]
+        return [row for row in rows if not row.get("same_as")
+                and (is_problem(row) or is_undecided(row) or is_acquittal(row))]
 
 
 def is_problem(finding: Finding) -> bool:
     return finding["verdict"] == "found"
+
+
+def is_undecided(finding: Finding) -> bool:
+    return str(finding.get("headline")).startswith("Undecided:")
 
 
 def is_acquittal(finding: Finding) -> bool:
@@ -62,10 +66,16 @@ def find_words(words: list[str], text: str) -> re.Match[str] | None:
 
 def judge_sick(case: Case, findings: list[Finding]) -> list[str]:
     """Returns what is wrong with a diagnosis. Each fault starts with a word for the table."""
-    if "Leak" not in case.header:
-        findings = list(filter(is_problem, findings))
-    elif alarms := judge_twin(findings):
-        return alarms
+    if "Leak" in case.header:
+        return judge_twin(findings) or judge_words(case, list(filter(is_acquittal, findings)))
+    problems = list(filter(is_problem, findings))
+    if problems:
+        return judge_words(case, problems)
+    return (judge_words(case, list(filter(is_undecided, findings)))
+            or ["undecided: it names the holder and the cause, but asks for a second dump"])
+
+
+def judge_words(case: Case, findings: list[Finding]) -> list[str]:
     if not findings:
         return ["missed: nothing was found"]
     first = findings[0]
