@@ -107,6 +107,14 @@ static const struct leak_pattern patterns[] = {
                "AsyncLocal values, such as {value}.",
       .fix = "Start long-lived work inside `using (ExecutionContext.SuppressFlow())`, or clear the value "
              "when its request ends." },
+    { .id = "async-locals", .side = ON_THE_WAY_UP,
+      .shape = WALK(IS(CONTEXT), LACKS(IS(MANY)),
+                    HAS(SEARCH(.types = PATTERNS("System.Threading.AsyncLocal<*>"), VERY_MANY, .depth = 4))),
+      .words = WORDS(OWN("owner", "its value")), .fallback_holder = "an ExecutionContext, which keeps each {owner}",
+      .cause = "A new AsyncLocal is made and set again and again. The caller's execution context keeps "
+               "every one, with its value and its change handler, and so {owner}.",
+      .fix = "Keep one AsyncLocal in a static field, in place of one for each object. Setting a value to "
+             "null removes its entry only if the AsyncLocal has no change handler." },
 
     { .id = "event", .side = ON_THE_WAY_UP,
       .shape = WALK(BELOW(.fields = PATTERNS("_invocationList"), .least_references = 16, .depth = 1)),

@@ -19,7 +19,7 @@ static bool grows(const struct heap_evidence *heap G_GNUC_UNUSED,
 }
 
 /* Most programs have some large tables, so size alone counts only from two fifths of the heap on. A
- * known pattern of a leak needs less. */
+ * known pattern of a leak needs less, and so do items that say they are finished with. */
 static bool stands_out_alone(const struct heap_evidence *heap,
                              const struct suspect_evidence *suspect)
 {
@@ -31,7 +31,7 @@ static bool stands_out_alone(const struct heap_evidence *heap,
     bool is_in_collection = holding->cause;
     return (holding->items >= (is_in_collection ? LONE_ENTRIES : LONE_ITEMS) ||
             holding->bytes >= LONE_BYTES) &&
-           holding->bytes >= 0.4 * heap->bytes;
+           holding->bytes >= (holding->has_ended_items ? 0.25 : 0.4) * heap->bytes;
 }
 
 static bool is_large_waste(const struct heap_evidence *heap, const struct suspect_evidence *suspect)
