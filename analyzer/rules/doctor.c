@@ -30,7 +30,8 @@ static bool is_told_by(const struct finding *other, const struct finding *teller
     const struct holding_evidence *told = teller->holding, *own = other->holding;
     /* Waste inside a holder that is only large is a problem of its own. */
     if (!own)
-        return (teller->rule != &rule_leak_suspect || told->pattern || told->has_ended_items) &&
+        return (teller->rule != &rule_leak_suspect || told->pattern || told->has_ended_items ||
+                told->has_idle_items) &&
                lies_inside(other->lineage, told->lineage);
     return (told->holder && g_strcmp0(told->holder, own->holder) == 0) ||
            lies_inside(own->lineage, told->lineage) || lies_inside(told->lineage, own->lineage);

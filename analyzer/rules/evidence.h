@@ -164,6 +164,7 @@ struct holding_evidence {
     bool is_held_conservatively; /* only by a word that may be no pointer at all */
     bool is_waste;               /* they are of no use, whether or not they grow */
     bool has_ended_items;        /* they say themselves that they are closed, done or the like */
+    bool has_idle_items;         /* they say only that they are not open, active or the like */
 };
 
 /* The place in the heap that gained most between snapshots. */

@@ -18,6 +18,8 @@
 #define TASK .bases = PATTERNS("System.Threading.Tasks.Task")
 /* A task's flags for "ran to completion", "cancelled" and "faulted". */
 #define IS_UNFINISHED(path) FLAGS(path, 0x1600000, 0)
+#define CANCELLED 0x400000
+#define TASK_SOURCES IS(.bases = PATTERNS("System.Threading.Tasks.TaskCompletionSource*"), VERY_MANY)
 #define WITHOUT_VALUES(...) IS(.types = PATTERNS(__VA_ARGS__)), LACKS(IS(.least_entries = 1)), THE_ITEM(MANY)
 #define OWN(key, text) { key, WORDING_TYPE, .walk = WALK(THE_ITEM(.is_programs = true)) },         \
                        { key, WORDING_TYPE, .walk = WALK(BELOW(.is_programs = true)) },            \
@@ -141,7 +143,9 @@ static const struct leak_pattern patterns[] = {
       .fallback_holder = "the thread pool's queue of {items}",
       .cause = "The thread pool has a backlog: work is queued faster than its threads finish it.",
       .fix = "Limit the work in flight, as with a bounded Channel, and do not block pool threads." },
-    UNFINISHED_TASKS(IS(.types = PATTERNS("System.Threading.Tasks.TaskCompletionSource*"), VERY_MANY), IS_UNFINISHED("_task.m_stateFlags")),
+    UNFINISHED_TASKS(TASK_SOURCES, IS_UNFINISHED("_task.m_stateFlags")),
+    FINISHED_WAITS_PATTERN("been cancelled", TASK_SOURCES, FLAGS("_task.m_stateFlags", CANCELLED, CANCELLED)),
+    FINISHED_WAITS_PATTERN("completed or failed", TASK_SOURCES, NUMBER("_task.m_stateFlags", INT32_MIN, INT32_MAX)),
     UNFINISHED_TASKS(IS(TASK, VERY_MANY), IS_UNFINISHED("m_stateFlags")),
     { .id = "finished-tasks", .side = ON_THE_WAY_UP,
       .shape = WALK(IS(TASK, VERY_MANY), NUMBER("m_stateFlags", INT32_MIN, INT32_MAX)),
@@ -209,7 +213,7 @@ static const struct leak_pattern patterns[] = {
 
     LISTENER_PATTERN(.side = ON_THE_CONTAINER, .shape = WALK(IS(.fields = LISTENER_NAMES), THE_ITEM(VERY_MANY))),
     LOST_KEYS_PATTERN("ConditionalWeakTable"),
-    QUEUE_PATTERN(IS(.types = PATTERNS("System.Collections.*Queue<*>", "System.Collections.Queue", "System.Threading.Channels.*Channel<*>"))),
+    QUEUE_PATTERNS(IS(.types = PATTERNS("System.Collections.*Queue<*>", "System.Collections.Queue", "System.Threading.Channels.*Channel<*>"))),
     BUFFER_PATTERN(IS(.bases = PATTERNS("System.Text.StringBuilder", "System.IO.MemoryStream", "System.Buffers.ArrayBufferWriter<*>"))),
     /* A snapshot has no values, and the general patterns need them to tell a collection's kind. */
     SET_PATTERN(WITHOUT_VALUES("System.Collections.*Set<*>")),

@@ -169,6 +169,14 @@ static const struct leak_pattern patterns[] = {
       .cause = "These futures are pending: they have not completed, and {holder} keeps each, with the "
                "stages that wait for it.",
       .fix = "Complete and remove each future on every path, failure, timeout and disconnection too." },
+    FINISHED_WAITS_PATTERN("been cancelled", IS(FUTURE, VERY_MANY), FIELD("result"),
+                           TO(.fields = PATTERNS("ex"), .types = PATTERNS(CONCURRENT "CancellationException"))),
+    FINISHED_WAITS_PATTERN("failed or timed out", IS(FUTURE, VERY_MANY), FIELD("result"), FIELD("ex")),
+    /* A cache of futures looks the same. */
+    { .id = "finished-futures", .side = ON_THE_WAY_UP, .is_ordinary = true,
+      .shape = WALK(IS(FUTURE, VERY_MANY)),
+      .cause = "These futures have completed, but were not removed from {holder}. Each keeps its result.",
+      .fix = "Remove each future when it completes. If they are a cache, give it a size limit or an expiry." },
 
     { .id = "shutdown-hook", .side = ON_THE_WAY_UP,
       .shape = WALK(IS(.fields = PATTERNS("hooks")), ABOVE(.types = SHUTDOWN_HOOKS, .depth = 1)),
@@ -249,7 +257,7 @@ static const struct leak_pattern patterns[] = {
       .fix = "Remove them when they are finished with. If they have to stay, make the class static, and "
              "give it only what it needs." },
     LOST_KEYS_PATTERN("WeakHashMap"),
-    QUEUE_PATTERN(IS(.bases = PATTERNS("java.util.*Queue", "java.util.*Deque"), .unless_types = PATTERNS("java.util.TaskQueue"))),
+    QUEUE_PATTERNS(IS(.bases = PATTERNS("java.util.*Queue", "java.util.*Deque"), .unless_types = PATTERNS("java.util.TaskQueue"))),
     BUFFER_PATTERN(IS(.bases = PATTERNS("java.lang.AbstractStringBuilder", "java.io.ByteArrayOutputStream", "java.io.CharArrayWriter"))),
     { 0 },
 };

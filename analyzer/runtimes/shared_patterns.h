@@ -43,12 +43,34 @@
       .fix = "Remove each item when it is finished with, clear the list after each batch, or keep " \
              "only the latest. If the code does remove them, check that it passes the object that was added." }
 
-#define QUEUE_PATTERN(...)                                                                         \
+#define PLAIN_ARRAYS PATTERNS("byte[]", "char[]", "int[]", "System.Byte[]", "System.Char[]", "System.Int32[]")
+
+#define QUEUE_PATTERNS(...)                                                                        \
+    { .id = "queue", .side = ON_THE_CONTAINER, .is_ordinary = true,                                \
+      .shape = WALK(__VA_ARGS__, IS(.least_entries = 16, .has_equal_keys = true)),                 \
+      .words = KEY_TYPE,                                                                           \
+      .cause = "The queue {holder} has a backlog, and many of its {key} are duplicates: separate " \
+               "objects with equal contents. The same thing is put in more often than it is taken out.", \
+      .fix = "Add an item only if it is not in the queue, or only if it was just taken out. If "   \
+             "repeats are meant, check that the consumer runs, and bound the queue." },            \
+    { .id = "queue", .side = ON_THE_CONTAINER, .is_ordinary = true,                                \
+      .shape = WALK(__VA_ARGS__, THE_ITEM(.is_programs = true), LACKS(IS(.least_alike = 100)),     \
+                    BELOW(.types = PLAIN_ARRAYS, .least_bytes = 64 << 10)),                        \
+      .cause = "The queue {holder} has few items, but they keep large arrays. In a pool, those are " \
+               "often buffers that grew to fit their largest use, and never shrink. Otherwise this " \
+               "is a backlog, whose consumer has stopped or does not keep up.",                    \
+      .fix = "In a pool, drop a buffer above some size when its owner is given back. Otherwise "   \
+             "check that the consumer runs, and bound the queue by its bytes." },                  \
     { .id = "queue", .side = ON_THE_CONTAINER, .is_ordinary = true, .shape = WALK(__VA_ARGS__),    \
       .cause = "The queue {holder} has a backlog of items that were put in and not taken out. "    \
                "Its consumer has stopped or does not keep up, or nothing drains it.",              \
       .fix = "Check that the consumer runs and survives errors. Bound the queue, so that the "     \
              "producer waits or old items are dropped." }
+
+#define FINISHED_WAITS_PATTERN(state, ...)                                                         \
+    { .id = "finished-waits", .side = ON_THE_WAY_UP, .shape = WALK(__VA_ARGS__),                   \
+      .cause = "These waits are over: each has already " state ", but it stays in {holder}.",      \
+      .fix = "Take each out of its holder as soon as it ends, also when it is cancelled or times out." }
 
 #define LISTENER_NAMES PATTERNS("*istener*", "*bserver*", "*ubscri*", "*allback*", "*andlers*", "*atchers*", "*Hooks*", "hooks")
 

@@ -55,6 +55,17 @@
                "receiver and the function of each stack frame.", \
       .fix = "Keep the text of error.stack in place of the Error, or let go of the errors." }
 
+#define MODULES .types = PATTERNS("Module"), .least_alike = MANY
+#define UNCACHED_MODULES(...) \
+    { .id = "reloaded-module", \
+      .shape = WALK(__VA_ARGS__, LACKS(FROM(.types = PATTERNS("Object"))), \
+                    FROM(.types = PATTERNS("Array")), FROM(.fields = PATTERNS("children"))), \
+      .holder = "module.children, of the module that required them", \
+      .weight = "each old Module, with its exports", \
+      .cause = "Modules were deleted from require.cache to reload them, or made with `new Module`, and " \
+               "each old copy is still among its parent's children.", \
+      .fix = "Take the old module out of its parent's `children` too, or read data with fs in place of require()." }
+
 static const struct leak_pattern patterns[] = {
     /* Listeners */
     { .id = "pipe",
@@ -207,6 +218,12 @@ static const struct leak_pattern patterns[] = {
                "been called. Each keeps all that waits for its promise.",
       .fix = "Reject and remove an entry when its answer cannot come, as after a timeout or a close, and "
              "limit how many may wait in the queue." },
+    { .id = "settled-promise",
+      .shape = WALK(IS(.is_function = true, .least_alike = MANY), ITS_PROMISE,
+                    TO(.fields = PATTERNS("reactions_or_result"), .unless_types = REACTION)),
+      .cause = "The resolve or reject functions of many promises stay in {holder}, although those have "
+               "already settled. Each keeps its promise, and so the result.",
+      .fix = "Delete each entry when its promise is resolved or rejected." },
 
     /* Streams and queues */
     { .id = "unread-stream",
@@ -257,14 +274,9 @@ static const struct leak_pattern patterns[] = {
       .cause = "Every performance.mark() and performance.measure() adds an entry to the global "
                "timeline, where it stays until it is cleared.",
       .fix = "Call performance.clearMarks() and performance.clearMeasures() once the entries have been read." },
-    { .id = "reloaded-module",
-      .shape = WALK(IS(.types = PATTERNS("Module"), .least_alike = MANY), LACKS(FROM(.types = PATTERNS("Object"))),
-                    FROM(.types = PATTERNS("Array")), FROM(.fields = PATTERNS("children"))),
-      .holder = "module.children, of the module that required them",
-      .weight = "each old Module, with its exports",
-      .cause = "Modules were deleted from require.cache, as is done to reload them, but each old copy "
-               "is still among its parent's children.",
-      .fix = "Take the old module out of its parent's `children` too, or read data with fs in place of require()." },
+    UNCACHED_MODULES(IS(MODULES)),
+    /* The trail shows only the outermost of the modules that lead to one another. */
+    UNCACHED_MODULES(IS(MODULES), THE_ITEM(), SEARCH_BACK(MODULES)),
     { .id = "open-handles",
       .shape = WALK(IS(.types = PATTERNS("TCP", "Pipe", "TLSWrap", "UDP", "FSEvent", "StatWatcher", "MessagePort"),
                        .least_alike = 256),

@@ -112,6 +112,7 @@ static void add_end_state(struct walker *walker, const struct item_trail *trail,
     g_autofree char *sentence = trail_end_state(walker, trail, &holding->has_ended_items);
     if (!sentence)
         return;
+    holding->has_idle_items = !holding->has_ended_items;
     g_autofree char *cause = reading->cause;
     reading->cause = g_strjoin(" ", cause, sentence, NULL);
     if (holding->has_ended_items && reading->pattern->is_ordinary &&

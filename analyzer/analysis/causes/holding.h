@@ -13,6 +13,7 @@ struct heap_holding {
     bool is_restated;     /* a pattern has made other objects the items; see anchor_is_item */
     bool is_conservative; /* a word that may be no pointer leads to the items or to their weight */
     bool has_ended_items; /* they say themselves that their work is over; see end_states.h */
+    bool has_idle_items;  /* they say only that they are not open, active or the like */
     struct trail_reading reading;
     char *held_by, *weight_in; /* the lines of a COLUMN_STEPS, or NULL */
     /* Spells the types and names from the root to the entry. One place lies inside another if its

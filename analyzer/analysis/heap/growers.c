@@ -134,14 +134,17 @@ static void add_grower(struct heap_gains *gains, uint32_t route)
     const struct route_gain *at = &gains->of_route[route];
     uint32_t item_route = find_items(gains, route);
     const struct route_gain *items = &gains->of_route[item_route];
+    /* A place may also have much that is steady, and that the items do not hold. */
+    bool is_shared = items->gain >= 0.75 * at->gain && items->bytes < at->bytes * 2 / 3;
+    const struct route_gain *measured = is_shared ? items : at;
     struct heap_grower grower = {
         .route = route,
         .item_route = item_route,
         .items_before = items->count - items->added_count,
         .items = items->count,
-        .bytes_before = at->bytes - at->added_bytes,
-        .bytes = at->bytes,
-        .gained_bytes = at->gain,
+        .bytes_before = measured->bytes - measured->added_bytes,
+        .bytes = measured->bytes,
+        .gained_bytes = measured->gain,
     };
     g_array_append_val(gains->growers, grower);
 }

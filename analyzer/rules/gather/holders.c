@@ -77,6 +77,7 @@ static struct holding_evidence keep_holding(struct gatherer *gatherer, struct he
         .is_harmless = holding_is_harmless(holding),
         .is_held_conservatively = holding->is_conservative,
         .has_ended_items = holding->has_ended_items,
+        .has_idle_items = holding->has_idle_items,
         .is_waste = reading->pattern && reading->pattern->is_waste,
     };
 }

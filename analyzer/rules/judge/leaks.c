@@ -44,6 +44,8 @@ static void describe_place(const struct growth_evidence *growth,
     if (holding->items > grower->items_before)
         SAY(finding, ", and from %s to %s of %s", COUNT(grower->items_before),
             COUNT(holding->items), holding->item_type);
+    else if (holding->items > 1)
+        SAY(finding, ", with no more of %s than before", holding->item_type);
     SAY(finding, ".");
     describe_pace(growth, grower, finding);
 }
@@ -223,6 +225,20 @@ static bool is_batch_job(const struct evidence *evidence)
            !(growth->placed_share >= 0.5) && !(growth->site_share >= 0.4) && !growth->followed.type;
 }
 
+/* Nothing was added to the holder then, so there is nothing to remove from it. */
+static void tell_of_swelling(const struct holding_evidence *holding, struct finding *finding)
+{
+    bool are_arrays = g_str_has_suffix(holding->item_type, "[]");
+    finding->own_cause =
+        are_arrays
+            ? "There are no more of these arrays than before, but they are larger. An array "
+              "that is replaced by a longer one when more must fit does not shrink by itself."
+            : "There are no more of these objects than before, but each keeps more.";
+    finding->own_advice =
+        are_arrays ? "Drop or shorten an oversized array after its use, or limit what is put in it."
+                   : "Look at what they keep, and clear or limit that.";
+}
+
 static enum verdict judge_leak(const struct evidence *evidence, struct finding *finding)
 {
     const struct growth_evidence *growth = &evidence->growth;
@@ -245,6 +261,9 @@ static enum verdict judge_leak(const struct evidence *evidence, struct finding *
     }
     if (holding)
         tell_of_holding(finding, holding);
+    if (holding == &growth->holding && !finding->own_advice && growth->snapshots > 0 &&
+        holding->items <= growth->grower.items_before)
+        tell_of_swelling(holding, finding);
     blame(finding, growth->site, NEED_HOLDER);
     if (by_path)
         blame_path(finding, holding->path, holding->holder, holding->steps);
