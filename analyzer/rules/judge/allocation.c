@@ -4,7 +4,7 @@
 /* Below this, a share of the allocation means little and is estimated badly. */
 #define LEAST_ALLOCATED_BYTES (16 * MB)
 /* A low estimate of the time to hand out and fill new memory, apart from any pause. */
-#define ALLOCATION_NS_PER_BYTE 0.1
+#define ALLOCATION_NS_PER_BYTE 0.03
 
 /* Allocation is paid for in the pauses that it brings on, less what has another explanation. */
 static double allocation_pause_ns(const struct evidence *evidence)

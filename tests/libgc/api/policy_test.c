@@ -491,7 +491,9 @@ int main(void)
         ISOLATED(a_small_program_stays_small),
         ISOLATED(more_headroom_means_fewer_collections, .settings = "GCS_HEADROOM=400%"),
         ISOLATED(a_young_collection_that_is_asked_for_always_traces),
-        ISOLATED(promotion_fills_the_holes_of_a_sparse_gen2),
+        /* Holes are not offered while a background collection is under way. */
+        ISOLATED(promotion_fills_the_holes_of_a_sparse_gen2,
+                 .settings = "GCS_MODE=workstation GCS_BACKGROUND=0"),
         ISOLATED(types_are_allocated_and_copied_apart),
         IN_EVERY_MODE(a_dense_heap_is_swept_and_a_sparse_one_compacted),
         ISOLATED(a_small_half_dead_gen2_is_copied_by_the_next_collection,
