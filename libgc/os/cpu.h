@@ -75,6 +75,11 @@ static inline void cpu_clear_scratch_registers(void)
         ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n pxor %%xmm\\n, %%xmm\\n\n .endr" ::
             : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9",
               "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+    /* glibc's memmove prefers these where they exist, and nothing else would overwrite them. */
+    if (__builtin_cpu_supports("avx512vl"))
+        __asm__ __volatile__(".irp n,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+                             "vpxord %%xmm\\n, %%xmm\\n, %%xmm\\n\n .endr" ::
+                                 : "memory");
 }
 
 static inline uint64_t cpu_ticks(void)
