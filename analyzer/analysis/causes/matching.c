@@ -154,12 +154,16 @@ static void apply_pattern(struct walker *walker, const struct item_trail *trail,
     offer_word(words, "holder", g_strdup(reading->holder ? reading->holder : "their holder"));
     offer_word(words, "weight", g_strdup(reading->weight ? reading->weight : items));
     reading->cause = fill_in(pattern->cause, words, true);
+    reading->fix = fill_in(pattern->fix, words, true);
     if (reading->cause && pattern->is_ordinary && reading->weight_is_programs) {
-        g_autofree char *cause = reading->cause;
+        g_autofree char *cause = reading->cause, *fix = reading->fix;
         reading->cause =
             g_strdup_printf("%s Most of the bytes are kept through %s.", cause, reading->weight);
+        reading->fix = g_strconcat(fix,
+                                   " If the items have to stay, clear the field that leads to "
+                                   "their bytes once it has served.",
+                                   NULL);
     }
-    reading->fix = fill_in(pattern->fix, words, true);
 }
 
 static bool try_patterns(struct walker *walker, const struct item_trail *trail,

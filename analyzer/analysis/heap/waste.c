@@ -10,11 +10,12 @@
 
 #define MOST_STEPS 4
 
-/* The position of the nearest step above the last that is the program's own, if that is near. */
-static unsigned find_owner(const struct heap *heap, const struct heap_path *path)
+/* The position of the nearest step above the last that is the program's own, or else the farthest
+ * that is within reach. */
+static unsigned find_owner(const struct heap *heap, const struct heap_path *path, unsigned reach)
 {
     unsigned length = path->steps->len, first = length > 1 ? length - 2 : 0;
-    while (first > 0 && length - first < MOST_STEPS &&
+    while (first > 0 && length - first < reach &&
            heap->types[heap_path_step(path, first)->type].library)
         first--;
     return first;
@@ -24,7 +25,12 @@ char *heap_waste_field(struct heap *heap, uint32_t node)
 {
     g_autoptr(HeapPath) path = heap_path_of_route(heap, heap_route_of(heap, node));
     unsigned length = path->steps->len;
-    return length ? heap_step_name(heap, path, MIN(find_owner(heap, path) + 1, length - 1)) : NULL;
+    if (length == 0)
+        return NULL;
+    unsigned owner = find_owner(heap, path, length);
+    if (heap->types[heap_path_step(path, owner)->type].library)
+        owner = find_owner(heap, path, MOST_STEPS);
+    return heap_step_name(heap, path, MIN(owner + 1, length - 1));
 }
 
 char *heap_waste_steps(struct heap *heap, uint32_t node)
@@ -37,7 +43,7 @@ char *heap_waste_holder(struct heap *heap, uint32_t node)
 {
     g_autoptr(HeapPath) path = heap_path_of_route(heap, heap_route_of(heap, node));
     unsigned length = path->steps->len;
-    g_array_remove_range(path->steps, 0, find_owner(heap, path));
+    g_array_remove_range(path->steps, 0, find_owner(heap, path, MOST_STEPS));
     if (length > 1)
         g_array_index(path->steps, struct heap_step, 0).label = LABEL_UNNAMED;
     return heap_path_text(heap, path);

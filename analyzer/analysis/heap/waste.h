@@ -6,7 +6,8 @@
 /* The last steps of an object's path, which name the field that holds it. New text. */
 char *heap_waste_holder(struct heap *heap, uint32_t node);
 
-/* The same as the name of one field; and the whole path, as the lines of a COLUMN_STEPS. */
+/* The nearest field that is the program's own; and the whole path, as the lines of a COLUMN_STEPS.
+ */
 char *heap_waste_field(struct heap *heap, uint32_t node);
 char *heap_waste_steps(struct heap *heap, uint32_t node);
 
