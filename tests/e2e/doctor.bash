@@ -44,10 +44,11 @@ is_healthy() {
 }
 
 # A fault that shows as a share of the run, or as a trend over it, fades if others take the
-# processor. With "${AHEAD[@]}" before its command, they cannot.
+# processor. With "${AHEAD[@]}" before its command, they cannot. A real-time policy would not do:
+# under one, .NET's threads sometimes spin for seconds while they wait for each other.
 AHEAD=()
 # shellcheck disable=SC2034 # for the suites
-! chrt --rr 1 true 2>/dev/null || AHEAD=(chrt --rr 1)
+[ -n "$(nice -n -20 true 2>&1)" ] || AHEAD=(nice -n -20)
 
 # follow_advice: runs the command that each of the last findings gives under "See more".
 follow_advice() {

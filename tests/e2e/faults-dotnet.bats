@@ -18,7 +18,7 @@ setup() {
 trace() {
     DOTNET_EnableEventPipe=1 DOTNET_EventPipeOutputPath="$1$2.nettrace" \
         DOTNET_EventPipeConfig=Microsoft-Windows-DotNETRuntime:${KEYWORDS:-0x1}:5 \
-        "${wrapper[@]}" dotnet "$FAULTS" "$@"
+        "${AHEAD[@]}" dotnet "$FAULTS" "$@"
     diagnose "$1$2.nettrace"
 }
 
@@ -46,27 +46,22 @@ lesson() {
     twin "$@"
 }
 
-ahead() {
-    wrapper=("${AHEAD[@]}")
-    "$@"
-}
-
 LIFETIMES=0x400001
 
 @test "a rebuilt list: pause-share, hot-allocation, held-too-long" {
-    ahead fault Rebuild held-too-long 'pause-share=gen[012] collections' 'hot-allocation=^Faults.BuildPrices$'
+    fault Rebuild held-too-long 'pause-share=gen[012] collections' 'hot-allocation=^Faults.BuildPrices$'
     [[ $(field hot-allocation advice) == *'Span<T>'* ]]
     [[ $(field held-too-long evidence) == *'blame was not recorded'*all:verbose* ]]
     twin Rebuild held-too-long
 }
 
 @test "mid-life, with its site" { KEYWORDS=$LIFETIMES lesson Evict 'mid-life=^Faults.Evict$'; }
-@test "temporaries" { KEYWORDS=$LIFETIMES ahead lesson Encode 'temporaries=^Faults.Format$'; }
-@test "old-to-young" { ahead lesson Repoint old-to-young; }
+@test "temporaries" { KEYWORDS=$LIFETIMES lesson Encode 'temporaries=^Faults.Format$'; }
+@test "old-to-young" { lesson Repoint old-to-young; }
 @test "long-pause" { fault Chain 'long-pause=gen2 collection .*Induced'; }
 @test "slow-suspension" { fault Suspend slow-suspension; }
 @test "stalled-pause" { fault Stall 'stalled-pause=^collection [0-9]+$'; }
-@test "induced-gc, full-blocking and commit-churn" { ahead lesson Shrink 'induced-gc=<- Faults.Shrink$' full-blocking commit-churn=Shrink; }
+@test "induced-gc, full-blocking and commit-churn" { lesson Shrink 'induced-gc=<- Faults.Shrink$' full-blocking commit-churn=Shrink; }
 @test "loh-churn" { lesson Upload loh-churn=Faults.Upload; }
 @test "loh-fragmentation" { lesson Interleave loh-fragmentation=Faults.Interleave; }
 @test "gen2-fragmentation" { lesson Sweep gen2-fragmentation; }
@@ -89,7 +84,7 @@ LIFETIMES=0x400001
 @test "closures" { lesson Capture closures=Faults.Below; }
 @test "string-concatenation" { lesson Concatenate string-concatenation=Faults.Concatenate; }
 @test "growth-by-doubling" { lesson Regrow 'growth-by-doubling=List.* <- Faults.Regrow$'; }
-@test "leak" { KEYWORDS=$LIFETIMES ahead lesson Subscribe 'leak=^Faults.Subscribe$'; }
+@test "leak" { KEYWORDS=$LIFETIMES lesson Subscribe 'leak=^Faults.Subscribe$'; }
 @test "memory-pressure" { DOTNET_GCHeapHardLimit=8000000 lesson Fill 'memory-pressure=heap limit'; }
 
 @test "oversized-gen0" {

@@ -7,7 +7,7 @@ load doctor
 examine() {
     local program=$BUILD/samples/faults/$1
     [ -e "$program" ] || program=$BUILD/samples/faults/boehm/$1
-    gcscope record --force -o run.gcs "${options[@]}" -- "${wrapper[@]}" "$program" "${@:2}" >out
+    gcscope record --force -o run.gcs "${options[@]}" -- "${AHEAD[@]}" "$program" "${@:2}" >out
     diagnose run.gcs
 }
 
@@ -28,11 +28,6 @@ lesson() {
     is_healthy
 }
 
-ahead() {
-    wrapper=("${AHEAD[@]}")
-    "$@"
-}
-
 # The same from nothing but a snapshot at exit: from_snapshot BLAME LESSON [FURTHER RULE]
 from_snapshot() {
     options=(--events marker --snapshot exit)
@@ -43,22 +38,22 @@ from_snapshot() {
     for rule in "${@:2}"; do is "$rule" clear; done
 }
 
-@test "pause-share" { ahead fault pause-share '^(blocking gen[012]|background) collections$'; }
+@test "pause-share" { fault pause-share '^(blocking gen[012]|background) collections$'; }
 @test "long-pause" { fault long-pause '^blocking gen[012] collection [0-9]+ '; }
 @test "stalled-pause" { fault stalled-pause '^collection [0-9]+$|CPU quota'; }
 @test "full-blocking" { lesson full-blocking '^MemoryPressure$'; }
 @test "induced-gc" { lesson induced-gc '^finish_batch \(induced-gc.c:[0-9]+\)$'; }
 @test "mid-life" { lesson mid-life '^remember '; }
 @test "held-too-long" { lesson held-too-long '^read_row '; }
-@test "hot-allocation" { ahead lesson hot-allocation '^encode '; }
+@test "hot-allocation" { lesson hot-allocation '^encode '; }
 @test "loh-churn" { lesson loh-churn '^receive_upload '; }
 @test "loh-fragmentation" { lesson loh-fragmentation '^make_thumbnail '; }
 @test "gen2-fragmentation" { lesson gen2-fragmentation '^import '; }
 @test "mixed-sizes" { lesson mixed-sizes '^render_frame '; }
 @test "pinning" { lesson pinning '^accept_connection '; }
-@test "old-to-young" { ahead lesson old-to-young '^Sensor\.reading$'; }
+@test "old-to-young" { lesson old-to-young '^Sensor\.reading$'; }
 @test "connectivity" { lesson connectivity '^Person$' --snapshot exit; }
-@test "commit-churn" { ahead lesson commit-churn '^finish_job '; }
+@test "commit-churn" { lesson commit-churn '^finish_job '; }
 @test "scanned-data" { lesson scanned-data '^unsigned char\[\] from load_image \(scanned-data.c:[0-9]+\)$' --snapshot exit; }
 @test "stray-pointer" { lesson stray-pointer '^entry\.title ' --snapshot exit; }
 @test "splintered-heap" { lesson splintered-heap '^make_poster '; }
@@ -70,9 +65,9 @@ from_snapshot() {
 @test "closures" { lesson closures '^make_filter '; }
 @test "string-concatenation" { lesson string-concatenation '^concatenate .* render_by_joining ' --allocations all; }
 @test "growth-by-doubling" { lesson growth-by-doubling '^grow .* run_query ' --allocations all; }
-@test "temporaries" { ahead lesson temporaries '^scale_on_heap '; }
-@test "leak" { ahead lesson leak '^subscribe '; }
-@test "leak-suspect" { ahead lesson leak-suspect '^Editor\.undo$' --snapshot exit; }
+@test "temporaries" { lesson temporaries '^scale_on_heap '; }
+@test "leak" { lesson leak '^subscribe '; }
+@test "leak-suspect" { lesson leak-suspect '^Editor\.undo$' --snapshot exit; }
 @test "wasted-space" { lesson wasted-space 'Order -> terms' --snapshot exit; }
 @test "native-memory" { lesson native-memory 'outside the heap'; }
 @test "memory-pressure" { lesson memory-pressure 'heap limit'; }

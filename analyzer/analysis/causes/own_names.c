@@ -32,12 +32,16 @@ static bool is_like_an_item(struct heap *heap, const struct item_trail *trail, u
 }
 
 /* Whether the reference at `position` only links the head of a list of items to the rest. A
- * parent's collection of its children is more than that. */
+ * parent's collection of its children is more than that, even if each child has one too. */
 static bool is_first_link(struct heap *heap, const struct item_trail *trail, unsigned position)
 {
     const struct heap_step *entry = trail_step(trail, trail->entry);
+    struct heap_range beside = heap_edges_from(heap, entry[-1].node);
+    bool is_one_of_many = type_at(heap, entry[-1].node)->kind == KIND_ARRAY &&
+                          beside.end - beside.first >= HEAP_MANY_OBJECTS;
     return is_like_an_item(heap, trail, trail_step(trail, position - 1)->node) &&
-           (position == trail->entry || heap_route_in_cycle(heap, entry->route));
+           (position == trail->entry ||
+            (heap_route_in_cycle(heap, entry->route) && !is_one_of_many));
 }
 
 /* Items often refer back to what holds them, and that name explains nothing. */
