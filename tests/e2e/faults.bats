@@ -3,7 +3,7 @@
 load common
 load doctor
 
-# examine RULE [--fixed], with the options for `record` in $options, and run by $wrapper.
+# examine RULE [--fixed], with the options for `record` in $options.
 examine() {
     local program=$BUILD/samples/faults/$1
     [ -e "$program" ] || program=$BUILD/samples/faults/boehm/$1

@@ -237,9 +237,9 @@ tells() {
             for (i = 0; i < 12; i++) printf "[%d0.5s] GC(%d) Pause Young (Allocation Failure) 600M->9M(990M) 400.0ms\n" \
                                             "[%d0.5s] GC(%d) User=%ss Sys=0.00s Real=0.40s\n", i, i, i, i, user }' >gc.log
         diagnose gc.log
-        verdicts+=" $(field stalled-pause verdict)"
+        stalls+=" $(field stalled-pause verdict)"
     done
-    [[ $verdicts == ' clear found' && $(field stalled-pause advice) == *-XX:ParallelGCThreads=1* ]]
+    [[ $stalls == ' clear found' && $(field stalled-pause advice) == *-XX:ParallelGCThreads=1* ]]
 }
 
 @test "what a cycle of generational ZGC promotes counts as alive" {

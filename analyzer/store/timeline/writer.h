@@ -63,7 +63,7 @@ void timeline_declare_spaces(struct timeline *timeline, const struct spaces *spa
 void timeline_add_collection(struct timeline *timeline, const struct collection *collection,
                              const struct space_sizes *sizes, size_t count);
 /* Replaces the row of a collection that was added, and is equal in its times and sizes. */
-void timeline_amend_collection(struct timeline *timeline, const struct collection *collection);
+void timeline_amend_collection(struct timeline *timeline, const struct collection *row);
 void timeline_add_pause(struct timeline *timeline, const struct pause *pause);
 void timeline_add_phase(struct timeline *timeline, const struct phase *row);
 void timeline_add_handle_counts(struct timeline *timeline, const struct handle_counts *row);
