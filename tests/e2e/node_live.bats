@@ -171,6 +171,14 @@ has_no_agent() {
     eventually has_no_agent
 }
 
+@test "a snapshot leaves a count of coverage running" {
+    echo 'function counted() {}
+        counted(); counted(); setTimeout(counted, 1500);' >covered.js
+    NODE_V8_COVERAGE=coverage gcscope record -o run.gcs --snapshot every=200ms -- node covered.js
+    [ "$(ask run.gcs 'SELECT count(*) FROM snapshots')" -gt 0 ]
+    same "$(jq '.result[].functions[] | select(.functionName == "counted") | .ranges[0].count' coverage/*)" 3
+}
+
 @test "an inspector that the user has opened stays open, and needs no signal" {
     serve signal --inspect
     gcscope record -p "$server" -o run.gcs --duration 100ms

@@ -31,8 +31,9 @@ const struct command command_snapshot = {
     .usage = "-p PID [-o FILE]",
     .summary = "Capture the heap of a running process",
     .details =
-        "The process pauses briefly and then carries on. The file holds the objects' types,\n"
-        "sizes and references, and none of their contents unless --values is given.",
+        "The process pauses and then carries on. Java and Node pause for seconds if their heap\n"
+        "is large. The file holds the objects' types, sizes and references, and none of their\n"
+        "contents unless --values is given.",
     .example = "gcscope snapshot -p 4711 -o before.gcs",
     .takes = TAKES_OUTPUT | TAKES_VALUES,
     .options = options,

@@ -139,8 +139,8 @@ static enum verdict judge_snapshot_growth(const struct evidence *evidence, struc
     if (has_levelled_off(growth, rise, last_rise))
         return VERDICT_CLEAR;
     if (growth->warm_up_bytes > rise / 2 && growth->grower.gained_bytes < LONE_BYTES) {
-        SAY(finding, " Most of the rise is loaded code, is in the runtime's caches or is spread "
-                     "thinly, as when a program warms up.");
+        SAY(finding, " Most of the rise is loaded code, is in the runtime's caches, is held only "
+                     "softly or weakly, or is spread thinly, as when a program warms up.");
         return lacking(finding, NEED_GROWTH);
     }
     finding->cost_bytes = rise;

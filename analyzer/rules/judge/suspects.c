@@ -55,8 +55,9 @@ static const struct suspect_evidence *pick_suspect(const struct heap_evidence *h
         suspect = test(heap, &heap->suspects[i]) ? &heap->suspects[i] : suspect;
 
     const struct holding_evidence *holding = &suspect->holding;
-    SAY(finding, "A holder of %s of %s %s %s.", COUNT(holding->items), holding->item_type,
-        suspect->is_shared ? "shares with others" : "retains", BYTES(holding->bytes));
+    SAY(finding, "%s holder retains %s in %s %s of type %s.",
+        suspect->is_shared ? "With others, one" : "One", BYTES(holding->bytes),
+        COUNT(holding->items), holding->items == 1 ? "item" : "items", holding->item_type);
     for (size_t i = 0, named = 0; i < heap->suspect_count && named < OTHERS_NAMED; i++) {
         const struct holding_evidence *other = &heap->suspects[i].holding;
         if (other == holding || !other->holder || !test(heap, &heap->suspects[i]))

@@ -21,6 +21,7 @@
 static struct {
     napi_env env;
     void *isolate, *environment;
+    int64_t v8_release;
     void *setup; /* a reference */
     int socket;
     pthread_t thread;
@@ -110,6 +111,16 @@ static int open_snapshot_file(void)
     return fd;
 }
 
+/* For a snapshot, V8 before release 12 counts each function's line from the start of its script,
+ * which takes half a minute with TypeScript loaded. An eager profiler indexes the scripts' lines as
+ * it is made. It is never started, so it sends no signal. */
+static void index_lines(void)
+{
+    if (agent.v8_release < 12 && v8_new_cpu_profiler && v8_dispose_cpu_profiler)
+        v8_dispose_cpu_profiler(
+            v8_new_cpu_profiler(agent.isolate, V8_STANDARD_NAMING, V8_EAGER_LOGGING));
+}
+
 static void send_snapshot(bool is_at_exit)
 {
     struct node_snapshot_notice notice = { .is_at_exit = is_at_exit,
@@ -121,6 +132,7 @@ static void send_snapshot(bool is_at_exit)
     if (fd >= 0) {
         samples_record(agent.env, true);
         collections_set_for_snapshot(true);
+        index_lines();
         if (!call_loader("writeSnapshot", fd, &problem) ||
             napi_get_value_string_utf8(agent.env, problem, notice.problem, sizeof notice.problem,
                                        NULL) != 0)
@@ -232,12 +244,13 @@ static bool greet(napi_value setup, int ring)
     struct v8_heap_statistics heap = { 0 };
     int64_t interval_bytes = number_in(setup, "sampleInterval");
 
+    agent.v8_release = number_in(setup, "v8Release");
     v8_heap_statistics(agent.isolate, &heap);
     struct node_greeting greeting = {
         .monotonic_ns = clock_ns(CLOCK_MONOTONIC),
         .unix_ns = clock_ns(CLOCK_REALTIME),
         .thread = agent.is_worker ? syscall(SYS_gettid) : 0,
-        .sampling = samples_start(agent.isolate, number_in(setup, "v8Release"), interval_bytes),
+        .sampling = samples_start(agent.isolate, agent.v8_release, interval_bytes),
         .heap_bytes = (int64_t)heap.used,
         .old_limit_bytes = number_in(setup, "oldLimit"),
         .semi_space_bytes = number_in(setup, "semiSpace"),

@@ -96,6 +96,15 @@ void v8_heap_statistics(void *isolate, struct v8_heap_statistics *statistics)
 bool v8_space_statistics(void *isolate, struct v8_space_statistics *statistics, size_t index)
     HOST("_ZN2v87Isolate22GetHeapSpaceStatisticsEPNS_19HeapSpaceStatisticsEm");
 
+/* ---- V8's CPU profiler ---- */
+
+enum { V8_STANDARD_NAMING = 0, V8_EAGER_LOGGING = 1 };
+
+void *v8_new_cpu_profiler(void *isolate, int naming, int logging)
+    HOST("_ZN2v811CpuProfiler3NewEPNS_7IsolateENS_22CpuProfilingNamingModeENS_"
+         "23CpuProfilingLoggingModeE");
+void v8_dispose_cpu_profiler(void *profiler) HOST("_ZN2v811CpuProfiler7DisposeEv");
+
 /* ---- V8's sampler of allocations ---- */
 
 /* The releases of V8 that can keep the samples of dead objects, and are known to have the layouts
