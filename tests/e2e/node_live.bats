@@ -39,9 +39,9 @@ has_no_agent() {
     gcscope record -o run.gcs -- node --expose-gc --trace-gc --no-turbo-inlining \
         "$NODE_PROGRAMS/busy.js" 200000 >log
     stored run.gcs >ours
-    # Node collects a few times as it starts, before any script can run.
+    # Node collects as it starts, before any script can run: four times in release 22.
     logged log | tail -n "$(wc -l <ours)" >theirs
-    (($(logged log | wc -l) - $(wc -l <ours) <= 3 && $(wc -l <ours) >= 10))
+    (($(logged log | wc -l) - $(wc -l <ours) <= 4 && $(wc -l <ours) >= 10))
     # Our clock starts before V8's and stops after it, so a busy machine can only lengthen our pause.
     paste -d , ours theirs | awk -F , '
         function far(a, b, most) { return a - b > most || b - a > most }
