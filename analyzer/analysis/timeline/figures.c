@@ -52,7 +52,8 @@ void figures_put_row(struct figures *figures, const struct table *from)
 void figures_finish(struct figures *figures, struct table *out)
 {
     table_set_columns(out, (void *)figures->columns->data, figures->columns->len);
-    table_add_row(out, 0, (void *)figures->cells->data, figures->cells->len);
+    if (figures->cells->len > 0)
+        table_add_row(out, 0, (void *)figures->cells->data, figures->cells->len);
     g_array_unref(figures->columns);
     g_array_unref(figures->cells);
     g_string_chunk_free(figures->texts);

@@ -47,12 +47,11 @@ static struct floor_measure measure_of(const struct collection *gc, const struct
 
 GArray *floor_measures(const struct history *history, const struct collector_description *collector)
 {
-    const struct collection *end = history->collections->rows + history->collections->count;
     GArray *all = g_array_new(false, false, sizeof(struct floor_measure));
     guint certain = 0;
 
     EACH_COLLECTION (history, gc) {
-        struct floor_measure measure = measure_of(gc, end, collector);
+        struct floor_measure measure = measure_of(gc, end_of_gc, collector);
         if (!measure.at || isnan(measure.bytes) || measure.at->start_ns == UNRECORDED)
             continue;
         g_array_append_val(all, measure);

@@ -33,14 +33,14 @@ static void sum_up(const struct floor_measure *measures, size_t count, struct fl
 static size_t list_points(const struct history *history, const GArray *measures, bool only_measures,
                           struct trend_point *points)
 {
-    const struct floor_measure *next = (void *)measures->data, *end = next + measures->len;
-    size_t count = 0;
+    const struct floor_measure *all = (void *)measures->data;
+    size_t count = 0, next = 0;
 
     EACH_COLLECTION (history, gc) {
-        while (next < end && next->at < gc)
+        while (next < measures->len && all[next].at < gc)
             next++;
-        if (next < end && next->at == gc)
-            points[count++] = (struct trend_point){ (double)gc->start_ns, next->bytes, true };
+        if (next < measures->len && all[next].at == gc)
+            points[count++] = (struct trend_point){ (double)gc->start_ns, all[next].bytes, true };
         else if (!only_measures && gc->kind != COLLECTION_BACKGROUND &&
                  gc->start_ns != UNRECORDED && gc->after_bytes != UNRECORDED)
             points[count++] =
