@@ -43,7 +43,8 @@ static struct known_stack *add_stack(struct java_stacks *stacks, const struct hp
 {
     g_autoptr(GArray) frames = g_array_sized_new(false, false, sizeof(struct heap_frame), depth);
     g_array_set_clear_func(frames, clear_frame);
-    for (const struct hprof_frame *record = records; record < records + depth; record++) {
+    for (uint32_t i = 0; i < depth; i++) {
+        const struct hprof_frame *record = &records[i];
         g_autofree char *class = hprof_class_name_by_serial(stacks->file, record->class_serial);
         g_autofree char *method = hprof_string(stacks->file, record->method_id);
         char *file = hprof_string(stacks->file, record->file_id);

@@ -35,6 +35,8 @@ static void take_edges(void *context, const uint64_t *row, size_t count)
     struct v8_snapshot *snapshot = context;
     struct heap_builder *heap = snapshot->heap;
     const struct v8_meta *meta = &snapshot->meta;
+    if (count == 0)
+        return;
     while (heap->edge_capacity - heap->edge_count < count)
         if (!heap_builder_grow_edges(heap))
             return;
