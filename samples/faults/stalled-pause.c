@@ -5,7 +5,7 @@
 
 #include "lesson.h"
 
-enum { SESSIONS = 50000, WORKERS = 6 };
+enum { SESSIONS = 50000, WORKERS = 12 };
 static void *sessions[SESSIONS];
 static atomic_bool done;
 
@@ -18,7 +18,7 @@ static void *run_batch_job(void *unused)
 
 static void answer_bursts(void)
 {
-    for (int burst = 0; burst < 4; burst++) {
+    for (int burst = 0; burst < 10; burst++) {
         for (int i = 0; i < 96 * 1024; i++)
             gcs_keep_alive(gcs_new_bytes(KB));
         usleep(200000);
