@@ -149,12 +149,9 @@ static bool read_heap(struct core_reading *reading, GError **error)
            clr_reader_check(reading->reader, error);
 }
 
-bool clr_import_core(struct import *import, const struct core *core, const struct heap_info *moment,
-                     GError **error)
+bool clr_import_core(struct import *import, const struct core *core, struct clr_reader *reader,
+                     const struct heap_info *moment, GError **error)
 {
-    g_autoptr(ClrReader) reader = clr_reader_open(core, error);
-    if (!reader)
-        return false;
     g_autoptr(HeapBuilder) heap = heap_builder_new(TARGETS_BY_ID);
     g_autofree char *name = g_utf8_make_valid(core->name, -1);
     struct core_reading reading = { .import = import,
@@ -179,6 +176,12 @@ bool clr_import_core(struct import *import, const struct core *core, const struc
     clr_walk_clear(&reading.walk);
     clr_layouts_clear(&reading.layouts);
     return ok;
+}
+
+static bool import_with_reader(struct import *import, const struct core *core, GError **error)
+{
+    g_autoptr(ClrReader) reader = clr_reader_open(core, error);
+    return reader && clr_import_core(import, core, reader, NULL, error);
 }
 
 static bool read_remains(struct core_reading *reading, bool has_table, GError **error)
@@ -249,11 +252,11 @@ static bool import_cut_core(struct import *import, const struct core *core, GErr
     g_autofree char *cut = describe_cut(core);
     bool ok;
     if (clr_installation_exists(core))
-        ok = clr_import_core(import, core, NULL, NULL) || import_remains(import, core, error);
+        ok = import_with_reader(import, core, NULL) || import_remains(import, core, error);
     else if (has_lost_runtime(core))
         ok = import_remains(import, core, error);
     else
-        ok = clr_import_core(import, core, NULL, error);
+        ok = import_with_reader(import, core, error);
     if (!ok)
         g_prefix_error(error, "%s: ", cut);
     return ok;
@@ -283,7 +286,7 @@ static bool run(struct import *import, GError **error)
                     system);
     g_autoptr(Core) core = core_open(import->input, error);
     return core && (core_is_cut(core) ? import_cut_core(import, core, error)
-                                      : clr_import_core(import, core, NULL, error));
+                                      : import_with_reader(import, core, error));
 }
 
 const struct importer importer_core = { "core dump of .NET on Linux", recognise, run };

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "analyzer/import/core/memory.h"
+#include "analyzer/import/core/reader.h"
 #include "analyzer/import/importer.h"
 #include "analyzer/model/heap/terms.h"
 
 /* `moment` is NULL for a file. For a copy of a live process, which is gone after the import, it has
  * the snapshot's times and trigger. */
-bool clr_import_core(struct import *import, const struct core *core, const struct heap_info *moment,
-                     GError **error);
+bool clr_import_core(struct import *import, const struct core *core, struct clr_reader *reader,
+                     const struct heap_info *moment, GError **error);

@@ -16,7 +16,8 @@
 #include "analyzer/import/core/facts.h"
 #include "analyzer/import/core/memory.h"
 
-/* The core must outlive the reader. */
+/* The core must outlive the reader. This forks, and the child would wait for ever for a lock that
+ * another thread held at that moment. So no other thread may be busy. */
 struct clr_reader *clr_reader_open(const struct core *core, GError **error);
 void clr_reader_free(struct clr_reader *reader);
 

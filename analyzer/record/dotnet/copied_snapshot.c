@@ -24,12 +24,14 @@ struct copied_heap {
     struct memory_copy *copy;
     struct written_core *written;
     const struct core *core;
+    struct clr_reader *reader; /* opened before the import's thread starts; see clr_reader_open */
     struct heap_info moment;
 };
 
 static void free_copied_heap(void *pointer)
 {
     struct copied_heap *heap = pointer;
+    g_clear_pointer(&heap->reader, clr_reader_free);
     g_clear_pointer(&heap->copy, memory_copy_free);
     g_clear_pointer(&heap->written, written_core_free);
     g_free(heap);
@@ -42,7 +44,7 @@ static bool save_copied_heap(struct store *store, int64_t process, void *content
 {
     struct copied_heap *heap = content;
     struct import import = { .input = heap->core->input, .store = store, .process = process };
-    return clr_import_core(&import, heap->core, &heap->moment, error);
+    return clr_import_core(&import, heap->core, heap->reader, &heap->moment, error);
 }
 
 /* The copy and the graph that is made from it are gcscope's, but the process may share its limit.
@@ -86,9 +88,9 @@ static bool check_pause(const struct memory_copy *copy, GError **error)
 }
 
 /* `is_moving` tells that another attempt may do better. */
-static bool check_copy(const struct core *core, bool *is_moving, GError **error)
+static bool check_copy(struct copied_heap *heap, bool *is_moving, GError **error)
 {
-    g_autoptr(ClrReader) reader = clr_reader_open(core, NULL);
+    struct clr_reader *reader = heap->reader = clr_reader_open(heap->core, NULL);
     const struct clr_process *process = reader ? clr_reader_process(reader) : NULL;
     *is_moving = process && process->collector_state == CLR_MOVING_OBJECTS;
     if (*is_moving)
@@ -114,6 +116,7 @@ static bool take_copy(struct dotnet_program *program, struct copied_heap *heap, 
     heap->moment = (struct heap_info){ .time_ns = pause.start_ns,
                                        .unix_ns = recorder->origin_unix_ns + pause.start_ns,
                                        .trigger = "request" };
+    g_clear_pointer(&heap->reader, clr_reader_free);
     g_clear_pointer(&heap->written, written_core_free);
     if (heap->copy
             ? !memory_copy_take(heap->copy, &pause.duration_ns, error)
@@ -136,7 +139,7 @@ static bool take_sound_copy(struct dotnet_program *program, struct copied_heap *
         bool is_moving = false;
         if (take_copy(program, heap, &failure) &&
             check_large_arrays(heap->copy, &is_moving, &failure) &&
-            check_copy(heap->core, &is_moving, &failure))
+            check_copy(heap, &is_moving, &failure))
             return true;
         if (!is_moving || attempt == MOST_ATTEMPTS)
             return FAIL(error, "%s", failure->message);
