@@ -17,24 +17,30 @@ same_tables() {
     [ "$checked" -gt 20 ]
 }
 
-@test "a version 1 recording keeps every table" {
-    same_tables v1.gcs
+VERSIONS='v1 v2'
+
+@test "a recording of each version keeps every table" {
+    for version in $VERSIONS; do same_tables "$version.gcs"; done
 }
 
-@test "a version 1 recording still explains its leak" {
-    gcscope why "$FIXTURES/stored/v1.gcs.gz" session --format json >why.json
-    jq -e '.complete and [.rows[].via] == ["the_shop", "price_changes", "listeners", "[]", "session"]
-           and .rows[-1].count == 500' why.json
-    gcscope report "$FIXTURES/stored/v1.gcs.gz" | grep 'open_session (service.c:108)'
+@test "a recording of each version still explains its leak" {
+    for version in $VERSIONS; do
+        gcscope why "$FIXTURES/stored/$version.gcs.gz" session --format json >why.json
+        jq -e '.complete and [.rows[].via] == ["the_shop", "price_changes", "listeners", "[]", "session"]
+               and .rows[-1].count == 500' why.json
+        gcscope report "$FIXTURES/stored/$version.gcs.gz" | grep 'open_session (service.c:108)'
+    done
 }
 
-@test "a version 1 snapshot has every object and owner" {
-    gcscope types "$FIXTURES/stored/v1.gcsnap.gz" --format json >types.json
-    jq -e '.complete and (.rows | map({(.name): .count}) | add) ==
-           {"Link": 50000, "byte[]": 11, "ref[]": 1, "Doomed": 100, "Owned": 1, "Owner": 1,
-            "Key": 1, "Value": 1, "Pinned": 1, "Local": 1}' types.json
-    gcscope why "$FIXTURES/stored/v1.gcsnap.gz" Value --format json >why.json
-    jq -e '[.rows[].type] == ["Key", "Value"] and .rows[0].via == "the_key"' why.json
+@test "a snapshot of each version has every object and owner" {
+    for version in $VERSIONS; do
+        gcscope types "$FIXTURES/stored/$version.gcsnap.gz" --format json >types.json
+        jq -e '.complete and (.rows | map({(.name): .count}) | add) ==
+               {"Link": 50000, "byte[]": 11, "ref[]": 1, "Doomed": 100, "Owned": 1, "Owner": 1,
+                "Key": 1, "Value": 1, "Pinned": 1, "Local": 1}' types.json
+        gcscope why "$FIXTURES/stored/$version.gcsnap.gz" Value --format json >why.json
+        jq -e '[.rows[].type] == ["Key", "Value"] and .rows[0].via == "the_key"' why.json
+    done
 }
 
 @test "a version 1 recording is not changed by being read, and nothing appears beside it" {
