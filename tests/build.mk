@@ -39,7 +39,9 @@ test-programs: all
 build-tests: test-programs $(COLLECTOR_SUITES) $(TOOL_SUITES)
 
 # `make run/tests/e2e/NAME.bats` and `make run/tests/libgc/NAME_test` run one suite.
-run-tests: $(addprefix run/,$(E2E_SUITES) $(patsubst $(BUILD)/%,%,$(COLLECTOR_SUITES) $(TOOL_SUITES)))
+# The fuzz targets' quick round is the longest, so it starts first.
+run-tests: run/tests/fuzz/quick_test \
+           $(addprefix run/,$(E2E_SUITES) $(patsubst $(BUILD)/%,%,$(COLLECTOR_SUITES) $(TOOL_SUITES)))
 	@echo "All suites passed."
 
 run/%_test: $(BUILD)/%_test

@@ -16,7 +16,6 @@ FUZZ_LIBS = $(FUZZ_REPLACED:%=-Wl,--wrap=%) $(TOOL_LIBS) -lcmocka
 $(BUILD)/tests/fuzz/quick_test: $(BUILD)/tests/fuzz/quick_test.o $(FUZZ_INPUTS)
 	$(LINK) $^ $(FUZZ_LIBS) -o $@
 build-tests: $(BUILD)/tests/fuzz/quick_test
-run-tests: run/tests/fuzz/quick_test
 
 $(BUILD)/tests/fuzz/libfuzzer: $(BUILD)/tests/fuzz/libfuzzer.o $(FUZZ_INPUTS)
 	$(LINK) -fsanitize=fuzzer $^ $(FUZZ_LIBS) -o $@
