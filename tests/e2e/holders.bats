@@ -35,6 +35,7 @@ setup_file() {
     diagnose "$DUMPS"/deployed{1,4}.hprof
     is leak found 'threadLocals.*App.Context -> .*Loader$'
     jq -e '.rows[0] | .pattern == "class-loader" and .item_count == 4 and (.holder | test("App\\.[A-Za-z]+$"))' doctor.json
+    [[ $(field leak evidence) == *'This place went from'* && $(field leak evidence) != *'no more of'* ]]
     [ "$(gcscope doctor "$DUMPS"/deployed{1,4}.hprof | grep -c 'Held by')" = 1 ]
 }
 

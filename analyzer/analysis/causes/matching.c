@@ -159,10 +159,11 @@ static void apply_pattern(struct walker *walker, const struct item_trail *trail,
         g_autofree char *cause = reading->cause, *fix = reading->fix;
         reading->cause =
             g_strdup_printf("%s Most of the bytes are kept through %s.", cause, reading->weight);
-        reading->fix = g_strconcat(fix,
-                                   " If the items have to stay, clear the field that leads to "
-                                   "their bytes once it has served.",
-                                   NULL);
+        reading->fix =
+            g_strconcat(fix,
+                        " If the items have to stay, keep only what you need of each, or "
+                        "clear a field of your own that leads to their bytes.",
+                        NULL);
     }
 }
 

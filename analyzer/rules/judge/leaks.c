@@ -44,7 +44,7 @@ static void describe_place(const struct growth_evidence *growth,
     if (holding->items > grower->items_before)
         SAY(finding, ", and from %s to %s of %s", COUNT(grower->items_before),
             COUNT(holding->items), holding->item_type);
-    else if (holding->items > 1)
+    else if (holding->items > 1 && !isnan(grower->items_before))
         SAY(finding, ", with no more of %s than before", holding->item_type);
     SAY(finding, ".");
     describe_pace(growth, grower, finding);
