@@ -85,14 +85,15 @@ struct page *report_page(const struct scope *scope, const struct scope *baseline
     if (baseline && !baseline_add_to_page(page, baseline, scope, error))
         return NULL;
 
-    /* Both halves are about the same process. */
+    /* Both halves are about the same process. A dump has no timeline, but a log that was imported
+     * with it may have one. */
     struct scope timeline = *scope;
-    timeline.process = heap ? heap->process : scope->process;
-    const char *capability =
-        catalog_has_capability(scope->store, timeline.process, CAPABILITY_EVENTS)
-            ? CAPABILITY_EVENTS
-            : CAPABILITY_COLLECTIONS;
-    bool heap_alone = heap && !catalog_has_capability(scope->store, timeline.process, capability);
+    if (heap && process_has_timeline(scope->store, heap->process))
+        timeline.process = heap->process;
+    const char *capability = process_timeline_capability(scope->store, timeline.process);
+    bool heap_alone = heap && !process_has_timeline(scope->store, timeline.process);
+    if (heap_alone)
+        timeline.process = heap->process;
     struct page_report report = { .heap = heap, .links = links };
     report.earlier_dump = baseline && !baseline_is_run(baseline, scope) ? baseline : NULL;
     size_t count = heap_alone ? PART_TIMELINE : G_N_ELEMENTS(report.parts);

@@ -47,6 +47,17 @@ bool period_open(const struct scope *scope, const char *capability, struct table
     return period_find_collections(period, error);
 }
 
+const char *process_timeline_capability(struct store *store, int64_t process)
+{
+    return catalog_has_capability(store, process, CAPABILITY_EVENTS) ? CAPABILITY_EVENTS
+                                                                     : CAPABILITY_COLLECTIONS;
+}
+
+bool process_has_timeline(struct store *store, int64_t process)
+{
+    return catalog_has_capability(store, process, process_timeline_capability(store, process));
+}
+
 bool period_has(const struct period *period, const char *capability)
 {
     return catalog_has_capability(period->store, period->process, capability);

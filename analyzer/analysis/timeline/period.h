@@ -13,6 +13,10 @@ bool period_open(const struct scope *scope, const char *capability, struct table
 
 bool period_has(const struct period *period, const char *capability);
 
+/* A timeline is of events, or else of collections alone. Process 0 stands for any. */
+const char *process_timeline_capability(struct store *store, int64_t process);
+bool process_has_timeline(struct store *store, int64_t process);
+
 /* See timeline_set_fact. UNRECORDED if there is none. */
 int64_t period_fact(const struct period *period, const char *name);
 

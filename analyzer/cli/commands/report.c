@@ -98,13 +98,19 @@ static bool fill_part(size_t part, const struct scope *scope, void *context, GEr
     }
 }
 
+/* A dump that was imported with a log is a process of its own, which has no timeline. */
+static bool has_dump_beside(const struct scope *scope)
+{
+    int64_t process;
+    return scope_pick_process(scope, CAPABILITY_HEAP, "heap", NULL, &process, NULL) &&
+           !process_has_timeline(scope->store, process);
+}
+
 /* Narrows the scope to the process that it reports on. */
 static bool fill_report(struct text_report *report, struct scope *scope, GError **error)
 {
     const struct invocation *call = report->call;
-    bool events = catalog_has_capability(scope->store, scope->process, CAPABILITY_EVENTS);
-    report->has_timeline =
-        events || catalog_has_capability(scope->store, scope->process, CAPABILITY_COLLECTIONS);
+    report->has_timeline = process_has_timeline(scope->store, scope->process);
     report->findings = cli_begin_section(call, FINDINGS);
     report->summary = cli_begin_section(call, 0);
     report->types =
@@ -114,10 +120,11 @@ static bool fill_report(struct text_report *report, struct scope *scope, GError 
         report->sections[i] = cli_begin_section(call, sections[i].glimpse);
 
     if (report->has_timeline) {
-        if (!period_open(scope, events ? CAPABILITY_EVENTS : CAPABILITY_COLLECTIONS,
+        if (!period_open(scope, process_timeline_capability(scope->store, scope->process),
                          report->summary, &report->period, error))
             return false;
-        scope->process = report->period.process;
+        if (!has_dump_beside(scope))
+            scope->process = report->period.process;
     }
     report->has_heap = !report->has_timeline ||
                        catalog_has_capability(scope->store, scope->process, CAPABILITY_HEAP);
