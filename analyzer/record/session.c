@@ -176,6 +176,8 @@ bool session_attach(struct session *session, pid_t pid, GError **error)
     if (!offer(session, true, NULL, pid, error))
         return false;
     for (;; interrupts_sleep(10)) {
+        /* Asked before the try, since a source tells why it fails only once start-up is over. */
+        bool is_last_try = procfs_age_ns(pid) > START_UP_NS;
         if (process_watch_has_exited(session->target))
             return FAIL(error, "process %d has ended", pid);
         if (!session_offer_program(session, error))
@@ -186,7 +188,7 @@ bool session_attach(struct session *session, pid_t pid, GError **error)
             return false;
         if (session->recorder.state->processes->len > 0)
             return true;
-        if (procfs_age_ns(pid) > START_UP_NS) {
+        if (is_last_try) {
             g_autofree char *what = g_strdup_printf("process %d (%s)", pid, name ? name : "?");
             return session_fail_for_runtime(session, what, error);
         }
