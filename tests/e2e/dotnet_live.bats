@@ -53,13 +53,19 @@ is_traced() {
     tail -n 1 answers | grep -q "$1"
 }
 
+# The runtime starts its clock a little before it sends the event. A collector thread that loses the
+# processor in between adds a time slice to the runtime's total, so the middle of three runs counts.
 @test "collections and pauses are the runtime's, in each mode of its collector" {
     for mode in gcConcurrent=0 gcConcurrent=1 gcServer=1; do
-        env "DOTNET_$mode" DOTNET_GCgen0size=400000 DOTNET_GCDynamicAdaptationMode=0 \
-            gcscope record --force -o run.gcs -- dotnet "$SUBJECT" churn >truth.json
-        rows collections run.gcs | jq -e --slurpfile truth truth.json '
-            map(.number) == [range(1; $truth[0].collections + 1)]
-            and ((map(.pause_ms) | add) * 1000 / $truth[0].pause_us - 1 | fabs) < 0.07'
+        for _ in 1 2 3; do
+            env "DOTNET_$mode" DOTNET_GCgen0size=400000 DOTNET_GCDynamicAdaptationMode=0 \
+                gcscope record --force -o run.gcs -- dotnet "$SUBJECT" churn >truth.json
+            rows collections run.gcs | jq -c --slurpfile truth truth.json '$truth[0] + {
+                numbers: map(.number), ratio: ((map(.pause_ms) | add) * 1000 / $truth[0].pause_us)}'
+        done >runs.json
+        cat runs.json
+        jq -es 'length == 3 and all(.numbers == [range(1; .collections + 1)])
+            and (map(.ratio) | sort[1] - 1 | fabs) < 0.07' runs.json
     done
     [ -z "$(ls -A t)" ]
 }
