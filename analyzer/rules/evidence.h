@@ -156,6 +156,7 @@ struct holding_evidence {
     struct steps_evidence steps;
     bool steps_show_holder, weight_is_programs;
     double items, bytes;
+    unsigned places; /* that the figures add up; the steps are of one of them */
     enum keeper keeper;
     /* These are set if one of the runtime's patterns explains the holding. If that only describes
      * an ordinary container, `pattern` is NULL. */

@@ -31,6 +31,16 @@ setup_file() {
     [[ $(field leak evidence) == *'from 400 to 800 of '* ]]
 }
 
+@test "a prototype is not counted among its instances" {
+    gives '[["global.widgets",400]]' '[.rows[] | [.held_by, .item_count]]' \
+        leaks "$DUMPS"/{few,more}-classes.heapsnapshot
+}
+
+@test "figures that add up several holders say so" {
+    diagnose "$DUMPS/shelves.heapsnapshot"
+    [[ $(field leak-suspect evidence) == 'Several holders retain '*' in 1,500 items '*'add up 2 places'* ]]
+}
+
 @test "a table of fixed size is not blamed when its holders multiply" {
     diagnose "$DUMPS"/deployed{1,4}.hprof
     is leak found 'threadLocals.*App.Context -> .*Loader$'

@@ -137,6 +137,7 @@ struct heap_holding *holding_explain(struct walker *walker, const struct heap_pa
         .example = trail.path->steps->len ? trail_step(&trail, trail.item)->node : last->node,
         .items = items,
         .bytes = bytes,
+        .places = 1,
         .reading = typical.reading,
     };
     if (holding->reading.pattern && holding->reading.pattern->anchor_is_item) {
@@ -217,6 +218,7 @@ bool holding_absorb(const struct heap *heap, struct heap_holding *holding,
     /* Restated figures are of all the anchors already. */
     if (holding->is_restated && g_str_equal(holding->lineage, other->lineage))
         return true;
+    holding->places += other->places;
     holding->bytes += other->bytes;
     if (heap->families[holding_item_type(holding)] == heap->families[holding_item_type(other)])
         holding->items += other->items;

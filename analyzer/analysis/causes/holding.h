@@ -10,6 +10,7 @@ struct heap_holding {
     uint32_t example;       /* a typical item */
     uint32_t holder_node;   /* the collection that they are in, or HEAP_ROOT */
     double items, bytes;
+    unsigned places;      /* that the figures add up; the path is of one of them */
     bool is_restated;     /* a pattern has made other objects the items; see anchor_is_item */
     bool is_conservative; /* a word that may be no pointer leads to the items or to their weight */
     bool has_ended_items; /* they say themselves that their work is over; see end_states.h */

@@ -205,6 +205,8 @@ void v8_name_edges(struct v8_snapshot *snapshot)
                                  .string_count = snapshot->string_offsets->len };
     snapshot->heap->details.key_label =
         heap_builder_label(snapshot->heap, V8_WITHHELD_KEY, LINK_FIELD);
+    snapshot->heap->details.prototype_label =
+        heap_builder_label(snapshot->heap, "__proto__", LINK_FIELD);
     for (int type = 0; type < NAMED_EDGE_TYPES; type++)
         labeller.known[type] = g_new0(uint32_t, snapshot->string_offsets->len);
     make_roots(snapshot);

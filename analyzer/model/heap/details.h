@@ -39,6 +39,8 @@ struct heap_details {
     uint64_t *key_offsets; /* by the numbers given to label_for_key */
     size_t key_count;
     uint32_t key_label; /* the label under which references with a withheld key are shown */
+    /* The label from an object to a prototype that bears the object's type; or LABEL_UNNAMED. */
+    uint32_t prototype_label;
 
     GArray *threads, *frames; /* of struct listed_thread and struct listed_frame */
     GArray *locals;           /* of struct split_label */

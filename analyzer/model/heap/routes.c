@@ -59,12 +59,21 @@ static bool is_telling(const struct router *router, uint32_t type)
     return router->graph->type_list[type].kind == KIND_OBJECT;
 }
 
+/* A prototype is named like its instances, but must not be counted among them. */
+static bool are_alike(const struct router *router, const struct route_step *a,
+                      const struct route_step *b)
+{
+    uint32_t prototype = router->graph->details->prototype_label;
+    return a->type == b->type &&
+           (prototype == LABEL_UNNAMED || (a->label == prototype) == (b->label == prototype));
+}
+
 /* A node's `left` and `right` are one step. Two maps of one owner are not, or what the second holds
  * would seem to be in the first. */
 static bool same_step(const struct router *router, const struct route_step *a,
                       const struct route_step *b, size_t period)
 {
-    return a->type == b->type &&
+    return are_alike(router, a, b) &&
            (a->label == b->label || (period == 1 && is_telling(router, a->type)));
 }
 
@@ -86,7 +95,7 @@ static size_t find_repetition(const struct router *router, const struct route_st
     unsigned needed = is_telling(router, type) && !router->graph->type_list[type].library ? 2 : 5;
     size_t nearest = 0;
     for (size_t back = 1; back < length; back++) {
-        if (trail[back]->type != type)
+        if (!are_alike(router, trail[0], trail[back]))
             continue;
         nearest = nearest ? nearest : back;
         if (--needed == 0)

@@ -68,6 +68,7 @@ static struct holding_evidence keep_holding(struct gatherer *gatherer, struct he
                    gather_keep(gatherer, holding->weight_in) },
         .items = holding->items,
         .bytes = holding->bytes,
+        .places = holding->places,
         .keeper = keeper_of(heap, holding->path),
         .steps_show_holder = reading->steps_show_holder,
         .weight_is_programs = reading->weight_is_programs,

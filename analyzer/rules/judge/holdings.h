@@ -30,6 +30,14 @@ static inline void tell_of_holding(struct finding *finding, const struct holding
     finding->own_advice = fixes[holding->keeper];
 }
 
+/* Explains why the count in the path is lower than the one in the text. */
+static inline void tell_of_places(struct finding *finding, const struct holding_evidence *holding)
+{
+    if (holding->places > 1)
+        SAY(finding, " These figures add up %s places with the same name, and the path shows one.",
+            COUNT(holding->places));
+}
+
 /* For a leak that no snapshot explains. */
 static inline void tell_of_followed(struct finding *finding,
                                     const struct followed_evidence *followed)

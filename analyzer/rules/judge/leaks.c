@@ -48,6 +48,7 @@ static void describe_place(const struct growth_evidence *growth,
         SAY(finding, ", with no more of %s than before", holding->item_type);
     SAY(finding, ".");
     describe_pace(growth, grower, finding);
+    tell_of_places(finding, holding);
 }
 
 static void describe_grower(const struct growth_evidence *growth, struct finding *finding)

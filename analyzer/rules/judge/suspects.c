@@ -55,9 +55,13 @@ static const struct suspect_evidence *pick_suspect(const struct heap_evidence *h
         suspect = test(heap, &heap->suspects[i]) ? &heap->suspects[i] : suspect;
 
     const struct holding_evidence *holding = &suspect->holding;
-    SAY(finding, "%s holder retains %s in %s %s of type %s.",
-        suspect->is_shared ? "With others, one" : "One", BYTES(holding->bytes),
-        COUNT(holding->items), holding->items == 1 ? "item" : "items", holding->item_type);
+    const char *alone = holding->places > 1 ? "Several holders retain" : "One holder retains";
+    const char *shared = holding->places > 1 ? "With others, several holders retain"
+                                             : "With others, one holder retains";
+    SAY(finding, "%s %s in %s %s of type %s.", suspect->is_shared ? shared : alone,
+        BYTES(holding->bytes), COUNT(holding->items), holding->items == 1 ? "item" : "items",
+        holding->item_type);
+    tell_of_places(finding, holding);
     for (size_t i = 0, named = 0; i < heap->suspect_count && named < OTHERS_NAMED; i++) {
         const struct holding_evidence *other = &heap->suspects[i].holding;
         if (other == holding || !other->holder || !test(heap, &heap->suspects[i]))

@@ -35,6 +35,26 @@ globalThis.notes = new WeakMap(globalThis.keys.map((key, n) => [key, new Note(n)
 writeHeapSnapshot('weak.heapsnapshot');
 globalThis.keys = globalThis.notes = null;
 
+// Each widget has a class of its own, as the elements of separate windows do. The tag gives the
+// prototype the name of its instance.
+function widget(n) {
+  class Widget { note = new Note(n); }
+  Widget.prototype[Symbol.toStringTag] = 'Widget';
+  return new Widget();
+}
+globalThis.widgets = [];
+for (const name of ['few-classes', 'more-classes']) {
+  globalThis.widgets.push(...several(200, widget));
+  writeHeapSnapshot(`${name}.heapsnapshot`);
+}
+globalThis.widgets = null;
+
+class Shelf { constructor(count) { this.products = several(count, (n) => new Product(n)); } }
+globalThis.front = new Shelf(900);
+globalThis.back = new Shelf(600);
+writeHeapSnapshot('shelves.heapsnapshot');
+globalThis.front = globalThis.back = null;
+
 // Node keeps its timers in a doubly linked list.
 function remind(n) {
   const note = new Note(n);
