@@ -20,6 +20,13 @@ static const struct runtime_description dotnet = {
     .names = {
         .library = PATTERNS("System.*", "Microsoft.*", "MS.*", "Internal.*", "mscorlib*",
                             "WindowsBase*", "Presentation*"),
+        .frameworks = PATTERNS("Microsoft.AspNetCore.*", "Microsoft.Extensions.*", "Microsoft.Data.*",
+                               "Microsoft.EntityFrameworkCore.*", "Microsoft.IdentityModel.*",
+                               "System.ComponentModel.*", "System.Data.*", "System.Diagnostics.*",
+                               "System.Net.Http.*", "System.Reactive.*", "System.Runtime.Caching.*",
+                               "System.Text.Json.*", "System.Xml.*", "Autofac.*", "Azure.*", "Castle.*",
+                               "Grpc.*", "Newtonsoft.*", "NLog.*", "Npgsql.*", "OpenTelemetry.*",
+                               "Prometheus.*", "Serilog.*", "StackExchange.*"),
         .strings = PATTERNS("System.String"),
         /* An allocation comes with nothing but its type's name, so these are the commonest. */
         .boxes = PATTERNS("System.Boolean", "System.Byte", "System.SByte", "System.Char",

@@ -9,6 +9,11 @@
 #define NODE .types = PATTERNS("*CancellationTokenSource+CallbackNode", "CallbackNode")
 /* Many tokens with a registration each are another leak, so the node must have a neighbour. */
 #define CALLBACK_NODE IS(NODE, MANY), HAS(TO(NODE))
+/* The way to a token's callbacks is often through another's registration, which explains nothing. */
+#define TOKEN_OWNER                                                                                \
+    .words = WORDS({ "source", WORDING_HOLDER, .walk = WALK(FIELD("Registrations"), FIELD("Source")) }), \
+    .holder = "{source}"
+#define EXTENSIONS "Microsoft.Extensions."
 #define TIMER IS(.types = PATTERNS("System.Threading.TimerQueueTimer"), MANY)
 #define TIMERS "the runtime's TimerQueue, with the timers "
 #define DELAY .types = PATTERNS("*DelayPromise*")
@@ -68,17 +73,23 @@ static const struct leak_pattern patterns[] = {
                "AsyncLocal values, such as {value}, for as long as it lives.",
       .fix = "Create the timer inside `using (ExecutionContext.SuppressFlow())`." },
     { .id = "linked-token-source",
-      .shape = WALK(CALLBACK_NODE, TO(.types = PATTERNS("*Linked*CancellationTokenSource"))),
+      .shape = WALK(CALLBACK_NODE, TO(.types = PATTERNS("*Linked*CancellationTokenSource"))), TOKEN_OWNER,
       .cause = "Linked token sources are never disposed of, so each stays registered with the "
                "long-lived token of {holder}.",
       .fix = "Dispose of what CancellationTokenSource.CreateLinkedTokenSource returns, with `using`." },
     { .id = "delay", .side = ON_THE_WAY_UP,
-      .shape = WALK(CALLBACK_NODE, TO(DELAY)),
+      .shape = WALK(CALLBACK_NODE, TO(DELAY)), TOKEN_OWNER,
       .cause = "Each Task.Delay that has not ended stays registered with the long-lived token of {holder}.",
       .fix = "Give each delay a token source of its own, and cancel and dispose of that when the wait "
              "is over. Or use Task.WaitAsync." },
+    { .id = "change-callback", .side = ON_THE_WAY_UP,
+      .shape = WALK(CALLBACK_NODE, TO(.types = PATTERNS(EXTENSIONS "Primitives.ChangeToken+ChangeTokenRegistration<*>"))),
+      TOKEN_OWNER,
+      .cause = "Callbacks are registered with ChangeToken.OnChange and never unregistered. The token in "
+               "{holder} keeps each, with all that it captured.",
+      .fix = "Dispose of what ChangeToken.OnChange returns, or register once and not for each request." },
     { .id = "token-registration", .side = ON_THE_WAY_UP,
-      .shape = WALK(CALLBACK_NODE),
+      .shape = WALK(CALLBACK_NODE), TOKEN_OWNER,
       .cause = "Callbacks are registered with the long-lived token of {holder}, and never unregistered. "
                "Each keeps all that it captured.",
       .fix = "Dispose of what CancellationToken.Register returns when the work is done, and end any "
@@ -118,6 +129,13 @@ static const struct leak_pattern patterns[] = {
       .fix = "Keep one AsyncLocal in a static field, in place of one for each object. Setting a value to "
              "null removes its entry only if the AsyncLocal has no change handler." },
 
+    { .id = "change-callback", .side = ON_THE_WAY_UP,
+      .shape = WALK(IS(.types = PATTERNS(EXTENSIONS "Options.OptionsMonitor+ChangeTrackerDisposable<*>"), MANY)),
+      .words = WORDS(OWN("subscriber", "its subscriber")),
+      .cause = "Listeners are registered with IOptionsMonitor.OnChange and never unregistered. The monitor "
+               "is a singleton, so each keeps {subscriber} alive for as long as the application runs.",
+      .fix = "Dispose of what OnChange returns when the subscriber is disposed of, or read CurrentValue "
+             "in place of listening." },
     { .id = "event", .side = ON_THE_WAY_UP,
       .shape = WALK(BELOW(.fields = PATTERNS("_invocationList"), .least_references = 16, .depth = 1)),
       .words = WORDS({ "event", WORDING_FIELD, .otherwise = "of their holder" }, OWN("subscriber", "its subscriber")),
@@ -200,6 +218,17 @@ static const struct leak_pattern patterns[] = {
       .words = WORDS({ "listed", WORDING_TYPE, .otherwise = "object" }),
       .cause = "The runtime lists every {listed} until it is disposed of, and these never were.",
       .fix = "Keep one in a static field and share it, or dispose of each with its owner." },
+    { .id = "instruments", .side = ON_THE_WAY_UP,
+      .shape = WALK(IS(.fields = PATTERNS("_instruments"), .least_entries = 100),
+                    ABOVE(.types = PATTERNS("System.Diagnostics.Metrics.Meter"), .depth = 1)),
+      .cause = "Instruments are created again and again. The meter in {holder} keeps each, with its "
+               "callback, until the meter is disposed of.",
+      .fix = "Create each instrument once, and tell its measurements apart by tags." },
+    { .id = "memory-cache", .side = ON_THE_WAY_UP, .is_ordinary = true,
+      .shape = WALK(IS(.types = PATTERNS(EXTENSIONS "Caching.Memory.CacheEntry"), MANY)),
+      .cause = "These are entries of a MemoryCache, in {holder}. It keeps each until it expires, and does "
+               "not evict when memory is short.",
+      .fix = "Give each entry an expiration. To bound the cache, set its SizeLimit, and each entry's Size." },
     { .id = "tracked-disposables", .side = ON_THE_CONTAINER,
       .shape = WALK(IS(.types = PATTERNS("System.Collections.*<System.I*Disposable>"), .least_entries = 100)),
       .cause = "{holder} tracks each disposable object so as to dispose of it later, and keeps them all "

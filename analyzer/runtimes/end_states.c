@@ -14,4 +14,6 @@ const struct end_state_words end_states = {
     .fields = PATTERNS("*state", "*status", "*phase", "*stage", "lifecycle"),
     .cells = PATTERNS("java.util.concurrent.atomic.AtomicBoolean",
                       "java.util.concurrent.atomic.AtomicReference"),
+    /* Disposing of a cache entry is what puts it into the cache. */
+    .misleading = PATTERNS("Microsoft.Extensions.Caching.Memory.CacheEntry"),
 };

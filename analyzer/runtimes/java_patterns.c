@@ -138,6 +138,18 @@ static const struct leak_pattern patterns[] = {
       .cause = "Timer tasks were scheduled and never cancelled. The timer's thread keeps each {task}, "
                "with all that it refers to.",
       .fix = "Cancel the task, or the Timer, when its owner is closed." },
+    { .id = "timer", .side = ON_THE_WAY_UP,
+      .shape = WALK(IS(.types = PATTERNS("*.netty.util.HashedWheelTimer$HashedWheelTimeout"), VERY_MANY)),
+      .words = WORDS({ "task", WORDING_TYPE, .walk = WALK(FIELD("task")), .otherwise = "its task" }),
+      .holder = "the HashedWheelTimer that is to run {task}",
+      .cause = "Timeouts wait in a HashedWheelTimer until they are due. Each keeps {task}, with all that "
+               "it refers to, until then.",
+      .fix = "Keep the Timeout that newTimeout returns, and cancel it when the work finishes first." },
+    { .id = "backpressure", .side = ON_THE_WAY_UP,
+      .shape = WALK(IS(.types = PATTERNS("*.netty.channel.ChannelOutboundBuffer$Entry"), VERY_MANY), FIELD("msg")),
+      .cause = "Messages were written to a Netty channel, and wait in its outbound buffer. They have not "
+               "been flushed, or the peer reads more slowly than they come.",
+      .fix = "Call flush(), and stop writing while Channel.isWritable() is false." },
     { .id = "completion-service", .side = ON_THE_WAY_UP,
       .shape = WALK(IS(.fields = PATTERNS("completionQueue"), .least_entries = 16)),
       .cause = "The completion service {holder} queues every finished task with its result, and "

@@ -34,6 +34,9 @@ struct runtime_names {
     const char *const *library;
     /* The modules of frames that are not the program's own code, whatever their function. */
     const char *const *library_modules;
+    /* Code that programs commonly use and do not edit, and that is more than a collection: its
+     * types and functions, or where those have no telling names, its scripts. */
+    const char *const *frameworks, *const *framework_scripts;
     const char *const *strings, *const *boxes, *const *closures;
     const char *const *delegates; /* function objects, as opposed to what they capture */
     const char *const *scopes;    /* types that hold variables and own nothing, as a thread does */

@@ -35,6 +35,7 @@ static const struct runtime_description v8 = {
                             "TypeError", "RangeError", "SyntaxError", "ReferenceError", "URIError",
                             "EvalError", "AggregateError"),
         .library_modules = PATTERNS("v8", "node", "node_modules"),
+        .framework_scripts = PATTERNS("*/node_modules/*", "*\\node_modules\\*"),
         .scopes = PATTERNS(CONTEXT_TITLES, "system / NativeContext*", "global", "global /*",
                            "global [*", "global (global*", "Window /*", "Window [*"),
         .contexts = PATTERNS(CONTEXT_TITLES),

@@ -107,23 +107,6 @@ END
     follow_advice | grep 'gcscope why'
 }
 
-# at_each_wait PROGRAM FILE...: runs a .NET program, and dumps it whenever it prints a line.
-at_each_wait() {
-    local program=$BUILD/tests/support/doctor/$1.dll file runtime
-    [ -f "$program" ] || skip "no .NET SDK; set DOTNET_ROOT"
-    coproc SUBJECT { exec dotnet "$program" 3>&-; }
-    for file in "${@:2}"; do
-        read -r <&"${SUBJECT[0]}"
-        if [[ $file == *.core ]]; then
-            runtime=$(dirname "$(grep -m1 -o '/.*/libcoreclr.so' "/proc/$SUBJECT_PID/maps")")
-            "$runtime/createdump" --withheap --name "$PWD/$file" "$SUBJECT_PID" >/dev/null
-        else
-            gcscope snapshot -p "$SUBJECT_PID" --by copy -o "$file"
-        fi
-        echo >&"${SUBJECT[1]}"
-    done
-}
-
 @test "many leaks of one .NET program are told apart" {
     at_each_wait ManyLeaks {1,2,3}.core
     list_places {1,2}.core

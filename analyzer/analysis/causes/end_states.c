@@ -147,6 +147,7 @@ char *trail_end_state(struct walker *walker, const struct item_trail *trail, boo
         const struct heap_step *step = trail_step(trail, at);
         enum heap_kind kind = heap->types[step->type].kind;
         if ((kind == KIND_OBJECT || kind == KIND_UNTYPED) &&
+            !names_match(end_states.misleading, heap->types[step->type].name) &&
             heap_route(heap, step->route).amount.count >= LEAST_SAMPLE &&
             (at <= trail->item || walker_is_programs(walker, step->node)) && walker_values(walker))
             sentence = describe_step(walker_values(walker), step, is_sure);

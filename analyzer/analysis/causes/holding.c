@@ -84,12 +84,17 @@ static uint32_t find_collection(const struct heap *heap, const struct item_trail
     return end > 0 ? trail_step(trail, end - 1)->node : HEAP_ROOT;
 }
 
-char *heap_lineage(const struct heap *heap, const struct heap_path *path, unsigned length)
+char *heap_lineage(struct heap *heap, const struct heap_path *path, unsigned length)
 {
     GString *lineage = g_string_new(NULL);
-    for (unsigned i = 0; i < MIN(length, path->steps->len); i++)
-        g_string_append_printf(lineage, "%u.%u/", heap_path_step(path, i)->label,
-                               heap->families[heap_path_step(path, i)->type]);
+    for (unsigned i = 0; i < MIN(length, path->steps->len); i++) {
+        const struct heap_step *step = heap_path_step(path, i);
+        /* A doubly linked list is one place, from whichever end it is reached. */
+        bool is_list = i > 0 && heap_route(heap, step->route).repeat_label != HEAP_NONE &&
+                       heap_route(heap, step->route).amount.count >= HEAP_MANY_OBJECTS;
+        g_string_append_printf(lineage, "%u.%u/", is_list ? LABEL_ANY : step->label,
+                               heap->families[step->type]);
+    }
     return g_string_free(lineage, false);
 }
 
@@ -115,7 +120,7 @@ static void add_end_state(struct walker *walker, const struct item_trail *trail,
     holding->has_idle_items = !holding->has_ended_items;
     g_autofree char *cause = reading->cause;
     reading->cause = g_strjoin(" ", cause, sentence, NULL);
-    if (holding->has_ended_items && reading->pattern->is_ordinary &&
+    if (holding->has_ended_items && reading->pattern->is_ordinary && !reading->frameworks_part &&
         reading->pattern->side == ON_THE_CONTAINER) {
         g_autofree char *fix = reading->fix;
         reading->fix = g_strconcat("Look at the code that sets that field. ", fix, NULL);
@@ -213,7 +218,9 @@ bool holding_absorb(const struct heap *heap, struct heap_holding *holding,
 {
     if (!holding->reading.holder ||
         g_strcmp0(holding->reading.holder, other->reading.holder) != 0 ||
-        telling_pattern(holding) != telling_pattern(other))
+        telling_pattern(holding) != telling_pattern(other) ||
+        (!telling_pattern(holding) &&
+         g_strcmp0(holding->reading.frameworks_part, other->reading.frameworks_part) != 0))
         return false;
     /* Restated figures are of all the anchors already. */
     if (holding->is_restated && g_str_equal(holding->lineage, other->lineage))

@@ -57,7 +57,7 @@ bool holding_absorb(const struct heap *heap, struct heap_holding *holding,
                     const struct heap_holding *other);
 
 /* The lineage of a path's first `length` steps, as a new text. */
-char *heap_lineage(const struct heap *heap, const struct heap_path *path, unsigned length);
+char *heap_lineage(struct heap *heap, const struct heap_path *path, unsigned length);
 
 /* Whether the items are the pieces of code that the runtime has loaded, hang from them one by one,
  * or lie directly in one. What a single module keeps in a collection is the program's. */

@@ -20,8 +20,9 @@ static void qualify(struct heap *heap, const struct heap_path *path, struct show
     uint32_t owner = heap_path_step(path, step->position - 1)->type;
     const struct heap_type *type = &heap->types[owner];
     bool is_global = names_match(heap->runtime->plumbing.entrances, type->name);
+    bool is_frameworks = names_match(heap->runtime->names.frameworks, type->name);
     bool is_static = label->link == LINK_STATIC && heap_type_is_class(type);
-    if ((type->library && !is_global) || type->kind == KIND_CLOSURE ||
+    if ((type->library && !is_global && !is_frameworks) || type->kind == KIND_CLOSURE ||
         (label->link != LINK_FIELD && !is_static))
         return;
     g_autofree char *name = heap_field_name(heap, owner, step->to.label);
@@ -41,6 +42,18 @@ static unsigned find_first_name(struct walker *walker, const struct item_trail *
         g_autofree char *name = trail_own_name(walker, trail, --at);
         first = name ? at : first;
         left -= name != NULL;
+    }
+    return first;
+}
+
+/* The same among a framework's names, as far as they follow one another. */
+static unsigned find_first_framework_name(struct walker *walker, const struct item_trail *trail,
+                                          unsigned first)
+{
+    for (unsigned left = MOST_OUTER_NAMES; first > 0 && left > 0; first--, left--) {
+        g_autofree char *name = trail_framework_name(walker, trail, first - 1);
+        if (!name)
+            break;
     }
     return first;
 }
@@ -117,6 +130,11 @@ char *holding_held_by_lines(struct walker *walker, const struct heap_holding *ho
     if (position != HEAP_NONE && holding->reading.is_off_trail) {
         start_with(shown, position_of(path, trail_step(trail, position)->route),
                    holding->reading.holder);
+    } else if (position != HEAP_NONE && holding->reading.frameworks_part &&
+               !holding->reading.holder_is_programs) {
+        unsigned first = find_first_framework_name(walker, trail, position);
+        g_autofree char *name = trail_framework_name(walker, trail, first);
+        start_at(heap, path, shown, position_of(path, trail_step(trail, first)->route), name);
     } else if (position != HEAP_NONE) {
         unsigned first = find_first_name(walker, trail, position);
         g_autofree char *name = trail_own_name(walker, trail, first);

@@ -13,10 +13,11 @@ static unsigned find_container(struct walker *walker, const struct item_trail *t
 {
     const struct heap *heap = walker_heap(walker);
     for (unsigned at = trail->entry; at-- > 0 && trail->entry - at <= MOST_CONTAINER_STEPS;) {
-        if (walker_walk(walker, trail, pattern->shape, trail_spot(trail, at), NULL))
+        if (walker_walk(walker, trail, pattern->shape, trail_spot(walker, trail, at), NULL))
             return at;
         if (heap->types[trail_step(trail, at)->type].kind == KIND_SCOPE ||
-            walker_is_programs(walker, trail_step(trail, at)->node))
+            walker_is_programs(walker, trail_step(trail, at)->node) ||
+            walker_is_frameworks(walker, trail_step(trail, at)->node))
             break;
     }
     return HEAP_NONE;
@@ -32,7 +33,7 @@ static unsigned find_anchor(struct walker *walker, const struct item_trail *trai
         unsigned at = tried <= trail->item ? trail->item - tried : tried;
         enum trail_side side = at < trail->item ? ON_THE_WAY_UP : ON_THE_WAY_DOWN;
         if ((at == trail->item || pattern->side == ON_EITHER_SIDE || pattern->side == side) &&
-            walker_walk(walker, trail, pattern->shape, trail_spot(trail, at), NULL))
+            walker_walk(walker, trail, pattern->shape, trail_spot(walker, trail, at), NULL))
             return at;
     }
     return HEAP_NONE;
@@ -62,7 +63,7 @@ static char *find_word(struct walker *walker, const struct item_trail *trail, un
     struct heap *heap = walker_heap(walker);
     struct walk_spot spot;
     struct heap_thread thread;
-    if (!walker_walk(walker, trail, word->walk, trail_spot(trail, anchor), &spot))
+    if (!walker_walk(walker, trail, word->walk, trail_spot(walker, trail, anchor), &spot))
         return NULL;
 
     switch (word->wording) {
@@ -122,6 +123,31 @@ static void offer_word(GHashTable *words, const char *key, char *word)
         g_free(word);
 }
 
+static bool describes_container(const struct leak_pattern *pattern)
+{
+    return pattern->is_ordinary &&
+           (pattern->side == ON_THE_CONTAINER || g_str_equal(pattern->id, "chain")) &&
+           !pattern->holder;
+}
+
+/* The usual words for a container would tell the reader to edit the framework. */
+static void tell_of_framework(struct trail_reading *reading, GHashTable *words)
+{
+    g_autofree char *part = g_strdup(reading->frameworks_part);
+    shorten_own_name(part);
+    if (strcmp(reading->holder, reading->frameworks_part) != 0) {
+        g_autofree char *holder = g_strdup(reading->holder);
+        shorten_own_name(holder);
+        g_hash_table_insert(words, "holder", g_strdup_printf("%s (inside %s)", part, holder));
+    }
+    reading->fix = g_strdup_printf(
+        "A library keeps them, in %s, so change the calls that add to it. Undo each registration "
+        "or "
+        "subscription when its owner is finished with, use names and keys that repeat, or set the "
+        "library's size limit or expiry.",
+        part);
+}
+
 static void apply_pattern(struct walker *walker, const struct item_trail *trail,
                           struct trail_reading *reading)
 {
@@ -153,8 +179,11 @@ static void apply_pattern(struct walker *walker, const struct item_trail *trail,
         offer_word(words, word->key, g_strdup(word->otherwise));
     offer_word(words, "holder", g_strdup(reading->holder ? reading->holder : "their holder"));
     offer_word(words, "weight", g_strdup(reading->weight ? reading->weight : items));
+    if (reading->frameworks_part && describes_container(pattern))
+        tell_of_framework(reading, words);
+    else
+        reading->fix = fill_in(pattern->fix, words, true);
     reading->cause = fill_in(pattern->cause, words, true);
-    reading->fix = fill_in(pattern->fix, words, true);
     if (reading->cause && pattern->is_ordinary && reading->weight_is_programs) {
         g_autofree char *cause = reading->cause, *fix = reading->fix;
         reading->cause =
@@ -194,7 +223,7 @@ struct trail_reading trail_read(struct walker *walker, const struct item_trail *
                        .count > 1)
             restated.entry--;
     }
-    struct holder_name name = trail_holder_name(walker, &restated);
+    struct holder_name name = trail_holder_name(walker, &restated, &reading.frameworks_part);
     reading.holder = name.text;
     reading.holder_is_programs = name.is_programs;
     reading.holder_position = name.position;
@@ -212,6 +241,7 @@ struct trail_reading trail_read(struct walker *walker, const struct item_trail *
 void trail_reading_clear(struct trail_reading *reading)
 {
     g_free(reading->holder);
+    g_free(reading->frameworks_part);
     g_free(reading->weight);
     g_free(reading->cause);
     g_free(reading->fix);

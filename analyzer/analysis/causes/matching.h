@@ -6,6 +6,7 @@
 /* What one trail shows. Any of the texts may be NULL. */
 struct trail_reading {
     char *holder, *weight;
+    char *frameworks_part; /* the field that keeps the items, if that is a framework's */
     /* Where the steps start, and whether by another way than the trail's; see struct holder_name.
      */
     unsigned holder_position;

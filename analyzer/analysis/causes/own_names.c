@@ -7,6 +7,9 @@
 #define MOST_WRAPPERS 2     /* of the library's, between an object and the program's name for it */
 #define MOST_WRAPPERS_TRIED 32
 #define MOST_STEPS_TO_TRY 8 /* above the entry, whose other referrers are looked at */
+/* A name of the program's that lies further above a framework's field only holds the framework, as
+ * does a local such as the host in a program's main function. */
+#define MOST_FRAMEWORK_STEPS 8
 
 static struct named_reference reference_at(const struct item_trail *trail, unsigned position)
 {
@@ -18,6 +21,11 @@ static struct named_reference reference_at(const struct item_trail *trail, unsig
 char *trail_own_name(struct walker *walker, const struct item_trail *trail, unsigned position)
 {
     return reference_own_name(walker, trail, reference_at(trail, position));
+}
+
+char *trail_framework_name(struct walker *walker, const struct item_trail *trail, unsigned position)
+{
+    return reference_framework_name(walker, trail, reference_at(trail, position));
 }
 
 /* Whether the object is of a kind that multiplies here, as the head of a list of items is. */
@@ -61,7 +69,7 @@ static bool is_runtimes_own(struct heap *heap, uint32_t node)
 /* Looks at all that refers to the object, and then at what refers to its wrappers. With `is_above`,
  * the object holds the trail's items. */
 static char *search_referrers(struct walker *walker, const struct item_trail *trail, uint32_t node,
-                              unsigned wrappers, bool is_above)
+                              reference_namer *namer, unsigned wrappers, bool is_above)
 {
     struct heap *heap = walker_heap(walker);
     struct heap_range in = heap_edges_to(heap, node);
@@ -77,7 +85,7 @@ static char *search_referrers(struct walker *walker, const struct item_trail *tr
             (is_above && reference.source != HEAP_ROOT &&
              hangs_from_entry(heap, trail, reference.source)))
             continue;
-        char *name = reference_own_name(walker, trail, reference);
+        char *name = namer(walker, trail, reference);
         /* A field or variable outlasts a frame that happens to be using the object. */
         if (name && link != LINK_STACK)
             return name;
@@ -92,14 +100,26 @@ static char *search_referrers(struct walker *walker, const struct item_trail *tr
     }
     char *name = NULL;
     for (uint32_t i = 0; wrappers > 0 && !name && i < count; i++)
-        name = search_referrers(walker, trail, tried[i], wrappers - 1, is_above);
+        name = search_referrers(walker, trail, tried[i], namer, wrappers - 1, is_above);
     return name ? name : g_steal_pointer(&local);
+}
+
+static bool is_local(const char *name)
+{
+    return g_str_has_prefix(name, LOCAL_OPENING);
 }
 
 char *object_holder_name(struct walker *walker, const struct item_trail *trail, uint32_t node)
 {
     struct heap *heap = walker_heap(walker);
-    char *name = search_referrers(walker, trail, node, MOST_WRAPPERS, false);
+    char *name = search_referrers(walker, trail, node, reference_own_name, MOST_WRAPPERS, false);
+    char *part = !name || is_local(name)
+                     ? search_referrers(walker, trail, node, reference_framework_name, 0, false)
+                     : NULL;
+    if (part) {
+        g_free(name);
+        return part;
+    }
     struct walk_spot owner;
     if (name || !walker_walk(walker, NULL, WALK(FROM(.links = PATTERNS("static"))),
                              (struct walk_spot){ node, HEAP_NONE }, &owner))
@@ -180,7 +200,8 @@ static struct holder_name search_other_paths(struct walker *walker, const struct
                                              unsigned top, unsigned wrappers)
 {
     for (unsigned i = trail->entry; i-- > top && trail->entry - i <= MOST_STEPS_TO_TRY;) {
-        char *name = search_referrers(walker, trail, trail_step(trail, i)->node, wrappers, true);
+        char *name = search_referrers(walker, trail, trail_step(trail, i)->node, reference_own_name,
+                                      wrappers, true);
         if (name)
             return (struct holder_name){ add_plain_fields(walker_heap(walker), trail, i, name), i,
                                          true, true };
@@ -205,7 +226,7 @@ static struct holder_name look_above_built_in(struct walker *walker, const struc
     return name;
 }
 
-struct holder_name trail_holder_name(struct walker *walker, const struct item_trail *trail)
+static struct holder_name find_programs_name(struct walker *walker, const struct item_trail *trail)
 {
     struct heap *heap = walker_heap(walker);
     g_autofree char *local = NULL;
@@ -235,13 +256,50 @@ struct holder_name trail_holder_name(struct walker *walker, const struct item_tr
         other = search_other_paths(walker, trail, at, MOST_WRAPPERS);
     if (!other.text)
         other = look_above_built_in(walker, trail, at);
-    if (other.text && !(local && g_str_has_prefix(other.text, LOCAL_OPENING)))
+    if (other.text && !(local && is_local(other.text)))
         return other;
     g_free(other.text);
     if (local)
         return (struct holder_name){ g_steal_pointer(&local), at, false, true };
     return (struct holder_name){ name_by_contents(walker, trail, at), at == 0 ? 0 : HEAP_NONE,
                                  false, false };
+}
+
+/* The nearest of a framework's names, if it comes before any of the program's on the trail. */
+static struct holder_name find_frameworks_name(struct walker *walker,
+                                               const struct item_trail *trail,
+                                               const struct holder_name *own)
+{
+    struct heap *heap = walker_heap(walker);
+    for (unsigned at = trail->entry; !own->is_programs || at > own->position; at--) {
+        char *name = at > 0 && is_first_link(heap, trail, at)
+                         ? NULL
+                         : trail_framework_name(walker, trail, at);
+        if (name)
+            return (struct holder_name){ add_plain_fields(heap, trail, at, name), at, false,
+                                         false };
+        struct named_reference reference = reference_at(trail, at);
+        if (is_barrier(heap, reference) ||
+            heap_label(heap, reference.label)->link == LINK_DEPENDENT)
+            break;
+    }
+    return (struct holder_name){ .position = HEAP_NONE };
+}
+
+struct holder_name trail_holder_name(struct walker *walker, const struct item_trail *trail,
+                                     char **frameworks_part)
+{
+    struct holder_name name = find_programs_name(walker, trail);
+    struct holder_name inner = find_frameworks_name(walker, trail, &name);
+    bool is_near = name.is_programs && !is_local(name.text) &&
+                   name.position + MOST_FRAMEWORK_STEPS >= inner.position;
+    if (inner.text && !is_near) {
+        g_free(name.text);
+        name = inner;
+        name.text = g_strdup(inner.text);
+    }
+    *frameworks_part = inner.text;
+    return name;
 }
 
 char *trail_weight_name(struct walker *walker, const struct item_trail *trail)

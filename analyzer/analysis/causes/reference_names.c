@@ -27,11 +27,10 @@ bool reference_is_declared(struct heap *heap, struct named_reference reference)
 }
 
 /* A context has no place of its own, so one of the functions that share it stands for it. */
-static char *name_variable(struct walker *walker, const struct item_trail *trail,
-                           struct named_reference reference)
+static uint32_t find_function_in_scope(struct walker *walker, const struct item_trail *trail,
+                                       uint32_t context)
 {
     struct heap *heap = walker_heap(walker);
-    const char *name = heap_label(heap, reference.label)->name;
     const struct walk_move *const ways[] = {
         WALK(ABOVE(.is_function = true, .depth = 1)),
         WALK(SEARCH_BACK(.is_function = true, .is_programs = true,
@@ -39,20 +38,33 @@ static char *name_variable(struct walker *walker, const struct item_trail *trail
         WALK(
             SEARCH_BACK(.is_function = true, .through = heap->runtime->names.contexts, .depth = 4)),
     };
-    struct walk_spot context = { reference.source, HEAP_NONE }, function;
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        struct walk_spot function;
+        if (!walker_walk(walker, trail, ways[i], (struct walk_spot){ context, HEAP_NONE },
+                         &function))
+            continue;
+        struct heap_location location = heap_function_location(heap, function.node);
+        if (location.file || location.line)
+            return function.node;
+    }
+    return HEAP_ROOT;
+}
+
+static char *name_variable(struct walker *walker, const struct item_trail *trail,
+                           struct named_reference reference)
+{
+    struct heap *heap = walker_heap(walker);
+    const char *name = heap_label(heap, reference.label)->name;
     if (!reference_is_declared(heap, reference) || g_str_equal(name, "this"))
         return NULL;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
-        if (!walker_walk(walker, trail, ways[i], context, &function))
-            continue;
-        g_autofree char *place = heap_function_place(heap, function.node);
-        if (place)
-            return walker_is_programs(walker, function.node)
-                       ? g_strdup_printf("the variable %s" SCOPE_OPENING "%s", name, place)
-                       : NULL;
-    }
-    return g_strdup_printf("the variable %s", name);
+    uint32_t function = find_function_in_scope(walker, trail, reference.source);
+    if (function == HEAP_ROOT)
+        return g_strdup_printf("the variable %s", name);
+    g_autofree char *place = heap_function_place(heap, function);
+    return walker_is_programs(walker, function)
+               ? g_strdup_printf("the variable %s" SCOPE_OPENING "%s", name, place)
+               : NULL;
 }
 
 static char *name_local(struct heap *heap, struct named_reference reference)
@@ -116,8 +128,9 @@ static char *name_field(struct walker *walker, struct named_reference reference)
     return heap_field_name(heap, heap_type_of(heap, reference.source), reference.label);
 }
 
-char *reference_own_name(struct walker *walker, const struct item_trail *trail,
-                         struct named_reference reference)
+/* NULL if the reference belongs to the runtime or to its library. */
+static char *name_in_source(struct walker *walker, const struct item_trail *trail,
+                            struct named_reference reference)
 {
     struct heap *heap = walker_heap(walker);
     const struct runtime_description *runtime = heap->runtime;
@@ -151,6 +164,46 @@ char *reference_own_name(struct walker *walker, const struct item_trail *trail,
                    ? heap_field_name(heap, heap_type_of(heap, reference.source), reference.label)
                    : NULL;
     return name_field(walker, reference);
+}
+
+static bool is_frameworks(struct walker *walker, const struct item_trail *trail,
+                          struct named_reference reference)
+{
+    struct heap *heap = walker_heap(walker);
+    const char *const *frameworks = heap->runtime->names.frameworks;
+    const struct heap_label *label = heap_label(heap, reference.label);
+    const struct heap_type *owner = type_at(heap, reference.source);
+    struct heap_local local;
+
+    if (label->link == LINK_STATIC && !heap_type_is_class(owner))
+        return names_match(frameworks, label->name);
+    if (label->link == LINK_STACK)
+        return heap_find_local(heap, reference.source, reference.label, reference.target, &local) &&
+               names_match(frameworks, local.own_frame.function);
+    return walker_is_frameworks(walker,
+                                heap_type_is_context(owner)
+                                    ? find_function_in_scope(walker, trail, reference.source)
+                                    : reference.source);
+}
+
+char *reference_own_name(struct walker *walker, const struct item_trail *trail,
+                         struct named_reference reference)
+{
+    g_autofree char *name = name_in_source(walker, trail, reference);
+    return name && !is_frameworks(walker, trail, reference) ? g_steal_pointer(&name) : NULL;
+}
+
+char *reference_framework_name(struct walker *walker, const struct item_trail *trail,
+                               struct named_reference reference)
+{
+    struct heap *heap = walker_heap(walker);
+    const struct heap_type *owner = type_at(heap, reference.source);
+    if (!is_frameworks(walker, trail, reference))
+        return NULL;
+    if (owner->library && owner->kind == KIND_OBJECT &&
+        heap_label(heap, reference.label)->link == LINK_FIELD)
+        return heap_field_name(heap, heap_type_of(heap, reference.source), reference.label);
+    return name_in_source(walker, trail, reference);
 }
 
 void shorten_own_name(char *name)

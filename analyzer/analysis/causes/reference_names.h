@@ -19,9 +19,11 @@ static inline const struct heap_type *type_at(struct heap *heap, uint32_t node)
 /* Whether the reference has a name that source code could have. */
 bool reference_is_declared(struct heap *heap, struct named_reference reference);
 
-/* NULL if the reference is not the program's. */
-char *reference_own_name(struct walker *walker, const struct item_trail *trail,
-                         struct named_reference reference);
+typedef char *reference_namer(struct walker *walker, const struct item_trail *trail,
+                              struct named_reference reference);
+
+/* NULL if the reference is not the program's, or not a framework's. */
+reference_namer reference_own_name, reference_framework_name;
 
 /* Cuts "static" and a variable's place off a name, for a sentence beside which they are shown
  * anyway. */

@@ -79,7 +79,8 @@ static bool is_runtimes_cache(struct heap *heap, const struct heap_holding *hold
 {
     return holding->path->hold == HOLD_INTERNAL &&
            heap->types[holding_item_type(holding)].library &&
-           !holding->reading.holder_is_programs && !telling_pattern(holding);
+           !holding->reading.holder_is_programs && !holding->reading.frameworks_part &&
+           !telling_pattern(holding);
 }
 
 static void free_place(void *pointer)
@@ -146,7 +147,8 @@ static void add_place(struct walker *walker, struct heap_series *series, const G
     if (path->steps->len == 0 || grower.gained_bytes <= 0 || is_warm_up(heap, &grower, path))
         return;
     /* The path has only one half of a doubly linked list. */
-    for (unsigned i = 0; grower.other_end && i + 1 < path->steps->len; i++)
+    for (unsigned i = 0; (grower.other_end || grower.has_other_items) && i + 1 < path->steps->len;
+         i++)
         heap_path_step(path, i)->has_more = heap_path_step(path, i)->route >= grower.route;
     heap_path_step(path, path->steps->len - 1)->count = (uint64_t)grower.items;
 

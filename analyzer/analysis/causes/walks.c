@@ -40,6 +40,46 @@ bool walker_is_programs(struct walker *walker, uint32_t node)
     return !names_match(runtime->plumbing.own_scripts, location.file);
 }
 
+bool walker_is_frameworks(struct walker *walker, uint32_t node)
+{
+    struct heap *heap = walker_heap(walker);
+    const struct runtime_description *runtime = heap->runtime;
+    const struct heap_type *type = &heap->types[heap_type_of(heap, node)];
+    struct walk_spot function = { node, HEAP_NONE };
+    if (node == HEAP_ROOT || type->kind == KIND_ARRAY)
+        return false;
+    if (!runtime->names.framework_scripts)
+        return names_match(runtime->names.frameworks, heap_class_name(type));
+    return (type->kind == KIND_CLOSURE ||
+            (!type->library &&
+             walker_walk(walker, NULL, runtime->leaks->definition, function, &function))) &&
+           names_match(runtime->names.framework_scripts,
+                       heap_location_of(heap, function.node).file);
+}
+
+struct walk_spot trail_spot(struct walker *walker, const struct item_trail *trail,
+                            unsigned position)
+{
+    const struct heap_step *step = trail_step(trail, position);
+    struct walk_spot spot = { step->node, step->label };
+    if (position >= trail->entry && position < trail->item) {
+        uint32_t last = heap_parent(walker_heap(walker), step[1].node);
+        if (heap_route_of(walker_heap(walker), last) == step->route)
+            spot.node = last;
+    }
+    return spot;
+}
+
+static unsigned position_on_trail(const struct walk_state *state, uint32_t node)
+{
+    for (unsigned i = 0; state->trail && i < state->trail->path->steps->len; i++) {
+        if (trail_step(state->trail, i)->node == node ||
+            trail_spot(state->walker, state->trail, i).node == node)
+            return i;
+    }
+    return HEAP_NONE;
+}
+
 static bool reference_passes(const struct heap *heap, const struct walk_move *move, uint32_t number)
 {
     if (!move->fields && !move->links && !move->unless_fields)
@@ -71,7 +111,7 @@ static bool passes(struct walk_state *state, const struct walk_move *move, struc
            (!move->is_function || type->kind == KIND_CLOSURE) &&
            (!move->is_class || heap_type_is_class(type)) &&
            (!move->is_entry ||
-            (state->trail && node == trail_step(state->trail, state->trail->entry)->node)) &&
+            (state->trail && position_on_trail(state, node) == state->trail->entry)) &&
            (!move->is_marked || node == state->mark) &&
            (!move->is_unmarked || node != state->mark) &&
            (!move->least_bytes || (double)heap_retained_bytes(heap, node) >= move->least_bytes) &&
@@ -166,26 +206,17 @@ static bool search(struct walk_state *state, const struct walk_move *move, uint3
     return false;
 }
 
-static unsigned position_on_trail(const struct item_trail *trail, uint32_t node)
-{
-    for (unsigned i = 0; trail && i < trail->path->steps->len; i++) {
-        if (trail_step(trail, i)->node == node)
-            return i;
-    }
-    return HEAP_NONE;
-}
-
 /* The trail is used where it can be, because it skips the links of a long list. */
 static bool offer_above(struct walk_state *state, const struct walk_move *move, uint32_t node)
 {
     struct heap *heap = state->heap;
     for (unsigned left = move->depth ? move->depth : CLIMB_DEPTH; left > 0; left--) {
-        unsigned position = position_on_trail(state->trail, node);
+        unsigned position = position_on_trail(state, node);
         if (position == 0 || node == HEAP_ROOT)
             return false;
         struct walk_spot spot = { heap_parent(heap, node), HEAP_NONE };
         if (state->trail && position != HEAP_NONE)
-            spot = trail_spot(state->trail, position - 1);
+            spot = trail_spot(state->walker, state->trail, position - 1);
         else if (spot.node != HEAP_ROOT)
             spot.label = heap_label_between(heap, heap_parent(heap, spot.node), spot.node);
         if (spot.node != HEAP_ROOT && offer(state, move, spot))
@@ -197,12 +228,12 @@ static bool offer_above(struct walk_state *state, const struct walk_move *move, 
 
 static bool offer_below(struct walk_state *state, const struct walk_move *move, uint32_t node)
 {
-    unsigned position = position_on_trail(state->trail, node);
+    unsigned position = position_on_trail(state, node);
     if (!state->trail || position == HEAP_NONE)
         return false;
     for (unsigned i = position + 1; i < state->trail->path->steps->len; i++) {
         if ((!move->depth || i - position <= move->depth) &&
-            offer(state, move, trail_spot(state->trail, i)))
+            offer(state, move, trail_spot(state->walker, state->trail, i)))
             return true;
     }
     return false;
@@ -277,7 +308,8 @@ static bool go_on(struct walk_state *state, const struct walk_move *move, struct
     case MOVE_RESTART:
         return offer(state, move, state->start);
     case MOVE_ITEM:
-        return state->trail && offer(state, move, trail_spot(state->trail, state->trail->item));
+        return state->trail &&
+               offer(state, move, trail_spot(state->walker, state->trail, state->trail->item));
     default:
         return holds(state, move, spot) && offer(state, move, spot);
     }

@@ -18,8 +18,10 @@ bool walker_walk(struct walker *walker, const struct item_trail *trail,
 /* Whether the object's type, or the function that it is, was written for the program. */
 bool walker_is_programs(struct walker *walker, uint32_t node);
 
-static inline struct walk_spot trail_spot(const struct item_trail *trail, unsigned position)
-{
-    return (struct walk_spot){ trail_step(trail, position)->node,
-                               trail_step(trail, position)->label };
-}
+/* Whether that code is a framework's. Unless the runtime comes with it, it passes for the program's
+ * too, since a pattern holds whoever wrote the code. */
+bool walker_is_frameworks(struct walker *walker, uint32_t node);
+
+/* In a list on the way to the item, it is the member from which the trail goes on. */
+struct walk_spot trail_spot(struct walker *walker, const struct item_trail *trail,
+                            unsigned position);

@@ -129,6 +129,30 @@ static uint32_t find_items(const struct heap_gains *gains, uint32_t route)
     return route;
 }
 
+/* Adds the items that come by other routes below `route`, as those do that hang from the far half
+ * of a doubly linked list. What lies inside an item is not one. */
+static void add_other_items(const struct heap_gains *gains, uint32_t route,
+                            struct heap_grower *grower)
+{
+    struct heap *heap = gains->after;
+    const struct route_gain *all = gains->of_route;
+    uint32_t family = heap->families[heap_route_type(heap, grower->item_route)];
+    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(uint32_t));
+
+    g_array_append_val(queue, route);
+    for (guint i = 0; i < queue->len; i++) {
+        uint32_t at = g_array_index(queue, uint32_t, i);
+        if (heap->families[heap_route_type(heap, at)] != family) {
+            for (uint32_t child = all[at].first_child; child; child = all[child].next_sibling)
+                g_array_append_val(queue, child);
+        } else if (at != grower->item_route && all[at].added_count >= CROWD_LEAST_ITEMS) {
+            grower->items_before += all[at].count - all[at].added_count;
+            grower->items += all[at].count;
+            grower->has_other_items = true;
+        }
+    }
+}
+
 static void add_grower(struct heap_gains *gains, uint32_t route)
 {
     const struct route_gain *at = &gains->of_route[route];
@@ -146,6 +170,8 @@ static void add_grower(struct heap_gains *gains, uint32_t route)
         .bytes = measured->bytes,
         .gained_bytes = measured->gain,
     };
+    if (!is_shared && heap_route_in_cycle(gains->after, route))
+        add_other_items(gains, route, &grower);
     g_array_append_val(gains->growers, grower);
 }
 

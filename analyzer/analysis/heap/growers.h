@@ -13,7 +13,8 @@ struct heap_grower {
     uint32_t other_end; /* the route of a doubly linked list's other half, or 0 */
     /* Of the first objects on `route`, or below, that have a type of the program's. */
     uint32_t item_route;
-    bool is_dictionary; /* `route` stands for all its small siblings of one type */
+    bool has_other_items; /* `items` counts some on other routes below `route` too */
+    bool is_dictionary;   /* `route` stands for all its small siblings of one type */
     double items_before, items;
     double bytes_before, bytes; /* in all that the objects on `route` lead to */
     double gained_bytes;        /* leaves out objects that only changed their owner */

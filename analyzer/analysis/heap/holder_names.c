@@ -11,8 +11,7 @@ char *heap_field_name(const struct heap *heap, uint32_t type, uint32_t label)
         return g_strdup(title);
     if (heap_type_is_context(&heap->types[type]))
         return g_strdup_printf("the variable %s", field);
-    if (heap_type_is_class(&heap->types[type]) && g_str_has_prefix(title, "class "))
-        title += strlen("class ");
+    title = heap_class_name(&heap->types[type]);
     /* A global object's title may end with a remark in parentheses, which is no part of its name.
      */
     const char *remark = heap->types[type].kind == KIND_SCOPE ? strstr(title, " (") : NULL;

@@ -66,3 +66,10 @@ uint32_t *heap_type_families(const struct heap_type *types, uint32_t count)
     }
     return families;
 }
+
+const char *heap_class_name(const struct heap_type *type)
+{
+    const char *title = heap_type_title(type);
+    return heap_type_is_class(type) && g_str_has_prefix(title, "class ") ? title + strlen("class ")
+                                                                         : title;
+}

@@ -191,6 +191,9 @@ static inline const char *heap_type_title(const struct heap_type *type)
     return type->title ? type->title : type->name;
 }
 
+/* Its title, or if its one object is a class, the name of that class. */
+const char *heap_class_name(const struct heap_type *type);
+
 /* Whether it is a store for the variables that closures share. */
 static inline bool heap_type_is_context(const struct heap_type *type)
 {

@@ -3,8 +3,13 @@ DOCTOR_PROGRAMS := $(BUILD)/tests/support/doctor/steady $(BUILD)/tests/support/d
 $(DOCTOR_PROGRAMS): %: %.o $(LIBGC_STATIC)
 	$(LINK) $< $(LIBGC_STATIC) $(LIBGC_LIBS) -o $@
 
-DEBIAN_TEST += procps
-test-programs: $(DOCTOR_PROGRAMS) $(if $(DOTNET_SDK),$(addprefix $(BUILD)/tests/support/doctor/,Cases.dll Causes.dll ManyLeaks.dll))
+DEBIAN_TEST += procps libnetty-java
+test-programs: $(DOCTOR_PROGRAMS) $(if $(DOTNET_SDK),$(addprefix $(BUILD)/tests/support/doctor/,Cases.dll Causes.dll Frameworks.dll ManyLeaks.dll))
+
+# This needs an SDK that has the ASP.NET Core runtime too.
+.PHONY: matrix-aspnet
+matrix-aspnet: $(BUILD)/gcscope
+	@BUILD='$(abspath $(BUILD))' DOTNET_ROOT='$(DOTNET_SDK)' bats tests/support/doctor/aspnet.bats
 
 .PHONY: record-lessons
 record-lessons: test-programs

@@ -1,0 +1,28 @@
+#!/usr/bin/env bats
+# The patterns of ASP.NET Core's services, on the real ones. `make matrix-aspnet` runs this.
+load ../../e2e/common
+load ../../e2e/doctor
+load ../heaps/common
+
+export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 PATH=$DOTNET_ROOT:$PATH
+
+@test "the usual leaks of a hosted application are told apart, and counted whole" {
+    local program=$BUILD/tests/support/doctor/Hosted
+    "$REPO/tests/bench/collector/dotnet/build" "$DOTNET_ROOT" "$BATS_TEST_DIRNAME/Hosted.cs" "$program.dll" \
+        "$DOTNET_ROOT"/packs/Microsoft.AspNetCore.App.Ref/10.*/ref/*/Microsoft.Extensions.*.dll
+    sed -i s/NETCore/AspNetCore/ "$program.runtimeconfig.json"
+    at_each_wait Hosted {1,2}.core
+    list_places {1,2}.core
+    sed 's/Microsoft[.]Extensions[.]//' places.txt | diff - <(cat <<'END'
+change-callback: Configuration.ConfigurationReloadToken._cts
+change-callback: Options.OptionsMonitor<Settings>._onChange
+linked-token-source: Hosting.Internal.ApplicationLifetime._stoppingSource
+map: Logging.LoggerFactory._loggers
+memory-cache: Caching.Memory.MemoryCache+CoherentState._stringEntries
+tracked-disposables: DependencyInjection.ServiceLookup.ServiceProviderEngineScope._disposables
+END
+    )
+    # The host has a few loggers of its own.
+    jq -e '.rows | all(.item_count == 800 or .pattern == "map" and .item_count < 820)' leaks.json
+    run ! said_of MemoryCache 'although'
+}
