@@ -121,8 +121,10 @@ void table_note(struct table *table, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_ptr_array_add(table->notes, g_strdup_vprintf(format, arguments));
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    if (!g_ptr_array_find_with_equal_func(table->notes, text, g_str_equal, NULL))
+        g_ptr_array_add(table->notes, g_steal_pointer(&text));
 }
 
 void table_warn(struct table *table, bool incomplete, const char *format, ...)

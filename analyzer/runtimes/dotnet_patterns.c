@@ -37,7 +37,7 @@
              "on failure, or when it loses a Task.WhenAny." }
 
 static const struct leak_pattern patterns[] = {
-    { .id = "pool", .side = ON_THE_WAY_UP, .is_harmless = true,
+    { .id = "pool", .side = ON_THE_WAY_UP, .is_harmless = true, .holds_from_afar = true,
       .shape = WALK(IS(.types = PATTERNS("System.Buffers.*ArrayPool<*>", "System.Buffers.SharedArrayPoolThreadLocalArray[]"))),
       .cause = "ArrayPool keeps the buffers that were returned to it, for the next caller. The "
                "shared pool drops those that stay unused, and sooner when memory is short.",
@@ -109,8 +109,8 @@ static const struct leak_pattern patterns[] = {
     { .id = "timer", .side = ON_THE_WAY_UP,
       .shape = WALK(TIMER),
       .words = WORDS(OWN("owner", "its callback")), .fallback_holder = TIMERS "that refer to {owner}",
-      .cause = "Timers are started and never disposed of. The runtime keeps each timer's callback and "
-               "state, and so {owner}, even when nothing else refers to it.",
+      .cause = "Timers are started and never disposed of. The runtime keeps each timer, and "
+               "with it {owner}, even when nothing else refers to that.",
       .fix = "Dispose of the timer when its owner is finished with, or give it only a weak reference to "
              "the owner." },
     { .id = "captured-context",
@@ -224,6 +224,11 @@ static const struct leak_pattern patterns[] = {
       .cause = "Instruments are created again and again. The meter in {holder} keeps each, with its "
                "callback, until the meter is disposed of.",
       .fix = "Create each instrument once, and tell its measurements apart by tags." },
+    { .id = "named-clients", .side = ON_THE_CONTAINER,
+      .shape = WALK(IS(.fields = PATTERNS("_activeHandlers")), ABOVE(.types = PATTERNS("*.DefaultHttpClientFactory"), .depth = 1)),
+      .cause = "IHttpClientFactory.CreateClient is called with many different names. The factory keeps a "
+               "handler for each name until that expires, and its options for ever.",
+      .fix = "Use a few fixed names, and set what differs on each request." },
     { .id = "memory-cache", .side = ON_THE_WAY_UP, .is_ordinary = true,
       .shape = WALK(IS(.types = PATTERNS(EXTENSIONS "Caching.Memory.CacheEntry"), MANY)),
       .cause = "These are entries of a MemoryCache, in {holder}. It keeps each until it expires, and does "

@@ -23,6 +23,7 @@ static const struct runtime_description java = {
                                "com.codahale.metrics.*", "com.fasterxml.jackson.*", "com.mysql.*",
                                "com.zaxxer.hikari.*", "io.grpc.*", "io.micrometer.*", "io.netty.*",
                                "io.opentelemetry.*", "io.prometheus.*", "io.reactivex.*", "okhttp3.*",
+                               "freemarker.*", "org.apache.commons.dbcp*", "org.apache.commons.pool*",
                                "org.apache.catalina.*", "org.apache.coyote.*", "org.apache.hc.*",
                                "org.apache.http.*", "org.apache.logging.*", "org.apache.tomcat.*",
                                "org.eclipse.jetty.*", "org.h2.*", "org.hibernate.*", "org.postgresql.*",

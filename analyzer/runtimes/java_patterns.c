@@ -41,7 +41,7 @@ static const struct leak_pattern patterns[] = {
       .shape = WALK(IS(SEVERAL_LOADERS), ABOVE(.types = THREAD_LOCAL_ENTRY)),
       .words = WORDS({ "local", WORDING_HOLDER, .walk = WALK(ABOVE(.types = THREAD_LOCAL_ENTRY), FIELD("referent")),
                        .otherwise = "of the old code" }) },
-    { LOADER_IN_THREAD_LOCAL, .words = THREAD_LOCAL,
+    { LOADER_IN_THREAD_LOCAL, .holds_from_afar = true, .words = THREAD_LOCAL,
       .shape = WALK(IS(.types = THREAD_LOCAL_ENTRY), FIELD("value"), ITS_CLASS(.least_alike = 2), ITS_DEFINER) },
     { .id = "class-loader", .anchor_is_item = true, .is_waste = true,
       .shape = WALK(IS(SEVERAL_LOADERS), ABOVE(.types = SHUTDOWN_HOOKS)),
@@ -80,12 +80,13 @@ static const struct leak_pattern patterns[] = {
       .cause = "These are values of thread-locals that have been collected. A thread drops such "
                "stale entries only now and then, as it uses other thread-locals.",
       .fix = "Make the ThreadLocal static in place of creating one for each object, or call remove()." },
-    { .id = "thread-local", .side = ON_THE_WAY_UP, .is_waste = true,
+    { .id = "thread-local", .side = ON_THE_WAY_UP, .is_waste = true, .holds_from_afar = true,
       .shape = WALK(IS(.types = THREAD_LOCAL_ENTRY)),
       .words = THREAD_LOCAL, .holder = "{local}",
       .cause = "The thread-local {local} keeps its value, with all that was added to it, for as "
                "long as each thread lives. A pool's threads do not end.",
-      .fix = "Call remove() on the thread-local in a finally block when the task is done." },
+      .fix = "Call remove() on the thread-local in a finally block when the task is done. If it is "
+             "a library's, use the library's call for that, such as MDC.clear()." },
 
     { .id = "weak-map", .side = ON_THE_WAY_UP, .is_waste = true,
       .shape = WALK(IS(.types = PATTERNS("java.util.WeakHashMap$Entry"), MANY), FIELD("referent"), MARK, RESTART,
@@ -261,6 +262,18 @@ static const struct leak_pattern patterns[] = {
     LISTENER_PATTERN(.side = ON_THE_CONTAINER, .shape = WALK(IS(.fields = LISTENER_NAMES), THE_ITEM(VERY_MANY))),
     LISTENER_PATTERN(.side = ON_THE_WAY_UP, .shape = WALK(IS(.types = PATTERNS("*Listener", "*Observer", "*Subscriber", "*Subscription",
                                                                               "*ListenerProxy"), VERY_MANY))),
+    { .id = "statements", .side = ON_THE_WAY_UP, .is_ordinary = true,
+      .shape = WALK(IS(.types = PATTERNS("*PreparedStatement", "*CallableStatement", "*.JdbcStatement", "*.PgStatement",
+                                         "*.StatementImpl", "*ResultSet", "*ResultSetImpl"), VERY_MANY)),
+      .cause = "These are JDBC statements or result sets, in {holder}. A connection keeps each until it is "
+               "closed, and a long-lived connection may never close them itself.",
+      .fix = "Close each with try-with-resources. If they are in a statement cache, limit its size." },
+    { .id = "unreturned", .side = ON_THE_WAY_UP,
+      .shape = WALK(IS(.types = PATTERNS("*.pool2.impl.DefaultPooledObject"), VERY_MANY), FIELD("state"),
+                    FROM(.fields = PATTERNS("ALLOCATED"))),
+      .cause = "These objects were borrowed from the pool in {holder} and not returned. The pool lists each "
+               "for as long as it is out.",
+      .fix = "Call returnObject in a finally block, or close what was borrowed. Set the pool's maxTotal too." },
     { .id = "outer-instance", .side = ON_THE_WAY_DOWN, .is_ordinary = true,
       .shape = WALK(IS(.fields = PATTERNS("this$0"), .is_programs = true, MANY), ABOVE(.depth = 1), MARK, THE_ITEM(.is_marked = true)),
       .words = WORDS({ "outer", WORDING_TYPE, .otherwise = "object" }),

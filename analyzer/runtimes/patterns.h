@@ -159,7 +159,10 @@ struct leak_pattern {
     const char *cause, *fix;
 
     bool anchor_is_item; /* what leaks is the anchors, such as loaders, and not what they hold */
-    bool is_harmless;    /* this is no leak: the runtime keeps the objects on purpose */
+    /* The anchor is to blame for a collection that lies deep inside what it holds. Any other anchor
+     * is taken for a passer-by if an object of the program's comes between it and the entry. */
+    bool holds_from_afar;
+    bool is_harmless; /* this is no leak: the runtime keeps the objects on purpose */
     /* Healthy programs have this shape too. It explains a finding, but is no reason for one. */
     bool is_ordinary;
     bool is_waste; /* the memory is of no use, so it is a finding even if it does not grow */

@@ -50,6 +50,7 @@
 #define CALLBACKS(least, ordinary) \
     { .id = "callbacks", .side = ON_THE_WAY_UP, .is_ordinary = (ordinary), \
       .shape = WALK(IS(.is_function = true, .least_alike = (least), .fields = PATTERNS("[*")), \
+                    LACKS(FIELD("prototype")), /* which a class has */ \
                     HAS(ABOVE(.least_references = MANY, .depth = 1)), \
                     ABOVE(.types = PATTERNS("Array", "Map", "Set", "Object"), .depth = 2)), \
       .words = WORDS(FUNCTION_WORDS("function", "a function", IS())), \

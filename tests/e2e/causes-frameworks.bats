@@ -19,7 +19,21 @@ listener: java.util.logging.Logger$ConfigurationData.handlers
 timer: the HashedWheelTimer that is to run Frameworks
 END
     )
+    run -0 gcscope doctor {1,2}.hprof
+    [[ $output == *Lambda* && $output != *'no symbols'* ]]
     said_of labelled 'EmbeddedChannel.attributes [(]inside Frameworks.labelled[)]'
+}
+
+@test "Java: one MBean or shutdown hook on the way is not the cause, and a soft cache is no leak" {
+    java -XX:TieredStopAtLevel=1 -XX:SoftRefLRUPolicyMSPerMB=1000000 -cp /usr/share/java/commons-pool2.jar \
+        "$REPO/tests/support/doctor/Passers.java"
+    list_places {1,2}.hprof
+    diff - places.txt <<'END'
+list: Passers$Server.jobs
+list: Passers$Store.jobs
+statements: Passers.open
+unreturned: Passers.pool
+END
 }
 
 @test "Node: a package's fields are not the program's, and the fix is not to edit them" {
@@ -41,4 +55,7 @@ instruments: static Frameworks.meter
 token-registration: Host.Stopping
 END
     jq -e '.rows | map(.item_count) == [800, 800]' leaks.json
+    # The core has millions of references in garbage.
+    diagnose 2.core
+    is connectivity clear '.*'
 }

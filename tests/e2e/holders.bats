@@ -36,6 +36,11 @@ setup_file() {
         leaks "$DUMPS"/{few,more}-classes.heapsnapshot
 }
 
+@test "closures on the way to a leak are not taken for it, and classes are no callbacks" {
+    gives '[["Link.replies",2000,"callbacks"],["global.models",2000,"map"]]' \
+        '[.rows[] | [.held_by, .item_count, .pattern]] | sort' leaks "$DUMPS"/{few,more}-replies.heapsnapshot
+}
+
 @test "figures that add up several holders say so" {
     diagnose "$DUMPS/shelves.heapsnapshot"
     [[ $(field leak-suspect evidence) == 'Several holders retain '*' in 1,500 items '*'add up 2 places'* ]]

@@ -128,8 +128,9 @@ char *holding_held_by_lines(struct walker *walker, const struct heap_holding *ho
     const struct shown_step *lead = shown_step_at(shown, 0);
     unsigned entry = position_of(path, trail_step(trail, trail->entry)->route);
     if (position != HEAP_NONE && holding->reading.is_off_trail) {
-        start_with(shown, position_of(path, trail_step(trail, position)->route),
-                   holding->reading.holder);
+        g_autofree char *way = g_strconcat(holding->reading.holder,
+                                           holding->reading.is_wrapped ? ", indirectly" : "", NULL);
+        start_with(shown, position_of(path, trail_step(trail, position)->route), way);
     } else if (position != HEAP_NONE && holding->reading.frameworks_part &&
                !holding->reading.holder_is_programs) {
         unsigned first = find_first_framework_name(walker, trail, position);

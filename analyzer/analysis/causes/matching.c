@@ -8,16 +8,33 @@
 #define MOST_CONTAINER_STEPS 6
 #define MOST_LINK_STEPS 8
 
+static bool is_owner(struct walker *walker, uint32_t node)
+{
+    return walker_is_programs(walker, node) || walker_is_frameworks(walker, node);
+}
+
+/* Whether the step only lies on the way to the object that owns the items, as one of many timers
+ * may lie on the way to a cache. */
+static bool is_passer_by(struct walker *walker, const struct item_trail *trail, unsigned position)
+{
+    for (unsigned at = position + 1; at < trail->entry; at++) {
+        if (is_owner(walker, trail_step(trail, at)->node))
+            return true;
+    }
+    return false;
+}
+
 static unsigned find_container(struct walker *walker, const struct item_trail *trail,
                                const struct leak_pattern *pattern)
 {
     const struct heap *heap = walker_heap(walker);
     for (unsigned at = trail->entry; at-- > 0 && trail->entry - at <= MOST_CONTAINER_STEPS;) {
+        const struct heap_type *type = &heap->types[trail_step(trail, at)->type];
+        if (names_match(heap->runtime->names.delegates, type->name))
+            break;
         if (walker_walk(walker, trail, pattern->shape, trail_spot(walker, trail, at), NULL))
             return at;
-        if (heap->types[trail_step(trail, at)->type].kind == KIND_SCOPE ||
-            walker_is_programs(walker, trail_step(trail, at)->node) ||
-            walker_is_frameworks(walker, trail_step(trail, at)->node))
+        if (type->kind == KIND_SCOPE || is_owner(walker, trail_step(trail, at)->node))
             break;
     }
     return HEAP_NONE;
@@ -33,7 +50,9 @@ static unsigned find_anchor(struct walker *walker, const struct item_trail *trai
         unsigned at = tried <= trail->item ? trail->item - tried : tried;
         enum trail_side side = at < trail->item ? ON_THE_WAY_UP : ON_THE_WAY_DOWN;
         if ((at == trail->item || pattern->side == ON_EITHER_SIDE || pattern->side == side) &&
-            walker_walk(walker, trail, pattern->shape, trail_spot(walker, trail, at), NULL))
+            walker_walk(walker, trail, pattern->shape, trail_spot(walker, trail, at), NULL) &&
+            (pattern->holds_from_afar || pattern->anchor_is_item ||
+             !is_passer_by(walker, trail, at)))
             return at;
     }
     return HEAP_NONE;
@@ -228,6 +247,7 @@ struct trail_reading trail_read(struct walker *walker, const struct item_trail *
     reading.holder_is_programs = name.is_programs;
     reading.holder_position = name.position;
     reading.is_off_trail = name.is_off_trail;
+    reading.is_wrapped = name.is_wrapped;
     reading.steps_show_holder = name.position != HEAP_NONE;
     reading.weight = trail_weight_name(walker, &restated);
     reading.weight_is_programs = reading.weight;

@@ -10,7 +10,7 @@ struct trail_reading {
     /* Where the steps start, and whether by another way than the trail's; see struct holder_name.
      */
     unsigned holder_position;
-    bool is_off_trail;
+    bool is_off_trail, is_wrapped;
     bool steps_show_holder, holder_is_programs;
     bool weight_is_programs;            /* it is a name that the program can let go of */
     const struct leak_pattern *pattern; /* the first that fits, or NULL */

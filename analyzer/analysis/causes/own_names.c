@@ -203,8 +203,11 @@ static struct holder_name search_other_paths(struct walker *walker, const struct
         char *name = search_referrers(walker, trail, trail_step(trail, i)->node, reference_own_name,
                                       wrappers, true);
         if (name)
-            return (struct holder_name){ add_plain_fields(walker_heap(walker), trail, i, name), i,
-                                         true, true };
+            return (struct holder_name){ .text =
+                                             add_plain_fields(walker_heap(walker), trail, i, name),
+                                         .position = i,
+                                         .is_off_trail = true,
+                                         .is_programs = true };
     }
     return (struct holder_name){ .position = HEAP_NONE };
 }
@@ -236,13 +239,15 @@ static struct holder_name find_programs_name(struct walker *walker, const struct
         struct named_reference reference = reference_at(trail, at);
         enum heap_link link = heap_label(heap, reference.label)->link;
         if (link == LINK_DEPENDENT && at > 0)
-            return (struct holder_name){ heap_step_name(heap, trail->path, at), HEAP_NONE, false,
-                                         false };
+            return (struct holder_name){ .text = heap_step_name(heap, trail->path, at),
+                                         .position = HEAP_NONE };
         char *name = at > 0 && is_first_link(heap, trail, at)
                          ? NULL
                          : reference_own_name(walker, trail, reference);
         if (name && link != LINK_STACK)
-            return (struct holder_name){ add_plain_fields(heap, trail, at, name), at, false, true };
+            return (struct holder_name){ .text = add_plain_fields(heap, trail, at, name),
+                                         .position = at,
+                                         .is_programs = true };
         local = name;
         if (is_barrier(heap, reference))
             break;
@@ -252,17 +257,22 @@ static struct holder_name find_programs_name(struct walker *walker, const struct
      * library's static is no nearer to the program than that is. */
     bool is_static = heap_label(heap, trail_step(trail, at)->label)->link == LINK_STATIC;
     struct holder_name other = search_other_paths(walker, trail, at, 0);
-    if (!other.text && !is_static)
-        other = search_other_paths(walker, trail, at, MOST_WRAPPERS);
+    for (unsigned wrappers = 1; !other.text && !is_static && wrappers <= MOST_WRAPPERS;
+         wrappers++) {
+        other = search_other_paths(walker, trail, at, wrappers);
+        other.is_wrapped = other.text;
+    }
     if (!other.text)
         other = look_above_built_in(walker, trail, at);
     if (other.text && !(local && is_local(other.text)))
         return other;
     g_free(other.text);
     if (local)
-        return (struct holder_name){ g_steal_pointer(&local), at, false, true };
-    return (struct holder_name){ name_by_contents(walker, trail, at), at == 0 ? 0 : HEAP_NONE,
-                                 false, false };
+        return (struct holder_name){ .text = g_steal_pointer(&local),
+                                     .position = at,
+                                     .is_programs = true };
+    return (struct holder_name){ .text = name_by_contents(walker, trail, at),
+                                 .position = at == 0 ? 0 : HEAP_NONE };
 }
 
 /* The nearest of a framework's names, if it comes before any of the program's on the trail. */
@@ -276,8 +286,8 @@ static struct holder_name find_frameworks_name(struct walker *walker,
                          ? NULL
                          : trail_framework_name(walker, trail, at);
         if (name)
-            return (struct holder_name){ add_plain_fields(heap, trail, at, name), at, false,
-                                         false };
+            return (struct holder_name){ .text = add_plain_fields(heap, trail, at, name),
+                                         .position = at };
         struct named_reference reference = reference_at(trail, at);
         if (is_barrier(heap, reference) ||
             heap_label(heap, reference.label)->link == LINK_DEPENDENT)

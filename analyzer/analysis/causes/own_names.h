@@ -14,6 +14,7 @@ struct holder_name {
     char *text;        /* NULL if nothing at all is known */
     unsigned position; /* on the trail, of the object that it refers to; or HEAP_NONE */
     bool is_off_trail; /* it refers to that object by another way than the trail's */
+    bool is_wrapped;   /* that way leads through objects of a library's */
     bool is_programs;  /* it is a field, variable or local of the program's own */
 };
 

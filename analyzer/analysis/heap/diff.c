@@ -234,6 +234,12 @@ bool heap_check_paths_match(const struct heap *before, const struct heap *after,
                 before->info.has_field_names ? "earlier" : "later");
 }
 
+/* Without what the collector may free at any time. */
+static uint64_t firm_bytes(const struct heap *heap)
+{
+    return heap->live.bytes - heap->held[HOLD_SOFT].bytes - heap->held[HOLD_WEAK].bytes;
+}
+
 /* A shell sorts after.hprof before before.hprof, and in that order a leak passes for none. */
 bool heap_check_pair(struct heap *before, struct heap *after, struct table *notes, GError **error)
 {
@@ -252,7 +258,7 @@ bool heap_check_pair(struct heap *before, struct heap *after, struct table *note
         table_warn(notes, false,
                    "the first snapshot was taken after the second; to see what grew, give the "
                    "earlier one first");
-    else if (!has_clocks && after->live.bytes < before->live.bytes - before->live.bytes / 11)
+    else if (!has_clocks && firm_bytes(after) < firm_bytes(before) - firm_bytes(before) / 11)
         table_note(notes,
                    "The second heap is the smaller. To see what grew, give the earlier one first.");
     return true;

@@ -50,6 +50,16 @@ static struct heap_gains *start_gains(struct heap *heap, GHashTable *twin_of_key
     return gains;
 }
 
+/* What only soft or weak references hold can be freed, so it is no part of the place that has them.
+ */
+static uint32_t owner_of(struct heap *heap, uint32_t route)
+{
+    uint32_t parent = parent_or_root(heap, route);
+    return heap_route_hold(heap, route) >= HOLD_SOFT && heap_route_hold(heap, parent) < HOLD_SOFT
+               ? 0
+               : parent;
+}
+
 /* A route comes after its parent, so one pass backwards adds each to all that are above it. */
 static void add_up(struct heap_gains *gains)
 {
@@ -57,8 +67,7 @@ static void add_up(struct heap_gains *gains)
         if (gains->twins[number] != number)
             continue;
         struct route_gain *child = &gains->of_route[number];
-        struct route_gain *parent =
-            &gains->of_route[gains->twins[parent_or_root(gains->after, number)]];
+        struct route_gain *parent = &gains->of_route[gains->twins[owner_of(gains->after, number)]];
         parent->bytes += child->bytes;
         parent->added_bytes += child->added_bytes;
         parent->gain += child->gain;
@@ -122,7 +131,8 @@ static uint32_t find_items(const struct heap_gains *gains, uint32_t route)
     for (int steps = 0; at && steps < MOST_STEPS_TO_ITEMS; steps++) {
         if (gains->of_route[at].gain < gains->of_route[route].gain / 8)
             break;
-        if (has_own_name(&heap->types[heap_route_type(heap, at)]))
+        if (has_own_name(&heap->types[heap_route_type(heap, at)]) &&
+            (gains->of_route[at].added_count > 0 || gains->of_route[route].added_count <= 0))
             return at;
         at = heaviest_child(gains, at);
     }

@@ -77,6 +77,33 @@ static bool same_step(const struct router *router, const struct route_step *a,
            (a->label == b->label || (period == 1 && is_telling(router, a->type)));
 }
 
+static bool is_own_object(const struct router *router, uint32_t type)
+{
+    return is_telling(router, type) && !router->graph->type_list[type].library;
+}
+
+/* A type that keeps coming back in no fixed order, as in a syntax tree, repeats too. The library's
+ * types are on every long path, so they must come back more often, and with none of the program's
+ * objects in between. Each function on a path brings a scope, so those must come back most. */
+static size_t find_recurrence(const struct router *router, const struct route_step *const *trail,
+                              size_t length)
+{
+    enum heap_kind kind = router->graph->type_list[trail[0]->type].kind;
+    bool is_own = is_own_object(router, trail[0]->type);
+    unsigned needed = is_own ? 2 : kind == KIND_SCOPE || kind == KIND_CLOSURE ? 12 : 5;
+    size_t nearest = 0;
+    for (size_t back = 1; back < length; back++) {
+        if (!is_own && is_own_object(router, trail[back]->type))
+            break;
+        if (!are_alike(router, trail[0], trail[back]))
+            continue;
+        nearest = nearest ? nearest : back;
+        if (--needed == 0)
+            return nearest;
+    }
+    return 0;
+}
+
 /* `trail` is a new step and then its ancestors. Returns how far back the step that it repeats
  * lies, or 0. A type that merely comes again is no repetition: maps hold other maps. */
 static size_t find_repetition(const struct router *router, const struct route_step *const *trail,
@@ -90,18 +117,7 @@ static size_t find_repetition(const struct router *router, const struct route_st
             return period;
     }
 
-    /* A type that keeps coming back in no fixed order, as in a syntax tree, is one too. */
-    uint32_t type = trail[0]->type;
-    unsigned needed = is_telling(router, type) && !router->graph->type_list[type].library ? 2 : 5;
-    size_t nearest = 0;
-    for (size_t back = 1; back < length; back++) {
-        if (!are_alike(router, trail[0], trail[back]))
-            continue;
-        nearest = nearest ? nearest : back;
-        if (--needed == 0)
-            return nearest;
-    }
-    return 0;
+    return find_recurrence(router, trail, length);
 }
 
 /* The earlier route that a step leads back to, or 0. */

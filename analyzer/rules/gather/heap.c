@@ -163,8 +163,10 @@ static void gather_connections(struct gatherer *gatherer, struct heap *heap)
     struct heap_evidence *found = &gatherer->evidence->heap;
     g_autofree bool *is_store = g_new0(bool, heap->route_count + 1);
 
-    found->objects = (double)heap->node_count - 1;
+    found->objects = (double)heap->reachable_end - 1;
     found->references = (double)heap->edge_count - references_of(heap, HEAP_ROOT);
+    for (uint32_t garbage = heap->reachable_end; garbage < heap->node_count; garbage++)
+        found->references -= references_of(heap, garbage);
     if (heap->runtime->names.backing_stores)
         found->references -= find_backing_stores(heap, is_store);
     if (found->references <= DENSE_REFERENCES * found->objects)

@@ -41,6 +41,7 @@ static class Frameworks
                 meter.CreateObservableGauge("size", new Job().Size);
                 owner.Host.Stopping.Token.Register(new Listener().Stop);
             }
+            Array.Fill(new object[2_000_000], meter);
             Console.WriteLine("ready");
             Console.ReadLine();
         }

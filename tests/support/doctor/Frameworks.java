@@ -27,10 +27,10 @@ public class Frameworks {
     }
 
     static void step(int number) {
-        Job timed = new Job(), watcher = new Job();
+        Job timed = new Job(), watcher = new Job(), second = new Job();
         timer.newTimeout(timeout -> timed.flush(), 1, TimeUnit.DAYS);
         unflushed.write(Unpooled.wrappedBuffer(bytes()));
-        watched.closeFuture().addListener(future -> watcher.flush());
+        watched.closeFuture().addListener(future -> watcher.equals(second));
         labelled.attr(AttributeKey.valueOf("job" + number)).set(new Job());
         Logger.getLogger("").addHandler(new Job());
     }

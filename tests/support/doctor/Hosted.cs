@@ -41,6 +41,7 @@ static class Hosted
         services.GetService<Pricing>();
         services.GetService<IMemoryCache>().Set(name, new Quote());
         services.GetService<ILoggerFactory>().CreateLogger(name.PadRight(4000));
+        services.GetService<System.Net.Http.IHttpClientFactory>().CreateClient(name.PadRight(4000));
         ChangeToken.OnChange(services.GetService<IConfiguration>().GetReloadToken, new Reloader().Run);
         CancellationTokenSource.CreateLinkedTokenSource(services.GetService<IHostApplicationLifetime>().ApplicationStopping)
             .Token.Register(new Request().Run);
@@ -50,7 +51,7 @@ static class Hosted
     {
         var builder = Host.CreateApplicationBuilder();
         builder.Logging.ClearProviders();
-        builder.Services.AddMemoryCache().AddTransient<Exporter>().AddTransient<Pricing>();
+        builder.Services.AddHttpClient().AddMemoryCache().AddTransient<Exporter>().AddTransient<Pricing>();
         using var host = builder.Build();
         host.Start();
         foreach (int count in new[] { 200, 600 })

@@ -19,10 +19,11 @@ change-callback: Options.OptionsMonitor<Settings>._onChange
 linked-token-source: Hosting.Internal.ApplicationLifetime._stoppingSource
 map: Logging.LoggerFactory._loggers
 memory-cache: Caching.Memory.MemoryCache+CoherentState._stringEntries
+named-clients: Http.DefaultHttpClientFactory._activeHandlers
 tracked-disposables: DependencyInjection.ServiceLookup.ServiceProviderEngineScope._disposables
 END
     )
-    # The host has a few loggers of its own.
-    jq -e '.rows | all(.item_count == 800 or .pattern == "map" and .item_count < 820)' leaks.json
+    # Each named client brings two more loggers, and the host has a few of its own.
+    jq -e '.rows | all(if .pattern == "map" then .item_count / 20 | floor == 120 else .item_count == 800 end)' leaks.json
     run ! said_of MemoryCache 'although'
 }

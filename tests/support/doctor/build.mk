@@ -3,7 +3,7 @@ DOCTOR_PROGRAMS := $(BUILD)/tests/support/doctor/steady $(BUILD)/tests/support/d
 $(DOCTOR_PROGRAMS): %: %.o $(LIBGC_STATIC)
 	$(LINK) $< $(LIBGC_STATIC) $(LIBGC_LIBS) -o $@
 
-DEBIAN_TEST += procps libnetty-java
+DEBIAN_TEST += procps libnetty-java libcommons-pool2-java
 test-programs: $(DOCTOR_PROGRAMS) $(if $(DOTNET_SDK),$(addprefix $(BUILD)/tests/support/doctor/,Cases.dll Causes.dll Frameworks.dll ManyLeaks.dll))
 
 # This needs an SDK that has the ASP.NET Core runtime too.

@@ -49,6 +49,25 @@ for (const name of ['few-classes', 'more-classes']) {
 }
 globalThis.widgets = null;
 
+// A server's code is reached through many closures, and the callbacks that pile up are closures too.
+class Link { replies = new Map(); }
+function layer1() { const second = layer2(); return (n) => second(n); }
+function layer2() { const third = layer3(); return (n) => third(n); }
+function layer3() { const fourth = layer4(); return (n) => fourth(n); }
+function layer4() { const fifth = layer5(); return (n) => fifth(n); }
+function layer5() {
+  const link = new Link();
+  return (n) => { const note = new Note(n); link.replies.set(link.replies.size, () => note); };
+}
+globalThis.send = layer1();
+globalThis.models = {};
+for (const name of ['few-replies', 'more-replies']) {
+  several(1000, globalThis.send);
+  several(1000, (n) => { globalThis.models[`${name}${n}`] = class { static note = new Note(n); }; });
+  writeHeapSnapshot(`${name}.heapsnapshot`);
+}
+globalThis.send = globalThis.models = null;
+
 class Shelf { constructor(count) { this.products = several(count, (n) => new Product(n)); } }
 globalThis.front = new Shelf(900);
 globalThis.back = new Shelf(600);
