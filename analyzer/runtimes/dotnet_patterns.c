@@ -229,7 +229,7 @@ static const struct leak_pattern patterns[] = {
       .cause = "IHttpClientFactory.CreateClient is called with many different names. The factory keeps a "
                "handler for each name until that expires, and its options for ever.",
       .fix = "Use a few fixed names, and set what differs on each request." },
-    { .id = "memory-cache", .side = ON_THE_WAY_UP, .is_ordinary = true,
+    { .id = "memory-cache", .is_ordinary = true,
       .shape = WALK(IS(.types = PATTERNS(EXTENSIONS "Caching.Memory.CacheEntry"), MANY)),
       .cause = "These are entries of a MemoryCache, in {holder}. It keeps each until it expires, and does "
                "not evict when memory is short.",

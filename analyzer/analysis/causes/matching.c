@@ -107,6 +107,13 @@ static char *find_word(struct walker *walker, const struct item_trail *trail, un
     }
 }
 
+static char *short_name(const char *name)
+{
+    char *copy = g_strdup(name);
+    shorten_own_name(copy);
+    return copy;
+}
+
 /* Replaces each {key} in one pass, since a name may have braces of its own. NULL if one is missing.
  */
 static char *fill_in(const char *text, GHashTable *words, bool is_sentence)
@@ -124,9 +131,7 @@ static char *fill_in(const char *text, GHashTable *words, bool is_sentence)
         const char *word = g_hash_table_lookup(words, key);
         if (!word)
             return NULL;
-        g_autofree char *shown = g_strdup(word);
-        if (is_sentence)
-            shorten_own_name(shown);
+        g_autofree char *shown = is_sentence ? short_name(word) : g_strdup(word);
         g_string_append(filled, shown);
         text += length + 2;
     }
@@ -149,22 +154,24 @@ static bool describes_container(const struct leak_pattern *pattern)
            !pattern->holder;
 }
 
-/* The usual words for a container would tell the reader to edit the framework. */
-static void tell_of_framework(struct trail_reading *reading, GHashTable *words)
+/* The usual fix for a container would tell the reader to edit the framework. */
+static char *fix_for_framework(const struct trail_reading *reading)
 {
-    g_autofree char *part = g_strdup(reading->frameworks_part);
-    shorten_own_name(part);
-    if (strcmp(reading->holder, reading->frameworks_part) != 0) {
-        g_autofree char *holder = g_strdup(reading->holder);
-        shorten_own_name(holder);
-        g_hash_table_insert(words, "holder", g_strdup_printf("%s (inside %s)", part, holder));
-    }
-    reading->fix = g_strdup_printf(
-        "A library keeps them, in %s, so change the calls that add to it. Undo each registration "
-        "or "
-        "subscription when its owner is finished with, use names and keys that repeat, or set the "
+    g_autofree char *part = short_name(reading->frameworks_part);
+    return g_strdup_printf(
+        "A library keeps them, in %s, so change the calls that add to it. Close, unsubscribe or "
+        "unregister each when it is finished with, use names and keys that repeat, or set the "
         "library's size limit or expiry.",
         part);
+}
+
+/* As "Subject.observers (inside the variable prices)". */
+static char *name_frameworks_container(const struct trail_reading *reading)
+{
+    g_autofree char *part = short_name(reading->frameworks_part),
+                    *holder = short_name(reading->holder);
+    return g_str_equal(part, holder) ? g_strdup(part)
+                                     : g_strdup_printf("%s (inside %s)", part, holder);
 }
 
 static void apply_pattern(struct walker *walker, const struct item_trail *trail,
@@ -198,10 +205,10 @@ static void apply_pattern(struct walker *walker, const struct item_trail *trail,
         offer_word(words, word->key, g_strdup(word->otherwise));
     offer_word(words, "holder", g_strdup(reading->holder ? reading->holder : "their holder"));
     offer_word(words, "weight", g_strdup(reading->weight ? reading->weight : items));
-    if (reading->frameworks_part && describes_container(pattern))
-        tell_of_framework(reading, words);
-    else
-        reading->fix = fill_in(pattern->fix, words, true);
+    bool is_frameworks = reading->frameworks_part && describes_container(pattern);
+    if (is_frameworks)
+        g_hash_table_insert(words, "holder", name_frameworks_container(reading));
+    reading->fix = is_frameworks ? fix_for_framework(reading) : fill_in(pattern->fix, words, true);
     reading->cause = fill_in(pattern->cause, words, true);
     if (reading->cause && pattern->is_ordinary && reading->weight_is_programs) {
         g_autofree char *cause = reading->cause, *fix = reading->fix;
@@ -255,6 +262,8 @@ struct trail_reading trail_read(struct walker *walker, const struct item_trail *
         reading.weight = trail_end_name(walker_heap(walker), &restated);
     if (reading.pattern)
         apply_pattern(walker, &restated, &reading);
+    else if (reading.frameworks_part)
+        reading.fix = fix_for_framework(&reading);
     return reading;
 }
 

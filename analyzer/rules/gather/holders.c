@@ -174,7 +174,8 @@ static struct grower_evidence measure_place(struct heap *heap, const struct grow
         .last_gained_bytes = place->gains[steps - 1],
         .survivors = place->survivors,
         .is_steady = place->is_steady,
-        .is_programs = heap_route_stands_out(heap, grower->item_route, llround(grower->bytes)),
+        .is_programs = place->holding->reading.frameworks_part ||
+                       heap_route_stands_out(heap, grower->item_route, llround(grower->bytes)),
     };
 }
 
