@@ -34,7 +34,7 @@
 // clang-format off
 static const struct collector_description collectors[] = {
     { "G1", COLLECTOR_MIXED, .crowded_share = 0.65, .room_factor = 3.5, .cycle_threshold = 0.45,
-      .pause_goal_ms = 250, .greatest_region_bytes = 32 * MIB,
+      .pause_goal_ms = 250, .greatest_region_bytes = 32 * MIB, .least_young_share = 0.05,
       .tips = {
           [TIP_HEAP_FOR_SURVIVORS] =
               "Run with -Xmx{heap_size} -XX:G1ReservePercent={number}, which keeps enough regions "
@@ -42,6 +42,13 @@ static const struct collector_description collectors[] = {
           [TIP_YOUNG_SIZE] =
               "Run with -Xms{heap_size} -Xmx{heap_size} -XX:NewSize={young_size}, so that they die "
               "before eden is full. Or let go of them sooner.",
+          [TIP_YOUNG_FOR_FEWER_PAUSES] =
+              "Run with -Xms{heap_size} -Xmx{heap_size} -Xmn{young_size}, so that it collects less "
+              "often. Or let G1 size the young generation, by removing any -Xmn, -XX:MaxNewSize or "
+              "low -XX:MaxGCPauseMillis.",
+          [TIP_HEAP_FOR_FEWER_PAUSES] =
+              "Run with -Xms{heap_size} -Xmx{heap_size}, and without any -Xmn, so that it collects "
+              "less often. Or allocate less on hot paths.",
           [TIP_FORCED] = RUN_CONCURRENTLY,
           [TIP_SHORTER_PAUSES] =
               "Run with -XX:MaxGCPauseMillis={number}, and without -Xmn or -XX:NewSize, which "
@@ -89,6 +96,9 @@ const struct runtime_tuning java_tuning = {
         [TIP_YOUNG_SIZE] =
             "Run with -Xms{heap_size} -Xmx{heap_size} -Xmn{young_size}, so that they die before "
             "eden is full. Or let go of them sooner.",
+        [TIP_YOUNG_FOR_FEWER_PAUSES] =
+            "Run with -Xms{heap_size} -Xmx{heap_size} -Xmn{young_size}, so that it collects less "
+            "often. Or allocate less on hot paths.",
         [TIP_METADATA_THRESHOLD] =
             "Run with -XX:MetaspaceSize={size}, below which metaspace starts no collection.",
         [TIP_METADATA_LIMIT] =
@@ -134,6 +144,8 @@ const struct runtime_tuning java_tuning = {
             "With -XX:NativeMemoryTracking=detail, `jcmd PID VM.native_memory detail.diff` gives "
             "the JVM's own call sites, and a malloc profiler those of native libraries.",
     },
+    .initial_heap_flag = " -Xms{heap_size}",
+    .heap_limit_flag = " -Xmx{heap_size}",
     .forcing_call = "System.gc()",
     .timer_seconds = 3600,
     .pause_goal_setting = "-XX:MaxGCPauseMillis",

@@ -12,13 +12,14 @@ enum tip {
     TIP_HEAP_FOR_SURVIVORS,    /* {heap_size}; {number} is the percentage to keep in reserve */
     TIP_HEAP_FOR_CYCLES,       /* {heap_size}; {number} is the percentage at which to start one */
     TIP_HEAP_FOR_FEWER_PAUSES, /* {heap_size} */
-    TIP_HEAP_FOR_LARGE,     /* {heap_size}; {size} is the largest object that a region can help */
-    TIP_INITIAL_HEAP,       /* {heap_size} */
-    TIP_REGION,             /* {size} */
-    TIP_YOUNG_SIZE,         /* {young_size} and {heap_size} */
-    TIP_METADATA_THRESHOLD, /* {size} */
-    TIP_METADATA_LIMIT,     /* {size} */
-    TIP_METADATA_LEAK,      /* {size} */
+    TIP_HEAP_FOR_LARGE, /* {heap_size}; {size} is the largest object that a region can help */
+    TIP_INITIAL_HEAP,   /* {heap_size} */
+    TIP_REGION,         /* {size} */
+    TIP_YOUNG_SIZE,     /* {young_size} and {heap_size} */
+    TIP_YOUNG_FOR_FEWER_PAUSES, /* the same */
+    TIP_METADATA_THRESHOLD,     /* {size} */
+    TIP_METADATA_LIMIT,         /* {size} */
+    TIP_METADATA_LEAK,          /* {size} */
     TIP_FORCED,
     TIP_FORCED_BY_TIMER, /* the runtime's own library asks, every `timer_seconds` */
     TIP_SAFEPOINT,       /* {number} is a wait in milliseconds that is too long */
@@ -47,13 +48,16 @@ struct collector_description {
     double cycle_threshold; /* the share of the heap at which a cycle starts, by default */
     double pause_goal_ms;   /* longer pauses are worth a finding, unless a setting allows them */
     double greatest_region_bytes; /* 0 unless the size of regions decides what is a large object */
-    const char *tips[TIP_COUNT];  /* in place of the runtime's */
+    double least_young_share; /* of the heap, if it sizes the young generation by itself; else 0 */
+    const char *tips[TIP_COUNT]; /* in place of the runtime's */
 };
 
 struct runtime_tuning {
     const char *runtime;                            /* its description's id */
     const struct collector_description *collectors; /* ends with the one that has no name */
     const char *tips[TIP_COUNT];
+    /* As the tips have them, with the space before each. */
+    const char *initial_heap_flag, *heap_limit_flag;
     const char *forcing_call;                  /* by which a program asks for a collection */
     double timer_seconds;                      /* see TIP_FORCED_BY_TIMER */
     const char *pause_goal_setting;            /* in milliseconds */

@@ -1,13 +1,54 @@
 /* What the tuning rules share: working out a heap's size, and giving advice. */
 #include "analyzer/rules/tuning/rules.h"
 
+/* The share of the machine's memory that a heap can have. */
+#define AFFORDABLE_SHARE 0.75
+/* A size below this share of the limit is still below the limit once it has been rounded up. */
+#define WELL_WITHIN_LIMIT 0.75
+
+/* Rounded down to a size that advice gives unchanged. NaN if the machine's memory is unknown. */
+static double affordable_bytes(const struct tuning_evidence *evidence)
+{
+    double bytes = AFFORDABLE_SHARE * evidence->machine_bytes;
+    double step = exp2(ceil(log2(bytes))) / 8;
+
+    return floor(bytes / step) * step;
+}
+
+/* A heap that starts at its full size should fit the machine, unless it would then be too small to
+ * help. And advice never lowers the heap's limit. */
+static void fit_heap(const struct tuning_evidence *evidence, GString *text,
+                     struct advised_sizes *values)
+{
+    const struct runtime_tuning *tuning = evidence->tuning;
+    bool sets_start = strstr(text->str, tuning->initial_heap_flag);
+    double least_bytes = fmax(roomy_heap(evidence, 0), 1.5 * heap_in_use(evidence));
+    double most_bytes = fmax(affordable_bytes(evidence), least_bytes);
+
+    if (sets_start && evidence->machine_bytes > 0 && values->heap_bytes > most_bytes) {
+        values->young_bytes *= most_bytes / values->heap_bytes;
+        values->heap_bytes = most_bytes;
+    }
+    if (!strstr(text->str, tuning->heap_limit_flag))
+        return;
+    if (isnan(evidence->limit_bytes))
+        g_string_append(text, " If the heap's limit is already higher, leave it as it is.");
+    else if (sets_start && !evidence->limit_is_inferred &&
+             values->heap_bytes < WELL_WITHIN_LIMIT * evidence->limit_bytes)
+        g_string_replace(text, tuning->heap_limit_flag, "", 0);
+    else
+        values->heap_bytes = fmax(values->heap_bytes, evidence->limit_bytes);
+}
+
 void advise(const struct tuning_evidence *evidence, struct finding *finding, enum tip tip,
             struct advised_sizes values)
 {
     const char *own = evidence->collector->tips[tip];
     g_autoptr(GString) text = g_string_new(own ? own : evidence->tuning->tips[tip]);
 
-    if (strstr(text->str, "{heap_size}") && values.heap_bytes > 0.75 * evidence->machine_bytes)
+    fit_heap(evidence, text, &values);
+    if (strstr(text->str, "{heap_size}") &&
+        values.heap_bytes > AFFORDABLE_SHARE * evidence->machine_bytes)
         g_string_append_printf(text, " That needs more memory than the %s that it has here.",
                                BYTES(evidence->machine_bytes));
     sizing_fill_in(text, values);
@@ -28,10 +69,14 @@ enum verdict adopt(const struct finding *general, struct finding *finding)
     return general->verdict;
 }
 
+double heap_in_use(const struct tuning_evidence *evidence)
+{
+    return fmax(evidence->peak_committed_bytes, evidence->peak_bytes);
+}
+
 double heap_size(const struct tuning_evidence *evidence)
 {
-    return isnan(evidence->limit_bytes) ? fmax(evidence->peak_committed_bytes, evidence->peak_bytes)
-                                        : evidence->limit_bytes;
+    return isnan(evidence->limit_bytes) ? heap_in_use(evidence) : evidence->limit_bytes;
 }
 
 double roomy_heap(const struct tuning_evidence *evidence, double growth)
@@ -41,14 +86,20 @@ double roomy_heap(const struct tuning_evidence *evidence, double growth)
     return fmax(evidence->collector->room_factor * live_bytes, growth * heap_size(evidence));
 }
 
-double heap_for_fewer_pauses(const struct tuning_evidence *evidence)
+double excess_of_pauses(const struct tuning_evidence *evidence)
 {
     double share = fmin(evidence->general->pauses.busiest_share, 0.9), aim = HIGH_PAUSE_SHARE / 2;
-    double excess = fmin(fmax(share / (1 - share) / aim, 2), 10);
-    double live_bytes = fmax(fmin(evidence->floor.live_bytes, evidence->floor.least_bytes), 0);
-    double size_bytes = fmax(evidence->peak_committed_bytes, evidence->peak_bytes);
+    return fmin(fmax(share / (1 - share) / aim, 2), 10);
+}
 
-    return fmax(live_bytes + excess * (size_bytes - live_bytes), roomy_heap(evidence, 0));
+/* Memory that was committed and never filled has spared no pause, so more of it would not. */
+double heap_for_fewer_pauses(const struct tuning_evidence *evidence)
+{
+    double live_bytes = fmax(fmin(evidence->floor.live_bytes, evidence->floor.least_bytes), 0);
+    double size_bytes = fmin(heap_in_use(evidence), 4 * evidence->peak_bytes);
+    double wanted_bytes = live_bytes + excess_of_pauses(evidence) * (size_bytes - live_bytes);
+
+    return fmax(fmax(wanted_bytes, roomy_heap(evidence, 0)), heap_in_use(evidence));
 }
 
 bool always_crowds(const struct tuning_evidence *evidence G_GNUC_UNUSED)

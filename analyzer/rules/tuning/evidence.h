@@ -45,6 +45,7 @@ struct metadata_evidence {
 struct promotion_evidence {
     double allocated_bytes, promoted_bytes, died_bytes;
     double young_count, young_ns, old_count, old_ns;
+    double eden_bytes; /* that is allocated, on average, until a young collection is needed */
 };
 
 struct wait_evidence {
@@ -78,6 +79,7 @@ struct tuning_evidence {
     double limit_bytes; /* of the heap */
     bool limit_is_inferred;
     double peak_bytes, peak_committed_bytes, mean_before_bytes;
+    double young_limit_bytes;
     double machine_bytes, region_bytes, workers, pause_goal_ns, metadata_limit_bytes;
 
     double blocking_count;

@@ -79,6 +79,7 @@ static void count_by_cause(struct tuning_evidence *evidence, const struct collec
 static void gather_promotion(const struct history *history, struct promotion_evidence *promotion)
 {
     double previous_bytes = NAN, first_bytes = NAN;
+    struct sums eden_bytes = { 0 };
 
     EACH_OWN_COLLECTION (history, gc) {
         double ns = (double)MAX(gc->pause_ns, 0), after_bytes = figure_of(gc->after_bytes);
@@ -96,9 +97,14 @@ static void gather_promotion(const struct history *history, struct promotion_evi
             promotion->allocated_bytes += fmax(figure_of(gc->before_bytes) - previous_bytes, 0);
             promotion->promoted_bytes += fmax(after_bytes - previous_bytes, 0);
         }
+        if (gc->generation == GEN0 &&
+            (gc->cause == CAUSE_ALLOCATION || gc->cause == CAUSE_UNKNOWN) &&
+            figure_of(gc->before_bytes) >= previous_bytes)
+            sums_add(&eden_bytes, figure_of(gc->before_bytes) - previous_bytes);
         first_bytes = isnan(first_bytes) ? after_bytes : first_bytes;
         previous_bytes = after_bytes;
     }
+    promotion->eden_bytes = eden_bytes.total / eden_bytes.count;
     promotion->died_bytes = promotion->promoted_bytes - fmax(previous_bytes - first_bytes, 0);
 }
 
@@ -184,6 +190,7 @@ static void gather_setup(struct gatherer *gatherer, struct tuning_evidence *evid
     evidence->has_pauses = isnan(gather_fact(gatherer, FACT_PAUSES_UNTOLD));
     evidence->elapsed_ns = evidence->has_times ? general->elapsed_ns : NAN;
     evidence->limit_bytes = gather_fact(gatherer, FACT_HEAP_LIMIT);
+    evidence->young_limit_bytes = gather_fact(gatherer, FACT_YOUNG_LIMIT);
     evidence->peak_bytes = general->memory.peak_heap_bytes;
     evidence->peak_committed_bytes =
         general->memory.peak_committed_bytes > 0 ? general->memory.peak_committed_bytes : NAN;

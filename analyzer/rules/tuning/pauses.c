@@ -3,6 +3,8 @@
 #include "analyzer/rules/tuning/rules.h"
 
 #define START_UP_PAUSES_NS (300 * MS)
+/* In a smaller young generation, too little has died by the time of each collection. */
+#define AMPLE_YOUNG_BYTES (128 * MB)
 
 static enum verdict judge_forced(const struct tuning_evidence *evidence,
                                  const struct finding *general, struct finding *finding)
@@ -156,6 +158,40 @@ const struct tuning_rule tuning_stalled_pause = {
     .judge = judge_starvation,
 };
 
+/* Whether young collections take most of the pauses, and a larger heap alone might leave the young
+ * generation as it is. A collector that sizes it by itself is hindered only by a flag. */
+static bool needs_young_size(const struct tuning_evidence *evidence)
+{
+    const struct promotion_evidence *promotion = &evidence->promotion;
+    double least_share = evidence->collector->least_young_share;
+
+    if (evidence->collector->style == COLLECTOR_CONCURRENT || !(promotion->eden_bytes > 0) ||
+        promotion->young_ns < evidence->general->pauses.total_ns / 2)
+        return false;
+    return least_share == 0 || promotion->eden_bytes < least_share * heap_in_use(evidence) ||
+           evidence->young_limit_bytes < evidence->limit_bytes / 2;
+}
+
+/* Eden is about two thirds of the young generation. The old one keeps the room that it has used. */
+static void advise_on_young(const struct tuning_evidence *evidence, struct finding *finding)
+{
+    double eden_bytes = evidence->promotion.eden_bytes;
+    double young_bytes = fmax(1.5 * excess_of_pauses(evidence) * eden_bytes,
+                              fmin(AMPLE_YOUNG_BYTES, heap_size(evidence) / 3));
+    double old_bytes =
+        fmax(fmin(heap_in_use(evidence), 3 * evidence->peak_bytes), roomy_heap(evidence, 0));
+
+    SAY(finding, " Eden is full after about %s of allocation, in a heap of %s.", BYTES(eden_bytes),
+        BYTES(heap_in_use(evidence)));
+    finding->blame = "the size of the young generation";
+    finding->own_cause = "The young generation is small for what the program allocates, so it is "
+                         "collected often, and its objects have little time to die.";
+    advise(evidence, finding, TIP_YOUNG_FOR_FEWER_PAUSES,
+           (struct advised_sizes){
+               .young_bytes = young_bytes,
+               .heap_bytes = fmax(1.25 * young_bytes + old_bytes, heap_in_use(evidence)) });
+}
+
 static enum verdict judge_pause_share(const struct tuning_evidence *evidence,
                                       const struct finding *general, struct finding *finding)
 {
@@ -164,8 +200,11 @@ static enum verdict judge_pause_share(const struct tuning_evidence *evidence,
     if (adopt(general, finding) != VERDICT_FOUND)
         return finding->verdict;
     finding->own_cause = NULL;
-    advise(evidence, finding, TIP_HEAP_FOR_FEWER_PAUSES,
-           (struct advised_sizes){ .heap_bytes = heap_for_fewer_pauses(evidence) });
+    if (needs_young_size(evidence))
+        advise_on_young(evidence, finding);
+    else
+        advise(evidence, finding, TIP_HEAP_FOR_FEWER_PAUSES,
+               (struct advised_sizes){ .heap_bytes = heap_for_fewer_pauses(evidence) });
     /* A heap that starts small pauses for about this long until it has found its size. */
     return found_if(evidence->general->pauses.total_ns >= START_UP_PAUSES_NS);
 }

@@ -146,7 +146,7 @@ static enum verdict judge_promotion(const struct tuning_evidence *evidence,
     advise(evidence, finding, TIP_YOUNG_SIZE,
            (struct advised_sizes){ .young_bytes = young_bytes,
                                    .heap_bytes = 1.25 * young_bytes +
-                                                 fmax(3 * live_bytes, heap_size(evidence) / 2) });
+                                                 fmax(3 * live_bytes, heap_in_use(evidence) / 2) });
     return VERDICT_FOUND;
 }
 

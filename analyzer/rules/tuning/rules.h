@@ -40,11 +40,17 @@ void advise(const struct tuning_evidence *evidence, struct finding *finding, enu
 /* The general rule's finding stands. */
 enum verdict adopt(const struct finding *general, struct finding *finding);
 
+/* The most that the heap has committed or held. */
+double heap_in_use(const struct tuning_evidence *evidence);
+
 /* The heap's limit, or if that is unknown the most that it has held. */
 double heap_size(const struct tuning_evidence *evidence);
 
 /* A heap in which the live data is at ease, and that is at least `growth` times the present one. */
 double roomy_heap(const struct tuning_evidence *evidence, double growth);
+
+/* By what factor, from 2 to 10, pauses must become rarer to take half the share that is high. */
+double excess_of_pauses(const struct tuning_evidence *evidence);
 
 /* A heap with so much more free room that pauses take half the share that counts as high. */
 double heap_for_fewer_pauses(const struct tuning_evidence *evidence);
