@@ -93,6 +93,14 @@ const struct runtime_tuning java_tuning = {
         [TIP_REGION] =
             "Run with -XX:G1HeapRegionSize={size}, which makes them ordinary objects. Or reuse the "
             "arrays, or split them into smaller ones.",
+        [TIP_REGION_AND_HEAP] =
+            "Run with -XX:G1HeapRegionSize={size} -Xmx{heap_size}, which makes them ordinary "
+            "objects in a heap of enough regions. Or reuse the arrays, or split them into smaller "
+            "ones.",
+        [TIP_REGION_FOR_SOME] =
+            "Run with -XX:G1HeapRegionSize={size}, which makes ordinary objects of those below "
+            "{number} MB. This input does not show their sizes. Or reuse the arrays, or split them "
+            "into smaller ones.",
         [TIP_YOUNG_SIZE] =
             "Run with -Xms{heap_size} -Xmx{heap_size} -Xmn{young_size}, so that they die before "
             "eden is full. Or let go of them sooner.",

@@ -12,10 +12,12 @@ enum tip {
     TIP_HEAP_FOR_SURVIVORS,    /* {heap_size}; {number} is the percentage to keep in reserve */
     TIP_HEAP_FOR_CYCLES,       /* {heap_size}; {number} is the percentage at which to start one */
     TIP_HEAP_FOR_FEWER_PAUSES, /* {heap_size} */
-    TIP_HEAP_FOR_LARGE, /* {heap_size}; {size} is the largest object that a region can help */
-    TIP_INITIAL_HEAP,   /* {heap_size} */
-    TIP_REGION,         /* {size} */
-    TIP_YOUNG_SIZE,     /* {young_size} and {heap_size} */
+    TIP_HEAP_FOR_LARGE,  /* {heap_size}; {size} is the largest object that a region can help */
+    TIP_INITIAL_HEAP,    /* {heap_size} */
+    TIP_REGION,          /* {size} */
+    TIP_REGION_AND_HEAP, /* {size}, and a {heap_size} that has enough such regions */
+    TIP_REGION_FOR_SOME, /* {size}, which helps objects below {number} megabytes */
+    TIP_YOUNG_SIZE,      /* {young_size} and {heap_size} */
     TIP_YOUNG_FOR_FEWER_PAUSES, /* the same */
     TIP_METADATA_THRESHOLD,     /* {size} */
     TIP_METADATA_LIMIT,         /* {size} */

@@ -28,10 +28,11 @@ struct floor_evidence {
 struct large_evidence {
     struct collection_set started; /* the pauses that large allocations brought on */
     double cycle_ns;               /* the length of the concurrent cycles that they started */
-    double between_bytes; /* by which the heap grows from one of those pauses to the next */
-    double object_bytes;  /* no less than one object is likely to take */
-    double measured_bytes;
-    bool size_is_measured; /* and not only bounded by that growth */
+    /* By which the heap grows from one of those pauses to the next: the mean and the median. */
+    double between_bytes, usual_between_bytes;
+    /* The whole regions by which their space grows and shrinks. If that is one region, the objects
+     * either fit in one or differ in size. */
+    double step_bytes;
     double peak_bytes;
 };
 

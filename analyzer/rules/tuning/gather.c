@@ -108,14 +108,16 @@ static void gather_promotion(const struct history *history, struct promotion_evi
     promotion->died_bytes = promotion->promoted_bytes - fmax(previous_bytes - first_bytes, 0);
 }
 
-/* A large object is made once its collections are over, so the heap then grows by its size at
- * least. If a young collection has made no room for it, a full one follows before anything grows.
- */
+/* A large object is made once its collections are over, so the heap then grows by its size, less
+ * what a cycle frees meanwhile. If a young collection has made no room for it, a full one follows
+ * before anything grows. */
 static void gather_large(const struct history *history, struct large_evidence *large)
 {
     const struct collection *waiting =
         NULL; /* the latest collection, if it was for a large object */
-    struct sums grown_bytes = { 0 };
+    g_autofree double *grown_bytes = g_new(double, history->collections->count + 1);
+    double all_bytes = 0;
+    size_t count = 0;
 
     EACH_OWN_COLLECTION (history, gc) {
         if (gc->kind == COLLECTION_BACKGROUND)
@@ -124,13 +126,13 @@ static void gather_large(const struct history *history, struct large_evidence *l
             waiting ? figure_of(gc->before_bytes) - figure_of(waiting->after_bytes) : NAN;
         bool is_sequel = bytes <= 0 && gc->generation == GEN2 && gc->cause == CAUSE_ALLOCATION;
         if (bytes >= LEAST_LARGE_BYTES)
-            sums_add(&grown_bytes, bytes);
+            all_bytes += grown_bytes[count++] = bytes;
         waiting = gc->cause == CAUSE_LARGE_ALLOCATION || is_sequel ? gc : NULL;
         if (waiting)
             add_to(&large->started, gc);
     }
-    large->between_bytes = grown_bytes.total / grown_bytes.count;
-    large->object_bytes = sums_least(grown_bytes);
+    large->between_bytes = count ? all_bytes / (double)count : NAN;
+    large->usual_between_bytes = count ? rank_median(grown_bytes, count) : NAN;
 }
 
 static void gather_causes(const struct history *history, struct tuning_evidence *evidence)
@@ -253,8 +255,6 @@ bool tuning_gather(const struct period *period, const struct evidence *general, 
         gather_setup(&gatherer, evidence);
         ask_together(&(struct scope){ .store = period->store }, PART_COUNT, gather_part,
                      &(struct tuning_parts){ &gatherer, evidence }, &gatherer.error);
-        if (evidence->large.size_is_measured)
-            evidence->large.object_bytes = evidence->large.measured_bytes;
         if (isnan(evidence->limit_bytes))
             infer_limit(history, evidence);
     } else {

@@ -8,21 +8,46 @@
 #define PROCESSOR_ROUNDING_NS (20 * MS)
 #define LEAST_LOST_NS (30 * MS)
 
+/* A heap has about 2,048 regions. */
+#define MOST_REGIONS 4096
+#define NEARLY_ALL 0.85
+
 struct space_reading {
     const struct history *history;
     struct tuning_evidence *evidence;
     GArray *metadata_points;
-    int64_t common_bytes, large_count; /* what divides each amount of large objects freed */
+    double large_bytes; /* after the latest collection */
+    /* For each number of regions, how often the large objects grew or shrank by that many. */
+    uint32_t *changes;
 };
 
-static int64_t common_divisor(int64_t a, int64_t b)
+static void count_change(struct space_reading *reading, double bytes)
 {
-    while (b != 0) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
+    double regions = round(fabs(bytes) / reading->evidence->region_bytes);
+
+    if (regions >= 1 && regions < MOST_REGIONS)
+        reading->changes[(size_t)regions]++;
+}
+
+/* Large objects take whole regions. If most are alike, nearly every change is a multiple of one
+ * object's regions. A steady program also repeats one change with small deviations, so exceptions
+ * are allowed only where several multiples occur. Returns NaN if there were too few changes. */
+static double regions_of_step(const uint32_t *changes)
+{
+    double all = 0;
+
+    for (size_t regions = 1; regions < MOST_REGIONS; regions++)
+        all += changes[regions];
+    for (size_t step = MOST_REGIONS - 1; all >= 3 && step >= 1; step--) {
+        double fitting = 0, multiples = 0;
+        for (size_t regions = step; regions < MOST_REGIONS; regions += step) {
+            fitting += changes[regions];
+            multiples += changes[regions] > 0;
+        }
+        if (fitting >= (multiples >= 3 ? NEARLY_ALL : 1) * all)
+            return (double)step;
     }
-    return a;
+    return NAN;
 }
 
 static void take_metadata(struct space_reading *reading, const struct space_sizes *row)
@@ -59,27 +84,23 @@ static bool take_sizes(const struct space_sizes *rows, size_t count, void *conte
         if (!space || space->role != SPACE_ROLE_LARGE || row->after_bytes < 0)
             continue;
         large->peak_bytes = fmax(large->peak_bytes, figure_of(row->after_bytes));
-        if (row->before_bytes > row->after_bytes) {
-            reading->common_bytes =
-                common_divisor(reading->common_bytes, row->before_bytes - row->after_bytes);
-            reading->large_count++;
-        }
+        count_change(reading, figure_of(row->before_bytes) - reading->large_bytes);
+        reading->large_bytes = figure_of(row->after_bytes);
+        count_change(reading, figure_of(row->before_bytes) - reading->large_bytes);
     }
     return true;
 }
 
-/* Large objects take whole regions. If they are alike, every collection frees a multiple of one
- * object's regions. */
 void tuning_gather_spaces(struct gatherer *gatherer, struct tuning_evidence *evidence)
 {
     g_autoptr(GArray) points = g_array_new(false, false, sizeof(struct trend_point));
-    struct space_reading reading = { gatherer->history, evidence, points, 0, 0 };
+    g_autofree uint32_t *changes = g_new0(uint32_t, MOST_REGIONS);
+    struct space_reading reading = { gatherer->history, evidence, points, NAN, changes };
 
     evidence->metadata.peak_bytes = evidence->large.peak_bytes = NAN;
     visit_space_sizes(&gatherer->period, take_sizes, &reading, &gatherer->error);
     evidence->metadata.trend = trend_of((void *)points->data, points->len);
-    evidence->large.size_is_measured = reading.large_count >= 3;
-    evidence->large.measured_bytes = (double)reading.common_bytes;
+    evidence->large.step_bytes = regions_of_step(changes) * evidence->region_bytes;
 }
 
 static bool take_pauses(const struct pause *pauses, size_t count, void *context)

@@ -14,7 +14,7 @@ static double heap_for_large(const struct tuning_evidence *evidence)
     double excess = fmax((large->started.ns - evidence->crowded.ns) / LEAST_COST_SHARE,
                          large->cycle_ns / HIGH_PAUSE_SHARE) /
                     evidence->elapsed_ns;
-    double room_bytes = fmax(large->between_bytes, large->object_bytes) *
+    double room_bytes = fmax(large->between_bytes, large->step_bytes) *
                         fmin(fmax(2 * excess, 2), large->started.count / 5);
 
     return fmax((evidence->floor.least_bytes + room_bytes) / evidence->collector->cycle_threshold,
@@ -32,14 +32,39 @@ static void name_array_site(const struct allocation_evidence *all, struct findin
         all->hottest_type);
 }
 
+/* Regions of twice the objects' size make them ordinary. If that size is unknown, the largest
+ * regions that suit the heap help the most objects. Without sizes of spaces, those are advised only
+ * if the heap's usual growth between two such collections would fit. */
+static void advise_on_large(const struct tuning_evidence *evidence, struct finding *finding)
+{
+    const struct large_evidence *large = &evidence->large;
+    double greatest_bytes = evidence->collector->greatest_region_bytes;
+    double suiting_bytes =
+        fmin(greatest_bytes, exp2(floor(log2(heap_size(evidence) / LEAST_REGIONS))));
+    bool is_size_known = large->step_bytes > evidence->region_bytes;
+    double needed_bytes = exp2(ceil(log2(2 * large->step_bytes)));
+
+    if (is_size_known && needed_bytes <= greatest_bytes) {
+        advise(evidence, finding, needed_bytes <= suiting_bytes ? TIP_REGION : TIP_REGION_AND_HEAP,
+               (struct advised_sizes){ .bytes = needed_bytes, .heap_bytes = 16 * needed_bytes });
+    } else if (!is_size_known && suiting_bytes > fmax(evidence->region_bytes, MB) &&
+               (large->step_bytes > 0 || large->usual_between_bytes <= suiting_bytes / 2)) {
+        advise(evidence, finding, TIP_REGION_FOR_SOME,
+               (struct advised_sizes){ .bytes = suiting_bytes, .number = suiting_bytes / 2 / MB });
+    } else {
+        advise(evidence, finding, TIP_HEAP_FOR_LARGE,
+               (struct advised_sizes){ .heap_bytes = heap_for_large(evidence),
+                                       .bytes = greatest_bytes / 2 });
+    }
+}
+
 static enum verdict judge_humongous(const struct tuning_evidence *evidence,
                                     const struct finding *general G_GNUC_UNUSED,
                                     struct finding *finding)
 {
     const struct large_evidence *large = &evidence->large;
-    double greatest_bytes = evidence->collector->greatest_region_bytes;
 
-    if (greatest_bytes == 0) {
+    if (evidence->collector->greatest_region_bytes == 0) {
         SAY(finding, "%s starts no collections for humongous objects.", evidence->collector_name);
         return VERDICT_CLEAR;
     }
@@ -55,11 +80,8 @@ static enum verdict judge_humongous(const struct tuning_evidence *evidence,
     if (!isnan(evidence->region_bytes))
         SAY(finding, " With regions of %s, any object over %s is humongous.",
             BYTES(evidence->region_bytes), BYTES(evidence->region_bytes / 2));
-    if (large->size_is_measured)
-        SAY(finding, " They die in multiples of %s.", BYTES(large->object_bytes));
-    else if (!isnan(large->object_bytes))
-        SAY(finding, " The heap's growth shows that some take %s or less.",
-            BYTES(large->object_bytes));
+    if (large->step_bytes > evidence->region_bytes)
+        SAY(finding, " They come and go in multiples of %s.", BYTES(large->step_bytes));
     blame_sites(finding, evidence->general->allocations.hottest_large, NEED_NOTHING);
     name_array_site(&evidence->general->allocations, finding);
     say_struggle(evidence, finding);
@@ -69,16 +91,7 @@ static enum verdict judge_humongous(const struct tuning_evidence *evidence,
         SAY(finding, " That costs too little to matter.");
         return VERDICT_CLEAR;
     }
-
-    double region_bytes = exp2(ceil(log2(fmax(2 * large->object_bytes, 2 * MB))));
-    greatest_bytes = fmin(greatest_bytes, exp2(floor(log2(heap_size(evidence) / LEAST_REGIONS))));
-    if (!isnan(large->object_bytes) && region_bytes <= greatest_bytes &&
-        !(region_bytes <= evidence->region_bytes))
-        advise(evidence, finding, TIP_REGION, (struct advised_sizes){ .bytes = region_bytes });
-    else
-        advise(evidence, finding, TIP_HEAP_FOR_LARGE,
-               (struct advised_sizes){ .heap_bytes = heap_for_large(evidence),
-                                       .bytes = evidence->collector->greatest_region_bytes / 2 });
+    advise_on_large(evidence, finding);
     return VERDICT_FOUND;
 }
 
