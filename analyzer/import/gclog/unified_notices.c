@@ -196,7 +196,8 @@ bool unified_read_notice(struct log_reader *reader, const struct unified_line *l
         if (unified_place(reader, line, &ns))
             run_add_failure(run);
     } else if (is_open && is_decorated && text_is(text, "Heap")) {
-        unified_place(reader, line, &ns); /* the JVM exits */
+        if (unified_place(reader, line, &ns)) /* the JVM exits */
+            timeline_set_fact(run->heap.timeline, "ended", 1);
     } else {
         return read_banner(reader, line) || read_region_size(reader, line) ||
                (is_open && run->highest_number == UNRECORDED && read_setup(reader, line));

@@ -39,7 +39,11 @@ void pace_say(struct floor_pace pace, struct finding *finding)
         SAY(finding, " It rises by %s an hour", BYTES(pace.bytes_per_ns * HOUR));
     else
         SAY(finding, " It rises by %s a minute", BYTES(pace.bytes_per_ns * MINUTE));
-    if (!isnan(left_ns) && pace.last_bytes < FULL_SHARE * pace.limit_bytes)
+    bool has_room = !isnan(left_ns) && pace.last_bytes < FULL_SHARE * pace.limit_bytes;
+    if (has_room && pace.has_ended)
+        SAY(finding, ", and the process ended about %s short of the heap's %s of %s",
+            format_long_time(left_ns).text, pace.limit_words, BYTES(pace.limit_bytes));
+    else if (has_room)
         SAY(finding, ", and so reaches the heap's %s of %s about %s after the end of this input",
             pace.limit_words, BYTES(pace.limit_bytes), format_long_time(left_ns).text);
     SAY(finding, ".");

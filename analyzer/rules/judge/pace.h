@@ -8,6 +8,7 @@ struct floor_pace {
     double last_bytes, since_ns;  /* the latest measure, and the time from then to the end */
     double limit_bytes;
     const char *limit_words;
+    bool has_ended; /* the process did, so it never reaches the limit */
 };
 
 /* From the end of the run. NaN if the limit or the pace is unknown. */

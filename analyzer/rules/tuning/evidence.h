@@ -76,6 +76,7 @@ struct tuning_evidence {
     GStringChunk *names;
 
     bool has_times, has_pauses;
+    bool has_ended; /* the process did so within the period */
     double elapsed_ns;
     double limit_bytes; /* of the heap */
     bool limit_is_inferred;

@@ -30,6 +30,18 @@ static bool grew_to_limit(const struct tuning_evidence *evidence)
            floor->first_bytes < floor->peak_live_bytes / 2;
 }
 
+/* A job that loads its data, works on it and exits looks like a leak all along. One pile of sampled
+ * objects, or one place or site that has the growth, would tell the two apart. */
+static bool may_be_batch_job(const struct tuning_evidence *evidence)
+{
+    const struct evidence *general = evidence->general;
+    const struct growth_evidence *growth = &general->growth;
+
+    return general->ending.exit_status == 0 && evidence->elapsed_ns < LONG_RUN_NS &&
+           !(general->memory.failures > 0) && !growth->followed.type &&
+           !(growth->placed_share >= 0.5) && !(growth->site_share >= 0.4);
+}
+
 static struct floor_pace pace_of(const struct tuning_evidence *evidence)
 {
     const struct floor_evidence *floor = &evidence->floor;
@@ -39,7 +51,8 @@ static struct floor_pace pace_of(const struct tuning_evidence *evidence)
                                 .last_bytes = floor->last_bytes,
                                 .since_ns = evidence->general->end_ns - floor->last_ns,
                                 .limit_bytes = evidence->limit_bytes,
-                                .limit_words = limit_words(evidence) };
+                                .limit_words = limit_words(evidence),
+                                .has_ended = evidence->has_ended };
 }
 
 /* A few measures are noisy, so a flat last step does not prove that a large rise is over. */
@@ -52,6 +65,13 @@ static bool rises_unsteadily(const struct tuning_evidence *evidence)
            !(evidence->general->growth.last_collection_share < 0.5);
 }
 
+static enum verdict leave_undecided(struct finding *finding)
+{
+    SAY(finding, " The program then ran to its end, and no one place or site is known to have that "
+                 "growth, so this may be a batch job that needs its data.");
+    return lacking(finding, NEED_GROWTH);
+}
+
 static enum verdict judge_floor(const struct tuning_evidence *evidence, struct finding *finding)
 {
     const struct floor_evidence *floor = &evidence->floor;
@@ -61,10 +81,13 @@ static enum verdict judge_floor(const struct tuning_evidence *evidence, struct f
     if (grew_to_limit(evidence)) {
         SAY(finding,
             "What stays alive after collections grew from %s to %s, %s of the heap's %s of "
-            "%s, so memory has run out or is about to.",
+            "%s%s.",
             BYTES(floor->first_bytes), BYTES(floor->peak_live_bytes),
             SHARE(fmin(floor->peak_live_bytes, evidence->limit_bytes), evidence->limit_bytes),
-            limit_words(evidence), BYTES(evidence->limit_bytes));
+            limit_words(evidence), BYTES(evidence->limit_bytes),
+            evidence->has_ended ? "" : ", so memory has run out or is about to");
+        if (may_be_batch_job(evidence))
+            return leave_undecided(finding);
         finding->cost_bytes = floor->peak_live_bytes - floor->first_bytes;
         finding->urgency = URGENCY_STUCK;
         return VERDICT_FOUND;
@@ -91,6 +114,8 @@ static enum verdict judge_floor(const struct tuning_evidence *evidence, struct f
         return lacking(finding,
                        floor->span_ns >= LONG_RUN_NS ? NEED_GROWTH : NEED_MORE_COLLECTIONS);
     }
+    if (may_be_batch_job(evidence))
+        return leave_undecided(finding);
     pace_say(pace_of(evidence), finding);
     finding->cost_bytes = end_bytes - lows[1];
     if (floor->span_ns >= LONG_RUN_NS ||
@@ -163,15 +188,17 @@ static enum verdict judge_heap_too_small(const struct tuning_evidence *evidence,
         return VERDICT_CLEAR;
     }
 
-    SAY(finding, "%s stay alive, which is %s of the heap's %s of %s.", BYTES(floor->live_bytes),
-        SHARE(fmin(floor->live_bytes, evidence->limit_bytes), evidence->limit_bytes),
+    /* A batch job needs room for all that it has loaded by its end. */
+    double live_bytes = fmax(floor->live_bytes, may_be_batch_job(evidence) ? floor->last_bytes : 0);
+    SAY(finding, "%s stay alive, which is %s of the heap's %s of %s.", BYTES(live_bytes),
+        SHARE(fmin(live_bytes, evidence->limit_bytes), evidence->limit_bytes),
         limit_words(evidence), BYTES(evidence->limit_bytes));
     bool pauses_much = evidence->has_times && pauses->busiest_share > HIGH_PAUSE_SHARE &&
                        pauses->total_ns >= LEAST_PAUSED_NS &&
                        evidence->forced_ns < pauses->total_ns / 2;
-    if (floor->live_bytes < crowded_bytes || !(is_struggling(evidence) || pauses_much))
+    if (live_bytes < crowded_bytes || !(is_struggling(evidence) || pauses_much))
         return VERDICT_CLEAR;
-    if (evidence->large.peak_bytes > floor->live_bytes / 3)
+    if (evidence->large.peak_bytes > live_bytes / 3)
         SAY(finding,
             " Up to %s of that are humongous objects, each of which takes whole regions of %s.",
             BYTES(evidence->large.peak_bytes), BYTES(evidence->region_bytes));
