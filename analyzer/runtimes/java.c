@@ -62,7 +62,7 @@ static const struct runtime_description java = {
               .types = PATTERNS("byte[]", "char[]") }),
         .telling = PATTERNS("java.net.*URLClassLoader", "java.lang.ThreadLocal*"),
     },
-    .records = { .library_sites = true },
+    .records = { .library_sites = true, .sequels = true },
     .dumps = { .boxes = true, .contents = true, .finalizer_queue = true },
     .collections = java_collections,
     .leaks = &java_leaks,

@@ -62,6 +62,7 @@ struct runtime_records {
     bool stranding;        /* how much free space each pin keeps from use */
     bool stub_frames;      /* a frame without a name is the runtime's own glue, and is skipped */
     bool library_sites;    /* most sites are a library's, so a report names their callers */
+    bool sequels; /* one reason may start a young collection, and then one of the whole heap */
 };
 
 /* What its heap dumps can tell. */

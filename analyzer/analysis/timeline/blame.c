@@ -12,25 +12,31 @@ bool blame_reasons_table(const struct period *period, struct table *out, GError 
     const char *full = history_group_name(history, (enum pause_group)GEN2);
     g_autofree char *of_full =
         g_str_equal(full, "full") ? g_strdup(full) : g_strconcat("of ", full, NULL);
+    g_autoptr(GArray) reasons = history_reasons(history, false);
+    const struct group_totals *all = (void *)reasons->data;
+    double paused_ns = 0, sequels = 0;
+
+    for (guint i = 0; i < reasons->len; i++) {
+        paused_ns += all[i].ns.total;
+        sequels += all[i].sequels;
+    }
     const struct column columns[] = {
         { .name = "reason", .kind = COLUMN_TEXT },
         { .name = "collections", .kind = COLUMN_COUNT },
         { .name = "full_collections", .kind = COLUMN_COUNT, .heading = of_full },
         { .name = "pause_ms", .kind = COLUMN_MS, .heading = "paused" },
         { .name = "share", .kind = COLUMN_SHARE },
+        { .name = "times", .kind = COLUMN_COUNT, .data_only = sequels == 0 },
     };
-    g_autoptr(GArray) reasons = history_reasons(history, false);
-    const struct group_totals *all = (void *)reasons->data;
-    double paused_ns = 0;
-
-    for (guint i = 0; i < reasons->len; i++)
-        paused_ns += all[i].ns.total;
+    if (sequels > 0)
+        table_note(out, "A young collection and the cycle or full collection that it leads to are "
+                        "two collections, but count once under times.");
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < reasons->len; i++) {
         double ns = sums_total(all[i].ns);
         if (!TABLE_ADD(out, cell_text(all[i].name), cell_whole(all[i].count),
                        cell_whole(sums_total(all[i].full)), cell_real(ns / 1e6),
-                       cell_real(ns / paused_ns)))
+                       cell_real(ns / paused_ns), cell_whole(all[i].count - all[i].sequels)))
             break;
     }
     return true;

@@ -1,5 +1,7 @@
 /* The tables of blame that name the program's own fields, types and lines. */
 #include "analyzer/analysis/timeline/blame.h"
+#include "analyzer/analysis/timeline/history.h"
+#include "analyzer/analysis/timeline/profile.h"
 #include "analyzer/base/order.h"
 #include "analyzer/store/timeline/stacks.h"
 
@@ -197,7 +199,7 @@ bool blame_pins_table(const struct period *period, struct table *out, GError **e
 struct caller_totals {
     struct blame_key key;
     uint32_t stack; /* the first of those with this site */
-    int64_t collections;
+    int64_t collections, calls;
     struct sums pause_ns;
 };
 
@@ -208,27 +210,45 @@ static int longest_paused_first(const void *first, const void *second)
     return order ? order : g_strcmp0(a->key.name, b->key.name);
 }
 
+/* The nearest frame that is no library's. A stack that is all a library's keeps its site. */
+static const char *own_site_of(const struct runtime_description *runtime,
+                               const struct stacks *stacks, uint32_t stack)
+{
+    uint32_t own = stack;
+
+    while (own && profile_is_library(runtime, stacks_site(stacks, own)))
+        own = stacks_caller(stacks, own);
+    return site_of(stacks, own ? own : stack);
+}
+
 bool blame_callers_table(const struct period *period, struct table *out, GError **error)
 {
-    static const struct column columns[] = {
+    const struct runtime_description *runtime = catalog_runtime(period->store, period->process);
+    const struct stacks *stacks = stacks_of(period->store, period->process, error);
+    const struct history *history = stacks ? history_of(period, error) : NULL;
+    g_autoptr(GHashTable) totals = totals_new();
+    bool has_sequels = false;
+    if (!history)
+        return false;
+
+    EACH_COLLECTION (history, collection) {
+        if (collection->cause != CAUSE_INDUCED)
+            continue;
+        struct caller_totals *caller =
+            totals_for(totals, own_site_of(runtime, stacks, collection->stack), 0, sizeof *caller);
+        if (caller->collections++ == 0 || collection->stack < caller->stack)
+            caller->stack = collection->stack;
+        caller->calls += !history_is_sequel(history, collection);
+        has_sequels |= caller->calls < caller->collections;
+        sums_take(&caller->pause_ns, collection->pause_ns);
+    }
+    const struct column columns[] = {
         { .name = "site", .kind = COLUMN_TEXT, .heading = "asked for at" },
         { .name = "collections", .kind = COLUMN_COUNT },
         { .name = "pause_ms", .kind = COLUMN_MS, .heading = "paused" },
         { .name = "stack", .kind = COLUMN_TEXT, .data_only = true },
+        { .name = "calls", .kind = COLUMN_COUNT, .data_only = !has_sequels },
     };
-    const struct stacks *stacks = stacks_of(period->store, period->process, error);
-    const struct collection_list *collections = stacks ? read_collections(period, error) : NULL;
-    g_autoptr(GHashTable) totals = totals_new();
-
-    for (EACH_ROW(collection, collections)) {
-        if (collection->cause != CAUSE_INDUCED)
-            continue;
-        struct caller_totals *caller =
-            totals_for(totals, site_of(stacks, collection->stack), 0, sizeof *caller);
-        if (caller->collections++ == 0 || collection->stack < caller->stack)
-            caller->stack = collection->stack;
-        sums_take(&caller->pause_ns, collection->pause_ns);
-    }
     g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(totals), longest_paused_first);
     table_set_columns(out, columns, G_N_ELEMENTS(columns));
     for (const GList *item = sorted; item; item = item->next) {
@@ -236,10 +256,11 @@ bool blame_callers_table(const struct period *period, struct table *out, GError 
         g_autofree char *stack =
             caller->stack ? stacks_describe(stacks, caller->stack, 0, SIZE_MAX) : NULL;
         if (!TABLE_ADD(out, cell_text(caller->key.name), cell_integer(caller->collections),
-                       cell_real(sums_total(caller->pause_ns) / 1e6), cell_text(stack)))
+                       cell_real(sums_total(caller->pause_ns) / 1e6), cell_text(stack),
+                       cell_integer(caller->calls)))
             break;
     }
-    return collections;
+    return true;
 }
 
 /* ---- Finalizers ---- */

@@ -97,12 +97,14 @@ static void free_history(void *pointer)
     g_free(history);
 }
 
-static void *load_history(const void *period, GError **error)
+static void *load_history(const void *context, GError **error)
 {
+    const struct period *period = context;
     struct history *history = g_new0(struct history, 1);
     struct loading loading = { .history = history, .stops = FLAT_RESERVE(struct stop, 1) };
 
-    history->is_story = ((const struct period *)period)->is_story;
+    history->is_story = period->is_story;
+    history->has_sequels = catalog_runtime(period->store, period->process)->records.sequels;
     history->strays = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     bool ok = read_spaces(period, &history->spaces, error) &&
               (history->collections = read_collections(period, error)) &&
@@ -117,4 +119,15 @@ static void *load_history(const void *period, GError **error)
 const struct history *history_of(const struct period *period, GError **error)
 {
     return period_shared(period, load_history, free_history, error);
+}
+
+bool history_is_sequel(const struct history *history, const struct collection *collection)
+{
+    if (!history->has_sequels || collection == history->collections->rows ||
+        collection->generation != GEN2)
+        return false;
+    const struct collection *previous = collection - 1;
+    return collection_is_young(previous) && previous->kind != COLLECTION_BACKGROUND &&
+           previous->reason && previous->reason == collection->reason &&
+           (collection->kind == COLLECTION_BACKGROUND || collection->cause != CAUSE_ALLOCATION);
 }

@@ -29,7 +29,8 @@ struct stop_list {
 
 struct history {
     struct spaces spaces;
-    bool is_story; /* as its period is */
+    bool is_story;    /* as its period is */
+    bool has_sequels; /* see history_is_sequel */
     const struct collection_list *collections;
     struct stop_list stops;  /* in order */
     struct sums snapshot_ns; /* the pauses for snapshots, which are not among the stops */
@@ -72,6 +73,10 @@ static inline enum pause_group history_group(const struct collection *collection
            : generation >= GEN0 && generation <= GEN2 ? (enum pause_group)generation
                                                       : PAUSES_OTHER;
 }
+
+/* Whether one of the history's collections goes on with the young one before it, as a cycle does
+ * with the pause that starts it. The two have one reason, which arose only once. */
+bool history_is_sequel(const struct history *history, const struct collection *collection);
 
 /* What tables call the group, as "gen0" or "background". */
 const char *history_group_name(const struct history *history, enum pause_group group);

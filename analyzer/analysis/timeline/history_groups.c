@@ -33,6 +33,7 @@ GArray *history_reasons(const struct history *history, bool with_snapshots)
         if (!group || group->name != reason)
             group = group_for(groups, places, reason);
         group->name = reason;
+        group->sequels += history_is_sequel(history, collection);
         group->count++;
         if (collection->generation != UNRECORDED)
             sums_add(&group->full,

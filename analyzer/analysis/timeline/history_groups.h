@@ -7,6 +7,7 @@ struct group_totals {
     const char *name;
     double number;
     double count;
+    double sequels; /* of those, as history_is_sequel has them */
     struct sums full, ns;
 };
 

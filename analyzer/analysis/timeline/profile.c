@@ -215,6 +215,25 @@ static bool add_samples(struct profile_gathering *gathering, GError **error)
     return ok;
 }
 
+bool profile_narrow_to_samples(struct period *period, GError **error)
+{
+    g_autoptr(Scan) scan = scan_open(period->store, &allocation_chunks, period->process,
+                                     1 << ALLOCATION_TIME, period->from_ns, period->to_ns, error);
+    int64_t first_ns = period->to_ns, last_ns = period->from_ns;
+    bool ok = scan;
+
+    while (ok && scan_next(scan, &ok, error)) {
+        for (size_t row = 0; row < scan->count; row++) {
+            first_ns = MIN(first_ns, (int64_t)scan->values[ALLOCATION_TIME][row]);
+            last_ns = MAX(last_ns, (int64_t)scan->values[ALLOCATION_TIME][row]);
+        }
+    }
+    period->from_ns = MAX(period->from_ns, first_ns);
+    period->to_ns = MAX(MIN(period->to_ns, last_ns), period->from_ns);
+    period->whole = false;
+    return ok;
+}
+
 /* The sums that were kept while recording answer for the whole of it, unless stacks matter. */
 static bool add_site_sums(struct profile_gathering *gathering, GError **error)
 {

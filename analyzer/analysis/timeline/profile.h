@@ -43,6 +43,9 @@ struct profile {
 struct profile *profile_load(const struct period *period, enum profile_key key, GError **error);
 void profile_free(struct profile *profile);
 
+/* Narrows the period to the time from its first sample to its last. */
+bool profile_narrow_to_samples(struct period *period, GError **error);
+
 /* Whether the frame is the runtime's or a library's, or has no name. */
 bool profile_is_library(const struct runtime_description *runtime, const struct named_frame *site);
 

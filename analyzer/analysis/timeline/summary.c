@@ -90,6 +90,58 @@ static int64_t allocated_by_readings(const struct period *period, const struct h
     return estimate < GREATEST_FIGURE ? (int64_t)estimate : UNRECORDED;
 }
 
+/* What the counter gained within the period. It is taken to rise evenly between two readings. */
+static double gained_within(const struct period *period, const struct history *history)
+{
+    const struct collection *previous = NULL;
+    double bytes = 0;
+
+    EACH_COLLECTION (history, collection) {
+        if (collection->allocated_bytes == UNRECORDED || collection->start_ns == UNRECORDED)
+            continue;
+        if (previous && collection->start_ns > previous->start_ns) {
+            int64_t within_ns =
+                MIN(collection->start_ns, period->to_ns) - MAX(previous->start_ns, period->from_ns);
+            bytes += (double)(collection->allocated_bytes - previous->allocated_bytes) *
+                     (double)MAX(within_ns, 0) /
+                     (double)(collection->start_ns - previous->start_ns);
+        }
+        previous = collection;
+    }
+    return bytes;
+}
+
+static bool is_mostly_arrays(const struct profile *profile)
+{
+    double bytes = 0;
+
+    for (guint i = 0; i < profile->entries->len; i++) {
+        const struct profile_entry *entry =
+            &g_array_index(profile->entries, struct profile_entry, i);
+        if (entry->type_name && g_str_has_suffix(entry->type_name, "[]"))
+            bytes += (double)entry->sum.bytes;
+    }
+    return bytes > 0.9 * (double)profile->total.bytes;
+}
+
+/* Where the readings are the growth of a heap of regions, they include the ends of regions that
+ * large arrays leave unused, which at worst doubles them. The samples are then right for the time
+ * that they cover, and this corrects `bytes` by them. */
+static bool leave_out_region_ends(const struct period *period, const struct history *history,
+                                  const struct profile *profile, int64_t *bytes, GError **error)
+{
+    struct period sampled = *period;
+
+    if (period_fact(period, FACT_REGION) <= 0 || !is_mostly_arrays(profile))
+        return true;
+    if (!profile_narrow_to_samples(&sampled, error))
+        return false;
+    double unused_bytes = gained_within(&sampled, history) - (double)profile->total.bytes;
+    if (unused_bytes > 0 && unused_bytes <= (double)profile->total.bytes)
+        *bytes -= (int64_t)unused_bytes;
+    return true;
+}
+
 /* The runtime's counter is exact, but is read only at collections and at exit. Without a reading
  * at both ends of the period, samples say more; failing those, the readings inside it. */
 static bool put_allocated(struct figures *figures, const struct period *period,
@@ -110,8 +162,11 @@ static bool put_allocated(struct figures *figures, const struct period *period,
         exact = period_has(period, CAPABILITY_EXACT_ALLOCATIONS);
         /* A sampler that began late, or was throttled near the end, has missed much. */
         int64_t by_readings = exact ? UNRECORDED : allocated_by_readings(period, history, false);
-        if ((double)by_readings > 1.25 * (double)bytes)
+        if ((double)by_readings > 1.25 * (double)bytes) {
             bytes = by_readings;
+            if (!leave_out_region_ends(period, history, profile, &bytes, error))
+                return false;
+        }
     } else {
         bytes = allocated_by_readings(period, history, true);
     }
@@ -129,7 +184,7 @@ static bool put_allocated(struct figures *figures, const struct period *period,
 static int commonest_first(const void *first, const void *second)
 {
     const struct group_totals *a = first, *b = second;
-    int order = COMPARE_DESCENDING(a->count, b->count);
+    int order = COMPARE_DESCENDING(a->count - a->sequels, b->count - b->sequels);
     return order ? order : g_strcmp0(a->name, b->name);
 }
 
@@ -141,8 +196,12 @@ char *summary_reasons(const struct history *history, enum column_kind counts)
     g_array_sort(reasons, commonest_first);
     for (guint i = 0; i < reasons->len; i++) {
         struct group_totals reason = g_array_index(reasons, struct group_totals, i);
-        if (reason.name)
-            g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", reason.name,
+        if (!reason.name)
+            continue;
+        g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", reason.name,
+                               format_cell(counts, cell_whole(reason.count - reason.sequels)).text);
+        if (reason.sequels > 0)
+            g_string_append_printf(text, " (%s collections)",
                                    format_cell(counts, cell_whole(reason.count)).text);
     }
     return text->len ? g_strdup(text->str) : NULL;

@@ -155,6 +155,16 @@ bool is_struggling(const struct tuning_evidence *evidence)
            has_costly_stalls(evidence) || evidence->general->memory.failures > 0;
 }
 
+void say_stalls(const struct tuning_evidence *evidence, struct finding *finding)
+{
+    const struct wait_evidence *stalls = &evidence->stalls;
+
+    SAY(finding, "Threads waited for memory in %s allocation stall%s, for %s in all.",
+        COUNT(stalls->count), plural(stalls->count), TIME(stalls->summed_ns));
+    if (strcmp(TIME(stalls->summed_ns), TIME(stalls->total_ns)) != 0)
+        SAY(finding, " Some overlapped, so they cover %s of the run.", TIME(stalls->total_ns));
+}
+
 void say_struggle(const struct tuning_evidence *evidence, struct finding *finding)
 {
     const struct collection_set *full = &evidence->crowded;
@@ -169,8 +179,8 @@ void say_struggle(const struct tuning_evidence *evidence, struct finding *findin
     if (evidence->failed.count > 0)
         SAY(finding, " %s collection%s found no room for survivors (%s).",
             COUNT(evidence->failed.count), plural(evidence->failed.count), evidence->failure_name);
-    if (evidence->stalls.count > 0)
-        SAY(finding, " Threads waited for memory in %s allocation stall%s, for %s.",
-            COUNT(evidence->stalls.count), plural(evidence->stalls.count),
-            TIME(evidence->stalls.total_ns));
+    if (evidence->stalls.count > 0) {
+        SAY(finding, " ");
+        say_stalls(evidence, finding);
+    }
 }

@@ -52,6 +52,7 @@ struct promotion_evidence {
 struct wait_evidence {
     double count, total_ns, longest_ns, longest_at_ns; /* of those that were too long */
     double all_count;
+    double summed_ns;  /* over all threads, while `total_ns` counts waits that overlap once */
     const char *worst; /* the operation or the thread of the longest */
 };
 

@@ -137,6 +137,7 @@ static bool take_pauses(const struct pause *pauses, size_t count, void *context)
 static void add_wait(struct wait_evidence *waits, int64_t start_ns, int64_t ns, const char *name)
 {
     waits->count++;
+    waits->summed_ns += (double)ns;
     if ((double)ns > waits->longest_ns) {
         waits->longest_ns = (double)ns;
         waits->longest_at_ns = figure_of(start_ns);

@@ -248,10 +248,8 @@ static enum verdict judge_stalls(const struct tuning_evidence *evidence,
                                               : "No thread had to wait for memory.");
         return VERDICT_CLEAR;
     }
-    SAY(finding,
-        "Threads waited for memory in %s allocation stall%s, for %s in all. These are no "
-        "pauses, so pause times do not show them. The longest took %s",
-        COUNT(stalls->count), plural(stalls->count), TIME(stalls->total_ns),
+    say_stalls(evidence, finding);
+    SAY(finding, " These are no pauses, so pause times do not show them. The longest took %s",
         TIME(stalls->longest_ns));
     if (stalls->worst)
         SAY(finding, ", in thread \"%s\"", stalls->worst);

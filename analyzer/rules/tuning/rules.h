@@ -67,6 +67,9 @@ bool is_struggling(const struct tuning_evidence *evidence);
 /* Adds a sentence on that trouble, if there was any. */
 void say_struggle(const struct tuning_evidence *evidence, struct finding *finding);
 
+/* Adds how long threads waited for memory. There must have been a stall. */
+void say_stalls(const struct tuning_evidence *evidence, struct finding *finding);
+
 bool has_costly_full_collections(const struct tuning_evidence *evidence);
 bool has_costly_failures(const struct tuning_evidence *evidence);
 bool has_costly_stalls(const struct tuning_evidence *evidence);
