@@ -210,6 +210,96 @@ tells() {
     run -1 gcscope check "$LOGS/zgc-17.log.gz" --fail-on allocation-stall
 }
 
+# young_log COLLECTOR EDEN COMMITTED LIMIT: young pauses take 30% of the time. Sizes are megabytes.
+young_log() {
+    awk -v name="$1" -v eden="$2" -v size="$3" -v limit="$4" 'BEGIN {
+        printf "[0.0s] Using %s\n[0.0s] Memory: 24G\n", name
+        if (limit) printf "[0.0s] Heap Max Capacity: %dM\n", limit
+        for (i = 0; i < 200; i++) printf "[%.2fs] GC(%d) Pause Young (Allocation Failure) %dM->40M(%dM) 3.0ms\n", (i + 1) / 100, i, 40 + eden, size }' >gc.log
+    diagnose gc.log
+}
+
+@test "a small young generation is named, whatever the size of the heap" {
+    for setup in 'Parallel 1 380 6144' 'Parallel 1 3072 3072' 'G1 4 6144 6144'; do
+        read -ra words <<<"$setup"
+        young_log "${words[@]}"
+        is pause-share found 'young generation'
+        [[ $(field pause-share evidence) == *"Eden is full after about ${words[1]}.0 MB"* ]]
+        [[ $(field pause-share advice) == *'Run with -Xms320m -Xmn128m, '* ]]
+    done
+}
+
+@test "advice on pauses keeps the heap's limit, and fits the machine" {
+    young_log G1 200 380 6144
+    [[ $(field pause-share advice) == *'Run with -Xms3584m, '* ]]
+    young_log G1 3000 6144 6144
+    [[ $(field pause-share advice) == *'Run with -Xms16g -Xmx16g, '* ]]
+    young_log Parallel 1 3072 0
+    [[ $(field pause-share advice) == *'-Xmx3g -Xmn128m, '*'already higher'* ]]
+}
+
+# humongous_log REGION LIMIT REGIONS...: before each pause, the humongous objects take the next of
+# these numbers of regions. Only cycles free them, and each pause starts one.
+humongous_log() {
+    awk -v region="$1" -v limit="$2" -v counts="${*:3}" 'BEGIN { n = split(counts, count)
+        printf "[0.0s] Using G1\n[0.0s] Heap Region Size: %dM\n[0.0s] Heap Max Capacity: %dM\n", region, limit
+        for (i = 0; i < 40; i++) {
+            at = sprintf("[%.1fs] GC(%d)", (i + 1) / 10, 2 * i); cycle = sprintf("[%.2fs] GC(%d)", (i + 1.5) / 10, 2 * i + 1)
+            pause = "Pause Young (Concurrent Start) (G1 Humongous Allocation)"; now = count[i % n + 1]
+            printf "%s %s\n%s Humongous regions: %d->%d\n", at, pause, at, now, now
+            printf "%s %s %dM->%dM(%dM) 5.0ms\n", at, pause, now * region + 6, now * region + 5, limit
+            printf "%s Concurrent Mark Cycle\n%s Concurrent Mark Cycle 10.0ms\n", cycle, cycle } }' >gc.log
+    diagnose gc.log
+    is humongous-allocation found
+}
+
+@test "the advised regions hold the humongous objects, though only cycles free them" {
+    # Nearly all take three regions of 1 MB, or two of 2 MB.
+    humongous_log 1 128 46 48 51 51 48 54 45 48 51 48 54 51 48 45 51 48 54 51 48 45
+    [[ $(field humongous-allocation evidence) == *'multiples of 3.0 MB'* ]]
+    [[ $(field humongous-allocation advice) == *'-XX:G1HeapRegionSize=8m, which makes them'* ]]
+    humongous_log 2 128 24 26 26 22 28
+    [[ $(field humongous-allocation advice) == *'-XX:G1HeapRegionSize=8m, which makes them'* ]]
+    humongous_log 1 128 42 48 54 42
+    [[ $(field humongous-allocation advice) == *'-XX:G1HeapRegionSize=16m -Xmx256m, '* ]]
+    humongous_log 1 128 44 46 49 54 47
+    [[ $(field humongous-allocation advice) == *'=8m, '*'those below 4 MB'*'does not show their sizes'* ]]
+}
+
+@test "a reason counts once for a pause and the cycle that it starts" {
+    humongous_log 1 128 48 51
+    gcscope report gc.log | grep -x 'Reasons *G1 Humongous Allocation 40 (80 collections)'
+    gcscope pauses gc.log --by reason --format json | jq -e '.rows[0] | .times == 40 and .collections == 80'
+    printf '[%s][info][gc] %s\n' 0.0s 'Using Parallel' 1.0s 'GC(0) Pause Young (System.gc()) 9M->3M(61M) 2.0ms' \
+        1.1s 'GC(1) Pause Full (System.gc()) 3M->3M(61M) 5.0ms' >gc.log
+    gcscope pauses gc.log --by caller --format json | jq -e '.rows[0] | .calls == 1 and .collections == 2'
+}
+
+@test "stalls that overlap are given as their sum, and cost their time once" {
+    printf '[%s][info][gc] %s\n' 0.0s 'Using The Z Garbage Collector' 0.5s 'GC(0) Pause Mark Start 0.010ms' \
+        1.0s 'GC(0) Garbage Collection (Allocation Stall) 64M(100%)->20M(31%)' \
+        1.0s 'Allocation Stall (main) 400.000ms' 1.1s 'Allocation Stall (worker) 300.000ms' >gc.log
+    diagnose gc.log
+    [[ $(field allocation-stall evidence) == *'for 700 ms in all. Some overlapped, so they cover 500 ms'* ]]
+}
+
+@test "growth in a job that ran to its end is undecided, and has no forecast" {
+    awk 'BEGIN { print "[0.0s] Using Serial\n[0.0s] Heap Max Capacity: 128M"
+                 for (i = 0; i < 20; i++) printf "[%d.5s] GC(%d) Pause Full (Allocation Failure) 120M->%dM(124M) 200.0ms\n", i, i, 30 + 3 * i
+                 print "[20.0s][info][gc,heap,exit] Heap" }' >gc.log
+    diagnose gc.log
+    [[ $(field leak verdict) == found && $(field leak evidence) == *'process ended about 13 seconds short of'* ]]
+    gcscope import gc.log -o run.gcs
+    sqlite3 run.gcs 'UPDATE processes SET exit_status = 1'
+    diagnose run.gcs
+    is leak found
+    sqlite3 run.gcs 'UPDATE processes SET exit_status = 0'
+    diagnose run.gcs
+    [[ $(field leak verdict) == unknown && $(field leak evidence) == *'batch job'* ]]
+    [[ $(field heap-too-small verdict) == found && $(field heap-too-small evidence) == '87.0 MB stay alive'* ]]
+    gcscope doctor run.gcs | head -1 | grep '^The heap is too small'
+}
+
 @test "the time left for a rising floor is what its pace gives" {
     # The floor rises by 1 MB a minute, from 100 MB. After an hour, 864 MB of the limit are left.
     awk 'BEGIN { print "[0.0s] Using Serial\n[0.0s] Heap Max Capacity: 1G"

@@ -40,6 +40,22 @@ answers() {
     answers both.jfr "$query" 'java.lang.String[][],app.Shop.open (line 12) <- app.Shop.close,3,6291456,64'
 }
 
+@test "what regions leave unused is not counted as allocated" {
+    # allocated_after KILOBYTES: the heap grows from 10 MB to that while 3 MB of arrays are sampled.
+    allocated_after() {
+        sqlite3 shop.gcs "UPDATE collections SET start_ns = 1000000 + 2000000 * number,
+                          allocated_bytes = 1024 * iif(number = 0, 10240, $1)"
+        gcscope report shop.gcs --format json | jq '.rows[0].allocated_bytes / 1024'
+    }
+    chunk 0 1 >shop.jfr
+    gcscope import shop.jfr -o shop.gcs
+    [ "$(allocated_after 14848)" = 14848 ]
+    sqlite3 shop.gcs "INSERT INTO facts VALUES (1, 'region_bytes', 8388608)"
+    [ "$(allocated_after 14848)" = 13312 ]
+    # Regions cannot account for so much, so the samples have missed it.
+    [ "$(allocated_after 20480)" = 20480 ]
+}
+
 @test "the pauses of a cycle that began before the recording keep their places" {
     chunk 1 1 cycle >late.jfr
     answers late.jfr 'SELECT start_ns / 1000000, duration_ns / 1000 FROM pauses ORDER BY 1' \

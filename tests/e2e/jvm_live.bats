@@ -103,6 +103,7 @@ writes_nothing() {
     exec 5>&-
     wait $recorder
     [[ $(ask "SELECT stack_text(process, stack) FROM collections WHERE cause = 'induced'") == *'Orders.main (line 61)' ]]
+    gcscope pauses run.gcs --by caller | grep '^Orders\.main (line 61) '
 
     run -1 gcscope record --force -o run.gcs -- "${JAVA[@]}" -XX:MaxMetaspaceSize=6m \
         -cp "$BUILD/tests/support/gclog" Troubles classes

@@ -33,11 +33,11 @@ static void fit_heap(const struct tuning_evidence *evidence, GString *text,
         return;
     if (isnan(evidence->limit_bytes))
         g_string_append(text, " If the heap's limit is already higher, leave it as it is.");
-    else if (sets_start && !evidence->limit_is_inferred &&
-             values->heap_bytes < WELL_WITHIN_LIMIT * evidence->limit_bytes)
+    if (sets_start && !evidence->limit_is_inferred &&
+        values->heap_bytes < WELL_WITHIN_LIMIT * evidence->limit_bytes)
         g_string_replace(text, tuning->heap_limit_flag, "", 0);
     else
-        values->heap_bytes = fmax(values->heap_bytes, evidence->limit_bytes);
+        values->heap_bytes = fmax(values->heap_bytes, heap_size(evidence));
 }
 
 void advise(const struct tuning_evidence *evidence, struct finding *finding, enum tip tip,

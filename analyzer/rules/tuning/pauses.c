@@ -187,9 +187,8 @@ static void advise_on_young(const struct tuning_evidence *evidence, struct findi
     finding->own_cause = "The young generation is small for what the program allocates, so it is "
                          "collected often, and its objects have little time to die.";
     advise(evidence, finding, TIP_YOUNG_FOR_FEWER_PAUSES,
-           (struct advised_sizes){
-               .young_bytes = young_bytes,
-               .heap_bytes = fmax(1.25 * young_bytes + old_bytes, heap_in_use(evidence)) });
+           (struct advised_sizes){ .young_bytes = young_bytes,
+                                   .heap_bytes = 1.25 * young_bytes + old_bytes });
 }
 
 static enum verdict judge_pause_share(const struct tuning_evidence *evidence,
