@@ -231,7 +231,7 @@ young_log() {
 
 @test "advice on pauses keeps the heap's limit, and fits the machine" {
     young_log G1 200 380 6144
-    [[ $(field pause-share advice) == *'Run with -Xms3584m, '* ]]
+    [[ $(field pause-share advice) == *'Run with -Xms3g, '* ]]
     young_log G1 3000 6144 6144
     [[ $(field pause-share advice) == *'Run with -Xms16g -Xmx16g, '* ]]
     young_log Parallel 1 3072 0

@@ -6,10 +6,9 @@
 /* A size below this share of the limit is still below the limit once it has been rounded up. */
 #define WELL_WITHIN_LIMIT 0.75
 
-/* Rounded down to a size that advice gives unchanged. NaN if the machine's memory is unknown. */
-static double affordable_bytes(const struct tuning_evidence *evidence)
+/* To a size that advice gives unchanged. */
+static double round_down(double bytes)
 {
-    double bytes = AFFORDABLE_SHARE * evidence->machine_bytes;
     double step = exp2(ceil(log2(bytes))) / 8;
 
     return floor(bytes / step) * step;
@@ -23,14 +22,17 @@ static void fit_heap(const struct tuning_evidence *evidence, GString *text,
     const struct runtime_tuning *tuning = evidence->tuning;
     bool sets_start = strstr(text->str, tuning->initial_heap_flag);
     double least_bytes = fmax(roomy_heap(evidence, 0), 1.5 * heap_in_use(evidence));
-    double most_bytes = fmax(affordable_bytes(evidence), least_bytes);
+    double most_bytes = fmax(round_down(AFFORDABLE_SHARE * evidence->machine_bytes), least_bytes);
 
     if (sets_start && evidence->machine_bytes > 0 && values->heap_bytes > most_bytes) {
         values->young_bytes *= most_bytes / values->heap_bytes;
         values->heap_bytes = most_bytes;
     }
-    if (!strstr(text->str, tuning->heap_limit_flag))
+    if (!strstr(text->str, tuning->heap_limit_flag)) {
+        /* A runtime refuses to start with a heap above its limit. */
+        values->heap_bytes = fmin(values->heap_bytes, round_down(evidence->limit_bytes));
         return;
+    }
     if (isnan(evidence->limit_bytes))
         g_string_append(text, " If the heap's limit is already higher, leave it as it is.");
     if (sets_start && !evidence->limit_is_inferred &&
