@@ -143,3 +143,24 @@ void dotnet_runtime_free(struct dotnet_runtime *runtime)
     close(runtime->socket_file);
     g_free(runtime);
 }
+
+static const char *setting_in(char **environment, const char *name)
+{
+    g_autofree char *current = g_strconcat("DOTNET_", name, NULL);
+    g_autofree char *former = g_strconcat("COMPlus_", name, NULL);
+    const char *value = g_environ_getenv(environment, current);
+
+    return value ? value : g_environ_getenv(environment, former);
+}
+
+/* The number is hexadecimal, with or without 0x. Limits for each kind of object override it. */
+int64_t dotnet_heap_limit_in(char **environment)
+{
+    const char *text = setting_in(environment, "GCHeapHardLimit");
+    if (!text || setting_in(environment, "GCHeapHardLimitSOH") ||
+        setting_in(environment, "GCHeapHardLimitSOHPercent"))
+        return 0;
+
+    uint64_t bytes = g_ascii_strtoull(text, NULL, 16);
+    return bytes <= PROCFS_MOST ? (int64_t)bytes : 0;
+}

@@ -14,3 +14,6 @@ bool dotnet_is_loaded(pid_t pid);
 
 /* The variable that turns diagnostics off in this environment, or NULL. */
 const char *dotnet_disabling_variable(char **environment);
+
+/* The limit in bytes that this environment gives the heap, or 0. It may be NULL. */
+int64_t dotnet_heap_limit_in(char **environment);

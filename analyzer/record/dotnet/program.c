@@ -1,6 +1,7 @@
 #include "analyzer/record/dotnet/program.h"
 
 #include "analyzer/import/nettrace/process.h"
+#include "analyzer/model/timeline/facts.h"
 #include "analyzer/record/state.h"
 #include "tracer/dotnet/locate.h"
 #include "tracer/procfs.h"
@@ -12,7 +13,13 @@
 #define METHOD_RUNDOWN \
     (DOTNET_GC | DOTNET_LOADER | DOTNET_JIT | DOTNET_PRECOMPILED | DOTNET_END_RUNDOWN)
 
-enum { BUFFER_MB = 256, WAIT_SLICE_MS = 5, BURST_GAP_MS = 2, DECODE_STEP_BYTES = 32 << 10 };
+enum {
+    BUFFER_MB = 256,
+    RUNDOWN_BUFFER_MB = 1,
+    WAIT_SLICE_MS = 5,
+    BURST_GAP_MS = 2,
+    DECODE_STEP_BYTES = 32 << 10
+};
 
 bool dotnet_check_options(const struct record_options *options, GError **error)
 {
@@ -85,6 +92,16 @@ static unsigned count_interruptions(void)
     return interrupts_seen().count;
 }
 
+/* This serves for a process that dies before the runtime can be asked: see learn_settings. */
+static void note_heap_limit(const struct dotnet_program *program)
+{
+    g_auto(GStrv) environment = procfs_read_list(program->runtime->pid, "environ");
+    int64_t limit_bytes = dotnet_heap_limit_in(environment);
+
+    if (limit_bytes > 0)
+        timeline_set_fact(program->process->timeline, FACT_HEAP_LIMIT, limit_bytes);
+}
+
 struct dotnet_program *dotnet_program_begin(struct recorder *recorder,
                                             struct dotnet_runtime *runtime, GError **error)
 {
@@ -116,6 +133,7 @@ struct dotnet_program *dotnet_program_begin(struct recorder *recorder,
         setup.asked_ns = program.heard_ns;
         program.decoder = nettrace_decoder_new(&setup);
         timeline_declare(program.process->timeline, CAPABILITY_COLLECTIONS);
+        note_heap_limit(&program);
         if (wants_allocations(recorder->options))
             timeline_declare(program.process->timeline, CAPABILITY_ALLOCATIONS);
         if (request.providers[1].name)
@@ -187,13 +205,28 @@ bool dotnet_program_run_trace(struct dotnet_program *program,
     return !stalled;
 }
 
+/* The runtime tells its settings, such as the heap's limit, only when a trace stops, and a process
+ * that dies of that limit never gets there. So an empty trace is run once, for them alone. */
+static void learn_settings(struct dotnet_program *program, int64_t now_ns)
+{
+    static const struct dotnet_trace_request request = { RUNDOWN_BUFFER_MB,
+                                                         DOTNET_GC | DOTNET_END_RUNDOWN,
+                                                         DOTNET_PATIENCE_MS,
+                                                         { { "gcscope", 0, LEVEL_INFO } } };
+
+    if (program->has_asked_for_settings || now_ns < program->next_rundown_ns)
+        return;
+    program->has_asked_for_settings = true;
+    dotnet_program_run_trace(program, &request, NULL);
+}
+
 /* Methods that are precompiled, or older than the trace, are named only when a trace stops. A
  * process that is killed never gets there, so an empty trace is run now and then, ever less often.
  */
 static void name_frames(struct dotnet_program *program, int64_t now_ns)
 {
     static const struct dotnet_trace_request request = {
-        1, METHOD_RUNDOWN, DOTNET_PATIENCE_MS, { { "gcscope", 0, LEVEL_INFO } }
+        RUNDOWN_BUFFER_MB, METHOD_RUNDOWN, DOTNET_PATIENCE_MS, { { "gcscope", 0, LEVEL_INFO } }
     };
 
     if (clr_names_resolve_frames(program->names) <= program->unnamed_frames ||
@@ -228,8 +261,10 @@ bool dotnet_program_poll(struct dotnet_program *program, GError **error)
     }
     if (start_ns - program->heard_ns > QUIET_NS && trace->size == 0)
         nettrace_decoder_flush(program->decoder);
-    if (!program->dump && !trace->closed && !nettrace_decoder_facts(program->decoder)->ended)
+    if (!program->dump && !trace->closed && !nettrace_decoder_facts(program->decoder)->ended) {
+        learn_settings(program, start_ns);
         name_frames(program, start_ns);
+    }
     return true;
 }
 

@@ -20,6 +20,7 @@ struct dotnet_program {
     int64_t rested_ns;        /* when it has run for as long as its last snapshot took */
     int64_t next_rundown_ns, rundown_gap_ns;
     size_t unnamed_frames; /* after the last rundown */
+    bool has_asked_for_settings;
 };
 
 /* Refuses options that .NET cannot serve. */
