@@ -42,6 +42,7 @@ struct evidence evidence_none(void)
         .growth = { .heap = NO_TREND,
                     .last_full_ns = NAN,
                     .last_full_bytes = NAN,
+                    .age_ns = NAN,
                     .seconds = NAN,
                     .placed_share = NAN,
                     .grower.survivors = NAN },
@@ -171,4 +172,16 @@ double trend_pace(const struct trend_point *points, size_t count)
     struct trend_point early = trend_lowest(points, count, 0.2, 1);
     struct trend_point late = trend_lowest(points, count, 0.8, 1);
     return (late.value - early.value) / (late.at - early.at);
+}
+
+void trend_fill_dips(struct trend_point *points, const double *commit_bytes, size_t count)
+{
+    double untouched_bytes = 0, previous = count ? points[0].value : 0;
+
+    for (size_t i = 1; i < count; i++) {
+        double fall = previous - points[i].value;
+        previous = points[i].value;
+        untouched_bytes = fmax(untouched_bytes + fmin(fall, commit_bytes[i]), 0);
+        points[i].value += untouched_bytes;
+    }
 }

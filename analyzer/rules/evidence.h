@@ -19,7 +19,12 @@ struct culprit {
 struct top_culprits {
     struct culprit first, second;
     double total;
+    /* Sites that have no names are counted together by what they allocate, under that type. */
+    bool first_is_type, second_is_type;
 };
+
+/* Starts the name of a site that has only an address, as compiled code has. It is never blamed. */
+#define NAMELESS_SITE "the unnamed code at "
 
 /* With a smaller part than this, a culprit is one among many, and is not to blame. */
 #define LEAST_BLAMED_SHARE 0.2
@@ -63,6 +68,9 @@ struct collection_evidence {
     double induced_count, induced_ns;
     struct top_culprits inducers; /* collections */
     double large_count, large_ns; /* started by large allocations */
+    /* The last full collections in a row before which the heap could hardly grow. They are counted
+     * only where that tells of a limit: see runtime_limits. */
+    double cramped_count, cramped_ns, cramped_span_ns, cramped_live_bytes;
 
     double gen0_bytes, gen0_survived_bytes; /* sums over collections */
     double died_in_gen1_bytes, died_in_gen2_bytes;
@@ -199,12 +207,14 @@ struct growth_evidence {
     double bytes_per_ns;          /* the pace of that trend */
     double last_collection_share; /* how far into the run it came */
     double last_full_ns, last_full_bytes;
+    double age_ns;    /* of the process at the period's end; NaN unless its start was recorded */
     double snapshots; /* that were compared, or 0 */
     double seconds;   /* from the first of them to the last; NaN if they do not say */
     double earlier_bytes, previous_bytes;
     double last_interval_share;      /* of the time that the snapshots span */
     const char *site;                /* of what piles up */
-    double site_share;               /* its part of that */
+    double site_share;               /* its part of that, in the later part of the run */
+    double site_bytes;               /* all that is alive of what it allocated */
     struct holding_evidence holding; /* its path is NULL if no place is known */
     struct followed_evidence followed;
     struct grower_evidence grower;
@@ -227,6 +237,7 @@ struct memory_evidence {
     double peak_committed_bytes, recommitted_bytes;
     double remapped_bytes;         /* by the whole process, as the kernel saw it */
     struct trend resident, native; /* the latter is less what the heap has committed */
+    double untouched_bytes;        /* committed but not yet resident, at `native`'s second low */
     double resident_bytes;         /* at the end */
     double peak_resident_bytes, heap_limit_bytes, limit_bytes, load;
     double failures, first_failure_ns;
@@ -238,7 +249,9 @@ struct ending_evidence {
     double exit_status, exit_signal;
     double full_share;  /* of the time of the last few collections, in blocking full ones */
     bool last_was_full; /* the very last was one of those, and the program did not ask for it */
-    double since_collection_ns;     /* from the last of those to the end */
+    double since_collection_ns; /* from the last of those to the end */
+    const char *last_resort; /* the reason of one of them, if it says that the heap had no room */
+    double since_last_resort_ns;
     double heap_bytes;              /* the least that the heap can have held at the end */
     struct top_culprits last_large; /* the sites of large objects made after the last collection */
 };
@@ -371,3 +384,8 @@ struct trend_point trend_lowest(const struct trend_point *points, size_t count, 
 
 /* By how much the lows rise in each unit of time, once start-up is over; or NaN. */
 double trend_pace(const struct trend_point *points, size_t count);
+
+/* When a heap commits pages that it does not use at once, the memory outside it seems to fall, and
+ * then to rise as they are used. This puts such a fall back, until later rises have made up for it.
+ * `commit_bytes` has what the heap committed just before each point. */
+void trend_fill_dips(struct trend_point *points, const double *commit_bytes, size_t count);

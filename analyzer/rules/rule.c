@@ -10,6 +10,11 @@ static void ask_for_name(struct finding *finding, const struct runtime_descripti
         finding->blame = NULL;
         finding->need = NEED_TYPE_NAMES;
     }
+    if (names_match(PATTERNS(NAMELESS_SITE "*"), finding->blame)) {
+        g_string_append(finding->evidence, " The code to blame is in no file, so it has no name.");
+        finding->blame = NULL;
+        finding->need = NEED_NOTHING;
+    }
     /* The class of a Java lambda has an address in its name too. */
     if (names_match(PATTERNS("*+0x*"), finding->blame) &&
         !names_match(runtime->names.closures, finding->blame))

@@ -21,6 +21,7 @@ static const struct runtime_description boehm = {
                       .finalizer_cycle = BOEHM_FINALIZER_CYCLE,
                       .own_finalizer = BOEHM_KEPT_BY_OWN_FINALIZER,
                       .batched_type = BOEHM_BATCHED_NAME,
+                      .has_only_kinds = true,
                       /* A tenth is Boehm's block headers, and a quarter the observer's sites. */
                       .bookkeeping_share = 0.35 },
     /* It has no generations and never moves an object. Its objects have no kinds, and
@@ -48,9 +49,13 @@ static const struct runtime_description boehm = {
                    "Allocate less, or give the heap more room: set GC_INITIAL_HEAP_SIZE to a few "
                    "times what is alive, or GC_FREE_SPACE_DIVISOR to 1 in place of 3.")),
         REMEDY("long-pause",
-            ALWAYS("Take bulk data from GC_MALLOC_ATOMIC, so that it is not scanned, or set "
-                   "GC_ENABLE_INCREMENTAL=1 and GC_PAUSE_TIME_TARGET to the milliseconds that you "
-                   "can afford."),
+            ALWAYS("Keep less alive, or take bulk data from GC_MALLOC_ATOMIC, so that it is not "
+                   "scanned."),
+            UNLESS(DUE_TO_CALLS,
+                   "GC_FREE_SPACE_DIVISOR=1 makes such pauses rarer, though no shorter, and takes "
+                   "more memory. GC_ENABLE_INCREMENTAL=1 with GC_PAUSE_TIME_TARGET may shorten "
+                   "them, so measure it: the target is no bound, it adds work, and it all but "
+                   "turns off parallel marking."),
             WHEN(DUE_TO_CALLS, "A GC_gcollect call asked for this one.")),
         REMEDY("slow-suspension",
             ALWAYS("Do not block Boehm's suspend signal, or wrap such code in GC_do_blocking; and "

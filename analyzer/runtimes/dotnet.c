@@ -91,6 +91,7 @@ static const struct runtime_description dotnet = {
                .are_traces = true },
     /* A task that finishes puts a plain object in place of its continuation. */
     .tasks = { dotnet_async_method_of, "m_continuationObject", "System.Object" },
+    .limits.last_resorts = PATTERNS("OutOfSpaceSOH", "OutOfSpaceLOH"),
     .common_name = dotnet_common_name,
     .collections = dotnet_collections,
     .leaks = &dotnet_leaks,

@@ -91,8 +91,17 @@ struct runtime_conservative {
     /* The names of the roots of objects whose finalizers can never run, for either reason. */
     const char *finalizer_cycle, *own_finalizer;
     const char *batched_type; /* of allocations that the program deals out itself, unseen */
+    bool has_only_kinds;      /* an allocation's type says no more than whether it is scanned */
     /* The most that tables about the heap take beside it, as a share of its size. */
     double bookkeeping_share;
+};
+
+/* Patterns for the reasons of full collections that tell of a heap at its limit. */
+struct runtime_limits {
+    const char *const *last_resorts; /* the heap could get no more memory */
+    /* Set if the heap always has a limit, and far from it may grow by a tenth or more between full
+     * collections. These are the reasons of those that an allocation could not do without. */
+    const char *const *forced_reasons;
 };
 
 struct runtime_description {
@@ -111,6 +120,7 @@ struct runtime_description {
     struct runtime_dumps dumps;
     struct runtime_tasks tasks;
     struct runtime_conservative conservative;
+    struct runtime_limits limits;
 
     /* If its dumps without field names also spell types otherwise, this gives what is left of a
      * type's name in all dumps, as a new string. Several types may have the same. */

@@ -60,6 +60,8 @@ static const struct runtime_description v8 = {
         .passable = PATTERNS("Server", "Socket", "TCP", "Pipe", "HTTPParser", "ConnectionsList",
                              "Immediate", "ImmediateList"),
     },
+    .limits = { .last_resorts = PATTERNS("last resort"),
+                .forced_reasons = PATTERNS("allocation failure", "last resort") },
     .collections = collections,
     .leaks = &v8_leaks,
     .records = { .library_sites = true },

@@ -102,3 +102,24 @@ END
     diagnose log
     [[ $(field pause-share advice) == *--max-old-space-size=* ]]
 }
+
+# full_collections ADDED REASON: 20 of them, which leave about 58 MB and have ADDED MB more to begin with.
+full_collections() {
+    awk -v added="$1" -v reason="$2" 'BEGIN { for (i = 1; i <= 20; i++)
+        printf "[7:0x1] %d ms: Mark-Compact %.1f (99.0) -> %.1f (61.0) MB, 40.00 / 0.00 ms  (+ 3.7 ms in 17 steps since start of marking) (average mu = 0.7, current mu = 0.7) %s\n", 200 * i, 57 + i / 10 + added, 57 + i / 10, reason }'
+}
+
+@test "a log shows a full old generation without its fatal error, and Buffers do not pass for one" {
+    full_collections 1 'allocation failure; scavenge might not succeed' >full.log
+    diagnose full.log
+    is memory-pressure found 'heap limit'
+    [[ $(field memory-pressure advice) == *--max-old-space-size=* ]]
+    [[ $(field pause-share advice) == *--max-old-space-size=* ]]
+
+    full_collections 30 'allocation failure; scavenge might not succeed' >roomy.log
+    full_collections 0 'finalize incremental marking via task; GC in old space requested' >buffers.log
+    for log in roomy.log buffers.log; do
+        diagnose "$log"
+        is memory-pressure unknown
+    done
+}

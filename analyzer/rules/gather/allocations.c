@@ -124,7 +124,7 @@ static void gather_samples(struct gatherer *gatherer, const struct profile *prof
 
 /* What was built at start-up lives on too, and what came after the last full collection may be
  * garbage, so only the stretch between them counts. */
-static void gather_grower(struct gatherer *gatherer)
+static void gather_grower(struct gatherer *gatherer, const struct sites *whole_run)
 {
     struct growth_evidence *growth = &gatherer->evidence->growth;
     struct period later = gatherer->period;
@@ -142,6 +142,8 @@ static void gather_grower(struct gatherer *gatherer)
     struct top_culprits ranking = sites_rank(gatherer, sites, alive_bytes, &gatherer->large_bytes);
     growth->site = ranking_blame(ranking);
     growth->site_share = ranking.first.amount / ranking.total;
+    growth->site_bytes =
+        sites_measure(whole_run, growth->site, alive_bytes, &gatherer->large_bytes);
     for (guint i = 0; i < profile->entries->len; i++) {
         const struct profile_entry *entry =
             &g_array_index(profile->entries, struct profile_entry, i);
@@ -184,5 +186,5 @@ void gather_allocations(struct gatherer *gatherer)
     /* A limit flattens the end of a heap's growth, so that it shows no trend. */
     const struct growth_evidence *growth = &evidence->growth;
     if (trend_rise(&growth->heap) > 0 || growth->last_full_bytes > 2 * growth->heap.lows[0])
-        gather_grower(gatherer);
+        gather_grower(gatherer, sites);
 }

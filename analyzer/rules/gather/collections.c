@@ -66,6 +66,39 @@ static void gather_reasons(struct gatherer *gatherer)
         gather_inducers(gatherer);
 }
 
+/* Far from its limit, a heap grows by a good part of its size before the next full collection. Near
+ * it, they come as soon as a little has been added. Memory outside the heap brings them on early
+ * too, but then no allocation in the heap has to wait for one. */
+static void gather_cramped(struct gatherer *gatherer)
+{
+    struct collection_evidence *all = &gatherer->evidence->collections;
+    const char *const *forced_reasons = gatherer->evidence->runtime->limits.forced_reasons;
+    double left_bytes = NAN, count = 0, ns = 0, from_ns = NAN, to_ns = NAN;
+    bool was_forced = false;
+
+    EACH_OWN_COLLECTION (gatherer->history, gc) {
+        if (gc->generation != GEN2)
+            continue;
+        to_ns = figure_of(gc->start_ns) + figure_of(gc->pause_ns);
+        if (gc->cause == CAUSE_ALLOCATION && figure_of(gc->before_bytes) < 1.1 * left_bytes) {
+            count++;
+            ns += figure_of(gc->pause_ns);
+            was_forced |= names_match(forced_reasons, gc->reason);
+        } else {
+            count = ns = 0;
+            from_ns = to_ns;
+            was_forced = false;
+        }
+        left_bytes = figure_of(gc->after_bytes);
+    }
+    if (!was_forced)
+        return;
+    all->cramped_count = count;
+    all->cramped_ns = ns;
+    all->cramped_span_ns = to_ns - from_ns;
+    all->cramped_live_bytes = left_bytes;
+}
+
 /* A background collection counts what was promoted while it ran as having survived it, and so
  * finds too little dead. But whatever survived once and is no longer in the heap did die. */
 static double least_died_old(const struct gatherer *gatherer, double left_young_bytes)
@@ -154,6 +187,8 @@ static void gather_work(struct gatherer *gatherer)
 void gather_collections(struct gatherer *gatherer)
 {
     gather_reasons(gatherer);
+    if (gatherer->evidence->runtime->limits.forced_reasons)
+        gather_cramped(gatherer);
     gather_phases(gatherer);
     gather_work(gatherer);
     gather_finalizers(gatherer);

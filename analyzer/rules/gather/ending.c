@@ -32,11 +32,17 @@ static void gather_last_collections(struct gatherer *gatherer)
 
     const struct collection *first = &all->rows[all->count - MIN(all->count, LAST_COLLECTIONS)];
     const struct collection *last = &all->rows[all->count - 1];
+    const char *const *last_resorts = gatherer->evidence->runtime->limits.last_resorts;
     double end_ns = figure_of(last->start_ns) + figure_of(last->pause_ns), full_ns = 0;
     for (const struct collection *gc = first; gc <= last; gc++) {
         ending->last_was_full = history_group(gc) == (enum pause_group)GEN2 &&
                                 gc->cause != CAUSE_INDUCED && gc->cause != CAUSE_SNAPSHOT;
         full_ns += ending->last_was_full ? figure_of(gc->pause_ns) : 0;
+        if (ending->last_was_full && names_match(last_resorts, gc->reason)) {
+            ending->last_resort = gather_keep(gatherer, gc->reason);
+            ending->since_last_resort_ns =
+                (double)gatherer->period.to_ns - figure_of(gc->start_ns) - figure_of(gc->pause_ns);
+        }
     }
     if (all->count >= LAST_COLLECTIONS)
         ending->full_share = full_ns / (end_ns - figure_of(first->start_ns));

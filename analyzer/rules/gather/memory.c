@@ -3,6 +3,22 @@
 #include "analyzer/analysis/timeline/segments.h"
 #include "analyzer/rules/gather/gather.h"
 
+/* A recording that joined a process late begins with a collection of a high number. */
+static double age_of_process(struct gatherer *gatherer)
+{
+    enum { MOST_MISSED_COLLECTIONS = 3 };
+    const struct period *period = &gatherer->period;
+    const struct timeline_extent_list *extent = read_timeline_extent(period, &gatherer->error);
+    struct period first = period_of_process(period->store, period->process);
+
+    first = period_of_collections(&first, 0, MOST_MISSED_COLLECTIONS + 1);
+    const struct collection_list *early =
+        extent ? read_collections(&first, &gatherer->error) : NULL;
+    return early && early->count > 0 && extent->count > 0
+               ? (double)period->to_ns - (double)extent->rows->start_ns
+               : NAN;
+}
+
 void gather_growth(struct gatherer *gatherer, const struct heap *heap)
 {
     struct growth_evidence *growth = &gatherer->evidence->growth;
@@ -24,6 +40,7 @@ void gather_growth(struct gatherer *gatherer, const struct heap *heap)
 
     growth->heap = trend_of(points, count);
     growth->bytes_per_ns = trend_pace(points, count);
+    growth->age_ns = age_of_process(gatherer);
     growth->last_full_ns = last_full.at;
     growth->last_full_bytes = last_full.value;
     growth->last_collection_share =
@@ -86,20 +103,24 @@ static void gather_native(struct gatherer *gatherer, const GArray *committed)
     g_autofree struct trend_point *points =
         g_new(struct trend_point, samples ? samples->count + 1 : 1);
     const struct trend_point *commits = (void *)committed->data;
+    g_autofree double *commit_bytes = g_new(double, samples ? samples->count + 1 : 1);
     double peak_bytes = NAN;
     size_t count = 0, next = 0;
 
     memory->resident_bytes = NAN;
     for (EACH_ROW(sample, samples)) {
-        double at = (double)sample->time_ns;
+        double at = (double)sample->time_ns, earlier_peak_bytes = peak_bytes;
         memory->resident_bytes = figure_of(sample->resident_bytes);
         for (; next < committed->len && commits[next].at <= at; next++)
             peak_bytes = fmax(peak_bytes, commits[next].value);
+        commit_bytes[count] = fmax(peak_bytes - earlier_peak_bytes, 0);
         if (!isnan(memory->resident_bytes - peak_bytes))
             points[count++] =
                 (struct trend_point){ at, memory->resident_bytes - peak_bytes, false };
     }
     memory->native = trend_of(points, count);
+    trend_fill_dips(points, commit_bytes, count);
+    memory->untouched_bytes = fmax(trend_of(points, count).lows[1] - memory->native.lows[1], 0);
 
     count = 0;
     for (EACH_ROW(sample, samples)) {

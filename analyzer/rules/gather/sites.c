@@ -21,12 +21,20 @@ struct sites *sites_load(struct gatherer *gatherer, const struct period *period)
     if (!profile)
         return NULL;
 
-    struct sites sites = { profile, g_new(const char *, profile->entries->len) };
+    bool types_tell = !gatherer->evidence->runtime->conservative.has_only_kinds;
+    struct sites sites = { profile, g_new(const char *, profile->entries->len),
+                           g_hash_table_new(g_str_hash, g_str_equal) };
     for (guint i = 0; i < profile->entries->len; i++) {
         const struct profile_entry *entry = entry_at(&sites, i);
         const char *site = by_stack ? gather_site(gatherer, entry->stack)
                                     : gather_frame(gatherer, profile_site(profile, entry));
-        sites.names[i] = site || !entry->type ? site : gather_keep(gatherer, entry->type_name);
+        if (!site && entry->type && types_tell) {
+            site = gather_keep(gatherer, entry->type_name);
+            g_hash_table_add(sites.types, (char *)site);
+        } else if (!site && !types_tell && entry->location) {
+            site = gather_name(gatherer, NAMELESS_SITE "%s", profile_site(profile, entry)->label);
+        }
+        sites.names[i] = site;
     }
     return g_memdup2(&sites, sizeof sites);
 }
@@ -35,7 +43,13 @@ void sites_free(struct sites *sites)
 {
     profile_free(sites->profile);
     g_free(sites->names);
+    g_hash_table_unref(sites->types);
     g_free(sites);
+}
+
+static bool is_type(const struct sites *sites, const char *name)
+{
+    return name && g_hash_table_contains(sites->types, name);
 }
 
 struct top_culprits sites_rank(struct gatherer *gatherer, const struct sites *sites,
@@ -51,7 +65,22 @@ struct top_culprits sites_rank(struct gatherer *gatherer, const struct sites *si
             total += bytes;
         }
     }
-    return tally_rank(gatherer, tally, total);
+    struct top_culprits ranking = tally_rank(gatherer, tally, total);
+    ranking.first_is_type = is_type(sites, ranking.first.name);
+    ranking.second_is_type = is_type(sites, ranking.second.name);
+    return ranking;
+}
+
+double sites_measure(const struct sites *sites, const char *site, site_measure *measure,
+                     const void *context)
+{
+    double bytes = 0;
+
+    for (guint i = 0; site && i < sites->profile->entries->len; i++) {
+        if (g_strcmp0(sites->names[i], site) == 0)
+            bytes += fmax(measure(entry_at(sites, i), context), 0);
+    }
+    return bytes;
 }
 
 const char *sites_chief_type(struct gatherer *gatherer, const struct sites *sites, const char *site)

@@ -7,7 +7,10 @@
 
 struct sites {
     struct profile *profile; /* several entries may belong to one site */
-    const char **names;      /* the site of each entry, or its type if no frame has a name */
+    /* The site of each entry. If no frame has a name, this is its type, or its address where a type
+     * would say nothing. */
+    const char **names;
+    GHashTable *types; /* those of `names` that are types */
 };
 
 /* NULL on failure, which the gatherer keeps. */
@@ -19,6 +22,10 @@ typedef double site_measure(const struct profile_entry *entry, const void *conte
 
 struct top_culprits sites_rank(struct gatherer *gatherer, const struct sites *sites,
                                site_measure *measure, const void *context);
+
+/* One site's bytes of that sort. `site` may be NULL. */
+double sites_measure(const struct sites *sites, const char *site, site_measure *measure,
+                     const void *context);
 
 /* The type with the most bytes at a site. `site` may be NULL. */
 const char *sites_chief_type(struct gatherer *gatherer, const struct sites *sites,

@@ -42,14 +42,19 @@ static enum verdict judge_hot_allocation(const struct evidence *evidence, struct
     if (isnan(evidence->collections.count))
         return lacking(finding, NEED_COLLECTIONS);
 
-    SAY(finding, "The busiest site allocates %s/s, %s of all bytes",
+    SAY(finding, "%s %s/s, %s of all bytes",
+        all->hottest.first_is_type ? "Sites that have no names allocate"
+                                   : "The busiest site allocates",
         BYTES(all->hottest.first.amount * SECOND / evidence->elapsed_ns),
         SHARE(all->hottest.first.amount, all->bytes));
-    SAY(finding, "%s%s.", all->hottest_type ? ", chiefly as " : "",
-        all->hottest_type ? all->hottest_type : "");
+    if (all->hottest_type)
+        SAY(finding, ", %sas %s", all->hottest.first_is_type ? "" : "chiefly ", all->hottest_type);
+    SAY(finding, ".");
     if (all->hottest.second.amount > 0.2 * all->bytes)
-        SAY(finding, " The next, %s, allocates %s.", all->hottest.second.name,
-            SHARE(all->hottest.second.amount, all->bytes));
+        SAY(finding,
+            all->hottest.second_is_type ? " The type %s, from sites that have no names, takes %s."
+                                        : " The next, %s, allocates %s.",
+            all->hottest.second.name, SHARE(all->hottest.second.amount, all->bytes));
     say_pauses(evidence, finding);
     finding->blame = all->hottest.first.name;
     finding->cost_ns = time_for(evidence, all->hottest.first.amount);
@@ -82,8 +87,9 @@ static enum verdict judge_temporaries(const struct evidence *evidence, struct fi
                    : lacking(finding, NEED_LIFETIMES);
     }
 
-    SAY(finding, "%s, %s of all bytes, come from one site whose objects all but never outlive %s.",
+    SAY(finding, "%s, %s of all bytes, %s whose objects all but never outlive %s.",
         BYTES(all->temporaries.first.amount), SHARE(all->temporaries.first.amount, all->bytes),
+        all->temporaries.first_is_type ? "are of one type" : "come from one site",
         runtime_space(evidence->runtime, SPACE_ROLE_YOUNG) ? SPACE_TITLE(evidence, YOUNG)
                                                            : "a collection");
     say_pauses(evidence, finding);

@@ -105,6 +105,9 @@ static inline void blame_sites(struct finding *finding, struct top_culprits site
 /* Whether live objects came close to filling a heap that has a limit. */
 bool is_near_heap_limit(const struct evidence *evidence);
 
+/* Whether the last full collections show the same of a limit that the input does not give. */
+bool is_near_untold_limit(const struct evidence *evidence);
+
 /* For a rule that reads collections, when one of their figures is missing. */
 static inline enum verdict lacking_details(const struct evidence *evidence, struct finding *finding)
 {

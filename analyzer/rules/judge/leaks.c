@@ -3,6 +3,7 @@
 #include "analyzer/rules/judge/pace.h"
 
 #define LEAST_STEADY_BYTES (MB / 2) /* for a place that grew at each of several steps */
+#define START_UP_NS (30 * SECOND)
 #define LEAK_CAUSE \
     "Objects are added to their holder and never taken out, so the collector cannot free them."
 
@@ -219,11 +220,22 @@ static enum verdict judge_growth(const struct evidence *evidence, struct finding
 
 /* A job such as a compiler builds up data of many kinds until it exits. What leaks is mostly of one
  * kind, so it has a place or a site, if either was recorded. */
-static bool is_batch_job(const struct evidence *evidence)
+static bool has_one_source(const struct growth_evidence *growth, double grown_bytes)
 {
-    const struct growth_evidence *growth = &evidence->growth;
-    return evidence->ending.exit_status == 0 && !(evidence->memory.failures > 0) &&
-           !(growth->placed_share >= 0.5) && !(growth->site_share >= 0.4) && !growth->followed.type;
+    return growth->placed_share >= 0.5 || growth->followed.type ||
+           (growth->site_share >= 0.4 && growth->site_bytes >= 0.4 * grown_bytes);
+}
+
+static bool ran_to_its_end(const struct evidence *evidence)
+{
+    return evidence->ending.exit_status == 0 && !(evidence->memory.failures > 0);
+}
+
+/* Every program grows at first, and one whose limit is too low dies of it. */
+static bool is_starting_up(const struct evidence *evidence)
+{
+    return evidence->growth.age_ns < START_UP_NS && !evidence->growth.holding.path &&
+           !(evidence->heap.at_failure && evidence->heap.suspect_count > 0);
 }
 
 /* Nothing was added to the holder then, so there is nothing to remove from it. */
@@ -246,9 +258,17 @@ static enum verdict judge_leak(const struct evidence *evidence, struct finding *
     enum verdict verdict = judge_growth(evidence, finding);
     if (verdict != VERDICT_FOUND)
         return verdict;
-    if (is_batch_job(evidence)) {
+    bool is_spread = !has_one_source(growth, finding->cost_bytes);
+    if (is_spread && ran_to_its_end(evidence)) {
         SAY(finding, " The program then ran to its end, and no one place or site is known to have "
                      "that growth, so this may be a batch job that needs its data.");
+        return lacking(finding, NEED_GROWTH);
+    }
+    if (is_spread && is_starting_up(evidence)) {
+        SAY(finding,
+            " That was in the first %s of the input, and no one place or site is known to "
+            "have that growth, so the program may be loading data that it needs.",
+            TIME(growth->age_ns));
         return lacking(finding, NEED_GROWTH);
     }
 

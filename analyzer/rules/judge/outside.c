@@ -38,12 +38,14 @@ static enum verdict judge_resident(const struct evidence *evidence, struct findi
             BYTES(rise), BYTES(memory->resident_bytes));
         return lacking(finding, NEED_GROWTH);
     }
+    first += memory->untouched_bytes;
     SAY(finding, "Resident memory outside the heap went from %s to %s, of %s in all.",
         BYTES(fmax(first, 0)), BYTES(fmax(last, 0)), BYTES(memory->resident_bytes));
     finding->blame = "memory outside the heap";
     finding->cost_bytes = last;
     rise -= evidence->runtime->conservative.bookkeeping_share *
-            fmax(trend_rise(&evidence->memory.resident) - rise, 0);
+                fmax(trend_rise(&evidence->memory.resident) - rise, 0) +
+            memory->untouched_bytes;
     if (rise >= LEAST_RISE_BYTES &&
         (last > 0.4 * memory->resident_bytes || rise > 0.2 * memory->resident_bytes))
         return VERDICT_FOUND;
@@ -136,7 +138,7 @@ static char *native_headline(const struct evidence *evidence, const struct findi
                                      outside->title, BYTES(outside->bytes));
     }
     return g_strdup_printf("Outside the heap: resident memory grew by %s more than the heap did.",
-                           BYTES(trend_rise(native)));
+                           BYTES(trend_rise(native) - evidence->memory.untouched_bytes));
 }
 
 const struct rule rule_native_memory = {

@@ -55,7 +55,8 @@ static enum verdict judge_pause_share(const struct evidence *evidence, struct fi
     finding->cost_ns = pauses->total_ns;
     due_to(finding, DUE_TO_CALLS, evidence->collections.induced_ns > pauses->total_ns / 2);
     due_to(finding, DUE_TO_FULL_HEAP,
-           is_near_heap_limit(evidence) || cycles_lack_room(evidence) ||
+           is_near_heap_limit(evidence) || is_near_untold_limit(evidence) ||
+               cycles_lack_room(evidence) ||
                crowded_full_ns(&evidence->collections) > evidence->elapsed_ns / 2);
     finding->own_advice = other_cause(evidence);
     return found_if(pauses->busiest_share > HIGH_PAUSE_SHARE &&

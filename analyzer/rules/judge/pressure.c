@@ -7,10 +7,19 @@
 #define HIGH_LOAD 0.9
 /* The rest of a heap's limit has to hold new objects and the gaps, so it is reached sooner. */
 #define NEAR_HEAP_LIMIT 0.8
+/* A small heap can fail at this share already, since it takes its memory in large pieces. */
+#define WELL_FILLED 0.6
 
 bool is_near_heap_limit(const struct evidence *evidence)
 {
     return evidence->memory.peak_live_bytes >= NEAR_HEAP_LIMIT * evidence->memory.heap_limit_bytes;
+}
+
+bool is_near_untold_limit(const struct evidence *evidence)
+{
+    const struct collection_evidence *all = &evidence->collections;
+    return isnan(evidence->memory.heap_limit_bytes) && all->cramped_count >= 5 &&
+           all->cramped_ns > HIGH_PAUSE_SHARE / 2 * all->cramped_span_ns;
 }
 
 /* A shell, and a runtime that catches a signal, give 128 and its number as the status. */
@@ -90,11 +99,18 @@ static bool tell_of_death(const struct evidence *evidence, struct finding *findi
         !by_kernel && ending->heap_bytes >= NEAR_HEAP_LIMIT * memory->heap_limit_bytes;
     bool thrashed = !by_kernel && ending->full_share > 0.5 &&
                     ending->since_collection_ns < fmax(2 * SECOND, evidence->elapsed_ns / 10);
-    /* A runtime may abort as soon as one full collection fails to make room. */
+    /* A runtime may abort as soon as one full collection fails to make room. But it also aborts on
+     * other errors, so the heap must be well filled, or that collection surely the last. */
     bool gave_up = ending->exit_signal == SIGABRT && ending->last_was_full &&
-                   !evidence->incomplete && isnan(memory->heap_limit_bytes) &&
-                   ending->since_collection_ns < SECOND / 2;
-    if (!ended_badly(ending) || !(at_cgroup_limit || at_heap_limit || thrashed || gave_up))
+                   ending->since_collection_ns < SECOND / 2 &&
+                   (isnan(memory->heap_limit_bytes)
+                        ? !evidence->incomplete
+                        : ending->heap_bytes >= WELL_FILLED * memory->heap_limit_bytes);
+    /* This holds even if the last events are missing, since the runtime itself said so before. */
+    bool had_no_room = ending->exit_signal == SIGABRT && ending->last_resort &&
+                       ending->since_last_resort_ns < 2 * SECOND;
+    if (!ended_badly(ending) ||
+        !(at_cgroup_limit || at_heap_limit || thrashed || gave_up || had_no_room))
         return false;
 
     finding->title = "The program probably died for lack of memory";
@@ -108,6 +124,11 @@ static bool tell_of_death(const struct evidence *evidence, struct finding *findi
     } else if (at_heap_limit) {
         SAY(finding, " with at least %s in a heap that is limited to %s. ",
             BYTES(ending->heap_bytes), BYTES(memory->heap_limit_bytes));
+    } else if (had_no_room) {
+        SAY(finding,
+            " soon after a full collection for the reason %s, which means that the heap could not "
+            "grow. ",
+            ending->last_resort);
     } else if (!thrashed) {
         SAY(finding, " right after a full collection. ");
     } else {
@@ -117,6 +138,15 @@ static bool tell_of_death(const struct evidence *evidence, struct finding *findi
     if (at_heap_limit)
         blame_large_objects(evidence, finding);
     return true;
+}
+
+static void tell_of_cramped_heap(const struct collection_evidence *all, struct finding *finding)
+{
+    SAY(finding,
+        "Each of the last %s full collections came before the heap had grown by a tenth, as "
+        "happens near its limit, and the last left %s. The input does not give that limit. ",
+        COUNT(all->cramped_count), BYTES(all->cramped_live_bytes));
+    finding->circumstances |= HEAP_LIMIT;
 }
 
 /* Nothing was seen to be short. That is a pass only if the limit that counts was in view. */
@@ -150,8 +180,11 @@ static enum verdict judge_memory_pressure(const struct evidence *evidence, struc
     const struct memory_evidence *memory = &evidence->memory;
     double load = fmax(memory->load, memory->peak_resident_bytes / memory->limit_bytes);
     bool ran_out = tell_of_failures(evidence, finding) || tell_of_death(evidence, finding);
-    bool is_short = is_near_heap_limit(evidence) || load >= HIGH_LOAD;
+    bool is_cramped = is_near_untold_limit(evidence);
+    bool is_short = is_near_heap_limit(evidence) || is_cramped || load >= HIGH_LOAD;
 
+    if (is_cramped)
+        tell_of_cramped_heap(&evidence->collections, finding);
     if (!isnan(memory->peak_live_bytes + memory->heap_limit_bytes))
         SAY(finding, "Live objects took up to %s of the heap's limit of %s. ",
             SHARE(memory->peak_live_bytes, memory->heap_limit_bytes),
@@ -168,6 +201,9 @@ static enum verdict judge_memory_pressure(const struct evidence *evidence, struc
     g_string_truncate(finding->evidence, strlen(g_strchomp(finding->evidence->str)));
     if (ran_out) {
         finding->urgency = URGENCY_FATAL;
+    } else if (is_cramped) {
+        finding->blame = "the heap limit";
+        finding->cost_ns = evidence->collections.cramped_ns;
     } else if (is_near_heap_limit(evidence)) {
         finding->blame = "the heap limit";
         finding->cost_ns = evidence->collections.blocking_full_ns;

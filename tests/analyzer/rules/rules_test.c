@@ -228,6 +228,27 @@ static void growth_that_the_limit_stops_is_a_leak(void **state)
     assert_int_equal(verdict_of(&rule_leak, &evidence), VERDICT_CLEAR);
 }
 
+/* The heap of a program that exits grows by 300 MB, and one site leads in a late stretch. */
+static enum verdict leak_with_site(double site_mb)
+{
+    struct evidence evidence = a_minute_of_collections();
+    evidence.growth.heap = (struct trend){ { MB, 100 * MB, 200 * MB, 300 * MB, 400 * MB } };
+    evidence.growth.last_collection_share = 1;
+    evidence.growth.last_full_bytes = 400 * MB;
+    evidence.growth.site = "parse";
+    evidence.growth.site_share = 0.5;
+    evidence.growth.site_bytes = site_mb * MB;
+    evidence.ending.exit_status = 0;
+    return verdict_of(&rule_leak, &evidence);
+}
+
+static void a_site_that_leads_only_one_phase_of_a_job_shows_no_leak(void **state)
+{
+    (void)state;
+    assert_int_equal(leak_with_site(40), VERDICT_UNKNOWN);
+    assert_int_equal(leak_with_site(200), VERDICT_FOUND);
+}
+
 static enum verdict leak_in_snapshots(double previous_mb, double last_mb, double last_share)
 {
     struct evidence evidence = evidence_none();
@@ -329,6 +350,7 @@ int main(void)
         cmocka_unit_test(what_a_final_snapshot_found_alive_is_no_garbage),
         cmocka_unit_test(garbage_neither_hides_a_leak_nor_passes_for_one),
         cmocka_unit_test(growth_that_the_limit_stops_is_a_leak),
+        cmocka_unit_test(a_site_that_leads_only_one_phase_of_a_job_shows_no_leak),
         cmocka_unit_test(the_last_snapshot_counts_by_the_time_before_it),
         cmocka_unit_test(an_idle_stretch_does_not_hide_a_trend),
         cmocka_unit_test(a_long_steady_stretch_outweighs_a_busy_start),
