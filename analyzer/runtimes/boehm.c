@@ -52,10 +52,9 @@ static const struct runtime_description boehm = {
             ALWAYS("Keep less alive, or take bulk data from GC_MALLOC_ATOMIC, so that it is not "
                    "scanned."),
             UNLESS(DUE_TO_CALLS,
-                   "GC_FREE_SPACE_DIVISOR=1 makes such pauses rarer, though no shorter, and takes "
-                   "more memory. GC_ENABLE_INCREMENTAL=1 with GC_PAUSE_TIME_TARGET may shorten "
-                   "them, so measure it: the target is no bound, it adds work, and it all but "
-                   "turns off parallel marking."),
+                   "GC_FREE_SPACE_DIVISOR=1 makes such pauses rarer, and takes more memory. "
+                   "GC_ENABLE_INCREMENTAL=1 with GC_PAUSE_TIME_TARGET may shorten them, but "
+                   "measure it: pauses can exceed the target, and their total can grow."),
             WHEN(DUE_TO_CALLS, "A GC_gcollect call asked for this one.")),
         REMEDY("slow-suspension",
             ALWAYS("Do not block Boehm's suspend signal, or wrap such code in GC_do_blocking; and "

@@ -317,6 +317,15 @@ is_traced() {
     [[ $output == *Induced* && $output == *"crashed or was killed"* ]]
 }
 
+@test "the heap's limit is known while the target runs, however it was set" {
+    hold env DOTNET_GCTotalPhysicalMemory=40000000 DOTNET_GCHeapHardLimitPercent=19
+    gcscope record -o run.gcs --allocations off -p "$held" 2>said 3>&- &
+    local recorder=$!
+    eventually has run.gcs "facts WHERE name = 'heap_limit_bytes' AND value = 256 << 20" 1
+    kill -KILL "$held"
+    wait "$recorder" || true
+}
+
 @test "a target that ends before its snapshot leaves no file" {
     hold
     kill -STOP "$held"

@@ -157,6 +157,14 @@ static void advice_is_in_the_terms_of_the_runtime(void **state G_GNUC_UNUSED)
     }
 }
 
+static void boehms_pause_target_is_not_offered_as_a_bound(void **state G_GNUC_UNUSED)
+{
+    struct finding finding = { .rule = &rule_long_pause };
+    g_autofree char *fix = finding_fix(&finding, runtime_described("boehm"));
+
+    assert_true(g_pattern_match_simple("*GC_FREE_SPACE_DIVISOR=1*can exceed the target*", fix));
+}
+
 static void a_pattern_matches_the_whole_name(void **state G_GNUC_UNUSED)
 {
     const char *const *patterns = PATTERNS("Map", "Int*Array", "*$$Lambda*", "int[*");
@@ -175,6 +183,7 @@ int main(void)
                                         scratch_store_setup, scratch_store_teardown),
         cmocka_unit_test(every_remedy_is_for_a_rule_that_exists),
         cmocka_unit_test(advice_is_in_the_terms_of_the_runtime),
+        cmocka_unit_test(boehms_pause_target_is_not_offered_as_a_bound),
         cmocka_unit_test(a_pattern_matches_the_whole_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
