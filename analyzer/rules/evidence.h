@@ -256,6 +256,11 @@ struct ending_evidence {
     struct top_culprits last_large; /* the sites of large objects made after the last collection */
 };
 
+static inline bool ending_is_known(const struct ending_evidence *ending)
+{
+    return ending->exit_status >= 0 || ending->exit_signal > 0;
+}
+
 #define MOST_SUSPECT_PARTS 32
 
 struct suspect_evidence {

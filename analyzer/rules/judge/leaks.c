@@ -184,7 +184,8 @@ static enum verdict judge_trend(const struct evidence *evidence, struct finding 
                                       .last_bytes = growth->last_full_bytes,
                                       .since_ns = evidence->end_ns - growth->last_full_ns,
                                       .limit_bytes = evidence->memory.heap_limit_bytes,
-                                      .limit_words = "limit" },
+                                      .limit_words = "limit",
+                                      .has_ended = ending_is_known(&evidence->ending) },
                  finding);
     finding->cost_bytes = alive_bytes - lows[1];
     return VERDICT_FOUND;

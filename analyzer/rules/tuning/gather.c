@@ -190,7 +190,7 @@ static void gather_setup(struct gatherer *gatherer, struct tuning_evidence *evid
     evidence->collector_name = name ? name : "The collector";
     evidence->has_times = isnan(gather_fact(gatherer, FACT_UNTIMED));
     evidence->has_pauses = isnan(gather_fact(gatherer, FACT_PAUSES_UNTOLD));
-    evidence->has_ended = general->ending.exit_status >= 0 || general->ending.exit_signal > 0 ||
+    evidence->has_ended = ending_is_known(&general->ending) ||
                           (gatherer->period.whole && gather_fact(gatherer, "ended") > 0);
     evidence->elapsed_ns = evidence->has_times ? general->elapsed_ns : NAN;
     evidence->limit_bytes = gather_fact(gatherer, FACT_HEAP_LIMIT);
