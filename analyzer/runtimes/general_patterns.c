@@ -11,20 +11,20 @@ const struct leak_pattern general_leak_patterns[] = {
     { .id = "equal-keys", .side = ON_THE_CONTAINER,
       .shape = WALK(IS(MANY, .is_set = true, .has_equal_keys = true)),
       .words = KEY_TYPE,
-      .cause = "The set {holder} has many separate {key} objects with equal contents. It compares "
+      .cause = "The set in {holder} has many separate {key} objects with equal contents. It compares "
                "them by identity, so the same element is added again and is never found for removal.",
       .fix = "Give {key} an equality and a hash code that go by its contents, or store a value that "
              "has them, such as a string or a record." },
     { .id = "equal-keys", .side = ON_THE_CONTAINER,
       .shape = WALK(IS(MANY, .is_map = true, .has_equal_keys = true)),
       .words = KEY_TYPE,
-      .cause = "Many keys of the map {holder} are separate {key} objects with equal contents. It "
+      .cause = "Many keys of the map in {holder} are separate {key} objects with equal contents. It "
                "does not take them for the same key, so each look-up misses and adds a duplicate entry.",
       .fix = "Give {key} an equality and a hash code that go by its contents, or use a key that has "
              "them, such as a string or a record. Do not change a key while it is in the map." },
     { .id = "empty-entries", .side = ON_THE_CONTAINER,
       .shape = WALK(IS(.least_entries = 1000, .is_map = true, .has_empty_values = true)),
-      .cause = "Most values of the map {holder} are empty collections. Each entry stays, with its key, "
+      .cause = "Most values of the map in {holder} are empty collections. Each entry stays, with its key, "
                "although nothing is left in it.",
       .fix = "Remove an entry when its last member is removed, and do not create one merely to look into it." },
 
@@ -33,7 +33,7 @@ const struct leak_pattern general_leak_patterns[] = {
     { .id = "list", .side = ON_THE_CONTAINER, .is_ordinary = true,
       .shape = WALK(IS(MANY, .has_equal_keys = true)),
       .words = KEY_TYPE,
-      .cause = "The list {holder} keeps everything that was added to it, and many of its {key} are "
+      .cause = "The list in {holder} keeps everything that was added to it, and many of its {key} are "
                "duplicates: separate objects with equal contents, as when the same thing is added again and again.",
       .fix = "Add each only once, or use a set. Otherwise remove each item when it is finished with, or "
              "clear the list after each batch." },

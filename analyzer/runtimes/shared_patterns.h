@@ -9,7 +9,7 @@
 #define SET_PATTERN(...)                                                                           \
     { .id = "set", .side = ON_THE_CONTAINER, .is_ordinary = true, .shape = WALK(__VA_ARGS__),      \
       .words = KEY_TYPE,                                                                           \
-      .cause = "The set {holder} keeps every distinct {key} that was added to it and has not been " \
+      .cause = "The set in {holder} keeps every distinct {key} that was added to it and has not been " \
                "removed.",                                                                         \
       .fix = "Remove each element when it is finished with, on failure too, or set a size limit. If " \
              "the code does remove them, check that it passes one that compares equal to what was added." }
@@ -17,7 +17,7 @@
 #define MAP_PATTERN(...)                                                                           \
     { .id = "map", .side = ON_THE_CONTAINER, .is_ordinary = true, .shape = WALK(__VA_ARGS__),      \
       .words = KEY_TYPE,                                                                           \
-      .cause = "The map {holder} has an entry for every distinct {key} key that was put in and " \
+      .cause = "The map in {holder} has an entry for every distinct {key} key that was put in and " \
                "has not been removed. Unless something evicts them, it grows for as long as new keys come.", \
       .fix = "If it is a cache, give it a size limit or an expiry, or use keys that repeat. If it " \
              "tracks work, remove each entry on every path, failure and timeout too. If the code does " \
@@ -30,16 +30,16 @@
                     LACKS(ABOVE(.is_set = true, .depth = 1)),                                      \
                     LACKS(IS(.has_equal_keys = true)), LACKS(IS(.has_empty_values = true))),       \
       .words = KEY_TYPE,                                                                           \
-      .cause = "The map {holder} has an entry for every distinct {key} key that was put in and has " \
+      .cause = "The map in {holder} has an entry for every distinct {key} key that was put in and has " \
                "not been removed. Nothing outside the map refers to those keys any more: it alone " \
                "keeps them alive.",                                                                \
-      .fix = "If it attaches data to its keys, use a " weak_table ", or remove each entry when its " \
-             "key is finished with. If it is a cache, give it a size limit or an expiry, and check " \
-             "that equal requests make equal keys." }
+      .fix = "If the code looks up or removes entries with a new key, give {key} an equality and a " \
+             "hash code that go by its contents. If the map attaches data to its keys, use a " weak_table \
+             ". If it is a cache, give it a size limit or an expiry." }
 
 #define LIST_PATTERN(...)                                                                          \
     { .id = "list", .side = ON_THE_CONTAINER, .is_ordinary = true, .shape = WALK(__VA_ARGS__),     \
-      .cause = "The list {holder} keeps everything that was added to it and has not been removed.", \
+      .cause = "The list in {holder} keeps everything that was added to it and has not been removed.", \
       .fix = "Remove each item when it is finished with, clear the list after each batch, or keep " \
              "only the latest. If the code does remove them, check that it passes the object that was added." }
 
@@ -49,23 +49,23 @@
     { .id = "queue", .side = ON_THE_CONTAINER, .is_ordinary = true,                                \
       .shape = WALK(__VA_ARGS__, IS(.least_entries = 16, .has_equal_keys = true)),                 \
       .words = KEY_TYPE,                                                                           \
-      .cause = "The queue {holder} has a backlog, and many of its {key} are duplicates: separate " \
+      .cause = "The queue in {holder} has a backlog, and many of its {key} are duplicates: separate " \
                "objects with equal contents. The same thing is put in more often than it is taken out.", \
       .fix = "Add an item only if it is not in the queue, or only if it was just taken out. If "   \
              "repeats are meant, check that the consumer runs, and bound the queue." },            \
     { .id = "queue", .side = ON_THE_CONTAINER, .is_ordinary = true,                                \
       .shape = WALK(__VA_ARGS__, THE_ITEM(.is_programs = true), LACKS(IS(.least_alike = 100)),     \
                     BELOW(.types = PLAIN_ARRAYS, .least_bytes = 64 << 10)),                        \
-      .cause = "The queue {holder} has few items, but they keep large arrays. In a pool, those are " \
+      .cause = "The queue in {holder} has few items, but they keep large arrays. In a pool, those are " \
                "often buffers that grew to fit their largest use, and never shrink. Otherwise this " \
                "is a backlog, whose consumer has stopped or does not keep up.",                    \
       .fix = "In a pool, drop a buffer above some size when its owner is given back. Otherwise "   \
              "check that the consumer runs, and bound the queue by its bytes." },                  \
     { .id = "queue", .side = ON_THE_CONTAINER, .is_ordinary = true, .shape = WALK(__VA_ARGS__),    \
-      .cause = "The queue {holder} has a backlog of items that were put in and not taken out. "    \
+      .cause = "The queue in {holder} has a backlog of items that were put in and not taken out. "    \
                "Its consumer has stopped or does not keep up, or nothing drains it.",              \
-      .fix = "Check that the consumer runs and survives errors. Bound the queue, so that the "     \
-             "producer waits or old items are dropped." }
+      .fix = "Check that the consumer runs and survives errors. If the queue has no bound, give it " \
+             "one, so that the producer waits or old items are dropped." }
 
 #define FINISHED_WAITS_PATTERN(state, ...)                                                         \
     { .id = "finished-waits", .side = ON_THE_WAY_UP, .shape = WALK(__VA_ARGS__),                   \
@@ -78,8 +78,9 @@
     { .id = "listener", __VA_ARGS__,                                                               \
       .cause = "Listeners or callbacks were registered with {holder} and have not been removed. "  \
                "Each keeps alive the object that subscribed, and all that it captured.",           \
-      .fix = "Unregister each when its owner is closed, with the very object that was registered: " \
-             "a lambda or method reference that is written twice is two objects." }
+      .fix = "Unregister each when its owner is closed. Close or dispose of the subscription that " \
+             "registering returned, or else remove the very object that was added: a lambda that is " \
+             "written twice is two objects." }
 
 #define CLEARED_REFERENCE_PATTERN(...)                                                             \
     { .id = "cleared-references", .side = ON_THE_WAY_UP, .shape = WALK(__VA_ARGS__),               \

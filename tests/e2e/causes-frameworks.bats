@@ -52,9 +52,11 @@ END
     list_places {1,2}.core
     diff - places.txt <<'END'
 instruments: static Frameworks.meter
+list: the local retries in Frameworks.Sync()
+queue: static Frameworks.lines
 token-registration: Host.Stopping
 END
-    jq -e '.rows | map(.item_count) == [800, 800]' leaks.json
+    jq -e '.rows | map([.item_count, .gained_items]) | unique == [[800, 600]]' leaks.json
     # The core has millions of references in garbage.
     diagnose 2.core
     is connectivity clear '.*'

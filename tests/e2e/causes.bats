@@ -30,8 +30,8 @@ setup_file() {
 
 @test "an ordinary container is described, and is no pattern" {
     local name
-    local -A said=([map]='map Patterns.held has an entry for every distinct Patterns.Key key'
-        [queue]='queue Patterns.held has a backlog' [chain]='through Patterns.Load.link')
+    local -A said=([map]='map in Patterns.held has an entry for every distinct Patterns.Key key'
+        [queue]='queue in Patterns.held has a backlog' [chain]='through Patterns.Load.link')
     for name in "${!said[@]}"; do
         gives '[[null,"Patterns.held",true]]' \
             "$PROBLEMS | map([.pattern, .holder, (.cause | test(\"${said[$name]}\"))])" doctor "$DUMPS/$name.hprof"
@@ -136,7 +136,7 @@ queue: static ManyLeaks.outbox
 set: static ManyLeaks.seen
 tracked-disposables: static ManyLeaks.tracked
 END
-    said_of sessions '^The map ManyLeaks.sessions .* already closed: the field IsClosed is true'
+    said_of sessions '^The map in ManyLeaks.sessions .* already closed: the field IsClosed is true'
 }
 
 @test "a pool is no leak, and linked token sources are one" {

@@ -31,6 +31,12 @@ setup_file() {
     [[ $(field leak evidence) == *'from 400 to 800 of '* ]]
 }
 
+@test "so do the halves of a list of plain objects, in one dump too" {
+    local found='[.rows[] | select(.verdict == "found" and .same_as == null) | .item_count > 995]'
+    gives '[true]' "$found" doctor "$DUMPS"/{short,long}-line.heapsnapshot
+    gives '[true]' "$found" doctor "$DUMPS/long-line.heapsnapshot"
+}
+
 @test "a prototype is not counted among its instances" {
     gives '[["global.widgets",400]]' '[.rows[] | [.held_by, .item_count]]' \
         leaks "$DUMPS"/{few,more}-classes.heapsnapshot

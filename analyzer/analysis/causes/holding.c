@@ -140,6 +140,7 @@ struct heap_holding *holding_explain(struct walker *walker, const struct heap_pa
     *holding = (struct heap_holding){
         .path = copy_path(path),
         .example = trail.path->steps->len ? trail_step(&trail, trail.item)->node : last->node,
+        .entry_route = entry_route,
         .items = items,
         .bytes = bytes,
         .places = 1,
@@ -213,14 +214,30 @@ void holding_free(struct heap_holding *holding)
     g_free(holding);
 }
 
-bool holding_absorb(const struct heap *heap, struct heap_holding *holding,
+static bool have_one_holder(const struct heap_holding *a, const struct heap_holding *b)
+{
+    return a->reading.holder && g_strcmp0(a->reading.holder, b->reading.holder) == 0 &&
+           telling_pattern(a) == telling_pattern(b) &&
+           (telling_pattern(a) ||
+            g_strcmp0(a->reading.frameworks_part, b->reading.frameworks_part) == 0);
+}
+
+/* The route of the list that the items are in, or that of the entry. */
+static uint32_t list_route(struct heap *heap, const struct heap_holding *holding)
+{
+    for (unsigned i = 0; i < holding->path->steps->len; i++) {
+        uint32_t route = heap_path_step(holding->path, i)->route;
+        if (route >= holding->entry_route && heap_route(heap, route).repeat_label != HEAP_NONE)
+            return route;
+    }
+    return holding->entry_route;
+}
+
+bool holding_absorb(struct heap *heap, struct heap_holding *holding,
                     const struct heap_holding *other)
 {
-    if (!holding->reading.holder ||
-        g_strcmp0(holding->reading.holder, other->reading.holder) != 0 ||
-        telling_pattern(holding) != telling_pattern(other) ||
-        (!telling_pattern(holding) &&
-         g_strcmp0(holding->reading.frameworks_part, other->reading.frameworks_part) != 0))
+    if (!have_one_holder(holding, other) &&
+        !heap_routes_are_one_list(heap, list_route(heap, holding), list_route(heap, other)))
         return false;
     /* Restated figures are of all the anchors already. */
     if (holding->is_restated && g_str_equal(holding->lineage, other->lineage))

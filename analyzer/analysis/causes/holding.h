@@ -9,6 +9,7 @@ struct heap_holding {
     struct heap_path *path; /* from a root to the items */
     uint32_t example;       /* a typical item */
     uint32_t holder_node;   /* the collection that they are in, or HEAP_ROOT */
+    uint32_t entry_route;   /* where objects start to multiply */
     double items, bytes;
     unsigned places;      /* that the figures add up; the path is of one of them */
     bool is_restated;     /* a pattern has made other objects the items; see anchor_is_item */
@@ -53,7 +54,7 @@ static inline const struct leak_pattern *telling_pattern(const struct heap_holdi
 
 /* If the two are parts of one leak, as the partitions of a pool are, this adds the figures of
  * `other` to `holding` and returns true. */
-bool holding_absorb(const struct heap *heap, struct heap_holding *holding,
+bool holding_absorb(struct heap *heap, struct heap_holding *holding,
                     const struct heap_holding *other);
 
 /* The lineage of a path's first `length` steps, as a new text. */

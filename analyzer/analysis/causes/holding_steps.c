@@ -40,6 +40,9 @@ static unsigned find_first_name(struct walker *walker, const struct item_trail *
             heap_label(heap, trail_step(trail, at)->label)->link == LINK_STATIC)
             break;
         g_autofree char *name = trail_own_name(walker, trail, --at);
+        g_autofree char *frameworks = trail_framework_name(walker, trail, at);
+        if (frameworks)
+            break;
         first = name ? at : first;
         left -= name != NULL;
     }
@@ -114,6 +117,13 @@ static void start_at(struct heap *heap, const struct heap_path *path, struct sho
     g_array_remove_range(shown->steps, 0, first);
 }
 
+/* The way to a call that waits leads through what it waits for, which explains nothing. */
+static bool is_awaiting_local(const char *holder)
+{
+    return holder && g_str_has_prefix(holder, AWAITING_OPENING) &&
+           !g_str_has_prefix(holder, LOCAL_OPENING);
+}
+
 char *holding_held_by_lines(struct walker *walker, const struct heap_holding *holding,
                             const struct item_trail *trail)
 {
@@ -127,7 +137,8 @@ char *holding_held_by_lines(struct walker *walker, const struct heap_holding *ho
     const struct heap_path *path = holding->path;
     const struct shown_step *lead = shown_step_at(shown, 0);
     unsigned entry = position_of(path, trail_step(trail, trail->entry)->route);
-    if (position != HEAP_NONE && holding->reading.is_off_trail) {
+    if (position != HEAP_NONE &&
+        (holding->reading.is_off_trail || is_awaiting_local(holding->reading.holder))) {
         g_autofree char *way = g_strconcat(holding->reading.holder,
                                            holding->reading.is_wrapped ? ", indirectly" : "", NULL);
         start_with(shown, position_of(path, trail_step(trail, position)->route), way);

@@ -208,6 +208,12 @@ static void apply_pattern(struct walker *walker, const struct item_trail *trail,
     bool is_frameworks = reading->frameworks_part && describes_container(pattern);
     if (is_frameworks)
         g_hash_table_insert(words, "holder", name_frameworks_container(reading));
+    else if (pattern->side == ON_THE_CONTAINER && !holder && !reading->holder_is_programs &&
+             reading->holder_position ==
+                 HEAP_NONE) /* The holder is then no name of the container. */
+        g_hash_table_insert(
+            words, "holder",
+            name_arrival(walker_heap(walker), trail_step(trail, reading->anchor)->node));
     reading->fix = is_frameworks ? fix_for_framework(reading) : fill_in(pattern->fix, words, true);
     reading->cause = fill_in(pattern->cause, words, true);
     if (reading->cause && pattern->is_ordinary && reading->weight_is_programs) {

@@ -94,10 +94,12 @@ static char *name_awaiting_local(struct heap *heap, struct named_reference refer
     const char *start = field ? strchr(field, '<') : NULL;
     if (!heap->runtime->tasks.method_of || !start || start[1] == '>')
         return NULL;
-    g_autofree char *method = heap->runtime->tasks.method_of(type_at(heap, reference.source)->name);
+    /* In a debug build the locals are in an object of their own, which the task refers to. */
+    uint32_t task = *field == '<' ? heap_parent(heap, reference.source) : reference.source;
+    g_autofree char *method = heap->runtime->tasks.method_of(type_at(heap, task)->name);
     if (!method || names_match(heap->runtime->names.library, method))
         return NULL;
-    return g_strdup_printf("the local %.*s in %s()", (int)strcspn(start + 1, ">"), start + 1,
+    return g_strdup_printf(AWAITING_OPENING "%.*s in %s()", (int)strcspn(start + 1, ">"), start + 1,
                            method);
 }
 
@@ -114,9 +116,11 @@ static char *name_field(struct walker *walker, struct named_reference reference)
 {
     struct heap *heap = walker_heap(walker);
     const struct heap_type *owner = type_at(heap, reference.source);
-    if (!walker_is_programs(walker, reference.source))
-        return name_awaiting_local(heap, reference);
-    if (walker_is_library_field(walker, reference.source, heap_label(heap, reference.label)->name))
+    char *local = name_awaiting_local(heap, reference);
+    if (local)
+        return local;
+    if (!walker_is_programs(walker, reference.source) ||
+        walker_is_library_field(walker, reference.source, heap_label(heap, reference.label)->name))
         return NULL;
     if (owner->kind == KIND_CLOSURE && heap_location_of(heap, reference.source).line)
         return owner->title && reference_is_declared(heap, reference)

@@ -5,6 +5,7 @@
 #include "analyzer/analysis/causes/walks.h"
 
 #define LOCAL_OPENING "the local in "
+#define AWAITING_OPENING "the local " /* of a call that waits; LOCAL_OPENING starts so too */
 #define SCOPE_OPENING ", in scope at "
 
 struct named_reference {

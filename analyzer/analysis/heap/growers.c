@@ -14,6 +14,7 @@
 /* What happened on a route and its twins. The bytes are with all the routes below. */
 struct route_gain {
     double count, added_count;
+    double moved_count; /* of the added objects, those that came from another route */
     double bytes, added_bytes;
     double gain, own_gain; /* without what only moved; the latter of its own objects */
     uint32_t first_child, next_sibling;
@@ -174,9 +175,9 @@ static void add_grower(struct heap_gains *gains, uint32_t route)
     struct heap_grower grower = {
         .route = route,
         .item_route = item_route,
-        .items_before = items->count - items->added_count,
+        .items_before = items->count - items->added_count + items->moved_count,
         .items = items->count,
-        .bytes_before = measured->bytes - measured->added_bytes,
+        .bytes_before = measured->bytes - fmin(measured->added_bytes, measured->gain),
         .bytes = measured->bytes,
         .gained_bytes = measured->gain,
     };
@@ -220,24 +221,13 @@ static int largest_gain_first(const void *a, const void *b)
                               ((const struct heap_grower *)b)->gained_bytes);
 }
 
-/* Paths reach each half of a doubly linked list from the nearer end, and so by different fields. */
-static bool are_ends_of_one_list(const struct heap_gains *gains, uint32_t one, uint32_t other)
-{
-    struct heap *heap = gains->after;
-    struct heap_route a = heap_route(heap, one), b = heap_route(heap, other);
-
-    return a.repeat_label != HEAP_NONE && b.repeat_label != HEAP_NONE &&
-           a.repeat_label != b.repeat_label && heap->families[a.type] == heap->families[b.type] &&
-           gains->twins[parent_or_root(heap, one)] == gains->twins[parent_or_root(heap, other)];
-}
-
 static void join_ends_of_lists(struct heap_gains *gains)
 {
     for (guint i = 0; i < gains->growers->len; i++) {
         struct heap_grower *grower = &g_array_index(gains->growers, struct heap_grower, i);
         for (guint j = i + 1; j < gains->growers->len && !grower->other_end; j++) {
             const struct heap_grower *other = &g_array_index(gains->growers, struct heap_grower, j);
-            if (!are_ends_of_one_list(gains, grower->route, other->route))
+            if (!heap_routes_are_one_list(gains->after, grower->route, other->route))
                 continue;
             grower->other_end = other->route;
             grower->items_before += other->items_before;
@@ -305,6 +295,9 @@ struct heap_gains *heap_gains_between(struct heap *before, struct heap *after)
         if (remains) {
             at->added_count = (double)growth_count(change);
             at->own_gain = (double)growth_net_bytes(change);
+            if (growth_bytes(change) > 0)
+                at->moved_count =
+                    round(at->added_count * (1 - at->own_gain / (double)growth_bytes(change)));
         }
     }
     find_growers(gains);

@@ -15,6 +15,7 @@ struct heap_grower {
     uint32_t item_route;
     bool has_other_items; /* `items` counts some on other routes below `route` too */
     bool is_dictionary;   /* `route` stands for all its small siblings of one type */
+    /* A collection moves objects between its routes, so those that moved count as there before. */
     double items_before, items;
     double bytes_before, bytes; /* in all that the objects on `route` lead to */
     double gained_bytes;        /* leaves out objects that only changed their owner */

@@ -286,3 +286,22 @@ GPtrArray *heap_paths(struct heap *heap, const struct heap_selection *selection,
     g_ptr_array_set_size(paths, MIN(paths->len, limit));
     return paths;
 }
+
+/* The route of the object that has the list. Where a type says too little for paths to fold at
+ * once, the first member has a route of its own. */
+static uint32_t owner_of_list(struct heap *heap, uint32_t list)
+{
+    uint32_t above = heap_route_parent(heap, list);
+    bool is_member = above && above != HEAP_NONE &&
+                     heap_route(heap, list).label == heap_route(heap, list).repeat_label &&
+                     heap_route_type(heap, above) == heap_route_type(heap, list);
+    return is_member ? heap_route_parent(heap, above) : above;
+}
+
+bool heap_routes_are_one_list(struct heap *heap, uint32_t one, uint32_t other)
+{
+    struct heap_route a = heap_route(heap, one), b = heap_route(heap, other);
+    return a.repeat_label != HEAP_NONE && b.repeat_label != HEAP_NONE &&
+           a.repeat_label != b.repeat_label && heap->families[a.type] == heap->families[b.type] &&
+           owner_of_list(heap, one) == owner_of_list(heap, other);
+}

@@ -49,5 +49,8 @@ struct heap_path *heap_path_new(void);
 struct heap_step heap_step_of_route(struct heap *heap, uint32_t number,
                                     const struct heap_route *route);
 
+/* Paths reach each half of a doubly linked list from the nearer end, and so by different fields. */
+bool heap_routes_are_one_list(struct heap *heap, uint32_t one, uint32_t other);
+
 typedef struct heap_path HeapPath; /* for g_autoptr(HeapPath) */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeapPath, heap_path_free)

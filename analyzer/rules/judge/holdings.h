@@ -34,7 +34,7 @@ static inline void tell_of_holding(struct finding *finding, const struct holding
 static inline void tell_of_places(struct finding *finding, const struct holding_evidence *holding)
 {
     if (holding->places > 1)
-        SAY(finding, " These figures add up %s places with the same name, and the path shows one.",
+        SAY(finding, " These figures add up %s places, and the path shows one.",
             COUNT(holding->places));
 }
 

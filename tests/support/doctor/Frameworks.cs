@@ -1,7 +1,11 @@
-// Leaks inside the runtime's own components. It prints "ready" and waits for a line twice.
+// Leaks inside the runtime's own components, in a debug build. It prints "ready" and waits for a
+// line twice.
 using System;
+using System.Collections.Concurrent;
+using System.Collections.Generic;
 using System.Diagnostics.Metrics;
 using System.Threading;
+using System.Threading.Tasks;
 
 class Job
 {
@@ -13,6 +17,8 @@ class Job
 }
 
 class Listener : Job { }
+class Line : Job { }
+class Retry : Job { }
 
 class Host
 {
@@ -31,8 +37,23 @@ static class Frameworks
     // The shortest way to the token's callbacks is through the oldest, and so to the list's far end.
     static CancellationTokenRegistration oldest;
 
+    static readonly ConcurrentQueue<Line> lines = new();
+    static TaskCompletionSource turn = new();
+
+    static async Task Sync()
+    {
+        var retries = new List<Retry>();
+        while (true)
+        {
+            await turn.Task;
+            turn = new();
+            retries.Add(new Retry());
+        }
+    }
+
     static void Main()
     {
+        _ = Sync();
         oldest = owner.Host.Stopping.Token.Register(() => { });
         foreach (int count in new[] { 200, 600 })
         {
@@ -40,6 +61,8 @@ static class Frameworks
             {
                 meter.CreateObservableGauge("size", new Job().Size);
                 owner.Host.Stopping.Token.Register(new Listener().Stop);
+                lines.Enqueue(new Line());
+                turn.SetResult();
             }
             Array.Fill(new object[2_000_000], meter);
             Console.WriteLine("ready");

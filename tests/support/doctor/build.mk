@@ -6,6 +6,8 @@ $(DOCTOR_PROGRAMS): %: %.o $(LIBGC_STATIC)
 DEBIAN_TEST += procps libnetty-java libcommons-pool2-java
 test-programs: $(DOCTOR_PROGRAMS) $(if $(DOTNET_SDK),$(addprefix $(BUILD)/tests/support/doctor/,Cases.dll Causes.dll Frameworks.dll ManyLeaks.dll))
 
+$(BUILD)/tests/support/doctor/Frameworks.dll: export OPTIMIZE = -
+
 # This needs an SDK that has the ASP.NET Core runtime too.
 .PHONY: matrix-aspnet
 matrix-aspnet: $(BUILD)/gcscope

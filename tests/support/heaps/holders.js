@@ -68,6 +68,22 @@ for (const name of ['few-replies', 'more-replies']) {
 }
 globalThis.send = globalThis.models = null;
 
+// The members of this list are plain objects, and its two ends have different names.
+class Line {
+  add(note) {
+    const member = { note, prev: this.tail, next: null };
+    if (this.tail) this.tail.next = member;
+    else this.head = member;
+    this.tail = member;
+  }
+}
+globalThis.line = new Line();
+for (const name of ['short-line', 'long-line']) {
+  several(500, (n) => globalThis.line.add(new Note(n)));
+  writeHeapSnapshot(`${name}.heapsnapshot`);
+}
+globalThis.line = null;
+
 class Shelf { constructor(count) { this.products = several(count, (n) => new Product(n)); } }
 globalThis.front = new Shelf(900);
 globalThis.back = new Shelf(600);
