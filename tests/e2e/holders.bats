@@ -8,7 +8,8 @@ load ../support/heaps/common
 setup_file() {
     export DUMPS=$BATS_FILE_TMPDIR
     cd "$DUMPS" || return
-    java -XX:TieredStopAtLevel=1 -Xmn64m -cp "$BUILD/tests/support/heaps" Holders
+    # A method that waits to be compiled would hold its class loader by a root of its own.
+    java -Xint -Xmn64m -cp "$BUILD/tests/support/heaps" Holders
     node "$REPO/tests/support/heaps/holders.js"
 }
 
