@@ -94,7 +94,7 @@ LIFETIMES=0x400001
 }
 
 @test "native-memory, recorded live" {
-    gcscope record -o run.gcs -- dotnet "$FAULTS" Native
+    "${AHEAD[@]}" gcscope record -o run.gcs -- dotnet "$FAULTS" Native
     diagnose run.gcs
     is native-memory found
 }

@@ -152,15 +152,25 @@ static void store(struct world *world, struct place place, struct object *object
     gcs_keep_alive(object);
 }
 
+/* A register that has the inverted form is no root, so no pause may begin before it is decoded. */
+static uintptr_t read_inverted(struct place place)
+{
+    gcs_begin_change(place.bag);
+    uintptr_t address = ~*(uintptr_t *)place.address;
+    gcs_keep_alive((void *)address);
+    gcs_end_change();
+    return address;
+}
+
 /* Returns the place's object or NULL, once it has been compared with the model. */
 static struct object *load(struct world *world, struct place place)
 {
     bool is_variant = place.form == UNION || place.form == IN_BAG;
-    uintptr_t word =
-        is_variant ? ((struct variant *)place.address)->as.integer : *(uintptr_t *)place.address;
+    uintptr_t word = place.form == INVERTED ? read_inverted(place)
+                     : is_variant           ? ((struct variant *)place.address)->as.integer
+                                            : *(uintptr_t *)place.address;
 
     world->checked++;
-    word = place.form == INVERTED ? ~word : word;
     if (!place.content->number) {
         assert_int_equal(word, place.content->detail);
         return NULL;
